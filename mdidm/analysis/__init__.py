@@ -1,0 +1,1 @@
+"""Studies built on distances. Private: use the names in `mdidm`."""

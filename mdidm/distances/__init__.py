@@ -1,0 +1,1 @@
+"""The layered recursion and its distances. Private: use the names in `mdidm`."""

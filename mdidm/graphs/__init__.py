@@ -1,0 +1,1 @@
+"""Graphs, their features, generators and perturbations. Private: use the names in `mdidm`."""

@@ -1,0 +1,1 @@
+"""Readers and writers. Private: use the names in `mdidm`."""

@@ -1,0 +1,1 @@
+"""Networks, their training and their bounds. Private: use the names in `mdidm`."""

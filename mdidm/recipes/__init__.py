@@ -1,0 +1,1 @@
+"""Recipes, links and saved workspaces. Private: use the names in `mdidm`."""

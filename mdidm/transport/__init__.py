@@ -1,0 +1,1 @@
+"""Optimal transport on plain arrays. Private: use the names in `mdidm`."""

@@ -1,0 +1,1 @@
+"""The app's shared parts. Private: use the names in `mdidm`."""
