@@ -8,5 +8,6 @@ from mdidm._errors import InputError, SolverError
 from mdidm._version import __version__
 from mdidm.graphs._collection import Collection
 from mdidm.graphs._graph import Graph
+from mdidm.recipes._recipe import from_recipe
 
-__all__ = ["Collection", "Graph", "InputError", "SolverError", "__version__"]
+__all__ = ["Collection", "Graph", "InputError", "SolverError", "__version__", "from_recipe"]

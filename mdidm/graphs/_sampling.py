@@ -93,7 +93,7 @@ def pair_keys(pairs: Ints, n: int, directed: bool) -> Ints:
     """One number for each pair of nodes along the last axis."""
     first, second = pairs[..., 0], pairs[..., 1]
     if directed:
-        return first * n + second
+        return np.asarray(first * n + second)
     return np.asarray(np.minimum(first, second) * n + np.maximum(first, second))
 
 
