@@ -1,0 +1,135 @@
+import json
+import zlib
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from mdidm import Collection, Graph, InputError
+from mdidm.recipes._recipe import build, of_source, with_step
+from mdidm.recipes._workspace import Workspace
+from tests.graphs.samples import AWKWARD, rich_graph
+from tests.recipes.test_recipe import places
+
+HEADING = b"mdidm workspace 1\n"
+
+
+def filled():
+    graphs = Collection(
+        AWKWARD.values(),
+        list(AWKWARD),
+        attributes={"size": [1, None, 0.1, np.inf, -0.0, 6], "note": ["é", None, *"=<b>"]},
+        name="awkward",
+    )
+    workspace = Workspace()
+    digest = workspace.add(graphs, {"format": "GraphML", "merged": [2]})
+    workspace.add(Collection([rich_graph(5)]))
+    workspace.settings.update(depth=3, a=with_step(of_source({"digest": digest}), "rewire"))
+    return workspace
+
+
+def summary(workspace):
+    digests = {key: collection._digest for key, collection in workspace.data.items()}
+    return workspace.settings, workspace.notes, list(digests.items())
+
+
+def test_round_trip():
+    workspace = filled()
+    opened = Workspace.from_bytes(workspace.to_bytes())
+    assert summary(opened) == summary(workspace)
+    assert opened.to_bytes() == workspace.to_bytes()
+    assert Workspace.from_bytes(Workspace().to_bytes()) == Workspace()
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [
+        [2**62 + 1, -1],
+        [0.1, np.nan],
+        [True, False],
+        ["007", "é"],
+        ["a", None],
+        np.float32([0.1, 2]),
+    ],
+)
+def test_labels_keep_their_type(labels):
+    workspace = Workspace()
+    digest = workspace.add(Collection([Graph([[0]])] * 2, labels))
+    opened = Workspace.from_bytes(workspace.to_bytes()).data[digest].labels
+    np.testing.assert_array_equal(opened, np.array(labels), strict=True)
+
+
+def test_a_file_of_version_1_opens():
+    saved = Path(__file__).parents[1] / "data" / "workspace-v1.mdidm"
+    opened = Workspace.from_bytes(saved.read_bytes())
+    assert summary(opened) == summary(filled())
+    assert build(opened.settings["a"], opened.data).base == rich_graph()
+
+
+def test_the_limit_refuses_and_changes_nothing(monkeypatch):
+    monkeypatch.setenv("MDIDM_WORKSPACE_MB", "1")
+    first, second = (Collection([Graph([[w]], np.ones((1, 80_000)))]) for w in (1, 2))
+    workspace = Workspace()
+    digest = workspace.add(first, "note")
+    assert workspace.add(first, "note") == digest
+    with pytest.raises(InputError, match=r"0.6 MB, and the workspace has 0.4 of its 1 MB left"):
+        workspace.add(second)
+    assert (workspace.data, workspace.notes) == ({digest: first}, {digest: "note"})
+    workspace.remove(digest)
+    assert (workspace.size, workspace.notes) == (0, {})
+    assert workspace.add(second) == second._digest
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (lambda: b"", "not a workspace"),
+        (lambda: b"PK\x03\x04", "not a workspace"),
+        (lambda: b"mdidm workspace 2\n", "version 2, from a newer mdidm"),
+        (lambda: HEADING + zlib.compress(bytes(7_000_000)), "larger than the limit of 1 MB"),
+        (lambda: HEADING + zlib.compress(b"[" + b"[]," * 100_000 + b"0]"), "larger than the limit"),
+        (lambda: HEADING + zlib.compress(b"[" * 50_000), "damaged"),
+        (lambda: filled().to_bytes() + b"x", "damaged"),
+    ],
+)
+def test_bad_files(content, cause, monkeypatch):
+    monkeypatch.setenv("MDIDM_WORKSPACE_MB", "1")
+    with pytest.raises(InputError, match=cause):
+        Workspace.from_bytes(content())
+
+
+def test_damage_is_noticed():
+    saved, rng = filled().to_bytes(), np.random.RandomState(0)
+    for place in rng.randint(len(saved), size=100):
+        for damaged in (
+            saved[:place],
+            saved[:place] + bytes([saved[place] ^ 16]) + saved[place + 1 :],
+        ):
+            with pytest.raises(InputError):
+                Workspace.from_bytes(damaged)
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_false_description_never_gives_other_graphs():
+    workspace = Workspace()
+    workspace.add(Collection([rich_graph(n=4)], [1], attributes={"year": [2000]}))
+    text, _, numbers = zlib.decompress(workspace.to_bytes()[len(HEADING) :]).partition(b"\n")
+    files = [
+        text + b"\n" + numbers[:place] + np.float64(np.nan).tobytes() + numbers[place + 8 :]
+        for place in range(0, len(numbers), 24)
+    ]
+    for place in range(len(list(places(json.loads(text))))):
+        for stray in (None, -1, 0, 10**9, 10**30, 1.5, "x", [[]], {"a": 1}):
+            index = json.loads(text)
+            owner, key = list(places(index))[place]
+            owner[key] = stray
+            files.append(json.dumps(index).encode() + b"\n" + numbers)
+    refused = 0
+    for content in files:
+        try:
+            opened = Workspace.from_bytes(HEADING + zlib.compress(content))
+        except InputError:
+            refused += 1
+        else:
+            assert summary(opened)[2] == summary(workspace)[2]
+    assert refused > 0.9 * len(files)
