@@ -1,0 +1,159 @@
+"""Recognise each file's format by its content, and join the files that belong together."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from mdidm._errors import InputError
+from mdidm.graphs._draft import Draft, Reading
+from mdidm.io import _cells, _node_table
+from mdidm.io._cells import Cells
+from mdidm.io._edge_list import read_edges
+from mdidm.io._files import Source, base_name, blame, decode, stem
+from mdidm.io._matrix import read_matrix
+from mdidm.io._xml import read_xml
+
+Table = tuple[str, Cells]
+
+
+@dataclass(frozen=True)
+class Found:
+    file: str
+    format: str
+    draft: Draft
+
+
+def _structured(text: str, reading: Reading) -> tuple[str, list[Draft]] | None:
+    """The format and the graphs of any text that is not a table."""
+    head = text[:20_000].lstrip()
+    if re.match(r"<(\?xml|!--|!DOCTYPE|(\w+:)?(graphml|gexf|html)\b)", head, re.IGNORECASE):
+        return read_xml(text, reading)
+    return None
+
+
+def _table_graph(name: str, cells: Cells, reading: Reading) -> Found:
+    with blame(name):
+        kind, draft = read_matrix(cells, reading) or ("edge list", read_edges(cells, reading))
+    return Found(name, kind, draft)
+
+
+def _split_tables(
+    tables: list[Table], alone: bool, reading: Reading
+) -> tuple[list[Table], list[Table]]:
+    """The tables that are graphs, and those that describe nodes."""
+    about_nodes = [_node_table.is_node_table(*table) for table in tables]
+    if alone and len(tables) == 1:
+        name, cells = tables[0]
+        if (
+            about_nodes[0]
+            and _node_table.is_node_table("", cells)
+            and not reading.options.get("layout")
+        ):
+            raise InputError(
+                f"{name}: This looks like a node table. Give its edge table with it, or name "
+                "the columns Source and Target if it lists edges."
+            )
+        return tables, []
+    if alone and len(tables) == 2 and sum(about_nodes) != 1:
+        (_, first), (_, second) = tables
+        about_nodes = [_node_table.covers(first, second), _node_table.covers(second, first)]
+        readings = {"together": "one graph's edges and nodes", "separate": "two graphs"}
+        default = "together" if sum(about_nodes) == 1 else "separate"
+        if any(about_nodes):
+            default = reading.choose("tables", "What are the two tables?", readings, default)
+            reading.note(f"The two tables were read as {readings[default]}.")
+        if default == "separate":
+            return tables, []
+        about_nodes[0] = not about_nodes[1]
+    pairs = list(zip(tables, about_nodes, strict=True))
+    return [t for t, nodes in pairs if not nodes], [t for t, nodes in pairs if nodes]
+
+
+def _take_labels(found: list[Found], tables: list[Table], reading: Reading) -> list[Table]:
+    """Label a collection from a table that lists its files. Return the other tables."""
+    names = [*(each.file for each in found), *(name for name, _ in tables)]
+    wanted = {form(name) for name in names for form in (stem, base_name)}
+    for table in tables:
+        name, cells = table
+        listed = {base_name(key) for key in cells.column(0)} & wanted
+        if len(listed) != len(names) - 1 or len(listed) < 2 or len(cells.rows) > len(names):
+            continue
+        with blame(name):
+            keys, columns = _node_table.keyed_columns(cells, wanted, reading)
+        if not columns:
+            continue
+        label = next((key for key in columns if key.lower() in ("label", "class", "y")), None)
+        label = label or next(iter(columns))
+        row = {base_name(key): index for index, key in enumerate(keys)}
+        others = [other for other in tables if other is not table]
+        found += [_table_graph(*other, reading) for other in others]
+        for each in found:
+            index = row.get(base_name(each.file), row.get(stem(each.file)))
+            if index is not None and len(each.draft.sizes) == 1:
+                value = columns[label][index]
+                whole = isinstance(value, float) and value.is_integer() and abs(value) < 2**53
+                each.draft.labels = [int(value) if whole else value]
+                each.draft.attributes = {k: [v[index]] for k, v in columns.items() if k != label}
+        reading.note(f"The graphs' labels come from {base_name(name)}.")
+        return []
+    return tables
+
+
+def _attach(found: Sequence[Found], node_tables: Sequence[Table], reading: Reading) -> None:
+    by_key: dict[tuple[str, ...], list[Found]] = {}
+    for each in found:
+        by_key.setdefault(_node_table.pairing_key(each.file), []).append(each)
+    for name, cells in node_tables:
+        owners = found if len(found) == 1 else by_key.get(_node_table.pairing_key(name), [])
+        with blame(name):
+            if len(owners) != 1:
+                raise InputError(
+                    "This node table has no edge table of its own. Name the two alike, such as "
+                    "a-nodes.csv and a-edges.csv."
+                )
+            _node_table.attach(owners[0].draft, cells, reading)
+
+
+def _label_by_folder(found: Sequence[Found], reading: Reading) -> None:
+    folders = [base_name(each.file.rpartition("/")[0]) for each in found]
+    if 1 < len(set(folders)) < len(found) and all(each.draft.labels is None for each in found):
+        reading.note("Each graph's label is the name of its folder.")
+        for each, folder in zip(found, folders, strict=True):
+            each.draft.labels = [folder] * len(each.draft.sizes)
+
+
+def _open(file: Source, reading: Reading) -> tuple[list[Found], list[Table]]:
+    if file.data.startswith(b"PK\x03\x04"):
+        sheets = _cells.sheets(file.data)
+        if len(sheets) == 1:
+            return [], [(file.name, sheets[0][1])]
+        return [], [(f"{file.name}/{title}", cells) for title, cells in sheets]
+    text = decode(file.data)
+    result = _structured(text, reading)
+    if result is not None:
+        return [Found(file.name, result[0], draft) for draft in result[1]], []
+    cells = _cells.split_text(text, reading)
+    if not cells.rows:
+        raise InputError("The file has no rows apart from comments.")
+    return [], [(file.name, cells)]
+
+
+def find_graphs(files: Sequence[Source], reading: Reading) -> list[Found]:
+    """The graphs in `files`, in the files' order."""
+    found: list[Found] = []
+    tables: list[Table] = []
+    order: dict[str, int] = {}
+    for file in files:
+        with blame(file.name):
+            graphs, more = _open(file, reading)
+        found += graphs
+        tables += more
+        for name in (file.name, *(name for name, _ in more)):
+            order.setdefault(name, len(order))
+    tables = _take_labels(found, tables, reading)
+    graph_tables, node_tables = _split_tables(tables, not found, reading)
+    found += [_table_graph(name, cells, reading) for name, cells in graph_tables]
+    _attach(found, node_tables, reading)
+    found.sort(key=lambda each: order[each.file])
+    _label_by_folder(found, reading)
+    return found
