@@ -6,8 +6,33 @@ is private and may change in any release.
 
 from mdidm._errors import InputError, SolverError
 from mdidm._version import __version__
+from mdidm.distances._didm import DIDM
+from mdidm.distances._mean_didm import MeanDIDM
+from mdidm.distances._pair import Comparison, compare, distance
+from mdidm.distances._pairwise import pairwise
+from mdidm.distances._tmd import TMD
+from mdidm.distances._wl import WL
+from mdidm.distances._wl_histogram import WLHistogram
+from mdidm.distances._wwl import WWL
 from mdidm.graphs._collection import Collection
 from mdidm.graphs._graph import Graph
 from mdidm.recipes._recipe import from_recipe
 
-__all__ = ["Collection", "Graph", "InputError", "SolverError", "__version__", "from_recipe"]
+__all__ = [
+    "DIDM",
+    "TMD",
+    "WL",
+    "WWL",
+    "Collection",
+    "Comparison",
+    "Graph",
+    "InputError",
+    "MeanDIDM",
+    "SolverError",
+    "WLHistogram",
+    "__version__",
+    "compare",
+    "distance",
+    "from_recipe",
+    "pairwise",
+]

@@ -47,6 +47,11 @@ def workspace_bytes() -> int:
     return _limit("MDIDM_WORKSPACE_MB", 200) * MB
 
 
+def threads() -> int:
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return _limit("MDIDM_THREADS", cores or 1)
+
+
 def _free_memory() -> int:
     free = int(psutil.virtual_memory().available)
     try:  # a container's limit is invisible to psutil

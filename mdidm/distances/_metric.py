@@ -1,0 +1,126 @@
+"""What a distance has to say about itself for the recursion to compute it."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, replace
+from typing import ClassVar, TypeAlias
+
+from mdidm._errors import InputError
+from mdidm._limits import max_depth
+from mdidm._params import Param
+from mdidm._types import Floats
+from mdidm.distances._batch import Batch
+from mdidm.distances._classes import Level
+from mdidm.distances._laws import Laws
+from mdidm.graphs._graph import Graph
+from mdidm.transport._problem import Rule
+
+DEPTH = Param("depth", "Depth", 2, 0, 10, help="The number of message-passing rounds.")
+
+
+@dataclass(frozen=True)
+class Carry:
+    """weight · D_layer[i, j], for the layer before or for layer 0."""
+
+    layer: int
+    weight: float = 1.0
+
+
+@dataclass(frozen=True)
+class Move:
+    """weight · the transport between the laws of i and j, under the costs of the layer before."""
+
+    rule: Rule
+    weight: float = 1.0
+    laws: int = 0  # which set of laws, where there are several
+
+
+@dataclass(frozen=True)
+class Euclid:
+    """The Euclidean distance between the vectors of i and j."""
+
+
+@dataclass(frozen=True)
+class Differ:
+    """1 if i and j are in different classes, and 0 otherwise."""
+
+
+Term: TypeAlias = Carry | Move | Euclid | Differ
+
+
+@dataclass(frozen=True)
+class About:
+    """How the app and the command line present a distance."""
+
+    name: str
+    title: str
+    notices: str
+    fits: str
+    formula: str  # LaTeX for one layer
+    params: tuple[Param, ...] = ()  # its settings, apart from the depth
+
+
+@dataclass(frozen=True)
+class Metric(ABC):
+    """A cost D_t between nodes for t = 0 … depth, then one transport between the graphs' nodes."""
+
+    depth: int = 2
+
+    _about: ClassVar[About]
+    #: Whether it counts nodes and neighbours, so that masses and weights mean nothing to it.
+    _counts: ClassVar[bool] = False
+
+    def __post_init__(self) -> None:
+        for param in (replace(DEPTH, high=max_depth()), *self._about.params):
+            self._set(param.name, self._checked(param))
+
+    def _checked(self, param: Param) -> object:
+        return param.check(getattr(self, param.name))
+
+    def _set(self, name: str, value: object) -> None:
+        object.__setattr__(self, name, value)
+
+    @abstractmethod
+    def _laws(self, batch: Batch) -> list[Laws]:
+        """Each node's measure over its neighbours."""
+
+    @abstractmethod
+    def _layer(self, t: int, laws: int) -> list[Term]:
+        """The terms that add up to D_t, for t ≥ 1, given the number of sets of laws."""
+
+    def _first_layer(self) -> list[Term]:
+        return [Euclid()]
+
+    def _final(self, batch: Batch) -> tuple[Floats, Rule]:
+        """Node weights for the last transport, which a balanced rule normalises in each graph."""
+        return batch.share, Rule()
+
+    def _batch(self, graphs: Sequence[Graph]) -> Batch:
+        for graph in graphs if self._counts else ():
+            if not graph._uniform:
+                raise InputError(
+                    f"{self._about.title} counts nodes, so it cannot take a graph with unequal "
+                    "node masses. Use a twin blow-up in those proportions, or another distance."
+                )
+        return Batch.of(graphs)
+
+    def _vectors(self, batch: Batch, levels: Sequence[Level]) -> list[Floats]:
+        """By class, for each of the first layers that has a `Euclid` term."""
+        return [batch.features[levels[0].member]]
+
+    def _has_blank(self) -> bool:
+        return False
+
+    def _group(self, graph: Graph) -> Hashable:
+        """Graphs of two groups can share one batch with no change to any of their distances."""
+        return None
+
+    def _at_depth(self, depth: int) -> "Metric":
+        """The same distance with fewer layers."""
+        return replace(self, depth=depth)
+
+    def _caveats(self, graphs: Sequence[Graph]) -> list[str]:
+        """What this distance cannot see in these graphs."""
+        if self._counts and any(graph._weighted for graph in graphs):
+            return [f"{self._about.title} ignores edge weights: each edge counts once."]
+        return []

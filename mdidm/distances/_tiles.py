@@ -1,0 +1,116 @@
+"""Cut a distance matrix into tiles, each of which runs on its own in bounded memory."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import combinations_with_replacement, product
+
+import numpy as np
+
+from mdidm._types import Floats, Ints
+from mdidm.distances import _recursion
+from mdidm.distances._metric import Metric
+from mdidm.distances._recursion import Effort
+from mdidm.distances._sides import Program, Refined, Side
+from mdidm.graphs._graph import Graph
+from mdidm.transport._pool import Meter
+
+#: The node classes along one side of a tile. A table of that size takes about 200 MB; smaller
+#: tiles would solve the classes that many graphs share more often.
+CLASSES = 5000
+
+
+@dataclass(frozen=True, eq=False)
+class Tile:
+    """The distances between the graphs numbered `rows` and those numbered `columns`."""
+
+    rows: Ints
+    columns: Ints
+    program: Program
+    row_side: Side
+    column_side: Side  # the same object as `row_side` on the diagonal of a square matrix
+    effort: Effort
+
+    def solve(self, meter: Meter | None = None) -> Floats:
+        self.effort.require_memory()
+        meter = meter or Meter(self.effort.work, None)
+        return _recursion.distances(self.program, self.row_side, self.column_side, meter)
+
+
+def _cuts(refined: Refined, start: int, stop: int, classes: int) -> Iterator[tuple[int, int]]:
+    """Runs of graphs that stay within a budget of classes, and of atoms to bound the time."""
+    top = refined.levels[-1]
+    atoms = np.zeros(len(top.member))
+    for law, measures in zip(top.law, top.measures, strict=True):
+        atoms += measures.sizes[law]
+    # Each graph adds its classes to the last transports, and those new to the run to the tables.
+    seen_in = np.full(len(top.member), -1)
+    budget = np.array([classes, 8 * classes, 8 * classes])
+    first, used = start, np.zeros(3)
+    for graph in range(start, stop):
+        own = np.unique(top.of_node[refined.batch.start[graph] : refined.batch.start[graph + 1]])
+        new = own[seen_in[own] != first]
+        used += len(new), atoms[new].sum(), max(len(own), 16)
+        if graph > first and (used > budget).any():
+            yield first, graph
+            first, used = graph, np.array([len(own), atoms[own].sum(), max(len(own), 16)])
+        seen_in[own] = first
+    yield first, stop
+
+
+def _tiles(
+    graphs: Sequence[Graph], rows: Ints, columns: Ints | None, metric: Metric, classes: int
+) -> Iterator[Tile]:
+    """`columns` is None for the square matrix among `rows`."""
+    numbers = rows if columns is None else np.concatenate([rows, columns])
+    refined = Refined([graphs[number] for number in numbers], metric)
+
+    def blocks(start: int, stop: int) -> list[tuple[Ints, Side]]:
+        return [(numbers[a:b], refined.side(a, b)) for a, b in _cuts(refined, start, stop, classes)]
+
+    mine = blocks(0, len(rows))
+    pairs = (
+        combinations_with_replacement(mine, 2)
+        if columns is None
+        else product(mine, blocks(len(rows), len(numbers)))
+    )
+    for (i, row_side), (j, column_side) in pairs:
+        effort = _recursion.effort(refined.program, row_side, column_side)
+        yield Tile(i, j, refined.program, row_side, column_side, effort)
+
+
+def _groups(graphs: Sequence[Graph], numbers: range, metric: Metric) -> list[Ints]:
+    groups: dict[Hashable, list[int]] = defaultdict(list)
+    for number in numbers:
+        groups[metric._group(graphs[number])].append(number)
+    return [np.array(members) for members in groups.values()]
+
+
+class Tiling:
+    """The tiles of a square matrix (`others` is None) or a rectangular one, in a fixed order."""
+
+    def __init__(
+        self,
+        graphs: Sequence[Graph],
+        others: Sequence[Graph] | None,
+        metric: Metric,
+        classes: int = CLASSES,
+    ) -> None:
+        self.square = others is None
+        self.shape = len(graphs), len(graphs if others is None else others)
+        every = [*graphs, *(others or ())]
+        mine = _groups(every, range(len(graphs)), metric)
+        if self.square:
+            pairs = [(a, None if a is b else b) for a, b in combinations_with_replacement(mine, 2)]
+        else:
+            pairs = list(product(mine, _groups(every, range(len(graphs), len(every)), metric)))
+        self.tiles = [tile for a, b in pairs for tile in _tiles(every, a, b, metric, classes)]
+        self.work = sum(tile.effort.work for tile in self.tiles)
+
+    def place(self, out: Floats, tile: Tile, values: Floats) -> None:
+        """Write a solved tile into the matrix."""
+        if self.square:
+            out[np.ix_(tile.rows, tile.columns)] = values
+            out[np.ix_(tile.columns, tile.rows)] = values.T
+        else:
+            out[np.ix_(tile.rows, tile.columns - self.shape[0])] = values

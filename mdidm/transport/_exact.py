@@ -1,0 +1,154 @@
+"""Exact transport: whole tables of small problems in the kernel, and large problems with POT."""
+
+from collections.abc import Iterator
+from functools import partial
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from mdidm._errors import SolverError
+from mdidm._types import Floats, Ints
+from mdidm.transport import _kernels, _pool
+from mdidm.transport._pool import CHUNK, Chunk, Meter
+from mdidm.transport._problem import Dense, Measures, Rule, written_out
+
+#: Above this many cells, POT's network simplex takes over.
+KERNEL_CELLS = 1_000_000
+#: Bytes for each cell of a problem that POT solves, with its copy of the costs and its plan.
+POT_BYTES = 48
+
+#: Microseconds for an n × m problem: the sum of `_WORK[a, b] * n**a * m**b`, fitted to the kernel.
+_WORK = np.array([[0.03, 0.008, 0.0008], [0.008, 0.008, 0.00002], [0.0008, 0.00002, 0.0]])
+
+
+#: First row, end of rows, first column, end of columns.
+Block = tuple[int, int, int, int]
+
+
+class Plan(NamedTuple):
+    """The positive entries of an optimal plan, and its cost."""
+
+    row: Ints
+    column: Ints
+    mass: Floats
+    value: float
+
+
+def _moments(measures: Measures) -> Floats:
+    return np.asarray(measures.sizes[:, None] ** np.arange(3.0))
+
+
+def _work_by_row(rows: Measures, columns: Measures, symmetric: bool) -> Floats:
+    mine, theirs = _moments(rows) @ _WORK, _moments(columns)
+    later = theirs.sum(axis=0) - (np.cumsum(theirs, axis=0) if symmetric else 0)
+    return np.asarray((mine * later).sum(axis=1))
+
+
+def table_work(rows: Measures, columns: Measures, symmetric: bool) -> float:
+    """Estimated microseconds of one core for `solve_table`."""
+    return float(_work_by_row(rows, columns, symmetric).sum())
+
+
+def _blocks(work: Floats, columns: int, symmetric: bool) -> Iterator[tuple[float, Block]]:
+    """Cut a table into blocks of about a chunk: several light rows, or part of a heavy one."""
+    heavy = work > CHUNK
+    cuts = np.flatnonzero((np.diff(np.cumsum(work) // CHUNK) > 0) | heavy[:-1] | heavy[1:]) + 1
+    for start, stop in pairwise([0, *cuts.tolist(), len(work)]):
+        share = float(work[start:stop].sum())
+        first = start + 1 if symmetric else 0
+        width = columns - first
+        parts = max(1, min(width, int(share / CHUNK)))
+        for part in range(parts):
+            span = first + width * part // parts, first + width * (part + 1) // parts
+            yield share / parts, (start, stop, *span)
+
+
+def solve_table(
+    table: Floats, rule: Rule, rows: Measures, columns: Measures, symmetric: bool, meter: Meter
+) -> Floats:
+    """The transport cost between every measure of `rows` and every measure of `columns`.
+
+    `table` holds finite, non-negative costs. `symmetric` promises that both sides are the same
+    and that `table` is symmetric with a zero diagonal; only half is then solved.
+    """
+    out = np.zeros((len(rows.total), len(columns.total)))
+    largest = int(rows.sizes.max()), int(columns.sizes.max())
+    if not rows.tags.shape[1]:
+        rule = rule._replace(tag_cost=0.0)
+
+    def solve(block: Block) -> None:
+        scratch = _kernels.scratch_for(*largest, KERNEL_CELLS)
+        if not _kernels.solve_block(table, rule, rows, columns, block, symmetric, out, *scratch):
+            return
+        for p in range(*block[:2]):
+            first = max(block[2], p + 1) if symmetric else block[2]
+            for q in (first + np.flatnonzero(~(out[p, first : block[3]] >= 0))).tolist():
+                _require_solved(out[p, q])
+                out[p, q] = _plan_by_pot(written_out(table, rule, rows, p, columns, q)).value
+                if symmetric:
+                    out[q, p] = out[p, q]
+
+    work = _work_by_row(rows, columns, symmetric)
+    chunks: Iterator[Chunk] = (
+        (share, partial(solve, block)) for share, block in _blocks(work, out.shape[1], symmetric)
+    )
+    _pool.run(chunks, float(work.sum()), meter)
+    return out
+
+
+def solve_plan(problem: Dense, meter: Meter | None = None) -> Plan:
+    """An optimal plan for one problem."""
+    n, m = problem.cost.shape
+    if not np.isfinite(problem.cost).all():
+        raise SolverError("A transport problem has costs that are not finite.")
+    if not problem.cost.size:
+        return Plan(np.zeros(0, np.int64), np.zeros(0, np.int64), np.zeros(0), 0.0)
+    rows = Measures.of(np.array([n]), np.arange(n), problem.row_mass)
+    columns = Measures.of(np.array([m]), np.arange(m), problem.column_mass)
+    found: list[Plan] = []
+
+    def solve() -> None:
+        out, scratch = np.zeros((1, 1)), _kernels.scratch_for(n, m, KERNEL_CELLS)
+        cost = np.require(problem.cost, np.float64, ["C", "W"])
+        _kernels.solve_block(cost, Rule(), rows, columns, (0, 1, 0, 1), False, out, *scratch)
+        _require_solved(out[0, 0])
+        if out[0, 0] == _kernels.TOO_LARGE:
+            found.append(_plan_by_pot(problem))
+            return
+        basis = scratch[0][:, : n + m - 1]
+        basis = basis[:, basis[_kernels.FLOW] > 0]
+        mass = basis[_kernels.FLOW] / (_kernels.UNITS / max(rows.total[0], columns.total[0]))
+        found.append(Plan(basis[_kernels.SINK] - m, basis[_kernels.SOURCE], mass, float(out[0, 0])))
+
+    work = table_work(rows, columns, False)
+    _pool.run([(work, solve)], work, meter or Meter(work, None))
+    return found[0]
+
+
+def _require_solved(value: float) -> None:
+    if np.isnan(value):
+        raise SolverError("The transportation simplex did not reach an optimal plan.")
+
+
+def _plan_by_pot(problem: Dense) -> Plan:
+    import ot  # slow to import, and rarely needed
+
+    cost, a, b = problem
+    # POT's tolerances are absolute, so it gets a problem of unit scale. A power of two scales
+    # exactly, and in place: this matrix can be the largest array in the process.
+    unit = 2.0 ** np.frexp(cost.max())[1]
+    cost /= unit
+    try:
+        plan, log = ot.emd(a / a.sum(), b / b.sum(), cost, _pot_pivots(cost), log=True)
+    finally:
+        cost *= unit
+    if log["result_code"] != 1:
+        raise SolverError(f"POT did not reach an optimal plan: {log['warning']}")
+    row, column = np.nonzero(plan)
+    mass = plan[row, column] * a.sum()
+    return Plan(row, column, mass, float(mass @ cost[row, column]))
+
+
+def _pot_pivots(cost: Floats) -> int:
+    return 100_000 + 100 * cost.size

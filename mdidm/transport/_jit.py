@@ -1,0 +1,53 @@
+"""Numba set-up, and the few machine operations that the kernels need."""
+
+from collections.abc import Callable
+from typing import Any, TypeAlias, TypeVar, cast
+
+import numba
+from llvmlite import ir
+from numba import types
+from numba.extending import intrinsic
+
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+
+#: A raw address inside a kernel. Indexing it skips Numba's test for negative indices, which
+#: would keep the loops from vectorising.
+Pointer: TypeAlias = Any
+
+# The kernels allocate nothing, so they need no reference counts (`_nrt`).
+_OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+
+
+def kernel(function: _Function) -> _Function:
+    """Compile on first use, and keep the machine code on disk if some folder is writable."""
+    try:
+        return cast(_Function, numba.njit(cache=True, **_OPTIONS)(function))
+    except RuntimeError:
+        return cast(_Function, numba.njit(**_OPTIONS)(function))
+
+
+def inlined(function: _Function) -> _Function:
+    """A part of a kernel, which is compiled into its caller."""
+    jit = numba.njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)
+    return cast(_Function, jit(function))
+
+
+def _address(_context: Any, array: Any, offset: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
+        return builder.gep(data, [arguments[1]])
+
+    return types.CPointer(array.dtype)(array, types.int64), emit
+
+
+def _lowest_bit(_context: Any, word: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.cttz(arguments[0], ir.Constant(ir.IntType(1), 1))
+
+    return types.int64(types.int64), emit
+
+
+#: address(array, offset): a pointer to that element of a C-contiguous array.
+address: Callable[[Any, int], Pointer] = intrinsic(_address)
+#: lowest_bit(word): the position of the lowest set bit of a non-zero word.
+lowest_bit: Callable[[int], int] = intrinsic(_lowest_bit)

@@ -1,0 +1,77 @@
+"""One bounded pool of threads for the process, fed in small chunks."""
+
+import os
+from collections.abc import Callable, Iterable
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from functools import cache, partial
+
+from mdidm._limits import threads
+from mdidm._types import Progress
+
+#: Work is counted in estimated microseconds of one core. A chunk is about this much.
+CHUNK = 10_000.0
+
+Chunk = tuple[float, Callable[[], None]]
+
+
+class Meter:
+    """Turns finished work into calls of a progress callback."""
+
+    def __init__(self, total: float, progress: Progress | None) -> None:
+        self._total, self._done, self._progress = total, 0.0, progress
+
+    def advance(self, work: float) -> None:
+        self._done += work
+        if self._progress is not None:
+            self._progress(min(self._done / self._total, 1.0) if self._total else 1.0)
+
+    def finish(self) -> None:
+        self._done = self._total
+        self.advance(0)
+
+
+@cache
+def _executor() -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(threads(), thread_name_prefix="mdidm")
+
+
+if hasattr(os, "register_at_fork"):  # a forked child inherits the pool but not its threads
+    os.register_at_fork(after_in_child=_executor.cache_clear)
+
+
+def run(chunks: Iterable[Chunk], total: float, meter: Meter) -> None:
+    """Run the chunks, whose work adds up to `total`, and report from the calling thread.
+
+    A job queues only a few chunks at a time, so other jobs get their turn between them, and it
+    stops promptly when the callback raises.
+    """
+    if total <= CHUNK / 4:
+        for _, task in chunks:
+            task()
+        meter.advance(total)
+        return
+    running: dict[Future[None], float] = {}
+
+    def drain(down_to: int) -> None:
+        while len(running) > down_to:
+            finished, _ = wait(running, timeout=0.2, return_when=FIRST_COMPLETED)
+            for future in finished:
+                future.result()
+            meter.advance(sum(running.pop(future) for future in finished))
+
+    queue_length = 2 * threads()
+    try:
+        for work, task in chunks:
+            drain(queue_length - 1)
+            running[_executor().submit(task)] = work
+        drain(0)
+    finally:
+        for future in running:
+            future.cancel()
+
+
+def by_rows(count: int, total: float, task: Callable[[int, int], None], meter: Meter) -> None:
+    """Run `task(start, stop)` over `count` rows of equal work."""
+    step = max(1, int(count * CHUNK / max(total, 1.0)))
+    spans = ((start, min(start + step, count)) for start in range(0, count, step))
+    run(((total * (b - a) / count, partial(task, a, b)) for a, b in spans), total, meter)
