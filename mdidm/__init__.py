@@ -16,6 +16,8 @@ from mdidm.distances._wl_histogram import WLHistogram
 from mdidm.distances._wwl import WWL
 from mdidm.graphs._collection import Collection
 from mdidm.graphs._graph import Graph
+from mdidm.io._load import load, load_collection
+from mdidm.io._write import save
 from mdidm.recipes._recipe import from_recipe
 
 __all__ = [
@@ -34,5 +36,8 @@ __all__ = [
     "compare",
     "distance",
     "from_recipe",
+    "load",
+    "load_collection",
     "pairwise",
+    "save",
 ]

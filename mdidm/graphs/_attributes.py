@@ -171,11 +171,13 @@ def expand(asked: Sequence[str], known: Sequence[str]) -> list[str]:
 
 def node_features(
     draft: Draft, degrees: Ints, reading: Reading
-) -> tuple[dict[str, NDArray[Any]], Floats, list[str]]:
+) -> tuple[dict[str, NDArray[Any]], Floats, list[str] | None]:
     """The nodes' attributes, their features and the features' names."""
     table = {name: typed(name, values, reading) for name, values in draft.nodes.items()}
     offered = {"degree": degrees.astype(np.float64), "constant": np.ones(len(degrees))} | table
     chosen = expand(split_names(reading.options.get("features", "")), list(offered))
+    if not chosen and draft.array is not None:
+        return table, draft.array, None
     if not chosen:
         chosen = _defaults(draft, table, reading)
         if unused := list(dict.fromkeys(n.split("[")[0] for n in table if n not in set(chosen))):

@@ -110,3 +110,9 @@ def from_pyg(data: Any) -> Graph:
     if (features := _array(data, "x")) is not None:
         changes |= {"features": features, "feature_names": None}
     return graph._replace(**changes)
+
+
+def pyg_label(data: Any) -> Any:
+    """The graph's own `y`, or None if there is none or it is about the nodes."""
+    label = _array(data, "y")
+    return np.asarray(label).item() if label is not None and np.size(label) == 1 else None

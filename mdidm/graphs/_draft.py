@@ -104,7 +104,8 @@ class Draft:
 
     A column is a float array, or a list of numbers, strings and None for a gap. `directed` is
     one flag, a flag for each edge, or None where the file does not say. `roles` is the record
-    that mdidm's own exports carry of what each column is.
+    that mdidm's own exports carry of what each column is. `features` are the format's own default
+    features, and `array` is a table of unnamed ones.
     """
 
     sizes: Sequence[int]
@@ -121,6 +122,7 @@ class Draft:
     labels: Any = None
     attributes: dict[str, Any] = field(default_factory=dict)
     roles: Any = None
+    array: Any = None
 
     @property
     def n_nodes(self) -> int:

@@ -11,14 +11,12 @@ from mdidm.graphs._attributes import words
 from mdidm.graphs._draft import Draft, Reading, positions, shown
 from mdidm.io._cells import MISSING, Cells, is_number, split_words, values
 
-_ENDS = [
-    pair.split("/")
-    for pair in (
-        "source/target from/to src/dst src/dest src/tgt src/trg source/destination source/dest "
-        "origin/destination origin/dest sender/receiver sender/recipient start/end head/tail "
-        "parent/child ego/alter subject/object quelle/ziel von/nach source/cible origen/destino"
-    ).split()
-]
+_PAIRS = (
+    "source/target from/to src/dst src/dest src/tgt src/trg source/destination source/dest "
+    "origin/destination origin/dest sender/receiver sender/recipient start/end head/tail "
+    "parent/child ego/alter subject/object quelle/ziel von/nach source/cible origen/destino"
+)
+_ENDS = [pair.split("/") for pair in _PAIRS.split()]
 _NOUNS = "node|vertex|id|name|v|n|protein|gene|user|person|actor|author|character|item|entity"
 _NUMBERED = re.compile(rf"((?:{_NOUNS})(?:id)?)[12ab]|")
 
@@ -154,8 +152,8 @@ def _headed(cells: Cells, reading: Reading) -> tuple[list[str], Cells]:
         reading.count("Lines above the header that were skipped", start)
         header, body = cells.rows[start], cells.part(start + 1)
         if cells.delimiter == " " and {len(row) for row in body.rows} == {len(header) + 1}:
-            if body.column(0) == [str(i + 1) for i in range(len(body.rows))]:  # R's row numbers
-                header = ["", *header]
+            numbered = body.column(0) == [str(i + 1) for i in range(len(body.rows))]  # as R does
+            header = ["", *header] if numbered else header
         return header, body
     cells = without_titles(cells, reading)
     if "{" in cells.rows[0]:

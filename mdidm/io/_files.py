@@ -79,8 +79,8 @@ class _Unpacker:
 
     def inflate(self, data: bytes, opener: Any) -> bytes:
         if opener is gzip.open and (declared := int.from_bytes(data[-4:], "little")) > self.left:
-            if declared <= 1100 * len(data):  # beyond deflate's best ratio, it is truncated
-                self.spend(declared)
+            # Beyond deflate's best ratio, the figure only shows that the file is truncated.
+            self.spend(declared if declared <= 1100 * len(data) else 0)
         size = 0
         with opener(io.BytesIO(data)) as stream:  # measure first, holding nothing
             while chunk := stream.read(1 << 20):

@@ -6,11 +6,15 @@ from dataclasses import dataclass
 
 from mdidm._errors import InputError
 from mdidm.graphs._draft import Draft, Reading
-from mdidm.io import _cells, _node_table
+from mdidm.io import _arrays, _cells, _molecules, _node_table
 from mdidm.io._cells import Cells
 from mdidm.io._edge_list import read_edges
 from mdidm.io._files import Source, base_name, blame, decode, stem
+from mdidm.io._gml import read_gml
+from mdidm.io._json import read_json
 from mdidm.io._matrix import read_matrix
+from mdidm.io._pajek import read_pajek
+from mdidm.io._saved_tables import read_saved
 from mdidm.io._xml import read_xml
 
 Table = tuple[str, Cells]
@@ -23,11 +27,26 @@ class Found:
     draft: Draft
 
 
-def _structured(text: str, reading: Reading) -> tuple[str, list[Draft]] | None:
+def _structured(name: str, text: str, reading: Reading) -> tuple[str, list[Draft]] | None:
     """The format and the graphs of any text that is not a table."""
     head = text[:20_000].lstrip()
     if re.match(r"<(\?xml|!--|!DOCTYPE|(\w+:)?(graphml|gexf|html)\b)", head, re.IGNORECASE):
         return read_xml(text, reading)
+    if re.match(r'\{\s*(["}]|$)|\[\s*[\[\]{]', head):
+        return read_json(text, reading)
+    if re.match(r"%+ ?matrixmarket", head, re.IGNORECASE):
+        return "Matrix Market", [_arrays.read_market(text, reading)]
+    if re.search(r"(?im)^[ \t]*\*vertices\b", head):
+        return "Pajek", read_pajek(text, reading)
+    is_dot = re.match(r"(strict )?(di)?graph[^\n,;\[]*\{", head)
+    if re.search(r'(?im)(^[ \t]*|" )graph\s*\[', head) and not is_dot:
+        return "GML", read_gml(text, reading)
+    if re.search(r"(?m)^[ \d]{6}.{0,40}V[23]000 *$|^M  END", head):
+        return "SDF", [_molecules.read_sdf(text, reading)]
+    if is_dot or re.match(r"(?i)dl[ ,\n]+n ?=|nodedef>", head):
+        raise InputError("DOT, UCINET DL and GDF files are not read. Save the graph as GraphML.")
+    if _arrays.is_graph6(head) and not name.lower().endswith((".smi", ".smiles", ".csv")):
+        return "graph6", [_arrays.read_graph6(text, reading)]
     return None
 
 
@@ -123,13 +142,15 @@ def _label_by_folder(found: Sequence[Found], reading: Reading) -> None:
 
 
 def _open(file: Source, reading: Reading) -> tuple[list[Found], list[Table]]:
+    if _arrays.is_numpy(file.data):
+        return [Found(file.name, "NumPy", d) for d in _arrays.read_numpy(file.data, reading)], []
     if file.data.startswith(b"PK\x03\x04"):
         sheets = _cells.sheets(file.data)
         if len(sheets) == 1:
             return [], [(file.name, sheets[0][1])]
         return [], [(f"{file.name}/{title}", cells) for title, cells in sheets]
     text = decode(file.data)
-    result = _structured(text, reading)
+    result = _structured(file.name, text, reading)
     if result is not None:
         return [Found(file.name, result[0], draft) for draft in result[1]], []
     cells = _cells.split_text(text, reading)
@@ -138,22 +159,52 @@ def _open(file: Source, reading: Reading) -> tuple[list[Found], list[Table]]:
     return [], [(file.name, cells)]
 
 
+def _exports(files: Sequence[Source]) -> list[tuple[Source, Source, Source]]:
+    """The node table, edge table and record of each CSV export among `files`."""
+    by_name = {file.name: file for file in files}
+    found = []
+    for record in files:
+        folder = record.name.removesuffix("mdidm.json")
+        nodes, edges = by_name.get(folder + "nodes.csv"), by_name.get(folder + "edges.csv")
+        if base_name(record.name) == "mdidm.json" and nodes and edges:
+            found.append((nodes, edges, record))
+    return found
+
+
+def _is_feature_array(file: Source) -> bool:
+    named = re.search(r"(?i)(^|[\W_])(x|feat\w*|attr\w*)$", stem(file.name))
+    return bool(named) and file.data.startswith(b"\x93NUMPY")
+
+
 def find_graphs(files: Sequence[Source], reading: Reading) -> list[Found]:
     """The graphs in `files`, in the files' order."""
     found: list[Found] = []
     tables: list[Table] = []
-    order: dict[str, int] = {}
-    for file in files:
+    for files_of_one in _exports(files):
+        found.append(Found(files_of_one[0].name, "CSV export", read_saved(*files_of_one, reading)))
+    order = {file.name: index for index, file in enumerate(files)}
+    saved = {file.name for files_of_one in _exports(files) for file in files_of_one}
+    files = [file for file in files if file.name not in saved]
+    features = [file for file in files if len(files) == 2 and _is_feature_array(file)][:1]
+    for file in [file for file in files if file not in features]:
         with blame(file.name):
             graphs, more = _open(file, reading)
-        found += graphs
-        tables += more
-        for name in (file.name, *(name for name, _ in more)):
-            order.setdefault(name, len(order))
+            found += graphs
+            for name, cells in more:
+                if smiles := _molecules.find_smiles(name, cells):
+                    found.append(Found(name, "SMILES", _molecules.read_smiles(*smiles, reading)))
+                else:
+                    tables.append((name, cells))
+        order |= {name: order[file.name] for name, _ in more}
     tables = _take_labels(found, tables, reading)
     graph_tables, node_tables = _split_tables(tables, not found, reading)
     found += [_table_graph(name, cells, reading) for name, cells in graph_tables]
     _attach(found, node_tables, reading)
+    for file in features:
+        with blame(file.name):
+            if len(found) != 1:
+                raise InputError("An array of features can go with one graph only.")
+            _arrays.read_features(file.data, found[0].draft)
     found.sort(key=lambda each: order[each.file])
     _label_by_folder(found, reading)
     return found

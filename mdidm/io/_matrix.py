@@ -162,7 +162,8 @@ def _named(cells: Cells, reading: Reading) -> tuple[str, Floats, Names, Names] |
         default = None
     offered = ["adjacency" if len(columns) > 2 else "edges", "incidence"]
     if default is None and offered[0] == "adjacency" and len(rows) == len(columns) and not asked:
-        if stray := sorted(set(rows) - set(columns)) if set(rows) & set(columns) else None:
+        stray = sorted(set(rows) - set(columns))
+        if stray and set(rows) & set(columns):
             raise InputError(f"The matrix has a row {shown(stray[0])} but no such column.")
     return choose_layout(offered, default, reading), table, rows, columns
 
@@ -173,11 +174,8 @@ def _bare(cells: Cells, reading: Reading) -> tuple[str, Floats, Names, Names] | 
     if not _mostly_numbers(cells.rows, 0) or not is_number(cells.rows[0][0] or "0"):
         return None
     if not asked and width <= 3:
-        if len(set(widths)) > 1 and len(cells.rows) == 3 == widths[0]:
-            if all(cell in ("0", "1") for row in cells.rows for cell in row):
-                _numbers(cells, 0, 3, reading)  # raises: the matrix is ragged
-        small = len(cells.rows) <= 3 or all(set(row) <= {"0", "1"} for row in cells.rows)
-        if not small or len(set(widths)) > 1:
+        binary = all(set(row) <= {"0", "1", ""} for row in cells.rows)
+        if not (binary and len(cells.rows) > 2) and (len(cells.rows) > 3 or len(set(widths)) > 1):
             return None
         if not all(is_number(cell) for row in cells.rows for cell in row[:width]):
             return None
@@ -207,3 +205,46 @@ def read_matrix(cells: Cells, reading: Reading) -> tuple[str, Draft] | None:
     layout, table, rows, columns = found
     reading.count("Blank entries of the matrix, which were read as 0", np.isnan(table).sum())
     return FORMATS[layout], from_matrix(np.nan_to_num(table), layout, reading, rows, columns)
+
+
+def _from_pairs(table: Floats, nodes: int, reading: Reading) -> Draft:
+    if table.shape[1] not in (2, 3) or ((table[:, :2] < 0) | (table[:, :2] % 1 != 0)).any():
+        raise InputError("An array of edges has two node numbers in each row, and maybe a weight.")
+    largest = int(table[:, :2].max(initial=-1))
+    if nodes and largest >= nodes:
+        raise InputError(f"An edge leads to the unknown node {largest}; there are {nodes:,}.")
+    reading.admit(nodes or largest + 1)
+    sources, targets = table[:, :2].astype(np.int64).T
+    weights = {"weight": table[:, 2]} if table.shape[1] == 3 else {}
+    return Draft([nodes or largest + 1], sources, targets, None, edges=weights)
+
+
+def from_array(array: Any, reading: Reading, *, edges: bool = False, nodes: int = 0) -> Draft:
+    """A dense or sparse array as a graph. A square one is the adjacency, unless told otherwise."""
+    if array.ndim != 2 or array.dtype.kind not in "biuf" or (0 in array.shape and not edges):
+        raise InputError(
+            f"A graph is a matrix of real numbers, not an array of {array.dtype.name} with shape "
+            f"{array.shape}."
+        )
+    height, width = array.shape
+    layout = "edges" if edges else reading.options.get("layout", "adjacency" * (height == width))
+    if sparse.issparse(array):
+        if not layout:
+            layout = choose_layout(["incidence"], "incidence", reading)
+        return from_matrix(array, "incidence" if layout == "incidence" else "adjacency", reading)
+    if layout == "adjacency":
+        reading.limit(height)
+    table = np.asarray(array, dtype=np.float64)
+    if not np.isfinite(table).all():
+        row, column = np.argwhere(~np.isfinite(table))[0]
+        raise InputError(
+            f"Row {row}, column {column} is {table[row, column]}, not a finite number."
+        )
+    sideways = height == 2 < width and not edges
+    if not layout and sideways:  # as PyTorch Geometric's edge_index
+        default = "incidence" if np.isin(table, (0, 1)).all() else "edges"
+        layout = choose_layout(["edges", "incidence"], default, reading)
+    layout = layout or bare_layout(table, reading)
+    if layout == "edges":
+        return _from_pairs(table.T if sideways else table, nodes, reading)
+    return from_matrix(table, layout, reading)

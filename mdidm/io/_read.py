@@ -16,7 +16,7 @@ from mdidm.io._files import Source, blame, stem, unpack
 from mdidm.io._formats import Found, find_graphs
 from mdidm.io._options import checked
 
-__all__ = ["Ambiguous", "Choice", "Import", "Report", "Source", "finish", "read"]
+__all__ = ["Ambiguous", "Choice", "Import", "Report", "Source", "describe", "finish", "read"]
 
 
 @dataclass(frozen=True)
@@ -48,21 +48,22 @@ def _feature_names(graph: Graph) -> Sequence[str]:
     return graph.feature_names or [f"column {i}" for i in range(graph.features.shape[1])]
 
 
-def _report(collection: Collection, formats: Iterable[str], reading: Reading) -> Report:
+def describe(collection: Collection, format: str, notes: Iterable[str]) -> Report:
     distinct = dict.fromkeys(tuple(_feature_names(graph)) for graph in collection)
+    told = dict.fromkeys(notes)
     if len({frozenset(name.split("=")[0] for name in names) for names in distinct}) > 1:
-        reading.note(
+        told[
             "The graphs do not all have the same attributes as features; a missing one counts "
             "as 0. Choose the features to make them agree."
-        )
+        ] = None
     return Report(
-        ", ".join(dict.fromkeys(formats)),
+        format,
         len(collection),
         sum(graph.n_nodes for graph in collection),
         sum(graph.n_edges for graph in collection),
         any(graph.directed for graph in collection),
         tuple(dict.fromkeys(name for names in distinct for name in names)),
-        reading.notes,
+        tuple(told),
     )
 
 
@@ -90,14 +91,13 @@ def finish(found: Sequence[Found], name: str, reading: Reading) -> Import:
         labels.extend([None] * count if draft.labels is None else draft.labels)
         for key, column in attributes.items():
             column.extend(draft.attributes.get(key, [None] * count))
-    labelled = all(
-        isinstance(label, str) or getattr(label, "real", None) is not None for label in labels
-    )
+    labelled = all(label is not None for label in labels)
     if not labelled and any(label is not None for label in labels):
         reading.note("Some graphs have no label, so the labels are kept only as an attribute.")
         attributes["label"] = labels
     collection = Collection(graphs, labels if labelled else None, attributes=attributes, name=name)
-    report = _report(collection, (each.format for each in found), reading)
+    formats = ", ".join(dict.fromkeys(each.format for each in found))
+    report = describe(collection, formats, reading.notes)
     return Import(collection, report, tuple(reading.choices.values()))
 
 

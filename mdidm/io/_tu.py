@@ -106,6 +106,8 @@ def _saved(whole: Draft, source: Source) -> list[Draft]:
             if any(len(column) != size for column in draft.nodes.values()):
                 raise ValueError("a column has the wrong length")
             draft.labels = None if record["labels"] is None else [record["labels"][index]]
+            if record["numeric_labels"]:
+                draft.labels = [float(label) for label in draft.labels]
             draft.attributes = {
                 name: [v[index] if kind == "text" else as_number(v[index])]
                 for name, kind, v in record["attributes"]
