@@ -26,6 +26,8 @@ class DIDM(Metric):
         "DIDM",
         notices="The mix around each node and the density of its edges, not the graph's size.",
         fits="sum ÷ n aggregation",
+        zero="Both graphs have the same kinds of node in the same shares, joined with the same "
+        "density. A twin blow-up is such a graph: its graphon is unchanged.",
         formula=r"D_t[i,j] = D_{t-1}[i,j] + U(p_i,\, q_j;\, D_{t-1})",
         params=(
             Param(

@@ -7,7 +7,7 @@ import numpy as np
 
 from mdidm._errors import InputError
 from mdidm._params import Param
-from mdidm._types import Floats
+from mdidm._types import Floats, Ints
 from mdidm.distances._batch import UNLABELLED, Batch, relation_names
 from mdidm.distances._laws import Edges, Laws, pooled_edges, separate_edges, walk
 from mdidm.distances._metric import About, Carry, Metric, Move, Term
@@ -87,6 +87,9 @@ class MeanDIDM(Metric):
         "mean-DIDM",
         notices="The mix of features around each node, not how many neighbours it has.",
         fits="mean aggregation",
+        zero="Both graphs have the same kinds of node in the same shares, and each kind hears the "
+        "same mix of neighbours. Averaging hides size, degree and the scale of the weights, so "
+        "copies and twins change nothing.",
         formula=r"D_t[i,j] = D_{t-1}[i,j] + W(p_i,\, q_j;\, D_{t-1})",
         params=_PARAMS,
     )
@@ -129,6 +132,9 @@ class MeanDIDM(Metric):
 
     def _batch(self, graphs: Sequence[Graph]) -> Batch:
         return Batch.of(graphs, drop_isolated=self.isolated == "drop")
+
+    def _law_sizes(self, graph: Graph) -> Ints:
+        return np.full(graph.n_nodes, graph.n_nodes) if self.teleport else graph._degrees
 
     def _has_blank(self) -> bool:
         return self.isolated == "blank" or self.degree_floor > 0

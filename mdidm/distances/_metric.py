@@ -8,7 +8,7 @@ from typing import ClassVar, TypeAlias
 from mdidm._errors import InputError
 from mdidm._limits import max_depth
 from mdidm._params import Param
-from mdidm._types import Floats
+from mdidm._types import Floats, Ints
 from mdidm.distances._batch import Batch
 from mdidm.distances._classes import Level
 from mdidm.distances._laws import Laws
@@ -57,6 +57,7 @@ class About:
     notices: str
     fits: str
     formula: str  # LaTeX for one layer
+    zero: str  # why two different graphs can be at distance 0
     params: tuple[Param, ...] = ()  # its settings, apart from the depth
 
 
@@ -107,6 +108,13 @@ class Metric(ABC):
     def _vectors(self, batch: Batch, levels: Sequence[Level]) -> list[Floats]:
         """By class, for each of the first layers that has a `Euclid` term."""
         return [batch.features[levels[0].member]]
+
+    def _law_sizes(self, graph: Graph) -> Ints:
+        """About how many atoms each node's law has, before equal ones are merged."""
+        return graph._degrees
+
+    def _entries(self, graphs: Sequence[Graph]) -> int:
+        return sum(int(self._law_sizes(graph).sum()) for graph in graphs)
 
     def _has_blank(self) -> bool:
         return False

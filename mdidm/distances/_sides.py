@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from mdidm._limits import require_memory
 from mdidm._types import Floats, Ints
 from mdidm.distances._classes import merged, refine
 from mdidm.distances._metric import Metric, Term
@@ -44,6 +45,12 @@ class Refined:
     """The node classes of some graphs under one distance."""
 
     def __init__(self, graphs: Sequence[Graph], metric: Metric) -> None:
+        entries = metric._entries(graphs)
+        require_memory(
+            entries * (120 + 20 * metric.depth),
+            f"Sorting {entries:,} neighbours into classes",
+            "Use smaller or sparser graphs.",
+        )
         self.batch = batch = metric._batch(graphs)
         self.laws = metric._laws(batch)
         self.levels = refine(batch.features, self.laws, metric.depth)

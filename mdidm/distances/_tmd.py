@@ -60,6 +60,9 @@ class TMD(Metric):
         "TMD",
         notices="Every node and every neighbour, one by one, so size and degree too.",
         fits="sum aggregation (GIN)",
+        zero="The nodes pair off so that partners have the same computation tree to this depth, "
+        "apart from nodes with zero features. No message-passing network of this depth without "
+        "biases or edge weights can tell the graphs apart.",
         formula=r"D_t[i,j] = D_0[i,j] + w_t\, M(N(i),\, N(j);\, D_{t-1})",
         params=_PARAMS,
     )

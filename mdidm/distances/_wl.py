@@ -30,6 +30,8 @@ class WL(Metric):
         "WL",
         notices="Where a lazy random walk ends up, with busy nodes counting for more.",
         fits="lazy random walks",
+        zero="Lazy random walks of this many steps, started at a node chosen by its degree, end at "
+        "the same features in the same way.",
         formula=r"D_t[i,j] = W(p_i,\, q_j;\, D_{t-1})",
         params=(
             Param("lazy", "Laziness", 0.6, 0, 1, step=0.05, help="The chance of staying put."),

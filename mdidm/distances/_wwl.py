@@ -25,6 +25,8 @@ class WWL(Metric):
         "WWL",
         notices="The average of the features around each node, not their spread.",
         fits="linear feature smoothing",
+        zero="The smoothed feature vectors are the same, in the same shares. Smoothing hides size, "
+        "degree and any spread around a neighbourhood's average.",
         formula=r"D_t[i,j] = \lVert [X_0 \ldots X_t]_i - [Y_0 \ldots Y_t]_j \rVert,"
         r"\quad X_t = \tfrac12 (X_{t-1} + P X_{t-1})",
     )

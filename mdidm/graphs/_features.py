@@ -74,16 +74,16 @@ def select(graph: Graph, chosen: Sequence[str], categorical: Sequence[str] = ())
     return graph._replace(features=table, feature_names=names)
 
 
-def scale(graphs: Sequence[Graph], scaling: str) -> list[Graph]:
-    """Scale each numeric column by statistics pooled over all of `graphs`.
+def scaling(graphs: Sequence[Graph], kind: str) -> dict[str, Any] | None:
+    """A shift and a unit for each column, as JSON, from statistics pooled over all of `graphs`.
 
     "standard" gives mean 0 and variance 1, "range" gives [0, 1]. One-hot and constant columns
-    stay as they are.
+    stay as they are. Returns None if nothing would change.
     """
-    if scaling not in SCALINGS:
-        raise InputError(f"The scaling must be one of {', '.join(SCALINGS)}, not {scaling!r}.")
-    if scaling == "none":
-        return list(graphs)
+    if kind not in SCALINGS:
+        raise InputError(f"The scaling must be one of {', '.join(SCALINGS)}, not {kind!r}.")
+    if kind == "none":
+        return None
     tables, names = _align.node_features(graphs)
     pooled = np.vstack(tables)
     spread = np.ptp(pooled, axis=0)
@@ -91,14 +91,26 @@ def scale(graphs: Sequence[Graph], scaling: str) -> list[Graph]:
     if names is not None:
         binary = np.isin(pooled, (0, 1)).all(axis=0)
         numeric &= ~(binary & np.array(["=" in name for name in names]))
+    if not numeric.any():
+        return None
     shift, unit = pooled.min(axis=0), spread
-    if scaling == "standard":
+    if kind == "standard":
         shift, unit = pooled.mean(axis=0), pooled.std(axis=0)
-    shift, unit = np.where(numeric, shift, 0), np.where(numeric & (unit > 0), unit, 1)
-    return [
-        graph._replace(features=(table - shift) / unit, feature_names=names or graph.feature_names)
-        for graph, table in zip(graphs, tables, strict=True)
-    ]
+    return {
+        "names": names and list(names),
+        "shift": np.where(numeric, shift, 0).tolist(),
+        "unit": np.where(numeric & (unit > 0), unit, 1).tolist(),
+    }
+
+
+def rescaled(graph: Graph, names: Sequence[str] | None, shift: Any, unit: Any) -> Graph:
+    """The graph with features (x − shift) / unit, for the parts of a `scaling`."""
+    wanted = None if names is None else tuple(names)
+    table = _align.in_columns(graph.features, graph.feature_names, wanted)
+    if not table.shape[1] == len(shift) == len(unit):
+        raise InputError(f"The scaling does not fit a graph with {table.shape[1]} features.")
+    features = (table - np.array(shift)) / np.array(unit)
+    return graph._replace(features=features, feature_names=wanted or graph.feature_names)
 
 
 def categories(table: Floats) -> Ints | None:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from types import MappingProxyType
 from typing import Any, TypeAlias
 
@@ -12,8 +12,8 @@ from mdidm._errors import InputError
 from mdidm._params import Param
 from mdidm._types import Ints
 from mdidm.graphs import _features
-from mdidm.graphs._checks import frozen
 from mdidm.graphs._collection import Collection, as_graphs
+from mdidm.graphs._example_collection import example_collection
 from mdidm.graphs._generators import EXAMPLES, GENERATORS, example, generate
 from mdidm.graphs._graph import Graph
 from mdidm.graphs._perturbations import PERTURBATIONS, perturb
@@ -27,8 +27,14 @@ MAX_STEPS = 200
 
 _VERSION = Param("A recipe's version", "Version", VERSION, 1)
 _INDEX = Param("index", "Graph", 0, 0, 10**9)
+_COLUMN, _SHIFT = Param("A column's name", "Name", ""), Param("shift", "Shift", 0.0)
+_UNIT = Param("unit", "Unit", 1.0, 1e-200)
 #: The sources that are one graph of a collection, and the form of their names.
-_MEMBERS = {"dataset": r"[A-Za-z0-9][A-Za-z0-9_-]{0,79}", "digest": r"[0-9a-f]{64}"}
+_MEMBERS = {
+    "dataset": r"[A-Za-z0-9][A-Za-z0-9_-]{0,79}",
+    "digest": r"[0-9a-f]{64}",
+    "builtin": "mixed",
+}
 
 
 @dataclass(frozen=True)
@@ -39,16 +45,28 @@ class Step:
     asked: float
     achieved: float
     summary: str
+    origin: Ints = field(compare=False)
 
 
 @dataclass(frozen=True, eq=False)
 class Built:
-    """`graph` is `base` after the steps; `origin` is each of its nodes in `base`, or -1."""
+    """`graph` is `base` after the steps."""
 
     graph: Graph
     base: Graph
-    origin: Ints
     steps: tuple[Step, ...]
+
+    @property
+    def origin(self) -> Ints:
+        """Each node of `graph` in `base`, or -1."""
+        return self.origin_after(0)
+
+    def origin_after(self, steps: int) -> Ints:
+        """Each node of `graph` in the graph after that many steps, or -1."""
+        origin = np.arange(self.graph.n_nodes)
+        for step in reversed(self.steps[steps:]):
+            origin = np.where(origin < 0, -1, step.origin[origin])
+        return origin
 
 
 def _fields(value: Any, what: str, required: str, *optional: str) -> dict[str, Any]:
@@ -98,11 +116,22 @@ def _feature_choice(choice: Any) -> dict[str, list[str]]:
     return lists
 
 
+def _scaling(given: Any) -> dict[str, Any]:
+    names = _fields(given, "A recipe's scaling", "shift", "unit", "names").get("names")
+    if not all(isinstance(part, list) for part in (given["shift"], given.get("unit"), names or [])):
+        raise InputError("A recipe's scaling must have lists for its shift, unit and names.")
+    return {
+        "names": [_COLUMN.check(name) for name in names] if names else None,
+        "shift": [_SHIFT.check(value) for value in given["shift"]],
+        "unit": [_UNIT.check(value) for value in given["unit"]],
+    }
+
+
 def check(recipe: Any) -> Recipe:
     """A checked copy with every default written out, so that it outlives a changed default."""
     given = _json.plain_object(recipe, "A recipe")
     _json.require_version(_VERSION.check(given.get("version")), VERSION, "recipe")
-    _fields(given, "A recipe", "source", "version", "features", "steps")
+    _fields(given, "A recipe", "source", "version", "features", "steps", "scaling")
     steps = given.get("steps", [])
     if not isinstance(steps, list) or len(steps) > MAX_STEPS:
         raise InputError(f"A recipe's steps must be a list of at most {MAX_STEPS} perturbations.")
@@ -113,6 +142,8 @@ def check(recipe: Any) -> Recipe:
         _call(step, f"Step {number}", "perturbation", PERTURBATIONS)
         for number, step in enumerate(steps, 1)
     ]
+    if given.get("scaling") is not None:
+        checked["scaling"] = _scaling(given["scaling"])
     return checked
 
 
@@ -155,6 +186,8 @@ def _resolve(source: dict[str, Any], data: Mapping[str, Collection], limit: int 
         return generate(source["generator"], source["seed"], **source["params"])
     if "example" in source:
         return example(source["example"])
+    if "builtin" in source:
+        return _member(example_collection(), source["index"])
     if "dataset" in source:
         from mdidm.io._download import fetch_tu
 
@@ -171,7 +204,7 @@ def _follow(recipe: Recipe, base: Graph, max_nodes: int | None) -> Built:
     _require_size(base.n_nodes, max_nodes)
     if "features" in recipe:
         base = _features.select(base, **recipe["features"])
-    graph, origin, reports = base, np.arange(base.n_nodes), []
+    graph, reports = base, []
     for number, step in enumerate(recipe["steps"], 1):
         entry = PERTURBATIONS[step["perturbation"]]
         try:
@@ -179,9 +212,11 @@ def _follow(recipe: Recipe, base: Graph, max_nodes: int | None) -> Built:
             done = perturb(graph, entry.name, step["seed"], **step["params"])
         except InputError as error:
             raise InputError(f"Step {number} ({entry.title}): {error}") from None
-        graph, origin = done.graph, np.where(done.origin < 0, -1, origin[done.origin])
-        reports.append(Step(entry.name, done.asked, done.achieved, done.summary))
-    return Built(graph, base, frozen(origin), tuple(reports))
+        graph = done.graph
+        reports.append(Step(entry.name, done.asked, done.achieved, done.summary, done.origin))
+    if "scaling" in recipe:
+        graph = _features.rescaled(graph, **recipe["scaling"])
+    return Built(graph, base, tuple(reports))
 
 
 def build(

@@ -35,19 +35,17 @@ class Plan(NamedTuple):
     value: float
 
 
-def _moments(measures: Measures) -> Floats:
-    return np.asarray(measures.sizes[:, None] ** np.arange(3.0))
-
-
-def _work_by_row(rows: Measures, columns: Measures, symmetric: bool) -> Floats:
-    mine, theirs = _moments(rows) @ _WORK, _moments(columns)
+def work_by_row(row_sizes: Ints, column_sizes: Ints, symmetric: bool) -> Floats:
+    """Estimated microseconds for each row of a table between measures of these sizes."""
+    powers = np.arange(len(_WORK), dtype=np.float64)
+    mine, theirs = row_sizes[:, None] ** powers @ _WORK, column_sizes[:, None] ** powers
     later = theirs.sum(axis=0) - (np.cumsum(theirs, axis=0) if symmetric else 0)
     return np.asarray((mine * later).sum(axis=1))
 
 
 def table_work(rows: Measures, columns: Measures, symmetric: bool) -> float:
     """Estimated microseconds of one core for `solve_table`."""
-    return float(_work_by_row(rows, columns, symmetric).sum())
+    return float(work_by_row(rows.sizes, columns.sizes, symmetric).sum())
 
 
 def _blocks(work: Floats, columns: int, symmetric: bool) -> Iterator[tuple[float, Block]]:
@@ -89,7 +87,7 @@ def solve_table(
                 if symmetric:
                     out[q, p] = out[p, q]
 
-    work = _work_by_row(rows, columns, symmetric)
+    work = work_by_row(rows.sizes, columns.sizes, symmetric)
     chunks: Iterator[Chunk] = (
         (share, partial(solve, block)) for share, block in _blocks(work, out.shape[1], symmetric)
     )

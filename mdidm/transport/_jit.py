@@ -51,3 +51,9 @@ def _lowest_bit(_context: Any, word: Any) -> Any:
 address: Callable[[Any, int], Pointer] = intrinsic(_address)
 #: lowest_bit(word): the position of the lowest set bit of a non-zero word.
 lowest_bit: Callable[[int], int] = intrinsic(_lowest_bit)
+
+
+def is_ready(compiled: Any) -> bool:
+    """Whether a kernel's machine code is in memory or on disk."""
+    index = getattr(compiled._cache, "_cache_file", None)
+    return bool(compiled.signatures or (index is not None and index._load_index()))

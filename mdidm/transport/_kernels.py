@@ -17,7 +17,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mdidm._types import Floats, Ints
-from mdidm.transport._jit import Pointer, address, inlined, kernel, lowest_bit
+from mdidm.transport._jit import Pointer, address, inlined, is_ready, kernel, lowest_bit
 
 BALANCED, PARTIAL, PADDED = 0, 1, 2
 
@@ -330,3 +330,7 @@ def scratch_for(sinks: int, sources: int, cells: int) -> tuple[Ints, Floats, Int
         np.empty(cells),
         np.empty(cells, np.int64),
     )
+
+
+def is_compiled() -> bool:
+    return is_ready(solve_block)

@@ -24,15 +24,19 @@ def test_unusable_choice(chosen, cause):
         _features.select(Graph(EDGE, node_attributes={"age": [3, None]}), chosen)
 
 
+def scaled(graphs, kind):
+    return [_features.rescaled(graph, **_features.scaling(graphs, kind)) for graph in graphs]
+
+
 def test_scaling_is_pooled_and_spares_one_hot_and_constant_columns():
     names = ["x", "kind=a", "constant"]
     graphs = [Graph(EDGE, [[x, 1, 7], [x + 2, 0, 7]], feature_names=names) for x in (0, 6)]
-    ranged = np.vstack([g.features for g in _features.scale(graphs, "range")])
+    ranged = np.vstack([g.features for g in scaled(graphs, "range")])
     assert ranged.T.tolist() == [[0, 0.25, 0.75, 1], [1, 0, 1, 0], [7] * 4]
-    standard = np.vstack([g.features for g in _features.scale(graphs, "standard")])
+    standard = np.vstack([g.features for g in scaled(graphs, "standard")])
     assert standard[:, 0] == pytest.approx(np.array([-4, -2, 2, 4]) / 10**0.5)
     with pytest.raises(InputError, match="scaling"):
-        _features.scale(graphs, "log")
+        scaled(graphs, "log")
 
 
 def test_categories_of_a_table():

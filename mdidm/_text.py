@@ -1,0 +1,33 @@
+"""Numbers and durations as people read them."""
+
+import math
+
+#: A distance below this times the scale of the features is rounding noise.
+NOISE = 1e-9
+
+
+def number(value: float, scale: float = 0.0, digits: int = 4) -> str:
+    """`digits` significant digits, or 0 for rounding noise at this scale."""
+    if abs(value) <= NOISE * scale:
+        return "0"
+    if 10**digits <= abs(value) < 1e9:
+        return f"{value:,.0f}"
+    return f"{value:.{digits}g}"
+
+
+def duration(seconds: float) -> str:
+    for unit, length in (("days", 86400), ("h", 3600), ("min", 60)):
+        if seconds >= 2 * length:
+            return f"{seconds / length:,.0f} {unit}"
+    return f"{math.ceil(seconds)} s"
+
+
+def time_left(done: float, elapsed: float) -> str:
+    """For a progress line."""
+    if done < 0.01 or done >= 1:
+        return f"{done:.0%}"
+    return f"{done:.0%}, about {duration(elapsed * (1 - done) / done)} left"
+
+
+def count(n: int, noun: str) -> str:
+    return f"{n:,} {noun}" + ("" if n == 1 else "s")

@@ -1,0 +1,49 @@
+"""When a distance counts as 0, why it is, and how thin the neighbourhoods are."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from mdidm._text import NOISE
+from mdidm._types import Floats
+from mdidm.distances._batch import Batch
+from mdidm.distances._metric import Metric
+from mdidm.graphs import _align
+from mdidm.graphs._graph import Graph
+
+
+def feature_scale(graphs: Sequence[Graph]) -> float:
+    """What rounding noise is measured against: the range of the features, or else their size.
+
+    Costs come from differences, so an offset such as a year or a timestamp must not count.
+    """
+    pooled = np.vstack(_align.node_features(graphs)[0])
+    return float(np.ptp(pooled, axis=0).max() or min(np.abs(pooled).max(), 1.0) or 1.0)
+
+
+def is_zero(value: float, graphs: Sequence[Graph]) -> bool:
+    return value <= NOISE * feature_scale(graphs)
+
+
+def zero_reason(g: Graph, h: Graph, metric: Metric) -> str:
+    """Why these two graphs are at distance 0, given that they are."""
+    x, y = _align.node_features([g, h])[0]
+    same_nodes = np.array_equal(x, y) and np.array_equal(g.masses, h.masses)
+    if same_nodes and not (g.adjacency != h.adjacency).nnz:
+        plain = all(each.edge_features is None and not each.relations for each in (g, h))
+        same = "The two graphs have the same nodes, features and edges."
+        return same if plain else f"{same} At most the edges' labels differ."
+    if metric.depth == 0:
+        return "At depth 0 only the features count, and those agree. Raise the depth to see edges."
+    averages = not metric._counts and metric._about.name != "didm" and not metric._has_blank()
+    if averages and not np.ptp(np.vstack([x, y]), axis=0).any():
+        return (
+            "Every node has the same features, and an average of equal values is that value "
+            "whatever the edges are. Use the degree as a feature to bring structure in."
+        )
+    return metric._about.zero
+
+
+def normalised_degrees(graph: Graph) -> Floats:
+    """deg_i = Σ_u A[i,u]·μ_u. The theory of mean aggregation assumes that these stay above 0."""
+    return Batch.of([graph]).degrees[:-1]

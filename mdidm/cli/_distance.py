@@ -1,0 +1,48 @@
+"""`mdidm distance`: the distances between two graphs."""
+
+import argparse
+import json
+import sys
+from dataclasses import asdict
+
+from mdidm._text import number
+from mdidm.analysis._zeros import feature_scale, is_zero, zero_reason
+from mdidm.cli._inputs import INPUT_HELP, add_reader_flags, read_graph
+from mdidm.cli._progress import reporting
+from mdidm.cli._settings import add_metric_flags, chosen_metrics
+from mdidm.distances._pair import distance
+from mdidm.distances._registry import METRICS
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("a", metavar="A", help=INPUT_HELP)
+    parser.add_argument("b", metavar="B", help="likewise")
+    parser.add_argument("--json", action="store_true", help="print JSON, with every digit")
+    add_metric_flags(parser, "all that take these graphs", several=True)
+    add_reader_flags(parser)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    metrics = chosen_metrics(arguments, list(METRICS))
+    graphs = g, h = read_graph(arguments.a, arguments), read_graph(arguments.b, arguments)
+    notes, values = [], {}
+    if not arguments.metric and not (g._uniform and h._uniform):
+        metrics = [metric for metric in metrics if not metric._counts]
+        notes.append("The distances that count nodes are left out, since the masses are unequal.")
+    for metric in metrics:
+        name = metric._about.name
+        with reporting(name) as progress:
+            values[name] = distance(g, h, metric, progress=progress)
+        notes += metric._caveats(graphs)
+        if is_zero(values[name], graphs):
+            notes.append(f"{name} is 0. {zero_reason(g, h, metric)}")
+    for note in notes:
+        print(note, file=sys.stderr)
+    if arguments.json:
+        settings = {metric._about.name: asdict(metric) for metric in metrics}
+        report = {"distances": values, "depth": arguments.depth, "settings": settings}
+        print(json.dumps(report | {"notes": notes}, indent=2))
+    else:
+        for name, value in values.items():
+            print(f"{name:<13} {number(value, feature_scale(graphs), 11)}")
+    return 0

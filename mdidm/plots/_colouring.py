@@ -1,0 +1,74 @@
+"""Node colours that mean the same in all the graphs shown together."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from mdidm._errors import InputError
+from mdidm._types import Floats
+from mdidm.analysis._order import leading_direction
+from mdidm.graphs import _align, _features
+from mdidm.graphs._graph import Graph
+from mdidm.plots._theme import GREY, PALETTE, SCALE, Trace, colour, plain
+
+
+@dataclass(frozen=True, eq=False)
+class Colouring:
+    """A value for each node of each graph: an index into `categories`, or else an amount."""
+
+    values: Sequence[Floats]
+    title: str = ""
+    categories: tuple[str, ...] = ()
+
+    def marker(self, graph: int, nodes: Any = slice(None), bar: bool = False) -> dict[str, Any]:
+        """Plotly marker properties for some nodes of one graph."""
+        values = self.values[graph][nodes]
+        if self.categories:
+            return {"color": [GREY if v < 0 else colour(int(v)) for v in values]}
+        low, high = min(v.min() for v in self.values), max(v.max() for v in self.values)
+        title = {"text": plain(self.title, 34), "side": "right"}
+        return {
+            "color": values.tolist(),
+            "colorscale": SCALE,
+            "cmin": low,
+            "cmax": high if high > low else low + 1,
+            "showscale": bar,
+            "colorbar": {"title": title, "thickness": 10, "len": 0.8},
+        }
+
+    def legend(self) -> list[Trace]:
+        used = sorted({int(v) for values in self.values for v in values if self.categories})
+        return [
+            {
+                "type": "scatter",
+                "x": [None],
+                "y": [None],
+                "mode": "markers",
+                "name": plain(self.categories[index], 24),
+                "marker": {"color": colour(index), "size": 11},
+            }
+            for index in used
+            if index >= 0 and len(used) <= len(PALETTE)
+        ]
+
+
+def by_features(graphs: Sequence[Graph]) -> Colouring:
+    """One colour for each category, also under noise; otherwise the features' main direction."""
+    try:
+        tables, names = _align.node_features(graphs)
+    except InputError:  # the distances will say why
+        return Colouring([np.zeros(g.n_nodes) for g in graphs], categories=("node",))
+    pooled = np.vstack(tables)
+    if not np.ptp(pooled, axis=0).any():
+        return Colouring([np.zeros(len(t)) for t in tables], categories=("same features",))
+    names = names or tuple(f"feature {k}" for k in range(pooled.shape[1]))
+    one_attribute = len({name.partition("=")[0] for name in names}) == 1 and "=" in names[0]
+    if len(names) > 1 and (one_attribute or _features.categories(pooled) is not None):
+        hot = [np.where(t.any(axis=1), t.argmax(axis=1), -1).astype(float) for t in tables]
+        return Colouring(hot, categories=names)
+    if len(names) == 1:
+        return Colouring([table[:, 0] for table in tables], names[0])
+    direction = leading_direction(pooled)
+    return Colouring([table @ direction for table in tables], "features, main direction")

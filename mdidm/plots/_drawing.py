@@ -1,0 +1,205 @@
+"""Graphs as dots and lines, alone or side by side."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from mdidm._text import count, number
+from mdidm._types import Floats, Ints, Sparse
+from mdidm.graphs._changes import Changes
+from mdidm.graphs._graph import Graph
+from mdidm.plots._colouring import Colouring, by_features
+from mdidm.plots._layout import layout
+from mdidm.plots._theme import ACCENT, FAINT, GREY, REMOVED, Figure, Trace, figure, plain
+
+#: More edges than this are drawn as an even sample.
+MAX_LINES = 1500
+#: Panels are wider than tall, and this far apart.
+_STRETCH, _PITCH = 1.5, 3.7
+
+
+def _thinned(rows: Any, most: int = MAX_LINES) -> Any:
+    return rows if len(rows) <= most else rows[np.linspace(0, len(rows) - 1, most).astype(int)]
+
+
+def lines(start: Floats, end: Floats, colour: str, width: float, **more: Any) -> Trace:
+    """Straight segments as one trace."""
+    points = np.stack([start, end, np.full_like(start, np.nan)], axis=1).reshape(-1, 2)
+    line = {"color": colour, "width": width, "dash": more.pop("dash", "solid")}
+    x, y = points.astype(np.float32).T
+    trace = {"type": "scatter", "x": x.copy(), "y": y.copy(), "mode": "lines", "line": line}
+    return trace | {"hoverinfo": "skip", "showlegend": "name" in more} | more
+
+
+def edge_pairs(graph: Graph) -> Ints:
+    """Rows of (source, target); an undirected edge comes once."""
+    pairs = np.column_stack(graph._edges)
+    return pairs if graph.directed else pairs[pairs[:, 0] <= pairs[:, 1]]
+
+
+def edge_lines(points: Floats, pairs: Ints, colour: str, width: float, **more: Any) -> list[Trace]:
+    pairs = _thinned(pairs)
+    return [lines(*points[pairs.T], colour, width, **more)] if len(pairs) else []
+
+
+def node_size(graph: Graph) -> float:
+    return float(np.clip(88 / np.sqrt(graph.n_nodes), 3.5, 26))
+
+
+def _edges(graph: Graph, points: Floats) -> list[Trace]:
+    pairs = edge_pairs(graph)
+    width = 1.4 if len(pairs) < 200 else 0.6
+    traces = edge_lines(points, pairs, FAINT, width)
+    if 1 < len(graph.relations) <= 4:
+        dashes = zip(graph.relations.values(), ("solid", "dash", "dot", "dashdot"), strict=False)
+        each = [(np.column_stack(matrix.nonzero()), dash) for matrix, dash in dashes]
+        each = [(p if graph.directed else p[p[:, 0] <= p[:, 1]], dash) for p, dash in each]
+        traces = [t for p, dash in each for t in edge_lines(points, p, GREY, width, dash=dash)]
+    loops = pairs[:, 0] == pairs[:, 1]
+    if graph.directed and 0 < (~loops).sum() <= 300:
+        start, end = points[pairs[~loops].T]
+        heads = {"symbol": "arrow", "angleref": "previous", "color": GREY}
+        heads_only = {"mode": "markers", "marker": heads | {"size": [0, 9, 0] * len(start)}}
+        traces.append(lines(start, start + 0.7 * (end - start), GREY, 0) | heads_only)
+    if loops.any():
+        at = points[_thinned(pairs[loops, 0])] + [0, 0.004 * node_size(graph)]
+        traces.append(rings(at, node_size(graph), GREY))
+    return traces
+
+
+def rings(points: Floats, size: float, colour: str, **more: Any) -> Trace:
+    marker = {"symbol": "circle-open", "size": size, "color": colour, "line": {"width": 2}}
+    trace = {"type": "scatter", "x": points[:, 0].tolist(), "y": points[:, 1].tolist()}
+    return trace | {"mode": "markers", "marker": marker, "hoverinfo": "skip"} | more
+
+
+def describe_nodes(graph: Graph, nodes: Sequence[int] | Ints) -> list[str]:
+    """Hover texts: the name, and the first non-zero features."""
+    names, texts = graph.node_names, []
+    columns = graph.feature_names or [f"x{k}" for k in range(graph.features.shape[1])]
+    for node in nodes:
+        row = graph.features[node]
+        shown = np.flatnonzero(row)[: 5 if len(nodes) <= 300 else 0]
+        parts = [
+            plain(columns[k]) + ("" if row[k] == 1 and "=" in columns[k] else f": {number(row[k])}")
+            for k in shown
+        ]
+        texts.append("<br>".join([f"node {plain(names[node])}", *parts]))
+    return texts
+
+
+def _nodes(graph: Graph, points: Floats, marker: dict[str, Any], panel: int) -> Trace:
+    size = node_size(graph) * np.clip(np.sqrt(graph.masses * graph.n_nodes), 0.5, 2)
+    short = graph.n_nodes <= 40 and max(map(len, graph.node_names)) <= 2
+    return {
+        "type": "scatter",
+        "x": points[:, 0].round(4).tolist(),
+        "y": points[:, 1].round(4).tolist(),
+        "mode": "markers+text" if short and isinstance(marker["color"][0], str) else "markers",
+        "text": [plain(name) for name in graph.node_names] if short else None,
+        "textfont": {"color": "white", "size": 11},
+        "marker": marker | {"size": size.round(1).tolist(), "opacity": 1, "line": {"width": 0}},
+        "unselected": {"marker": {"opacity": 1}, "textfont": {"color": "white"}},
+        "hovertext": describe_nodes(graph, range(graph.n_nodes)),
+        "hoverinfo": "text",
+        "customdata": [[panel, node] for node in range(graph.n_nodes)],
+        "showlegend": False,
+    }
+
+
+def placed(layouts: Sequence[Floats]) -> list[Floats]:
+    """Each graph's positions in the coordinates of `drawing`, for traces of one's own."""
+    return [points * [_STRETCH, 1] + [panel * _PITCH, 0] for panel, points in enumerate(layouts)]
+
+
+def summary(graph: Graph) -> str:
+    sampled = f" ({MAX_LINES:,} drawn)" if len(edge_pairs(graph)) > MAX_LINES else ""
+    return f"{count(graph.n_nodes, 'node')}, {count(graph.n_edges, 'edge')}{sampled}"
+
+
+def drawing(
+    graphs: Sequence[Graph],
+    layouts: Sequence[Floats] | None = None,
+    *,
+    titles: Sequence[str] = (),
+    colouring: Colouring | None = None,
+    extra: Sequence[Trace] = (),
+    height: int = 300,
+    legend: bool = True,
+) -> Figure:
+    """Graphs side by side. A node's `customdata` is [panel, node].
+
+    `titles` are HTML, so users' text in them must pass through `plain`. `extra` traces go between
+    the edges and the nodes; see `placed`.
+    """
+    colouring = colouring or by_features(graphs)
+    spots = placed(layouts or [layout(graph) for graph in graphs])
+    panels = list(enumerate(zip(graphs, spots, strict=True)))
+    traces = [trace for _, (graph, points) in panels for trace in _edges(graph, points)]
+    traces += extra
+    for panel, (graph, points) in panels:
+        traces.append(
+            _nodes(graph, points, colouring.marker(panel, bar=legend and not panel), panel)
+        )
+    headings = [
+        {"text": text, "x": panel * _PITCH, "y": 1, "yref": "paper", "yanchor": "bottom"}
+        | {"showarrow": False, "font": {"size": 14}}
+        for panel, text in enumerate(titles)
+    ]
+    span = [-_PITCH / 2, _PITCH * (len(graphs) - 0.5)]
+    reach = 1.2 * max(0.6, *(np.abs(points[:, 1]).max() for points in spots))
+    return figure(
+        traces + (colouring.legend() if legend else []),
+        {"visible": False, "range": span},
+        {"visible": False, "range": [-reach, reach]},
+        height=height,
+        annotations=headings,
+        margin={
+            "l": 0,
+            "r": 0,
+            "b": 0,
+            "t": 4 + 20 * max((t.count("<br>") + 1 for t in titles), default=0),
+        },
+        legend={"orientation": "h", "x": 0.5, "xanchor": "center", "y": 0, "yanchor": "top"},
+    )
+
+
+def change_marks(
+    changes: Changes, graphs: Sequence[Graph], layouts: Sequence[Floats]
+) -> list[Trace]:
+    """What was removed, on the first of two panels, and what is new, on the second."""
+    before, after = placed(layouts)
+    altered = np.vstack([changes.reweighted_edges, changes.relabelled_edges])
+    width = 2.2 if len(changes.added_edges) + len(changes.removed_edges) < 80 else 0.9
+    traces = [
+        *edge_lines(before, changes.removed_edges, REMOVED, width, dash="dot", name="removed"),
+        *edge_lines(after, changes.added_edges, ACCENT, width, name="added"),
+        *edge_lines(after, altered, ACCENT, 1.2, dash="dash", name="changed edge"),
+    ]
+    for points, graph, nodes, colour, name in (
+        (before, graphs[0], changes.removed_nodes, REMOVED, "removed node"),
+        (after, graphs[1], changes.added_nodes, ACCENT, "new node"),
+        (after, graphs[1], changes.changed_nodes, GREY, "changed features"),
+    ):
+        if len(nodes):
+            traces.append(rings(points[_thinned(nodes)], node_size(graph) + 6, colour, name=name))
+    return traces
+
+
+def plan_links(
+    plan: Sparse, rows: Ints, columns: Ints, layouts: Sequence[Floats], colour: str
+) -> list[Trace]:
+    """The heaviest entries of a plan as lines between two panels, wider for more mass."""
+    left, right = placed(layouts)
+    entries = plan.tocoo()
+    source, target = rows[entries.row], columns[entries.col]
+    real = np.flatnonzero((source >= 0) & (target >= 0))
+    real = real[np.argsort(-entries.data[real], kind="stable")[:300]]
+    weight = np.ceil(3 * entries.data[real] / entries.data.max() - 1e-9)
+    thin = 1.0 if len(real) < 60 else 0.4
+    return [
+        lines(left[source[some]], right[target[some]], colour, 0.7 * thin * level, opacity=0.55)
+        for level in (1, 2, 3)
+        if len(some := real[weight == level])
+    ]

@@ -1,0 +1,121 @@
+"""The top of the Compare page: the two graphs, their distances, and what to know about those."""
+
+from collections.abc import Sequence
+from functools import partial
+
+from mdidm._errors import InputError
+from mdidm._text import NOISE, count, number
+from mdidm._types import Progress, part_of
+from mdidm.analysis._overview import Overview, overview
+from mdidm.analysis._zeros import normalised_degrees, zero_reason
+from mdidm.distances._estimate import pair_seconds
+from mdidm.distances._metric import Metric
+from mdidm.plots import _drawing
+from mdidm.plots._theme import Figure, distance_colour, plain
+from mdidm.ui import _jobs, _metrics, _show
+from mdidm.ui._cache import RESULTS
+from mdidm.ui.compare._inputs import Shown
+
+
+def titles(pair: Shown) -> list[str]:
+    names = [pair.g.name, pair.h.name if pair.changes is None else "A, with changes"]
+    return [
+        f"<b>{side}</b>  {plain(name, 28)}<br>{_drawing.summary(graph)}"
+        for side, name, graph in zip("AB", names, (pair.g, pair.h), strict=True)
+    ]
+
+
+def _picture(pair: Shown) -> Figure:
+    graphs = pair.g, pair.h
+    marks = (
+        [] if pair.changes is None else _drawing.change_marks(pair.changes, graphs, pair.layouts)
+    )
+    return _drawing.drawing(graphs, pair.layouts, titles=titles(pair), extra=marks, height=320)
+
+
+def graphs(pair: Shown) -> None:
+    inputs = "picture", pair.recipes, pair.g, pair.h, pair.changes is None
+    _show.chart(_jobs.cached(inputs, partial(_picture, pair)), "graphs")
+
+
+def usable(pair: Shown, names: Sequence[str], depth: int) -> tuple[list[Metric], dict[str, str]]:
+    """The settings of the distances that take this pair, and why the others do not."""
+    metrics, refusals = [], {}
+    for name in names:
+        try:
+            metric = _metrics.metric(name, depth)
+            _seconds(pair, metric)
+            metrics.append(metric)
+        except InputError as error:
+            refusals[name] = str(error)
+    return metrics, refusals
+
+
+def _seconds(pair: Shown, metric: Metric) -> float:
+    return _jobs.cached(
+        ("seconds", pair.g, pair.h, metric), partial(pair_seconds, pair.g, pair.h, metric)
+    )
+
+
+def measure(pair: Shown, metrics: Sequence[Metric]) -> list[Overview]:
+    """All the distances as one job. Each is also cached alone, so a change recomputes only it."""
+    inputs = [("overview", pair.g, pair.h, metric) for metric in metrics]
+    times = [0 if _jobs.is_cached(i) else _seconds(pair, i[-1]) for i in inputs]
+
+    def run(progress: Progress) -> list[Overview]:
+        views, total = [], sum(times) or 1
+        for k, each in enumerate(inputs):
+            part = (
+                part_of(progress, sum(times[:k]) / total, sum(times[: k + 1]) / total) or progress
+            )
+            function = partial(overview, pair.g, pair.h, each[-1])
+            views.append(RESULTS.get(_jobs.key_of(each), function, part))
+        return views
+
+    return _jobs.compute(inputs, run, "The exact distances", lambda: sum(times))
+
+
+def tiles(pair: Shown, views: Sequence[Overview], refusals: dict[str, str]) -> None:
+    items = []
+    for view in views:
+        about = view.metric._about
+        value, lines = number(view.distance, pair.scale), (about.notices, f"Fits {about.fits}.")
+        colour = distance_colour(about.name)
+        items.append(_show.Tile(about.title, value, lines, colour, f"{view.distance:.12g}"))
+    items += [_show.Tile(_metrics.TITLES[name], "–", [why]) for name, why in refusals.items()]
+    _show.tiles(items)
+
+
+def remarks(pair: Shown, views: Sequence[Overview]) -> None:
+    """The reasons for zeros, the distances' blind spots, and where uploaded features came from."""
+    zeros: dict[str, list[str]] = {}
+    for view in views:
+        if view.distance <= NOISE * pair.scale:
+            reason = zero_reason(pair.g, pair.h, view.metric)
+            zeros.setdefault(reason, []).append(view.metric._about.title)
+    for reason, names in zeros.items():
+        _show.notice(f"Why {', '.join(names)} {'is' if len(names) == 1 else 'are'} 0. {reason}")
+    lines = [_degrees(pair, views), *dict.fromkeys(note for view in views for note in view.notes)]
+    for side, graph in (("A", pair.g), ("B", pair.h)):
+        if graph.feature_names == ("degree",) and (side == "A" or pair.changes is None):
+            lines.append(f"The one feature of {side} is the degree; the Graphs page offers others.")
+    mine, theirs = pair.g.feature_names, pair.h.feature_names
+    if mine and theirs and not {n.split("=")[0] for n in mine} & {n.split("=")[0] for n in theirs}:
+        _show.notice(
+            "A and B share no feature, so each is 0 in the other's columns and the distances "
+            "mostly measure that. Choose the same features for both on the Graphs page.",
+            "warning",
+        )
+    _show.sentence(" ".join(lines))
+
+
+def _degrees(pair: Shown, views: Sequence[Overview]) -> str:
+    a, b = normalised_degrees(pair.g), normalised_degrees(pair.h)
+    text = f"Smallest normalised degree: {number(a.min())} in A, {number(b.min())} in B."
+    floor = max((getattr(view.metric, "degree_floor", 0) for view in views), default=0)
+    if floor:
+        below = f"{count(int((a < floor).sum()), 'node')} of A and {(b < floor).sum():,} of B"
+        return f"{text} Below the floor of {number(floor)}: {below}."
+    if min(a.min(), b.min()) == 0:
+        return f"{text} At an isolated node, a single new edge replaces all that the node hears."
+    return text

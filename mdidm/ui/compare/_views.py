@@ -1,0 +1,153 @@
+"""The Compare page's other views: layers, plan, depth and the exact numbers."""
+
+from collections.abc import Sequence
+from functools import partial
+
+import numpy as np
+import streamlit as st
+
+from mdidm._text import NOISE, count, number
+from mdidm._types import Floats, Progress, part_of
+from mdidm.analysis._overview import Overview, depths, growth
+from mdidm.distances._estimate import pair_seconds
+from mdidm.plots import _costs, _drawing
+from mdidm.plots._colouring import Colouring
+from mdidm.plots._theme import distance_colour
+from mdidm.recipes._script import comparison_script
+from mdidm.ui import _jobs, _show, _uploads, _widgets
+from mdidm.ui.compare._drill import choose_view, open_cell
+from mdidm.ui.compare._inputs import Shown
+
+
+def layers(pair: Shown, views: Sequence[Overview]) -> None:
+    depth = views[0].metric.depth
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        kinds = {"total": "Total cost", "increment": "What the layer adds"}
+        increment = _widgets.choice("Show", kinds, "compare.costs", pills=True) == "increment"
+        which = {"all": "All", **{str(t): str(t) for t in range(depth + 1)}}
+        default = "all" if depth <= 3 else str(depth)
+        chosen = _widgets.choice("Layers", which, "compare.layers", default, pills=True)
+    _show.sentence(
+        "Nodes are sorted by their features and their neighbours', the same way in every map. Each "
+        "map has its own scale. "
+        + ("Click a cell to take it apart." if _costs.is_clickable(views[0]) else "")
+        + (" Each cell is the average over runs of nodes." if views[0].binned else "")
+    )
+    for t in range(depth + 1) if chosen == "all" else [int(chosen)]:
+        grid = st.grid(min(len(views), 4 if len(views) == 4 else 3), min_column_width=210)
+        for view in views:
+            figure = _costs.layer_map(view, pair.g, pair.h, t, increment=increment, height=250)
+            mean = number((view.increment(t) if increment else view.layers[t]).mean(), pair.scale)
+            with grid.cell():
+                _show.chart(
+                    figure,
+                    f"{view.metric._about.name}-layer-{t}",
+                    f"A cell {'gains' if increment and t else 'costs'} {mean} on average.",
+                    on_click=partial(open_cell, view, t),
+                )
+
+
+def _plan_sentence(pair: Shown, view: Overview) -> str:
+    rows, columns, _, paid = view.moves()
+    if view.distance <= NOISE * pair.scale:
+        return "Every node finds a partner that looks the same to this distance, at no cost."
+    (mine,), (theirs,) = (
+        _costs.node_labels(pair.g, rows[:1]),
+        _costs.node_labels(pair.h, columns[:1]),
+    )
+    half = int(np.searchsorted(np.cumsum(paid), view.distance / 2)) + 1
+    return (
+        f"Of {count(len(paid), 'move')}, the costliest {half:,} make half of the distance. The "
+        f"very costliest takes {mine} of A to {theirs} of B, and makes {paid[0] / view.distance:.0%}."
+    )
+
+
+def plan(pair: Shown, views: Sequence[Overview]) -> None:
+    view, graphs = choose_view(views), (pair.g, pair.h)
+    about = view.metric._about
+    left, right = st.columns([2, 3], gap="medium")
+    with left:
+        text = "How much of each node of A goes to each node of B. Other plans may be as cheap."
+        click = partial(open_cell, view, view.metric.depth)
+        _show.chart(_costs.plan_map(view, *graphs), "plan", text, on_click=click)
+    with right:
+        carried = [view.carried(side, graph.n_nodes) for side, graph in enumerate(graphs)]
+        colouring = Colouring(carried, f"part of {about.title}")
+        links = _drawing.plan_links(
+            view.plan, view.rows, view.columns, pair.layouts, distance_colour(about.name)
+        )
+        figure = _drawing.drawing(
+            graphs, pair.layouts, titles=["A", "B"], colouring=colouring, extra=links, height=340
+        )
+        _show.chart(figure, "plan-links", _plan_sentence(pair, view))
+    rows, columns, mass, paid = view.moves()
+    table = {
+        "node of A": _costs.node_labels(pair.g, rows),
+        "node of B": _costs.node_labels(pair.h, columns),
+        "mass": mass,
+        "cost": paid / mass,
+        "mass × cost": paid,
+    }
+    _show.table(table, f"{about.name}-plan", height=220)
+
+
+def _growth_sentence(values: Floats, scale: float) -> str:
+    seen = np.flatnonzero(values > NOISE * scale)
+    if not len(seen):
+        return f"0 at every depth up to {len(values) - 1}."
+    first = f"Above 0 from depth {seen[0]} on."
+    if len(values) < 2 or values[-2] <= NOISE * scale:
+        return first
+    return f"{first} The last round multiplies it by {number(values[-1] / values[-2], digits=3)}."
+
+
+def by_depth(pair: Shown, views: Sequence[Overview]) -> None:
+    g, h = pair.g, pair.h
+    small = g.n_nodes * h.n_nodes <= 300**2
+    steps = [depths(view.metric, 4 if small else 0) for view in views]
+
+    def run(progress: Progress) -> list[Floats]:
+        parts = (part_of(progress, k / len(steps), (k + 1) / len(steps)) for k in range(len(steps)))
+        return [growth(g, h, each, part) for each, part in zip(steps, parts, strict=True)]
+
+    def seconds() -> float:
+        return sum(pair_seconds(g, h, each[-1]) * (len(each) + 1) / 2 for each in steps)
+
+    curves = _jobs.compute(("growth", g, h, steps), run, "Every depth", seconds)
+    grid, rows = st.grid(min(len(views), 4 if len(views) == 4 else 3), min_column_width=210), []
+    for view, values in zip(views, curves, strict=True):
+        values, name = np.where(values > NOISE * pair.scale, values, 0), view.metric._about.name
+        rows += [{"distance": name, "depth": t, "value": value} for t, value in enumerate(values)]
+        with grid.cell():
+            figure = _costs.growth_curve(view.metric, values)
+            _show.chart(figure, f"{name}-by-depth", _growth_sentence(values, pair.scale))
+    with st.expander("As a table"):
+        _show.table(rows, "by-depth")
+
+
+def numbers(pair: Shown, views: Sequence[Overview]) -> None:
+    left, right = st.columns([2, 3], gap="medium")
+    with left:
+        rows = [
+            {"distance": v.metric._about.name, "depth": v.metric.depth, "value": v.distance}
+            for v in views
+        ]
+        _show.table(rows, "distances", digits=11)
+        for view in views:
+            st.markdown(f"**{view.metric._about.title}**")
+            st.latex(view.metric._about.formula)
+        for digest in dict.fromkeys(recipe["source"].get("digest") for recipe in pair.recipes):
+            _uploads.report(_uploads.note_of(digest, "report", dict))
+    with right:
+        st.markdown("**Copy as Python**")
+        files = {
+            digest: (
+                _uploads.note_of(digest, "files", list),
+                _uploads.note_of(digest, "options", dict),
+            )
+            for recipe in pair.recipes
+            if (digest := recipe["source"].get("digest"))
+        }
+        script = comparison_script(*pair.recipes, [view.metric for view in views], files)
+        st.code(script, language="python")
+        _show.download("Download the script", lambda: script, "compare.py")

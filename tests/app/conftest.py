@@ -1,0 +1,42 @@
+"""Two ways to drive the app: Streamlit's own simulator, and Chromium against a real server."""
+
+import os
+import shutil
+
+import pytest
+
+from tests.app.driving import Visit, serving
+
+
+@pytest.fixture(scope="session")
+def server(tmp_path_factory):
+    with serving(tmp_path_factory.mktemp("server")) as address:
+        yield address
+
+
+@pytest.fixture(scope="session")
+def chromium():
+    path = shutil.which("chromium") or shutil.which("chromium-browser")
+    if path is None:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("there is no chromium on PATH")
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=path)
+        yield browser
+        browser.close()
+
+
+@pytest.fixture
+def visit(chromium, server):
+    """`visit(path)` opens the app as a new visitor. No visit may fetch from another host."""
+    visits = []
+
+    def start(path="", address=server, **options):
+        visits.append(Visit(chromium, address, path, **options))
+        return visits[-1]
+
+    yield start
+    for each in visits:
+        each.page.context.close()
+    assert not [url for each in visits for url in each.foreign]

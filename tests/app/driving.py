@@ -1,0 +1,168 @@
+"""Helpers for the tests of pages."""
+
+import html
+import os
+import re
+import socket
+import subprocess
+import sys
+import time
+import urllib.request
+from contextlib import contextmanager
+from pathlib import Path
+
+from streamlit.testing.v1 import AppTest
+
+from mdidm.recipes._workspace import Workspace
+
+ROOT = Path(__file__).parents[2]
+
+
+def simulate(page="compare", settings=None, collections=()):
+    """Run a page in Streamlit's simulator for a visitor with these settings. Nothing may raise."""
+    app = AppTest.from_file(ROOT / "tests" / "app" / "entry.py", default_timeout=120)
+    workspace = app.session_state["workspace"] = Workspace(dict(settings or {}))
+    for collection in collections:
+        workspace.add(collection)
+    app.session_state["test page"] = page
+    return rerun(app)
+
+
+def rerun(app):
+    """`app` is an AppTest, or a widget of one whose value has been set."""
+    app = app.run()
+    assert not app.exception, app.exception[0].stack_trace
+    return app
+
+
+def _bodies(app):
+    return [element.proto.body for element in app.get("html")]
+
+
+def _stripped(body):
+    return html.unescape(re.sub("<[^>]*>", " ", body)).strip()
+
+
+def text_of(app):
+    """The tiles, notices and sentences on a simulated page."""
+    return "\n".join(_stripped(body) for body in _bodies(app) if not body.startswith("<style"))
+
+
+def errors_of(app):
+    return [_stripped(body) for body in _bodies(app) if 'role="alert"' in body]
+
+
+@contextmanager
+def serving(folder, command=(sys.executable, "-m", "mdidm"), environment=None):
+    """`mdidm app` on a free loopback port, started in `folder`. Yields its address."""
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        port = probe.getsockname()[1]
+    address, log = f"http://127.0.0.1:{port}", Path(folder, "server.log")
+    variables = os.environ | {
+        "STREAMLIT_SERVER_HEADLESS": "true",
+        "MDIDM_CACHE_DIR": str(Path(folder, "cache")),
+        "MDIDM_TU_URL": f"{address}/no-data-sets",
+    }
+    with log.open("w") as output:
+        process = subprocess.Popen(
+            [*command, "app", "--port", str(port)],
+            cwd=folder,
+            env=variables | (environment or {}),
+            stdout=output,
+            stderr=subprocess.STDOUT,
+        )
+    try:
+        for _ in range(600):
+            assert process.poll() is None, log.read_text()
+            try:
+                urllib.request.urlopen(f"{address}/_stcore/health", timeout=5).close()
+                break
+            except OSError:
+                time.sleep(0.1)
+        yield address
+    finally:
+        process.kill()
+        process.wait()
+    assert "Traceback" not in log.read_text(), log.read_text()
+
+
+class Visit:
+    """One visitor in Chromium. `page` is Playwright's."""
+
+    def __init__(self, browser, address, path="", width=1366, height=768, scheme="light"):
+        size = {"width": width, "height": height}
+        self.page = browser.new_context(viewport=size, color_scheme=scheme).new_page()
+        self.page.set_default_timeout(90_000)
+        self.foreign = []
+
+        def refuse(route):
+            self.foreign.append(route.request.url)
+            route.abort()
+
+        self.page.route(lambda url: not url.startswith((address, "blob:", "data:")), refuse)
+        self.page.goto(f"{address}/{path}")
+        self.page.get_by_test_id("stPopoverButton").filter(has_text="Share").wait_for()
+        self.settle()
+
+    def settle(self):
+        """Wait until the script has run to its end and the figures are drawn."""
+        self.page.wait_for_timeout(300)
+        self.page.wait_for_function(
+            """() => document.querySelector('[data-test-script-state="notRunning"]')
+                && !document.querySelector('[data-testid="stSkeleton"], [data-stale="true"]')
+                && [...document.querySelectorAll('[data-testid="stPlotlyChart"]')]
+                    .every(chart => chart.querySelector('.main-svg'))"""
+        )
+        self.page.wait_for_timeout(200)
+
+    def press(self, name):
+        """A button, tab or pill, by its exact text."""
+        self.page.locator("button, summary").get_by_text(name, exact=True).first.click()
+        self.settle()
+
+    def select(self, label, option):
+        box = self.page.get_by_role("combobox", name=label).first
+        box.click()
+        if box.is_editable():
+            box.fill(option)
+        self.page.get_by_role("option", name=option, exact=True).click()
+        self.settle()
+
+    def enter(self, label, text):
+        box = self.page.get_by_label(label, exact=True).first
+        box.fill(str(text))
+        box.press("Enter")
+        self.settle()
+
+    def upload(self, *paths, nth=0):
+        self.page.locator("input[type=file]").nth(nth).set_input_files(paths)
+        self.page.wait_for_timeout(700)
+        self.settle()
+
+    def click_chart(self, key, x, y):
+        """Click the chart with this key at data coordinates."""
+        chart = self.page.locator(f".st-key-chart-{key} .js-plotly-plot")
+        chart.scroll_into_view_if_needed()
+        at = chart.evaluate(
+            """(plot, [x, y]) => {
+                const box = plot.getBoundingClientRect(), {xaxis, yaxis} = plot._fullLayout
+                return [box.x + xaxis._offset + xaxis.l2p(x), box.y + yaxis._offset + yaxis.l2p(y)]
+            }""",
+            [x, y],
+        )
+        self.page.mouse.move(*at)
+        self.page.wait_for_timeout(200)
+        self.page.mouse.click(*at)
+        self.settle()
+
+    def tiles(self):
+        """Each tile's title and its value with every digit."""
+        return self.page.locator(".tile").evaluate_all(
+            """tiles => Object.fromEntries(tiles.map(t => [t.children[0].textContent,
+                t.children[1].title || t.children[1].textContent]))"""
+        )
+
+    @property
+    def text(self):
+        return self.page.get_by_test_id("stApp").inner_text()

@@ -1,0 +1,9 @@
+"""The simulator's entry. Its page switch would skip the shell, so the wanted page comes first."""
+
+import streamlit as st
+
+import app
+from mdidm.ui import _shell
+
+wanted = st.session_state["test page"]
+_shell.run(app.HERE, sorted(app.PAGES, key=lambda page: page[0] != wanted))
