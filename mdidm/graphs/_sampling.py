@@ -76,7 +76,7 @@ def allot(shares: Floats, total: int) -> Ints:
         else:
             order = np.argsort(exact - counts, kind="stable")
             counts[order[counts[order] > 1][:excess]] -= 1
-    return counts
+    return np.asarray(counts)
 
 
 def require_edges(count: float, columns: int = 1) -> None:
