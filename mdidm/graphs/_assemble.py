@@ -194,6 +194,7 @@ def _entries(draft: Draft, reading: Reading) -> _Entries:
         labels = np.array([text or "unlabelled" for text in table[relation]], dtype=object)
         reading.note(f"The edge label {shown(relation)} gives the relations.")
     relations = [] if labels is None else sorted(set(labels.tolist()))
+    _attributes.warn_of_spellings(relations, "relations", reading)
     position = {name: index for index, name in enumerate(relations)}
     kinds = np.zeros(len(weights), dtype=np.int64)
     if labels is not None:

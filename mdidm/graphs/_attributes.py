@@ -3,7 +3,7 @@
 import csv
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -105,6 +105,23 @@ def first_fault(raw: Any, values: NDArray[Any]) -> tuple[int, str] | None:
     return None
 
 
+def warn_of_spellings(names: Iterable[str | None], what: str, reading: Reading) -> None:
+    """Names such as "work" and "Work." may be meant as one. They stay apart, but not silently."""
+    seen: dict[str, str] = {}
+    for name in filter(None, names):
+        plain = " ".join(name.casefold().rstrip(".").split())
+        if len(plain) > 2 and seen.setdefault(plain, name) != name:
+            reading.warn(f"{shown(seen[plain])} and {shown(name)} were read as different {what}.")
+            return
+
+
+def are_codes(values: Sequence[Any], ids: Sequence[str] | None) -> bool:
+    """Whether labels are a few short codes other than the ids, even if none of them repeats."""
+    texts = as_texts(values).tolist()
+    short = all(text is not None and len(text) <= 2 for text in texts)
+    return short and len(set(texts)) <= 20 and texts != list(ids or ())
+
+
 def looks_like_categories(values: Sequence[Any]) -> bool:
     """Whether labels repeat as the kinds of nodes do, and not as the odd namesake does."""
     given = [v for v in as_texts(values).tolist() if v is not None]
@@ -121,6 +138,8 @@ def take_names(draft: Draft, reading: Reading) -> Sequence[str] | None:
         asked = split_names(reading.options.get("features", ""))
         measured = any(isinstance(v, float) and v % 1 for v in draft.nodes[label])
         kinds = label in asked or measured or looks_like_categories(draft.nodes[label])
+        if draft.own_ids or not any(isinstance(v, str) for v in draft.nodes[label]):
+            kinds = kinds or are_codes(draft.nodes[label], draft.ids)
         readings = {"name": "the nodes' names", "category": "a feature, such as an atom type"}
         question = "What are the node labels?"
         if reading.choose("label", question, readings, "category" if kinds else "name") == "name":
@@ -152,7 +171,7 @@ def _defaults(draft: Draft, table: dict[str, NDArray[Any]], reading: Reading) ->
             chosen.append(name)
         elif not np.isnan(values).all():
             gap = draft.node(int(np.argmax(np.isnan(values))))
-            reading.note(f"{shown(name)} is not a feature, because it is missing for {gap}.")
+            reading.warn(f"{shown(name)} is not a feature, because it is missing for {gap}.")
     return chosen
 
 
@@ -180,7 +199,8 @@ def node_features(
         return table, draft.array, None
     if not chosen:
         chosen = _defaults(draft, table, reading)
-        if unused := list(dict.fromkeys(n.split("[")[0] for n in table if n not in set(chosen))):
+        used = set(chosen)
+        if unused := list(dict.fromkeys(n.split("[")[0] for n in table if n not in used)):
             reading.note(f"Node attributes that are kept but are not features: {listed(unused)}.")
     if not chosen:
         reading.note("No node attribute is usable as a feature, so each node has its degree.")
@@ -198,6 +218,7 @@ def node_features(
                 "Correct it, or choose other features."
             )
         if values.dtype == object:
+            warn_of_spellings(dict.fromkeys(values.tolist()), "categories", reading)
             gaps = values.tolist().count(None)
             reading.count(f"Nodes without a {shown(name)}, whose columns for it are all 0", gaps)
     features, names = encode(offered, chosen)

@@ -1,6 +1,7 @@
 """Conversion from and to the graph objects of other libraries."""
 
 import json
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ from scipy import sparse
 from mdidm._errors import InputError
 from mdidm.graphs import _checks, _roles
 from mdidm.graphs._assemble import assemble
-from mdidm.graphs._draft import Draft, Reading, columns, positions
+from mdidm.graphs._draft import Draft, Reading, columns, positions, warn_of
 from mdidm.graphs._graph import Graph
 
 
@@ -32,12 +33,16 @@ def networkx_draft(graph: Any) -> Draft:
         multigraph=graph.is_multigraph(),
         names=[str(graph.name)],
         roles=graph.graph.get(_roles.KEY),
+        own_ids=True,
     )
 
 
 def from_networkx(graph: Any) -> Graph:
     """Features come from the node attributes, as for a file. Parallel edges add up."""
-    return assemble(networkx_draft(graph), Reading())[0]
+    reading = Reading()
+    result = assemble(networkx_draft(graph), reading)[0]
+    warn_of(reading.doubts)
+    return result
 
 
 def to_networkx(graph: Graph) -> Any:
@@ -74,7 +79,7 @@ def _array(data: Any, key: str) -> Any:
     return (value.double() if value.is_floating_point() else value).numpy()
 
 
-def from_pyg(data: Any) -> Graph:
+def from_pyg(data: Any, options: Mapping[str, str] | None = None) -> Graph:
     """Use `x`, `edge_index`, `edge_weight`, `edge_attr` and `edge_type`.
 
     Features stay unnamed and as they are. Parallel edges add up, as their messages do.
@@ -92,7 +97,7 @@ def from_pyg(data: Any) -> Graph:
     ends = np.zeros((2, 0), dtype=np.int64) if ends is None else np.asarray(ends, dtype=np.int64)
     if ends.ndim != 2 or len(ends) != 2 or ((ends < 0) | (ends >= n)).any():
         raise InputError(f"edge_index must have two rows of node numbers from 0 to {n - 1}.")
-    reading = Reading()
+    reading = Reading(options)
     reading.admit(n)
     edges = {}
     for key, name in (("edge_weight", "weight"), ("edge_type", "type"), ("edge_attr", "attr")):

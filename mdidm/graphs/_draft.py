@@ -1,5 +1,6 @@
 """What a reader finds in a file or an object, and the record of how it was understood."""
 
+import warnings
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -34,6 +35,15 @@ class Ambiguous(InputError):
         return Ambiguous, (self.choice, self.place)
 
 
+class TooManyNodes(InputError):
+    """A graph above the caller's limit."""
+
+
+def warn_of(doubts: Iterable[str]) -> None:
+    for sentence in list(doubts)[:10]:
+        warnings.warn(sentence, stacklevel=3)
+
+
 def shown(value: Any) -> str:
     """A user's value, quoted and short enough for a message."""
     text = str(value)
@@ -56,6 +66,7 @@ class Reading:
         self._notes: dict[str, None] = {}
         self._counts: Counter[str] = Counter()
         self._bytes = 0
+        self.doubts: dict[str, None] = {}
 
     @property
     def notes(self) -> tuple[str, ...]:
@@ -64,6 +75,11 @@ class Reading:
 
     def note(self, sentence: str) -> None:
         self._notes[sentence] = None
+
+    def warn(self, sentence: str) -> None:
+        """A note that must reach even a caller who gets no report."""
+        self.note(sentence)
+        self.doubts[sentence] = None
 
     def count(self, what: str, count: Any) -> None:
         """Add to a figure that is reported once for all the files."""
@@ -83,7 +99,7 @@ class Reading:
 
     def limit(self, nodes: int) -> None:
         if self.max_nodes is not None and nodes > self.max_nodes:
-            raise InputError(
+            raise TooManyNodes(
                 f"A graph has at least {nodes:,} nodes, above the limit of {self.max_nodes:,}. "
                 "Use a part of it, or the mdidm command, which is limited only by memory."
             )
@@ -123,6 +139,7 @@ class Draft:
     attributes: dict[str, Any] = field(default_factory=dict)
     roles: Any = None
     array: Any = None
+    own_ids: bool = False  # the user chose the ids, so labels are less likely to be names
 
     @property
     def n_nodes(self) -> int:
@@ -159,15 +176,16 @@ def columns(records: Sequence[Mapping[Any, Any]], skip: Iterable[str] = ()) -> d
     table: dict[str, Any] = {}
     skipped = set(skip)
     for row, record in enumerate(records):
-        for key, value in record.items():
-            if key in skipped:
-                continue
-            for name, cell in _cells(str(key), value):
-                if name not in table:
-                    if len(records) * len(table) > max(10**7, 20 * len(records) * len(record)):
-                        raise InputError("Too many attributes occur on only a few nodes or edges.")
-                    table[name] = [None] * len(records)
-                table[name][row] = cell
+        cells = [c for k, v in record.items() if k not in skipped for c in _cells(str(k), v)]
+        for name, cell in cells:
+            if name not in table:
+                if len(records) * len(table) > 10**7 and len(table) > 20 * len(cells):
+                    raise InputError("Too many attributes occur on only some nodes or edges.")
+                if len(table) % 256 == 0:
+                    size = 30 * len(records) * len(cells)
+                    require_memory(size, "The table of attributes", "Leave some out.")
+                table[name] = [None] * len(records)
+            table[name][row] = cell
     return table
 
 

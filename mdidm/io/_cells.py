@@ -17,6 +17,9 @@ from mdidm.graphs._features import category_text
 MISSING = frozenset(("", "na", "n/a", "#n/a", "null", "none", "-", "?", ".", "<na>"))
 _PLAIN = re.compile(r"[+-]?(?:(?:\d+(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?|nan|inf|infinity)", re.I | re.A)
 _SPACING = str.maketrans({"−": "-", "\xa0": " ", "\u202f": " ", "\u2009": " ", "'": " ", "’": " "})
+#: Characters that look like others, or like nothing, and would split one node into two.
+_LOOKALIKES = {0xA0: " ", 0x202F: " ", 0x200B: "", 0xFEFF: "", 0xFF0E: "."}
+_LOOKALIKES |= {code + 0xFEE0: chr(code) for code in range(48, 123) if chr(code).isalnum()}
 _WITH_MARK = {
     ".": re.compile(r"[+-]?[1-9]\d{0,2}(?:[, ]\d{3})+(?:\.\d*)?", re.A),
     ",": re.compile(r"[+-]?(?:\d+|[1-9]\d{0,2}(?:[. ]\d{3})+)(?:,\d+)?(?:[eE][+-]?\d+)?", re.A),
@@ -39,6 +42,10 @@ class Cells:
 
     def column(self, index: int) -> list[str]:
         return [row[index] if index < len(row) else "" for row in self.rows]
+
+
+def _normal(text: str) -> str:
+    return text if text.isascii() else unicodedata.normalize("NFC", text).translate(_LOOKALIKES)
 
 
 def _number(text: str, mark: str) -> float | None:
@@ -110,12 +117,14 @@ def _delimiter(lines: Sequence[str]) -> str:
 
 
 def _is_comment(line: str, hashtags: bool) -> bool:
-    return line.startswith(("#", "%", "//")) and not (hashtags and re.match(r"#\w", line))
+    if line.startswith(("#N/A", "#DIV/0!", "#REF!", "#VALUE!", "#NAME?", "#NUM!")):
+        return False
+    return line.startswith(("#", "%", "//", "```")) and not (hashtags and re.match(r"#\w", line))
 
 
 def split_text(text: str, reading: Reading) -> Cells:
     require_memory(250 * text.count("\n") + 15 * len(text), "Reading this table", "Use a part.")
-    lines = unicodedata.normalize("NFC", text).split("\n")
+    lines = _normal(text).split("\n")
     declared = re.fullmatch(r'"?sep=([^\w"])"?[,;\t]*', lines[0])
     if declared:
         lines[0] = ""
@@ -133,20 +142,19 @@ def split_text(text: str, reading: Reading) -> Cells:
         default = "data" if tagged or any(delimiter + "#" in line for line in data) else "skip"
         tagged = reading.choose("comments", question, readings, default) == "data"
     for index, line in enumerate(lines):
-        if line.lstrip()[:1] in "#%/" and _is_comment(line.lstrip(), tagged):
+        if line.lstrip()[:1] in "#%/`" and _is_comment(line.lstrip(), tagged):
             if len(cells.comments) < 100:
                 cells.comments.append(line.strip())
             lines[index] = ""
             reading.count("Comment lines that were skipped", 1)
     if delimiter == " ":
         for number, line in enumerate(lines, 1):
-            if row := _split_spaces(line.strip()):
+            if any(row := _split_spaces(line.strip())):
                 cells.rows.append(row)
                 cells.lines.append(number)
         return cells
-    # Without the line ends, a cell of several lines is joined up. The last line shows whether
-    # a quote was left open.
-    reader = csv.reader([*lines, "end"], delimiter=delimiter, skipinitialspace=True)
+    ended = (line + "\n" for line in (*lines, "end"))  # the extra line exposes an open quote
+    reader = csv.reader(ended, delimiter=delimiter, skipinitialspace=True)
     start = 1
     try:
         for row in reader:
@@ -182,7 +190,7 @@ def sheets(data: bytes) -> list[tuple[str, Cells]]:
                         raise InputError("The workbook has too many cells. Save it as CSV.")
                     row = ["" if v is None else category_text(v).strip() for v in raw]
                     if any(row) and not row[0].startswith("# "):
-                        cells.rows.append([unicodedata.normalize("NFC", text) for text in row])
+                        cells.rows.append([_normal(text) for text in row])
                         cells.lines.append(number)
                 if cells.rows:
                     found.append((str(sheet.title), cells))

@@ -47,6 +47,10 @@ def cached_path(name: str) -> Path:
     return Path(folder, "tu", f"{name}.zip")
 
 
+class DownloadError(InputError):
+    """A data set that did not arrive. The message says which file to fetch instead."""
+
+
 class _Failed(Exception):
     """Why a download did not arrive. Errors of the progress callback are not among these."""
 
@@ -111,7 +115,7 @@ def _fetch(name: str, progress: Progress | None) -> tuple[Source, Import]:
         except InputError as error:
             raise _Failed(str(error).rstrip(".")) from None
     except _Failed as error:
-        raise InputError(
+        raise DownloadError(
             f"{name} could not be downloaded ({error}). Fetch {address} yourself, then upload "
             "that file or give its path."
         ) from None

@@ -7,7 +7,7 @@ from itertools import chain
 
 from mdidm._errors import InputError
 from mdidm.graphs._assemble import WEIGHTS
-from mdidm.graphs._attributes import words
+from mdidm.graphs._attributes import warn_of_spellings, words
 from mdidm.graphs._draft import Draft, Reading, positions, shown
 from mdidm.io._cells import MISSING, Cells, is_number, split_words, values
 
@@ -86,6 +86,11 @@ def _has_header(cells: Cells, reading: Reading) -> bool:
     if "header" not in reading.options and any(name in ends for name in first[:2]):
         return False
     default: str | None = "no"
+    if "header" not in reading.options and len({"source", "target"} & set(map(words, first))) == 1:
+        raise InputError(
+            f"Line {cells.lines[0]} names only one of the columns Source and Target. Name both, "
+            "or set the option header."
+        )
     for index, cell in enumerate(first):
         below = [text for text in rest.column(index)[:200] if text]
         if below and cell.lower() not in MISSING and all(map(is_number, below)):
@@ -108,11 +113,11 @@ def _has_header(cells: Cells, reading: Reading) -> bool:
 
 def clean_ids(texts: Sequence[str]) -> list[str]:
     """Spreadsheets and NumPy write the id 7 as 7.0 or 7.000e+00."""
-    spelled = re.compile(r"-?\d{1,15}\.0+|-?\d\.\d+e\+0\d")
+    spelled = re.compile(r"-?\d{1,15}\.0+|-?\d(\.\d+)?[eE]\+0?\d")
     plain = {
         text: str(int(float(text)))
         for text in set(texts)
-        if "." in text and spelled.fullmatch(text) and float(text).is_integer()
+        if ("." in text or "+" in text) and spelled.fullmatch(text) and float(text).is_integer()
     }
     return [plain.get(text, text) for text in texts] if plain else list(texts)
 
@@ -221,10 +226,13 @@ def read_edges(cells: Cells, reading: Reading) -> Draft:
     reading.admit(len(ids))
     if all(re.fullmatch(r"-?\d{1,18}", name) for name in ids):
         ids.sort(key=int)
-    elif any(re.fullmatch(r"-?\d*\.\d+(e.\d+)?", name) for name in ids[:50]) and not endpoints(
-        cells.rows[0]
-    ):
-        reading.note("Some node names are fractions. If this is a matrix, set the option layout.")
+    else:
+        odd = [name for name in ids if not re.fullmatch(r"-?\d+", name)]
+        if odd and 4 * len(odd) < len(ids):
+            reading.warn(f"Most nodes are numbers, but {shown(odd[0])} was read as a node too.")
+        elif odd and is_number(odd[0]) and "." in odd[0]:
+            reading.warn(f"The number {odd[0]} was read as a node's name. Is this a matrix?")
+        warn_of_spellings(ids, "nodes", reading)
     draft = Draft([len(ids)], positions(ids, sources), positions(ids, targets), ids=ids)
     draft.lines, draft.directed = body.lines, _declared_direction(cells)
     for index, name in enumerate(column_names(header, len(header))):

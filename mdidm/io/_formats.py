@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from mdidm._errors import InputError
-from mdidm.graphs._draft import Draft, Reading
+from mdidm.graphs._draft import Draft, Reading, TooManyNodes, shown
 from mdidm.io import _arrays, _cells, _molecules, _node_table
 from mdidm.io._cells import Cells
-from mdidm.io._edge_list import read_edges
+from mdidm.io._edge_list import find_header, read_edges
 from mdidm.io._files import Source, base_name, blame, decode, stem
 from mdidm.io._gml import read_gml
 from mdidm.io._json import read_json
@@ -18,6 +18,7 @@ from mdidm.io._saved_tables import read_saved
 from mdidm.io._xml import read_xml
 
 Table = tuple[str, Cells]
+_GLANCE = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -32,7 +33,7 @@ def _structured(name: str, text: str, reading: Reading) -> tuple[str, list[Draft
     head = text[:20_000].lstrip()
     if re.match(r"<(\?xml|!--|!DOCTYPE|(\w+:)?(graphml|gexf|html)\b)", head, re.IGNORECASE):
         return read_xml(text, reading)
-    if re.match(r'\{\s*(["}]|$)|\[\s*[\[\]{]', head):
+    if re.match(r'((//|```|/\*).*\n\s*)?(\{\s*(["}]|$)|\[\s*[\[\]{])', head):
         return read_json(text, reading)
     if re.match(r"%+ ?matrixmarket", head, re.IGNORECASE):
         return "Matrix Market", [_arrays.read_market(text, reading)]
@@ -141,15 +142,52 @@ def _label_by_folder(found: Sequence[Found], reading: Reading) -> None:
             each.draft.labels = [folder] * len(each.draft.sizes)
 
 
+def _useful(sheets: list[Table], reading: Reading) -> list[Table]:
+    """A workbook's sheets without those of notes."""
+    has_edges = [find_header(cells) is not None for _, cells in sheets]
+    kept = []
+    for (title, cells), edges in zip(sheets, has_edges, strict=True):
+        tabular = len(cells.rows) > 1 and sum(map(bool, cells.rows[-1])) > 1 and not any(has_edges)
+        if edges or tabular or len(sheets) == 1 or _node_table.is_node_table(title, cells):
+            kept.append((title, cells))
+        else:
+            reading.note(f"The sheet {shown(title)} was ignored.")
+    if not kept:
+        raise InputError("No sheet of the workbook holds a table.")
+    return kept
+
+
+def _refuse_early(name: str, text: str, reading: Reading) -> None:
+    """Find that a large file has too many nodes without parsing all of it."""
+    if reading.max_nodes is None or len(text) < 2 * _GLANCE:
+        return
+    if text.count("<graph ") == 1:
+        reading.limit(text.count("<node "))
+    elif len(re.findall(r"graph\s*\[", text)) == 1:
+        reading.limit(len(re.findall(r"node\s*\[", text)))
+    elif not re.match(r"\s*[<\[{]", text):
+        trial = Reading(reading.options, reading.max_nodes)
+        try:
+            cells = _cells.split_text(text[: text.rfind("\n", 0, _GLANCE) + 1], trial)
+            listing = cells.rows and not _molecules.find_smiles(name, cells)
+            if listing and (find_header(cells) is not None or max(map(len, cells.rows)) <= 3):
+                read_edges(cells, trial)
+        except TooManyNodes:
+            raise
+        except InputError:
+            return  # the full reading finds the fault, if it is one
+
+
 def _open(file: Source, reading: Reading) -> tuple[list[Found], list[Table]]:
     if _arrays.is_numpy(file.data):
         return [Found(file.name, "NumPy", d) for d in _arrays.read_numpy(file.data, reading)], []
     if file.data.startswith(b"PK\x03\x04"):
-        sheets = _cells.sheets(file.data)
+        sheets = _useful(_cells.sheets(file.data), reading)
         if len(sheets) == 1:
             return [], [(file.name, sheets[0][1])]
         return [], [(f"{file.name}/{title}", cells) for title, cells in sheets]
     text = decode(file.data)
+    _refuse_early(file.name, text, reading)
     result = _structured(file.name, text, reading)
     if result is not None:
         return [Found(file.name, result[0], draft) for draft in result[1]], []

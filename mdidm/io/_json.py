@@ -96,6 +96,8 @@ def _node_link(content: dict[str, Any], reading: Reading) -> Draft:
         raise InputError(
             f"The JSON has no links or edges. Rename {others[0][:40]!r} if it is those."
         )
+    if isinstance(content.get("nodes"), list | dict):
+        reading.limit(len(content["nodes"]))
     edges = _edges(max(lists, key=bool) if lists else [])
     sources, targets = ([edge[end] for edge in edges] for end in ("source", "target"))
     named = dict.fromkeys(end for pair in zip(sources, targets, strict=True) for end in pair)

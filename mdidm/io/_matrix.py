@@ -8,6 +8,8 @@ from scipy import sparse
 
 from mdidm._errors import InputError
 from mdidm._types import Floats
+from mdidm.graphs._assemble import WEIGHTS
+from mdidm.graphs._attributes import words
 from mdidm.graphs._convert import matrix_draft
 from mdidm.graphs._draft import Draft, Reading, positions, shown
 from mdidm.io._cells import MISSING, Cells, is_number, values
@@ -124,6 +126,27 @@ def _trimmed(row: Sequence[str]) -> list[str]:
     return clean_ids(row[: max((i + 1 for i, cell in enumerate(row) if cell), default=0)])
 
 
+def _tidied(cells: Cells) -> Cells:
+    """If one column repeats the header's names, put it first and leave out columns of remarks."""
+    header, body = cells.rows[0], cells.part(1)
+    if not 2 <= len(body.rows) < len(header) <= len(body.rows) + 3:
+        return cells
+    place = {name.casefold(): index for index, name in enumerate(header)}
+    for key in range(len(header)):
+        names = [name.casefold() for name in body.column(key)]
+        distinct = len(set(names)) == len(names) and not any(map(is_number, names))
+        if distinct and all(place.get(name, key) != key for name in names):
+            kept = [key, *(place[name] for name in names)]
+            others = set(range(len(header))) - set(kept)
+            if any(is_number(text) for index in others for text in body.column(index)):
+                return cells  # rows are missing
+            if any(len(row) <= max(kept) or any(row[len(header) :]) for row in body.rows):
+                return cells  # ragged
+            rows = [["", *body.column(key)], *([row[i] for i in kept] for row in body.rows)]
+            return Cells(rows, cells.lines, cells.delimiter, cells.comments)
+    return cells
+
+
 def _named(cells: Cells, reading: Reading) -> tuple[str, Floats, Names, Names] | None:
     """A matrix with names above it, beside it or both."""
     first, body = _trimmed(cells.rows[0]), cells.part(1)
@@ -134,6 +157,9 @@ def _named(cells: Cells, reading: Reading) -> tuple[str, Floats, Names, Names] |
     short = len(_trimmed(body.rows[0])) == len(first) + 1 and first[0] != ""
     short = short and (set(first) == set(rows) or not any(map(is_number, first)))
     columns = first if short else first[1:]
+    repeats = "" in columns or len(set(columns)) < len(columns)
+    if repeats and all(is_number(text or "0") for text in (*columns, rows[0])):
+        return None  # entries, not names
     if len(columns) > 1 and len(rows) == len(columns) and set(rows) == set(columns):
         unnamed = all(map(is_number, first)) and not short
         if not unnamed or (len(rows) > 3 and len(set(rows)) == len(rows)):
@@ -154,6 +180,8 @@ def _named(cells: Cells, reading: Reading) -> tuple[str, Floats, Names, Names] |
         return None
     if len(columns) < 2 or not (first[0] == "" or worded) or len(set(rows)) < len(rows):
         return None
+    if len(columns) == 2 and words(columns[1]) in WEIGHTS and not asked:
+        return None
     table = _numbers(body, 1, len(columns), reading)
     default: str | None = "incidence"
     if set(rows) & set(columns) or (len(rows) == len(columns) and (table == table.T).all()):
@@ -171,7 +199,11 @@ def _named(cells: Cells, reading: Reading) -> tuple[str, Floats, Names, Names] |
 def _bare(cells: Cells, reading: Reading) -> tuple[str, Floats, Names, Names] | None:
     widths = [len(_trimmed(row)) for row in cells.rows[:200]]
     width, asked = max(widths), reading.options.get("layout")
-    if not _mostly_numbers(cells.rows, 0) or not is_number(cells.rows[0][0] or "0"):
+    if not _mostly_numbers(cells.rows, 0):
+        return None
+    if not is_number(cells.rows[0][0] or "0") and not (
+        len(cells.rows) == width > 3 and _mostly_numbers(cells.rows[:1], 1)
+    ):
         return None
     if not asked and width <= 3:
         binary = all(set(row) <= {"0", "1", ""} for row in cells.rows)
@@ -184,7 +216,10 @@ def _bare(cells: Cells, reading: Reading) -> tuple[str, Floats, Names, Names] | 
     elif len(set(widths)) > 1 and len({len(row) for row in cells.rows[:200]}) > 1:
         width = widths[0]
     table = _numbers(cells, 0, width, reading)
-    return bare_layout(np.nan_to_num(table), reading), table, None, None
+    layout = bare_layout(np.nan_to_num(table), reading)
+    if layout == "incidence" and np.isnan(table).any():  # a row of blanks would have been skipped
+        layout = choose_layout(["adjacency", "incidence"], None, reading)
+    return layout, table, None, None
 
 
 def read_matrix(cells: Cells, reading: Reading) -> tuple[str, Draft] | None:
@@ -197,7 +232,7 @@ def read_matrix(cells: Cells, reading: Reading) -> tuple[str, Draft] | None:
     if not asked and (konect or find_header(cells) is not None or "{" in cells.rows[0]):
         return None
     cells = without_titles(cells, reading)
-    found = _named(cells, reading) or _bare(cells, reading)
+    found = _named(_tidied(cells), reading) or _bare(cells, reading)
     if found is None and asked:
         raise InputError(f"The table is not {LAYOUTS[asked]}: its entries must be numbers.")
     if found is None or found[0] == "edges":

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from mdidm._errors import InputError
-from mdidm.graphs._attributes import is_incidental, words
+from mdidm.graphs._attributes import first_fault, is_incidental, typed, words
 from mdidm.graphs._draft import Draft, Reading, columns, listed, shown
 from mdidm.io._cells import Cells, is_number, values
 from mdidm.io._edge_list import check_width, column_names, find_header
@@ -76,6 +76,8 @@ def _label(draft: Draft, reading: Reading, *, guess: bool) -> None:
         raise InputError(f"There is no column {shown(target)}. Use one of {listed(table)}.")
     reading.note(f"The molecules' labels come from {shown(target)}.")
     labels = table[target]
+    if fault := first_fault(labels, typed("", labels, Reading())):
+        raise InputError(f"The label {shown(target)} of molecule {fault[0] + 1} is {fault[1]}.")
     whole = target in numeric and all(x.is_integer() and abs(x) < 2**53 for x in labels)
     draft.labels = [int(x) for x in labels] if whole else labels
 
@@ -114,7 +116,7 @@ def find_smiles(name: str, cells: Cells) -> tuple[list[str], Cells, int] | None:
         below = cells.part(start + 1)
         for index in named:
             sample = below.column(index)[:50]
-            if 2 * sum(bool(_SMILES.fullmatch(text)) for text in sample) > len(sample):
+            if 2 * sum(bool(_SMILES.fullmatch(text)) for text in sample) >= len(sample):
                 return row, below, index
     width = len(cells.rows[0])
     header = [f"column {index + 1}" for index in range(width)]
@@ -135,6 +137,8 @@ def find_smiles(name: str, cells: Cells) -> tuple[list[str], Cells, int] | None:
 def read_smiles(header: list[str], body: Cells, column: int, reading: Reading) -> Draft:
     chem, quiet = _rdkit()
     check_width(body, len(header))
+    if not body.rows:
+        raise InputError("There are no molecules below the header.")
     molecules = []
     with quiet():
         for text, line in zip(body.column(column), body.lines, strict=True):

@@ -31,7 +31,8 @@ def is_node_table(name: str, cells: Cells) -> bool:
     if re.search(rf"\b({_NODE_WORDS})$|^({_NODE_WORDS})\b", plain):
         return True
     header = without_titles(cells, Reading()).rows[0]
-    is_matrix = set(header[1:]) <= set(cells.column(0)) and len(header) > 1
+    rows = {key.casefold() for key in cells.column(0)}
+    is_matrix = len(header) > 1 and all(cell.casefold() in rows for cell in header[1:])
     return any(words(cell) in _KEYS[:6] for cell in header) and not is_matrix
 
 
@@ -115,7 +116,9 @@ def attach(draft: Draft, cells: Cells, reading: Reading) -> None:
         node = next(index for index, name in enumerate(known) if name in missing)
         uses = ((draft.sources == node) | (draft.targets == node)).nonzero()[0]
         place = draft.edge(uses[0]) if uses.size else "the graph"
-        raise InputError(f"The node table lacks the unknown node {shown(known[node])} of {place}.")
+        raise InputError(
+            f"Unknown node {shown(known[node])}: it is in {place}, but not in this table."
+        )
     reading.limit(len(ids))
     moved = positions(ids, known)
     for name, column in draft.nodes.items():
@@ -123,4 +126,6 @@ def attach(draft: Draft, cells: Cells, reading: Reading) -> None:
         table.setdefault(name, [by_id.get(key) for key in ids])
     draft.sources, draft.targets = moved[draft.sources], moved[draft.targets]
     draft.sizes, draft.ids, draft.nodes, draft.features = [len(ids)], ids, table, None
+    if ids[-1].lower() in ("total", "sum", "grand total") and ids[-1] not in known:
+        reading.warn(f"The last row of the node table, {shown(ids[-1])}, was read as a node.")
     reading.count("Nodes that only the node table lists", len(ids) - len(known))

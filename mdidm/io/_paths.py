@@ -17,10 +17,10 @@ from mdidm._types import Progress
 from mdidm.graphs._attributes import split_names
 from mdidm.graphs._collection import Collection
 from mdidm.graphs._convert import from_pyg, networkx_draft, pyg_label
-from mdidm.graphs._draft import Reading
+from mdidm.graphs._draft import Reading, warn_of
 from mdidm.graphs._features import select
 from mdidm.graphs._graph import Graph
-from mdidm.io._download import fetch_tu, is_tu_name
+from mdidm.io._download import DownloadError, fetch_tu, is_tu_name
 from mdidm.io._files import is_clutter, natural
 from mdidm.io._formats import Found
 from mdidm.io._matrix import from_array
@@ -54,9 +54,7 @@ def read_paths(
         checked(options)
         try:
             return fetch_tu(str(paths[0]), progress, options=options)
-        except InputError as error:
-            if "could not be downloaded" not in str(error):
-                raise
+        except DownloadError as error:
             raise InputError(f"There is no file {paths[0]}, and the TU data set {error}") from None
     return read([source for path in paths for source in _sources(Path(path))], options)
 
@@ -65,9 +63,15 @@ def _is_from(item: Any, package: str) -> bool:
     return any(kind.__module__.partition(".")[0] == package for kind in type(item).__mro__)
 
 
+def _warned(result: Import) -> Collection:
+    warn_of(result.doubts)
+    return result.collection
+
+
 def _converted(item: Any, options: Mapping[str, str]) -> Graph:
     if _is_from(item, "torch_geometric"):
-        item = from_pyg(item)
+        later = {k: v for k, v in options.items() if k in ("features", "categories")}
+        item, options = from_pyg(item, {k: options[k] for k in options.keys() - later}), later
     if isinstance(item, Graph):
         if others := sorted(options.keys() - {"features", "categories"}):
             raise InputError(f"The option {others[0]} does not apply to this kind of object.")
@@ -82,7 +86,7 @@ def _converted(item: Any, options: Mapping[str, str]) -> Graph:
         raise InputError(
             f"Expected a path, a matrix or a graph object, not a {type(item).__name__}."
         )
-    return finish([Found("", "object", draft)], "", reading).collection[0]
+    return _warned(finish([Found("", "object", draft)], "", reading))[0]
 
 
 def gather(inputs: Sequence[Any], options: Mapping[str, Any]) -> Collection:
@@ -94,7 +98,7 @@ def gather(inputs: Sequence[Any], options: Mapping[str, Any]) -> Collection:
         if is_data_set or isinstance(inputs[0], list | tuple):
             inputs = list(inputs[0])
     if all(isinstance(item, str | os.PathLike) for item in inputs):
-        return read_paths(inputs, options).collection
+        return _warned(read_paths(inputs, options))
     if any(isinstance(item, str | os.PathLike) for item in inputs):
         raise InputError("Give either paths or objects, not both.")
     labels = [pyg_label(item) if _is_from(item, "torch_geometric") else None for item in inputs]

@@ -42,6 +42,7 @@ class Import:
     collection: Collection
     report: Report
     choices: tuple[Choice, ...]
+    doubts: tuple[str, ...] = ()  # the notes that suggest a mistake in the file
 
 
 def _feature_names(graph: Graph) -> Sequence[str]:
@@ -98,7 +99,7 @@ def finish(found: Sequence[Found], name: str, reading: Reading) -> Import:
     collection = Collection(graphs, labels if labelled else None, attributes=attributes, name=name)
     formats = ", ".join(dict.fromkeys(each.format for each in found))
     report = describe(collection, formats, reading.notes)
-    return Import(collection, report, tuple(reading.choices.values()))
+    return Import(collection, report, tuple(reading.choices.values()), tuple(reading.doubts))
 
 
 def read(
