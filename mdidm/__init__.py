@@ -18,10 +18,12 @@ from mdidm.graphs._collection import Collection
 from mdidm.graphs._graph import Graph
 from mdidm.io._load import load, load_collection
 from mdidm.io._write import save
+from mdidm.models._mpnn import MPNN
 from mdidm.recipes._recipe import from_recipe
 
 __all__ = [
     "DIDM",
+    "MPNN",
     "TMD",
     "WL",
     "WWL",

@@ -1,0 +1,132 @@
+"""A mean network trained to tell two graphs apart, which gives a lower bound on mean-DIDM."""
+
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from mdidm._text import NOISE
+from mdidm._types import Floats, Progress
+from mdidm.distances._mean_didm import MeanDIDM
+from mdidm.distances._pair import distance
+from mdidm.graphs._graph import Graph
+from mdidm.models._layers import Adam, Dense, Layer, Weights, Wiring
+from mdidm.models._mpnn import MPNN
+
+_RANDOM = 10
+_RATE = 0.03
+
+
+@dataclass(frozen=True, eq=False)
+class Separation:
+    """No network with all norms ≤ 1 has a gap above `distance`."""
+
+    model: MPNN
+    distance: float
+    gap: float
+    random_gaps: Floats = field(repr=False)
+    curve: Floats = field(repr=False)  # the widest gap so far, by step
+    scale: float = field(repr=False)  # of the features, for telling a distance from noise
+
+    @property
+    def share(self) -> float | None:
+        """gap ÷ distance, or None at distance 0."""
+        return self.gap / self.distance if self.distance > NOISE * self.scale else None
+
+
+def network_for(
+    graphs: list[Graph], metric: MeanDIDM, seed: int = 0, width: int = 16, activation: str = "relu"
+) -> MPNN:
+    """A random mean network with the law of `metric`, whose gap is at most that distance."""
+    priced = metric.edge_cost > 0
+    model = MPNN.random(
+        graphs,
+        "mean",
+        metric.depth,
+        seed,
+        width=width,
+        activation=activation,
+        lazy=metric.lazy,
+        teleport=metric.teleport,
+        degree_floor=metric.degree_floor,
+        isolated=metric.isolated,
+        edge_features=priced and any(g.edge_features is not None for g in graphs),
+        relations="off" if metric.relations == "pooled" and not priced else metric.relations,
+    )
+    layers = (layer._replace(edge=metric.edge_cost * layer.edge) for layer in model._weights.layers)
+    return MPNN(model._design, replace(model._weights, layers=tuple(layers)))
+
+
+def separate(
+    g: Graph,
+    h: Graph,
+    metric: MeanDIDM | None = None,
+    seed: int = 0,
+    *,
+    width: int = 16,
+    steps: int = 300,
+    starts: int = 2,
+    progress: Progress | None = None,
+) -> Separation:
+    """Widen the gap by projected gradient ascent from a few starts, and keep the best network."""
+    metric = metric or MeanDIDM()
+    drawn = [network_for([g, h], metric, seed * _RANDOM + k, width) for k in range(_RANDOM)]
+    design = drawn[0]._design
+    wiring = design.wire(design.batch([g, h]))
+    scale = float(np.abs(wiring.features).max())
+    rng = np.random.RandomState(seed)
+    best, widest, curve = drawn[0]._weights, -1.0, []
+    for start in range(starts):
+        weights = _start(rng, drawn[start % _RANDOM]._weights, wiring, metric.edge_cost)
+        adam = Adam(weights)
+        for step in range(steps):
+            done = weights.forward(wiring)
+            apart = done.output[0] - done.output[1]
+            gap = float(np.linalg.norm(apart))
+            if gap > widest:
+                best, widest = weights, gap
+            curve.append(widest)
+            slope = np.stack([-apart, apart]) / (gap or 1.0)
+            gradient = weights.backward(wiring, done, slope)
+            moved = adam.step(weights, gradient, _RATE * (1 - step / steps))
+            weights = _feasible(weights, moved, scale, metric.edge_cost)
+            if progress and step % 20 == 0:
+                progress((start * steps + step) / (starts * steps))
+    outputs = [model._weights.forward(wiring).output for model in drawn]
+    random_gaps = np.array([np.linalg.norm(a - b) for a, b in outputs])
+    found = MPNN(design, best)
+    return Separation(found, distance(g, h, metric), widest, random_gaps, np.array(curve), scale)
+
+
+def _clipped(matrices: Floats, limit: float) -> Floats:
+    """The nearest matrices with no singular value above `limit`."""
+    if not matrices.size:
+        return matrices
+    left, values, right = np.linalg.svd(matrices, full_matrices=False)
+    return np.asarray((left * np.minimum(values, limit)[..., None, :]) @ right)
+
+
+def _projected(layer: Layer, edge_cost: float) -> Layer:
+    square = _clipped(np.concatenate([layer.own[None], layer.neighbours]), 1.0)
+    return Layer(square[0], square[1:], _clipped(layer.edge, edge_cost), layer.bias)
+
+
+def _feasible(weights: Weights, moved: Weights, scale: float, edge_cost: float) -> Weights:
+    """The step to `moved`, within the norms' limits. Biases move in the features' own units."""
+    layers = (
+        _projected(new._replace(bias=old.bias + scale * (new.bias - old.bias)), edge_cost)
+        for old, new in zip(weights.layers, moved.layers, strict=True)
+    )
+    return replace(weights, layers=tuple(layers))
+
+
+def _start(rng: np.random.RandomState, like: Weights, wiring: Wiring, edge_cost: float) -> Weights:
+    """Weights that lose no length, with each unit's fold placed at some node's value."""
+    width = like.head[0].weight.shape[0]
+    weights = Weights((), (Dense(np.eye(width), np.zeros(width)),), "abs", gin=False)
+    for layer in like.layers:
+        full = Layer(1e3 * layer.own, 1e3 * layer.neighbours, 1e3 * layer.edge, 0 * layer.bias)
+        full = _projected(full, edge_cost)
+        values = replace(weights, layers=(*weights.layers, full)).forward(wiring).before[-1]
+        folds = values[rng.randint(len(values) - 1, size=width), np.arange(width)]
+        weights = replace(weights, layers=(*weights.layers, full._replace(bias=-folds)))
+    return weights
