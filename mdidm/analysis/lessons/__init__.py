@@ -1,0 +1,1 @@
+"""What the lessons compute. Their graphs are recipes, so that each pair fits in a link."""

@@ -1,0 +1,47 @@
+"""mean-DIDM between two paths of three nodes, with the features 0, 1, 0 and 0, 0, 1."""
+
+from dataclasses import dataclass
+
+from mdidm._types import Floats
+from mdidm.distances._explain import Carried, Cell, Moved, explain
+from mdidm.distances._mean_didm import MeanDIDM
+from mdidm.distances._pair import Comparison, compare
+from mdidm.graphs._graph import Graph
+from mdidm.recipes._recipe import Recipe, from_recipe, generated, with_step
+
+LAYERS = range(1, 4)
+
+
+@dataclass(frozen=True, eq=False)
+class Worked:
+    """One cell of the last layer of `comparison`, as its own cost and its neighbours' transport."""
+
+    graphs: tuple[Graph, Graph]
+    comparison: Comparison
+    cell: Cell
+    own: float
+    moved: Moved
+
+    def final_moves(self) -> tuple[Floats, Floats]:
+        """The masses and costs of the transport between the two graphs' nodes."""
+        plan = self.comparison.plan.tocoo()
+        return plan.data, self.comparison.costs[-1][plan.row, plan.col]
+
+
+def _path(*zeros: int) -> Recipe:
+    recipe = generated("path", nodes=3, features="constant")
+    for node in zeros:
+        recipe = with_step(recipe, "set-features", node=node, values="0")
+    return recipe
+
+
+def recipes() -> tuple[Recipe, Recipe]:
+    return _path(0, 2), _path(0, 1)
+
+
+def worked(layer: int, i: int, j: int) -> Worked:
+    (g, h), metric = map(from_recipe, recipes()), MeanDIDM(layer)
+    cell = explain(g, h, metric, layer, i, j)
+    carried, moved = cell.parts
+    assert isinstance(carried, Carried) and isinstance(moved, Moved)
+    return Worked((g, h), compare(g, h, metric), cell, carried.value, moved)

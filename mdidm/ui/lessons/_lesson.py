@@ -1,0 +1,85 @@
+"""What a lesson consists of. Slugs and the controls' names and values go into links: keep them."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from mdidm._params import Param
+from mdidm._types import Progress
+from mdidm.distances._metric import Metric
+from mdidm.plots._theme import Figure
+from mdidm.recipes._recipe import Recipe
+from mdidm.ui import _widgets
+from mdidm.ui._show import Tile
+
+
+@dataclass(frozen=True)
+class Slider:
+    """Whole numbers only, so that a class asks for the same few results."""
+
+    name: str
+    label: str
+    values: range
+    default: int
+
+    def draw(self, key: str) -> Any:
+        low, high = self.values[0], self.values[-1]
+        return _widgets.control(Param(self.name, self.label, self.default, low, high), key)
+
+
+@dataclass(frozen=True)
+class Buttons:
+    """A segmented control. The keys of `titles` are its values."""
+
+    name: str
+    label: str
+    titles: Mapping[Any, str]
+    default: Any
+
+    @property
+    def values(self) -> list[Any]:
+        return list(self.titles)
+
+    def draw(self, key: str) -> Any:
+        return _widgets.choice(self.label, self.titles, key, self.default, pills=True)
+
+
+@dataclass(frozen=True)
+class Picture:
+    figure: Figure
+    text: str = ""
+    width: float = 1  # relative to the others in its row
+
+
+@dataclass(frozen=True)
+class Scene:
+    """All that a lesson shows for one setting of its controls. Visitors share it."""
+
+    rows: Sequence[Sequence[Picture]]
+    formulas: Sequence[str]  # LaTeX
+    answer: str  # Markdown
+    pair: tuple[Recipe, Recipe]
+    metrics: Sequence[Metric]
+    tiles: Sequence[Tile] = ()
+    cell: tuple[int, int, int] | None = None  # the layer, row and column that Compare opens
+
+
+@dataclass(frozen=True)
+class Lesson:
+    """`scene` takes the result of each of `groundwork`, then the controls' values by name.
+
+    `groundwork` is the slow work that all settings share, in parts that are kept one by one.
+    """
+
+    slug: str
+    title: str
+    setting: str  # Markdown, like the question
+    question: str
+    controls: Sequence[Slider | Buttons]
+    scene: Callable[..., Scene]
+    groundwork: Sequence[Callable[[Progress], Any]] = ()
+
+    @property
+    def prefix(self) -> str:
+        """The start of its controls' keys in the settings."""
+        return f"lesson.{self.slug}."
