@@ -121,7 +121,7 @@ def _edge_attributes(
         elif np.isnan(values).any():
             continue
         kept.append(name)
-    if ignored := [name for name in table if name not in kept]:
+    if ignored := sorted(table.keys() - set(kept)):
         reading.note(
             "Edge attributes that were ignored, being ids, drawing details, incomplete or of more "
             f"than {MOST_RELATIONS} categories: {listed(ignored)}."

@@ -116,7 +116,10 @@ def _restore(draft: Draft, roles: dict[str, Any], reading: Reading) -> Graph:
     order = order[weights[records[order]] != 0]
     sources, targets, records = sources[order], targets[order], records[order]
     if (twice := np.flatnonzero(np.diff(sources * n + targets) == 0)).size:
-        raise InputError(f"An mdidm export cannot hold {draft.edge(records[twice[0]])} twice.")
+        edge = draft.edge(records[twice[0]])
+        if direction == "undirected" and roles["directed"]:
+            raise InputError(f"This export cannot be undirected, as {edge} has its own reverse.")
+        raise InputError(f"An mdidm export cannot hold {edge} twice.")
 
     def matrix(values: Floats) -> Any:
         return sparse.csr_array((values[records], (sources, targets)), shape=(n, n))

@@ -7,6 +7,7 @@ import unicodedata
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import Any
 
 from mdidm._errors import InputError
@@ -128,7 +129,7 @@ def split_text(text: str, reading: Reading) -> Cells:
     declared = re.fullmatch(r'"?sep=([^\w"])"?[,;\t]*', lines[0])
     if declared:
         lines[0] = ""
-    head = [line.strip() for line in lines[:5000] if line.strip()]
+    head = list(islice(filter(None, map(str.strip, lines)), 5000))
     hashtags = sum(bool(re.search(r"[,;\t ]#[^\W\d]", x)) and x[:2] != "# " for x in head)
     tagged = hashtags > 0 and 2 * hashtags >= len(head) - 1
     data = [line for line in head if not _is_comment(line, tagged)]

@@ -45,7 +45,7 @@ def find_header(cells: Cells) -> int | None:
             continue
         later = [other for other in cells.rows[index + 1 : index + 2000] if other != row]
         names = {cell for other in later for cell in other[: max(ends) + 1]}
-        above = [other for other in cells.rows[:index] if sum(map(bool, other)) > 1]
+        above = [other for other in cells.rows[:index] if len(other) == len(row)]
         # A flow network has nodes called "source" and "target", and many graphs have "v1".
         if any(row[end] in names for end in ends) or any(names & set(r[:2]) for r in above):
             return None
@@ -80,6 +80,14 @@ def without_titles(cells: Cells, reading: Reading) -> Cells:
 
 def _has_header(cells: Cells, reading: Reading) -> bool:
     first, rest = cells.rows[0], cells.part(1)
+    if first[:3] == ["", "0", "1"]:  # a pandas frame without column names
+        return reading.options.get("header") != "no"
+    if len(first) == 2 and first[1] == str(len(rest.rows)) and len(rest.rows) > 2:
+        nodes = len({name for row in rest.rows for name in row[:2]})
+        if first[0] == str(nodes):
+            readings = {"yes": "it counts the nodes and edges", "no": "it is an edge"}
+            question = f"Is line {cells.lines[0]}, {shown(' '.join(first))}, a header?"
+            return reading.choose("header", question, readings, None) == "yes"
     if "header" not in reading.options and (not rest.rows or all(map(is_number, first[:2]))):
         return False
     ends = Counter(chain(rest.column(0), rest.column(1)))
@@ -100,6 +108,7 @@ def _has_header(cells: Cells, reading: Reading) -> bool:
     else:
         linked = [any(ends[name] > 1 for name in row[:2]) for row in rest.rows[:200]]
         alike = all(len(name) <= 2 for name in chain(first[:2], ends))
+        alike = alike and "".join(first[:2]).lower() not in ("uv", "ij")
         if any(words(cell) in (*WEIGHTS, "type", "relation") for cell in first[2:]):
             default = "yes"
         elif not alike and not any(map(is_number, first)) and 2 * sum(linked) > len(linked):
@@ -150,6 +159,14 @@ def _unfold_dicts(cells: Cells) -> list[str]:
     return ["source", "target", *keys]
 
 
+def _are_triples(cells: Cells) -> bool:
+    """Whether rows such as `a likes b` have their nodes in the outer columns."""
+    first, middle, last = (set(cells.column(index)) for index in range(3))
+    if middle <= {"->", "--", "-"}:
+        return True
+    return not any(map(is_number, middle)) and bool(first & last) and not middle & (first | last)
+
+
 def _headed(cells: Cells, reading: Reading) -> tuple[list[str], Cells]:
     """The names of the columns, given or assumed, and the rows below them."""
     start = None if reading.options.get("header") == "no" else find_header(cells)
@@ -174,6 +191,9 @@ def _headed(cells: Cells, reading: Reading) -> tuple[list[str], Cells]:
         header = split_words(text) if cells.delimiter in " \t" else text.split(cells.delimiter)
         if len(header) == width and endpoints(header):
             return [cell.strip() for cell in header], cells
+    if width == 3 and _are_triples(cells):
+        reading.note("The middle column was read as the edges' relations.")
+        return ["source", "relation", "target"], cells
     header = ["source", "target", *(f"column {index + 1}" for index in range(2, width))]
     numeric = [
         index
@@ -209,6 +229,8 @@ def read_edges(cells: Cells, reading: Reading) -> Draft:
         body = Cells([body.rows[i] for i in kept], [body.lines[i] for i in kept], body.delimiter)
     if len(header) < 2 or not any(len(row) > 1 for row in body.rows):
         raise InputError("There are no edges: each row needs a source and a target.")
+    if len(header) > 10_000:
+        raise InputError(f"An edge list cannot have {len(header):,} columns.")
     check_width(body, len(header))
     ends = endpoints(header) or ((1, 2) if header[0] == "" and len(header) > 2 else (0, 1))
     sources, targets = (clean_ids(body.column(index)) for index in ends)
@@ -222,6 +244,11 @@ def read_edges(cells: Cells, reading: Reading) -> Draft:
     if any(re.match(r"%\s*bip\b", comment) for comment in cells.comments):
         sources, targets = [f"left {x}" for x in sources], [f"right {x}" for x in targets]
         reading.note("The file is marked bipartite, so its two columns name different nodes.")
+    elif re.match("(user|customer)", words(header[ends[0]])) and re.match(
+        "(item|movie|product)", words(header[ends[1]])
+    ):
+        sources, targets = [f"user {x}" for x in sources], [f"item {x}" for x in targets]
+        reading.note("Users and items are different nodes, even where their ids agree.")
     ids = list(dict.fromkeys(chain.from_iterable(zip(sources, targets, strict=True))))
     reading.admit(len(ids))
     if all(re.fullmatch(r"-?\d{1,18}", name) for name in ids):
@@ -240,7 +267,9 @@ def read_edges(cells: Cells, reading: Reading) -> Draft:
             continue
         kinds = {text.lower() for text in set(texts)}
         flag = words(name) == "directed" and kinds <= {"true", "false", "1", "0"}
-        if flag or kinds <= {"directed", "undirected", "mutual", ""}:
+        if kinds <= {"->", "--", "-"} and index == 1:
+            draft.directed = [text == "->" for text in texts]
+        elif flag or kinds <= {"directed", "undirected", "mutual", ""}:
             draft.directed = [text.lower() in ("directed", "true", "1") for text in texts]
         elif name:
             draft.edges[name] = values(texts, body.delimiter, reading)

@@ -18,7 +18,7 @@ from mdidm.io._saved_tables import read_saved
 from mdidm.io._xml import read_xml
 
 Table = tuple[str, Cells]
-_GLANCE = 1_000_000
+_GLANCE = 300_000
 
 
 @dataclass(frozen=True)
@@ -44,8 +44,10 @@ def _structured(name: str, text: str, reading: Reading) -> tuple[str, list[Draft
         return "GML", read_gml(text, reading)
     if re.search(r"(?m)^[ \d]{6}.{0,40}V[23]000 *$|^M  END", head):
         return "SDF", [_molecules.read_sdf(text, reading)]
-    if is_dot or re.match(r"(?i)dl[ ,\n]+n ?=|nodedef>", head):
-        raise InputError("DOT, UCINET DL and GDF files are not read. Save the graph as GraphML.")
+    if is_dot or re.match(r"(?i)dl[ ,\n]+n ?=|nodedef>|(c\b.*\n)*p \w+ \d+ \d+\s", head):
+        raise InputError(
+            "DOT, DIMACS, UCINET DL and GDF files are not read. Save the graph as GraphML."
+        )
     if _arrays.is_graph6(head) and not name.lower().endswith((".smi", ".smiles", ".csv")):
         return "graph6", [_arrays.read_graph6(text, reading)]
     return None
@@ -95,8 +97,9 @@ def _take_labels(found: list[Found], tables: list[Table], reading: Reading) -> l
     wanted = {form(name) for name in names for form in (stem, base_name)}
     for table in tables:
         name, cells = table
-        listed = {base_name(key) for key in cells.column(0)} & wanted
-        if len(listed) != len(names) - 1 or len(listed) < 2 or len(cells.rows) > len(names):
+        if len(names) < 3 or not len(names) - 1 <= len(cells.rows) <= len(names):
+            continue
+        if len({base_name(key) for key in cells.column(0)} & wanted) != len(names) - 1:
             continue
         with blame(name):
             keys, columns = _node_table.keyed_columns(cells, wanted, reading)
@@ -159,7 +162,7 @@ def _useful(sheets: list[Table], reading: Reading) -> list[Table]:
 
 def _refuse_early(name: str, text: str, reading: Reading) -> None:
     """Find that a large file has too many nodes without parsing all of it."""
-    if reading.max_nodes is None or len(text) < 2 * _GLANCE:
+    if reading.max_nodes is None or len(text) < 4 * _GLANCE:
         return
     if text.count("<graph ") == 1:
         reading.limit(text.count("<node "))

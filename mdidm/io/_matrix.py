@@ -168,7 +168,12 @@ def _named(cells: Cells, reading: Reading) -> tuple[str, Floats, Names, Names] |
     worded = first[0] != "" and not any(map(is_number, first))
     if (worded or counted) and all(map(is_number, rows)) and not short:
         square = len(first) == len(rows)
-        if len(first) < 3 or (counted and not square):
+        if (
+            len(first) < 3
+            or words(first[2]) in WEIGHTS[:4]
+            or first[:2] == ["u", "v"]
+            or (counted and not square)
+        ):
             return None
         table = _numbers(body, 0, len(first), reading) if square or len(first) > 3 else None
         if table is None or (layout := bare_layout(np.nan_to_num(table), reading)) == "edges":

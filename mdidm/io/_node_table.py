@@ -41,6 +41,9 @@ def covers(cells: Cells, other: Cells) -> bool:
     if find_header(cells) is not None:
         return False
     keys = clean_ids(cells.column(0))
+    second = set(cells.column(1))
+    if len(cells.rows[0]) == 2 and second <= set(keys) and len(second) >= max(3, 0.8 * len(keys)):
+        return False  # the edges of a cycle list each node once too
     start = find_header(other)
     body = other.part(1 if start is None else start + 1)
     ends = set(clean_ids(body.column(0) + body.column(1)))

@@ -96,6 +96,28 @@ def test_timestamps_are_not_weights(read_one):
     assert set(graph.adjacency.data) == {1}
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "a -> b\nb -> c",
+        "a\tlikes\tb\nb\towes\tc",
+        ",0,1\n0,a,b\n1,b,c",
+        "Graph: a test\nfrom to\na b\nb c",
+    ],
+)
+def test_the_ends_are_not_always_in_the_first_columns_and_rows(text, read_one):
+    graph = read_one(text).collection[0]
+    assert (graph.node_names, graph.n_edges) == (("a", "b", "c"), 2)
+
+
+def test_users_and_items_are_different_nodes(read_one):
+    assert read_one("user,item,rating\n1,1,5\n1,2,3\n2,1,4\n3,3,1").report.nodes == 6
+
+
+def test_a_cycle_is_not_the_node_table_of_another_graph(read_one):
+    assert read_one({"a": "0 1\n0 2\n1 2\n", "b": "0 1\n1 2\n2 3\n3 0\n"}).report.graphs == 2
+
+
 def test_hashtags_can_be_nodes(read_one):
     graph = read_one("source,target\n#a,#b\n#b,#c\n").collection[0]
     assert graph.node_names == ("#a", "#b", "#c")
@@ -136,6 +158,8 @@ def test_negative_weights_can_be_two_relations(read_one):
     [
         ("Mentor,Pupil\nAnn,Bob\nBob,Cyd\nCyd,Ann\n", "header", {"yes": 6, "no": 8}),
         ('source,target,weight\na,b,"1,250"\n', "decimal", {",": 2.5, ".": 2500}),
+        ("u,v\na,b\nb,c\n", "header", {"yes": 4, "no": 6}),
+        ("4 3\n1 2\n1 3\n1 4\n", "header", {"yes": 6, "no": 8}),
         ("0 1 2\n3 0 4\n5 6 0\n", "layout", {"edges": 12, "adjacency": 21}),
     ],
 )
