@@ -1,5 +1,6 @@
 """Choose a collection: the built-in one, an upload, or a TU data set."""
 
+import time
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
@@ -21,6 +22,8 @@ from mdidm.ui import _jobs, _show, _state, _uploads, _widgets
 
 _KINDS = {"built-in": "Built-in", "upload": "Upload", "dataset": "TU data set"}
 _NAME = Param("name", "Name", "")
+#: Seconds for which a failed download is not tried again, unless the visitor asks for it anew.
+_PAUSE = 30.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,16 +44,47 @@ def built_in() -> Collection:
 
 def data_set(name: str) -> Import:
     """A TU data set, downloaded with progress unless the server has it."""
-    return _jobs.compute(("data set", name), partial(fetch_tu, name), "Downloading")
+    failed, message, when = st.session_state.get("failed download", (None, "", 0.0))
+    if failed == name and time.monotonic() < when + _PAUSE:
+        raise InputError(message)
+    try:
+        return _jobs.compute(("data set", name), partial(fetch_tu, name), "Downloading")
+    except InputError as error:
+        st.session_state["failed download"] = name, str(error), time.monotonic()
+        raise
+
+
+def behind(source: Mapping[str, Any]) -> Collection | None:
+    """The collection of which a recipe's source is one graph, if this visitor has it."""
+    if "dataset" in source:
+        return data_set(source["dataset"]).collection
+    return (
+        built_in() if "builtin" in source else _state.workspace().data.get(source.get("digest", ""))
+    )
+
+
+def choose(source: Mapping[str, Any], key: str = "collection") -> None:
+    """Make `pick_collection` show the collection behind a recipe's source."""
+    kind = "built-in"
+    for part, its_kind in (("dataset", "dataset"), ("digest", "upload")):
+        if part in source:
+            kind = its_kind
+            _state.store(f"{key}.{part}", source[part])
+    _state.store(f"{key}.kind", kind)
 
 
 def data_set_control(key: str, name: str, save: _widgets.Save) -> None:
     """A list of well-known data sets that also takes any other name. It starts empty."""
+
+    def ask(value: str | None) -> None:
+        st.session_state.pop("failed download", None)
+        save((value or "").strip())
+
     _widgets.bound(
         st.selectbox,
         key,
         name or None,
-        lambda value: save((value or "").strip()),
+        ask,
         label="Data set",
         options=list(dict.fromkeys([*KNOWN, *([name] if name else [])])),
         index=None,

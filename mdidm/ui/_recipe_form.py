@@ -45,7 +45,7 @@ def _fields(
         _widgets.field(param, f"{key}.{param.name}", value, partial(_edited, recipe, save, where))
 
 
-def _kind(source: Mapping[str, Any]) -> str:
+def kind_of(source: Mapping[str, Any]) -> str:
     for kind in ("generator", "example"):
         if kind in source:
             return f"{kind}:{source[kind]}"
@@ -92,7 +92,7 @@ def source_picker(
             st.session_state[awaited] = kind, deepcopy(recipe)
 
     titles = ({"other": other[0]} if other else {}) | source_titles()
-    kind = "other" if other and other[1] else _kind(recipe["source"])
+    kind = "other" if other and other[1] else kind_of(recipe["source"])
     waiting_for, since = st.session_state.get(awaited, (None, None))
     kind = waiting_for if since == recipe else kind
     _widgets.pick(label, titles, f"{key}.source", kind, choose)
@@ -127,8 +127,9 @@ def _upload_form(recipe: Recipe, save: Save, key: str) -> None:
 
     _uploads.uploader(key, use)
     digest, titles = recipe["source"].get("digest"), _uploads.loaded()
+    if titles:
+        _widgets.pick("Loaded", titles, f"{key}.loaded", digest if digest in titles else None, use)
     if digest in titles:
-        _widgets.pick("Loaded", titles, f"{key}.loaded", digest, use)
         _index(len(_state.workspace().data[digest]), recipe, save, key)
 
 
@@ -142,8 +143,9 @@ def _data_set_form(recipe: Recipe, save: Save, key: str) -> None:
     try:
         size = len(_collections.data_set(name).collection)
     except InputError:
-        st.session_state.pop(f"asked:{key}", None)  # or every later run would try again
-        raise
+        if st.session_state.pop(f"asked:{key}", None):
+            raise
+        return  # it is the recipe's own, so the page says why there is no graph
     if st.session_state.pop(f"asked:{key}", None):
         save(of_source({"dataset": name}))
         st.rerun()

@@ -2,6 +2,9 @@
 
 import streamlit as st
 
+from mdidm import _limits
+from mdidm._errors import InputError
+from mdidm._text import count
 from mdidm.recipes import _links
 from mdidm.recipes._workspace import Workspace
 from mdidm.ui import _show, _state, _widgets
@@ -16,10 +19,16 @@ def _link() -> None:
 
 
 def _open() -> None:
-    upload = st.file_uploader("Open a saved workspace", key="workspace file")
+    most = _limits.workspace_bytes() // _limits.MB  # whatever could be saved must open again
+    upload = st.file_uploader("Open a saved workspace", key="workspace file", max_upload_size=most)
     if upload is None:
         return
-    saved = Workspace.from_bytes(upload.getvalue())
+    try:
+        saved = Workspace.from_bytes(upload.getvalue())
+    except InputError as error:
+        raise InputError(f"{upload.name}: {error}") from None
+    graphs = sum(map(len, saved.data.values()))
+    st.caption(f"It holds the settings of every page, and {count(graphs, 'loaded graph')}.")
     if st.button("Replace my graphs and settings with it", type="primary"):
         st.session_state["workspace"] = saved
         st.rerun()

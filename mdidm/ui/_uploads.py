@@ -1,5 +1,6 @@
 """Files into the visitor's workspace, and the report on what was understood."""
 
+import json
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any
@@ -10,14 +11,14 @@ from mdidm import _limits
 from mdidm._errors import InputError
 from mdidm._text import count
 from mdidm.graphs._draft import Ambiguous, Choice
-from mdidm.io._read import Source, read
+from mdidm.io._read import Import, Source, read
 from mdidm.ui import _jobs, _show, _state, _widgets
 
 
 def _offer(choice: Choice, key: str, options: dict[str, str]) -> None:
     _show.sentence(choice.question)
     _widgets.pick(
-        "Reading",
+        f"Reading: {choice.option}",
         choice.readings,
         f"{key}.{choice.option}",
         choice.chosen,
@@ -28,43 +29,93 @@ def _offer(choice: Choice, key: str, options: dict[str, str]) -> None:
     )
 
 
-def take_in(sources: Sequence[Source], key: str, use: Callable[[str], None]) -> None:
-    """Read the files once, keep the graphs, and pass their digest to `use`.
+def forget(key: str) -> None:
+    """Make `take_in` read its files anew, even if they are the same as last time."""
+    st.session_state.pop(f"import:{key}", None)
 
-    Other readings are offered below. A file that cannot be read changes nothing.
-    """
+
+def _read(sources: Sequence[Source], options: Mapping[str, str]) -> Import:
     if sum(len(source.data) for source in sources) > _limits.upload_bytes():
         raise InputError(
             f"These files exceed the upload limit of {_limits.upload_bytes() // _limits.MB} MB. "
             "Compress them, or use the mdidm command, which has no such limit."
         )
-    content, workspace = _jobs.key_of(sources), _state.workspace()
-    memo = st.session_state.get(f"import:{key}")
+    with st.spinner("Reading"):
+        return read(sources, options, max_nodes=_limits.app_nodes())
+
+
+def _keep(sources: Sequence[Source], memo: dict[str, Any], use: Callable[[str], None]) -> None:
+    workspace, options = _state.workspace(), dict(memo["options"])
+    found = _read(sources, options)
+    files = [source.name for source in sources]
+    note = {"files": files, "options": options, "report": found.report.as_dict()}
+    is_new = found.collection._digest not in workspace.data
+    digest = workspace.add(found.collection, note)
+    use(digest)
+    # Another reading takes the place of the last, unless some page still uses that one.
+    if (last := memo.get("added")) and last not in json.dumps(workspace.settings):
+        workspace.remove(last)
+    memo["added"] = digest if is_new or digest == last else None
+    memo["choices"] = found.choices
+
+
+def take_in(sources: Sequence[Source], key: str, use: Callable[[str], None]) -> None:
+    """Read the files once, keep the graphs, and pass their digest to `use`.
+
+    Other readings are offered below. A file that cannot be read changes nothing.
+    """
+    content, memo = _jobs.key_of(sources), st.session_state.get(f"import:{key}")
     if memo is None or memo["content"] != content:
         memo = st.session_state[f"import:{key}"] = {"content": content, "options": {}}
     options = memo["options"]
     if memo.get("read with") != options:
         try:
-            with st.spinner("Reading"):
-                found = read(sources, options, max_nodes=_limits.app_nodes())
-        except Ambiguous as ambiguous:
-            _show.notice("This file can be read in more than one way.", "warning")
-            _offer(ambiguous.choice, key, options)
-            return
-        except InputError:
-            if options:
-                st.button("Go back to the first reading", key=f"undo:{key}", on_click=options.clear)
-            raise
-        files = [source.name for source in sources]
-        note = {"files": files, "options": dict(options), "report": found.report.as_dict()}
-        digest = workspace.add(found.collection, note)
-        memo |= {"read with": dict(options), "choices": found.choices}
-        use(digest)
-        st.rerun()
-    if memo["choices"]:
+            _keep(sources, memo, use)
+            memo["refusal"] = None
+        except InputError as error:  # kept without its traceback, which holds all that was parsed
+            memo["refusal"] = error.choice if isinstance(error, Ambiguous) else str(error)
+        memo["read with"] = dict(options)
+        if memo["refusal"] is None:
+            st.rerun()
+    if isinstance(memo["refusal"], Choice):
+        names = ", ".join(source.name for source in sources)[:80]
+        _show.notice(f"{names} can be read in more than one way.", "warning")
+        _offer(memo["refusal"], key, options)
+    elif memo["refusal"] is not None:
+        if options:
+            st.button("Go back to the first reading", key=f"undo:{key}", on_click=options.clear)
+        raise InputError(memo["refusal"])
+    elif memo["choices"]:
         with st.expander("Read it differently"):
             for choice in memo["choices"]:
                 _offer(choice, key, options)
+
+
+def _are_one_graph(sources: Sequence[Source]) -> bool:
+    try:
+        found = _read(sources, {})
+    except InputError:
+        return False
+    return len(found.collection) == 1 and found.report.format != "TU"
+
+
+def _latest(files: Mapping[str, Source], key: str) -> list[Source]:
+    """The files that came last, since the box goes on showing all the earlier ones.
+
+    A node table that follows its edge table, or the other way round, joins it.
+    """
+    seen, batch = st.session_state.get(f"arrivals:{key}", ((), []))
+    batch = [file for file in batch if file in files]
+    if new := [file for file in files if file not in seen]:
+        both = [files[file] for file in batch + new]
+        batch = batch + new if len(batch) == len(new) == 1 and _are_one_graph(both) else new
+        st.session_state[f"arrivals:{key}"] = tuple(files), batch
+        forget(key)
+    if len(files) > len(batch) and len(files) > 1:
+        about = "As one collection, or as the parts of one graph. Otherwise the latest is read."
+        if st.toggle("Read all these files together", key=f"together:{key}", help=about):
+            return list(files.values())
+    return [files[file] for file in batch]
 
 
 def uploader(key: str, use: Callable[[str], None], label: str = "Graph files") -> None:
@@ -77,11 +128,10 @@ def uploader(key: str, use: Callable[[str], None], label: str = "Graph files") -
         help="An edge list, a matrix, GraphML, GEXF, GML, Pajek, JSON, a TU zip and more. A node "
         "table can go with its edge table.",
     )
-    if not uploads:
-        st.session_state.pop(f"import:{key}", None)
-        return
-    with _show.guard():
-        take_in([Source(upload.name, upload.getvalue()) for upload in uploads], key, use)
+    files = {upload.file_id: Source(upload.name, upload.getvalue()) for upload in uploads}
+    with st.container(), _show.guard():
+        if sources := _latest(files, key):
+            take_in(sources, key, use)
 
 
 def note_of(digest: str, part: str, kind: type) -> Any:
@@ -111,4 +161,4 @@ def report(found: Mapping[str, Any]) -> None:
         lines += [f"Features: {', '.join(features[:8])}{more}.", *map(str, found["notes"])]
     except (KeyError, TypeError, ValueError):
         return
-    _show.sentence(" ".join(lines))
+    _show.notice(" ".join(lines))
