@@ -17,8 +17,8 @@ from mdidm.graphs._features import encode
 from mdidm.graphs._graph import Graph
 from mdidm.graphs._roles import restore
 
-WEIGHTS = ("weight", "weights", "edge weight", "value", "w", "wt", "count", "strength")
-WEIGHTS += ("gewicht", "poids", "peso")
+WEIGHTS: tuple[str, ...] = ("weight", "weights", "edge weight", "value", "w", "wt", "count")
+WEIGHTS += ("strength", "gewicht", "poids", "peso")
 _RELATIONS = ("relation", "type", "edge type", "interaction", "bond", "kind", "label")
 #: Each value of an edge label costs two dense columns, so one with more is used only on request.
 MOST_RELATIONS = 64
