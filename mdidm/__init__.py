@@ -6,6 +6,7 @@ is private and may change in any release.
 
 from mdidm._errors import InputError, SolverError
 from mdidm._version import __version__
+from mdidm.distances._bracket import bracket
 from mdidm.distances._didm import DIDM
 from mdidm.distances._mean_didm import MeanDIDM
 from mdidm.distances._pair import Comparison, compare, distance
@@ -35,6 +36,7 @@ __all__ = [
     "SolverError",
     "WLHistogram",
     "__version__",
+    "bracket",
     "compare",
     "distance",
     "from_recipe",

@@ -67,24 +67,33 @@ def _add_term(
 
     def fill(start: int, stop: int) -> None:
         if isinstance(term, Differ):
-            out[start:stop] += mine.classes[start:stop, None] != theirs.classes
+            out[..., start:stop, :] += mine.classes[start:stop, None] != theirs.classes
         elif isinstance(term, Euclid):
             assert mine.vectors is not None
-            out[start:stop] += cdist(mine.vectors[start:stop], theirs.vectors)
+            out[..., start:stop, :] += cdist(mine.vectors[start:stop], theirs.vectors)
         else:
-            add_expanded(out, table, *at, float(term.weight), start, stop)
+            for plane in np.ndindex(out.shape[:-2]):
+                add_expanded(out[plane], table[plane], *at, float(term.weight), start, stop)
 
-    _pool.by_rows(len(out), _fill_work(term, mine, theirs), fill, meter)
+    _pool.by_rows(len(mine.classes), _fill_work(term, mine, theirs), fill, meter)
 
 
 def tables(
-    program: Program, rows: Axes, columns: Axes, meter: Meter, solver: Solver = _exact.solve_table
+    program: Program,
+    rows: Axes,
+    columns: Axes,
+    meter: Meter,
+    solver: Solver = _exact.solve_table,
+    planes: tuple[int, ...] = (),
 ) -> Iterator[Floats]:
-    """Yield D_0, D_1, … as far as the axes go, keeping only what later layers need."""
+    """Yield D_0, D_1, … as far as the axes go, keeping only what later layers need.
+
+    `planes` are leading axes of every table, for a solver that carries several, such as bounds.
+    """
     layers = program.layers[: len(rows)]
     earlier: dict[int, Floats] = {}
     for t, terms in enumerate(layers):
-        out = np.zeros((len(rows[t].classes), len(columns[t].classes)))
+        out = np.zeros((*planes, len(rows[t].classes), len(columns[t].classes)))
         for term in terms:
             _add_term(out, term, t, rows, columns, earlier, meter, solver)
         if not out.max() < 1e250:

@@ -1,0 +1,135 @@
+"""A certified range for mean-DIDM: the recursion, run on a lower and an upper table at once.
+
+Transport is monotone in its costs, so bounds on one layer give bounds on the next.
+"""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from mdidm._errors import InputError
+from mdidm._types import Floats, Progress
+from mdidm.distances import _recursion
+from mdidm.distances._mean_didm import MeanDIDM
+from mdidm.distances._metric import Metric, Move
+from mdidm.distances._pair import Pair
+from mdidm.distances._registry import resolve
+from mdidm.graphs._graph import Graph
+from mdidm.transport import _exact
+from mdidm.transport._pool import Meter
+from mdidm.transport._sinkhorn import Sinkhorn, widened
+
+
+class Bracket(NamedTuple):
+    """lower ≤ the exact distance ≤ upper."""
+
+    lower: float
+    upper: float
+
+
+def effort(pair: Pair, settings: Sinkhorn) -> _recursion.Effort:
+    """What `bracket_pair` will take, comparable with `pair.effort`."""
+    exact = pair.effort
+    last = _exact.table_work(pair.rows.graphs, pair.columns.graphs, False)
+    work = exact.work + last  # the last transport is solved for each bound
+    for terms, mine, theirs in zip(
+        pair.program.layers, pair.rows.axes, pair.columns.axes, strict=True
+    ):
+        for term in terms:
+            if isinstance(term, Move):
+                p, q = mine.measures[term.laws], theirs.measures[term.laws]
+                work += settings.work_by_row(p, q).sum() - _exact.table_work(p, q, False)
+    return replace(exact, work=float(work), memory=2 * exact.memory, tables=2 * exact.tables)
+
+
+def quick_settings(pair: Pair) -> Sinkhorn:
+    """For a first answer: few iterations, and a `reg` that follows the spread of the features."""
+    features = pair.refined.batch.features[:-1]  # without the blank
+    spread = float(np.sqrt(features.var(axis=0).sum()))
+    return Sinkhorn(reg=0.04 * (spread or 1.0), max_iter=8)
+
+
+def _last_table(pair: Pair, solver: _recursion.Solver, meter: Meter, *planes: int) -> Floats:
+    for table in _recursion.tables(
+        pair.program, pair.rows.axes, pair.columns.axes, meter, solver, planes
+    ):
+        last = table
+    return last
+
+
+def _final(pair: Pair, table: Floats, meter: Meter) -> float:
+    """There is only one last transport, so it is solved exactly."""
+    rule, rows, columns = pair.program.final, pair.rows.graphs, pair.columns.graphs
+    return float(_exact.solve_table(table, rule, rows, columns, False, meter)[0, 0])
+
+
+def _meter(pair: Pair, settings: Sinkhorn, progress: Progress | None) -> Meter:
+    needed = effort(pair, settings)
+    needed.require_memory()
+    return Meter(needed.work, progress)
+
+
+def bracket_pair(pair: Pair, settings: Sinkhorn, progress: Progress | None = None) -> Bracket:
+    meter = _meter(pair, settings, progress)
+    tables = _last_table(
+        pair,
+        lambda table, rule, p, q, _, meter: settings.bounds(table, rule, p, q, meter),
+        meter,
+        2,
+    )
+    bounds = np.array([[_final(pair, table, meter)] for table in tables])
+    bounds = widened(bounds, tables[1], pair.program.final, pair.rows.graphs, pair.columns.graphs)
+    meter.finish()
+    return Bracket(*bounds[:, 0].tolist())
+
+
+def estimate_pair(pair: Pair, settings: Sinkhorn, progress: Progress | None = None) -> float:
+    """What Sinkhorn gives with no certificate. It shows the error, and bounds nothing."""
+    meter = _meter(pair, settings, progress)
+    table = _last_table(
+        pair,
+        lambda table, rule, p, q, _, meter: settings.estimates(table, rule, p, q, meter),
+        meter,
+    )
+    value = _final(pair, table, meter)
+    meter.finish()
+    return value
+
+
+def bracket(
+    g: Graph,
+    h: Graph,
+    metric: str | Metric = "mean-didm",
+    depth: int | None = None,
+    *,
+    reg: float = 0.05,
+    max_iter: int = 100,
+    progress: Progress | None = None,
+) -> Bracket:
+    """A lower and an upper bound on mean-DIDM, by Sinkhorn's algorithm.
+
+    The exact distance lies between them at any `reg` and `max_iter`, which only trade time for
+    width. It is quicker than `distance` only where nodes have many distinct neighbours.
+
+    Parameters
+    ----------
+    metric : "mean-didm", or a `MeanDIDM` with any options
+    depth : the number of message-passing rounds; by default 2, or that of the settings object
+    reg : the entropic regularisation, in the units of the features
+    max_iter : the most iterations for one transport. A higher value also tightens the tolerances.
+    progress : called with the share of the work done. An exception from it stops the work.
+
+    Examples
+    --------
+    >>> edge = [[0, 1], [1, 0]]
+    >>> lower, upper = bracket(Graph(edge, [0, 1]), Graph(edge, [0, 0]), depth=1)
+    >>> lower <= 1.0 <= upper
+    True
+    """
+    metric, settings = resolve(metric, depth), Sinkhorn(reg, max_iter)
+    if not isinstance(metric, MeanDIDM):
+        raise InputError(
+            f"bracket is for mean-DIDM only. Use mdidm.distance for {metric._about.title}."
+        )
+    return bracket_pair(Pair(g, h, metric), settings, progress)

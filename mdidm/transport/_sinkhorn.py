@@ -1,0 +1,98 @@
+"""Sinkhorn over whole tables of balanced problems: certified bounds, or its own estimate."""
+
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from mdidm._errors import InputError
+from mdidm._params import Param
+from mdidm._types import Floats
+from mdidm.transport import _exact, _pool, _sinkhorn_kernels
+from mdidm.transport._pool import Meter
+from mdidm.transport._problem import BALANCED, Measures, Rule
+
+#: Bounds are widened by this times the largest cost. That covers the rounding of the certificate,
+#: and that of the exact solvers, whose result must lie inside as well.
+SLACK = 1e-10
+#: Single precision has nothing to gain from more iterations than this.
+_USEFUL_ITERATIONS = 100_000
+
+_REG = Param("reg", "Regularisation", 0.05)
+_MAX_ITER = Param("max_iter", "Iterations", 100, 1)
+
+
+def widened(bounds: Floats, table: Floats, rule: Rule, rows: Measures, columns: Measures) -> Floats:
+    """Move a lower and an upper plane apart, in place, by more than any rounding error."""
+    tags = sum(np.abs(laws.tags).sum(axis=1).max(initial=0) for laws in (rows, columns))
+    slack = SLACK * (rule.scale * table.max() + rule.tag_cost * tags)
+    np.maximum(bounds[0] - slack, 0, out=bounds[0])
+    bounds[1] += slack
+    return bounds
+
+
+@dataclass(frozen=True)
+class Sinkhorn:
+    """`reg` is in the costs' own units, and `max_iter` is the most that one problem may take."""
+
+    reg: float = 0.05
+    max_iter: int = 100
+
+    def __post_init__(self) -> None:
+        for param in (_REG, _MAX_ITER):
+            object.__setattr__(self, param.name, param.check(getattr(self, param.name)))
+        if self.reg <= 0:
+            raise InputError(f"reg must be above 0, not {self.reg:g}. Try 0.05.")
+
+    def work_by_row(self, rows: Measures, columns: Measures) -> Floats:
+        """In the units of the exact solver's estimate. Problems that converge early take less."""
+        iterations = min(self.max_iter, _USEFUL_ITERATIONS)
+        iterations = min(iterations, 8 + 0.3 * iterations)
+        n, m = ((laws.sizes + 7) // 8 * 8.0 for laws in (rows, columns))
+        lines, cells = n * len(m) + m.sum(), n * m.sum()
+        return np.asarray(
+            (0.06 + 0.005 * iterations) * lines + (0.003 + 0.0001 * iterations) * cells
+        )
+
+    def bounds(
+        self, tables: Floats, rule: Rule, rows: Measures, columns: Measures, meter: Meter
+    ) -> Floats:
+        """A lower and an upper plane for the transport costs between all pairs of measures.
+
+        `tables` has a lower and an upper plane of costs. The bounds hold for any costs between.
+        """
+        if np.array_equal(*tables):
+            tables = tables[:1]
+        found = self._run(tables, rule, rows, columns, meter, certify=True)
+        return widened(found, tables[-1], rule, rows, columns)
+
+    def estimates(
+        self, table: Floats, rule: Rule, rows: Measures, columns: Measures, meter: Meter
+    ) -> Floats:
+        """The cost of Sinkhorn's plan as it stands, which may lie on either side of the truth."""
+        return np.asarray(self._run(table[None], rule, rows, columns, meter, certify=False)[0])
+
+    def _run(
+        self,
+        tables: Floats,
+        rule: Rule,
+        rows: Measures,
+        columns: Measures,
+        meter: Meter,
+        certify: bool,
+    ) -> Floats:
+        assert rule.kind == BALANCED
+        out = np.empty((2, len(rows.total), len(columns.total)))
+        largest = int(rows.sizes.max()), int(columns.sizes.max())
+        settings = self.reg, min(self.max_iter, _USEFUL_ITERATIONS), certify
+
+        def solve(block: _exact.Block) -> None:
+            scratch = _sinkhorn_kernels.scratch_for(*largest)
+            _sinkhorn_kernels.bound_block(
+                tables, rule, rows, columns, block, settings, out, scratch
+            )
+
+        work = self.work_by_row(rows, columns)
+        blocks = _exact._blocks(work, len(columns.total), False)
+        _pool.run(((share, partial(solve, at)) for share, at in blocks), float(work.sum()), meter)
+        return out
