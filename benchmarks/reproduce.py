@@ -1,0 +1,107 @@
+"""Reproduce the published k-medoids table, and classify three data sets with every distance.
+
+    python benchmarks/reproduce.py [NAME ...]
+
+It prints the tables of docs/reproduced.md. Data sets come from $MDIDM_TEST_DATA/tu, or else are
+downloaded. Finished tiles are kept in the user's cache folder, so a second run is quick.
+"""
+
+import argparse
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+
+import numpy as np
+import platformdirs
+
+import mdidm
+from mdidm._types import Floats
+from mdidm.analysis import _classification as classification
+from mdidm.analysis._clustering import label_scores, several_starts
+from mdidm.analysis._duplicates import duplicates, without_noise
+from mdidm.analysis._labels import classes_of
+from mdidm.cli._progress import reporting
+from mdidm.distances._checkpoint import Checkpoint, matrix_key
+from mdidm.distances._metric import Metric
+from mdidm.distances._pairwise import fill, restore
+from mdidm.distances._registry import METRICS
+from mdidm.distances._tiles import Tiling
+
+#: NMI × 100 at depths 0 to 3, from Table 3 of Chuang and Jegelka (2022), whose L is depth + 1.
+PUBLISHED = {
+    "MUTAG": ("25.6 ± 8.1", "30.4 ± 8.9", "28.9 ± 7.3", "26.6 ± 5.4"),
+    "PROTEINS": ("6.58 ± 0.56", "7.70 ± 0.90", "8.28 ± 0.67", "9.22 ± 0.01"),
+    "ENZYMES": ("6.55 ± 0.81", "6.70 ± 1.11", "6.53 ± 0.65", "6.34 ± 0.60"),
+}
+
+
+def data_set(name: str) -> mdidm.Collection:
+    folder = os.environ.get("MDIDM_TEST_DATA")
+    return mdidm.load_collection(Path(folder, "tu", f"{name}.zip") if folder else name)
+
+
+def matrix_of(graphs: mdidm.Collection, metric: Metric, cache: Path) -> Floats:
+    tiling = Tiling(graphs, None, metric)
+    checkpoint, out = Checkpoint(cache, matrix_key(graphs, None, metric)), np.zeros(tiling.shape)
+    with reporting(f"{graphs.name}, {metric._about.title}, depth {metric.depth}") as progress:
+        fill(out, tiling, restore(out, tiling, checkpoint), progress, checkpoint=checkpoint)
+    return without_noise(out, graphs)
+
+
+def clustering_rows(data: Mapping[str, mdidm.Collection], cache: Path) -> Iterator[list[str]]:
+    yield ["Data set", "Depth", "Published NMI", "Our NMI", "Our completeness"]
+    for name, graphs in data.items():
+        classes = classes_of(graphs.labels)
+        for depth, published in enumerate(PUBLISHED[name]):
+            matrix = matrix_of(graphs, mdidm.TMD(depth, weights=0.5), cache)
+            scores = label_scores(several_starts(matrix, len(classes.names)), classes.of_graph)
+            ours = [f"{100 * each.mean():.2f} ± {100 * each.std():.2f}" for each in scores]
+            yield [name, str(depth), published, *ours]
+
+
+def accuracy_rows(graphs: mdidm.Collection, cache: Path) -> Iterator[list[str]]:
+    classes = classes_of(graphs.labels).of_graph
+
+    def accuracy(matrix: Floats, predictor: classification.Predictor) -> str:
+        score = classification.cross_validate(matrix, classes, predictor)
+        return f"{100 * score.accuracy:.1f} ± {100 * score.spread:.1f}"
+
+    yield ["Distance", "k-NN", "SVM", "Distinct graphs", "Cap"]
+    for kind in METRICS.values():
+        matrix = matrix_of(graphs, kind(), cache)
+        found = duplicates(matrix, classes)
+        yield [
+            kind._about.title,
+            accuracy(matrix, classification.nearest_neighbours),
+            accuracy(matrix, classification.svm),
+            f"{found.n_distinct:,}",
+            f"{100 * found.accuracy_cap:.1f}",
+        ]
+    baseline = accuracy(matrix, classification.majority)
+    yield ["Majority class", baseline, baseline, "", ""]
+
+
+def print_table(title: str, rows: Iterator[list[str]]) -> None:
+    head = next(rows)
+    print(f"### {title}\n\n| {' | '.join(head)} |\n|{' --- |' * len(head)}")
+    for row in rows:
+        print(f"| {' | '.join(row)} |", flush=True)
+    print()
+
+
+def main(words: Sequence[str] | None = None) -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("names", nargs="*", metavar="NAME", help=", ".join(PUBLISHED))
+    home = os.environ.get("MDIDM_CACHE_DIR") or platformdirs.user_cache_dir("mdidm")
+    parser.add_argument("--cache", type=Path, default=Path(home, "matrices"), metavar="FOLDER")
+    arguments = parser.parse_args(words)
+    if unknown := set(arguments.names) - set(PUBLISHED):
+        parser.error(f"there are no published figures for {', '.join(sorted(unknown))}")
+    data = {name: data_set(name) for name in arguments.names or PUBLISHED}
+    print_table("k-medoids with TMD", clustering_rows(data, arguments.cache))
+    for name, graphs in data.items():
+        print_table(f"{name}, {len(graphs):,} graphs", accuracy_rows(graphs, arguments.cache))
+
+
+if __name__ == "__main__":
+    main()

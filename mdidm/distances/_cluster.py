@@ -1,0 +1,74 @@
+"""Tiles on the workers of a Dask cluster. Dask runs a lost worker's tiles again elsewhere."""
+
+from collections.abc import Generator, Sequence
+from contextlib import suppress
+from typing import Any
+
+from mdidm._errors import InputError
+from mdidm._types import Floats
+from mdidm._version import __version__
+from mdidm.distances._tiles import Tile
+from mdidm.transport._pool import Meter
+
+#: Seconds to wait for a scheduler to answer.
+CONNECT_TIMEOUT = 10
+
+
+def _dask() -> Any:
+    try:
+        import distributed
+    except ImportError:
+        raise InputError('A cluster needs Dask: pip install "mdidm[cluster]".') from None
+    return distributed
+
+
+def connect(address: str) -> Any:
+    """A client for the scheduler at `address`, which the caller closes."""
+    dask = _dask()
+    if not address.strip():  # Dask would start a cluster of its own
+        raise InputError("The scheduler's address is empty.")
+    try:
+        return dask.Client(address, timeout=CONNECT_TIMEOUT, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise InputError(f"No Dask scheduler answers at {address}: {error}") from None
+
+
+def _solve_on_worker(tile: Tile, version: str) -> Floats:
+    # A tile is the engine's private data, which another release may read differently.
+    if version != __version__:
+        raise InputError(
+            f"A worker has mdidm {__version__} and this program has {version}. Install the same "
+            "release everywhere."
+        )
+    return tile.solve()
+
+
+def solve_tiles(
+    tiles: Sequence[Tile], client: Any, meter: Meter
+) -> Generator[tuple[Tile, Floats], None, None]:
+    """Each tile with its values, as they finish. Closing the generator cancels the rest."""
+    dask = _dask()
+    if not isinstance(client, dask.Client) or client.asynchronous:
+        raise InputError(
+            f"client must be a synchronous dask.distributed.Client, not {repr(client)[:60]}."
+        )
+    waiting = sorted(tiles, key=lambda tile: tile.effort.work)  # the longest start first
+    running: dict[Any, Tile] = {}
+    try:
+        while waiting or running:
+            # A short queue bounds the memory of the scheduler, and follows a cluster that grows.
+            room = 2 * max(1, sum(client.nthreads().values())) - len(running)
+            for _ in range(min(room, len(waiting))):
+                tile = waiting.pop()
+                running[client.submit(_solve_on_worker, tile, __version__, pure=False)] = tile
+            with suppress(TimeoutError):
+                dask.wait(list(running), timeout=0.25, return_when="FIRST_COMPLETED")
+            meter.advance(0)
+            for future in [future for future in running if future.done()]:
+                values, tile = future.result(), running.pop(future)
+                future.release()
+                yield tile, values
+                meter.advance(tile.effort.work)
+    finally:
+        for future in running:
+            future.release()
