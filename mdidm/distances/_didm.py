@@ -24,7 +24,7 @@ class DIDM(Metric):
     _about = About(
         "didm",
         "DIDM",
-        notices="The mix around each node and the density of its edges, not the graph's size.",
+        notices="Each node's mix and the density of edges, not the graph's size.",
         fits="sum ÷ n aggregation",
         zero="Both graphs have the same kinds of node in the same shares, joined with the same "
         "density. A twin blow-up is such a graph: its graphon is unchanged.",

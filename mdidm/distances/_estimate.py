@@ -6,12 +6,12 @@ from functools import cache
 import numpy as np
 
 from mdidm._limits import threads
-from mdidm.distances._mean_didm import MeanDIDM
 from mdidm.distances._metric import Metric, Move
 from mdidm.distances._pair import Pair
 from mdidm.graphs._graph import Graph
-from mdidm.transport._exact import work_by_row
-from mdidm.transport._pool import CHUNK
+from mdidm.transport._exact import solve_table, table_work, work_by_row
+from mdidm.transport._pool import Meter
+from mdidm.transport._problem import Measures, Rule
 
 #: Estimated microseconds to sort one neighbour into classes, for each round.
 _SORTING = 0.1
@@ -19,15 +19,15 @@ _SORTING = 0.1
 
 @cache
 def _seconds_per_unit() -> float:
-    """Time a small fixed pair. The first call also loads the kernels, or compiles them."""
+    """Time a small fixed table. The first call also loads the kernels, or compiles them."""
     rng = np.random.RandomState(0)
-    g, h = (Graph(rng.rand(80, 80) < 0.1, rng.randn(80, 3)) for _ in range(2))
-    pair, times = Pair(g, h, MeanDIDM()), []
-    for _ in range(4):
+    laws = Measures.of(np.full(40, 8), rng.randint(0, 100, 320), np.full(320, 1 / 8))
+    table, work, times = rng.rand(100, 100), table_work(laws, laws, False), []
+    for _ in range(7):  # the least of several short runs is little affected by other jobs
         start = time.perf_counter()
-        pair.distance()
+        solve_table(table, Rule(), laws, laws, False, Meter(work, None))
         times.append(time.perf_counter() - start)
-    return min(times) / pair.effort.work * min(threads(), max(1.0, pair.effort.work / 2 / CHUNK))
+    return min(times) / work
 
 
 def seconds(work: float) -> float:

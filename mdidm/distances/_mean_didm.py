@@ -85,7 +85,7 @@ class MeanDIDM(Metric):
     _about = About(
         "mean-didm",
         "mean-DIDM",
-        notices="The mix of features around each node, not how many neighbours it has.",
+        notices="The mix of features around each node, not their number.",
         fits="mean aggregation",
         zero="Both graphs have the same kinds of node in the same shares, and each kind hears the "
         "same mix of neighbours. Averaging hides size, degree and the scale of the weights, so "

@@ -74,7 +74,7 @@ class Pair:
         self.metric = metric
         self.refined = Refined(as_graphs([g, h]), metric)
         self.program = self.refined.program
-        self.rows, self.columns = self.refined.side(0, 1), self.refined.side(1, 2)
+        self.rows, self.columns = (self.refined.side(np.array([graph])) for graph in (0, 1))
         self.effort = _recursion.effort(self.program, self.rows, self.columns)
 
     def distance(self, progress: Progress | None = None) -> float:

@@ -10,7 +10,7 @@ from mdidm._types import Floats, Ints
 from mdidm.distances._classes import merged, refine
 from mdidm.distances._metric import Metric, Term
 from mdidm.graphs._graph import Graph
-from mdidm.transport._problem import BALANCED, Measures, Rule
+from mdidm.transport._problem import BALANCED, Measures, Rule, ranges
 
 
 @dataclass(frozen=True)
@@ -76,16 +76,14 @@ class Refined:
     def positions(self, axis: Axis, t: int, nodes: Ints) -> Ints:
         return np.searchsorted(axis.classes, self.levels[t].of_node[nodes])
 
-    def side(self, start: int, stop: int) -> Side:
-        """Graphs `start` to `stop` of the batch."""
-        nodes = np.arange(self.batch.start[start], self.batch.start[stop])
-        axes = self.axes(nodes, len(self.levels) - 1)
-        return Side(axes, self.graph_measures(start, stop, axes[-1], len(axes) - 1))
-
-    def graph_measures(self, start: int, stop: int, axis: Axis, t: int) -> Measures:
-        nodes = np.arange(self.batch.start[start], self.batch.start[stop])
-        owner, atom = self.batch.graph_of[nodes] - start, self.positions(axis, t, nodes)
-        return merged(owner, atom, self._weights[nodes], self._totals[start:stop])
+    def side(self, graphs: Ints) -> Side:
+        """These graphs of the batch."""
+        first, top = self.batch.start[graphs], len(self.levels) - 1
+        sizes = self.batch.start[graphs + 1] - first
+        nodes, owner = ranges(first, sizes), np.repeat(np.arange(len(graphs)), sizes)
+        axes = self.axes(nodes, top)
+        atom = self.positions(axes[-1], top, nodes)
+        return Side(axes, merged(owner, atom, self._weights[nodes], self._totals[graphs]))
 
     def axes(self, nodes: Ints, top: int) -> tuple[Axis, ...]:
         """For layers 0 … top, the classes on which these nodes' costs at layer `top` depend."""

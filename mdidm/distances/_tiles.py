@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from itertools import combinations_with_replacement, product
 
 import numpy as np
+from scipy import sparse
 
 from mdidm._types import Floats, Ints
 from mdidm.distances import _recursion
@@ -14,6 +15,7 @@ from mdidm.distances._recursion import Effort
 from mdidm.distances._sides import Program, Refined, Side
 from mdidm.graphs._graph import Graph
 from mdidm.transport._pool import Meter
+from mdidm.transport._problem import ranges
 
 #: The node classes along one side of a tile. A table of that size takes about 200 MB; smaller
 #: tiles would solve the classes that many graphs share more often.
@@ -37,25 +39,40 @@ class Tile:
         return _recursion.distances(self.program, self.row_side, self.column_side, meter)
 
 
-def _cuts(refined: Refined, start: int, stop: int, classes: int) -> Iterator[tuple[int, int]]:
-    """Runs of graphs that stay within a budget of classes, and of atoms to bound the time."""
-    top = refined.levels[-1]
+def _blocks(refined: Refined, graphs: Ints, classes: int) -> Iterator[Ints]:
+    """Sets of graphs within a budget of classes, and of atoms to bound a tile's time.
+
+    A block grows by the graph that brings the smallest share of new classes, so that few classes
+    fall in several blocks and are solved again.
+    """
+    top, batch = refined.levels[-1], refined.batch
     atoms = np.zeros(len(top.member))
     for law, measures in zip(top.law, top.measures, strict=True):
         atoms += measures.sizes[law]
-    # Each graph adds its classes to the last transports, and those new to the run to the tables.
-    seen_in = np.full(len(top.member), -1)
-    budget = np.array([classes, 8 * classes, 8 * classes])
-    first, used = start, np.zeros(3)
-    for graph in range(start, stop):
-        own = np.unique(top.of_node[refined.batch.start[graph] : refined.batch.start[graph + 1]])
-        new = own[seen_in[own] != first]
-        used += len(new), atoms[new].sum(), max(len(own), 16)
-        if graph > first and (used > budget).any():
-            yield first, graph
-            first, used = graph, np.array([len(own), atoms[own].sum(), max(len(own), 16)])
-        seen_in[own] = first
-    yield first, stop
+    has = sparse.csr_array((np.ones(batch.blank), (batch.graph_of, top.of_node[:-1])))[graphs]
+    sizes = np.diff(has.indptr)
+    last_atoms = np.maximum(sizes, 16)  # what a graph adds to the last transports
+    budget, every = np.array([classes, 8 * classes, 8 * classes]), np.unique(has.indices)
+    if (np.array([len(every), atoms[every].sum(), last_atoms.sum()]) <= budget).all():
+        yield graphs
+        return
+    holders, waiting = has.tocsc(), np.ones(len(graphs), bool)
+    while waiting.any():
+        seen, used = np.zeros(len(atoms), bool), np.zeros(3)
+        block: list[int] = []
+        novelty = np.where(waiting, 1.0, np.inf)
+        while waiting[graph := int(novelty.argmin())]:
+            own = has.indices[has.indptr[graph] : has.indptr[graph + 1]]
+            new = own[~seen[own]]
+            used += len(new), atoms[new].sum(), last_atoms[graph]
+            if block and (used > budget).any():
+                break
+            block.append(graph)
+            seen[new], waiting[graph], novelty[graph] = True, False, np.inf
+            first = holders.indptr[new]
+            sharing = holders.indices[ranges(first, holders.indptr[new + 1] - first)]
+            np.subtract.at(novelty, sharing, 1 / sizes[sharing])
+        yield graphs[np.sort(block)]
 
 
 def _tiles(
@@ -66,7 +83,8 @@ def _tiles(
     refined = Refined([graphs[number] for number in numbers], metric)
 
     def blocks(start: int, stop: int) -> list[tuple[Ints, Side]]:
-        return [(numbers[a:b], refined.side(a, b)) for a, b in _cuts(refined, start, stop, classes)]
+        found = _blocks(refined, np.arange(start, stop), classes)
+        return [(numbers[block], refined.side(block)) for block in found]
 
     mine = blocks(0, len(rows))
     pairs = (

@@ -137,7 +137,7 @@ def flow(
         np.unique(end[shown], return_inverse=True) for end in (moved.plan.row, moved.plan.column)
     )
     nodes = moved.rows[rows], moved.columns[columns]
-    masses = np.bincount(i, mass), np.bincount(j, mass)
+    masses = [np.bincount(end, mass).astype(np.float64) for end in (i, j)]
     left = np.where(nodes[0] < 0, np.inf, colouring.values[0][np.maximum(nodes[0], 0)])
     for _ in range(3):  # barycentres untangle the bands
         tops, unit = _stacked(masses[0], left, mass.sum())
@@ -164,12 +164,12 @@ def flow(
     sums = [f"{number(m, 0, 3)} × {number(c, scale, 3)}" for m, c in zip(mass, costs, strict=True)]
     # Labels alternate between two columns, so that those of thin bands do not collide.
     s = np.where(np.argsort(np.argsort(start)) % 2, 0.7, 0.3) if len(mass) > 5 else 0 * mass + 0.5
-    x = _SIDES[0] + s * (_SIDES[1] - _SIDES[0])
+    across = _SIDES[0] + s * (_SIDES[1] - _SIDES[0])
     y = start + (end - start) * s * s * (3 - 2 * s) + thick / 2
     bar = {"title": {"text": "cost of a unit of mass", "side": "right"}, "thickness": 8}
     hidden = {"color": costs.tolist(), "colorscale": SCALE, "cmin": 0, "cmax": top_cost, "size": 1}
     traces.append(
-        {"type": "scatter", "mode": "markers", "x": x.tolist(), "y": y.tolist()}
+        {"type": "scatter", "mode": "markers", "x": across.tolist(), "y": y.tolist()}
         | {"marker": hidden | {"showscale": True, "colorbar": bar}, "hoverinfo": "text"}
         | {"customdata": ends.tolist()}
         | {
@@ -182,7 +182,7 @@ def flow(
     tag = {"showarrow": False, "bgcolor": "rgba(255,255,255,0.92)", "borderpad": 1}
     notes = [
         tag | {"x": at_x, "y": at_y, "text": text, "font": {"color": "#1B2430", "size": 12}}
-        for at_x, at_y, text in zip(x, y, sums, strict=True)
+        for at_x, at_y, text in zip(across, y, sums, strict=True)
         if len(mass) <= _LABELLED
     ]
     headings = {0: "<b>i</b> in A", 0.5: "mass × cost", 1: "<b>j</b> in B"}

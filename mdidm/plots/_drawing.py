@@ -40,7 +40,11 @@ def edge_pairs(graph: Graph) -> Ints:
 
 def edge_lines(points: Floats, pairs: Ints, colour: str, width: float, **more: Any) -> list[Trace]:
     pairs = _thinned(pairs)
-    return [lines(*points[pairs.T], colour, width, **more)] if len(pairs) else []
+    return (
+        [lines(points[pairs[:, 0]], points[pairs[:, 1]], colour, width, **more)]
+        if len(pairs)
+        else []
+    )
 
 
 def node_size(graph: Graph) -> float:

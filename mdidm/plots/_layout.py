@@ -13,7 +13,7 @@ _REFINED, _PIVOTS = 300, 40
 def _hops(graph: Graph, sources: Ints) -> Floats:
     """Path lengths; other components are just beyond the furthest reachable node."""
     hops = csgraph.shortest_path(graph.adjacency, directed=False, unweighted=True, indices=sources)
-    return np.where(np.isfinite(hops), hops, hops[np.isfinite(hops)].max() + 1.5)
+    return np.asarray(np.minimum(hops, hops[np.isfinite(hops)].max() + 1.5))
 
 
 def _fitted(points: Floats) -> Floats:

@@ -14,13 +14,9 @@ from mdidm.transport._pool import CHUNK, Chunk, Meter
 from mdidm.transport._problem import Dense, Measures, Rule, written_out
 
 #: Above this many cells, POT's network simplex takes over.
-KERNEL_CELLS = 1_000_000
+KERNEL_CELLS = 600_000
 #: Bytes for each cell of a problem that POT solves, with its copy of the costs and its plan.
 POT_BYTES = 48
-
-#: Microseconds for an n × m problem: the sum of `_WORK[a, b] * n**a * m**b`, fitted to the kernel.
-_WORK = np.array([[0.03, 0.008, 0.0008], [0.008, 0.008, 0.00002], [0.0008, 0.00002, 0.0]])
-
 
 #: First row, end of rows, first column, end of columns.
 Block = tuple[int, int, int, int]
@@ -35,12 +31,21 @@ class Plan(NamedTuple):
     value: float
 
 
+def _problem_work(n: Ints, m: Ints) -> Floats:
+    """Estimated microseconds for an n × m problem, fitted to timings of the kernel and of POT."""
+    cells, atoms = 1.0 * n * m, n + m
+    kernel = 0.04 + atoms * (0.015 + 0.0009 * atoms) + cells * (0.002 + 0.0001 * atoms)
+    fits = (cells <= KERNEL_CELLS) & (atoms <= _kernels.MAX_ATOMS)
+    return np.where(fits, kernel, 500 + 2 * atoms + 0.2 * cells)
+
+
 def work_by_row(row_sizes: Ints, column_sizes: Ints, symmetric: bool) -> Floats:
     """Estimated microseconds for each row of a table between measures of these sizes."""
-    powers = np.arange(len(_WORK), dtype=np.float64)
-    mine, theirs = row_sizes[:, None] ** powers @ _WORK, column_sizes[:, None] ** powers
-    later = theirs.sum(axis=0) - (np.cumsum(theirs, axis=0) if symmetric else 0)
-    return np.asarray((mine * later).sum(axis=1))
+    counts = np.bincount(column_sizes)
+    sizes = np.flatnonzero(counts)
+    each = _problem_work(row_sizes[:, None], sizes)
+    later = counts[sizes] - (np.cumsum(column_sizes[:, None] == sizes, axis=0) if symmetric else 0)
+    return np.asarray((each * later).sum(axis=1))
 
 
 def table_work(rows: Measures, columns: Measures, symmetric: bool) -> float:

@@ -30,7 +30,7 @@ MAX_ATOMS = 4000
 TOO_LARGE = -1.0
 
 _FAR = 1 << 62
-_PRICED_CELLS = 128
+_PRICED_CELLS, _FEW = 128, 12
 #: Rows of the integer scratch array. The paths follow them.
 FLOW, SOURCE, SINK, _LEFT, _CHILD, _POTENTIAL, _UP, _CYCLE, PATHS = range(9)
 
@@ -203,6 +203,30 @@ def _solve(n: int, m: int, real: Pointer, cost: Pointer, b: _Basis, per_mass: fl
 
 
 @inlined
+def _fill_two(
+    many: int,
+    few: int,
+    real: Pointer,
+    strides: tuple[int, int],
+    units: Pointer,
+    offsets: tuple[int, int],
+    per_mass: float,
+) -> float:
+    """With one or two atoms on a side, the first takes those that gain most by going to it."""
+    step, second, total = strides[0], (few - 1) * strides[1], 0.0
+    for k in range(many):
+        extra, room = real[k * step] - real[k * step + second], units[offsets[1]]
+        for rival in range(many):  # counting is faster than sorting at this size
+            theirs = real[rival * step] - real[rival * step + second]
+            room -= units[offsets[0] + rival] * ((theirs < extra) | (theirs == extra) & (rival < k))
+        mass = units[offsets[0] + k]
+        first = min(max(room, 0), mass)
+        total += first / per_mass * real[k * step]
+        total += (mass - first) / per_mass * real[k * step + second]
+    return total
+
+
+@inlined
 def _to_units(mass: Pointer, count: int, per_mass: float, units: Pointer, offset: int) -> int:
     total = 0
     for k in range(count):
@@ -226,7 +250,7 @@ def _one_problem(
     table: Floats, rule: Any, rows: Any, p: int, columns: Any, q: int, b: _Basis, scratch: Any
 ) -> float:
     """Measure `p` of the rows gives the sinks, and measure `q` of the columns the sources."""
-    real, cost, cells = scratch
+    real, cost, cells, keep_basis = scratch
     first_row, first_column = address(rows.start, p)[0], address(columns.start, q)[0]
     sinks = address(rows.start, p)[1] - first_row
     sources = address(columns.start, q)[1] - first_column
@@ -265,7 +289,13 @@ def _one_problem(
     # The last atom of the lighter side, its filler if it has one, also takes the rounding.
     b.left[n - 1] += max(-spare, 0)
     b.left[n + m - 1] += max(spare, 0)
-    value = _solve(n, m, real, cost, b, per_mass) + rule.penalty * abs(excess)
+    if m <= 2 and n <= _FEW and not keep_basis:
+        value = _fill_two(n, m, real, (m, 1), b.left, (0, n), per_mass)
+    elif n <= 2 and m <= _FEW and not keep_basis:
+        value = _fill_two(m, n, real, (1, m), b.left, (n, 0), per_mass)
+    else:
+        value = _solve(n, m, real, cost, b, per_mass)
+    value += rule.penalty * abs(excess)
     return float(value / heavier if rule.average else value)
 
 
@@ -284,7 +314,8 @@ def solve_block(
 ) -> int:
     """Fill a block of `out`, and return how many of its problems are too large or failed.
 
-    `nodes`, `real` and `cost` are scratch space; `nodes` is left holding the last basis.
+    `nodes`, `real` and `cost` are scratch space; for a single problem, `nodes` is left holding
+    the optimal basis.
     """
     width = nodes.shape[1]
     basis = _Basis(
@@ -298,7 +329,7 @@ def solve_block(
         address(nodes, _CYCLE * width),
         address(nodes, PATHS * width),
     )
-    scratch = address(real, 0), address(cost, 0), len(real)
+    scratch = address(real, 0), address(cost, 0), len(real), out.size == 1
     unsolved = 0
     for p in range(block[0], block[1]):
         for q in range(max(block[2], p + 1) if symmetric else block[2], block[3]):

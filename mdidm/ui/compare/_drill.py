@@ -169,10 +169,9 @@ def show(pair: Shown, views: Sequence[Overview]) -> None:
         path = _path(view)
         layer, row, column = path[-1]
         _pickers(pair, view, path[-1])
-        formula = st.container()
     inputs = pair.g, pair.h, view.metric, layer, row, column
     cell = _jobs.compute(("cell", *inputs), partial(explain, *inputs), "This cell")
-    formula.latex(_cell.equation(cell, pair.scale))
+    st.latex(_cell.equation(cell, pair.scale))
     left, right = st.columns([2, 3], gap="medium")
     with left:
         figure = _costs.layer_map(view, pair.g, pair.h, layer, marked=(row, column), height=360)

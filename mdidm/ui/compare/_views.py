@@ -58,7 +58,7 @@ def _plan_sentence(pair: Shown, view: Overview) -> str:
     half = int(np.searchsorted(np.cumsum(paid), view.distance / 2)) + 1
     return (
         f"Of {count(len(paid), 'move')}, the costliest {half:,} make half of the distance. The "
-        f"very costliest takes {mine} of A to {theirs} of B, and makes {paid[0] / view.distance:.0%}."
+        f"first takes {mine} of A to {theirs} of B, and makes {paid[0] / view.distance:.0%}."
     )
 
 

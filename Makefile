@@ -1,0 +1,32 @@
+PYTHON ?= python3
+# Optional parts to test as well, such as EXTRAS=torch,chem,cluster.
+EXTRAS ?=
+
+BIN := .venv/bin
+SPEC := pyproject.toml requirements.txt
+comma := ,
+DEV := dev$(if $(EXTRAS),$(comma)$(EXTRAS))
+
+.PHONY: run test lint
+
+run: .venv/has-app
+	$(BIN)/mdidm app $(ARGS)
+
+test: .venv/has-$(DEV)
+	$(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)
+
+lint: .venv/has-$(DEV)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+$(BIN)/pip:
+	$(PYTHON) -m venv .venv
+
+.venv/has-app: $(SPEC) | $(BIN)/pip
+	$(BIN)/pip install --editable .
+	touch $@
+
+.venv/has-$(DEV): $(SPEC) | $(BIN)/pip
+	$(BIN)/pip install --quiet --editable ".[$(DEV)]"
+	touch $@ .venv/has-app
