@@ -165,7 +165,7 @@ def source_form(kind: str, key: str, recipe: Recipe, save: Save, *, folded: bool
         elif "example" in source:
             st.caption(EXAMPLES[source["example"]].credit)
         else:
-            fold = _widgets.fold("Its settings", key) if folded else st.container()
+            fold: Any = _widgets.fold("Its settings", key) if folded else st.container()
             if not folded or fold.open:
                 with fold:
                     params = _generator_params(source)

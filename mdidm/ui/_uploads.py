@@ -20,7 +20,7 @@ def _offer(choice: Choice, key: str, options: dict[str, str]) -> None:
     _widgets.pick(
         f"Reading: {choice.option}",
         choice.readings,
-        f"{key}.{choice.option}",
+        f"reading:{key}:{choice.option}",
         choice.chosen,
         partial(options.__setitem__, choice.option),
         index=None,

@@ -134,9 +134,8 @@ def _toolbar(subject: Subject) -> None:
 
     titles, steps = {key: title for key, (title, _) in _TOOLS.items()}, subject.recipe["steps"]
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
-        _widgets.pick(
-            "Tool", titles, _TOOL, tool(), choose, pills=True, label_visibility="collapsed"
-        )
+        radio = partial(st.radio, "Tool", list(titles), format_func=titles.get, horizontal=True)
+        _widgets.bound(radio, _TOOL, tool(), choose, label_visibility="collapsed")
         st.caption(_TOOLS[tool()][1])
         st.button("Undo", icon=":material/undo:", on_click=_undo, disabled=not steps)
         undone = st.session_state.get("graphs:undone")
@@ -189,7 +188,8 @@ def _edges(subject: Subject, node: int | None, other: int | None) -> None:
 
 def _editable_features(graph: Graph) -> dict[str, list[int]]:
     """The columns of each one-hot attribute, under "attribute=", and of each number alone."""
-    binary, groups = np.isin(graph.features, (0, 1)).all(axis=0), dict[str, list[int]]()
+    binary = [bool(np.isin(column, (0, 1)).all()) for column in graph.features.T]
+    groups: dict[str, list[int]] = {}
     names = graph.feature_names or [f"column {k}" for k in range(len(binary))]
     for column, name in enumerate(names):
         attribute, sign, _ = name.partition("=")

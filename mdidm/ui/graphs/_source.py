@@ -6,13 +6,19 @@ from functools import partial
 import streamlit as st
 
 from mdidm._errors import InputError
+from mdidm._params import Param
 from mdidm.io._read import Source
 from mdidm.recipes._recipe import Recipe, generated, of_source
 from mdidm.ui import _recipe_form, _show, _sides, _state, _uploads, _widgets
 from mdidm.ui.graphs import _subject
 
 _INPUT = "graphs.input"
-_INPUTS = {"generate": "Generate", "upload": "Upload", "paste": "Paste", "dataset": "Data set"}
+_INPUTS = {
+    "generate": "Generate one",
+    "upload": "Upload files",
+    "paste": "Paste an edge list",
+    "dataset": "Pick from a data set",
+}
 _SAMPLE = "source,target,weight\nAda,Ben,2\nBen,Cleo,1\nCleo,Ada,1\nCleo,Dev,3"
 
 
@@ -86,16 +92,16 @@ def _bring_back() -> None:
 def sidebar() -> None:
     recipe = deepcopy(_subject.stored())  # the forms edit theirs in place
     with st.sidebar, st.container(gap="small"):
-        chosen = _widgets.choice(
-            "**Bring a graph in**", _INPUTS, _INPUT, pills=True, width="stretch"
-        )
+        chosen = _widgets.value_of(Param("input", "Input", "generate", choices=(*_INPUTS,)), _INPUT)
+        radio = partial(st.radio, "**Bring a graph in**", list(_INPUTS), format_func=_INPUTS.get)
+        _widgets.bound(radio, _INPUT, chosen, partial(_state.store, _INPUT))
         if chosen == "generate":
             _generate(recipe)
         elif chosen == "paste":
             _paste()
         else:
             _recipe_form.source_form(chosen, "graphs", recipe, _save)
-        st.markdown("**Or pick one up**")
+        st.caption("Or pick up a graph from Compare:")
         with st.container(horizontal=True, gap="xsmall"):
             for side in "ab":
                 label = f"Work on {side.upper()}"
