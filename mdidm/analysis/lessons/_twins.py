@@ -17,7 +17,7 @@ WATCHED = 1
 
 @dataclass(frozen=True)
 class Hearing:
-    """A node's neighbours of the first kind: counted, as a share of its degree, and of all nodes."""
+    """A node's neighbours of the first colour: counted, ÷ its degree, and ÷ all nodes."""
 
     count: float
     mean: float

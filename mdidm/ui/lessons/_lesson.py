@@ -61,14 +61,25 @@ class Scene:
     pair: tuple[Recipe, Recipe]
     metrics: Sequence[Metric]
     tiles: Sequence[Tile] = ()
+    small_print: str = ""  # below the formulas
     cell: tuple[int, int, int] | None = None  # the layer, row and column that Compare opens
 
 
 @dataclass(frozen=True)
-class Lesson:
-    """`scene` takes the result of each of `groundwork`, then the controls' values by name.
+class Job:
+    """`function(argument, progress)`, computed once for all visitors."""
 
-    `groundwork` is the slow work that all settings share, in parts that are kept one by one.
+    label: str
+    function: Callable[[Any, Progress], Any]
+    argument: Any
+
+
+@dataclass(frozen=True)
+class Lesson:
+    """`scene` and `groundwork` take the controls' values by name.
+
+    `groundwork` lists slow jobs that several settings share. `scene` then also gets their
+    results, as `done`.
     """
 
     slug: str
@@ -77,7 +88,7 @@ class Lesson:
     question: str
     controls: Sequence[Slider | Buttons]
     scene: Callable[..., Scene]
-    groundwork: Sequence[Callable[[Progress], Any]] = ()
+    groundwork: Callable[..., Sequence[Job]] | None = None
 
     @property
     def prefix(self) -> str:

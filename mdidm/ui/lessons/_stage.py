@@ -6,7 +6,7 @@ from typing import Any
 import streamlit as st
 
 from mdidm.ui import _jobs, _show, _state
-from mdidm.ui.lessons._lesson import Lesson, Scene
+from mdidm.ui.lessons._lesson import Job, Lesson, Scene
 
 
 def _answer_key(lesson: Lesson) -> str:
@@ -19,13 +19,17 @@ def reset(lesson: Lesson) -> None:
     st.session_state[_answer_key(lesson)] = False
 
 
+def _result(job: Job) -> Any:
+    inputs = "groundwork", job.function.__module__, job.function.__name__, job.argument
+    return _jobs.compute(inputs, partial(job.function, job.argument), job.label)
+
+
 def _scene(lesson: Lesson, values: dict[str, Any]) -> Scene:
-    jobs = lesson.groundwork
-    shared = [
-        _jobs.compute(("groundwork", lesson.slug, k), job, f"Preparing part {k} of {len(jobs)}")
-        for k, job in enumerate(jobs, 1)
-    ]
-    return _jobs.cached(("lesson", lesson.slug, values), partial(lesson.scene, *shared, **values))
+    inputs, build = ("lesson", lesson.slug, values), partial(lesson.scene, **values)
+    if lesson.groundwork is not None:
+        with st.container(gap=None):  # however many jobs there are, the pictures keep their place
+            build = partial(build, done=[_result(job) for job in lesson.groundwork(**values)])
+    return _jobs.cached(inputs, build)
 
 
 def _pictures(lesson: Lesson, scene: Scene) -> None:
@@ -37,6 +41,8 @@ def _pictures(lesson: Lesson, scene: Scene) -> None:
         _show.tiles(scene.tiles)
     for formula in scene.formulas:
         st.latex(formula)
+    if scene.small_print:
+        st.caption(scene.small_print)
 
 
 def show(lesson: Lesson) -> Scene | None:
