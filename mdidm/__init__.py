@@ -5,6 +5,7 @@ is private and may change in any release.
 """
 
 from mdidm._errors import InputError, SolverError
+from mdidm._stability import stability
 from mdidm._version import __version__
 from mdidm.distances._bracket import bracket
 from mdidm.distances._didm import DIDM
@@ -20,6 +21,7 @@ from mdidm.graphs._graph import Graph
 from mdidm.io._load import load, load_collection
 from mdidm.io._write import save
 from mdidm.models._mpnn import MPNN
+from mdidm.models._pyg import pyg_model
 from mdidm.recipes._recipe import from_recipe
 
 __all__ = [
@@ -43,5 +45,7 @@ __all__ = [
     "load",
     "load_collection",
     "pairwise",
+    "pyg_model",
     "save",
+    "stability",
 ]

@@ -49,11 +49,12 @@ def fitting_metric(design: Design, weights: Weights) -> Metric:
         return DIDM(depth)
     ratios = [n.neighbours[0] / n.own for n in weights.norms() if n.own]
     # Rounded so that a GIN's ε reads as it was given; `_sum_constant` is right for any ε.
-    return TMD(depth, epsilon=float(f"{max(ratios, default=0.0):.12g}") or _spare_epsilon(weights))
+    epsilon = float(f"{min(max(ratios, default=0.0), 1e9):.12g}")
+    return TMD(depth, epsilon=epsilon or float(_listens(weights)))
 
 
-def _spare_epsilon(weights: Weights) -> float:
-    return float(any(n.neighbours[0] for n in weights.norms()))
+def _listens(weights: Weights) -> bool:
+    return any(n.neighbours[0] for n in weights.norms())
 
 
 def bounds(
@@ -101,8 +102,8 @@ def slope(
         largest = [each.max() for each in _largest_states(design, weights, graphs)]
         constant = float(_didm_constant(norms, largest, metric.mass_penalty))
     elif isinstance(metric, TMD) and metric.weights == "pascal" and not metric.normalized:
-        if metric.epsilon or not _spare_epsilon(weights):
-            constant = _sum_constant(norms, metric.epsilon)
+        blind = not metric.epsilon and _listens(weights)
+        constant = None if blind else _sum_constant(norms, metric.epsilon)
     return None if constant is None else weights.head_norm() * constant
 
 

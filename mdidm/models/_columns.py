@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
 from mdidm._errors import InputError
 from mdidm._types import Floats
 from mdidm.graphs._align import Names, in_columns
@@ -31,7 +33,7 @@ class Columns:
         """The columns in use in `table` that the network has no weights for."""
         if table is None or names is None or self.names is None or names == self.names:
             return []
-        known, used = set(self.names), table.any(axis=0)
+        known, used = set(self.names), list(np.count_nonzero(table, axis=0))
         return [name for name, on in zip(names, used, strict=True) if on and name not in known]
 
     def agree(self, names: Sequence[Names]) -> bool:

@@ -23,7 +23,7 @@ from mdidm.models import _bounds
 from mdidm.models._aware import Aware
 from mdidm.models._columns import Columns
 from mdidm.models._design import AGGREGATION, READOUT_OF, Design
-from mdidm.models._layers import ACTIVATIONS, Dense, Layer, Weights, with_norm
+from mdidm.models._layers import ACTIVATIONS, Dense, Layer, Weights, Wiring, with_norm
 
 if TYPE_CHECKING:
     from mdidm.models._training import Training
@@ -204,9 +204,12 @@ class MPNN:
 
     def _outputs(self, graphs: Sequence[Graph]) -> Floats:
         """One row for each graph."""
+        return self._run(self._design.wire(self._design.batch(graphs)))
+
+    def _run(self, wiring: Wiring) -> Floats:
         with np.errstate(over="ignore", invalid="ignore"):
-            output = self._weights.forward(self._design.wire(self._design.batch(graphs))).output
-        if not np.isfinite(output).all():
+            output = self._weights.forward(wiring).output
+        if not (np.abs(output) < 1e150).all():
             raise InputError("The network's output overflows. Scale the weights or features down.")
         return output
 

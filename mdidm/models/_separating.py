@@ -1,12 +1,15 @@
 """A mean network trained to tell two graphs apart, which gives a lower bound on mean-DIDM."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 
 from mdidm._text import NOISE
 from mdidm._types import Floats, Progress
 from mdidm.distances._mean_didm import MeanDIDM
+from mdidm.distances._metric import Metric
 from mdidm.distances._pair import distance
 from mdidm.graphs._graph import Graph
 from mdidm.models._layers import Adam, Dense, Layer, Weights, Wiring
@@ -33,25 +36,30 @@ class Separation:
         return self.gap / self.distance if self.distance > NOISE * self.scale else None
 
 
-def network_for(
-    graphs: list[Graph], metric: MeanDIDM, seed: int = 0, width: int = 16, activation: str = "relu"
-) -> MPNN:
-    """A random mean network with the law of `metric`, whose gap is at most that distance."""
+def law_of(metric: MeanDIDM, graphs: Sequence[Graph]) -> dict[str, Any]:
+    """The arguments of `MPNN.random` for a mean network that sees what `metric` sees."""
     priced = metric.edge_cost > 0
-    model = MPNN.random(
-        graphs,
-        "mean",
-        metric.depth,
-        seed,
-        width=width,
-        activation=activation,
-        lazy=metric.lazy,
-        teleport=metric.teleport,
-        degree_floor=metric.degree_floor,
-        isolated=metric.isolated,
-        edge_features=priced and any(g.edge_features is not None for g in graphs),
-        relations="off" if metric.relations == "pooled" and not priced else metric.relations,
-    )
+    return {
+        "lazy": metric.lazy,
+        "teleport": metric.teleport,
+        "degree_floor": metric.degree_floor,
+        "isolated": metric.isolated,
+        "edge_features": priced and any(g.edge_features is not None for g in graphs),
+        "relations": "off" if metric.relations == "pooled" and not priced else metric.relations,
+    }
+
+
+def law_among(
+    metrics: Sequence[Metric], aggregation: str, graphs: Sequence[Graph]
+) -> dict[str, Any]:
+    """`law_of` the mean-DIDM among `metrics`, if there is one and the aggregation is the mean."""
+    found = [metric for metric in metrics if isinstance(metric, MeanDIDM)]
+    return law_of(found[0], graphs) if found and aggregation == "mean" else {}
+
+
+def network_for(graphs: Sequence[Graph], metric: MeanDIDM, seed: int = 0, width: int = 16) -> MPNN:
+    """A random mean network whose gap is at most `metric`."""
+    model = MPNN.random(graphs, "mean", metric.depth, seed, width=width, **law_of(metric, graphs))
     layers = (layer._replace(edge=metric.edge_cost * layer.edge) for layer in model._weights.layers)
     return MPNN(model._design, replace(model._weights, layers=tuple(layers)))
 
@@ -69,10 +77,12 @@ def separate(
 ) -> Separation:
     """Widen the gap by projected gradient ascent from a few starts, and keep the best network."""
     metric = metric or MeanDIDM()
-    drawn = [network_for([g, h], metric, seed * _RANDOM + k, width) for k in range(_RANDOM)]
+    drawn = [
+        network_for([g, h], metric, (seed * _RANDOM + k) % 2**32, width) for k in range(_RANDOM)
+    ]
     design = drawn[0]._design
     wiring = design.wire(design.batch([g, h]))
-    scale = float(np.abs(wiring.features).max())
+    scale = float(np.ptp(wiring.features[:-1], axis=0).max()) or 1.0
     rng = np.random.RandomState(seed)
     best, widest, curve = drawn[0]._weights, -1.0, []
     for start in range(starts):
