@@ -1,6 +1,7 @@
 """Numbers and durations as people read them."""
 
 import math
+from decimal import ROUND_CEILING, ROUND_FLOOR, Context
 
 #: A distance below this times the scale of the features is rounding noise.
 NOISE = 1e-9
@@ -31,3 +32,12 @@ def time_left(done: float, elapsed: float) -> str:
 
 def count(n: int, noun: str) -> str:
     return f"{n:,} {noun}" + ("" if n == 1 else "s")
+
+
+def outward(lower: float, upper: float, digits: int = 4) -> str:
+    """A range, rounded so that it still holds whatever the exact one holds."""
+    low, high = (
+        float(Context(digits, rounding).create_decimal(value))
+        for value, rounding in ((lower, ROUND_FLOOR), (upper, ROUND_CEILING))
+    )
+    return f"{number(low, 0, digits)} to {number(high, 0, digits)}"

@@ -1,7 +1,7 @@
 """Node colours that mean the same in all the graphs shown together."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -37,6 +37,10 @@ class Colouring:
             "showscale": bar,
             "colorbar": {"title": title, "thickness": 10, "len": 0.8},
         }
+
+    def only(self, graph: int) -> "Colouring":
+        """For drawing that graph alone, on the scale of all."""
+        return replace(self, values=[self.values[graph], *self.values])
 
     def legend(self) -> list[Trace]:
         used = sorted({int(v) for values in self.values for v in values if self.categories})

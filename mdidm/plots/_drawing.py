@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from mdidm._text import count, number
-from mdidm._types import Floats, Ints, Sparse
+from mdidm._types import Floats, Ints
 from mdidm.graphs._changes import Changes
 from mdidm.graphs._graph import Graph
 from mdidm.plots._colouring import Colouring, by_features
@@ -25,7 +25,12 @@ def _thinned(rows: Any, most: int = MAX_LINES) -> Any:
 
 def lines(start: Floats, end: Floats, colour: str, width: float, **more: Any) -> Trace:
     """Straight segments as one trace."""
-    points = np.stack([start, end, np.full_like(start, np.nan)], axis=1).reshape(-1, 2)
+    return _polylines(np.stack([start, end]), colour, width, **more)
+
+
+def _polylines(corners: Floats, colour: str, width: float, **more: Any) -> Trace:
+    """`corners[k, i]` is the k-th point of line i."""
+    points = np.stack([*corners, np.full(corners[0].shape, np.nan)], axis=1).reshape(-1, 2)
     line = {"color": colour, "width": width, "dash": more.pop("dash", "solid")}
     x, y = points.astype(np.float32).T
     trace = {"type": "scatter", "x": x.copy(), "y": y.copy(), "mode": "lines", "line": line}
@@ -95,15 +100,17 @@ def describe_nodes(graph: Graph, nodes: Sequence[int] | Ints) -> list[str]:
 
 def _nodes(graph: Graph, points: Floats, marker: dict[str, Any], panel: int) -> Trace:
     size = node_size(graph) * np.clip(np.sqrt(graph.masses * graph.n_nodes), 0.5, 2)
+    named = isinstance(marker["color"][0], str)  # a scale has ends that vanish on some page
+    outline = {"width": 0 if named or graph.n_nodes > 300 else 1, "color": GREY}
     short = graph.n_nodes <= 40 and max(map(len, graph.node_names)) <= 2
     return {
         "type": "scatter",
         "x": points[:, 0].round(4).tolist(),
         "y": points[:, 1].round(4).tolist(),
-        "mode": "markers+text" if short and isinstance(marker["color"][0], str) else "markers",
+        "mode": "markers+text" if short and named else "markers",
         "text": [plain(name) for name in graph.node_names] if short else None,
         "textfont": {"color": "white", "size": 11},
-        "marker": marker | {"size": size.round(1).tolist(), "opacity": 1, "line": {"width": 0}},
+        "marker": marker | {"size": size.round(1).tolist(), "opacity": 1, "line": outline},
         "unselected": {"marker": {"opacity": 1}, "textfont": {"color": "white"}},
         "hovertext": describe_nodes(graph, range(graph.n_nodes)),
         "hoverinfo": "text",
@@ -170,40 +177,40 @@ def drawing(
 
 
 def change_marks(
-    changes: Changes, graphs: Sequence[Graph], layouts: Sequence[Floats]
+    changes: Changes, graphs: Sequence[Graph], layouts: Sequence[Floats], only: int | None = None
 ) -> list[Trace]:
-    """What was removed, on the first of two panels, and what is new, on the second."""
-    before, after = placed(layouts)
+    """What was removed, on the first of two panels, and what is new, on the second.
+
+    With `only`, the marks of that one panel, for a drawing of its own.
+    """
+    before, after = placed(layouts) if only is None else (placed([each])[0] for each in layouts)
     altered = np.vstack([changes.reweighted_edges, changes.relabelled_edges])
     width = 2.2 if len(changes.added_edges) + len(changes.removed_edges) < 80 else 0.9
-    traces = [
-        *edge_lines(before, changes.removed_edges, REMOVED, width, dash="dot", name="removed"),
-        *edge_lines(after, changes.added_edges, ACCENT, width, name="added"),
-        *edge_lines(after, altered, ACCENT, 1.2, dash="dash", name="changed edge"),
-    ]
-    for points, graph, nodes, colour, name in (
-        (before, graphs[0], changes.removed_nodes, REMOVED, "removed node"),
-        (after, graphs[1], changes.added_nodes, ACCENT, "new node"),
-        (after, graphs[1], changes.changed_nodes, GREY, "changed features"),
+    old = edge_lines(before, changes.removed_edges, REMOVED, width, dash="dot", name="removed")
+    new = edge_lines(after, changes.added_edges, ACCENT, width, name="added")
+    new += edge_lines(after, altered, ACCENT, 1.2, dash="dash", name="changed edge")
+    for traces, points, graph, nodes, colour, name in (
+        (old, before, graphs[0], changes.removed_nodes, REMOVED, "removed node"),
+        (new, after, graphs[1], changes.added_nodes, ACCENT, "new node"),
+        (new, after, graphs[1], changes.changed_nodes, GREY, "changed features"),
     ):
         if len(nodes):
             traces.append(rings(points[_thinned(nodes)], node_size(graph) + 6, colour, name=name))
-    return traces
+    return old + new if only is None else (old, new)[only]
 
 
 def plan_links(
-    plan: Sparse, rows: Ints, columns: Ints, layouts: Sequence[Floats], colour: str
+    source: Ints, target: Ints, paid: Floats, layouts: Sequence[Floats], colour: str
 ) -> list[Trace]:
-    """The heaviest entries of a plan as lines between two panels, wider for more mass."""
+    """A plan's moves, costliest first, as arcs between two panels. Costlier ones are bolder."""
     left, right = placed(layouts)
-    entries = plan.tocoo()
-    source, target = rows[entries.row], columns[entries.col]
-    real = np.flatnonzero((source >= 0) & (target >= 0))
-    real = real[np.argsort(-entries.data[real], kind="stable")[:300]]
-    weight = np.ceil(3 * entries.data[real] / entries.data.max() - 1e-9)
-    thin = 1.0 if len(real) < 60 else 0.4
-    return [
-        lines(left[source[some]], right[target[some]], colour, 0.7 * thin * level, opacity=0.55)
-        for level in (1, 2, 3)
-        if len(some := real[weight == level])
-    ]
+    real = np.flatnonzero((source >= 0) & (target >= 0))[:150]
+    level = np.ceil(3 * paid[real] / (paid.max() or 1) - 1e-9).clip(1)
+    s, traces = np.linspace(0, 1, 13)[:, None, None], []
+    for rank, width, opacity in ((1, 1.0, 0.35), (2, 2.5, 0.7), (3, 4.0, 0.9)):
+        if len(some := real[level == rank]):
+            start, end = left[source[some]], right[target[some]]
+            arcs = start + s * (end - start)
+            arcs[..., 1] += 0.9 * (s * (1 - s))[..., 0] * np.where((start + end)[:, 1] < 0, -1, 1)
+            traces.append(_polylines(arcs, colour, width, opacity=opacity))
+    return traces

@@ -93,7 +93,7 @@ class Visit:
     def __init__(self, browser, address, path="", width=1366, height=768, scheme="light"):
         size = {"width": width, "height": height}
         self.page = browser.new_context(viewport=size, color_scheme=scheme).new_page()
-        self.page.set_default_timeout(90_000)
+        self.page.set_default_timeout(60_000)
         self.foreign = []
 
         def refuse(route):

@@ -3,39 +3,52 @@
 from collections.abc import Sequence
 from functools import partial
 
+import streamlit as st
+
 from mdidm._errors import InputError
 from mdidm._text import NOISE, count, number
 from mdidm._types import Progress, part_of
 from mdidm.analysis._overview import Overview, overview
 from mdidm.analysis._zeros import normalised_degrees, zero_reason
 from mdidm.distances._estimate import pair_seconds
+from mdidm.distances._mean_didm import MeanDIDM
 from mdidm.distances._metric import Metric
 from mdidm.plots import _drawing
+from mdidm.plots._colouring import by_features
 from mdidm.plots._theme import Figure, distance_colour, plain
 from mdidm.ui import _jobs, _metrics, _show
 from mdidm.ui._cache import RESULTS
+from mdidm.ui.compare import _range
 from mdidm.ui.compare._inputs import Shown
 
 
-def titles(pair: Shown) -> list[str]:
-    names = [pair.g.name, pair.h.name if pair.changes is None else "A, with changes"]
-    return [
-        f"<b>{side}</b>  {plain(name, 28)}<br>{_drawing.summary(graph)}"
-        for side, name, graph in zip("AB", names, (pair.g, pair.h), strict=True)
-    ]
-
-
-def _picture(pair: Shown) -> Figure:
-    graphs = pair.g, pair.h
-    marks = (
-        [] if pair.changes is None else _drawing.change_marks(pair.changes, graphs, pair.layouts)
-    )
-    return _drawing.drawing(graphs, pair.layouts, titles=titles(pair), extra=marks, height=320)
+def _pictures(pair: Shown) -> list[Figure]:
+    graphs, figures = (pair.g, pair.h), []
+    colouring = by_features(graphs)
+    for side, graph in enumerate(graphs):
+        name, marks = graph.name, []
+        if pair.changes is not None:
+            name = "A, with changes" if side else name
+            marks = _drawing.change_marks(pair.changes, graphs, pair.layouts, side)
+        figure = _drawing.drawing(
+            [graph],
+            [pair.layouts[side]],
+            titles=[f"<b>{'AB'[side]}</b>  {plain(name, 28)}<br>{_drawing.summary(graph)}"],
+            colouring=colouring.only(side),
+            extra=marks,
+            height=320,
+        )
+        figures.append(figure)
+    return figures
 
 
 def graphs(pair: Shown) -> None:
-    inputs = "picture", pair.recipes, pair.g, pair.h, pair.changes is None
-    _show.chart(_jobs.cached(inputs, partial(_picture, pair)), "graphs")
+    """Two figures, so that a phone can show one above the other."""
+    inputs = "pictures", pair.recipes, pair.g, pair.h, pair.changes is None
+    figures = _jobs.cached(inputs, partial(_pictures, pair))
+    for side, column, figure in zip("ab", st.columns(2), figures, strict=True):
+        with column:
+            _show.chart(figure, f"graph-{side}")
 
 
 def usable(pair: Shown, names: Sequence[str], depth: int) -> tuple[list[Metric], dict[str, str]]:
@@ -72,7 +85,13 @@ def measure(pair: Shown, metrics: Sequence[Metric]) -> list[Overview]:
             views.append(RESULTS.get(_jobs.key_of(each), function, part))
         return views
 
-    return _jobs.compute(inputs, run, "The exact distances", lambda: sum(times))
+    try:
+        return _jobs.compute(inputs, run, "The exact distances", lambda: sum(times))
+    except _jobs.Waiting:
+        for metric, exact in zip(metrics, times, strict=True):
+            if isinstance(metric, MeanDIDM) and exact > _jobs.PATIENCE:
+                _range.offer(pair, metric, exact)
+        raise
 
 
 def tiles(pair: Shown, views: Sequence[Overview], refusals: dict[str, str]) -> None:

@@ -31,6 +31,11 @@ def layers(pair: Shown, views: Sequence[Overview]) -> None:
         "Nodes are sorted by their features and their neighbours', the same way in every map. Each "
         "map has its own scale. "
         + ("Click a cell to take it apart." if _costs.is_clickable(views[0]) else "")
+        + (
+            " An extra last row and column are the blank, a node with zero features."
+            if any(v.rows[-1] < 0 for v in views)
+            else ""
+        )
         + (" Each cell is the average over runs of nodes." if views[0].binned else "")
     )
     for t in range(depth + 1) if chosen == "all" else [int(chosen)]:
@@ -65,30 +70,32 @@ def _plan_sentence(pair: Shown, view: Overview) -> str:
 def plan(pair: Shown, views: Sequence[Overview]) -> None:
     view, graphs = choose_view(views), (pair.g, pair.h)
     about = view.metric._about
+    rows, columns, mass, paid = view.moves()
+    carried = [view.carried(side, graph.n_nodes) for side, graph in enumerate(graphs)]
+    figure = _drawing.drawing(
+        graphs,
+        pair.layouts,
+        titles=["<b>A</b>", "<b>B</b>"],
+        colouring=Colouring(carried, f"part of {about.title}"),
+        extra=_drawing.plan_links(rows, columns, paid, pair.layouts, distance_colour(about.name)),
+        height=340,
+    )
+    text = f"An arc is a move, and bolder if it costs more. {_plan_sentence(pair, view)}"
+    _show.chart(figure, "plan-links", text)
     left, right = st.columns([2, 3], gap="medium")
     with left:
         text = "How much of each node of A goes to each node of B. Other plans may be as cheap."
         click = partial(open_cell, view, view.metric.depth)
         _show.chart(_costs.plan_map(view, *graphs), "plan", text, on_click=click)
     with right:
-        carried = [view.carried(side, graph.n_nodes) for side, graph in enumerate(graphs)]
-        colouring = Colouring(carried, f"part of {about.title}")
-        links = _drawing.plan_links(
-            view.plan, view.rows, view.columns, pair.layouts, distance_colour(about.name)
-        )
-        figure = _drawing.drawing(
-            graphs, pair.layouts, titles=["A", "B"], colouring=colouring, extra=links, height=340
-        )
-        _show.chart(figure, "plan-links", _plan_sentence(pair, view))
-    rows, columns, mass, paid = view.moves()
-    table = {
-        "node of A": _costs.node_labels(pair.g, rows),
-        "node of B": _costs.node_labels(pair.h, columns),
-        "mass": mass,
-        "cost": paid / mass,
-        "mass × cost": paid,
-    }
-    _show.table(table, f"{about.name}-plan", height=220)
+        table = {
+            "node of A": _costs.node_labels(pair.g, rows),
+            "node of B": _costs.node_labels(pair.h, columns),
+            "mass": mass,
+            "cost": paid / mass,
+            "mass × cost": paid,
+        }
+        _show.table(table, f"{about.name}-plan", height=min(340, 38 + 35 * len(mass)))
 
 
 def _growth_sentence(values: Floats, scale: float) -> str:
@@ -149,5 +156,5 @@ def numbers(pair: Shown, views: Sequence[Overview]) -> None:
             if (digest := recipe["source"].get("digest"))
         }
         script = comparison_script(*pair.recipes, [view.metric for view in views], files)
-        st.code(script, language="python")
+        st.code(script, language="python", wrap_lines=True)
         _show.download("Download the script", lambda: script, "compare.py")
