@@ -12,6 +12,7 @@ from mdidm._types import Floats, Ints
 from mdidm.graphs._changes import Changes
 from mdidm.graphs._graph import Graph
 from mdidm.plots import _drawing
+from mdidm.plots._layout import layout
 from mdidm.plots._theme import GREY, REMOVED, Figure, Trace, plain
 
 _MAX_HANDLES, _MAX_NAMES = 400, 24
@@ -24,6 +25,26 @@ class Edited:
     graphs: tuple[Graph, Graph]
     layouts: tuple[Floats, Floats]
     changes: Changes
+
+
+def packed_layout(graph: Graph) -> Floats:
+    """Each connected piece in a square of its own, so that strays do not squeeze the main one."""
+    pieces, piece = csgraph.connected_components(graph.adjacency, directed=False)
+    if pieces == 1:
+        return layout(graph)
+    sizes, matrix, points = np.bincount(piece), graph.adjacency, np.zeros((graph.n_nodes, 2))
+    sides = np.sqrt(sizes)
+    tallest = max(sides.max(), 0.85 * np.sqrt(graph.n_nodes))
+    left = top = width = 0.0
+    for each in np.argsort(-sizes, kind="stable"):  # down each column, then to the right
+        nodes, side = np.flatnonzero(piece == each), sides[each]
+        if top + side > tallest:
+            left, top, width = left + width, 0.0, 0.0
+        own = layout(Graph(matrix[nodes][:, nodes])) if len(nodes) > 1 else np.zeros((1, 2))
+        points[nodes] = [left + side / 2, -top - side / 2] + own * (side - 0.5) / 2
+        top, width = top + side, max(width, side)
+    points -= (points.max(axis=0) + points.min(axis=0)) / 2
+    return points / np.maximum(np.abs(points).max(axis=0), 0.7 * np.abs(points).max())
 
 
 def _reach(points: Floats) -> float:

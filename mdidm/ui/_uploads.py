@@ -1,6 +1,7 @@
 """Files into the visitor's workspace, and the report on what was understood."""
 
 import json
+import re
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any
@@ -11,21 +12,25 @@ from mdidm import _limits
 from mdidm._errors import InputError
 from mdidm._text import count
 from mdidm.graphs._draft import Ambiguous, Choice
+from mdidm.graphs._editing import unused_names
 from mdidm.io._read import Import, Source, read
 from mdidm.ui import _jobs, _show, _state, _widgets
 
 
 def _offer(choice: Choice, key: str, options: dict[str, str]) -> None:
+    """Radio buttons show each reading in full, but as Markdown, and one may quote the file."""
+    labels = {
+        value: text if re.fullmatch(r"[A-Za-z][A-Za-z0-9 ,']*", text) else _show.code(text)
+        for value, text in choice.readings.items()
+    }
     _show.sentence(choice.question)
-    _widgets.pick(
-        f"Reading: {choice.option}",
-        choice.readings,
+    _widgets.bound(
+        partial(st.radio, f"Reading: {choice.option}", list(labels), format_func=labels.get),
         f"reading:{key}:{choice.option}",
         choice.chosen,
         partial(options.__setitem__, choice.option),
         index=None,
         label_visibility="collapsed",
-        placeholder="Choose a reading",
     )
 
 
@@ -64,9 +69,11 @@ def take_in(sources: Sequence[Source], key: str, use: Callable[[str], None]) -> 
 
     Other readings are offered below. A file that cannot be read changes nothing.
     """
-    content, memo = _jobs.key_of(sources), st.session_state.get(f"import:{key}")
-    if memo is None or memo["content"] != content:
-        memo = st.session_state[f"import:{key}"] = {"content": content, "options": {}}
+    content, memo = _jobs.key_of(sources), st.session_state.get(f"import:{key}", {})
+    if memo.get("content") != content:
+        grown = len(sources) == 2 and memo.get("content") == _jobs.key_of(sources[:1])
+        fresh = {"content": content, "options": {}, "added": memo.get("added") if grown else None}
+        memo = st.session_state[f"import:{key}"] = fresh
     options = memo["options"]
     if memo.get("read with") != options:
         try:
@@ -108,9 +115,12 @@ def _latest(files: Mapping[str, Source], key: str) -> list[Source]:
     batch = [file for file in batch if file in files]
     if new := [file for file in files if file not in seen]:
         both = [files[file] for file in batch + new]
-        batch = batch + new if len(batch) == len(new) == 1 and _are_one_graph(both) else new
+        if len(batch) == len(new) == 1 and _are_one_graph(both):
+            batch += new
+        else:
+            batch = new
+            forget(key)
         st.session_state[f"arrivals:{key}"] = tuple(files), batch
-        forget(key)
     if len(files) > len(batch) and len(files) > 1:
         about = "As one collection, or as the parts of one graph. Otherwise the latest is read."
         if st.toggle("Read all these files together", key=f"together:{key}", help=about):
@@ -143,11 +153,13 @@ def note_of(digest: str, part: str, kind: type) -> Any:
 
 def loaded() -> dict[str, str]:
     """A title for each collection in the workspace, by digest."""
-    return {
-        digest: (collection.name or "Unnamed")[:60]
+    data = _state.workspace().data
+    titles = (
+        (collection.name or "Unnamed")[:60]
         + (f" ({count(len(collection), 'graph')})" if len(collection) > 1 else "")
-        for digest, collection in _state.workspace().data.items()
-    }
+        for collection in data.values()
+    )
+    return dict(zip(data, unused_names((), titles), strict=True))
 
 
 def report(found: Mapping[str, Any]) -> None:

@@ -16,8 +16,8 @@ from mdidm.graphs import _features
 from mdidm.graphs._changes import changes
 from mdidm.graphs._collection import Collection
 from mdidm.graphs._graph import Graph
-from mdidm.plots._editor import Edited, carried_along
-from mdidm.plots._layout import inherited, layout
+from mdidm.plots._editor import Edited, carried_along, packed_layout
+from mdidm.plots._layout import inherited
 from mdidm.recipes._recipe import Built, Recipe, build, check, of_source
 from mdidm.ui import _collections, _jobs, _show, _state
 
@@ -144,7 +144,7 @@ def _edited(subject: Subject) -> Edited:
     steps, built = subject.recipe["steps"], subject.built
     first = max((k for k, s in enumerate(steps, 1) if s["perturbation"] not in EDITS), default=0)
     start = follow(subject.recipe | {"steps": steps[:first]}, subject.collection)
-    points = _jobs.cached(("layout", start.base), partial(layout, start.base))
+    points = _jobs.cached(("packed layout", start.base), partial(packed_layout, start.base))
     points = inherited(points, start.origin, start.graph)
     edits = [
         (done.origin, step["params"].get("like", 0))
