@@ -43,11 +43,15 @@ def effort(pair: Pair, settings: Sinkhorn) -> _recursion.Effort:
     return replace(exact, work=float(work), memory=2 * exact.memory, tables=2 * exact.tables)
 
 
-def quick_settings(pair: Pair) -> Sinkhorn:
-    """For a first answer: few iterations, and a `reg` that follows the spread of the features."""
+def feature_spread(pair: Pair) -> float:
+    """The typical distance of a node's features from their mean, or 1 if all are equal."""
     features = pair.refined.batch.features[:-1]  # without the blank
-    spread = float(np.sqrt(features.var(axis=0).sum()))
-    return Sinkhorn(reg=0.04 * (spread or 1.0), max_iter=8)
+    return float(np.sqrt((features - features[0]).var(axis=0).sum())) or 1.0
+
+
+def quick_settings(pair: Pair) -> Sinkhorn:
+    """For a first answer: few iterations, and a `reg` that follows the features' units."""
+    return Sinkhorn(reg=0.04 * feature_spread(pair), max_iter=8)
 
 
 def _last_table(pair: Pair, solver: _recursion.Solver, meter: Meter, *planes: int) -> Floats:

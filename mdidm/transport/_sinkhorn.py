@@ -9,6 +9,7 @@ from mdidm._errors import InputError
 from mdidm._params import Param
 from mdidm._types import Floats
 from mdidm.transport import _exact, _pool, _sinkhorn_kernels
+from mdidm.transport._jit import is_ready
 from mdidm.transport._pool import Meter
 from mdidm.transport._problem import BALANCED, Measures, Rule
 
@@ -20,6 +21,10 @@ _USEFUL_ITERATIONS = 100_000
 
 _REG = Param("reg", "Regularisation", 0.05)
 _MAX_ITER = Param("max_iter", "Iterations", 100, 1)
+
+
+def is_compiled() -> bool:
+    return is_ready(_sinkhorn_kernels.bound_block)
 
 
 def widened(bounds: Floats, table: Floats, rule: Rule, rows: Measures, columns: Measures) -> Floats:
@@ -46,13 +51,11 @@ class Sinkhorn:
 
     def work_by_row(self, rows: Measures, columns: Measures) -> Floats:
         """In the units of the exact solver's estimate. Problems that converge early take less."""
-        iterations = min(self.max_iter, _USEFUL_ITERATIONS)
-        iterations = min(iterations, 8 + 0.3 * iterations)
+        usual = min(self.max_iter, 8 + 0.3 * self.max_iter, _USEFUL_ITERATIONS)  # iterations
         n, m = ((laws.sizes + 7) // 8 * 8.0 for laws in (rows, columns))
-        lines, cells = n * len(m) + m.sum(), n * m.sum()
-        return np.asarray(
-            (0.06 + 0.005 * iterations) * lines + (0.003 + 0.0001 * iterations) * cells
-        )
+        lines = n * len(m) + m.sum()
+        cells = n * m.sum() * np.minimum(0.8 + n / 400, 3)  # large problems outgrow the caches
+        return np.asarray((0.045 + 0.003 * usual) * lines + (0.004 + 0.0002 * usual) * cells)
 
     def bounds(
         self, tables: Floats, rule: Rule, rows: Measures, columns: Measures, meter: Meter
@@ -96,3 +99,9 @@ class Sinkhorn:
         blocks = _exact._blocks(work, len(columns.total), False)
         _pool.run(((share, partial(solve, at)) for share, at in blocks), float(work.sum()), meter)
         return out
+
+
+def load() -> None:
+    """Load or compile the kernel now, so that a timing does not include it."""
+    point = Measures.of(np.ones(1, np.int64), np.zeros(1, np.int64), np.ones(1))
+    Sinkhorn().estimates(np.zeros((1, 1)), Rule(), point, point, Meter(0, None))

@@ -5,17 +5,18 @@ and a potential. The certificate makes any guess feasible in double precision, o
 costs, so the bounds depend neither on convergence nor on the accuracy of the iterations.
 
 Each matrix is kept in both orientations. Every pass then adds whole lines to a vector, which the
-compiler vectorises without reordering a sum.
+compiler vectorises without reordering a sum. All parts stay in this file, for Numba's cache.
 """
 
 import math
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
+import numba
 import numpy as np
 from numpy.typing import NDArray
 
 from mdidm._types import Floats
-from mdidm.transport._jit import Pointer, address, inlined, kernel
+from mdidm.transport._jit import _OPTIONS, Pointer, _Function, address, kernel
 
 #: The regularisation starts at this share of the costs' range, and cools by this factor a stage.
 _START, _COOLING = 0.05, 0.3
@@ -25,6 +26,16 @@ _FINEST, _COARSEST = 1e-6, 100.0
 _ABSORB = 20
 
 _f32 = np.float32
+
+
+def _called(function: _Function) -> _Function:
+    """For long loops. Inlining a copy at each use would only add to the time to compile."""
+    return cast(_Function, numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function))
+
+
+def _pasted(function: _Function) -> _Function:
+    """For parts that call others. Compiling one alone would optimise those once more."""
+    return cast(_Function, numba.njit(inline="always", **_OPTIONS)(function))
 
 
 class _Side(NamedTuple):
@@ -43,13 +54,13 @@ class _Side(NamedTuple):
     gibbs: Pointer  # likewise
 
 
-@inlined
+@_called
 def _least(x: Any, y: Any) -> Any:
     """Adding zero keeps a running minimum from becoming a masked store, which is slow on AMD."""
     return (x if x < y else y) + _f32(0)
 
 
-@inlined
+@_called
 def _side(laws: Any, p: int, double: Floats, single: Any, matrices: Any, which: int) -> _Side:
     first, atoms = laws.start[p], laws.start[p + 1] - laws.start[p]
     width = double.shape[1]
@@ -72,7 +83,7 @@ def _side(laws: Any, p: int, double: Floats, single: Any, matrices: Any, which: 
     return side
 
 
-@inlined
+@_called
 def _write_out(costs: Floats, rule: Any, rows: Any, p: int, columns: Any, q: int, out: Any) -> None:
     """The costs of one problem, row after row."""
     first_row, first_column = rows.start[p], columns.start[q]
@@ -89,7 +100,7 @@ def _write_out(costs: Floats, rule: Any, rows: Any, p: int, columns: Any, q: int
             out[i * m + j] += rule.tag_cost * math.sqrt(squares)
 
 
-@inlined
+@_called
 def _normalise(cost: Pointer, a: _Side, b: _Side) -> float:
     """Give both sides the costs scaled to [0, 1], and return their range."""
     n, m = a.atoms, b.atoms
@@ -116,7 +127,7 @@ def _normalise(cost: Pointer, a: _Side, b: _Side) -> float:
     return float(unit)
 
 
-@inlined
+@_called
 def _fill_gibbs(side: _Side, other: _Side, reg: float) -> None:
     """exp((f + g − cost) / reg) as the 64th power of a cubic, clipped so as not to underflow."""
     rate = _f32(1 / (64 * reg))
@@ -135,7 +146,7 @@ def _fill_gibbs(side: _Side, other: _Side, reg: float) -> None:
         side.scaling[j], side.weight[j] = 1, side.mass[j]
 
 
-@inlined
+@_called
 def _multiply(side: _Side, other: _Side, weight: Pointer, out: Pointer) -> None:
     """out = gibbs · weight, in the precision of the vectors, four lines at a time."""
     size, k = side.size, side.gibbs
@@ -148,7 +159,7 @@ def _multiply(side: _Side, other: _Side, weight: Pointer, out: Pointer) -> None:
             out[j] += first + (y * k[at + 2 * size + j] + z * k[at + 3 * size + j])
 
 
-@inlined
+@_called
 def _rescale(side: _Side, other: _Side, overshoot: bool) -> None:
     """Half an iteration. Overshooting a small step by half speeds up convergence."""
     _multiply(side, other, other.weight, side.sums)
@@ -161,7 +172,7 @@ def _rescale(side: _Side, other: _Side, overshoot: bool) -> None:
         side.weight[j] = side.scaling[j] * _f32(side.mass[j])
 
 
-@inlined
+@_pasted
 def _iterate(a: _Side, b: _Side, reg: float, limit: int, tolerance: float) -> tuple[int, bool]:
     """Improve the potentials. Returns the iterations used, and whether the marginals are met."""
     for side, other in ((a, b), (b, a)):
@@ -182,7 +193,7 @@ def _iterate(a: _Side, b: _Side, reg: float, limit: int, tolerance: float) -> tu
     return used, met
 
 
-@inlined
+@_called
 def _dual_value(cost: Pointer, unit: float, a: _Side, b: _Side) -> float:
     """A lower bound: two c-transforms, of which the second makes the potentials feasible."""
     n, m = a.atoms, b.atoms
@@ -205,7 +216,7 @@ def _dual_value(cost: Pointer, unit: float, a: _Side, b: _Side) -> float:
     return value
 
 
-@inlined
+@_called
 def _round_plan(a: _Side, b: _Side) -> None:
     """Shrink the plan until it fits within both masses."""
     for side, other in ((a, b), (b, a), (a, b)):
@@ -215,7 +226,7 @@ def _round_plan(a: _Side, b: _Side) -> None:
             side.spare[j] = max(side.mass[j] - side.kept[j] * side.spare[j], 0.0)
 
 
-@inlined
+@_called
 def _kept_cost(cost: Pointer, a: _Side, b: _Side, totals: Pointer) -> float:
     n, m = a.atoms, b.atoms
     for j in range(m):
@@ -230,7 +241,7 @@ def _kept_cost(cost: Pointer, a: _Side, b: _Side, totals: Pointer) -> float:
     return value
 
 
-@inlined
+@_called
 def _ship_spare(
     low: Pointer, high: Pointer, a: _Side, b: _Side, short: Pointer
 ) -> tuple[float, float]:
@@ -259,7 +270,7 @@ def _ship_spare(
     return at_low, at_high
 
 
-@inlined
+@_pasted
 def _one_problem(
     low: Pointer, high: Pointer, a: _Side, b: _Side, totals: Pointer, short: Pointer, settings: Any
 ) -> tuple[float, float]:
@@ -267,31 +278,35 @@ def _one_problem(
     reg, max_iter, certify = settings
     unit = _normalise(low, a, b)
     wanted = min(max(reg / unit, _FINEST), _COARSEST)
-    now, left, patience = max(wanted, _START), max_iter, max_iter // 4 + _ABSORB
-    lower, upper, checked = 0.0, np.inf, max_iter
+    now, left, patience = max(wanted, _START), max_iter, max(4, max_iter // 6)
+    lower, upper, began, close = 0.0, np.inf, max_iter, 500 * reg / max_iter**1.5
     while left:
-        cooling = now > wanted
-        limit = max(4, min(max_iter // 20, _ABSORB)) if cooling else _ABSORB
+        limit = min(patience, _ABSORB)
         used, met = _iterate(a, b, now, left if left < limit + 2 else limit, 1 / max_iter)
         left -= used
-        if cooling and left:
+        # A stage may end unconverged, but Sinkhorn's own estimate gets all the iterations.
+        waiting = began - left < patience or (now == wanted and not certify)
+        if left and not met and waiting:
+            continue
+        began = left
+        if now > wanted and left:
             now = wanted if now * _COOLING < 1.2 * wanted else now * _COOLING
-        elif not certify and (met or not left):
+        elif not certify:
             shipped = 1e-280
             _multiply(a, b, b.kept, a.spare)
             for i in range(a.atoms):
                 shipped += a.kept[i] * a.spare[i]
             lower = upper = _kept_cost(low, a, b, totals) / shipped
             break
-        elif certify and (met or not left or checked - left >= patience):
-            lower, checked = max(lower, _dual_value(low, unit, a, b)), left
+        else:
+            lower = max(lower, _dual_value(low, unit, a, b))
             _round_plan(a, b)
             at_low, at_high = _ship_spare(low, high, a, b, short)
             upper = min(upper, at_high + _kept_cost(high, a, b, totals))
             if not left or now == _FINEST:
                 break
             # The gap between the two cost tables is beyond the help of more iterations.
-            if at_low + _kept_cost(low, a, b, totals) - lower <= 50 * reg / max_iter:
+            if at_low + _kept_cost(low, a, b, totals) - lower <= close:
                 break
             now = wanted = max(now / 2, _FINEST)
     return lower, upper

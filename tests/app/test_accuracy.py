@@ -1,0 +1,70 @@
+import pytest
+
+import mdidm
+from mdidm._text import number, outward
+from mdidm.analysis import _scaling
+from mdidm.graphs._generators import generate
+from mdidm.recipes._recipe import generated
+from tests.app.driving import errors_of, simulate, text_of
+
+SMALL = {"accuracy.nodes": 10}
+
+
+def example(nodes):
+    shape = {"nodes": nodes, "p": 0.5, "q": 0.1, "features": "noisy"}
+    return [generate("block-model", seed, **shape) for seed in (0, 1)]
+
+
+def charts_of(app):
+    assert not errors_of(app)
+    return len(app.get("plotly_chart"))
+
+
+@pytest.mark.parametrize("view", ["reg", "max_iter", "network"])
+def test_each_view_is_under_the_library_s_numbers(view):
+    app = simulate("accuracy", SMALL | {"accuracy.view": view, "accuracy.reg": 0.2, "depth": 3})
+    assert number(mdidm.distance(*example(10), depth=3)) in text_of(app)
+    assert outward(*mdidm.bracket(*example(10), depth=3, reg=0.2), digits=3) in text_of(app)
+    assert charts_of(app) == 2
+
+
+@pytest.mark.parametrize("against", _scaling.SWEEPS)
+def test_each_quantity_gets_an_exponent_and_a_saving(against, monkeypatch):
+    monkeypatch.setattr(_scaling, "BUDGET", 0)
+    app = simulate("accuracy", SMALL | {"accuracy.view": "growth", "accuracy.against": against})
+    assert "the exponent is" in text_of(app)
+    assert "node classes saved" in text_of(app)
+    assert charts_of(app) == 2
+
+
+@pytest.mark.parametrize("view", ["reg", "network"])
+@pytest.mark.parametrize("nodes", [1, 5])
+def test_the_visitor_s_graphs_at_distance_zero(view, nodes):
+    path = generated("path", nodes=nodes, features="constant")
+    own = {"accuracy.graphs": "own", "a": path, "b": path, "accuracy.view": view}
+    app = simulate("accuracy", own)
+    assert "Why the distance is 0" in text_of(app)
+    assert charts_of(app) == 2
+
+
+def test_long_work_waits_for_one_click():
+    app = simulate("accuracy", {"accuracy.nodes": 600})
+    assert [button.label for button in app.main.button].count("Start") == 1
+    assert charts_of(app) == 0
+
+
+def test_options_at_odds_are_explained():
+    app = simulate("accuracy", SMALL | {"mean-didm.lazy": 0.5, "mean-didm.degree_floor": 0.2})
+    assert errors_of(app) == ["degree_floor cannot be combined with lazy or teleport."]
+
+
+def test_in_a_browser_the_bracket_holds_the_exact_value(visit):
+    visitor = visit("accuracy")
+    tiles = visitor.tiles()
+    lower, upper = map(float, tiles["Bracket"].split(" to "))
+    assert float(tiles["Exact mean-DIDM"]) == pytest.approx(mdidm.distance(*example(40)))
+    assert lower < float(tiles["Exact mean-DIDM"]) < upper
+    visitor.press("Measure again")
+    visitor.press("Iterations")
+    assert visitor.tiles()["Bracket"] == tiles["Bracket"]
+    assert "With 1,000 iterations" in visitor.text
