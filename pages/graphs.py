@@ -17,7 +17,7 @@ from mdidm.ui.graphs import (
 VIEWS = {
     "edit": "Edit",
     "features": "Features",
-    "tables": "Nodes and edges",
+    "tables": "Tables",
     "export": "Export",
     "workspace": "Workspace",
 }

@@ -14,8 +14,8 @@ from mdidm.plots._theme import Figure, axis, colour, figure
 #: A larger matrix is averaged down to this many rows.
 MAX_ROWS = 120
 _MAX_BARS = 40
-#: The jump after 0 keeps the lightest edge apart from no edge, on a light and on a dark page.
-_WEIGHTS = [[0, "rgba(138,148,163,0.13)"], [1e-9, "#8CCBF0"], [0.4, "#2E93D1"], [1, "#005C99"]]
+#: Heavier is more opaque, on a light and on a dark page; the jump keeps any edge apart from none.
+_WEIGHTS = [[0, "rgba(138,148,163,0.13)"], [1e-9, "rgba(16,132,210,0.36)"], [1, "#1084D2"]]
 
 
 def _is_small(graph: Graph) -> bool:

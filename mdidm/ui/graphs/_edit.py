@@ -19,9 +19,9 @@ MAX_NODES = 500
 _TOOL = "graphs.tool"
 #: Title, and what a click does.
 _TOOLS = {
-    "select": ("Select", "Click a node to select it, or a cell of the matrix for two."),
+    "select": ("Select", "Click a node, or a cell of the matrix for two."),
     "edge": ("Join or part", "Click two nodes, or one cell of the matrix."),
-    "grow": ("Add a neighbour", "Click a node to give it a new neighbour like itself."),
+    "grow": ("Add a neighbour", "Click the node that gets the neighbour."),
     "remove": ("Remove", "Click a node, or the cross on an edge."),
 }
 _WEIGHT = next(param for param in PERTURBATIONS["add-edge"].params if param.name == "weight")
@@ -133,10 +133,10 @@ def _toolbar(subject: Subject) -> None:
         _subject.select()
 
     titles, steps = {key: title for key, (title, _) in _TOOLS.items()}, subject.recipe["steps"]
-    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+    with st.container(horizontal=True, vertical_alignment="center"):
         radio = partial(st.radio, "Tool", list(titles), format_func=titles.get, horizontal=True)
         _widgets.bound(radio, _TOOL, tool(), choose, label_visibility="collapsed")
-        st.caption(_TOOLS[tool()][1])
+        st.caption(f":material/touch_app: {_TOOLS[tool()][1]}")
         st.button("Undo", icon=":material/undo:", on_click=_undo, disabled=not steps)
         undone = st.session_state.get("graphs:undone")
         st.button(
