@@ -20,7 +20,8 @@ def _colouring(worked: Worked) -> Colouring:
 def graphs(worked: Worked) -> Figure:
     row = np.array([[-0.7, 0], [0, 0], [0.7, 0]])
     left, right = placed([row, row])
-    marks = rings(np.array([left[worked.cell.row], right[worked.cell.column]]), 36, GREY)
+    chosen = np.array([left[worked.cell.row], right[worked.cell.column]])
+    marks = rings(chosen, 36, GREY, showlegend=False)
     return drawing(
         worked.graphs,
         [row, row],

@@ -4,7 +4,9 @@ import numpy as np
 
 from mdidm._types import Floats
 from mdidm.analysis.lessons._learning import Fit
+from mdidm.analysis.lessons._ruler import RULERS, Draw
 from mdidm.models._separating import Separation
+from mdidm.plots._drawing import rings
 from mdidm.plots._theme import ACCENT, GREY, Figure, Trace, axis, colour, distance_colour, figure
 
 NETWORK = ACCENT
@@ -43,3 +45,24 @@ def climb(found: Separation) -> Figure:
     ]
     y = axis("gap between the outputs", rangemode="tozero")
     return figure(traces, "training step", y, height=_HEIGHT, dragmode=False)
+
+
+def gap_against_distance(draw: Draw, network: str, ruler: str) -> Figure:
+    """On logarithmic axes, since the proven line lies far above what random networks reach."""
+    about, x, y = RULERS[ruler]._about, draw.distances[ruler], draw.gaps[network]
+    shade, slope = distance_colour(about.name), draw.slopes[network]
+    dots = {"mode": "markers", "marker": {"color": shade, "size": 8}, "showlegend": False}
+    traces = [_line("", x, y, shade) | dots]
+    if ruler == network:
+        ends, steepest = np.array([x.min(), x.max()]), [draw.steepest(network)]
+        traces.append(_line("proven bound", ends, slope * ends, GREY, "dash"))
+        traces.append(rings(np.column_stack([x, y])[steepest], 18, ACCENT, showlegend=False))
+    span = np.log10([y.min() / 1.5, 1.5 * slope * draw.distances[network].max()]).tolist()
+    return figure(
+        traces,
+        axis(about.title, type="log", dtick="D2", tickformat="~g", minorloglabels="complete"),
+        axis("gap", type="log", range=span, dtick=1, tickformat="~g"),
+        height=320,
+        legend={"x": 0, "y": 1, "bgcolor": "rgba(0,0,0,0)"},
+        dragmode=False,
+    )

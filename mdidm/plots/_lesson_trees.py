@@ -22,7 +22,7 @@ def coloured(found: Refinement, rounds: int, ringed: Sequence[int]) -> Figure:
     colours = found.colours[rounds]
     names = tuple(f"colour {letter(k)}" for k in range(colours.max() + 1))
     layouts = [layout(found.graph) * [1, 2]]
-    marks = rings(placed(layouts)[0][list(ringed)], 36, GREY)
+    marks = rings(placed(layouts)[0][list(ringed)], 36, GREY, showlegend=False)
     colouring = Colouring([colours.astype(float)], categories=names)
     return drawing([found.graph], layouts, colouring=colouring, extra=[marks], height=160)
 

@@ -34,21 +34,21 @@ class Sample:
         return float(generalisation_bound(radius, balls, MODELS, CLASSES, failure=FAILURE).total)
 
 
-def recipes(nodes: int, seed: int = 0) -> list[tuple[Recipe, Recipe]]:
+def recipes(nodes: int) -> list[tuple[Recipe, Recipe]]:
     """Each graph with its graphon. Every size has the same models, with p and q in [0.1, 0.9]."""
-    chances = np.random.RandomState(seed).uniform(0.1, 0.9, (MODELS, 2)).round(2)
+    chances = np.random.RandomState(0).uniform(0.1, 0.9, (MODELS, 2)).round(2)
     chances[0] = 0.6, 0.15  # the one that is pictured has blocks that can be seen
     return [
         (
-            generated("block-model", seed * MODELS + k, nodes=nodes, p=p, q=q),
+            generated("block-model", k, nodes=nodes, p=p, q=q),
             generated("step-graphon", p=p, q=q),
         )
         for k, (p, q) in enumerate(chances.tolist())
     ]
 
 
-def sample(nodes: int, progress: Progress | None = None, seed: int = 0) -> Sample:
-    pairs = recipes(nodes, seed)
+def sample(nodes: int, progress: Progress | None = None) -> Sample:
+    pairs = recipes(nodes)
     graphs, to_model = [], []
     for k, (drawn, model) in enumerate(pairs):
         graphs.append(from_recipe(drawn))

@@ -51,9 +51,9 @@ def wave(share: Floats) -> Floats:
     return np.sin(4 * np.pi * share)
 
 
-def separation(width: int, progress: Progress | None = None, seed: int = 0) -> Separation:
+def separation(width: int, progress: Progress | None = None) -> Separation:
     g, h = map(from_recipe, rewired_pair())
-    return separate(g, h, seed=seed, width=width, starts=1, progress=progress)
+    return separate(g, h, width=width, starts=1, progress=progress)
 
 
 def _trained(
@@ -79,8 +79,8 @@ def wave_fit(width: int, progress: Progress | None = None, seed: int = 0) -> Fit
     return Fit(unseen, wave(unseen), answers[:, 0])
 
 
-def count_fit(width: int, progress: Progress | None = None, seed: int = 0) -> Fit:
+def count_fit(width: int, progress: Progress | None = None) -> Fit:
     """The answers are for the very graphs of the training."""
     recipes = [*map(copied, _COPIES)]
-    model = _trained(recipes, _COPIES, width, progress, seed)
+    model = _trained(recipes, _COPIES, width, progress, seed=0)
     return Fit(_COPIES, _COPIES, model._outputs([*map(from_recipe, recipes)])[:, 0])

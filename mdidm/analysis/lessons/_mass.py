@@ -13,8 +13,8 @@ from mdidm.recipes._recipe import Recipe, from_recipe, generated, with_step
 
 METRIC = MeanDIDM(depth=0)
 POSITIONS = range(9)
-_PILES = ((0, 0), (4, 1), (5, 3))
-_HEIGHT, _FIXED_HOLE = 2, (8, 1)
+_PILES = ((0, 0), (3, 2), (6, 2))
+_HEIGHT, _FIXED_HOLE = 4, (8, 0)
 
 
 @dataclass(frozen=True, eq=False)

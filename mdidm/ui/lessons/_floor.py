@@ -16,7 +16,7 @@ _MEANINGS = {
     "none": f"Alone, node {LONELY} listens to itself.",
     "lazy": f"Lazy: every node gives {_LAZY:.0%} of its attention to itself.",
     "teleport": f"Teleport: every node spreads {_TELEPORT:.0%} of its attention over all nodes.",
-    "floor": f"Floor: divide by at least {_FLOOR:g}. Attention left over goes to a blank node.",
+    "floor": f"Floor: degree ÷ n counts as at least {_FLOOR:g}. Spare attention goes to a blank.",
 }
 
 
@@ -47,6 +47,7 @@ def _scene(weight: float, remedy: str) -> Scene:
         f"the ring it would be {number(found.inside[-1])}."
     )
     share = labelled(rf"p_{LONELY}({FRIEND})", f"attention of {LONELY} to {FRIEND}")
+    rule = r"\frac{\text{weight} / n}{\text{degree} / n} = " if remedy == "none" else ""
     return Scene(
         [
             [
@@ -55,13 +56,13 @@ def _scene(weight: float, remedy: str) -> Scene:
             ]
         ],
         [
-            rf"{share} = {_share(remedy, weight, found.nodes)}"
+            rf"{share} = {rule}{_share(remedy, weight, found.nodes)}"
             rf" = \mathbf{{{decimal(found.attention)}}}"
         ],
-        "**No.** A mean divides by the degree, so a node's only edge gets all of its attention, "
-        "however faint. The theory therefore assumes a floor under the degrees. Laziness and "
-        "teleporting shrink the jump, but only dividing by at least the **floor** lets it fade "
-        "with the edge. A network must average in the same way to keep its bound.",
+        "**Not without a remedy.** A mean divides by the degree, so a node's only edge gets all "
+        "of its attention, however faint. The theory therefore assumes a floor under the degrees. "
+        "Laziness and teleporting shrink the jump, but only dividing by at least the **floor** "
+        "lets it fade with the edge. A network must average in the same way to keep its bound.",
         found.recipes,
         [REMEDIES[remedy]],
         cell=(1, LONELY, LONELY),

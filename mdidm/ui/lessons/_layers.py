@@ -8,7 +8,7 @@ from mdidm.plots import _lesson_layers
 from mdidm.ui.lessons._lesson import Buttons, Lesson, Picture, Scene, Slider
 from mdidm.ui.lessons._notation import decimal, labelled, moves
 
-_CELLS = {f"{i}-{j}": (i, j) for i, j in product(range(3), repeat=2)}
+_CELLS = {f"{i}-{j}": (i, j) for i, j in product(range(2), range(3))}
 
 
 def _answer() -> str:
@@ -18,10 +18,10 @@ def _answer() -> str:
         for mass, cost in zip(asked.moved.plan.mass, asked.moved.costs, strict=True)
     )
     return (
-        f"**{number(asked.cell.value)}**: the pair's own cost of {number(asked.own)}, plus {heard} "
-        "for its neighbours. Every layer repeats this step, so costs never fall. The graphs have "
-        "the same features, so they are at distance 0 until the first round reveals who is next "
-        "to whom."
+        f"**D₂[1,1] = {number(asked.cell.value)}**: the pair's own cost of {number(asked.own)}, "
+        f"plus {heard} for its neighbours. Every layer repeats this step, so costs never fall. "
+        "The graphs have the same features, so they are at distance 0 until the first round "
+        "reveals who is next to whom."
     )
 
 
@@ -67,7 +67,7 @@ LESSON = Lesson(
         Slider("layer", "Layer", _layers.LAYERS, 1),
         Buttons(
             "cell",
-            "Node of A, node of B",
+            "Node of A (2 is like 0), node of B",
             {key: f"{i},{j}" for key, (i, j) in _CELLS.items()},
             "1-1",
         ),

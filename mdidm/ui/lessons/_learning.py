@@ -19,8 +19,8 @@ _TASKS = {"wave": "Follow a wave", "count": "Count copies", "separate": "Tell ap
 _ANSWER = (
     "**The wave, yes. The count, never.** The wave changes continuously with mean-DIDM, and a "
     "wide enough mean network can approach any such function: that is universality. Copies are at "
-    "distance 0, so all get one answer. Graphs above 0 can be told apart, though with weights of "
-    "norm 1 never by more than their distance."
+    "distance 0, so all get one answer. Graphs at any other distance can be told apart, though "
+    "with weights of norm 1 never by more than their distance."
 )
 _ERROR = r"\text{error} = \frac{\text{typical miss}}{\text{spread of the target}}"
 

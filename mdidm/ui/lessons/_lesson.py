@@ -73,6 +73,11 @@ class Job:
     function: Callable[[Any, Progress], Any]
     argument: Any
 
+    @property
+    def inputs(self) -> tuple[Any, ...]:
+        """Its name in the shared cache."""
+        return "groundwork", self.function.__module__, self.function.__name__, self.argument
+
 
 @dataclass(frozen=True)
 class Lesson:

@@ -15,11 +15,11 @@ def _scene(position: int, plan: str) -> Scene:
     name = r"W = \min_{\text{plans}}" if plan == "cheapest" else r"\text{cost} ="
     wasted = found.waste()
     verdict = (
-        f"Here it costs {number(found.cost(found.greedy))}, which is {wasted:.1%} more than the "
-        f"cheapest plan's {number(found.cost(found.cheapest))}: an early short move forces a long "
-        "one later."
+        f"Here the rule costs {number(found.cost(found.greedy))}, which is {wasted:.1%} more than "
+        f"the cheapest plan's {number(found.cost(found.cheapest))}: an early short move forces a "
+        "long one later."
         if wasted
-        else "With the hole here it happens to be, but slide the hole and it fails."
+        else "With the hole here it happens to, but slide the hole and the rule fails."
     )
     return Scene(
         [
@@ -34,7 +34,7 @@ def _scene(position: int, plan: str) -> Scene:
         ],
         [
             rf"{name} \sum \text{{mass}} \cdot \text{{distance}}",
-            rf"= {labelled(total, 'one term for each line in the picture')}"
+            rf"= {labelled(total, 'one term for each line')}"
             rf" = \mathbf{{{decimal(found.cost(chosen))}}}",
         ],
         f"**Not always.** {verdict} The least cost of all plans is the **transport distance** W. "
@@ -49,13 +49,13 @@ LESSON = Lesson(
     "Moving mass",
     "Three piles each hold ⅓ of the sand, and two holes each take ½. A **plan** says how much goes "
     "from each pile to each hole. A move costs its mass times its distance.",
-    "The plan shown always makes the shortest move that is still possible. Is that the cheapest "
-    "way to fill the holes?",
+    "Here is a simple rule: always make the shortest move that is still possible. Does it give "
+    "the cheapest plan?",
     (
         Buttons(
             "plan", "Plan", {"greedy": "Shortest move first", "cheapest": "Cheapest"}, "greedy"
         ),
-        Slider("position", "Position of hole 0", _mass.POSITIONS, 3),
+        Slider("position", "Position of hole 0", _mass.POSITIONS, 4),
     ),
     _scene,
 )

@@ -7,11 +7,12 @@ from mdidm.ui.lessons import (
     _layers,
     _learning,
     _mass,
+    _ruler,
     _trees,
     _twins,
 )
 from mdidm.ui.lessons._lesson import Lesson
 
-_COURSE = (_mass, _trees, _layers, _aggregation, _twins, _learning, _graphons, _floor)
+_COURSE = (_mass, _trees, _layers, _aggregation, _twins, _ruler, _learning, _graphons, _floor)
 
 LESSONS: dict[str, Lesson] = {module.LESSON.slug: module.LESSON for module in _COURSE}

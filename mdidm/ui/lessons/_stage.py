@@ -20,8 +20,7 @@ def reset(lesson: Lesson) -> None:
 
 
 def _result(job: Job) -> Any:
-    inputs = "groundwork", job.function.__module__, job.function.__name__, job.argument
-    return _jobs.compute(inputs, partial(job.function, job.argument), job.label)
+    return _jobs.compute(job.inputs, partial(job.function, job.argument), job.label)
 
 
 def _scene(lesson: Lesson, values: dict[str, Any]) -> Scene:
@@ -42,6 +41,7 @@ def _pictures(lesson: Lesson, scene: Scene) -> None:
     for formula in scene.formulas:
         st.latex(formula)
     if scene.small_print:
+        st.space("xxsmall")
         st.caption(scene.small_print)
 
 

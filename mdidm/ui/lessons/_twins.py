@@ -38,9 +38,9 @@ def _scene(change: str, extra: int) -> Scene:
         _both(a.count, b.count, "counted: TMD, WL"),
     )
     return Scene(
-        [[Picture(_lesson_graphs.before_and_after(*found.recipes, height=290), _CHANGES[change])]],
+        [[Picture(_lesson_graphs.enlarged(*found.recipes, _twins.WATCHED), _CHANGES[change])]],
         [
-            rf"\text{{The blue neighbours of node {_twins.WATCHED}, in A}} \to \text{{in B:}}",
+            r"\text{The ringed node's blue neighbours, in A} \to \text{in B:}",
             r" \qquad ".join(heard),
         ],
         "**Copies: DIDM and TMD. A hub: all four.** Copies keep each node's neighbours, but thin "
