@@ -77,7 +77,7 @@ def accuracy_rows(graphs: mdidm.Collection, cache: Path) -> Iterator[list[str]]:
             f"{found.n_distinct:,}",
             f"{100 * found.accuracy_cap:.1f}",
         ]
-    baseline = accuracy(matrix, classification.majority)
+    baseline = f"{100 * classification.majority_share(classes):.1f}"
     yield ["Majority class", baseline, baseline, "", ""]
 
 

@@ -67,8 +67,9 @@ def vote(distances: Floats, classes: Ints, k: int) -> Ints:
     return np.asarray((votes + 1e-9 * members.mean(axis=0)).argmax(axis=1))
 
 
-def majority(among: Floats, classes: Ints, to: Floats, progress: Progress | None) -> Ints:
-    return np.full(len(to), np.bincount(classes).argmax())
+def majority_share(classes: Ints) -> float:
+    """The baseline. Cross-validating it would understate it where classes are of equal size."""
+    return float(np.bincount(classes).max() / len(classes))
 
 
 def nearest_neighbours(among: Floats, classes: Ints, to: Floats, progress: Progress | None) -> Ints:

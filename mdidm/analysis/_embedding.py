@@ -69,7 +69,7 @@ def trustworthiness(matrix: Floats, points: Floats, k: int) -> float:
 
 
 def embed(
-    matrix: Floats, method: str, perplexity: float = 30.0, progress: Progress | None = None
+    matrix: Floats, method: str, perplexity: float = 10.0, progress: Progress | None = None
 ) -> Embedding:
     """`method` is one of `METHODS`. Up to three points are simply placed at their distances."""
     if method not in METHODS:

@@ -9,7 +9,9 @@ import numpy as np
 from mdidm._types import Floats, Progress, part_of
 from mdidm.transport._jit import kernel
 
-STEPS, _EARLY_STEPS, _EXAGGERATION = 750, 250, 12.0
+#: Steps, exaggeration and momentum: first clumps form, then they settle.
+_PHASES = ((250, 12.0, 0.5), (500, 1.0, 0.8))
+_STEPS = sum(steps for steps, _, _ in _PHASES)
 _ROWS_AT_ONCE = 100
 
 
@@ -77,14 +79,16 @@ def tsne(
     """Descend from `start` with momentum, and a step that each coordinate adapts."""
     n = len(matrix)
     p = affinities(matrix, max(1.0, min(perplexity, (n - 1) / 3)), part_of(progress, 0, 0.2))
-    points = np.ascontiguousarray(start * (1e-4 / start[:, 0].std()))
-    velocity, gains = np.zeros((n, 2)), np.ones((n, 2))
-    for step in range(STEPS):
-        exaggeration, momentum = (_EXAGGERATION, 0.5) if step < _EARLY_STEPS else (1.0, 0.8)
-        slope = gradient(p, points, exaggeration)
-        gains = np.maximum(np.where(velocity * slope < 0, gains + 0.2, gains * 0.8), 0.01)
-        velocity = momentum * velocity - n / (4 * exaggeration) * gains * slope
-        points += velocity
-        if progress is not None:
-            progress(0.2 + 0.8 * (step + 1) / STEPS)
+    tiny, points, done = start * (1e-4 / start[:, 0].std()), np.zeros((n, 2)), 0
+    for steps, exaggeration, momentum in _PHASES:
+        points += tiny  # twice, since exaggeration can shrink a small map to a single point
+        velocity, gains = np.zeros((n, 2)), np.ones((n, 2))
+        for _ in range(steps):
+            slope = gradient(p, points, exaggeration)
+            gains = np.maximum(np.where(velocity * slope < 0, gains + 0.2, gains * 0.8), 0.01)
+            velocity = momentum * velocity - n / (4 * exaggeration) * gains * slope
+            points += velocity
+            done += 1
+            if progress is not None:
+                progress(0.2 + 0.8 * done / _STEPS)
     return points

@@ -1,7 +1,7 @@
 """Tiles on the workers of a Dask cluster. Dask runs a lost worker's tiles again elsewhere."""
 
+import time
 from collections.abc import Generator, Sequence
-from contextlib import suppress
 from typing import Any
 
 from mdidm._errors import InputError
@@ -57,14 +57,15 @@ def solve_tiles(
     try:
         while waiting or running:
             # A short queue bounds the memory of the scheduler, and follows a cluster that grows.
-            room = 2 * max(1, sum(client.nthreads().values())) - len(running)
+            room = max(16, 2 * sum(client.nthreads().values())) - len(running)
             for _ in range(min(room, len(waiting))):
                 tile = waiting.pop()
                 running[client.submit(_solve_on_worker, tile, __version__, pure=False)] = tile
-            with suppress(TimeoutError):
-                dask.wait(list(running), timeout=0.25, return_when="FIRST_COMPLETED")
-            meter.advance(0)
-            for future in [future for future in running if future.done()]:
+            # Dask's own `wait` works only for the default client.
+            while not (finished := [future for future in running if future.done()]):
+                time.sleep(0.02)
+                meter.advance(0)
+            for future in finished:
                 values, tile = future.result(), running.pop(future)
                 future.release()
                 yield tile, values

@@ -150,4 +150,6 @@ def error_bands(trend: ErrorTrend, series: Series, amounts: bool) -> Figure:
     x = axis(f"{series.title} to the nearest training graph", ticktext=ticks)
     y = axis("Mean absolute error" if amounts else "Error rate", tickformat=form)
     limits = {"range": [0, 1.15 * trend.error.max() or 1]}
-    return figure([bars], x | {"tickvals": list(range(len(ticks)))}, y | limits, bargap=0.4)
+    spare = max(0, 4 - len(ticks)) / 2  # so that a lone bar is as narrow as the others
+    x |= {"tickvals": list(range(len(ticks))), "range": [-0.5 - spare, len(ticks) - 0.5 + spare]}
+    return figure([bars], x, y | limits, bargap=0.4)

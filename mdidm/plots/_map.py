@@ -14,7 +14,7 @@ from mdidm.plots._colouring import Colouring
 from mdidm.plots._drawing import describe_nodes, edge_lines, edge_pairs, node_size, rings
 from mdidm.plots._heatmap import heatmap
 from mdidm.plots._layout import layout
-from mdidm.plots._theme import FAINT, GREY, Figure, Trace, axis, figure, plain
+from mdidm.plots._theme import FAINT, GREY, Figure, Trace, axis, figure, plain, translucent
 
 #: A larger matrix is drawn as the means of blocks.
 MOST_CELLS = 200
@@ -54,7 +54,7 @@ def scatter_map(
     base = float(np.clip(95 / np.sqrt(n), 3.5, 8))
     size, hover = np.full(n, base), [""] * n
     for members in _sharing(points):
-        size[members] += 0.7 * base * np.minimum(np.unique_inverse(values[members])[1], 3)
+        size[members] += 0.55 * base * np.minimum(np.unique_inverse(values[members])[1], 3)
         more = [f"and {len(members) - 5:,} more"] if len(members) > 5 else []
         text = "<br>".join([*(plain(names[graph]) for graph in members[:5]), *more])
         for graph in members:
@@ -66,7 +66,7 @@ def scatter_map(
     bright = np.isin(np.arange(n), lit) if len(lit) else np.ones(n, bool)
     steady = {"marker": {"opacity": 1}}
     traces: list[Trace] = []
-    for opacity, part in ((0.18, ~bright), (1.0, bright)):
+    for opacity, part in ((0.25, ~bright), (1.0, bright)):
         for has_value in (False, True):
             if len(some := order[(part & (known == has_value))[order]]):
                 marker = shades.marker(0, some) if has_value else {"color": GREY}
@@ -88,12 +88,16 @@ def scatter_map(
     if ringed is not None:
         widest = size[(points == points[ringed]).all(axis=1)].max()
         traces.append(rings(points[[ringed]], widest + 10, GREY, unselected=steady))
-    bare = {"showticklabels": False, "showgrid": False, "showline": True, "mirror": True}
-    bare_axis = bare | {"linecolor": FAINT}
-    x, y = (axis(f"{method} {k}", **bare_axis) for k in (1, 2))
-    for each in (x, y):
-        each["title"] |= {"font": {"size": 12}, "standoff": 2}
-    return figure(traces, x, y | {"scaleanchor": "x"}, height=height, title=title)
+    x, y = (axis(f"{method} {k}", showticklabels=False, showgrid=False) for k in (1, 2))
+    return figure(
+        traces,
+        x,
+        y | {"scaleanchor": "x"},
+        height=height,
+        title=title,
+        margin={"l": 26, "r": 2, "t": 30, "b": 26},
+        plot_bgcolor=translucent(GREY, 0.09),
+    )
 
 
 def thumbnail(graph: Graph, marker: dict[str, Any], height: int = 140) -> Figure:
@@ -125,7 +129,7 @@ def ordered_matrix(matrix: Floats, order: Ints, classes: Classes | None, title: 
         sizes = np.bincount(classes.of_graph)
         centres = (np.cumsum(sizes) - sizes / 2) * len(values) / n - 0.5
         ticks = {"tickvals": centres.tolist(), "ticktext": [plain(c, 12) for c in classes.names]}
-        drawn.update_layout(xaxis=ticks | {"tickangle": "auto"}, yaxis=ticks)
+        drawn.update_layout(xaxis=ticks | {"tickangle": None}, yaxis=ticks)
     return drawn
 
 
@@ -141,4 +145,4 @@ def agreement(correlations: Floats, titles: Sequence[str]) -> Figure:
         height=400,
     )
     ticks = {"tickvals": list(range(len(titles))), "ticktext": list(titles)}
-    return drawn.update_layout(xaxis=ticks | {"tickangle": "auto"}, yaxis=ticks)
+    return drawn.update_layout(xaxis=ticks | {"tickangle": None}, yaxis=ticks)

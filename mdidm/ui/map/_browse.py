@@ -23,19 +23,23 @@ _MOST_PAIRS = 100_000
 
 def neighbours(scene: Scene) -> None:
     graph, names = _parts.current_graph(scene), dict(enumerate(scene.names))
-    with st.container(horizontal=True):
+    with st.container(horizontal=True, vertical_alignment="center"):
         save = partial(_state.store, "map.graph")
-        _widgets.pick("Graph", names, "map.graph", graph, save, width=260)
-        space = _parts.focus_control(scene.spaces)
+        _widgets.pick(
+            "Graph", names, "map.graph", graph, save, width=260, label_visibility="collapsed"
+        )
+        space = _parts.focus_control(scene.spaces, label_visibility="collapsed")
     others = nearest(space.matrix, graph, len(names)).tolist()
-    captions = [f"at {number(space.matrix[graph, other])}" for other in others[:3]]
-    places = _parts.gallery(scene, "near", [graph, *others[:3]], ["ringed above", *captions])
+    captions = [f"At distance {number(space.matrix[graph, other])}" for other in others[:3]]
+    places = _parts.gallery(scene, "near", [graph, *others[:3]], ["Ringed on the maps", *captions])
     for position, place in enumerate(places[1:]):
         with place:
             key = f"near-{position}"
             _parts.compare_button(scene, space, graph, others[position], key, "Open in Compare")
     columns = {each.title: each.matrix[graph, others] for each in scene.spaces}
-    _show.sentence(f"All the other graphs, by their {space.title} from {names[graph]}.")
+    _show.sentence(
+        f"All the other graphs, by their distance from {names[graph]} under {space.title}."
+    )
     rows = {"Graph": [names[other] for other in others]} | columns
     _show.table(rows, "neighbours", digits=4, height=min(250, 38 + 35 * len(others)))
     with st.container(horizontal=True, vertical_alignment="bottom"):
@@ -117,7 +121,8 @@ def _duplicates_tile(scene: Scene, space: Space) -> _show.Tile:
         return _show.Tile(
             space.title, f"{found.n_distinct:,} distinct", [groups], space.series.colour
         )
-    lines = "is the cap on accuracy.", f"{groups}, {found.conflicts:,} with labels that disagree."
+    conflicts = f", {found.conflicts:,} with labels that disagree" if found.groups else ""
+    lines = "is the cap on accuracy.", f"{groups}{conflicts}."
     return _show.Tile(space.title, f"{found.accuracy_cap:.1%}", lines, space.series.colour)
 
 
@@ -144,7 +149,7 @@ def duplicate_groups(scene: Scene) -> None:
         firsts = np.sort(np.unique(scene.classes.of_graph[members], return_index=True)[1])
         members = np.concatenate([members[firsts], np.delete(members, firsts)])
     a, b, *_ = shown = members[:4].tolist()
-    _parts.gallery(scene, "twins", shown, ["the first", *["at 0"] * (len(shown) - 1)])
+    _parts.gallery(scene, "twins", shown, ["The first", *["At distance 0"] * (len(shown) - 1)])
     if space.metric is not None:
         reason = zero_reason(scene.graphs[a], scene.graphs[b], space.metric)
         _show.sentence(f"Why the first two are at 0. {reason}")

@@ -46,7 +46,7 @@ def clusters(scene: Scene) -> None:
         f"The medoids of the best of {len(starts)} random starts of k-medoids. A graph is "
         f"{number(best.cost / len(scene.graphs))} from its medoid on average."
     )
-    captions = [f"cluster {k}, of {count(size, 'graph')}" for k, size in enumerate(sizes, 1)]
+    captions = [f"Cluster {k}: {count(size, 'graph')}" for k, size in enumerate(sizes, 1)]
     _parts.gallery(scene, "medoid", best.medoids.tolist(), captions)
     if scene.classes is None:
         _show.sentence(f"{scene.why_no_classes} So the clusters cannot be scored against them.")
@@ -80,9 +80,7 @@ def classification(scene: Scene) -> None:
     if scene.classes is None or not spaces:
         return
     labels, n = scene.classes.of_graph, len(scene.graphs)
-    validate = _classification.cross_validate
-    guess = partial(validate, spaces[0].matrix, labels, _classification.majority)
-    baseline = _jobs.cached(("majority", scene.graphs), guess).accuracy
+    validate, baseline = _classification.cross_validate, _classification.majority_share(labels)
     jobs = [
         Job((name, s.key), partial(validate, s.matrix, labels, predict), each * n + pair * n**2)
         for name, (predict, each, pair) in _CLASSIFIERS.items()

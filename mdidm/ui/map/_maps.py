@@ -19,7 +19,7 @@ from mdidm.ui.map._scene import Job, Scene, Space, together
 PERPLEXITY = Param(
     "perplexity",
     "Perplexity of t-SNE",
-    30,
+    10,
     2,
     100,
     help="About how many neighbours it tries to keep close; at most a third of the points.",
@@ -99,7 +99,7 @@ def _summary(scene: Scene, embeddings: Sequence[Embedding], lit: Sequence[int]) 
     if min(points) < max(points):
         seen += f", {fewest} {min(points):,}"
     shared = "; those at distance 0 share a point" if min(points) < n else ""
-    return f"{seen}{shared}. Click a point, or lasso some from a map's toolbar."
+    return f"{seen}{shared}. Click a point, or use a map's lasso."
 
 
 def show(scene: Scene) -> None:
@@ -118,13 +118,13 @@ def show(scene: Scene) -> None:
             title=space.title,
             lit=lit,
             ringed=ringed,
-            height=420 if n <= 2 else 270,
+            height=420 if n <= 2 else 250,
         )
         with column, st.container(gap=None):
             picked = partial(_picked, scene, space)
             _show.chart(figure, f"map-{space.name}", _quality(found), on_select=picked)
     with st.container(horizontal=True, vertical_alignment="center"):
-        _show.sentence(" ".join([_summary(scene, embeddings, lit), *scene.notes]))
+        _show.sentence(f"{_summary(scene, embeddings, lit)} {scene.network_note}")
         if lit:
             st.button("Clear the selection", on_click=_parts.select, args=(scene, []))
 

@@ -1,6 +1,7 @@
 """What several views of the Map page have in common."""
 
 import html
+import math
 from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Any
@@ -27,10 +28,10 @@ def focus(spaces: Sequence[Space]) -> Space:
     return next((space for space in spaces if space.name == name), spaces[0])
 
 
-def focus_control(spaces: Sequence[Space]) -> Space:
+def focus_control(spaces: Sequence[Space], **arguments: Any) -> Space:
     space, save = focus(spaces), partial(_state.store, "map.distance")
     titles = {each.name: each.title for each in spaces}
-    _widgets.pick("Distance", titles, "map.distance", space.name, save, pills=True)
+    _widgets.pick("Distance", titles, "map.distance", space.name, save, pills=True, **arguments)
     return space
 
 
@@ -69,9 +70,9 @@ def clusterings_job(scene: Scene, space: Space) -> Job:
     return Job(("k-medoids", space.key, k), run, 1e-7 * space.matrix.size)
 
 
-def grid(count: int) -> Iterator[Any]:
-    """Columns for so many panels, in rows of at most four."""
-    across = count if count <= 4 else 3 if count in (5, 6, 9) else 4
+def grid(count: int, most: int = 4) -> Iterator[Any]:
+    """Columns for so many panels, in even rows of at most `most`."""
+    across = math.ceil(count / math.ceil(count / most))
     for start in range(0, count, across):
         yield from st.columns(across, gap="xsmall")[: count - start]
 
@@ -110,13 +111,14 @@ def gallery(scene: Scene, key: str, graphs: Sequence[int], captions: Sequence[st
     """Small drawings with captions. Returns each one's place, for a button below it."""
     colouring = _jobs.cached(("node colours", scene.graphs), partial(by_features, scene.graphs))
     places = []
-    panels = zip(grid(max(4, len(graphs))), graphs, captions, strict=False)
+    panels = zip(grid(max(4, len(graphs)), 5), graphs, captions, strict=False)
     for position, (column, index, caption) in enumerate(panels):
         graph = scene.graphs[index]
         draw = partial(_map.thumbnail, graph, colouring.marker(index))
         places.append(column.container(border=True, gap="xxsmall", height="stretch"))
         with places[-1]:
-            _show.sentence(f"{scene.names[index]}: {caption}")
+            name = html.escape(scene.names[index])
+            st.html(f'<div class="tile-line"><b>{html.escape(caption)}</b><br>{name}</div>')
             picture = _jobs.cached(("thumbnail", scene.graphs, index), draw)
             _show.chart(picture, f"{key}-{position}", _drawing.summary(graph))
     legend(colouring, f"Nodes: {colouring.title}")

@@ -74,7 +74,7 @@ class Scene:
     classes: Classes | None
     why_no_classes: str
     spaces: Sequence[Space]
-    notes: Sequence[str]
+    network_note: str
 
     @property
     def graphs(self) -> Collection:
@@ -148,25 +148,25 @@ def _room_for(graphs: Collection, wanted: int) -> int:
 
 def _spaces(
     graphs: Collection, names: Sequence[str], depth: int, network: str
-) -> tuple[list[Space], list[str]]:
+) -> tuple[list[Space], str]:
     has_network, jobs = network != "none", {}
     for name in names[: _room_for(graphs, len(names) + has_network) - has_network]:
         with _show.guard():
             metric = _metrics.metric(name, depth)
             jobs[metric] = matrix_job(graphs, metric)
     matrices = together("The distance matrices", list(jobs.values()))
-    spaces, notes = [], []
+    spaces, note = [], ""
     for (metric, job), matrix in zip(jobs.items(), matrices, strict=True):
         name, key = metric._about.name, _jobs.key_of(job.inputs)
         series = Series(metric._about.title, distance_colour(name))
         spaces.append(Space(name, series, matrix, key, metric))
-        notes += _jobs.cached(("caveats", key), partial(metric._caveats, graphs))
+        for caveat in _jobs.cached(("caveats", key), partial(metric._caveats, graphs)):
+            st.sidebar.caption(caveat)
     if has_network:
         with _show.guard():
             space, note = _network_space(graphs, network, depth)
             spaces.append(space)
-            notes.append(note)
-    return spaces, notes
+    return spaces, note
 
 
 def scene() -> Scene:
@@ -189,11 +189,11 @@ def scene() -> Scene:
     if len(graphs) < 2:
         raise InputError("A map needs at least two graphs. Upload several files, or a TU zip.")
     with st.container(gap="xsmall"):
-        spaces, notes = _spaces(graphs, names, depth, network)
+        spaces, note = _spaces(graphs, names, depth, network)
     if not spaces:
         raise _jobs.Waiting
     try:
         classes, why = classes_of(graphs.labels), ""
     except InputError as error:
         classes, why = None, str(error)
-    return Scene(chosen, graph_names(chosen), classes, why, spaces, notes)
+    return Scene(chosen, graph_names(chosen), classes, why, spaces, note)

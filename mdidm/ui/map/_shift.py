@@ -144,10 +144,16 @@ def _errors(gaps: Floats, train: _Part, test: _Part, series: Series, depth: int)
     guesses, who = _guesses(train, test, depth)
     errors, amounts = _labels.prediction_errors(truth, guesses, known), _labels.are_amounts(known)
     trend = _shift.error_trend(gaps, errors)
-    mean = f"a mean error of {number(errors.mean())}" if amounts else f"{errors.mean():.0%} wrong"
+    mean = (
+        f"a mean error of {number(errors.mean())}"
+        if amounts
+        else f"an error rate of {errors.mean():.0%}"
+    )
     text = f"{who} {mean} on the test graphs."
     if np.isfinite(trend.correlation):
         text += f" The rank correlation of error with distance is {trend.correlation:.2f}."
+    elif not gaps.any():
+        text += f" {series.title} cannot tell any of them from a training graph."
     _show.chart(_collection.error_bands(trend, series, amounts), "errors", text)
 
 
