@@ -122,7 +122,7 @@ def _measured(job: Callable[[], float]) -> tuple[float, float, int]:
 def memory() -> Rows:
     """Linux only. Each job has a fresh process, whose whole resident memory counts."""
     yield "Job", "Time", "Estimate", "Peak memory"
-    jobs = {
+    jobs: dict[str, Callable[[], float]] = {
         "PROTEINS, all pairs, depth 3": _proteins,
         "5,000 nodes each, `distance`": partial(_large_pair, mdidm.distance),
         "5,000 nodes each, `compare`": partial(_large_pair, mdidm.compare),

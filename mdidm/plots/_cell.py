@@ -101,6 +101,7 @@ def _dots(
     """Nodes in the colours of the drawing; the blank and unmatched mass are hollow."""
     real, labels = nodes >= 0, [plain(label, 12) for label in node_labels(graph, nodes)]
     inside = bool(colouring.categories) and size >= 18
+    beside = "top center" if x in (0, 1) else "middle right" if side else "middle left"
     traces = []
     for chosen in (real, ~real):
         texts = [label for label, wanted in zip(labels, chosen, strict=True) if wanted]
@@ -113,7 +114,7 @@ def _dots(
             {"type": "scatter", "x": [x] * len(texts), "y": y[chosen].tolist(), "text": texts}
             | {"mode": "markers+text" if size >= 10 else "markers", "hoverinfo": "skip"}
             | {"marker": marker | {"size": size, "opacity": 1}, "cliponaxis": False}
-            | {"textposition": "middle center" if fits else "top center"}
+            | {"textposition": "middle center" if fits else beside}
             | ({"textfont": {"color": "white"}} if fits else {})
         )
     return traces
@@ -209,12 +210,13 @@ def vector_bars(vectors: Vectors, height: int = 360) -> Figure:
     traces = [
         {"type": "bar", "name": name, "x": places, "y": values[shown].tolist()}
         | {"marker": {"color": shade}, "texttemplate": "%{y:.3~g}", "hoverinfo": "y"}
+        | {"textposition": "outside", "cliponaxis": False}
         for name, values, shade in (
             ("i in A", vectors.mine, colour(6)),
             ("j in B", vectors.theirs, colour(7)),
         )
     ]
-    ticks = [plain(vectors.names[k], 30) for k in shown]
+    ticks = [plain(vectors.names[k], 34).replace(" (round", "<br>(round") for k in shown]
     return figure(traces, axis("feature", tickvals=places, ticktext=ticks), "value", height=height)
 
 

@@ -21,6 +21,7 @@ class Colouring:
     values: Sequence[Floats]
     title: str = ""
     categories: tuple[str, ...] = ()
+    relations: tuple[str, ...] = ()  # those of all the graphs; each gets its own dashes
 
     def marker(self, graph: int, nodes: Any = slice(None), bar: bool = False) -> dict[str, Any]:
         """Plotly marker properties for some nodes of one graph."""
@@ -42,13 +43,25 @@ class Colouring:
         """For drawing that graph alone, on the scale of all."""
         return replace(self, values=[self.values[graph], *self.values])
 
+    def dashes(self) -> dict[str, str]:
+        """By relation, if there are several and few enough to tell apart."""
+        styles = "solid", "8px,4px", "2px,3px", "8px,3px,2px,3px"
+        return (
+            dict(zip(self.relations, styles, strict=False)) if 1 < len(self.relations) <= 4 else {}
+        )
+
     def legend(self) -> list[Trace]:
         used = sorted({int(v) for values in self.values for v in values if self.categories})
-        return [
-            {
-                "type": "scatter",
-                "x": [None],
-                "y": [None],
+        nothing = {"type": "scatter", "x": [None], "y": [None]}
+        edges = [
+            nothing
+            | {"mode": "lines", "name": f"edge {plain(name, 16)}"}
+            | {"line": {"color": GREY, "dash": dash, "width": 1.5}}
+            for name, dash in self.dashes().items()
+        ]
+        return edges + [
+            nothing
+            | {
                 "mode": "markers",
                 "name": plain(self.categories[index], 24),
                 "marker": {"color": colour(index), "size": 11},
@@ -60,6 +73,11 @@ class Colouring:
 
 def by_features(graphs: Sequence[Graph]) -> Colouring:
     """One colour for each category, also under noise; otherwise the features' main direction."""
+    relations = sorted({name for graph in graphs for name in graph._relation_names})
+    return replace(_node_colours(graphs), relations=tuple(relations))
+
+
+def _node_colours(graphs: Sequence[Graph]) -> Colouring:
     try:
         tables, names = _align.node_features(graphs)
     except InputError:  # the distances will say why

@@ -1,6 +1,6 @@
 """Graphs as dots and lines, alone or side by side."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -56,13 +56,12 @@ def node_size(graph: Graph) -> float:
     return float(np.clip(88 / np.sqrt(graph.n_nodes), 3.5, 26))
 
 
-def _edges(graph: Graph, points: Floats) -> list[Trace]:
+def _edges(graph: Graph, points: Floats, dashes: Mapping[str, str]) -> list[Trace]:
     pairs = edge_pairs(graph)
     width = 1.4 if len(pairs) < 200 else 0.6
     traces = edge_lines(points, pairs, FAINT, width)
-    if 1 < len(graph.relations) <= 4:
-        dashes = zip(graph.relations.values(), ("solid", "dash", "dot", "dashdot"), strict=False)
-        each = [(np.column_stack(matrix.nonzero()), dash) for matrix, dash in dashes]
+    if dashes and graph._relation_names:
+        each = [(np.column_stack(m.nonzero()), dashes[name]) for name, m in graph.relations.items()]
         each = [(p if graph.directed else p[p[:, 0] <= p[:, 1]], dash) for p, dash in each]
         traces = [t for p, dash in each for t in edge_lines(points, p, GREY, width, dash=dash)]
     loops = pairs[:, 0] == pairs[:, 1]
@@ -102,13 +101,14 @@ def _nodes(graph: Graph, points: Floats, marker: dict[str, Any], panel: int) -> 
     size = node_size(graph) * np.clip(np.sqrt(graph.masses * graph.n_nodes), 0.5, 2)
     named = isinstance(marker["color"][0], str)  # a scale has ends that vanish on some page
     outline = {"width": 0 if named or graph.n_nodes > 300 else 1, "color": GREY}
-    short = graph.n_nodes <= 40 and max(map(len, graph.node_names)) <= 2
+    texts = [plain(name) if len(name) <= 2 else "" for name in graph.node_names]
+    short = graph.n_nodes <= 40 and 2 * texts.count("") < len(texts)
     return {
         "type": "scatter",
         "x": points[:, 0].round(4).tolist(),
         "y": points[:, 1].round(4).tolist(),
         "mode": "markers+text" if short and named else "markers",
-        "text": [plain(name) for name in graph.node_names] if short else None,
+        "text": texts if short else None,
         "textfont": {"color": "white", "size": 11},
         "marker": marker | {"size": size.round(1).tolist(), "opacity": 1, "line": outline},
         "unselected": {"marker": {"opacity": 1}, "textfont": {"color": "white"}},
@@ -146,8 +146,9 @@ def drawing(
     """
     colouring = colouring or by_features(graphs)
     spots = placed(layouts or [layout(graph) for graph in graphs])
+    dashes = colouring.dashes()
     panels = list(enumerate(zip(graphs, spots, strict=True)))
-    traces = [trace for _, (graph, points) in panels for trace in _edges(graph, points)]
+    traces = [trace for _, (graph, points) in panels for trace in _edges(graph, points, dashes)]
     traces += extra
     for panel, (graph, points) in panels:
         traces.append(
@@ -192,7 +193,7 @@ def change_marks(
     for traces, points, graph, nodes, colour, name in (
         (old, before, graphs[0], changes.removed_nodes, REMOVED, "removed node"),
         (new, after, graphs[1], changes.added_nodes, ACCENT, "new node"),
-        (new, after, graphs[1], changes.changed_nodes, GREY, "changed features"),
+        (new, after, graphs[1], changes.changed_nodes, FAINT, "changed features"),
     ):
         if len(nodes):
             traces.append(rings(points[_thinned(nodes)], node_size(graph) + 6, colour, name=name))

@@ -29,7 +29,7 @@ def run(folder: Path, pages: Sequence[tuple[str, str, str]]) -> None:
     if _state.wants_compare():
         st.switch_page(entries[0])
 
-    heading = st.container(horizontal=True, vertical_alignment="center")
+    heading = st.container(key="heading", horizontal=True, vertical_alignment="center")
     heading.title(page.title, anchor=False, width="content")
     heading.caption(next(question for _, title, question in pages if title == page.title))
     with st.container():  # one slot for notices, so that the page below keeps its place

@@ -1,10 +1,13 @@
 """What one might expect from the papers, and what holds instead."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 
 import mdidm
 from mdidm import Graph, distance
+from mdidm.distances._registry import METRICS
 
 A = np.array([[0, 1, 1, 0], [1, 0, 1, 0], [1, 1, 0, 1], [0, 0, 1, 0]])
 X = np.array([1.0, 2.0, 4.0, 3.0])
@@ -97,3 +100,17 @@ def test_a_single_and_a_double_bond(settings, expected):
         for order in ("single", "double")
     )
     assert distance(single, double, mdidm.MeanDIDM(1, **settings)) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("name", METRICS)
+def test_the_docs_table_of_what_each_distance_notices(name):
+    page = (Path(__file__).parents[2] / "docs" / "distances.md").read_text()
+    row = next(line for line in page.splitlines() if f"| `{name}` |" in line)
+    pairs = [
+        (G, Graph(np.kron(A, np.ones((2, 2))), np.repeat(X, 2))),
+        (G, Graph(np.kron(np.eye(2), A), np.tile(X, 2))),
+        (G, Graph(3 * A, X)),
+        (Graph(A, np.ones(4)), Graph(1 - np.eye(4), np.ones(4))),
+    ]
+    seen = [distance(g, h, name) > 1e-12 for g, h in pairs]
+    assert seen == ["sees" in cell for cell in row.split("|")[3:7]]

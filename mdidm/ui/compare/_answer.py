@@ -35,6 +35,7 @@ def _pictures(pair: Shown) -> list[Figure]:
             [pair.layouts[side]],
             titles=[f"<b>{'AB'[side]}</b>  {plain(name, 28)}<br>{_drawing.summary(graph)}"],
             colouring=colouring.only(side),
+            legend=not side or pair.changes is None,
             extra=marks,
             height=320,
         )
