@@ -54,7 +54,7 @@ class Edits:
         return [
             *(f"without node {name}" for name in names),
             *(f"without edge {names[u]} – {names[v]}" for u, v in self.edges.tolist()),
-            *(f"node {name} with zero features" for name in names),
+            *(f"with zero features at node {name}" for name in names),
         ]
 
 

@@ -131,10 +131,17 @@ def steps_of(name: str, strength: float, seed: int) -> tuple[Step, ...]:
     return ({"perturbation": name, "params": {param.name: value}, "seed": seed},)
 
 
-def after(graph: Graph, steps: Sequence[Step]) -> Graph:
+def traced(graph: Graph, steps: Sequence[Step]) -> tuple[Graph, Ints]:
+    """The graph after these steps, and where each of its nodes was before, or -1."""
+    origin = np.arange(graph.n_nodes)
     for step in steps:
-        graph = perturb(graph, step["perturbation"], step["seed"], **step["params"]).graph
-    return graph
+        done = perturb(graph, step["perturbation"], step["seed"], **step["params"])
+        graph, origin = done.graph, np.append(origin, -1)[done.origin]
+    return graph, origin
+
+
+def after(graph: Graph, steps: Sequence[Step]) -> Graph:
+    return traced(graph, steps)[0]
 
 
 def strength_range(name: str, top: float | None) -> tuple[float, float]:

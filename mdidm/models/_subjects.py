@@ -81,7 +81,11 @@ class Networks(Subject):
         return cls(tuple(MPNN.random(graphs, aggregation, depth, s, **settings) for s in seeds))
 
     def describe(self) -> str:
-        return (f"{len(self.models)} × " if len(self.models) > 1 else "") + repr(self.models[0])
+        first, count = self.models[0], len(self.models)
+        kind = f"{first.aggregation} aggregation, {first.readout} readout and depth {first.depth}"
+        if count == 1:
+            return f"a network with {kind}"
+        return f"{count} networks with {kind}, whose gaps make one by root mean square"
 
     def outputs(
         self, graphs: Sequence[Graph], ids: Sequence[str], progress: Progress | None = None

@@ -8,7 +8,7 @@ from mdidm._types import Floats
 from mdidm.analysis._fragility import Edits, Fragility
 from mdidm.plots import _drawing
 from mdidm.plots._gap_charts import ray
-from mdidm.plots._theme import ACCENT, SCALE, Figure, Trace, axis, colour, figure, plain
+from mdidm.plots._theme import ACCENT, GREY, SCALE, Figure, Trace, axis, colour, figure, plain
 
 _SHADES = 8
 
@@ -19,7 +19,7 @@ def _bar(values: Floats, title: str, y: float) -> Trace:
     return scale | {"color": values.tolist(), "colorbar": bar, "showscale": True}
 
 
-def fragility_map(edits: Edits, values: Floats, layout: Floats, height: int = 330) -> Figure:
+def fragility_map(edits: Edits, values: Floats, layout: Floats, heading: str) -> Figure:
     """Nodes and edges have a scale each. A part's `customdata` is [the edit's number]."""
     nodes, edges, _ = (np.arange(len(edits))[part] for part in edits.parts.values())
     if len(edges) > _drawing.MAX_LINES:
@@ -41,7 +41,7 @@ def fragility_map(edits: Edits, values: Floats, layout: Floats, height: int = 33
         look = {
             "size": size,
             "opacity": 1,
-            "line": {"width": 0 if size == 3 else 1, "color": "#8A94A3"},
+            "line": {"width": 0 if size == 3 else 1, "color": GREY},
         }
         traces.append(
             {"type": "scatter", "mode": "markers", "x": points[:, 0], "y": points[:, 1]}
@@ -50,7 +50,15 @@ def fragility_map(edits: Edits, values: Floats, layout: Floats, height: int = 33
             | {"hovertext": [f"{plain(ids[k])}: {number(values[k])}" for k in numbers]}
             | {"hoverinfo": "text"}
         )
-    return figure(traces, height=height)
+    names = edits.graph.node_names
+    if len(names) <= 40 and max(map(len, names)) <= 2:
+        ink = np.where(values[nodes] > 0.55 * values[nodes].max(), "black", "white").tolist()
+        traces.append(
+            {"type": "scatter", "mode": "text", "x": layout[:, 0], "y": layout[:, 1]}
+            | {"text": [plain(name) for name in names], "textfont": {"color": ink, "size": 11}}
+            | {"hoverinfo": "skip"}
+        )
+    return figure(traces, height=350, title=heading)
 
 
 def map_sentence(edits: Edits, values: Floats, what: str) -> str:
@@ -61,7 +69,7 @@ def map_sentence(edits: Edits, values: Floats, what: str) -> str:
             parts.append(f"{ids[worst]} ({number(values[worst], digits=3)})")
     if not parts:
         return f"No single removal moves {what}."
-    return f"{what[0].upper()}{what[1:]} moves most {' and '.join(parts)}."
+    return f"The largest moves are {' and '.join(parts)}."
 
 
 def bounds_chart(result: Fragility, height: int = 300) -> Figure:

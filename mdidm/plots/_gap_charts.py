@@ -57,13 +57,18 @@ def scatter(result: Gaps, name: str, marked: int | None = None, height: int = 23
         "size": 8 if few else 5,
         "opacity": 0.85 if few else 0.45,
     }
-    traces = []
+    traces, labels = [], []
     if np.isfinite(summary.largest_ratio):
         traces.append(
             ray(summary.largest_ratio, right, top, "largest ratio", color=GREY, dash="dot")
         )
     if summary.proven_ratio is not None:
         traces.append(ray(summary.proven_ratio, right, top, "proven bound", color=ACCENT, width=3))
+        end, steep = traces[-1]["x"][1], summary.proven_ratio * right > 2 * top
+        labels.append(
+            {"text": "proven bound", "x": end, "y": summary.proven_ratio * end, "showarrow": False}
+            | {"xanchor": "left" if steep else "right", "yanchor": "top", "font": {"color": ACCENT}}
+        )
     traces.append(
         {"type": "scatter", "mode": "markers", "x": x[shown], "y": y[shown], "marker": dots}
         | {
@@ -84,6 +89,7 @@ def scatter(result: Gaps, name: str, marked: int | None = None, height: int = 23
         axis(summary.metric._about.title, range=[-0.03 * right, right], nticks=5),
         axis("output gap", range=[-0.03 * top, top], nticks=5),
         height=height,
+        annotations=labels,
     )
 
 
@@ -91,17 +97,21 @@ def correlation(value: float) -> str:
     return f"{round(value, 2) + 0.0:.2f}".replace("-", "−") if np.isfinite(value) else "–"
 
 
-def ratio(value: float | None) -> str:
-    return "–" if value is None or not np.isfinite(value) else number(value, digits=3)
+def ratio(value: float | None, digits: int = 3) -> str:
+    known = value is not None and np.isfinite(value)
+    return number(value or 0.0, digits=digits).replace("e-0", "e-") if known else "–"
 
 
 def statistics(summary: Summary) -> list[tuple[str, str, str]]:
     """Rows of a name, a value, and an interval or nothing."""
     rows = []
     for key, title in (_NAMES | {"ratio_quantile": "Ratio, 0.95"}).items():
-        text, (low, high) = correlation if key in _NAMES else ratio, summary.intervals[key]
-        between = f"{text(low)} to {text(high)}" if np.isfinite(low) else ""
-        rows.append((title, text(getattr(summary, key)), between))
+        value, (low, high) = getattr(summary, key), summary.intervals[key]
+        if key in _NAMES:
+            texts = [correlation(each) for each in (value, low, high)]
+        else:
+            texts = [ratio(value), ratio(low, 2), ratio(high, 2)]
+        rows.append((title, texts[0], f"{texts[1]} to {texts[2]}" if np.isfinite(low) else ""))
     proven = "none" if summary.proven_ratio is None else ratio(summary.proven_ratio)
     return [
         *rows,
@@ -147,7 +157,7 @@ def key_sentence(result: Gaps) -> str:
     if result.bounds is None or not result.bounds.any():
         return text
     share = (result.gaps[result.bounds > 0] / result.bounds[result.bounds > 0]).max()
-    return f"{text} No gap exceeds {number(100 * share, digits=3)}% of its pair's tightest bound."
+    return f"{text} The gaps reach up to {number(100 * share, digits=3)}% of their own bounds."
 
 
 def central_html(table: Floats, metrics: Sequence[Metric]) -> str:

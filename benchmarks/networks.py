@@ -1,0 +1,132 @@
+"""What the networks and their bounds must show. It prints the tables of docs/stability.md.
+
+python benchmarks/networks.py [central] [bounds] [trained] [separation]
+"""
+
+import argparse
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+from _common import data_set, print_table
+from scipy.stats import pearsonr
+
+import mdidm
+from mdidm._types import Floats
+from mdidm.analysis import _central
+from mdidm.analysis._gaps import gaps_between
+from mdidm.distances._registry import resolve
+from mdidm.graphs._generators import generate
+from mdidm.graphs._perturbations import perturb
+from mdidm.models._separating import separate
+
+DRAWS = 16
+NAMES = ("mean-didm", "didm", "tmd", "wl", "wwl")
+
+
+def _single_networks(draw: int) -> Floats:
+    """As `_central.table`, but each network is correlated alone and the ten figures averaged."""
+    trial, metrics, rows = _central.family(draw), [resolve(name) for name in NAMES], []
+    distances = [trial.distances(metric) for metric in metrics]
+    for aggregation in _central.KINDS:
+        models = _central.networks(trial, aggregation, metrics, draw).models
+        gaps = [gaps_between(model._outputs(trial.graphs), trial.pairs) for model in models]
+        rows.append([np.mean([_central.spearman(d, each) for each in gaps]) for d in distances])
+    return np.array(rows)
+
+
+def central() -> None:
+    together = _central.spread(DRAWS, [resolve(name) for name in NAMES])
+    alone = np.array([_single_networks(draw) for draw in range(DRAWS)])
+    for heading, tables in (("Ten together", together), ("One at a time", alone)):
+        rows = (
+            [kind, *(f"{v.mean():.2f} ({v.min():.2f} to {v.max():.2f})" for v in tables[:, k].T)]
+            for k, kind in enumerate(_central.KINDS)
+        )
+        print_table([heading, *NAMES], rows)
+
+
+def _random_graphs(count: int) -> list[mdidm.Graph]:
+    rng = np.random.RandomState(0)
+    settings = zip(rng.randint(1, 16, count).tolist(), rng.rand(count).tolist(), strict=True)
+    return [
+        generate("erdos-renyi", seed, nodes=nodes, p=p, features="random", dimensions=1)
+        for seed, (nodes, p) in enumerate(settings)
+    ]
+
+
+def _networks(graphs: mdidm.Collection) -> Iterator[tuple[str, mdidm.MPNN]]:
+    for kind in _central.KINDS:
+        wide = mdidm.MPNN.random(graphs, kind)
+        yield f"{kind}, random", wide
+        yield f"{kind}, width 1", mdidm.MPNN.random(graphs, kind, width=1, activation="abs")
+        yield f"{kind}, trained", wide.fit(graphs, epochs=100).model
+    mapped = mdidm.MPNN.random(graphs, "sum", message_map=True)
+    yield "sum with a message map, trained", mapped.fit(graphs, epochs=100).model
+
+
+def bounds() -> None:
+    made = _random_graphs(142)  # which make 10,011 pairs
+    sets = {
+        "random": mdidm.Collection(made, [g.n_edges > g.n_nodes for g in made]),
+        "MUTAG": data_set("MUTAG"),
+    }
+
+    def rows() -> Iterator[Sequence[str]]:
+        for title, graphs in sets.items():
+            pairs = np.column_stack(np.triu_indices(len(graphs), 1))
+            for name, model in _networks(graphs):
+                gaps = gaps_between(model._outputs(graphs), pairs)
+                limits = model._bounds(graphs)[tuple(pairs.T)]
+                broken = (gaps > limits * (1 + 1e-9)).sum()
+                closest = (gaps[limits > 1e-9] / limits[limits > 1e-9]).max()
+                yield title, name, f"{len(gaps):,}", str(broken), f"{closest:.3g}"
+
+    print_table(["Graphs", "Network", "Pairs", "Broken", "Largest gap ÷ bound"], rows())
+
+
+def trained() -> None:
+    def rows() -> Iterator[Sequence[str]]:
+        for title in ("MUTAG", "PROTEINS"):
+            graphs, rng = data_set(title), np.random.RandomState(0)
+            every = np.column_stack(np.triu_indices(len(graphs), 1))
+            pairs = every[rng.permutation(len(every))[:1000]]
+            for kind, names in (("sum", ("tmd", "wwl")), ("mean", ("mean-didm",))):
+                training = mdidm.MPNN.random(graphs, kind, depth=3).fit(graphs)
+                gaps = gaps_between(training.model._outputs(graphs), pairs)
+                score = f"{training.score:.0%} ({training.baseline:.0%})"
+                for name in names:
+                    distances = [mdidm.distance(graphs[i], graphs[j], name, 3) for i, j in pairs]
+                    yield title, kind, score, name, f"{pearsonr(distances, gaps)[0]:.2f}"
+
+    header = ["Data", "Network", "Held-out accuracy (commonest class)", "Distance", "Pearson"]
+    print_table(header, rows())
+
+
+def separation() -> None:
+    def rows() -> Iterator[Sequence[str]]:
+        found = {}
+        for name in ("feature-noise", "rewire", "sparsify", "add-edges"):
+            graphs = [generate("block-model", seed) for seed in range(6)]
+            found[name] = [separate(g, perturb(g, name, k).graph) for k, g in enumerate(graphs)]
+        for name, runs in (found | {"all": [r for each in found.values() for r in each]}).items():
+            shares = np.array([run.gap / run.distance for run in runs])
+            random = np.median([run.random_gaps / run.distance for run in runs])
+            spread = f"{shares.min():.0%} to {shares.max():.0%}"
+            yield name, f"{np.median(shares):.0%}", spread, f"{random:.1%}"
+
+    print_table(["Perturbation", "Trained, median", "Range", "Random, median"], rows())
+
+
+def main() -> None:
+    parts = {part.__name__: part for part in (central, bounds, trained, separation)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", metavar="PART", help=f"of: {', '.join(parts)}")
+    chosen = parser.parse_args().parts or list(parts)
+    if unknown := set(chosen) - set(parts):
+        parser.error(f"unknown part: {', '.join(sorted(unknown))}")
+    for name in chosen:
+        parts[name]()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,202 @@
+"""The model that the Stability page tries: ours, the host's, or one that ran elsewhere."""
+
+import os
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+import streamlit as st
+
+from mdidm._errors import InputError
+from mdidm._params import Param
+from mdidm._types import Progress
+from mdidm.analysis._central import KINDS
+from mdidm.analysis._labels import are_amounts
+from mdidm.analysis._probes import Probed
+from mdidm.analysis._trials import Trial
+from mdidm.distances._metric import Metric
+from mdidm.graphs._collection import Collection
+from mdidm.io._files import blame
+from mdidm.io._write import tu_zip
+from mdidm.models._mpnn import ACTIVATION, MPNN, NORM, SEED, WIDTH
+from mdidm.models._outside import load_callable, read_outputs, subject_of
+from mdidm.models._separating import law_among
+from mdidm.models._subjects import Networks, Subject
+from mdidm.models._training import EPOCHS, Training
+from mdidm.plots._network_charts import loss_chart
+from mdidm.ui import _collections, _jobs, _show, _widgets
+from mdidm.ui.stability._source import Source
+
+_OURS = {"ten": "Ten random networks", "one": "One random network", "trained": "A trained network"}
+AGGREGATIONS = {name: title for name, (title, _) in KINDS.items()}
+_SETTINGS = (
+    replace(WIDTH, high=256),
+    ACTIVATION,
+    NORM,
+    replace(SEED, high=2**24, label="Seed of the weights"),
+)
+_BIAS = Param("bias", "Biases", True)
+_MESSAGE_MAP = Param(
+    "message_map", "Message map", False, help="A linear map on the neighbours' sum."
+)
+_SWITCHES = {
+    "aggregation": ("Run the same weights with aggregation", AGGREGATIONS),
+    "readout": ("and with readout", {"mean": "mean", "sum": "sum"}),
+}
+
+
+@dataclass(frozen=True)
+class Choice:
+    kind: str
+    settings: dict[str, Any]  # of our networks; they also go into the report
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    subject: Subject
+    training: Training | None = None
+    trained_on: str = ""
+
+
+def pick() -> Choice:
+    hosted = {"own": "Your model"} if os.environ.get("MDIDM_MODEL") else {}
+    kinds = hosted | _OURS | {"upload": "Your model's outputs, as CSV"}
+    kind = _widgets.choice("**Model**", kinds, "stability.model")
+    if kind not in _OURS:
+        return Choice(kind, {})
+    aggregation = _widgets.choice("Aggregation", AGGREGATIONS, "stability.aggregation", pills=True)
+    params = [*_SETTINGS, replace(_BIAS, default=aggregation != "sum")]
+    params += [_MESSAGE_MAP] * (aggregation == "sum") + [replace(EPOCHS, high=5000)] * (
+        kind == "trained"
+    )
+    keys = {p.name: f"stability.network.{p.name}" for p in params}
+    keys["bias"] += f".{aggregation}"
+    switches = {
+        name: Param(name, label, "same", choices=("same", *titles))
+        for name, (label, titles) in _SWITCHES.items()
+    }
+    fold = _widgets.fold("Its settings", "network")
+    if fold.open:
+        with fold:
+            for param in params:
+                _widgets.control(param, keys[param.name])
+            for name, (label, titles) in _SWITCHES.items():
+                _widgets.choice(label, {"same": "as built"} | titles, f"stability.switch.{name}")
+    settings = {p.name: _widgets.value_of(p, keys[p.name]) for p in params}
+    switched = {
+        name: _widgets.value_of(p, f"stability.switch.{name}") for name, p in switches.items()
+    }
+    switch = {name: value for name, value in switched.items() if value != "same"}
+    return Choice(kind, settings | {"aggregation": aggregation, "switch": switch})
+
+
+def build(choice: Choice, source: Source, metrics: Sequence[Metric], trial: Trial | None) -> Model:
+    """Training and uploads draw their parts here."""
+    if choice.kind == "own":
+        spec = os.environ["MDIDM_MODEL"]
+        return Model(subject_of(load_callable(spec), spec))
+    if choice.kind == "upload":
+        if trial is None:
+            raise InputError(
+                "Uploaded outputs serve the first two views. For this one, choose one of our "
+                "networks, or start the app yourself with: mdidm app --model module:callable"
+            )
+        return Model(_uploaded(trial))
+    settings, trained = dict(choice.settings), choice.kind == "trained"
+    aggregation, switch, epochs = (
+        settings.pop(key, 0) for key in ("aggregation", "switch", "epochs")
+    )
+    graphs, seed = source.graphs, settings.pop("seed")
+    if trained and source.kind in ("central", "a"):
+        graphs = _collections.built_in()
+    settings |= law_among(metrics, aggregation, graphs)
+    seed += 0 if trained else source.draw
+    arguments = graphs, aggregation, metrics[0].depth, seed, 10 if choice.kind == "ten" else 1
+    make = partial(Networks.random, *arguments, **settings)
+    models, training = _jobs.cached(("networks", arguments, settings), make).models, None
+    if trained:
+        training = _trained(models[0], graphs, epochs, seed)
+        models = (training.model,)
+    switched = Networks(tuple(model.switch(**switch) for model in models) if switch else models)
+    return Model(switched, training, graphs.name or "the collection")
+
+
+def _trained(model: MPNN, graphs: Collection, epochs: int, seed: int) -> Training:
+    slot = st.empty()
+    regression = graphs.labels is not None and are_amounts(graphs.labels)
+
+    def run(progress: Progress) -> Training:
+        losses: list[tuple[float, float]] = []
+        due = time.monotonic()
+
+        def on_epoch(epoch: int, training: float, held_out: float) -> None:
+            nonlocal due
+            losses.append((training, held_out))
+            progress(epoch / epochs)
+            if time.monotonic() >= due:
+                due = time.monotonic() + 0.3
+                figure = loss_chart(np.array(losses), epochs)
+                slot.plotly_chart(figure, key=f"live loss {epoch}", config={"staticPlot": True})
+
+        return model.fit(graphs, regression=regression, epochs=epochs, seed=seed, on_epoch=on_epoch)
+
+    def seconds() -> float:
+        """From one timed epoch."""
+        wiring, start = model._design.wire(model._design.batch(graphs)), time.thread_time()
+        done = model._weights.forward(wiring)
+        model._weights.backward(wiring, done, done.output)
+        return epochs * (time.thread_time() - start)
+
+    training = _jobs.compute(("training", model, graphs, epochs, seed), run, "Training", seconds)
+    slot.empty()
+    return training
+
+
+def _uploaded(trial: Trial) -> Subject:
+    probed = _jobs.cached(("probed", trial), partial(Probed.of, trial))
+    template = "\n".join(["id,output", *(f"{key}," for key in probed.keys), ""])
+    left, right = st.columns(2, gap="medium")
+    with left:
+        st.markdown(
+            f"**Your code stays with you.** Download these {len(probed.graphs):,} graphs, run your "
+            "model on each, and upload one row for each: its id, then its outputs. A few graphs "
+            "come twice, to check that the model is a function of the graph."
+        )
+        with st.container(horizontal=True):
+            _show.download(
+                "The graphs (TU format)", lambda: tu_zip(probed.collection()), "graphs.zip"
+            )
+            _show.download("Their ids, in order", lambda: template, "ids.csv")
+    with right:
+        upload = st.file_uploader(
+            "The outputs", type=["csv", "tsv", "txt"], key="stability outputs"
+        )
+    kept = st.session_state.setdefault("uploaded outputs", {})  # an upload box forgets its file
+    if upload is not None:
+        with blame(upload.name):
+            subject = read_outputs(upload.getvalue(), probed.ids, probed.keys)
+        kept.clear()
+        kept[trial._digest] = subject
+    if trial._digest not in kept:
+        st.code(
+            "import mdidm\n\n"
+            'with open("outputs.csv", "w") as file:\n'
+            '    for graph in mdidm.load_collection("graphs.zip"):\n'
+            '        print(graph.name, *model(graph), sep=",", file=file)',
+            language="python",
+        )
+        raise _jobs.Waiting
+    found: Subject = kept[trial._digest]
+    return found
+
+
+def seconds_for(subject: Subject, source: Source, calls: int) -> float:
+    """About how long the host's model takes for this many graphs. Ours take next to nothing."""
+    if not subject.doubted or not hasattr(subject, "model"):
+        return 0.0
+    start = time.monotonic()
+    subject.outputs([source.graph], [f"graph {source.single}"])
+    return calls * (time.monotonic() - start)
