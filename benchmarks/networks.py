@@ -1,16 +1,16 @@
 """What the networks and their bounds must show. It prints the tables of docs/stability.md.
 
-python benchmarks/networks.py [central] [bounds] [trained] [separation]
+python -m benchmarks.networks [central] [bounds] [trained] [separation]
 """
 
 import argparse
 from collections.abc import Iterator, Sequence
 
 import numpy as np
-from _common import data_set, print_table
 from scipy.stats import pearsonr
 
 import mdidm
+from benchmarks._common import data_set, print_table
 from mdidm._types import Floats
 from mdidm.analysis import _central
 from mdidm.analysis._gaps import gaps_between

@@ -1,0 +1,85 @@
+import itertools
+
+import numpy as np
+import pytest
+
+import mdidm
+from mdidm import InputError
+from mdidm.analysis import _trials
+from mdidm.analysis._gaps import measure
+from mdidm.analysis._probes import Probed
+from mdidm.graphs._generators import generate
+from mdidm.io._write import tu_zip
+from mdidm.models._outside import read_outputs
+
+GRAPHS = [generate("block-model", k, nodes=5 + k, features="noisy") for k in range(6)]
+
+
+def on_graph_3(bad):
+    return lambda g: bad(g) if g.n_nodes == 8 else g.features.mean(axis=0)
+
+
+@pytest.mark.parametrize(
+    ("bad", "message"),
+    [
+        (lambda g: 1 / 0, "failed on graph 3 .*ZeroDivisionError"),
+        (lambda g: [np.nan, 0], "NaN on graph 3"),
+        (lambda g: [np.inf, 0], "infinite .* on graph 3"),
+        (lambda g: g.features, r"shape \(8, 2\) on graph 3"),
+        (lambda g: None, "on graph 3 .* returned None"),
+        (lambda g: ["1", "2"], "real numbers, and on graph 3"),
+        (lambda g: [[1], [1, 2]], "real numbers, and on graph 3"),
+    ],
+)
+def test_a_failing_model_gets_a_message_that_names_the_graph(bad, message):
+    with pytest.raises(InputError, match=message):
+        mdidm.stability(on_graph_3(bad), GRAPHS)
+
+
+def test_a_model_must_be_a_function_of_the_graph():
+    calls = itertools.count()
+    with pytest.raises(InputError, match=r"a second call .* dropout"):
+        mdidm.stability(lambda g: next(calls), GRAPHS)
+    with pytest.raises(InputError, match=r"relabelling .* the nodes' order"):
+        mdidm.stability(lambda g: g.features[0], GRAPHS)
+    notes = mdidm.stability(lambda g: g.features[0], GRAPHS, "wl", strict=False).notes
+    assert "not a function of the graph" in notes[0]
+
+
+def test_a_model_may_reuse_its_buffer():
+    buffer = np.zeros(2)
+    report = mdidm.stability(lambda g: np.mean(g.features, axis=0, out=buffer), GRAPHS, "wl")
+    assert np.allclose(report.outputs, [g.features.mean(axis=0) for g in GRAPHS])
+
+
+def test_outputs_from_elsewhere_give_the_models_own_report(tmp_path):
+    model, trial = mdidm.MPNN.random(GRAPHS), _trials.perturbed(GRAPHS, "rewire", sample=8)
+    probed = Probed.of(trial)
+    (tmp_path / "graphs.zip").write_bytes(tu_zip(probed.collection()))
+    graphs = mdidm.load_collection(tmp_path / "graphs.zip")
+    rows = [",".join([g.name, *map(str, model(g))]) for g in graphs][::-1]
+    subject = read_outputs("\n".join(rows).encode(), probed.ids, probed.keys)
+    result = measure(subject, trial, [mdidm.MeanDIDM()])
+    direct = mdidm.stability(model, GRAPHS, "mean-didm", perturbation="rewire", sample=8)
+    assert result._fault is None and np.allclose(result.gaps, direct.gaps)
+    assert Probed.of(_trials.perturbed(GRAPHS, "rewire", sample=8, seed=1)).keys != probed.keys
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("a,1\na,2\nz,3", "Missing .*'b'.* Repeated .*'a'.* Unknown .*'z'"),
+        ("id,out", "Missing ids"),
+        ("id,out\na,1\nb,nan", "b has 'nan'"),
+        ("a,1\nb,", "b has ''"),
+        ("a,1\nb,1,2", "b has 2 outputs and a has 1"),
+    ],
+)
+def test_faults_in_a_table_of_outputs_are_named(text, message):
+    with pytest.raises(InputError, match=message):
+        read_outputs(text.encode(), "AB", "ab")
+
+
+def test_a_spreadsheets_table_is_read():
+    found = read_outputs("\ufeffID;x;y\r\nb;1,5;2\r\na;-3;4e-1\r\n".encode(), "AB", "ab")
+    assert found.table.tolist() == [[-3, 0.4], [1.5, 2]]
