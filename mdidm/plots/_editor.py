@@ -44,7 +44,8 @@ def packed_layout(graph: Graph) -> Floats:
         points[nodes] = [left + side / 2, -top - side / 2] + own * (side - 0.5) / 2
         top, width = top + side, max(width, side)
     points -= (points.max(axis=0) + points.min(axis=0)) / 2
-    return points / np.maximum(np.abs(points).max(axis=0), 0.7 * np.abs(points).max())
+    points /= np.maximum(np.abs(points).max(axis=0), 0.7 * np.abs(points).max())
+    return points
 
 
 def _reach(points: Floats) -> float:

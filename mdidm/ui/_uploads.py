@@ -72,8 +72,8 @@ def take_in(sources: Sequence[Source], key: str, use: Callable[[str], None]) -> 
     content, memo = _jobs.key_of(sources), st.session_state.get(f"import:{key}", {})
     if memo.get("content") != content:
         grown = len(sources) == 2 and memo.get("content") == _jobs.key_of(sources[:1])
-        fresh = {"content": content, "options": {}, "added": memo.get("added") if grown else None}
-        memo = st.session_state[f"import:{key}"] = fresh
+        memo = {"content": content, "options": {}, "added": memo.get("added") if grown else None}
+        st.session_state[f"import:{key}"] = memo
     options = memo["options"]
     if memo.get("read with") != options:
         try:
