@@ -3,7 +3,9 @@
 Transport is monotone in its costs, so bounds on one layer give bounds on the next.
 """
 
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -18,6 +20,7 @@ from mdidm.distances._registry import resolve
 from mdidm.graphs._graph import Graph
 from mdidm.transport import _exact
 from mdidm.transport._pool import Meter
+from mdidm.transport._problem import Measures, Rule
 from mdidm.transport._sinkhorn import Sinkhorn, widened
 
 
@@ -54,10 +57,14 @@ def quick_settings(pair: Pair) -> Sinkhorn:
     return Sinkhorn(reg=0.04 * feature_spread(pair), max_iter=8)
 
 
-def _last_table(pair: Pair, solver: _recursion.Solver, meter: Meter, *planes: int) -> Floats:
-    for table in _recursion.tables(
-        pair.program, pair.rows.axes, pair.columns.axes, meter, solver, planes
-    ):
+def _last_table(pair: Pair, solve: Callable[..., Floats], meter: Meter, *planes: int) -> Floats:
+    """D_depth under one of the methods of `Sinkhorn`, which make no use of symmetry."""
+
+    def solver(table: Floats, rule: Rule, p: Measures, q: Measures, _: bool, at: Meter) -> Floats:
+        return solve(table, rule, p, q, at)
+
+    axes = pair.rows.axes, pair.columns.axes
+    for table in _recursion.tables(pair.program, *axes, meter, solver, planes):
         last = table
     return last
 
@@ -76,12 +83,8 @@ def _meter(pair: Pair, settings: Sinkhorn, progress: Progress | None) -> Meter:
 
 def bracket_pair(pair: Pair, settings: Sinkhorn, progress: Progress | None = None) -> Bracket:
     meter = _meter(pair, settings, progress)
-    tables = _last_table(
-        pair,
-        lambda table, rule, p, q, _, meter: settings.bounds(table, rule, p, q, meter),
-        meter,
-        2,
-    )
+    care = 2.0 ** max(0, pair.metric.depth - 4)  # each layer doubles the gap of those before it
+    tables = _last_table(pair, partial(settings.bounds, care=care), meter, 2)
     bounds = np.array([[_final(pair, table, meter)] for table in tables])
     bounds = widened(bounds, tables[1], pair.program.final, pair.rows.graphs, pair.columns.graphs)
     meter.finish()
@@ -91,12 +94,7 @@ def bracket_pair(pair: Pair, settings: Sinkhorn, progress: Progress | None = Non
 def estimate_pair(pair: Pair, settings: Sinkhorn, progress: Progress | None = None) -> float:
     """What Sinkhorn gives with no certificate. It shows the error, and bounds nothing."""
     meter = _meter(pair, settings, progress)
-    table = _last_table(
-        pair,
-        lambda table, rule, p, q, _, meter: settings.estimates(table, rule, p, q, meter),
-        meter,
-    )
-    value = _final(pair, table, meter)
+    value = _final(pair, _last_table(pair, settings.estimates, meter), meter)
     meter.finish()
     return value
 

@@ -60,7 +60,7 @@ def _curve(name: str, x: _Values, y: _Values, colour: str, dash: str = "", **mor
 
 def _rings(x: _Values, y: _Values, colour: str, **more: Any) -> Trace:
     marker = {"color": colour, "size": 11, "symbol": "circle-open", "line": {"width": 1.5}}
-    return _curve("Estimated", x, y, colour, mode="markers", marker=marker, **more)
+    return _curve("Estimate if idle", x, y, colour, mode="markers", marker=marker, **more)
 
 
 def _band(name: str, x: _Values, lower: _Values, upper: _Values) -> list[Trace]:
@@ -157,9 +157,9 @@ def run_times(sweep: Sweep, series: Mapping[str, Sequence[Run]]) -> Figure:
     worst = [
         first.timing.measured * sweep.worst(v) / sweep.worst(first.value) for v in sweep.values
     ]
-    traces.append(_curve("Worst case", sweep.values, worst, GREY, "dash"))
-    headroom = [10 * max(each.max() for each in shown)]
-    labels.append((f"Worst case: {sweep.worst_case}, slope only", GREY))
+    traces.append(_curve("Worst slope", sweep.values, worst, GREY, "dash"))
+    headroom = [20 * max(each.max() for each in shown)]
+    labels.append((f"Worst case: {sweep.worst_case}", GREY))
     text = "<br>".join(f'<span style="color:{colour}">■</span> {label}' for label, colour in labels)
     corner = {"xref": "paper", "yref": "paper", "x": 0.01, "y": 1, "yanchor": "top"}
     note = corner | {"text": text, "showarrow": False, "align": "left", "xanchor": "left"}

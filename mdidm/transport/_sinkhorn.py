@@ -19,6 +19,8 @@ SLACK = 1e-10
 #: Single precision has nothing to gain from more iterations than this.
 _USEFUL_ITERATIONS = 100_000
 
+_Laws = tuple[Measures, Measures]
+
 _REG = Param("reg", "Regularisation", 0.05)
 _MAX_ITER = Param("max_iter", "Iterations", 100, 1)
 
@@ -58,36 +60,41 @@ class Sinkhorn:
         return np.asarray((0.045 + 0.003 * usual) * lines + (0.004 + 0.0002 * usual) * cells)
 
     def bounds(
-        self, tables: Floats, rule: Rule, rows: Measures, columns: Measures, meter: Meter
-    ) -> Floats:
-        """A lower and an upper plane for the transport costs between all pairs of measures.
-
-        `tables` has a lower and an upper plane of costs. The bounds hold for any costs between.
-        """
-        if np.array_equal(*tables):
-            tables = tables[:1]
-        found = self._run(tables, rule, rows, columns, meter, certify=True)
-        return widened(found, tables[-1], rule, rows, columns)
-
-    def estimates(
-        self, table: Floats, rule: Rule, rows: Measures, columns: Measures, meter: Meter
-    ) -> Floats:
-        """The cost of Sinkhorn's plan as it stands, which may lie on either side of the truth."""
-        return np.asarray(self._run(table[None], rule, rows, columns, meter, certify=False)[0])
-
-    def _run(
         self,
         tables: Floats,
         rule: Rule,
         rows: Measures,
         columns: Measures,
         meter: Meter,
-        certify: bool,
+        care: float = 1.0,
     ) -> Floats:
+        """A lower and an upper plane for the transport costs between all pairs of measures.
+
+        `tables` has a lower and an upper plane of costs. The bounds hold for any costs between.
+        Spare iterations go on narrowing them, to a gap that `care` divides.
+        """
+        if np.array_equal(*tables):
+            tables = tables[:1]
+        # Half of reg at 100 iterations, and a sixtieth of it at 1,000.
+        close = 500 * self.reg / min(self.max_iter, _USEFUL_ITERATIONS) ** 1.5 / care
+        found = self._run(tables, rule, (rows, columns), meter, close)
+        return widened(found, tables[-1], rule, rows, columns)
+
+    def estimates(
+        self, table: Floats, rule: Rule, rows: Measures, columns: Measures, meter: Meter
+    ) -> Floats:
+        """The cost of Sinkhorn's plan as it stands, which may lie on either side of the truth."""
+        return np.asarray(self._run(table[None], rule, (rows, columns), meter, None)[0])
+
+    def _run(
+        self, tables: Floats, rule: Rule, laws: _Laws, meter: Meter, close: float | None
+    ) -> Floats:
+        """Without a gap that counts as `close`, nothing is certified."""
+        rows, columns = laws
         assert rule.kind == BALANCED
         out = np.empty((2, len(rows.total), len(columns.total)))
         largest = int(rows.sizes.max()), int(columns.sizes.max())
-        settings = self.reg, min(self.max_iter, _USEFUL_ITERATIONS), certify
+        settings = self.reg, min(self.max_iter, _USEFUL_ITERATIONS), close or 0.0, close is not None
 
         def solve(block: _exact.Block) -> None:
             scratch = _sinkhorn_kernels.scratch_for(*largest)

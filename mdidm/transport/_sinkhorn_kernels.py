@@ -275,11 +275,11 @@ def _one_problem(
     low: Pointer, high: Pointer, a: _Side, b: _Side, totals: Pointer, short: Pointer, settings: Any
 ) -> tuple[float, float]:
     """Cool down to the wanted regularisation, and below it while the bounds are far apart."""
-    reg, max_iter, certify = settings
+    reg, max_iter, close, certify = settings
     unit = _normalise(low, a, b)
     wanted = min(max(reg / unit, _FINEST), _COARSEST)
     now, left, patience = max(wanted, _START), max_iter, max(4, max_iter // 6)
-    lower, upper, began, close = 0.0, np.inf, max_iter, 500 * reg / max_iter**1.5
+    lower, upper, began = 0.0, np.inf, max_iter
     while left:
         limit = min(patience, _ABSORB)
         used, met = _iterate(a, b, now, left if left < limit + 2 else limit, 1 / max_iter)
@@ -319,13 +319,14 @@ def bound_block(
     rows: Any,
     columns: Any,
     block: tuple[int, int, int, int],
-    settings: tuple[float, int, bool],
+    settings: tuple[float, int, float, bool],
     out: Floats,
     scratch: Any,
 ) -> None:
     """Fill a block of both planes of `out`, from a lower and an upper table or from one table.
 
-    `settings` are reg, max_iter, and whether to certify. If not, both get Sinkhorn's own cost.
+    `settings` are reg, max_iter, the gap between the bounds that is close enough, and whether to
+    certify. If not, both planes get the cost of Sinkhorn's own plan.
     """
     costs, double, single, matrices, short = scratch
     low, high = address(costs, 0), address(costs, (len(tables) - 1) * costs.shape[1])

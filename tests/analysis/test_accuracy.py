@@ -59,7 +59,7 @@ def test_a_spent_budget_leaves_three_runs_whose_problems_are_counted(monkeypatch
     assert [run.problems < run.textbook for run in series["one-hot"]] == [True] * 3
 
     chart = plots.run_times(sweep, series)
-    worst = next(trace for trace in chart.data if trace.name == "Worst case")
+    worst = next(trace for trace in chart.data if trace.name == "Worst slope")
     assert (chart.layout.xaxis.type, chart.layout.yaxis.type) == ("log", "log")
     assert worst.y[0] == pytest.approx(series["random"][0].timing.measured)
     assert worst.y[1] / worst.y[0] == pytest.approx((40 / 30) ** 5 * np.log(40) / np.log(30))

@@ -39,7 +39,7 @@ def test_is_narrow_for_every_option_and_scale(metric, scale):
         assert upper - lower <= 0.01 * mdidm.distance(g, h, metric) + 0.005 * scale
 
 
-@pytest.mark.parametrize("depth", [2, 4])
+@pytest.mark.parametrize(("depth", "nodes"), [(2, 30), (4, 16), (10, 12)])
 @pytest.mark.parametrize(
     "params",
     [
@@ -51,8 +51,8 @@ def test_is_narrow_for_every_option_and_scale(metric, scale):
     ],
     ids=str,
 )
-def test_is_narrow_on_dense_graphs_even_at_distance_zero(params, depth):
-    g, h = dense_pair(**params)
+def test_is_narrow_on_dense_graphs_even_at_distance_zero(params, depth, nodes):
+    g, h = dense_pair(nodes, **params)
     for other in (h, relabelled(g, np.random.RandomState(0))):
         exact = mdidm.distance(g, other, depth=depth)
         lower, upper = mdidm.bracket(g, other, depth=depth, reg=0.01, max_iter=1000)

@@ -141,16 +141,17 @@ def _growth_sentence(sweep: _scaling.Sweep, series: Mapping[str, Sequence[Run]])
     last = fitted[-1].timing
     return (
         f"With continuous features the exponent is {exponent:.1f}, and the last run took "
-        f"{_words.lapse(last.measured)} against an estimate of {_words.lapse(last.estimated)}."
+        f"{_words.lapse(last.measured)} against an estimate of {_words.lapse(last.estimated)} "
+        "for an idle host."
     )
 
 
 def _saving_sentence(series: Mapping[str, Sequence[Run]]) -> str:
     plain, merged = series["random"][-1], series["one-hot"][-1]
     return (
-        f"In the last run with categorical features, node classes saved "
-        f"{merged.textbook - merged.problems:,} of {merged.textbook:,} transport problems. With "
-        f"continuous features they saved {plain.textbook - plain.problems:,} of {plain.textbook:,}."
+        f"In the last runs, node classes saved {merged.textbook - merged.problems:,} of "
+        f"{merged.textbook:,} problems with categorical features, and "
+        f"{plain.textbook - plain.problems:,} with continuous ones."
     )
 
 
