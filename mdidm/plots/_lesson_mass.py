@@ -24,20 +24,20 @@ def _places(points: Floats, name: str, symbol: str, shade: str) -> Trace:
 
 
 def plane(sand: Sand, plan: Floats) -> Figure:
-    """Each move is as wide as its mass, and says its mass and distance."""
+    """Each move is as wide as its mass, and is labelled with it."""
     traces, tags = [], []
     for i, j in np.argwhere(plan):
         start, end = sand.piles[[i]], sand.holes[[j]]
         traces.append(lines(start, end, FAINT, 42 * plan[i, j]))
         x, y = (start + end)[0] / 2
-        text = f"{Fraction(plan[i, j]).limit_denominator(60)} × {sand.costs[i, j]:.4g}"
+        text = str(Fraction(plan[i, j]).limit_denominator(60))
         tags.append(
             {"x": x, "y": y, "text": text, "showarrow": False}
             | {"bgcolor": "white", "font": {"color": "#1B2430", "size": 14}}
         )
     traces.append(_places(sand.piles, "pile", "circle", colour(0)))
     traces.append(_places(sand.holes, "hole", "square", colour(5)))
-    across = axis("x", range=[-0.7, POSITIONS[-1] + 0.7], dtick=1, showgrid=True)
+    across = axis("x", range=[-0.9, POSITIONS[-1] + 0.9], dtick=1, showgrid=True)
     up = axis("y", scaleanchor="x", dtick=1)
     return figure(traces, across, up, height=_HEIGHT, annotations=tags, dragmode=False)
 

@@ -5,7 +5,6 @@ from string import ascii_lowercase
 
 import numpy as np
 
-from mdidm._text import count
 from mdidm.analysis.lessons._trees import Refinement, Tree
 from mdidm.plots._colouring import Colouring
 from mdidm.plots._drawing import drawing, edge_lines, placed, rings
@@ -60,7 +59,7 @@ def trees(found: Refinement, rounds: int, nodes: Sequence[int]) -> Figure:
         | {"text": [tree.node for tree, _, _ in spots], "textfont": {"color": "white", "size": 12}}
     )
     headings = [
-        {"text": f"What <b>node {node}</b> knows after {count(rounds, 'round')}"}
+        {"text": f"The tree of <b>node {node}</b>"}
         | {"x": panel + 0.5, "y": 1, "yref": "paper", "yanchor": "bottom", "showarrow": False}
         for panel, node in enumerate(nodes)
     ]

@@ -4,7 +4,7 @@ from mdidm._text import NOISE, number
 from mdidm.analysis.lessons import _aggregation
 from mdidm.plots import _lesson_graphs, _lesson_networks
 from mdidm.ui.lessons._lesson import Buttons, Lesson, Picture, Scene
-from mdidm.ui.lessons._notation import decimal, fraction, labelled
+from mdidm.ui.lessons._notation import BESIDE, decimal, fraction, labelled
 
 _PAIRS = {"c4-k4": "C4, K4", "c3-c6": "C3, C6", "c6-triangles": "C6, two triangles"}
 _AGGREGATIONS = {"mean": "Mean", "normalized-sum": "Sum ÷ n", "sum": "Sum"}
@@ -33,9 +33,9 @@ def _scene(pair: str, aggregation: str) -> Scene:
             ]
         ],
         [
-            rf"h_i \leftarrow \sigma\big(h_i W_s + {heard} W_n + b\big) \qquad "
-            rf"\text{{round 1: }} m = {a} \text{{ in A}},\ {b} \text{{ in B}}",
-            rf"\|f(A) - f(B)\| = \mathbf{{{decimal(found.gap)}}} \qquad "
+            rf"h_i \leftarrow \sigma\big(h_i W_s + {heard} W_n + b\big){BESIDE}"
+            rf"{{\text{{round 1: }} m = {a} \text{{ in A}},\ {b} \text{{ in B}}}}",
+            rf"\|f(A) - f(B)\| = \mathbf{{{decimal(found.gap)}}}{BESIDE}"
             rf"\text{{its own distance, {title}}} = \mathbf{{{decimal(found.distance)}}}",
         ],
         "**A mean separates none of the pairs. Both sums separate the first two.** The mean of "

@@ -26,7 +26,7 @@ def _scene(position: int, plan: str) -> Scene:
             [
                 Picture(
                     _lesson_mass.plane(found, chosen),
-                    f"This plan makes {used.sum()} moves. A wider line carries more sand.",
+                    f"This plan makes {used.sum()} moves. Each line says how much sand it carries.",
                     2,
                 ),
                 Picture(_lesson_mass.cost_table(found), "The distance of every possible move."),

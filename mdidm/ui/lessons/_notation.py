@@ -6,6 +6,9 @@ from fractions import Fraction
 from mdidm._text import NOISE
 from mdidm.plots._cell import _tex
 
+#: Between formulas that share a line where there is room.
+BESIDE = r" \qquad\allowbreak "
+
 
 def decimal(value: float) -> str:
     """The lessons' features are of size 1, which sets the scale of rounding noise."""

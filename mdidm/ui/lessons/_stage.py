@@ -8,6 +8,12 @@ import streamlit as st
 from mdidm.ui import _jobs, _show, _state
 from mdidm.ui.lessons._lesson import Job, Lesson, Scene
 
+#: On a phone a formula breaks into lines, or else its result would be out of sight.
+_WRAPPING = """<style>
+.st-key-stage .katex-display > .katex { white-space: normal; }
+@media (max-width: 640px) { .st-key-stage .katex-html > span { margin-bottom: 0.5em; } }
+</style>"""
+
 
 def _answer_key(lesson: Lesson) -> str:
     """Not a setting, so that a shared link never gives the answer away."""
@@ -48,7 +54,8 @@ def _pictures(lesson: Lesson, scene: Scene) -> None:
 def show(lesson: Lesson) -> Scene | None:
     """Returns None if the visitor has stopped the lesson's work."""
     left, right = st.columns([9, 16], gap="medium")
-    words, stage = left.container(gap="xsmall"), right.container(gap="xsmall")
+    words, stage = left.container(gap="xsmall"), right.container(gap="xsmall", key="stage")
+    st.html(_WRAPPING)
     with words:
         st.markdown(lesson.setting)
         st.info(f"**Predict.** {lesson.question}")

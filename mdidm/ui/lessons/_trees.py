@@ -6,7 +6,7 @@ from mdidm.distances._wl_histogram import WLHistogram
 from mdidm.plots import _lesson_trees
 from mdidm.plots._theme import colour
 from mdidm.ui.lessons._lesson import Buttons, Lesson, Picture, Scene, Slider
-from mdidm.ui.lessons._notation import labelled
+from mdidm.ui.lessons._notation import BESIDE, labelled
 
 _PAIRS = {"3-5": (3, 5), "1-2": (1, 2), "5-6": (5, 6)}
 
@@ -39,12 +39,13 @@ def _scene(rounds: int, nodes: str) -> Scene:
                 Picture(
                     _lesson_trees.trees(found, rounds, (i, j)),
                     f"After {count(rounds, 'round')} the graph has "
-                    f"{count(len(set(colours)), 'colour')}. These trees have {verdict}. Below the "
-                    "top, a node wears the colour that it had when it spoke.",
+                    f"{count(len(set(colours)), 'colour')}. A node's tree is all that has reached "
+                    f"it. These two have {verdict}. A lower node wears the colour it had when it "
+                    "spoke.",
                 )
             ],
         ],
-        [rf"{_rule(found, rounds, i)} \qquad {_rule(found, rounds, j)}"],
+        [BESIDE.join(f"{{{_rule(found, rounds, node)}}}" for node in (i, j))],
         f"**Nodes 3 and 5 part in round {found.parting(3, 5)}; nodes 5 and 6 never do**, since "
         "they are mirror images. Two nodes share a colour exactly when their trees have the same "
         "shape. This is the Weisfeiler–Leman (WL) test. A message-passing network sees only these "

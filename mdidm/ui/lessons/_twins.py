@@ -6,7 +6,7 @@ from mdidm.plots import _lesson_graphs
 from mdidm.plots._theme import distance_colour
 from mdidm.ui._show import Tile
 from mdidm.ui.lessons._lesson import Buttons, Lesson, Picture, Scene, Slider
-from mdidm.ui.lessons._notation import fraction, labelled
+from mdidm.ui.lessons._notation import BESIDE, fraction, labelled
 
 _CHANGES = {
     "twins": "A twin has the same colour and the same neighbours as its original.",
@@ -41,7 +41,7 @@ def _scene(change: str, extra: int) -> Scene:
         [[Picture(_lesson_graphs.enlarged(*found.recipes, _twins.WATCHED), _CHANGES[change])]],
         [
             r"\text{The ringed node's blue neighbours, in A} \to \text{in B:}",
-            r" \qquad ".join(heard),
+            BESIDE.join(heard),
         ],
         "**Copies: DIDM and TMD. A hub: all four.** Copies keep each node's neighbours, but thin "
         "the graph out, which DIDM measures, and add nodes, which TMD counts. Twins keep every "
