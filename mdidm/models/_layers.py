@@ -35,6 +35,17 @@ class Dense(NamedTuple):
     bias: Floats
 
 
+class Bends(NamedTuple):
+    """A 1-Lipschitz activation for each unit, piecewise linear through its column of points."""
+
+    knots: Floats
+    values: Floats
+
+    def __call__(self, x: Floats) -> Floats:
+        units = zip(x.T, self.knots.T, self.values.T, strict=True)
+        return np.column_stack([np.interp(*unit) for unit in units])
+
+
 class Norms(NamedTuple):
     """The spectral norms of one layer."""
 
@@ -73,6 +84,7 @@ class Weights:
     head: tuple[Dense, ...]
     activation: str
     gin: bool
+    bends: Bends | None = None  # in place of the last layer's σ, once training is over
 
     def mixing(self, layer: Layer) -> Floats:
         """W_n for each relation."""
@@ -114,7 +126,8 @@ class Weights:
             if layer.edge.size:
                 total += wiring.edges @ layer.edge
             before.append(total)
-            states.append(sigma(total))
+            bent = self.bends if len(before) == len(self.layers) else None
+            states.append((bent or sigma)(total))
         head = [wiring.pool @ states[-1]]
         for k, dense in enumerate(self.head):
             head.append((sigma(head[-1]) if k else head[-1]) @ dense.weight + dense.bias)
@@ -123,14 +136,24 @@ class Weights:
     def backward(self, wiring: Wiring, done: Pass, slope: Floats) -> "Weights":
         """The gradient of a loss whose gradient in the outputs is `slope`."""
         sigma, sigma_slope = ACTIVATIONS[self.activation]
-        head, layers = [], []
+        head = []
         for k, dense in reversed(list(enumerate(self.head))):
             x = done.head[k]
             head.append(Dense((sigma(x) if k else x).T @ slope, slope.sum(axis=0)))
             slope = slope @ dense.weight.T * (sigma_slope(x) if k else 1.0)
         slope = wiring.pool.T @ slope
+        layers = (
+            self.through_layers(wiring, done, slope * sigma_slope(done.before[-1]))
+            if self.layers
+            else ()
+        )
+        return Weights(layers, tuple(head[::-1]), self.activation, self.gin)
+
+    def through_layers(self, wiring: Wiring, done: Pass, here: Floats) -> tuple[Layer, ...]:
+        """The layers' gradients, given the gradient in the argument of the last σ."""
+        layers = []
         for t, layer in reversed(list(enumerate(self.layers))):
-            h, here = done.states[t], slope * sigma_slope(done.before[t])
+            h = done.states[t]
             sent = [gather.T @ here for gather in wiring.gather]
             own, mixing = h.T @ here, np.stack([h.T @ each for each in sent])
             if self.gin:
@@ -140,7 +163,8 @@ class Weights:
                 slope = here @ layer.own.T
                 for each, matrix in zip(sent, self.mixing(layer), strict=True):
                     slope += each @ matrix.T
-        return Weights(tuple(layers[::-1]), tuple(head[::-1]), self.activation, self.gin)
+                here = slope * ACTIVATIONS[self.activation][1](done.before[t - 1])
+        return tuple(layers[::-1])
 
 
 def with_norm(rng: np.random.RandomState, rows: int, columns: int, norm: float) -> Floats:

@@ -248,7 +248,7 @@ class MPNN:
         digest = hashlib.sha256(
             repr((self._design, weights.activation, weights.gin, shapes)).encode()
         )
-        for array in weights.arrays():
+        for array in (*weights.arrays(), *(weights.bends or ())):
             digest.update(array.tobytes())
         return digest.hexdigest()
 

@@ -12,7 +12,7 @@ from mdidm.distances._mean_didm import MeanDIDM
 from mdidm.distances._metric import Metric
 from mdidm.distances._pair import distance
 from mdidm.graphs._graph import Graph
-from mdidm.models._layers import Adam, Dense, Layer, Weights, Wiring
+from mdidm.models._layers import Adam, Bends, Dense, Layer, Weights, Wiring
 from mdidm.models._mpnn import MPNN
 
 _RANDOM = 10
@@ -75,7 +75,10 @@ def separate(
     starts: int = 2,
     progress: Progress | None = None,
 ) -> Separation:
-    """Widen the gap by projected gradient ascent from a few starts, and keep the best network."""
+    """Widen the gap by projected gradient ascent from a few starts, and keep the best network.
+
+    Inner layers use σ = |·|. Each unit of the last layer gets the best 1-Lipschitz σ there is.
+    """
     metric = metric or MeanDIDM()
     drawn = [
         network_for([g, h], metric, (seed * _RANDOM + k) % 2**32, width) for k in range(_RANDOM)
@@ -84,27 +87,46 @@ def separate(
     wiring = design.wire(design.batch([g, h]))
     scale = float(np.ptp(wiring.features[:-1], axis=0).max()) or 1.0
     rng = np.random.RandomState(seed)
-    best, widest, curve = drawn[0]._weights, -1.0, []
-    for start in range(starts):
+    signed = np.array([1.0, -1.0]) @ wiring.pool
+    best = _start(rng, drawn[0]._weights, wiring, metric.edge_cost)
+    widest, curve = 0.0, []
+    for start in range(starts if metric.depth else 0):
         weights = _start(rng, drawn[start % _RANDOM]._weights, wiring, metric.edge_cost)
-        adam = Adam(weights)
+        adam, still = Adam(weights), tuple(Dense(0 * w, 0 * b) for w, b in weights.head)
         for step in range(steps):
             done = weights.forward(wiring)
-            apart = done.output[0] - done.output[1]
+            apart, slope, bends = _best_bends(done.before[-1], signed)
             gap = float(np.linalg.norm(apart))
             if gap > widest:
-                best, widest = weights, gap
+                best, widest = replace(weights, bends=bends), gap
             curve.append(widest)
-            slope = np.stack([-apart, apart]) / (gap or 1.0)
-            gradient = weights.backward(wiring, done, slope)
+            layers = weights.through_layers(wiring, done, -slope * apart / (gap or 1.0))
+            gradient = replace(weights, layers=layers, head=still)
             moved = adam.step(weights, gradient, _RATE * (1 - step / steps))
             weights = _feasible(weights, moved, scale, metric.edge_cost)
             if progress and step % 20 == 0:
                 progress((start * steps + step) / (starts * steps))
-    outputs = [model._weights.forward(wiring).output for model in drawn]
-    random_gaps = np.array([np.linalg.norm(a - b) for a, b in outputs])
-    found = MPNN(design, best)
-    return Separation(found, distance(g, h, metric), widest, random_gaps, np.array(curve), scale)
+    outputs = [each.forward(wiring).output for each in (best, *(m._weights for m in drawn))]
+    gaps = np.array([np.linalg.norm(a - b) for a, b in outputs])
+    path = np.array(curve or [gaps[0]])
+    return Separation(
+        MPNN(design, best), distance(g, h, metric), gaps[0].item(), gaps[1:], path, scale
+    )
+
+
+def _best_bends(values: Floats, signed: Floats) -> tuple[Floats, Floats, Bends]:
+    """For each unit: the widest gap that any 1-Lipschitz σ gives, its gradient, and that σ.
+
+    By Kantorovich's duality the gap is the transport cost, on the line, between the two graphs'
+    values of the unit. `signed` is each node's mass, negative in the second graph.
+    """
+    order = np.argsort(values, axis=0)
+    knots, ahead = np.take_along_axis(values, order, axis=0), np.cumsum(signed[order], axis=0)
+    lengths, slope = np.diff(knots, axis=0), np.empty_like(values)
+    np.put_along_axis(slope, order, np.abs(ahead - signed[order]) - np.abs(ahead), axis=0)
+    heights = np.cumsum(-np.sign(ahead[:-1]) * lengths, axis=0)
+    bends = Bends(knots, np.vstack([np.zeros(values.shape[1]), heights]))
+    return (np.abs(ahead[:-1]) * lengths).sum(axis=0), slope, bends
 
 
 def _clipped(matrices: Floats, limit: float) -> Floats:

@@ -154,7 +154,7 @@ def _with_new_head(
     first = rng.standard_normal((width, width)) / np.sqrt(width)
     last = 0.1 * rng.standard_normal((width, outputs)) / np.sqrt(width)
     head = Dense(first, -readout.mean(axis=0) @ first), Dense(last, np.zeros(outputs))
-    return replace(weights, head=head)
+    return replace(weights, head=head, bends=None)
 
 
 def _trainable(gradient: Weights, design: Design) -> Weights:

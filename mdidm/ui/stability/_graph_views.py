@@ -71,14 +71,10 @@ def sweeps(lab: Lab) -> None:
     require_size(graph, name, top)
 
     def seconds() -> float:
-        copies, growth = (
-            seeds * len(_sweeps.levels(name, top)),
-            _sweeps.largest_size(graph, name, top) / graph.n_nodes,
-        )
-        each = sum(pair_seconds(graph, graph, metric) for metric in metrics)
-        return copies * (each * (1 + growth) + 0.004) + _model.seconds_for(
-            subject, lab.source, copies
-        )
+        copies: int = seeds * len(_sweeps.levels(name, top))
+        growth = _sweeps.largest_size(graph, name, top) / graph.n_nodes
+        each = (1 + growth) * sum(pair_seconds(graph, graph, metric) for metric in metrics)
+        return copies * (each + 0.004) + _model.seconds_for(subject, lab.source, copies)
 
     run = partial(_sweeps.sweep, subject, graph, name, metrics, top, seeds)
     result = _jobs.compute(
