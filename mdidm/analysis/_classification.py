@@ -113,9 +113,8 @@ def folds(classes: Ints, most: int, seed: int = 0) -> Iterator[tuple[Ints, Ints]
         yield np.flatnonzero(fold != held_out), np.flatnonzero(fold == held_out)
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class Score:
-    guesses: Ints  # for each graph, from the fold that held it out
     accuracy: float  # over all graphs
     spread: float  # the standard deviation of the folds' accuracies
 
@@ -135,4 +134,4 @@ def cross_validate(
         if part is not None:
             part(1.0)
     right = guesses == classes
-    return Score(guesses, float(right.mean()), float(np.std([right[t].mean() for _, t in splits])))
+    return Score(float(right.mean()), float(np.std([right[t].mean() for _, t in splits])))

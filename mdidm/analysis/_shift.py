@@ -38,6 +38,16 @@ def split(graphs: Sequence[Graph], how: str, share: float, seed: int = 0) -> tup
     return np.sort(order[:-tested]), np.sort(order[-tested:])
 
 
+def feature_warning(train: Sequence[Graph], test: Sequence[Graph]) -> str | None:
+    mine, theirs = (
+        {name.partition("=")[0] for graph in graphs for name in graph.feature_names or ()}
+        for graphs in (train, test)
+    )
+    if mine and theirs and not mine & theirs:
+        return "The two collections share no feature, and the distances mostly measure that."
+    return None
+
+
 def _work(n: int, m: int) -> float:
     return float(_exact.work_by_row(np.array([n]), np.array([m]), False)[0])
 

@@ -119,6 +119,8 @@ def run(arguments: argparse.Namespace) -> int:
         tested = _inputs.read_collection(arguments.test, arguments)
         graphs, offset = [*first, *tested], len(first)
         train, test = np.arange(len(first)), np.arange(len(tested))
+        if warning := _shift.feature_warning(first, tested):
+            print(warning, file=sys.stderr)
     errors = _errors(arguments.predictions, first, tested, test) if arguments.predictions else None
     for caveat in metric._caveats(graphs):
         print(caveat, file=sys.stderr)

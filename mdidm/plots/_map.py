@@ -14,7 +14,7 @@ from mdidm.plots._colouring import Colouring
 from mdidm.plots._drawing import describe_nodes, edge_lines, edge_pairs, node_size, rings
 from mdidm.plots._heatmap import heatmap
 from mdidm.plots._layout import layout
-from mdidm.plots._theme import FAINT, GREY, Figure, Trace, axis, figure, plain, translucent
+from mdidm.plots._theme import ACCENT, FAINT, GREY, Figure, Trace, axis, figure, plain, translucent
 
 #: A larger matrix is drawn as the means of blocks.
 MOST_CELLS = 200
@@ -87,7 +87,7 @@ def scatter_map(
                 )
     if ringed is not None:
         widest = size[(points == points[ringed]).all(axis=1)].max()
-        traces.append(rings(points[[ringed]], widest + 10, GREY, unselected=steady))
+        traces.append(rings(points[[ringed]], widest + 10, ACCENT, unselected=steady))
     x, y = (axis(f"{method} {k}", showticklabels=False, showgrid=False) for k in (1, 2))
     return figure(
         traces,

@@ -128,6 +128,13 @@ def test_blow_ups_and_copies_cap_the_accuracy(metric, cap):
     assert duplicates(matrix, classes_of(graphs.labels).of_graph).accuracy_cap == pytest.approx(cap)
 
 
+@pytest.mark.parametrize("unit", [1e-12, 1, 1e12])
+@pytest.mark.parametrize("metric", ["mean-didm", "wl-histogram"])
+def test_the_unit_of_the_features_makes_no_duplicates(metric, unit):
+    graphs = [mdidm.Graph([[0]], [value * unit]) for value in (1, 2, 2, 3)]
+    assert duplicates(without_noise(mdidm.pairwise(graphs, metric=metric), graphs)).n_distinct == 3
+
+
 def test_k_medoids_on_mutag_is_within_the_published_spread(real_data, tmp_path):
     _, *rows = reproduce.clustering_rows({"MUTAG": reproduce.data_set("MUTAG")}, tmp_path)
     assert len(rows) == 4

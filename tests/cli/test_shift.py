@@ -46,6 +46,14 @@ def test_the_exit_status_needs_a_threshold(capsys):
     assert "1 test graph (0) at distance 0" in capsys.readouterr().out
 
 
+def test_collections_without_a_common_feature_get_a_warning(capsys):
+    for name in "xy":
+        mdidm.save([mdidm.Graph([[0]], [1], feature_names=[name])] * 2, f"{name}.zip")
+    for test, warned in (("x.zip", False), ("y.zip", True)):
+        assert main(["shift", "x.zip", test, "--permutations", "9"]) == 0
+        assert ("share no feature" in capsys.readouterr().err) == warned
+
+
 def test_a_split_keeps_the_numbers_of_the_graphs(capsys):
     Path("all.txt").write_text("1\n" * 8)
     words = ["--split", "random", "--test-share", "0.4", "--depth", "0", "--predictions", "all.txt"]

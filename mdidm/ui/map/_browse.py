@@ -25,9 +25,8 @@ def neighbours(scene: Scene) -> None:
     graph, names = _parts.current_graph(scene), dict(enumerate(scene.names))
     with st.container(horizontal=True, vertical_alignment="center"):
         save = partial(_state.store, "map.graph")
-        _widgets.pick(
-            "Graph", names, "map.graph", graph, save, width=260, label_visibility="collapsed"
-        )
+        key = f"map.graph.{scene.graphs._digest}"  # or the box keeps an earlier collection's name
+        _widgets.pick("Graph", names, key, graph, save, width=260, label_visibility="collapsed")
         space = _parts.focus_control(scene.spaces, label_visibility="collapsed")
     others = nearest(space.matrix, graph, len(names)).tolist()
     captions = [f"At distance {number(space.matrix[graph, other])}" for other in others[:3]]
@@ -44,7 +43,7 @@ def neighbours(scene: Scene) -> None:
     _show.table(rows, "neighbours", digits=4, height=min(250, 38 + 35 * len(others)))
     with st.container(horizontal=True, vertical_alignment="bottom"):
         titles = {other: names[other] for other in others}
-        other = _widgets.choice("Compare it with any graph", titles, "map.other", width=260)
+        other = _parts.passing_choice("Compare it with any graph", titles)
         _parts.compare_button(scene, space, graph, other, "any", "Open this pair in Compare")
 
 
@@ -144,7 +143,7 @@ def duplicate_groups(scene: Scene) -> None:
         for k, (group, lost) in enumerate(zip(found.groups, found.lost, strict=True))
     }
     with row:
-        members = found.groups[_widgets.choice("Group", titles, "map.group", width=260)]
+        members = found.groups[_parts.passing_choice("Group", titles)]
     if scene.classes is not None:  # one of each label comes first
         firsts = np.sort(np.unique(scene.classes.of_graph[members], return_index=True)[1])
         members = np.concatenate([members[firsts], np.delete(members, firsts)])

@@ -10,6 +10,7 @@ from mdidm._params import Param
 from mdidm._text import count
 from mdidm.analysis import _embedding
 from mdidm.analysis._embedding import METHODS, Embedding
+from mdidm.graphs._collection import Collection
 from mdidm.plots import _collection, _map
 from mdidm.plots._colouring import Colouring
 from mdidm.ui import _jobs, _show, _state, _widgets
@@ -46,14 +47,17 @@ def _embeddings(scene: Scene) -> list[Embedding]:
     return together("The maps", jobs)
 
 
-def _colouring(scene: Scene) -> Colouring:
-    graphs = scene.graphs
+def _colour_control(graphs: Collection) -> str:
     titles = {} if graphs.labels is None else {"label": "By label"}
     titles |= {"cluster": "By cluster", "nodes": "By size in nodes", "edges": "By size in edges"}
     titles |= {f"attribute:{name}": f"By {name[:40]}" for name in graphs.attributes}
-    choice = _widgets.choice(
-        "Colour", titles, "map.colour", label_visibility="collapsed", width=190
+    return str(
+        _widgets.choice("Colour", titles, "map.colour", label_visibility="collapsed", width=190)
     )
+
+
+def _colouring(scene: Scene, choice: str) -> Colouring:
+    graphs = scene.graphs
     if choice == "label" and graphs.labels is not None:
         return _map.by_column("", graphs.labels)
     if choice == "cluster":
@@ -103,12 +107,15 @@ def _summary(scene: Scene, embeddings: Sequence[Embedding], lit: Sequence[int]) 
 
 
 def show(scene: Scene) -> None:
-    with st.container(horizontal=True, vertical_alignment="center"):
+    row = st.container(horizontal=True, vertical_alignment="center")
+    with row:
         _widgets.choice("Map", METHODS, "map.method", pills=True, label_visibility="collapsed")
-        colouring = _colouring(scene)
+        choice = _colour_control(scene.graphs)
+    with st.container(gap=None):
+        colouring, embeddings = _colouring(scene, choice), _embeddings(scene)
+    with row:
         _parts.legend(colouring, colouring.title)
-    embeddings, lit = _embeddings(scene), _parts.selection(scene)
-    ringed, n = _parts.current_graph(scene), len(scene.spaces)
+    lit, ringed, n = _parts.selection(scene), _parts.current_graph(scene), len(scene.spaces)
     for column, space, found in zip(_parts.grid(n), scene.spaces, embeddings, strict=True):
         figure = _map.scatter_map(
             _embedding.turned_like(found.points, embeddings[0].points),

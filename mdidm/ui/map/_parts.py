@@ -2,7 +2,7 @@
 
 import html
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -33,6 +33,14 @@ def focus_control(spaces: Sequence[Space], **arguments: Any) -> Space:
     titles = {each.name: each.title for each in spaces}
     _widgets.pick("Distance", titles, "map.distance", space.name, save, pills=True, **arguments)
     return space
+
+
+def passing_choice(label: str, titles: Mapping[int, str]) -> int:
+    """A list that returns to its first entry whenever its entries change."""
+    key = f"map:{label}:{_jobs.key_of(titles)}"
+    return int(
+        st.selectbox(label, list(titles), format_func=titles.__getitem__, key=key, width=260)
+    )
 
 
 def current_graph(scene: Scene) -> int:

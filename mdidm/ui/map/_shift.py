@@ -56,8 +56,10 @@ def _parts_of(scene: Scene, kind: str, seed: int, share: float) -> tuple[_Part, 
             f"Together these are {len(both):,} graphs, and the app's limit is "
             f"{_limits.app_graphs():,}. Use fewer, or the command `mdidm shift`."
         )
-    sides = (_Part(each, np.arange(len(each.collection))) for each in (scene.chosen, other))
-    return next(sides), next(sides), both
+    if warning := _shift.feature_warning(scene.graphs, other.collection):
+        _show.notice(warning, "warning")
+    first, second = (_Part(c, np.arange(len(c.collection))) for c in (scene.chosen, other))
+    return first, second, both
 
 
 def _tiles(found: _shift.Shift, series: Series) -> None:
@@ -110,7 +112,7 @@ def _nearest(found: _shift.Shift, train: _Part, test: _Part, metric: Metric) -> 
     }
     _show.table(rows, "nearest", digits=4, height=min(250, 38 + 35 * len(order)))
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        k = _widgets.choice("Test graph", {k: mine[k] for k in order}, "map.shift.graph", width=240)
+        k = _parts.passing_choice("Test graph", {k: mine[k] for k in order})
         a, b = (
             test.source.recipe(test.graphs[k]),
             train.source.recipe(train.graphs[found.nearest[k]]),
