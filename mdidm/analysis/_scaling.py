@@ -52,7 +52,7 @@ SWEEPS = {
         "Nodes, sparse",
         "Nodes",
         "mean degree 5, depth 2",
-        (80, 120, 180, 270, 400, 600, 900),
+        (70, 100, 150, 220, 320, 470, 700),  # beyond that, one run would pay for importing POT
         lambda n: (n, 5, 2),
         "N⁵ log N",
         _worst_in_nodes,
