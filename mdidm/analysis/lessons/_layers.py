@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from mdidm._types import Floats
-from mdidm.distances._explain import Carried, Cell, Moved, explain
+from mdidm.distances._explain import Cell, Moved, explain
 from mdidm.distances._mean_didm import MeanDIDM
 from mdidm.distances._pair import Comparison, compare
 from mdidm.graphs._graph import Graph
@@ -19,8 +19,16 @@ class Worked:
     graphs: tuple[Graph, Graph]
     comparison: Comparison
     cell: Cell
-    own: float
-    moved: Moved
+
+    @property
+    def own(self) -> float:
+        return self.cell.parts[0].value
+
+    @property
+    def moved(self) -> Moved:
+        neighbours = self.cell.parts[1]
+        assert isinstance(neighbours, Moved)
+        return neighbours
 
     def final_moves(self) -> tuple[Floats, Floats]:
         """The masses and costs of the transport between the two graphs' nodes."""
@@ -41,7 +49,4 @@ def recipes() -> tuple[Recipe, Recipe]:
 
 def worked(layer: int, i: int, j: int) -> Worked:
     (g, h), metric = map(from_recipe, recipes()), MeanDIDM(layer)
-    cell = explain(g, h, metric, layer, i, j)
-    carried, moved = cell.parts
-    assert isinstance(carried, Carried) and isinstance(moved, Moved)
-    return Worked((g, h), compare(g, h, metric), cell, carried.value, moved)
+    return Worked((g, h), compare(g, h, metric), explain(g, h, metric, layer, i, j))
