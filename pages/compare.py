@@ -8,6 +8,7 @@ VIEWS = {
     "layers": ("Costs by layer", _views.layers),
     "plan": ("Transport plan", _views.plan),
     "depth": ("Growth with depth", _views.by_depth),
+    "network": ("A network's view", _views.network),
     "numbers": ("Numbers and code", _views.numbers),
 }
 

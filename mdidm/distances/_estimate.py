@@ -23,10 +23,11 @@ def _seconds_per_unit() -> float:
     rng = np.random.RandomState(0)
     laws = Measures.of(np.full(40, 8), rng.randint(0, 100, 320), np.full(320, 1 / 8))
     table, work, times = rng.rand(100, 100), table_work(laws, laws, False), []
-    for _ in range(7):  # the least of several short runs is little affected by other jobs
-        start = time.perf_counter()
+    for _ in range(7):
+        wall, cpu = time.perf_counter(), time.thread_time()
         solve_table(table, Rule(), laws, laws, False, Meter(work, None))
-        times.append(time.perf_counter() - start)
+        # Processor time ignores other jobs, but on Windows it is too coarse and reads 0.
+        times.append(min(time.perf_counter() - wall, time.thread_time() - cpu or np.inf))
     return min(times) / work
 
 

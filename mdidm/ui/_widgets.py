@@ -29,8 +29,8 @@ def bound(widget: Callable[..., Any], key: str, value: Any, save: Save, **argume
 
 def field(param: Param, key: str, value: Any, save: Save) -> None:
     """The widget for a value that the caller keeps, such as one inside a recipe."""
-    draw: Callable[..., Any]
-    draw = partial(bound, value=value, save=save, label=param.label, help=param.help or None)
+
+    draw: Any = partial(bound, value=value, save=save, label=param.label, help=param.help or None)
     if isinstance(param.default, bool):
         draw(st.toggle, key)
     elif param.choices:

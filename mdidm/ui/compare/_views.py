@@ -10,13 +10,15 @@ from mdidm._text import NOISE, count, number
 from mdidm._types import Floats, Progress, part_of
 from mdidm.analysis._overview import Overview, depths, growth
 from mdidm.distances._estimate import pair_seconds
+from mdidm.distances._mean_didm import MeanDIDM
 from mdidm.plots import _costs, _drawing
 from mdidm.plots._colouring import Colouring
 from mdidm.plots._theme import distance_colour
 from mdidm.recipes._script import comparison_script
-from mdidm.ui import _jobs, _show, _uploads, _widgets
+from mdidm.ui import _jobs, _metrics, _show, _uploads, _widgets
 from mdidm.ui.compare._drill import choose_view, open_cell
 from mdidm.ui.compare._inputs import Shown
+from mdidm.ui.stability import _network_view
 
 
 def layers(pair: Shown, views: Sequence[Overview]) -> None:
@@ -130,6 +132,12 @@ def by_depth(pair: Shown, views: Sequence[Overview]) -> None:
             _show.chart(figure, f"{name}-by-depth", _growth_sentence(values, pair.scale))
     with st.expander("As a table"):
         _show.table(rows, "by-depth")
+
+
+def network(pair: Shown, views: Sequence[Overview]) -> None:
+    metric = _metrics.metric("mean-didm", views[0].metric.depth)
+    assert isinstance(metric, MeanDIDM)
+    _network_view.show(pair.g, pair.h, metric)
 
 
 def numbers(pair: Shown, views: Sequence[Overview]) -> None:
