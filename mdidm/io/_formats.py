@@ -164,8 +164,8 @@ def _refuse_early(name: str, text: str, reading: Reading) -> None:
     """Find that a large file has too many nodes without parsing all of it."""
     if reading.max_nodes is None or len(text) < 4 * _GLANCE:
         return
-    if text.count("<graph ") == 1:
-        reading.limit(text.count("<node "))
+    if len(re.findall(r"<(?:\w+:)?graph[\s>]", text)) == 1:
+        reading.limit(len(re.findall(r"<(?:\w+:)?node\s", text)))
     elif len(re.findall(r"graph\s*\[", text)) == 1:
         reading.limit(len(re.findall(r"node\s*\[", text)))
     elif not re.match(r"\s*[<\[{]", text):
