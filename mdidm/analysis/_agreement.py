@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from mdidm._types import Floats, Ints
+from mdidm._types import Floats, Ints, Progress
 from mdidm.transport._jit import kernel
 
 STATISTICS = ("pearson", "spearman", "kendall", "ratio_quantile")
@@ -86,7 +86,7 @@ class Agreement:
         low, high = self._ratios[at]
         return float(low + (place % 1) * (high - low))
 
-    def intervals(self, units: Ints, seed: int) -> Floats:
+    def intervals(self, units: Ints, seed: int, progress: Progress | None = None) -> Floats:
         """95% percentile intervals, as rows. A pair counts once for each draw of its two graphs."""
         index = np.unique(units, return_inverse=True)[1].reshape(units.shape)
         n, (first, second) = int(index.max()) + 1, index.T
@@ -97,6 +97,8 @@ class Agreement:
         for _ in range(RESAMPLES):
             drawn = np.bincount(rng.randint(n, size=n), minlength=n).astype(np.float64)
             rows.append(self.statistics(drawn[first] * np.where(first == second, 1, drawn[second])))
+            if progress:
+                progress(len(rows) / RESAMPLES)
         for k, column in enumerate(np.array(rows).T):
             if np.isfinite(column).mean() >= 0.9:
                 out[k] = np.nanquantile(column, [0.025, 0.975])

@@ -101,7 +101,8 @@ class Gaps:
             numbers["bound on the gap"] = self.bounds[pairs]
         for side, end in zip("AB", ends, strict=True):
             if self._subject.predicts and self.outputs.shape[1] > 1:
-                numbers[f"top output of {side}"] = self.outputs[end].argmax(axis=1)
+                top, classes = self.outputs[end].argmax(axis=1), self._subject.classes
+                numbers[f"prediction for {side}"] = np.array(classes)[top] if classes else top
             if trial.labels is not None:
                 numbers[f"label of {side}"] = trial.labels[end]
         return table | {key: column.tolist() for key, column in numbers.items()}
@@ -153,7 +154,7 @@ def measure(
     *,
     refuse_faults: bool = False,
 ) -> Gaps:
-    parts = len(metrics) + 2
+    parts = 2 * len(metrics) + 2
     steps = (part_of(progress, k / parts, (k + 1) / parts) for k in range(parts))
     outputs, fault = run_model(subject, trial, next(steps))
     if fault and refuse_faults:
@@ -165,7 +166,8 @@ def measure(
         name = metric._about.name
         distances[name] = clean_distances(trial, metric, next(steps))
         agreement, zero = Agreement(distances[name], gaps), distances[name] == 0
-        intervals = zip(STATISTICS, agreement.intervals(trial.units, seed).tolist(), strict=True)
+        ends = agreement.intervals(trial.units, seed, next(steps)).tolist()
+        intervals = zip(STATISTICS, ends, strict=True)
         summaries[name] = Summary(
             metric,
             **dict(zip(STATISTICS, agreement.statistics().tolist(), strict=True)),

@@ -76,7 +76,8 @@ class Trial:
 
 
 def _named(index: int, graph: Graph) -> str:
-    return f"graph {index}" + (f" ({graph.name[:40]})" if graph.name else "")
+    telling = graph.name and not graph.name.endswith(f" {index}")
+    return f"graph {index}" + (f" ({graph.name[:40]})" if telling else "")
 
 
 def _sample(count: int, most: int, seed: int) -> list[int]:

@@ -24,6 +24,8 @@ class Subject(ABC):
     tolerance = 1e-5
     #: Whether it has to prove that it is a function of the graph.
     doubted = True
+    #: What each output stands for, if that is known.
+    classes: tuple[Any, ...] | None = None
 
     @abstractmethod
     def describe(self) -> str: ...
@@ -62,6 +64,7 @@ class Networks(Subject):
     """Networks of one design, side by side. Their gap is the root mean square of their gaps."""
 
     models: tuple[MPNN, ...]
+    classes: tuple[Any, ...] | None = None
 
     tolerance = 1e-10
     doubted = False

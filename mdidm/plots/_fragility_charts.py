@@ -8,7 +8,18 @@ from mdidm._types import Floats
 from mdidm.analysis._fragility import Edits, Fragility
 from mdidm.plots import _drawing
 from mdidm.plots._gap_charts import ray
-from mdidm.plots._theme import ACCENT, GREY, SCALE, Figure, Trace, axis, colour, figure, plain
+from mdidm.plots._theme import (
+    ACCENT,
+    FAINT,
+    GREY,
+    SCALE,
+    Figure,
+    Trace,
+    axis,
+    colour,
+    figure,
+    plain,
+)
 
 _SHADES = 8
 
@@ -29,7 +40,9 @@ def fragility_map(edits: Edits, values: Floats, layout: Floats, heading: str) ->
     level = np.round(share * (_SHADES - 1))
     hues = sample_colorscale(SCALE, np.linspace(0, 1, _SHADES).tolist())
     thin = 1.0 if len(edges) < 200 else 0.5
-    traces = [
+    # The darkest shades need a rim on a dark page.
+    traces = _drawing.edge_lines(layout, ends[level < 2], FAINT, thin * 3.4)
+    traces += [
         trace
         for k, hue in enumerate(hues)
         for trace in _drawing.edge_lines(layout, ends[level == k], hue, thin * (1.2 + 0.5 * k))
@@ -52,12 +65,17 @@ def fragility_map(edits: Edits, values: Floats, layout: Floats, heading: str) ->
         )
     names = edits.graph.node_names
     if len(names) <= 40 and max(map(len, names)) <= 2:
-        ink = np.where(values[nodes] > 0.55 * values[nodes].max(), "black", "white").tolist()
-        traces.append(
-            {"type": "scatter", "mode": "text", "x": layout[:, 0], "y": layout[:, 1]}
-            | {"text": [plain(name) for name in names], "textfont": {"color": ink, "size": 11}}
-            | {"hoverinfo": "skip"}
-        )
+        bright = values[nodes] > 0.55 * values[nodes].max()
+        for ink, some in (("black", nodes[bright]), ("white", nodes[~bright])):
+            font = {
+                "textfont": {"color": ink, "size": 11},
+                "unselected": {"textfont": {"color": ink}},
+            }
+            traces.append(
+                {"type": "scatter", "mode": "text", "x": layout[some, 0], "y": layout[some, 1]}
+                | {"text": [plain(names[node]) for node in some], "hoverinfo": "skip"}
+                | font
+            )
     return figure(traces, height=350, title=heading)
 
 

@@ -164,7 +164,7 @@ def central_html(table: Floats, metrics: Sequence[Metric]) -> str:
     """Networks against distances. A frame marks the distance that fits each network."""
     cell = "padding:0.25rem 0.4rem;text-align:center;border-radius:0.35rem;"
     head = "".join(f'<th style="{cell}">{html.escape(m._about.title)}</th>' for m in metrics)
-    rows = [f'<tr><th style="text-align:left">Aggregation</th>{head}</tr>']
+    rows = [f'<tr><th style="text-align:left">Network</th>{head}</tr>']
     for (title, fitting), values in zip(KINDS.values(), table, strict=True):
         cells = []
         for metric, value in zip(metrics, values, strict=True):

@@ -20,16 +20,13 @@ def _curve(name: str, x: Floats, y: Floats, hue: str, dash: str = "solid") -> Tr
     return {"type": "scatter", "mode": "lines", "name": name, "x": x, "y": y, "line": line}
 
 
-def loss_chart(losses: Floats, epochs: int, height: int = 280) -> Figure:
-    """`losses` may be the first rows of a training that is still running."""
+def loss_chart(losses: Floats, height: int = 280) -> Figure:
     x = np.arange(1.0, len(losses) + 1)
     traces = [
         _curve("training graphs", x, losses[:, 0], colour(0)),
         _curve("held-out graphs", x, losses[:, 1], colour(1), "dash"),
     ]
-    return figure(
-        traces, axis("epoch", range=[0, epochs]), axis("loss", rangemode="tozero"), height=height
-    )
+    return figure(traces, "epoch", axis("loss", rangemode="tozero"), height=height)
 
 
 def training_sentence(training: Training) -> str:

@@ -18,6 +18,7 @@ body { font: 16px/1.45 system-ui, sans-serif; color: #1c2430; max-width: 72rem; 
   padding: 0 1rem; overflow-wrap: anywhere }
 .charts { display: grid; gap: 1.5rem; grid-template-columns: repeat(auto-fit, minmax(15rem, 1fr)) }
 .charts > div { min-width: 0; max-width: 34rem }
+.charts p { font-size: 0.85rem }
 .wide { overflow-x: auto }
 .wide table { border-collapse: collapse; font-size: 0.9rem; overflow-wrap: normal }
 .wide td, .wide th { padding: 0.2rem 0.7rem; border-bottom: 1px solid #d8dde4; text-align: left }

@@ -120,7 +120,7 @@ def test_networks_side_by_side_have_the_root_mean_square_gap_and_bound(aggregati
 
 def test_the_central_demonstration():
     tables = _central.spread(10, [mdidm.MeanDIDM(), mdidm.DIDM(), mdidm.TMD()]).mean(axis=0)
-    assert (tables.diagonal() >= 0.88).all()  # "about 0.9"
+    assert (tables.diagonal() >= 0.9).all()
     assert tables[0, 0] - tables[0, 2] >= 0.3
 
 

@@ -99,10 +99,10 @@ def test_outputs_go_in_as_csv_and_a_clicked_pair_opens_in_compare(visit, tmp_pat
     report = json.loads(download("JSON").read_text())
     assert report["metrics"]["mean-didm"]["largest_ratio"] == pytest.approx(max(gaps / distances))
 
-    pair = distances.argmin()
+    pair = gaps.argmax()  # the topmost point, which no other hides
     visitor.click_chart("gap-mean-didm", distances[pair], gaps[pair])
     shown = float(visitor.tiles()["mean-DIDM"])
-    assert "The clicked pair" in visitor.text and shown == pytest.approx(distances[pair], rel=0.1)
+    assert "The clicked pair" in visitor.text and shown == pytest.approx(distances[pair])
     visitor.press("Open in Compare")
     visitor.page.get_by_text("Take a cost apart").wait_for()
     assert float(visitor.tiles()["mean-DIDM"]) == pytest.approx(shown)

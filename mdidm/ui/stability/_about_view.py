@@ -68,5 +68,5 @@ def show(lab: Lab) -> None:
         if training is None:
             _show.notice("Choose “A trained network” in the sidebar to watch one learn.")
         else:
-            figure = loss_chart(training.losses, len(training.losses))
+            figure = loss_chart(training.losses)
             _show.chart(figure, "loss", training_sentence(training))

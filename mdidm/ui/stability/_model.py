@@ -26,7 +26,7 @@ from mdidm.models._outside import load_callable, read_outputs, subject_of
 from mdidm.models._separating import law_among
 from mdidm.models._subjects import Networks, Subject
 from mdidm.models._training import EPOCHS, Training
-from mdidm.plots._network_charts import loss_chart
+from mdidm.plots._theme import PALETTE
 from mdidm.ui import _collections, _jobs, _show, _widgets
 from mdidm.ui.stability._source import Source
 
@@ -120,8 +120,10 @@ def build(choice: Choice, source: Source, metrics: Sequence[Metric], trial: Tria
     if trained:
         training = _trained(models[0], graphs, epochs, seed)
         models = (training.model,)
-    switched = Networks(tuple(model.switch(**switch) for model in models) if switch else models)
-    return Model(switched, training, graphs.name or "the collection")
+    models = tuple(model.switch(**switch) for model in models) if switch else models
+    switched = Networks(models, training.classes if training else None)
+    data = (graphs.name or "the collection") + ", and scored before the switch" * bool(switch)
+    return Model(switched, training, data)
 
 
 def _trained(model: MPNN, graphs: Collection, epochs: int, seed: int) -> Training:
@@ -129,17 +131,17 @@ def _trained(model: MPNN, graphs: Collection, epochs: int, seed: int) -> Trainin
     regression = graphs.labels is not None and are_amounts(graphs.labels)
 
     def run(progress: Progress) -> Training:
-        losses: list[tuple[float, float]] = []
-        due = time.monotonic()
+        losses, due = np.full((epochs, 2), np.nan), time.monotonic()
 
         def on_epoch(epoch: int, training: float, held_out: float) -> None:
             nonlocal due
-            losses.append((training, held_out))
+            losses[epoch] = training, held_out
             progress(epoch / epochs)
             if time.monotonic() >= due:
+                # A Plotly chart would be torn down at each update; this one changes in place.
+                curves = {"training graphs": losses[:, 0], "held-out graphs": losses[:, 1]}
+                slot.line_chart(curves, x_label="epoch", y_label="loss", color=list(PALETTE[:2]))
                 due = time.monotonic() + 0.3
-                figure = loss_chart(np.array(losses), epochs)
-                slot.plotly_chart(figure, key=f"live loss {epoch}", config={"staticPlot": True})
 
         return model.fit(graphs, regression=regression, epochs=epochs, seed=seed, on_epoch=on_epoch)
 

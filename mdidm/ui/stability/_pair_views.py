@@ -91,6 +91,9 @@ def _pair(lab: Lab, result: Gaps, pair: int, heading: str) -> None:
     left, right = st.columns([1, 4], vertical_alignment="center")
     with left:
         st.markdown(f"**{heading}**")
+        _show.sentence(
+            f"Its gap is wider than that of {(result.gaps < gap).mean():.0%} of the pairs."
+        )
         a, b = (lab.source.recipe(*trial.origins[k]) for k in (first, second))
         _sides.open_in_compare(a, b, "pair", *lab.metrics)
     with right:
