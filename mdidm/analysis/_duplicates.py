@@ -13,9 +13,7 @@ from mdidm.graphs._graph import Graph
 
 def without_noise(matrix: Floats, graphs: Sequence[Graph]) -> Floats:
     """Set rounding noise to 0, in place. The analyses of a matrix take 0 to mean 0."""
-    # Not every distance grows with the features: the WL histogram is at most depth + 1.
-    scale = min(feature_scale(graphs), max(1.0, matrix.max()))
-    matrix[matrix <= NOISE * scale] = 0
+    matrix[matrix <= NOISE * feature_scale(graphs)] = 0
     return matrix
 
 

@@ -13,12 +13,13 @@ from mdidm.graphs._graph import Graph
 
 
 def feature_scale(graphs: Sequence[Graph]) -> float:
-    """What rounding noise is measured against: the range of the features, or else their size.
+    """What rounding noise is measured against: the range of the features, up to about 1.
 
-    Costs come from differences, so an offset such as a year or a timestamp must not count.
+    A wide column, such as a timestamp, must not hide what the other columns or the edges add.
     """
     pooled = np.vstack(_align.node_features(graphs)[0])
-    return float(np.ptp(pooled, axis=0).max() or min(np.abs(pooled).max(), 1.0) or 1.0)
+    spread = np.ptp(pooled, axis=0).max() or min(np.abs(pooled).max(), 1.0) or 1.0
+    return float(min(spread, np.clip(1e-4 * spread, 1, 1e3)))
 
 
 def is_zero(value: float, graphs: Sequence[Graph]) -> bool:

@@ -2,15 +2,16 @@
 
 import hashlib
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import fields, is_dataclass
-from typing import Any, TypeVar
+from functools import partial
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 import streamlit as st
 
 from mdidm._text import duration, time_left
-from mdidm._types import Progress
+from mdidm._types import Progress, part_of
 from mdidm.ui._cache import RESULTS
 
 _Result = TypeVar("_Result")
@@ -116,3 +117,33 @@ def _require_consent(key: str, label: str, seconds: Callable[[], float] | None, 
     start = consents.__setitem__
     row.button("Start", key=f"start:{key}", type="primary", on_click=start, args=(key, True))
     raise Waiting
+
+
+class Job(NamedTuple):
+    """The arguments of `compute`, with the estimate already made."""
+
+    inputs: Any
+    function: Callable[[Progress], Any]
+    seconds: float = 0.0
+
+
+def together(label: str, jobs: Sequence[Job]) -> list[Any]:
+    """Several jobs under one estimate and one progress bar. Each is cached on its own."""
+    times = [0 if is_cached(job.inputs) else job.seconds + 0.01 for job in jobs]
+
+    results: dict[int, Any] = {}  # one that is too large for the cache must not be lost
+
+    def run(progress: Progress) -> None:
+        for k, job in enumerate(jobs):
+            part = part_of(progress, sum(times[:k]) / sum(times), sum(times[: k + 1]) / sum(times))
+            results[k] = RESULTS.get(key_of(job.inputs), job.function, part or progress)
+
+    with st.container(gap=None):  # one place, so that the page below stays where it is
+        if any(times):
+            compute([job.inputs for job in jobs], run, label, lambda: sum(times))
+        return [
+            results[k]
+            if k in results
+            else compute(inputs, function, label, partial(float, seconds))
+            for k, (inputs, function, seconds) in enumerate(jobs)
+        ]

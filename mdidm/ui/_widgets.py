@@ -99,7 +99,12 @@ def pick(
 ) -> None:
     """The widget of `choice`, for a value that the caller keeps."""
     widget = partial(st.segmented_control, required=True) if pills else st.selectbox
-    arguments |= {"label": label, "options": list(titles), "format_func": _distinct(titles).get}
+    labels = _distinct(titles)
+    # The browser holds the choice by its label, so it has to be told when only that changes.
+    if st.session_state.get(f"label:{key}") != labels.get(value):
+        st.session_state[f"label:{key}"] = labels.get(value)
+        st.session_state[f"widget:{key}"] = value
+    arguments |= {"label": label, "options": list(titles), "format_func": labels.get}
     bound(widget, key, value, save, **arguments)
 
 

@@ -69,5 +69,11 @@ def test_small_features_and_large_offsets_are_not_taken_for_noise(low, high):
     assert not is_zero(mdidm.distance(g, h), [g, h])
 
 
+@pytest.mark.parametrize("name", ["mean-didm", "wl-histogram"])
+def test_a_wide_column_does_not_hide_a_difference_in_another(name):
+    g, h = (mdidm.Graph(np.eye(2), [[0, x], [1e12, 0]]) for x in (0, 0.01))
+    assert not is_zero(mdidm.distance(g, h, name), [g, h])
+
+
 def test_normalised_degrees():
     assert normalised_degrees(generate("star", nodes=4)).tolist() == [0.75, 0.25, 0.25, 0.25]

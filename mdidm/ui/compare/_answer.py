@@ -7,7 +7,6 @@ import streamlit as st
 
 from mdidm._errors import InputError
 from mdidm._text import NOISE, count, number
-from mdidm._types import Progress, part_of
 from mdidm.analysis._overview import Overview, overview
 from mdidm.analysis._zeros import normalised_degrees, zero_reason
 from mdidm.distances._estimate import pair_seconds
@@ -17,7 +16,6 @@ from mdidm.plots import _drawing
 from mdidm.plots._colouring import by_features
 from mdidm.plots._theme import Figure, distance_colour, plain
 from mdidm.ui import _jobs, _metrics, _show
-from mdidm.ui._cache import RESULTS
 from mdidm.ui.compare import _range
 from mdidm.ui.compare._inputs import Shown
 
@@ -72,26 +70,20 @@ def _seconds(pair: Shown, metric: Metric) -> float:
 
 
 def measure(pair: Shown, metrics: Sequence[Metric]) -> list[Overview]:
-    """All the distances as one job. Each is also cached alone, so a change recomputes only it."""
-    inputs = [("overview", pair.g, pair.h, metric) for metric in metrics]
-    times = [0 if _jobs.is_cached(i) else _seconds(pair, i[-1]) for i in inputs]
-
-    def run(progress: Progress) -> list[Overview]:
-        views, total = [], sum(times) or 1
-        for k, each in enumerate(inputs):
-            part = (
-                part_of(progress, sum(times[:k]) / total, sum(times[: k + 1]) / total) or progress
-            )
-            function = partial(overview, pair.g, pair.h, each[-1])
-            views.append(RESULTS.get(_jobs.key_of(each), function, part))
-        return views
-
+    g, h = pair.g, pair.h
+    jobs = [
+        _jobs.Job(
+            ("overview", g, h, metric), partial(overview, g, h, metric), _seconds(pair, metric)
+        )
+        for metric in metrics
+    ]
     try:
-        return _jobs.compute(inputs, run, "The exact distances", lambda: sum(times))
+        return _jobs.together("The exact distances", jobs)
     except _jobs.Waiting:
-        for metric, exact in zip(metrics, times, strict=True):
-            if isinstance(metric, MeanDIDM) and exact > _jobs.PATIENCE:
-                _range.offer(pair, metric, exact)
+        for metric, job in zip(metrics, jobs, strict=True):
+            slow = job.seconds > _jobs.PATIENCE and not _jobs.is_cached(job.inputs)
+            if isinstance(metric, MeanDIDM) and slow:
+                _range.offer(pair, metric, job.seconds)
         raise
 
 

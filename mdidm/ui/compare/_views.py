@@ -7,10 +7,11 @@ import numpy as np
 import streamlit as st
 
 from mdidm._text import NOISE, count, number
-from mdidm._types import Floats, Progress, part_of
+from mdidm._types import Floats
 from mdidm.analysis._overview import Overview, depths, growth
 from mdidm.distances._estimate import pair_seconds
 from mdidm.distances._mean_didm import MeanDIDM
+from mdidm.distances._metric import Metric
 from mdidm.plots import _costs, _drawing
 from mdidm.plots._colouring import Colouring
 from mdidm.plots._theme import distance_colour
@@ -115,14 +116,12 @@ def by_depth(pair: Shown, views: Sequence[Overview]) -> None:
     small = g.n_nodes * h.n_nodes <= 300**2
     steps = [depths(view.metric, 4 if small else 0) for view in views]
 
-    def run(progress: Progress) -> list[Floats]:
-        parts = (part_of(progress, k / len(steps), (k + 1) / len(steps)) for k in range(len(steps)))
-        return [growth(g, h, each, part) for each, part in zip(steps, parts, strict=True)]
+    def job(each: list[Metric]) -> _jobs.Job:
+        seconds = _jobs.cached(("seconds", g, h, each[-1]), partial(pair_seconds, g, h, each[-1]))
+        run = partial(growth, g, h, each)
+        return _jobs.Job(("growth", g, h, each), run, seconds * (len(each) + 1) / 2)
 
-    def seconds() -> float:
-        return sum(pair_seconds(g, h, each[-1]) * (len(each) + 1) / 2 for each in steps)
-
-    curves = _jobs.compute(("growth", g, h, steps), run, "Every depth", seconds)
+    curves = _jobs.together("Every depth", [job(each) for each in steps])
     grid, rows = st.grid(min(len(views), 4 if len(views) == 4 else 3), min_column_width=210), []
     for view, values in zip(views, curves, strict=True):
         values, name = np.where(values > NOISE * pair.scale, values, 0), view.metric._about.name

@@ -25,8 +25,9 @@ def neighbours(scene: Scene) -> None:
     graph, names = _parts.current_graph(scene), dict(enumerate(scene.names))
     with st.container(horizontal=True, vertical_alignment="center"):
         save = partial(_state.store, "map.graph")
-        key = f"map.graph.{scene.graphs._digest}"  # or the box keeps an earlier collection's name
-        _widgets.pick("Graph", names, key, graph, save, width=260, label_visibility="collapsed")
+        _widgets.pick(
+            "Graph", names, "map.graph", graph, save, width=260, label_visibility="collapsed"
+        )
         space = _parts.focus_control(scene.spaces, label_visibility="collapsed")
     others = nearest(space.matrix, graph, len(names)).tolist()
     captions = [f"At distance {number(space.matrix[graph, other])}" for other in others[:3]]

@@ -12,8 +12,9 @@ from mdidm.analysis._clustering import label_scores
 from mdidm.analysis._covers import CAVEATS, generalisation_bound, greedy_cover
 from mdidm.plots import _collection
 from mdidm.ui import _jobs, _show, _state, _widgets
+from mdidm.ui._jobs import Job, together
 from mdidm.ui.map import _parts
-from mdidm.ui.map._scene import Job, Scene, together
+from mdidm.ui.map._scene import Scene
 
 #: Each classifier, with rough seconds for each graph and for each entry of the matrix.
 _CLASSIFIERS = {

@@ -14,8 +14,9 @@ from mdidm.graphs._collection import Collection
 from mdidm.plots import _collection, _map
 from mdidm.plots._colouring import Colouring
 from mdidm.ui import _jobs, _show, _state, _widgets
+from mdidm.ui._jobs import Job, together
 from mdidm.ui.map import _parts
-from mdidm.ui.map._scene import Job, Scene, Space, together
+from mdidm.ui.map._scene import Scene, Space
 
 PERPLEXITY = Param(
     "perplexity",

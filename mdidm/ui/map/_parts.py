@@ -17,7 +17,8 @@ from mdidm.plots import _drawing, _map
 from mdidm.plots._colouring import Colouring, by_features
 from mdidm.plots._theme import SCALE, colour
 from mdidm.ui import _jobs, _show, _sides, _state, _widgets
-from mdidm.ui.map._scene import Job, Scene, Space
+from mdidm.ui._jobs import Job
+from mdidm.ui.map._scene import Scene, Space
 
 _MOST_IN_LEGEND = 16
 

@@ -1,16 +1,15 @@
 """The Map page's sidebar, and the distance matrices that it describes."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, NamedTuple
 
 import streamlit as st
 
 from mdidm import _limits
 from mdidm._errors import InputError
 from mdidm._text import count, number
-from mdidm._types import Floats, Progress, part_of
+from mdidm._types import Floats
 from mdidm.analysis import _network
 from mdidm.analysis._duplicates import without_noise
 from mdidm.analysis._embedding import euclidean_matrix
@@ -23,32 +22,9 @@ from mdidm.models._mpnn import MPNN, SEED
 from mdidm.plots._collection import Series
 from mdidm.plots._theme import PALETTE, distance_colour
 from mdidm.ui import _collections, _jobs, _metrics, _show, _widgets
-from mdidm.ui._cache import RESULTS
+from mdidm.ui._jobs import Job, together
 
 NETWORKS = {"none": "None", "random": "Random", "trained": "Trained"}
-
-
-class Job(NamedTuple):
-    """The arguments of `_jobs.compute`, with the estimate already made."""
-
-    inputs: Any
-    function: Callable[[Progress], Any]
-    seconds: float = 0.0
-
-
-def together(label: str, jobs: Sequence[Job]) -> list[Any]:
-    """Several jobs under one estimate and one progress bar. Each is cached on its own."""
-    times = [0 if _jobs.is_cached(job.inputs) else job.seconds + 0.01 for job in jobs]
-
-    def run(progress: Progress) -> None:
-        for k, job in enumerate(jobs):
-            part = part_of(progress, sum(times[:k]) / sum(times), sum(times[: k + 1]) / sum(times))
-            RESULTS.get(_jobs.key_of(job.inputs), job.function, part or progress)
-
-    with st.container(gap=None):  # one place, so that the page below stays where it is
-        if any(times):
-            _jobs.compute([job.inputs for job in jobs], run, label, lambda: sum(times))
-        return [_jobs.compute(j.inputs, j.function, label, partial(float, j.seconds)) for j in jobs]
 
 
 @dataclass(frozen=True, eq=False)

@@ -18,8 +18,9 @@ from mdidm.graphs._collection import Collection
 from mdidm.plots import _collection
 from mdidm.plots._collection import Series
 from mdidm.ui import _collections, _jobs, _show, _sides, _widgets
+from mdidm.ui._jobs import together
 from mdidm.ui.map import _parts
-from mdidm.ui.map._scene import Scene, graph_names, matrix_job, together, untrained
+from mdidm.ui.map._scene import Scene, graph_names, matrix_job, untrained
 
 _KINDS = {"size": "The largest", "random": "A random part", "other": "Another collection"}
 _PREDICTORS = {"trained": "A network trained here", "file": "From a file"}
