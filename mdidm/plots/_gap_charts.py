@@ -90,6 +90,7 @@ def scatter(result: Gaps, name: str, marked: int | None = None, height: int = 23
         axis("output gap", range=[-0.03 * top, top], nticks=5),
         height=height,
         annotations=labels,
+        margin={"l": 4, "r": 4, "t": 20, "b": 4},  # or the toolbar would cover the widest gaps
     )
 
 
