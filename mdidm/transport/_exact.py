@@ -10,7 +10,7 @@ import numpy as np
 from mdidm._errors import SolverError
 from mdidm._types import Floats, Ints
 from mdidm.transport import _kernels, _pool
-from mdidm.transport._pool import CHUNK, Chunk, Meter
+from mdidm.transport._pool import Chunk, Meter
 from mdidm.transport._problem import Dense, Measures, Rule, written_out
 
 #: Above this many cells, POT's network simplex takes over.
@@ -55,13 +55,14 @@ def table_work(rows: Measures, columns: Measures, symmetric: bool) -> float:
 
 def _blocks(work: Floats, columns: int, symmetric: bool) -> Iterator[tuple[float, Block]]:
     """Cut a table into blocks of about a chunk: several light rows, or part of a heavy one."""
-    heavy = work > CHUNK
-    cuts = np.flatnonzero((np.diff(np.cumsum(work) // CHUNK) > 0) | heavy[:-1] | heavy[1:]) + 1
+    size = _pool.chunk_size(float(work.sum()))
+    heavy = work > size
+    cuts = np.flatnonzero((np.diff(np.cumsum(work) // size) > 0) | heavy[:-1] | heavy[1:]) + 1
     for start, stop in pairwise([0, *cuts.tolist(), len(work)]):
         share = float(work[start:stop].sum())
         first = start + 1 if symmetric else 0
         width = columns - first
-        parts = max(1, min(width, int(share / CHUNK)))
+        parts = max(1, min(width, int(share / size)))
         for part in range(parts):
             span = first + width * part // parts, first + width * (part + 1) // parts
             yield share / parts, (start, stop, *span)

@@ -70,8 +70,13 @@ def run(chunks: Iterable[Chunk], total: float, meter: Meter) -> None:
             future.cancel()
 
 
+def chunk_size(total: float) -> float:
+    """A short job gets smaller chunks, so that all threads finish at about the same time."""
+    return min(CHUNK, max(CHUNK / 5, total / (4 * threads())))
+
+
 def by_rows(count: int, total: float, task: Callable[[int, int], None], meter: Meter) -> None:
     """Run `task(start, stop)` over `count` rows of equal work."""
-    step = max(1, int(count * CHUNK / max(total, 1.0)))
+    step = max(1, int(count * chunk_size(total) / max(total, 1.0)))
     spans = ((start, min(start + step, count)) for start in range(0, count, step))
     run(((total * (b - a) / count, partial(task, a, b)) for a, b in spans), total, meter)

@@ -143,7 +143,7 @@ class Visit:
     def click_chart(self, key, x, y):
         """Click the chart with this key at data coordinates."""
         chart = self.page.locator(f".st-key-chart-{key} .js-plotly-plot")
-        chart.scroll_into_view_if_needed()
+        chart.evaluate("chart => chart.scrollIntoView({block: 'center'})")
         at = chart.evaluate(
             """(plot, [x, y]) => {
                 const box = plot.getBoundingClientRect(), {xaxis, yaxis} = plot._fullLayout

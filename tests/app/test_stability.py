@@ -100,9 +100,6 @@ def test_outputs_go_in_as_csv_and_a_clicked_pair_opens_in_compare(visit, tmp_pat
     assert report["metrics"]["mean-didm"]["largest_ratio"] == pytest.approx(max(gaps / distances))
 
     pair = gaps.argmax()  # the topmost point, which no other hides
-    # At the window's top edge, the chart would lie under the navigation bar.
-    chart = visitor.page.locator(".st-key-chart-gap-mean-didm")
-    chart.evaluate("chart => chart.scrollIntoView({block: 'center'})")
     visitor.click_chart("gap-mean-didm", distances[pair], gaps[pair])
     visitor.page.get_by_text("The clicked pair").wait_for()
     visitor.settle()

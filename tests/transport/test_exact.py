@@ -3,7 +3,7 @@ import pytest
 from scipy.spatial.distance import cdist
 
 from mdidm import SolverError
-from mdidm.transport import _exact
+from mdidm.transport import _exact, _pool
 from mdidm.transport._pool import Meter
 from mdidm.transport._problem import BALANCED, PADDED, PARTIAL, Dense, Measures, Rule
 from tests.reference import matching, unbalanced, wasserstein
@@ -34,7 +34,7 @@ def test_plans_are_feasible_and_optimal(shape, kind):
 @pytest.mark.parametrize("kind", [BALANCED, PARTIAL, PADDED])
 def test_tables_equal_one_plain_solve_per_cell(monkeypatch, kind, symmetric, kernel_cells):
     monkeypatch.setattr(_exact, "KERNEL_CELLS", kernel_cells)
-    monkeypatch.setattr(_exact, "CHUNK", 0.7)  # cuts rows into parts
+    monkeypatch.setattr(_pool, "CHUNK", 0.7)  # cuts rows into parts
     rng = np.random.RandomState(1)
     points = rng.randint(0, 4, (8, 2))
     table = cdist(points, points)
