@@ -33,7 +33,7 @@ def examples(page):
     return "\n".join(re.findall(r"^```python\n(.*?)^```", page.read_text(), re.M | re.S))
 
 
-@pytest.mark.parametrize("page", filter(examples, DOCS), ids=lambda page: page.name)
+@pytest.mark.parametrize("page", list(filter(examples, DOCS)), ids=lambda page: page.name)
 def test_the_examples_in_the_docs_run(page, tmp_path):
     code = examples(page)
     for extra in ("torch_geometric", "distributed"):

@@ -20,7 +20,7 @@ from mdidm.io._read import Import
 from mdidm.recipes._recipe import Recipe, of_source
 from mdidm.ui import _jobs, _show, _state, _uploads, _widgets
 
-_KINDS = {"built-in": "Built-in", "upload": "Upload", "dataset": "TU data set"}
+_KINDS = {"built-in": "Built-in", "upload": "Upload", "dataset": "TU"}
 _NAME = Param("name", "Name", "")
 #: Seconds for which a failed download is not tried again, unless the visitor asks for it anew.
 _PAUSE = 30.0

@@ -8,7 +8,7 @@ import streamlit as st
 
 from mdidm.distances._estimate import seconds
 from mdidm.transport._kernels import is_compiled
-from mdidm.ui import _share, _show, _state
+from mdidm.ui import _share, _show, _state, _widgets
 
 
 @cache
@@ -28,6 +28,7 @@ def run(folder: Path, pages: Sequence[tuple[str, str, str]]) -> None:
     page = st.navigation(entries, position="top")
     if _state.wants_compare():
         st.switch_page(entries[0])
+    _widgets.enter_page(page.title)
 
     heading = st.container(key="heading", horizontal=True, vertical_alignment="center")
     heading.title(page.title, anchor=False, width="content")

@@ -25,7 +25,9 @@ def _offer(choice: Choice, key: str, options: dict[str, str]) -> None:
     }
     _show.sentence(choice.question)
     _widgets.bound(
-        partial(st.radio, f"Reading: {choice.option}", list(labels), format_func=labels.get),
+        partial(
+            st.radio, f"Reading: {choice.option}", options=list(labels), format_func=labels.get
+        ),
         f"reading:{key}:{choice.option}",
         choice.chosen,
         partial(options.__setitem__, choice.option),

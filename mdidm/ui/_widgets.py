@@ -24,7 +24,24 @@ def bound(widget: Callable[..., Any], key: str, value: Any, save: Save, **argume
     state = f"widget:{key}"
     if state not in st.session_state or st.session_state[state] != value:
         st.session_state[state] = value
-    return widget(key=state, on_change=lambda: save(st.session_state[state]), **arguments)
+    call = partial(widget, key=state, on_change=lambda: save(st.session_state[state]), **arguments)
+    return call(**(_as_default(call, value) | call.keywords))
+
+
+def _as_default(call: "partial[Any]", value: Any) -> dict[str, Any]:
+    """A browser that missed the run which set the value, being interrupted, shows the default."""
+    options: Any = call.keywords.get("options")
+    if call.func.__name__ in ("selectbox", "radio"):
+        return {"index": list(options).index(value)} if value in list(options) else {}
+    return {"value" if options is None else "default": value}
+
+
+def enter_page(title: str) -> None:
+    """Another page's widget is new to the browser, even under the same key, and needs its value."""
+    if st.session_state.get("page") != title:
+        st.session_state["page"] = title
+        for key in [key for key in st.session_state if str(key).startswith("widget:")]:
+            del st.session_state[key]
 
 
 def field(param: Param, key: str, value: Any, save: Save) -> None:

@@ -145,6 +145,16 @@ def test_a_cold_deep_link_a_perturbation_and_a_click_on_a_cell(visit, tmp_path):
         )
 
 
+def test_widgets_show_the_settings_on_the_next_page_too(visit):
+    visitor = visit(f"?s={encode({'depth': 1, 'distances': ['wl']})}")
+    visitor.page.get_by_role("link", name="Map", exact=True).first.click()
+    visitor.page.get_by_text("Map quality").wait_for()
+    visitor.settle()
+    sidebar = visitor.page.get_by_test_id("stSidebar")
+    assert sidebar.get_by_test_id("stSliderThumbValue").inner_text() == "1"
+    assert sidebar.get_by_role("button", pressed=True).all_inner_texts() == ["WL"]
+
+
 def compare_uploaded(visitor, path):
     visitor.select("Graph A", "Upload, or a loaded graph")
     visitor.upload(path)

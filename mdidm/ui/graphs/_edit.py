@@ -134,7 +134,9 @@ def _toolbar(subject: Subject) -> None:
 
     titles, steps = {key: title for key, (title, _) in _TOOLS.items()}, subject.recipe["steps"]
     with st.container(horizontal=True, vertical_alignment="center"):
-        radio = partial(st.radio, "Tool", list(titles), format_func=titles.get, horizontal=True)
+        radio = partial(
+            st.radio, "Tool", options=list(titles), format_func=titles.get, horizontal=True
+        )
         _widgets.bound(radio, _TOOL, tool(), choose, label_visibility="collapsed")
         st.caption(f":material/touch_app: {_TOOLS[tool()][1]}")
         st.button("Undo", icon=":material/undo:", on_click=_undo, disabled=not steps)

@@ -93,7 +93,9 @@ def sidebar() -> None:
     recipe = deepcopy(_subject.stored())  # the forms edit theirs in place
     with st.sidebar, st.container(gap="small"):
         chosen = _widgets.value_of(Param("input", "Input", "generate", choices=(*_INPUTS,)), _INPUT)
-        radio = partial(st.radio, "**Bring a graph in**", list(_INPUTS), format_func=_INPUTS.get)
+        radio = partial(
+            st.radio, "**Bring a graph in**", options=list(_INPUTS), format_func=_INPUTS.get
+        )
         _widgets.bound(radio, _INPUT, chosen, partial(_state.store, _INPUT))
         if chosen == "generate":
             _generate(recipe)
