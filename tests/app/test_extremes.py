@@ -80,3 +80,17 @@ def test_distances(name):
     depths = [{"depth": depth, "compare.view": view} for depth in (0, 10) for view in VIEWS]
     answers("compare", (start | each for each in depths + options))
     answers("map", ({"distances": [name], "depth": 0} | each for each in options[:2]))
+
+
+@pytest.mark.parametrize("name", [name for name, each in PERTURBATIONS.items() if each.strength])
+def test_sweeps_and_perturbed_families(name):
+    entry = PERTURBATIONS[name]
+    (strength,) = (param for param in entry.params if param.name == entry.strength)
+    start = {"a": generated("block-model", nodes=6), "distances": ["mean-didm"]}
+    own = {"graphs": "a", "model": "one", "copies": 6, "sweep.seeds": 1, "sweep": "other"}
+    own |= {"change": name, "sweep.other": name}
+    variants = [
+        own | {"view": view, f"strength.{name}": value, f"sweep.top.{name}": value}
+        for view, value in (("gaps", strength.low), ("sweeps", strength.high))
+    ]
+    answers("stability", (start | {f"stability.{k}": v for k, v in e.items()} for e in variants))
