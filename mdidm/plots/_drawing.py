@@ -103,15 +103,19 @@ def _nodes(graph: Graph, points: Floats, marker: dict[str, Any], panel: int) -> 
     outline = {"width": 0 if named or graph.n_nodes > 300 else 1, "color": GREY}
     texts = [plain(name) if len(name) <= 2 else "" for name in graph.node_names]
     short = graph.n_nodes <= 40 and 2 * texts.count("") < len(texts)
+    ink: str | list[str] = "white"
+    if short and not named:
+        middle = 0.45 * marker["cmin"] + 0.55 * marker["cmax"]
+        ink = ["black" if value > middle else "white" for value in marker["color"]]
     return {
         "type": "scatter",
         "x": points[:, 0].round(4).tolist(),
         "y": points[:, 1].round(4).tolist(),
-        "mode": "markers+text" if short and named else "markers",
+        "mode": "markers+text" if short else "markers",
         "text": texts if short else None,
-        "textfont": {"color": "white", "size": 11},
+        "textfont": {"color": ink, "size": 11},
         "marker": marker | {"size": size.round(1).tolist(), "opacity": 1, "line": outline},
-        "unselected": {"marker": {"opacity": 1}, "textfont": {"color": "white"}},
+        "unselected": {"marker": {"opacity": 1}} | ({"textfont": {"color": ink}} if named else {}),
         "hovertext": describe_nodes(graph, range(graph.n_nodes)),
         "hoverinfo": "text",
         "customdata": [[panel, node] for node in range(graph.n_nodes)],

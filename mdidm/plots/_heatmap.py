@@ -76,9 +76,10 @@ def heatmap(
         i, j = marked
         box = {"type": "rect", "x0": j - 0.5, "x1": j + 0.5, "y0": i - 0.5, "y1": i + 0.5}
         shapes = [box | {"line": {"color": c, "width": w}} for c, w in (("white", 5), (ACCENT, 3))]
+    crowded = min(m, 7) * np.median([min(len(label), 8) for label in columns]) > 21
     return figure(
         traces,
-        _ticks(column_title, columns, 7) | {"tickangle": 0},
+        _ticks(column_title, columns, 7) | {"tickangle": -45 if crowded else 0},
         _ticks(row_title, rows, height // 28) | {"range": [n - 0.5, -0.5]},
         height=height,
         title=title,

@@ -64,6 +64,8 @@ def figure(
         {"visible": False} if each is None else axis(each) if isinstance(each, str) else each
         for each in (x, y)
     )
+    # Plotly would list a trace without a name as "trace 1".
+    data = [{"showlegend": "name" in trace} | trace for trace in traces]
     frame = {
         "height": height,
         "margin": {"l": 4, "r": 4, "t": 30 if title else 8, "b": 4},
@@ -71,9 +73,9 @@ def figure(
         "xaxis": xaxis,
         "yaxis": yaxis,
         "hovermode": "closest",
-        "showlegend": any(trace.get("showlegend", "name" in trace) for trace in traces),
+        "showlegend": any(trace["showlegend"] for trace in data),
         "legend": {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom"},
     }
     if title:
         frame["title"] = {"text": title, "x": 0, "xref": "paper", "font": {"size": 15}}
-    return go.Figure({"data": list(traces), "layout": frame | layout}, _validate=False)
+    return go.Figure({"data": data, "layout": frame | layout}, _validate=False)

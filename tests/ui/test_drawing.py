@@ -1,0 +1,14 @@
+from mdidm.graphs._generators import generate
+from mdidm.plots._drawing import drawing
+
+
+def test_the_legend_lists_only_what_has_a_name():
+    traces = drawing([generate("step-graphon")]).to_dict()["data"]  # it has self-loops
+    listed = [trace.get("name") for trace in traces if trace.get("showlegend", True)]
+    assert listed == ["block=0", "block=1"]
+
+
+def test_nodes_on_a_colour_scale_show_their_names():
+    traces = drawing([generate("path", nodes=3, features="degree")]).to_dict()["data"]
+    (nodes,) = (trace for trace in traces if "customdata" in trace)
+    assert "text" in nodes["mode"] and nodes["textfont"]["color"] == ["white", "black", "white"]
