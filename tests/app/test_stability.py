@@ -61,7 +61,8 @@ def test_the_hosts_model_is_the_default_and_its_faults_are_shown(tmp_path, monke
     monkeypatch.setenv("MDIDM_MODEL", f"{path}:first")
     assert "the nodes' order" in errors_of(lab())[0]
     monkeypatch.setenv("MDIDM_MODEL", f"{path}:bad")
-    assert "NaN on graph 0" in errors_of(lab())[0]
+    (error,) = errors_of(lab())
+    assert "NaN on graph 0" in error and "2 feature columns" in error and "sidebar" in error
 
 
 def network_tab():

@@ -12,6 +12,7 @@ import streamlit as st
 
 from mdidm._errors import InputError
 from mdidm._params import Param
+from mdidm._text import count
 from mdidm._types import Progress
 from mdidm.analysis._central import KINDS
 from mdidm.analysis._labels import are_amounts
@@ -28,6 +29,7 @@ from mdidm.models._subjects import Networks, Subject
 from mdidm.models._training import EPOCHS, Training
 from mdidm.plots._theme import PALETTE
 from mdidm.ui import _collections, _jobs, _show, _widgets
+from mdidm.ui.stability._source import KINDS as SOURCES
 from mdidm.ui.stability._source import Source
 
 _OURS = {"ten": "Ten random networks", "one": "One random network", "trained": "A trained network"}
@@ -97,7 +99,9 @@ def build(choice: Choice, source: Source, metrics: Sequence[Metric], trial: Tria
     """Training and uploads draw their parts here."""
     if choice.kind == "own":
         spec = os.environ["MDIDM_MODEL"]
-        return Model(subject_of(load_callable(spec), spec))
+        subject = subject_of(load_callable(spec), spec)
+        _jobs.cached(("first call", subject, source.graph), partial(_try, subject, source))
+        return Model(subject)
     if choice.kind == "upload":
         if trial is None:
             raise InputError(
@@ -124,6 +128,18 @@ def build(choice: Choice, source: Source, metrics: Sequence[Metric], trial: Tria
     switched = Networks(models, training.classes if training else None)
     data = (graphs.name or "the collection") + ", and scored before the switch" * bool(switch)
     return Model(switched, training, data)
+
+
+def _try(subject: Subject, source: Source) -> None:
+    """The page opens on our own graphs, whose features the host's model seldom takes."""
+    try:
+        subject.outputs([source.graph], [f"graph {source.single}"])
+    except InputError as error:
+        raise InputError(
+            f"{str(error).rstrip('.')}. That graph has "
+            f"{count(source.graph.features.shape[1], 'feature column')}. To use graphs made for "
+            f'your model, choose "{SOURCES["pairs"]}" in the sidebar and upload them.'
+        ) from None
 
 
 def _trained(model: MPNN, graphs: Collection, epochs: int, seed: int) -> Training:
@@ -199,6 +215,9 @@ def seconds_for(subject: Subject, source: Source, calls: int) -> float:
     """About how long the host's model takes for this many graphs. Ours take next to nothing."""
     if not subject.doubted or not hasattr(subject, "model"):
         return 0.0
-    start = time.monotonic()
-    subject.outputs([source.graph], [f"graph {source.single}"])
-    return calls * (time.monotonic() - start)
+    times: list[float] = []
+    while len(times) < 5 and sum(times) < 0.5:  # a cold call can take many times the usual
+        start = time.monotonic()
+        subject.outputs([source.graph], [f"graph {source.single}"])
+        times.append(time.monotonic() - start)
+    return calls * min(times)
