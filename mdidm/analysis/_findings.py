@@ -37,6 +37,8 @@ def findings(result: Gaps, name: str) -> list[Finding]:
             f"The worst pair moves the output by {most} for each unit of {title}; 95% of the pairs "
             f"stay within {usual}."
         )
+        if flips is not None and not result._subject.classes:
+            ranked += " A prediction is the position of the largest output, counted from 0."
     if flips is None:
         flipped = "There is no prediction here: that takes one model with several outputs."
     elif len(flips):

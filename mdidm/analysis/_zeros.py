@@ -38,10 +38,12 @@ def zero_reason(g: Graph, h: Graph, metric: Metric) -> str:
         return "At depth 0 only the features count, and those agree. Raise the depth to see edges."
     averages = not metric._counts and metric._about.name != "didm" and not metric._has_blank()
     if averages and not np.ptp(np.vstack([x, y]), axis=0).any():
+        degrees = np.concatenate([np.diff(each.adjacency.indptr) for each in (g, h)])
+        helps = np.ptp(degrees) and "degree" not in (g.feature_names or ())
         return (
             "Every node has the same features, and an average of equal values is that value "
-            "whatever the edges are. Use the degree as a feature to bring structure in."
-        )
+            "whatever the edges are."
+        ) + (" Use the degree as a feature to bring structure in." if helps else "")
     return metric._about.zero
 
 

@@ -87,7 +87,7 @@ def map_sentence(edits: Edits, values: Floats, what: str) -> str:
             parts.append(f"{ids[worst]} ({number(values[worst], digits=3)})")
     if not parts:
         return f"No single removal moves {what}."
-    return f"The largest moves are {' and '.join(parts)}."
+    return f"The largest move of each kind: {' and '.join(parts)}."
 
 
 def bounds_chart(result: Fragility, height: int = 300) -> Figure:

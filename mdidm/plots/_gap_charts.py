@@ -151,9 +151,11 @@ def key_sentence(result: Gaps) -> str:
     """How to read the scatter plots, and how the pairs stand to their own bounds."""
     shown, total = len(drawn_pairs(result)), len(result.gaps)
     text = count(total, "pair") + (f", of which {shown:,} are drawn." if shown < total else ".")
+    proven = any(each.proven_ratio is not None for each in result.summaries.values())
     text += (
-        " A ratio is gap ÷ distance: the dotted line is the largest observed, and a solid one is "
-        "the proven bound. Grey figures are 95% intervals from resampling graphs."
+        " A ratio is gap ÷ distance: the dotted line is the largest observed"
+        + (", and a solid one is the proven bound." if proven else ".")
+        + " Grey figures are 95% intervals from resampling graphs."
     )
     if result.bounds is None or not result.bounds.any():
         return text

@@ -51,7 +51,8 @@ def band_sentence(sweep: Sweep, values: Floats) -> str:
     peak = int(values.mean(axis=1).argmax())
     low, high = number(values[peak].min(), digits=3), number(values[peak].max(), digits=3)
     seeds = f" (seeds: {low} to {high})" if low != high else ""
-    return f"Peaks at {number(values[peak].mean(), digits=3)}{seeds}, at {sweep.strengths[peak]:g}."
+    mean = number(values[peak].mean(), digits=3)
+    return f"Largest at strength {sweep.strengths[peak]:g}: {mean}{seeds}."
 
 
 def floor_sentence(sweep: Sweep, floor: float) -> str:

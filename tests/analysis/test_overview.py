@@ -63,6 +63,13 @@ def test_a_zero_has_its_reason(g, h, metric, reason):
     assert reason in zero_reason(g, h, metric)
 
 
+@pytest.mark.parametrize(("other", "helps"), [("path", True), ("cycle", False)])
+def test_the_degree_is_advised_only_where_it_differs(other, helps):
+    g = generate("cycle", nodes=3, features="constant")
+    h = generate(other, nodes=6, features="constant")
+    assert ("Use the degree" in zero_reason(g, h, mdidm.MeanDIDM())) == helps
+
+
 @pytest.mark.parametrize(("low", "high"), [(0, 1e-12), (1.7e9, 1.7e9 + 1)])
 def test_small_features_and_large_offsets_are_not_taken_for_noise(low, high):
     g, h = mdidm.Graph([[0]], [low]), mdidm.Graph([[0]], [high])

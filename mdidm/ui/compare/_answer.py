@@ -108,9 +108,9 @@ def remarks(pair: Shown, views: Sequence[Overview]) -> None:
     for reason, names in zeros.items():
         _show.notice(f"Why {', '.join(names)} {'is' if len(names) == 1 else 'are'} 0. {reason}")
     lines = [_degrees(pair, views), *dict.fromkeys(note for view in views for note in view.notes)]
-    for side, graph in (("A", pair.g), ("B", pair.h)):
-        if graph.feature_names == ("degree",) and (side == "A" or pair.changes is None):
-            lines.append(f"The one feature of {side} is the degree; the Graphs page offers others.")
+    own = {"A": pair.g} | ({"B": pair.h} if pair.changes is None else {})
+    if bare := " and ".join(side for side, g in own.items() if g.feature_names == ("degree",)):
+        lines.append(f"The one feature of {bare} is the degree; the Graphs page offers others.")
     mine, theirs = pair.g.feature_names, pair.h.feature_names
     if mine and theirs and not {n.split("=")[0] for n in mine} & {n.split("=")[0] for n in theirs}:
         _show.notice(

@@ -116,8 +116,8 @@ def _moved(pair: Shown, cell: Cell, moved: Moved, path: Path, key: str) -> None:
         _show.notice("Neither node has a neighbour, so there is nothing to move.")
         return
     text = (
-        f"The cheapest way to turn i's neighbours into j's takes {count(moves, 'move')}, which "
-        f"cost {number(moved.plan.value, pair.scale)} together. "
+        f"The cheapest way to turn i's neighbours into j's takes {count(moves, 'move')} and "
+        f"costs {number(moved.plan.value, pair.scale)}. "
     )
     if moves > _cell.MOST_MOVES:
         text += f"The {_cell.MOST_MOVES} costliest are drawn. "

@@ -35,7 +35,7 @@ def _scene(change: str, extra: int) -> Scene:
     heard = (
         _both(a.mean, b.mean, "÷ degree: mean-DIDM"),
         _both(a.density, b.density, "÷ nodes: DIDM"),
-        _both(a.count, b.count, "counted: TMD, WL"),
+        _both(a.count, b.count, "counted: TMD, WL histogram"),
     )
     return Scene(
         [[Picture(_lesson_graphs.enlarged(*found.recipes, _twins.WATCHED), _CHANGES[change])]],

@@ -7,7 +7,7 @@ from typing import Any
 import streamlit as st
 
 from mdidm._params import Param
-from mdidm._text import number
+from mdidm._text import count, number
 from mdidm.analysis import _central
 from mdidm.analysis._findings import findings, record
 from mdidm.analysis._gaps import Gaps, measure
@@ -91,9 +91,8 @@ def _pair(lab: Lab, result: Gaps, pair: int, heading: str) -> None:
     left, right = st.columns([1, 4], vertical_alignment="center")
     with left:
         st.markdown(f"**{heading}**")
-        _show.sentence(
-            f"Its gap is wider than that of {(result.gaps < gap).mean():.0%} of the pairs."
-        )
+        narrower, pairs = (result.gaps < gap).sum(), count(len(result.gaps), "pair")
+        _show.sentence(f"Its gap is wider than that of {narrower:,} of the {pairs}.")
         a, b = (lab.source.recipe(*trial.origins[k]) for k in (first, second))
         _sides.open_in_compare(a, b, "pair", *lab.metrics)
     with right:
