@@ -21,7 +21,8 @@ _SORTING = 0.1
 def _seconds_per_unit() -> float:
     """Time a small fixed table. The first call also loads the kernels, or compiles them."""
     rng = np.random.RandomState(0)
-    laws = Measures.of(np.full(40, 8), rng.randint(0, 100, 320), np.full(320, 1 / 8))
+    sizes = np.repeat([6, 22], [48, 10])  # both kernels, whose ratio differs between processors
+    laws = Measures.of(sizes, rng.randint(0, 100, sizes.sum()), np.repeat(1 / sizes, sizes))
     table, work, times = rng.rand(100, 100), table_work(laws, laws, False), []
     for _ in range(7):
         wall, cpu = time.perf_counter(), time.thread_time()

@@ -9,7 +9,7 @@ import numpy as np
 
 from mdidm._errors import SolverError
 from mdidm._types import Floats, Ints
-from mdidm.transport import _kernels, _pool
+from mdidm.transport import _kernels, _lane_simplex, _pool, _simplex
 from mdidm.transport._pool import Chunk, Meter
 from mdidm.transport._problem import Dense, Measures, Rule, written_out
 
@@ -35,7 +35,8 @@ def _problem_work(n: Ints, m: Ints) -> Floats:
     """Estimated microseconds for an n × m problem, fitted to timings of the kernel and of POT."""
     cells, atoms = 1.0 * n * m, n + m
     kernel = 0.04 + atoms * (0.015 + 0.0009 * atoms) + cells * (0.002 + 0.0001 * atoms)
-    fits = (cells <= KERNEL_CELLS) & (atoms <= _kernels.MAX_ATOMS)
+    kernel = np.where(atoms <= _lane_simplex.MAX_NODES, 0.05 + 0.006 * cells, kernel)
+    fits = (cells <= KERNEL_CELLS) & (atoms <= _simplex.MAX_ATOMS)
     return np.where(fits, kernel, 500 + 2 * atoms + 0.2 * cells)
 
 
@@ -80,10 +81,11 @@ def solve_table(
     largest = int(rows.sizes.max()), int(columns.sizes.max())
     if not rows.tags.shape[1]:
         rule = rule._replace(tag_cost=0.0)
+    job = _kernels.Job(table, rule, rows, columns, symmetric, out)
 
     def solve(block: Block) -> None:
         scratch = _kernels.scratch_for(*largest, KERNEL_CELLS)
-        if not _kernels.solve_block(table, rule, rows, columns, block, symmetric, out, *scratch):
+        if not _kernels.solve_block(job, block, scratch):
             return
         for p in range(*block[:2]):
             first = max(block[2], p + 1) if symmetric else block[2]
@@ -115,15 +117,16 @@ def solve_plan(problem: Dense, meter: Meter | None = None) -> Plan:
     def solve() -> None:
         out, scratch = np.zeros((1, 1)), _kernels.scratch_for(n, m, KERNEL_CELLS)
         cost = np.require(problem.cost, np.float64, ["C", "W"])
-        _kernels.solve_block(cost, Rule(), rows, columns, (0, 1, 0, 1), False, out, *scratch)
+        job = _kernels.Job(cost, Rule(), rows, columns, False, out)
+        _kernels.solve_block(job, (0, 1, 0, 1), scratch)
         _require_solved(out[0, 0])
         if out[0, 0] == _kernels.TOO_LARGE:
             found.append(_plan_by_pot(problem))
             return
-        basis = scratch[0][:, : n + m - 1]
-        basis = basis[:, basis[_kernels.FLOW] > 0]
-        mass = basis[_kernels.FLOW] / (_kernels.UNITS / max(rows.total[0], columns.total[0]))
-        found.append(Plan(basis[_kernels.SINK] - m, basis[_kernels.SOURCE], mass, float(out[0, 0])))
+        basis = scratch.nodes[:, : n + m - 1]
+        basis = basis[:, basis[_simplex.FLOW] > 0]
+        mass = basis[_simplex.FLOW] / (_simplex.UNITS / max(rows.total[0], columns.total[0]))
+        found.append(Plan(basis[_simplex.SINK] - m, basis[_simplex.SOURCE], mass, float(out[0, 0])))
 
     work = table_work(rows, columns, False)
     _pool.run([(work, solve)], work, meter or Meter(work, None))

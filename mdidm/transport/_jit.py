@@ -1,6 +1,8 @@
 """Numba set-up, and the few machine operations that the kernels need."""
 
+import zlib
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, TypeAlias, TypeVar, cast
 
 import numba
@@ -20,6 +22,9 @@ _OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrap
 
 def kernel(function: _Function) -> _Function:
     """Compile on first use, and keep the machine code on disk if some folder is writable."""
+    # Numba notices a change only in the kernel's own file, so its name on disk covers the others.
+    sources = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
+    function.__qualname__ += f"_{zlib.crc32(sources):08x}"
     try:
         return cast(_Function, numba.njit(cache=True, **_OPTIONS)(function))
     except RuntimeError:
@@ -30,6 +35,11 @@ def inlined(function: _Function) -> _Function:
     """A part of a kernel, which is compiled into its caller."""
     jit = numba.njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)
     return cast(_Function, jit(function))
+
+
+def called(function: _Function) -> _Function:
+    """A large part of a kernel. Compiling it once, not into each call, saves seconds."""
+    return cast(_Function, numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function))
 
 
 def _address(_context: Any, array: Any, offset: Any) -> Any:

@@ -57,6 +57,40 @@ def test_tables_equal_one_plain_solve_per_cell(monkeypatch, kind, symmetric, ker
     np.testing.assert_allclose(found, expected, atol=1e-12)
 
 
+def measures_of(rng, sizes, kind):
+    atoms = [rng.choice(40, size, replace=False) for size in sizes]
+    weights = [masses(rng, size, kind) for size in sizes]
+    measures = Measures.of(np.array(sizes), np.concatenate(atoms), np.concatenate(weights))
+    return measures, list(zip(atoms, weights, strict=True))
+
+
+@pytest.mark.parametrize("kind", ["equal", "any", "wild"])
+@pytest.mark.parametrize("costs", ["any", "ties", "scales"])
+def test_full_and_part_filled_lanes_of_every_shape_are_optimal(kind, costs):
+    rng = np.random.RandomState(2)
+    table = {
+        "any": rng.rand(40, 40),
+        "ties": rng.randint(0, 3, (40, 40)) * 1e6,
+        "scales": 10 ** rng.uniform(-9, 0, (40, 40)),
+    }[costs]
+    rows, mine = measures_of(rng, [1, 2, 15, 16, 30, 31, 32, *[5] * 9], kind)
+    columns, theirs = measures_of(rng, rng.permutation([*range(1, 33), *[4, 16] * 9]), kind)
+    found = _exact.solve_table(table, Rule(), rows, columns, False, Meter(1, None))
+    expected = [[wasserstein(a, b, table[np.ix_(i, j)]) for j, b in theirs] for i, a in mine]
+    np.testing.assert_allclose(found, expected, rtol=0, atol=1e-12 * table.max())
+
+
+def test_a_value_does_not_depend_on_the_problems_in_the_other_lanes():
+    rng = np.random.RandomState(3)
+    table, (laws, _) = rng.rand(40, 40), measures_of(rng, [6] * 21, "any")
+    order = rng.permutation(21)
+    plain, shuffled = (
+        _exact.solve_table(table, Rule(), laws, columns, False, Meter(1, None))
+        for columns in (laws, laws.take(order))
+    )
+    assert (plain[:, order] == shuffled).all()
+
+
 def test_a_solver_that_gives_up_raises(monkeypatch):
     monkeypatch.setattr(_exact, "KERNEL_CELLS", 1)
     monkeypatch.setattr(_exact, "_pot_pivots", lambda cost: 2)
