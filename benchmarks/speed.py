@@ -3,6 +3,7 @@
 The parts are pairs, matrices, scaling, memory and estimates. Run it on an idle machine.
 """
 
+import os
 import resource
 import sys
 import time
@@ -46,15 +47,23 @@ def require_agreement(ours: float, theirs: float) -> None:
 
 
 def pairs() -> Rows:
-    yield "Depth 2", "POT loop", "mean-DIDM", "Ratio", "DIDM", "TMD", "WL"
+    """The loop and the engine take turns, so that a change in the machine's speed hits both."""
+    yield "Depth 2", "POT loop", "mean-DIDM", "Ratio (range)", "DIDM", "TMD", "WL"
     for name, model in PAIRS.items():
         g, h = block_models(*model)
-        loop, expected = timed(partial(_pot_loop.mean_didm, g, h, 2))
-        ours, value = timed(partial(mdidm.distance, g, h), 9)
-        require_agreement(value, expected)
-        others = (timed(partial(mdidm.distance, g, h, m), 9)[0] for m in ("didm", "tmd", "wl"))
-        relative = (f"{other / ours:.2f}×" for other in others)
-        yield name, f"{loop:.1f} s", f"{ours:.3f} s", f"{loop / ours:,.0f}×", *relative
+        rounds = []
+        for _ in range(5):
+            loop, expected = timed(partial(_pot_loop.mean_didm, g, h, 2))
+            require_agreement(mdidm.distance(g, h), expected)
+            calls = [partial(mdidm.distance, g, h, m) for m in ("mean-didm", "didm", "tmd", "wl")]
+            turns = [[timed(call)[0] for call in calls] for _ in range(15)]
+            rounds.append([loop, *np.median(turns, axis=0)])
+        times = np.array(rounds)
+        loop, ours = np.median(times[:, :2], axis=0)
+        low, ratio, high = np.percentile(times[:, 0] / times[:, 1], [0, 50, 100])
+        relative = (f"{each:.2f}×" for each in np.median(times[:, 2:] / times[:, 1:2], axis=0))
+        spread = f"{ratio:,.0f}× ({low:,.0f} to {high:,.0f})"
+        yield name, f"{loop:.1f} s", f"{ours:.3f} s", spread, *relative
 
 
 def matrices() -> Rows:
@@ -122,6 +131,7 @@ def _measured(job: Callable[[], float]) -> tuple[float, float, int]:
 def memory() -> Rows:
     """Linux only. Each job has a fresh process, whose whole resident memory counts."""
     yield "Job", "Time", "Estimate", "Peak memory"
+    os.environ["POT_BACKEND_DISABLE_PYTORCH"] = "1"  # or POT imports it, if it is installed
     jobs: dict[str, Callable[[], float]] = {
         "PROTEINS, all pairs, depth 3": _proteins,
         "5,000 nodes each, `distance`": partial(_large_pair, mdidm.distance),
