@@ -35,9 +35,9 @@ def _problem_work(n: Ints, m: Ints) -> Floats:
     """Estimated microseconds for an n × m problem, fitted to timings of the kernel and of POT."""
     cells, atoms = 1.0 * n * m, n + m
     kernel = 0.04 + atoms * (0.015 + 0.0009 * atoms) + cells * (0.002 + 0.0001 * atoms)
-    kernel = np.where(atoms <= _lane_simplex.MAX_NODES, 0.05 + 0.006 * cells, kernel)
+    kernel = np.where(atoms <= _lane_simplex.MAX_NODES, 0.06 + 0.005 * cells, kernel)
     fits = (cells <= KERNEL_CELLS) & (atoms <= _simplex.MAX_ATOMS)
-    return np.where(fits, kernel, 500 + 2 * atoms + 0.2 * cells)
+    return np.where(fits, kernel, 500 + 2 * atoms + 0.4 * cells)
 
 
 def work_by_row(row_sizes: Ints, column_sizes: Ints, symmetric: bool) -> Floats:

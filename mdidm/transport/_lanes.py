@@ -1,4 +1,4 @@
-"""Lanes: a Numba type that holds eight integers or eight floats, and works on all at once.
+"""Lanes: a Numba type that holds 16 integers or 16 floats, and works on all at once.
 
 Operators act lane by lane, and a plain number stands for itself in every lane. A comparison gives
 -1 where it holds and 0 elsewhere. LLVM picks the widest instructions that the processor has.
@@ -16,7 +16,7 @@ from numba.extending import intrinsic, lower_builtin, models, register_model, ty
 from mdidm._types import Floats
 from mdidm.transport._jit import Pointer
 
-LANES = 8
+LANES = 16
 Lanes: TypeAlias = Any
 
 

@@ -4,6 +4,7 @@ from scipy.spatial.distance import cdist
 
 from mdidm import SolverError
 from mdidm.transport import _exact, _pool
+from mdidm.transport._lanes import LANES
 from mdidm.transport._pool import Meter
 from mdidm.transport._problem import BALANCED, PADDED, PARTIAL, Dense, Measures, Rule
 from tests.reference import matching, unbalanced, wasserstein
@@ -74,7 +75,7 @@ def test_full_and_part_filled_lanes_of_every_shape_are_optimal(kind, costs):
         "scales": 10 ** rng.uniform(-9, 0, (40, 40)),
     }[costs]
     rows, mine = measures_of(rng, [1, 2, 15, 16, 30, 31, 32, *[5] * 9], kind)
-    columns, theirs = measures_of(rng, rng.permutation([*range(1, 33), *[4, 16] * 9]), kind)
+    columns, theirs = measures_of(rng, rng.permutation([*range(1, 33), *[4, 16] * LANES]), kind)
     found = _exact.solve_table(table, Rule(), rows, columns, False, Meter(1, None))
     expected = [[wasserstein(a, b, table[np.ix_(i, j)]) for j, b in theirs] for i, a in mine]
     np.testing.assert_allclose(found, expected, rtol=0, atol=1e-12 * table.max())
