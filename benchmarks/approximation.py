@@ -1,25 +1,20 @@
 """The bracket against the exact engine, in one run. It prints the table of docs/approximation.md.
 
-python -m benchmarks.approximation [--largest NODES] [--cpu]
+python -m benchmarks.approximation [--largest NODES]
 """
 
 import argparse
-import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
-from typing import TypeVar
 
 import mdidm
-from benchmarks._common import print_table
-from mdidm._limits import threads
+from benchmarks._common import print_table, timed
 from mdidm._text import outward
 from mdidm.distances._bracket import effort, quick_settings
 from mdidm.distances._estimate import seconds
 from mdidm.distances._pair import Pair
 from mdidm.graphs._generators import generate
 from mdidm.transport import _sinkhorn
-
-_Result = TypeVar("_Result")
 
 #: Nodes, the chance of an edge within a block, and features. Between blocks it is a fifth.
 CASES = (
@@ -34,25 +29,18 @@ CASES = (
 HEADER = "Nodes", "Degree", "Features", "Method", "Result", "Width", "Seconds", "Estimated", "Speed"
 
 
-def _clocked(run: Callable[[], _Result], cpu: bool) -> tuple[float, _Result]:
-    clock, cores = (time.process_time, threads()) if cpu else (time.perf_counter, 1)
-    start = clock()
-    result = run()
-    return (clock() - start) / cores, result
-
-
-def rows(nodes: int, p: float, features: str, cpu: bool) -> Iterator[list[str]]:
+def rows(nodes: int, p: float, features: str) -> Iterator[list[str]]:
     g, h = (
         generate("block-model", seed, nodes=nodes, p=p, q=p / 5, features=features)
         for seed in (0, 1)
     )
     pair, case = Pair(g, h, mdidm.MeanDIDM()), [str(nodes), f"{g.adjacency.nnz / nodes:.0f}"]
-    baseline, exact = _clocked(partial(mdidm.distance, g, h), cpu)
+    baseline, exact = timed(partial(mdidm.distance, g, h))
     times = f"{baseline:.3g}", f"{seconds(pair.effort.work):.3g}"
     yield [*case, features, "exact", f"{exact:.4g}", "", *times, "1×"]
     for name, each in (("quick", quick_settings(pair)), ("default", _sinkhorn.Sinkhorn())):
         run = partial(mdidm.bracket, g, h, reg=each.reg, max_iter=each.max_iter)
-        took, (lower, upper) = _clocked(run, cpu)
+        took, (lower, upper) = timed(run)
         if not lower <= exact <= upper:
             raise SystemExit(f"The bracket {lower!r} to {upper!r} misses {exact!r}.")
         found = outward(lower, upper), f"{(upper - lower) / exact:.1%}"
@@ -63,13 +51,11 @@ def rows(nodes: int, p: float, features: str, cpu: bool) -> Iterator[list[str]]:
 def main(words: Sequence[str] | None = None) -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--largest", type=int, default=300, metavar="NODES")
-    help = "report processor time ÷ threads, which other work on the host affects less"
-    parser.add_argument("--cpu", action="store_true", help=help)
     arguments = parser.parse_args(words)
     seconds(0)  # both kernels are loaded before any timing
     _sinkhorn.load()
     cases = (case for case in CASES if case[0] <= arguments.largest)
-    print_table(HEADER, (row for case in cases for row in rows(*case, arguments.cpu)))
+    print_table(HEADER, (row for case in cases for row in rows(*case)))
 
 
 if __name__ == "__main__":
