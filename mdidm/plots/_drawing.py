@@ -15,6 +15,8 @@ from mdidm.plots._theme import ACCENT, FAINT, GREY, REMOVED, Figure, Trace, figu
 
 #: More edges than this are drawn as an even sample.
 MAX_LINES = 1500
+#: Of a larger plan, only the costliest moves are drawn.
+MAX_ARCS = 150
 #: Panels are wider than tall, and this far apart.
 _STRETCH, _PITCH = 1.5, 3.7
 
@@ -209,7 +211,7 @@ def plan_links(
 ) -> list[Trace]:
     """A plan's moves, costliest first, as arcs between two panels. Costlier ones are bolder."""
     left, right = placed(layouts)
-    real = np.flatnonzero((source >= 0) & (target >= 0))[:150]
+    real = np.flatnonzero((source >= 0) & (target >= 0))[:MAX_ARCS]
     level = np.ceil(3 * paid[real] / (paid.max() or 1) - 1e-9).clip(1)
     s, traces = np.linspace(0, 1, 13)[:, None, None], []
     for rank, width, opacity in ((1, 1.0, 0.35), (2, 2.5, 0.7), (3, 4.0, 0.9)):

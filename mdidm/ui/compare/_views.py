@@ -64,9 +64,10 @@ def _plan_sentence(pair: Shown, view: Overview) -> str:
         _costs.node_labels(pair.h, columns[:1]),
     )
     half = int(np.searchsorted(np.cumsum(paid), view.distance / 2)) + 1
+    share = number(100 * paid[0] / view.distance, digits=3)
     return (
         f"Of {count(len(paid), 'move')}, the costliest {half:,} make half of the distance. The "
-        f"first takes {mine} of A to {theirs} of B, and makes {paid[0] / view.distance:.0%}."
+        f"first takes {mine} of A to {theirs} of B, and makes {share}%."
     )
 
 
@@ -84,6 +85,8 @@ def plan(pair: Shown, views: Sequence[Overview]) -> None:
         height=340,
     )
     text = f"An arc is a move, and bolder if it costs more. {_plan_sentence(pair, view)}"
+    if ((rows >= 0) & (columns >= 0)).sum() > _drawing.MAX_ARCS:
+        text += f" Only the {_drawing.MAX_ARCS} costliest arcs are drawn."
     _show.chart(figure, "plan-links", text)
     left, right = st.columns([2, 3], gap="medium")
     with left:

@@ -135,10 +135,11 @@ def _try(subject: Subject, source: Source) -> None:
     try:
         subject.outputs([source.graph], [f"graph {source.single}"])
     except InputError as error:
+        choose = f'choose "{SOURCES["pairs"]}" and ' if source.kind in ("central", "a") else ""
         raise InputError(
             f"{str(error).rstrip('.')}. That graph has "
             f"{count(source.graph.features.shape[1], 'feature column')}. To use graphs made for "
-            f'your model, choose "{SOURCES["pairs"]}" in the sidebar and upload them.'
+            f"your model, {choose}upload them in the sidebar."
         ) from None
 
 
