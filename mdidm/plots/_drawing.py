@@ -58,10 +58,24 @@ def node_size(graph: Graph) -> float:
     return float(np.clip(88 / np.sqrt(graph.n_nodes), 3.5, 26))
 
 
+def _thickness(graph: Graph, pairs: Ints) -> Floats:
+    """The root of each weight ÷ the median weight, in a few steps."""
+    if not len(pairs):
+        return np.ones(0)
+    logs = np.log2(graph.adjacency[pairs[:, 0], pairs[:, 1]])
+    doublings = np.round(logs - np.log2(np.median(graph.adjacency.data)))
+    return np.asarray(2 ** (doublings.clip(-2, 3) / 2))
+
+
 def _edges(graph: Graph, points: Floats, dashes: Mapping[str, str]) -> list[Trace]:
-    pairs = edge_pairs(graph)
-    width = 1.4 if len(pairs) < 200 else 0.6
-    traces = edge_lines(points, pairs, FAINT, width)
+    pairs = _thinned(edge_pairs(graph))
+    width = 1.4 if len(pairs) < 200 else 1.0 if len(pairs) < 500 else 0.6
+    thickness = _thickness(graph, pairs)
+    traces = [
+        trace
+        for step in np.unique(thickness).tolist()
+        for trace in edge_lines(points, pairs[thickness == step], FAINT, width * step)
+    ]
     if dashes and graph._relation_names:
         each = [(np.column_stack(m.nonzero()), dashes[name]) for name, m in graph.relations.items()]
         each = [(p if graph.directed else p[p[:, 0] <= p[:, 1]], dash) for p, dash in each]
@@ -73,8 +87,9 @@ def _edges(graph: Graph, points: Floats, dashes: Mapping[str, str]) -> list[Trac
         heads_only = {"mode": "markers", "marker": heads | {"size": [0, 9, 0] * len(start)}}
         traces.append(lines(start, start + 0.7 * (end - start), GREY, 0) | heads_only)
     if loops.any():
-        at = points[_thinned(pairs[loops, 0])] + [0, 0.004 * node_size(graph)]
+        at = points[pairs[loops, 0]] + [0, 0.004 * node_size(graph)]
         traces.append(rings(at, node_size(graph), GREY))
+        traces[-1]["marker"]["line"]["width"] = (1.4 * thickness[loops]).tolist()
     return traces
 
 
@@ -145,7 +160,7 @@ def drawing(
     height: int = 300,
     legend: bool = True,
 ) -> Figure:
-    """Graphs side by side. A node's `customdata` is [panel, node].
+    """Graphs side by side, with heavier edges thicker. A node's `customdata` is [panel, node].
 
     `titles` are HTML, so users' text in them must pass through `plain`. `extra` traces go between
     the edges and the nodes; see `placed`.
