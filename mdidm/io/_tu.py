@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from mdidm._errors import InputError
+from mdidm._text import count
 from mdidm._types import Floats, Ints
 from mdidm.graphs import _roles
 from mdidm.graphs._attributes import as_number
@@ -38,23 +39,34 @@ def find_parts(files: Sequence[Source]) -> tuple[str, Parts] | None:
     return next(iter(found.items()), None)
 
 
+def _spaced(text: str) -> str:
+    """Where semicolons or tabs part the numbers, a comma between digits is a decimal comma."""
+    if re.search(r'\d"?(; ?|\t)"?[-−\d]', text):
+        text = re.sub(r"(?<=\d),(?=\d)", ".", text)
+    return text.translate(str.maketrans(',;"−', "   -"))
+
+
+def _fault(text: str) -> str:
+    lines = [(i, line.split()) for i, line in enumerate(text.split("\n"), 1) if line.strip()]
+    first, width = lines[0][0], len(lines[0][1])
+    for number, cells in lines:
+        for cell in cells:
+            if as_number(cell) is None:
+                return f"Line {number} has {shown(cell)}, which is not a number."
+        if len(cells) != width:
+            return f"Line {number} has {count(len(cells), 'number')}, but line {first} has {width}."
+    return "The file is not a table of numbers."
+
+
 def _table(source: Source, rows: int | None = None, owner: str = "") -> Floats:
     with blame(source.name):
-        text = decode(source.data).replace(",", " ") if source.data.strip() else ""
+        text = _spaced(decode(source.data)) if source.data.strip() else ""
         try:
             table = np.zeros((0, 2))
             if text.strip():
                 table = np.loadtxt(io.StringIO(text), ndmin=2, comments=None)
         except ValueError:
-            lines = [
-                (i, line.split()) for i, line in enumerate(text.split("\n"), 1) if line.strip()
-            ]
-            width = len(lines[0][1])
-            for number, cells in lines:
-                if len(cells) != width or None in map(as_number, cells):
-                    found = shown(" ".join(cells))
-                    raise InputError(f"Line {number} is {found}, not {width} number(s).") from None
-            raise InputError("The file is not a table of numbers.") from None
+            raise InputError(_fault(text)) from None
         if rows is not None and len(table) != rows:
             raise InputError(f"It has {len(table):,} rows, but there are {rows:,} {owner}s.")
     return table
@@ -64,7 +76,8 @@ def _whole(source: Source, width: int, high: float) -> Ints:
     table = _table(source)
     with blame(source.name):
         if table.shape[1] != width:
-            raise InputError(f"Each line must have {width} number(s), not {table.shape[1]}.")
+            wrong = f"Each line must have {count(width, 'number')}, not {table.shape[1]}."
+            raise InputError(wrong if len(table) else "The file is empty.")
         bad = ~((table >= (width == 2)) & (table <= high) & (table == np.floor(table)))
         if bad.any():
             row, column = np.argwhere(bad)[0]

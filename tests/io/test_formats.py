@@ -163,6 +163,27 @@ def test_tu_data_with_every_known_quirk(read_one, zipped):
 
 
 @pytest.mark.parametrize(
+    "row", ["-0.5,1", "-0.5,\t1", "-0,5;1", "-0,5\t1", '"-0.5","1"', "−0.5, 1"]
+)
+def test_tu_numbers_as_spreadsheets_save_them(read_one, row):
+    files = TU | {"T//T_node_attributes.txt": f"{row}\n" * 7}
+    assert read_one(files, features="attribute").collection[1].features.tolist() == [[-0.5, 1]]
+
+
+@pytest.mark.parametrize(
+    ("part", "text", "message"),
+    [
+        ("A", "1, 2\nn/a, 1\n", "Line 2 has 'n/a', which is not a number"),
+        ("A", "1, 2\n2\n", "Line 2 has 1 number, but line 1 has 2"),
+        ("graph_indicator", "", "The file is empty"),
+    ],
+)
+def test_a_fault_in_tu_data_names_the_file_and_the_cause(read_one, part, text, message):
+    with pytest.raises(InputError, match=f"T_{part}.txt: {message}"):
+        read_one(TU | {f"T//T_{part}.txt": text})
+
+
+@pytest.mark.parametrize(
     ("part", "text", "message"),
     [
         ("A", "1, 2\n1, 9\n", "T_A.txt: Line 2 names 9, an unknown node"),
