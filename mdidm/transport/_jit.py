@@ -18,13 +18,13 @@ Pointer: TypeAlias = Any
 
 # The kernels allocate nothing, so they need no reference counts (`_nrt`).
 _OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+# Numba notices a change only in a kernel's own file, so its name on disk covers this folder's.
+_SOURCES = zlib.crc32(b"".join(map(Path.read_bytes, sorted(Path(__file__).parent.glob("*.py")))))
 
 
 def kernel(function: _Function) -> _Function:
     """Compile on first use, and keep the machine code on disk if some folder is writable."""
-    # Numba notices a change only in the kernel's own file, so its name on disk covers the others.
-    sources = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
-    function.__qualname__ += f"_{zlib.crc32(sources):08x}"
+    function.__qualname__ += f"_{_SOURCES:08x}"
     try:
         return cast(_Function, numba.njit(cache=True, **_OPTIONS)(function))
     except RuntimeError:
@@ -40,6 +40,11 @@ def inlined(function: _Function) -> _Function:
 def called(function: _Function) -> _Function:
     """A large part of a kernel. Compiling it once, not into each call, saves seconds."""
     return cast(_Function, numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function))
+
+
+def pasted(function: _Function) -> _Function:
+    """A part that calls others. Compiling it alone would optimise those once more."""
+    return cast(_Function, numba.njit(inline="always", **_OPTIONS)(function))
 
 
 def _address(_context: Any, array: Any, offset: Any) -> Any:

@@ -54,7 +54,7 @@ def _to_units(
 
 
 @inlined
-def _tag_gap(tags: Floats, atom: int, other_tags: Floats, other_atom: int) -> float:
+def tag_gap(tags: Floats, atom: int, other_tags: Floats, other_atom: int) -> float:
     width = tags.shape[1]
     x, y = address(tags, atom * width), address(other_tags, other_atom * width)
     squares = 0.0
@@ -95,7 +95,7 @@ def _write_out(job: Job, p: int, q: int, real: Pointer, left: Pointer, step: int
     if rule.tag_cost:
         for i in range(sources):
             for j in range(sinks):
-                gap = _tag_gap(rows.tags, first_row + j, columns.tags, first_column + i)
+                gap = tag_gap(rows.tags, first_row + j, columns.tags, first_column + i)
                 real[(i * m + j) * step] += rule.tag_cost * gap
 
     per_mass = UNITS / heavier

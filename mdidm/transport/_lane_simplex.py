@@ -22,11 +22,10 @@ from mdidm.transport._lanes import (
     truncated,
     where,
 )
-from mdidm.transport._simplex import FAR, SPARE, UNITS, bit_length
+from mdidm.transport._simplex import FAR, NEVER, SPARE, UNITS, highest_cost, most_pivots
 
 _INDEX_BITS = 5
 _INDEX = (1 << _INDEX_BITS) - 1
-_NEVER = 2 * FAR - 1
 
 #: The most sources and sinks together. Larger problems are as quick one at a time.
 MAX_NODES = 1 << _INDEX_BITS
@@ -76,7 +75,7 @@ def _pick(values: Pointer, first: int, count: int, index: Lanes) -> Lanes:
 @inlined
 def _cheapest(n: int, m: int, b: Bases, i: int) -> Lanes:
     """Source i's least cost plus potential. The low bits tell the sink."""
-    least = spread(_NEVER)
+    least = spread(NEVER)
     for j in range(m):
         least = _lesser(least, b.cost[i * m + j] + b.potential[n + j])
     return least
@@ -124,9 +123,9 @@ def _hang_trees(n: int, m: int, b: Bases) -> None:
 @inlined
 def _push_round_cycle(nodes: int, b: Bases, cycle: Lanes, losing: Lanes, cell: Lanes) -> Lanes:
     """Ship all that fits through `cell`, which takes the slot that runs dry. Returns its bit."""
-    amount, leaving = spread(_NEVER), spread(0)
+    amount, leaving = spread(NEVER), spread(0)
     for slot in range(nodes):
-        flow = where(losing & (1 << slot), b.flow[slot], _NEVER)
+        flow = where(losing & (1 << slot), b.flow[slot], NEVER)
         leaving = where(flow < amount, 1 << slot, leaving)
         amount = _lesser(flow, amount)
     for slot in range(nodes):
@@ -141,7 +140,7 @@ def _push_round_cycle(nodes: int, b: Bases, cycle: Lanes, losing: Lanes, cell: L
 def _optimise(n: int, m: int, b: Bases) -> bool:
     """Pivot on each problem's best cell, until no reduced cost is negative."""
     up = spread((1 << n) - 1)  # the slots whose source is further from the root than their sink
-    for _ in range(1000 + 100 * n * m):
+    for _ in range(most_pivots(n, m)):
         best, row, from_source = spread(0), spread(0), spread(0)
         for i in range(n):
             least = _cheapest(n, m, b, i) - b.potential[i]
@@ -174,7 +173,7 @@ def solve(n: int, m: int, real: Pointer, b: Bases, per_mass: Lanes) -> Lanes:
     largest = spread(1e-280)
     for cell in range(n * m):
         largest = where(largest < real[cell], real[cell], largest)
-    scale = (1 << (60 - _INDEX_BITS - bit_length(min(n, m)))) / largest
+    scale = highest_cost(n, m, _INDEX_BITS) / largest
     for j in range(m):
         mean = spread(0.0)
         for i in range(n):

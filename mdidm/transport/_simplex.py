@@ -22,6 +22,7 @@ SPARE = 13
 MAX_ATOMS = 4000
 
 FAR = 1 << 62
+NEVER = 2 * FAR - 1
 _PRICED_CELLS = 128
 #: Rows of the integer scratch array. The paths follow them.
 FLOW, SOURCE, SINK, _LEFT, _CHILD, _POTENTIAL, _UP, _CYCLE, PATHS = range(9)
@@ -46,7 +47,7 @@ def _ship_greedily(n: int, m: int, cost: Pointer, b: Basis, index_mask: int) -> 
     """Each source in turn fills the open sinks that are cheapest relative to their potential."""
     i = 0
     for slot in range(n + m - 1):
-        best = FAR + (FAR - 1)
+        best = NEVER
         for j in range(m):
             best = min(best, cost[i * m + j] + b.potential[n + j])
         sink = n + (best & index_mask)
@@ -84,7 +85,7 @@ def _hang_tree(n: int, m: int, words: int, cost: Pointer, b: Basis, index_mask: 
 @inlined
 def _push_round_cycle(nodes: int, words: int, b: Basis, source: int, sink: int) -> int:
     """Ship all that fits along source → sink. The slot that runs dry takes the new flow."""
-    amount, leaving = FAR + (FAR - 1), 0
+    amount, leaving = NEVER, 0
     for w in range(words):
         b.cycle[w] = b.path[w * nodes + source] ^ b.path[w * nodes + sink]
         losing = b.cycle[w] & ~(b.path[w * nodes + source] ^ b.up[w])
@@ -129,11 +130,16 @@ def _pivot(nodes: int, words: int, b: Basis, source: int, sink: int, reduced: in
 
 
 @inlined
+def most_pivots(n: int, m: int) -> int:
+    return 1000 + 100 * n * m
+
+
+@inlined
 def _optimise(n: int, m: int, words: int, cost: Pointer, b: Basis, index_mask: int) -> bool:
     """Pivot on the best cell of a few rows at a time, until no reduced cost is negative."""
     _hang_tree(n, m, words, cost, b, index_mask)
     block = n if n * m <= _PRICED_CELLS else _PRICED_CELLS // m + 1
-    i, clean, pivots_left = n - 1, 0, 1000 + 100 * n * m
+    i, clean, pivots_left = n - 1, 0, most_pivots(n, m)
     while clean < n and pivots_left:
         best, source = 0, 0
         for _ in range(block):
@@ -153,11 +159,17 @@ def _optimise(n: int, m: int, words: int, cost: Pointer, b: Basis, index_mask: i
 
 
 @inlined
-def bit_length(value: int) -> int:
+def _bit_length(value: int) -> int:
     bits = 0
     while value >> bits:
         bits += 1
     return bits
+
+
+@inlined
+def highest_cost(n: int, m: int, index_bits: int) -> int:
+    """A potential adds up to 2·min(n, m) costs, and must not overflow."""
+    return 1 << (60 - index_bits - _bit_length(min(n, m)))
 
 
 @inlined
@@ -166,10 +178,9 @@ def solve(n: int, m: int, real: Pointer, cost: Pointer, b: Basis, per_mass: floa
     largest = 1e-280
     for cell in range(n * m):
         largest = max(largest, real[cell])
-    index_bits = bit_length(m - 1)
+    index_bits = _bit_length(m - 1)
     index_mask = (1 << index_bits) - 1
-    # A potential adds up to 2·min(n, m) costs, and must not overflow.
-    scale = (1 << (60 - index_bits - bit_length(min(n, m)))) / largest
+    scale = highest_cost(n, m, index_bits) / largest
     for j in range(m):
         mean = 0.0
         for i in range(n):

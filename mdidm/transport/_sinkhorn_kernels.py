@@ -5,18 +5,18 @@ and a potential. The certificate makes any guess feasible in double precision, o
 costs, so the bounds depend neither on convergence nor on the accuracy of the iterations.
 
 Each matrix is kept in both orientations. Every pass then adds whole lines to a vector, which the
-compiler vectorises without reordering a sum. All parts stay in this file, for Numba's cache.
+compiler vectorises without reordering a sum.
 """
 
 import math
-from typing import Any, NamedTuple, cast
+from typing import Any, NamedTuple
 
-import numba
 import numpy as np
 from numpy.typing import NDArray
 
 from mdidm._types import Floats
-from mdidm.transport._jit import _OPTIONS, Pointer, _Function, address, kernel
+from mdidm.transport._jit import Pointer, address, called, kernel, pasted
+from mdidm.transport._kernels import tag_gap
 
 #: The regularisation starts at this share of the costs' range, and cools by this factor a stage.
 _START, _COOLING = 0.05, 0.3
@@ -26,16 +26,6 @@ _FINEST, _COARSEST = 1e-6, 100.0
 _ABSORB = 20
 
 _f32 = np.float32
-
-
-def _called(function: _Function) -> _Function:
-    """For long loops. Inlining a copy at each use would only add to the time to compile."""
-    return cast(_Function, numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function))
-
-
-def _pasted(function: _Function) -> _Function:
-    """For parts that call others. Compiling one alone would optimise those once more."""
-    return cast(_Function, numba.njit(inline="always", **_OPTIONS)(function))
 
 
 class _Side(NamedTuple):
@@ -54,13 +44,13 @@ class _Side(NamedTuple):
     gibbs: Pointer  # likewise
 
 
-@_called
+@called
 def _least(x: Any, y: Any) -> Any:
     """Adding zero keeps a running minimum from becoming a masked store, which is slow on AMD."""
     return (x if x < y else y) + _f32(0)
 
 
-@_called
+@called
 def _side(laws: Any, p: int, double: Floats, single: Any, matrices: Any, which: int) -> _Side:
     first, atoms = laws.start[p], laws.start[p + 1] - laws.start[p]
     width = double.shape[1]
@@ -83,7 +73,7 @@ def _side(laws: Any, p: int, double: Floats, single: Any, matrices: Any, which: 
     return side
 
 
-@_called
+@called
 def _write_out(costs: Floats, rule: Any, rows: Any, p: int, columns: Any, q: int, out: Any) -> None:
     """The costs of one problem, row after row."""
     first_row, first_column = rows.start[p], columns.start[q]
@@ -94,13 +84,11 @@ def _write_out(costs: Floats, rule: Any, rows: Any, p: int, columns: Any, q: int
         for j in range(m):
             out[i * m + j] = rule.scale * line[column_atom[j]]
         for j in range(m if rule.tag_cost else 0):
-            squares = 0.0
-            for k in range(rows.tags.shape[1]):
-                squares += (rows.tags[first_row + i, k] - columns.tags[first_column + j, k]) ** 2
-            out[i * m + j] += rule.tag_cost * math.sqrt(squares)
+            gap = tag_gap(rows.tags, first_row + i, columns.tags, first_column + j)
+            out[i * m + j] += rule.tag_cost * gap
 
 
-@_called
+@called
 def _normalise(cost: Pointer, a: _Side, b: _Side) -> float:
     """Give both sides the costs scaled to [0, 1], and return their range."""
     n, m = a.atoms, b.atoms
@@ -127,7 +115,7 @@ def _normalise(cost: Pointer, a: _Side, b: _Side) -> float:
     return float(unit)
 
 
-@_called
+@called
 def _fill_gibbs(side: _Side, other: _Side, reg: float) -> None:
     """exp((f + g − cost) / reg) as the 64th power of a cubic, clipped so as not to underflow."""
     rate = _f32(1 / (64 * reg))
@@ -146,7 +134,7 @@ def _fill_gibbs(side: _Side, other: _Side, reg: float) -> None:
         side.scaling[j], side.weight[j] = 1, side.mass[j]
 
 
-@_called
+@called
 def _multiply(side: _Side, other: _Side, weight: Pointer, out: Pointer) -> None:
     """out = gibbs · weight, in the precision of the vectors, four lines at a time."""
     size, k = side.size, side.gibbs
@@ -159,7 +147,7 @@ def _multiply(side: _Side, other: _Side, weight: Pointer, out: Pointer) -> None:
             out[j] += first + (y * k[at + 2 * size + j] + z * k[at + 3 * size + j])
 
 
-@_called
+@called
 def _rescale(side: _Side, other: _Side, overshoot: bool) -> None:
     """Half an iteration. Overshooting a small step by half speeds up convergence."""
     _multiply(side, other, other.weight, side.sums)
@@ -172,7 +160,7 @@ def _rescale(side: _Side, other: _Side, overshoot: bool) -> None:
         side.weight[j] = side.scaling[j] * _f32(side.mass[j])
 
 
-@_pasted
+@pasted
 def _iterate(a: _Side, b: _Side, reg: float, limit: int, tolerance: float) -> tuple[int, bool]:
     """Improve the potentials. Returns the iterations used, and whether the marginals are met."""
     for side, other in ((a, b), (b, a)):
@@ -193,7 +181,7 @@ def _iterate(a: _Side, b: _Side, reg: float, limit: int, tolerance: float) -> tu
     return used, met
 
 
-@_called
+@called
 def _dual_value(cost: Pointer, unit: float, a: _Side, b: _Side) -> float:
     """A lower bound: two c-transforms, of which the second makes the potentials feasible."""
     n, m = a.atoms, b.atoms
@@ -216,7 +204,7 @@ def _dual_value(cost: Pointer, unit: float, a: _Side, b: _Side) -> float:
     return value
 
 
-@_called
+@called
 def _round_plan(a: _Side, b: _Side) -> None:
     """Shrink the plan until it fits within both masses."""
     for side, other in ((a, b), (b, a), (a, b)):
@@ -226,7 +214,7 @@ def _round_plan(a: _Side, b: _Side) -> None:
             side.spare[j] = max(side.mass[j] - side.kept[j] * side.spare[j], 0.0)
 
 
-@_called
+@called
 def _kept_cost(cost: Pointer, a: _Side, b: _Side, totals: Pointer) -> float:
     n, m = a.atoms, b.atoms
     for j in range(m):
@@ -241,7 +229,7 @@ def _kept_cost(cost: Pointer, a: _Side, b: _Side, totals: Pointer) -> float:
     return value
 
 
-@_called
+@called
 def _ship_spare(
     low: Pointer, high: Pointer, a: _Side, b: _Side, short: Pointer
 ) -> tuple[float, float]:
@@ -270,7 +258,7 @@ def _ship_spare(
     return at_low, at_high
 
 
-@_pasted
+@pasted
 def _one_problem(
     low: Pointer, high: Pointer, a: _Side, b: _Side, totals: Pointer, short: Pointer, settings: Any
 ) -> tuple[float, float]:
