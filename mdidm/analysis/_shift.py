@@ -11,6 +11,7 @@ from mdidm._params import Param
 from mdidm._text import NOISE
 from mdidm._types import Floats, Ints, Progress, part_of
 from mdidm.analysis._embedding import rank_agreement
+from mdidm.graphs._align import share_no_feature
 from mdidm.graphs._graph import Graph
 from mdidm.transport import _exact
 from mdidm.transport._pool import Meter
@@ -39,11 +40,7 @@ def split(graphs: Sequence[Graph], how: str, share: float, seed: int = 0) -> tup
 
 
 def feature_warning(train: Sequence[Graph], test: Sequence[Graph]) -> str | None:
-    mine, theirs = (
-        {name.partition("=")[0] for graph in graphs for name in graph.feature_names or ()}
-        for graphs in (train, test)
-    )
-    if mine and theirs and not mine & theirs:
+    if share_no_feature(train, test):
         return "The two collections share no feature, and the distances mostly measure that."
     return None
 

@@ -36,7 +36,7 @@ def _polylines(corners: Floats, colour: str, width: float, **more: Any) -> Trace
     line = {"color": colour, "width": width, "dash": more.pop("dash", "solid")}
     x, y = points.astype(np.float32).T
     trace = {"type": "scatter", "x": x.copy(), "y": y.copy(), "mode": "lines", "line": line}
-    return trace | {"hoverinfo": "skip", "showlegend": "name" in more} | more
+    return trace | {"hoverinfo": "skip"} | more
 
 
 def edge_pairs(graph: Graph) -> Ints:

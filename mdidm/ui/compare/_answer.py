@@ -12,6 +12,7 @@ from mdidm.analysis._zeros import normalised_degrees, zero_reason
 from mdidm.distances._estimate import pair_seconds
 from mdidm.distances._mean_didm import MeanDIDM
 from mdidm.distances._metric import Metric
+from mdidm.graphs._align import share_no_feature
 from mdidm.plots import _drawing
 from mdidm.plots._colouring import by_features
 from mdidm.plots._theme import Figure, distance_colour, plain
@@ -56,14 +57,14 @@ def usable(pair: Shown, names: Sequence[str], depth: int) -> tuple[list[Metric],
     for name in names:
         try:
             metric = _metrics.metric(name, depth)
-            _seconds(pair, metric)
+            estimate(pair, metric)
             metrics.append(metric)
         except InputError as error:
             refusals[name] = str(error)
     return metrics, refusals
 
 
-def _seconds(pair: Shown, metric: Metric) -> float:
+def estimate(pair: Shown, metric: Metric) -> float:
     return _jobs.cached(
         ("seconds", pair.g, pair.h, metric), partial(pair_seconds, pair.g, pair.h, metric)
     )
@@ -73,7 +74,7 @@ def measure(pair: Shown, metrics: Sequence[Metric]) -> list[Overview]:
     g, h = pair.g, pair.h
     jobs = [
         _jobs.Job(
-            ("overview", g, h, metric), partial(overview, g, h, metric), _seconds(pair, metric)
+            ("overview", g, h, metric), partial(overview, g, h, metric), estimate(pair, metric)
         )
         for metric in metrics
     ]
@@ -111,8 +112,7 @@ def remarks(pair: Shown, views: Sequence[Overview]) -> None:
     own = {"A": pair.g} | ({"B": pair.h} if pair.changes is None else {})
     if bare := " and ".join(side for side, g in own.items() if g.feature_names == ("degree",)):
         lines.append(f"The one feature of {bare} is the degree; the Graphs page offers others.")
-    mine, theirs = pair.g.feature_names, pair.h.feature_names
-    if mine and theirs and not {n.split("=")[0] for n in mine} & {n.split("=")[0] for n in theirs}:
+    if share_no_feature([pair.g], [pair.h]):
         _show.notice(
             "A and B share no feature, so each is 0 in the other's columns and the distances "
             "mostly measure that. Choose the same features for both on the Graphs page.",

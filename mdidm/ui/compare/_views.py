@@ -9,7 +9,6 @@ import streamlit as st
 from mdidm._text import NOISE, count, number
 from mdidm._types import Floats
 from mdidm.analysis._overview import Overview, depths, growth
-from mdidm.distances._estimate import pair_seconds
 from mdidm.distances._mean_didm import MeanDIDM
 from mdidm.distances._metric import Metric
 from mdidm.plots import _costs, _drawing
@@ -17,6 +16,7 @@ from mdidm.plots._colouring import Colouring
 from mdidm.plots._theme import distance_colour
 from mdidm.recipes._script import comparison_script
 from mdidm.ui import _jobs, _metrics, _show, _uploads, _widgets
+from mdidm.ui.compare._answer import estimate
 from mdidm.ui.compare._drill import choose_view, open_cell
 from mdidm.ui.compare._inputs import Shown
 from mdidm.ui.stability import _network_view
@@ -120,7 +120,7 @@ def by_depth(pair: Shown, views: Sequence[Overview]) -> None:
     steps = [depths(view.metric, 4 if small else 0) for view in views]
 
     def job(each: list[Metric]) -> _jobs.Job:
-        seconds = _jobs.cached(("seconds", g, h, each[-1]), partial(pair_seconds, g, h, each[-1]))
+        seconds = estimate(pair, each[-1])
         run = partial(growth, g, h, each)
         return _jobs.Job(("growth", g, h, each), run, seconds * (len(each) + 1) / 2)
 
