@@ -1,0 +1,18 @@
+"""Links that release 0.1.0 made, each with the distances that it showed."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+LINKS = json.loads((Path(__file__).parents[1] / "data" / "links-v1.json").read_text())
+
+
+@pytest.mark.parametrize("old", LINKS, ids=lambda old: old["page"])
+def test_a_released_link_opens_on_the_same_numbers(visit, old):
+    path = "" if old["page"] == "compare" else old["page"]
+    page = visit(f"{path}?s={old['link']}").page
+    assert page.get_by_role("alert").all_inner_texts() == []
+    if old["tiles"]:
+        page.locator(".tile-value").first.wait_for()
+        assert page.locator(".tile-value").all_inner_texts()[: len(old["tiles"])] == old["tiles"]
