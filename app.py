@@ -4,7 +4,7 @@ from pathlib import Path
 
 import streamlit as st
 
-from mdidm.ui import _shell as shell
+from mdidm._ui import _shell as shell
 
 HERE = Path(__file__).resolve().parent
 

@@ -1,8 +1,13 @@
 """What the benchmarks share: data, timing and tables."""
 
+import io
 import os
+import subprocess
+import tarfile
+import tempfile
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TypeVar
 
@@ -37,3 +42,13 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
     print("\n| " + " | ".join(header) + " |\n" + "| --- " * len(header) + "|", flush=True)
     for row in rows:
         print("| " + " | ".join(row) + " |", flush=True)
+
+
+@contextmanager
+def released_tree(commit: str = "c01d46a") -> Iterator[Path]:
+    """A folder with an earlier release, from this repository's history, to run as a baseline."""
+    with tempfile.TemporaryDirectory() as folder:
+        archive = subprocess.check_output(["git", "archive", commit], cwd=Path(__file__).parents[1])
+        with tarfile.open(fileobj=io.BytesIO(archive)) as files:
+            files.extractall(folder, filter="data")
+        yield Path(folder)

@@ -5,8 +5,8 @@ import ot
 from scipy.spatial.distance import cdist
 
 from mdidm import Graph
+from mdidm._graphs._align import aligned_node_features
 from mdidm._types import Floats, Ints
-from mdidm.graphs._align import node_features
 
 
 def _neighbours(graph: Graph) -> list[Ints]:
@@ -19,7 +19,7 @@ def mean_didm(g: Graph, h: Graph, depth: int) -> float:
     for graph in (g, h):
         heard = [n if len(n) else np.array([i]) for i, n in enumerate(_neighbours(graph))]
         laws.append([(nodes, np.full(len(nodes), 1 / len(nodes))) for nodes in heard])
-    cost = cdist(*node_features([g, h])[0])
+    cost = cdist(*aligned_node_features([g, h])[0])
     for _ in range(depth):
         cost = cost + np.array(
             [[ot.emd2(p, q, cost[np.ix_(us, vs)]) for vs, q in laws[1]] for us, p in laws[0]]
@@ -39,7 +39,7 @@ def _matching(mine: Ints, theirs: Ints, cost: Floats) -> float:
 def tmd(g: Graph, h: Graph, depth: int) -> float:
     """With Pascal weights. The blank is the last row and column."""
     mine, theirs = ([*_neighbours(graph), np.zeros(0, np.int64)] for graph in (g, h))
-    first = cost = cdist(*(np.vstack([x, 0 * x[0]]) for x in node_features([g, h])[0]))
+    first = cost = cdist(*(np.vstack([x, 0 * x[0]]) for x in aligned_node_features([g, h])[0]))
     for t in range(1, depth + 1):
         matched = np.array([[_matching(us, vs, cost) for vs in theirs] for us in mine])
         cost = first + t / (depth - t + 1) * matched

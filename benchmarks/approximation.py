@@ -9,12 +9,12 @@ from functools import partial
 
 import mdidm
 from benchmarks._common import print_table, timed
+from mdidm._distances._bracket import bracket_effort, quick_settings
+from mdidm._distances._estimate import seconds
+from mdidm._distances._pair import Pair
+from mdidm._generators._registry import generate
 from mdidm._text import outward
-from mdidm.distances._bracket import effort, quick_settings
-from mdidm.distances._estimate import seconds
-from mdidm.distances._pair import Pair
-from mdidm.graphs._generators import generate
-from mdidm.transport import _sinkhorn
+from mdidm._transport import _sinkhorn
 
 #: Nodes, the chance of an edge within a block, and features. Between blocks it is a fifth.
 CASES = (
@@ -44,7 +44,7 @@ def rows(nodes: int, p: float, features: str) -> Iterator[list[str]]:
         if not lower <= exact <= upper:
             raise SystemExit(f"The bracket {lower!r} to {upper!r} misses {exact!r}.")
         found = outward(lower, upper), f"{(upper - lower) / exact:.1%}"
-        times = f"{took:.3g}", f"{seconds(effort(pair, each).work):.3g}"
+        times = f"{took:.3g}", f"{seconds(bracket_effort(pair, each).work):.3g}"
         yield ["", "", "", name, *found, *times, f"{baseline / took:.1f}×"]
 
 
@@ -53,7 +53,7 @@ def main(words: Sequence[str] | None = None) -> None:
     parser.add_argument("--largest", type=int, default=300, metavar="NODES")
     arguments = parser.parse_args(words)
     seconds(0)  # both kernels are loaded before any timing
-    _sinkhorn.load()
+    _sinkhorn.load_sinkhorn()
     cases = (case for case in CASES if case[0] <= arguments.largest)
     print_table(HEADER, (row for case in cases for row in rows(*case)))
 

@@ -24,8 +24,8 @@ from websockets.asyncio.client import ClientConnection, connect
 from websockets.typing import Subprotocol
 
 from benchmarks._common import data_file, print_table
-from mdidm.recipes._links import encode
-from mdidm.ui.lessons._registry import LESSONS
+from mdidm._recipes._links import encode_link
+from mdidm._ui.lessons._registry import LESSONS
 from tests.app.driving import serving
 
 
@@ -111,7 +111,7 @@ async def student(address: str, phase: Phase, seconds: float, seed: str) -> None
 
 async def researcher(address: str, phase: Phase, depth: int) -> None:
     settings = {"collection.kind": "dataset", "collection.dataset": "PROTEINS", "depth": depth}
-    query = "s=" + encode(settings | {"distances": ["mean-didm"]})
+    query = "s=" + encode_link(settings | {"distances": ["mean-didm"]})
     async with connection(address) as socket:
         session = Session(socket, "map", query, phase)
         await session.run()

@@ -11,13 +11,13 @@ from scipy.stats import pearsonr
 
 import mdidm
 from benchmarks._common import data_set, print_table
+from mdidm._distances._registry import resolve
+from mdidm._generators._registry import generate
+from mdidm._models._separating import separate
+from mdidm._perturbations._registry import apply_perturbation
 from mdidm._types import Floats
-from mdidm.analysis import _central
-from mdidm.analysis._gaps import gaps_between
-from mdidm.distances._registry import resolve
-from mdidm.graphs._generators import generate
-from mdidm.graphs._perturbations import perturb
-from mdidm.models._separating import separate
+from mdidm.analysis._stability import _central
+from mdidm.analysis._stability._gaps import gaps_between
 
 DRAWS = 16
 NAMES = ("mean-didm", "didm", "tmd", "wl", "wwl")
@@ -107,7 +107,9 @@ def separation() -> None:
         found = {}
         for name in ("feature-noise", "rewire", "sparsify", "add-edges"):
             graphs = [generate("block-model", seed) for seed in range(6)]
-            found[name] = [separate(g, perturb(g, name, k).graph) for k, g in enumerate(graphs)]
+            found[name] = [
+                separate(g, apply_perturbation(g, name, k).graph) for k, g in enumerate(graphs)
+            ]
         for name, runs in (found | {"all": [r for each in found.values() for r in each]}).items():
             shares = np.array([run.gap / run.distance for run in runs])
             random = np.median([run.random_gaps / run.distance for run in runs])

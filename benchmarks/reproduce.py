@@ -15,17 +15,17 @@ import numpy as np
 import platformdirs
 
 import mdidm
+from mdidm._cli._progress import reporting
+from mdidm._distances._checkpoint import Checkpoint, matrix_key
+from mdidm._distances._metric import Metric
+from mdidm._distances._pairwise import fill, restore
+from mdidm._distances._registry import METRICS
+from mdidm._distances._tiles import Tiling
 from mdidm._types import Floats
-from mdidm.analysis import _classification as classification
-from mdidm.analysis._clustering import label_scores, several_starts
-from mdidm.analysis._duplicates import duplicates, without_noise
-from mdidm.analysis._labels import classes_of
-from mdidm.cli._progress import reporting
-from mdidm.distances._checkpoint import Checkpoint, matrix_key
-from mdidm.distances._metric import Metric
-from mdidm.distances._pairwise import fill, restore
-from mdidm.distances._registry import METRICS
-from mdidm.distances._tiles import Tiling
+from mdidm.analysis._collection import _classification as classification
+from mdidm.analysis._collection._clustering import label_scores, several_starts
+from mdidm.analysis._collection._duplicates import duplicates, without_noise
+from mdidm.analysis._collection._labels import classes_of
 
 #: NMI × 100 at depths 0 to 3, from Table 3 of Chuang and Jegelka (2022), whose L is depth + 1.
 PUBLISHED = {
@@ -43,7 +43,7 @@ def data_set(name: str) -> mdidm.Collection:
 def matrix_of(graphs: mdidm.Collection, metric: Metric, cache: Path) -> Floats:
     tiling = Tiling(graphs, None, metric)
     checkpoint, out = Checkpoint(cache, matrix_key(graphs, None, metric)), np.zeros(tiling.shape)
-    with reporting(f"{graphs.name}, {metric._about.title}, depth {metric.depth}") as progress:
+    with reporting(f"{graphs.name}, {metric.title}, depth {metric.depth}") as progress:
         fill(out, tiling, restore(out, tiling, checkpoint), progress, checkpoint=checkpoint)
     return without_noise(out, graphs)
 
@@ -71,7 +71,7 @@ def accuracy_rows(graphs: mdidm.Collection, cache: Path) -> Iterator[list[str]]:
         matrix = matrix_of(graphs, kind(), cache)
         found = duplicates(matrix, classes)
         yield [
-            kind._about.title,
+            kind.title,
             accuracy(matrix, classification.nearest_neighbours),
             accuracy(matrix, classification.svm),
             f"{found.n_distinct:,}",

@@ -18,11 +18,11 @@ import numpy as np
 import mdidm
 from benchmarks import _pot_loop
 from benchmarks._common import data_set, print_table, timed
+from mdidm._distances._estimate import pair_seconds, seconds
+from mdidm._distances._metric import Metric
+from mdidm._distances._tiles import Tiling
+from mdidm._generators._registry import generate
 from mdidm._limits import threads
-from mdidm.distances._estimate import pair_seconds, seconds
-from mdidm.distances._metric import Metric
-from mdidm.distances._tiles import Tiling
-from mdidm.graphs._generators import generate
 
 Rows = Iterator[Sequence[str]]
 
@@ -75,13 +75,13 @@ def matrices() -> Rows:
         sizes, spent, cells = np.array([graph.n_nodes for graph in graphs]), 0.0, 0
         while spent < 8:
             i, j = rng.choice(len(graphs), 2, replace=False)
-            loop = LOOPS[metric._about.name]
+            loop = LOOPS[metric.name]
             took, expected = timed(partial(loop, graphs[i], graphs[j], metric.depth))
             require_agreement(matrix[i, j], expected)
             spent, cells = spent + took, cells + sizes[i] * sizes[j]
         # The loop's time goes with the pairs of nodes, and it too would solve only half the matrix.
         whole = spent / cells * (sizes.sum() ** 2 - (sizes**2).sum()) / 2
-        title = f"{name}, {metric._about.title}, depth {metric.depth}"
+        title = f"{name}, {metric.title}, depth {metric.depth}"
         yield (
             title,
             f"{whole:,.0f} s",
@@ -156,7 +156,7 @@ def estimates() -> Rows:
     for name, metric in MATRICES:
         graphs = data_set(name)
         took, _ = timed(partial(mdidm.pairwise, graphs, metric=metric))
-        title = f"{name}, {metric._about.title}, depth {metric.depth}"
+        title = f"{name}, {metric.title}, depth {metric.depth}"
         yield row(title, took, seconds(Tiling(graphs, None, metric).work))
 
 

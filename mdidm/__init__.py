@@ -1,28 +1,32 @@
 """Exact distances between attributed graphs, as message-passing networks see them.
 
-The names in `__all__` are the public interface. Every module whose name starts with an underscore
-is private and may change in any release.
+The public interface is the names in `__all__` here, in `mdidm.analysis` and in `mdidm.plots`.
+Every name or module that starts with an underscore is private and may change in any release.
 """
 
+from importlib import import_module as _import_module
+from typing import TYPE_CHECKING as _TYPE_CHECKING
+
+from mdidm._distances import (
+    DIDM,
+    TMD,
+    WL,
+    WWL,
+    Comparison,
+    MeanDIDM,
+    WLHistogram,
+    bracket,
+    compare,
+    distance,
+    pairwise,
+)
 from mdidm._errors import InputError, SolverError
-from mdidm._stability import stability
+from mdidm._generators import generate
+from mdidm._graphs import Collection, Graph
+from mdidm._io import load, load_collection, save
+from mdidm._models import MPNN, pyg_model
+from mdidm._recipes import from_recipe
 from mdidm._version import __version__
-from mdidm.distances._bracket import bracket
-from mdidm.distances._didm import DIDM
-from mdidm.distances._mean_didm import MeanDIDM
-from mdidm.distances._pair import Comparison, compare, distance
-from mdidm.distances._pairwise import pairwise
-from mdidm.distances._tmd import TMD
-from mdidm.distances._wl import WL
-from mdidm.distances._wl_histogram import WLHistogram
-from mdidm.distances._wwl import WWL
-from mdidm.graphs._collection import Collection
-from mdidm.graphs._graph import Graph
-from mdidm.io._load import load, load_collection
-from mdidm.io._write import save
-from mdidm.models._mpnn import MPNN
-from mdidm.models._pyg import pyg_model
-from mdidm.recipes._recipe import from_recipe
 
 __all__ = [
     "DIDM",
@@ -38,14 +42,35 @@ __all__ = [
     "SolverError",
     "WLHistogram",
     "__version__",
+    "analysis",
     "bracket",
     "compare",
     "distance",
     "from_recipe",
+    "generate",
     "load",
     "load_collection",
     "pairwise",
+    "plots",
     "pyg_model",
     "save",
     "stability",
 ]
+
+#: Imported on first use, since they bring in scikit-learn, Plotly or Streamlit.
+_LATE = {"stability": "analysis"}
+
+if _TYPE_CHECKING:
+    from mdidm import analysis, plots
+    from mdidm.analysis import stability
+else:
+
+    def __getattr__(name: str) -> object:
+        if name in ("analysis", "plots"):
+            return _import_module(f"mdidm.{name}")
+        if name in _LATE:
+            return getattr(_import_module(f"mdidm.{_LATE[name]}"), name)
+        raise AttributeError(f"module 'mdidm' has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return __all__

@@ -1,4 +1,4 @@
-from mdidm.cli._main import main
+from mdidm._cli import main
 
 if __name__ == "__main__":
     raise SystemExit(main())

@@ -7,3 +7,8 @@ class InputError(ValueError):
 
 class SolverError(RuntimeError):
     """A transport problem was not solved to optimality, so there is no number to return."""
+
+
+def missing_extra(what: str, extra: str) -> InputError:
+    """For an optional dependency. The project is not on PyPI, so the advice names its folder."""
+    return InputError(f'{what}. In your copy of mdidm\'s source, run: pip install ".[{extra}]"')

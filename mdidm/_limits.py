@@ -9,6 +9,9 @@ from mdidm._errors import InputError
 
 MB = 1_000_000
 
+#: Squares and products of anything smaller stay finite through ten layers.
+LARGEST = 1e100
+
 
 def _limit(variable: str, default: int) -> int:
     text = os.environ.get(variable, "").strip()

@@ -1,9 +1,10 @@
 """Descriptions of settings, from which widgets, flags and checks are derived."""
 
 import math
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from numbers import Integral, Real
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -56,3 +57,27 @@ class Param:
 
     def _refusal(self, expected: str, value: object) -> InputError:
         return InputError(f"{self.name} must be {expected}, not {repr(value)[:60]}.")
+
+
+SEED = Param("seed", "Seed", 0, 0, 2**32 - 1, (0, 99), help="The same seed gives the same draw.")
+
+
+_Entry = TypeVar("_Entry")
+
+
+def look_up(registry: Mapping[str, _Entry], name: object, kind: str) -> _Entry:
+    if not isinstance(name, str) or name not in registry:
+        raise InputError(
+            f"There is no {kind} {repr(name)[:60]}. Choose from {', '.join(registry)}."
+        )
+    return registry[name]
+
+
+def settle(params: Sequence[Param], given: Mapping[str, Any], owner: str) -> dict[str, Any]:
+    """A checked value for every one of `params`, the defaults included."""
+    known = [param.name for param in params]
+    for name in given:
+        if name not in known:
+            offer = f"It has {', '.join(known)}." if known else "It has none."
+            raise InputError(f"{owner!r} has no setting {repr(name)[:60]}. {offer}")
+    return {param.name: param.check(given.get(param.name, param.default)) for param in params}

@@ -1,7 +1,9 @@
 """Numbers and durations as people read them."""
 
 import math
+from collections.abc import Iterable
 from decimal import ROUND_CEILING, ROUND_FLOOR, Context
+from typing import Any
 
 #: A distance below this times the scale of the features is rounding noise.
 NOISE = 1e-9
@@ -41,3 +43,15 @@ def outward(lower: float, upper: float, digits: int = 4) -> str:
         for value, rounding in ((lower, ROUND_FLOOR), (upper, ROUND_CEILING))
     )
     return f"{number(low, 0, digits)} to {number(high, 0, digits)}"
+
+
+def shown(value: Any) -> str:
+    """A user's value, quoted and short enough for a message."""
+    text = str(value)
+    return repr(text if len(text) <= 40 else text[:37] + "...")
+
+
+def listed(names: Iterable[Any], most: int = 8) -> str:
+    texts = [shown(name) for name in names]
+    rest = f" and {len(texts) - most:,} more" if len(texts) > most else ""
+    return ", ".join(texts[:most]) + rest

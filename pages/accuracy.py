@@ -5,8 +5,8 @@ from functools import partial
 
 import streamlit as st
 
-from mdidm.ui import _show, _widgets
-from mdidm.ui.accuracy import _answer, _inputs, _views
+from mdidm._ui import _show, _widgets
+from mdidm._ui.accuracy import _answer, _inputs, _views
 
 VIEWS: dict[str, tuple[str, Callable[[_inputs.Experiment], None]]] = {
     "reg": ("Regularisation", partial(_views.sweep, "reg")),

@@ -1,7 +1,7 @@
 """Two graphs, their distances, and the reason for each."""
 
-from mdidm.ui import _widgets
-from mdidm.ui.compare import _answer, _drill, _inputs, _views
+from mdidm._ui import _widgets
+from mdidm._ui.compare import _answer, _drill, _inputs, _views
 
 VIEWS = {
     "why": ("Take a cost apart", _drill.show),

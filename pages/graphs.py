@@ -2,8 +2,8 @@
 
 import streamlit as st
 
-from mdidm.ui import _widgets
-from mdidm.ui.graphs import (
+from mdidm._ui import _widgets
+from mdidm._ui.graphs import (
     _choose_features,
     _edit,
     _export,

@@ -1,6 +1,6 @@
 """Short guided demonstrations for a class."""
 
-from mdidm.ui.lessons import _navigation, _stage
+from mdidm._ui.lessons import _navigation, _stage
 
 lesson, toolbar = _navigation.bar()
 scene = _stage.show(lesson)

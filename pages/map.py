@@ -2,8 +2,8 @@
 
 import streamlit as st
 
-from mdidm.ui import _show, _widgets
-from mdidm.ui.map import _browse, _learning, _maps, _scene, _shift
+from mdidm._ui import _show, _widgets
+from mdidm._ui.map import _browse, _learning, _maps, _scene, _shift
 
 VIEWS = {
     "neighbours": ("Neighbours", _browse.neighbours),

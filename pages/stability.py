@@ -1,7 +1,7 @@
 """What a network does when its graph changes."""
 
-from mdidm.ui import _widgets
-from mdidm.ui.stability import _about_view, _graph_views, _lab, _pair_views
+from mdidm._ui import _widgets
+from mdidm._ui.stability import _about_view, _graph_views, _lab, _pair_views
 
 VIEWS = {
     "gaps": ("Gap against distance", _pair_views.scatter),

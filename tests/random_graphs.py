@@ -3,7 +3,7 @@
 import numpy as np
 
 import mdidm
-from mdidm.distances._registry import METRICS
+from mdidm._distances._registry import METRICS
 
 SETTINGS = [
     *(metric() for metric in METRICS.values()),
@@ -28,7 +28,7 @@ SETTINGS = [
 
 def describe(metric):
     changed = [f"{k}={v}" for k, v in vars(metric).items() if v != getattr(type(metric)(), k)]
-    return ",".join([metric._about.name, *changed])
+    return ",".join([metric.name, *changed])
 
 
 def random_graph(rng, metric=None, scale=1.0, largest=7):

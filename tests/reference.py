@@ -190,4 +190,4 @@ REFERENCES = {
 
 def reference(g, h, metric):
     """The distance and the list of cost matrices for a settings object."""
-    return REFERENCES[metric._about.name](g, h, **vars(metric))
+    return REFERENCES[metric.name](g, h, **vars(metric))

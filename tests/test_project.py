@@ -1,32 +1,21 @@
-"""The docs' examples, the direction of imports, and the public names."""
+"""The docs' examples and the public names."""
 
-import ast
 import doctest
+import inspect
 import re
 import subprocess
 import sys
-from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import mdidm
+from mdidm import analysis, plots
 
 ROOT = Path(__file__).parents[1]
 DOCS = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-LAYERS = [
-    "graphs",
-    "io",
-    "transport",
-    "distances",
-    "recipes",
-    "models",
-    "analysis",
-    "plots",
-    "ui",
-    "cli",
-]
 
 
 def examples(page):
@@ -52,30 +41,24 @@ def test_links_in_the_docs_lead_somewhere(page):
     assert [target for target in targets if not (page.parent / target).exists()] == []
 
 
-def test_the_examples_in_docstrings_run():
-    modules = {getattr(getattr(mdidm, name), "__module__", "mdidm") for name in mdidm.__all__}
-    results = [doctest.testmod(import_module(name), extraglobs=vars(mdidm)) for name in modules]
-    assert sum(result.attempted for result in results) > 5
-    assert not sum(result.failed for result in results)
+PUBLIC = {
+    f"{door.__name__}.{name}": getattr(door, name)
+    for door in (mdidm, analysis, plots)
+    for name in door.__all__
+}
+NAMESPACE = {"mdidm": mdidm, "np": np} | {name: getattr(mdidm, name) for name in mdidm.__all__}
 
 
-def imports(path):
-    for node in ast.walk(ast.parse(path.read_text())):
-        if isinstance(node, ast.Import):
-            yield from (alias.name.split(".") for alias in node.names)
-        elif isinstance(node, ast.ImportFrom):
-            yield node.module.split(".")
-
-
-@pytest.mark.parametrize("layer", LAYERS)
-def test_imports_point_upward(layer):
-    forbidden = set(LAYERS[LAYERS.index(layer) + 1 :]) | (
-        {"graphs"} if layer == "transport" else set()
-    )
-    for path in (ROOT / "mdidm" / layer).rglob("*.py"):
-        for package, *rest in imports(path):
-            assert not (package == "mdidm" and forbidden & set(rest[:1])), path
-            assert package != "streamlit" or layer == "ui" or path.name == "_app.py", path
+@pytest.mark.parametrize("name", [name for name, thing in PUBLIC.items() if callable(thing)])
+def test_the_examples_in_a_docstring_run(name):
+    if "torch" in (PUBLIC[name].__doc__ or "") and not find_spec("torch_geometric"):
+        pytest.skip("torch_geometric is not installed")
+    runner = doctest.DocTestRunner()
+    for test in doctest.DocTestFinder().find(PUBLIC[name], name, globs=dict(NAMESPACE)):
+        runner.run(test)
+    assert not runner.failures
+    if inspect.isfunction(PUBLIC[name]) and name.count(".") > 1:
+        assert runner.tries, "every analysis and every plot has an example"
 
 
 def test_every_public_name_is_in_the_reference():

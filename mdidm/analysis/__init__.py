@@ -1,1 +1,5 @@
-"""Studies built on distances. Private: use the names in `mdidm`."""
+"""One function and one frozen result for each question about a pair, a data set or a model."""
+
+from mdidm.analysis._stability._report import stability
+
+__all__ = ["stability"]

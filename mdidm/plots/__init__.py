@@ -1,1 +1,3 @@
-"""Results in, Plotly figures out. Private: use the names in `mdidm`."""
+"""A Plotly figure for each result of `mdidm.analysis`, under the same name."""
+
+__all__: list[str] = []

@@ -2,12 +2,13 @@ import numpy as np
 import pytest
 
 import mdidm
-from mdidm.analysis import _accuracy, _scaling
-from mdidm.analysis._timing import Timing
-from mdidm.distances._pair import Pair
-from mdidm.graphs._generators import generate
-from mdidm.plots import _accuracy as plots
-from mdidm.transport._sinkhorn import Sinkhorn
+from mdidm._distances._pair import Pair
+from mdidm._generators._registry import generate
+from mdidm._transport._sinkhorn import Sinkhorn
+from mdidm.analysis._accuracy import _scaling
+from mdidm.analysis._accuracy import _sinkhorn as _accuracy
+from mdidm.analysis._accuracy._timing import Timing
+from mdidm.plots._accuracy import _charts as plots
 
 G, H = (generate("block-model", seed, nodes=10, features="noisy") for seed in (0, 1))
 SETTINGS = [Sinkhorn(0.01), Sinkhorn(0.3), Sinkhorn(1.0, 1)]

@@ -6,7 +6,7 @@ import pytest
 from scipy.spatial.distance import cdist
 
 from mdidm import InputError
-from mdidm.analysis._covers import generalisation_bound, greedy_cover
+from mdidm.analysis._collection._covers import generalisation_bound, greedy_cover
 
 
 def covering_number(matrix, epsilon):

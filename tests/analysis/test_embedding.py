@@ -7,9 +7,9 @@ from sklearn import manifold
 from sklearn.manifold._t_sne import _joint_probabilities
 
 import mdidm
-from mdidm.analysis import _embedding, _network, _tsne
-from mdidm.analysis._embedding import METHODS, embed
-from mdidm.graphs._example_collection import example_collection
+from mdidm._recipes._example_collection import example_collection
+from mdidm.analysis._collection import _embedding, _network, _tsne
+from mdidm.analysis._collection._embedding import METHODS, embed
 
 
 def cloud(n, dimensions=4, seed=0):

@@ -12,11 +12,16 @@ from sklearn.svm import SVC
 
 import mdidm
 from benchmarks import reproduce
-from mdidm.analysis import _classification as classification
-from mdidm.analysis._clustering import k_medoids, label_scores, several_starts, similarity_order
-from mdidm.analysis._duplicates import duplicates, without_noise
-from mdidm.analysis._labels import classes_of
-from mdidm.graphs._example_collection import example_collection
+from mdidm._recipes._example_collection import example_collection
+from mdidm.analysis._collection import _classification as classification
+from mdidm.analysis._collection._clustering import (
+    k_medoids,
+    label_scores,
+    several_starts,
+    similarity_order,
+)
+from mdidm.analysis._collection._duplicates import duplicates, without_noise
+from mdidm.analysis._collection._labels import classes_of
 
 PREDICTORS = classification.nearest_neighbours, classification.svm
 

@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 
 import mdidm
-from mdidm.analysis._overview import MOST, depths, growth, overview
-from mdidm.analysis._zeros import is_zero, normalised_degrees, zero_reason
-from mdidm.graphs._generators import generate
-from mdidm.graphs._perturbations import perturb
+from mdidm._distances._zeros import is_zero, normalised_degrees, zero_reason
+from mdidm._generators._registry import generate
+from mdidm._perturbations._registry import apply_perturbation
+from mdidm.analysis._pair._overview import MOST, depths, growth, overview
 from tests.random_graphs import SETTINGS, describe, random_graph
 
 
@@ -48,9 +48,9 @@ G = generate("block-model")
     ("g", "h", "metric", "reason"),
     [
         (G, G, mdidm.TMD(), "same nodes, features and edges"),
-        (G, perturb(G, "rewire").graph, mdidm.MeanDIDM(0), "depth 0"),
-        (G, perturb(G, "copies").graph, mdidm.MeanDIDM(), "copies"),
-        (G, perturb(G, "blow-up").graph, mdidm.DIDM(), "blow-up"),
+        (G, apply_perturbation(G, "rewire").graph, mdidm.MeanDIDM(0), "depth 0"),
+        (G, apply_perturbation(G, "copies").graph, mdidm.MeanDIDM(), "copies"),
+        (G, apply_perturbation(G, "blow-up").graph, mdidm.DIDM(), "blow-up"),
         (
             *(generate(n, features="constant") for n in ("star", "grid")),
             mdidm.WL(),

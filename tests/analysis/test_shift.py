@@ -6,9 +6,9 @@ from scipy.spatial.distance import cdist
 from scipy.stats import binom, spearmanr, wasserstein_distance
 
 import mdidm
-from mdidm.analysis._duplicates import without_noise
-from mdidm.analysis._labels import classes_of, prediction_errors, read_predictions
-from mdidm.analysis._shift import error_trend, shift, split
+from mdidm.analysis._collection._duplicates import without_noise
+from mdidm.analysis._collection._labels import classes_of, prediction_errors, read_predictions
+from mdidm.analysis._collection._shift import error_trend, shift, split
 
 TRAIN, TEST = np.arange(6), np.arange(6, 10)
 

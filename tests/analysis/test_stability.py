@@ -6,11 +6,11 @@ from scipy import stats
 
 import mdidm
 from mdidm import MPNN, Graph, InputError
-from mdidm.analysis import _central, _fragility, _lonely, _sweeps, _trials
-from mdidm.analysis._agreement import Agreement
-from mdidm.graphs._generators import generate
-from mdidm.graphs._perturbations import PERTURBATIONS, perturb
-from mdidm.models._subjects import Networks
+from mdidm._generators._registry import generate
+from mdidm._models._model import Ensemble
+from mdidm._perturbations._registry import PERTURBATIONS, apply_perturbation
+from mdidm.analysis._stability import _central, _fragility, _lonely, _sweeps, _trials
+from mdidm.analysis._stability._agreement import Agreement
 from tests.random_graphs import random_graph
 from tests.reference import reference
 
@@ -61,7 +61,9 @@ def test_a_report_holds_each_pairs_own_numbers(perturbation):
 
 def test_pairs_at_0_are_listed_apart_and_never_divided_by():
     g, other = GRAPHS[1], GRAPHS[6]
-    graphs = mdidm.Collection([g, perturb(g, "copies").graph, other, g], ["x", "x", "x", "y"])
+    graphs = mdidm.Collection(
+        [g, apply_perturbation(g, "copies").graph, other, g], ["x", "x", "x", "y"]
+    )
     report = mdidm.stability(lambda g: [g.n_nodes, 10], graphs, "mean-didm")
     facts = json.loads(json.dumps(report.to_dict(), allow_nan=False))["metrics"]["mean-didm"]
     assert (facts["zero_pairs"], facts["unexplained_pairs"]) == (3, 2)
@@ -80,7 +82,7 @@ def test_mutag_has_164_pairs_at_0(real_data):
 
 def test_the_html_report_keeps_text_as_text_and_links_to_nothing():
     evil = "</script><img src=x>"
-    graphs = mdidm.Collection([g._replace(name=evil) for g in GRAPHS], [evil] * 8)
+    graphs = mdidm.Collection([g.replace(name=evil) for g in GRAPHS], [evil] * 8)
     page = mdidm.stability(MPNN.random(graphs), graphs, "mean-didm", seed=5).to_html()
     body = page.partition("<body>")[2]
     assert "<img" not in body and "&lt;img src=x&gt;" in body and 'src="' not in body
@@ -111,7 +113,7 @@ def test_bad_arguments_are_named(arguments, message):
 
 @pytest.mark.parametrize("aggregation", list(_central.KINDS))
 def test_networks_side_by_side_have_the_root_mean_square_gap_and_bound(aggregation):
-    networks, (g, h) = Networks.random(GRAPHS, aggregation, 2, 0, 3, norm=2.0), GRAPHS[:2]
+    networks, (g, h) = Ensemble.random(GRAPHS, aggregation, 2, 0, 3, norm=2.0), GRAPHS[:2]
     each = [(np.linalg.norm(m(g) - m(h)), m.bound(g, h)) for m in networks.models]
     gap = np.linalg.norm(np.subtract(*networks.outputs([g, h], "gh")))
     bound = networks.bounds([g], [h], None).item()
@@ -126,11 +128,12 @@ def test_the_central_demonstration():
 
 def test_a_sweep_matches_its_points_and_marks_the_floor():
     g, model = generate("complete", nodes=6), MPNN.random(2)
-    result = _sweeps.sweep(Networks((model,)), g, "copies", [mdidm.MeanDIDM(), mdidm.TMD()], 4, 2)
+    result = _sweeps.sweep(Ensemble((model,)), g, "copies", [mdidm.MeanDIDM(), mdidm.TMD()], 4, 2)
     assert result.strengths.tolist() == [1, 2, 3, 4]
     assert not result.distances["mean-didm"].any() and not result.gaps.any()
     assert np.isclose(
-        result.distances["tmd"][2, 1], mdidm.distance(g, perturb(g, "copies", count=3).graph, "tmd")
+        result.distances["tmd"][2, 1],
+        mdidm.distance(g, apply_perturbation(g, "copies", count=3).graph, "tmd"),
     )
     assert np.allclose(result.lowest_degree[:, 0], 5 / 6 / result.strengths)
     assert (result.gives_way(0.3), result.gives_way(0.1)) == (3, None)
@@ -141,15 +144,15 @@ def test_every_perturbation_can_be_swept(name):
     g = generate(
         "block-model", nodes=6, p=0.8, features="degree" if "degree" in name else "one-hot"
     )
-    g = perturb(g, "label-edges").graph
-    result = _sweeps.sweep(Networks((MPNN.random([g]),)), g, name, [mdidm.MeanDIDM()], seeds=1)
+    g = apply_perturbation(g, "label-edges").graph
+    result = _sweeps.sweep(Ensemble((MPNN.random([g]),)), g, name, [mdidm.MeanDIDM()], seeds=1)
     assert len(result.strengths) > 1
     assert (result.gaps <= result.distances["mean-didm"] + 1e-12).all()
 
 
 @pytest.mark.parametrize("metric", [mdidm.TMD(0), mdidm.TMD(3), mdidm.TMD(weights=[0.3, 2.0])])
 def test_no_edit_breaks_its_tmd_bound(metric):
-    rng, subject, tightest = np.random.RandomState(0), Networks((MPNN.random(2),)), []
+    rng, subject, tightest = np.random.RandomState(0), Ensemble((MPNN.random(2),)), []
     graphs = (random_graph(rng, metric, largest=6) for _ in range(14))
     for graph in (g for g in graphs if not g.directed):
         result = _fragility.fragility(subject, graph, mdidm.MeanDIDM(), metric)
@@ -160,14 +163,14 @@ def test_no_edit_breaks_its_tmd_bound(metric):
 
 def test_the_fragility_of_one_edge_by_hand():
     g, model = Graph([[0, 1], [1, 0]], [1, 3]), MPNN.random(1)
-    result = _fragility.fragility(Networks((model,)), g, mdidm.MeanDIDM(1), mdidm.TMD(1))
+    result = _fragility.fragility(Ensemble((model,)), g, mdidm.MeanDIDM(1), mdidm.TMD(1))
     # Dropping node 0 loses its tree (1 + 3) and its leaf in the other tree (1).
     assert result.tmd_bounds.tolist() == [5, 7, 4, 2, 6] and result.tmd[0] == 5
     edited = [_trials.after(g, [step]) for step in result.edits.steps()]
     assert np.allclose(result.distances, [reference(g, h, mdidm.MeanDIDM(1))[0] for h in edited])
     assert np.allclose(result.gaps, [np.linalg.norm(model(g) - model(h)) for h in edited])
     arrow = Graph([[0, 1], [0, 0]], [1, 3])
-    assert _fragility.fragility(Networks((model,)), arrow, mdidm.TMD(), mdidm.TMD()).tmd is None
+    assert _fragility.fragility(Ensemble((model,)), arrow, mdidm.TMD(), mdidm.TMD()).tmd is None
 
 
 def test_only_the_degree_floor_lets_a_faint_edge_fade():

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from streamlit.testing.v1 import AppTest
 
-from mdidm.recipes._workspace import Workspace
+from mdidm._recipes._workspace import Workspace
 
 ROOT = Path(__file__).parents[2]
 

@@ -1,10 +1,10 @@
 import pytest
 
 import mdidm
+from mdidm._generators._registry import generate
+from mdidm._recipes._recipe import generated
 from mdidm._text import number, outward
-from mdidm.analysis import _scaling
-from mdidm.graphs._generators import generate
-from mdidm.recipes._recipe import generated
+from mdidm.analysis._accuracy import _scaling
 from tests.app.driving import errors_of, simulate, text_of
 
 SMALL = {"accuracy.nodes": 10}

@@ -5,13 +5,13 @@ import sys
 import pytest
 
 import mdidm
-from mdidm.analysis._overview import overview
-from mdidm.cli._main import main
-from mdidm.distances._registry import METRICS
-from mdidm.graphs._generators import generate
-from mdidm.recipes._links import encode
-from mdidm.recipes._recipe import generated, of_source, with_step
-from mdidm.ui import _jobs
+from mdidm._cli._main import main
+from mdidm._distances._registry import METRICS
+from mdidm._generators._registry import generate
+from mdidm._recipes._links import encode_link
+from mdidm._recipes._recipe import generated, of_source, with_step
+from mdidm._ui import _jobs
+from mdidm.analysis._pair._overview import overview
 from tests.app.driving import errors_of, rerun, serving, simulate, text_of
 
 ALL = {"distances": list(METRICS)}
@@ -31,11 +31,11 @@ def test_copy_as_python_prints_the_numbers_on_screen(tmp_path):
     path.write_text("a,b\nb,c\nc,a\nc,d\n")
     options = {"direction": "directed", "header": "no"}
     uploaded = mdidm.load_collection(path, options=options)
-    a = of_source({"digest": uploaded._digest})
+    a = of_source({"digest": uploaded.digest})
     b = with_step(generated("grid", features="degree"), "add-hubs")
     chosen = {"compare.view": "numbers", "compare.scaling": "standard", "tmd.weights": "0.5, 2"}
     app = simulate(settings=pair(a, b) | ALL | chosen, collections=[uploaded])
-    app.session_state["workspace"].notes[uploaded._digest] = {
+    app.session_state["workspace"].notes[uploaded.digest] = {
         "files": [path.name],
         "options": options,
     }
@@ -115,7 +115,7 @@ def values(visitor):
 
 def test_a_cold_deep_link_a_perturbation_and_a_click_on_a_cell(visit, tmp_path):
     with serving(tmp_path) as address:  # its very first request is for an inner page
-        visitor = visit(f"graphs?s={encode({'a': generated('grid'), 'depth': 1})}", address)
+        visitor = visit(f"graphs?s={encode_link({'a': generated('grid'), 'depth': 1})}", address)
         visitor.page.get_by_role("link", name="Compare", exact=True).first.click()
         visitor.page.locator(".tile").first.wait_for()
         visitor.select("Add a change", "Add hubs")
@@ -146,7 +146,7 @@ def test_a_cold_deep_link_a_perturbation_and_a_click_on_a_cell(visit, tmp_path):
 
 
 def test_widgets_show_the_settings_on_the_next_page_too(visit):
-    visitor = visit(f"?s={encode({'depth': 1, 'distances': ['wl']})}")
+    visitor = visit(f"?s={encode_link({'depth': 1, 'distances': ['wl']})}")
     visitor.page.get_by_role("link", name="Map", exact=True).first.click()
     visitor.page.get_by_text("Map quality").wait_for()
     visitor.settle()
@@ -167,10 +167,12 @@ def test_an_upload_gives_the_command_lines_numbers(visit, tmp_path, capsys):
     mdidm.save(mdidm.Collection([generate("hubs"), generate("grid")], [0, 1]), path)
     main(["distance", f"{path}:0", f"{path}:1", "--json"])
     expected = list(json.loads(capsys.readouterr().out)["distances"].values())
-    assert compare_uploaded(visit(f"?s={encode(ALL)}"), path) == pytest.approx(expected, rel=1e-10)
+    assert compare_uploaded(visit(f"?s={encode_link(ALL)}"), path) == pytest.approx(
+        expected, rel=1e-10
+    )
 
 
 def test_mutag_in_the_browser(visit, real_data):
-    found = compare_uploaded(visit(f"?s={encode(ALL)}"), real_data / "tu" / "MUTAG.zip")
+    found = compare_uploaded(visit(f"?s={encode_link(ALL)}"), real_data / "tu" / "MUTAG.zip")
     expected = [0.679377103, 0.297129773, 64.727922061, 0.167472659, 0.968325792, 0.325920614]
     assert found == pytest.approx(expected, abs=1e-9)

@@ -5,10 +5,10 @@
 
 import pytest
 
-from mdidm.distances._registry import METRICS
-from mdidm.graphs._generators import EXAMPLES, GENERATORS
-from mdidm.graphs._perturbations import PERTURBATIONS
-from mdidm.recipes._recipe import generated, of_source, with_step
+from mdidm._distances._registry import METRICS
+from mdidm._generators._registry import EXAMPLES, GENERATORS
+from mdidm._perturbations._registry import PERTURBATIONS
+from mdidm._recipes._recipe import generated, of_source, with_step
 from tests.app.driving import errors_of, rerun, simulate, text_of
 
 VIEWS = ["why", "layers", "plan", "depth", "network", "numbers"]

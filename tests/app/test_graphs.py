@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 
 import mdidm
-from mdidm.graphs._collection import Collection
-from mdidm.plots import _editor, _structure
-from mdidm.recipes import _links
-from mdidm.recipes._recipe import build, generated, of_source, with_features, with_step
+from mdidm._graphs._collection import Collection
+from mdidm._recipes import _links
+from mdidm._recipes._recipe import build, generated, of_source, with_features, with_step
+from mdidm.plots._pair import _editor, _structure
 from tests.app.driving import errors_of, rerun, simulate, text_of
 
 PATH = generated("path", nodes=4)
@@ -123,14 +123,14 @@ def test_features_are_a_click_away():
 
 
 def test_an_attribute_with_a_gap_is_refused(sizes):
-    app = on(of_source({"digest": sizes._digest}), "features", [sizes])
+    app = on(of_source({"digest": sizes.digest}), "features", [sizes])
     app = rerun(labelled(app.multiselect, "Attributes that are features").set_value(["gap"]))
     assert ["'gap' is missing" in error for error in errors_of(app)] == [True]
     assert graph_of(app) == sizes[0]
 
 
 def test_scaling_is_pooled_and_reaches_the_map(sizes):
-    recipe = with_features(of_source({"digest": sizes._digest}), ["size"])
+    recipe = with_features(of_source({"digest": sizes.digest}), ["size"])
     app = choose(on(recipe, "features", [sizes]), "Scale the numbers", "range")
     assert "1 feature, from 0 to 0.25. Scaled over all 2 graphs" in text_of(app)
     app = press(app, "Use for all 2 graphs on the Map")
@@ -205,7 +205,7 @@ def test_an_ambiguous_paste_waits_for_the_choice_and_can_be_read_again():
 
 
 def test_removing_a_collection_frees_whatever_used_it(sizes):
-    recipe = of_source({"digest": sizes._digest})
+    recipe = of_source({"digest": sizes.digest})
     app = on(recipe, "workspace", [sizes], a=recipe)
     assert "In use: this page, A." in text_of(app)
     app = press(app, "Remove")
@@ -215,7 +215,7 @@ def test_removing_a_collection_frees_whatever_used_it(sizes):
 
 def test_a_damaged_link_gets_a_message():
     app = simulate("graphs")
-    app.query_params["s"] = _links.encode({"graphs.recipe": PATH})[:-9]
+    app.query_params["s"] = _links.encode_link({"graphs.recipe": PATH})[:-9]
     assert ["link is damaged" in error for error in errors_of(rerun(app))] == [True]
     assert "34 nodes, 78 edges" in text_of(app)
 

@@ -10,8 +10,8 @@ from pathlib import Path
 import pytest
 
 import mdidm
-from mdidm.recipes import _links
-from mdidm.recipes._recipe import generated
+from mdidm._recipes import _links
+from mdidm._recipes._recipe import generated
 from tests.app.driving import serving
 
 NAMES = ["![](x)", "<b>", "$x$", "=1+1"]
@@ -39,7 +39,7 @@ def server(tmp_path_factory, mirror):
 
 
 def opened(visit, **settings):
-    return visit("graphs?s=" + _links.encode({f"graphs.{k}": v for k, v in settings.items()}))
+    return visit("graphs?s=" + _links.encode_link({f"graphs.{k}": v for k, v in settings.items()}))
 
 
 def see(visitor, text):

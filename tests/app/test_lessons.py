@@ -5,9 +5,9 @@ from itertools import product
 import pytest
 
 import mdidm
-from mdidm.analysis.lessons import _floor
-from mdidm.recipes import _links
-from mdidm.ui.lessons._registry import LESSONS
+from mdidm._recipes import _links
+from mdidm._ui.lessons import _numbers_floor as _floor
+from mdidm._ui.lessons._registry import LESSONS
 from tests.app.driving import errors_of, rerun, simulate, text_of
 from tests.lessons.groundwork import result
 
@@ -82,12 +82,12 @@ def test_compare_opens_a_lessons_pair_with_its_distance(slug):
     scene = lesson.scene(**values)
     app = simulate("lessons", {"lesson": slug, "depth": 7, "mean-didm.lazy": 0.3})
     settings = settings_of(rerun(app.button(key="compare:lesson").click()))
-    app = simulate("compare", _links.decode(_links.encode(settings)))
+    app = simulate("compare", _links.decode_link(_links.encode_link(settings)))
     assert not errors_of(app)
     shown = "".join(element.proto.body for element in app.get("html"))
     for metric in scene.metrics:
         value = mdidm.distance(*map(mdidm.from_recipe, scene.pair), metric)
-        assert f'{metric._about.title}</div><div class="tile-value" title="{value:.12g}"' in shown
+        assert f'{metric.title}</div><div class="tile-value" title="{value:.12g}"' in shown
 
 
 def test_previous_and_next_walk_through_the_course_and_keep_the_controls():

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import mdidm
-from mdidm.graphs._example_collection import example_collection
-from mdidm.recipes._workspace import Workspace
+from mdidm._recipes._example_collection import example_collection
+from mdidm._recipes._workspace import Workspace
 from tests.app.driving import errors_of, rerun, simulate, text_of
 
 VIEWS = ["neighbours", "trust", "matrix", "clusters", "classify", "duplicates", "cover", "shift"]

@@ -6,8 +6,8 @@ import pytest
 from streamlit.testing.v1 import AppTest
 
 import mdidm
-from mdidm.analysis import _central
-from mdidm.recipes._recipe import generated
+from mdidm._recipes._recipe import generated
+from mdidm.analysis._stability import _central
 from tests.app.driving import errors_of, rerun, simulate, text_of
 
 VIEWS = ["gaps", "worst", "sweeps", "fragility", "lonely", "network"]
@@ -67,8 +67,8 @@ def test_the_hosts_model_is_the_default_and_its_faults_are_shown(tmp_path, monke
 
 def network_tab():
     import mdidm
-    from mdidm.graphs._generators import generate
-    from mdidm.ui.stability._network_view import show
+    from mdidm._generators._registry import generate
+    from mdidm._ui.stability._network_view import show
 
     g, h = generate("block-model", nodes=6), generate("hubs", nodes=7)
     show(g, h, mdidm.MeanDIDM(degree_floor=0.2))

@@ -3,9 +3,9 @@ import json
 import pytest
 
 import mdidm
-from mdidm.cli._main import main
-from mdidm.distances._registry import METRICS
-from mdidm.graphs._generators import generate
+from mdidm._cli._main import main
+from mdidm._distances._registry import METRICS
+from mdidm._generators._registry import generate
 
 G, H = generate("block-model", 0), generate("block-model", 1)
 

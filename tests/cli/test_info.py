@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 
 from mdidm import InputError
-from mdidm.cli._inputs import read_collection, read_graph
-from mdidm.cli._main import main
+from mdidm._cli._inputs import read_collection, read_graph
+from mdidm._cli._main import main
 
 
 @pytest.fixture(autouse=True)

@@ -9,16 +9,16 @@ import numpy as np
 import pytest
 
 import mdidm
-from mdidm.cli import _matrix
-from mdidm.cli._main import main
-from mdidm.distances._registry import METRICS
-from mdidm.distances._tiles import Tile, Tiling
+from mdidm._cli import _matrix
+from mdidm._cli._main import main
+from mdidm._distances._registry import METRICS
+from mdidm._distances._tiles import Tile, Tiling
 from tests.random_graphs import random_graph
 
 #: The command with small tiles, which gets SIGKILL just before it renames its nth file.
 DOOMED = """
 import functools, itertools, os, signal, sys
-from mdidm.cli import _main, _matrix
+from mdidm._cli import _main, _matrix
 _matrix.Tiling = functools.partial(_matrix.Tiling, classes=20)
 calls = itertools.count(1)
 def watch(event, arguments):

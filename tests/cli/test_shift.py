@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import mdidm
-from mdidm.cli._main import main
+from mdidm._cli._main import main
 
 
 def points(values, labels=None):

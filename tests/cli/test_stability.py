@@ -4,10 +4,10 @@ import sys
 import pytest
 
 import mdidm
-from mdidm.cli._main import main
-from mdidm.graphs._generators import generate
-from mdidm.graphs._perturbations import perturb
-from mdidm.models._outside import load_callable
+from mdidm._cli._main import main
+from mdidm._generators._registry import generate
+from mdidm._models._outside import load_callable
+from mdidm._perturbations._registry import apply_perturbation
 
 MODELS = """
 print("loading")
@@ -30,7 +30,7 @@ def folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(sys, "path", list(sys.path))
     (tmp_path / "own_models.py").write_text(MODELS)
-    mdidm.save([*GRAPHS, perturb(GRAPHS[0], "copies").graph], "graphs.zip")
+    mdidm.save([*GRAPHS, apply_perturbation(GRAPHS[0], "copies").graph], "graphs.zip")
     yield
     sys.modules.pop("own_models", None)
     load_callable.cache_clear()

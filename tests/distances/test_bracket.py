@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 
 import mdidm
-from mdidm.distances import _bracket
-from mdidm.distances._pair import Pair
-from mdidm.graphs._generators import generate
-from mdidm.transport._sinkhorn import Sinkhorn
+from mdidm._distances import _bracket
+from mdidm._distances._pair import Pair
+from mdidm._generators._registry import generate
+from mdidm._transport._sinkhorn import Sinkhorn
 from tests.random_graphs import SETTINGS, describe, random_graph, relabelled
 from tests.reference import reference
 
@@ -86,7 +86,7 @@ def test_the_uncertified_estimate_approaches_the_distance():
 def test_estimated_work_favours_the_bracket_only_on_dense_graphs():
     def share(**params):
         pair = Pair(*dense_pair(300, features="random", **params), mdidm.MeanDIDM())
-        return _bracket.effort(pair, _bracket.quick_settings(pair)).work / pair.effort.work
+        return _bracket.bracket_effort(pair, _bracket.quick_settings(pair)).work / pair.effort.work
 
     assert share(p=0.9, q=0.5) < 1 < share(p=0.03, q=0.01)
 

@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 import mdidm
-from mdidm.distances._checkpoint import Checkpoint, matrix_key
-from mdidm.distances._pairwise import fill, restore
-from mdidm.distances._tiles import Tiling
+from mdidm._distances._checkpoint import Checkpoint, matrix_key
+from mdidm._distances._pairwise import fill, restore
+from mdidm._distances._tiles import Tiling
 from tests.random_graphs import random_graph
 
 METRIC = mdidm.MeanDIDM()
@@ -45,7 +45,7 @@ def test_half_of_the_tiles_serve_any_tiling(tmp_path, graphs, square, classes):
 
 
 def test_the_key_follows_data_order_and_settings(graphs):
-    moved = graphs[0]._replace(features=graphs[0].features + 1e-9)
+    moved = graphs[0].replace(features=graphs[0].features + 1e-9)
     keys = [
         matrix_key(graphs, None, METRIC),
         matrix_key(graphs[::-1], None, METRIC),

@@ -10,10 +10,10 @@ import numpy as np
 import pytest
 
 import mdidm
-from mdidm.cli._main import main
-from mdidm.distances import _cluster
-from mdidm.distances._pairwise import solve
-from mdidm.distances._tiles import Tiling
+from mdidm._cli._main import main
+from mdidm._distances import _cluster
+from mdidm._distances._pairwise import solve
+from mdidm._distances._tiles import Tiling
 from tests.random_graphs import random_graph
 
 distributed = pytest.importorskip("distributed")

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import mdidm
-from mdidm.distances._explain import UNMATCHED, Moved, explain
+from mdidm._distances._explain import UNMATCHED, Moved, explain
 from tests.random_graphs import SETTINGS, describe, random_graph
 
 

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 import mdidm
-from mdidm.distances._registry import METRICS
+from mdidm._distances._registry import METRICS
 from tests.reference import reference
 
 KNOWN = json.loads((Path(__file__).parents[1] / "data" / "known-values.json").read_text())

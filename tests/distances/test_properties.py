@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import mdidm
-from mdidm.distances._registry import METRICS
+from mdidm._distances._registry import METRICS
 from tests.random_graphs import SETTINGS, describe, random_graph, relabelled
 from tests.reference import reference
 

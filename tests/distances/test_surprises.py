@@ -7,7 +7,7 @@ import pytest
 
 import mdidm
 from mdidm import Graph, distance
-from mdidm.distances._registry import METRICS
+from mdidm._distances._registry import METRICS
 
 A = np.array([[0, 1, 1, 0], [1, 0, 1, 0], [1, 1, 0, 1], [0, 0, 1, 0]])
 X = np.array([1.0, 2.0, 4.0, 3.0])

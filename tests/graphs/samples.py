@@ -41,8 +41,8 @@ AWKWARD = {
 
 
 def rounded_digest(graph):
-    return graph._replace(features=graph.features.round(6))._digest[:16]
+    return graph.replace(features=graph.features.round(6)).digest[:16]
 
 
 def edge_set(graph):
-    return set(zip(*(ends.tolist() for ends in graph._edges), strict=True))
+    return set(zip(*(ends.tolist() for ends in graph.edges), strict=True))

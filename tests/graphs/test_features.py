@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from mdidm import Graph, InputError
-from mdidm.graphs import _align, _features
+from mdidm._graphs import _align, _features
 
 EDGE = [[0, 1], [1, 0]]
 
@@ -10,7 +10,7 @@ EDGE = [[0, 1], [1, 0]]
 def test_categories_become_named_columns_and_numbers_stay():
     attributes = {"atom": ["O", "C", None], "charge": [1, -1, 0], "ring": [5, 6.0, 5]}
     graph = Graph(np.eye(3), node_attributes=attributes)
-    chosen = _features.select(graph, ["atom", "charge", "ring", "constant"], ["ring"])
+    chosen = _features.select_features(graph, ["atom", "charge", "ring", "constant"], ["ring"])
     assert chosen.feature_names == ("atom=C", "atom=O", "charge", "ring=5", "ring=6", "constant")
     assert chosen.features.tolist() == [[0, 1, 1, 1, 0, 1], [1, 0, -1, 0, 1, 1], [0, 0, 0, 1, 0, 1]]
 
@@ -21,11 +21,11 @@ def test_categories_become_named_columns_and_numbers_stay():
 )
 def test_unusable_choice(chosen, cause):
     with pytest.raises(InputError, match=cause):
-        _features.select(Graph(EDGE, node_attributes={"age": [3, None]}), chosen)
+        _features.select_features(Graph(EDGE, node_attributes={"age": [3, None]}), chosen)
 
 
 def scaled(graphs, kind):
-    return [_features.rescaled(graph, **_features.scaling(graphs, kind)) for graph in graphs]
+    return [_features.rescaled(graph, **_features.shared_scaling(graphs, kind)) for graph in graphs]
 
 
 def test_scaling_is_pooled_and_spares_one_hot_and_constant_columns():
@@ -40,26 +40,28 @@ def test_scaling_is_pooled_and_spares_one_hot_and_constant_columns():
 
 
 def test_categories_of_a_table():
-    assert _features.categories(np.eye(2)[[1, 0, 1]]).tolist() == [1, 0, 1]
-    assert _features.categories(np.ones((2, 2))) is None
+    assert _features.hot_columns(np.eye(2)[[1, 0, 1]]).tolist() == [1, 0, 1]
+    assert _features.hot_columns(np.ones((2, 2))) is None
 
 
 def test_columns_are_matched_by_name():
     first = Graph(EDGE, [[1, 2], [3, 4]], feature_names=["b", "a"])
     second = Graph(EDGE, [[5, 6], [7, 8]], feature_names=["c", "b"])
-    tables, names = _align.node_features([first, second])
+    tables, names = _align.aligned_node_features([first, second])
     assert names == ("a", "b", "c")
     assert [table.tolist() for table in tables] == [[[2, 1, 0], [4, 3, 0]], [[0, 6, 5], [0, 8, 7]]]
 
 
 def test_columns_that_cannot_be_matched():
     with pytest.raises(InputError, match=r"unnamed features of different widths \(1 and 2\)"):
-        _align.node_features([Graph(EDGE, [0, 1]), Graph(EDGE, np.eye(2))])
+        _align.aligned_node_features([Graph(EDGE, [0, 1]), Graph(EDGE, np.eye(2))])
     with pytest.raises(InputError, match="Name the columns of every graph"):
-        _align.node_features([Graph(EDGE, [0, 1], feature_names=n) for n in (None, "a", "b")])
+        _align.aligned_node_features(
+            [Graph(EDGE, [0, 1], feature_names=n) for n in (None, "a", "b")]
+        )
 
 
 def test_a_graph_without_edge_features_gets_zeros():
     given = Graph(EDGE, edge_features=[2, 3], edge_feature_names=["order"])
-    tables, names = _align.edge_features([Graph(EDGE), given])
+    tables, names = _align.aligned_edge_features([Graph(EDGE), given])
     assert ([table.tolist() for table in tables], names) == ([[[0], [0]], [[2], [3]]], ("order",))

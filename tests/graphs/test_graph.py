@@ -70,7 +70,7 @@ def test_edge_information_can_make_a_graph_directed():
 
 @pytest.mark.parametrize("graph", AWKWARD.values(), ids=AWKWARD)
 def test_replacing_nothing_gives_an_equal_graph(graph):
-    assert graph._replace() == graph
+    assert graph.replace() == graph
 
 
 def test_digest_sees_every_part():
@@ -87,7 +87,7 @@ def test_digest_sees_every_part():
         {"name": "other"},
         {},
     ]
-    assert len({graph._replace(**changes)._digest for changes in variants}) == len(variants)
+    assert len({graph.replace(**changes).digest for changes in variants}) == len(variants)
 
 
 def test_collection_slices_keep_labels_and_attributes():
@@ -97,7 +97,7 @@ def test_collection_slices_keep_labels_and_attributes():
     part = collection[[2, 0]]
     assert (list(part), part.name) == ([graphs[2], graphs[0]], "set")
     assert (part.labels.tolist(), part.attributes["year"].tolist()) == (["c", "a"], [3, 1])
-    assert collection[:]._digest == collection._digest != part._digest
+    assert collection[:].digest == collection.digest != part.digest
 
 
 @pytest.mark.parametrize(

@@ -5,8 +5,8 @@ import pytest
 
 import mdidm
 from mdidm import InputError
-from mdidm.io import _download
-from mdidm.io._download import KNOWN, cached_path, fetch_tu, is_tu_name
+from mdidm._io import _download
+from mdidm._io._download import KNOWN, cached_path, fetch_tu, is_tu_name
 
 
 @pytest.fixture

@@ -10,8 +10,8 @@ from scipy import io as scipy_io
 from scipy import sparse
 
 from mdidm import Collection, InputError
-from mdidm.io._read import Ambiguous
-from mdidm.io._write import graph_bytes, tu_zip
+from mdidm._drafts._draft import Ambiguous
+from mdidm._io._write import graph_bytes, tu_zip
 
 
 def written(write):
@@ -217,7 +217,7 @@ def test_smiles_and_sdf_agree(read_one):
 
 def test_molecules_without_rdkit(read_one, monkeypatch):
     monkeypatch.setitem(sys.modules, "rdkit", None)
-    with pytest.raises(InputError, match=r"mdidm\[chem\]"):
+    with pytest.raises(InputError, match=r"\.\[chem\]"):
         read_one(SMILES)
 
 

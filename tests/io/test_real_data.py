@@ -4,7 +4,7 @@ import json
 import pytest
 
 import mdidm
-from mdidm.cli._main import main
+from mdidm._cli._main import main
 
 
 def info(capsys, *paths):

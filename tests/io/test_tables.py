@@ -7,7 +7,7 @@ import pytest
 
 import mdidm
 from mdidm import InputError
-from mdidm.io._read import Ambiguous
+from mdidm._drafts._draft import Ambiguous
 
 
 def both_ways(edges):

@@ -11,7 +11,8 @@ import pytest
 
 import mdidm
 from mdidm import Collection, Graph, InputError
-from mdidm.io._write import graph_bytes, table_csv, tu_zip, write_atomically
+from mdidm._disk import write_atomically
+from mdidm._io._write import graph_bytes, table_csv, tu_zip
 
 DATA = Path(__file__).parents[1] / "data"
 SAVED = Graph(
@@ -44,7 +45,7 @@ def test_a_collection_reads_back_exactly(labels, read_one, random_graph):
         graphs = [random_graph(seed + index) for index in range(3)]
         attributes = {"note": ["1", None, "x"], "size": [1, None, 2.5]}
         collection = Collection(graphs, labels, attributes=attributes, name="my / set")
-        assert read_one(tu_zip(collection)).collection._digest == collection._digest
+        assert read_one(tu_zip(collection)).collection.digest == collection.digest
 
 
 @pytest.mark.parametrize("name", ["graph.graphml", "graph.json", "graph.csv.zip", "tu.zip"])

@@ -1,7 +1,7 @@
 """The lessons' slow results, through the app's cache, so that all tests compute each once."""
 
-from mdidm.ui import _jobs
-from mdidm.ui.lessons._lesson import Job
+from mdidm._ui import _jobs
+from mdidm._ui.lessons._lesson import Job
 
 
 def result(function, argument):

@@ -9,8 +9,10 @@ import pytest
 
 import mdidm
 from mdidm import from_recipe
-from mdidm.analysis.lessons import _floor, _graphons, _twins
-from mdidm.models._mpnn import MPNN
+from mdidm._models._mpnn import MPNN
+from mdidm._ui.lessons import _numbers_floor as _floor
+from mdidm._ui.lessons import _numbers_graphons as _graphons
+from mdidm._ui.lessons import _numbers_twins as _twins
 from tests.lessons.groundwork import result
 
 NOTICED_BY = {
@@ -25,7 +27,7 @@ NOTICED_BY = {
 def test_which_distance_notices_what(change, extra):
     found = _twins.changed(change, extra)
     for metric, value in zip(_twins.METRICS, found.distances, strict=True):
-        assert value > 0.1 if metric._about.name in NOTICED_BY[change] else value < 1e-12
+        assert value > 0.1 if metric.name in NOTICED_BY[change] else value < 1e-12
 
 
 @pytest.mark.parametrize("extra", _twins.EXTRA)

@@ -9,8 +9,10 @@ from scipy.stats import spearmanr
 
 import mdidm
 from mdidm import from_recipe
-from mdidm.analysis.lessons import _aggregation, _learning, _ruler
-from mdidm.analysis.lessons._learning import WIDTHS
+from mdidm._ui.lessons import _numbers_aggregation as _aggregation
+from mdidm._ui.lessons import _numbers_learning as _learning
+from mdidm._ui.lessons import _numbers_ruler as _ruler
+from mdidm._ui.lessons._numbers_learning import WIDTHS
 from tests.lessons.groundwork import result
 
 AGGREGATIONS = ("mean", "normalized-sum", "sum")

@@ -9,8 +9,10 @@ from scipy.optimize import linprog
 from scipy.spatial.distance import cdist
 
 from mdidm import from_recipe
-from mdidm.analysis.lessons import _layers, _mass, _trees
-from mdidm.models._mpnn import MPNN
+from mdidm._models._mpnn import MPNN
+from mdidm._ui.lessons import _numbers_layers as _layers
+from mdidm._ui.lessons import _numbers_mass as _mass
+from mdidm._ui.lessons import _numbers_trees as _trees
 
 
 def least_cost(costs):

@@ -8,10 +8,10 @@ from scipy.spatial.distance import cdist
 
 import mdidm
 from mdidm import MPNN, Graph, InputError
-from mdidm.analysis._hidden import hidden_layers
-from mdidm.graphs._generators import generate
-from mdidm.graphs._perturbations import perturb
-from mdidm.models._separating import _best_bends, separate
+from mdidm._generators._registry import generate
+from mdidm._models._separating import _best_bends, separate
+from mdidm._perturbations._registry import apply_perturbation
+from mdidm.analysis._pair._hidden import hidden_layers
 from tests.models import plain
 from tests.random_graphs import SETTINGS, describe, random_graph
 from tests.reference import reference, wasserstein
@@ -131,8 +131,11 @@ def test_a_separating_network_stays_below_the_distance(metric):
 def test_separation_reaches_most_of_the_distance_and_nothing_at_0():
     g = generate("block-model")
     names = ("rewire", "sparsify", "add-edges")
-    assert np.median([separate(g, perturb(g, n).graph, starts=1).share for n in names]) > 0.6
-    copies = separate(g, perturb(g, "copies").graph, steps=20)
+    assert (
+        np.median([separate(g, apply_perturbation(g, n).graph, starts=1).share for n in names])
+        > 0.6
+    )
+    copies = separate(g, apply_perturbation(g, "copies").graph, steps=20)
     assert copies.share is None and copies.gap < 1e-12
 
 

@@ -5,8 +5,8 @@ import pytest
 
 import mdidm
 from mdidm import MPNN, Graph, InputError
-from mdidm.graphs._generators import generate
-from mdidm.graphs._perturbations import perturb
+from mdidm._generators._registry import generate
+from mdidm._perturbations._registry import apply_perturbation
 from tests.models import plain
 from tests.random_graphs import relabelled
 
@@ -51,8 +51,8 @@ def test_a_seed_fixes_the_network():
     g = generate("block-model")
     model = MPNN.random(2, seed=3)
     assert (pickle.loads(pickle.dumps(model))(g) == MPNN.random(2, seed=3)(g)).all()
-    assert model._digest == MPNN.random(2, seed=3)._digest != MPNN.random(2, seed=4)._digest
-    assert model._digest != model.switch(readout="sum")._digest
+    assert model.digest == MPNN.random(2, seed=3).digest != MPNN.random(2, seed=4).digest
+    assert model.digest != model.switch(readout="sum").digest
 
 
 @pytest.mark.parametrize("aggregation", ["mean", "normalized-sum"])
@@ -86,8 +86,8 @@ def test_a_network_that_reads_by_position_claims_no_slope_where_names_disagree()
 
 @pytest.mark.parametrize("kind", [{"edge_features": True}, {"relations": "separate"}])
 def test_only_a_network_that_uses_edge_labels_sees_them(kind):
-    g = perturb(generate("block-model"), "label-edges").graph
-    h = perturb(g, "change-edge-labels").graph
+    g = apply_perturbation(generate("block-model"), "label-edges").graph
+    h = apply_perturbation(g, "change-edge-labels").graph
     blind, seeing = MPNN.random([g]), MPNN.random([g], **kind)
     assert np.allclose(blind(g), blind(h)) and blind.bound(g, h) < 1e-12
     assert 1e-4 < np.linalg.norm(seeing(g) - seeing(h)) <= seeing.bound(g, h)

@@ -5,12 +5,12 @@ import pytest
 
 import mdidm
 from mdidm import InputError
-from mdidm.analysis import _trials
-from mdidm.analysis._gaps import measure
-from mdidm.analysis._probes import Probed
-from mdidm.graphs._generators import generate
-from mdidm.io._write import tu_zip
-from mdidm.models._outside import read_outputs
+from mdidm._generators._registry import generate
+from mdidm._io._write import tu_zip
+from mdidm._models._outside import read_outputs
+from mdidm.analysis._stability import _trials
+from mdidm.analysis._stability._gaps import measure
+from mdidm.analysis._stability._probes import Probed
 
 GRAPHS = [generate("block-model", k, nodes=5 + k, features="noisy") for k in range(6)]
 

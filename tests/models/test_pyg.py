@@ -3,7 +3,7 @@ import pytest
 
 import mdidm
 from mdidm import MPNN, Graph, InputError, pyg_model
-from mdidm.graphs._generators import generate
+from mdidm._generators._registry import generate
 
 torch = pytest.importorskip("torch")
 pyg = pytest.importorskip("torch_geometric.nn")
@@ -57,7 +57,7 @@ def test_our_networks_give_pygs_outputs(aggregation, kind):
     ours = MPNN.random(2, aggregation, depth=3, bias=True)
     module = kind(ours)
     for graph in GRAPHS:
-        assert graph._degrees.min() > 0
+        assert graph.degrees.min() > 0
         assert np.allclose(pyg_model(module)(graph), ours(graph), rtol=1e-10, atol=1e-12)
     assert module.training and module.drop.training
 
@@ -79,7 +79,7 @@ def test_dropout_left_on_is_caught_and_a_bare_module_gets_a_hint():
     module = Twin(MPNN.random(2))
 
     def raw(g):
-        return module(torch.tensor(g.features), torch.tensor(np.stack(g._edges)), None)
+        return module(torch.tensor(g.features), torch.tensor(np.stack(g.edges)), None)
 
     with pytest.raises(InputError, match="dropout left on"):
         mdidm.stability(raw, GRAPHS)

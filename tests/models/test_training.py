@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from mdidm import MPNN, InputError
-from mdidm.graphs._generators import generate
-from mdidm.models._training import cross_entropy, squared_error
+from mdidm._generators._registry import generate
+from mdidm._models._training import cross_entropy, squared_error
 from tests.models import plain
 
 GRAPHS = [

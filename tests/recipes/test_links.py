@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from mdidm import InputError
-from mdidm.recipes._links import decode, encode
-from mdidm.recipes._recipe import build, generated, with_step
+from mdidm._recipes._links import decode_link, encode_link
+from mdidm._recipes._recipe import build, generated, with_step
 
 SETTINGS = {"a": with_step(generated("block-model", 4), "rewire", 1), "depth": 3, "é": [0.1, None]}
 OLD_LINK = (
@@ -22,17 +22,17 @@ def link_of(content):
 
 
 def test_round_trip():
-    text = encode(SETTINGS)
-    assert decode(text) == SETTINGS
+    text = encode_link(SETTINGS)
+    assert decode_link(text) == SETTINGS
     assert quote(text, safe="") == text
     assert len(text) < 400
-    assert decode(encode({"n": np.int64(3), "pair": (1, 2)})) == {"n": 3, "pair": [1, 2]}
+    assert decode_link(encode_link({"n": np.int64(3), "pair": (1, 2)})) == {"n": 3, "pair": [1, 2]}
 
 
 def test_an_old_link_shows_the_same_graph():
-    settings = decode(OLD_LINK)
+    settings = decode_link(OLD_LINK)
     assert (settings["depth"], settings["é"]) == (3, [0.1, None])
-    assert build(settings["a"]).graph._digest[:16] == "59e65037e358b057"
+    assert build(settings["a"]).graph.digest[:16] == "59e65037e358b057"
 
 
 @pytest.mark.parametrize(
@@ -54,13 +54,13 @@ def test_an_old_link_shows_the_same_graph():
 )
 def test_bad_links(text, cause):
     with pytest.raises(InputError, match=cause):
-        decode(text)
+        decode_link(text)
 
 
 def test_a_link_that_is_cut_short_is_noticed():
     for length in range(len(OLD_LINK)):
         with pytest.raises(InputError, match="cut short"):
-            decode(OLD_LINK[:length])
+            decode_link(OLD_LINK[:length])
 
 
 @pytest.mark.parametrize(
@@ -74,4 +74,4 @@ def test_a_link_that_is_cut_short_is_noticed():
 )
 def test_no_link_is_made_that_would_not_open(settings, cause):
     with pytest.raises(InputError, match=cause):
-        encode(settings)
+        encode_link(settings)

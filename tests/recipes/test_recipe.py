@@ -7,33 +7,43 @@ import pytest
 
 import mdidm
 from mdidm import Collection, InputError
-from mdidm.graphs._generators import example, generate
-from mdidm.graphs._perturbations import perturb
-from mdidm.recipes import _recipe
-from mdidm.recipes._recipe import build, check, generated, of_source, with_features, with_step
+from mdidm._generators._registry import example, generate
+from mdidm._perturbations._registry import apply_perturbation
+from mdidm._recipes import _recipe
+from mdidm._recipes._recipe import (
+    build,
+    check_recipe,
+    generated,
+    of_source,
+    with_features,
+    with_step,
+)
 from tests.graphs.samples import rich_graph
 
 PAIR = Collection([generate("star"), rich_graph()])
-UPLOADED = of_source({"digest": PAIR._digest, "index": 1})
+UPLOADED = of_source({"digest": PAIR.digest, "index": 1})
 
 
 def test_defaults_are_written_out():
     given = {"version": 1, "source": {"generator": "path"}, "steps": [{"perturbation": "rewire"}]}
     params = {"nodes": 6, "features": "one-hot", "noise": 0.1, "dimensions": 3}
-    assert check(given) == {
+    assert check_recipe(given) == {
         "version": 1,
         "source": {"generator": "path", "params": params, "seed": 0},
         "steps": [{"perturbation": "rewire", "params": {"share": 0.2}, "seed": 0}],
     }
     assert given["source"] == {"generator": "path"}
-    assert check(json.loads(json.dumps(check(given)))) == check(given)
+    assert check_recipe(json.loads(json.dumps(check_recipe(given)))) == check_recipe(given)
 
 
 def test_steps_chain_and_origins_compose():
     recipe, graph = generated("path", 5, nodes=3), generate("path", 5, nodes=3)
     summaries = []
     for name, params in [("drop-node", {"node": 0}), ("add-hubs", {}), ("copies", {})]:
-        recipe, done = with_step(recipe, name, 2, **params), perturb(graph, name, 2, **params)
+        recipe, done = (
+            with_step(recipe, name, 2, **params),
+            apply_perturbation(graph, name, 2, **params),
+        )
         graph = done.graph
         summaries.append(done.summary)
     built = build(recipe)
@@ -46,16 +56,16 @@ def test_steps_chain_and_origins_compose():
 def test_features_are_chosen_before_the_steps():
     recipe = with_features(of_source({"example": "karate"}), ["degree"])
     built = build(with_step(recipe, "sparsify", share=1))
-    assert built.graph.features.ravel().tolist() == example("karate")._degrees.tolist()
+    assert built.graph.features.ravel().tolist() == example("karate").degrees.tolist()
     assert built.base.feature_names == ("degree",)
 
 
 def test_a_digest_resolves_only_in_the_given_data():
-    assert build(UPLOADED, {PAIR._digest: PAIR}).graph == PAIR[1]
+    assert build(UPLOADED, {PAIR.digest: PAIR}).graph == PAIR[1]
     with pytest.raises(InputError, match="not loaded here"):
         build(UPLOADED)
     with pytest.raises(InputError, match="no graph 1"):
-        build(UPLOADED, {PAIR._digest: PAIR[:1]})
+        build(UPLOADED, {PAIR.digest: PAIR[:1]})
 
 
 def test_loaded_graphs_stand_in_for_a_digest():
@@ -68,12 +78,12 @@ def test_loaded_graphs_stand_in_for_a_digest():
 
 def test_a_data_set_is_fetched_by_name(monkeypatch):
     fetched = {"MUTAG": SimpleNamespace(collection=PAIR)}
-    monkeypatch.setattr("mdidm.io._download.fetch_tu", fetched.__getitem__)
+    monkeypatch.setattr("mdidm._recipes._recipe.fetch_tu", fetched.__getitem__)
     assert build(of_source({"dataset": "MUTAG", "index": 1})).graph == PAIR[1]
 
 
 def test_the_node_limit_holds_before_anything_is_made(monkeypatch):
-    monkeypatch.setattr(_recipe, "perturb", lambda *_, **__: pytest.fail("the step ran"))
+    monkeypatch.setattr(_recipe, "apply_perturbation", lambda *_, **__: pytest.fail("the step ran"))
     with pytest.raises(InputError, match=r"Step 1 .* 60 nodes, and the limit is 59"):
         build(with_step(generated("path"), "blow-up", factor=10), max_nodes=59)
     with pytest.raises(InputError, match="34 nodes"):
@@ -102,7 +112,7 @@ def test_the_node_limit_holds_before_anything_is_made(monkeypatch):
 )
 def test_refusals(change, cause):
     with pytest.raises(InputError, match=cause):
-        check(generated("path") | change)
+        check_recipe(generated("path") | change)
 
 
 def places(value):

@@ -2,8 +2,8 @@ import networkx as nx
 import pytest
 
 import mdidm
-from mdidm.recipes._recipe import build, generated, of_source, with_features, with_step
-from mdidm.recipes._script import graph_code
+from mdidm._recipes._recipe import build, generated, of_source, with_features, with_step
+from mdidm._recipes._script import graph_code
 
 AWKWARD_TEXT = "'\"\\\n); raise SystemExit # {x} é"
 
@@ -30,8 +30,8 @@ def test_the_code_reads_an_uploaded_file(tmp_path):
     path = str(tmp_path / "it's {a} graph.graphml")
     nx.write_graphml(nx.path_graph(4), path)
     loaded = mdidm.load_collection(path)
-    recipe = with_step(of_source({"digest": loaded._digest}), "drop-edge")
-    expected = build(recipe, {loaded._digest: loaded}).graph
+    recipe = with_step(of_source({"digest": loaded.digest}), "drop-edge")
+    expected = build(recipe, {loaded.digest: loaded}).graph
     assert run(graph_code("g", recipe, path)) == run(graph_code("g", recipe, [path])) == expected
     assert "put the name of the graph's file here" in graph_code("g", recipe)
 

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from mdidm import Collection, Graph, InputError
-from mdidm.recipes._recipe import build, of_source, with_step
-from mdidm.recipes._workspace import Workspace
+from mdidm._recipes._recipe import build, of_source, with_step
+from mdidm._recipes._workspace import Workspace
 from tests.graphs.samples import AWKWARD, rich_graph
 from tests.recipes.test_recipe import places
 
@@ -29,7 +29,7 @@ def filled():
 
 
 def summary(workspace):
-    digests = {key: collection._digest for key, collection in workspace.data.items()}
+    digests = {key: collection.digest for key, collection in workspace.data.items()}
     return workspace.settings, workspace.notes, list(digests.items())
 
 
@@ -77,7 +77,7 @@ def test_the_limit_refuses_and_changes_nothing(monkeypatch):
     assert (workspace.data, workspace.notes) == ({digest: first}, {digest: "note"})
     workspace.remove(digest)
     assert (workspace.size, workspace.notes) == (0, {})
-    assert workspace.add(second) == second._digest
+    assert workspace.add(second) == second.digest
 
 
 @pytest.mark.parametrize(

@@ -3,10 +3,9 @@ import pytest
 from scipy.spatial.distance import cdist
 
 from mdidm import SolverError
-from mdidm.transport import _exact, _pool
-from mdidm.transport._lanes import LANES
-from mdidm.transport._pool import Meter
-from mdidm.transport._problem import BALANCED, PADDED, PARTIAL, Dense, Measures, Rule
+from mdidm._transport import BALANCED, PADDED, PARTIAL, Dense, Measures, Rule, _exact, _pool
+from mdidm._transport._lanes import LANES
+from mdidm._transport._pool import Meter
 from tests.reference import matching, unbalanced, wasserstein
 
 

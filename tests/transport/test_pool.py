@@ -1,7 +1,7 @@
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
-from mdidm.transport._pool import CHUNK, Meter, run
+from mdidm._transport._pool import CHUNK, Meter, run
 
 
 def test_a_small_job_gets_through_while_an_endless_one_runs():

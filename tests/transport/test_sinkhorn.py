@@ -2,9 +2,9 @@ import numpy as np
 import ot
 import pytest
 
-from mdidm.transport._pool import Meter
-from mdidm.transport._problem import Measures, Rule, written_out
-from mdidm.transport._sinkhorn import Sinkhorn
+from mdidm._transport._pool import Meter
+from mdidm._transport._problem import Measures, Rule, written_out
+from mdidm._transport._sinkhorn import Sinkhorn
 from tests.reference import wasserstein
 
 ATOMS = 40

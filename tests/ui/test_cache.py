@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 import mdidm
-from mdidm.ui._cache import Cache, size_of
-from mdidm.ui._jobs import key_of
+from mdidm._ui._cache import Cache, size_of
+from mdidm._ui._jobs import key_of
 
 
 def ignore(done):

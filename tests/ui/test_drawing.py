@@ -1,8 +1,8 @@
 import numpy as np
 
 from mdidm import Graph
-from mdidm.graphs._generators import generate
-from mdidm.plots._drawing import drawing
+from mdidm._charts._drawing import drawing
+from mdidm._generators._registry import generate
 
 
 def test_the_legend_lists_only_what_has_a_name():

@@ -1,0 +1,238 @@
+"""Graphs as dots and lines, alone or side by side."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from mdidm._charts._colouring import Colouring, by_features
+from mdidm._charts._layout import layout
+from mdidm._charts._theme import ACCENT, FAINT, GREY, REMOVED, Figure, Trace, figure, plain
+from mdidm._graphs import Graph
+from mdidm._perturbations import Changes
+from mdidm._text import count, number
+from mdidm._types import Floats, Ints
+
+#: More edges than this are drawn as an even sample.
+MAX_LINES = 1500
+#: Of a larger plan, only the costliest moves are drawn.
+MAX_ARCS = 150
+#: Panels are wider than tall, and this far apart.
+_STRETCH, _PITCH = 1.5, 3.7
+
+
+def _thinned(rows: Any, most: int = MAX_LINES) -> Any:
+    return rows if len(rows) <= most else rows[np.linspace(0, len(rows) - 1, most).astype(int)]
+
+
+def lines(start: Floats, end: Floats, colour: str, width: float, **more: Any) -> Trace:
+    """Straight segments as one trace."""
+    return _polylines(np.stack([start, end]), colour, width, **more)
+
+
+def _polylines(corners: Floats, colour: str, width: float, **more: Any) -> Trace:
+    """`corners[k, i]` is the k-th point of line i."""
+    points = np.stack([*corners, np.full(corners[0].shape, np.nan)], axis=1).reshape(-1, 2)
+    line = {"color": colour, "width": width, "dash": more.pop("dash", "solid")}
+    x, y = points.astype(np.float32).T
+    trace = {"type": "scatter", "x": x.copy(), "y": y.copy(), "mode": "lines", "line": line}
+    return trace | {"hoverinfo": "skip"} | more
+
+
+def edge_pairs(graph: Graph) -> Ints:
+    """Rows of (source, target); an undirected edge comes once."""
+    pairs = np.column_stack(graph.edges)
+    return pairs if graph.directed else pairs[pairs[:, 0] <= pairs[:, 1]]
+
+
+def edge_lines(points: Floats, pairs: Ints, colour: str, width: float, **more: Any) -> list[Trace]:
+    pairs = _thinned(pairs)
+    return (
+        [lines(points[pairs[:, 0]], points[pairs[:, 1]], colour, width, **more)]
+        if len(pairs)
+        else []
+    )
+
+
+def node_size(graph: Graph) -> float:
+    return float(np.clip(88 / np.sqrt(graph.n_nodes), 3.5, 26))
+
+
+def _thickness(graph: Graph, pairs: Ints) -> Floats:
+    """The root of each weight ÷ the median weight, in a few steps."""
+    if not len(pairs):
+        return np.ones(0)
+    logs = np.log2(graph.adjacency[pairs[:, 0], pairs[:, 1]])
+    doublings = np.round(logs - np.log2(np.median(graph.adjacency.data)))
+    return np.asarray(2 ** (doublings.clip(-2, 3) / 2))
+
+
+def _edges(graph: Graph, points: Floats, dashes: Mapping[str, str]) -> list[Trace]:
+    pairs = _thinned(edge_pairs(graph))
+    width = 1.4 if len(pairs) < 200 else 1.0 if len(pairs) < 500 else 0.6
+    thickness = _thickness(graph, pairs)
+    traces = [
+        trace
+        for step in np.unique(thickness).tolist()
+        for trace in edge_lines(points, pairs[thickness == step], FAINT, width * step)
+    ]
+    if dashes and graph.relation_names:
+        each = [(np.column_stack(m.nonzero()), dashes[name]) for name, m in graph.relations.items()]
+        each = [(p if graph.directed else p[p[:, 0] <= p[:, 1]], dash) for p, dash in each]
+        traces = [t for p, dash in each for t in edge_lines(points, p, GREY, width, dash=dash)]
+    loops = pairs[:, 0] == pairs[:, 1]
+    if graph.directed and 0 < (~loops).sum() <= 300:
+        start, end = points[pairs[~loops].T]
+        heads = {"symbol": "arrow", "angleref": "previous", "color": GREY}
+        heads_only = {"mode": "markers", "marker": heads | {"size": [0, 9, 0] * len(start)}}
+        traces.append(lines(start, start + 0.7 * (end - start), GREY, 0) | heads_only)
+    if loops.any():
+        at = points[pairs[loops, 0]] + [0, 0.004 * node_size(graph)]
+        traces.append(rings(at, node_size(graph), GREY))
+        traces[-1]["marker"]["line"]["width"] = (1.4 * thickness[loops]).tolist()
+    return traces
+
+
+def rings(points: Floats, size: float, colour: str, **more: Any) -> Trace:
+    marker = {"symbol": "circle-open", "size": size, "color": colour, "line": {"width": 2}}
+    trace = {"type": "scatter", "x": points[:, 0].tolist(), "y": points[:, 1].tolist()}
+    return trace | {"mode": "markers", "marker": marker, "hoverinfo": "skip"} | more
+
+
+def describe_nodes(graph: Graph, nodes: Sequence[int] | Ints) -> list[str]:
+    """Hover texts: the name, and the first non-zero features."""
+    names, texts = graph.node_names, []
+    columns = graph.feature_names or [f"x{k}" for k in range(graph.features.shape[1])]
+    for node in nodes:
+        row = graph.features[node]
+        shown = np.flatnonzero(row)[: 5 if len(nodes) <= 300 else 0]
+        parts = [
+            plain(columns[k]) + ("" if row[k] == 1 and "=" in columns[k] else f": {number(row[k])}")
+            for k in shown
+        ]
+        texts.append("<br>".join([f"node {plain(names[node])}", *parts]))
+    return texts
+
+
+def _nodes(graph: Graph, points: Floats, marker: dict[str, Any], panel: int) -> Trace:
+    size = node_size(graph) * np.clip(np.sqrt(graph.masses * graph.n_nodes), 0.5, 2)
+    named = isinstance(marker["color"][0], str)  # a scale has ends that vanish on some page
+    outline = {"width": 0 if named or graph.n_nodes > 300 else 1, "color": GREY}
+    texts = [plain(name) if len(name) <= 2 else "" for name in graph.node_names]
+    short = graph.n_nodes <= 40 and 2 * texts.count("") < len(texts)
+    ink: str | list[str] = "white"
+    if short and not named:
+        middle = 0.45 * marker["cmin"] + 0.55 * marker["cmax"]
+        ink = ["black" if value > middle else "white" for value in marker["color"]]
+    return {
+        "type": "scatter",
+        "x": points[:, 0].round(4).tolist(),
+        "y": points[:, 1].round(4).tolist(),
+        "mode": "markers+text" if short else "markers",
+        "text": texts if short else None,
+        "textfont": {"color": ink, "size": 11},
+        "marker": marker | {"size": size.round(1).tolist(), "opacity": 1, "line": outline},
+        "unselected": {"marker": {"opacity": 1}} | ({"textfont": {"color": ink}} if named else {}),
+        "hovertext": describe_nodes(graph, range(graph.n_nodes)),
+        "hoverinfo": "text",
+        "customdata": [[panel, node] for node in range(graph.n_nodes)],
+        "showlegend": False,
+    }
+
+
+def placed(layouts: Sequence[Floats]) -> list[Floats]:
+    """Each graph's positions in the coordinates of `drawing`, for traces of one's own."""
+    return [points * [_STRETCH, 1] + [panel * _PITCH, 0] for panel, points in enumerate(layouts)]
+
+
+def summary(graph: Graph) -> str:
+    sampled = f" ({MAX_LINES:,} drawn)" if len(edge_pairs(graph)) > MAX_LINES else ""
+    return f"{count(graph.n_nodes, 'node')}, {count(graph.n_edges, 'edge')}{sampled}"
+
+
+def drawing(
+    graphs: Sequence[Graph],
+    layouts: Sequence[Floats] | None = None,
+    *,
+    titles: Sequence[str] = (),
+    colouring: Colouring | None = None,
+    extra: Sequence[Trace] = (),
+    height: int = 300,
+    legend: bool = True,
+) -> Figure:
+    """Graphs side by side, with heavier edges thicker. A node's `customdata` is [panel, node].
+
+    `titles` are HTML, so users' text in them must pass through `plain`. `extra` traces go between
+    the edges and the nodes; see `placed`.
+    """
+    colouring = colouring or by_features(graphs)
+    spots = placed(layouts or [layout(graph) for graph in graphs])
+    dashes = colouring.dashes()
+    panels = list(enumerate(zip(graphs, spots, strict=True)))
+    traces = [trace for _, (graph, points) in panels for trace in _edges(graph, points, dashes)]
+    traces += extra
+    for panel, (graph, points) in panels:
+        traces.append(
+            _nodes(graph, points, colouring.marker(panel, bar=legend and not panel), panel)
+        )
+    headings = [
+        {"text": text, "x": panel * _PITCH, "y": 1, "yref": "paper", "yanchor": "bottom"}
+        | {"showarrow": False, "font": {"size": 14}}
+        for panel, text in enumerate(titles)
+    ]
+    span = [-_PITCH / 2, _PITCH * (len(graphs) - 0.5)]
+    reach = 1.2 * max(0.6, *(np.abs(points[:, 1]).max() for points in spots))
+    return figure(
+        traces + (colouring.legend() if legend else []),
+        {"visible": False, "range": span},
+        {"visible": False, "range": [-reach, reach]},
+        height=height,
+        annotations=headings,
+        margin={
+            "l": 0,
+            "r": 0,
+            "b": 0,
+            "t": 4 + 20 * max((t.count("<br>") + 1 for t in titles), default=0),
+        },
+        legend={"orientation": "h", "x": 0.5, "xanchor": "center", "y": 0, "yanchor": "top"},
+    )
+
+
+def change_marks(
+    changes: Changes, graphs: Sequence[Graph], layouts: Sequence[Floats], only: int | None = None
+) -> list[Trace]:
+    """What was removed, on the first of two panels, and what is new, on the second.
+
+    With `only`, the marks of that one panel, for a drawing of its own.
+    """
+    before, after = placed(layouts) if only is None else (placed([each])[0] for each in layouts)
+    altered = np.vstack([changes.reweighted_edges, changes.relabelled_edges])
+    width = 2.2 if len(changes.added_edges) + len(changes.removed_edges) < 80 else 0.9
+    old = edge_lines(before, changes.removed_edges, REMOVED, width, dash="dot", name="removed")
+    new = edge_lines(after, changes.added_edges, ACCENT, width, name="added")
+    new += edge_lines(after, altered, ACCENT, 1.2, dash="dash", name="changed edge")
+    for traces, points, graph, nodes, colour, name in (
+        (old, before, graphs[0], changes.removed_nodes, REMOVED, "removed node"),
+        (new, after, graphs[1], changes.added_nodes, ACCENT, "new node"),
+        (new, after, graphs[1], changes.changed_nodes, FAINT, "changed features"),
+    ):
+        if len(nodes):
+            traces.append(rings(points[_thinned(nodes)], node_size(graph) + 6, colour, name=name))
+    return old + new if only is None else (old, new)[only]
+
+
+def plan_links(
+    source: Ints, target: Ints, paid: Floats, layouts: Sequence[Floats], colour: str
+) -> list[Trace]:
+    """A plan's moves, costliest first, as arcs between two panels. Costlier ones are bolder."""
+    left, right = placed(layouts)
+    real = np.flatnonzero((source >= 0) & (target >= 0))[:MAX_ARCS]
+    level = np.ceil(3 * paid[real] / (paid.max() or 1) - 1e-9).clip(1)
+    s, traces = np.linspace(0, 1, 13)[:, None, None], []
+    for rank, width, opacity in ((1, 1.0, 0.35), (2, 2.5, 0.7), (3, 4.0, 0.9)):
+        if len(some := real[level == rank]):
+            start, end = left[source[some]], right[target[some]]
+            arcs = start + s * (end - start)
+            arcs[..., 1] += 0.9 * (s * (1 - s))[..., 0] * np.where((start + end)[:, 1] < 0, -1, 1)
+            traces.append(_polylines(arcs, colour, width, opacity=opacity))
+    return traces

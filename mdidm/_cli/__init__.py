@@ -1,0 +1,5 @@
+"""The `mdidm` command."""
+
+from mdidm._cli._main import main
+
+__all__ = ["main"]

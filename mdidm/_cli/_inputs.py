@@ -1,0 +1,97 @@
+"""How every command reads its graphs.
+
+An input is a file, a folder or the name of a TU data set. `edges.csv+nodes.csv` joins the files
+of one graph, `MUTAG.zip:0` is one graph of a collection, and `MUTAG.zip:0:50` is its first fifty.
+"""
+
+import argparse
+import os
+import re
+import sys
+from collections.abc import Sequence
+from dataclasses import replace
+
+from mdidm._drafts import Ambiguous
+from mdidm._errors import InputError
+from mdidm._graphs import Collection, Graph
+from mdidm._io import OPTIONS, Import, describe, pick, read_paths
+
+INPUT_HELP = "a file, folder or TU name; A+B joins files, DATA:3 is one graph, DATA:0:50 a range"
+_PREFIX = "read_"
+
+
+def add_reader_flags(parser: argparse.ArgumentParser) -> None:
+    """A flag for each of the readers' options. They apply to all of a command's inputs."""
+    group = parser.add_argument_group("reading graphs")
+    for name, option in OPTIONS.items():
+        group.add_argument(
+            f"--{name}",
+            dest=_PREFIX + name,
+            choices=option.choices or None,
+            metavar=None if option.choices else "NAMES" if name.endswith("s") else "NAME",
+            help=option.help,
+        )
+
+
+def printable(text: str) -> str:
+    """A file's text must not steer the terminal."""
+    return "".join(char if char.isprintable() else repr(char)[1:-1] for char in text)
+
+
+def _paths(word: str) -> list[str]:
+    return [word] if os.path.lexists(word) or "" in word.split("+") else word.split("+")
+
+
+def _part(result: Import, start: str, stop: str | None) -> Import:
+    graphs = result.collection
+    if stop is None:
+        pick(graphs, int(start), "")
+        chosen = graphs[[int(start)]]
+    elif indices := range(len(graphs))[int(start or 0) : int(stop) if stop else None]:
+        chosen = graphs[indices]
+    else:
+        raise InputError(f"The range {start}:{stop} holds none of the {len(graphs):,} graphs.")
+    report = describe(chosen, result.report.format, result.report.notes)
+    return replace(result, collection=chosen, report=report)
+
+
+def read_input(words: str | Sequence[str], arguments: argparse.Namespace) -> Import:
+    """Read one input, or several words as the files of one input. It prints nothing."""
+    *words, last = [words] if isinstance(words, str) else words
+    match = re.fullmatch(r"(.+?):(?:(-?\d{1,9})|(-?\d{0,9}):(-?\d{0,9}))", last)
+    match = None if os.path.lexists(last) else match
+    paths = [path for word in (*words, match[1] if match else last) for path in _paths(word)]
+    options = {name: getattr(arguments, _PREFIX + name, None) for name in OPTIONS}
+    try:
+        result = read_paths(paths, options)
+    except Ambiguous as error:
+        choice = error.choice
+        ways = " or ".join(f"--{choice.option} {k} ({v})" for k, v in choice.readings.items())
+        raise InputError(printable(f"{error.place}{choice.question} Pass {ways}.")) from None
+    if match is None:
+        return result
+    if "-" in (match[3], match[4]):
+        raise InputError(f"{last}: a range is two numbers, as in DATA:0:50.")
+    return _part(result, match[2] or match[3], match[4])
+
+
+def _tell(words: str | Sequence[str], result: Import) -> None:
+    name = words if isinstance(words, str) else " ".join(words)
+    for note in result.report.notes:
+        print(printable(f"{name}: {note}"), file=sys.stderr)
+
+
+def read_collection(words: str | Sequence[str], arguments: argparse.Namespace) -> Collection:
+    """The graphs of an input. The notes on how it was read go to standard error."""
+    result = read_input(words, arguments)
+    _tell(words, result)
+    return result.collection
+
+
+def read_graph(words: str | Sequence[str], arguments: argparse.Namespace) -> Graph:
+    """Likewise, for an input that must be one graph."""
+    result = read_input(words, arguments)
+    last = words if isinstance(words, str) else words[-1]
+    graph = pick(result.collection, None, f"Choose one, as in {last}:0.")
+    _tell(words, result)
+    return graph

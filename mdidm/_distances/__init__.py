@@ -1,0 +1,99 @@
+"""The layered recursion, a file for each distance, and pairs, matrices and neighbours."""
+
+from mdidm._distances._batch import UNLABELLED, Batch, relation_names
+from mdidm._distances._bracket import (
+    bracket,
+    bracket_effort,
+    bracket_pair,
+    estimate_pair,
+    feature_spread,
+    quick_settings,
+)
+from mdidm._distances._checkpoint import Checkpoint, matrix_key
+from mdidm._distances._cluster import connect
+from mdidm._distances._didm import DIDM
+from mdidm._distances._estimate import pair_seconds, seconds
+from mdidm._distances._explain import (
+    BLANK,
+    UNMATCHED,
+    Carried,
+    Cell,
+    Colours,
+    Moved,
+    Part,
+    Vectors,
+    explain,
+)
+from mdidm._distances._laws import Edges, Laws, counts, pooled_edges, separate_edges, unnormalised
+from mdidm._distances._mean_didm import MeanDIDM, without_relation_columns
+from mdidm._distances._metric import DEPTH, Carry, Metric, Move, Term, metric_info
+from mdidm._distances._pair import Comparison, Costs, Pair, compare, distance
+from mdidm._distances._pairwise import fill, matrix_seconds, pairwise, restore
+from mdidm._distances._registry import METRICS, resolve
+from mdidm._distances._tiles import Tiling
+from mdidm._distances._tmd import TMD
+from mdidm._distances._wl import WL
+from mdidm._distances._wl_histogram import WLHistogram
+from mdidm._distances._wwl import WWL
+from mdidm._distances._zeros import feature_scale, is_zero, normalised_degrees, zero_reason
+
+__all__ = [
+    "BLANK",
+    "DEPTH",
+    "DIDM",
+    "METRICS",
+    "TMD",
+    "UNLABELLED",
+    "UNMATCHED",
+    "WL",
+    "WWL",
+    "Batch",
+    "Carried",
+    "Carry",
+    "Cell",
+    "Checkpoint",
+    "Colours",
+    "Comparison",
+    "Costs",
+    "Edges",
+    "Laws",
+    "MeanDIDM",
+    "Metric",
+    "Move",
+    "Moved",
+    "Pair",
+    "Part",
+    "Term",
+    "Tiling",
+    "Vectors",
+    "WLHistogram",
+    "bracket",
+    "bracket_effort",
+    "bracket_pair",
+    "compare",
+    "connect",
+    "counts",
+    "distance",
+    "estimate_pair",
+    "explain",
+    "feature_scale",
+    "feature_spread",
+    "fill",
+    "is_zero",
+    "matrix_key",
+    "matrix_seconds",
+    "metric_info",
+    "normalised_degrees",
+    "pair_seconds",
+    "pairwise",
+    "pooled_edges",
+    "quick_settings",
+    "relation_names",
+    "resolve",
+    "restore",
+    "seconds",
+    "separate_edges",
+    "unnormalised",
+    "without_relation_columns",
+    "zero_reason",
+]

@@ -1,0 +1,115 @@
+"""Several graphs as one set of nodes, so that array operations serve a whole collection."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from mdidm._errors import InputError
+from mdidm._graphs import Graph, Names, aligned_edge_features, aligned_node_features, in_columns
+from mdidm._types import Floats, Ints
+
+
+@dataclass(frozen=True, eq=False)
+class Batch:
+    """The disjoint union of `graphs`, and after its nodes the blank, which has zero features."""
+
+    graphs: Sequence[Graph]
+    start: Ints  # (graphs + 1,): where each graph's nodes begin
+    index: Ints  # by node: its number in its own graph; -1 for the blank
+    features: Floats
+    feature_names: Names
+    share: Floats  # by node: its mass relative to the heaviest in its graph; 0 for the blank
+    sender: Ints  # by edge, in the order of the graphs' adjacency entries
+    receiver: Ints
+    weight: Floats
+
+    @classmethod
+    def of(cls, graphs: Sequence[Graph], drop_isolated: bool = False) -> "Batch":
+        """`drop_isolated` leaves out the nodes that have no edge in either direction."""
+        tables, names = aligned_node_features(graphs)
+        sizes = np.array([g.n_nodes for g in graphs])
+        first = np.cumsum(sizes) - sizes
+        weights = [g.weights for g in graphs]
+        shift = np.repeat(first, [len(each) for each in weights])
+        ends = zip(*(g.edges for g in graphs), strict=True)
+        sender, receiver = (np.concatenate(each) + shift for each in ends)
+        index = np.arange(sizes.sum()) - np.repeat(first, sizes)
+        features, masses = np.vstack(tables), np.concatenate([g.masses for g in graphs])
+        if drop_isolated:
+            kept = np.zeros(len(index), bool)
+            kept[sender] = kept[receiver] = True
+            sizes = np.add.reduceat(kept.astype(np.int64), first)
+            if not sizes.all():
+                raise InputError('isolated="drop" leaves nothing of a graph that has no edges.')
+            first, renumbered = np.cumsum(sizes) - sizes, np.cumsum(kept) - 1
+            sender, receiver = renumbered[sender], renumbered[receiver]
+            index, features, masses = index[kept], features[kept], masses[kept]
+        # Shares are exactly 1 under uniform masses, so sums of them are exact.
+        share = masses / np.repeat(np.maximum.reduceat(masses, first), sizes)
+        return cls(
+            graphs,
+            np.append(first, sizes.sum()),
+            np.append(index, -1),
+            np.vstack([features, np.zeros(features.shape[1])]),
+            names,
+            np.append(share, 0.0),
+            sender,
+            receiver,
+            np.concatenate(weights),
+        )
+
+    @property
+    def blank(self) -> int:
+        """The blank's node, which is also the number of real nodes."""
+        return int(self.start[-1])
+
+    @cached_property
+    def graph_of(self) -> Ints:
+        """By real node."""
+        return np.repeat(np.arange(len(self.graphs)), np.diff(self.start))
+
+    @cached_property
+    def total_share(self) -> Floats:
+        """By node: the sum of the shares in its graph, so that μ = share / total_share."""
+        totals = np.add.reduceat(self.share[:-1], self.start[:-1])
+        return np.append(totals[self.graph_of], 1.0)
+
+    @property
+    def masses(self) -> Floats:
+        return self.share / self.total_share
+
+    @property
+    def degrees(self) -> Floats:
+        """The normalised degree of each node, Σ_u A[i,u]·μ_u."""
+        received = np.bincount(self.receiver, self.weight * self.share[self.sender], self.blank + 1)
+        return np.asarray(received / self.total_share)
+
+    def nodes_of(self, graph: int) -> Ints:
+        return np.arange(self.start[graph], self.start[graph + 1])
+
+    def edge_features(self) -> tuple[Floats, Names]:
+        tables, names = aligned_edge_features(self.graphs)
+        return np.vstack(tables), names
+
+    def relation_weights(self, names: tuple[str, ...]) -> Floats:
+        """Each edge's weight in each of these relations."""
+        return np.vstack(
+            [
+                in_columns(g.relation_weights, g.relation_names, names)
+                if g.relation_names
+                else in_columns(g.weights[:, None], (UNLABELLED,), names)
+                for g in self.graphs
+            ]
+        )
+
+
+#: The relation to which the edges of a graph without relations belong.
+UNLABELLED = ""
+
+
+def relation_names(graphs: Sequence[Graph]) -> tuple[str, ...]:
+    """The relations in which any of the graphs has an edge."""
+    used = (g.relation_names or (UNLABELLED,) for g in graphs if len(g.weights))
+    return tuple(sorted({name for names in used for name in names}))

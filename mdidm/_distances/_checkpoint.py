@@ -1,0 +1,89 @@
+"""Finished tiles on disk, so that an interrupted matrix resumes.
+
+These files are users' data, and later releases must read them. Format 1 is one NumPy `.npz` file
+for each tile, named `KEY-ANYTHING.npz`, with the arrays `version`, `key`, `rows`, `columns` and
+`values`. A tile carries its own place in the matrix, so it outlives a change in the tiling.
+"""
+
+import hashlib
+import io
+import json
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from mdidm._disk import write_atomically
+from mdidm._distances._metric import Metric
+from mdidm._graphs import Graph
+from mdidm._types import Floats, Ints
+
+VERSION = 1
+
+
+class Piece(NamedTuple):
+    """Some rows and columns of a matrix. In a square matrix it stands for its mirror image too."""
+
+    rows: Ints
+    columns: Ints
+    values: Floats
+
+
+def matrix_key(graphs: Sequence[Graph], others: Sequence[Graph] | None, metric: Metric) -> str:
+    """Names a matrix. Options at their defaults are left out, so a new option orphans nothing."""
+    usual = type(metric)(metric.depth)
+    changed = {name: value for name, value in vars(metric).items() if value != getattr(usual, name)}
+    data = [None if each is None else [g.digest for g in each] for each in (graphs, others)]
+    content = json.dumps([metric.name, metric.depth, changed, data], sort_keys=True)
+    return hashlib.sha256(content.encode()).hexdigest()[:32]
+
+
+class Checkpoint:
+    """The tiles of one matrix, in a folder that may also hold those of others."""
+
+    def __init__(self, folder: Path, key: str) -> None:
+        self.folder, self.key = folder, key
+
+    def files(self) -> list[Path]:
+        return sorted(self.folder.glob(f"{self.key}-*.npz"))
+
+    def save(self, rows: Ints, columns: Ints, values: Floats) -> None:
+        place = json.dumps([rows.tolist(), columns.tolist()])
+        name = f"{self.key}-{hashlib.sha256(place.encode()).hexdigest()[:16]}.npz"
+        buffer = io.BytesIO()
+        np.savez(buffer, version=VERSION, key=self.key, rows=rows, columns=columns, values=values)
+        self.folder.mkdir(parents=True, exist_ok=True)
+        write_atomically(self.folder / name, buffer.getvalue())
+
+    def pieces(self, shape: tuple[int, int]) -> Iterator[Piece]:
+        """What is saved. A file that is damaged, or from a later format, is passed over."""
+        for path in self.files():
+            piece = None
+            # The zip's checksums catch damage, which then surfaces as almost any exception.
+            with suppress(Exception), path.open("rb") as stream, np.load(stream) as saved:
+                if saved["version"] == VERSION and saved["key"] == self.key:
+                    piece = Piece(*(saved[name] for name in Piece._fields))
+            if piece is not None and _fits(piece, shape):
+                yield piece
+
+    def discard(self) -> None:
+        """Remove this matrix's tiles, and the folder if nothing else is in it."""
+        for path in self.files():
+            path.unlink(missing_ok=True)
+        with suppress(OSError):
+            self.folder.rmdir()
+
+
+def _fits(piece: Piece, shape: tuple[int, int]) -> bool:
+    rows, columns, values = piece
+    return (
+        all(
+            numbers.ndim == 1 and numbers.dtype.kind == "i" and np.isin(numbers, np.r_[:size]).all()
+            for numbers, size in zip((rows, columns), shape, strict=True)
+        )
+        and values.shape == (len(rows), len(columns))
+        and values.dtype.kind == "f"
+        and bool(((values >= 0) & (values < np.inf)).all())
+    )

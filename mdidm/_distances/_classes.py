@@ -1,0 +1,98 @@
+"""Node classes: nodes with the same features and the same law over classes have the same costs.
+
+Classes are refined once for each layer, as in colour refinement. Keys are compared in full, so two
+different nodes never share a class.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mdidm._distances._laws import Laws
+from mdidm._transport import Measures
+from mdidm._types import Floats, Ints
+
+
+@dataclass(frozen=True, eq=False)
+class Level:
+    """The classes after some number of rounds."""
+
+    of_node: Ints
+    member: Ints  # by class: one of its nodes
+    parent: Ints  # by class: its class one round earlier
+    law: tuple[Ints, ...]  # for each set of laws, by class: which of `measures` it has
+    measures: tuple[Measures, ...]  # the distinct laws, over the classes one round earlier
+
+
+def _number_distinct(table: NDArray[Any], start: Ints, order: Ints) -> tuple[Ints, Ints]:
+    """Number the distinct runs `table[start[k]:start[k + 1]]`, as met in `order`.
+
+    Returns each run's number, and one run for each number.
+    """
+    data, offsets = table.tobytes(), start * (table.shape[1] * table.itemsize)
+    seen: dict[bytes, int] = {}
+    spans = zip(offsets[order].tolist(), offsets[order + 1].tolist(), strict=True)
+    number = np.empty(len(order), np.int64)
+    number[order] = [seen.setdefault(data[a:b], len(seen)) for a, b in spans]
+    example = np.empty(len(seen), np.int64)
+    example[number] = np.arange(len(number))
+    return number, example
+
+
+def _distinct_rows(table: Floats) -> tuple[Ints, Ints]:
+    if not table.size:
+        return np.zeros(len(table), np.int64), np.zeros(min(1, len(table)), np.int64)
+    return _number_distinct(table, np.arange(len(table) + 1), np.arange(len(table)))
+
+
+def merged(owner: Ints, atom: Ints, weight: Floats, divisor: Floats) -> Measures:
+    """One measure for each owner, with equal atoms merged. Weights add up in the order given."""
+    kept = weight > 0
+    width = int(atom.max(initial=0)) + 1
+    keys, entry = np.unique(owner[kept] * width + atom[kept], return_inverse=True)
+    owners, atoms = np.divmod(keys, width)
+    mass = np.bincount(entry, weight[kept], len(keys)) / divisor[owners]
+    return Measures.of(np.bincount(owners, minlength=len(divisor)), atoms, mass)
+
+
+class _Refiner:
+    """Finds the distinct laws of one set, over given classes."""
+
+    def __init__(self, laws: Laws) -> None:
+        order = np.argsort(laws.weight, kind="stable")  # sums must not depend on the nodes' order
+        self._node, self._neighbour = laws.node[order], laws.neighbour[order]
+        self._weight, self._divisor = laws.weight[order], laws.divisor
+        tag, example = _distinct_rows(laws.tags)
+        self._tag, self._tags = tag[order], laws.tags[example]
+
+    def __call__(self, of_node: Ints) -> tuple[Ints, Measures]:
+        kinds = max(1, len(self._tags))
+        atom = of_node[self._neighbour] * kinds + self._tag
+        every = merged(self._node, atom, self._weight, self._divisor)
+        keys = np.column_stack([every.atom, every.mass.view(np.int64)])
+        # Numbering by size gives the kernel long runs of problems of one shape.
+        by_size = np.argsort(every.sizes, kind="stable")
+        law, example = _number_distinct(keys, every.start, by_size)
+        distinct = every.take(example)
+        classes, tag = np.divmod(distinct.atom, kinds)
+        return law, distinct._replace(atom=classes, tags=self._tags[tag])
+
+
+def refine(features: Floats, laws: Sequence[Laws], depth: int) -> list[Level]:
+    """The classes after 0 … depth rounds."""
+    of_node, member = _distinct_rows(features)
+    levels = [Level(of_node, member, np.arange(len(member)), (), ())]
+    refiners = [_Refiner(each) for each in laws] if depth else []
+    for _ in range(depth):
+        before = levels[-1].of_node
+        found = [refiner(before) for refiner in refiners]
+        for law, _ in found:
+            keys = law * (of_node.max() + 1) + of_node
+            _, member, of_node = np.unique(keys, return_index=True, return_inverse=True)
+        laws_by_class = tuple(law[member] for law, _ in found)
+        measures = tuple(distinct for _, distinct in found)
+        levels.append(Level(of_node, member, before[member], laws_by_class, measures))
+    return levels

@@ -1,0 +1,50 @@
+"""DIDM, the distance that fits networks whose sums are divided by the number of nodes."""
+
+from dataclasses import KW_ONLY, dataclass
+
+from mdidm._distances._batch import Batch
+from mdidm._distances._laws import Laws, unnormalised
+from mdidm._distances._metric import About, Carry, Metric, Move, Term
+from mdidm._params import Param
+from mdidm._transport import PARTIAL, Rule
+
+
+@dataclass(frozen=True)
+class DIDM(Metric):
+    """D_t[i,j] = D_{t-1}[i,j] + U(p_i, q_j; D_{t-1}), where p_i(u) = A[i,u]·μ_u.
+
+    U moves the lighter measure into the heavier at least cost, and adds `mass_penalty` times the
+    difference in mass. The triangle inequality is assured only while no cost exceeds twice that
+    penalty.
+    """
+
+    _: KW_ONLY
+    mass_penalty: float = 1.0
+
+    _about = About(
+        "didm",
+        "DIDM",
+        notices="Each node's mix and the density of edges, not the graph's size.",
+        fits="sum ÷ n aggregation",
+        zero="Both graphs have the same kinds of node in the same shares, joined with the same "
+        "density. A twin blow-up is such a graph: its graphon is unchanged.",
+        formula=r"D_t[i,j] = D_{t-1}[i,j] + U(p_i,\, q_j;\, D_{t-1})",
+        params=(
+            Param(
+                "mass_penalty",
+                "Mass penalty",
+                1.0,
+                1e-12,
+                1e12,
+                usual=(0.1, 5),
+                step=0.1,
+                help="The price of a unit of neighbour mass that finds no partner.",
+            ),
+        ),
+    )
+
+    def _laws(self, batch: Batch) -> list[Laws]:
+        return [unnormalised(batch)]
+
+    def _layer(self, t: int, laws: int) -> list[Term]:
+        return [Carry(t - 1), Move(Rule(PARTIAL, penalty=self.mass_penalty))]

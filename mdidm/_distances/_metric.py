@@ -1,0 +1,153 @@
+"""What a distance has to say about itself for the recursion to compute it."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, replace
+from typing import ClassVar, TypeAlias
+
+from mdidm._distances._batch import Batch
+from mdidm._distances._classes import Level
+from mdidm._distances._laws import Laws
+from mdidm._errors import InputError
+from mdidm._graphs import Graph
+from mdidm._limits import max_depth
+from mdidm._params import Param
+from mdidm._transport import Rule
+from mdidm._types import Floats, Ints
+
+DEPTH = Param("depth", "Depth", 2, 0, 10, help="The number of message-passing rounds.")
+
+
+@dataclass(frozen=True)
+class Carry:
+    """weight · D_layer[i, j], for the layer before or for layer 0."""
+
+    layer: int
+    weight: float = 1.0
+
+
+@dataclass(frozen=True)
+class Move:
+    """weight · the transport between the laws of i and j, under the costs of the layer before."""
+
+    rule: Rule
+    weight: float = 1.0
+    laws: int = 0  # which set of laws, where there are several
+
+
+@dataclass(frozen=True)
+class Euclid:
+    """The Euclidean distance between the vectors of i and j."""
+
+
+@dataclass(frozen=True)
+class Differ:
+    """1 if i and j are in different classes, and 0 otherwise."""
+
+
+Term: TypeAlias = Carry | Move | Euclid | Differ
+
+
+@dataclass(frozen=True)
+class About:
+    """How the app and the command line present a distance."""
+
+    name: str
+    title: str
+    notices: str
+    fits: str
+    formula: str  # LaTeX for one layer
+    zero: str  # why two different graphs can be at distance 0
+    params: tuple[Param, ...] = ()  # its settings, apart from the depth
+
+
+@dataclass(frozen=True)
+class Metric(ABC):
+    """A cost D_t between nodes for t = 0 … depth, then one transport between the graphs' nodes."""
+
+    depth: int = 2
+
+    name: ClassVar[str]
+    title: ClassVar[str]
+    _about: ClassVar[About]
+    #: Whether it counts nodes and neighbours, so that masses and weights mean nothing to it.
+    _counts: ClassVar[bool] = False
+
+    def __init_subclass__(cls) -> None:
+        cls.name, cls.title = cls._about.name, cls._about.title
+
+    @classmethod
+    def accepts(cls, graphs: Sequence[Graph]) -> bool:
+        """False if this distance counts nodes and some graph has unequal node masses."""
+        return not cls._counts or all(graph.equal_masses for graph in graphs)
+
+    def __post_init__(self) -> None:
+        for param in (replace(DEPTH, high=max_depth()), *self._about.params):
+            self._set(param.name, self._checked(param))
+
+    def _checked(self, param: Param) -> object:
+        return param.check(getattr(self, param.name))
+
+    def _set(self, name: str, value: object) -> None:
+        object.__setattr__(self, name, value)
+
+    @abstractmethod
+    def _laws(self, batch: Batch) -> list[Laws]:
+        """Each node's measure over its neighbours."""
+
+    @abstractmethod
+    def _layer(self, t: int, laws: int) -> list[Term]:
+        """The terms that add up to D_t, for t ≥ 1, given the number of sets of laws."""
+
+    def _first_layer(self) -> list[Term]:
+        return [Euclid()]
+
+    def _final(self, batch: Batch) -> tuple[Floats, Rule]:
+        """Node weights for the last transport, which a balanced rule normalises in each graph."""
+        return batch.share, Rule()
+
+    def _batch(self, graphs: Sequence[Graph]) -> Batch:
+        require_accepted(self, graphs)
+        return Batch.of(graphs)
+
+    def _vectors(self, batch: Batch, levels: Sequence[Level]) -> list[Floats]:
+        """By class, for each of the first layers that has a `Euclid` term."""
+        return [batch.features[levels[0].member]]
+
+    def _law_sizes(self, graph: Graph) -> Ints:
+        """About how many atoms each node's law has, before equal ones are merged."""
+        return graph.degrees
+
+    def _entries(self, graphs: Sequence[Graph]) -> int:
+        return sum(int(self._law_sizes(graph).sum()) for graph in graphs)
+
+    def _has_blank(self) -> bool:
+        return False
+
+    def _group(self, graph: Graph) -> Hashable:
+        """Graphs of two groups can share one batch with no change to any of their distances."""
+        return None
+
+    def _at_depth(self, depth: int) -> "Metric":
+        """The same distance with fewer layers."""
+        return replace(self, depth=depth)
+
+    def caveats(self, graphs: Sequence[Graph]) -> list[str]:
+        """What this distance cannot see in these graphs."""
+        if self._counts and any(graph.weighted for graph in graphs):
+            return [f"{self.title} ignores edge weights: each edge counts once."]
+        return []
+
+
+def metric_info(metric: Metric | type[Metric]) -> About:
+    """How to present a distance: its formula, what it notices, and its settings."""
+    return metric._about
+
+
+def require_accepted(metric: Metric | type[Metric], graphs: Sequence[Graph]) -> None:
+    """Raise an InputError that says why, unless the distance takes these graphs."""
+    if not metric.accepts(graphs):
+        raise InputError(
+            f"{metric.title} counts nodes, so it cannot take a graph with unequal node masses. "
+            "Use a twin blow-up in those proportions, or another distance."
+        )

@@ -1,0 +1,97 @@
+"""Distance matrices."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from contextlib import closing
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from mdidm._distances import _cluster
+from mdidm._distances._estimate import seconds
+from mdidm._distances._metric import Metric
+from mdidm._distances._registry import resolve
+from mdidm._distances._tiles import Tile, Tiling
+from mdidm._graphs import Graph, as_graphs
+from mdidm._limits import require_memory
+from mdidm._transport import Meter
+from mdidm._types import Floats, Ints, Progress
+
+if TYPE_CHECKING:
+    from mdidm._distances._checkpoint import Checkpoint
+
+
+def _place_of(tiling: Tiling, tile: Tile) -> tuple[Ints, Ints]:
+    """A tile numbers the graphs of both collections in one run; the matrix does not."""
+    return tile.rows, tile.columns - (0 if tiling.square else tiling.shape[0])
+
+
+def restore(out: Floats, tiling: Tiling, checkpoint: Checkpoint) -> list[Tile]:
+    """Copy what is saved into `out`, and return the tiles that it does not wholly cover."""
+    if not checkpoint.files():
+        return tiling.tiles
+    out[:] = np.nan
+    for rows, columns, values in checkpoint.pieces(tiling.shape):
+        out[np.ix_(rows, columns)] = values
+        if tiling.square:
+            out[np.ix_(columns, rows)] = values.T
+    return [tile for tile in tiling.tiles if np.isnan(out[np.ix_(*_place_of(tiling, tile))]).any()]
+
+
+def fill(
+    out: Floats,
+    tiling: Tiling,
+    tiles: Sequence[Tile],
+    progress: Progress | None = None,
+    client: Any = None,
+    checkpoint: Checkpoint | None = None,
+) -> None:
+    """Solve these tiles into `out`, here or on a cluster, saving each as it finishes."""
+    meter = Meter(sum(tile.effort.work for tile in tiles), progress)
+    solved = (
+        ((tile, tile.solve(meter)) for tile in tiles)
+        if client is None
+        else _cluster.solve_tiles(tiles, client, meter)
+    )
+    with closing(solved):
+        for tile, values in solved:
+            if checkpoint is not None:
+                checkpoint.save(*_place_of(tiling, tile), values)
+            tiling.place(out, tile, values)
+    meter.finish()
+
+
+def solve(tiling: Tiling, progress: Progress | None = None, client: Any = None) -> Floats:
+    rows, columns = tiling.shape
+    require_memory(8.0 * rows * columns, "This matrix", "`mdidm matrix` writes it to disk instead.")
+    out = np.zeros(tiling.shape)
+    fill(out, tiling, tiling.tiles, progress, client)
+    return out
+
+
+def matrix_seconds(graphs: Sequence[Graph], metric: Metric) -> float:
+    """The expected time of the square matrix. Of a large collection, only a sample is tiled."""
+    size = sum(graph.n_nodes + len(graph.weights) for graph in graphs)
+    sample = graphs[:: min(1 + size // 500_000, max(1, len(graphs) // 4))]
+    n, m = len(graphs), len(sample)
+    return seconds(Tiling(sample, None, metric).work * max(1, n * (n - 1)) / max(1, m * (m - 1)))
+
+
+def pairwise(
+    graphs: Iterable[Graph],
+    others: Iterable[Graph] | None = None,
+    metric: str | Metric = "mean-didm",
+    depth: int | None = None,
+    *,
+    progress: Progress | None = None,
+    client: Any = None,
+) -> Floats:
+    """The matrix of exact distances from each of `graphs` to each of `others`.
+
+    Without `others` the matrix is among `graphs`, exactly symmetric and with a zero diagonal, as
+    scikit-learn wants for `metric="precomputed"`. With a `dask.distributed.Client` as `client`,
+    the work runs on its cluster. The other arguments are as for `distance`.
+    """
+    columns = None if others is None else as_graphs(others, "others")
+    return solve(Tiling(as_graphs(graphs), columns, resolve(metric, depth)), progress, client)

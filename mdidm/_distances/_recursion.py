@@ -1,0 +1,169 @@
+"""The one layered recursion: a table of costs between node classes for each layer.
+
+Passing the same object as rows and as columns says that the tables are symmetric.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import TypeAlias
+
+import numpy as np
+from scipy.spatial.distance import cdist
+
+from mdidm._distances._metric import Carry, Differ, Euclid, Move, Term
+from mdidm._distances._sides import Axis, Program, Side
+from mdidm._errors import InputError
+from mdidm._limits import require_memory
+from mdidm._transport import (
+    POT_BYTES,
+    Measures,
+    Meter,
+    Rule,
+    add_expanded,
+    by_rows,
+    solve_table,
+    table_work,
+)
+from mdidm._types import Floats, Ints
+
+Axes: TypeAlias = Sequence[Axis]
+Solver: TypeAlias = Callable[[Floats, Rule, Measures, Measures, bool, Meter], Floats]
+
+#: Estimated microseconds for one cell of a table, and for one coordinate of a Euclidean cell.
+_CELL, _COORDINATE = 0.003, 0.0005
+
+
+def placed(rule: Rule, rows: Axis, columns: Axis) -> Rule:
+    """`rule` for a table with these axes."""
+    return rule._replace(blank_row=rows.blank, blank_column=columns.blank)
+
+
+def ancestors(axes: Axes, t: int, layer: int) -> Ints:
+    """Where each class of layer `t` sits on the axis of an earlier layer."""
+    position = np.arange(len(axes[t].classes))
+    for step in range(t, layer, -1):
+        position = axes[step].parent[position]
+    return position
+
+
+def _fill_work(term: Term, rows: Axis, columns: Axis) -> float:
+    width = rows.vectors.shape[1] if isinstance(term, Euclid) and rows.vectors is not None else 0
+    return len(rows.classes) * len(columns.classes) * (_CELL + _COORDINATE * width)
+
+
+def _add_term(
+    out: Floats,
+    term: Term,
+    t: int,
+    rows: Axes,
+    columns: Axes,
+    earlier: dict[int, Floats],
+    meter: Meter,
+    solver: Solver,
+) -> None:
+    mine, theirs = rows[t], columns[t]
+    if isinstance(term, Carry):
+        table = earlier[term.layer]
+        at = ancestors(rows, t, term.layer), ancestors(columns, t, term.layer)
+    elif isinstance(term, Move):
+        rule = placed(term.rule, rows[t - 1], columns[t - 1])
+        laws = mine.measures[term.laws], theirs.measures[term.laws]
+        table = solver(earlier[t - 1], rule, *laws, rows is columns, meter)
+        at = mine.law[term.laws], theirs.law[term.laws]
+
+    def fill(start: int, stop: int) -> None:
+        if isinstance(term, Differ):
+            out[..., start:stop, :] += mine.classes[start:stop, None] != theirs.classes
+        elif isinstance(term, Euclid):
+            assert mine.vectors is not None
+            out[..., start:stop, :] += cdist(mine.vectors[start:stop], theirs.vectors)
+        else:
+            for plane in np.ndindex(out.shape[:-2]):
+                add_expanded(out[plane], table[plane], *at, float(term.weight), start, stop)
+
+    by_rows(len(mine.classes), _fill_work(term, mine, theirs), fill, meter)
+
+
+def tables(
+    program: Program,
+    rows: Axes,
+    columns: Axes,
+    meter: Meter,
+    solver: Solver = solve_table,
+    planes: tuple[int, ...] = (),
+) -> Iterator[Floats]:
+    """Yield D_0, D_1, … as far as the axes go, keeping only what later layers need.
+
+    `planes` are leading axes of every table, for a solver that carries several, such as bounds.
+    """
+    layers = program.layers[: len(rows)]
+    earlier: dict[int, Floats] = {}
+    for t, terms in enumerate(layers):
+        out = np.zeros((*planes, len(rows[t].classes), len(columns[t].classes)))
+        for term in terms:
+            _add_term(out, term, t, rows, columns, earlier, meter, solver)
+        if not out.max() < 1e250:
+            raise InputError(
+                f"The costs overflow at layer {t}. Scale the weights or features down."
+            )
+        later = (term for terms in layers[t + 1 :] for term in terms)
+        needed = {t} | {term.layer for term in later if isinstance(term, Carry)}
+        earlier = {layer: kept for layer, kept in (earlier | {t: out}).items() if layer in needed}
+        yield out
+
+
+def distances(
+    program: Program, rows: Side, columns: Side, meter: Meter, solver: Solver = solve_table
+) -> Floats:
+    """The distance between each graph of `rows` and each graph of `columns`."""
+    for table in tables(program, rows.axes, columns.axes, meter, solver):
+        last = table
+    rule = placed(program.final, rows.axes[-1], columns.axes[-1])
+    return solver(last, rule, rows.graphs, columns.graphs, rows is columns, meter)
+
+
+@dataclass(frozen=True)
+class Effort:
+    """What a run will take, known before any table is allocated."""
+
+    work: float  # estimated microseconds of one core
+    problems: int  # transport problems between neighbourhoods
+    memory: float  # peak bytes
+    tables: float  # bytes of all layers' tables together
+
+    def require_memory(self, keep_tables: bool = False) -> None:
+        needed = self.memory + (self.tables if keep_tables else 0)
+        advice = "Use smaller graphs, a lower depth, or features with fewer distinct values."
+        require_memory(needed, "This comparison", advice)
+
+
+def _pot_bytes(rows: Measures, columns: Measures) -> float:
+    return POT_BYTES * float(rows.sizes.max()) * float(columns.sizes.max())
+
+
+def layers_effort(program: Program, rows: Axes, columns: Axes) -> Effort:
+    work, problems, solver, sizes = 0.0, 0, 0.0, []
+    for terms, mine, theirs in zip(program.layers, rows, columns, strict=False):
+        sizes.append(8.0 * len(mine.classes) * len(theirs.classes))
+        for term in terms:
+            work += _fill_work(term, mine, theirs)
+            if isinstance(term, Move):
+                p, q = mine.measures[term.laws], theirs.measures[term.laws]
+                work += table_work(p, q, rows is columns)
+                n, m = len(p.total), len(q.total)
+                problems += n * (n - 1) // 2 if rows is columns else n * m
+                solver = max(solver, _pot_bytes(p, q))
+    # A layer holds the first table, the one before, its transports and its own.
+    return Effort(work, problems, sizes[0] + 3 * max(sizes) + solver, sum(sizes))
+
+
+def effort(program: Program, rows: Side, columns: Side) -> Effort:
+    """For `distances`."""
+    layers = layers_effort(program, rows.axes, columns.axes)
+    last = 8.0 * len(rows.axes[-1].classes) * len(columns.axes[-1].classes)
+    return Effort(
+        layers.work + table_work(rows.graphs, columns.graphs, rows is columns),
+        layers.problems,
+        max(layers.memory, last + _pot_bytes(rows.graphs, columns.graphs)),
+        layers.tables,
+    )

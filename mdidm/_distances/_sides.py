@@ -1,0 +1,113 @@
+"""From graphs and a distance to the plain arrays on which the recursion runs."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from mdidm._distances._classes import merged, refine
+from mdidm._distances._metric import Metric, Term
+from mdidm._graphs import Graph
+from mdidm._limits import require_memory
+from mdidm._transport import BALANCED, Measures, Rule, ranges
+from mdidm._types import Floats, Ints
+
+
+@dataclass(frozen=True)
+class Program:
+    """A distance's formulas: the terms of D_0 … D_depth, and the rule of the last transport."""
+
+    layers: tuple[tuple[Term, ...], ...]
+    final: Rule
+
+
+@dataclass(frozen=True, eq=False)
+class Axis:
+    """The classes along the rows or the columns of one layer's table."""
+
+    classes: Ints  # sorted, and numbered across the whole batch
+    parent: Ints  # each one's position on the axis of the layer before
+    law: tuple[Ints, ...]  # for each set of laws, which of `measures` each class has
+    measures: tuple[Measures, ...]  # with atoms on the axis of the layer before
+    vectors: Floats | None
+    blank: int  # the blank's position, if the distance has one
+
+
+@dataclass(frozen=True, eq=False)
+class Side:
+    """Some graphs, as the rows or the columns of every table. It can be sent to another process."""
+
+    axes: tuple[Axis, ...]
+    graphs: Measures  # each graph's final masses, on the last axis
+
+
+class Refined:
+    """The node classes of some graphs under one distance."""
+
+    def __init__(self, graphs: Sequence[Graph], metric: Metric) -> None:
+        entries = metric._entries(graphs)
+        require_memory(
+            entries * (120 + 20 * metric.depth),
+            f"Sorting {entries:,} neighbours into classes",
+            "Use smaller or sparser graphs.",
+        )
+        self.batch = batch = metric._batch(graphs)
+        self.laws = metric._laws(batch)
+        self.levels = refine(batch.features, self.laws, metric.depth)
+        self.vectors = metric._vectors(batch, self.levels)
+        self.has_blank = metric._has_blank()
+        weights, rule = metric._final(batch)
+        self._weights = weights[:-1]
+        self._totals = np.ones(len(graphs))
+        if rule.kind == BALANCED:
+            self._totals = np.add.reduceat(self._weights, batch.start[:-1])
+        layers = [metric._layer(t, len(self.laws)) for t in range(1, metric.depth + 1)]
+        self.program = Program(tuple(map(tuple, [metric._first_layer(), *layers])), rule)
+
+    def final_masses(self, graph: int) -> Floats:
+        """By node of that graph."""
+        return np.asarray(self._weights[self.batch.nodes_of(graph)] / self._totals[graph])
+
+    def nodes(self, graph: int) -> Ints:
+        """The batch's nodes that make the rows or columns of a graph's cost matrices."""
+        real = self.batch.nodes_of(graph)
+        return np.append(real, self.batch.blank) if self.has_blank else real
+
+    def positions(self, axis: Axis, t: int, nodes: Ints) -> Ints:
+        return np.searchsorted(axis.classes, self.levels[t].of_node[nodes])
+
+    def side(self, graphs: Ints) -> Side:
+        """These graphs of the batch."""
+        first, top = self.batch.start[graphs], len(self.levels) - 1
+        sizes = self.batch.start[graphs + 1] - first
+        nodes, owner = ranges(first, sizes), np.repeat(np.arange(len(graphs)), sizes)
+        axes = self.axes(nodes, top)
+        atom = self.positions(axes[-1], top, nodes)
+        return Side(axes, merged(owner, atom, self._weights[nodes], self._totals[graphs]))
+
+    def axes(self, nodes: Ints, top: int) -> tuple[Axis, ...]:
+        """For layers 0 … top, the classes on which these nodes' costs at layer `top` depend."""
+        axes = []
+        classes = self._with_blank(top, [self.levels[top].of_node[nodes]])
+        for t in range(top, -1, -1):
+            level = self.levels[t]
+            used = [np.unique(law[classes], return_inverse=True) for law in level.law]
+            laws = [all_.take(ids) for all_, (ids, _) in zip(level.measures, used, strict=True)]
+            parent = level.parent[classes]
+            below = self._with_blank(t - 1, [parent, *(m.atom for m in laws)]) if t else classes
+            blank = np.searchsorted(classes, level.of_node[-1]) if self.has_blank else 0
+            axis = Axis(
+                classes,
+                np.searchsorted(below, parent),
+                tuple(position for _, position in used),
+                tuple(m._replace(atom=np.searchsorted(below, m.atom)) for m in laws),
+                self.vectors[t][classes] if t < len(self.vectors) else None,
+                int(blank),
+            )
+            axes.append(axis)
+            classes = below
+        return tuple(reversed(axes))
+
+    def _with_blank(self, t: int, parts: list[Ints]) -> Ints:
+        blank = [self.levels[t].of_node[-1:]] if self.has_blank else []
+        return np.unique(np.concatenate(parts + blank))

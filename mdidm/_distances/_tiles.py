@@ -1,0 +1,133 @@
+"""Cut a distance matrix into tiles, each of which runs on its own in bounded memory."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import combinations_with_replacement, product
+
+import numpy as np
+from scipy import sparse
+
+from mdidm._distances import _recursion
+from mdidm._distances._metric import Metric
+from mdidm._distances._recursion import Effort
+from mdidm._distances._sides import Program, Refined, Side
+from mdidm._graphs import Graph
+from mdidm._transport import Meter, ranges
+from mdidm._types import Floats, Ints
+
+#: The node classes along one side of a tile. A table of that size takes about 200 MB; smaller
+#: tiles would solve the classes that many graphs share more often.
+CLASSES = 5000
+
+
+@dataclass(frozen=True, eq=False)
+class Tile:
+    """The distances between the graphs numbered `rows` and those numbered `columns`."""
+
+    rows: Ints
+    columns: Ints
+    program: Program
+    row_side: Side
+    column_side: Side  # the same object as `row_side` on the diagonal of a square matrix
+    effort: Effort
+
+    def solve(self, meter: Meter | None = None) -> Floats:
+        self.effort.require_memory()
+        meter = meter or Meter(self.effort.work, None)
+        return _recursion.distances(self.program, self.row_side, self.column_side, meter)
+
+
+def _blocks(refined: Refined, graphs: Ints, classes: int) -> Iterator[Ints]:
+    """Sets of graphs within a budget of classes, and of atoms to bound a tile's time.
+
+    A block grows by the graph that brings the smallest share of new classes, so that few classes
+    fall in several blocks and are solved again.
+    """
+    top, batch = refined.levels[-1], refined.batch
+    atoms = np.zeros(len(top.member))
+    for law, measures in zip(top.law, top.measures, strict=True):
+        atoms += measures.sizes[law]
+    has = sparse.csr_array((np.ones(batch.blank), (batch.graph_of, top.of_node[:-1])))[graphs]
+    sizes = np.diff(has.indptr)
+    last_atoms = np.maximum(sizes, 16)  # what a graph adds to the last transports
+    budget, every = np.array([classes, 8 * classes, 8 * classes]), np.unique(has.indices)
+    if (np.array([len(every), atoms[every].sum(), last_atoms.sum()]) <= budget).all():
+        yield graphs
+        return
+    holders, waiting = has.tocsc(), np.ones(len(graphs), bool)
+    while waiting.any():
+        seen, used = np.zeros(len(atoms), bool), np.zeros(3)
+        block: list[int] = []
+        novelty = np.where(waiting, 1.0, np.inf)
+        while waiting[graph := int(novelty.argmin())]:
+            own = has.indices[has.indptr[graph] : has.indptr[graph + 1]]
+            new = own[~seen[own]]
+            used += len(new), atoms[new].sum(), last_atoms[graph]
+            if block and (used > budget).any():
+                break
+            block.append(graph)
+            seen[new], waiting[graph], novelty[graph] = True, False, np.inf
+            first = holders.indptr[new]
+            sharing = holders.indices[ranges(first, holders.indptr[new + 1] - first)]
+            np.subtract.at(novelty, sharing, 1 / sizes[sharing])
+        yield graphs[np.sort(block)]
+
+
+def _tiles(
+    graphs: Sequence[Graph], rows: Ints, columns: Ints | None, metric: Metric, classes: int
+) -> Iterator[Tile]:
+    """`columns` is None for the square matrix among `rows`."""
+    numbers = rows if columns is None else np.concatenate([rows, columns])
+    refined = Refined([graphs[number] for number in numbers], metric)
+
+    def blocks(start: int, stop: int) -> list[tuple[Ints, Side]]:
+        found = _blocks(refined, np.arange(start, stop), classes)
+        return [(numbers[block], refined.side(block)) for block in found]
+
+    mine = blocks(0, len(rows))
+    pairs = (
+        combinations_with_replacement(mine, 2)
+        if columns is None
+        else product(mine, blocks(len(rows), len(numbers)))
+    )
+    for (i, row_side), (j, column_side) in pairs:
+        effort = _recursion.effort(refined.program, row_side, column_side)
+        yield Tile(i, j, refined.program, row_side, column_side, effort)
+
+
+def _groups(graphs: Sequence[Graph], numbers: range, metric: Metric) -> list[Ints]:
+    groups: dict[Hashable, list[int]] = defaultdict(list)
+    for number in numbers:
+        groups[metric._group(graphs[number])].append(number)
+    return [np.array(members) for members in groups.values()]
+
+
+class Tiling:
+    """The tiles of a square matrix (`others` is None) or a rectangular one, in a fixed order."""
+
+    def __init__(
+        self,
+        graphs: Sequence[Graph],
+        others: Sequence[Graph] | None,
+        metric: Metric,
+        classes: int = CLASSES,
+    ) -> None:
+        self.square = others is None
+        self.shape = len(graphs), len(graphs if others is None else others)
+        every = [*graphs, *(others or ())]
+        mine = _groups(every, range(len(graphs)), metric)
+        if self.square:
+            pairs = [(a, None if a is b else b) for a, b in combinations_with_replacement(mine, 2)]
+        else:
+            pairs = list(product(mine, _groups(every, range(len(graphs), len(every)), metric)))
+        self.tiles = [tile for a, b in pairs for tile in _tiles(every, a, b, metric, classes)]
+        self.work = sum(tile.effort.work for tile in self.tiles)
+
+    def place(self, out: Floats, tile: Tile, values: Floats) -> None:
+        """Write a solved tile into the matrix."""
+        if self.square:
+            out[np.ix_(tile.rows, tile.columns)] = values
+            out[np.ix_(tile.columns, tile.rows)] = values.T
+        else:
+            out[np.ix_(tile.rows, tile.columns - self.shape[0])] = values

@@ -1,0 +1,56 @@
+"""The Weisfeiler–Leman distance of Chen et al. (2022)."""
+
+from collections.abc import Sequence
+from dataclasses import KW_ONLY, dataclass
+
+import numpy as np
+
+from mdidm._distances._batch import Batch
+from mdidm._distances._laws import Laws, walk
+from mdidm._distances._metric import About, Metric, Move, Term
+from mdidm._graphs import Graph
+from mdidm._params import Param
+from mdidm._transport import Rule
+from mdidm._types import Floats
+
+
+@dataclass(frozen=True)
+class WL(Metric):
+    """D_t[i,j] = W(p_i, q_j; D_{t-1}), for a walk that stays put with probability `lazy`.
+
+    The last transport weighs a node by its mass times its degree, so it cannot see an isolated
+    node unless the graph has no edge at all.
+    """
+
+    _: KW_ONLY
+    lazy: float = 0.6
+
+    _about = About(
+        "wl",
+        "WL",
+        notices="Where a lazy random walk ends up, with busy nodes counting for more.",
+        fits="lazy random walks",
+        zero="Lazy random walks of this many steps, started at a node chosen by its degree, end at "
+        "the same features in the same way.",
+        formula=r"D_t[i,j] = W(p_i,\, q_j;\, D_{t-1})",
+        params=(
+            Param("lazy", "Laziness", 0.6, 0, 1, step=0.05, help="The chance of staying put."),
+        ),
+    )
+
+    def _laws(self, batch: Batch) -> list[Laws]:
+        return [walk(batch, lazy=self.lazy)]
+
+    def _layer(self, t: int, laws: int) -> list[Term]:
+        return [Move(Rule())]
+
+    def _final(self, batch: Batch) -> tuple[Floats, Rule]:
+        received = batch.weight * batch.share[batch.sender]
+        weights = batch.share * np.bincount(batch.receiver, received, batch.blank + 1)
+        edgeless = np.add.reduceat(weights, batch.start[:-1])[batch.graph_of] == 0
+        return np.where(np.append(edgeless, False), batch.share, weights), Rule()
+
+    def caveats(self, graphs: Sequence[Graph]) -> list[str]:
+        if any(len(graph.weights) and not graph.degrees.all() for graph in graphs):
+            return ["WL gives no mass to a node without neighbours, so it cannot see one."]
+        return []

@@ -1,0 +1,35 @@
+"""The distance between the colour histograms of 1-WL colour refinement."""
+
+from dataclasses import dataclass
+
+from mdidm._distances._batch import Batch
+from mdidm._distances._laws import Laws, counts
+from mdidm._distances._metric import About, Carry, Differ, Metric, Term
+
+
+@dataclass(frozen=True)
+class WLHistogram(Metric):
+    """D_t[i,j] = D_{t-1}[i,j] + [colours differ after t rounds]; D_0 = [features differ].
+
+    It equals the total variation between the colour histograms, summed over rounds 0 … depth.
+    """
+
+    _counts = True
+    _about = About(
+        "wl-histogram",
+        "WL histogram",
+        notices="Whether two neighbourhoods are exactly alike; a near miss counts in full.",
+        fits="1-WL colour refinement",
+        zero="Colour refinement gives both graphs the same shares of each colour in every round, "
+        "so they differ at most in size or in ways that 1-WL cannot see.",
+        formula=r"D_t[i,j] = D_{t-1}[i,j] + [\,c_t(i) \ne c_t(j)\,]",
+    )
+
+    def _laws(self, batch: Batch) -> list[Laws]:
+        return [counts(batch)]  # the classes of these laws are the WL colours
+
+    def _first_layer(self) -> list[Term]:
+        return [Differ()]
+
+    def _layer(self, t: int, laws: int) -> list[Term]:
+        return [Carry(t - 1), Differ()]

@@ -1,0 +1,59 @@
+"""What a reader finds, as tables, and the rules that settle it into the parts of a graph."""
+
+from mdidm._drafts._assemble import WEIGHTS, assemble
+from mdidm._drafts._attributes import (
+    FEATURE,
+    as_number,
+    first_fault,
+    is_incidental,
+    looks_like_categories,
+    split_names,
+    typed,
+    warn_of_spellings,
+    words,
+)
+from mdidm._drafts._draft import (
+    Ambiguous,
+    Choice,
+    Draft,
+    Parts,
+    Reading,
+    TooManyNodes,
+    columns,
+    positions,
+    warn_of,
+)
+from mdidm._drafts._encoding import DERIVED, category_text, derived, encode, one_hot
+from mdidm._drafts._roles import EXPORT_VERSION, ROLES_KEY, check_version, records
+
+__all__ = [
+    "DERIVED",
+    "EXPORT_VERSION",
+    "FEATURE",
+    "ROLES_KEY",
+    "WEIGHTS",
+    "Ambiguous",
+    "Choice",
+    "Draft",
+    "Parts",
+    "Reading",
+    "TooManyNodes",
+    "as_number",
+    "assemble",
+    "category_text",
+    "check_version",
+    "columns",
+    "derived",
+    "encode",
+    "first_fault",
+    "is_incidental",
+    "looks_like_categories",
+    "one_hot",
+    "positions",
+    "records",
+    "split_names",
+    "typed",
+    "warn_of",
+    "warn_of_spellings",
+    "words",
+]

@@ -1,0 +1,191 @@
+"""What a reader finds in a file or an object, and the record of how it was understood."""
+
+import warnings
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from mdidm._errors import InputError
+from mdidm._limits import require_memory
+from mdidm._text import shown
+from mdidm._types import Ints
+
+#: The arguments of `Graph`, by name.
+Parts: TypeAlias = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Choice:
+    """A reading that can be switched by passing one of `readings` as `options[option]`."""
+
+    option: str
+    question: str
+    readings: Mapping[str, str]
+    chosen: str | None
+
+
+class Ambiguous(InputError):
+    """Input with several readings, none of which is safe to assume."""
+
+    def __init__(self, choice: Choice, place: str = "") -> None:
+        ways = ", or to ".join(f"{value!r} ({text})" for value, text in choice.readings.items())
+        super().__init__(f"{place}{choice.question} Set the option {choice.option} to {ways}.")
+        self.choice, self.place = choice, place
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Ambiguous, (self.choice, self.place)
+
+
+class TooManyNodes(InputError):
+    """A graph above the caller's limit."""
+
+
+def warn_of(doubts: Iterable[str]) -> None:
+    for sentence in list(doubts)[:10]:
+        warnings.warn(sentence, stacklevel=3)
+
+
+class Reading:
+    """The options of one import, and the notes and choices that it gathers."""
+
+    def __init__(self, options: Mapping[str, str] | None = None, max_nodes: int | None = None):
+        self.options = dict(options or {})
+        self.max_nodes = max_nodes
+        self.choices: dict[str, Choice] = {}
+        self._notes: dict[str, None] = {}
+        self._counts: Counter[str] = Counter()
+        self._bytes = 0
+        self.doubts: dict[str, None] = {}
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        counted = [f"{what}: {count:,}." for what, count in self._counts.items()]
+        return (*list(self._notes)[:30], *counted)
+
+    def note(self, sentence: str) -> None:
+        self._notes[sentence] = None
+
+    def warn(self, sentence: str) -> None:
+        """A note that must reach even a caller who gets no report."""
+        self.note(sentence)
+        self.doubts[sentence] = None
+
+    def count(self, what: str, count: Any) -> None:
+        """Add to a figure that is reported once for all the files."""
+        if count:
+            self._counts[what] += int(count)
+
+    def choose(
+        self, option: str, question: str, readings: Mapping[str, str], default: str | None
+    ) -> str:
+        """The user's reading, or else `default`. Without either, the input is refused."""
+        chosen = self.options.get(option, default)
+        if chosen is None:
+            raise Ambiguous(Choice(option, question, readings, None))
+        offered = {**readings, chosen: readings.get(chosen, chosen)}
+        self.choices.setdefault(option, Choice(option, question, offered, chosen))
+        return chosen
+
+    def limit(self, nodes: int) -> None:
+        if self.max_nodes is not None and nodes > self.max_nodes:
+            raise TooManyNodes(
+                f"A graph has at least {nodes:,} nodes, above the limit of {self.max_nodes:,}. "
+                "Use a part of it, or the mdidm command, which is limited only by memory."
+            )
+
+    def admit(self, nodes: int) -> None:
+        """Check a graph's size. Readers call this before they act on a declared size."""
+        if nodes < 1:
+            raise InputError("The graph has no nodes.")
+        self.limit(nodes)
+        before, self._bytes = self._bytes, self._bytes + 300 * min(nodes, 10**18) + 4000
+        if before >> 24 != self._bytes >> 24:  # asking the system for every small graph is slow
+            require_memory(self._bytes, f"Reading a graph of {nodes:,} nodes", "Use a part.")
+
+
+@dataclass
+class Draft:
+    """One or more graphs as tables, with the nodes numbered through all of them.
+
+    A column is a float array, or a list of numbers, strings and None for a gap. `directed` is
+    one flag, a flag for each edge, or None where the file does not say. `roles` is the record
+    that mdidm's own exports carry of what each column is. `features` are the format's own default
+    features, and `array` is a table of unnamed ones.
+    """
+
+    sizes: Sequence[int]
+    sources: Ints
+    targets: Ints
+    directed: Any = False
+    ids: Sequence[str] | None = None
+    nodes: dict[str, Any] = field(default_factory=dict)
+    edges: dict[str, Any] = field(default_factory=dict)
+    lines: Sequence[int] | None = None
+    multigraph: bool = False
+    features: Sequence[str] | None = None
+    names: Sequence[str] | None = None
+    labels: Any = None
+    attributes: dict[str, Any] = field(default_factory=dict)
+    roles: Any = None
+    array: Any = None
+    own_ids: bool = False  # the user chose the ids, so labels are less likely to be names
+
+    @property
+    def n_nodes(self) -> int:
+        return sum(self.sizes)
+
+    def node(self, index: int) -> str:
+        return f"node {index + 1}" if self.ids is None else f"node {shown(self.ids[index])}"
+
+    def edge(self, index: int) -> str:
+        line = "" if self.lines is None else f" in line {self.lines[index]}"
+        return (
+            f"the edge from {self.node(self.sources[index])} to "
+            f"{self.node(self.targets[index])}{line}"
+        )
+
+
+def positions(ids: Sequence[Any], ends: Sequence[Any], lines: Sequence[int] | None = None) -> Ints:
+    """Where in `ids` each edge's end is."""
+    position = {key: index for index, key in enumerate(ids)}
+    if len(position) < len(ids):
+        raise InputError(f"Two nodes have the id {shown(Counter(ids).most_common(1)[0][0])}.")
+    found = np.array([position.get(end, -1) for end in ends], dtype=np.int64)
+    if (found < 0).any():
+        first = int(np.argmin(found))
+        place = f"Edge {first + 1}" if lines is None else f"The edge in line {lines[first]}"
+        if ends[first] is None:
+            raise InputError(f"{place} lacks its source or its target.")
+        raise InputError(f"{place} leads to the unknown node {shown(ends[first])}.")
+    return found
+
+
+def columns(records: Sequence[Mapping[Any, Any]], skip: Iterable[str] = ()) -> dict[str, Any]:
+    """A column for each key of `records`. A vector `x` gives the columns `x[0]`, `x[1]`, ..."""
+    table: dict[str, Any] = {}
+    skipped = set(skip)
+    for row, record in enumerate(records):
+        cells = [c for k, v in record.items() if k not in skipped for c in _cells(str(k), v)]
+        for name, cell in cells:
+            if name not in table:
+                if len(records) * len(table) > 10**7 and len(table) > 20 * len(cells):
+                    raise InputError("Too many attributes occur on only some nodes or edges.")
+                if len(table) % 256 == 0:
+                    size = 30 * len(records) * len(cells)
+                    require_memory(size, "The table of attributes", "Leave some out.")
+                table[name] = [None] * len(records)
+            table[name][row] = cell
+    return table
+
+
+def _cells(key: str, value: Any) -> list[tuple[str, Any]]:
+    if hasattr(value, "tolist"):  # NumPy and PyTorch
+        value = value.tolist()
+    if isinstance(value, list | tuple) and all(isinstance(v, int | float) for v in value):
+        return [(f"{key}[{index}]", v + 0) for index, v in enumerate(value)]
+    if isinstance(value, Mapping):
+        return [(f"{key}.{k}", v) for k, v in value.items() if isinstance(v, str | int | float)]
+    return [(key, value if value is None or isinstance(value, str | int | float) else str(value))]

@@ -1,0 +1,69 @@
+"""From raw attributes to a table of features.
+
+A number stays one column under its attribute's name. A category becomes one-hot columns named
+"attribute=value", which is how they are matched across graphs.
+"""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mdidm._errors import InputError
+from mdidm._limits import require_memory
+from mdidm._types import Floats, Ints
+
+#: Features that every graph offers, unless it has an attribute of the same name.
+DERIVED = ("degree", "constant")
+
+
+def category_text(value: Any) -> str:
+    """The name of a category; 3 and 3.0 are the same one."""
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
+    return str(value)
+
+
+def one_hot(name: str, values: NDArray[Any]) -> tuple[Floats, list[str]]:
+    """One column for each category, sorted by name. A gap is a row of zeros."""
+    texts = [None if v is None or v != v else category_text(v) for v in values.tolist()]
+    position = {text: i for i, text in enumerate(sorted({t for t in texts if t is not None}))}
+    require_memory(
+        24 * len(texts) * len(position),
+        f"One-hot coding the {len(position):,} values of {name!r}",
+        "Choose an attribute with fewer categories.",
+    )
+    table = np.zeros((len(texts), len(position)))
+    rows = [row for row, text in enumerate(texts) if text is not None]
+    table[rows, [position[text] for text in texts if text is not None]] = 1
+    return table, [f"{name}={text}" for text in position]
+
+
+def encode(
+    attributes: Mapping[str, NDArray[Any]], chosen: Sequence[str], categorical: Sequence[str] = ()
+) -> tuple[Floats, list[str]]:
+    """The table and column names for `chosen`. Numbers named in `categorical` are categories."""
+    if not chosen:
+        raise InputError("Choose at least one attribute as a feature.")
+    tables, names = [], []
+    for name in chosen:
+        if name not in attributes:
+            known = ", ".join(map(repr, attributes))
+            raise InputError(f"There is no attribute {name!r}. The graph has {known}.")
+        values = attributes[name]
+        if values.dtype == object or name in categorical:
+            table, columns = one_hot(name, values)
+        elif np.isfinite(values).all():
+            table, columns = values[:, None].astype(np.float64), [name]
+        else:
+            row = int(np.argmin(np.isfinite(values)))
+            raise InputError(f"Attribute {name!r} is missing or not finite in row {row}.")
+        tables.append(table)
+        names += columns
+    return np.hstack(tables), names
+
+
+def derived(degrees: Ints) -> dict[str, NDArray[Any]]:
+    """The columns of `DERIVED`, for nodes of these degrees."""
+    return {"degree": degrees.astype(np.float64), "constant": np.ones(len(degrees))}

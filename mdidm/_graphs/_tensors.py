@@ -1,0 +1,39 @@
+"""What a PyG `Data` object held beyond its graph, so that a model can be given it back exactly."""
+
+import hashlib
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, TypeAlias
+
+from numpy.typing import NDArray
+
+from mdidm._types import Ints
+
+Arrays: TypeAlias = Mapping[str, NDArray[Any]]
+
+
+@dataclass(frozen=True, eq=False)
+class Tensors:
+    """A graph as a model takes it. Each array keeps its own type and shape.
+
+    `edge_index` keeps the order of the edges, the parallel ones and those of weight 0. `nodes`
+    and `edges` have a row for each node and each column of `edge_index`, and `whole` is about the
+    graph. `lost` says, by name, why an attribute could not be kept.
+    """
+
+    n_nodes: int
+    edge_index: Ints
+    nodes: Arrays = field(default_factory=dict)
+    edges: Arrays = field(default_factory=dict)
+    whole: Arrays = field(default_factory=dict)
+    lost: Mapping[str, str] = field(default_factory=dict)
+
+    @cached_property
+    def digest(self) -> str:
+        digest = hashlib.sha256(repr((self.n_nodes, sorted(self.lost))).encode())
+        for tables in ({"": self.edge_index}, self.nodes, self.edges, self.whole):
+            for name, array in sorted(tables.items()):
+                digest.update(repr((name, array.dtype.str, array.shape)).encode() + array.tobytes())
+            digest.update(b";")
+        return digest.hexdigest()

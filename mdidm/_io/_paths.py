@@ -1,0 +1,120 @@
+"""Graphs from paths, folders, data set names and other libraries' objects.
+
+This opens whatever it is given, so it is for the library and the command line, never for the app.
+"""
+
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from mdidm._drafts import Reading, split_names, warn_of
+from mdidm._errors import InputError
+from mdidm._graphs import Collection, Graph, from_pyg, networkx_draft, pyg_label, select_features
+from mdidm._io._download import DownloadError, fetch_tu, is_tu_name
+from mdidm._io._files import is_clutter, natural
+from mdidm._io._formats import Found
+from mdidm._io._matrix import from_array
+from mdidm._io._options import checked
+from mdidm._io._read import Import, Source, finish, read
+from mdidm._limits import require_memory
+from mdidm._types import Progress
+
+
+def _sources(path: Path) -> list[Source]:
+    try:
+        files = [path]
+        if path.is_dir():
+            inside = [file for file in path.rglob("*") if file.is_file()]
+            files = [file for file in inside if not is_clutter(str(file.relative_to(path)))]
+            if not files:
+                raise InputError(f"{path}: The folder holds no graph files.")
+        size = sum(file.stat().st_size for file in files)
+        require_memory(4 * size, f"Reading {path}", "Use a part of the data.")
+        files.sort(key=lambda file: natural(str(file)))
+        return [Source(file.as_posix(), file.read_bytes()) for file in files]
+    except OSError as error:
+        raise InputError(f"{error.filename or path}: {error.strerror}.") from None
+
+
+def read_paths(
+    paths: Sequence[str | os.PathLike[str]],
+    options: Mapping[str, Any] | None = None,
+    progress: Progress | None = None,
+) -> Import:
+    """Read files and folders. A lone name such as "MUTAG" that is no path is a TU data set."""
+    if len(paths) == 1 and is_tu_name(paths[0]) and not os.path.lexists(paths[0]):
+        checked(options)
+        try:
+            return fetch_tu(str(paths[0]), progress, options=options)
+        except DownloadError as error:
+            raise InputError(f"There is no file {paths[0]}, and the TU data set {error}") from None
+    return read([source for path in paths for source in _sources(Path(path))], options)
+
+
+def _is_from(item: Any, package: str) -> bool:
+    return any(kind.__module__.partition(".")[0] == package for kind in type(item).__mro__)
+
+
+def _warned(result: Import) -> Collection:
+    warn_of(result.doubts)
+    return result.collection
+
+
+def _converted(item: Any, options: Mapping[str, str]) -> Graph:
+    if _is_from(item, "torch_geometric"):
+        later = {k: v for k, v in options.items() if k in ("features", "categories")}
+        item, options = from_pyg(item, {k: options[k] for k in options.keys() - later}), later
+    if isinstance(item, Graph):
+        if others := sorted(options.keys() - {"features", "categories"}):
+            raise InputError(f"The option {others[0]} does not apply to this kind of object.")
+        chosen = split_names(options.get("features", ""))
+        return (
+            select_features(item, chosen, split_names(options.get("categories", "")))
+            if chosen
+            else item
+        )
+    reading = Reading(options)
+    if _is_from(item, "networkx"):
+        draft = networkx_draft(item)
+    elif sparse.issparse(item) or isinstance(item, np.ndarray):
+        draft = from_array(item, reading)
+    else:
+        raise InputError(
+            f"Expected a path, a matrix or a graph object, not a {type(item).__name__}."
+        )
+    return _warned(finish([Found("", "object", draft)], "", reading))[0]
+
+
+def gather(inputs: Sequence[Any], options: Mapping[str, Any]) -> Collection:
+    """The graphs in paths, in objects, or in one sequence of either."""
+    if len(inputs) == 1 and isinstance(inputs[0], Collection):
+        return inputs[0].with_graphs(_converted(graph, checked(options)) for graph in inputs[0])
+    if len(inputs) == 1:
+        is_data_set = _is_from(inputs[0], "torch_geometric") and hasattr(inputs[0], "indices")
+        if is_data_set or isinstance(inputs[0], list | tuple):
+            inputs = list(inputs[0])
+    if all(isinstance(item, str | os.PathLike) for item in inputs):
+        return _warned(read_paths(inputs, options))
+    if any(isinstance(item, str | os.PathLike) for item in inputs):
+        raise InputError("Give either paths or objects, not both.")
+    labels = [pyg_label(item) if _is_from(item, "torch_geometric") else None for item in inputs]
+    graphs = [_converted(item, checked(options)) for item in inputs]
+    return Collection(graphs, None if None in labels else labels)
+
+
+def pick(collection: Collection, index: int | None, how: str) -> Graph:
+    """One graph of a collection. `how` tells the user how to choose one."""
+    count = len(collection)
+    if index is None and count > 1:
+        raise InputError(f"{collection.name or 'The input'} holds {count:,} graphs. {how}")
+    if index is not None and (
+        isinstance(index, bool)
+        or not isinstance(index, int | np.integer)
+        or not -count <= index < count
+    ):
+        raise InputError(f"There is no graph {index!r}: the graphs are 0 to {count - 1}.")
+    return collection[index or 0]

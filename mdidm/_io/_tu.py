@@ -1,0 +1,182 @@
+"""The TU format: a few text files that describe a whole collection."""
+
+import io
+import re
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from mdidm._drafts import Draft, Reading, as_number, check_version
+from mdidm._errors import InputError
+from mdidm._io._files import Source, base_name, blame, decode, parse_json
+from mdidm._text import count, listed, shown
+from mdidm._types import Floats, Ints
+
+_PART = re.compile(
+    r"(?:(.*)_)?(?:(a|graph_indicator|(?:graph|node|edge)_(?:labels|attributes))\.txt|(mdidm)\.json)",
+    re.IGNORECASE,
+)
+Parts = dict[str, Source]
+
+
+def find_parts(files: Sequence[Source]) -> tuple[str, Parts] | None:
+    """The data set's name and its files by role, if `files` are a TU data set."""
+    sets: dict[str, Parts] = {}
+    for file in files:
+        if match := _PART.fullmatch(base_name(file.name)):
+            sets.setdefault(match[1] or "", {})[(match[2] or match[3]).lower()] = file
+    for name, parts in sets.items():
+        has_edges, has_graphs = "a" in parts, "graph_indicator" in parts
+        if has_edges != has_graphs and (has_graphs or len(parts) > 1):
+            missing = "A" if has_graphs else "graph_indicator"
+            raise InputError(f"{files[0].name}: The TU data set lacks {name}_{missing}.txt.")
+    found = {name: parts for name, parts in sets.items() if "graph_indicator" in parts}
+    if len(found) > 1:
+        raise InputError(f"There are several TU data sets ({listed(found)}). Read one at a time.")
+    return next(iter(found.items()), None)
+
+
+def _spaced(text: str) -> str:
+    """Where semicolons or tabs part the numbers, a comma between digits is a decimal comma."""
+    if re.search(r'\d"?(; ?|\t)"?[-−\d]', text):
+        text = re.sub(r"(?<=\d),(?=\d)", ".", text)
+    return text.translate(str.maketrans(',;"−', "   -"))
+
+
+def _fault(text: str) -> str:
+    lines = [(i, line.split()) for i, line in enumerate(text.split("\n"), 1) if line.strip()]
+    first, width = lines[0][0], len(lines[0][1])
+    for number, cells in lines:
+        for cell in cells:
+            if as_number(cell) is None:
+                return f"Line {number} has {shown(cell)}, which is not a number."
+        if len(cells) != width:
+            return f"Line {number} has {count(len(cells), 'number')}, but line {first} has {width}."
+    return "The file is not a table of numbers."
+
+
+def _table(source: Source, rows: int | None = None, owner: str = "") -> Floats:
+    with blame(source.name):
+        text = _spaced(decode(source.data)) if source.data.strip() else ""
+        try:
+            table = np.zeros((0, 2))
+            if text.strip():
+                table = np.loadtxt(io.StringIO(text), ndmin=2, comments=None)
+        except ValueError:
+            raise InputError(_fault(text)) from None
+        if rows is not None and len(table) != rows:
+            raise InputError(f"It has {len(table):,} rows, but there are {rows:,} {owner}s.")
+    return table
+
+
+def _whole(source: Source, width: int, high: float) -> Ints:
+    table = _table(source)
+    with blame(source.name):
+        if table.shape[1] != width:
+            wrong = f"Each line must have {count(width, 'number')}, not {table.shape[1]}."
+            raise InputError(wrong if len(table) else "The file is empty.")
+        bad = ~((table >= (width == 2)) & (table <= high) & (table == np.floor(table)))
+        if bad.any():
+            row, column = np.argwhere(bad)[0]
+            what = f"node; there are nodes 1 to {high:,}" if width == 2 else "graph"
+            raise InputError(f"Line {row + 1} names {table[row, column]:g}, an unknown {what}.")
+    return table.astype(np.int64)
+
+
+def _columns(parts: Parts, owner: str, rows: int) -> dict[str, Any]:
+    found = {}
+    for kind in ("label", "attribute"):
+        if source := parts.get(f"{owner}_{kind}s"):
+            table = _table(source, rows, owner)
+            for index, column in enumerate(table.T if rows else ()):
+                single = kind == "label" and table.shape[1] == 1
+                found[kind if single else f"{kind}[{index}]"] = column
+    return found
+
+
+def _saved(whole: Draft, source: Source) -> list[Draft]:
+    """Split an mdidm export into its graphs, each with the columns that it had."""
+    record = parse_json(decode(source.data))
+    check_version(record)
+    drafts, start = [], 0
+    try:
+        node_table, edge_table = (
+            {name: table[f"attribute[{i}]"] for i, name in enumerate(record[key]) if table}
+            for key, table in (("node_columns", whole.nodes), ("edge_columns", whole.edges))
+        )
+        if (np.diff(whole.sources) < 0).any():
+            raise ValueError("the edges were reordered")
+        for index, (size, saved) in enumerate(zip(whole.sizes, record["graphs"], strict=True)):
+            span = slice(*np.searchsorted(whole.sources, [start, start + size]))
+            ends = whole.sources[span] - start, whole.targets[span] - start
+            draft = Draft([size], *ends, True, roles=saved["roles"])
+            draft.nodes = {k: node_table[k][start : start + size] for k in draft.roles["features"]}
+            draft.nodes |= saved["nodes"]
+            draft.edges = {k: v[span] for k, v in edge_table.items()} | saved["edges"]
+            if any(len(column) != size for column in draft.nodes.values()):
+                raise ValueError("a column has the wrong length")
+            draft.labels = None if record["labels"] is None else [record["labels"][index]]
+            if record["numeric_labels"]:
+                draft.labels = [float(label) for label in draft.labels]
+            draft.attributes = {
+                name: [v[index] if kind == "text" else as_number(v[index])]
+                for name, kind, v in record["attributes"]
+            }
+            drafts.append(draft)
+            start += size
+    except (AttributeError, LookupError, TypeError, ValueError):
+        raise InputError("It does not match the other files. Remove it to read those.") from None
+    return drafts
+
+
+def saved_name(parts: Parts) -> str | None:
+    """The name of an exported collection, which its files' names may only approximate."""
+    name = parse_json(decode(parts["mdidm"].data)).get("name") if "mdidm" in parts else None
+    return name if isinstance(name, str) else None
+
+
+def read_tu(name: str, parts: Parts, reading: Reading) -> list[Draft]:
+    owners = _whole(parts["graph_indicator"], 1, 2**53)[:, 0]
+    numbers, sizes = np.unique(owners, return_counts=True)
+    with blame(parts["graph_indicator"].name):
+        for size in sizes.tolist():
+            reading.admit(size)
+    ends = _whole(parts["a"], 2, len(owners)) - 1
+    if (across := np.flatnonzero(owners[ends[:, 0]] != owners[ends[:, 1]])).size:
+        raise InputError(f"{parts['a'].name}: Line {across[0] + 1} joins two different graphs.")
+    order = np.argsort(owners, kind="stable")
+    sources, targets = np.argsort(order)[ends.T]
+    # The format lists both directions, so a file that lists none twice leaves the direction open.
+    keys = sources * len(owners) + targets
+    mutual = np.isin(keys, (targets * len(owners) + sources)[sources != targets]).any()
+    draft = Draft(sizes.tolist(), sources, targets, True if mutual else None)
+    draft.lines = range(1, len(ends) + 1)
+    draft.nodes = {k: v[order] for k, v in _columns(parts, "node", len(owners)).items()}
+    draft.edges = _columns(parts, "edge", len(ends))
+    if "mdidm" in parts:
+        with blame(parts["mdidm"].name):
+            return _saved(draft, parts["mdidm"])
+
+    labels = [key for key in draft.nodes if key.startswith("label")]
+    draft.features = labels or list(draft.nodes) or None
+    if labels and len(labels) < len(draft.nodes) and "features" not in reading.choices:
+        readings = {"label": "the node labels", "attribute": "the numeric node attributes"}
+        readings["label,attribute"] = "both"
+        reading.choose("features", "What are the node features?", readings, "label")
+    draft.names = [f"{name} {index}".strip() for index in range(len(sizes))]
+    about = _graph_columns(parts, numbers, reading)
+    if about:
+        values = about.pop(next(iter(about)))
+        whole = (np.abs(values) < 2**53).all() and (values == np.floor(values)).all()
+        draft.labels, draft.attributes = values.astype(np.int64) if whole else values, about
+    return [draft]
+
+
+def _graph_columns(parts: Parts, numbers: Ints, reading: Reading) -> dict[str, Any]:
+    source = parts.get("graph_labels") or parts.get("graph_attributes")
+    rows = 0 if source is None else len(_table(source))
+    if rows > len(numbers) and numbers[0] >= 1 and numbers[-1] == rows:
+        reading.count("Graphs without nodes, which were left out", rows - len(numbers))
+        return {key: v[numbers - 1] for key, v in _columns(parts, "graph", rows).items()}
+    return _columns(parts, "graph", len(numbers))

@@ -1,0 +1,110 @@
+"""Perturbations of a graph's node features."""
+
+import numpy as np
+
+from mdidm._drafts import category_text
+from mdidm._errors import InputError
+from mdidm._generators import Stream, below, normal
+from mdidm._graphs import Graph, hot_columns
+from mdidm._perturbations._editing import Perturbed, counted, pick_node, same_nodes
+from mdidm._types import Floats
+
+
+def _lengths(table: Floats) -> Floats:
+    return np.asarray(np.linalg.norm(table, axis=1, keepdims=True))
+
+
+def feature_noise(graph: Graph, rng: Stream, radius: float, ball: float) -> Perturbed:
+    """Move each node by a vector drawn uniformly from the ball of `radius`."""
+    n, width = graph.features.shape
+    # A point on the sphere, less two of its coordinates, is uniform in the ball.
+    sphere = normal(rng, (n, width + 2))
+    table = graph.features + radius * (sphere / _lengths(sphere))[:, :width]
+    if ball:
+        table *= ball / np.maximum(_lengths(table), ball)
+    moved = float(_lengths(table - graph.features).max())
+    projected = f" and projected them onto the ball of radius {ball:g}" if ball else ""
+    summary = (
+        f"Added noise of length up to {radius:g} to the features{projected}; "
+        f"the furthest node moved by {moved:.3g}."
+    )
+    return same_nodes(graph.replace(features=table), radius, moved, summary)
+
+
+def parse_features(graph: Graph, text: str) -> Floats:
+    """One node's features from text such as "1, 0.5"."""
+    width = graph.features.shape[1]
+    try:
+        row = np.array([float(part) for part in text.replace(",", " ").split()])
+    except ValueError:
+        raise InputError(f"values must be numbers between commas, not {text[:60]!r}.") from None
+    if len(row) != width:
+        raise InputError(
+            f"The graph has {counted(width, 'feature')}, but got {counted(len(row), 'value')}."
+        )
+    return row
+
+
+def set_features(graph: Graph, rng: Stream, node: int, values: str) -> Perturbed:
+    node, table = pick_node(graph, node, rng), graph.features.copy()
+    table[node] = parse_features(graph, values) if values.strip() else normal(rng, table.shape[1:])
+    result = graph.replace(features=table)
+    moved = float(np.linalg.norm(table[node] - graph.features[node]))
+    summary = f"Moved the features of node {graph.node_names[node]} by {moved:.3g}."
+    return same_nodes(result, 1, int(result != graph), summary)
+
+
+def _label_columns(graph: Graph, attribute: str) -> tuple[str, dict[str, int]]:
+    """The attribute, by default the first one-hot one, and the column of each of its labels."""
+    names = graph.feature_names
+    if names is None:
+        one_hot = not attribute and hot_columns(graph.features) is not None
+        return "", {str(i): i for i in range(graph.features.shape[1]) if one_hot}
+    attribute = attribute or next((name.split("=")[0] for name in names if "=" in name), "")
+    prefix = attribute + "="
+    return attribute, {
+        n.removeprefix(prefix): i for i, n in enumerate(names) if n.startswith(prefix)
+    }
+
+
+def set_label(graph: Graph, rng: Stream, node: int, label: str, attribute: str) -> Perturbed:
+    node, explicit = pick_node(graph, node, rng), bool(label or attribute)
+    attribute, columns = _label_columns(graph, attribute)
+    if explicit and not columns:
+        which = f" for {attribute[:60]!r}" if attribute else ""
+        raise InputError(f"The graph has no one-hot features{which}, so there is no label to set.")
+    table, names = graph.features.copy(), graph.feature_names
+    if not label:
+        top = max(columns, key=lambda each: table[node, columns[each]], default="")
+        others = sorted(each for each in columns if each != top or not table[node, columns[top]])
+        if not others:
+            return same_nodes(graph, 1, 0, "Changed nothing: the features hold no other label.")
+        label = others[below(rng, len(others), 1)[0]]
+    if label not in columns:
+        if names is None:
+            raise InputError(f"The labels are 0 to {len(columns) - 1}, not {label[:60]!r}.")
+        columns[label] = len(names)
+        table, names = np.pad(table, ((0, 0), (0, 1))), (*names, f"{attribute}={label}")
+    row = table[node].copy()
+    table[node, list(columns.values())] = 0
+    table[node, columns[label]] = 1
+    name = graph.node_names[node]
+    if (table[node] == row).all():
+        return same_nodes(graph, 1, 0, f"Changed nothing: node {name} has the label {label}.")
+    attributes = dict(graph.node_attributes)
+    if attribute in attributes:  # so that choosing it as a feature again keeps the change
+        raw = [None if v is None or v != v else category_text(v) for v in attributes[attribute]]
+        raw[node] = label
+        attributes[attribute] = np.array(raw, dtype=object)
+    result = graph.replace(features=table, feature_names=names, node_attributes=attributes)
+    return same_nodes(result, 1, 1, f"Gave node {name} the label {label}.")
+
+
+def recompute_degree(graph: Graph, rng: Stream) -> Perturbed:
+    names, table = graph.feature_names or (), graph.features.copy()
+    if "degree" not in names:
+        return same_nodes(graph, 1, 0, "Changed nothing: the degree is not among the features.")
+    table[:, names.index("degree")] = graph.degrees
+    changed = int((table != graph.features).any(axis=1).sum())
+    summary = f"Recomputed the degree feature, which changed at {counted(changed, 'node')}."
+    return same_nodes(graph.replace(features=table), 1, 1, summary)

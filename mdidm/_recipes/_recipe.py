@@ -1,0 +1,257 @@
+"""Recipes: small JSON values that say how to make a graph. See docs/recipes.md for the format."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from types import MappingProxyType
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from mdidm._errors import InputError
+from mdidm._generators import EXAMPLES, GENERATORS, example, generate
+from mdidm._graphs import Collection, Graph, as_graphs, rescaled, select_features
+from mdidm._io import fetch_tu
+from mdidm._params import SEED, Param, look_up, settle
+from mdidm._perturbations import PERTURBATIONS, apply_perturbation
+from mdidm._recipes import _json
+from mdidm._recipes._example_collection import example_collection
+from mdidm._types import Ints
+
+Recipe: TypeAlias = dict[str, Any]
+
+VERSION = 1
+MAX_STEPS = 200
+
+_VERSION = Param("A recipe's version", "Version", VERSION, 1)
+_INDEX = Param("index", "Graph", 0, 0, 10**9)
+_COLUMN, _SHIFT = Param("A column's name", "Name", ""), Param("shift", "Shift", 0.0)
+_UNIT = Param("unit", "Unit", 1.0, 1e-200)
+#: The sources that are one graph of a collection, and the form of their names.
+_MEMBERS = {
+    "dataset": r"[A-Za-z0-9][A-Za-z0-9_-]{0,79}",
+    "digest": r"[0-9a-f]{64}",
+    "builtin": "mixed",
+}
+
+
+@dataclass(frozen=True)
+class StepReport:
+    """What one perturbation reported, without the graph that it made."""
+
+    name: str
+    asked: float
+    achieved: float
+    summary: str
+    origin: Ints = field(compare=False)
+
+
+@dataclass(frozen=True, eq=False)
+class Built:
+    """`graph` is `base` after the steps."""
+
+    graph: Graph
+    base: Graph
+    steps: tuple[StepReport, ...]
+
+    @property
+    def origin(self) -> Ints:
+        """Each node of `graph` in `base`, or -1."""
+        return self.origin_after(0)
+
+    def origin_after(self, steps: int) -> Ints:
+        """Each node of `graph` in the graph after that many steps, or -1."""
+        origin = np.arange(self.graph.n_nodes)
+        for step in reversed(self.steps[steps:]):
+            origin = np.where(origin < 0, -1, step.origin[origin])
+        return origin
+
+
+def _fields(value: Any, what: str, required: str, *optional: str) -> dict[str, Any]:
+    if not isinstance(value, dict) or required not in value:
+        raise InputError(f"{what} must be a JSON object with the key {required!r}.")
+    for key in value:
+        if key != required and key not in optional:
+            raise InputError(f"{what} has the unknown key {key[:60]!r}.")
+    return value
+
+
+def _call(value: Any, what: str, kind: str, registry: Mapping[str, Any]) -> dict[str, Any]:
+    """A generator or a perturbation, with its settings and seed."""
+    name = _fields(value, what, kind, "params", "seed")[kind]
+    entry = look_up(registry, name, kind)
+    params = _json.plain_object(value.get("params", {}), f"The params of {name!r}")
+    seed = SEED.check(value.get("seed", 0))
+    return {kind: name, "params": settle(entry.params, params, name), "seed": seed}
+
+
+def _source(source: Any) -> dict[str, Any]:
+    what, keys = "A recipe's source", source if isinstance(source, dict) else {}
+    if "generator" in keys:
+        return _call(source, what, "generator", GENERATORS)
+    if "example" in keys:
+        name = _fields(source, what, "example")["example"]
+        return {"example": look_up(EXAMPLES, name, "example").name}
+    for kind, pattern in _MEMBERS.items():
+        if kind in keys:
+            name = _fields(source, what, kind, "index")[kind]
+            if not isinstance(name, str) or not re.fullmatch(pattern, name):
+                raise InputError(f"{repr(name)[:70]} does not have the form of a {kind}'s name.")
+            return {kind: name, "index": _INDEX.check(source.get("index", 0))}
+    raise InputError(f"{what} must name a generator, an example, a dataset or a digest.")
+
+
+def _feature_choice(choice: Any) -> dict[str, list[str]]:
+    _fields(choice, "A recipe's choice of features", "chosen", "categorical")
+    lists = {"chosen": choice["chosen"], "categorical": choice.get("categorical", [])}
+    for key, names in lists.items():
+        if not isinstance(names, list) or not all(isinstance(name, str) for name in names):
+            raise InputError(f"A recipe's {key!r} features must be a list of attribute names.")
+        if len(set(names)) < len(names):
+            raise InputError(f"A recipe's {key!r} features name an attribute twice.")
+    if not lists["chosen"]:
+        raise InputError("Choose at least one attribute as a feature.")
+    return lists
+
+
+def _scaling(given: Any) -> dict[str, Any]:
+    names = _fields(given, "A recipe's scaling", "shift", "unit", "names").get("names")
+    if not all(isinstance(part, list) for part in (given["shift"], given.get("unit"), names or [])):
+        raise InputError("A recipe's scaling must have lists for its shift, unit and names.")
+    return {
+        "names": [_COLUMN.check(name) for name in names] if names else None,
+        "shift": [_SHIFT.check(value) for value in given["shift"]],
+        "unit": [_UNIT.check(value) for value in given["unit"]],
+    }
+
+
+def check_recipe(recipe: Any) -> Recipe:
+    """A checked copy with every default written out, so that it outlives a changed default."""
+    given = _json.plain_object(recipe, "A recipe")
+    _json.require_version(_VERSION.check(given.get("version")), VERSION, "recipe")
+    _fields(given, "A recipe", "source", "version", "features", "steps", "scaling")
+    steps = given.get("steps", [])
+    if not isinstance(steps, list) or len(steps) > MAX_STEPS:
+        raise InputError(f"A recipe's steps must be a list of at most {MAX_STEPS} perturbations.")
+    checked: Recipe = {"version": VERSION, "source": _source(given["source"])}
+    if given.get("features") is not None:
+        checked["features"] = _feature_choice(given["features"])
+    checked["steps"] = [
+        _call(step, f"Step {number}", "perturbation", PERTURBATIONS)
+        for number, step in enumerate(steps, 1)
+    ]
+    if given.get("scaling") is not None:
+        checked["scaling"] = _scaling(given["scaling"])
+    return checked
+
+
+def generated(name: str, seed: int = 0, **params: Any) -> Recipe:
+    return of_source({"generator": name, "params": params, "seed": seed})
+
+
+def of_source(source: Mapping[str, Any]) -> Recipe:
+    """The recipe of a source alone, such as {"example": "karate"} or {"digest": …, "index": 3}."""
+    return check_recipe({"version": VERSION, "source": dict(source)})
+
+
+def with_features(recipe: Recipe, chosen: Sequence[str], categorical: Sequence[str] = ()) -> Recipe:
+    return check_recipe(
+        check_recipe(recipe) | {"features": {"chosen": chosen, "categorical": categorical}}
+    )
+
+
+def with_step(recipe: Recipe, name: str, seed: int = 0, **params: Any) -> Recipe:
+    longer = check_recipe(recipe)
+    longer["steps"].append({"perturbation": name, "params": params, "seed": seed})
+    return check_recipe(longer)
+
+
+def _require_size(nodes: int, max_nodes: int | None) -> None:
+    if max_nodes is not None and nodes > max_nodes:
+        raise InputError(
+            f"The graph would have {nodes:,} nodes, and the limit is {max_nodes:,}. "
+            "Make it smaller, or use mdidm from Python, where only memory limits it."
+        )
+
+
+def _member(graphs: Sequence[Graph], index: int) -> Graph:
+    if index >= len(graphs):
+        raise InputError(f"There is no graph {index}: the graphs are 0 to {len(graphs) - 1}.")
+    return graphs[index]
+
+
+def _resolve(source: dict[str, Any], data: Mapping[str, Collection], limit: int | None) -> Graph:
+    if "generator" in source:
+        _require_size(GENERATORS[source["generator"]].size(source["params"]), limit)
+        return generate(source["generator"], source["seed"], **source["params"])
+    if "example" in source:
+        return example(source["example"])
+    if "builtin" in source:
+        return _member(example_collection(), source["index"])
+    if "dataset" in source:
+        return _member(fetch_tu(source["dataset"]).collection, source["index"])
+    if source["digest"] not in data:
+        raise InputError(
+            "This graph comes from a file that is not loaded here. Load that file again, or open "
+            "the workspace that was saved with it."
+        )
+    return _member(data[source["digest"]], source["index"])
+
+
+def _follow(recipe: Recipe, base: Graph, max_nodes: int | None) -> Built:
+    _require_size(base.n_nodes, max_nodes)
+    if "features" in recipe:
+        base = select_features(base, **recipe["features"])
+    graph, reports = base, []
+    for number, step in enumerate(recipe["steps"], 1):
+        entry = PERTURBATIONS[step["perturbation"]]
+        try:
+            _require_size(entry.size(graph.n_nodes, step["params"]), max_nodes)
+            done = apply_perturbation(graph, entry.name, step["seed"], **step["params"])
+        except InputError as error:
+            raise InputError(f"Step {number} ({entry.title}): {error}") from None
+        graph = done.graph
+        reports.append(StepReport(entry.name, done.asked, done.achieved, done.summary, done.origin))
+    if "scaling" in recipe:
+        graph = rescaled(graph, **recipe["scaling"])
+    return Built(graph, base, tuple(reports))
+
+
+def build(
+    recipe: Recipe,
+    data: Mapping[str, Collection] = MappingProxyType({}),
+    *,
+    max_nodes: int | None = None,
+) -> Built:
+    """Follow a recipe. A digest is looked up in `data` and nowhere else."""
+    recipe = check_recipe(recipe)
+    return _follow(recipe, _resolve(recipe["source"], data, max_nodes), max_nodes)
+
+
+def from_recipe(recipe: Recipe, graphs: Graph | Iterable[Graph] | None = None) -> Graph:
+    """Make the graph that a recipe describes.
+
+    Parameters
+    ----------
+    recipe : dict
+        A source and a list of perturbations, as the app's "Copy as Python" writes them.
+    graphs : Graph or sequence of graphs, optional
+        Stands in for a source that is an uploaded file or a data set. From a sequence, the
+        source's index picks one.
+
+    Examples
+    --------
+    >>> source = {"generator": "cycle", "params": {"nodes": 3}}
+    >>> from_recipe({"version": 1, "source": source, "steps": [{"perturbation": "copies"}]})
+    Graph('Cycle', nodes=6, edges=6, features=2)
+    """
+    recipe = check_recipe(recipe)
+    source = recipe["source"]
+    if graphs is None:
+        if "digest" in source:
+            raise InputError("This recipe starts from a file. Load it and pass it as `graphs`.")
+        return build(recipe).graph
+    if "index" not in source:
+        raise InputError("This recipe makes its own graph, so it has no use for `graphs`.")
+    base = graphs if isinstance(graphs, Graph) else _member(as_graphs(graphs), source["index"])
+    return _follow(recipe, base, None).graph

@@ -1,0 +1,138 @@
+"""One visitor's graphs and settings, and the file that holds them."""
+
+from __future__ import annotations
+
+import re
+import zlib
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from mdidm import _limits
+from mdidm._errors import InputError
+from mdidm._graphs import Collection
+from mdidm._recipes import _json, _packing
+from mdidm._recipes._json import JSON
+
+VERSION = 1
+
+#: Room in a file for the settings, on top of the limit on graphs.
+_SETTINGS_BYTES = 5 * _limits.MB
+_DAMAGED = "This workspace file is damaged or cut short. Save it again."
+
+
+def _parsed_size(text: bytes) -> int:
+    """About how much memory JSON takes once read, which can be twenty times its length."""
+    return len(text) + 64 * sum(map(text.count, (b",", b":", b"[", b"{")))
+
+
+def _file_limit() -> int:
+    return _limits.workspace_bytes() + _SETTINGS_BYTES
+
+
+def _too_large() -> str:
+    return (
+        f"This workspace is larger than the limit of {_limits.workspace_bytes() // _limits.MB:,} "
+        "MB. Remove some graphs from it where it was made, and save it again."
+    )
+
+
+@dataclass
+class Workspace:
+    """`settings` is any JSON. `data` and `notes` are keyed by each collection's digest."""
+
+    settings: dict[str, JSON] = field(default_factory=dict)
+    data: dict[str, Collection] = field(default_factory=dict)
+    notes: dict[str, JSON] = field(default_factory=dict)
+    _sizes: dict[str, int] = field(default_factory=dict, init=False, repr=False, compare=False)
+
+    @property
+    def size(self) -> int:
+        """About how many bytes the collections and their notes take."""
+        for digest in self.data.keys() - self._sizes.keys():
+            self._sizes[digest] = _size(self.data[digest], self.notes.get(digest))
+        return sum(self._sizes[digest] for digest in self.data)
+
+    def add(self, collection: Collection, note: JSON = None) -> str:
+        """Keep a collection, once, and return its digest. A refusal changes nothing."""
+        note = _json.plain(note, "An import report")
+        digest, needed, limit = (
+            collection.digest,
+            _size(collection, note),
+            _limits.workspace_bytes(),
+        )
+        used = self.size - (self._sizes[digest] if digest in self.data else 0)
+        if used + needed > limit:
+            raise InputError(
+                f"These graphs take {needed / _limits.MB:,.1f} MB, and the workspace has "
+                f"{max(limit - used, 0) / _limits.MB:,.1f} of its {limit // _limits.MB:,} MB left. "
+                "Remove other graphs, load fewer, or use mdidm from Python."
+            )
+        self.data[digest], self.notes[digest], self._sizes[digest] = collection, note, needed
+        return digest
+
+    def remove(self, digest: str) -> None:
+        """Forget a collection, if it is there."""
+        self.data.pop(digest, None)
+        self.notes.pop(digest, None)
+        self._sizes.pop(digest, None)
+
+    def to_bytes(self) -> bytes:
+        """A line with the format version, then compressed: a line of JSON and the numbers."""
+        entries, numbers = [], []
+        for digest, collection in self.data.items():
+            description, arrays = _packing.pack(collection)
+            note = _json.plain(self.notes.get(digest), "An import report")
+            entries.append({"digest": digest, "note": note, "collection": description})
+            numbers += [array.astype("<f8").tobytes() for array in arrays]
+        settings = _json.plain_object(self.settings, "The settings")
+        text = _json.write({"settings": settings, "data": entries})
+        if _parsed_size(text) + sum(map(len, numbers)) > _file_limit():
+            raise InputError(_too_large())  # it could not be opened again
+        content = zlib.compress(b"".join([text, b"\n", *numbers]), 3)
+        return b"mdidm workspace %d\n" % VERSION + content
+
+    @classmethod
+    def from_bytes(cls, saved: bytes) -> Workspace:
+        """Open a saved workspace whole, or raise an InputError."""
+        heading = re.match(rb"mdidm workspace ([1-9][0-9]{0,5})\n", saved)
+        if heading is None:
+            raise InputError("This is not a workspace file that mdidm saved.")
+        _json.require_version(int(heading[1]), VERSION, "workspace")
+        limit = min(_file_limit(), _limits.unpacked_bytes())
+        content = _json.inflate(saved[heading.end() :], limit, _DAMAGED, _too_large())
+        text, _, numbers = content.partition(b"\n")
+        del content
+        if _parsed_size(text) + len(numbers) > _file_limit():
+            raise InputError(_too_large())
+        try:
+            return cls._restore(_json.read(text, _DAMAGED), numbers)
+        except InputError:
+            raise
+        except (
+            ArithmeticError,
+            AttributeError,
+            LookupError,
+            RecursionError,
+            TypeError,
+            ValueError,
+        ):
+            raise InputError(_DAMAGED) from None
+
+    @classmethod
+    def _restore(cls, index: JSON, numbers: bytes) -> Workspace:
+        workspace = cls(_json.plain_object(index["settings"], "The settings"))
+        cursor = _packing.Cursor(np.frombuffer(numbers, dtype="<f8"))
+        for entry in index["data"]:
+            collection = _packing.unpack(entry["collection"], cursor)
+            if workspace.add(collection, entry["note"]) != entry["digest"]:
+                raise InputError(_DAMAGED)
+        if len(cursor.rest):
+            raise InputError(_DAMAGED)
+        return workspace
+
+
+def _size(collection: Collection, note: JSON) -> int:
+    description, arrays = _packing.pack(collection)
+    text = _json.write({"digest": collection.digest, "note": note, "collection": description})
+    return _parsed_size(text) + 8 * sum(array.size for array in arrays)

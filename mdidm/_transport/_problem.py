@@ -1,0 +1,95 @@
+"""What a transport problem is made of: measures, and a rule for comparing two of them."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.spatial.distance import cdist
+
+from mdidm._transport._kernels import BALANCED, PARTIAL
+from mdidm._types import Floats, Ints
+
+
+def ranges(starts: Ints, sizes: Ints) -> Ints:
+    """`arange(start, start + size)` for each pair, end to end."""
+    ends = np.cumsum(sizes)
+    return np.asarray(np.arange(sizes.sum()) + np.repeat(starts - (ends - sizes), sizes))
+
+
+class Measures(NamedTuple):
+    """Many discrete measures, stored like the rows of a CSR matrix."""
+
+    start: Ints  # (measures + 1,)
+    atom: Ints  # the row or column of the cost table at which each atom sits
+    mass: Floats  # positive
+    tags: Floats  # (atoms, k): a vector on each atom, which `Rule.tag_cost` prices
+    total: Floats  # (measures,)
+
+    @classmethod
+    def of(cls, sizes: Ints, atom: Ints, mass: Floats, tags: Floats | None = None) -> "Measures":
+        sizes = np.asarray(sizes, dtype=np.int64)
+        owner = np.repeat(np.arange(len(sizes)), sizes)
+        # Fresh copies of one layout, so that the kernel is compiled for one signature only.
+        return cls(
+            np.concatenate([[0], np.cumsum(sizes)]),
+            np.array(atom, dtype=np.int64),
+            np.array(mass, dtype=np.float64),
+            np.zeros((len(atom), 0)) if tags is None else np.array(tags, np.float64, order="C"),
+            np.bincount(owner, mass, len(sizes)).astype(np.float64),
+        )
+
+    @property
+    def sizes(self) -> Ints:
+        return np.diff(self.start)
+
+    def take(self, chosen: Ints) -> "Measures":
+        sizes = self.start[chosen + 1] - self.start[chosen]
+        atoms = ranges(self.start[chosen], sizes)
+        return Measures.of(sizes, self.atom[atoms], self.mass[atoms], self.tags[atoms])
+
+
+class Rule(NamedTuple):
+    """How two measures are compared. Moving mass costs scale·table + tag_cost·‖tag − tag'‖.
+
+    BALANCED: both have the same total.
+    PARTIAL: the lighter moves into the heavier, and the rest costs `penalty` for each unit.
+    PADDED: the lighter is filled up with the blank, which has a row and a column in the table.
+    """
+
+    kind: int = BALANCED
+    scale: float = 1.0
+    tag_cost: float = 0.0
+    penalty: float = 0.0
+    average: bool = False  # divide by the heavier total
+    blank_row: int = 0
+    blank_column: int = 0
+
+
+class Dense(NamedTuple):
+    """One problem as a balanced one. A filler, if there is one, is the last row or column."""
+
+    cost: Floats
+    row_mass: Floats
+    column_mass: Floats
+
+
+def written_out(
+    table: Floats, rule: Rule, rows: Measures, p: int, columns: Measures, q: int
+) -> Dense:
+    """The problem between measure `p` of `rows` and measure `q` of `columns`."""
+    mine, theirs = slice(*rows.start[p : p + 2]), slice(*columns.start[q : q + 2])
+    at_row, at_column = rows.atom[mine], columns.atom[theirs]
+    a, b = rows.mass[mine], columns.mass[theirs]
+    n, m = len(a), len(b)
+    excess = 0.0 if rule.kind == BALANCED else columns.total[q] - rows.total[p]
+    if excess > 0:
+        at_row, a = np.append(at_row, rule.blank_row), np.append(a, excess)
+    elif excess < 0:
+        at_column, b = np.append(at_column, rule.blank_column), np.append(b, -excess)
+    cost = table[np.ix_(at_row, at_column)]
+    cost *= rule.scale
+    if rule.tag_cost and rows.tags.size and columns.tags.size:
+        cost[:n, :m] += rule.tag_cost * cdist(rows.tags[mine], columns.tags[theirs])
+    if rule.kind == PARTIAL:
+        cost[n:] = cost[:, m:] = rule.penalty
+    divisor = a.sum() if rule.average and len(a) else 1.0
+    return Dense(cost, a / divisor, b / divisor)

@@ -1,0 +1,148 @@
+"""Text, numbers, charts and tables. Users' text reaches the page only through these."""
+
+import html
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from mdidm._charts import GREY, Figure
+from mdidm._errors import InputError, SolverError
+from mdidm._io import table_csv
+from mdidm._params import Param
+from mdidm._ui._jobs import Waiting
+from mdidm._ui._widgets import value_of
+
+FIGURE_FORMAT = Param(
+    "figures",
+    "Figures download as",
+    "svg",
+    choices=("svg", "png"),
+    help="Point at a figure and press its camera button.",
+)
+
+
+def code(text: object) -> str:
+    """Markdown that shows `text` as typed, for a user's word inside a sentence or a label."""
+    line = " ".join(str(text).splitlines()) or " "
+    fence = "`" * (max(map(len, re.findall("`+", line)), default=0) + 1)
+    return f"{fence} {line} {fence}"
+
+
+_NOTICES = {"error": "#D55E00", "warning": "#E69F00", "info": "#2483BF"}
+
+
+def notice(text: str, kind: str = "info") -> None:
+    """A boxed message, shown as typed. `kind` is "info", "warning" or "error"."""
+    colour = _NOTICES[kind]
+    style = (
+        f"border-left:4px solid {colour};background:{colour}1F;border-radius:0.4rem;"
+        "padding:0.5rem 0.8rem;overflow-wrap:anywhere"
+    )
+    role = "alert" if kind == "error" else "note"
+    st.html(f'<div role="{role}" style="{style}">{html.escape(text)}</div>')
+
+
+def sentence(text: str) -> None:
+    """The plain line that goes with a chart, shown as typed."""
+    st.html(f'<div class="tile-line" style="font-size:0.95rem">{html.escape(text)}</div>')
+
+
+@contextmanager
+def guard() -> Iterator[None]:
+    """Show bad input, or a job that waits for its click, here; the rest of the page goes on."""
+    try:
+        yield
+    except Waiting:
+        pass
+    except (InputError, SolverError) as error:
+        notice(str(error), "error")
+
+
+@dataclass(frozen=True)
+class Tile:
+    title: str
+    value: str
+    lines: Sequence[str] = ()
+    colour: str = GREY
+    exact: str = ""  # shown on pointing at the value
+
+
+def tiles(items: Sequence[Tile]) -> None:
+    """Headline numbers side by side."""
+    escape = html.escape
+    parts = (
+        f'<div class="tile" style="--colour:{tile.colour}">'
+        f'<div class="tile-title">{escape(tile.title)}</div>'
+        f'<div class="tile-value" title="{escape(tile.exact)}">{escape(tile.value)}</div>'
+        + "".join(f'<div class="tile-line">{escape(line)}</div>' for line in tile.lines)
+        + "</div>"
+        for tile in items
+    )
+    st.html(f'<div class="tiles">{"".join(parts)}</div>')
+
+
+def chart(
+    figure: Figure,
+    key: str,
+    text: str = "",
+    *,
+    on_click: Callable[[Any], None] | None = None,
+    on_select: Callable[[list[Any]], None] | None = None,
+) -> None:
+    """A figure with its sentence below.
+
+    `on_click` gets the `customdata` of a clicked point, and `on_select` that of all the points in
+    a click, box or lasso. Both run before the next run, since a changed figure forgets them.
+    """
+    state = f"chart:{key}"
+
+    def selected() -> None:
+        points = st.session_state[state]["selection"]["points"]
+        found = [_plain(point["customdata"]) for point in points if "customdata" in point]
+        if on_select is not None:
+            on_select(found)
+        if on_click is not None and found:
+            on_click(found[-1])
+
+    image = {"format": value_of(FIGURE_FORMAT, "figures"), "filename": key, "scale": 2}
+    st.plotly_chart(
+        figure,
+        key=state,
+        on_select=selected if on_click or on_select else "ignore",
+        selection_mode=("points", "box", "lasso") if on_select else "points",
+        config={
+            "displaylogo": False,
+            "toImageButtonOptions": image,
+            "modeBarButtons": [["toImage", *(["lasso2d"] if on_select else []), "resetScale2d"]],
+        },
+    )
+    if text:
+        sentence(text)
+
+
+def _plain(data: Any) -> Any:
+    """A row of a NumPy array comes back from the browser as a mapping from positions."""
+    return list(data.values()) if isinstance(data, Mapping) else data
+
+
+def table(rows: Any, key: str, *, digits: int = 6, **arguments: Any) -> None:
+    """A table (anything that makes a DataFrame) with a CSV download of every digit and row."""
+    frame = pd.DataFrame(rows)
+    formats = {
+        name: st.column_config.NumberColumn(format=f"%.{digits}g")
+        for name in frame.select_dtypes("float").columns
+    }
+    st.dataframe(frame.head(2000), hide_index=True, column_config=formats, **arguments)
+    label = "CSV" if len(frame) <= 2000 else f"CSV with all {len(frame):,} rows"
+    download(label, lambda: table_csv(frame), f"{key}.csv", type="tertiary")
+
+
+def download(label: str, content: Callable[[], bytes | str], name: str, **arguments: Any) -> None:
+    """`content` runs on the click, in another thread, so it must not touch Streamlit."""
+    arguments = {"key": f"download:{name}", "icon": ":material/download:"} | arguments
+    st.download_button(label, content, name, on_click="ignore", **arguments)

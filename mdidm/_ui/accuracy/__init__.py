@@ -1,0 +1,3 @@
+"""The parts of the Accuracy page."""
+
+__all__: list[str] = []

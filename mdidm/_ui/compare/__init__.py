@@ -1,0 +1,3 @@
+"""The parts of the Compare page."""
+
+__all__: list[str] = []

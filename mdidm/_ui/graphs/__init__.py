@@ -1,0 +1,3 @@
+"""The parts of the Graphs page."""
+
+__all__: list[str] = []

@@ -1,0 +1,3 @@
+"""The parts of the Lessons page."""
+
+__all__: list[str] = []

@@ -1,0 +1,3 @@
+"""The parts of the Map page."""
+
+__all__: list[str] = []

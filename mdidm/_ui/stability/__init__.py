@@ -1,0 +1,3 @@
+"""The parts of the Stability page."""
+
+__all__: list[str] = []

@@ -1,0 +1,1 @@
+"""Analyses of the approximation's error and the exact solver's cost."""

@@ -1,1 +1,0 @@
-"""The command line. Private: use the names in `mdidm`."""

@@ -1,1 +1,0 @@
-"""The layered recursion and its distances. Private: use the names in `mdidm`."""

@@ -1,1 +1,0 @@
-"""Graphs, their features, generators and perturbations. Private: use the names in `mdidm`."""

@@ -1,1 +1,0 @@
-"""Readers and writers. Private: use the names in `mdidm`."""

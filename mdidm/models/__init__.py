@@ -1,1 +1,0 @@
-"""Networks, their training and their bounds. Private: use the names in `mdidm`."""

@@ -1,0 +1,1 @@
+"""Figures of the approximation's error and the exact solver's cost."""

@@ -1,1 +1,0 @@
-"""Recipes, links and saved workspaces. Private: use the names in `mdidm`."""

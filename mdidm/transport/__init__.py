@@ -1,1 +1,0 @@
-"""Optimal transport on plain arrays. Private: use the names in `mdidm`."""

@@ -1,1 +1,0 @@
-"""The app's shared parts. Private: use the names in `mdidm`."""
