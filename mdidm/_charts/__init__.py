@@ -19,6 +19,7 @@ from mdidm._charts._drawing import (
 from mdidm._charts._heatmap import CLICKABLE, heatmap
 from mdidm._charts._layout import inherited, layout
 from mdidm._charts._order import averaging, bin_of, node_orders
+from mdidm._charts._report import HtmlReport, as_json, versions
 from mdidm._charts._theme import (
     ACCENT,
     FAINT,
@@ -48,7 +49,9 @@ __all__ = [
     "SCALE",
     "Colouring",
     "Figure",
+    "HtmlReport",
     "Trace",
+    "as_json",
     "averaging",
     "axis",
     "bin_of",
@@ -73,4 +76,5 @@ __all__ = [
     "rings",
     "summary",
     "translucent",
+    "versions",
 ]
