@@ -46,6 +46,7 @@ __all__ = [
     "bracket",
     "compare",
     "distance",
+    "explore",
     "from_recipe",
     "generate",
     "load",
@@ -58,10 +59,11 @@ __all__ = [
 ]
 
 #: Imported on first use, since they bring in scikit-learn, Plotly or Streamlit.
-_LATE = {"stability": "analysis"}
+_LATE = {"stability": "analysis", "explore": "_launcher"}
 
 if _TYPE_CHECKING:
     from mdidm import analysis, plots
+    from mdidm._launcher import explore
     from mdidm.analysis import stability
 else:
 

@@ -1,51 +1,26 @@
 """`mdidm app`: serve the app."""
 
 import argparse
-import os
-import sys
-from pathlib import Path
 
-from mdidm import _limits
+from mdidm._cli._inputs import INPUT_HELP, add_reader_flags, read_collection
 from mdidm._errors import InputError
+from mdidm._launcher import serve
+from mdidm._models import load_callable
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "--host", default="127.0.0.1", help="the address to listen on; 0.0.0.0 serves a room"
-    )
-    parser.add_argument("--port", type=int, help="default: 8501, or the next free one")
-    parser.add_argument(
-        "--model", metavar="MODULE:CALLABLE", help="your own model, for the Stability page"
-    )
-
-
-def _script() -> Path:
-    """app.py is inside an installed package, and beside it in a checkout."""
-    package = Path(__file__).resolve().parents[1]
-    installed = package / "_app" / "app.py"
-    return installed if installed.is_file() else package.parent / "app.py"
+    add = parser.add_argument
+    add("data", metavar="DATA", nargs="*", help=f"graphs to open on Stability: {INPUT_HELP}")
+    add("--host", default="127.0.0.1", help="the address to listen on; 0.0.0.0 serves a room")
+    add("--port", type=int, help="default: 8501, or the next free one")
+    add("--model", metavar="MODULE:CALLABLE", help="your torch module, or a callable on a Graph")
+    add_reader_flags(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
     if arguments.port is not None and not 1 <= arguments.port <= 65535:
         raise InputError(f"--port must be from 1 to 65535, not {arguments.port}.")
-    if arguments.model:
-        from mdidm._models import load_callable
-
-        load_callable(arguments.model)  # a wrong name should fail here, not in the browser
-        os.environ["MDIDM_MODEL"] = arguments.model
-    flags = [
-        f"--server.address={arguments.host}",
-        f"--server.maxUploadSize={_limits.upload_bytes() // _limits.MB}",
-    ]
-    if arguments.port is not None:
-        flags.append(f"--server.port={arguments.port}")
-
-    from streamlit.web import cli
-
-    sys.argv = ["streamlit", "run", str(_script()), *flags]
-    try:
-        cli.main()
-    except SystemExit as stopped:
-        return 3 if stopped.code else 0
-    return 0
+    files, spec = tuple(arguments.data), arguments.model or ""
+    graphs = read_collection(files, arguments) if files else None
+    model = load_callable(spec) if spec else None
+    return 0 if serve(arguments.host, arguments.port, graphs, model, files, spec) else 3

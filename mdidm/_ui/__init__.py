@@ -1,3 +1,5 @@
 """The app's shared parts: settings, widgets, jobs and the frame of every page."""
 
-__all__: list[str] = []
+from mdidm._ui._network_host import HOST_HEADER, HOSTS, Hosted
+
+__all__ = ["HOSTS", "HOST_HEADER", "Hosted"]

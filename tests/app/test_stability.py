@@ -1,12 +1,13 @@
 import json
-import sys
 
 import numpy as np
 import pytest
 from streamlit.testing.v1 import AppTest
 
 import mdidm
+from mdidm._models import as_model
 from mdidm._recipes._recipe import generated
+from mdidm._ui import HOSTS, Hosted
 from mdidm.analysis._stability import _central
 from tests.app.driving import errors_of, rerun, simulate, text_of
 
@@ -54,13 +55,10 @@ def test_a_trained_network_shows_its_score_and_a_switched_one_has_no_bound():
     assert "No bound is proven" in text_of(lab("network", **settings, **{"switch.readout": "sum"}))
 
 
-def test_the_hosts_model_is_the_default_and_its_faults_are_shown(tmp_path, monkeypatch):
-    path = tmp_path / "hosted.py"
-    path.write_text("def first(g): return g.features[0]\ndef bad(g): return float('nan')")
-    monkeypatch.setattr(sys, "path", list(sys.path))
-    monkeypatch.setenv("MDIDM_MODEL", f"{path}:first")
+def test_the_hosts_model_is_the_default_and_its_faults_are_shown(monkeypatch):
+    monkeypatch.setitem(HOSTS, "", Hosted(model=as_model(lambda g: g.features[0])))
     assert "the nodes' order" in errors_of(lab())[0]
-    monkeypatch.setenv("MDIDM_MODEL", f"{path}:bad")
+    monkeypatch.setitem(HOSTS, "", Hosted(model=as_model(lambda g: np.nan)))
     (error,) = errors_of(lab())
     assert "NaN on graph 0" in error and "2 feature columns" in error and "sidebar" in error
 

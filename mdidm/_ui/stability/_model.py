@@ -1,6 +1,5 @@
 """The model that the Stability page tries: ours, the host's, or one that ran elsewhere."""
 
-import os
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -24,15 +23,14 @@ from mdidm._models import (
     Ensemble,
     Model,
     Training,
-    as_model,
     law_among,
-    load_callable,
     read_outputs,
 )
 from mdidm._params import SEED, Param
 from mdidm._text import count
 from mdidm._types import Progress
 from mdidm._ui import _collections, _jobs, _show, _widgets
+from mdidm._ui._network_host import hosted
 from mdidm._ui.stability._source import KINDS as SOURCES
 from mdidm._ui.stability._source import Source
 from mdidm.analysis._collection._labels import are_amounts
@@ -72,8 +70,8 @@ class Chosen:
 
 
 def pick() -> Choice:
-    hosted = {"own": "Your model"} if os.environ.get("MDIDM_MODEL") else {}
-    kinds = hosted | _OURS | {"upload": "Your model's outputs, as CSV"}
+    own = {"own": "Your model"} if (host := hosted()) and host.model else {}
+    kinds = own | _OURS | {"upload": "Your model's outputs, as CSV"}
     kind = _widgets.choice("**Model**", kinds, "stability.model")
     if kind not in _OURS:
         return Choice(kind, {})
@@ -106,8 +104,9 @@ def pick() -> Choice:
 def build(choice: Choice, source: Source, metrics: Sequence[Metric], trial: Trial | None) -> Chosen:
     """Training and uploads draw their parts here."""
     if choice.kind == "own":
-        spec = os.environ["MDIDM_MODEL"]
-        subject = as_model(load_callable(spec), spec)
+        host = hosted()
+        assert host and host.model
+        subject = host.model
         _jobs.cached(("first call", subject, source.graph), partial(_try, subject, source))
         return Chosen(subject)
     if choice.kind == "upload":
