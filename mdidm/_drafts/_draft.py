@@ -1,8 +1,10 @@
 """What a reader finds in a file or an object, and the record of how it was understood."""
 
+import inspect
+import re
 import warnings
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
@@ -10,8 +12,8 @@ import numpy as np
 
 from mdidm._errors import InputError
 from mdidm._limits import require_memory
-from mdidm._text import shown
-from mdidm._types import Ints
+from mdidm._text import listed, shown
+from mdidm._types import Ints, Progress
 
 #: The arguments of `Graph`, by name.
 Parts: TypeAlias = dict[str, Any]
@@ -44,34 +46,61 @@ class TooManyNodes(InputError):
 
 
 def warn_of(doubts: Iterable[str]) -> None:
-    for sentence in list(doubts)[:10]:
-        warnings.warn(sentence, stacklevel=3)
+    """Issue Python warnings that point at the first caller outside this package."""
+    frame, level = inspect.currentframe(), 1
+    while frame and frame.f_globals.get("__name__", "").startswith("mdidm."):
+        frame, level = frame.f_back, level + 1
+    for sentence in doubts:
+        warnings.warn(sentence, stacklevel=level)
+
+
+def _first(sentences: Collection[str], what: str) -> list[str]:
+    rest = [f"There are {len(sentences) - 30:,} more {what}."] if len(sentences) > 30 else []
+    return [*list(sentences)[:30], *rest]
 
 
 class Reading:
-    """The options of one import, and the notes and choices that it gathers."""
+    """The options of one import, and the notes and choices that it gathers.
+
+    `wanted` are the only graphs that the caller will use, if it says so. A reader that can save
+    work returns just those, in a draft marked `partial`. Slow readers call `progress`.
+    """
 
     def __init__(self, options: Mapping[str, str] | None = None, max_nodes: int | None = None):
         self.options = dict(options or {})
         self.max_nodes = max_nodes
+        self.wanted: range | None = None
+        self.progress: Progress = lambda done: None
         self.choices: dict[str, Choice] = {}
         self._notes: dict[str, None] = {}
         self._counts: Counter[str] = Counter()
         self._bytes = 0
-        self.doubts: dict[str, None] = {}
+        self._doubts: dict[str, None] = {}
+        self._unused: dict[str, dict[str, None]] = {}
+
+    @property
+    def doubts(self) -> tuple[str, ...]:
+        """What was left unused or may be a mistake, which reaches a caller as warnings."""
+        unused = [f"{what}: {listed(names, 40)}." for what, names in self._unused.items()]
+        return (*unused, *_first(self._doubts, "warnings"))
 
     @property
     def notes(self) -> tuple[str, ...]:
+        """All that there is to tell, the doubts first."""
         counted = [f"{what}: {count:,}." for what, count in self._counts.items()]
-        return (*list(self._notes)[:30], *counted)
+        return (*self.doubts, *_first(self._notes, "notes"), *counted)
 
     def note(self, sentence: str) -> None:
         self._notes[sentence] = None
 
     def warn(self, sentence: str) -> None:
         """A note that must reach even a caller who gets no report."""
-        self.note(sentence)
-        self.doubts[sentence] = None
+        self._doubts[sentence] = None
+
+    def unused(self, what: str, names: Iterable[Any]) -> None:
+        """Add to a warning that lists, once for all the files, what was passed over."""
+        for name in names:
+            self._unused.setdefault(what, {})[re.sub(r"(?<=.)\[\d+\]$", "", str(name))] = None
 
     def count(self, what: str, count: Any) -> None:
         """Add to a figure that is reported once for all the files."""
@@ -132,6 +161,8 @@ class Draft:
     roles: Any = None
     array: Any = None
     own_ids: bool = False  # the user chose the ids, so labels are less likely to be names
+    partial: bool = False  # it holds only the graphs that `Reading.wanted` names
+    built: Sequence[Any] | None = None  # the graphs, if the reader has made them itself
 
     @property
     def n_nodes(self) -> int:

@@ -37,9 +37,10 @@ class Cells:
     lines: list[int]
     delimiter: str = ","
     comments: list[str] = field(default_factory=list)
+    name: str = ""
 
     def part(self, start: int) -> "Cells":
-        return Cells(self.rows[start:], self.lines[start:], self.delimiter, self.comments)
+        return Cells(self.rows[start:], self.lines[start:], self.delimiter, self.comments, self.name)
 
     def column(self, index: int) -> list[str]:
         return [row[index] if index < len(row) else "" for row in self.rows]

@@ -13,6 +13,7 @@ import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from mdidm._drafts import Ambiguous
@@ -32,6 +33,23 @@ class Source:
 
     name: str
     data: bytes
+
+
+@dataclass
+class File:
+    """A plain file, as the formats see it."""
+
+    name: str
+    data: bytes
+
+    @cached_property
+    def text(self) -> str:
+        return decode(self.data)
+
+    @cached_property
+    def head(self) -> str:
+        """The beginning of the text, in which a format looks for its evidence."""
+        return self.text[:20_000].lstrip()
 
 
 @contextmanager

@@ -31,6 +31,7 @@ OPTIONS = {
         _option("tables", "whether two tables are one graph or two", "together", "separate"),
         _option("endpoints", "how JSON links name their nodes", "id", "position"),
         _option("hydrogens", "what to do with a molecule's listed hydrogens", "keep", "remove"),
+        _option("smiles", "the column that holds the SMILES"),
         _option("target", "the column that holds the molecules' labels, or none"),
     )
 }

@@ -85,7 +85,7 @@ def finish(found: Sequence[Found], name: str, reading: Reading) -> Import:
             own = stem(each.file)
             draft.names = [own] if count == 1 else [f"{own} {index}" for index in range(count)]
         with blame(each.file):
-            graphs += [Graph(**parts) for parts in assemble(draft, reading)]
+            graphs += draft.built or [Graph(**parts) for parts in assemble(draft, reading)]
         labels.extend([None] * count if draft.labels is None else draft.labels)
         for key, column in attributes.items():
             column.extend(draft.attributes.get(key, [None] * count))
