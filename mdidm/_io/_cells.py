@@ -40,7 +40,9 @@ class Cells:
     name: str = ""
 
     def part(self, start: int) -> "Cells":
-        return Cells(self.rows[start:], self.lines[start:], self.delimiter, self.comments, self.name)
+        return Cells(
+            self.rows[start:], self.lines[start:], self.delimiter, self.comments, self.name
+        )
 
     def column(self, index: int) -> list[str]:
         return [row[index] if index < len(row) else "" for row in self.rows]
