@@ -18,6 +18,8 @@ from mdidm._distances import (
     bracket,
     compare,
     distance,
+    nearest,
+    node_distances,
     pairwise,
 )
 from mdidm._errors import InputError, SolverError
@@ -51,6 +53,8 @@ __all__ = [
     "generate",
     "load",
     "load_collection",
+    "nearest",
+    "node_distances",
     "pairwise",
     "plots",
     "pyg_model",

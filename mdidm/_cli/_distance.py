@@ -8,7 +8,14 @@ from dataclasses import asdict
 from mdidm._cli._inputs import INPUT_HELP, add_reader_flags, read_graph
 from mdidm._cli._progress import reporting
 from mdidm._cli._settings import add_metric_flags, chosen_metrics
-from mdidm._distances import METRICS, distance, feature_scale, is_zero, zero_reason
+from mdidm._distances import (
+    METRICS,
+    distance,
+    feature_notes,
+    feature_scale,
+    is_zero,
+    zero_reason,
+)
 from mdidm._text import number
 
 
@@ -23,9 +30,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     metrics = chosen_metrics(arguments, list(METRICS))
     graphs = g, h = read_graph(arguments.a, arguments), read_graph(arguments.b, arguments)
-    notes, values = [], {}
-    if not arguments.metric and not (g.equal_masses and h.equal_masses):
-        metrics = [metric for metric in metrics if not metric._counts]
+    notes, values = feature_notes(graphs), {}
+    if not arguments.metric and not all(metric.accepts(graphs) for metric in metrics):
+        metrics = [metric for metric in metrics if metric.accepts(graphs)]
         notes.append("The distances that count nodes are left out, since the masses are unequal.")
     for metric in metrics:
         name = metric.name

@@ -3,7 +3,7 @@
 import argparse
 from collections.abc import Sequence
 
-from mdidm._distances import DEPTH, METRICS, Metric, metric_info, resolve
+from mdidm._distances import DEPTH, METRICS, Metric, metric_info
 from mdidm._errors import InputError
 
 
@@ -33,11 +33,12 @@ def add_metric_flags(parser: argparse.ArgumentParser, default: str, several: boo
     )
 
 
-def _value(text: str, default: object) -> object:
+def _value(text: str, default: bool | int | float | str) -> object:
+    """`text` as the type of the option's default."""
     if isinstance(default, bool):
         return {"true": True, "false": False}.get(text.lower(), text)
     try:
-        return text if isinstance(default, str) else float(text)
+        return type(default)(text)
     except ValueError:
         return text  # the distance refuses it by name
 
@@ -53,7 +54,7 @@ def chosen_metrics(arguments: argparse.Namespace, default: Sequence[str]) -> lis
                 f"--set {assignment!r} must have the form METRIC.OPTION=VALUE, for one of the "
                 f"chosen distances: {', '.join(options)}."
             )
-        params = {param.name: param for param in resolve(name)._about.params}
+        params = {param.name: param for param in metric_info(METRICS[name]).params}
         option = option.replace("-", "_")
         if option not in params:
             raise InputError(

@@ -12,7 +12,14 @@ from mdidm._distances._bracket import (
 from mdidm._distances._checkpoint import Checkpoint, matrix_key
 from mdidm._distances._cluster import connect
 from mdidm._distances._didm import DIDM
-from mdidm._distances._estimate import pair_seconds, seconds
+from mdidm._distances._estimate import (
+    matrix_needs,
+    matrix_seconds,
+    nearest_needs,
+    pair_needs,
+    pair_seconds,
+    seconds,
+)
 from mdidm._distances._explain import (
     BLANK,
     UNMATCHED,
@@ -26,16 +33,35 @@ from mdidm._distances._explain import (
 )
 from mdidm._distances._laws import Edges, Laws, counts, pooled_edges, separate_edges, unnormalised
 from mdidm._distances._mean_didm import MeanDIDM, without_relation_columns
-from mdidm._distances._metric import DEPTH, Carry, Metric, Move, Term, metric_info
+from mdidm._distances._metric import (
+    DEPTH,
+    Carry,
+    Metric,
+    Move,
+    Term,
+    at_depth,
+    has_blank,
+    law_entries,
+    metric_info,
+)
+from mdidm._distances._nearest import nearest, nearest_distinct
+from mdidm._distances._nodes import node_distances
 from mdidm._distances._pair import Comparison, Costs, Pair, compare, distance
-from mdidm._distances._pairwise import fill, matrix_seconds, pairwise, restore
+from mdidm._distances._pairwise import fill, pairwise, restore
 from mdidm._distances._registry import METRICS, resolve
 from mdidm._distances._tiles import Tiling
-from mdidm._distances._tmd import TMD
+from mdidm._distances._tmd import TMD, layer_weights
 from mdidm._distances._wl import WL
 from mdidm._distances._wl_histogram import WLHistogram
 from mdidm._distances._wwl import WWL
-from mdidm._distances._zeros import feature_scale, is_zero, normalised_degrees, zero_reason
+from mdidm._distances._zeros import (
+    feature_notes,
+    feature_scale,
+    is_zero,
+    lacking_features,
+    normalised_degrees,
+    zero_reason,
+)
 
 __all__ = [
     "BLANK",
@@ -67,6 +93,7 @@ __all__ = [
     "Tiling",
     "Vectors",
     "WLHistogram",
+    "at_depth",
     "bracket",
     "bracket_effort",
     "bracket_pair",
@@ -76,14 +103,25 @@ __all__ = [
     "distance",
     "estimate_pair",
     "explain",
+    "feature_notes",
     "feature_scale",
     "feature_spread",
     "fill",
+    "has_blank",
     "is_zero",
+    "lacking_features",
+    "law_entries",
+    "layer_weights",
     "matrix_key",
+    "matrix_needs",
     "matrix_seconds",
     "metric_info",
+    "nearest",
+    "nearest_distinct",
+    "nearest_needs",
+    "node_distances",
     "normalised_degrees",
+    "pair_needs",
     "pair_seconds",
     "pairwise",
     "pooled_edges",

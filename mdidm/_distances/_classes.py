@@ -58,6 +58,13 @@ def merged(owner: Ints, atom: Ints, weight: Floats, divisor: Floats) -> Measures
     return Measures.of(np.bincount(owners, minlength=len(divisor)), atoms, mass)
 
 
+def distinct_measures(measures: Measures) -> tuple[Ints, Ints]:
+    """A number for each measure, the same for equal ones, and one measure for each number."""
+    keys = np.column_stack([measures.atom, measures.mass.view(np.int64)])
+    # Numbering by size gives the kernel long runs of problems of one shape.
+    return _number_distinct(keys, measures.start, np.argsort(measures.sizes, kind="stable"))
+
+
 class _Refiner:
     """Finds the distinct laws of one set, over given classes."""
 
@@ -72,10 +79,7 @@ class _Refiner:
         kinds = max(1, len(self._tags))
         atom = of_node[self._neighbour] * kinds + self._tag
         every = merged(self._node, atom, self._weight, self._divisor)
-        keys = np.column_stack([every.atom, every.mass.view(np.int64)])
-        # Numbering by size gives the kernel long runs of problems of one shape.
-        by_size = np.argsort(every.sizes, kind="stable")
-        law, example = _number_distinct(keys, every.start, by_size)
+        law, example = distinct_measures(every)
         distinct = every.take(example)
         classes, tag = np.divmod(distinct.atom, kinds)
         return law, distinct._replace(atom=classes, tags=self._tags[tag])

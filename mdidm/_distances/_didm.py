@@ -24,6 +24,7 @@ class DIDM(Metric):
     _about = About(
         "didm",
         "DIDM",
+        spelled="distribution of iterated degree measures",
         notices="Each node's mix and the density of edges, not the graph's size.",
         fits="sum ÷ n aggregation",
         zero="Both graphs have the same kinds of node in the same shares, joined with the same "

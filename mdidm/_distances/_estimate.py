@@ -1,18 +1,29 @@
-"""Turn estimated work into seconds on this host."""
+"""The time and the memory that a job will take on this host, known before it starts."""
 
 import time
+from collections.abc import Sequence
 from functools import cache
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from mdidm._distances._metric import Metric, Move
-from mdidm._distances._pair import Pair
+from mdidm._distances._metric import Metric, Move, law_entries
+from mdidm._distances._search import search_work
+from mdidm._distances._sides import sorting_bytes
+from mdidm._distances._tiles import Tiling
 from mdidm._graphs import Graph
 from mdidm._limits import threads
-from mdidm._transport import Measures, Meter, Rule, solve_table, table_work, work_by_row
+from mdidm._transport import POT_BYTES, Measures, Meter, Rule, solve_table, table_work, work_by_row
+from mdidm._types import Ints
 
 #: Estimated microseconds to sort one neighbour into classes, for each round.
 _SORTING = 0.1
+#: The same for a node or a neighbour in a collection, and for a cell of a table.
+_SORTING_GRAPHS, _CELL = 0.5, 0.01
+#: Above this many neighbours, even one pass would keep a visitor waiting.
+_MOST_HASHED = 30_000_000
+#: Nodes and neighbours in the sample of a collection, and the bytes of a tile of full size.
+_SAMPLE, _FULL_TILE = 200_000, 700e6
 
 
 @cache
@@ -35,15 +46,110 @@ def seconds(work: float) -> float:
     return work * _seconds_per_unit() / threads()
 
 
+class Needs(NamedTuple):
+    """What a job will take: wall-clock seconds on an idle host, and its peak bytes."""
+
+    seconds: float
+    memory: float
+
+
+#: For each layer: the number of node classes, and the sizes of the distinct laws of each set.
+_Outline: TypeAlias = list[tuple[int, list[Ints]]]
+
+
+def _unmerged(graph: Graph, metric: Metric) -> _Outline:
+    """As if no two nodes were alike."""
+    return [(graph.n_nodes, [metric._law_sizes(graph)])] * (metric.depth + 1)
+
+
+def _hashed(graph: Graph, metric: Metric) -> _Outline:
+    """The classes by random fingerprints, which take one pass over the edges and no sorting."""
+    batch, rng = metric._batch([graph]), np.random.RandomState(0)
+    every = metric._laws(batch)
+    weights = [laws.weight * (1 + laws.tags @ rng.rand(laws.tags.shape[1])) for laws in every]
+    heard = [np.bincount(laws.node, minlength=batch.blank + 1) for laws in every]
+    prints, outline = batch.features @ rng.rand(batch.features.shape[1]), []
+    sizes: list[Ints] = []
+    for _ in range(metric.depth + 1):
+        kinds, kind = np.unique(prints, return_inverse=True)
+        outline.append((len(kinds), sizes))
+        colour, sizes = rng.rand(len(kinds))[kind], []
+        prints = colour
+        for laws, weight, count in zip(every, weights, heard, strict=True):
+            law = np.bincount(laws.node, weight * colour[laws.neighbour], len(count)) / laws.divisor
+            law = law.astype(np.float32)  # drops the rounding of the sum
+            count = count[np.unique(law, return_index=True)[1]]
+            sizes.append(count if laws.tags.size else np.minimum(count, len(kinds)))
+            prints = prints + rng.rand() * law.astype(np.float64)
+    return outline
+
+
+def _pair_needs(mine: _Outline, theirs: _Outline, metric: Metric, entries: int) -> Needs:
+    cells = [n * m for (n, _), (m, _) in zip(mine, theirs, strict=True)]
+    work = _SORTING * entries * (1 + metric.depth) * threads()  # it runs on one core
+    work += _CELL * sum(cells) + _work(np.array([mine[-1][0]]), np.array([theirs[-1][0]]))
+    for t in range(1, metric.depth + 1):
+        if any(isinstance(term, Move) for term in metric._layer(t, 1)):
+            work += sum(map(_work, mine[t][1], theirs[t][1]))
+    tables = 8.0 * sum(cells) + max(24, 8 + POT_BYTES) * cells[-1]
+    return Needs(seconds(work), sorting_bytes(entries, metric) + tables)
+
+
+def _work(rows: Ints, columns: Ints) -> float:
+    sizes, counts = np.unique(rows, return_counts=True)
+    return float(work_by_row(sizes, columns, False) @ counts)
+
+
+def pair_needs(g: Graph, h: Graph, metric: Metric) -> Needs:
+    """For `distance` or `compare`. It takes a small part of the time that they take."""
+    entries = law_entries(metric, [g, h])
+    most = _pair_needs(_unmerged(g, metric), _unmerged(h, metric), metric, entries)
+    if most.seconds < 0.05 or entries > _MOST_HASHED:
+        return most
+    return _pair_needs(_hashed(g, metric), _hashed(h, metric), metric, entries)
+
+
 def pair_seconds(g: Graph, h: Graph, metric: Metric) -> float:
-    """For `distance` or `compare`."""
-    entries = metric._entries([g, h])
-    sorting = _SORTING * entries * (1 + metric.depth) * threads()  # it runs on one core
-    if entries < 2_000_000:
-        return seconds(sorting + Pair(g, h, metric).effort.work)
-    # Finding the classes would itself keep the visitor waiting, so assume that none merge.
-    layers = (metric._layer(t, 1) for t in range(1, metric.depth + 1))
-    moves = sum(isinstance(term, Move) for terms in layers for term in terms)
-    inner = work_by_row(metric._law_sizes(g), metric._law_sizes(h), False).sum()
-    last = work_by_row(np.array([g.n_nodes]), np.array([h.n_nodes]), False).sum()
-    return seconds(float(sorting + moves * inner + last))
+    """The seconds of `pair_needs`."""
+    return pair_needs(g, h, metric).seconds
+
+
+def _collection_needs(
+    graphs: Sequence[Graph], others: Sequence[Graph] | None, metric: Metric, k: int | None
+) -> Needs:
+    """Of large collections only a sample is tiled, and its work is scaled by the pairs."""
+    sides = [graphs] if others is None else [graphs, others]
+    size, samples = 0.0, []
+    for side in sides:
+        some = side[:: 1 + len(side) // 500]
+        own = sum(g.n_nodes + law_entries(metric, [g]) for g in some) * len(side) / len(some)
+        samples.append(side[:: min(1 + int(own) // _SAMPLE, max(1, len(side) // 4))])
+        size += own
+    tiling = Tiling(samples[0], samples[1] if samples[1:] else None, metric, merge=k is not None)
+    rows, columns = len(sides[0]), len(sides[-1])
+    pairs = [max(1, n * (m - tiling.square)) for n, m in ((rows, columns), tiling.shape)]
+    work = tiling.work if k is None else sum(search_work(tile, k, columns) for tile in tiling.tiles)
+    work = work * pairs[0] / pairs[1] + _SORTING_GRAPHS * size * (1 + metric.depth) * threads()
+    tile = max(
+        tile.effort.memory + 40.0 * len(tile.rows) * len(tile.columns) for tile in tiling.tiles
+    )
+    tile = max(tile, min(tile * pairs[0] / pairs[1], _FULL_TILE))
+    result = 8.0 * rows * columns if k is None else 100.0 * rows * k
+    return Needs(seconds(work), sorting_bytes(size, metric) + tile + result)
+
+
+def matrix_needs(graphs: Sequence[Graph], others: Sequence[Graph] | None, metric: Metric) -> Needs:
+    """For `pairwise`."""
+    return _collection_needs(graphs, others, metric, None)
+
+
+def matrix_seconds(graphs: Sequence[Graph], metric: Metric) -> float:
+    """The seconds of `matrix_needs`, for the square matrix."""
+    return matrix_needs(graphs, None, metric).seconds
+
+
+def nearest_needs(
+    graphs: Sequence[Graph], others: Sequence[Graph] | None, metric: Metric, k: int
+) -> Needs:
+    """For `nearest` or `nearest_distinct`. How many pairs the bounds rule out is a guess."""
+    return _collection_needs(graphs, others, metric, k)

@@ -85,6 +85,7 @@ class MeanDIDM(Metric):
     _about = About(
         "mean-didm",
         "mean-DIDM",
+        spelled="distribution of iterated degree measures, averaged",
         notices="The mix of features around each node, not their number.",
         fits="mean aggregation",
         zero="Both graphs have the same kinds of node in the same shares, and each kind hears the "

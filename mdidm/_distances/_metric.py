@@ -59,6 +59,7 @@ class About:
     formula: str  # LaTeX for one layer
     zero: str  # why two different graphs can be at distance 0
     params: tuple[Param, ...] = ()  # its settings, apart from the depth
+    spelled: str = ""  # the name in full
 
 
 @dataclass(frozen=True)
@@ -119,7 +120,7 @@ class Metric(ABC):
         return graph.degrees
 
     def _entries(self, graphs: Sequence[Graph]) -> int:
-        return sum(int(self._law_sizes(graph).sum()) for graph in graphs)
+        return law_entries(self, graphs)
 
     def _has_blank(self) -> bool:
         return False
@@ -142,6 +143,21 @@ class Metric(ABC):
 def metric_info(metric: Metric | type[Metric]) -> About:
     """How to present a distance: its formula, what it notices, and its settings."""
     return metric._about
+
+
+def at_depth(metric: Metric, depth: int) -> Metric:
+    """The same distance at another depth. A list of layer weights is cut to fit."""
+    return metric._at_depth(depth)
+
+
+def has_blank(metric: Metric) -> bool:
+    """Whether its cost matrices end with a row and a column for the blank."""
+    return metric._has_blank()
+
+
+def law_entries(metric: Metric, graphs: Sequence[Graph]) -> int:
+    """About how many neighbours the nodes of these graphs listen to, in all."""
+    return sum(int(metric._law_sizes(graph).sum()) for graph in graphs)
 
 
 def require_accepted(metric: Metric | type[Metric], graphs: Sequence[Graph]) -> None:

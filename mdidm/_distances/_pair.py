@@ -11,7 +11,8 @@ from mdidm._distances._metric import Metric
 from mdidm._distances._node_plan import node_plan
 from mdidm._distances._registry import resolve
 from mdidm._distances._sides import Refined
-from mdidm._graphs import Graph, as_graphs
+from mdidm._distances._zeros import feature_notes
+from mdidm._graphs import Graph, as_graph
 from mdidm._limits import require_memory
 from mdidm._transport import Meter, solve_plan, written_out
 from mdidm._types import Floats, Ints, Progress, Sparse
@@ -21,7 +22,11 @@ class Costs(Sequence[Floats]):
     """D_0 … D_depth. A layer is stored by node class, and expanded each time it is read."""
 
     def __init__(self, layers: Sequence[tuple[Floats, Ints, Ints]]) -> None:
-        self._layers = tuple(layers)  # a table, and each node's row and column in it
+        self._layers = tuple(layers)
+
+    def by_class(self, t: int) -> tuple[Floats, Ints, Ints]:
+        """D_t as a table between node classes, and each node's row and column in it."""
+        return self._layers[t]
 
     def __len__(self) -> int:
         return len(self._layers)
@@ -52,7 +57,8 @@ class Comparison:
     costs : `costs[t]` is D_t, with the first graph's nodes as rows
     plan : an optimal plan for the last transport, as a sparse array
     rows, columns : the node of each row and column; -1 is the blank
-    notes : what this distance cannot see in these two graphs
+    notes : what this distance cannot see in these two graphs, and features that only one has
+    graphs : the two graphs
     """
 
     distance: float
@@ -62,6 +68,7 @@ class Comparison:
     rows: Ints = field(repr=False)
     columns: Ints = field(repr=False)
     notes: tuple[str, ...]
+    graphs: tuple[Graph, Graph] = field(repr=False)
 
 
 class Pair:
@@ -69,7 +76,7 @@ class Pair:
 
     def __init__(self, g: Graph, h: Graph, metric: Metric) -> None:
         self.metric = metric
-        self.refined = Refined(as_graphs([g, h]), metric)
+        self.refined = Refined([as_graph(g), as_graph(h)], metric)
         self.program = self.refined.program
         self.rows, self.columns = (self.refined.side(np.array([graph])) for graph in (0, 1))
         self.effort = _recursion.effort(self.program, self.rows, self.columns)
@@ -99,7 +106,7 @@ class Pair:
         meter = Meter(self.effort.work, progress)
         costs, refined = self.costs(meter), self.refined
         rule = _recursion.placed(self.program.final, self.rows.axes[-1], self.columns.axes[-1])
-        table, row_classes, column_classes = costs._layers[-1]
+        table, row_classes, column_classes = costs.by_class(-1)
         problem = written_out(table, rule, self.rows.graphs, 0, self.columns.graphs, 0)
         by_class = solve_plan(problem, meter)
         rows, columns = (refined.batch.index[refined.nodes(graph)] for graph in (0, 1))
@@ -110,8 +117,9 @@ class Pair:
             (columns, column_classes, refined.final_masses(1), self.columns.graphs.atom),
         )
         meter.finish()
-        notes = tuple(self.metric.caveats(refined.batch.graphs))
-        return Comparison(by_class.value, self.metric, costs, plan, rows, columns, notes)
+        g, h = refined.batch.graphs
+        notes = (*feature_notes([g, h]), *self.metric.caveats([g, h]))
+        return Comparison(by_class.value, self.metric, costs, plan, rows, columns, notes, (g, h))
 
 
 def distance(

@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from mdidm._distances import _cluster
-from mdidm._distances._estimate import seconds
 from mdidm._distances._metric import Metric
 from mdidm._distances._registry import resolve
 from mdidm._distances._tiles import Tile, Tiling
@@ -68,14 +67,6 @@ def solve(tiling: Tiling, progress: Progress | None = None, client: Any = None) 
     out = np.zeros(tiling.shape)
     fill(out, tiling, tiling.tiles, progress, client)
     return out
-
-
-def matrix_seconds(graphs: Sequence[Graph], metric: Metric) -> float:
-    """The expected time of the square matrix. Of a large collection, only a sample is tiled."""
-    size = sum(graph.n_nodes + len(graph.weights) for graph in graphs)
-    sample = graphs[:: min(1 + size // 500_000, max(1, len(graphs) // 4))]
-    n, m = len(graphs), len(sample)
-    return seconds(Tiling(sample, None, metric).work * max(1, n * (n - 1)) / max(1, m * (m - 1)))
 
 
 def pairwise(

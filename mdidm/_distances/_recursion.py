@@ -3,6 +3,7 @@
 Passing the same object as rows and as columns says that the tables are symmetric.
 """
 
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
@@ -112,14 +113,16 @@ def tables(
         yield out
 
 
-def distances(
-    program: Program, rows: Side, columns: Side, meter: Meter, solver: Solver = solve_table
-) -> Floats:
+def last_table(program: Program, rows: Axes, columns: Axes, meter: Meter) -> Floats:
+    """D_depth."""
+    return deque(tables(program, rows, columns, meter), maxlen=1)[0]
+
+
+def distances(program: Program, rows: Side, columns: Side, meter: Meter) -> Floats:
     """The distance between each graph of `rows` and each graph of `columns`."""
-    for table in tables(program, rows.axes, columns.axes, meter, solver):
-        last = table
+    last = last_table(program, rows.axes, columns.axes, meter)
     rule = placed(program.final, rows.axes[-1], columns.axes[-1])
-    return solver(last, rule, rows.graphs, columns.graphs, rows is columns, meter)
+    return solve_table(last, rule, rows.graphs, columns.graphs, rows is columns, meter)
 
 
 @dataclass(frozen=True)

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mdidm._distances._classes import merged, refine
-from mdidm._distances._metric import Metric, Term
+from mdidm._distances._classes import distinct_measures, merged, refine
+from mdidm._distances._metric import Metric, Term, law_entries
+from mdidm._distances._zeros import scale_of
 from mdidm._graphs import Graph
 from mdidm._limits import require_memory
 from mdidm._transport import BALANCED, Measures, Rule, ranges
@@ -41,13 +42,18 @@ class Side:
     graphs: Measures  # each graph's final masses, on the last axis
 
 
+def sorting_bytes(entries: float, metric: Metric) -> float:
+    """The peak memory of `Refined`, for this many neighbours."""
+    return entries * (120 + 20 * metric.depth)
+
+
 class Refined:
     """The node classes of some graphs under one distance."""
 
     def __init__(self, graphs: Sequence[Graph], metric: Metric) -> None:
-        entries = metric._entries(graphs)
+        entries = law_entries(metric, graphs)
         require_memory(
-            entries * (120 + 20 * metric.depth),
+            sorting_bytes(entries, metric),
             f"Sorting {entries:,} neighbours into classes",
             "Use smaller or sparser graphs.",
         )
@@ -84,6 +90,17 @@ class Refined:
         axes = self.axes(nodes, top)
         atom = self.positions(axes[-1], top, nodes)
         return Side(axes, merged(owner, atom, self._weights[nodes], self._totals[graphs]))
+
+    def first_alike(self, graphs: Ints) -> Ints:
+        """For each of these graphs, the position of the first with the same final measure."""
+        kind, _ = distinct_measures(self.side(graphs).graphs)
+        return np.asarray(np.unique(kind, return_index=True)[1][kind])
+
+    @property
+    def scale(self) -> float:
+        """The `feature_scale` of the graphs."""
+        level = self.levels[0]
+        return scale_of(self.batch.features[level.member[np.unique(level.of_node[:-1])]])
 
     def axes(self, nodes: Ints, top: int) -> tuple[Axis, ...]:
         """For layers 0 … top, the classes on which these nodes' costs at layer `top` depend."""

@@ -74,28 +74,6 @@ def _blocks(refined: Refined, graphs: Ints, classes: int) -> Iterator[Ints]:
         yield graphs[np.sort(block)]
 
 
-def _tiles(
-    graphs: Sequence[Graph], rows: Ints, columns: Ints | None, metric: Metric, classes: int
-) -> Iterator[Tile]:
-    """`columns` is None for the square matrix among `rows`."""
-    numbers = rows if columns is None else np.concatenate([rows, columns])
-    refined = Refined([graphs[number] for number in numbers], metric)
-
-    def blocks(start: int, stop: int) -> list[tuple[Ints, Side]]:
-        found = _blocks(refined, np.arange(start, stop), classes)
-        return [(numbers[block], refined.side(block)) for block in found]
-
-    mine = blocks(0, len(rows))
-    pairs = (
-        combinations_with_replacement(mine, 2)
-        if columns is None
-        else product(mine, blocks(len(rows), len(numbers)))
-    )
-    for (i, row_side), (j, column_side) in pairs:
-        effort = _recursion.effort(refined.program, row_side, column_side)
-        yield Tile(i, j, refined.program, row_side, column_side, effort)
-
-
 def _groups(graphs: Sequence[Graph], numbers: range, metric: Metric) -> list[Ints]:
     groups: dict[Hashable, list[int]] = defaultdict(list)
     for number in numbers:
@@ -104,7 +82,11 @@ def _groups(graphs: Sequence[Graph], numbers: range, metric: Metric) -> list[Int
 
 
 class Tiling:
-    """The tiles of a square matrix (`others` is None) or a rectangular one, in a fixed order."""
+    """The tiles of a square matrix (`others` is None) or a rectangular one, in a fixed order.
+
+    The graphs of both collections are numbered in one run. With `merge`, graphs of one collection
+    that have the same node classes in the same shares get one row or column, that of `first`.
+    """
 
     def __init__(
         self,
@@ -112,17 +94,39 @@ class Tiling:
         others: Sequence[Graph] | None,
         metric: Metric,
         classes: int = CLASSES,
+        merge: bool = False,
     ) -> None:
         self.square = others is None
         self.shape = len(graphs), len(graphs if others is None else others)
         every = [*graphs, *(others or ())]
         mine = _groups(every, range(len(graphs)), metric)
         if self.square:
-            pairs = [(a, None if a is b else b) for a, b in combinations_with_replacement(mine, 2)]
+            pairs = [[a] if a is b else [a, b] for a, b in combinations_with_replacement(mine, 2)]
         else:
-            pairs = list(product(mine, _groups(every, range(len(graphs), len(every)), metric)))
-        self.tiles = [tile for a, b in pairs for tile in _tiles(every, a, b, metric, classes)]
+            theirs = _groups(every, range(len(graphs), len(every)), metric)
+            pairs = [[a, b] for a, b in product(mine, theirs)]
+        self.first = np.full(len(every), -1) if merge else np.arange(len(every))
+        self.scale = 0.0  # of the features, for rounding noise
+        self.tiles = [tile for sides in pairs for tile in self._cut(every, sides, metric, classes)]
         self.work = sum(tile.effort.work for tile in self.tiles)
+
+    def _cut(
+        self, graphs: Sequence[Graph], sides: list[Ints], metric: Metric, classes: int
+    ) -> Iterator[Tile]:
+        """The tiles among the graphs of one side, or between those of two."""
+        numbers = np.concatenate(sides)
+        refined = Refined([graphs[number] for number in numbers], metric)
+        self.scale = max(self.scale, refined.scale)
+        blocks = []
+        for side in np.split(np.arange(len(numbers)), [len(sides[0])])[: len(sides)]:
+            if self.first[numbers[side[0]]] < 0:
+                self.first[numbers[side]] = numbers[side][refined.first_alike(side)]
+            found = _blocks(refined, side[self.first[numbers[side]] == numbers[side]], classes)
+            blocks.append([(numbers[block], refined.side(block)) for block in found])
+        pairs = product(*blocks) if blocks[1:] else combinations_with_replacement(blocks[0], 2)
+        for (i, row_side), (j, column_side) in pairs:
+            effort = _recursion.effort(refined.program, row_side, column_side)
+            yield Tile(i, j, refined.program, row_side, column_side, effort)
 
     def place(self, out: Floats, tile: Tile, values: Floats) -> None:
         """Write a solved tile into the matrix."""

@@ -58,6 +58,7 @@ class TMD(Metric):
     _about = About(
         "tmd",
         "TMD",
+        spelled="tree mover's distance",
         notices="Every node and every neighbour, one by one, so size and degree too.",
         fits="sum aggregation (GIN)",
         zero="The nodes pair off so that partners have the same computation tree to this depth, "
@@ -108,6 +109,11 @@ class TMD(Metric):
         if self.normalized:
             notes.append("Normalised TMD bounds no network and breaks the triangle inequality.")
         return notes
+
+
+def layer_weights(metric: TMD) -> list[float]:
+    """w_1 … w_depth, innermost round first."""
+    return [metric._weight(t) for t in range(1, metric.depth + 1)]
 
 
 def _parsed(text: str) -> str | float | list[float]:

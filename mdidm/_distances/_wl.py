@@ -28,6 +28,7 @@ class WL(Metric):
     _about = About(
         "wl",
         "WL",
+        spelled="Weisfeiler–Leman distance",
         notices="Where a lazy random walk ends up, with busy nodes counting for more.",
         fits="lazy random walks",
         zero="Lazy random walks of this many steps, started at a node chosen by its degree, end at "

@@ -18,6 +18,7 @@ class WLHistogram(Metric):
     _about = About(
         "wl-histogram",
         "WL histogram",
+        spelled="Weisfeiler–Leman colour histograms",
         notices="Whether two neighbourhoods are exactly alike; a near miss counts in full.",
         fits="1-WL colour refinement",
         zero="Colour refinement gives both graphs the same shares of each colour in every round, "

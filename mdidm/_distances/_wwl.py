@@ -23,6 +23,7 @@ class WWL(Metric):
     _about = About(
         "wwl",
         "WWL",
+        spelled="Wasserstein Weisfeiler–Leman distance",
         notices="The average of the features around each node, not their spread.",
         fits="linear feature smoothing",
         zero="The smoothed feature vectors are the same, in the same shares. Smoothing hides size, "

@@ -6,8 +6,8 @@ import numpy as np
 
 from mdidm._distances._batch import Batch
 from mdidm._distances._metric import Metric
-from mdidm._graphs import Graph, aligned_node_features
-from mdidm._text import NOISE
+from mdidm._graphs import Graph, Names, aligned_node_features
+from mdidm._text import NOISE, listed
 from mdidm._types import Floats
 
 
@@ -16,12 +16,17 @@ def feature_scale(graphs: Sequence[Graph]) -> float:
 
     A wide column, such as a timestamp, must not hide what the other columns or the edges add.
     """
-    pooled = np.vstack(aligned_node_features(graphs)[0])
+    return scale_of(np.vstack(aligned_node_features(graphs)[0]))
+
+
+def scale_of(pooled: Floats) -> float:
+    """`feature_scale`, from the rows of features."""
     spread = np.ptp(pooled, axis=0).max() or min(np.abs(pooled).max(), 1.0) or 1.0
     return float(min(spread, np.clip(1e-4 * spread, 1, 1e3)))
 
 
 def is_zero(value: float, graphs: Sequence[Graph]) -> bool:
+    """Whether a distance between these graphs is no more than rounding noise."""
     return value <= NOISE * feature_scale(graphs)
 
 
@@ -44,6 +49,37 @@ def zero_reason(g: Graph, h: Graph, metric: Metric) -> str:
             "whatever the edges are."
         ) + (" Use the degree as a feature to bring structure in." if helps else "")
     return metric._about.zero
+
+
+def _attributes(names: Names) -> set[str]:
+    """The one-hot columns of a categorical attribute count as one."""
+    return {name.partition("=")[0] for name in names or ()}
+
+
+def lacking_features(g: Graph, h: Graph) -> list[str]:
+    """The numeric features and the whole categorical attributes that `g` names and `h` lacks."""
+    if h.feature_names is None:  # its columns are matched by position
+        return []
+    return sorted(_attributes(g.feature_names) - _attributes(h.feature_names))
+
+
+def feature_notes(graphs: Sequence[Graph]) -> list[str]:
+    """A warning for the features that some of the graphs have and others lack."""
+    if len(graphs) == 2:
+        g, h = graphs
+        odd = {"the first graph has": lacking_features(g, h)}
+        odd["the second graph has"] = lacking_features(h, g)
+    else:
+        sets = [_attributes(names) for names in {g.feature_names for g in graphs} if names] or [
+            set()
+        ]
+        odd = {"some of the graphs have": sorted(set.union(*sets) - set.intersection(*sets))}
+    return [
+        f"Only {who} the feature{'s' * (len(names) > 1)} {listed(names)}. A feature that is "
+        "missing counts as 0."
+        for who, names in odd.items()
+        if names
+    ]
 
 
 def normalised_degrees(graph: Graph) -> Floats:

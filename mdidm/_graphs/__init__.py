@@ -9,7 +9,7 @@ from mdidm._graphs._align import (
 )
 from mdidm._graphs._carry import carry_tensors
 from mdidm._graphs._checks import frozen
-from mdidm._graphs._collection import Collection, as_collection, as_graphs
+from mdidm._graphs._collection import Collection, as_collection, as_graph, as_graphs
 from mdidm._graphs._convert import matrix_draft, networkx_draft
 from mdidm._graphs._features import SCALINGS, hot_columns, rescaled, select_features, shared_scaling
 from mdidm._graphs._graph import Graph, from_pyg
@@ -24,6 +24,7 @@ __all__ = [
     "aligned_edge_features",
     "aligned_node_features",
     "as_collection",
+    "as_graph",
     "as_graphs",
     "carry_tensors",
     "from_pyg",

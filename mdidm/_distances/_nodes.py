@@ -1,0 +1,84 @@
+"""Distances between chosen nodes."""
+
+from typing import Any
+
+import numpy as np
+
+from mdidm._distances import _recursion
+from mdidm._distances._metric import Metric
+from mdidm._distances._registry import resolve
+from mdidm._distances._sides import Refined
+from mdidm._errors import InputError
+from mdidm._graphs import Graph, as_graph
+from mdidm._limits import require_memory
+from mdidm._transport import Meter
+from mdidm._types import Floats, Ints, Progress
+
+
+def _chosen(refined: Refined, graph: int, wanted: Any, what: str) -> Ints:
+    """The batch's nodes for the numbers or the mask that a caller gave."""
+    n = refined.batch.graphs[graph].n_nodes
+    numbers = np.arange(n) if wanted is None else np.asarray(wanted)
+    if numbers.dtype == bool and numbers.shape == (n,):
+        numbers = np.flatnonzero(numbers)
+    if numbers.ndim != 1 or (numbers.size and numbers.dtype.kind not in "iu"):
+        raise InputError(f"{what} must be a list of node numbers, or a mask of all {n:,} nodes.")
+    if (outside := numbers[(numbers < 0) | (numbers >= n)]).size:
+        raise InputError(f"{what} names node {outside[0]}, but the nodes are 0 to {n - 1}.")
+    own, place = refined.batch.nodes_of(graph), np.full(n, -1)
+    place[refined.batch.index[own]] = own
+    nodes = place[numbers.astype(np.int64)]
+    if (dropped := numbers[nodes < 0]).size:
+        raise InputError(
+            f'isolated="drop" removes node {dropped[0]}, so it has no distances. Leave it out of '
+            f"{what}."
+        )
+    return nodes
+
+
+def node_distances(
+    g: Graph,
+    h: Graph,
+    metric: str | Metric = "mean-didm",
+    depth: int | None = None,
+    *,
+    rows: Any = None,
+    columns: Any = None,
+    progress: Progress | None = None,
+) -> Floats:
+    """The last layer's costs, D_depth, from some nodes of `g` to some nodes of `h`.
+
+    It is a part of `compare(g, h).costs[-1]`, without the blank. Only the nodes within `depth`
+    steps of those chosen enter the work, and no transport between the graphs is solved.
+
+    Parameters
+    ----------
+    rows, columns : node numbers in any order, or a mask such as PyG's `test_mask`; by default all
+    metric, depth, progress : as for `distance`
+
+    Examples
+    --------
+    On a path with features 0, 0 and 1, the first node differs from the last by its own feature,
+    and the middle one also by half of its neighbours.
+
+    >>> path = Graph([[0, 1, 0], [1, 0, 1], [0, 1, 0]], [0, 0, 1])
+    >>> node_distances(path, path, depth=1, rows=[0, 1], columns=[2]).tolist()
+    [[1.0], [1.5]]
+    """
+    metric = resolve(metric, depth)
+    graphs = [as_graph(g)] if g is h else [as_graph(g), as_graph(h)]
+    refined, top = Refined(graphs, metric), metric.depth
+    mine = _chosen(refined, 0, rows, "rows")
+    theirs = _chosen(refined, len(graphs) - 1, columns, "columns")
+    if not (len(mine) and len(theirs)):
+        return np.zeros((len(mine), len(theirs)))
+    row_axes = refined.axes(mine, top)
+    column_axes = row_axes if np.array_equal(mine, theirs) else refined.axes(theirs, top)
+    effort = _recursion.layers_effort(refined.program, row_axes, column_axes)
+    needed = effort.memory + 8.0 * len(mine) * len(theirs)
+    require_memory(needed, "This table of node distances", "Choose fewer rows or columns.")
+    meter = Meter(effort.work, progress)
+    table = _recursion.last_table(refined.program, row_axes, column_axes, meter)
+    meter.finish()
+    at = refined.positions(row_axes[-1], top, mine), refined.positions(column_axes[-1], top, theirs)
+    return table[np.ix_(*at)]

@@ -1,0 +1,55 @@
+import numpy as np
+import pytest
+
+import mdidm
+from mdidm._distances import nearest_distinct
+from mdidm._distances._nearest import Search
+from tests.random_graphs import SETTINGS, describe, random_graph, relabelled
+
+
+def by_sorting(matrix, k, square):
+    matrix = np.round(matrix, 9) + (np.diag(np.full(len(matrix), np.inf)) if square else 0)
+    indices = np.argsort(matrix, axis=1, kind="stable")[:, :k]
+    return np.take_along_axis(matrix, indices, axis=1), indices
+
+
+def with_copies(metric, count=18):
+    rng = np.random.RandomState(0)
+    graphs = [random_graph(rng, metric, largest=5) for _ in range(count)]
+    graphs += [relabelled(graphs[i], rng) for i in (0, 0, 0, 0, 3, 7)]
+    return [graphs[i] for i in rng.permutation(len(graphs))]
+
+
+@pytest.mark.parametrize("metric", SETTINGS, ids=describe)
+def test_it_equals_sorting_the_matrix(metric):
+    graphs = with_copies(metric)
+    matrix = mdidm.pairwise(graphs, metric=metric)
+    for k, classes in ((1, 5000), (3, 25), (len(graphs) - 1, 5000)):
+        search = Search(graphs, None, metric, k, classes)
+        search.run()
+        (distances, indices), expected = search.result(), by_sorting(matrix, k, True)
+        assert (indices == expected[1]).all()
+        np.testing.assert_allclose(distances, expected[0], atol=1e-9)
+    distances, indices = mdidm.nearest(graphs[:15], graphs[8:], metric, k=4)
+    assert (indices == by_sorting(matrix[:15, 8:], 4, False)[1]).all()
+
+
+@pytest.mark.parametrize("name", ["mean-didm", "tmd", "wl", "wwl"])
+def test_groups_at_distance_zero_and_their_neighbours(name):
+    metric = mdidm._distances.resolve(name)
+    edge = [[0, 1], [1, 0]]
+    lonely = np.pad(edge, (0, 1))  # WL sees no isolated node, and TMD none with zero features
+    graphs = [*with_copies(metric), mdidm.Graph(edge, np.eye(2)), mdidm.Graph(lonely, np.eye(3, 2))]
+    matrix = mdidm.pairwise(graphs, metric=metric)
+    found = nearest_distinct(graphs, metric, 4)
+    assert (found.first[found.group] == (matrix < 1e-9).argmax(axis=1)).all()
+    distances, indices = by_sorting(matrix[np.ix_(found.first, found.first)], 4, True)
+    assert (found.indices == indices).all()
+    np.testing.assert_allclose(found.distances, distances, atol=1e-9)
+    assert nearest_distinct([graphs[0]] * 3, metric, 4).distances.shape == (1, 0)
+
+
+@pytest.mark.parametrize("k", [0, 3, 1.5, True])
+def test_a_k_that_cannot_be_met(k):
+    with pytest.raises(mdidm.InputError, match=r"^k "):
+        mdidm.nearest([mdidm.Graph([[0]], [x]) for x in range(3)], k=k)
