@@ -42,37 +42,25 @@ def _paths(word: str) -> list[str]:
     return [word] if os.path.lexists(word) or "" in word.split("+") else word.split("+")
 
 
-def _part(result: Import, start: str, stop: str | None) -> Import:
-    graphs = result.collection
-    if stop is None:
-        pick(graphs, int(start), "")
-        chosen = graphs[[int(start)]]
-    elif indices := range(len(graphs))[int(start or 0) : int(stop) if stop else None]:
-        chosen = graphs[indices]
-    else:
-        raise InputError(f"The range {start}:{stop} holds none of the {len(graphs):,} graphs.")
-    report = describe(chosen, result.report.format, result.report.notes)
-    return replace(result, collection=chosen, report=report)
+def _span(one: str | None, start: str | None, stop: str | None) -> tuple[int, int | None]:
+    if one is not None:
+        return int(one), int(one) + 1 or None
+    return int(start or 0), int(stop) if stop else None
 
 
 def read_input(words: str | Sequence[str], arguments: argparse.Namespace) -> Import:
     """Read one input, or several words as the files of one input. It prints nothing."""
     *words, last = [words] if isinstance(words, str) else words
-    match = re.fullmatch(r"(.+?):(?:(-?\d{1,9})|(-?\d{0,9}):(-?\d{0,9}))", last)
+    match = re.fullmatch(r"(.+?):(?:(-?\d{1,9})|(-?\d{1,9})?:(-?\d{1,9})?)", last)
     match = None if os.path.lexists(last) else match
     paths = [path for word in (*words, match[1] if match else last) for path in _paths(word)]
     options = {name: getattr(arguments, _PREFIX + name, None) for name in OPTIONS}
     try:
-        result = read_paths(paths, options)
+        return read_paths(paths, options, span=match and _span(*match.groups()[1:]))
     except Ambiguous as error:
         choice = error.choice
         ways = " or ".join(f"--{choice.option} {k} ({v})" for k, v in choice.readings.items())
         raise InputError(printable(f"{error.place}{choice.question} Pass {ways}.")) from None
-    if match is None:
-        return result
-    if "-" in (match[3], match[4]):
-        raise InputError(f"{last}: a range is two numbers, as in DATA:0:50.")
-    return _part(result, match[2] or match[3], match[4])
 
 
 def _tell(words: str | Sequence[str], result: Import) -> None:

@@ -161,6 +161,10 @@ class Draft:
     roles: Any = None
     array: Any = None
     own_ids: bool = False  # the user chose the ids, so labels are less likely to be names
+    title: str | None = None  # the name of the data set that it belongs to
+    levels: dict[str, list[str]] = field(default_factory=dict)  # a node label's one-hot columns
+    edge_levels: dict[str, list[str]] = field(default_factory=dict)
+    node_label: str | None = None  # the column of classes, where the format has one
     partial: bool = False  # it holds only the graphs that `Reading.wanted` names
     built: Sequence[Any] | None = None  # the graphs, if the reader has made them itself
 

@@ -15,7 +15,8 @@ import platformdirs
 
 from mdidm._disk import write_atomically
 from mdidm._errors import InputError
-from mdidm._io._read import Import, Source, read
+from mdidm._io._files import Source
+from mdidm._io._read import Import, read
 from mdidm._limits import MB, unpacked_bytes
 from mdidm._text import shown
 from mdidm._types import Progress
@@ -94,7 +95,7 @@ def _checked(source: Source) -> Import:
     if not source.data.startswith(b"PK"):
         raise InputError("the answer is not a zip")
     result = read(source)
-    if result.report.format != "TU":
+    if result.format != "TU":
         raise InputError("the answer is not a TU data set")
     return result
 

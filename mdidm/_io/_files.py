@@ -173,10 +173,10 @@ def natural(name: str) -> list[str]:
     return [part.zfill(20) if part.isdigit() else part for part in re.split(r"(\d+)", name)]
 
 
-def unpack(sources: Sequence[Source]) -> list[Source]:
+def unpack(sources: Sequence[Source]) -> list[File]:
     """Every plain file in `sources`. All of them share one limit on the unpacked size."""
     unpacker = _Unpacker()
-    return [file for source in sources for file in unpacker.unpack(source)]
+    return [File(f.name, f.data) for source in sources for f in unpacker.unpack(source)]
 
 
 def _encodings(data: bytes) -> list[str]:

@@ -2,9 +2,10 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Generic, TypeVar
+from typing import Generic, TypeAlias, TypeVar
 
 from mdidm._drafts import Draft, Reading
+from mdidm._io._files import File
 
 _Input = TypeVar("_Input")
 
@@ -19,3 +20,25 @@ class Format(Generic[_Input]):
     name: str
     recognises: Callable[[_Input], object]
     read: Callable[[_Input, Reading], Sequence[Draft]]
+
+
+#: The files of one data set, by their role in it.
+Parts: TypeAlias = dict[str, File]
+
+
+@dataclass(frozen=True)
+class Bundle:
+    """A format of several files. `find` gives each data set among them, its main file first."""
+
+    name: str
+    find: Callable[[Sequence[File]], list[Parts]]
+    read: Callable[[Parts, Reading], Sequence[Draft]]
+
+
+@dataclass(frozen=True)
+class Found:
+    """A draft, and where it came from."""
+
+    file: str
+    format: str
+    draft: Draft

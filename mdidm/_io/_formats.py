@@ -9,24 +9,19 @@ from mdidm._errors import InputError
 from mdidm._io import _arrays, _cells, _molecules, _node_table
 from mdidm._io._cells import Cells
 from mdidm._io._edge_list import find_header, read_edges
-from mdidm._io._files import Source, base_name, blame, decode, stem
+from mdidm._io._files import File, base_name, blame, decode, stem
 from mdidm._io._gml import read_gml
 from mdidm._io._json import read_json
 from mdidm._io._matrix import read_matrix
 from mdidm._io._pajek import read_pajek
 from mdidm._io._saved_tables import read_saved
 from mdidm._io._xml import read_xml
+from mdidm._io._format import Found
+from mdidm._io._tu import TU
 from mdidm._text import shown
 
 Table = tuple[str, Cells]
 _GLANCE = 300_000
-
-
-@dataclass(frozen=True)
-class Found:
-    file: str
-    format: str
-    draft: Draft
 
 
 def _structured(name: str, text: str, reading: Reading) -> tuple[str, list[Draft]] | None:
@@ -138,14 +133,6 @@ def _attach(found: Sequence[Found], node_tables: Sequence[Table], reading: Readi
             _node_table.attach(owners[0].draft, cells, reading)
 
 
-def _label_by_folder(found: Sequence[Found], reading: Reading) -> None:
-    folders = [base_name(each.file.rpartition("/")[0]) for each in found]
-    if 1 < len(set(folders)) < len(found) and all(each.draft.labels is None for each in found):
-        reading.note("Each graph's label is the name of its folder.")
-        for each, folder in zip(found, folders, strict=True):
-            each.draft.labels = [folder] * len(each.draft.sizes)
-
-
 def _useful(sheets: list[Table], reading: Reading) -> list[Table]:
     """A workbook's sheets without those of notes."""
     has_edges = [find_header(cells) is not None for _, cells in sheets]
@@ -182,7 +169,7 @@ def _refuse_early(name: str, text: str, reading: Reading) -> None:
             return  # the full reading finds the fault, if it is one
 
 
-def _open(file: Source, reading: Reading) -> tuple[list[Found], list[Table]]:
+def _open(file: File, reading: Reading) -> tuple[list[Found], list[Table]]:
     if _arrays.is_numpy(file.data):
         return [Found(file.name, "NumPy", d) for d in _arrays.read_numpy(file.data, reading)], []
     if file.data.startswith(b"PK\x03\x04"):
@@ -201,7 +188,7 @@ def _open(file: Source, reading: Reading) -> tuple[list[Found], list[Table]]:
     return [], [(file.name, cells)]
 
 
-def _exports(files: Sequence[Source]) -> list[tuple[Source, Source, Source]]:
+def _exports(files: Sequence[File]) -> list[tuple[File, File, File]]:
     """The node table, edge table and record of each CSV export among `files`."""
     by_name = {file.name: file for file in files}
     found = []
@@ -213,13 +200,18 @@ def _exports(files: Sequence[Source]) -> list[tuple[Source, Source, Source]]:
     return found
 
 
-def _is_feature_array(file: Source) -> bool:
+def _is_feature_array(file: File) -> bool:
     named = re.search(r"(?i)(^|[\W_])(x|feat\w*|attr\w*)$", stem(file.name))
     return bool(named) and file.data.startswith(b"\x93NUMPY")
 
 
-def find_graphs(files: Sequence[Source], reading: Reading) -> list[Found]:
+def find_graphs(files: Sequence[File], reading: Reading) -> list[Found]:
     """The graphs in `files`, in the files' order."""
+    if sets := TU.find(files):
+        used = {file.name for parts in sets for file in parts.values()}
+        others = [base_name(file.name) for file in files if file.name not in used]
+        reading.unused("Files beside the data set that were not read", others)
+        return [Found(p["a"].name, TU.name, d) for p in sets for d in TU.read(p, reading)]
     found: list[Found] = []
     tables: list[Table] = []
     for files_of_one in _exports(files):
@@ -248,5 +240,4 @@ def find_graphs(files: Sequence[Source], reading: Reading) -> list[Found]:
                 raise InputError("An array of features can go with one graph only.")
             _arrays.read_features(file.data, found[0].draft)
     found.sort(key=lambda each: order[each.file])
-    _label_by_folder(found, reading)
     return found

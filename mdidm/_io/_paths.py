@@ -4,6 +4,7 @@ This opens whatever it is given, so it is for the library and the command line, 
 """
 
 import os
+from dataclasses import replace
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -15,11 +16,11 @@ from mdidm._drafts import Reading, split_names, warn_of
 from mdidm._errors import InputError
 from mdidm._graphs import Collection, Graph, from_pyg, networkx_draft, pyg_label, select_features
 from mdidm._io._download import DownloadError, fetch_tu, is_tu_name
-from mdidm._io._files import is_clutter, natural
-from mdidm._io._formats import Found
+from mdidm._io._files import Source, is_clutter, natural
+from mdidm._io._format import Found
 from mdidm._io._matrix import from_array
 from mdidm._io._options import checked
-from mdidm._io._read import Import, Source, finish, read
+from mdidm._io._read import Import, finish, part_of_collection, read
 from mdidm._limits import require_memory
 from mdidm._types import Progress
 
@@ -44,15 +45,26 @@ def read_paths(
     paths: Sequence[str | os.PathLike[str]],
     options: Mapping[str, Any] | None = None,
     progress: Progress | None = None,
+    span: tuple[int, int | None] | None = None,
 ) -> Import:
-    """Read files and folders. A lone name such as "MUTAG" that is no path is a TU data set."""
+    """Read files and folders. A lone name such as "MUTAG" that is no path is a TU data set.
+
+    `span` is the start and the stop of the only graphs that are wanted, as in a slice.
+    """
     if len(paths) == 1 and is_tu_name(paths[0]) and not os.path.lexists(paths[0]):
         checked(options)
         try:
-            return fetch_tu(str(paths[0]), progress, options=options)
+            result = fetch_tu(str(paths[0]), progress, options=options)
         except DownloadError as error:
             raise InputError(f"There is no file {paths[0]}, and the TU data set {error}") from None
-    return read([source for path in paths for source in _sources(Path(path))], options)
+    else:
+        sources = [source for path in paths for source in _sources(Path(path))]
+        if span and span[1] is not None and 0 <= span[0] < span[1]:
+            return read(sources, options, wanted=range(span[0], span[1]), progress=progress)
+        result = read(sources, options, progress=progress)
+    if span is None:
+        return result
+    return replace(result, collection=part_of_collection(result.collection, *span))
 
 
 def _is_from(item: Any, package: str) -> bool:

@@ -1,24 +1,35 @@
 """Read graphs from the content of files. Nothing here opens a path or an address."""
 
-import re
+import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass
+from functools import cached_property
 from typing import Any
 
-from mdidm._drafts import Ambiguous, Choice, Reading, assemble, looks_like_categories
+from mdidm._drafts import (
+    Choice,
+    Reading,
+    assemble,
+    looks_like_categories,
+    split_column,
+    split_in,
+    without_split,
+)
 from mdidm._errors import InputError
 from mdidm._graphs import Collection, Graph
-from mdidm._io import _tu
-from mdidm._io._files import Source, blame, stem, unpack
-from mdidm._io._formats import Found, find_graphs
+from mdidm._io._files import Source, base_name, blame, stem, unpack
+from mdidm._io._format import Found
+from mdidm._io._formats import find_graphs
 from mdidm._io._options import checked
-
-__all__ = ["Ambiguous", "Choice", "Import", "Report", "Source", "describe", "finish", "read"]
+from mdidm._types import Progress
 
 
 @dataclass(frozen=True)
 class Report:
-    """What was read. The counts are totals, and `edges` counts pairs of distinct nodes."""
+    """What was read. The counts are totals, and `edges` counts pairs of distinct nodes.
+
+    `warnings` are those of the `notes` that tell of something unused, guessed or suspicious.
+    """
 
     format: str
     graphs: int
@@ -27,9 +38,11 @@ class Report:
     directed: bool
     features: tuple[str, ...]
     notes: tuple[str, ...]
+    warnings: tuple[str, ...]
 
     def as_dict(self) -> dict[str, Any]:
-        return asdict(self) | {"features": list(self.features), "notes": list(self.notes)}
+        """The report as JSON."""
+        return {k: list(v) if isinstance(v, tuple) else v for k, v in asdict(self).items()}
 
 
 @dataclass(frozen=True)
@@ -37,16 +50,25 @@ class Import:
     """The graphs, what was understood, and the readings that can be switched."""
 
     collection: Collection
-    report: Report
+    format: str
+    notes: tuple[str, ...]
+    doubts: tuple[str, ...]
     choices: tuple[Choice, ...]
-    doubts: tuple[str, ...] = ()  # the notes that suggest a mistake in the file
+
+    @cached_property
+    def report(self) -> Report:
+        """The counts and the notes."""
+        return describe(self.collection, self.format, self.notes, self.doubts)
 
 
 def _feature_names(graph: Graph) -> Sequence[str]:
     return graph.feature_names or [f"column {i}" for i in range(graph.features.shape[1])]
 
 
-def describe(collection: Collection, format: str, notes: Iterable[str]) -> Report:
+def describe(
+    collection: Collection, format: str, notes: Iterable[str], warnings: Iterable[str] = ()
+) -> Report:
+    """The report on a collection that was read as `format`."""
     distinct = dict.fromkeys(tuple(_feature_names(graph)) for graph in collection)
     told = dict.fromkeys(notes)
     if len({frozenset(name.split("=")[0] for name in names) for names in distinct}) > 1:
@@ -62,6 +84,7 @@ def describe(collection: Collection, format: str, notes: Iterable[str]) -> Repor
         any(graph.directed for graph in collection),
         tuple(dict.fromkeys(name for names in distinct for name in names)),
         tuple(told),
+        tuple(warnings),
     )
 
 
@@ -89,14 +112,58 @@ def finish(found: Sequence[Found], name: str, reading: Reading) -> Import:
         labels.extend([None] * count if draft.labels is None else draft.labels)
         for key, column in attributes.items():
             column.extend(draft.attributes.get(key, [None] * count))
-    labelled = all(label is not None for label in labels)
-    if not labelled and any(label is not None for label in labels):
-        reading.note("Some graphs have no label, so the labels are kept only as an attribute.")
-        attributes["label"] = labels
+    if found[0].draft.roles is None and (split := split_column(attributes)):
+        attributes["split"] = split[1]
+        reading.note("The graphs' split is kept as the attribute 'split'.")
+    gaps = sum(label is None or label != label for label in labels)
+    labelled = any(label is not None for label in labels)
+    reading.count("Graphs without a label", gaps * labelled)
     collection = Collection(graphs, labels if labelled else None, attributes=attributes, name=name)
+    if reading.wanted is not None and not found[0].draft.partial:
+        collection = part_of_collection(collection, reading.wanted.start, reading.wanted.stop)
     formats = ", ".join(dict.fromkeys(each.format for each in found))
-    report = describe(collection, formats, reading.notes)
-    return Import(collection, report, tuple(reading.choices.values()), tuple(reading.doubts))
+    choices = tuple(reading.choices.values())
+    return Import(collection, formats, reading.notes, reading.doubts, choices)
+
+
+def part_of_collection(graphs: Collection, start: int, stop: int | None) -> Collection:
+    """The graphs from `start` to before `stop`, of which there must be one."""
+    if indices := range(len(graphs))[start:stop]:
+        return graphs[indices]
+    if stop == start + 1:
+        raise InputError(f"There is no graph {start}: the graphs are 0 to {len(graphs) - 1}.")
+    raise InputError(f"The range holds none of the {len(graphs):,} graphs.")
+
+
+def _arrange(found: Sequence[Found], given: Sequence[Source], reading: Reading) -> str:
+    """Take splits and labels from the names of files and folders. Return the collection's name."""
+    paths = [each.file.split("/") for each in found]
+    shared = len(os.path.commonprefix([path[:-1] for path in paths]))
+    marks = [next(filter(split_in, path[shared:]), "") for path in paths]
+    is_split = all(marks) and len(set(map(split_in, marks))) > 1
+    titles = {each.draft.title for each in found}
+    if len(titles) > 1 and not is_split and None not in titles:
+        raise InputError("There are several data sets. Read one at a time.")
+    folders = [base_name(each.file.rpartition("/")[0]) for each in found]
+    unlabelled = all(each.draft.labels is None for each in found)
+    if 1 < len(set(folders)) < len(found) and unlabelled and folders != marks:
+        reading.warn("Each graph's label is the name of its folder.")
+        for each, folder in zip(found, folders, strict=True):
+            each.draft.labels = [folder] * len(each.draft.sizes)
+    name = given[0].name if len(given) == 1 else found[0].file
+    if len(given) > 1 and len(found) > 1 and shared:
+        name = paths[0][shared - 1]
+    if not is_split:
+        title = titles.pop() if len(titles) == 1 else None
+        return stem(name) if title is None else title
+    for each, mark in zip(found, marks, strict=True):
+        each.draft.attributes.setdefault("split", [split_in(mark)] * len(each.draft.sizes))
+    stems = list(dict.fromkeys(map(stem, marks)))
+    for names in (stems, [title or "" for title in titles]):
+        if len(common := set(map(without_split, names))) == 1 and "" not in common:
+            return common.pop()
+    in_one = len(given) == 1 or (shared and stem(marks[0]) == marks[0])
+    return stem(name) if in_one else " + ".join(stems[:3])
 
 
 def read(
@@ -104,27 +171,22 @@ def read(
     options: Mapping[str, str | int | float | bool | None] | None = None,
     *,
     max_nodes: int | None = None,
+    wanted: range | None = None,
+    progress: Progress | None = None,
 ) -> Import:
     """Read a graph or a collection from one or more files, whose content decides the format.
 
-    `options` answers the choices of an earlier import, or of an `Ambiguous` error. A graph of more
-    than `max_nodes` nodes is refused. Whatever is wrong with the files raises an `InputError`.
+    `options` answers the choices of an earlier import, or of an `Ambiguous` error. With
+    `max_nodes`, a larger graph is refused, and the app's other limits hold too. Only the `wanted`
+    graphs are returned. Whatever is wrong with the files raises an `InputError`.
     """
     given = [sources] if isinstance(sources, Source) else list(sources)
     if not given:
         raise InputError("There is no file to read.")
     reading = Reading(checked(options), max_nodes)
     files = unpack(given)
-    if data_set := _tu.find_parts(files):
-        name, parts = data_set
-        drafts = _tu.read_tu(name, parts, reading)
-        reading.count("Files beside the TU data set that were ignored", len(files) - len(parts))
-        file = given[0].name if len(given) == 1 else name
-        saved = _tu.saved_name(parts)
-        found = [Found(file, "TU", draft) for draft in drafts]
-        return finish(found, name if saved is None else saved, reading)
+    if len(files) == 1:  # among several files, a reader cannot know the numbers of its graphs
+        reading.wanted, reading.progress = wanted, progress or reading.progress
     found = find_graphs(files, reading)
-    name = given[0].name if len(given) == 1 else found[0].file
-    if len(given) > 1 and len(found) > 1 and "/" in name:
-        name = re.sub(r"/[^/]*$", "", name)
-    return finish(found, stem(name), reading)
+    reading.wanted = wanted
+    return finish(found, _arrange(found, given, reading), reading)

@@ -7,10 +7,10 @@ from typing import Any
 
 from mdidm._drafts import Draft, Reading, positions
 from mdidm._errors import InputError
-from mdidm._io._files import Source, blame, decode, parse_json
+from mdidm._io._files import File, blame, decode, parse_json
 
 
-def _table(source: Source, required: Sequence[str]) -> dict[str, Any]:
+def _table(source: File, required: Sequence[str]) -> dict[str, Any]:
     try:
         stream = io.StringIO(source.data.decode("utf-8-sig"), newline="")
         rows = [
@@ -28,7 +28,7 @@ def _table(source: Source, required: Sequence[str]) -> dict[str, Any]:
     return table
 
 
-def read_saved(nodes: Source, edges: Source, record: Source, reading: Reading) -> Draft:
+def read_saved(nodes: File, edges: File, record: File, reading: Reading) -> Draft:
     with blame(nodes.name):
         node_table = _table(nodes, ["id"])
         ids = [str(key) for key in node_table.pop("id")]

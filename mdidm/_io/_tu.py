@@ -9,7 +9,8 @@ import numpy as np
 
 from mdidm._drafts import Draft, Reading, as_number, check_version
 from mdidm._errors import InputError
-from mdidm._io._files import Source, base_name, blame, decode, parse_json
+from mdidm._io._files import File, base_name, blame, decode, parse_json
+from mdidm._io._format import Bundle, Parts
 from mdidm._text import count, listed, shown
 from mdidm._types import Floats, Ints
 
@@ -17,24 +18,24 @@ _PART = re.compile(
     r"(?:(.*)_)?(?:(a|graph_indicator|(?:graph|node|edge)_(?:labels|attributes))\.txt|(mdidm)\.json)",
     re.IGNORECASE,
 )
-Parts = dict[str, Source]
 
 
-def find_parts(files: Sequence[Source]) -> tuple[str, Parts] | None:
-    """The data set's name and its files by role, if `files` are a TU data set."""
-    sets: dict[str, Parts] = {}
+def _name(file: File) -> str:
+    return base_name(file.name)[: -len("A.txt")].removesuffix("_")
+
+
+def _find(files: Sequence[File]) -> list[Parts]:
+    sets: dict[tuple[str, str], Parts] = {}
     for file in files:
         if match := _PART.fullmatch(base_name(file.name)):
-            sets.setdefault(match[1] or "", {})[(match[2] or match[3]).lower()] = file
-    for name, parts in sets.items():
+            key = file.name.rpartition("/")[0].rstrip("/"), match[1] or ""
+            sets.setdefault(key, {})[(match[2] or match[3]).lower()] = file
+    for (_, name), parts in sets.items():
         has_edges, has_graphs = "a" in parts, "graph_indicator" in parts
         if has_edges != has_graphs and (has_graphs or len(parts) > 1):
             missing = "A" if has_graphs else "graph_indicator"
             raise InputError(f"{files[0].name}: The TU data set lacks {name}_{missing}.txt.")
-    found = {name: parts for name, parts in sets.items() if "graph_indicator" in parts}
-    if len(found) > 1:
-        raise InputError(f"There are several TU data sets ({listed(found)}). Read one at a time.")
-    return next(iter(found.items()), None)
+    return [dict(sorted(parts.items())) for parts in sets.values() if "graph_indicator" in parts]
 
 
 def _spaced(text: str) -> str:
@@ -56,7 +57,7 @@ def _fault(text: str) -> str:
     return "The file is not a table of numbers."
 
 
-def _table(source: Source, rows: int | None = None, owner: str = "") -> Floats:
+def _table(source: File, rows: int | None = None, owner: str = "") -> Floats:
     with blame(source.name):
         text = _spaced(decode(source.data)) if source.data.strip() else ""
         try:
@@ -70,7 +71,7 @@ def _table(source: Source, rows: int | None = None, owner: str = "") -> Floats:
     return table
 
 
-def _whole(source: Source, width: int, high: float) -> Ints:
+def _whole(source: File, width: int, high: float) -> Ints:
     table = _table(source)
     with blame(source.name):
         if table.shape[1] != width:
@@ -95,7 +96,7 @@ def _columns(parts: Parts, owner: str, rows: int) -> dict[str, Any]:
     return found
 
 
-def _saved(whole: Draft, source: Source) -> list[Draft]:
+def _saved(whole: Draft, source: File) -> list[Draft]:
     """Split an mdidm export into its graphs, each with the columns that it had."""
     record = parse_json(decode(source.data))
     check_version(record)
@@ -110,7 +111,8 @@ def _saved(whole: Draft, source: Source) -> list[Draft]:
         for index, (size, saved) in enumerate(zip(whole.sizes, record["graphs"], strict=True)):
             span = slice(*np.searchsorted(whole.sources, [start, start + size]))
             ends = whole.sources[span] - start, whole.targets[span] - start
-            draft = Draft([size], *ends, True, roles=saved["roles"])
+            title = record["name"] if isinstance(record.get("name"), str) else whole.title
+            draft = Draft([size], *ends, True, roles=saved["roles"], title=title)
             draft.nodes = {k: node_table[k][start : start + size] for k in draft.roles["features"]}
             draft.nodes |= saved["nodes"]
             draft.edges = {k: v[span] for k, v in edge_table.items()} | saved["edges"]
@@ -130,13 +132,8 @@ def _saved(whole: Draft, source: Source) -> list[Draft]:
     return drafts
 
 
-def saved_name(parts: Parts) -> str | None:
-    """The name of an exported collection, which its files' names may only approximate."""
-    name = parse_json(decode(parts["mdidm"].data)).get("name") if "mdidm" in parts else None
-    return name if isinstance(name, str) else None
-
-
-def read_tu(name: str, parts: Parts, reading: Reading) -> list[Draft]:
+def _read(parts: Parts, reading: Reading) -> list[Draft]:
+    name = _name(parts["a"])
     owners = _whole(parts["graph_indicator"], 1, 2**53)[:, 0]
     numbers, sizes = np.unique(owners, return_counts=True)
     with blame(parts["graph_indicator"].name):
@@ -151,7 +148,7 @@ def read_tu(name: str, parts: Parts, reading: Reading) -> list[Draft]:
     keys = sources * len(owners) + targets
     mutual = np.isin(keys, (targets * len(owners) + sources)[sources != targets]).any()
     draft = Draft(sizes.tolist(), sources, targets, True if mutual else None)
-    draft.lines = range(1, len(ends) + 1)
+    draft.title, draft.lines = name, range(1, len(ends) + 1)
     draft.nodes = {k: v[order] for k, v in _columns(parts, "node", len(owners)).items()}
     draft.edges = _columns(parts, "edge", len(ends))
     if "mdidm" in parts:
@@ -180,3 +177,6 @@ def _graph_columns(parts: Parts, numbers: Ints, reading: Reading) -> dict[str, A
         reading.count("Graphs without nodes, which were left out", rows - len(numbers))
         return {key: v[numbers - 1] for key, v in _columns(parts, "graph", rows).items()}
     return _columns(parts, "graph", len(numbers))
+
+
+TU = Bundle("TU", _find, _read)

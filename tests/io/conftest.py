@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from mdidm import Graph
-from mdidm._io._read import Source, read
+from mdidm._io import Source, read
 
 
 @pytest.fixture(autouse=True)
