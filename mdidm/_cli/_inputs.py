@@ -9,12 +9,11 @@ import os
 import re
 import sys
 from collections.abc import Sequence
-from dataclasses import replace
 
 from mdidm._drafts import Ambiguous
 from mdidm._errors import InputError
 from mdidm._graphs import Collection, Graph
-from mdidm._io import OPTIONS, Import, describe, pick, read_paths
+from mdidm._io import OPTIONS, Import, pick, read_paths
 
 INPUT_HELP = "a file, folder or TU name; A+B joins files, DATA:3 is one graph, DATA:0:50 a range"
 _PREFIX = "read_"

@@ -25,6 +25,7 @@ from mdidm._drafts._draft import (
 )
 from mdidm._drafts._encoding import DERIVED, category_text, derived, encode, one_hot
 from mdidm._drafts._roles import EXPORT_VERSION, ROLES_KEY, check_version, records
+from mdidm._drafts._splits import split_column, split_in, without_split
 
 __all__ = [
     "DERIVED",
@@ -51,9 +52,12 @@ __all__ = [
     "one_hot",
     "positions",
     "records",
+    "split_column",
+    "split_in",
     "split_names",
     "typed",
     "warn_of",
     "warn_of_spellings",
+    "without_split",
     "words",
 ]

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from mdidm._drafts import Draft, Reading, TooManyNodes
 from mdidm._errors import InputError
@@ -10,14 +9,14 @@ from mdidm._io import _arrays, _cells, _molecules, _node_table
 from mdidm._io._cells import Cells
 from mdidm._io._edge_list import find_header, read_edges
 from mdidm._io._files import File, base_name, blame, decode, stem
+from mdidm._io._format import Found
 from mdidm._io._gml import read_gml
 from mdidm._io._json import read_json
 from mdidm._io._matrix import read_matrix
 from mdidm._io._pajek import read_pajek
 from mdidm._io._saved_tables import read_saved
-from mdidm._io._xml import read_xml
-from mdidm._io._format import Found
 from mdidm._io._tu import TU
+from mdidm._io._xml import read_xml
 from mdidm._text import shown
 
 Table = tuple[str, Cells]

@@ -4,8 +4,8 @@ This opens whatever it is given, so it is for the library and the command line, 
 """
 
 import os
-from dataclasses import replace
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 

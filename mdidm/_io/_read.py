@@ -1,6 +1,5 @@
 """Read graphs from the content of files. Nothing here opens a path or an address."""
 
-import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from functools import cached_property
@@ -138,7 +137,9 @@ def part_of_collection(graphs: Collection, start: int, stop: int | None) -> Coll
 def _arrange(found: Sequence[Found], given: Sequence[Source], reading: Reading) -> str:
     """Take splits and labels from the names of files and folders. Return the collection's name."""
     paths = [each.file.split("/") for each in found]
-    shared = len(os.path.commonprefix([path[:-1] for path in paths]))
+    shared = 0
+    while all(len(path) > shared + 1 and path[shared] == paths[0][shared] for path in paths):
+        shared += 1
     marks = [next(filter(split_in, path[shared:]), "") for path in paths]
     is_split = all(marks) and len(set(map(split_in, marks))) > 1
     titles = {each.draft.title for each in found}

@@ -11,7 +11,7 @@ from mdidm._drafts import Draft, Reading, as_number, check_version
 from mdidm._errors import InputError
 from mdidm._io._files import File, base_name, blame, decode, parse_json
 from mdidm._io._format import Bundle, Parts
-from mdidm._text import count, listed, shown
+from mdidm._text import count, shown
 from mdidm._types import Floats, Ints
 
 _PART = re.compile(
