@@ -27,7 +27,8 @@ from mdidm._generators import generate
 from mdidm._graphs import Collection, Graph
 from mdidm._io import load, load_collection, save
 from mdidm._models import MPNN, pyg_model
-from mdidm._recipes import from_recipe
+from mdidm._perturbations import perturb
+from mdidm._recipes import example_collection, from_recipe
 from mdidm._version import __version__
 
 __all__ = [
@@ -48,6 +49,7 @@ __all__ = [
     "bracket",
     "compare",
     "distance",
+    "example_collection",
     "explore",
     "from_recipe",
     "generate",
@@ -56,6 +58,7 @@ __all__ = [
     "nearest",
     "node_distances",
     "pairwise",
+    "perturb",
     "plots",
     "pyg_model",
     "save",

@@ -23,7 +23,15 @@ from mdidm._drafts._draft import (
     positions,
     warn_of,
 )
-from mdidm._drafts._encoding import DERIVED, category_text, derived, encode, one_hot
+from mdidm._drafts._encoding import (
+    DERIVED,
+    are_numbers,
+    category_text,
+    derived,
+    encode,
+    in_order,
+    one_hot,
+)
 from mdidm._drafts._roles import EXPORT_VERSION, ROLES_KEY, check_version, records
 from mdidm._drafts._splits import split_column, split_in, without_split
 
@@ -39,6 +47,7 @@ __all__ = [
     "Parts",
     "Reading",
     "TooManyNodes",
+    "are_numbers",
     "as_number",
     "assemble",
     "category_text",
@@ -47,6 +56,7 @@ __all__ = [
     "derived",
     "encode",
     "first_fault",
+    "in_order",
     "is_incidental",
     "looks_like_categories",
     "one_hot",

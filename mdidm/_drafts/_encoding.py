@@ -4,7 +4,8 @@ A number stays one column under its attribute's name. A category becomes one-hot
 "attribute=value", which is how they are matched across graphs.
 """
 
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,8 @@ from mdidm._types import Floats, Ints
 #: Features that every graph offers, unless it has an attribute of the same name.
 DERIVED = ("degree", "constant")
 
+_NUMBER = re.compile(r"-?[0-9]+(\.[0-9]+)?(e[+-]?[0-9]+)?")
+
 
 def category_text(value: Any) -> str:
     """The name of a category; 3 and 3.0 are the same one."""
@@ -25,10 +28,21 @@ def category_text(value: Any) -> str:
     return str(value)
 
 
+def are_numbers(categories: Iterable[str]) -> bool:
+    """Whether every one of these categories is written as a number."""
+    return all(map(_NUMBER.fullmatch, categories))
+
+
+def in_order(categories: Iterable[str]) -> list[str]:
+    """The order of one-hot columns: numeric if all categories are numbers, else alphabetical."""
+    texts = sorted(categories)
+    return sorted(texts, key=float) if are_numbers(texts) else texts
+
+
 def one_hot(name: str, values: NDArray[Any]) -> tuple[Floats, list[str]]:
-    """One column for each category, sorted by name. A gap is a row of zeros."""
+    """One column for each category, `in_order`. A gap is a row of zeros."""
     texts = [None if v is None or v != v else category_text(v) for v in values.tolist()]
-    position = {text: i for i, text in enumerate(sorted({t for t in texts if t is not None}))}
+    position = {text: i for i, text in enumerate(in_order({t for t in texts if t is not None}))}
     require_memory(
         24 * len(texts) * len(position),
         f"One-hot coding the {len(position):,} values of {name!r}",

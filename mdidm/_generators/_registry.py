@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from mdidm._drafts import DERIVED, encode
+from mdidm._drafts import DERIVED
 from mdidm._generators import _structures
 from mdidm._generators._sampling import Stream, normal, stream
 from mdidm._generators._structures import MAX_NODES, Structure
-from mdidm._graphs import Graph, select_features
+from mdidm._graphs import Graph, former_columns, select_features
 from mdidm._params import Param, look_up, settle
 
 
@@ -156,7 +156,25 @@ EXAMPLES: dict[str, Example] = {
 
 
 def generate(name: str, seed: int = 0, **params: Any) -> Graph:
-    """A graph of the family `name`. Each node's block is kept as the attribute "block"."""
+    """A graph of the family `name`: the same as a recipe with that source gives.
+
+    Parameters
+    ----------
+    name : str
+        "block-model", "step-graphon", "hubs", "heavy-tailed", "erdos-renyi", "regular", "path",
+        "cycle", "star", "complete" or "grid".
+    seed : int
+        A seed gives the same graph on every platform and in every release.
+    **params
+        The family's settings, such as `nodes`, which docs/recipes.md lists. `features` is
+        "one-hot" (the node's block), "noisy", "random", "constant" or "degree". The block is
+        also kept as the attribute "block".
+
+    Examples
+    --------
+    >>> generate("grid", rows=2, columns=3, features="degree")
+    Graph('Grid', nodes=6, edges=7, features=1)
+    """
     generator = look_up(GENERATORS, name, "generator")
     values = settle(generator.params, params, name)
     features = [values.pop(param.name) for param in _FEATURES]
@@ -170,13 +188,14 @@ def _with_features(graph: Graph, rng: Stream, kind: str, noise: float, dimension
     if kind in DERIVED:
         return select_features(graph, [kind])
     if kind == "random":
-        table = normal(rng, (graph.n_nodes, dimensions))
         names = [f"x{column}" for column in range(dimensions)]
-    else:
-        table, names = encode(graph.node_attributes, ["block"])
-        if kind == "noisy":
-            table += noise * normal(rng, table.shape)
-    return graph.replace(features=table, feature_names=names)
+        return graph.replace(features=normal(rng, (graph.n_nodes, dimensions)), feature_names=names)
+    graph = select_features(graph, ["block"])
+    if kind == "one-hot":
+        return graph
+    table = graph.features.copy()
+    table[:, former_columns(graph)] += noise * normal(rng, table.shape)
+    return graph.replace(features=table)
 
 
 def example(name: str) -> Graph:

@@ -1,13 +1,15 @@
 """Match the feature columns of several graphs, by name where they have names."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
 from mdidm._errors import InputError
+from mdidm._graphs._coded import Coded, Table, joined
 from mdidm._graphs._graph import Graph
+from mdidm._graphs._order import united
 from mdidm._limits import require_memory
-from mdidm._types import Floats
+from mdidm._types import Floats, Ints
 
 Names = tuple[str, ...] | None
 
@@ -23,6 +25,20 @@ def in_columns(table: Floats, names: Names, wanted: Names) -> Floats:
     return result
 
 
+def joined_in_columns(tables: Iterable[tuple[Table, Names]], wanted: Names) -> Coded:
+    """Tables with the names of their columns, one below the other, in the columns `wanted`."""
+    widened: dict[tuple[int, Names], Floats] = {}
+    parts: list[Table] = []
+    for table, names in tables:
+        if not isinstance(table, Coded):
+            parts.append(in_columns(table, names, wanted))
+            continue
+        if (key := (id(table.rows), names)) not in widened:
+            widened[key] = in_columns(table.rows, names, wanted)
+        parts.append(Coded(widened[key], table.codes))
+    return joined(parts)
+
+
 def share_no_feature(first: Sequence[Graph], second: Sequence[Graph]) -> bool:
     """Whether both sides name their features, and no attribute is among both."""
     mine, theirs = (
@@ -32,15 +48,10 @@ def share_no_feature(first: Sequence[Graph], second: Sequence[Graph]) -> bool:
     return bool(mine and theirs and not mine & theirs)
 
 
-def _shared_names(tables: Sequence[Floats], names: Sequence[Names], what: str) -> Names:
+def _shared_names(tables: Sequence[Table], names: Sequence[Names], what: str) -> Names:
     named = {each for each in names if each is not None}
     if None not in names:
-        if len(named) == 1:
-            return named.pop()
-        union = tuple(sorted({name for each in named for name in each}))
-        size = 8 * len(union) * sum(map(len, tables))
-        require_memory(3 * size, f"Matching {len(union):,} {what}", "Choose fewer categories.")
-        return union
+        return named.pop() if len(named) == 1 else united(named)
     widths = sorted({table.shape[1] for table in tables})
     if len(widths) > 1:
         raise InputError(
@@ -55,23 +66,43 @@ def _shared_names(tables: Sequence[Floats], names: Sequence[Names], what: str) -
     return None
 
 
+def _require_room(tables: Sequence[Table], names: Names, what: str) -> None:
+    width = len(names) if names else tables[0].shape[1]
+    size = 8 * width * sum(map(len, tables))
+    require_memory(2 * size, f"Matching {width:,} {what}", "Choose fewer categories or graphs.")
+
+
 def aligned_node_features(graphs: Sequence[Graph]) -> tuple[list[Floats], Names]:
     """Each graph's features in shared columns, and the names of those."""
-    tables, names = [g.features for g in graphs], [g.feature_names for g in graphs]
+    tables = [g._features for g in graphs]
+    shared = _shared_names(tables, [g.feature_names for g in graphs], "features")
+    _require_room(tables, shared, "features")
+    return [in_columns(g.features, g.feature_names, shared) for g in graphs], shared
+
+
+def coded_node_features(graphs: Sequence[Graph]) -> tuple[Floats, Ints, Names]:
+    """`aligned_node_features` for a large collection, without a dense row for every node.
+
+    Returns the distinct rows, the row of each node of all the graphs, and the columns' names.
+    """
+    tables, names = [g._features for g in graphs], [g.feature_names for g in graphs]
     shared = _shared_names(tables, names, "features")
-    return [in_columns(*each, shared) for each in zip(tables, names, strict=True)], shared
+    whole = joined_in_columns(zip(tables, names, strict=True), shared)
+    return whole.rows, whole.codes.astype(np.int64), shared
 
 
 def aligned_edge_features(graphs: Sequence[Graph]) -> tuple[list[Floats], Names]:
-    """Likewise for edges. A graph without edge features gets zeros."""
-    given = [(g.edge_features, g.edge_feature_names) for g in graphs if g.edge_features is not None]
+    """`aligned_node_features` for edges. A graph without edge features gets zeros."""
+    tables = [g._edge_features for g in graphs if g._edge_features is not None]
     shared, width = None, 0
-    if given:
-        shared = _shared_names([t for t, _ in given], [n for _, n in given], "edge features")
-        width = given[0][0].shape[1] if shared is None else len(shared)
+    if tables:
+        names = [g.edge_feature_names for g in graphs if g._edge_features is not None]
+        shared = _shared_names(tables, names, "edge features")
+        _require_room(tables, shared, "edge features")
+        width = tables[0].shape[1] if shared is None else len(shared)
     return [
         np.zeros((len(g.weights), width))
-        if g.edge_features is None
-        else in_columns(g.edge_features, g.edge_feature_names, shared)
+        if (table := g.edge_features) is None
+        else in_columns(table, g.edge_feature_names, shared)
         for g in graphs
     ], shared

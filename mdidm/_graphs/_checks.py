@@ -1,4 +1,4 @@
-"""Turn what a caller passes to `Graph` into checked, read-only arrays."""
+"""Turn what a caller passes to `Graph` into checked arrays."""
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
@@ -17,7 +17,8 @@ _Array = TypeVar("_Array", bound=NDArray[Any])
 
 
 def frozen(array: _Array) -> _Array:
-    array.flags.writeable = False
+    """The array itself, made read-only."""
+    array.setflags(write=False)
     return array
 
 
@@ -68,8 +69,6 @@ def adjacency(values: Any, what: str = "The adjacency matrix") -> Sparse:
     if fault is not None:
         source, target = sources(matrix)[fault[0]], matrix.indices[fault[0]]
         raise InputError(f"The weight of the edge from node {source} to {target} is {fault[1]}.")
-    for part in (matrix.data, matrix.indices, matrix.indptr):
-        frozen(part)
     return matrix
 
 
@@ -90,9 +89,10 @@ def feature_table(values: Any, rows: int, owner: str) -> Floats:
     return frozen(table)
 
 
-def masses(values: Any, n: int) -> Floats:
+def masses(values: Any, n: int) -> Floats | None:
+    """Masses that sum to 1, or None for equal ones."""
     if values is None:
-        return frozen(np.full(n, 1 / n))
+        return None
     given = numbers(values, "The masses")
     if given.shape != (n,):
         raise InputError(f"There are {n} nodes, but the masses have shape {given.shape}.")
@@ -100,7 +100,7 @@ def masses(values: Any, n: int) -> Floats:
     if bad.size:
         raise InputError(f"The mass of node {bad[0]} is {given[bad[0]]:g}; it must be positive.")
     if (given == given[0]).all():
-        return masses(None, n)
+        return None
     # Dividing again would move the last digits of masses that were saved and read back.
     return frozen(given if abs(given.sum() - 1) < 1e-14 else given / given.sum())
 
@@ -114,16 +114,18 @@ def names(values: Iterable[Any], count: int, what: str, *, unique: bool) -> tupl
     return texts
 
 
-def _is_missing(value: Any) -> bool:
+def is_missing(value: Any) -> bool:
     return value is None or (isinstance(value, float | np.floating) and bool(np.isnan(value)))
 
 
 def column(values: Any, count: int, name: str) -> NDArray[Any]:
     """An attribute: floats with NaN for a gap, or else strings with None for a gap."""
+    if hasattr(values, "detach"):  # a PyTorch tensor
+        values = values.tolist()
     if isinstance(values, np.ndarray) and values.ndim == 1 and values.dtype.kind in "iuf":
         result: NDArray[Any] = values.astype(np.float64)
     else:
-        items = [None if _is_missing(value) else value for value in values]
+        items = [None if is_missing(value) else value for value in values]
         if all(v is None or (isinstance(v, Real) and not isinstance(v, bool)) for v in items):
             result = numbers([np.nan if v is None else v for v in items], f"Attribute {name!r}")
         else:

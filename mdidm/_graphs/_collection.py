@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import json
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from types import MappingProxyType
 from typing import Any, overload
@@ -12,48 +12,40 @@ from typing import Any, overload
 import numpy as np
 from numpy.typing import NDArray
 
+from mdidm._drafts import warn_of
 from mdidm._errors import InputError
 from mdidm._graphs import _checks
+from mdidm._graphs._foreign import as_graphs, is_one_graph, members
 from mdidm._graphs._graph import Graph
-
-
-def as_graphs(graphs: Iterable[Graph], what: str = "graphs") -> tuple[Graph, ...]:
-    """Check that a caller passed some graphs."""
-    if isinstance(graphs, str | bytes) or not isinstance(graphs, Iterable):
-        raise InputError(f"{what} must be a sequence of graphs, not a {type(graphs).__name__}.")
-    found = tuple(graphs)
-    if not found:
-        raise InputError(f"{what} is empty: at least one graph is needed.")
-    for item in found:
-        if not isinstance(item, Graph):
-            raise InputError(
-                f"Expected an mdidm.Graph, not {type(item).__module__}.{type(item).__name__}. "
-                "Convert it with mdidm.Graph(...), Graph.from_networkx or Graph.from_pyg."
-            )
-    return found
+from mdidm._graphs._pyg import pyg_label
 
 
 class Collection(Sequence[Graph]):
     """An immutable sequence of graphs.
 
-    `labels` holds one class or target value for each graph, or is None. `attributes` holds any
-    further columns about the graphs. A slice or an array of indices gives a collection.
+    `labels` holds one class or target value for each graph, or is None. A missing label is NaN
+    among numbers and None among text. `attributes` holds any further columns about the graphs,
+    such as "split". A slice or an array of indices gives a collection.
+
+    NetworkX graphs, PyG `Data` and data sets, and RDKit molecules are converted.
+
+    Examples
+    --------
+    >>> paths = [generate("path", nodes=n) for n in (2, 3, 4)]
+    >>> Collection(paths, ["short", None, "long"]).labelled.tolist()
+    [True, False, True]
     """
 
     def __init__(
         self,
-        graphs: Iterable[Graph],
+        graphs: Iterable[Any],
         labels: Any = None,
         *,
         attributes: Mapping[str, Any] | None = None,
         name: str = "",
     ) -> None:
         self._graphs = as_graphs(graphs)
-        self._labels = None if labels is None else _checks.frozen(np.array(labels))
-        if self._labels is not None and self._labels.shape != (len(self),):
-            raise InputError(
-                f"There are {len(self)} graphs, but the labels have shape {self._labels.shape}."
-            )
+        self._labels = None if labels is None else _labels(labels, len(self))
         self._attributes = {
             str(key): _checks.column(values, len(self), key)
             for key, values in (attributes or {}).items()
@@ -62,11 +54,18 @@ class Collection(Sequence[Graph]):
 
     @property
     def labels(self) -> NDArray[Any] | None:
-        return self._labels
+        return None if self._labels is None else _checks.frozen(self._labels)
+
+    @property
+    def labelled(self) -> NDArray[np.bool_]:
+        """Whether each graph has a label."""
+        if self._labels is None:
+            return np.zeros(len(self), dtype=bool)
+        return np.array([not _checks.is_missing(label) for label in self._labels.tolist()])
 
     @property
     def attributes(self) -> Mapping[str, NDArray[Any]]:
-        return MappingProxyType(self._attributes)
+        return MappingProxyType({k: _checks.frozen(v) for k, v in self._attributes.items()})
 
     @property
     def name(self) -> str:
@@ -74,6 +73,9 @@ class Collection(Sequence[Graph]):
 
     def __len__(self) -> int:
         return len(self._graphs)
+
+    def __iter__(self) -> Iterator[Graph]:
+        return iter(self._graphs)
 
     @overload
     def __getitem__(self, index: int) -> Graph: ...
@@ -95,9 +97,18 @@ class Collection(Sequence[Graph]):
 
     @cached_property
     def digest(self) -> str:
+        """SHA-256 of the graphs, labels, attributes and name."""
+        return self._hash([graph.digest for graph in self._graphs])
+
+    @cached_property
+    def former_digest(self) -> str:
+        """The digest that release 0.1.0 gave it; see `Graph.former_digest`."""
+        return self._hash([graph.former_digest for graph in self._graphs])
+
+    def _hash(self, digests: list[str]) -> str:
         content = [
             self._name,
-            [graph.digest for graph in self._graphs],
+            digests,
             None if self._labels is None else self._labels.tolist(),
             {key: values.tolist() for key, values in self._attributes.items()},
         ]
@@ -108,13 +119,51 @@ class Collection(Sequence[Graph]):
         return Collection(graphs, self._labels, attributes=self._attributes, name=self._name)
 
 
-def as_graph(graph: Any) -> Graph:
-    """The one graph that a caller passed."""
-    return as_graphs([graph])[0]
+def _labels(labels: Any, count: int) -> NDArray[Any] | None:
+    """Numbers with NaN for a gap, or text with None for a gap. None if there are only gaps."""
+    array = np.array(labels.tolist() if hasattr(labels, "detach") else labels)
+    if array.shape != (count,):
+        raise InputError(f"There are {count} graphs, but the labels have shape {array.shape}.")
+    gaps = [_checks.is_missing(label) for label in (labels if array.dtype.kind in "OU" else array)]
+    if all(gaps):
+        return None
+    return (
+        _checks.column(labels, count, "labels") if any(gaps) and array.dtype.kind != "f" else array
+    )
+
+
+def _own_label(item: Any) -> Any:
+    if isinstance(getattr(item, "graph", None), dict):  # NetworkX
+        found = [item.graph[key] for key in ("label", "y") if key in item.graph]
+        return np.asarray(found[0]).item() if found and np.size(found[0]) == 1 else None
+    return pyg_label(item) if hasattr(item, "edge_index") else None
+
+
+def _several_targets(items: Sequence[Any]) -> dict[str, Any]:
+    """A column for each task of a PyG data set whose `y` is one row for each graph."""
+    shapes = {tuple(getattr(getattr(item, "y", None), "shape", ())) for item in items}
+    shape = shapes.pop()
+    if shapes or len(shape) != 2 or shape[0] != 1 or shape[1] < 2:
+        return {}
+    warn_of(
+        [
+            f"Each graph's y holds {shape[1]} targets, so the graphs have no labels. The targets "
+            f"are the attributes 'y[0]' to 'y[{shape[1] - 1}]'."
+        ]
+    )
+    table = np.array([item.y[0].tolist() for item in items], dtype=np.float64)
+    return {f"y[{task}]": column for task, column in enumerate(table.T)}
 
 
 def as_collection(graphs: Any, what: str = "graphs") -> Collection:
-    """The graph or graphs that a caller passed, with the labels that they have."""
+    """The graph or graphs that a caller passed, with the labels that they have.
+
+    Those are a PyG object's `y`, and a NetworkX graph's own "label" or "y".
+    """
     if isinstance(graphs, Collection):
         return graphs
-    return Collection(as_graphs([graphs] if isinstance(graphs, Graph) else graphs, what))
+    one = is_one_graph(graphs)
+    items = members([graphs] if one else graphs, what)
+    labels, targets = [_own_label(item) for item in items], _several_targets(items)
+    name = None if one else getattr(graphs, "name", None)
+    return Collection(items, labels, attributes=targets, name=name if isinstance(name, str) else "")

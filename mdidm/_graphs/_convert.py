@@ -1,7 +1,9 @@
 """Conversion from and to the graph objects of other libraries."""
 
+from __future__ import annotations
+
 import json
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from scipy import sparse
@@ -18,10 +20,15 @@ from mdidm._drafts import (
     warn_of,
 )
 from mdidm._errors import InputError
+from mdidm._graphs._stored import StoredGraph
 from mdidm._graphs._tables import tabulate
 
+if TYPE_CHECKING:
+    import networkx as nx
 
-def networkx_draft(graph: Any) -> Draft:
+
+def networkx_draft(graph: nx.Graph) -> Draft:
+    """The nodes and edges of a NetworkX graph, with all their attributes."""
     import networkx as nx
 
     if not isinstance(graph, nx.Graph):
@@ -44,7 +51,7 @@ def networkx_draft(graph: Any) -> Draft:
     )
 
 
-def networkx_parts(graph: Any) -> Parts:
+def networkx_parts(graph: nx.Graph) -> Parts:
     """Features come from the node attributes, as for a file. Parallel edges add up."""
     reading = Reading()
     result = assemble(networkx_draft(graph), reading)[0]
@@ -52,7 +59,7 @@ def networkx_parts(graph: Any) -> Parts:
     return result
 
 
-def to_networkx(graph: Any) -> Any:
+def to_networkx(graph: StoredGraph) -> nx.Graph:
     """Nodes are the graph's names where those are distinct, and else 0, 1, and so on."""
     import networkx as nx
 
@@ -66,6 +73,24 @@ def to_networkx(graph: Any) -> Any:
     ends = [keys[i] for i in draft.sources], [keys[i] for i in draft.targets]
     result.add_edges_from(zip(*ends, records(draft.edges, len(ends[0])), strict=True))
     return result
+
+
+def pyg_node_labels(data: Any) -> Parts:
+    """A `y` with one value for each node as their labels, and the masks as their splits."""
+    n, parts = int(data.num_nodes), {}
+    y = getattr(data, "y", None)
+    if n > 1 and tuple(getattr(y, "shape", ())) in ((n,), (n, 1)):
+        parts["node_labels"] = data.y.reshape(n).tolist()
+    splits = np.full(n, None, dtype=object)
+    for split in ("test", "val", "train"):  # a node that was trained on is never held out
+        mask = getattr(data, f"{split}_mask", None)
+        if mask is not None and len(getattr(mask, "shape", ())) and len(mask) == n:
+            masks = np.array(mask.tolist(), dtype=bool).reshape(n, -1)
+            if masks.shape[1] > 1 and split == "train":
+                warn_of([f"The masks hold {masks.shape[1]} splits; node_splits is the first."])
+            splits[masks[:, 0]] = split
+            parts["node_splits"] = splits
+    return parts
 
 
 def matrix_draft(matrix: Any, reading: Reading) -> Draft:

@@ -1,23 +1,110 @@
 """Choose and scale a graph's features."""
 
+import re
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from mdidm._drafts import derived, encode
+from mdidm._drafts import DERIVED, derived, encode
 from mdidm._errors import InputError
-from mdidm._graphs import _align
-from mdidm._graphs._graph import Graph
+from mdidm._graphs import _align, _checks
+from mdidm._graphs._coded import Coded, compact, narrow
+from mdidm._graphs._graph import Graph, with_tensors
+from mdidm._graphs._order import numeric_order, united
+from mdidm._graphs._stack import Stack, stacks, unstack
 from mdidm._types import Floats, Ints
 
 SCALINGS = ("none", "standard", "range")
+#: Labels that span more than this are ids, not a numbering with gaps.
+_MOST_LABELS = 5000
 
 
 def select_features(graph: Graph, chosen: Sequence[str], categorical: Sequence[str] = ()) -> Graph:
     """The graph with these attributes, or "degree" or "constant", as its features."""
     table, names = encode(derived(graph.degrees) | dict(graph.node_attributes), chosen, categorical)
     return graph.replace(features=table, feature_names=names)
+
+
+def stack_with_features(
+    parts: Sequence[Stack], chosen: Sequence[str], categorical: Sequence[str] = ()
+) -> list[Stack]:
+    """`select_features` for stacks, which get shared columns. Each kind of node is coded once."""
+    encoded = []
+    for stack in parts:
+        columns = dict(stack.attributes)
+        if any(name in DERIVED and name not in columns for name in chosen):
+            first = np.repeat(np.cumsum(stack.sizes) - stack.sizes, stack.entries)
+            degrees = np.bincount(stack.ends[1] + first, minlength=len(stack.features))
+            distinct, codes = np.unique(degrees, return_inverse=True)
+            columns = {k: Coded(rows, codes) for k, rows in derived(distinct).items()} | columns
+        kinds, examples = np.zeros(len(stack.features), dtype=np.int64), np.zeros(1, dtype=np.int64)
+        for column in (columns[name] for name in chosen if name in columns):
+            keys = kinds * len(column.rows) + column.codes
+            _, examples, kinds = np.unique(keys, return_index=True, return_inverse=True)
+        values = {name: column.rows[column.codes[examples]] for name, column in columns.items()}
+        rows, names = encode(values, chosen, categorical)
+        encoded.append((_checks.feature_table(rows, len(rows), "node"), tuple(names), kinds))
+    lists = {names for _, names, _ in encoded}
+    shared = lists.pop() if len(lists) == 1 else united(lists)
+    return [
+        replace(
+            stack,
+            features=Coded(_align.in_columns(rows, names, shared), narrow(kinds)),
+            feature_names=shared,
+        )
+        for stack, (rows, names, kinds) in zip(parts, encoded, strict=True)
+    ]
+
+
+def select_shared_features(
+    graphs: Sequence[Graph], chosen: Sequence[str], categorical: Sequence[str] = ()
+) -> list[Graph]:
+    """`select_features` for many graphs at once, which all get the same columns."""
+    places, parts = zip(*stacks(graphs), strict=True)
+    result = list(graphs)
+    for where, stack in zip(places, stack_with_features(parts, chosen, categorical), strict=True):
+        for place, graph in zip(where, unstack(stack), strict=True):
+            graph._tensors = graphs[place]._tensors
+            result[place] = graph
+    return result
+
+
+def _with_gaps_filled(names: _align.Names) -> tuple[_align.Names, tuple[str, ...]]:
+    """A column for each whole number from an attribute's smallest label to its largest."""
+    labels: dict[str, list[int]] = {}
+    for name in names or ():
+        if match := re.fullmatch(r"(label(?:\[\d+\])?)=(-?\d{1,9})", name):
+            labels.setdefault(match[1], []).append(int(match[2]))
+    filled, added = list(names or ()), list[str]()
+    for attribute, used in labels.items():
+        if max(used) - min(used) < _MOST_LABELS:
+            gaps = [f"{attribute}={k}" for k in range(min(used), max(used)) if k not in used]
+            after = filled.index(f"{attribute}={max(used)}")
+            filled[after:after] = gaps
+            added += gaps
+    return names and tuple(filled[column] for column in numeric_order(filled)), tuple(added)
+
+
+def with_unused_labels(graphs: Sequence[Graph]) -> list[Graph]:
+    """The graphs of one TU data set, with a column for each label that it skips, as in PyG."""
+    names, unused = _with_gaps_filled(graphs[0].feature_names)
+    edge_names, unused_edges = _with_gaps_filled(graphs[0].edge_feature_names)
+    if not unused and not unused_edges:
+        return list(graphs)
+    result = []
+    for graph in graphs:
+        wide = with_tensors(graph, None)
+        for digest in ("_content", "_former_content"):
+            vars(wide).pop(digest, None)
+        wide._features = compact(_align.in_columns(graph.features, graph.feature_names, names))
+        if (table := graph.edge_features) is not None:
+            table = _align.in_columns(table, graph.edge_feature_names, edge_names)
+            wide._edge_features, wide._edge_feature_names = compact(table), edge_names
+        wide._feature_names, wide._unused = names, (unused, unused_edges)
+        result.append(wide)
+    return result
 
 
 def shared_scaling(graphs: Sequence[Graph], kind: str) -> dict[str, Any] | None:
@@ -30,17 +117,17 @@ def shared_scaling(graphs: Sequence[Graph], kind: str) -> dict[str, Any] | None:
         raise InputError(f"The scaling must be one of {', '.join(SCALINGS)}, not {kind!r}.")
     if kind == "none":
         return None
-    tables, names = _align.aligned_node_features(graphs)
-    pooled = np.vstack(tables)
-    spread = np.ptp(pooled, axis=0)
+    rows, codes, names = _align.coded_node_features(graphs)
+    spread = np.ptp(rows, axis=0)
     numeric = spread > 0
     if names is not None:
-        binary = np.isin(pooled, (0, 1)).all(axis=0)
+        binary = np.isin(rows, (0, 1)).all(axis=0)
         numeric &= ~(binary & np.array(["=" in name for name in names]))
     if not numeric.any():
         return None
-    shift, unit = pooled.min(axis=0), spread
+    shift, unit = rows.min(axis=0), spread
     if kind == "standard":
+        pooled = rows[codes]
         shift, unit = pooled.mean(axis=0), pooled.std(axis=0)
     return {
         "names": names and list(names),

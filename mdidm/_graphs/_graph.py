@@ -6,22 +6,22 @@ import hashlib
 import json
 from collections.abc import Iterable, Mapping
 from functools import cached_property
-from types import MappingProxyType
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
-from scipy import sparse
 
 from mdidm._errors import InputError
 from mdidm._graphs import _checks
-from mdidm._graphs._convert import networkx_parts, to_networkx
+from mdidm._graphs._coded import compact, dense
+from mdidm._graphs._convert import networkx_parts, pyg_node_labels, to_networkx
+from mdidm._graphs._order import former_order
 from mdidm._graphs._pyg import pyg_parts, pyg_tensors
+from mdidm._graphs._stored import ATOM_ATTRIBUTES, NODE_LABEL, NODE_SPLIT, StoredGraph
 from mdidm._graphs._tensors import Tensors
-from mdidm._types import Floats, Ints, Sparse
+from mdidm._types import Floats
 
 
-class Graph:
+class Graph(StoredGraph):
     """An immutable graph with a feature vector on each node.
 
     Parameters
@@ -44,6 +44,9 @@ class Graph:
     relations : mapping from a name to an (n, n) matrix, or one label for each edge, optional
         The matrices add up to `adjacency`. A relation without an edge is dropped.
     name : str, optional
+    node_labels, node_splits : n values each, optional
+        What a node classifier should predict, and "train", "val" or "test". None or NaN is a gap.
+        They are kept as the attributes "node label" and "node split".
 
     Examples
     --------
@@ -64,116 +67,37 @@ class Graph:
         edge_feature_names: Iterable[str] | None = None,
         relations: Any = None,
         name: str = "",
+        node_labels: Any = None,
+        node_splits: Any = None,
     ) -> None:
-        self._matrix = matrix = _checks.adjacency(adjacency)
+        matrix = _checks.adjacency(adjacency)
         n = matrix.shape[0]
+        self._ends = np.array([_checks.sources(matrix), matrix.indices], dtype=np.int32)
+        self._weights = matrix.data
         if features is None:
-            features, feature_names = self.degrees, ("degree",)
-        self._features = _checks.feature_table(features, n, "node")
-        self._feature_names = _column_names(feature_names, self._features, "feature names")
+            features, feature_names = np.bincount(matrix.indices, minlength=n), ("degree",)
+        table = _checks.feature_table(features, n, "node")
+        self._features = compact(table)
+        self._feature_names = _column_names(feature_names, table, "feature names")
         self._masses = _checks.masses(masses, n)
-        self._node_names = None
         if node_names is not None:
-            self._node_names = _checks.names(node_names, n, "node names", unique=False)
-        self._node_attributes = {
-            str(key): _checks.column(values, n, key)
-            for key, values in (node_attributes or {}).items()
-        }
-        self._edge_features = None
+            names = _checks.names(node_names, n, "node names", unique=False)
+            self._node_names = np.array(names, dtype=object)
+        targets = {NODE_LABEL: node_labels, NODE_SPLIT: node_splits}
+        columns = {**(node_attributes or {}), **{k: v for k, v in targets.items() if v is not None}}
+        self._node_attributes = {str(k): _checks.column(v, n, k) for k, v in columns.items()}
         if edge_features is not None:
             table = _checks.numbers(edge_features, "The edge features")
             if table.ndim == 3 and table.shape[:2] == (n, n):
                 table = table[self.edges]
-            self._edge_features = _checks.feature_table(table, matrix.nnz, "edge")
+            edge_features = _checks.feature_table(table, matrix.nnz, "edge")
+            self._edge_features = compact(edge_features)
         self._edge_feature_names = _column_names(
-            edge_feature_names, self._edge_features, "edge feature names"
+            edge_feature_names, edge_features, "edge feature names"
         )
-        self._relation_names: tuple[str, ...] = ()
-        self._relation_weights = np.zeros((matrix.nnz, 0))  # edges × relations
         if relations is not None:
             self._relation_names, self._relation_weights = _checks.relations(relations, matrix)
         self._name = str(name)
-        self._tensors: Tensors | None = None
-
-    @property
-    def adjacency(self) -> Sparse:
-        """The weights as a read-only CSR array, row = source."""
-        # A new wrapper, because SciPy lets a caller swap the buffers of the one that it holds.
-        return sparse.csr_array(self._matrix, copy=False)
-
-    @property
-    def features(self) -> Floats:
-        return self._features
-
-    @property
-    def masses(self) -> Floats:
-        return self._masses
-
-    @property
-    def feature_names(self) -> tuple[str, ...] | None:
-        return self._feature_names
-
-    @property
-    def node_names(self) -> tuple[str, ...]:
-        """The given names, or else "0", "1", and so on."""
-        return self._node_names or tuple(map(str, range(self.n_nodes)))
-
-    @property
-    def node_attributes(self) -> Mapping[str, NDArray[Any]]:
-        return MappingProxyType(self._node_attributes)
-
-    @property
-    def edge_features(self) -> Floats | None:
-        """One row for each stored entry of `adjacency`, or None."""
-        return self._edge_features
-
-    @property
-    def edge_feature_names(self) -> tuple[str, ...] | None:
-        return self._edge_feature_names
-
-    @property
-    def relations(self) -> Mapping[str, Sparse]:
-        """Each relation's share of `adjacency`, by name. Empty without relations."""
-        parts = {}
-        for name, weights in zip(self.relation_names, self.relation_weights.T, strict=True):
-            parts[name] = sparse.csr_array((weights.copy(), self.edges), shape=self._matrix.shape)
-            parts[name].eliminate_zeros()
-        return MappingProxyType(parts)
-
-    @property
-    def relation_names(self) -> tuple[str, ...]:
-        """The relations that have an edge, sorted."""
-        return self._relation_names
-
-    @property
-    def relation_weights(self) -> Floats:
-        """Each stored entry's weight in each of `relation_names`."""
-        return self._relation_weights
-
-    @property
-    def name(self) -> str:
-        return self._name
-
-    @property
-    def n_nodes(self) -> int:
-        return len(self._features)
-
-    @property
-    def n_edges(self) -> int:
-        """The number of unordered pairs of distinct nodes that an edge joins."""
-        source, target = self.edges
-        pairs = np.minimum(source, target) * self.n_nodes + np.maximum(source, target)
-        return len(np.unique(pairs[source != target]))
-
-    @property
-    def directed(self) -> bool:
-        """Whether some edge differs from its reverse, in weight, features or relation."""
-        source, target = self.edges
-        reverse = np.lexsort((source, target))
-        if (source[reverse] != target).any() or (target[reverse] != source).any():
-            return True
-        tables = (self._matrix.data, self._edge_features, self.relation_weights)
-        return any(t is not None and (t[reverse] != t).any() for t in tables)
 
     @classmethod
     def from_networkx(cls, graph: Any) -> Graph:
@@ -189,9 +113,31 @@ class Graph:
         """A NetworkX graph from which `from_networkx` gives this graph back."""
         return to_networkx(self)
 
+    def replace(self, **changes: Any) -> Graph:
+        """A copy with some of the constructor's arguments changed."""
+        arguments: dict[str, Any] = {
+            "features": self.features,
+            "masses": None if self.equal_masses else self.masses,
+            "feature_names": self._feature_names,
+            "node_names": None if self._node_names is None else self.node_names,
+            "node_attributes": self.node_attributes,
+            "edge_features": self.edge_features,
+            "edge_feature_names": self._edge_feature_names,
+            "name": self._name,
+        }
+        if "adjacency" not in changes:
+            arguments["adjacency"] = self.adjacency
+        if "relations" not in changes:
+            arguments["relations"] = self.relations or None
+        changed = Graph(**(arguments | changes))
+        changed._unused = self._unused
+        if not changes.keys() & {"adjacency", "edge_features", "relations"}:
+            changed._tensors = self._tensors
+        return changed
+
     def __repr__(self) -> str:
         name = f"{self._name!r}, " if self._name else ""
-        sizes = f"nodes={self.n_nodes}, edges={self.n_edges}, features={self._features.shape[1]}"
+        sizes = f"nodes={self.n_nodes}, edges={self.n_edges}, features={self.n_features}"
         return f"Graph({name}{sizes})"
 
     def __eq__(self, other: object) -> bool:
@@ -201,79 +147,82 @@ class Graph:
         return hash(self._content)
 
     @property
-    def edges(self) -> tuple[Ints, Ints]:
-        """The source and target of each stored entry."""
-        return _checks.sources(self._matrix), self._matrix.indices.astype(np.int64)
-
-    @property
-    def weights(self) -> Floats:
-        """The weight of each stored entry."""
-        return cast(Floats, self._matrix.data)
-
-    @property
-    def degrees(self) -> Ints:
-        """How many nodes each node receives from."""
-        return np.bincount(self._matrix.indices, minlength=self._matrix.shape[0])
-
-    @property
-    def weighted(self) -> bool:
-        return bool((self._matrix.data != 1).any())
-
-    @property
-    def equal_masses(self) -> bool:
-        return bool((self._masses == self._masses[0]).all())
-
-    @property
     def digest(self) -> str:
-        """SHA-256 of everything in the graph, the same on every platform."""
+        """SHA-256 of the graph, the same on every platform."""
         if self._tensors is None:
             return self._content
         return hashlib.sha256((self._content + self._tensors.digest).encode()).hexdigest()
 
+    @property
+    def former_digest(self) -> str:
+        """The digest that release 0.1.0 gave this graph, as old links and checkpoints have it.
+
+        That release sorted one-hot columns as text, and kept neither unused labels nor the
+        nodes' labels and splits.
+        """
+        return self._former_content
+
     @cached_property
     def _content(self) -> str:
         """What makes two graphs equal, which leaves out the form that their tensors had."""
-        arrays = [*self.edges, self._matrix.data, self._features, self._masses]
-        arrays.append(self.relation_weights)
-        if self._edge_features is not None:
-            arrays.append(self._edge_features)
+        return self._hash(former=False)
+
+    @cached_property
+    def _former_content(self) -> str:
+        names = self._feature_names, self._edge_feature_names
+        if names == _former_names(self) and self.node_labels is self.node_splits is None:
+            return self._content
+        return self._hash(former=True)
+
+    def _hash(self, *, former: bool) -> str:
+        features, edge_features = self.features, self.edge_features
+        names = self._feature_names, self._edge_feature_names
+        skipped: tuple[str, ...] = ()
+        if tuple(self._node_attributes) == ATOM_ATTRIBUTES:
+            skipped = ATOM_ATTRIBUTES[3:]  # a molecule had its digest before it had these
+        if former:
+            names, skipped = _former_names(self), (*skipped, NODE_LABEL, NODE_SPLIT)
+            features = features[:, former_columns(self)]
+            if edge_features is not None:
+                edge_features = edge_features[:, former_columns(self, of_edges=True)]
+        arrays = [*self._ends, self._weights, features, self.masses, self.relation_weights]
+        if edge_features is not None:
+            arrays.append(edge_features)
         texts = [
             [array.shape for array in arrays],
             self._name,
             self.node_names,
-            self._feature_names,
-            self._edge_feature_names,
-            self.relation_names,
-            {key: values.tolist() for key, values in self._node_attributes.items()},
+            *names,
+            self._relation_names,
+            {k: dense(v).tolist() for k, v in self._node_attributes.items() if k not in skipped},
         ]
         digest = hashlib.sha256(json.dumps(texts, sort_keys=True).encode())
         for array in arrays:
-            digest.update(array.astype("<f8").tobytes())
+            digest.update(np.ascontiguousarray(array, dtype="<f8").ravel().data)
         return digest.hexdigest()
 
-    def replace(self, **changes: Any) -> Graph:
-        """A copy with some of the constructor's arguments changed."""
-        arguments: dict[str, Any] = {
-            "adjacency": self._matrix,
-            "features": self._features,
-            "masses": self._masses,
-            "feature_names": self._feature_names,
-            "node_names": self._node_names,
-            "node_attributes": self._node_attributes,
-            "edge_features": self._edge_features,
-            "edge_feature_names": self._edge_feature_names,
-            "relations": self.relations or None,
-            "name": self._name,
-        }
-        changed = Graph(**(arguments | changes))
-        if not changes.keys() & {"adjacency", "edge_features", "relations"}:
-            changed._tensors = self._tensors
-        return changed
+
+def former_columns(graph: Graph, *, of_edges: bool = False) -> list[int]:
+    """The feature columns in the order of release 0.1.0, in which seeded draws are made."""
+    names = graph.edge_feature_names if of_edges else graph.feature_names
+    if names is None:
+        table = graph._edge_features if of_edges else graph._features
+        return list(range(0 if table is None else table.shape[1]))
+    return list(former_order(names, graph._unused[of_edges]) or range(len(names)))
+
+
+def _former_names(graph: Graph) -> tuple[tuple[str, ...] | None, tuple[str, ...] | None]:
+    nodes, edges = graph.feature_names, graph.edge_feature_names
+    return (
+        nodes and tuple(nodes[column] for column in former_columns(graph)),
+        edges and tuple(edges[column] for column in former_columns(graph, of_edges=True)),
+    )
 
 
 def from_pyg(data: Any, options: Mapping[str, str] | None = None) -> Graph:
     """`Graph.from_pyg`, under the readers' options."""
-    return with_tensors(Graph(**pyg_parts(data, options)), pyg_tensors(data))
+    parts = pyg_parts(data, options) | pyg_node_labels(data)
+    return with_tensors(Graph(**parts), pyg_tensors(data))
 
 
 def tensors_of(graph: Graph) -> Tensors | None:

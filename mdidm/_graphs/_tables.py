@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from mdidm._drafts import EXPORT_VERSION, FEATURE, Draft
+from mdidm._graphs._stored import StoredGraph
 from mdidm._types import Floats
 
 
@@ -13,7 +14,7 @@ def _spread(table: Floats, names: tuple[str, ...] | None) -> dict[str, Any]:
     return {FEATURE + k: v.tolist() for k, v in zip(labels, table.T, strict=True)}
 
 
-def tabulate(graph: Any, *, both_ways: bool = False) -> Draft:
+def tabulate(graph: StoredGraph, *, both_ways: bool = False) -> Draft:
     """The tables of `graph`. An undirected edge comes once, unless `both_ways`."""
     sources, targets = graph.edges
     directed = both_ways or graph.directed
@@ -33,7 +34,7 @@ def tabulate(graph: Any, *, both_ways: bool = False) -> Draft:
     edge_features = {}
     if graph.edge_features is not None:
         edge_features = _spread(graph.edge_features[kept], graph.edge_feature_names)
-    edges = {"weight": graph.adjacency.data[kept].tolist()} if graph.weighted else {}
+    edges = {"weight": graph.weights[kept].tolist()} if graph.weighted else {}
     edges |= edge_features
     for name, share in zip(graph.relation_names, graph.relation_weights.T, strict=True):
         edges[f"relation:{name}"] = share[kept].tolist()

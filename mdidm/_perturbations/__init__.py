@@ -2,6 +2,15 @@
 
 from mdidm._perturbations._changes import Changes, changes
 from mdidm._perturbations._editing import Edges, unused_names
-from mdidm._perturbations._registry import PERTURBATIONS, apply_perturbation
+from mdidm._perturbations._registry import HAND_EDITS, PERTURBATIONS, apply_perturbation, perturb
 
-__all__ = ["PERTURBATIONS", "Changes", "Edges", "apply_perturbation", "changes", "unused_names"]
+__all__ = [
+    "HAND_EDITS",
+    "PERTURBATIONS",
+    "Changes",
+    "Edges",
+    "apply_perturbation",
+    "changes",
+    "perturb",
+    "unused_names",
+]

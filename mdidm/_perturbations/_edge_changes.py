@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from mdidm._drafts import one_hot
+from mdidm._errors import InputError
 from mdidm._generators import (
     Stream,
     among,
@@ -16,17 +17,17 @@ from mdidm._generators import (
     propose_swaps,
     require_edges,
 )
-from mdidm._graphs import Graph
+from mdidm._graphs import Graph, former_columns
 from mdidm._limits import require_memory
 from mdidm._perturbations._editing import (
     Edges,
     Perturbed,
-    counted,
     induced,
     pick_node,
     rebuild,
     same_nodes,
 )
+from mdidm._text import count as counted
 from mdidm._types import Floats, Ints
 
 #: A degree that equals the floor up to rounding counts as on it.
@@ -113,7 +114,7 @@ def sparsify(graph: Graph, rng: Stream, share: float, floor: float, mode: str) -
     core = _core(thinned, floor)
     if not len(core):
         note = "; pruning to the degree floor would leave no node, so none was pruned."
-        return replace(result, summary=result.summary[:-1] + note)
+        return replace(result, summary=result.summary[:-1] + note, fell_short=True)
     note = f", then {counted(graph.n_nodes - len(core), 'node')} below the degree floor."
     return Perturbed(induced(thinned, core), core, asked, len(gone), result.summary[:-1] + note)
 
@@ -151,19 +152,10 @@ def _between(graph: Graph, edges: Edges, source: int, target: int) -> str:
     return f"from {first} to {second}" if edges.directed else f"between {first} and {second}"
 
 
-def _matching(pairs: Ints, source: int, target: int, directed: bool) -> Ints:
-    """The rows of `pairs` with these ends, where -1 matches any node."""
-    wanted = np.array([source, target])
-    found = ((pairs == wanted) | (wanted < 0)).all(axis=1)
-    if not directed:
-        found |= ((pairs[:, ::-1] == wanted) | (wanted < 0)).all(axis=1)
-    return np.flatnonzero(found)
-
-
-def drop_edge(graph: Graph, rng: Stream, source: int, target: int) -> Perturbed:
+def drop_edge(graph: Graph, rng: Stream, source: int, target: int, one_way: bool) -> Perturbed:
     pick_node(graph, max(source, target, 0), rng)
-    edges = Edges.of(graph)
-    rows = _matching(edges.pairs, source, target, edges.directed)
+    edges = Edges.of(graph, directed=one_way)
+    rows = edges.rows(source, target)
     if not len(rows):
         return same_nodes(graph, 1, 0, "Dropped nothing: there is no such edge.")
     row = rows[below(rng, len(rows), 1)[0]]
@@ -172,9 +164,20 @@ def drop_edge(graph: Graph, rng: Stream, source: int, target: int) -> Perturbed:
 
 
 def add_edge(
-    graph: Graph, rng: Stream, source: int, target: int, weight: float, one_way: bool
+    graph: Graph,
+    rng: Stream,
+    source: int,
+    target: int,
+    weight: float,
+    one_way: bool,
+    like_source: int,
+    like_target: int,
 ) -> Perturbed:
-    """Join two nodes, or set the weight of the edge that joins them."""
+    """Join two nodes, or set the weight of the edge that joins them.
+
+    A new edge has the features and relation of the edge `like_source` → `like_target`, or of a
+    random one.
+    """
     pick_node(graph, max(source, target, 0), rng)
     edges, n = Edges.of(graph, directed=one_way), graph.n_nodes
     if min(source, target) < 0:
@@ -187,14 +190,17 @@ def add_edge(
         if not len(free):
             return same_nodes(graph, 1, 0, "Added nothing: there is no pair left to join.")
         source, target = free[0].tolist()
-    rows = _matching(edges.pairs, source, target, edges.directed)
+    rows = edges.rows(source, target)
     where = _between(graph, edges, source, target)
     if len(rows):
         new, summary = edges[rows], f"Set the weight of the edge {where} to {weight:g}."
         if new.weights[0] == weight:
             return same_nodes(graph, 1, 0, f"Added nothing: the edge {where} is already there.")
     else:
-        new, summary = edges.imitate(np.array([[source, target]]), rng), f"Added an edge {where}."
+        models = edges[edges.rows(like_source, like_target)]
+        if max(like_source, like_target) >= 0 and not len(models):
+            raise InputError(f"There is no edge from node {like_source} to {like_target} to copy.")
+        new, summary = models.imitate(np.array([[source, target]]), rng), f"Added an edge {where}."
     others = edges[np.delete(np.arange(len(edges)), rows)]
     return same_nodes(rebuild(graph, others + new.weighing(np.array([weight]))), 1, 1, summary)
 
@@ -212,7 +218,9 @@ def label_edges(graph: Graph, rng: Stream, labels: int) -> Perturbed:
     """Replace the edges' features and relations by one random label each."""
     edges = Edges.of(graph)
     if not len(edges):
-        return same_nodes(graph, 0, 0, "Labelled nothing: the graph has no edges.")
+        return replace(
+            same_nodes(graph, 0, 0, "Labelled nothing: the graph has no edges."), fell_short=True
+        )
     require_memory(96 * len(edges) * labels, "Labelling these edges", "Ask for fewer labels.")
     drawn = below(rng, labels, len(edges))
     used, position = np.unique(drawn, return_inverse=True)
@@ -229,7 +237,7 @@ def change_edge_labels(graph: Graph, rng: Stream, share: float) -> Perturbed:
     """Give some edges the features and relation of an edge of another kind."""
     edges = Edges.of(graph)
     asked = nearest(share * len(edges))
-    looks = np.hstack([edges.features, edges.shares])
+    looks = np.hstack([edges.features[:, former_columns(graph, of_edges=True)], edges.shares])
     if not (looks != looks[:1]).any():
         return _report(graph, "Relabelled", asked, 0, "the edges do not differ in their labels")
     order = np.lexsort(looks.T)

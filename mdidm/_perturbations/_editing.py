@@ -22,6 +22,7 @@ class Perturbed:
 
     `origin` holds for each of its nodes the input node that it comes from, or -1 for a new one.
     `asked` and `achieved` are in the unit that `summary` names, such as edges or nodes.
+    `fell_short` says that what was asked could not be done, or not in full.
     """
 
     graph: Graph
@@ -29,17 +30,14 @@ class Perturbed:
     asked: float
     achieved: float
     summary: str
+    fell_short: bool = False
 
     def __post_init__(self) -> None:
         frozen(self.origin)
 
 
 def same_nodes(graph: Graph, asked: float, achieved: float, summary: str) -> Perturbed:
-    return Perturbed(graph, np.arange(graph.n_nodes), asked, achieved, summary)
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+    return Perturbed(graph, np.arange(graph.n_nodes), asked, achieved, summary, achieved != asked)
 
 
 def pick_node(graph: Graph, node: int, rng: Stream) -> int:
@@ -119,6 +117,14 @@ class Edges:
 
     def weighing(self, weights: Floats) -> Edges:
         return replace(self, weights=weights, relations=self.shares * weights[:, None])
+
+    def rows(self, source: int, target: int) -> Ints:
+        """The rows with these ends, where -1 matches any node."""
+        wanted = np.array([source, target])
+        found = ((self.pairs == wanted) | (wanted < 0)).all(axis=1)
+        if not self.directed:
+            found |= ((self.pairs[:, ::-1] == wanted) | (wanted < 0)).all(axis=1)
+        return np.flatnonzero(found)
 
     def imitate(self, pairs: Ints, rng: Stream) -> Edges:
         """New edges, each with the weight, features and relation of a random one of these."""

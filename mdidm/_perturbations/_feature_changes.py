@@ -1,12 +1,15 @@
 """Perturbations of a graph's node features."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from mdidm._drafts import category_text
 from mdidm._errors import InputError
 from mdidm._generators import Stream, below, normal
-from mdidm._graphs import Graph, hot_columns
-from mdidm._perturbations._editing import Perturbed, counted, pick_node, same_nodes
+from mdidm._graphs import Graph, former_columns, hot_columns, numeric_order
+from mdidm._perturbations._editing import Perturbed, pick_node, same_nodes
+from mdidm._text import count as counted
 from mdidm._types import Floats
 
 
@@ -16,10 +19,10 @@ def _lengths(table: Floats) -> Floats:
 
 def feature_noise(graph: Graph, rng: Stream, radius: float, ball: float) -> Perturbed:
     """Move each node by a vector drawn uniformly from the ball of `radius`."""
-    n, width = graph.features.shape
+    columns, table = former_columns(graph), graph.features.copy()
     # A point on the sphere, less two of its coordinates, is uniform in the ball.
-    sphere = normal(rng, (n, width + 2))
-    table = graph.features + radius * (sphere / _lengths(sphere))[:, :width]
+    sphere = normal(rng, (graph.n_nodes, len(columns) + 2))
+    table[:, columns] += radius * (sphere / _lengths(sphere))[:, :-2]
     if ball:
         table *= ball / np.maximum(_lengths(table), ball)
     moved = float(_lengths(table - graph.features).max())
@@ -28,7 +31,9 @@ def feature_noise(graph: Graph, rng: Stream, radius: float, ball: float) -> Pert
         f"Added noise of length up to {radius:g} to the features{projected}; "
         f"the furthest node moved by {moved:.3g}."
     )
-    return same_nodes(graph.replace(features=table), radius, moved, summary)
+    return replace(
+        same_nodes(graph.replace(features=table), radius, moved, summary), fell_short=False
+    )
 
 
 def parse_features(graph: Graph, text: str) -> Floats:
@@ -47,15 +52,23 @@ def parse_features(graph: Graph, text: str) -> Floats:
 
 def set_features(graph: Graph, rng: Stream, node: int, values: str) -> Perturbed:
     node, table = pick_node(graph, node, rng), graph.features.copy()
-    table[node] = parse_features(graph, values) if values.strip() else normal(rng, table.shape[1:])
+    if values.strip():
+        table[node] = parse_features(graph, values)
+    else:
+        columns = former_columns(graph)
+        table[node, columns] = normal(rng, (len(columns),))
     result = graph.replace(features=table)
     moved = float(np.linalg.norm(table[node] - graph.features[node]))
     summary = f"Moved the features of node {graph.node_names[node]} by {moved:.3g}."
     return same_nodes(result, 1, int(result != graph), summary)
 
 
-def _label_columns(graph: Graph, attribute: str) -> tuple[str, dict[str, int]]:
-    """The attribute, by default the first one-hot one, and the column of each of its labels."""
+def label_columns(graph: Graph, attribute: str) -> tuple[str, dict[str, int]]:
+    """The attribute whose label `set-label` sets, and the column of each of its labels.
+
+    By default that is the first one-hot attribute. Unnamed one-hot features are the labels "0",
+    "1" and so on of the attribute "".
+    """
     names = graph.feature_names
     if names is None:
         one_hot = not attribute and hot_columns(graph.features) is not None
@@ -69,18 +82,23 @@ def _label_columns(graph: Graph, attribute: str) -> tuple[str, dict[str, int]]:
 
 def set_label(graph: Graph, rng: Stream, node: int, label: str, attribute: str) -> Perturbed:
     node, explicit = pick_node(graph, node, rng), bool(label or attribute)
-    attribute, columns = _label_columns(graph, attribute)
+    attribute, columns = label_columns(graph, attribute)
     if explicit and not columns:
         which = f" for {attribute[:60]!r}" if attribute else ""
         raise InputError(f"The graph has no one-hot features{which}, so there is no label to set.")
     table, names = graph.features.copy(), graph.feature_names
     if not label:
         top = max(columns, key=lambda each: table[node, columns[each]], default="")
-        others = sorted(each for each in columns if each != top or not table[node, columns[top]])
+        used = set(former_columns(graph))
+        others = sorted(
+            each
+            for each, column in columns.items()
+            if column in used and (each != top or not table[node, column])
+        )
         if not others:
             return same_nodes(graph, 1, 0, "Changed nothing: the features hold no other label.")
         label = others[below(rng, len(others), 1)[0]]
-    if label not in columns:
+    if is_new := label not in columns:
         if names is None:
             raise InputError(f"The labels are 0 to {len(columns) - 1}, not {label[:60]!r}.")
         columns[label] = len(names)
@@ -96,6 +114,9 @@ def set_label(graph: Graph, rng: Stream, node: int, label: str, attribute: str) 
         raw = [None if v is None or v != v else category_text(v) for v in attributes[attribute]]
         raw[node] = label
         attributes[attribute] = np.array(raw, dtype=object)
+    if is_new and names is not None:
+        order = numeric_order(names)
+        table, names = table[:, order], tuple(names[column] for column in order)
     result = graph.replace(features=table, feature_names=names, node_attributes=attributes)
     return same_nodes(result, 1, 1, f"Gave node {name} the label {label}.")
 

@@ -6,12 +6,11 @@ import numpy as np
 
 from mdidm._errors import InputError
 from mdidm._generators import Stream, allot, branch, nearest, require_edges
-from mdidm._graphs import Graph
+from mdidm._graphs import NODE_LABEL, NODE_SPLIT, Graph
 from mdidm._limits import require_memory
 from mdidm._perturbations._editing import (
     Edges,
     Perturbed,
-    counted,
     induced,
     pick_node,
     rebuild,
@@ -19,6 +18,7 @@ from mdidm._perturbations._editing import (
     unused_names,
 )
 from mdidm._perturbations._feature_changes import parse_features
+from mdidm._text import count as counted
 from mdidm._types import Ints
 
 #: The most nodes that one perturbation adds.
@@ -38,12 +38,20 @@ def _twin_names(graph: Graph, origin: Ints) -> list[str]:
 
 
 def _extended(graph: Graph, edges: Edges, models: list[int], names: list[str]) -> Graph:
-    """New nodes of average mass, with the features and attributes of `models`."""
+    """New nodes of average mass, with the features and attributes of `models`.
+
+    What a new node should be classed as is unknown, so it gets neither a label nor a split.
+    """
     n = graph.n_nodes
+    like = np.r_[np.arange(n), models].astype(np.int64)
+    attributes = {key: values[like] for key, values in graph.node_attributes.items()}
+    for key in attributes.keys() & {NODE_LABEL, NODE_SPLIT}:
+        attributes[key][n:] = None
     return rebuild(
         graph,
         edges,
-        np.r_[np.arange(n), models].astype(np.int64),
+        like,
+        node_attributes=attributes,
         masses=None if graph.equal_masses else np.r_[graph.masses, np.full(len(models), 1 / n)],
         node_names=[*graph.node_names, *unused_names(graph.node_names, names)],
     )
@@ -64,6 +72,12 @@ def add_node(graph: Graph, rng: Stream, like: int, values: str, node_name: str) 
         result = result.replace(features=np.vstack([graph.features, parse_features(graph, values)]))
     summary = f"Added node {result.node_names[n]}, without edges."
     return Perturbed(result, np.r_[np.arange(n), -1], 1, 1, summary)
+
+
+def move_node(graph: Graph, rng: Stream, node: int, x: float, y: float) -> Perturbed:
+    """Drawings read the place from the recipe. The graph stays as it is."""
+    name = graph.node_names[pick_node(graph, node, rng)]
+    return same_nodes(graph, 1, 1, f"Moved node {name} in the drawing.")
 
 
 def add_hubs(graph: Graph, rng: Stream, count: int, reach: float) -> Perturbed:

@@ -1,11 +1,12 @@
 """The registry of perturbations."""
 
+import warnings
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
 from mdidm._generators import stream
-from mdidm._graphs import Graph, as_graphs, carry_tensors
+from mdidm._graphs import Graph, as_graph, carry_tensors
 from mdidm._params import Param, look_up, settle
 from mdidm._perturbations import _edge_changes as edges
 from mdidm._perturbations import _feature_changes as features
@@ -52,6 +53,10 @@ def _positive(name: str, label: str, default: float, help: str) -> Param:
 
 _NODE = _node("node", "Node", "The node")
 _ENDS = (_node("source", "From node", "One end"), _node("target", "To node", "The other end"))
+_ONE_WAY = Param("one_way", "One way", False, help="Leave the reverse edge alone.")
+_PLACE = tuple(
+    Param(axis, axis, 0.0, -2, 2, (-2, 2), 0.01, help="In the drawing.") for axis in "xy"
+)
 _VALUES = Param("values", "Features", "", help="One number for each feature, such as 1, 0.")
 _NOISE = (
     _amount("radius", "Noise radius", 0.3, 1, "No node's features move further than this."),
@@ -88,7 +93,9 @@ _NEW_NODE = (
 _NEW_EDGE = (
     *_ENDS,
     _positive("weight", "Weight", 1.0, "An edge that is already there gets this weight."),
-    Param("one_way", "One way", False, help="Leave the reverse edge of an undirected graph alone."),
+    _ONE_WAY,
+    _node("like_source", "Like the edge from", "One end of the edge whose features it takes"),
+    _node("like_target", "Like the edge to", "That edge's other end"),
 )
 _REWIRED = _share("The share of the edges to move, keeping every degree.")
 _ADDED = _share("New edges for each present one, or for each node if there is none.", high=10)
@@ -105,7 +112,7 @@ PERTURBATIONS: dict[str, Perturbation] = {
         Perturbation("sparsify", "Sparsify", edges.sparsify, _SPARSIFY, "share"),
         Perturbation("add-edges", "Add random edges", edges.add_edges, (_ADDED,), "share"),
         Perturbation("drop-node", "Drop a node", nodes.drop_node, (_NODE,)),
-        Perturbation("drop-edge", "Drop an edge", edges.drop_edge, _ENDS),
+        Perturbation("drop-edge", "Drop an edge", edges.drop_edge, (*_ENDS, _ONE_WAY)),
         Perturbation(
             "set-features", "Set a node's features", features.set_features, (_NODE, _VALUES)
         ),
@@ -142,14 +149,57 @@ PERTURBATIONS: dict[str, Perturbation] = {
             "share",
         ),
         Perturbation("recompute-degree", "Recompute the degree feature", features.recompute_degree),
+        Perturbation("move-node", "Move a node in the drawing", nodes.move_node, (_NODE, *_PLACE)),
     )
 }
 
+#: The steps that an editor makes, which are about particular nodes.
+HAND_EDITS = (
+    *("add-node", "drop-node", "move-node", "add-edge", "drop-edge"),
+    *("set-features", "set-label", "recompute-degree"),
+)
 
-def apply_perturbation(graph: Graph, name: str, seed: int = 0, **params: Any) -> Perturbed:
+
+def apply_perturbation(graph: Any, name: str, seed: int = 0, **params: Any) -> Perturbed:
     """Apply the perturbation `name`. For one seed, a larger strength extends a smaller one."""
-    as_graphs([graph])
+    graph = as_graph(graph)
     perturbation = look_up(PERTURBATIONS, name, "perturbation")
     values = settle(perturbation.params, params, name)
     done = perturbation.function(graph, stream(seed, name), **values)
+    if values.get("share") and not done.asked and done.graph == graph:
+        summary = f"Changed no edge: a share of {values['share']:g} of them rounds to none."
+        done = replace(done, summary=summary, fell_short=True)
+    if done.graph is graph:
+        return done
     return replace(done, graph=carry_tensors(graph, done.graph, done.origin))
+
+
+def perturb(graph: Any, name: str, seed: int = 0, **params: Any) -> Graph:
+    """A changed copy of a graph: the same as a recipe's step of that name gives.
+
+    Warns if what was asked could not be done in full, as when a star is to be rewired.
+
+    Parameters
+    ----------
+    graph : Graph, NetworkX graph, PyG Data or RDKit molecule
+    name : str
+        A random change of some strength: "rewire", "sparsify", "add-edges" and
+        "change-edge-labels" (`share`), "feature-noise" (`radius`), "add-hubs" and "copies"
+        (`count`), "blow-up" and "scale-weights" (`factor`), "label-edges" or "relabel". Or one
+        edit: "drop-edge" and "add-edge" (`source`, `target`), "drop-node", "set-label" and
+        "set-features" (`node`), "add-node" or "recompute-degree".
+    seed : int
+        For one seed, a larger strength extends a smaller one.
+    **params
+        The settings, all of which docs/recipes.md lists. Nodes are counted from 0, and the seed
+        chooses one that is not given.
+
+    Examples
+    --------
+    >>> perturb(generate("cycle", nodes=5), "drop-edge", source=0, target=1)
+    Graph('Cycle', nodes=5, edges=4, features=2)
+    """
+    done = apply_perturbation(graph, name, seed, **params)
+    if done.fell_short:
+        warnings.warn(f"{name}: {done.summary}", stacklevel=2)
+    return done.graph

@@ -12,6 +12,7 @@ from mdidm._recipes._recipe import (
     from_recipe,
     generated,
     of_source,
+    with_atom_feature_choice,
     with_step,
 )
 from mdidm._recipes._script import comparison_script, graph_code
@@ -33,5 +34,6 @@ __all__ = [
     "generated",
     "graph_code",
     "of_source",
+    "with_atom_feature_choice",
     "with_step",
 ]

@@ -1,7 +1,7 @@
 """Recipes: small JSON values that say how to make a graph. See docs/recipes.md for the format."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from types import MappingProxyType
 from typing import Any, TypeAlias
@@ -10,7 +10,18 @@ import numpy as np
 
 from mdidm._errors import InputError
 from mdidm._generators import EXAMPLES, GENERATORS, example, generate
-from mdidm._graphs import Collection, Graph, as_graphs, rescaled, select_features
+from mdidm._graphs import (
+    ATOM_FEATURES,
+    Collection,
+    Graph,
+    as_graph,
+    as_graphs,
+    from_smiles,
+    is_one_graph,
+    lacks_atom_features,
+    rescaled,
+    select_features,
+)
 from mdidm._io import fetch_tu
 from mdidm._params import SEED, Param, look_up, settle
 from mdidm._perturbations import PERTURBATIONS, apply_perturbation
@@ -21,11 +32,12 @@ from mdidm._types import Ints
 Recipe: TypeAlias = dict[str, Any]
 
 VERSION = 1
-MAX_STEPS = 200
+MAX_STEPS = 2000
 
 _VERSION = Param("A recipe's version", "Version", VERSION, 1)
 _INDEX = Param("index", "Graph", 0, 0, 10**9)
 _COLUMN, _SHIFT = Param("A column's name", "Name", ""), Param("shift", "Shift", 0.0)
+_SMILES = Param("smiles", "SMILES", "")
 _UNIT = Param("unit", "Unit", 1.0, 1e-200)
 #: The sources that are one graph of a collection, and the form of their names.
 _MEMBERS = {
@@ -44,6 +56,7 @@ class StepReport:
     achieved: float
     summary: str
     origin: Ints = field(compare=False)
+    fell_short: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,13 +105,15 @@ def _source(source: Any) -> dict[str, Any]:
     if "example" in keys:
         name = _fields(source, what, "example")["example"]
         return {"example": look_up(EXAMPLES, name, "example").name}
+    if "smiles" in keys:
+        return {"smiles": _SMILES.check(_fields(source, what, "smiles")["smiles"]).strip()}
     for kind, pattern in _MEMBERS.items():
         if kind in keys:
             name = _fields(source, what, kind, "index")[kind]
             if not isinstance(name, str) or not re.fullmatch(pattern, name):
                 raise InputError(f"{repr(name)[:70]} does not have the form of a {kind}'s name.")
             return {kind: name, "index": _INDEX.check(source.get("index", 0))}
-    raise InputError(f"{what} must name a generator, an example, a dataset or a digest.")
+    raise InputError(f"{what} must name a generator, an example, smiles, a dataset or a digest.")
 
 
 def _feature_choice(choice: Any) -> dict[str, list[str]]:
@@ -146,6 +161,7 @@ def check_recipe(recipe: Any) -> Recipe:
 
 
 def generated(name: str, seed: int = 0, **params: Any) -> Recipe:
+    """The recipe of `generate(name, seed, **params)`."""
     return of_source({"generator": name, "params": params, "seed": seed})
 
 
@@ -155,12 +171,24 @@ def of_source(source: Mapping[str, Any]) -> Recipe:
 
 
 def with_features(recipe: Recipe, chosen: Sequence[str], categorical: Sequence[str] = ()) -> Recipe:
+    """The recipe with these attributes as its features."""
     return check_recipe(
         check_recipe(recipe) | {"features": {"chosen": chosen, "categorical": categorical}}
     )
 
 
+def with_atom_feature_choice(recipe: Recipe, graph: Graph) -> Recipe | None:
+    """The recipe of the molecule `graph`, with all that is known of its atoms as features.
+
+    None if it is no molecule, or has those features already.
+    """
+    if not lacks_atom_features([graph]):
+        return None
+    return with_features({k: v for k, v in recipe.items() if k != "scaling"}, ATOM_FEATURES)
+
+
 def with_step(recipe: Recipe, name: str, seed: int = 0, **params: Any) -> Recipe:
+    """The recipe with the perturbation `name` as one more step."""
     longer = check_recipe(recipe)
     longer["steps"].append({"perturbation": name, "params": params, "seed": seed})
     return check_recipe(longer)
@@ -180,22 +208,32 @@ def _member(graphs: Sequence[Graph], index: int) -> Graph:
     return graphs[index]
 
 
+def find_collection(data: Mapping[str, Collection], digest: str) -> Collection | None:
+    """The collection that a recipe's digest names, be it today's digest or a former one."""
+    if digest in data:
+        return data[digest]
+    return next((each for each in data.values() if each.former_digest == digest), None)
+
+
 def _resolve(source: dict[str, Any], data: Mapping[str, Collection], limit: int | None) -> Graph:
     if "generator" in source:
         _require_size(GENERATORS[source["generator"]].size(source["params"]), limit)
         return generate(source["generator"], source["seed"], **source["params"])
     if "example" in source:
         return example(source["example"])
+    if "smiles" in source:
+        return from_smiles(source["smiles"])
     if "builtin" in source:
         return _member(example_collection(), source["index"])
     if "dataset" in source:
         return _member(fetch_tu(source["dataset"]).collection, source["index"])
-    if source["digest"] not in data:
+    collection = find_collection(data, source["digest"])
+    if collection is None:
         raise InputError(
             "This graph comes from a file that is not loaded here. Load that file again, or open "
             "the workspace that was saved with it."
         )
-    return _member(data[source["digest"]], source["index"])
+    return _member(collection, source["index"])
 
 
 def _follow(recipe: Recipe, base: Graph, max_nodes: int | None) -> Built:
@@ -211,7 +249,11 @@ def _follow(recipe: Recipe, base: Graph, max_nodes: int | None) -> Built:
         except InputError as error:
             raise InputError(f"Step {number} ({entry.title}): {error}") from None
         graph = done.graph
-        reports.append(StepReport(entry.name, done.asked, done.achieved, done.summary, done.origin))
+        reports.append(
+            StepReport(
+                entry.name, done.asked, done.achieved, done.summary, done.origin, done.fell_short
+            )
+        )
     if "scaling" in recipe:
         graph = rescaled(graph, **recipe["scaling"])
     return Built(graph, base, tuple(reports))
@@ -228,14 +270,14 @@ def build(
     return _follow(recipe, _resolve(recipe["source"], data, max_nodes), max_nodes)
 
 
-def from_recipe(recipe: Recipe, graphs: Graph | Iterable[Graph] | None = None) -> Graph:
+def from_recipe(recipe: Recipe, graphs: Any = None) -> Graph:
     """Make the graph that a recipe describes.
 
     Parameters
     ----------
     recipe : dict
         A source and a list of perturbations, as the app's "Copy as Python" writes them.
-    graphs : Graph or sequence of graphs, optional
+    graphs : graph or sequence of graphs, optional
         Stands in for a source that is an uploaded file or a data set. From a sequence, the
         source's index picks one.
 
@@ -253,5 +295,5 @@ def from_recipe(recipe: Recipe, graphs: Graph | Iterable[Graph] | None = None) -
         return build(recipe).graph
     if "index" not in source:
         raise InputError("This recipe makes its own graph, so it has no use for `graphs`.")
-    base = graphs if isinstance(graphs, Graph) else _member(as_graphs(graphs), source["index"])
+    base = as_graph(graphs) if is_one_graph(graphs) else _member(as_graphs(graphs), source["index"])
     return _follow(recipe, base, None).graph

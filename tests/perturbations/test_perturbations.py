@@ -31,6 +31,7 @@ PINNED = {
     "label-edges": "9b573ed5bf11d535",
     "change-edge-labels": "7bccbaff5764b57a",
     "recompute-degree": "30b90239adf024e3",
+    "move-node": "d33b79bc6c6da6c2",
 }
 
 
@@ -262,9 +263,12 @@ def test_degrees_are_recomputed_only_on_request():
 
 def test_edge_labels_are_both_relations_and_features():
     graph = apply_perturbation(BLOCKS, "label-edges", labels=12).graph
-    assert graph.edge_feature_names == tuple(f"label={name}" for name in graph.relations)
+    assert graph.edge_feature_names == tuple(
+        f"label={k}" for k in sorted(map(int, graph.relations))
+    )
     done = apply_perturbation(graph, "change-edge-labels", share=0.5)
-    assert (done.graph.edge_features == done.graph.relation_weights).all()
+    by_number = np.argsort([int(name) for name in done.graph.relation_names])
+    assert (done.graph.edge_features == done.graph.relation_weights[:, by_number]).all()
     found = listed(changes(graph, done.graph, done.origin))
     assert list(found) == ["relabelled_edges"]
     assert len(found["relabelled_edges"]) == done.achieved == done.asked == 31

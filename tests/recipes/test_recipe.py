@@ -107,7 +107,7 @@ def test_the_node_limit_holds_before_anything_is_made(monkeypatch):
         ({"source": {"generator": "path", "params": {"seed": 1}}}, "no setting 'seed'"),
         ({"features": {"chosen": "degree"}}, "list of attribute names"),
         ({"features": {"chosen": ["a", "a"]}}, "twice"),
-        ({"steps": [{"perturbation": "relabel"}] * 201}, "at most 200"),
+        ({"steps": [{"perturbation": "relabel"}] * 2001}, "at most 2000"),
     ],
 )
 def test_refusals(change, cause):

@@ -1,0 +1,134 @@
+"""What can be done with a graph that is a molecule: describe its atoms better, and draw it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from mdidm._errors import InputError
+from mdidm._graphs._collection import Collection, as_collection
+from mdidm._graphs._features import select_shared_features
+from mdidm._graphs._graph import Graph
+from mdidm._graphs._molecules import quiet_rdkit, rdkit
+from mdidm._graphs._stored import ATOM_ATTRIBUTES
+from mdidm._types import Floats
+
+#: All that is known of an atom. The charge and the count of hydrogens are numbers.
+ATOM_FEATURES = ("element", "hydrogens", "aromatic", "charge", "ring")
+#: Beyond this a drawing cannot be read, and RDKit takes seconds over it.
+_MOST_ATOMS = 300
+_ORDERS = {"double": 2.0, "triple": 3.0, "aromatic": 1.5}
+
+
+def is_molecule(graph: Graph) -> bool:
+    """Whether the graph came from a molecule. It stays one through edits and exports."""
+    return all(name in graph._node_attributes for name in ATOM_ATTRIBUTES[:3])
+
+
+def lacks_atom_features(graphs: Sequence[Graph]) -> bool:
+    """Whether all of these are molecules to which `with_atom_features` would add something."""
+    if not all(name in graph._node_attributes for graph in graphs for name in ATOM_FEATURES):
+        return False
+    lists = {graph.feature_names or () for graph in graphs}
+    return any({*ATOM_FEATURES} - {name.partition("=")[0] for name in each} for each in lists)
+
+
+def with_atom_features(molecules: Any) -> Collection:
+    """Molecules whose atoms have all that is known of them as features.
+
+    That is the element, the count of hydrogens, aromaticity, the charge and ring membership. With
+    the element alone, which is the default, mean-DIDM cannot tell decane from pyrene. To price
+    the types of bonds as well, use `MeanDIDM(edge_cost=1)`.
+
+    Parameters
+    ----------
+    molecules : RDKit molecules, or graphs that were read from SMILES or an SDF file
+        One alone gives a collection of one. Labels and attributes are kept.
+    """
+    collection = as_collection(molecules, "molecules")
+    for graph in collection:
+        if lacking := [name for name in ATOM_FEATURES if name not in graph._node_attributes]:
+            raise InputError(
+                f"The nodes of {graph!r} have no attribute {lacking[0]!r}. Read the molecules "
+                "from SMILES or an SDF file, or pass RDKit's."
+            )
+    return collection.with_graphs(select_shared_features(collection, ATOM_FEATURES))
+
+
+@dataclass(frozen=True, eq=False)
+class MoleculePicture:
+    """How chemists would draw a graph. A bond is about 1.5 long."""
+
+    coordinates: Floats  # (nodes, 2)
+    symbols: tuple[str, ...]
+    hydrogens: tuple[int, ...]  # on each atom, apart from those that are nodes
+    charges: tuple[int, ...]
+    orders: Floats  # for each entry of `graph.edges`: 1, 2, 3, or 1.5 for an aromatic bond
+    kekule: Floats  # the same, with aromatic rings as single and double bonds where they can be
+
+
+def _whole(graph: Graph, attribute: str) -> list[int]:
+    values = graph.node_attributes.get(attribute, np.zeros(graph.n_nodes))
+    try:
+        return [int(value) for value in np.nan_to_num(values.astype(float)).clip(-9, 9)]
+    except ValueError:
+        return [0] * graph.n_nodes
+
+
+def molecule_picture(graph: Graph) -> MoleculePicture | None:
+    """RDKit's layout of a molecule, edited or not. The graph holds no stereochemistry.
+
+    None without RDKit, and for a graph that is no molecule, or too large or dense to draw as one.
+    """
+    if not is_molecule(graph) or graph.n_nodes > _MOST_ATOMS or graph.directed:
+        return None
+    return _picture(graph) if graph.n_edges <= 1.5 * graph.n_nodes + 5 else None
+
+
+@lru_cache(maxsize=256)
+def _picture(graph: Graph) -> MoleculePicture | None:
+    try:
+        chem = rdkit()
+    except InputError:
+        return None
+    from rdkit.Chem import rdDepictor
+
+    symbols = tuple(str(each or "*") for each in graph.node_attributes["element"].tolist())
+    sources, targets = graph.edges
+    listed = np.bincount(targets[np.array(symbols)[sources] == "H"], minlength=graph.n_nodes)
+    hydrogens = np.maximum(_whole(graph, "hydrogens") - listed, 0).tolist()
+    charges, orders = _whole(graph, "charge"), np.ones(len(sources))
+    if (table := graph.edge_features) is not None:
+        for name, column in zip(graph.edge_feature_names or (), table.T, strict=False):
+            orders[column > 0] = _ORDERS.get(name.removeprefix("bond="), 1)
+    types = dict(zip((1, 1.5, 2, 3), ("SINGLE", "AROMATIC", "DOUBLE", "TRIPLE"), strict=True))
+    periodic = chem.GetPeriodicTable()
+    numbers = {periodic.GetElementSymbol(number): number for number in range(1, 119)}
+    molecule = chem.RWMol()
+    for symbol, count, charge in zip(symbols, hydrogens, charges, strict=True):
+        atom = chem.Atom(numbers.get(symbol, 0))
+        atom.SetNumExplicitHs(count)
+        atom.SetFormalCharge(charge)
+        molecule.AddAtom(atom)
+    entries = list(zip(sources.tolist(), targets.tolist(), orders.tolist(), strict=True))
+    for source, target, order in entries:
+        if source < target:
+            molecule.AddBond(source, target, chem.BondType.names[types[order]])
+    kekule = orders.copy()
+    with quiet_rdkit():
+        molecule.UpdatePropertyCache(strict=False)
+        chem.GetSymmSSSR(molecule)
+        chem.SetHybridization(molecule)  # so that a triple bond is drawn straight
+        rdDepictor.Compute2DCoords(molecule)
+        coordinates = molecule.GetConformer().GetPositions()[:, :2]
+        chem.KekulizeIfPossible(molecule, clearAromaticFlags=True)
+    for entry, (source, target, order) in enumerate(entries):
+        if order == 1.5 and source != target:
+            kekule[entry] = molecule.GetBondBetweenAtoms(source, target).GetBondTypeAsDouble()
+    if not np.isfinite(coordinates).all():
+        return None
+    for array in (coordinates, orders, kekule):
+        array.setflags(write=False)
+    return MoleculePicture(coordinates, symbols, tuple(hydrogens), tuple(charges), orders, kekule)

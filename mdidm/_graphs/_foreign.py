@@ -1,0 +1,89 @@
+"""Take the graphs of NetworkX, PyTorch Geometric and RDKit wherever a `Graph` is expected."""
+
+import sys
+from collections.abc import Iterable
+from typing import Any
+
+from mdidm._errors import InputError
+from mdidm._graphs._graph import Graph
+from mdidm._graphs._molecules import from_rdkit
+
+
+def _is(item: Any, module: str, *names: str) -> bool:
+    """`isinstance`, without importing a library that the caller has not."""
+    library = sys.modules.get(module)
+    return library is not None and isinstance(item, tuple(getattr(library, n) for n in names))
+
+
+def _is_molecule(item: Any) -> bool:
+    return _is(item, "rdkit.Chem", "Mol")
+
+
+def _is_batch(item: Any) -> bool:
+    return _is(item, "torch_geometric.data", "Batch")
+
+
+def is_one_graph(item: Any) -> bool:
+    """Whether `item` is a graph of mdidm, NetworkX, PyG or RDKit, and not several."""
+    return (
+        isinstance(item, Graph)
+        or _is(item, "networkx", "Graph")
+        or _is_molecule(item)
+        or (_is(item, "torch_geometric.data", "Data", "HeteroData") and not _is_batch(item))
+    )
+
+
+def _kind(item: Any) -> str:
+    return f"{type(item).__module__}.{type(item).__name__}".removeprefix("builtins.")
+
+
+def members(graphs: Any, what: str) -> list[Any]:
+    """The graphs in a sequence, data set, batch or loader, not yet converted."""
+    if _is_batch(graphs):
+        graphs = [graphs]
+    if _is(graphs, "torch.utils.data", "Dataset") and not isinstance(graphs, Iterable):
+        graphs = [graphs[index] for index in range(len(graphs))]
+    if isinstance(graphs, str | bytes) or not isinstance(graphs, Iterable) or is_one_graph(graphs):
+        raise InputError(f"{what} must be a sequence of graphs, not a {type(graphs).__name__}.")
+    items = []
+    for item in graphs:
+        if is_one_graph(item):
+            items.append(item)
+        elif _is_batch(item):
+            items += item.to_data_list()
+        else:
+            hint = "For a matrix, call mdidm.Graph; for a file, mdidm.load."
+            if item is None:
+                hint = "RDKit gives None for a molecule that it cannot read."
+            raise InputError(
+                "Expected an mdidm.Graph, a NetworkX graph, PyG Data or an RDKit molecule, not "
+                f"{_kind(item)}. {hint}"
+            )
+    if not items:
+        raise InputError(f"{what} is empty: at least one graph is needed.")
+    return items
+
+
+def as_graphs(graphs: Any, what: str = "graphs") -> tuple[Graph, ...]:
+    """The graphs that a caller passed as the argument `what`, converted. There is at least one."""
+    items = members(graphs, what)
+    molecules = [item for item in items if not isinstance(item, Graph) and _is_molecule(item)]
+    converted = iter(from_rdkit(molecules) if molecules else ())  # together, to share columns
+
+    def convert(item: Any) -> Graph:
+        if _is_molecule(item):
+            return next(converted)
+        return Graph.from_networkx(item) if _is(item, "networkx", "Graph") else Graph.from_pyg(item)
+
+    return tuple(item if isinstance(item, Graph) else convert(item) for item in items)
+
+
+def as_graph(graph: Any) -> Graph:
+    """The one graph that a caller passed, converted."""
+    if isinstance(graph, Graph):
+        return graph
+    is_data_set = _is(graph, "torch.utils.data", "Dataset")
+    found = as_graphs(graph if is_data_set else [graph])
+    if len(found) > 1:
+        raise InputError(f"Expected one graph, but got {len(found):,}. Pick one, as in graphs[0].")
+    return found[0]

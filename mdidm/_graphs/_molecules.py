@@ -1,0 +1,173 @@
+"""RDKit's molecules as graphs: atoms are nodes, and the types of bonds are relations."""
+
+from array import array
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from mdidm._drafts import one_hot, warn_of
+from mdidm._errors import InputError, missing_extra
+from mdidm._graphs._coded import Coded, narrow
+from mdidm._graphs._features import stack_with_features
+from mdidm._graphs._graph import Graph
+from mdidm._graphs._stack import Stack, unstack
+from mdidm._graphs._stored import ATOM_ATTRIBUTES
+from mdidm._text import count
+
+#: The longest SMILES string that is parsed. RDKit's time grows faster than the length.
+_LONGEST_SMILES = 20_000
+
+
+def rdkit() -> Any:
+    """The module `rdkit.Chem`, or an InputError that says how to install it."""
+    try:
+        from rdkit import Chem
+    except ImportError:
+        raise missing_extra("Reading molecules needs RDKit", "chem") from None
+    return Chem
+
+
+def quiet_rdkit() -> Any:
+    """A context in which RDKit does not write to standard error."""
+    return rdkit().rdBase.BlockLogs()
+
+
+def parse_smiles(text: str) -> Any:
+    """The molecule as written, or None. RDKit alone would read "CC O" as ethane, named O."""
+    smiles, _, extension = text.partition(" |")  # CXSMILES
+    plain = smiles.split() == [smiles] and (not extension or extension.endswith("|"))
+    if not (plain and text.isascii() and len(text) <= _LONGEST_SMILES):
+        return None
+    molecule = rdkit().MolFromSmiles(text, sanitize=False)
+    return molecule if molecule is not None and molecule.GetNumAtoms() else None
+
+
+class Molecules:
+    """Takes molecules one at a time, and keeps only a code for each atom and bond.
+
+    `unsound` counts those that fail RDKit's checks, and `with_hydrogens` those that list any.
+    """
+
+    def __init__(self, *, remove_hydrogens: bool = False) -> None:
+        self._chem, self._remove_hydrogens = rdkit(), remove_hydrogens
+        self._kinds: dict[tuple[Any, ...], int] = {}
+        self._atoms, self._bonds = array("i"), array("i")
+        self._sizes: list[tuple[int, int]] = []
+        self.unsound = self.with_hydrogens = 0
+
+    def add(self, written: Any) -> None:
+        """Mark aromatic bonds as such, so that the way of drawing a ring does not matter."""
+        chem = self._chem
+        molecule = chem.Mol(written)
+        if chem.SanitizeMol(molecule, catchErrors=True):
+            self.unsound += 1
+            molecule = chem.Mol(written)
+            molecule.UpdatePropertyCache(strict=False)
+            chem.FastFindRings(molecule)
+        atoms = self._describe(molecule)
+        if any(atom[0] == "H" for atom in atoms):
+            self.with_hydrogens += 1
+            if self._remove_hydrogens and molecule.GetNumHeavyAtoms():
+                molecule = chem.RemoveAllHs(molecule, sanitize=False)
+                atoms = [atom for atom in atoms if atom[0] != "H"]
+        kinds = self._kinds
+        self._atoms.extend([kinds.setdefault(atom, len(kinds)) for atom in atoms])
+        # RDKit's own sequences of atoms and bonds are several times slower.
+        for bond in map(molecule.GetBondWithIdx, range(molecule.GetNumBonds())):
+            self._bonds.extend((bond.GetBeginAtomIdx(), bond.GetEndAtomIdx(), bond.GetBondType()))
+        self._sizes.append((len(atoms), molecule.GetNumBonds()))
+
+    @staticmethod
+    def _describe(molecule: Any) -> list[tuple[Any, ...]]:
+        """Each atom's `ATOM_ATTRIBUTES`. Hydrogens count whether or not they are listed."""
+        return [
+            (
+                a.GetSymbol(),
+                a.GetFormalCharge(),
+                a.GetIsAromatic(),
+                a.GetTotalNumHs(1),
+                a.IsInRing(),
+            )
+            for a in map(molecule.GetAtomWithIdx, range(molecule.GetNumAtoms()))
+        ]
+
+    def graphs(
+        self,
+        names: Sequence[str],
+        features: Sequence[str] = ("element",),
+        categorical: Sequence[str] = (),
+        *,
+        relations: bool = True,
+        directed: bool = False,
+    ) -> list[Graph]:
+        """The molecules so far, with shared columns. `directed` keeps each bond as written."""
+        sizes, bonds = np.array(self._sizes).T
+        codes = narrow(np.array(self._atoms))
+        attributes = {}
+        for key, values in zip(ATOM_ATTRIBUTES, zip(*self._kinds, strict=True), strict=True):
+            is_text = key in categorical or key not in ("charge", "hydrogens")
+            rows = np.array(list(map(str, values)), object) if is_text else np.array(values, float)
+            attributes[key] = Coded(rows, codes)
+        first = np.cumsum(sizes) - sizes
+        table, shift = np.array(self._bonds).reshape(-1, 3), np.repeat(first, bonds)
+        if not directed:
+            table, shift, bonds = np.r_[table, table[:, [1, 0, 2]]], np.r_[shift, shift], 2 * bonds
+        table = table[np.argsort((table[:, 0] + shift) * sizes.max() + table[:, 1])]
+        stack = Stack(
+            names,
+            sizes,
+            bonds,
+            narrow(np.ascontiguousarray(table[:, :2].T)),
+            None,
+            attributes["element"],
+            None,
+            node_names=self._atom_names(attributes["element"], np.repeat(first, sizes)),
+            attributes=attributes,
+        )
+        if len(table):
+            types, kinds = np.unique(narrow(table[:, 2]), return_inverse=True)
+            texts = [self._chem.BondType.values[each].name.lower() for each in types.tolist()]
+            rows, columns = one_hot("bond", np.array(texts, dtype=object))
+            coded = Coded(rows, narrow(kinds))
+            stack = replace(stack, edge_features=coded, edge_feature_names=tuple(columns))
+            if relations:
+                stack = replace(stack, relations=coded, relation_names=tuple(sorted(texts)))
+        return unstack(stack_with_features([stack], features)[0], simple=not directed)
+
+    @staticmethod
+    def _atom_names(elements: Coded, first: Any) -> Coded:
+        """Such as "C1" and "O2"."""
+        kinds = len(elements.rows)
+        keys = (np.arange(len(first)) - first) * kinds + elements.codes
+        distinct, codes = np.unique(keys, return_inverse=True)
+        names = [f"{elements.rows[key % kinds]}{key // kinds + 1}" for key in distinct.tolist()]
+        return Coded(np.array(names, dtype=object), narrow(codes))
+
+
+def from_rdkit(molecules: Sequence[Any], names: Sequence[str] = ()) -> list[Graph]:
+    """The molecules as a file of them gives them, named by their titles or else their SMILES."""
+    chem, gathered, titles = rdkit(), Molecules(), list[str]()
+    with quiet_rdkit():
+        for molecule in molecules:
+            if not molecule.GetNumAtoms():
+                raise InputError(f"Molecule {len(titles)} has no atoms.")
+            gathered.add(molecule)
+            title = molecule.GetProp("_Name") if molecule.HasProp("_Name") else ""
+            titles.append(title or chem.MolToSmiles(molecule, canonical=False))
+    if gathered.unsound:
+        failing = count(gathered.unsound, "molecule")
+        warn_of([f"RDKit's checks fail on {failing}, whose bonds are kept as written."])
+    return gathered.graphs(names or titles)
+
+
+def from_smiles(text: str) -> Graph:
+    """The molecule of one SMILES string, named by it."""
+    with quiet_rdkit():
+        molecule = parse_smiles(text)
+        if molecule is None:
+            raise InputError(f"{text[:60]!r} is not a valid SMILES string.")
+        if problems := rdkit().DetectChemistryProblems(molecule):
+            raise InputError(f"{text[:60]!r} is not a sound molecule: {problems[0].Message()}")
+    return from_rdkit([molecule], [text])[0]

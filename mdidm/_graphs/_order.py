@@ -1,0 +1,46 @@
+"""The order of one-hot columns: today's, and that of release 0.1.0, which sorted them as text.
+
+Old links and checkpoints name graphs by digests of the former order, and seeded recipes draw in
+it, so it has to stay computable.
+"""
+
+import re
+from collections.abc import Callable, Collection, Iterable, Sequence
+from functools import lru_cache
+
+from mdidm._drafts import are_numbers, in_order
+
+
+def _sorted_within(names: Sequence[str], sort: Callable[[Iterable[str]], list[str]]) -> list[int]:
+    """The columns, with the numbered categories of each attribute sorted among their places."""
+    groups: dict[str, dict[str, int]] = {}
+    for column, name in enumerate(names):
+        attribute, equals, category = name.partition("=")
+        if equals:
+            groups.setdefault(attribute, {})[category] = column
+    order = list(range(len(names)))
+    for columns in filter(are_numbers, groups.values()):
+        for place, category in zip(columns.values(), sort(columns), strict=True):
+            order[place] = columns[category]
+    return order
+
+
+def numeric_order(names: Sequence[str]) -> list[int]:
+    """The columns, rearranged so that "label=2" comes before "label=10"."""
+    return _sorted_within(names, in_order)
+
+
+@lru_cache(maxsize=64)
+def former_order(names: tuple[str, ...], unused: Collection[str]) -> tuple[int, ...]:
+    """The columns as release 0.1.0 had them: sorted as text, and without `unused` labels."""
+    return tuple(column for column in _sorted_within(names, sorted) if names[column] not in unused)
+
+
+def united(lists: Iterable[Sequence[str]]) -> tuple[str, ...]:
+    """The names in any of the lists, in an order that does not depend on the lists'."""
+
+    def padded(name: str) -> str:  # x[2] before x[10]
+        return re.sub(r"\[([0-9]+)\]$", lambda entry: f"[{entry[1]:0>12}]", name)
+
+    names = sorted(sorted({name for each in lists for name in each}), key=padded)
+    return tuple(names[column] for column in numeric_order(names))

@@ -1,0 +1,185 @@
+"""Graphs with the same columns as one set of tables, and back without copying."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mdidm._errors import InputError
+from mdidm._graphs import _checks
+from mdidm._graphs._align import Names, joined_in_columns
+from mdidm._graphs._coded import Coded, dense, joined, narrow
+from mdidm._graphs._graph import Graph
+from mdidm._limits import LARGEST, require_memory
+from mdidm._types import Floats, Ints
+
+
+@dataclass(frozen=True, eq=False)
+class Stack:
+    """The rows of each graph follow those of the graph before. `ends` count within a graph."""
+
+    names: Sequence[str]
+    sizes: Ints
+    entries: Ints
+    ends: NDArray[Any]
+    weights: Floats | None  # None: all 1
+    features: Coded
+    feature_names: Names
+    masses: Coded | None = None
+    node_names: Coded | None = None
+    attributes: dict[str, Coded] = field(default_factory=dict)
+    edge_features: Coded | None = None
+    edge_feature_names: Names = None
+    relations: Coded | None = None
+    relation_names: tuple[str, ...] = ()
+    unused: tuple[tuple[str, ...], tuple[str, ...]] = ((), ())
+
+
+def _layout(graph: Graph) -> tuple[Any, ...]:
+    return (
+        graph._feature_names or graph.n_features,
+        graph._edge_feature_names,
+        None if graph._edge_features is None else graph._edge_features.shape[1],
+        tuple((key, table.dtype) for key, table in graph._node_attributes.items()),
+        graph._masses is None,
+        graph._node_names is None,
+        graph._unused,
+    )
+
+
+def stacks(graphs: Sequence[Graph]) -> list[tuple[list[int], Stack]]:
+    """A stack for each group of graphs that have the same columns, with their places."""
+    groups: dict[tuple[Any, ...], list[int]] = {}
+    for place, graph in enumerate(graphs):
+        groups.setdefault(_layout(graph), []).append(place)
+    return [(places, _stack([graphs[i] for i in places])) for places in groups.values()]
+
+
+def _stack(graphs: Sequence[Graph]) -> Stack:
+    def column(name: str) -> Any:
+        tables = [getattr(graph, name) for graph in graphs]
+        return None if tables[0] is None else joined(tables)
+
+    first = graphs[0]
+    weights = np.concatenate([graph._weights for graph in graphs])
+    relation_names = tuple(sorted({name for graph in graphs for name in graph.relation_names}))
+    relations = [
+        (
+            g.relation_weights if g._relation_weights is None else g._relation_weights,
+            g.relation_names,
+        )
+        for g in graphs
+    ]
+    return Stack(
+        [graph.name for graph in graphs],
+        np.array([graph.n_nodes for graph in graphs]),
+        np.array([len(graph._weights) for graph in graphs]),
+        narrow(np.hstack([graph._ends for graph in graphs])),
+        weights if (weights != 1).any() else None,
+        column("_features"),
+        first.feature_names,
+        column("_masses"),
+        column("_node_names"),
+        {key: joined([g._node_attributes[key] for g in graphs]) for key in first._node_attributes},
+        column("_edge_features"),
+        first.edge_feature_names,
+        joined_in_columns(relations, relation_names) if relation_names else None,
+        relation_names,
+        first._unused,
+    )
+
+
+def _own_relations(stack: Stack, relations: Coded) -> list[tuple[tuple[str, ...], Floats]]:
+    """For each graph, the relations in which it has an edge, and those columns of the rows."""
+    owner = np.repeat(np.arange(len(stack.sizes)), stack.entries)
+    present = np.zeros((len(stack.sizes), len(stack.relation_names)), dtype=bool)
+    for relation, weights in enumerate(relations.rows.T):
+        present[owner[(weights != 0)[relations.codes]], relation] = True
+    patterns, pattern_of = np.unique(present, axis=0, return_inverse=True)
+    needed = 8 * len(relations.rows) * int(patterns.sum())
+    require_memory(needed, "Keeping these relations", "Merge some.")
+    names = np.array(stack.relation_names, dtype=object)
+    kinds = [(tuple(names[kept]), relations.rows[:, kept]) for kept in patterns]
+    return [kinds[pattern] for pattern in pattern_of.ravel().tolist()]
+
+
+def unstack(stack: Stack, *, simple: bool = False) -> list[Graph]:
+    """The graphs of a sound stack. `simple` promises that they are undirected, without loops."""
+    weights = np.ones(stack.entries.max()) if stack.weights is None else stack.weights
+    node_stops, edge_stops = np.cumsum(stack.sizes).tolist(), np.cumsum(stack.entries).tolist()
+    relations = _own_relations(stack, stack.relations) if stack.relations is not None else []
+    graphs, node, edge = [], 0, 0
+    for index, (name, node_stop, edge_stop) in enumerate(
+        zip(stack.names, node_stops, edge_stops, strict=True)
+    ):
+        nodes, edges = slice(node, node_stop), slice(edge, edge_stop)
+        graph = object.__new__(Graph)
+        graph._name, graph._ends, graph._unused = name, stack.ends[:, edges], stack.unused
+        graph._weights = weights[: edge_stop - edge] if stack.weights is None else weights[edges]
+        graph._features, graph._feature_names = stack.features[nodes], stack.feature_names
+        graph._node_attributes = {key: table[nodes] for key, table in stack.attributes.items()}
+        if stack.masses is not None:
+            graph._masses = stack.masses[nodes]
+        if stack.node_names is not None:
+            graph._node_names = stack.node_names[nodes]
+        if stack.edge_features is not None:
+            graph._edge_features = stack.edge_features[edges]
+            graph._edge_feature_names = stack.edge_feature_names
+        if stack.relations is not None:
+            graph._relation_names, rows = relations[index]
+            graph._relation_weights = Coded(rows, stack.relations.codes[edges])
+        if simple:
+            graph._directed, graph._n_edges = False, (edge_stop - edge) // 2
+        graphs.append(graph)
+        node, edge = node_stop, edge_stop
+    return graphs
+
+
+def check_stack(stack: Stack) -> None:
+    """What `Graph` checks, for a stack that comes from a file."""
+
+    def require(holds: Any, what: str) -> None:
+        if not np.all(holds):
+            raise InputError(f"The saved graphs have unusable {what}.")
+
+    def fits(table: Coded | None, rows: int, names: Names, dimensions: int) -> bool:
+        return table is None or (
+            table.codes.shape == (rows,)
+            and table.codes.dtype.kind == "u"
+            and table.rows.ndim == dimensions
+            and bool((table.codes < len(table.rows)).all())
+            and (not names or len(set(names)) == len(names) == table.shape[1])
+        )
+
+    sizes, entries = stack.sizes, stack.entries
+    require(sizes.shape == entries.shape == (len(stack.names),) and len(sizes), "sizes")
+    require((sizes > 0) & (sizes < 2**31) & (entries >= 0) & (entries < 2**31), "sizes")
+    n, m = int(sizes.sum()), int(entries.sum())
+    columns = [stack.masses, stack.node_names, *stack.attributes.values()]
+    tables = [
+        (stack.features, n, stack.feature_names),
+        (stack.edge_features, m, stack.edge_feature_names),
+        (stack.relations, m, stack.relation_names),
+    ]
+    require([fits(*each, 2) for each in tables] + [fits(c, n, None, 1) for c in columns], "tables")
+    for table, _, _ in tables:
+        if table is not None:
+            _checks.feature_table(table.rows, len(table.rows), "saved")
+            largest = (sizes if table is stack.features else entries).max()
+            require_memory(24 * int(largest) * table.shape[1], "A saved graph", "Use a part.")
+    require(stack.ends.shape == (2, m) and stack.ends.dtype.kind == "u", "edges")
+    require(stack.ends < np.repeat(sizes, entries), "edges")
+    sources, targets = stack.ends.astype(np.int64) + np.repeat(np.cumsum(sizes) - sizes, entries)
+    require(np.diff(sources * n + targets) > 0, "edges")
+    weights = np.ones(m) if stack.weights is None else stack.weights
+    require(weights.shape == (m,) and ((weights > 0) & (weights <= LARGEST)).all(), "weights")
+    if stack.relations is not None:
+        shares = stack.relations.rows.sum(axis=1)[stack.relations.codes]
+        require(stack.relations.rows >= 0, "relations")
+        require((shares == 0) | np.isclose(shares, weights, rtol=1e-9, atol=0), "relations")
+    if stack.masses is not None:
+        masses = dense(stack.masses)
+        require(masses > 0, "masses")
+        require(np.isclose(np.add.reduceat(masses, np.cumsum(sizes) - sizes), 1), "masses")

@@ -1,0 +1,201 @@
+"""What a graph stores, and how it is read. `Graph` adds checking, changing and converting."""
+
+from collections.abc import Mapping
+from functools import cached_property
+from types import MappingProxyType
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from mdidm._graphs._checks import frozen
+from mdidm._graphs._coded import Table, dense
+from mdidm._graphs._tensors import Tensors
+from mdidm._types import Floats, Ints, Sparse
+
+#: The node attributes that hold `node_labels` and `node_splits`, so that edits and exports
+#: carry those like any other.
+NODE_LABEL, NODE_SPLIT = "node label", "node split"
+#: The node attributes of a molecule.
+ATOM_ATTRIBUTES = ("element", "charge", "aromatic", "hydrogens", "ring")
+
+
+class StoredGraph:
+    """Checked arrays. A data set holds tens of thousands of these, so tables may be `Coded`.
+
+    Arrays are made read-only as they are handed out, which also holds for those of a copy.
+    """
+
+    _name: str
+    _ends: NDArray[Any]  # (2, entries), in row-major order
+    _weights: Floats
+    _features: Table
+    _feature_names: tuple[str, ...] | None
+    _node_attributes: dict[str, Table]
+    _masses: Table | None = None  # None: equal
+    _node_names: Table | None = None
+    _edge_features: Table | None = None
+    _edge_feature_names: tuple[str, ...] | None = None
+    _relation_names: tuple[str, ...] = ()
+    _relation_weights: Table | None = None
+    #: The node and the edge columns that stand for labels which the data set does not use.
+    _unused: tuple[tuple[str, ...], tuple[str, ...]] = ((), ())
+    _tensors: Tensors | None = None
+
+    @property
+    def adjacency(self) -> Sparse:
+        """The weights as a read-only CSR array, row = source."""
+        n, (sources, targets) = self.n_nodes, self._ends
+        starts = np.searchsorted(sources, np.arange(n + 1)).astype(np.int32)
+        matrix = sparse.csr_array((self.weights, targets.astype(np.int32), starts), shape=(n, n))
+        for part in (matrix.data, matrix.indices, matrix.indptr):
+            frozen(part)
+        return matrix
+
+    @property
+    def edges(self) -> tuple[Ints, Ints]:
+        """The source and target of each stored entry."""
+        ends = self._ends.astype(np.int64)
+        return ends[0], ends[1]
+
+    @property
+    def weights(self) -> Floats:
+        """The weight of each stored entry."""
+        return frozen(self._weights)
+
+    @property
+    def features(self) -> Floats:
+        """One row for each node."""
+        return dense(self._features)
+
+    @property
+    def n_features(self) -> int:
+        """The number of columns of `features`."""
+        return int(self._features.shape[1])
+
+    @property
+    def masses(self) -> Floats:
+        """The nodes' masses, which sum to 1."""
+        n = self.n_nodes
+        return dense(np.full(n, 1 / n) if self._masses is None else self._masses)
+
+    @property
+    def feature_names(self) -> tuple[str, ...] | None:
+        return self._feature_names
+
+    @property
+    def node_names(self) -> tuple[str, ...]:
+        """The given names, or else "0", "1", and so on."""
+        return self._names
+
+    @cached_property
+    def _names(self) -> tuple[str, ...]:
+        if self._node_names is None:
+            return tuple(map(str, range(self.n_nodes)))
+        return tuple(dense(self._node_names).tolist())
+
+    @property
+    def node_attributes(self) -> Mapping[str, NDArray[Any]]:
+        """Raw columns: floats with NaN for a gap, or strings with None for a gap."""
+        return MappingProxyType({key: dense(v) for key, v in self._node_attributes.items()})
+
+    @property
+    def node_labels(self) -> NDArray[Any] | None:
+        """Each node's class or target value, with NaN or None for a gap. None without labels."""
+        if NODE_LABEL not in self._node_attributes:
+            return None
+        labels = dense(self._node_attributes[NODE_LABEL])
+        if labels.dtype != object and ((labels == np.floor(labels)) & (abs(labels) < 2**53)).all():
+            return frozen(labels.astype(np.int64))
+        return labels
+
+    @property
+    def node_splits(self) -> NDArray[Any] | None:
+        """Each node's part of the data, such as "train", "val" or "test". None for no part."""
+        splits = self._node_attributes.get(NODE_SPLIT)
+        return None if splits is None else dense(splits)
+
+    @property
+    def edge_features(self) -> Floats | None:
+        """One row for each stored entry of `adjacency`, or None."""
+        return None if self._edge_features is None else dense(self._edge_features)
+
+    @property
+    def edge_feature_names(self) -> tuple[str, ...] | None:
+        return self._edge_feature_names
+
+    @property
+    def relations(self) -> Mapping[str, Sparse]:
+        """Each relation's share of `adjacency`, by name. Empty without relations."""
+        parts, n = {}, self.n_nodes
+        for name, weights in zip(self.relation_names, self.relation_weights.T, strict=True):
+            parts[name] = sparse.csr_array((weights.copy(), self.edges), shape=(n, n))
+            parts[name].eliminate_zeros()
+        return MappingProxyType(parts)
+
+    @property
+    def relation_names(self) -> tuple[str, ...]:
+        """The relations that have an edge, sorted."""
+        return self._relation_names
+
+    @property
+    def relation_weights(self) -> Floats:
+        """Each stored entry's weight in each of `relation_names`."""
+        table = self._relation_weights
+        return dense(np.zeros((len(self._weights), 0)) if table is None else table)
+
+    @property
+    def name(self) -> str:
+        return self._name
+
+    @property
+    def n_nodes(self) -> int:
+        return len(self._features)
+
+    @property
+    def n_edges(self) -> int:
+        """The number of unordered pairs of distinct nodes that an edge joins."""
+        return self._n_edges
+
+    @cached_property
+    def _n_edges(self) -> int:
+        source, target = self._ends
+        if not self.directed:
+            return int(np.count_nonzero(source < target))
+        pairs = np.minimum(source, target) * np.int64(self.n_nodes) + np.maximum(source, target)
+        return int(np.count_nonzero(np.diff(np.sort(pairs[source != target]), prepend=-1)))
+
+    @property
+    def directed(self) -> bool:
+        """Whether some edge differs from its reverse, in weight, features or relation."""
+        return self._directed
+
+    @cached_property
+    def _directed(self) -> bool:
+        source, target = self._ends
+        if len(source) < 10_000:
+            reverse = np.argsort(target, kind="stable")
+        else:  # transposing is a counting sort
+            entries = self.adjacency
+            entries.data = np.arange(len(source), dtype=np.int32)
+            reverse = entries.tocsc().data
+        if (source[reverse] != target).any() or (target[reverse] != source).any():
+            return True
+        tables = (self._weights, self.edge_features, self.relation_weights)
+        return any(t is not None and (t[reverse] != t).any() for t in tables)
+
+    @property
+    def degrees(self) -> Ints:
+        """How many nodes each node receives from."""
+        return np.bincount(self._ends[1], minlength=self.n_nodes)
+
+    @property
+    def weighted(self) -> bool:
+        """Whether some edge has a weight other than 1."""
+        return bool((self._weights != 1).any())
+
+    @property
+    def equal_masses(self) -> bool:
+        """Whether all nodes have the same mass."""
+        return self._masses is None

@@ -1,0 +1,128 @@
+"""RDKit's molecules as graphs, their features and their pictures."""
+
+import numpy as np
+import pytest
+
+import mdidm
+from mdidm import Graph, InputError, perturb
+from mdidm._graphs import (
+    ATOM_FEATURES,
+    as_graph,
+    as_graphs,
+    from_smiles,
+    lacks_atom_features,
+    molecule_picture,
+    select_features,
+    with_atom_features,
+    with_unused_labels,
+)
+from mdidm._recipes import build, of_source, with_atom_feature_choice
+
+Chem = pytest.importorskip("rdkit.Chem")
+
+SMILES = ["COC(=O)c1ccccc1", "C1=CNC=C1", "[Na+].[O-]C#N", "C", "N->[Cu+2]", "[2H]OC"]
+
+
+def plain_graph(molecule):
+    """The slow twin: one atom and one bond at a time."""
+    atoms = list(molecule.GetAtoms())
+    bonds = {}
+    for bond in molecule.GetBonds():
+        u, v = bond.GetBeginAtomIdx(), bond.GetEndAtomIdx()
+        bonds[u, v] = bonds[v, u] = str(bond.GetBondType()).lower()
+    labels = [bonds[pair] for pair in sorted(bonds)]
+    kinds = sorted(set(labels))
+    attributes = {
+        "element": [a.GetSymbol() for a in atoms],
+        "charge": [a.GetFormalCharge() for a in atoms],
+        "aromatic": [a.GetIsAromatic() for a in atoms],
+        "hydrogens": [a.GetTotalNumHs(includeNeighbors=True) for a in atoms],
+        "ring": [a.IsInRing() for a in atoms],
+    }
+    graph = Graph(
+        Chem.GetAdjacencyMatrix(molecule),
+        node_names=[f"{a.GetSymbol()}{a.GetIdx() + 1}" for a in atoms],
+        node_attributes=attributes,
+        edge_features=[[label == kind for kind in kinds] for label in labels] or None,
+        edge_feature_names=[f"bond={kind}" for kind in kinds] or None,
+        relations=labels or None,
+        name=Chem.MolToSmiles(molecule, canonical=False),
+    )
+    return select_features(graph, ["element"])
+
+
+@pytest.mark.parametrize("smiles", SMILES)
+def test_a_molecule_is_its_atoms_and_bonds(smiles):
+    molecule = Chem.MolFromSmiles(smiles)
+    graph, plain = as_graph(molecule), plain_graph(molecule)
+    assert graph == plain
+    assert (graph.n_edges, graph.directed) == (plain.n_edges, False)
+    np.testing.assert_equal(dict(graph.node_attributes), dict(plain.node_attributes))
+    assert with_atom_features(molecule)[0] == select_features(plain, ATOM_FEATURES)
+    assert from_smiles(smiles).replace(name=plain.name) == plain
+
+
+def test_molecules_together_share_their_columns_and_keep_their_own_relations():
+    molecules = [Chem.MolFromSmiles(smiles) for smiles in SMILES]
+    together, alone = as_graphs(molecules), [as_graph(molecule) for molecule in molecules]
+    assert len({(g.feature_names, g.edge_feature_names) for g in together}) == 1
+    assert [g.relation_names for g in together] == [g.relation_names for g in alone]
+    metric = mdidm.MeanDIDM(edge_cost=1, relations="separate")
+    np.testing.assert_allclose(
+        mdidm.pairwise(together, metric=metric), mdidm.pairwise(alone, metric=metric)
+    )
+    assert with_unused_labels(together) == list(together)
+
+
+def test_atom_features_tell_decane_from_pyrene():
+    pair = [Chem.MolFromSmiles(s) for s in ("CCCCCCCCCC", "c1cc2ccc3cccc4ccc(c1)c2c34")]
+    assert mdidm.distance(*as_graphs(pair)) == 0
+    richer = with_atom_features(mdidm.Collection(pair, [1, 2]))
+    assert mdidm.distance(*richer) > 1
+    assert richer.labels.tolist() == [1, 2]
+    assert lacks_atom_features(as_graphs(pair)) and not lacks_atom_features(richer)
+    with pytest.raises(InputError, match="no attribute 'element'"):
+        with_atom_features(mdidm.generate("path"))
+
+
+def test_a_recipe_can_start_from_smiles():
+    recipe = of_source({"smiles": " c1cc[nH]c1 "})
+    graph = build(recipe).graph
+    assert (graph.name, graph.feature_names) == ("c1cc[nH]c1", ("element=C", "element=N"))
+    richer = build(with_atom_feature_choice(recipe, graph)).graph
+    assert richer.features[:, richer.feature_names.index("hydrogens")].tolist() == [1] * 5
+    assert with_atom_feature_choice(recipe, richer) is None
+
+
+@pytest.mark.parametrize("text", ["CC O", "", "C(C", "c1cccc1", "C(C)(C)(C)(C)C", "Cé"])
+def test_typed_smiles_must_be_one_sound_molecule(text):
+    with pytest.raises(InputError, match="is not a"):
+        from_smiles(text)
+
+
+def bond_orders(graph, orders):
+    return sorted(orders[graph.edges[0] < graph.edges[1]].tolist())
+
+
+def test_the_picture_has_real_bonds_of_equal_length():
+    graph = from_smiles("N#CC(=O)c1cc[nH]c1")
+    picture = molecule_picture(graph)
+    assert picture.symbols == tuple("NCCOCCCNC")
+    assert picture.hydrogens == (0, 0, 0, 0, 0, 1, 1, 1, 1)
+    assert bond_orders(graph, picture.orders) == [1, 1, *[1.5] * 5, 2, 3]
+    assert bond_orders(graph, picture.kekule) == [*[1] * 5, 2, 2, 2, 3]
+    sources, targets = (picture.coordinates[ends] for ends in graph.edges)
+    np.testing.assert_allclose(np.linalg.norm(sources - targets, axis=1), 1.5, rtol=0.01)
+    assert np.linalg.norm(picture.coordinates[0] - picture.coordinates[2]) == pytest.approx(3)
+
+
+def test_the_picture_survives_edits():
+    graph = from_smiles("COC(=O)c1ccccc1")
+    for seed in range(8):
+        for name in ("drop-edge", "add-edge", "add-node", "set-label", "add-edge", "drop-node"):
+            graph = perturb(graph, name, seed)
+            picture = molecule_picture(graph)
+            assert picture.coordinates.shape == (graph.n_nodes, 2)
+            assert list(picture.symbols) == graph.node_attributes["element"].tolist()
+    assert molecule_picture(perturb(graph, "set-label", node=0, label="Zz")).symbols[0] == "Zz"
+    assert molecule_picture(mdidm.generate("cycle")) is None
