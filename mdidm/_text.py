@@ -55,3 +55,8 @@ def listed(names: Iterable[Any], most: int = 8) -> str:
     texts = [shown(name) for name in names]
     rest = f" and {len(texts) - most:,} more" if len(texts) > most else ""
     return ", ".join(texts[:most]) + rest
+
+
+def told(error: BaseException) -> str:
+    """Somebody else's exception, short enough for a message."""
+    return f"{type(error).__name__}: {str(error)[:300]}"

@@ -18,6 +18,7 @@ COMMANDS = {
     "nearest": "each graph's nearest neighbours",
     "audit": "which small edits flip a model's predictions",
     "stability": "how a model's output moves with the distance",
+    "report": "a data set's copies, conflicts and shift, as HTML or JSON",
     "shift": "whether two collections differ",
 }
 

@@ -27,12 +27,13 @@ from mdidm._graphs._features import (
     with_unused_labels,
 )
 from mdidm._graphs._foreign import as_graph, as_graphs, is_one_graph
-from mdidm._graphs._graph import Graph, former_columns, from_pyg
+from mdidm._graphs._graph import Graph, former_columns, from_pyg, tensors_of
 from mdidm._graphs._molecules import from_smiles
 from mdidm._graphs._order import numeric_order
 from mdidm._graphs._pyg import pyg_label
 from mdidm._graphs._stored import NODE_LABEL, NODE_SPLIT
 from mdidm._graphs._tables import tabulate
+from mdidm._graphs._tensors import Tensors
 
 __all__ = [
     "ATOM_FEATURES",
@@ -42,6 +43,7 @@ __all__ = [
     "Collection",
     "Graph",
     "Names",
+    "Tensors",
     "aligned_edge_features",
     "aligned_node_features",
     "as_collection",
@@ -67,6 +69,7 @@ __all__ = [
     "share_no_feature",
     "shared_scaling",
     "tabulate",
+    "tensors_of",
     "with_atom_features",
     "with_unused_labels",
 ]

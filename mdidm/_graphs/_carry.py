@@ -1,9 +1,113 @@
 """Follow a change of a graph in the tensors that it came from."""
 
-from mdidm._graphs._graph import Graph
+import numpy as np
+
+from mdidm._errors import InputError
+from mdidm._graphs._align import aligned_edge_features, in_columns
+from mdidm._graphs._graph import Graph, tensors_of, with_tensors
+from mdidm._graphs._tensors import Tensors, is_index
+from mdidm._transport import ranges
 from mdidm._types import Ints
 
 
 def carry_tensors(before: Graph, after: Graph, origin: Ints) -> Graph:
-    """`after` with the tensors of `before`, changed alike. Its node i was node `origin[i]`."""
-    return after
+    """`after` with the tensors of `before`, changed alike. Its node i was node `origin[i]`.
+
+    Edges that stay keep their rows and their order. A new edge comes last, as a copy of an edge
+    with the same features. What would have to be invented is recorded as lost instead.
+    """
+    old = tensors_of(before)
+    if old is None or (tensors_of(after) is old and (origin == np.arange(len(origin))).all()):
+        return after
+    nodes, whole, lost = {}, dict(old.whole), dict(old.lost)
+    for name, table in old.nodes.items():
+        if name == "x":  # only its type and shape, since the values are the graph's features
+            nodes[name] = table
+        elif (origin < 0).any():
+            lost[name] = "a new node has no value for it"
+        else:
+            nodes[name] = table[origin]
+    if not np.array_equal(origin, np.arange(before.n_nodes)):
+        for name in filter(is_index, old.whole):
+            del whole[name]
+            lost[name] = "it numbers nodes, and those have changed"
+
+    rows, entries, stays, edge_index = _edge_rows(old, before, after, origin)
+    edges, attr = {}, after.edge_features
+    for name, table in old.edges.items():
+        if (rows >= 0).all():
+            edges[name] = table[rows]
+        elif name == "edge_attr" and attr is not None and attr.shape[1] == np.prod(table.shape[1:]):
+            edges[name] = attr[entries].reshape(-1, *table.shape[1:]).astype(table.dtype)
+            edges[name][rows >= 0] = table[rows[rows >= 0]]
+        elif name != old.weight_name:
+            lost[name] = "a new edge has no value for it"
+
+    # Parallel edges share the weight of their entry in the proportions that they had.
+    given = old.edges.get(old.weight_name, np.ones(old.edge_index.shape[1], np.float32))
+    weights = np.append(after.weights, 0.0)[entries]
+    was = before.weights[_entries_of(before, *old.edge_index[:, rows[stays]])]
+    weights[stays] = given.ravel()[rows[stays]] * (weights[stays] / was)
+    if old.weight_name in old.edges or (weights != 1).any():
+        exact = given.dtype.kind == "f" or (weights % 1 == 0).all()
+        shaped = weights.reshape(-1, *given.shape[1:])
+        edges[old.weight_name] = shaped.astype(given.dtype if exact else np.float32)
+    return with_tensors(after, Tensors(after.n_nodes, edge_index, nodes, edges, whole, lost))
+
+
+def _entries_of(graph: Graph, sources: Ints, targets: Ints) -> Ints:
+    """The graph's stored entry for each of these pairs, or -1."""
+    n = graph.n_nodes
+    keys, wanted = np.append(graph.edges[0] * n + graph.edges[1], n * n), sources * n + targets
+    found = np.searchsorted(keys, wanted)
+    return np.where((keys[found] == wanted) & (sources >= 0) & (targets >= 0), found, -1)
+
+
+def _kinds(before: Graph, after: Graph) -> tuple[Ints, Ints]:
+    """A number for each entry of each graph, equal where the features and relations are."""
+    graphs, count = (before, after), len(before.weights)
+    names = tuple(sorted({*before.relation_names, *after.relation_names}))
+    present = [in_columns(np.sign(g.relation_weights), g.relation_names, names) for g in graphs]
+    try:
+        looks = np.hstack([np.vstack(aligned_edge_features(graphs)[0]), np.vstack(present)])
+    except InputError:  # columns that cannot be matched: no edge is like an earlier one
+        looks = np.repeat([[0], [1]], [count, len(after.weights)], axis=0)
+    kinds = np.zeros(len(looks), np.int64)
+    if looks.size:
+        kinds = np.unique(looks, axis=0, return_inverse=True)[1]
+    return kinds[:count], kinds[count:]
+
+
+def _edge_rows(
+    old: Tensors, before: Graph, after: Graph, origin: Ints
+) -> tuple[Ints, Ints, Ints, Ints]:
+    """The new `edge_index`, last, and before it three arrays about its columns.
+
+    They are each one's row in the old tables, or -1 if no edge was like it; its entry in `after`,
+    or -1 if it has weight 0; and the positions of those that were there before.
+    """
+    entry_of_row = _entries_of(before, *old.edge_index)
+    order = np.argsort(entry_of_row, kind="stable")
+    start = np.searchsorted(entry_of_row[order], np.arange(len(before.weights) + 1))
+    order = np.append(order, -1)  # which the entry -1 leads to
+
+    old_kind, new_kind = _kinds(before, after)
+    example = np.full(len(old_kind) + len(new_kind), -1)
+    example[old_kind[::-1]] = np.arange(len(old_kind))[::-1]
+    own = _entries_of(before, *origin[np.array(after.edges)])
+    same = np.append(old_kind, -1)[own] == new_kind
+    counts = np.where(same, start[own + 1] - start[own], 1)
+    entries = np.repeat(np.arange(len(own)), counts)
+    rows = order[ranges(start[np.where(same, own, example[new_kind])], counts)]
+    place = np.where(own < 0, len(order), order[start[own]])[entries]
+    place = np.where(same[entries], rows, place)
+
+    # The graph has no entry for an edge of weight 0, yet a layer without weights follows it.
+    now = np.full(before.n_nodes + 1, -1)
+    now[origin[::-1]] = np.arange(len(origin))[::-1]
+    unseen = np.flatnonzero((entry_of_row < 0) & (now[old.edge_index] >= 0).all(axis=0))
+    ends = np.hstack([np.array(after.edges)[:, entries], now[old.edge_index[:, unseen]]])
+    final = np.argsort(np.r_[place, unseen], kind="stable")
+    stays = np.flatnonzero(np.r_[same[entries], np.zeros(len(unseen), bool)][final])
+    entries = np.r_[entries, np.full(len(unseen), -1)]
+    return np.r_[rows, unseen][final], entries[final], stays, ends[:, final]

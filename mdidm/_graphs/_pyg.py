@@ -1,6 +1,8 @@
 """Conversion from PyTorch Geometric."""
 
+import warnings
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -8,22 +10,19 @@ import numpy as np
 from mdidm._drafts import Draft, Parts, Reading, assemble
 from mdidm._errors import InputError
 from mdidm._graphs import _checks
-from mdidm._graphs._tensors import Tensors
+from mdidm._graphs._tensors import Tensors, is_index
+from mdidm._text import listed
 
 
-def _array(data: Any, key: str) -> Any:
-    value = getattr(data, key, None)
-    if value is None or not hasattr(value, "detach"):
+def _array(value: Any) -> Any:
+    """A copy of a tensor as an array. NumPy has no bfloat16, and widening it is exact."""
+    if not hasattr(value, "detach"):
         return value
     value = value.detach().cpu().to_dense()
-    return (value.double() if value.is_floating_point() else value).numpy()
+    return (value.float() if "bfloat" in str(value.dtype) else value).numpy().copy()
 
 
-def pyg_parts(data: Any, options: Mapping[str, str] | None = None) -> Parts:
-    """Use `x`, `edge_index`, `edge_weight`, `edge_attr` and `edge_type`.
-
-    Features stay unnamed and as they are. Parallel edges add up, as their messages do.
-    """
+def _edge_index(data: Any) -> Any:
     if hasattr(data, "node_types") or not hasattr(data, "edge_index"):
         raise InputError(
             f"Expected a PyTorch Geometric Data object, not a {type(data).__name__}. "
@@ -31,37 +30,82 @@ def pyg_parts(data: Any, options: Mapping[str, str] | None = None) -> Parts:
         )
     if getattr(data, "num_graphs", 1) > 1:
         raise InputError("This is a batch of graphs. Call to_data_list() and convert each.")
-    n, ends = int(data.num_nodes or 0), _array(data, "edge_index")
+    n, ends = int(data.num_nodes or 0), _array(data.edge_index)
     if ends is None and any(key in data for key in ("adj", "adj_t")):
         raise InputError("The edges must be in edge_index, not in adj or adj_t.")
     ends = np.zeros((2, 0), dtype=np.int64) if ends is None else np.asarray(ends, dtype=np.int64)
     if ends.ndim != 2 or len(ends) != 2 or ((ends < 0) | (ends >= n)).any():
         raise InputError(f"edge_index must have two rows of node numbers from 0 to {n - 1}.")
-    reading = Reading(options)
-    reading.admit(n)
-    edges = {}
-    for key, name in (("edge_weight", "weight"), ("edge_type", "type"), ("edge_attr", "attr")):
-        values = _array(data, key)
-        if values is None or not ends.size:
+    return ends
+
+
+def _sorted_out(data: Any) -> Tensors:
+    """Every attribute, filed under the nodes, the edges or the whole graph."""
+    ends = _edge_index(data)
+    n, count = int(data.num_nodes or 0), ends.shape[1]
+    nodes, edges, whole, lost = {}, {}, {}, {}
+    for name, value in data.to_dict().items():
+        if name in ("edge_index", "num_nodes", "batch", "ptr"):
             continue
-        table = _checks.numbers(values, key)
-        if table.shape[:1] != ends.shape[1:] or (name != "attr" and table.size != len(table)):
-            raise InputError(f"{key} has shape {table.shape}, but there are {ends.shape[1]} edges.")
+        simple = hasattr(value, "detach") or isinstance(value, np.ndarray | str | int | float)
+        array = np.array(_array(value) if simple or name == "x" else None)
+        if array.dtype.kind not in "biufU":
+            lost[name] = f"it is a {type(value).__name__}, not a tensor"
+            continue
+        rows = None if is_index(name) or not array.ndim else len(array)
+        about_edges = "edge" in name or name == "weight"
+        if name in ("edge_weight", "edge_type", "edge_attr") and rows != count:
+            if not count:
+                continue
+            raise InputError(f"{name} has shape {array.shape}, but there are {count} edges.")
+        if rows == count and (about_edges or (rows != n and name not in ("x", "y"))):
+            edges[name] = _checks.frozen(array)
+        elif name == "x" or (rows == n and (name != "y" or n > 1)):
+            nodes[name] = _checks.frozen(array)
+        else:
+            whole[name] = _checks.frozen(np.atleast_1d(array))
+    return Tensors(n, _checks.frozen(ends), nodes, edges, whole, lost)
+
+
+def pyg_tensors(data: Any) -> Tensors:
+    """All that a model could take from a `Data` object, apart from the values of `x`."""
+    found = _sorted_out(data)
+    used = {"x", "y", "edge_attr", "edge_type", found.weight_name}
+    others = [name for name in (*found.nodes, *found.edges) if name not in used]
+    if others := [name for name in others if not name.endswith("mask")]:
+        warnings.warn(f"The distances do not see {listed(others)}; a model does.", stacklevel=4)
+    if found.lost:
+        warnings.warn(f"Only tensors are kept, so not {listed(found.lost)}.", stacklevel=4)
+    nodes = {name: a[:0].copy() if name == "x" else a for name, a in found.nodes.items()}
+    return replace(found, nodes=nodes)
+
+
+def pyg_parts(data: Any, options: Mapping[str, str] | None = None) -> Parts:
+    """Use `x`, `edge_index`, `edge_weight` or `weight`, `edge_attr` and `edge_type`.
+
+    Features stay unnamed and as they are. Parallel edges add up, as their messages do.
+    """
+    found, reading = _sorted_out(data), Reading(options)
+    reading.admit(found.n_nodes)
+    edges = {}
+    for key, name in ((found.weight_name, "weight"), ("edge_type", "type"), ("edge_attr", "attr")):
+        if key not in found.edges or not found.edge_index.size:
+            continue
+        table = _checks.numbers(found.edges[key], key)
+        if name != "attr" and table.size != len(table):
+            raise InputError(f"{key} has shape {table.shape}, but needs one number for each edge.")
         for index, column in enumerate(table.reshape(len(table), -1).T):
             edges[f"attr[{index}]" if name == "attr" else name] = column
-    draft = Draft([n], ends[0], ends[1], True, edges=edges, multigraph=True)
+    sources, targets = found.edge_index
+    draft = Draft([found.n_nodes], sources, targets, True, edges=edges, multigraph=True)
     parts = assemble(draft, reading)[0]
     changes: Parts = {} if "type" in edges else {"edge_feature_names": None}
-    if (features := _array(data, "x")) is not None:
-        changes |= {"features": features, "feature_names": None}
+    if (x := found.nodes.get("x")) is not None:
+        changes |= {"features": x.reshape(len(x), -1) if x.ndim > 2 else x, "feature_names": None}
     return parts | changes
 
 
 def pyg_label(data: Any) -> Any:
     """The graph's own `y`, or None if there is none or it is about the nodes."""
-    label = _array(data, "y")
+    label = _array(getattr(data, "y", None))
     return np.asarray(label).item() if label is not None and np.size(label) == 1 else None
-
-
-def pyg_tensors(data: Any) -> Tensors | None:
-    return None

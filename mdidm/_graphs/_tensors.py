@@ -13,13 +13,19 @@ from mdidm._types import Ints
 Arrays: TypeAlias = Mapping[str, NDArray[Any]]
 
 
+def is_index(name: str) -> bool:
+    """Whether PyG takes an attribute of this name to hold the numbers of nodes."""
+    return "index" in name or name == "face"
+
+
 @dataclass(frozen=True, eq=False)
 class Tensors:
     """A graph as a model takes it. Each array keeps its own type and shape.
 
     `edge_index` keeps the order of the edges, the parallel ones and those of weight 0. `nodes`
     and `edges` have a row for each node and each column of `edge_index`, and `whole` is about the
-    graph. `lost` says, by name, why an attribute could not be kept.
+    graph. `lost` says, by name, why an attribute could not be kept. The copy that a graph keeps
+    has no rows of `x`, whose values are its features.
     """
 
     n_nodes: int
@@ -28,6 +34,13 @@ class Tensors:
     edges: Arrays = field(default_factory=dict)
     whole: Arrays = field(default_factory=dict)
     lost: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def weight_name(self) -> str:
+        """PyG's `from_networkx` calls the edges' weights `weight`."""
+        named = "weight" in self.edges and "edge_weight" not in self.edges
+        usable = named and self.edges["weight"].ndim == 1 and (self.edges["weight"] >= 0).all()
+        return "weight" if usable else "edge_weight"
 
     @cached_property
     def digest(self) -> str:

@@ -1,13 +1,15 @@
 """One `Model` interface: our own networks, PyG modules, callables and tables of outputs."""
 
-from mdidm._models._bounds import model_distance
 from mdidm._models._design import AGGREGATION, READOUT_OF
-from mdidm._models._model import Ensemble, Model
-from mdidm._models._mpnn import ACTIVATION, MPNN, NORM, WIDTH
-from mdidm._models._outside import as_model, load_callable, read_outputs
+from mdidm._models._ensemble import Ensemble
+from mdidm._models._inspection import model_distance
+from mdidm._models._model import Model
+from mdidm._models._mpnn import ACTIVATION, MPNN, NORM, WIDTH, Training
+from mdidm._models._outside import as_model, load_callable
 from mdidm._models._pyg import pyg_model
 from mdidm._models._separating import Separation, law_among, law_of, separate
-from mdidm._models._training import EPOCHS, Training
+from mdidm._models._table import read_outputs
+from mdidm._models._training import EPOCHS
 
 __all__ = [
     "ACTIVATION",

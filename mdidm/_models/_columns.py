@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from mdidm._errors import InputError
-from mdidm._graphs import Names, in_columns
+from mdidm._graphs import Graph, Names, in_columns
+from mdidm._text import listed
 from mdidm._types import Floats
 
 
@@ -35,6 +36,22 @@ class Columns:
             return []
         known, used = set(self.names), list(np.count_nonzero(table, axis=0))
         return [name for name, on in zip(names, used, strict=True) if on and name not in known]
+
+    def require(self, graphs: Sequence[Graph]) -> None:
+        """Refuse graphs on which the network would see nothing, or miss one of its attributes."""
+        for graph in {(g.feature_names, g.features.shape[1]): g for g in graphs}.values():
+            self.take(graph.features[:0], graph.feature_names, "node features")
+        given = {name for names in {g.feature_names for g in graphs} for name in names or ()}
+        if self.names is None or not given:
+            return
+        attributes = {name.partition("=")[0] for name in given}
+        lacking = [name for name in self.names if name.partition("=")[0] not in attributes]
+        if lacking or not given & set(self.names):
+            raise InputError(
+                f"The model takes the features {listed(lacking or self.names, 4)}, and these "
+                f"graphs have {listed(sorted(given), 4)}, so its answers would mean nothing. "
+                "Choose the features that it was trained on, or train a network on these graphs."
+            )
 
     def agree(self, names: Sequence[Names]) -> bool:
         """Whether the network lines up tables with these names as the distances do."""

@@ -6,17 +6,22 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from mdidm._distances import Batch, Laws, MeanDIDM, counts, relation_names, unnormalised
+from mdidm._distances import Batch, Laws, MeanDIDM, relation_names
 from mdidm._errors import InputError
 from mdidm._graphs import Graph
 from mdidm._models._columns import Columns
-from mdidm._models._layers import Wiring
-from mdidm._models._model_distance import ModelDistance
+from mdidm._models._layers._kind import Aggregation
+from mdidm._models._layers._mean import Mean
+from mdidm._models._layers._model_distance import ModelDistance
+from mdidm._models._layers._normalized_sum import NormalizedSum
+from mdidm._models._layers._sum import Sum
+from mdidm._models._weights import Wiring
 from mdidm._params import Param
 from mdidm._types import Floats
 
+_KINDS: tuple[type[Aggregation], ...] = (Mean, NormalizedSum, Sum)
 #: Each aggregation, with the readout under which it has a bound.
-READOUT_OF = {"mean": "mean", "normalized-sum": "mean", "sum": "sum"}
+READOUT_OF = {kind.name: kind.readout for kind in _KINDS}
 AGGREGATION = Param("aggregation", "Aggregation", "mean", choices=tuple(READOUT_OF))
 READOUT = Param("readout", "Readout", "mean", choices=("mean", "sum"))
 
@@ -39,6 +44,11 @@ class Design:
                 "lazy, teleport, degree_floor, isolated, edge_features and relations belong to "
                 f"mean aggregation, not to {self.aggregation}."
             )
+
+    @property
+    def kind(self) -> Aggregation:
+        kind = next(kind for kind in _KINDS if kind.name == self.aggregation)
+        return Mean(self.law) if kind is Mean else kind()
 
     def seen(self, graph: Graph) -> Graph:
         """`graph` with its features in the network's own columns."""
@@ -67,14 +77,23 @@ class Design:
             found.update(f"relation {name}" if name else "edges without a relation" for name in new)
         return tuple(sorted(found))
 
-    def batch(self, graphs: Sequence[Graph]) -> Batch:
-        return self.law._batch([self.seen(graph) for graph in graphs])
+    def lines_up(self, graphs: Sequence[Graph]) -> bool:
+        """Whether the distances match these graphs' columns and relations as the network does."""
+        tagged = [g.edge_feature_names for g in graphs if g.edge_features is not None]
+        # mean-DIDM has no term for a relation that both graphs lack, whereas the network has one.
+        needed = set(self.law.known_relations) if self.law.relations == "separate" else set()
+        return (
+            self.nodes.agree([g.feature_names for g in graphs])
+            and (not self.edges.width or self.edges.agree(tagged))
+            and (not needed or sum(not needed <= set(relation_names([g])) for g in graphs) <= 1)
+        )
 
-    def wire(self, batch: Batch) -> Wiring:
-        if self.aggregation == "mean":
-            laws = self.law._laws(batch)
-        else:
-            laws = [counts(batch) if self.aggregation == "sum" else unnormalised(batch)]
+    def batch(self, graphs: Sequence[Graph]) -> Batch:
+        return self.law.batch([self.seen(graph) for graph in graphs])
+
+    def wire(self, graphs: Sequence[Graph] | Batch) -> Wiring:
+        batch = graphs if isinstance(graphs, Batch) else self.batch(graphs)
+        laws = self.kind.laws(batch)
         weight = np.ones(batch.blank) if self.readout == "sum" else batch.masses[:-1]
         pool = sparse.csr_array(
             (weight, np.arange(batch.blank), batch.start), (len(batch.graphs), batch.blank + 1)

@@ -1,7 +1,7 @@
-"""The model under test, as the analyses see it, and our own networks in that role."""
+"""What every model offers: ours, a PyG module, or any function of a graph."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,133 +9,166 @@ import numpy as np
 
 from mdidm._distances import Metric
 from mdidm._errors import InputError
-from mdidm._graphs import Graph
-from mdidm._models._mpnn import MPNN
-from mdidm._types import Floats, Progress, part_of
+from mdidm._graphs import Graph, as_graph
+from mdidm._text import number
+from mdidm._types import Floats, Progress
 
-#: Nodes in one forward pass, which bounds its memory.
-_BATCH = 50_000
+
+@dataclass(frozen=True)
+class Looseness:
+    """How far a proven bound lies above the true gap between two outputs, and where that arises.
+
+    `inflation` has, for each layer and then the head, the factor by which the bound grows more
+    than the true distance between the nodes' states does. They multiply to `bound` ÷ `gap`.
+    It is empty if the outputs are equal.
+    """
+
+    gap: float
+    bound: float
+    inflation: Mapping[str, float]
+
+    @property
+    def summary(self) -> str:
+        """The same as a sentence, which names the part that inflates the bound most."""
+        if not self.inflation:
+            return f"The outputs are equal, and the bound is {number(self.bound, digits=3)}."
+        part, factor = max(self.inflation.items(), key=lambda item: item[1])
+        return (
+            f"The bound, {number(self.bound, digits=3)}, is "
+            f"{number(self.bound / self.gap, digits=3)} times the true gap. It is inflated most by "
+            f"{part}, {number(factor, digits=3)}-fold."
+        )
 
 
 class Model(ABC):
-    """Something that gives each graph a vector. Subclasses are dataclasses, and so cache keys."""
+    """Something that gives each graph a vector, and what is known about how."""
 
+    #: What each output stands for, if that is known.
+    classes: tuple[Any, ...] | None = None
+    #: What it was trained on and how well it did, if that is known.
+    history = ""
     #: Outputs closer than this times their size count as equal. Most models are single precision.
     tolerance = 1e-5
     #: Whether it has to prove that it is a function of the graph.
     doubted = True
-    #: What each output stands for, if that is known.
-    classes: tuple[Any, ...] | None = None
 
     @abstractmethod
-    def describe(self) -> str: ...
+    def describe(self) -> str:
+        """The model's name, for use inside a sentence."""
+
+    @property
+    @abstractmethod
+    def digest(self) -> str:
+        """A key under which to keep results. It changes with the weights, where those are known."""
 
     @abstractmethod
     def outputs(
-        self, graphs: Sequence[Graph], ids: Sequence[str], progress: Progress | None = None
+        self,
+        graphs: Sequence[Graph],
+        ids: Sequence[str] | None = None,
+        progress: Progress | None = None,
     ) -> Floats:
         """One finite row for each graph. A failure names the graph by its id."""
 
-    @property
-    def why_unbounded(self) -> str | None:
-        return "No bound is proven for an outside model: its ratios are observations."
+    def __call__(self, graph: Graph) -> Floats:
+        """The output vector."""
+        return np.asarray(self.outputs([as_graph(graph)], ["the graph"])[0])
+
+    def answers_nodes(self, graphs: Sequence[Graph]) -> bool:
+        """Whether it gives these graphs a row for each node, as a node classifier does."""
+        return False
+
+    def node_outputs(self, graph: Graph) -> Floats:
+        """A node classifier's rows."""
+        return self(graph).reshape(graph.n_nodes, -1)
 
     @property
     def predicts(self) -> bool:
         """Whether the position of the largest output can be read as a prediction."""
         return True
 
-    def slope(self, metric: Metric, graphs: Sequence[Graph]) -> float | None:
-        """A proven L with gap ≤ L × `metric` among these graphs."""
-        return None
-
-    def bounds(
-        self, graphs: Sequence[Graph], others: Sequence[Graph] | None, progress: Progress | None
-    ) -> Floats:
-        """Proven bounds on the gaps, shaped as by `pairwise`."""
-        raise InputError(self.why_unbounded)
+    def require_fit(self, graphs: Sequence[Graph]) -> None:
+        """Raise an InputError that says what to do, if these graphs lack the model's features."""
+        self.outputs(graphs[:1])
 
     def notes(self, graphs: Sequence[Graph]) -> list[str]:
+        """What the model leaves out of these graphs."""
         return []
 
+    @property
+    def depth(self) -> int | None:
+        """The number of message-passing rounds, or None if it is unknown."""
+        return None
 
-@dataclass(frozen=True)
-class Ensemble(Model):
-    """Networks of one design, side by side. Their gap is the root mean square of their gaps."""
+    @property
+    def reach(self) -> int | None:
+        """A node's state is decided by the subgraph within this many hops. None if unknown."""
+        return None
 
-    models: tuple[MPNN, ...]
-    classes: tuple[Any, ...] | None = None
+    @property
+    def metric(self) -> Metric | None:
+        """The distance that fits: where it is 0, the outputs are equal. None if it is unknown."""
+        return None
 
-    tolerance = 1e-10
-    doubted = False
+    def misfit(self, metric: Metric, graphs: Sequence[Graph]) -> str | None:
+        """Why `metric` may be 0 between two of these graphs whose outputs differ, if it may."""
+        own = self.metric
+        if own is None or self._is_bounded_by(metric, graphs):
+            return None
+        if metric.name != own.name:
+            why = f"its layers call for {own.title} at depth {own.depth}"
+        elif metric.depth < own.depth:
+            why = f"it has {own.depth} rounds of message passing"
+        else:
+            why = self._difference(graphs)
+        return (
+            f"{metric.title} at depth {metric.depth} does not fit the model: {why}. Graphs at "
+            "distance 0 may get different outputs. `model.metric` is the distance that fits."
+        )
 
-    @classmethod
-    def random(
-        cls,
-        graphs: Sequence[Graph],
-        aggregation: str,
-        depth: int,
-        seed: int,
-        count: int = 10,
-        **settings: Any,
-    ) -> "Ensemble":
-        """`settings` go to `MPNN.random`."""
-        seeds = ((count * seed + k) % 2**32 for k in range(count))
-        return cls(tuple(MPNN.random(graphs, aggregation, depth, s, **settings) for s in seeds))
+    def _is_bounded_by(self, metric: Metric, graphs: Sequence[Graph]) -> bool:
+        return metric == self.metric or self.slope(metric, graphs) is not None
 
-    def describe(self) -> str:
-        first, count = self.models[0], len(self.models)
-        kind = f"{first.aggregation} aggregation, {first.readout} readout and depth {first.depth}"
-        if count == 1:
-            return f"a network with {kind}"
-        return f"{count} networks with {kind}, whose gaps make one by root mean square"
-
-    def outputs(
-        self, graphs: Sequence[Graph], ids: Sequence[str], progress: Progress | None = None
-    ) -> Floats:
-        design, rows = self.models[0]._design, []
-        run = np.cumsum([graph.n_nodes for graph in graphs]) // _BATCH
-        for part in np.split(np.arange(len(graphs)), np.flatnonzero(np.diff(run)) + 1):
-            wiring = design.wire(design.batch([graphs[k] for k in part]))
-            rows.append(np.hstack([model._run(wiring) for model in self.models]))
-            if progress:
-                progress((part[-1] + 1) / len(graphs))
-        return np.asarray(np.vstack(rows) / np.sqrt(len(self.models)))
+    def _difference(self, graphs: Sequence[Graph]) -> str:
+        return "it aggregates under other options"
 
     @property
     def why_unbounded(self) -> str | None:
-        return self.models[0]._why_unbounded
+        """The reason why no bound is proven, or None if one is."""
+        return "No bound is proven for an outside model: its ratios are observations."
 
-    @property
-    def predicts(self) -> bool:
-        return len(self.models) == 1
+    def bound(self, g: Graph, h: Graph) -> float:
+        """The tightest proven bound on ‖model(g) − model(h)‖₂. InputError says why if none is.
 
-    def slope(self, metric: Metric, graphs: Sequence[Graph]) -> float | None:
-        slopes = [model._slope(metric, graphs) for model in self.models]
-        return None if None in slopes else float(np.sqrt(np.mean(np.array(slopes) ** 2)))
+        On a trained network it is usually far above the true gap: see `looseness`.
+        """
+        return float(self.bounds([as_graph(g)], [as_graph(h)])[0, 0])
 
     def bounds(
-        self, graphs: Sequence[Graph], others: Sequence[Graph] | None, progress: Progress | None
+        self,
+        graphs: Sequence[Graph],
+        others: Sequence[Graph] | None = None,
+        progress: Progress | None = None,
     ) -> Floats:
-        # Random mean networks with the same prescribed norms share one bound.
-        first = self.models[0]
-        if first.aggregation == "mean" and all(_same_norms(first, m) for m in self.models):
-            return first._bounds(graphs, others, progress)
-        ends = np.linspace(0, 1, len(self.models) + 1)
-        squares = sum(
-            model._bounds(graphs, others, part_of(progress, *ends[k : k + 2])) ** 2
-            for k, model in enumerate(self.models)
-        )
-        return np.asarray(np.sqrt(squares / len(self.models)))
+        """`bound` for each pair, shaped as by `pairwise`."""
+        raise InputError(self.why_unbounded)
 
-    def notes(self, graphs: Sequence[Graph]) -> list[str]:
-        note = self.models[0]._unseen_note(graphs)
-        return [note] if note else []
+    def slope(self, metric: Metric, graphs: Sequence[Graph]) -> float | None:
+        """A proven L with gap ≤ L × `metric` on every pair of these graphs, or None."""
+        return None
 
+    def looseness(self, g: Graph, h: Graph) -> Looseness:
+        """The true gap, its bound, and each layer's share in the difference."""
+        g, h = as_graph(g), as_graph(h)
+        bound, outputs = self.bound(g, h), self.outputs([g, h])
+        gap = float(np.linalg.norm(outputs[0] - outputs[1]))
+        if not bound or gap <= self.tolerance / 10 * np.abs(outputs).max():
+            return Looseness(0.0, bound, {})
+        inflation, before = {}, 1.0
+        for part, ratio in [*self._overshoots(g, h), ("the readout and the head", bound / gap)]:
+            inflation[part], before = ratio / before, ratio
+        return Looseness(gap, bound, inflation)
 
-def _same_norms(*models: MPNN) -> bool:
-    mine, theirs = (
-        [w.head_norm(), *(x for n in w.norms() for x in (n.own, n.edge, *n.neighbours))]
-        for w in (model._weights for model in models)
-    )
-    return bool(np.allclose(mine, theirs, rtol=1e-13, atol=0))
+    def _overshoots(self, g: Graph, h: Graph) -> list[tuple[str, float]]:
+        """After each layer: the bound on the distance between the states ÷ that distance."""
+        return []

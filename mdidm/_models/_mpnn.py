@@ -5,36 +5,45 @@ from __future__ import annotations
 import hashlib
 import warnings
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from mdidm._distances import UNLABELLED, Metric, relation_names
+from mdidm._distances import UNLABELLED, Metric, pairwise, relation_names
 from mdidm._errors import InputError
-from mdidm._graphs import Graph, aligned_edge_features, aligned_node_features, as_graphs
-from mdidm._models import _bounds
+from mdidm._graphs import (
+    Graph,
+    aligned_edge_features,
+    aligned_node_features,
+    as_collection,
+    as_graphs,
+)
 from mdidm._models._columns import Columns
 from mdidm._models._design import AGGREGATION, READOUT_OF, Design
-from mdidm._models._layers import ACTIVATIONS, Dense, Layer, Weights, Wiring, with_norm
-from mdidm._models._model_distance import ModelDistance
+from mdidm._models._layers._model_distance import ModelDistance
+from mdidm._models._model import Model
+from mdidm._models._overshoot import overshoot
+from mdidm._models._training import optimise
+from mdidm._models._weights import ACTIVATIONS, Dense, Layer, Weights, with_norm
 from mdidm._params import SEED, Param
-from mdidm._types import Floats, Progress
-
-if TYPE_CHECKING:
-    from mdidm._models._training import Training
+from mdidm._text import count
+from mdidm._types import Floats, Ints, Progress
 
 WIDTH = Param("width", "Width", 16, 1, 4096, usual=(1, 64), help="The size of a hidden state.")
 NORM = Param(
     "norm", "Spectral norm", 1.0, 0, 1e6, usual=(0.1, 3), step=0.1, help="Of every weight matrix."
 )
 ACTIVATION = Param("activation", "Activation", "relu", choices=tuple(ACTIVATIONS))
+#: Nodes in one forward pass, which bounds its memory.
+_BATCH = 50_000
 _EPSILON = Param("epsilon", "ε", 1.0, 0, 1e6)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class MPNN:
+class MPNN(Model):
     """An immutable message-passing network. Make one with `MPNN.random`, and call it on a graph.
 
     ==============  ====================================  =======  =========
@@ -55,6 +64,11 @@ class MPNN:
 
     _design: Design
     _weights: Weights
+    classes: tuple[Any, ...] | None = None
+    history: str = ""
+
+    tolerance = 1e-10
+    doubted = False
 
     @classmethod
     def random(
@@ -138,24 +152,123 @@ class MPNN:
     def feature_names(self) -> tuple[str, ...] | None:
         return self._design.nodes.names
 
+    def describe(self) -> str:
+        kind = f"{self.aggregation} aggregation, {self.readout} readout"
+        return f"a network with {kind} and depth {self.depth}"
+
     def __call__(self, graph: Graph) -> Floats:
         """The output vector. Categories new to the network are left out, with a warning."""
-        self._warn(as_graphs([graph]))
-        return np.asarray(self._outputs([graph])[0])
+        return np.asarray(self.outputs(self._warned([graph]))[0])
+
+    def outputs(
+        self,
+        graphs: Sequence[Graph],
+        ids: Sequence[str] | None = None,
+        progress: Progress | None = None,
+    ) -> Floats:
+        return side_by_side([self], as_graphs(graphs), progress)
 
     def hidden(self, graph: Graph) -> list[Floats]:
         """h_0 … h_depth, with one row for each node; under isolated="drop", each that is kept."""
-        self._warn(as_graphs([graph]))
-        wiring = self._design.wire(self._design.batch([graph]))
-        return [h[:-1] for h in self._weights.forward(wiring).states]
+        return self._states(*self._warned([graph]))
+
+    def embeddings(self, graphs: Iterable[Graph]) -> Floats:
+        """One row for each graph: its pooled node states, before the network's head."""
+        return self._weights.forward(self._design.wire(as_graphs(graphs))).head[0]
+
+    def _states(self, graph: Graph) -> list[Floats]:
+        return [h[:-1] for h in self._weights.forward(self._design.wire([graph])).states]
+
+    def require_fit(self, graphs: Sequence[Graph]) -> None:
+        self._design.nodes.require(graphs)
+
+    def notes(self, graphs: Sequence[Graph]) -> list[str]:
+        names = self._design.unseen(graphs)
+        listed = ", ".join(name[:60] for name in names[:8]) + (", …" if len(names) > 8 else "")
+        return [f"The network has not seen {listed}, and leaves that out."] if names else []
+
+    def _warned(self, given: Iterable[Graph]) -> tuple[Graph, ...]:
+        graphs = as_graphs(given)
+        for note in self.notes(graphs):
+            warnings.warn(note, stacklevel=3)
+        return graphs
+
+    @property
+    def metric(self) -> Metric:
+        return self._design.kind.metric(self._weights.norms())
+
+    @property
+    def why_unbounded(self) -> str | None:
+        if self.readout != (fitting := self._design.kind.readout):
+            return (
+                f"No bound is proven for {self.aggregation} aggregation with a {self.readout} "
+                f"readout. It has one with a {fitting} readout."
+            )
+        if self.aggregation == "sum" and any(layer.bias.any() for layer in self._weights.layers):
+            return (
+                "No bound is proven for sum aggregation with biases: a node with zero features is "
+                "free under TMD, yet it moves the output. Make the network with bias=False."
+            )
+        return None
 
     def bound(self, g: Graph, h: Graph) -> float:
         """The tightest proven bound on ‖model(g) − model(h)‖₂. InputError says why if none is.
 
         For a mean network it runs the mean-DIDM recursion with each layer's own norms.
         """
-        self._warn(as_graphs([g, h]))
-        return float(self._bounds([g], [h])[0, 0])
+        return super().bound(*self._warned([g, h]))
+
+    def bounds(
+        self,
+        graphs: Sequence[Graph],
+        others: Sequence[Graph] | None = None,
+        progress: Progress | None = None,
+    ) -> Floats:
+        if reason := self.why_unbounded:
+            raise InputError(reason)
+        return self._weights.head_norm() * self._readout_bounds(
+            graphs, others, self.depth, progress
+        )
+
+    def _readout_bounds(
+        self,
+        graphs: Sequence[Graph],
+        others: Sequence[Graph] | None,
+        depth: int,
+        progress: Progress | None = None,
+    ) -> Floats:
+        """For the first `depth` layers."""
+        mine = [self._design.seen(graph) for graph in as_graphs(graphs)]
+        theirs = None if others is None else [self._design.seen(g) for g in as_graphs(others)]
+        rows = self._largest_states(mine)
+        columns = rows if theirs is None else self._largest_states(theirs)
+        largest = [np.maximum.outer(a, b) for a, b in zip(rows, columns, strict=True)]
+        metric, constant = self._design.kind.bound(self._weights.norms()[:depth], largest)
+        return constant * pairwise(mine, theirs, metric, progress=progress)
+
+    def _largest_states(self, graphs: Sequence[Graph]) -> list[Floats]:
+        """B_0 … B_{depth-1} by graph, if the bound needs them."""
+        if not self._design.kind.needs_states:
+            return []
+        batch = self._design.batch(graphs)
+        states = self._weights.forward(self._design.wire(batch)).states[:-1]
+        lengths = (np.linalg.norm(h[:-1], axis=1) for h in states)
+        return [np.maximum.reduceat(each, batch.start[:-1]) for each in lengths]
+
+    def slope(self, metric: Metric, graphs: Sequence[Graph]) -> float | None:
+        if self.why_unbounded or metric.depth < self.depth or not self._design.lines_up(graphs):
+            return None
+        largest = [each.max() for each in self._largest_states(graphs)]
+        constant = self._design.kind.constant(metric, self._weights.norms(), largest)
+        return None if constant is None else self._weights.head_norm() * float(constant)
+
+    def _overshoots(self, g: Graph, h: Graph) -> list[tuple[str, float]]:
+        pools = [self._design.wire([graph]).pool.data for graph in (g, h)]
+        layers = list(enumerate(zip(self._states(g), self._states(h), strict=True)))[1:]
+        return overshoot(
+            (f"layer {t}", self._readout_bounds([g], [h], t).item(), states, pools)
+            for t, states in layers
+        )
 
     def switch(self, aggregation: str | None = None, readout: str | None = None) -> MPNN:
         """The same weights under another aggregation or readout. What is not named stays."""
@@ -164,7 +277,7 @@ class MPNN:
             aggregation=self.aggregation if aggregation is None else aggregation,
             readout=self.readout if readout is None else readout,
         )
-        return MPNN(design, self._weights)
+        return replace(self, _design=design, history=self.history if design == self._design else "")
 
     def fit(
         self,
@@ -183,84 +296,109 @@ class MPNN:
 
         Parameters
         ----------
-        labels : by default those of the collection.
-        regression : by default, true if some label is a number with a fraction.
+        labels : by default those of the collection. Graphs without one are left out.
+        regression : by default, true if some label has a fraction, or if over 50 whole numbers
+            occur and one of them fewer than 5 times.
         held_out : the share of graphs kept out of training.
         on_epoch : called with the epoch, the training loss and the held-out loss.
         """
-        from mdidm._models._training import fit
+        data = as_collection(graphs)
+        labels = data.labels if labels is None else labels
+        settings = labels, regression, epochs, held_out, seed, on_epoch
+        run = optimise(self._design, self._weights, self._warned(data), *settings)
+        training = Training(self, *run[1:])
+        source = f"{data.name or 'a collection'} ({count(len(data), 'graph')}, less those held out)"
+        history = f"Trained on {source}. {training.summary}"
+        return replace(training, model=MPNN(self._design, run.weights, run.classes, history))
 
-        labels = getattr(graphs, "labels", None) if labels is None else labels
-        every = as_graphs(graphs)
-        self._warn(every)
-        return fit(self, every, labels, regression, epochs, held_out, seed, on_epoch)
+    # Until their callers have moved.
+    _outputs, _bounds, _slope, _metric = outputs, bounds, slope, metric
 
     def __repr__(self) -> str:
         return f"MPNN({self.aggregation} aggregation, {self.readout} readout, depth {self.depth})"
-
-    def _outputs(self, graphs: Sequence[Graph]) -> Floats:
-        """One row for each graph."""
-        return self._run(self._design.wire(self._design.batch(graphs)))
-
-    def _run(self, wiring: Wiring) -> Floats:
-        with np.errstate(over="ignore", invalid="ignore"):
-            output = self._weights.forward(wiring).output
-        if not (np.abs(output) < 1e150).all():
-            raise InputError("The network's output overflows. Scale the weights or features down.")
-        return output
-
-    def _bounds(
-        self,
-        graphs: Sequence[Graph],
-        others: Sequence[Graph] | None = None,
-        progress: Progress | None = None,
-    ) -> Floats:
-        return _bounds.bounds(self._design, self._weights, graphs, others, progress)
-
-    def _slope(self, metric: Metric, graphs: Sequence[Graph]) -> float | None:
-        return _bounds.slope(self._design, self._weights, metric, graphs)
-
-    @property
-    def _metric(self) -> Metric:
-        return _bounds.fitting_metric(self._design, self._weights)
-
-    @property
-    def _why_unbounded(self) -> str | None:
-        return _bounds.why_unbounded(self._design, self._weights)
-
-    def _unseen_note(self, graphs: Sequence[Graph]) -> str | None:
-        names = self._design.unseen(graphs)
-        listed = ", ".join(name[:60] for name in names[:8]) + (", …" if len(names) > 8 else "")
-        return f"The network has not seen {listed}, and leaves that out." if names else None
-
-    def _warn(self, graphs: Sequence[Graph]) -> None:
-        if note := self._unseen_note(graphs):
-            warnings.warn(note, stacklevel=3)
 
     @cached_property
     def digest(self) -> str:
         weights = self._weights
         shapes = [array.shape for array in weights.arrays()]
         digest = hashlib.sha256(
-            repr((self._design, weights.activation, weights.gin, shapes)).encode()
+            repr(
+                (self._design, weights.activation, weights.gin, shapes, self.classes, self.history)
+            ).encode()
         )
         for array in (*weights.arrays(), *(weights.bends or ())):
             digest.update(array.tobytes())
         return digest.hexdigest()
 
 
+@dataclass(frozen=True, eq=False)
+class Training:
+    """A trained network and how it did. The held-out graphs influence nothing.
+
+    Attributes
+    ----------
+    model : its outputs are one logit for each of `classes`, or the predicted value.
+    classes : None for regression.
+    score : accuracy, or R², on the held-out graphs; NaN if there are none.
+    baseline : the score of always answering the training graphs' commonest class, or mean.
+    losses : one row for each epoch: the training loss and the held-out loss.
+    held_out : the positions of the held-out graphs.
+    """
+
+    model: MPNN
+    classes: tuple[Any, ...] | None
+    score: float
+    baseline: float
+    losses: Floats = field(repr=False)
+    held_out: Ints = field(repr=False)
+
+    @property
+    def summary(self) -> str:
+        """The held-out score beside its baseline, as a sentence."""
+        if np.isnan(self.score):
+            return "No held-out score can be given."
+        held = count(len(self.held_out), "held-out graph")
+        if self.classes is None:
+            return f"On {held}, R² is {self.score:.2f}; the mean scores {self.baseline:.2f}."
+        usual = f"the commonest class scores {self.baseline:.0%}"
+        return f"On {held}, accuracy is {self.score:.0%}; {usual}."
+
+    def predict(self, graphs: Iterable[Graph]) -> NDArray[Any]:
+        """Each graph's predicted class, or value."""
+        outputs = self.model.outputs(as_graphs(graphs))
+        if self.classes is None:
+            return outputs[:, 0]
+        return np.asarray(np.take(self.classes, outputs.argmax(axis=1)))
+
+
+def side_by_side(
+    models: Sequence[MPNN], graphs: Sequence[Graph], progress: Progress | None
+) -> Floats:
+    """The outputs of networks of one design, which meet the graphs only once."""
+    run, rows = np.cumsum([graph.n_nodes for graph in graphs]) // _BATCH, []
+    for part in np.split(np.arange(len(graphs)), np.flatnonzero(np.diff(run)) + 1):
+        wiring = models[0]._design.wire([graphs[k] for k in part])
+        with np.errstate(over="ignore", invalid="ignore"):
+            rows.append(np.hstack([model._weights.forward(wiring).output for model in models]))
+        if not (np.abs(rows[-1]) < 1e150).all():
+            raise InputError("The network's output overflows. Scale the weights or features down.")
+        if progress:
+            progress((part[-1] + 1) / len(graphs))
+    return np.vstack(rows)
+
+
 def _inputs(
     in_dim: int | Iterable[Graph], law: ModelDistance, edge_features: bool
 ) -> tuple[Columns, Columns, ModelDistance]:
     """The node columns, the edge columns, and the law with the relations that it will know."""
-    if isinstance(in_dim, str) or not isinstance(in_dim, Iterable | Graph):
+    if in_dim is None or np.isscalar(in_dim):
         if edge_features or law.relations != "off":
             raise InputError(
                 "To use edge features or relations, pass some graphs in place of in_dim, so that "
                 "the network can learn their names."
             )
         return Columns(Param("in_dim", "Features", 1, 1, 1e6).check(in_dim)), Columns(), law
-    graphs = as_graphs([in_dim] if isinstance(in_dim, Graph) else in_dim, "in_dim")
+    graphs = as_collection(in_dim, "in_dim")
     edges = Columns.of(*aligned_edge_features(graphs)) if edge_features else Columns()
     if edge_features and not edges.width:
         raise InputError("edge_features is on, but none of these graphs has edge features.")

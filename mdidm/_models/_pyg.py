@@ -1,95 +1,169 @@
-"""PyTorch Geometric models as callables on our graphs."""
+"""A PyTorch Geometric module as a model, fed the tensors that it would have got without us."""
 
-import inspect
-import threading
+import hashlib
 import warnings
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from mdidm._errors import InputError, missing_extra
-from mdidm._graphs import Graph
+from mdidm._graphs import Graph, Tensors, as_graph, tensors_of
+from mdidm._models._callables import OneByOne
+from mdidm._models._calling import Call, evaluating, first_width
 from mdidm._models._columns import Columns
-from mdidm._text import listed
+from mdidm._models._model import Model
+from mdidm._text import count, listed, told
 from mdidm._types import Floats
 
 
-def pyg_model(
-    module: Any, *, feature_names: Iterable[str] | None = None
-) -> Callable[[Graph], Floats]:
-    """Turn a PyTorch Geometric model into a callable from a `Graph` to an array.
+def pyg_model(module: Any, *, feature_names: Iterable[str] | None = None) -> Model:
+    """Turn a PyTorch Geometric model into a callable from a graph to an array.
 
-    The model's `forward` takes either one `Data` object, or arguments named among `x`,
-    `edge_index`, `edge_weight`, `edge_attr` and `batch`. It runs in evaluation mode and without
-    gradients, on the device and in the precision of its parameters, and is left as it was found.
+    The model's `forward` takes either one `Data` object, or arguments named after its attributes,
+    such as `x`, `edge_index`, `edge_attr` and `batch`. A graph that came from a `Data` object gives
+    it that object's own tensors. It runs in evaluation mode and without gradients, on the device
+    and in the precision of its parameters, and is left as it was found.
+
+    The result has `depth`, `metric` and `bound(g, h)` if the module is a stack of GCNConv,
+    SAGEConv, GraphConv and GINConv layers. Otherwise they are None, None and an InputError.
 
     Parameters
     ----------
     feature_names : the columns that the model was trained on. A graph's features are then matched
         to them by name; otherwise they are passed as they are.
     """
-    try:
-        import torch
-        from torch_geometric.data import Batch, Data
-    except ImportError:
-        raise missing_extra("This needs PyTorch Geometric", "torch") from None
-    if not isinstance(module, torch.nn.Module):
-        raise InputError(f"Expected a torch.nn.Module, not a {type(module).__name__}.")
-    names = None if feature_names is None else tuple(feature_names)
-    columns = None if names is None else Columns(len(names), names)
-    wanted, lock = _arguments(module), threading.Lock()
-
-    def call(graph: Graph) -> Floats:
-        like = next((p for p in module.parameters() if p.is_floating_point()), torch.zeros(0))
-        arrays = _arrays(graph, columns)
-        tensors = {
-            key: torch.tensor(a, dtype=like.dtype if a.dtype.kind == "f" else torch.long)
-            for key, a in arrays.items()
-        }
-        data = Batch.from_data_list([Data(**tensors)]).to(like.device)
-        with lock, torch.no_grad():  # the app's visitors share one model, and its mode
-            modes = [(part, part.training) for part in module.modules()]
-            module.eval()
-            try:
-                given = {name: getattr(data, name, None) for name in wanted}
-                output = module(**given) if wanted else module(data)
-            finally:
-                for part, training in modes:
-                    part.training = training
-        if not isinstance(output, torch.Tensor):
-            raise InputError(f"forward must return one tensor, not a {type(output).__name__}.")
-        return np.asarray(output.cpu().double().numpy()).ravel()
-
-    call.__name__ = type(module).__name__
-    return call
+    return TorchModel(module, feature_names)
 
 
-def _arguments(module: Any) -> list[str]:
-    """The tensors that `forward` asks for by name; none if it takes a `Data` object."""
-    parameters = inspect.signature(module.forward).parameters.values()
-    named = [p for p in parameters if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)]
-    known = [
-        p.name for p in named if p.name in ("x", "edge_index", "edge_weight", "edge_attr", "batch")
-    ]
-    unknown = [p.name for p in named if p.default is p.empty and p.name not in known]
-    if len(unknown) == 1 and named[0].name == unknown[0] and "edge_index" not in known:
-        return []
-    if unknown:
-        raise InputError(
-            f"forward needs {listed(unknown)}, which a graph does not supply. Wrap the model in a "
-            "module whose forward takes one Data object."
+class TorchModel(OneByOne):
+    """A torch module. `tensors` and `run` let a caller build batches of its own."""
+
+    def __init__(
+        self, module: Any, feature_names: Iterable[str] | None = None, name: str = ""
+    ) -> None:
+        try:
+            import torch
+            import torch_geometric  # noqa: F401
+        except ImportError:
+            raise missing_extra("This needs PyTorch Geometric", "torch") from None
+        if not isinstance(module, torch.nn.Module):
+            raise InputError(f"Expected a torch.nn.Module, not a {type(module).__name__}.")
+        # A compiled module hides its signature, and would compile again for each size of graph.
+        self._module = module = dict(module.named_children()).get("_orig_mod", module)
+        names = None if feature_names is None else tuple(feature_names)
+        self._columns = None if names is None else Columns(len(names), names)
+        self._call = Call(module)
+        self.__name__ = name or getattr(module, "original_name", type(module).__name__)
+        single = all(p.dtype != torch.float64 for p in module.parameters())
+        self._precision = np.float32 if single else np.float64
+        precisions = [
+            torch.finfo(p.dtype).eps for p in module.parameters() if p.is_floating_point()
+        ]
+        self.tolerance = max([self.tolerance, *(8 * eps for eps in precisions)])
+
+    def __repr__(self) -> str:
+        return f"pyg_model({self.__name__})"
+
+    def describe(self) -> str:
+        return self.__name__
+
+    @property
+    def digest(self) -> str:
+        digest = hashlib.sha256(repr((self.__name__, id(self._module), self._columns)).encode())
+        for value in self._module.state_dict().values():
+            if getattr(value, "is_floating_point", bool)() and "Uninit" not in type(value).__name__:
+                digest.update(value.detach().cpu().double().numpy().tobytes())
+        return digest.hexdigest()
+
+    def __call__(self, graph: Graph) -> Floats:
+        graph = as_graph(graph)
+        for note in self._unseen([graph]):
+            warnings.warn(note, stacklevel=2)
+        return self._answer(graph).ravel()
+
+    def _answer(self, graph: Graph) -> Floats:
+        return self.run(self.tensors(graph), [graph.n_nodes])
+
+    def tensors(self, graph: Graph) -> Tensors:
+        """What the module is given for this graph."""
+        if not graph.equal_masses:
+            raise InputError(
+                "PyTorch Geometric has no node masses. Use a twin blow-up of this graph."
+            )
+        x: Any = graph.features
+        if self._columns is not None:
+            x = self._columns.take(x, graph.feature_names, "node features")
+        own = tensors_of(graph)
+        if own is None:
+            x = x.astype(self._precision)
+            return Tensors(graph.n_nodes, np.array(graph.edges), {"x": x}, self._edge_tables(graph))
+        like = own.nodes.get("x")
+        if like is None and graph.feature_names == ("degree",) and "x" not in self._call.required:
+            return own
+        if like is not None and x.shape[1] == np.prod(like.shape[1:]):
+            x = x.reshape(-1, *like.shape[1:])
+        if like is not None and (like.dtype.kind == "f" or (x.astype(like.dtype) == x).all()):
+            x = x.astype(like.dtype)
+        return replace(own, nodes={**own.nodes, "x": x})
+
+    def _edge_tables(self, graph: Graph) -> dict[str, Any]:
+        tables: dict[str, Any] = {"edge_weight": graph.weights}
+        if graph.edge_features is not None:
+            tables["edge_attr"] = graph.edge_features
+        elif not len(graph.weights) and self._call.edge_width:
+            tables["edge_attr"] = np.zeros((0, self._call.edge_width))
+        names, shares = graph.relation_names, graph.relation_weights
+        if all(map(str.isdecimal, names)) and np.count_nonzero(shares) == len(shares):
+            tables["edge_type"] = np.array(names, np.int64)[np.nonzero(shares)[1]]
+        return tables
+
+    def run(self, union: Tensors, sizes: Sequence[int]) -> Floats:
+        """The module's own output for the disjoint union of graphs of these sizes."""
+        try:
+            with evaluating(self._module):
+                return self._call(union, sizes)
+        except InputError:
+            raise
+        except Exception as error:
+            raise InputError(f"{told(error).rstrip('.')}.{self._advice(union)}") from error
+
+    def _advice(self, given: Tensors) -> str:
+        lost = "".join(f" It was not given {name}: {why}." for name, why in given.lost.items())
+        wanted, x = first_width(self._module), given.nodes.get("x")
+        if wanted is None or x is None or x.shape[1:] == (wanted,):
+            return lost
+        return (
+            f" Its first layer takes {count(wanted, 'feature')}, and the graph has "
+            f"{np.prod(x.shape[1:], dtype=int)}. Load the graphs with the features that it was "
+            "trained on (features=… or --features), or name its columns with "
+            f"mdidm.pyg_model(net, feature_names=…).{lost}"
         )
-    return known
 
+    def require_fit(self, graphs: Sequence[Graph]) -> None:
+        if self._columns is not None:
+            self._columns.require(graphs)
+        else:
+            named = list(dict.fromkeys(g.feature_names for g in graphs if g.feature_names))
+            if len(named) > 1:
+                raise InputError(
+                    f"The graphs have different columns of features ({listed(named[0], 4)} and "
+                    f"{listed(named[1], 4)}), and the model takes them by position. Load the "
+                    "graphs together, or name its columns: mdidm.pyg_model(net, feature_names=…)."
+                )
+        super().require_fit(graphs)
 
-def _arrays(graph: Graph, columns: Columns | None) -> dict[str, Any]:
-    if not graph.equal_masses:
-        raise InputError("PyTorch Geometric has no node masses. Use a twin blow-up of this graph.")
-    x = graph.features
-    if columns is not None:
-        if unseen := columns.unseen(x, graph.feature_names):
-            warnings.warn(f"The model has not seen {listed(unseen)}.", stacklevel=3)
-        x = columns.take(x, graph.feature_names, "node features")
-    arrays = {"x": x, "edge_index": np.stack(graph.edges), "edge_weight": graph.weights}
-    return arrays | ({} if graph.edge_features is None else {"edge_attr": graph.edge_features})
+    def _unseen(self, graphs: Sequence[Graph]) -> list[str]:
+        columns = self._columns or Columns()
+        unseen = {name for g in graphs for name in columns.unseen(g.features, g.feature_names)}
+        return [f"The model has not seen {listed(sorted(unseen))}."] if unseen else []
+
+    def notes(self, graphs: Sequence[Graph]) -> list[str]:
+        notes = self._unseen(graphs)
+        own = [each for each in map(tensors_of, graphs) if each is not None]
+        if any(not np.all(each.edges.get(each.weight_name, 1)) for each in own):
+            notes.append(
+                "Edges of weight 0 reach the model, but are no edges to the distances or the edits."
+            )
+        return notes

@@ -8,8 +8,8 @@ import numpy as np
 
 from mdidm._distances import MeanDIDM, Metric, distance
 from mdidm._graphs import Graph
-from mdidm._models._layers import Adam, Bends, Dense, Layer, Weights, Wiring
 from mdidm._models._mpnn import MPNN
+from mdidm._models._weights import Adam, Bends, Dense, Layer, Weights, Wiring
 from mdidm._text import NOISE
 from mdidm._types import Floats, Progress
 
@@ -82,7 +82,7 @@ def separate(
         network_for([g, h], metric, (seed * _RANDOM + k) % 2**32, width) for k in range(_RANDOM)
     ]
     design = drawn[0]._design
-    wiring = design.wire(design.batch([g, h]))
+    wiring = design.wire([g, h])
     scale = float(np.ptp(wiring.features[:-1], axis=0).max()) or 1.0
     rng = np.random.RandomState(seed)
     signed = np.array([1.0, -1.0]) @ wiring.pool

@@ -1,8 +1,8 @@
 """Train a network on labelled graphs, by Adam on the whole collection at once."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
-from typing import Any
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,36 +11,13 @@ from scipy.special import log_softmax
 from mdidm._errors import InputError
 from mdidm._graphs import Graph
 from mdidm._models._design import Design
-from mdidm._models._layers import Adam, Dense, Weights, Wiring
-from mdidm._models._mpnn import MPNN
+from mdidm._models._weights import Adam, Dense, Weights, Wiring
 from mdidm._params import SEED, Param
 from mdidm._types import Floats, Ints
 
 EPOCHS = Param("epochs", "Epochs", 300, 1, 100_000, usual=(50, 1000), step=50)
 _HELD_OUT = Param("held_out", "Held-out share", 0.2, 0, 0.9)
 _RATE = 0.01
-
-
-@dataclass(frozen=True, eq=False)
-class Training:
-    """A trained network and how it did. The held-out graphs influence nothing.
-
-    Attributes
-    ----------
-    model : its outputs are one logit for each of `classes`, or the predicted value.
-    classes : None for regression.
-    score : accuracy, or R², on the held-out graphs; NaN if there are none.
-    baseline : the score of always answering the training graphs' commonest class, or mean.
-    losses : one row for each epoch: the training loss and the held-out loss.
-    held_out : the positions of the held-out graphs.
-    """
-
-    model: MPNN
-    classes: tuple[Any, ...] | None
-    score: float
-    baseline: float
-    losses: Floats = field(repr=False)
-    held_out: Ints = field(repr=False)
 
 
 def cross_entropy(outputs: Floats, targets: Floats) -> tuple[Floats, Floats]:
@@ -53,8 +30,37 @@ def squared_error(outputs: Floats, targets: Floats) -> tuple[Floats, Floats]:
     return ((outputs - targets) ** 2).sum(axis=1), 2 * (outputs - targets)
 
 
-def fit(
-    model: MPNN,
+class Run(NamedTuple):
+    """The trained weights, and the rest of a `Training`."""
+
+    weights: Weights
+    classes: tuple[Any, ...] | None
+    score: float
+    baseline: float
+    losses: Floats
+    held_out: Ints
+
+
+def are_amounts(labels: NDArray[Any]) -> bool:
+    """Whether labels are amounts to regress on, and not classes.
+
+    They are if some has a fraction, or if over 50 whole numbers occur and one of them is rare.
+    """
+    if labels.dtype.kind not in "iuf":
+        return False
+    distinct, counts = np.unique(labels[np.isfinite(labels)], return_counts=True)
+    return bool((distinct % 1).any() or (len(distinct) > 50 and counts.min() < 5))
+
+
+def training_seconds(graphs: Sequence[Graph], depth: int, epochs: int, width: int = 16) -> float:
+    """A rough estimate of the time that `MPNN.fit` takes."""
+    size = sum(graph.n_nodes + len(graph.weights) / 20 for graph in graphs)
+    return epochs * size * (depth + 0.2) * 4e-7 * max(1, width / 16)
+
+
+def optimise(
+    design: Design,
+    start: Weights,
     graphs: Sequence[Graph],
     labels: Any,
     regression: bool | None,
@@ -62,19 +68,19 @@ def fit(
     held_out: float,
     seed: int,
     on_epoch: Callable[[int, float, float], None] | None,
-) -> Training:
-    targets, classes = _targets(labels, len(graphs), regression)
+) -> Run:
+    labelled, targets, classes = _targets(labels, len(graphs), regression)
+    graphs = [graphs[k] for k in labelled]
     rng = np.random.RandomState(SEED.check(seed))
     strata = np.zeros(len(graphs), np.int64) if classes is None else targets.argmax(axis=1)
     test = _split(rng, strata, _HELD_OUT.check(held_out))
-    train, design = ~test, model._design
-    wiring = design.wire(design.batch(graphs))
+    train, plain = ~test, design.wire(graphs)
 
     # Adam takes steps of one size, so it trains on a readout and on targets of unit spread.
-    spread = _spread(model._weights.forward(wiring).head[0][train])
-    wiring = replace(wiring, pool=wiring.pool / spread)
+    spread = _spread(start.forward(plain).head[0][train])
+    wiring = replace(plain, pool=plain.pool / spread)
     centre, unit = (targets[train].mean(), _spread(targets[train])) if classes is None else (0, 1)
-    weights = _with_new_head(rng, model._weights, wiring, train, targets.shape[1])
+    weights = _with_new_head(rng, start, wiring, train, targets.shape[1])
     loss = squared_error if classes is None else cross_entropy
     adam, losses = Adam(weights), np.full((EPOCHS.check(epochs), 2), np.nan)
     for epoch in range(epochs):
@@ -94,36 +100,41 @@ def fit(
         Dense(first.weight / spread, first.bias),
         Dense(last.weight * unit, last.bias * unit + centre),
     )
-    trained = MPNN(design, replace(weights, head=head))
+    trained = replace(weights, head=head)
     guess = np.broadcast_to(targets[train].mean(axis=0), targets.shape)
     score, baseline = (
         _score(outputs[test], targets[test], classes is None)
-        for outputs in (trained._outputs(graphs), guess)
+        for outputs in (trained.forward(plain).output, guess)
     )
-    return Training(trained, classes, score, baseline, losses, np.flatnonzero(test))
+    return Run(trained, classes, score, baseline, losses, labelled[test])
 
 
 def _targets(
     labels: Any, count: int, regression: bool | None
-) -> tuple[Floats, tuple[Any, ...] | None]:
+) -> tuple[Ints, Floats, tuple[Any, ...] | None]:
+    """The graphs that have a label, their targets, and the classes."""
     if labels is None:
         raise InputError("Training needs a label for each graph, and these graphs have none.")
     values = np.asarray(labels)
     if values.shape != (count,):
         raise InputError(f"There are {count} graphs, but the labels have shape {values.shape}.")
+    labelled = np.flatnonzero([v is not None and v == v for v in values.tolist()])
+    if not len(labelled):
+        raise InputError("Training needs labels, and all of these are missing.")
+    values = np.array(values[labelled].tolist())
     numeric = values.dtype.kind in "biuf"
     if numeric and not np.isfinite(values).all():
-        raise InputError(f"Graph {np.argmin(np.isfinite(values))} has no finite label.")
+        raise InputError(f"Graph {labelled[np.argmin(np.isfinite(values))]} has no finite label.")
     if regression is None:
-        regression = values.dtype.kind == "f" and bool((values != np.round(values)).any())
+        regression = are_amounts(values)
     if regression and not numeric:
         raise InputError("Regression needs labels that are numbers.")
     if regression:
-        return values.astype(np.float64)[:, None], None
+        return labelled, values.astype(np.float64)[:, None], None
     classes, index = np.unique(values if numeric else values.astype(str), return_inverse=True)
     if len(classes) < 2:
         raise InputError("All graphs have the same label, so there is nothing to learn.")
-    return np.eye(len(classes))[index], tuple(classes.tolist())
+    return labelled, np.eye(len(classes))[index], tuple(classes.tolist())
 
 
 def _split(rng: np.random.RandomState, strata: Ints, share: float) -> NDArray[np.bool_]:

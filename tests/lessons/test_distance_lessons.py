@@ -65,7 +65,7 @@ def test_the_balls_hold_every_graph_and_a_network_answers_alike_inside_one(nodes
     found, graphs = sample(nodes), [from_recipe(drawn) for drawn, _ in _graphons.recipes(nodes)]
     centres = found.cover.centres[: found.cover.size(min(_graphons.RADII))]
     distances = mdidm.pairwise([graphs[k] for k in centres], graphs, depth=1)
-    outputs = MPNN.random(graphs, depth=1)._outputs(graphs)
+    outputs = MPNN.random(graphs, depth=1).outputs(graphs)
     for radius in _graphons.RADII:
         balls = found.cover.size(radius)
         assert distances[:balls].min(axis=0).max() <= radius + 1e-12

@@ -8,6 +8,7 @@ from scipy.spatial.distance import cdist
 
 import mdidm
 from mdidm import MPNN, Graph, InputError
+from mdidm._distances import at_depth
 from mdidm._generators._registry import generate
 from mdidm._models._separating import _best_bends, separate
 from mdidm._perturbations._registry import apply_perturbation
@@ -22,14 +23,14 @@ MEAN = [kind for kind in plain.KINDS if "aggregation" not in kind]
 
 def assert_bounded(model, graphs):
     """Returns the largest share of a bound that is reached."""
-    outputs, bounds = model._outputs(graphs), model._bounds(graphs)
+    outputs, bounds = model.outputs(graphs), model.bounds(graphs)
     gaps = cdist(outputs, outputs)
     assert (gaps <= bounds * (1 + 1e-9) + 1e-11).all()
-    slope = model._slope(model._metric, graphs)
+    slope = model.slope(model.metric, graphs)
     if model._design.law.relations != "separate":
         assert slope is not None
     if slope is not None:
-        looser = slope * mdidm.pairwise(graphs, metric=model._metric)
+        looser = slope * mdidm.pairwise(graphs, metric=model.metric)
         assert (bounds <= looser * (1 + 1e-9) + 1e-11).all()
     return (gaps[bounds > 1e-9] / bounds[bounds > 1e-9]).max()
 
@@ -80,14 +81,14 @@ def test_a_slope_is_claimed_only_where_it_holds(aggregation):
     rng = np.random.RandomState(4)
     graphs = plain.graphs_for({"aggregation": "sum", "isolated": "drop"}, rng, 20)
     model = MPNN.random(graphs, aggregation, width=1, activation="identity")
-    outputs, claimed = model._outputs(graphs), []
+    outputs, claimed = model.outputs(graphs), []
     others = [mdidm.TMD(3, epsilon=0.2), mdidm.TMD(epsilon=0), mdidm.DIDM(3, mass_penalty=0.05)]
-    for metric in [*SETTINGS, *others, model._metric._at_depth(1)]:
-        if (slope := model._slope(metric, graphs)) is not None:
+    for metric in [*SETTINGS, *others, at_depth(model.metric, 1)]:
+        if (slope := model.slope(metric, graphs)) is not None:
             claimed.append(metric)
             limits = slope * mdidm.pairwise(graphs, metric=metric)
             assert (cdist(outputs, outputs) <= limits * (1 + 1e-9) + 1e-11).all()
-    assert len(claimed) >= 2 and {type(m) for m in claimed} == {type(model._metric)}
+    assert len(claimed) >= 2 and {type(m) for m in claimed} == {type(model.metric)}
     assert min(metric.depth for metric in claimed) == 2
 
 

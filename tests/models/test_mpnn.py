@@ -19,7 +19,7 @@ def test_outputs_and_states_are_those_of_the_plain_twin(kind):
     rng = np.random.RandomState(1)
     graphs = plain.graphs_for(kind, rng, 8)
     model = MPNN.random(graphs[:2], width=3, activation="tanh", **kind)
-    for graph, together in zip(graphs, model._outputs(graphs), strict=True):
+    for graph, together in zip(graphs, model.outputs(graphs), strict=True):
         output, states = plain.run(model, graph)
         assert np.allclose([model(graph), together, model(relabelled(graph, rng))], output)
         assert all(map(np.allclose, model.hidden(graph), states))
@@ -81,7 +81,7 @@ def test_a_network_that_reads_by_position_claims_no_slope_where_names_disagree()
     h = Graph(EDGE, [[0, 1], [0, 1]], feature_names=["b", "a"])
     model = MPNN.random(2)
     assert mdidm.distance(g, h) == 0 < np.linalg.norm(model(g) - model(h)) <= model.bound(g, h)
-    assert model._slope(mdidm.MeanDIDM(), [g, h]) is None
+    assert model.slope(mdidm.MeanDIDM(), [g, h]) is None
 
 
 @pytest.mark.parametrize("kind", [{"edge_features": True}, {"relations": "separate"}])

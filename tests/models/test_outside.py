@@ -7,7 +7,7 @@ import mdidm
 from mdidm import InputError
 from mdidm._generators._registry import generate
 from mdidm._io._write import tu_zip
-from mdidm._models._outside import read_outputs
+from mdidm._models._table import read_outputs
 from mdidm.analysis._stability import _trials
 from mdidm.analysis._stability._gaps import measure
 from mdidm.analysis._stability._probes import Probed

@@ -75,7 +75,7 @@ def test_a_single_precision_model_gets_the_report_of_its_twin(aggregation, name)
     assert theirs.bounds is None and theirs.summaries[name].proven_ratio is None
 
 
-def test_dropout_left_on_is_caught_and_a_bare_module_gets_a_hint():
+def test_dropout_left_on_is_caught_and_a_bare_module_is_wrapped():
     module = Twin(MPNN.random(2))
 
     def raw(g):
@@ -83,8 +83,8 @@ def test_dropout_left_on_is_caught_and_a_bare_module_gets_a_hint():
 
     with pytest.raises(InputError, match="dropout left on"):
         mdidm.stability(raw, GRAPHS)
-    with pytest.raises(InputError, match="pyg_model"):
-        mdidm.stability(module, GRAPHS)
+    bare, wrapped = (mdidm.stability(m, GRAPHS, "wl") for m in (module, pyg_model(module)))
+    assert np.array_equal(bare.gaps, wrapped.gaps)
 
 
 def test_the_adapter_matches_names_and_refuses_what_it_cannot_feed():

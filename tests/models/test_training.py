@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+import mdidm
 from mdidm import MPNN, InputError
 from mdidm._generators._registry import generate
 from mdidm._models._training import cross_entropy, squared_error
@@ -86,9 +87,31 @@ def test_regression_answers_in_the_labels_own_units():
         (None, "have none"),
         ([0, 1], "40 graphs"),
         ([1] * 40, "same label"),
-        ([np.nan] * 40, "Graph 0"),
+        ([np.nan] * 40, "all of these are missing"),
+        ([np.inf] + [0.5] * 39, "Graph 0"),
     ],
 )
 def test_bad_labels_are_named(labels, message):
     with pytest.raises(InputError, match=message):
         MPNN.random(2).fit(GRAPHS, labels)
+
+
+def test_many_distinct_whole_numbers_are_amounts_unless_each_fills_a_class():
+    graphs = [mdidm.Graph([[0]], [k / 60]) for k in range(60)]
+    model = MPNN.random(graphs)
+    training = model.fit(graphs, range(60))
+    assert training.classes is None and training.score > 0.9
+    assert np.abs(training.predict(graphs) - np.arange(60)).max() < 6
+    assert len(model.fit(graphs * 5, [*range(60)] * 5, epochs=1).classes) == 60
+
+
+@pytest.mark.parametrize("gap", [None, np.nan])
+def test_graphs_without_a_label_are_left_out(gap):
+    labels, model = [k % 2 for k in range(30)], MPNN.random(GRAPHS)
+    whole, part = (
+        model.fit(GRAPHS, [gap] * 10 + labels, epochs=5),
+        model.fit(GRAPHS[10:], labels, epochs=5),
+    )
+    assert whole.classes == (0, 1) and np.array_equal(whole.held_out, part.held_out + 10)
+    assert np.array_equal(whole.predict(GRAPHS), part.predict(GRAPHS))
+    assert np.allclose(whole.losses, part.losses)

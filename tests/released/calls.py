@@ -191,7 +191,7 @@ def commands():
         mdidm.save(made(1), "b.json")
         mdidm.save(data_set(), "train.zip")
         mdidm.save(data_set(20), "test.zip")
-        model = f"{__file__}:mean_features"
+        model = "tests.released.calls:mean_features"
         gate = "stability", "train.zip", "--model", model, "--max-ratio"
         found = {
             "info": record("info", "train.zip"),

@@ -46,5 +46,5 @@ def verdict(pair: str, aggregation: str, seed: int = 0) -> Verdict:
     g, h = map(from_recipe, PAIRS[pair])
     model = MPNN.random([g, h], seed=seed).switch(aggregation, READOUT_OF[aggregation])
     messages, outputs = [_message(model, each) for each in (g, h)], np.array([model(g), model(h)])
-    metric = MPNN.random(1, aggregation)._metric
+    metric = MPNN.random(1, aggregation).metric
     return Verdict(PAIRS[pair], (g, h), model, messages, outputs, metric, distance(g, h, metric))

@@ -74,7 +74,7 @@ def wave_fit(width: int, progress: Progress | None = None, seed: int = 0) -> Fit
     """The answers are for graphs halfway between those of the training."""
     model = _trained([*map(mixed, _SHARES)], wave(_SHARES), width, progress, seed)
     unseen = (_SHARES[1:] + _SHARES[:-1]) / 2
-    answers = model._outputs([from_recipe(mixed(share)) for share in unseen])
+    answers = model.outputs([from_recipe(mixed(share)) for share in unseen])
     return Fit(unseen, wave(unseen), answers[:, 0])
 
 
@@ -82,4 +82,4 @@ def count_fit(width: int, progress: Progress | None = None) -> Fit:
     """The answers are for the very graphs of the training."""
     recipes = [*map(copied, _COPIES)]
     model = _trained(recipes, _COPIES, width, progress, seed=0)
-    return Fit(_COPIES, _COPIES, model._outputs([*map(from_recipe, recipes)])[:, 0])
+    return Fit(_COPIES, _COPIES, model.outputs([*map(from_recipe, recipes)])[:, 0])

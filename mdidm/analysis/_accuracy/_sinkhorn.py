@@ -145,5 +145,5 @@ def ratios(
             found.append((estimate_pair(pair, each, part_of(step, 0.5, 1)), upper, lower))
     gap, divisors = np.array(gaps), np.reshape(found, (len(copies), len(settings), 3)).T
     quotients = np.divide(gap, divisors, out=np.full(divisors.shape, np.inf), where=divisors > 0)
-    proven = model._slope(metric, [g, *copies])
+    proven = model.slope(metric, [g, *copies])
     return Ratios(tuple(settings), proven, np.array(distances), gap, *quotients)

@@ -9,6 +9,7 @@ from mdidm._distances import (
     Batch,
     Carry,
     Edges,
+    Laws,
     MeanDIDM,
     Move,
     Term,
@@ -18,7 +19,7 @@ from mdidm._distances import (
     without_relation_columns,
 )
 from mdidm._graphs import Graph
-from mdidm._models._layers import Norms
+from mdidm._models._layers._kind import Norms
 from mdidm._transport import Rule
 
 
@@ -53,6 +54,12 @@ class ModelDistance(MeanDIDM):
             edge_cost=1.0 if self.n_tags else 0.0,
             relations=self.relations,
         )
+
+    def laws(self, batch: Batch) -> list[Laws]:
+        return self._laws(batch)
+
+    def batch(self, graphs: Sequence[Graph]) -> Batch:
+        return self._batch(graphs)
 
     def _layer(self, t: int, laws: int) -> list[Term]:
         own, neighbours, edge = self.norms[t - 1]

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mdidm._models._layers._kind import LayerKind, Norms
 from mdidm._types import Floats, Sparse
 
 #: Each is 1-Lipschitz and 0 at 0, as the bounds require; with it, its slope.
@@ -44,14 +45,6 @@ class Bends(NamedTuple):
     def __call__(self, x: Floats) -> Floats:
         units = zip(x.T, self.knots.T, self.values.T, strict=True)
         return np.column_stack([np.interp(*unit) for unit in units])
-
-
-class Norms(NamedTuple):
-    """The spectral norms of one layer."""
-
-    own: float
-    neighbours: tuple[float, ...]
-    edge: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -119,10 +112,8 @@ class Weights:
         sigma = ACTIVATIONS[self.activation][0]
         states, before = [wiring.features], []
         for layer in self.layers:
-            h = states[-1]
-            total = h @ layer.own + layer.bias
-            for gather, mixing in zip(wiring.gather, self.mixing(layer), strict=True):
-                total += (gather @ h) @ mixing
+            total = LayerKind.forward(states[-1], wiring.gather, layer.own, self.mixing(layer))
+            total += layer.bias
             if layer.edge.size:
                 total += wiring.edges @ layer.edge
             before.append(total)

@@ -1,0 +1,93 @@
+"""Any function of a graph as a model."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from mdidm._errors import InputError
+from mdidm._graphs import Graph
+from mdidm._models._model import Model
+from mdidm._text import told
+from mdidm._types import Floats, Progress
+
+
+class OneByOne(Model):
+    """A model that is asked about each graph alone, and whose answers are checked."""
+
+    def _answer(self, graph: Graph) -> Any:
+        raise NotImplementedError
+
+    def outputs(
+        self,
+        graphs: Sequence[Graph],
+        ids: Sequence[str] | None = None,
+        progress: Progress | None = None,
+    ) -> Floats:
+        ids = ids or [f"graph {k}" for k in range(len(graphs))]
+        answers: list[Floats] = []
+        for graph, name in zip(graphs, ids, strict=True):
+            answers.append(self._checked(graph, name))
+            if answers[-1].shape != answers[0].shape:
+                raise InputError(
+                    f"The model's output has shape {answers[-1].shape} on {name} and "
+                    f"{answers[0].shape} on {ids[0]}. It must pool the nodes into one vector of "
+                    "a fixed length."
+                )
+            if progress:
+                progress(len(answers) / len(graphs))
+        return np.stack(answers).reshape(len(graphs), -1)
+
+    def require_fit(self, graphs: Sequence[Graph]) -> None:
+        widths = {graph.features.shape[1]: k for k, graph in reversed(list(enumerate(graphs)))}
+        for k in widths.values():
+            self._checked(graphs[k], f"graph {k}")
+
+    def answers_nodes(self, graphs: Sequence[Graph]) -> bool:
+        by_size = sorted(graphs, key=lambda graph: graph.n_nodes)
+        for graph in (by_size[-1], by_size[0]):
+            shape = self._checked(graph, "the graph").shape
+            if shape[:1] != (graph.n_nodes,):
+                return False
+        # Graphs of one size cannot tell a vector of that length from a number for each node.
+        sizes = by_size[0].n_nodes, by_size[-1].n_nodes
+        return sizes[1] > 1 and (len(shape) > 1 or sizes[0] < sizes[1] or sizes[0] > 100)
+
+    def _checked(self, graph: Graph, name: str) -> Floats:
+        try:
+            answer = self._answer(graph)
+        except (Exception, SystemExit) as error:
+            why = str(error) if isinstance(error, InputError) else told(error)
+            raise InputError(f"The model failed on {name}: {why}") from error
+        try:
+            tensor = hasattr(answer, "detach")
+            values = np.asarray(answer.detach().cpu().double() if tensor else answer)
+        except (TypeError, ValueError, RuntimeError):
+            values = np.array(None)
+        if values.dtype.kind not in "biuf" or not values.size:
+            raise InputError(
+                f"The model must return real numbers, and on {name} it returned "
+                f"{repr(answer)[:60]}."
+            )
+        values = values.astype(np.float64)  # a copy, since a model may reuse its buffer
+        if not (np.abs(values) < 1e150).all():
+            what = "NaN" if np.isnan(values).any() else "an infinite or enormous value"
+            raise InputError(f"The model returned {what} on {name}.")
+        return values
+
+
+@dataclass(frozen=True)
+class Function(OneByOne):
+    function: Callable[[Graph], Any]
+    name: str
+
+    @property
+    def digest(self) -> str:
+        return f"{self.name}:{id(self.function)}"
+
+    def describe(self) -> str:
+        return self.name
+
+    def _answer(self, graph: Graph) -> Any:
+        return self.function(graph)
