@@ -24,7 +24,7 @@ from mdidm._distances import (
 )
 from mdidm._errors import InputError, SolverError
 from mdidm._generators import generate
-from mdidm._graphs import Collection, Graph
+from mdidm._graphs import Collection, Graph, with_atom_features
 from mdidm._io import load, load_collection, save
 from mdidm._models import MPNN, pyg_model
 from mdidm._perturbations import perturb
@@ -63,6 +63,7 @@ __all__ = [
     "pyg_model",
     "save",
     "stability",
+    "with_atom_features",
 ]
 
 #: Imported on first use, since they bring in scikit-learn, Plotly or Streamlit.

@@ -7,10 +7,13 @@ from typing import Any
 import numpy as np
 
 from mdidm._charts._order import leading_direction
-from mdidm._charts._theme import GREY, PALETTE, SCALE, Trace, colour, plain
+from mdidm._charts._theme import GREY, SCALE, Trace, colour, plain, shades
 from mdidm._errors import InputError
 from mdidm._graphs import Graph, aligned_node_features, hot_columns
 from mdidm._types import Floats
+
+#: A legend lists no more categories than this.
+_LISTED = 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,19 +24,40 @@ class Colouring:
     title: str = ""
     categories: tuple[str, ...] = ()
     relations: tuple[str, ...] = ()  # those of all the graphs; each gets its own dashes
+    of_features: bool = False  # then a molecule is drawn with its elements' symbols instead
+
+    @property
+    def limits(self) -> tuple[float, float]:
+        """The amounts at the ends of the colour scale."""
+        low, high = min(v.min() for v in self.values), max(v.max() for v in self.values)
+        low = 0 if abs(low) <= 1e-12 * abs(high) else low
+        return float(low), float(high if high > low else low + 1)
+
+    def fills(self, graph: int, nodes: Any = slice(None)) -> list[str]:
+        """The colours of some nodes of one graph."""
+        values = self.values[graph][nodes]
+        if self.categories:
+            return [GREY if v < 0 else colour(int(v)) for v in values]
+        low, high = self.limits
+        return shades((values - low) / (high - low))
+
+    def listed(self) -> list[tuple[str, str]]:
+        """The name and colour of each category in use, unless they are too many for a legend."""
+        used = np.unique(np.concatenate(self.values)).tolist() if self.categories else []
+        rows = [(self.categories[index], colour(index)) for index in map(int, used) if index >= 0]
+        return rows if len(rows) <= _LISTED else []
 
     def marker(self, graph: int, nodes: Any = slice(None), bar: bool = False) -> dict[str, Any]:
         """Plotly marker properties for some nodes of one graph."""
-        values = self.values[graph][nodes]
         if self.categories:
-            return {"color": [GREY if v < 0 else colour(int(v)) for v in values]}
-        low, high = min(v.min() for v in self.values), max(v.max() for v in self.values)
+            return {"color": self.fills(graph, nodes)}
+        low, high = self.limits
         title = {"text": plain(self.title, 34), "side": "right"}
         return {
-            "color": values.tolist(),
+            "color": self.values[graph][nodes].tolist(),
             "colorscale": SCALE,
             "cmin": low,
-            "cmax": high if high > low else low + 1,
+            "cmax": high,
             "showscale": bar,
             "colorbar": {"title": title, "thickness": 10, "len": 0.8},
         }
@@ -50,7 +74,6 @@ class Colouring:
         )
 
     def legend(self) -> list[Trace]:
-        used = sorted({int(v) for values in self.values for v in values if self.categories})
         nothing = {"type": "scatter", "x": [None], "y": [None]}
         edges = [
             nothing
@@ -60,20 +83,15 @@ class Colouring:
         ]
         return edges + [
             nothing
-            | {
-                "mode": "markers",
-                "name": plain(self.categories[index], 24),
-                "marker": {"color": colour(index), "size": 11},
-            }
-            for index in used
-            if index >= 0 and len(used) <= len(PALETTE)
+            | {"mode": "markers", "name": plain(name, 24), "marker": {"color": fill, "size": 11}}
+            for name, fill in self.listed()
         ]
 
 
 def by_features(graphs: Sequence[Graph]) -> Colouring:
     """One colour for each category, also under noise; otherwise the features' main direction."""
     relations = sorted({name for graph in graphs for name in graph.relation_names})
-    return replace(_node_colours(graphs), relations=tuple(relations))
+    return replace(_node_colours(graphs), relations=tuple(relations), of_features=True)
 
 
 def _node_colours(graphs: Sequence[Graph]) -> Colouring:
@@ -84,6 +102,9 @@ def _node_colours(graphs: Sequence[Graph]) -> Colouring:
     pooled = np.vstack(tables)
     if not np.ptp(pooled, axis=0).any():
         return Colouring([np.zeros(len(t)) for t in tables], categories=("same features",))
+    if pooled.shape[1] == 1 and np.isin(pooled, (0, 1)).all():
+        stem = f"{names[0]}: " if names else "feature "
+        return Colouring([table[:, 0] for table in tables], categories=(f"{stem}0", f"{stem}1"))
     names = names or tuple(f"feature {k}" for k in range(pooled.shape[1]))
     one_attribute = len({name.partition("=")[0] for name in names}) == 1 and "=" in names[0]
     if len(names) > 1 and (one_attribute or hot_columns(pooled) is not None):

@@ -6,8 +6,10 @@ from typing import Any
 import numpy as np
 
 from mdidm._charts._colouring import Colouring, by_features
-from mdidm._charts._layout import layout
-from mdidm._charts._theme import ACCENT, FAINT, GREY, REMOVED, Figure, Trace, figure, plain
+from mdidm._charts._layout import STRETCH, layout
+from mdidm._charts._molecule import Skeleton, skeleton
+from mdidm._charts._theme import ACCENT, FAINT, GREY, REMOVED, Figure, Trace, figure, ink_on, plain
+from mdidm._distances import BLANK, UNMATCHED
 from mdidm._graphs import Graph
 from mdidm._perturbations import Changes
 from mdidm._text import count, number
@@ -17,8 +19,8 @@ from mdidm._types import Floats, Ints
 MAX_LINES = 1500
 #: Of a larger plan, only the costliest moves are drawn.
 MAX_ARCS = 150
-#: Panels are wider than tall, and this far apart.
-_STRETCH, _PITCH = 1.5, 3.7
+#: The distance from one panel to the next.
+_PITCH = 3.7
 
 
 def _thinned(rows: Any, most: int = MAX_LINES) -> Any:
@@ -46,6 +48,7 @@ def edge_pairs(graph: Graph) -> Ints:
 
 
 def edge_lines(points: Floats, pairs: Ints, colour: str, width: float, **more: Any) -> list[Trace]:
+    """These edges as one trace, or as none if there is no edge."""
     pairs = _thinned(pairs)
     return (
         [lines(points[pairs[:, 0]], points[pairs[:, 1]], colour, width, **more)]
@@ -55,10 +58,11 @@ def edge_lines(points: Floats, pairs: Ints, colour: str, width: float, **more: A
 
 
 def node_size(graph: Graph) -> float:
+    """A node's diameter in pixels."""
     return float(np.clip(88 / np.sqrt(graph.n_nodes), 3.5, 26))
 
 
-def _thickness(graph: Graph, pairs: Ints) -> Floats:
+def edge_thickness(graph: Graph, pairs: Ints) -> Floats:
     """The root of each weight ÷ the median weight, in a few steps."""
     if not len(pairs):
         return np.ones(0)
@@ -67,10 +71,20 @@ def _thickness(graph: Graph, pairs: Ints) -> Floats:
     return np.asarray(2 ** (doublings.clip(-2, 3) / 2))
 
 
+def _arrows(points: Floats, pairs: Ints) -> Trace:
+    """Heads past the middle of each edge, where no node of its own can cover them."""
+    start, end = points[pairs.T]
+    size = 10 if len(pairs) < 300 else 7
+    # A head turns with the line that leads to it, however the figure is stretched.
+    heads = {"symbol": "arrow", "angleref": "previous", "color": GREY, "opacity": 1}
+    marker = heads | {"size": [0, size, 0] * len(start), "line": {"width": 0}}
+    return lines(start, start + 0.62 * (end - start), GREY, 0, mode="markers", marker=marker)
+
+
 def _edges(graph: Graph, points: Floats, dashes: Mapping[str, str]) -> list[Trace]:
     pairs = _thinned(edge_pairs(graph))
     width = 1.4 if len(pairs) < 200 else 1.0 if len(pairs) < 500 else 0.6
-    thickness = _thickness(graph, pairs)
+    thickness = edge_thickness(graph, pairs)
     traces = [
         trace
         for step in np.unique(thickness).tolist()
@@ -81,11 +95,8 @@ def _edges(graph: Graph, points: Floats, dashes: Mapping[str, str]) -> list[Trac
         each = [(p if graph.directed else p[p[:, 0] <= p[:, 1]], dash) for p, dash in each]
         traces = [t for p, dash in each for t in edge_lines(points, p, GREY, width, dash=dash)]
     loops = pairs[:, 0] == pairs[:, 1]
-    if graph.directed and 0 < (~loops).sum() <= 300:
-        start, end = points[pairs[~loops].T]
-        heads = {"symbol": "arrow", "angleref": "previous", "color": GREY}
-        heads_only = {"mode": "markers", "marker": heads | {"size": [0, 9, 0] * len(start)}}
-        traces.append(lines(start, start + 0.7 * (end - start), GREY, 0) | heads_only)
+    if graph.directed and not loops.all() and (graph.n_nodes <= 200 or len(pairs) <= 500):
+        traces.append(_arrows(points, pairs[~loops]))
     if loops.any():
         at = points[pairs[loops, 0]] + [0, 0.004 * node_size(graph)]
         traces.append(rings(at, node_size(graph), GREY))
@@ -94,9 +105,16 @@ def _edges(graph: Graph, points: Floats, dashes: Mapping[str, str]) -> list[Trac
 
 
 def rings(points: Floats, size: float, colour: str, **more: Any) -> Trace:
+    """Hollow circles, `size` pixels across, to mark some nodes."""
     marker = {"symbol": "circle-open", "size": size, "color": colour, "line": {"width": 2}}
     trace = {"type": "scatter", "x": points[:, 0].tolist(), "y": points[:, 1].tolist()}
     return trace | {"mode": "markers", "marker": marker, "hoverinfo": "skip"} | more
+
+
+def node_labels(graph: Graph, nodes: Any) -> list[str]:
+    """The nodes' names, and words for the blank and for unmatched mass."""
+    special, names = {BLANK: "blank", UNMATCHED: "unmatched"}, graph.node_names
+    return [special.get(int(node)) or names[node] for node in nodes]
 
 
 def describe_nodes(graph: Graph, nodes: Sequence[int] | Ints) -> list[str]:
@@ -114,38 +132,79 @@ def describe_nodes(graph: Graph, nodes: Sequence[int] | Ints) -> list[str]:
     return texts
 
 
-def _nodes(graph: Graph, points: Floats, marker: dict[str, Any], panel: int) -> Trace:
-    size = node_size(graph) * np.clip(np.sqrt(graph.masses * graph.n_nodes), 0.5, 2)
-    named = isinstance(marker["color"][0], str)  # a scale has ends that vanish on some page
-    outline = {"width": 0 if named or graph.n_nodes > 300 else 1, "color": GREY}
-    texts = [plain(name) if len(name) <= 2 else "" for name in graph.node_names]
-    short = graph.n_nodes <= 40 and 2 * texts.count("") < len(texts)
-    ink: str | list[str] = "white"
-    if short and not named:
-        middle = 0.45 * marker["cmin"] + 0.55 * marker["cmax"]
-        ink = ["black" if value > middle else "white" for value in marker["color"]]
+def _names(graph: Graph, points: Floats, room: float) -> tuple[list[str], list[str]]:
+    """Each node's name, if there is room, and its place: inside the node or else above it."""
+    texts, places, taken = [], [], np.zeros((0, 3))
+    fit = int(room // 7) if room >= 13 else 0  # letters inside a node
+    for name, (x, y) in zip(graph.node_names, points.tolist(), strict=True):
+        inside, half = len(name) <= fit, 0.025 * min(len(name), 14)
+        clash = (np.abs(taken[:, 0] - x) < taken[:, 2] + half) & (np.abs(taken[:, 1] - y) < 0.12)
+        above = not (inside or name.isdigit() or graph.n_nodes > 100 or clash.any())
+        taken = np.vstack([taken, [x, y, half]]) if above else taken
+        texts.append(plain(name, 14) if inside or above else "")
+        places.append("top center" if above else "middle center")
+    return texts, places
+
+
+def _nodes(graph: Graph, points: Floats, panel: int, **more: Any) -> Trace:
     return {
         "type": "scatter",
         "x": points[:, 0].round(4).tolist(),
         "y": points[:, 1].round(4).tolist(),
-        "mode": "markers+text" if short else "markers",
-        "text": texts if short else None,
-        "textfont": {"color": ink, "size": 11},
-        "marker": marker | {"size": size.round(1).tolist(), "opacity": 1, "line": outline},
-        "unselected": {"marker": {"opacity": 1}} | ({"textfont": {"color": ink}} if named else {}),
+        "mode": "markers+text",
         "hovertext": describe_nodes(graph, range(graph.n_nodes)),
         "hoverinfo": "text",
         "customdata": [[panel, node] for node in range(graph.n_nodes)],
         "showlegend": False,
-    }
+        "cliponaxis": False,
+    } | more
+
+
+def _discs(
+    graph: Graph, points: Floats, colouring: Colouring, panel: int, bar: bool, zoom: float
+) -> Trace:
+    size = zoom * node_size(graph) * np.clip(np.sqrt(graph.masses * graph.n_nodes), 0.5, 2)
+    # A scale has ends that vanish on some page.
+    outline = {"width": 0 if colouring.categories or graph.n_nodes > 300 else 1, "color": GREY}
+    texts, places = _names(graph, points, zoom * node_size(graph))
+    on_fill = zip(colouring.fills(panel), places, strict=True)
+    ink = [GREY if place == "top center" else ink_on(fill) for fill, place in on_fill]
+    marker = {"size": size.round(1).tolist(), "opacity": 1, "line": outline}
+    return _nodes(
+        graph,
+        points,
+        panel,
+        text=texts,
+        textposition=places,
+        textfont={"color": ink, "size": 11},
+        marker=colouring.marker(panel, bar=bar) | marker,
+        unselected={"marker": {"opacity": 1}},
+    )
+
+
+def _atoms(graph: Graph, points: Floats, formula: Skeleton, panel: int, zoom: float) -> Trace:
+    font = {"color": formula.colours, "size": max(8, round(0.75 * zoom * node_size(graph)))}
+    labels = [f"<b>{plain(label)}</b>" if label else "" for label in formula.labels]
+    unseen = {"color": "rgba(0,0,0,0)", "size": 12}
+    return _nodes(graph, points, panel, text=labels, textfont=font, marker=unseen)
+
+
+def _bonds(formula: Skeleton) -> list[Trace]:
+    dashed = np.array(formula.dashed, dtype=bool)
+    return [
+        _polylines(formula.strokes[chosen].swapaxes(0, 1), GREY, 1.8, dash=dash)
+        for chosen, dash in ((~dashed, "solid"), (dashed, "3px,3px"))
+        if chosen.any()
+    ]
 
 
 def placed(layouts: Sequence[Floats]) -> list[Floats]:
     """Each graph's positions in the coordinates of `drawing`, for traces of one's own."""
-    return [points * [_STRETCH, 1] + [panel * _PITCH, 0] for panel, points in enumerate(layouts)]
+    return [points * [STRETCH, 1] + [panel * _PITCH, 0] for panel, points in enumerate(layouts)]
 
 
 def summary(graph: Graph) -> str:
+    """A graph's size, for the title of its drawing."""
     sampled = f" ({MAX_LINES:,} drawn)" if len(edge_pairs(graph)) > MAX_LINES else ""
     return f"{count(graph.n_nodes, 'node')}, {count(graph.n_edges, 'edge')}{sampled}"
 
@@ -167,14 +226,16 @@ def drawing(
     """
     colouring = colouring or by_features(graphs)
     spots = placed(layouts or [layout(graph) for graph in graphs])
-    dashes = colouring.dashes()
-    panels = list(enumerate(zip(graphs, spots, strict=True)))
-    traces = [trace for _, (graph, points) in panels for trace in _edges(graph, points, dashes)]
-    traces += extra
-    for panel, (graph, points) in panels:
-        traces.append(
-            _nodes(graph, points, colouring.marker(panel, bar=legend and not panel), panel)
-        )
+    below, above, zoom, molecules = [], [], min(1.0, height / 240) if len(graphs) == 1 else 1.0, 0
+    for panel, (graph, points) in enumerate(zip(graphs, spots, strict=True)):
+        formula = skeleton(graph, edge_pairs(graph), points)
+        molecules += formula is not None
+        below += _bonds(formula) if formula else _edges(graph, points, colouring.dashes())
+        if formula and colouring.of_features:
+            above.append(_atoms(graph, points, formula, panel, zoom))
+        else:
+            above.append(_discs(graph, points, colouring, panel, legend and not panel, zoom))
+    listed = legend and not (molecules == len(graphs) and colouring.of_features)
     headings = [
         {"text": text, "x": panel * _PITCH, "y": 1, "yref": "paper", "yanchor": "bottom"}
         | {"showarrow": False, "font": {"size": 14}}
@@ -183,9 +244,9 @@ def drawing(
     span = [-_PITCH / 2, _PITCH * (len(graphs) - 0.5)]
     reach = 1.2 * max(0.6, *(np.abs(points[:, 1]).max() for points in spots))
     return figure(
-        traces + (colouring.legend() if legend else []),
+        [*below, *extra, *above, *(colouring.legend() if listed else [])],
         {"visible": False, "range": span},
-        {"visible": False, "range": [-reach, reach]},
+        {"visible": False, "range": [-reach, reach], "scaleanchor": "x" if molecules else None},
         height=height,
         annotations=headings,
         margin={

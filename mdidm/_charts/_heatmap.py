@@ -41,6 +41,7 @@ def heatmap(
     Small matrices show their numbers. `limits` that span 0 get a diverging scale.
     """
     n, m = values.shape
+    values = np.where(np.abs(values) <= 1e-12 * np.nanmax(np.abs(values)), 0, values)
     low, high = limits or (min(0.0, float(np.nanmin(values))), float(np.nanmax(values)))
     if low < 0:
         scale, high = "RdBu", max(high, -low)

@@ -1,36 +1,36 @@
-"""Where to draw the nodes. Positions lie in the square from -1 to 1."""
+"""Where to draw the nodes. Positions lie in the square from -1 to 1, drawn `STRETCH` as wide."""
 
 import numpy as np
 from scipy.sparse import csgraph
-from scipy.spatial.distance import pdist, squareform
+from scipy.spatial.distance import cdist, pdist, squareform
 
-from mdidm._graphs import Graph
-from mdidm._types import Floats, Ints
+from mdidm._graphs import Graph, molecule_picture
+from mdidm._types import Floats, Ints, Sparse
 
+#: Panels are wider than tall.
+STRETCH = 1.5
 _REFINED, _PIVOTS = 300, 40
 
 
-def _hops(graph: Graph, sources: Ints) -> Floats:
-    """Path lengths; other components are just beyond the furthest reachable node."""
-    hops = csgraph.shortest_path(graph.adjacency, directed=False, unweighted=True, indices=sources)
-    return np.asarray(np.minimum(hops, hops[np.isfinite(hops)].max() + 1.5))
+def _centred(points: Floats) -> Floats:
+    return np.asarray(points - (points.max(axis=0) + points.min(axis=0)) / 2)
 
 
 def _fitted(points: Floats) -> Floats:
     points = points - points.mean(axis=0)
     axes = np.linalg.eigh(points.T @ points)[1][:, ::-1]  # the long direction lies across
     points = points @ axes
-    points *= np.where(points[0] > 0, -1, 1)
-    points -= (points.max(axis=0) + points.min(axis=0)) / 2
+    points = _centred(points * np.where(points[0] > 0, -1, 1))
     return np.asarray(points / max(np.abs(points).max(), 1e-9))
 
 
-def layout(graph: Graph) -> Floats:
-    """Classical scaling from a few pivots, then stress majorisation if the graph is small."""
-    n, rng = graph.n_nodes, np.random.RandomState(0)
-    if n < 3:
-        return np.array([[0.0, 0.0]] if n == 1 else [[-0.6, 0.0], [0.6, 0.0]])
-    hops = _hops(graph, np.arange(n) if n <= _REFINED else rng.choice(n, _PIVOTS, replace=False))
+def _connected(matrix: Sparse) -> Floats:
+    """Classical scaling from a few pivots, then stress majorisation if the piece is small."""
+    n, rng = matrix.shape[0], np.random.RandomState(0)
+    if n == 2:
+        return np.array([[-0.6, 0.0], [0.6, 0.0]])
+    pivots = np.arange(n) if n <= _REFINED else rng.choice(n, _PIVOTS, replace=False)
+    hops = csgraph.shortest_path(matrix, directed=False, unweighted=True, indices=pivots)
     squares = hops**2 - (hops**2).mean(axis=0)
     squares -= squares.mean(axis=1, keepdims=True)
     points = squares.T @ np.linalg.eigh(squares @ squares.T)[1][:, -2:]
@@ -45,25 +45,65 @@ def layout(graph: Graph) -> Floats:
     return _fitted(points)
 
 
+def layout(graph: Graph) -> Floats:
+    """A position for each node: the chemists' for a molecule, and otherwise by path lengths.
+
+    Each connected piece gets a square of its own, so that strays do not squeeze the main one.
+    """
+    if (molecule := molecule_picture(graph)) is not None:
+        points = _centred(molecule.coordinates) / [STRETCH, 1]
+        return np.asarray(points / max(np.abs(points).max(), 2.6))  # a bond is 1.5 long
+    matrix, points = graph.adjacency, np.zeros((graph.n_nodes, 2))
+    pieces, piece = csgraph.connected_components(matrix, directed=False)
+    if pieces == 1:
+        return _connected(matrix) if graph.n_nodes > 1 else points
+    sizes = np.bincount(piece)
+    sides = np.sqrt(sizes)
+    tallest = max(sides.max(), 0.85 * np.sqrt(graph.n_nodes))
+    left = top = width = 0.0
+    for each in np.argsort(-sizes, kind="stable"):  # down each column, then to the right
+        nodes, side = np.flatnonzero(piece == each), sides[each]
+        if top + side > tallest:
+            left, top, width = left + width, 0.0, 0.0
+        own = _connected(matrix[nodes][:, nodes]) if len(nodes) > 1 else np.zeros((1, 2))
+        points[nodes] = [left + side / 2, -top - side / 2] + own * (side - 0.5) / 2
+        top, width = top + side, max(width, side)
+    points = _centred(points)
+    return np.asarray(points / np.maximum(np.abs(points).max(axis=0), 0.7 * np.abs(points).max()))
+
+
+def free_place(taken: Floats, near: Floats) -> Floats:
+    """A position for a new node: close to `near`, clear of the others, and within their frame."""
+    reach = max(0.6, float(np.abs(taken[:, 1]).max()))
+    across, down = np.meshgrid(np.linspace(-1, 1, 41), np.linspace(-reach, reach, 27))
+    places = np.column_stack([across.ravel(), down.ravel()])
+    room = cdist(places, taken[:: 1 + len(taken) // 500]).min(axis=1)
+    way = np.linalg.norm(places - near, axis=1)
+    return np.asarray(places[np.argmax(np.minimum(room, 0.3) - 0.25 * way)])
+
+
 def inherited(before: Floats, origin: Ints, graph: Graph) -> Floats:
     """The layout of a perturbed graph, in which node i comes from `origin[i]`, or from none."""
     points, turn = before[origin], np.zeros(len(origin))
     copies = np.bincount(origin + 1)[origin + 1]
     order = np.argsort(origin, kind="stable")
     turn[order] = np.arange(len(origin)) - np.searchsorted(origin[order], origin[order])
-    angle = 2 * np.pi * turn / copies
-    ring = np.column_stack([np.cos(angle), np.sin(angle)])
     twins = (origin >= 0) & (copies > 1)
+    source, target = graph.edges
     if twins.any():
         # Twins have the same neighbours and huddle together; copies go side by side.
-        source, target = graph.edges
         if len(source) and (turn[source] == turn[target])[twins[source] & twins[target]].all():
             columns = int(np.ceil(np.sqrt(turn[twins].max() + 1)))
             shift = np.column_stack([turn % columns, -(turn // columns)]) * 2.3
-            points = points + np.where(twins[:, None], shift, 0)
-            points = (points - (points.max(axis=0) + points.min(axis=0)) / 2) / (1.15 * columns)
+            points = _centred(points + np.where(twins[:, None], shift, 0)) / (1.15 * columns)
         else:
-            points[twins] += min(0.16, 0.45 / np.sqrt(len(before))) * ring[twins]
-    new = origin < 0
-    points[new] = 1.05 * ring[new] @ np.array([[0.6, 0.8], [-0.8, 0.6]])
+            angle = 2 * np.pi * (turn / copies)[twins]
+            ring = np.column_stack([np.cos(angle), np.sin(angle)])
+            points[twins] += min(0.16, 0.45 / np.sqrt(len(before))) * ring
+    settled = origin >= 0
+    for node in np.flatnonzero(~settled):
+        neighbours = points[target[(source == node) & settled[target]]]
+        near = neighbours.mean(axis=0) if len(neighbours) else np.ones(2)
+        points[node] = free_place(np.vstack([points[settled], before]), near)
+        settled[node] = True
     return np.asarray(points)

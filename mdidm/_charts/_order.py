@@ -45,3 +45,11 @@ def averaging(members: Ints, width: int, most: int) -> Sparse:
     """The matrix that averages runs of `members`, which index something `width` long."""
     bins = bin_of(len(members), most)
     return sparse.csr_array((1 / np.bincount(bins)[bins], (bins, members)), (bins[-1] + 1, width))
+
+
+def averaged(table: Floats, rows: Ints, columns: Ints, most: int) -> Floats:
+    """These rows and columns of a table; more than `most` of either are averaged over runs."""
+    if max(len(rows), len(columns)) <= most:
+        return table[np.ix_(rows, columns)]
+    left, right = averaging(rows, table.shape[0], most), averaging(columns, table.shape[1], most)
+    return np.asarray(left @ table @ right.T)

@@ -1,12 +1,17 @@
 """Colours and the frame of every figure. The colours read on a light and on a dark page."""
 
+import colorsys
 import html
 from collections.abc import Mapping, Sequence
 from typing import Any, TypeAlias
 
+import numpy as np
 import plotly.graph_objects as go
+from plotly.colors import sequential
 
 from mdidm._distances import METRICS
+from mdidm._text import number
+from mdidm._types import Floats
 
 Figure: TypeAlias = Any  # plotly.graph_objects.Figure; Plotly ships no types
 Trace: TypeAlias = dict[str, Any]
@@ -19,18 +24,41 @@ FAINT = "rgba(138,148,163,0.45)"
 ACCENT, REMOVED = "#D55E00", "#8C6BB1"
 #: For costs and other amounts: dark is little, bright is much.
 SCALE = "Viridis"
+#: Categories after the palette's. No set this large is safe for every reader, so nodes have hovers.
+_MORE = ("#C1272D", "#8C5A3C", "#5B5FEF", "#7ED957", "#B5179E", "#F5D63D", "#0F6E6E", "#FFA7A0")
+_STOPS = np.array([list(bytes.fromhex(stop[1:])) for stop in sequential.Viridis])
 
 
 def colour(index: int) -> str:
-    return PALETTE[index % len(PALETTE)]
+    """The colour of the category with this number. Later ones never start the palette again."""
+    if index < len(PALETTE + _MORE):
+        return (PALETTE + _MORE)[index]
+    # Irrational steps never return to an earlier hue, lightness or saturation.
+    hue, light, strong = (index * step % 1 for step in (0.618034, 0.414214, 0.732051))
+    channels = colorsys.hls_to_rgb(hue, 0.36 + 0.34 * light, 0.45 + 0.45 * strong)
+    return "#" + bytes(round(255 * channel) for channel in channels).hex()
+
+
+def shades(shares: Floats) -> list[str]:
+    """The colours of `SCALE` at these places from 0 to 1."""
+    places = np.linspace(0, 1, len(_STOPS))
+    channels = np.column_stack([np.interp(shares, places, stops) for stops in _STOPS.T])
+    return ["#" + row.tobytes().hex() for row in channels.round().astype(np.uint8)]
+
+
+def ink_on(hex_colour: str) -> str:
+    """Black or white, whichever reads on this colour."""
+    red, green, blue = bytes.fromhex(hex_colour[1:])
+    return "black" if 0.299 * red + 0.587 * green + 0.114 * blue > 148 else "white"
 
 
 def distance_colour(name: str) -> str:
-    """A distance has one colour everywhere."""
-    return colour(list(METRICS).index(name))
+    """A distance has one colour everywhere. One that only a model has comes after the others."""
+    return colour([*METRICS, name].index(name))
 
 
 def translucent(hex_colour: str, opacity: float) -> str:
+    """The colour as CSS, with this opacity."""
     red, green, blue = bytes.fromhex(hex_colour[1:])
     return f"rgba({red},{green},{blue},{opacity})"
 
@@ -43,6 +71,7 @@ def plain(text: object, most: int = 60) -> str:
 
 
 def axis(title: str, **more: Any) -> dict[str, Any]:
+    """A titled axis for `figure`; `more` are Plotly's properties."""
     return {"title": {"text": title, "standoff": 6}, "automargin": True, "zeroline": False} | more
 
 
@@ -79,3 +108,10 @@ def figure(
     if title:
         frame["title"] = {"text": title, "x": 0, "xref": "paper", "font": {"size": 15}}
     return go.Figure({"data": data, "layout": frame | layout}, _validate=False)
+
+
+def tex(value: float, scale: float = 0.0) -> str:
+    """A number for a LaTeX formula, or 0 for rounding noise at this scale."""
+    text = number(value, scale).replace(",", "{,}")
+    mantissa, _, exponent = text.partition("e")
+    return rf"{mantissa} \cdot 10^{{{int(exponent)}}}" if exponent else text

@@ -1,3 +1,5 @@
 """A Plotly figure for each result of `mdidm.analysis`, under the same name."""
 
-__all__: list[str] = []
+from mdidm.plots._pair._graph import graph
+
+__all__ = ["graph"]

@@ -1,0 +1,77 @@
+"""A molecule's skeletal formula: bare corners for carbon, symbols, and a line for each bond."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from mdidm._charts._theme import GREY
+from mdidm._graphs import Graph, molecule_picture
+from mdidm._types import Floats, Ints
+
+#: The customary hues, at a lightness that reads on a light and on a dark page.
+_ELEMENTS = {"N": "#3F74F6", "O": "#E5383B", "S": "#BF9B00", "P": "#E67E00", "B": "#D9799A"}
+_ELEMENTS |= {"F": "#17A5A5", "Cl": "#22A34A", "Br": "#B85C38", "I": "#A855D8"}
+
+
+@dataclass(frozen=True, eq=False)
+class Skeleton:
+    """A label and a colour for each atom, and the strokes that draw the bonds."""
+
+    labels: list[str]  # empty for a carbon with a bond
+    colours: list[str]
+    strokes: Floats  # strokes × 2 ends × 2 coordinates
+    bond: Ints  # for each stroke, its row in the pairs that were given
+    dashed: list[bool]  # the inner line of an aromatic bond outside any sound ring
+
+
+def _label(symbol: str, hydrogens: int, charge: int, bonds: int, pull: float) -> str:
+    """Such as "NH₃⁺". The hydrogens stand on the side away from the bonds."""
+    if symbol == "C" and bonds and not charge:
+        return ""
+    attached = "H" * bool(hydrogens) + "₀₁₂₃₄₅₆₇₈₉"[hydrogens] * (hydrogens > 1)
+    sign = "⁰¹²³⁴⁵⁶⁷⁸⁹"[abs(charge)] * (abs(charge) > 1) + "⁻⁺"[charge > 0] * bool(charge)
+    return (attached + symbol if pull > 1e-6 and bonds == 1 else symbol + attached) + sign
+
+
+def _ring_centre(pairs: Ints, bond: int, points: Floats) -> Floats | None:
+    """The middle of the smallest ring through this bond, if there is one."""
+    import networkx as nx
+
+    rest = nx.Graph(np.delete(pairs, bond, axis=0).tolist())
+    try:
+        return np.asarray(points[nx.shortest_path(rest, *pairs[bond].tolist())].mean(axis=0))
+    except nx.NetworkXException:
+        return None
+
+
+def skeleton(graph: Graph, pairs: Ints, points: Floats) -> Skeleton | None:
+    """The formula with its atoms at `points` and bonds `pairs`, or None if this is no molecule."""
+    molecule = molecule_picture(graph)
+    if molecule is None:
+        return None
+    source, target = graph.edges
+    pull = np.bincount(source, points[target, 0] - points[source, 0], graph.n_nodes)
+    atoms = molecule.symbols, molecule.hydrogens, molecule.charges, graph.degrees.tolist(), pull
+    labels = list(map(_label, *atoms))
+    orders = dict(zip(zip(source, target, strict=True), molecule.kekule, strict=True))
+    lengths = np.linalg.norm(points[pairs[:, 0]] - points[pairs[:, 1]], axis=1)
+    unit = float(np.median(lengths)) if len(pairs) else 1.0
+    strokes, bonds, dashed = [], [], []
+    for bond, (i, j) in enumerate(pairs.tolist()):
+        along, order = (points[j] - points[i]) / (lengths[bond] or 1), orders[i, j]
+        across = 0.17 * unit * along[::-1] * [-1, 1]
+        clear = [bool(labels[k]) * (0.2 + 0.09 * len(labels[k]) * abs(along[0])) for k in (i, j)]
+        centre = _ring_centre(pairs, bond, points) if 1 < order < 3 else None
+        if centre is not None:  # the second line lies inside the ring, and is shorter
+            lines = [(0.0, 0.0), (np.sign(across @ (centre - points[i])), 0.14)]
+        else:
+            count = int(np.ceil(order))
+            lines = [(k - (count - 1) / 2, 0.0) for k in range(count)]
+        for k, (shift, inset) in enumerate(lines):
+            first, last = (unit * max(inset, room) * along for room in clear)
+            strokes.append([points[i] + first + shift * across, points[j] - last + shift * across])
+            bonds.append(bond)
+            dashed.append(bool(k and order % 1))
+    colours = [_ELEMENTS.get(symbol, GREY) for symbol in molecule.symbols]
+    shape = np.array(strokes).reshape(-1, 2, 2)
+    return Skeleton(labels, colours, shape, np.array(bonds, dtype=np.int64), dashed)

@@ -1,0 +1,87 @@
+import numpy as np
+import pytest
+from scipy.spatial.distance import pdist
+
+from mdidm import Graph, InputError, generate, perturb, plots
+from mdidm._charts import colour, drawing, inherited, layout
+
+
+def test_the_legend_lists_only_what_has_a_name():
+    traces = drawing([generate("step-graphon")]).to_dict()["data"]  # it has self-loops
+    listed = [trace.get("name") for trace in traces if trace.get("showlegend", True)]
+    assert listed == ["block=0", "block=1"]
+
+
+def test_nodes_on_a_colour_scale_show_their_names():
+    traces = drawing([generate("path", nodes=3, features="degree")]).to_dict()["data"]
+    (nodes,) = (trace for trace in traces if "customdata" in trace)
+    assert nodes["text"] == ["0", "1", "2"]
+    assert nodes["textfont"]["color"] == ["white", "black", "white"]
+
+
+def test_heavier_edges_are_thicker_and_equal_ones_alike():
+    def widths(first, second):
+        path = Graph([[0, first, 0], [first, 0, second], [0, second, 0]])
+        traces = drawing([path], [np.array([[0, 0], [1, 0], [2, 0.0]])]).to_dict()["data"]
+        return [trace["line"]["width"] for trace in traces if trace["mode"] == "lines"]
+
+    thin, thick = widths(1, 100)
+    assert thick > 2 * thin
+    assert widths(10, 10) == widths(1, 1) == [1.4]
+
+
+def nodes_of(figure):
+    (nodes,) = (trace for trace in figure.to_dict()["data"] if "customdata" in trace)
+    return nodes
+
+
+def test_no_category_repeats_a_colour():
+    assert len({colour(k) for k in range(5000)}) == 5000
+    nine = Graph(np.eye(9), np.eye(9), feature_names=[f"kind={k}" for k in range(9)])
+    figure = plots.graph(nine)
+    assert len(set(nodes_of(figure)["marker"]["color"])) == 9
+    assert sum(bool(trace.showlegend) for trace in figure.data) == 9
+
+
+@pytest.mark.parametrize("nodes", [2, 30])
+def test_every_edge_of_a_small_directed_graph_has_its_arrow(nodes):
+    traces = plots.graph(Graph(np.triu(np.ones((nodes, nodes)), 1))).to_dict()["data"]
+    (heads,) = (t["marker"] for t in traces if t.get("marker", {}).get("symbol") == "arrow")
+    assert np.count_nonzero(heads["size"]) == nodes * (nodes - 1) // 2
+
+
+def test_names_stand_inside_their_nodes_or_else_above():
+    names = ["Ada", "C10", "Grace <b>"]
+    nodes = nodes_of(plots.graph(generate("path", nodes=3).replace(node_names=names)))
+    assert nodes["text"] == ["Ada", "C10", "Grace &lt;b&gt;"]
+    assert nodes["textposition"] == ["middle center", "middle center", "top center"]
+
+
+def test_a_molecule_has_its_symbols_and_double_bonds():
+    chem = pytest.importorskip("rdkit.Chem")
+
+    def drawn(smiles):
+        figure = plots.graph(chem.MolFromSmiles(smiles))
+        assert {trace.line.dash for trace in figure.data if trace.mode == "lines"} == {"solid"}
+        labels = [text[3:-4] for text in nodes_of(figure)["text"] if text]
+        return labels, len(figure.data[0].x) // 3
+
+    assert drawn("COC(=O)c1ccccc1") == (["O", "O"], 10 + 4)
+    assert drawn("COC(O)C1CCCCC1")[1] == 10
+    assert drawn("N#C[O-]") == (["N", "O⁻"], 4)
+
+
+def test_pieces_do_not_overlap_and_new_nodes_keep_clear():
+    ring = generate("cycle", nodes=6)
+    assert pdist(layout(perturb(ring, "copies", count=3))).min() > 0.1
+    before = layout(ring)
+    after = inherited(before, np.r_[0:6, -1, -1], perturb(ring, "add-hubs", count=2))
+    assert (after[:6] == before).all() and pdist(after).min() > 0.25
+
+
+def test_values_must_be_one_number_for_each_node():
+    ring = generate("cycle", nodes=3)
+    assert nodes_of(plots.graph(ring, [3, 1, 2]))["marker"]["color"] == [3, 1, 2]
+    for values in ([1, 2], ["a", "b", "c"], [1, 2, np.nan]):
+        with pytest.raises(InputError, match="3 finite numbers"):
+            plots.graph(ring, values)
