@@ -48,7 +48,7 @@ from mdidm._distances._nearest import nearest, nearest_distinct
 from mdidm._distances._nodes import node_distances
 from mdidm._distances._pair import Comparison, Costs, Pair, compare, distance
 from mdidm._distances._pairwise import fill, pairwise, restore
-from mdidm._distances._registry import METRICS, resolve
+from mdidm._distances._registry import METRICS, USUAL, resolve
 from mdidm._distances._tiles import Tiling
 from mdidm._distances._tmd import TMD, layer_weights
 from mdidm._distances._wl import WL
@@ -71,6 +71,7 @@ __all__ = [
     "TMD",
     "UNLABELLED",
     "UNMATCHED",
+    "USUAL",
     "WL",
     "WWL",
     "Batch",
