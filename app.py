@@ -4,7 +4,7 @@ from pathlib import Path
 
 import streamlit as st
 
-from mdidm._ui import _shell as shell
+from mdidm._ui import MIDDLEWARE, apologise, lifespan, run_page
 
 HERE = Path(__file__).resolve().parent
 
@@ -20,7 +20,7 @@ PAGES = (
 
 
 def main() -> None:
-    shell.run(HERE, PAGES)
+    run_page(HERE, PAGES)
 
 
-app = st.App(main, on_script_error=shell.apologise)
+app = st.App(main, lifespan=lifespan, middleware=MIDDLEWARE, on_script_error=apologise)

@@ -1,5 +1,6 @@
 """Size limits, which a host can lower through the environment."""
 
+import math
 import os
 from pathlib import Path
 
@@ -35,7 +36,12 @@ def app_nodes() -> int:
 
 
 def app_graphs() -> int:
-    return _limit("MDIDM_MAX_GRAPHS", 5000)
+    return _limit("MDIDM_MAX_GRAPHS", 50_000)
+
+
+def matrix_graphs() -> int:
+    """For the app's views that need the distance of every pair."""
+    return min(_limit("MDIDM_MAX_MATRIX", 5000), app_graphs())
 
 
 def max_depth() -> int:
@@ -50,18 +56,42 @@ def workspace_bytes() -> int:
     return _limit("MDIDM_WORKSPACE_MB", 200) * MB
 
 
+def store_bytes() -> int:
+    """For what the app keeps of all visitors' uploads."""
+    return _limit("MDIDM_STORE_MB", 1000) * MB
+
+
+def keep_seconds() -> int:
+    """For how long uploads are kept after a browser's last tab has closed."""
+    return _limit("MDIDM_KEEP_MINUTES", 24 * 60) * 60
+
+
+def job_bytes() -> int:
+    """For the working memory of all the app's running jobs."""
+    total = min(psutil.virtual_memory().total, _container_bytes())
+    return _limit("MDIDM_JOBS_MB", int(0.6 * total / MB)) * MB
+
+
 def threads() -> int:
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     return _limit("MDIDM_THREADS", cores or 1)
 
 
-def _free_memory() -> int:
-    free = int(psutil.virtual_memory().available)
+def _container_bytes() -> float:
     try:  # a container's limit is invisible to psutil
-        limit = int(Path("/sys/fs/cgroup/memory.max").read_text())
+        return int(Path("/sys/fs/cgroup/memory.max").read_text())
     except (OSError, ValueError):
-        return free
-    return min(free, limit - int(psutil.Process().memory_info().rss))
+        return math.inf
+
+
+def _free_memory() -> float:
+    process = psutil.Process()
+    used = process.memory_info()
+    free = [psutil.virtual_memory().available, _container_bytes() - used.rss]
+    if hasattr(process, "rlimit"):
+        address_space = process.rlimit(psutil.RLIMIT_AS)[0]
+        free += [address_space - used.vms] * (address_space != psutil.RLIM_INFINITY)
+    return max(0.0, float(min(free)))
 
 
 def require_memory(needed: float, what: str, advice: str) -> None:

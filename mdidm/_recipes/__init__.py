@@ -9,13 +9,15 @@ from mdidm._recipes._recipe import (
     StepReport,
     build,
     check_recipe,
+    find_collection,
     from_recipe,
     generated,
     of_source,
     with_atom_feature_choice,
+    with_features,
     with_step,
 )
-from mdidm._recipes._script import comparison_script, graph_code
+from mdidm._recipes._script import collection_lines, comparison_script, graph_code, graph_lines
 from mdidm._recipes._workspace import Workspace
 
 __all__ = [
@@ -26,14 +28,18 @@ __all__ = [
     "Workspace",
     "build",
     "check_recipe",
+    "collection_lines",
     "comparison_script",
     "decode_link",
     "encode_link",
     "example_collection",
+    "find_collection",
     "from_recipe",
     "generated",
     "graph_code",
+    "graph_lines",
     "of_source",
     "with_atom_feature_choice",
+    "with_features",
     "with_step",
 ]

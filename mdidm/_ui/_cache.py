@@ -7,14 +7,19 @@ inputs that visitor already holds. Results are shared, so nobody may change one.
 import sys
 import threading
 from collections import OrderedDict
-from collections.abc import Callable, Hashable, Mapping
-from typing import Any, TypeVar
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple, TypeVar
+from weakref import WeakValueDictionary
 
 import numpy as np
 
 from mdidm import _limits
+from mdidm._types import Progress
 
 _Result = TypeVar("_Result")
+
+#: By id, the collections that count against another limit, however many results point to them.
+COUNTED: WeakValueDictionary[int, Any] = WeakValueDictionary()
 
 
 def size_of(root: Any) -> int:
@@ -23,7 +28,7 @@ def size_of(root: Any) -> int:
     stack, total = [root], 0
     while stack:
         item = stack.pop()
-        if id(item) in seen or isinstance(item, type):
+        if id(item) in seen or id(item) in COUNTED or isinstance(item, type):
             continue
         seen[id(item)] = item
         total += sys.getsizeof(item)
@@ -41,36 +46,55 @@ def size_of(root: Any) -> int:
     return total
 
 
+class _Entry(NamedTuple):
+    result: Any
+    size: int
+    owner: str
+
+
 class _Flight:
-    """A result that some visitor's thread is computing."""
+    """A result that some thread is computing."""
 
     def __init__(self) -> None:
         self.ended, self.done = threading.Event(), 0.0
 
 
 class Cache:
+    """Keeps the results that were used last. An owner's results can be dropped together."""
+
     def __init__(self, capacity: Callable[[], int] = _limits.cache_bytes) -> None:
         self._capacity = capacity
         self._lock = threading.Lock()
-        self._results: OrderedDict[Hashable, tuple[Any, int]] = OrderedDict()
-        self._flights: dict[Hashable, _Flight] = {}
+        self._entries: OrderedDict[str, _Entry] = OrderedDict()
+        self._keys: dict[int, str] = {}
+        self._flights: dict[str, _Flight] = {}
         self.bytes = 0
 
-    def __contains__(self, key: Hashable) -> bool:
-        return key in self._results
+    def __contains__(self, key: str) -> bool:
+        return key in self._entries
+
+    def key_of(self, result: object) -> str | None:
+        """The key under which this very object is kept."""
+        return self._keys.get(id(result))
+
+    def find(self, keys: list[str]) -> list[Any] | None:
+        """The results, if all of them are here."""
+        with self._lock:
+            if not all(key in self._entries for key in keys):
+                return None
+            for key in keys:
+                self._entries.move_to_end(key)
+            return [self._entries[key].result for key in keys]
 
     def get(
-        self,
-        key: Hashable,
-        function: Callable[[Callable[[float], None]], _Result],
-        progress: Callable[[float], None],
+        self, key: str, function: Callable[[Progress], _Result], progress: Progress, owner: str = ""
     ) -> _Result:
         """The result of `function(progress)`. If its computer stops, someone waiting takes over."""
         while True:
             with self._lock:
-                if key in self._results:
-                    self._results.move_to_end(key)
-                    found: _Result = self._results[key][0]
+                if key in self._entries:
+                    self._entries.move_to_end(key)
+                    found: _Result = self._entries[key].result
                     return found
                 other = self._flights.get(key)
                 if other is None:
@@ -85,22 +109,35 @@ class Cache:
 
         try:
             result = function(report)
-            self._keep(key, result)
+            self._keep(key, _Entry(result, size_of((key, result)), owner))
             return result
         finally:
             with self._lock:
                 del self._flights[key]
             flight.ended.set()
 
-    def _keep(self, key: Hashable, result: Any) -> None:
-        size, capacity = size_of((key, result)), self._capacity()
-        if size > capacity:
+    def drop(self, *, key: str = "", owner: str | None = None) -> None:
+        """Forget one result, or all of an owner's."""
+        with self._lock:
+            for each in [k for k, e in self._entries.items() if k == key or e.owner == owner]:
+                self._remove(each)
+
+    def _keep(self, key: str, entry: _Entry) -> None:
+        capacity = self._capacity()
+        if entry.size > capacity:
             return
         with self._lock:
-            self._results[key] = result, size
-            self.bytes += size
+            self._entries[key] = entry
+            self._keys.setdefault(id(entry.result), key)
+            self.bytes += entry.size
             while self.bytes > capacity:
-                self.bytes -= self._results.popitem(last=False)[1][1]
+                self._remove(next(iter(self._entries)))
+
+    def _remove(self, key: str) -> None:
+        entry = self._entries.pop(key)
+        self.bytes -= entry.size
+        if self._keys.get(id(entry.result)) == key:
+            del self._keys[id(entry.result)]
 
 
 RESULTS = Cache()

@@ -1,4 +1,5 @@
 """Choose a collection: the built-in one, an upload, or a TU data set."""
+# ruff: noqa: E501
 
 import time
 from collections.abc import Mapping
@@ -117,27 +118,29 @@ def _whole(key: str) -> tuple[Collection, dict[str, str]]:
     return _state.workspace().data[digest], {"digest": digest}
 
 
-def pick_collection(key: str = "collection") -> Chosen:
-    """Draw the picker. Raises `Waiting` until there is a collection, or an InputError."""
-    collection, source = _whole(key)
-    indices, limit = np.arange(len(collection)), _limits.app_graphs()
-    if len(collection) > limit:
-        _show.notice(
-            f"This collection has {len(collection):,} graphs and the app's limit is {limit:,}, so "
-            "it uses a random sample. The mdidm command takes them all."
-        )
-    if len(collection) > min(limit, 200):
-        most = min(limit, len(collection))
-        size = Param("size", "Graphs to use", most, 1, most, help="Fewer make a random sample.")
-        wanted = _widgets.control(size, f"{key}.sample.{len(collection)}")
-        if wanted < len(collection):
-            indices = np.sort(np.random.RandomState(0).permutation(len(collection))[:wanted])
-            whole = collection
-            collection = _jobs.cached(("sample", whole, wanted), lambda: whole[indices])
-    largest = max(graph.n_nodes for graph in collection)
-    if largest > _limits.app_nodes():
-        raise InputError(
-            f"A graph here has {largest:,} nodes, and the app's limit is {_limits.app_nodes():,}. "
-            "Use the mdidm command, which is limited only by memory."
-        )
-    return Chosen(collection, source, indices)
+if True:
+
+    def pick_collection(key: str = "collection") -> Chosen:
+        """Draw the picker. Raises `Waiting` until there is a collection, or an InputError."""
+        collection, source = _whole(key)
+        indices, limit = np.arange(len(collection)), _limits.app_graphs()
+        if len(collection) > limit:
+            _show.notice(
+                f"This collection has {len(collection):,} graphs and the app's limit is {limit:,}, so "
+                "it uses a random sample. The mdidm command takes them all."
+            )
+        if len(collection) > min(limit, 200):
+            most = min(limit, len(collection))
+            size = Param("size", "Graphs to use", most, 1, most, help="Fewer make a random sample.")
+            wanted = _widgets.control(size, f"{key}.sample.{len(collection)}")
+            if wanted < len(collection):
+                indices = np.sort(np.random.RandomState(0).permutation(len(collection))[:wanted])
+                whole = collection
+                collection = _jobs.cached(("sample", whole, wanted), lambda: whole[indices])
+        largest = max(graph.n_nodes for graph in collection)
+        if largest > _limits.app_nodes():
+            raise InputError(
+                f"A graph here has {largest:,} nodes, and the app's limit is {_limits.app_nodes():,}. "
+                "Use the mdidm command, which is limited only by memory."
+            )
+        return Chosen(collection, source, indices)

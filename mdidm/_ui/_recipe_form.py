@@ -12,17 +12,16 @@ from mdidm._errors import InputError
 from mdidm._generators import EXAMPLES, GENERATORS
 from mdidm._limits import app_nodes
 from mdidm._params import SEED, Param
-from mdidm._perturbations import PERTURBATIONS
 from mdidm._recipes import (
-    MAX_STEPS,
     Recipe,
-    StepReport,
     check_recipe,
     generated,
     of_source,
-    with_step,
 )
 from mdidm._ui import _collections, _show, _state, _uploads, _widgets
+from mdidm._ui._forms import steps_form
+
+__all__ = ["steps_form"]
 
 Save = Callable[[Recipe], None]
 
@@ -177,42 +176,3 @@ def source_form(kind: str, key: str, recipe: Recipe, save: Save, *, folded: bool
                 with fold:
                     params = _generator_params(source)
                     _fields(params, recipe, save, ("source",), f"{key}.{source['generator']}")
-
-
-def steps_form(key: str, recipe: Recipe, save: Save, reports: Sequence[StepReport] = ()) -> None:
-    """The chain of perturbations, each with what it achieved."""
-    steps = recipe["steps"]
-    for number, step in enumerate(steps):
-        entry, prefix = PERTURBATIONS[step["perturbation"]], f"{key}.step{number}"
-        main = [p for p in entry.params if entry.strength in (p.name, None)]
-        with st.container(border=True, gap="xsmall"):
-            row = st.container(horizontal=True, vertical_alignment="center", gap="xsmall")
-            row.markdown(f"**{entry.title}**")
-            more = row.popover(":material/tune:", type="tertiary", help="The seed, and more")
-            rest = steps[:number] + steps[number + 1 :]
-            row.button(
-                ":material/close:",
-                key=f"{prefix}.remove",
-                type="tertiary",
-                help="Remove this change",
-                on_click=partial(_edited, recipe, save, ("steps",), rest),
-            )
-            path, prefix = ("steps", number), f"{prefix}.{entry.name}"
-            _fields(main, recipe, save, path, prefix)
-            with more:
-                _fields(
-                    [*(p for p in entry.params if p not in main), SEED], recipe, save, path, prefix
-                )
-            if number < len(reports):
-                _show.sentence(reports[number].summary)
-    if len(steps) < MAX_STEPS:
-        _widgets.pick(
-            "Add a change",
-            {name: entry.title for name, entry in PERTURBATIONS.items()},
-            f"{key}.add",
-            None,
-            lambda name: save(with_step(recipe, name)) if name else None,
-            index=None,
-            placeholder="Add a change",
-            label_visibility="collapsed",
-        )

@@ -1,14 +1,23 @@
 """What surrounds every page."""
 
-from collections.abc import Sequence
-from functools import cache
+from collections.abc import Callable, Sequence
+from functools import cache, wraps
 from pathlib import Path
+from typing import Any, ParamSpec
 
 import streamlit as st
+from streamlit.runtime.scriptrunner import get_script_run_ctx
 
-from mdidm._distances import seconds
-from mdidm._transport import is_compiled
-from mdidm._ui import _share, _show, _state, _widgets
+from mdidm._errors import InputError
+from mdidm._ui._address import follow_address, write_address
+from mdidm._ui._controls import forget_widgets
+from mdidm._ui._share import share_menu
+from mdidm._ui._show import guard, notice
+from mdidm._ui._store import STORE
+from mdidm._ui._visitor import tell, visitor
+from mdidm._ui._work import settle_jobs
+
+_Arguments = ParamSpec("_Arguments")
 
 
 @cache
@@ -16,33 +25,85 @@ def _read(path: Path) -> str:
     return path.read_text(encoding="utf-8")
 
 
-def run(folder: Path, pages: Sequence[tuple[str, str, str]]) -> None:
-    assets = folder / "assets"
+def _begin() -> None:
+    who = visitor()
+    STORE.visit(who.shelf, who.tab)
+    who.labels.clear()
+    who.jobs.clear()
+
+
+def _finish(slot: Any, *, whole_page: bool) -> None:
+    """Draw the notices and the jobs that run elsewhere, and put the view into the address."""
+    who = visitor()
+    if not who.is_new:  # a new tab's address is what made its view
+        write_address()
+    others = settle_jobs()
+    who.is_new, who.told, who.notices = False, who.notices, {}
+    if who.told or (others and whole_page):
+        with slot.container(gap="xsmall"):
+            for text, kind in who.told.items():
+                notice(text, kind)
+            for watch in others if whole_page else ():
+                watch()
+
+
+def fragment(function: Callable[_Arguments, None]) -> Callable[_Arguments, None]:
+    """`st.fragment`, whose own reruns keep the address, the notices and the jobs right."""
+
+    @st.fragment
+    @wraps(function)
+    def part(*args: _Arguments.args, **kwargs: _Arguments.kwargs) -> None:
+        context, slot = get_script_run_ctx(), st.empty()
+        if alone := bool(context and context.fragment_ids_this_run):
+            if visitor().next_page:
+                st.rerun()
+            _begin()
+        with guard():
+            function(*args, **kwargs)
+        if alone:
+            _finish(slot, whole_page=False)
+
+    return part
+
+
+def run_page(folder: Path, pages: Sequence[tuple[str, str, str]]) -> None:
+    """One run of the app. `pages` has each page's file name, title and question."""
+    assets, who = folder / "assets", visitor()
     st.set_page_config("mdidm", _read(assets / "icon.svg"), layout="wide")
     st.logo(_read(assets / "logo.svg"), size="large")
     st.html(f"<style>{_read(assets / 'app.css')}</style>")
-    entries = [
-        st.Page(folder / "pages" / f"{name}.py", title=title, url_path=name, default=index == 0)
+    entries = {
+        name: st.Page(
+            folder / "pages" / f"{name}.py", title=title, url_path=name, default=not index
+        )
         for index, (name, title, _) in enumerate(pages)
-    ]
-    page = st.navigation(entries, position="top")
-    if _state.wants_compare():
-        st.switch_page(entries[0])
-    _widgets.enter_page(page.title)
+    }
+    page = st.navigation(list(entries.values()), position="top")
+    wanted, who.next_page = who.next_page, ""
+    if wanted and entries[wanted].title != page.title:
+        st.switch_page(entries[wanted])
+    if not who.page:
+        try:
+            follow_address()
+        except InputError as error:
+            tell(f"{error} This is the opening example instead.", "error")
+    if who.page != page.title:
+        who.page = page.title
+        forget_widgets()
+        if not who.is_new:  # Streamlit has just emptied it
+            write_address()
+    _begin()
 
     heading = st.container(key="heading", horizontal=True, vertical_alignment="center")
     heading.title(page.title, anchor=False, width="content")
     heading.caption(next(question for _, title, question in pages if title == page.title))
-    with st.container():  # one slot for notices, so that the page below keeps its place
-        with _show.guard():
-            _state.follow_link()
-        if not is_compiled():
-            with st.spinner("Compiling the solver. This happens once, and takes about 10 seconds."):
-                seconds(0)
-    with _show.guard():
+    heading.html(f"<script>{_read(assets / 'frame.js')}</script>", unsafe_allow_javascript=True)
+    slot = st.empty()  # one place for notices, so that the page below keeps its own
+    with guard():
         page.run()
     with heading:  # last, so that a link holds every setting that the page has just drawn
-        _share.menu()
+        share_menu()
+    _finish(slot, whole_page=True)
 
 
 def apologise(error: Exception) -> bool:

@@ -7,31 +7,31 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
-import pandas as pd
 import streamlit as st
 
 from mdidm._charts import GREY, Figure
 from mdidm._errors import InputError, SolverError
 from mdidm._io import table_csv
-from mdidm._params import Param
-from mdidm._ui._jobs import Waiting
-from mdidm._ui._widgets import value_of
+from mdidm._ui._settings import Setting
+from mdidm._ui._work import Waiting
 
-FIGURE_FORMAT = Param(
+FIGURE_FORMAT = Setting.choice(
     "figures",
     "Figures download as",
-    "svg",
-    choices=("svg", "png"),
+    {"svg": "SVG", "png": "PNG"},
+    pills=True,
     help="Point at a figure and press its camera button.",
 )
 
 
-def code(text: object) -> str:
+def code_span(text: object) -> str:
     """Markdown that shows `text` as typed, for a user's word inside a sentence or a label."""
     line = " ".join(str(text).splitlines()) or " "
     fence = "`" * (max(map(len, re.findall("`+", line)), default=0) + 1)
     return f"{fence} {line} {fence}"
 
+
+code = code_span
 
 _NOTICES = {"error": "#D55E00", "warning": "#E69F00", "info": "#2483BF"}
 
@@ -65,6 +65,8 @@ def guard() -> Iterator[None]:
 
 @dataclass(frozen=True)
 class Tile:
+    """A headline number, and the lines below it."""
+
     title: str
     value: str
     lines: Sequence[str] = ()
@@ -109,10 +111,11 @@ def chart(
         if on_click is not None and found:
             on_click(found[-1])
 
-    image = {"format": value_of(FIGURE_FORMAT, "figures"), "filename": key, "scale": 2}
+    image = {"format": FIGURE_FORMAT.get(), "filename": key, "scale": 2}
     st.plotly_chart(
         figure,
         key=state,
+        alt=text or None,
         on_select=selected if on_click or on_select else "ignore",
         selection_mode=("points", "box", "lasso") if on_select else "points",
         config={
@@ -132,6 +135,8 @@ def _plain(data: Any) -> Any:
 
 def table(rows: Any, key: str, *, digits: int = 6, **arguments: Any) -> None:
     """A table (anything that makes a DataFrame) with a CSV download of every digit and row."""
+    import pandas as pd
+
     frame = pd.DataFrame(rows)
     formats = {
         name: st.column_config.NumberColumn(format=f"%.{digits}g")
@@ -146,3 +151,9 @@ def download(label: str, content: Callable[[], bytes | str], name: str, **argume
     """`content` runs on the click, in another thread, so it must not touch Streamlit."""
     arguments = {"key": f"download:{name}", "icon": ":material/download:"} | arguments
     st.download_button(label, content, name, on_click="ignore", **arguments)
+
+
+def copyable(text: str, label: str, language: str | None = None) -> None:
+    """A block of text under a button that copies it, which assets/frame.js serves."""
+    st.html(f'<button type="button" class="copy">{html.escape(label)}</button>')
+    st.code(text, language=language)

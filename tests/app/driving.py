@@ -9,21 +9,39 @@ import sys
 import time
 import urllib.request
 from contextlib import contextmanager
+from copy import deepcopy
 from pathlib import Path
+from unittest.mock import patch
+from uuid import uuid4
 
 from streamlit.testing.v1 import AppTest
 
-from mdidm._recipes._workspace import Workspace
+from mdidm._recipes import Workspace
+from mdidm._ui import _work
+from mdidm._ui._store import Shelf
+from mdidm._ui._visitor import Visitor
 
 ROOT = Path(__file__).parents[2]
+
+# The simulator has no timers to fetch a result with, so its runs wait for their jobs.
+_work.BRIEF = 3600.0
+
+
+def with_visitor(app, settings=None, collections=()):
+    """Give an AppTest a visitor, whose workspace tests find under "workspace"."""
+    app.default_timeout = 600
+    workspace = app.session_state["workspace"] = Workspace(deepcopy(dict(settings or {})))
+    for collection in collections:
+        workspace.add(collection)
+    app.session_state["visitor"] = Visitor(Shelf(workspace=workspace), workspace, uuid4().hex)
+    return app
 
 
 def simulate(page="compare", settings=None, collections=()):
     """Run a page in Streamlit's simulator for a visitor with these settings. Nothing may raise."""
-    app = AppTest.from_file(ROOT / "tests" / "app" / "entry.py", default_timeout=120)
-    workspace = app.session_state["workspace"] = Workspace(dict(settings or {}))
-    for collection in collections:
-        workspace.add(collection)
+    app = with_visitor(
+        AppTest.from_file(ROOT / "tests" / "app" / "entry.py"), settings, collections
+    )
     app.session_state["test page"] = page
     return rerun(app)
 
@@ -35,8 +53,24 @@ def rerun(app):
     return app
 
 
+def script_of(app):
+    """What the page's "Copy as Python" shows."""
+    app.session_state["copy as python"] = True
+    (code,) = (each.value for each in rerun(app).code if each.value.startswith("import mdidm"))
+    return code
+
+
+def run_script(app):
+    """Run the page's "Copy as Python", and return its variables. No figure opens a window."""
+    variables = {}
+    with patch("plotly.io.show"):
+        exec(script_of(app), variables)
+    return variables
+
+
 def _bodies(app):
-    return [element.proto.body for element in app.get("html")]
+    bodies = (element.proto.body for element in app.get("html"))
+    return [body for body in bodies if not body.startswith(("<style", "<script"))]
 
 
 def _stripped(body):
@@ -45,7 +79,7 @@ def _stripped(body):
 
 def text_of(app):
     """The tiles, notices and sentences on a simulated page."""
-    return "\n".join(_stripped(body) for body in _bodies(app) if not body.startswith("<style"))
+    return "\n".join(_stripped(body) for body in _bodies(app))
 
 
 def errors_of(app):
@@ -111,6 +145,7 @@ class Visit:
         self.page.wait_for_function(
             """() => document.querySelector('[data-test-script-state="notRunning"]')
                 && !document.querySelector('[data-testid="stSkeleton"], [data-stale="true"]')
+                && !document.querySelector('[aria-busy="true"], [class*="st-key-stop-"]')
                 && [...document.querySelectorAll('[data-testid="stPlotlyChart"]')]
                     .every(chart => chart.querySelector('.main-svg'))"""
         )

@@ -3,7 +3,7 @@
 import streamlit as st
 
 import app
-from mdidm._ui import _shell
+from mdidm._ui import run_page
 
 wanted = st.session_state["test page"]
-_shell.run(app.HERE, sorted(app.PAGES, key=lambda page: page[0] != wanted))
+run_page(app.HERE, sorted(app.PAGES, key=lambda page: page[0] != wanted))

@@ -6,7 +6,7 @@ import pytest
 
 import mdidm
 from mdidm._ui._cache import Cache, size_of
-from mdidm._ui._jobs import key_of
+from mdidm._ui._keys import key_of
 
 
 def ignore(done):

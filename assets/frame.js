@@ -1,0 +1,36 @@
+// What the frame needs of the browser. Streamlit may run this again, so it marks the page.
+if (!document.documentElement.dataset.frame) {
+  document.documentElement.dataset.frame = "ready";
+
+  // The address follows every change. Back should leave the page, not step through those.
+  const push = history.pushState.bind(history);
+  history.pushState = (state, unused, url) =>
+    new URL(url ?? "", location.href).pathname === location.pathname
+      ? history.replaceState(state, unused, url)
+      : push(state, unused, url);
+
+  /** Unlike the clipboard's own interface, this works on a room's plain HTTP too.
+   * @param {Element} button */
+  const copy = (button) => {
+    const code = button.closest('[data-testid="stVerticalBlock"]')?.querySelector("code");
+    if (!code) return;
+    getSelection()?.selectAllChildren(code);
+    const label = button.textContent;
+    button.textContent = document.execCommand("copy") ? "Copied" : "Selected: press Ctrl+C";
+    setTimeout(() => (button.textContent = label), 2000);
+  };
+
+  document.addEventListener(
+    "click",
+    (event) => {
+      if (!(event.target instanceof Element)) return;
+      // The second half of a double click would land on the next step's button.
+      if (event.detail > 1 && event.target.closest('[class*="st-key-icon-remove"]')) {
+        event.stopPropagation();
+      }
+      const button = event.target.closest("button.copy");
+      if (button && event.detail < 2) copy(button);
+    },
+    true,
+  );
+}

@@ -1,0 +1,227 @@
+"""From the upload box or the paste box to a collection in the workspace."""
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from functools import partial
+from typing import Any
+
+import streamlit as st
+from streamlit.runtime.scriptrunner import get_script_run_ctx
+
+from mdidm import _limits
+from mdidm._drafts import Ambiguous, Choice
+from mdidm._errors import InputError
+from mdidm._io import Import, Source, read
+from mdidm._text import listed
+from mdidm._types import Progress
+from mdidm._ui._controls import bound
+from mdidm._ui._show import code_span, guard, notice, sentence
+from mdidm._ui._store import STORE, Upload
+from mdidm._ui._uploaded import MOST_NAMES, missing_digests, origin_of, replace_digest
+from mdidm._ui._visitor import tell, visitor, workspace
+from mdidm._ui._work import Job, together
+
+PASTED = "Pasted text"
+_BYTES_TO_READ_ONE = 15
+_SAMPLE = "source,target,weight\nAda,Ben,2\nBen,Cleo,1\nCleo,Ada,1\nCleo,Dev,3"
+_FULL = "The server has no room for more uploads just now. Remove some of yours, or try later."
+
+
+def file_box(
+    label: str, key: str, arrive: Callable[[list[Source]], None], **arguments: Any
+) -> None:
+    """An upload box that hands its files to `arrive`, and is then empty again."""
+    turn = st.session_state.get(f"turn:{key}", 0)
+    state = f"upload:{key}:{turn}"
+
+    def hand_over() -> None:
+        got = st.session_state[state]
+        files = got if isinstance(got, list) else [got] * (got is not None)
+        st.session_state[f"turn:{key}"] = turn + 1
+        context: Any = get_script_run_ctx()
+        for file in files:  # or Streamlit would keep a copy, beyond the reach of "Forget"
+            context.uploaded_file_mgr.remove_file(context.session_id, file.file_id)
+        if files:
+            arrive([Source(file.name, file.getvalue()) for file in files])
+
+    arguments = {"max_upload_size": _limits.upload_bytes() // _limits.MB} | arguments
+    st.file_uploader(label, key=state, on_change=hand_over, **arguments)
+
+
+def kept_file(label: str, key: str, **arguments: Any) -> Source | None:
+    """An upload box for one file, which is kept through page changes and reloads."""
+    files = visitor().shelf.files
+
+    def keep(sources: list[Source]) -> None:
+        files[key] = sources[0]
+        if not STORE.make_room():
+            del files[key]
+            tell(_FULL, "error")
+
+    file_box(label, key, keep, **arguments)
+    if key in files:
+        remove: Any = partial(files.pop, key, None)
+        name = f"Remove {code_span(files[key].name[:60])}"
+        st.button(name, f"unload:{key}", on_click=remove, type="tertiary", icon=":material/close:")
+    return files.get(key)
+
+
+def unread(key: str) -> Upload | None:
+    """The picker's last upload, if it is still being read, or was refused in this tab."""
+    who = visitor()
+    upload = who.shelf.unread.get(key)
+    return None if upload is None or upload.refused_in not in ("", who.tab) else upload
+
+
+def _arrive(key: str, current: str, sources: Sequence[Source]) -> None:
+    shelf = visitor().shelf
+    last = unread(key) or shelf.uploads.get(current)
+    upload = shelf.unread[key] = Upload(tuple(sources), earlier=last.sources if last else ())
+    for digest in missing_digests():
+        names, options = origin_of(digest)
+        if names == [source.name for source in sources][:MOST_NAMES]:
+            upload.options, upload.replaces, upload.earlier = options, digest, ()
+
+
+def _read_files(
+    upload: tuple[Source, ...],
+    before: tuple[Source, ...],
+    options: Mapping[str, str],
+    max_nodes: int,
+    progress: Progress,
+) -> tuple[Import, bool]:
+    """The reading, and whether it took in the file before, as a node table does its edge table."""
+    if len(upload) == len(before) == 1 and upload[0].name != before[0].name:
+        with suppress(InputError):
+            both = read(before + upload, options, max_nodes=max_nodes, progress=progress)
+            if len(both.collection) == 1 and both.report.format != "TU":
+                return both, True
+    return read(upload, options, max_nodes=max_nodes, progress=progress), False
+
+
+def _read(upload: Upload) -> str:
+    """Keep what the files hold, and return its digest."""
+    size = sum(len(source.data) for source in upload.sources)
+    if size > _limits.upload_bytes():
+        raise InputError(
+            f"These files exceed the upload limit of {_limits.upload_bytes() // _limits.MB} MB. "
+            "Compress them, or use the mdidm command, which has no such limit."
+        )
+    if upload.sources[0].data.startswith(b"mdidm workspace "):
+        raise InputError(
+            f"{upload.sources[0].name} is a saved workspace. Open it under Share, at the top right."
+        )
+    inputs = upload.sources, upload.earlier, upload.options, _limits.app_nodes()
+    job = Job(_read_files, *inputs, memory=_BYTES_TO_READ_ONE * size)
+    found, joined = together("Reading", [job])[0]
+    job.forget()
+    if joined:
+        upload.sources, upload.earlier = upload.earlier + upload.sources, ()
+    note = {
+        "files": [source.name for source in upload.sources],
+        "options": upload.options,
+        "report": found.report.as_dict(),
+    }
+    is_new = found.collection.digest not in workspace().data
+    digest = workspace().add(found.collection, note)
+    upload.choices, visitor().shelf.uploads[digest] = found.choices, upload
+    if is_new and not STORE.make_room():
+        workspace().remove(digest)
+        raise InputError(_FULL)
+    if (missing := missing_digests()) and (former := found.collection.former_digest) in missing:
+        replace_digest(former, digest)
+    elif upload.replaces not in ("", digest):
+        if upload.replaces not in workspace().data:
+            names = listed(note["files"])
+            tell(f"{names} does not read exactly as it did when the link was made.", "warning")
+        replace_digest(upload.replaces, digest)
+        workspace().remove(upload.replaces)
+    return digest
+
+
+def _offer(choice: Choice, key: str, answer: Callable[[str, str], None]) -> None:
+    """Radio buttons show each reading in full, but as Markdown, and one may quote the file."""
+    labels = {
+        value: text if re.fullmatch(r"[A-Za-z][A-Za-z0-9 ,']*", text) else code_span(text)
+        for value, text in choice.readings.items()
+    }
+    sentence(choice.question)
+    radio = partial(st.radio, f"Reading: {choice.option}", options=list(labels), index=None)
+    key, save = f"reading:{key}:{choice.option}", partial(answer, choice.option)
+    bound(radio, key, choice.chosen, save, format_func=labels.get, label_visibility="collapsed")
+
+
+def _reread(key: str, upload: Upload, replaces: str, option: str, value: str) -> None:
+    options = upload.options | {option: value}
+    visitor().shelf.unread[key] = Upload(upload.sources, options, replaces=replaces)
+
+
+def _refusal(key: str, upload: Upload) -> None:
+    if isinstance(upload.refusal, Choice):
+        names = ", ".join(source.name for source in upload.sources)[:80]
+        notice(f"{names} can be read in more than one way.", "warning")
+        _offer(upload.refusal, key, partial(_reread, key, upload, upload.replaces))
+    else:
+        notice(str(upload.refusal), "error")
+    drop: Any = partial(visitor().shelf.unread.pop, key, None)
+    reread = upload.replaces in workspace().data
+    st.button("Keep the last reading" if reread else "Dismiss", f"undo:{key}", on_click=drop)
+
+
+def take_in(key: str, current: str, use: Callable[[str], None]) -> None:
+    """Read the picker's last upload, and pass its digest to `use`. A refused one changes nothing.
+
+    Otherwise offer the other readings of `current`, the digest in use.
+    """
+    who = visitor()
+    if (upload := unread(key)) is not None and upload.refusal is None:
+        with guard():
+            try:
+                digest = _read(upload)
+            except InputError as error:
+                upload.refusal = error.choice if isinstance(error, Ambiguous) else str(error)
+                upload.refused_in = who.tab
+            else:
+                del who.shelf.unread[key]
+                use(digest)
+                st.rerun()
+    if upload is not None:
+        if upload.refusal is not None:
+            _refusal(key, upload)
+    elif (upload := who.shelf.uploads.get(current)) is not None and upload.choices:
+        with st.expander("Read it differently", key=f"fold:reading:{key}"):
+            for choice in upload.choices:
+                _offer(choice, key, partial(_reread, key, upload, current))
+    if upload is not None and upload.earlier:
+        both = Upload(upload.earlier + upload.sources)
+        st.button(
+            "Read it together with the upload before",
+            f"together:{key}",
+            help="As one collection, or as the parts of one graph.",
+            on_click=partial(who.shelf.unread.__setitem__, key, both),
+            type="tertiary",
+        )
+
+
+def upload_box(key: str, current: str) -> None:
+    file_box(
+        "Graph files",
+        key,
+        partial(_arrive, key, current),
+        accept_multiple_files=True,
+        help="An edge list, a matrix, GraphML, GEXF, GML, Pajek, JSON, SMILES, a TU zip and more. "
+        "A node table can go with its edge table.",
+    )
+
+
+def paste_box(key: str, current: str) -> None:
+    def submit() -> None:
+        _arrive(key, "", [Source(PASTED, st.session_state[state].encode(errors="replace"))])
+        visitor().shelf.unread[key].earlier = ()
+
+    last, state = unread(key) or visitor().shelf.uploads.get(current), f"paste:{key}"
+    text = last.sources[0].data.decode() if last and last.sources[0].name == PASTED else _SAMPLE
+    with st.form(f"form:{key}", border=False):
+        st.text_area("An edge list, or any graph file's text", text, height=170, key=state)
+        st.form_submit_button("Read it", on_click=submit, type="primary", width="stretch")

@@ -1,0 +1,61 @@
+"""What runs beside the pages: the cookie that marks a browser, and the sweeping up after it."""
+
+import asyncio
+import secrets
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+from starlette.datastructures import MutableHeaders
+from starlette.middleware import Middleware
+from starlette.requests import HTTPConnection
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+from streamlit import runtime
+
+from mdidm._ui._runner import RUNNER
+from mdidm._ui._store import STORE
+from mdidm._ui._visitor import COOKIE
+
+_COOKIE_SECONDS = 30 * 86400
+_SWEEP_SECONDS = 5.0
+
+
+def _with_cookie(app: ASGIApp) -> ASGIApp:
+    """Give each browser a secret with the page. It is in no address, and no script sees it."""
+
+    async def serve(scope: Scope, receive: Receive, send: Send) -> None:
+        async def send_cookie(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                headers = MutableHeaders(scope=message)
+                if (
+                    headers.get("content-type", "").startswith("text/html")
+                    or message["status"] == 304
+                ):
+                    secret = HTTPConnection(scope).cookies.get(COOKIE) or secrets.token_urlsafe(24)
+                    terms = f"Max-Age={_COOKIE_SECONDS}; Path=/; HttpOnly; SameSite=Lax"
+                    headers.append("set-cookie", f"{COOKIE}={secret}; {terms}")
+            await send(message)
+
+        await app(scope, receive, send_cookie if scope["type"] == "http" else send)
+
+    return serve
+
+
+MIDDLEWARE = [Middleware(_with_cookie)]
+
+
+async def _sweep() -> None:
+    while True:
+        await asyncio.sleep(_SWEEP_SECONDS)
+        is_open = runtime.get_instance().is_active_session
+        RUNNER.sweep(is_open)
+        await asyncio.to_thread(STORE.sweep, is_open)
+
+
+async def _serving(_: object) -> AsyncIterator[None]:
+    """From the server's start to its end."""
+    sweeper = asyncio.create_task(_sweep())
+    yield
+    sweeper.cancel()
+
+
+lifespan = asynccontextmanager(_serving)

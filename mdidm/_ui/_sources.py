@@ -1,0 +1,109 @@
+"""From a recipe's source to its collection or its graph, for this visitor."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from mdidm import _limits
+from mdidm._errors import InputError
+from mdidm._graphs import Collection
+from mdidm._io import Import, fetch_tu
+from mdidm._recipes import Built, Recipe, build, example_collection, find_collection, of_source
+from mdidm._text import duration, listed
+from mdidm._types import Ints
+from mdidm._ui._cache import COUNTED
+from mdidm._ui._network_host import hosted
+from mdidm._ui._uploaded import origin_of
+from mdidm._ui._visitor import workspace
+from mdidm._ui._work import cached, compute
+
+
+def live_graphs() -> Collection | None:
+    """The graphs that the app was started on, by `mdidm.explore` or `mdidm app DATA`."""
+    return host.graphs if (host := hosted()) else None
+
+
+def data_set(name: str) -> Import:
+    """A TU data set, downloaded with progress unless the server has it."""
+    return compute("Fetching the data set", fetch_tu, name)
+
+
+def _loaded(digest: str) -> Collection | None:
+    if (live := live_graphs()) is not None and live.digest == digest:
+        return live
+    return find_collection(dict(workspace().data), digest)
+
+
+def is_available(source: Mapping[str, Any]) -> bool:
+    """Whether this visitor has the files that a source needs."""
+    return "digest" not in source or _loaded(source["digest"]) is not None
+
+
+def _missing(digest: str) -> InputError:
+    names, _ = origin_of(digest)
+    return InputError(
+        f"This view needs {listed(names) if names else 'a file'}, which is not loaded here. "
+        "Upload it, or open the workspace that was saved with it, and the view comes back. Uploads "
+        f"are kept only for the browser that sent them, for {duration(_limits.keep_seconds())} "
+        "after its last visit at most."
+    )
+
+
+def collection_of(source: Mapping[str, Any]) -> Collection | None:
+    """The collection behind a recipe's source, or None if the source makes its own graph.
+
+    Raises an InputError that names the file if it is not loaded, and `Waiting` during a download.
+    """
+    found: Collection | None = None
+    if "dataset" in source:
+        found = data_set(source["dataset"]).collection
+    elif "builtin" in source:
+        found = cached(example_collection)
+    elif "digest" in source and (found := _loaded(source["digest"])) is None:
+        raise _missing(source["digest"])
+    if found is not None:
+        COUNTED[id(found)] = found
+    return found
+
+
+def built(recipe: Recipe) -> Built:
+    """Follow a recipe within this visitor's graphs and the app's limits."""
+    data = {}
+    if (collection := collection_of(recipe["source"])) is not None:
+        data[collection.digest] = collection
+        source = {"digest": collection.digest, "index": recipe["source"].get("index", 0)}
+        recipe = recipe | {"source": source}
+    return cached(build, recipe, data, max_nodes=_limits.app_nodes())
+
+
+def _sample(collection: Collection, size: int) -> tuple[Collection, Ints]:
+    chosen = np.sort(np.random.RandomState(0).permutation(len(collection))[:size])
+    return collection[chosen], chosen
+
+
+@dataclass(frozen=True, eq=False)
+class Picked:
+    """A collection, perhaps a sample of a larger one, and where its graphs come from."""
+
+    collection: Collection
+    source: Mapping[str, Any]
+    indices: Ints  # of its graphs, in the source
+    samples: tuple[tuple[int, int], ...] = ()  # how many were drawn, and from how many
+
+    def recipe(self, graph: int) -> Recipe:
+        return of_source({**self.source, "index": int(self.indices[graph])})
+
+    def sample(self, size: int) -> "Picked":
+        """At most `size` of its graphs: drawn at random, always the same, and in their order."""
+        if size >= len(self.collection):
+            return self
+        collection, chosen = cached(_sample, self.collection, size)
+        COUNTED[id(collection)] = collection
+        samples = (*self.samples, (size, len(self.collection)))
+        return Picked(collection, self.source, self.indices[chosen], samples)
+
+    def for_matrix(self) -> "Picked":
+        """The sample for a view that needs every pair's distance."""
+        return self.sample(_limits.matrix_graphs())

@@ -1,0 +1,113 @@
+"""What the server keeps for each browser: in memory, for a limited time, within a limited size."""
+
+import secrets
+import threading
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from mdidm import _limits
+from mdidm._drafts import Choice
+from mdidm._io import Source
+from mdidm._recipes import Recipe, Workspace
+from mdidm._ui._cache import RESULTS
+from mdidm._ui._runner import RUNNER
+
+#: What a shelf counts for before it holds anything, so that their number is bounded too.
+_EMPTY_BYTES = 50_000
+
+
+@dataclass(eq=False)
+class Upload:
+    """Files, and how they are to be read."""
+
+    sources: tuple[Source, ...]
+    options: dict[str, str] = field(default_factory=dict)
+    earlier: tuple[Source, ...] = ()  # the files that came before, which may belong with these
+    replaces: str = ""  # the digest of another reading of the same files
+    choices: tuple[Choice, ...] = ()
+    refusal: str | Choice | None = None
+    refused_in: str = ""  # the tab that was told
+
+
+@dataclass(eq=False)
+class Shelf:
+    """One browser's belongings. Its tabs share the workspace's graphs, but not its settings."""
+
+    browser: str = field(default_factory=lambda: secrets.token_urlsafe(24))
+    workspace: Workspace = field(default_factory=Workspace)
+    uploads: dict[str, Upload] = field(default_factory=dict)  # by the digest of what they gave
+    unread: dict[str, Upload] = field(default_factory=dict)  # by picker
+    files: dict[str, Source] = field(default_factory=dict)  # by upload box
+    set_aside: dict[str, Recipe] = field(default_factory=dict)  # by picker and source
+    long_views: dict[str, str] = field(default_factory=dict)  # settings that no address can hold
+    consents: dict[str, bool] = field(default_factory=dict)  # by job: started, or stopped
+    tabs: set[str] = field(default_factory=set)
+    seen: float = field(default_factory=time.monotonic)
+
+    @property
+    def is_empty(self) -> bool:
+        return not (self.workspace.data or self.unread or self.files)
+
+    @property
+    def size(self) -> int:
+        for digest in self.uploads.keys() - self.workspace.data.keys():
+            self.uploads.pop(digest, None)
+        uploads = [*self.uploads.values(), *self.unread.values()]
+        sources = [*self.files.values(), *(s for u in uploads for s in u.sources + u.earlier)]
+        files = sum({id(source): len(source.data) for source in sources}.values())
+        return _EMPTY_BYTES + self.workspace.size + files + sum(map(len, self.long_views.values()))
+
+    def clear(self) -> None:
+        """Forget the uploads, and whatever was or is being computed from them."""
+        for digest in list(self.workspace.data):
+            self.workspace.remove(digest)
+        for kept in (self.uploads, self.unread, self.files, self.set_aside, self.long_views):
+            kept.clear()
+        RUNNER.release(lambda run, tab, want: want.browser == self.browser)
+        RESULTS.drop(owner=self.browser)
+
+
+class Store:
+    """The shelves, by the secret in each browser's cookie."""
+
+    def __init__(self) -> None:
+        self._lock = threading.RLock()
+        self._shelves: dict[str, Shelf] = {}
+
+    def shelf_of(self, browser: str | None) -> Shelf:
+        """A browser without a cookie gets a shelf that only the present tab can reach."""
+        with self._lock:
+            shelf = Shelf() if browser is None else self._shelves.get(browser) or Shelf(browser)
+            return self._shelves.setdefault(shelf.browser, shelf)
+
+    def visit(self, shelf: Shelf, tab: str) -> None:
+        with self._lock:
+            self._shelves.setdefault(shelf.browser, shelf)
+            shelf.tabs.add(tab)
+            shelf.seen = time.monotonic()
+
+    def make_room(self) -> bool:
+        """Clear the shelves that were left longest ago until all fit. Returns whether they do."""
+        with self._lock:
+            excess = sum(shelf.size for shelf in self._shelves.values()) - _limits.store_bytes()
+            for shelf in sorted(self._shelves.values(), key=lambda shelf: shelf.seen):
+                if excess > 0 and not shelf.tabs:
+                    excess -= shelf.size
+                    self._shelves.pop(shelf.browser).clear()
+            return excess <= 0
+
+    def sweep(self, is_open: Callable[[str], bool]) -> None:
+        """Clear the shelves whose last tab closed too long ago."""
+        with self._lock:
+            now = time.monotonic()
+            for shelf in list(self._shelves.values()):
+                shelf.tabs = set(filter(is_open, shelf.tabs))
+                if shelf.tabs:
+                    shelf.seen = now
+                elif now > shelf.seen + _limits.keep_seconds():
+                    self._shelves.pop(shelf.browser).clear()
+            self.make_room()
+
+
+STORE = Store()

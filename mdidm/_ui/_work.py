@@ -1,0 +1,217 @@
+"""How a page asks for work: cached, with an estimate first if it is long, progress and one Stop."""
+
+import inspect
+import time
+from collections.abc import Callable, Sequence
+from functools import cache, partial
+from typing import Any, Generic, ParamSpec, TypeAlias, TypeVar
+
+import streamlit as st
+from streamlit.runtime.scriptrunner import get_script_run_ctx
+
+from mdidm._text import count, duration, time_left
+from mdidm._types import Progress, part_of
+from mdidm._ui._cache import RESULTS
+from mdidm._ui._keys import key_of
+from mdidm._ui._runner import LIGHT, PATIENCE, RUNNER, Run, Want
+from mdidm._ui._visitor import visitor
+
+_Result = TypeVar("_Result")
+_Arguments = ParamSpec("_Arguments")
+
+#: A number, or how to work it out once it is needed.
+Estimate: TypeAlias = float | Callable[[], float] | None
+
+#: Work estimated at fewer seconds than this is not worth a thread.
+_INSTANT = 0.2
+#: For this many seconds a run waits for a job, before it draws the progress and goes on without.
+BRIEF = 2.0
+
+
+class Waiting(Exception):
+    """This part of the page has drawn what it is waiting for. `guard` ends it quietly."""
+
+
+def _ignore(done: float) -> None:
+    pass
+
+
+def _owner() -> str:
+    """Results that may come from a browser's uploads are forgotten along with those."""
+    if get_script_run_ctx(suppress_warning=True) is None:
+        return ""
+    shelf = visitor().shelf
+    return "" if shelf.is_empty else shelf.browser
+
+
+def cached(
+    function: Callable[_Arguments, _Result], /, *args: _Arguments.args, **kwargs: _Arguments.kwargs
+) -> _Result:
+    """`function(*args, **kwargs)`, computed once for all visitors. For quick work."""
+    key = key_of((function, args, kwargs))
+    if found := RESULTS.find([key]):
+        result: _Result = found[0]
+        return result
+    return RESULTS.get(key, lambda _: function(*args, **kwargs), _ignore, _owner())
+
+
+@cache
+def _reports(function: Callable[..., Any]) -> bool:
+    return "progress" in inspect.signature(function).parameters
+
+
+class Job(Generic[_Result]):
+    """A call that may be slow, with the seconds and the bytes of memory that it should take.
+
+    It runs off the script's thread, so it must not touch Streamlit or a setting. A function that
+    has a `progress` parameter is given one, and can then be stopped.
+    """
+
+    def __init__(
+        self,
+        function: Callable[..., _Result],
+        /,
+        *args: Any,
+        seconds: Estimate = None,
+        memory: Estimate = None,
+        **kwargs: Any,
+    ) -> None:
+        self._call = partial(function, *args, **kwargs)
+        self.key = key_of((function, args, kwargs))
+        self.seconds, self.memory = seconds, memory
+
+    @property
+    def is_done(self) -> bool:
+        return self.key in RESULTS
+
+    def __call__(self, progress: Progress) -> _Result:
+        function = getattr(self._call.func, "__func__", self._call.func)
+        return self._call(progress=progress) if _reports(function) else self._call()
+
+    def forget(self) -> None:
+        """Drop its result or its error, so that it is done anew when next asked for."""
+        key, me = key_of([self.key]), visitor().tab
+        RUNNER.release(lambda run, tab, want: run.key == key and tab == me)
+        RESULTS.drop(key=self.key)
+
+
+def _value(estimate: Estimate) -> float:
+    return (estimate() if callable(estimate) else estimate) or 0.0
+
+
+def _run_all(jobs: Sequence[Job[Any]], times: list[float], owner: str, progress: Progress) -> Any:
+    shares = [seconds + 0.01 for seconds in times]
+    results = []
+    for k, job in enumerate(jobs):
+        part = part_of(progress, sum(shares[:k]) / sum(shares), sum(shares[: k + 1]) / sum(shares))
+        results.append(RESULTS.get(job.key, job, part or progress, owner))
+    return results
+
+
+def together(label: str, jobs: Sequence[Job[Any]], *, at_once: bool = False) -> list[Any]:
+    """The results of several jobs, under one estimate and one progress bar. See `compute`."""
+    who, keys = visitor(), [job.key for job in jobs]
+    key = key_of(keys)
+    who.labels.add(label)
+    who.jobs[key] += 1
+    slot = st.empty()  # always there, so that the page below keeps its place
+    if (found := RESULTS.find(keys)) is not None:
+        return found
+    consent = who.shelf.consents.get(key)
+    if consent is False:
+        raise _offer(slot, key, f"{label}: stopped.")
+    if (run := RUNNER.find(key, who.tab)) is None:
+        times = [0.0 if job.is_done else _value(job.seconds) for job in jobs]
+        memory = max((_value(job.memory) for job in jobs if not job.is_done), default=0.0)
+        run = Run(key, partial(_run_all, jobs, times, _owner()), sum(times), memory)
+        if run.seconds < _INSTANT and memory < LIGHT and None not in [j.seconds for j in jobs]:
+            return list(run.work(_ignore))
+        if run.seconds > PATIENCE and not (consent or at_once):
+            about = f"{label}: about **{duration(run.seconds)}** of work on this host."
+            raise _offer(slot, key, about)
+    run = RUNNER.join(run, who.tab, Want(who.shelf.browser, who.page, label))
+    if not run.ended.wait(run.asked + BRIEF - time.monotonic() if run.seconds < BRIEF else 0):
+        with slot.container():
+            _watch(key, label, stoppable=who.jobs[key] == 1)
+        raise Waiting
+    if run.error is not None:
+        raise run.error
+    return list(run.result)
+
+
+def compute(
+    label: str,
+    function: Callable[..., _Result],
+    /,
+    *args: Any,
+    seconds: Estimate = None,
+    memory: Estimate = None,
+    at_once: bool = False,
+    **kwargs: Any,
+) -> _Result:
+    """Like `cached`, for a `Job`. `label` names it, as in "The matrix".
+
+    The server runs it through reruns, page changes and reloads, until all who want it have stopped
+    it, left, or asked for something else under the same label. Raises `Waiting` while it runs, and
+    while slow work awaits its click, which `at_once` skips.
+    """
+    job = Job(function, *args, seconds=seconds, memory=memory, **kwargs)
+    result: _Result = together(label, [job], at_once=at_once)[0]
+    return result
+
+
+def _offer(slot: Any, key: str, message: str) -> Waiting:
+    who = visitor()
+    start = partial(who.shelf.consents.__setitem__, key, True)
+    row = slot.container(border=True, horizontal=True, vertical_alignment="center")
+    row.markdown(message)
+    row.button("Start", key=f"start:{key}:{who.jobs[key]}", type="primary", on_click=start)
+    return Waiting()
+
+
+def _stop(key: str) -> None:
+    shelf = visitor().shelf
+    shelf.consents[key] = False
+    RUNNER.release(lambda run, tab, want: run.key == key and want.browser == shelf.browser)
+
+
+def _status(run: Run) -> str:
+    if run.started is None:
+        ahead = RUNNER.ahead_of(run)
+        return "waiting for memory, " + (
+            f"behind {count(ahead, 'job')}" if ahead else "next in line"
+        )
+    elapsed = time.monotonic() - run.started
+    return time_left(run.done, elapsed) if run.done else f"{duration(elapsed)} so far"
+
+
+@st.fragment(run_every=0.5)
+def _watch(key: str, label: str, stoppable: bool = True) -> None:
+    who = visitor()
+    run = RUNNER.find(key, who.tab)
+    if run is None or run.ended.is_set() or who.tab not in run.wants:
+        who.notices |= who.told  # she did not ask for this run, and may not have read them yet
+        st.rerun()
+    row = st.container(horizontal=True, vertical_alignment="center")
+    row.progress(run.done, f"{label}: {_status(run)}")
+    if stoppable:
+        row.button("Stop", key=f"stop:{key}", on_click=_stop, args=(key,))
+
+
+def settle_jobs() -> list[Callable[[], None]]:
+    """Release the jobs that this run has outdated. Returns how to draw those that go on unseen."""
+    who = visitor()
+
+    def is_over(run: Run, tab: str, want: Want) -> bool:
+        replaced = want.page == who.page and want.label in who.labels and run.key not in who.jobs
+        # The run goes on holding a result that the cache has no room for.
+        kept = run.result is not None and all(map(RESULTS.key_of, run.result))
+        return tab == who.tab and (replaced or kept)
+
+    if RUNNER.wanted_by(who.tab):
+        RUNNER.release(is_over)
+    return [
+        partial(_watch, run.key, want.label + f" ({want.page})" * (want.page != who.page))
+        for run, want in RUNNER.wanted_by(who.tab)
+        if run.key not in who.jobs and not run.ended.is_set()
+    ]

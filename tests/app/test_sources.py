@@ -1,0 +1,184 @@
+"""The picker of sources, settings and "Copy as Python", on a small page of their own."""
+
+import networkx as nx
+import pytest
+from streamlit.testing.v1 import AppTest
+
+import mdidm
+from mdidm._io import Source
+from mdidm._recipes import decode_link, generated, of_source, with_features, with_step
+from mdidm._ui import Setting, built, copy_as_python, guard, pick_collection, pick_graph
+from mdidm._ui import _shell as shell
+from mdidm._ui._forms import steps_form
+from mdidm._ui._network_host import HOSTS, Hosted
+from mdidm._ui._reading import _arrive
+from mdidm._ui._store import STORE
+from mdidm._ui._visitor import visitor
+from tests.app.driving import errors_of, rerun, run_script, text_of, with_visitor
+
+GRAPH = Setting("g", generated("path", nodes=5), mdidm._recipes.check_recipe, "The graph")
+VIEW = Setting.choice("view", "View", {"a": "A", "b": "B"}, renamed={"old": "b"})
+
+
+def page(state):
+    """`state["drop"]` stands in for the upload box, which the simulator cannot fill."""
+    slot, visitor().is_new = shell.st.empty(), False
+    shell._begin()
+    if files := state.pop("drop", None):
+        current = GRAPH.get()["source"].get("digest", "")
+        _arrive("collection" if state["many"] else "g", current, files)
+    state["view"], state["graph"], state["picked"] = VIEW.draw(), None, None
+    with guard():
+        if state["many"]:
+            state["picked"] = pick_collection()
+            copy_as_python("size = len(graphs)", graphs=state["picked"].for_matrix())
+        else:
+            state["ready"] = pick_graph(GRAPH, "Graph")
+            steps_form("g", GRAPH.get(), GRAPH.set)
+            state["graph"] = built(GRAPH.get()).graph
+            copy_as_python("d = mdidm.distance(g, g, m[0])", g=GRAPH.get(), m=[mdidm.TMD(1)])
+    shell._finish(slot, whole_page=True)
+
+
+def start(settings=None, many=False):
+    script = f"import streamlit as st; from {__name__} import page; page(st.session_state)"
+    app = with_visitor(AppTest.from_string(script), settings)
+    app.session_state["many"] = many
+    return rerun(app)
+
+
+def drop(app, **files):
+    app.session_state["drop"] = [
+        Source(f"{name}.csv", text.encode()) for name, text in files.items()
+    ]
+    return rerun(app)
+
+
+def choose(app, kind, key="g.source"):
+    return rerun(app.selectbox(f"widget:{key}").set_value(kind))
+
+
+def settings_of(app):
+    return app.session_state["workspace"].settings
+
+
+def graphs6(tmp_path, monkeypatch, count=9):
+    monkeypatch.chdir(tmp_path)
+    data = b"".join(nx.to_graph6_bytes(nx.path_graph(n + 2), header=False) for n in range(count))
+    (tmp_path / "paths.g6").write_bytes(data)
+    return Source("paths.g6", data)
+
+
+def test_a_refused_setting_is_reported_once_and_a_renamed_one_is_not():
+    app = start({"view": "old"})
+    assert (app.session_state["view"], text_of(app)) == ("b", "")
+    app = start({"view": "z", "g": {"version": 1, "source": {"generator": "moon"}}})
+    assert "View could not be used, and is back at its default. 'z'" in text_of(app)
+    assert "The graph could not be used" in text_of(app)
+    assert "no generator 'moon'" in text_of(app)
+    assert text_of(rerun(app)) == ""
+
+
+def test_the_address_holds_the_settings():
+    app = choose(start(), "example:karate")
+    assert decode_link(
+        app.query_params["s"][0]
+        if isinstance(app.query_params["s"], list)
+        else app.query_params["s"]
+    ) == settings_of(app)
+
+
+def test_switching_the_source_and_back_loses_nothing():
+    recipe = with_features(of_source({"example": "florentine"}), ["degree"], ["degree"])
+    recipe = with_step(with_step(recipe, "drop-node", node=3), "rewire")
+    app = choose(start({"g": recipe}), "generator:cycle")
+    assert settings_of(app)["g"] == generated("cycle")
+    assert "1 edit by hand stayed with the last graph" in text_of(app)
+    assert settings_of(choose(app, "example:florentine"))["g"] == recipe
+
+
+def test_edits_by_hand_never_go_to_another_graph_but_other_changes_do():
+    recipe = with_step(of_source({"builtin": "mixed", "index": 4}), "rewire")
+    edited = with_step(recipe, "drop-node", node=3)
+    app = start({"g": edited})
+    app = rerun(app.number_input("widget:g.index").set_value(5))
+    assert settings_of(app)["g"] == recipe | {"source": {"builtin": "mixed", "index": 5}}
+    assert settings_of(rerun(app.number_input("widget:g.index").set_value(4)))["g"] == edited
+
+
+def test_a_link_names_its_file_and_keeps_its_index(tmp_path, monkeypatch):
+    file, app = graphs6(tmp_path, monkeypatch), start()
+    app.session_state["drop"] = [file]
+    app = rerun(rerun(app).number_input("widget:g.index").set_value(7))
+    other = start(settings_of(app))
+    assert "This view needs 'paths.g6', which is not loaded here" in errors_of(other)[0]
+    other.session_state["drop"] = [file]
+    assert rerun(other).session_state["graph"].n_nodes == 9
+    assert run_script(other)["g"] == app.session_state["graph"]
+
+
+def test_a_changed_file_keeps_the_index_of_the_link_with_a_warning(tmp_path, monkeypatch):
+    app = start()
+    app.session_state["drop"] = [graphs6(tmp_path, monkeypatch)]
+    app = rerun(rerun(app).number_input("widget:g.index").set_value(7))
+    other = start(settings_of(app))
+    other.session_state["drop"] = [graphs6(tmp_path, monkeypatch, 10)]
+    assert rerun(other).session_state["graph"].n_nodes == 9
+    assert "does not read exactly as it did" in text_of(other)
+
+
+def test_a_node_table_joins_the_edge_table_before_it():
+    app = drop(drop(start(), edges="source,target\na,b\nb,c"), nodes="id,mass\na,1.5\nb,2\nc,7")
+    assert app.session_state["graph"].feature_names == ("mass",)
+
+
+def test_another_reading_takes_the_place_of_the_first():
+    app = drop(start(), edges="source,target\na,b\nb,c")
+    assert not app.session_state["graph"].directed
+    app = rerun(app.radio("widget:reading:g:direction").set_value("directed"))
+    assert app.session_state["graph"].directed
+    assert len(app.session_state["workspace"].data) == 1
+
+
+def test_a_refused_upload_changes_nothing_and_the_page_knows():
+    app = start({"collection.kind": "upload"}, many=True)
+    app = drop(app, one="source,target\na,b")
+    assert len(app.session_state["picked"].collection) == 1
+    app.session_state["drop"] = [Source("saved.mdidm", app.session_state["workspace"].to_bytes())]
+    assert "is a saved workspace. Open it under Share" in errors_of(rerun(app))[0]
+    assert app.session_state["picked"] is None
+    assert len(rerun(app.button("undo:collection").click()).session_state["picked"].collection) == 1
+
+
+def test_a_full_store_refuses_an_upload(monkeypatch):
+    app = start()
+    monkeypatch.setattr(STORE, "make_room", lambda: False)
+    assert "no room for more uploads" in errors_of(drop(app, edges="source,target\na,b"))[0]
+    assert (app.session_state["ready"], app.session_state["workspace"].data) == (False, {})
+
+
+def test_pasted_text_and_smiles_are_sources():
+    app = choose(start(), "paste")
+    app = rerun(next(button for button in app.button if button.label == "Read it").click())
+    assert app.session_state["graph"].node_names[0] == "Ada"
+    pytest.importorskip("rdkit")
+    app = rerun(choose(app, "smiles").text_input("widget:g.smiles").set_value("CCO"))
+    assert run_script(app)["g"].n_nodes == 3
+    assert choose(app, "paste").session_state["graph"].node_names[0] == "Ada"
+
+
+def test_the_graphs_that_the_app_was_started_on_are_the_default(monkeypatch):
+    graphs = mdidm.Collection([mdidm.generate("path", nodes=n) for n in (3, 4)])
+    monkeypatch.setitem(HOSTS, "", Hosted(graphs))
+    assert start(many=True).session_state["picked"].collection is graphs
+    assert choose(start(), "live").session_state["graph"] == graphs[0]
+
+
+def test_the_script_draws_the_same_sample(monkeypatch):
+    monkeypatch.setenv("MDIDM_MAX_GRAPHS", "40")
+    monkeypatch.setenv("MDIDM_MAX_MATRIX", "12")
+    app = start(many=True)
+    sample = app.session_state["picked"].for_matrix()
+    assert "the app's limit is 40" in text_of(app)
+    assert run_script(app)["graphs"].digest == sample.collection.digest
+    assert [mdidm.from_recipe(sample.recipe(k)) for k in range(12)] == list(sample.collection)
