@@ -16,7 +16,8 @@ from mdidm._graphs._chemistry import (
     molecule_picture,
     with_atom_features,
 )
-from mdidm._graphs._collection import Collection, as_collection
+from mdidm._graphs._coded import Coded
+from mdidm._graphs._collection import Collection, as_collection, bytes_held
 from mdidm._graphs._convert import matrix_draft, networkx_draft
 from mdidm._graphs._features import (
     SCALINGS,
@@ -27,29 +28,43 @@ from mdidm._graphs._features import (
     with_unused_labels,
 )
 from mdidm._graphs._foreign import as_graph, as_graphs, is_one_graph
-from mdidm._graphs._graph import Graph, former_columns, from_pyg, tensors_of
-from mdidm._graphs._molecules import from_smiles
+from mdidm._graphs._graph import (
+    Graph,
+    former_columns,
+    from_pyg,
+    record_former_names,
+    tensors_of,
+    with_tensors,
+)
+from mdidm._graphs._molecules import Molecules, from_smiles, parse_smiles, quiet_rdkit, rdkit
 from mdidm._graphs._order import numeric_order
 from mdidm._graphs._pyg import pyg_label
-from mdidm._graphs._stored import NODE_LABEL, NODE_SPLIT
+from mdidm._graphs._stack import Stack, check_stack, stacks, unstack
+from mdidm._graphs._stored import ATOM_ATTRIBUTES, NODE_LABEL, NODE_SPLIT
 from mdidm._graphs._tables import tabulate
 from mdidm._graphs._tensors import Tensors
 
 __all__ = [
+    "ATOM_ATTRIBUTES",
     "ATOM_FEATURES",
     "NODE_LABEL",
     "NODE_SPLIT",
     "SCALINGS",
+    "Coded",
     "Collection",
     "Graph",
+    "Molecules",
     "Names",
+    "Stack",
     "Tensors",
     "aligned_edge_features",
     "aligned_node_features",
     "as_collection",
     "as_graph",
     "as_graphs",
+    "bytes_held",
     "carry_tensors",
+    "check_stack",
     "coded_node_features",
     "former_columns",
     "from_pyg",
@@ -63,13 +78,20 @@ __all__ = [
     "molecule_picture",
     "networkx_draft",
     "numeric_order",
+    "parse_smiles",
     "pyg_label",
+    "quiet_rdkit",
+    "rdkit",
+    "record_former_names",
     "rescaled",
     "select_features",
     "share_no_feature",
     "shared_scaling",
+    "stacks",
     "tabulate",
     "tensors_of",
+    "unstack",
     "with_atom_features",
+    "with_tensors",
     "with_unused_labels",
 ]

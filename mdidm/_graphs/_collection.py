@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from mdidm._drafts import warn_of
 from mdidm._errors import InputError
 from mdidm._graphs import _checks
+from mdidm._graphs._coded import Coded
 from mdidm._graphs._foreign import as_graphs, is_one_graph, members
 from mdidm._graphs._graph import Graph
 from mdidm._graphs._pyg import pyg_label
@@ -130,6 +131,28 @@ def _labels(labels: Any, count: int) -> NDArray[Any] | None:
     return (
         _checks.column(labels, count, "labels") if any(gaps) and array.dtype.kind != "f" else array
     )
+
+
+def bytes_held(collection: Collection) -> int:
+    """About how much memory a collection takes. Rows that graphs share count once."""
+    tables: list[Any] = [collection.labels, *collection.attributes.values()]
+    for g in collection:
+        tables += [g._ends, g._features, g._masses, g._node_names, *g._node_attributes.values()]
+        tables += [g._weights, g._edge_features, g._relation_weights]
+        if (own := g._tensors) is not None:
+            tables += [
+                own.edge_index,
+                *own.nodes.values(),
+                *own.edges.values(),
+                *own.whole.values(),
+            ]
+    arrays = {id(t.rows): t.rows for t in tables if isinstance(t, Coded)}
+    arrays |= {id(t): t.codes if isinstance(t, Coded) else t for t in tables if t is not None}
+    size = sum(120 + array.nbytes for array in arrays.values())
+    texts = {text for array in arrays.values() if array.dtype == object for text in array.tolist()}
+    columns = {id(g.feature_names): g.feature_names or () for g in collection}
+    texts.update(*columns.values(), (g.name for g in collection))
+    return size + sum(60 + len(str(text)) for text in texts) + 500 * len(collection)
 
 
 def _own_label(item: Any) -> Any:

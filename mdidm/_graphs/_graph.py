@@ -170,7 +170,8 @@ class Graph(StoredGraph):
     @cached_property
     def _former_content(self) -> str:
         names = self._feature_names, self._edge_feature_names
-        if names == _former_names(self) and self.node_labels is self.node_splits is None:
+        additions = self.node_labels, self.node_splits, self._former_name
+        if names == _former_names(self) and all(each is None for each in additions):
             return self._content
         return self._hash(former=True)
 
@@ -190,7 +191,7 @@ class Graph(StoredGraph):
             arrays.append(edge_features)
         texts = [
             [array.shape for array in arrays],
-            self._name,
+            (former and self._former_name) or self._name,
             self.node_names,
             *names,
             self._relation_names,
@@ -217,6 +218,12 @@ def _former_names(graph: Graph) -> tuple[tuple[str, ...] | None, tuple[str, ...]
         nodes and tuple(nodes[column] for column in former_columns(graph)),
         edges and tuple(edges[column] for column in former_columns(graph, of_edges=True)),
     )
+
+
+def record_former_names(graphs: Iterable[Graph], names: Iterable[str]) -> None:
+    """Record what release 0.1.0 called these new graphs, which is part of `former_digest`."""
+    for graph, name in zip(graphs, names, strict=True):
+        graph._former_name = name
 
 
 def from_pyg(data: Any, options: Mapping[str, str] | None = None) -> Graph:

@@ -45,30 +45,30 @@ def parse_smiles(text: str) -> Any:
 
 
 class Molecules:
-    """Takes molecules one at a time, and keeps only a code for each atom and bond.
-
-    `unsound` counts those that fail RDKit's checks, and `with_hydrogens` those that list any.
-    """
+    """Takes molecules one at a time, and keeps only a code for each atom and bond."""
 
     def __init__(self, *, remove_hydrogens: bool = False) -> None:
         self._chem, self._remove_hydrogens = rdkit(), remove_hydrogens
         self._kinds: dict[tuple[Any, ...], int] = {}
         self._atoms, self._bonds = array("i"), array("i")
         self._sizes: list[tuple[int, int]] = []
-        self.unsound = self.with_hydrogens = 0
+        self.lists_hydrogens = False
 
-    def add(self, written: Any) -> None:
-        """Mark aromatic bonds as such, so that the way of drawing a ring does not matter."""
+    def add(self, written: Any) -> bool:
+        """Take a molecule, and return whether it passes RDKit's checks.
+
+        Those mark aromatic bonds as such, so that the way of drawing a ring does not matter.
+        """
         chem = self._chem
         molecule = chem.Mol(written)
-        if chem.SanitizeMol(molecule, catchErrors=True):
-            self.unsound += 1
+        sound = not chem.SanitizeMol(molecule, catchErrors=True)
+        if not sound:
             molecule = chem.Mol(written)
             molecule.UpdatePropertyCache(strict=False)
             chem.FastFindRings(molecule)
         atoms = self._describe(molecule)
         if any(atom[0] == "H" for atom in atoms):
-            self.with_hydrogens += 1
+            self.lists_hydrogens = True
             if self._remove_hydrogens and molecule.GetNumHeavyAtoms():
                 molecule = chem.RemoveAllHs(molecule, sanitize=False)
                 atoms = [atom for atom in atoms if atom[0] != "H"]
@@ -78,6 +78,7 @@ class Molecules:
         for bond in map(molecule.GetBondWithIdx, range(molecule.GetNumBonds())):
             self._bonds.extend((bond.GetBeginAtomIdx(), bond.GetEndAtomIdx(), bond.GetBondType()))
         self._sizes.append((len(atoms), molecule.GetNumBonds()))
+        return sound
 
     @staticmethod
     def _describe(molecule: Any) -> list[tuple[Any, ...]]:
@@ -149,15 +150,16 @@ class Molecules:
 def from_rdkit(molecules: Sequence[Any], names: Sequence[str] = ()) -> list[Graph]:
     """The molecules as a file of them gives them, named by their titles or else their SMILES."""
     chem, gathered, titles = rdkit(), Molecules(), list[str]()
+    unsound = 0
     with quiet_rdkit():
         for molecule in molecules:
             if not molecule.GetNumAtoms():
                 raise InputError(f"Molecule {len(titles)} has no atoms.")
-            gathered.add(molecule)
+            unsound += not gathered.add(molecule)
             title = molecule.GetProp("_Name") if molecule.HasProp("_Name") else ""
             titles.append(title or chem.MolToSmiles(molecule, canonical=False))
-    if gathered.unsound:
-        failing = count(gathered.unsound, "molecule")
+    if unsound:
+        failing = count(unsound, "molecule")
         warn_of([f"RDKit's checks fail on {failing}, whose bonds are kept as written."])
     return gathered.graphs(names or titles)
 

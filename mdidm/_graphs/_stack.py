@@ -8,7 +8,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mdidm._errors import InputError
-from mdidm._graphs import _checks
 from mdidm._graphs._align import Names, joined_in_columns
 from mdidm._graphs._coded import Coded, dense, joined, narrow
 from mdidm._graphs._graph import Graph
@@ -166,9 +165,13 @@ def check_stack(stack: Stack) -> None:
     require([fits(*each, 2) for each in tables] + [fits(c, n, None, 1) for c in columns], "tables")
     for table, _, _ in tables:
         if table is not None:
-            _checks.feature_table(table.rows, len(table.rows), "saved")
+            require(table.dtype == np.float64 and table.shape[1], "tables")
+            require(np.abs(table.rows) <= LARGEST, "numbers")
             largest = (sizes if table is stack.features else entries).max()
             require_memory(24 * int(largest) * table.shape[1], "A saved graph", "Use a part.")
+    for column in filter(None, columns):
+        kinds = set(map(type, column.rows.tolist()))
+        require(kinds == {float} or kinds <= {str, type(None)}, "attributes")
     require(stack.ends.shape == (2, m) and stack.ends.dtype.kind == "u", "edges")
     require(stack.ends < np.repeat(sizes, entries), "edges")
     sources, targets = stack.ends.astype(np.int64) + np.repeat(np.cumsum(sizes) - sizes, entries)

@@ -1,161 +1,230 @@
 """SDF files and tables of SMILES, through RDKit."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from mdidm._drafts import Draft, Reading, columns, first_fault, is_incidental, typed, words
-from mdidm._errors import InputError, missing_extra
-from mdidm._io._cells import Cells, is_number, values
-from mdidm._io._edge_list import check_width, column_names, find_header
-from mdidm._text import listed, shown
+from mdidm._drafts import DERIVED, Draft, Reading, columns, expand, split_names, words
+from mdidm._errors import InputError
+from mdidm._graphs import (
+    ATOM_ATTRIBUTES,
+    Graph,
+    Molecules,
+    parse_smiles,
+    quiet_rdkit,
+    rdkit,
+    record_former_names,
+)
+from mdidm._io._cells import Cells, values
+from mdidm._io._edge_list import check_width, column_names
+from mdidm._io._files import File, stem
+from mdidm._io._format import Format
+from mdidm._io._molecule_columns import SmilesTable, smiles_table
+from mdidm._io._molecule_labels import label_column, labels_in
+from mdidm._limits import app_graphs, require_memory
+from mdidm._text import count, listed, shown
 
-_SMILES = re.compile(r"(?:Cl|Br|[BCNOPSFIbcnops]|\[[^\[\]\s]{1,20}\]|[-=#$:/\\().%*\d])+")
-_TARGETS = ("label", "class", "y", "target", "activity", "active")
-_NAMES = ("name", "iupac name", "iupac", "title", "compound id", "mol id", "id")
-
-
-def _rdkit() -> Any:
-    try:
-        from rdkit import Chem, rdBase
-    except ImportError:
-        raise missing_extra("Reading molecules needs RDKit", "chem") from None
-    return Chem, rdBase.BlockLogs
-
-
-def _sanitised(molecule: Any, reading: Reading) -> Any:
-    """With aromatic bonds marked as such, so that the way of drawing a ring does not matter."""
-    chem, _ = _rdkit()
-    reading.admit(molecule.GetNumAtoms())
-    checked = chem.Mol(molecule)
-    if chem.SanitizeMol(checked, catchErrors=True):
-        reading.count("Molecules that fail RDKit's checks and keep their bonds as written", 1)
-        checked = molecule
-    if any(atom.GetAtomicNum() == 1 for atom in checked.GetAtoms()):
-        readings = {"keep": "listed hydrogens are nodes", "remove": "only heavy atoms are nodes"}
-        chosen = reading.choose("hydrogens", "Are hydrogens nodes?", readings, "keep")
-        reading.note(f"Some molecules list hydrogens; {readings[chosen]}.")
-        if chosen == "remove" and checked.GetNumHeavyAtoms():
-            checked = chem.RemoveAllHs(checked, sanitize=False)
-    return checked
+_NAMES = ("name", "iupac name", "iupac", "title", "compound id", "mol id", "id", "drug id")
+_HYDROGENS = {"keep": "listed hydrogens are nodes", "remove": "only heavy atoms are nodes"}
+_ATOMS = re.compile(r"\[[^\]]*\]|Cl|Br")
 
 
-def _draft(molecules: Sequence[Any], table: dict[str, Any], reading: Reading) -> Draft:
-    atoms = [atom for molecule in molecules for atom in molecule.GetAtoms()]
-    sizes = [molecule.GetNumAtoms() for molecule in molecules]
-    bonds = [
-        (start + bond.GetBeginAtomIdx(), start + bond.GetEndAtomIdx(), bond.GetBondType().name)
-        for molecule, start in zip(molecules, np.cumsum([0, *sizes]).tolist(), strict=False)
-        for bond in molecule.GetBonds()
-    ]
-    sources, targets = np.array([bond[:2] for bond in bonds], dtype=np.int64).reshape(-1, 2).T
-    draft = Draft(sizes, sources, targets, features=["element"], attributes=table)
-    draft.ids = [f"{atom.GetSymbol()}{atom.GetIdx() + 1}" for atom in atoms]
-    draft.nodes["element"] = [atom.GetSymbol() for atom in atoms]
-    draft.nodes["charge"] = [atom.GetFormalCharge() for atom in atoms]
-    draft.nodes["aromatic"] = [atom.GetIsAromatic() for atom in atoms]
-    draft.edges["bond"] = [bond[2].lower() for bond in bonds]
-    return draft
+def _admit(molecules: int, atoms: int, reading: Reading) -> None:
+    if reading.max_nodes is not None and molecules > app_graphs():
+        raise InputError(
+            f"There are {molecules:,} molecules, above the limit of {app_graphs():,}. "
+            "Use a part of them, or the mdidm command, which is limited only by memory."
+        )
+    what = f"Reading {count(molecules, 'molecule')}"
+    require_memory(3000 * molecules + 100 * atoms, what, "Use a part of them.")
 
 
-def _label(draft: Draft, reading: Reading, *, guess: bool) -> None:
-    table = draft.attributes
-    numeric = [k for k, v in table.items() if all(isinstance(x, float) for x in v)]
-    usual = [name for name in table if words(name) in _TARGETS]
-    usual += [name for name in numeric if guess and not is_incidental(name, ())]
-    if not table:
-        return
-    readings = {name: f"the column {shown(name)}" for name in [*usual, *table][:30]}
-    question = "What are the molecules' labels?"
-    target = reading.choose("target", question, readings | {"none": "none"}, [*usual, "none"][0])
-    if target == "none":
-        return
-    if target not in table:
-        raise InputError(f"There is no column {shown(target)}. Use one of {listed(table)}.")
-    reading.note(f"The molecules' labels come from {shown(target)}.")
-    labels = table[target]
-    if fault := first_fault(labels, typed("", labels, Reading())):
-        raise InputError(f"The label {shown(target)} of molecule {fault[0] + 1} is {fault[1]}.")
-    whole = target in numeric and all(x.is_integer() and abs(x) < 2**53 for x in labels)
-    draft.labels = [int(x) for x in labels] if whole else labels
+class _Gathered:
+    """The molecules of one file, under the readers' options."""
+
+    def __init__(self, reading: Reading) -> None:
+        self.reading = reading
+        self.molecules = Molecules(remove_hydrogens=reading.options.get("hydrogens") == "remove")
+        self.places: list[str] = []
+        self.unsound: list[str] = []
+
+    def add(self, molecule: Any, place: str) -> None:
+        self.reading.limit(molecule.GetNumAtoms())
+        self.places.append(place)
+        if not self.molecules.add(molecule):
+            self.unsound.append(place)
+
+    def graphs(self, names: Sequence[str], samples: Sequence[Any] = ()) -> list[Graph]:
+        """`samples` are further molecules, which only add their columns."""
+        reading, options = self.reading, self.reading.options
+        if self.unsound:
+            reading.warn(
+                f"RDKit's checks fail on {count(len(self.unsound), 'molecule')}, first in "
+                f"{self.unsound[0]}. They keep their bonds as written."
+            )
+        if self.molecules.lists_hydrogens:
+            chosen = reading.choose("hydrogens", "Are hydrogens nodes?", _HYDROGENS, "keep")
+            reading.note(f"Some molecules list hydrogens; {_HYDROGENS[chosen]}.")
+        for option, known in (("weight", ()), ("relation", ("bond",))):
+            if options.get(option, "none") not in ("none", *known):
+                raise InputError(f"Bonds have no {shown(options[option])} to use as the {option}.")
+        asked = split_names(options.get("features", "element"))
+        features = expand(asked or ["element"], [*DERIVED, *ATOM_ATTRIBUTES])
+        if unused := [name for name in ATOM_ATTRIBUTES if name not in features]:
+            reading.note(f"Node attributes that are kept but are not features: {listed(unused)}.")
+        reading.note("The bonds' types are edge features, which distances use only on request.")
+        for molecule in samples:
+            self.molecules.add(molecule)
+        return self.molecules.graphs(
+            [*names, *[""] * len(samples)],
+            features,
+            split_names(options.get("categories", "")),
+            relations=options.get("relation") != "none",
+            directed=options.get("direction") == "directed",
+        )[: len(names)]
+
+    def draft(
+        self, graphs: Sequence[Graph], table: Mapping[str, Sequence[Any]], label: str | None
+    ) -> Draft:
+        none = np.zeros(0, dtype=np.int64)
+        draft = Draft([graph.n_nodes for graph in graphs], none, none, attributes=dict(table))
+        draft.built, draft.names = graphs, [graph.name for graph in graphs]
+        if label is not None:
+            draft.labels = labels_in(label, table[label], self.places, self.reading)
+        return draft
 
 
-def read_sdf(text: str, reading: Reading) -> Draft:
-    chem, quiet = _rdkit()
-    molecules, records = [], []
+def _read_sdf(name: str, text: str, reading: Reading) -> list[Draft]:
+    chem, gathered, records = rdkit(), _Gathered(reading), []
     blocks = [block for block in re.split(r"(?m)^\$\$\$\$.*\n?", text) if block.strip()]
-    with quiet():
+    _admit(len(blocks), len(text) // 50, reading)
+    with quiet_rdkit():
         for number, block in enumerate(blocks, 1):
             counts = re.search(r"M  V30 COUNTS +(\d{1,18})", block)
             if counts and int(counts[1]) > len(block):  # RDKit would allocate that many atoms
                 block = ""
             molecule = chem.MolFromMolBlock(block, sanitize=False, removeHs=False)
-            if molecule is None:
-                raise InputError(f"Molecule {number} is truncated or damaged.")
-            molecules.append(_sanitised(molecule, reading))
+            if molecule is None or not molecule.GetNumAtoms():
+                raise InputError(f"Molecule {number} is truncated, damaged or empty.")
+            gathered.add(molecule, f"molecule {number}")
             records.append(dict(re.findall(r"(?m)^>[^<\n]*<([^>\n]+)>.*\n(.*)", block)))
+            if number % 200 == 0:
+                reading.progress(number / len(blocks))
     table = {
-        name: values([(text or "").strip() for text in texts], ",", Reading({"decimal": "."}))
-        for name, texts in columns(records).items()
+        key: values([(text or "").strip() for text in texts], ",", Reading({"decimal": "."}))
+        for key, texts in columns(records).items()
     }
-    draft = _draft(molecules, table, reading)
     titles = [block.partition("\n")[0].strip() for block in blocks]
-    draft.names = titles if all(titles) else None
-    _label(draft, reading, guess=False)
-    return draft
+    if not all(titles):
+        numbered = [f"{stem(name)} {index}" for index in range(len(blocks))]
+        titles = numbered if len(blocks) > 1 else [stem(name)]
+    label = label_column(table, reading, guess=False)
+    return [gathered.draft(gathered.graphs(titles), table, label)]
 
 
-def find_smiles(name: str, cells: Cells) -> tuple[list[str], Cells, int] | None:
-    """The header, the rows below it and the column of SMILES, if this is a table of molecules."""
-    if find_header(cells) is not None:
-        return None
-    for start, row in enumerate(cells.rows[:10]):
-        named = [i for i, cell in enumerate(row) if "smiles" in words(cell).split()]
-        below = cells.part(start + 1)
-        for index in named:
-            sample = below.column(index)[:50]
-            if 2 * sum(bool(_SMILES.fullmatch(text)) for text in sample) >= len(sample):
-                return row, below, index
-    width = len(cells.rows[0])
-    header = [f"column {index + 1}" for index in range(width)]
-    declared = name.lower().endswith((".smi", ".smiles"))
-    for comment in cells.comments:
-        fields = [field.strip() for field in comment.lstrip("#% ").split(cells.delimiter)]
-        if len(fields) == width and "smiles" in comment.lower():
-            header, declared = [field.split(" (")[0] for field in fields], True
-            header = fields if len(set(header)) < width else header
-    for index in range(min(width, 20)):
-        sample = [row[index] for row in cells.rows[:50] if index < len(row)]
-        telling = declared or any(re.search(r"[Cc]\(|C=[CON]|c1c", text) for text in sample)
-        if telling and sample and all(_SMILES.fullmatch(x) and not is_number(x) for x in sample):
-            return header, cells, index
-    return None
+def _smiles_column(found: SmilesTable, names: list[str], reading: Reading) -> int:
+    asked = reading.options.get("smiles")
+    if asked is not None and asked not in names:
+        raise InputError(f"There is no column {shown(asked)}. Use one of {listed(names)}.")
+    readings = {names[index]: f"the column {shown(names[index])}" for index in found.columns}
+    if len(readings) > 1:
+        default = names[found.columns[0]] if found.named else None
+        chosen = reading.choose("smiles", "Which are the molecules?", readings, default)
+    else:
+        chosen = asked or names[found.columns[0]]
+    if not asked and (len(readings) > 1 or not found.named):
+        reading.note(f"The molecules are the SMILES in the column {shown(chosen)}.")
+    return names.index(chosen)
 
 
-def read_smiles(header: list[str], body: Cells, column: int, reading: Reading) -> Draft:
-    chem, quiet = _rdkit()
-    check_width(body, len(header))
-    if not body.rows:
+def _parsed(
+    texts: Sequence[str], lines: Sequence[int], reading: Reading
+) -> Iterator[tuple[int, Any]]:
+    """The row and the molecule of each usable string, as far as they are wanted."""
+    wanted, usable = reading.wanted or range(len(texts)), 0
+    for row, text in enumerate(texts):
+        if row % 500 == 0:
+            reading.progress(row / len(texts))
+        if (molecule := parse_smiles(text)) is None:
+            fault = f"{shown(text)} is not valid SMILES" if text else "it has no SMILES"
+            reading.warn(f"Line {lines[row]} was skipped: {fault}.")
+            continue
+        if usable in wanted:
+            yield row, molecule
+        usable += 1
+        if usable >= wanted.stop:
+            return
+    if not usable:
+        raise InputError(f"Line {lines[0]} has {shown(texts[0])}, and no line has valid SMILES.")
+    if usable <= wanted.start:
+        raise InputError(f"There is no graph {wanted.start}: the graphs are 0 to {usable - 1}.")
+
+
+def _samples(texts: Sequence[str]) -> list[Any]:
+    """The first molecule with each symbol. So a part of a file gets the columns of the whole."""
+    seen, samples = set[str](), []
+    for text in texts:
+        symbols = {*_ATOMS.findall(text), *_ATOMS.sub("", text)}
+        if not symbols <= seen and (molecule := parse_smiles(text)) is not None:
+            seen |= symbols
+            samples.append(molecule)
+    return samples
+
+
+def _read_smiles(cells: Cells, reading: Reading) -> list[Draft]:
+    found, gathered = smiles_table(cells), _Gathered(reading)
+    if found is None or not found.body.rows:
         raise InputError("There are no molecules below the header.")
-    molecules = []
-    with quiet():
-        for text, line in zip(body.column(column), body.lines, strict=True):
-            plain = text.isascii() and 0 < len(text) <= 20_000
-            molecule = chem.MolFromSmiles(text, sanitize=False) if plain else None
-            if molecule is None:
-                raise InputError(f"Line {line} has {shown(text)}, which is not valid SMILES.")
-            molecules.append(_sanitised(molecule, reading))
-    names = column_names(header, len(header))
+    body, names = found.body, column_names(found.header, len(found.header))
+    check_width(body, len(names))
+    column = _smiles_column(found, names, reading)
+    texts = body.column(column)
+    wanted = reading.wanted or range(len(texts))
+    share = len(texts[wanted.start : wanted.stop]) / len(texts)
+    _admit(round(share * len(texts)), round(share * sum(map(len, texts))), reading)
     table = {
         name: values(body.column(index), body.delimiter, reading)
         for index, name in enumerate(names)
         if name
     }
-    draft = _draft(molecules, table, reading)
-    plain_names = [words(name) for name in names]
-    titles = next((plain_names.index(key) for key in _NAMES if key in plain_names), column)
-    draft.names = [a or b for a, b in zip(body.column(titles), body.column(column), strict=True)]
-    _label(draft, reading, guess=True)
-    return draft
+    label = label_column(
+        {k: v for k, v in table.items() if k != names[column]}, reading, guess=True
+    )
+    rows = []
+    with quiet_rdkit():
+        for row, molecule in _parsed(texts, body.lines, reading):
+            gathered.add(molecule, f"line {body.lines[row]}")
+            rows.append(row)
+        plain = [words(name) for name in names]
+        named = next((plain.index(key) for key in _NAMES if key in plain), column)
+        titles = body.column(found.title_column or named)
+        samples = _samples(texts) if share < 1 else []
+        graphs = gathered.graphs([titles[row] or texts[row] for row in rows], samples)
+    if found.title_column or plain[named] == _NAMES[-1]:
+        record_former_names(graphs, [texts[row] for row in rows])
+    draft = gathered.draft(graphs, {k: [v[row] for row in rows] for k, v in table.items()}, label)
+    draft.partial = reading.wanted is not None
+    return [draft]
+
+
+SDF = Format[File](
+    "SDF",
+    lambda file: re.search(r"(?m)^[ \d]{6}.{0,40}V[23]000 *$|^M  END", file.head),
+    lambda file, reading: _read_sdf(file.name, file.text, reading),
+)
+SMILES = Format[Cells]("SMILES", smiles_table, _read_smiles)
+
+
+def read_sdf(text: str, reading: Reading) -> Draft:
+    return _read_sdf("molecule", text, reading)[0]
+
+
+def find_smiles(name: str, cells: Cells) -> tuple[Cells] | None:
+    return (replace(cells, name=name),) if smiles_table(replace(cells, name=name)) else None
+
+
+def read_smiles(cells: Cells, reading: Reading) -> Draft:
+    return _read_smiles(cells, reading)[0]

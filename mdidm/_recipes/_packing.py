@@ -1,139 +1,176 @@
-"""A collection as a JSON description and one run of 64-bit floats, and back.
+"""A collection as a JSON description and one run of bytes, and back.
 
-The description gives only counts and names. Every array is cut from the run, in a fixed order, so
-a false count cannot make the reader allocate more than the file holds.
+The description gives only names, types and shapes. Every array is cut from the run, in order, so a
+false shape cannot make the reader allocate more than the file holds. Graphs with the same columns
+are saved together as one `Stack`, with categories as codes.
 """
 
 import math
-from collections.abc import Mapping
+import re
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 
-from mdidm._graphs import Collection, Graph
-from mdidm._limits import require_memory
+from mdidm._graphs import (
+    Coded,
+    Collection,
+    Graph,
+    Stack,
+    Tensors,
+    check_stack,
+    stacks,
+    tensors_of,
+    unstack,
+    with_tensors,
+)
 from mdidm._recipes._json import JSON
 from mdidm._types import Floats
 
-_LABEL_TYPES = {
-    np.dtype(code).name: np.dtype(code) for code in ("?", *"bhiqBHIQ", "e", "f", "d", "O")
-}
+#: The fields of a `Stack` that are arrays, in the order of the run, and those that are names.
+_TABLES = (
+    *("sizes", "entries", "ends", "weights", "features", "masses", "node_names"),
+    *("edge_features", "relations"),
+)
+_NAMES = ("names", "feature_names", "edge_feature_names", "relation_names")
+_TENSOR_PARTS = ("nodes", "edges", "whole")
 
 
 class Cursor:
-    """Hands out the run of floats piece by piece."""
+    """Hands out the run piece by piece."""
 
-    def __init__(self, numbers: Floats) -> None:
-        self.rest = numbers
+    def __init__(self, run: bytes) -> None:
+        self.rest = memoryview(run)
 
-    def take(self, *shape: int) -> Floats:
+    def _take(self, code: str, shape: Sequence[int]) -> NDArray[Any]:
         if not all(type(size) is int and 0 <= size < 2**31 for size in shape):
             raise ValueError("an array has an impossible shape")
-        count = math.prod(shape)
-        if count > len(self.rest):
+        if not re.fullmatch(r"[<|]([biuf][1248]|U[1-9]\d{0,5})", code):
+            raise ValueError("an array has an unknown type")
+        length = math.prod(shape) * np.dtype(code).itemsize
+        if length > len(self.rest):
             raise ValueError("an array is longer than the file")
-        taken, self.rest = self.rest[:count], self.rest[count:]
-        return taken.reshape(shape)
+        taken, self.rest = self.rest[:length], self.rest[length:]
+        return np.frombuffer(taken, dtype=code).reshape(shape).copy()
+
+    def floats(self, *shape: int) -> Floats:
+        return self._take("<f8", shape)
+
+    def array(self, entry: JSON) -> Any:
+        """The inverse of `_put`."""
+        if entry is None:
+            return None
+        if "codes" in entry:
+            return Coded(self.array(entry["rows"]), self.array(entry["codes"]))
+        if "items" not in entry:
+            return self._take(entry["type"], entry["shape"])
+        if any(isinstance(item, list | dict) for item in entry["items"]):
+            raise ValueError("an item is neither a number nor text")
+        return np.array(entry["items"], dtype=object)
 
 
-def _pack_columns(columns: Mapping[str, NDArray[Any]], arrays: list[NDArray[Any]]) -> JSON:
-    """Text is listed; None stands for a column of numbers in the run."""
-    arrays += [values for values in columns.values() if values.dtype != object]
-    return {key: v.tolist() if v.dtype == object else None for key, v in columns.items()}
+def _put(table: Any, run: list[bytes]) -> JSON:
+    if table is None:
+        return None
+    if isinstance(table, Coded):
+        return {"rows": _put(table.rows, run), "codes": _put(table.codes, run)}
+    if table.dtype.kind not in "biufU":
+        return {"items": table.tolist()}
+    table = table.astype(table.dtype.newbyteorder("<"), copy=False)
+    run.append(table.tobytes())
+    return {"type": table.dtype.str, "shape": table.shape}
 
 
-def _unpack_columns(columns: JSON, count: int, cursor: Cursor) -> dict[str, Any]:
-    return {key: cursor.take(count) if texts is None else texts for key, texts in columns.items()}
+def _pack_stack(places: list[int], stack: Stack, run: list[bytes]) -> JSON:
+    entry = {"places": _put(np.array(places), run), "unused": stack.unused}
+    entry |= {key: _put(getattr(stack, key), run) for key in _TABLES}
+    entry["attributes"] = {key: _put(table, run) for key, table in stack.attributes.items()}
+    return entry | {key: getattr(stack, key) for key in _NAMES}
 
 
-def _pack_graph(graph: Graph, arrays: list[NDArray[Any]]) -> JSON:
-    arrays += [graph.features, graph.masses, *graph.edges, graph.weights]
-    arrays.append(graph.relation_weights)
-    numbered = tuple(map(str, range(graph.n_nodes)))
-    if graph.edge_features is not None:
-        arrays.append(graph.edge_features)
+def _texts(names: JSON) -> Any:
+    if names is not None and not all(isinstance(name, str) for name in names):
+        raise ValueError("a name is no text")
+    return None if names is None else tuple(names)
+
+
+def _unpack_stack(entry: JSON, cursor: Cursor) -> dict[int, Graph]:
+    places = cursor.array(entry["places"]).tolist()
+    parts = {key: cursor.array(entry[key]) for key in _TABLES}
+    attributes = {key: cursor.array(table) for key, table in entry["attributes"].items()}
+    nodes, edges = map(tuple, map(_texts, entry["unused"]))
+    parts |= {key: _texts(entry[key]) for key in _NAMES}
+    stack = Stack(**parts, attributes=attributes, unused=(nodes, edges))
+    check_stack(stack)
+    return dict(zip(places, unstack(stack), strict=True))
+
+
+def _pack_tensors(collection: Collection, run: list[bytes]) -> JSON:
+    """Graphs whose tensors have the same names and types are saved together."""
+    groups: dict[Any, dict[int, list[NDArray[Any]]]] = {}
+    for place, graph in enumerate(collection):
+        if (tensors := tensors_of(graph)) is not None:
+            named = {("edge_index", ""): tensors.edge_index}
+            for part in _TENSOR_PARTS:
+                named |= {(part, name): array for name, array in getattr(tensors, part).items()}
+            layout = tuple((*key, array.dtype.str, array.ndim) for key, array in named.items())
+            key = layout, tuple(tensors.lost.items())
+            groups.setdefault(key, {})[place] = list(named.values())
+    return [
+        {
+            "places": _put(np.array(list(members)), run),
+            "lost": dict(lost),
+            "arrays": [
+                {
+                    "part": part,
+                    "name": name,
+                    "shapes": _put(np.array([array.shape for array in arrays], np.int64), run),
+                    "values": _put(np.concatenate([array.ravel() for array in arrays]), run),
+                }
+                for (part, name, _, _), *arrays in zip(layout, *members.values(), strict=True)
+            ],
+        }
+        for (layout, lost), members in groups.items()
+    ]
+
+
+def _unpack_tensors(entry: JSON, cursor: Cursor, graphs: list[Graph]) -> None:
+    places = cursor.array(entry["places"]).tolist()
+    found: list[dict[str, Any]] = [{part: {} for part in _TENSOR_PARTS} for _ in places]
+    for each in entry["arrays"]:
+        shapes, values = cursor.array(each["shapes"]), cursor.array(each["values"])
+        values.setflags(write=False)
+        pieces = np.split(values, np.cumsum(shapes.prod(axis=1))[:-1])
+        for parts, shape, piece in zip(found, shapes.tolist(), pieces, strict=True):
+            if each["part"] == "edge_index":
+                parts["edge_index"] = piece.reshape(shape)
+            else:
+                parts[each["part"]][each["name"]] = piece.reshape(shape)
+    for place, parts in zip(places, found, strict=True):
+        tensors = Tensors(graphs[place].n_nodes, **parts, lost=dict(entry["lost"]))
+        graphs[place] = with_tensors(graphs[place], tensors)
+
+
+def pack(collection: Collection, run: list[bytes]) -> JSON:
+    """The description. The arrays are added to `run`."""
     return {
-        "name": graph.name,
-        "nodes": graph.n_nodes,
-        "entries": len(graph.weights),
-        "features": graph.features.shape[1],
-        "feature_names": graph.feature_names,
-        "node_names": None if graph.node_names == numbered else graph.node_names,
-        "relations": graph.relation_names,
-        "edge_features": 0 if graph.edge_features is None else graph.edge_features.shape[1],
-        "edge_feature_names": graph.edge_feature_names,
-        "attributes": _pack_columns(graph.node_attributes, arrays),
-    }
-
-
-def _unpack_graph(entry: JSON, cursor: Cursor) -> Graph:
-    n, entries, relations = entry["nodes"], entry["entries"], entry["relations"]
-    features, masses, ends = (
-        cursor.take(n, entry["features"]),
-        cursor.take(n),
-        cursor.take(2, entries),
-    )
-    if not ((ends >= 0) & (ends < n)).all():
-        raise ValueError("an edge leads to an unknown node")
-    source, target = ends.astype(np.int64)
-
-    def matrix(weights: Floats) -> Any:
-        return sparse.csr_array((weights, (source, target)), shape=(n, n))
-
-    adjacency, shares = matrix(cursor.take(entries)), cursor.take(entries, len(relations))
-    if not shares.any(axis=0).all():
-        raise ValueError("a relation has no edge")
-    require_memory(16 * n * len(relations), "Reading the relations", "Open it on a larger machine.")
-    width = entry["edge_features"]
-    return Graph(
-        adjacency,
-        features,
-        masses=masses,
-        feature_names=entry["feature_names"],
-        node_names=entry["node_names"],
-        relations=dict(zip(relations, map(matrix, shares.T), strict=True)) or None,
-        edge_features=cursor.take(entries, width) if width else None,
-        edge_feature_names=entry["edge_feature_names"],
-        node_attributes=_unpack_columns(entry["attributes"], n, cursor),
-        name=entry["name"],
-    )
-
-
-def pack(collection: Collection) -> tuple[JSON, list[NDArray[Any]]]:
-    """The description, and the arrays that make up the run."""
-    arrays: list[NDArray[Any]] = []
-    labels = collection.labels
-    description = {
         "name": collection.name,
-        "graphs": [_pack_graph(graph, arrays) for graph in collection],
-        "attributes": _pack_columns(collection.attributes, arrays),
-        "labels": None if labels is None else labels.tolist(),
-        "label_type": labels.dtype.name if labels is not None else None,
+        "stacks": [_pack_stack(places, stack, run) for places, stack in stacks(collection)],
+        "tensors": _pack_tensors(collection, run),
+        "labels": _put(collection.labels, run),
+        "attributes": {key: _put(column, run) for key, column in collection.attributes.items()},
     }
-    return description, arrays
-
-
-def _unpack_labels(values: JSON, type_name: str) -> NDArray[Any]:
-    if any(isinstance(value, list | dict) for value in values):
-        raise ValueError("a label is neither a number nor text")
-    if type_name in _LABEL_TYPES:
-        with np.errstate(over="ignore"):  # the digest check refuses what does not fit
-            return np.array(values, dtype=_LABEL_TYPES[type_name])
-    texts = [str(value) for value in values]
-    size = 8 * len(texts) * max(map(len, texts))  # NumPy pads each to the longest
-    require_memory(size, "Reading the labels", "Open it on a larger machine.")
-    return np.array(texts)
 
 
 def unpack(description: JSON, cursor: Cursor) -> Collection:
     """The inverse of `pack`. A malformed description raises whatever Python makes of it."""
-    graphs = [_unpack_graph(entry, cursor) for entry in description["graphs"]]
-    labels = description["labels"]
-    return Collection(
-        graphs,
-        None if labels is None else _unpack_labels(labels, description["label_type"]),
-        attributes=_unpack_columns(description["attributes"], len(graphs), cursor),
-        name=description["name"],
-    )
+    found: dict[int, Graph] = {}
+    for entry in description["stacks"]:
+        found |= _unpack_stack(entry, cursor)
+    graphs = [found[place] for place in range(len(found))]
+    for entry in description["tensors"]:
+        _unpack_tensors(entry, cursor, graphs)
+    labels = cursor.array(description["labels"])
+    attributes = {key: cursor.array(column) for key, column in description["attributes"].items()}
+    return Collection(graphs, labels, attributes=attributes, name=description["name"])

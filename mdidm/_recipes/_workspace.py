@@ -6,15 +6,14 @@ import re
 import zlib
 from dataclasses import dataclass, field
 
-import numpy as np
-
 from mdidm import _limits
 from mdidm._errors import InputError
-from mdidm._graphs import Collection
+from mdidm._graphs import Collection, bytes_held
 from mdidm._recipes import _json, _packing
 from mdidm._recipes._json import JSON
+from mdidm._recipes._packing_version_1 import unpack_version_1
 
-VERSION = 1
+VERSION = 2
 
 #: Room in a file for the settings, on top of the limit on graphs.
 _SETTINGS_BYTES = 5 * _limits.MB
@@ -49,18 +48,19 @@ class Workspace:
     @property
     def size(self) -> int:
         """About how many bytes the collections and their notes take."""
-        for digest in self.data.keys() - self._sizes.keys():
+        return sum(map(self.size_of, self.data))
+
+    def size_of(self, digest: str) -> int:
+        """About how many bytes one collection and its note take."""
+        if digest not in self._sizes:
             self._sizes[digest] = _size(self.data[digest], self.notes.get(digest))
-        return sum(self._sizes[digest] for digest in self.data)
+        return self._sizes[digest]
 
     def add(self, collection: Collection, note: JSON = None) -> str:
         """Keep a collection, once, and return its digest. A refusal changes nothing."""
         note = _json.plain(note, "An import report")
-        digest, needed, limit = (
-            collection.digest,
-            _size(collection, note),
-            _limits.workspace_bytes(),
-        )
+        needed, limit = _size(collection, note), _limits.workspace_bytes()
+        digest = collection.digest if needed <= limit else ""  # so that a refusal is quick
         used = self.size - (self._sizes[digest] if digest in self.data else 0)
         if used + needed > limit:
             raise InputError(
@@ -78,13 +78,12 @@ class Workspace:
         self._sizes.pop(digest, None)
 
     def to_bytes(self) -> bytes:
-        """A line with the format version, then compressed: a line of JSON and the numbers."""
-        entries, numbers = [], []
+        """A line with the format version, then compressed: a line of JSON and the arrays."""
+        entries, numbers = [], list[bytes]()
         for digest, collection in self.data.items():
-            description, arrays = _packing.pack(collection)
+            description = _packing.pack(collection, numbers)
             note = _json.plain(self.notes.get(digest), "An import report")
             entries.append({"digest": digest, "note": note, "collection": description})
-            numbers += [array.astype("<f8").tobytes() for array in arrays]
         settings = _json.plain_object(self.settings, "The settings")
         text = _json.write({"settings": settings, "data": entries})
         if _parsed_size(text) + sum(map(len, numbers)) > _file_limit():
@@ -106,7 +105,7 @@ class Workspace:
         if _parsed_size(text) + len(numbers) > _file_limit():
             raise InputError(_too_large())
         try:
-            return cls._restore(_json.read(text, _DAMAGED), numbers)
+            return cls._restore(_json.read(text, _DAMAGED), numbers, int(heading[1]))
         except InputError:
             raise
         except (
@@ -120,12 +119,18 @@ class Workspace:
             raise InputError(_DAMAGED) from None
 
     @classmethod
-    def _restore(cls, index: JSON, numbers: bytes) -> Workspace:
+    def _restore(cls, index: JSON, numbers: bytes, version: int) -> Workspace:
         workspace = cls(_json.plain_object(index["settings"], "The settings"))
-        cursor = _packing.Cursor(np.frombuffer(numbers, dtype="<f8"))
+        cursor = _packing.Cursor(numbers)
+        unpack = unpack_version_1 if version == 1 else _packing.unpack
         for entry in index["data"]:
-            collection = _packing.unpack(entry["collection"], cursor)
-            if workspace.add(collection, entry["note"]) != entry["digest"]:
+            collection, digest = unpack(entry["collection"], cursor), entry["digest"]
+            workspace.data[digest] = collection
+            workspace.notes[digest] = _json.plain(entry["note"], "An import report")
+            # The same graphs can take somewhat more once reopened, and whatever was saved opens.
+            if workspace.size > 2 * _limits.workspace_bytes():
+                raise InputError(_too_large())
+            if collection.digest != digest:
                 raise InputError(_DAMAGED)
         if len(cursor.rest):
             raise InputError(_DAMAGED)
@@ -133,6 +138,4 @@ class Workspace:
 
 
 def _size(collection: Collection, note: JSON) -> int:
-    description, arrays = _packing.pack(collection)
-    text = _json.write({"digest": collection.digest, "note": note, "collection": description})
-    return _parsed_size(text) + 8 * sum(array.size for array in arrays)
+    return bytes_held(collection) + _parsed_size(_json.write(note))
