@@ -10,6 +10,7 @@ from mdidm._distances._bracket import (
     quick_settings,
 )
 from mdidm._distances._checkpoint import Checkpoint, matrix_key
+from mdidm._distances._classes import Level
 from mdidm._distances._cluster import connect
 from mdidm._distances._didm import DIDM
 from mdidm._distances._estimate import (
@@ -35,7 +36,9 @@ from mdidm._distances._laws import Edges, Laws, counts, pooled_edges, separate_e
 from mdidm._distances._mean_didm import MeanDIDM, without_relation_columns
 from mdidm._distances._metric import (
     DEPTH,
+    About,
     Carry,
+    Euclid,
     Metric,
     Move,
     Term,
@@ -74,6 +77,7 @@ __all__ = [
     "USUAL",
     "WL",
     "WWL",
+    "About",
     "Batch",
     "Carried",
     "Carry",
@@ -83,7 +87,9 @@ __all__ = [
     "Comparison",
     "Costs",
     "Edges",
+    "Euclid",
     "Laws",
+    "Level",
     "MeanDIDM",
     "Metric",
     "Move",

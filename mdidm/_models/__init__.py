@@ -6,7 +6,7 @@ from mdidm._models._inspection import model_distance
 from mdidm._models._model import Model
 from mdidm._models._mpnn import ACTIVATION, MPNN, NORM, WIDTH, Training
 from mdidm._models._outside import as_model, load_callable
-from mdidm._models._pyg import pyg_model
+from mdidm._models._recognition._recognised import pyg_model
 from mdidm._models._separating import Separation, law_among, law_of, separate
 from mdidm._models._table import read_outputs
 from mdidm._models._training import EPOCHS

@@ -15,7 +15,7 @@ from mdidm._models._callables import Function
 from mdidm._models._ensemble import Ensemble
 from mdidm._models._model import Model
 from mdidm._models._mpnn import MPNN, Training
-from mdidm._models._pyg import TorchModel
+from mdidm._models._recognition._recognised import TracedModel
 from mdidm._text import shown, told
 
 _Function = Callable[[Graph], Any]
@@ -66,7 +66,7 @@ def as_model(model: Any, name: str = "") -> Model:
             raise InputError("Networks that are tried side by side must have the same design.")
         return Ensemble(tuple(model))
     if "torch" in sys.modules and isinstance(model, sys.modules["torch"].nn.Module):
-        return TorchModel(model, name=name)
+        return TracedModel(model, name=name)
     if not callable(model):
         raise InputError(f"The model must be callable on a graph, not a {type(model).__name__}.")
     return Function(model, name or getattr(model, "__name__", type(model).__name__))

@@ -13,28 +13,8 @@ from mdidm._graphs import Graph, Tensors, as_graph, tensors_of
 from mdidm._models._callables import OneByOne
 from mdidm._models._calling import Call, evaluating, first_width
 from mdidm._models._columns import Columns
-from mdidm._models._model import Model
 from mdidm._text import count, listed, told
 from mdidm._types import Floats
-
-
-def pyg_model(module: Any, *, feature_names: Iterable[str] | None = None) -> Model:
-    """Turn a PyTorch Geometric model into a callable from a graph to an array.
-
-    The model's `forward` takes either one `Data` object, or arguments named after its attributes,
-    such as `x`, `edge_index`, `edge_attr` and `batch`. A graph that came from a `Data` object gives
-    it that object's own tensors. It runs in evaluation mode and without gradients, on the device
-    and in the precision of its parameters, and is left as it was found.
-
-    The result has `depth`, `metric` and `bound(g, h)` if the module is a stack of GCNConv,
-    SAGEConv, GraphConv and GINConv layers. Otherwise they are None, None and an InputError.
-
-    Parameters
-    ----------
-    feature_names : the columns that the model was trained on. A graph's features are then matched
-        to them by name; otherwise they are passed as they are.
-    """
-    return TorchModel(module, feature_names)
 
 
 class TorchModel(OneByOne):
@@ -71,7 +51,9 @@ class TorchModel(OneByOne):
 
     @property
     def digest(self) -> str:
-        digest = hashlib.sha256(repr((self.__name__, id(self._module), self._columns)).encode())
+        digest = hashlib.sha256(
+            repr((self.__name__, id(self._module), self._module, self._columns)).encode()
+        )
         for value in self._module.state_dict().values():
             if getattr(value, "is_floating_point", bool)() and "Uninit" not in type(value).__name__:
                 digest.update(value.detach().cpu().double().numpy().tobytes())
@@ -109,7 +91,10 @@ class TorchModel(OneByOne):
         return replace(own, nodes={**own.nodes, "x": x})
 
     def _edge_tables(self, graph: Graph) -> dict[str, Any]:
-        tables: dict[str, Any] = {"edge_weight": graph.weights}
+        optional = self._call.parameters.get("edge_weight") is False
+        tables: dict[str, Any] = (
+            {} if optional and not graph.weighted else {"edge_weight": graph.weights}
+        )
         if graph.edge_features is not None:
             tables["edge_attr"] = graph.edge_features
         elif not len(graph.weights) and self._call.edge_width:

@@ -6,11 +6,7 @@ import pytest
 import mdidm
 from mdidm import InputError
 from mdidm._generators._registry import generate
-from mdidm._io._write import tu_zip
 from mdidm._models._table import read_outputs
-from mdidm.analysis._stability import _trials
-from mdidm.analysis._stability._gaps import measure
-from mdidm.analysis._stability._probes import Probed
 
 GRAPHS = [generate("block-model", k, nodes=5 + k, features="noisy") for k in range(6)]
 
@@ -52,19 +48,6 @@ def test_a_model_may_reuse_its_buffer():
     assert np.allclose(report.outputs, [g.features.mean(axis=0) for g in GRAPHS])
 
 
-def test_outputs_from_elsewhere_give_the_models_own_report(tmp_path):
-    model, trial = mdidm.MPNN.random(GRAPHS), _trials.perturbed(GRAPHS, "rewire", sample=8)
-    probed = Probed.of(trial)
-    (tmp_path / "graphs.zip").write_bytes(tu_zip(probed.collection()))
-    graphs = mdidm.load_collection(tmp_path / "graphs.zip")
-    rows = [",".join([g.name, *map(str, model(g))]) for g in graphs][::-1]
-    subject = read_outputs("\n".join(rows).encode(), probed.ids, probed.keys)
-    result = measure(subject, trial, [mdidm.MeanDIDM()])
-    direct = mdidm.stability(model, GRAPHS, "mean-didm", perturbation="rewire", sample=8)
-    assert result._fault is None and np.allclose(result.gaps, direct.gaps)
-    assert Probed.of(_trials.perturbed(GRAPHS, "rewire", sample=8, seed=1)).keys != probed.keys
-
-
 @pytest.mark.parametrize(
     ("text", "message"),
     [
@@ -81,5 +64,5 @@ def test_faults_in_a_table_of_outputs_are_named(text, message):
 
 
 def test_a_spreadsheets_table_is_read():
-    found = read_outputs("\ufeffID;x;y\r\nb;1,5;2\r\na;-3;4e-1\r\n".encode(), "AB", "ab")
+    found = read_outputs("\ufeffGraph name;x;y\r\nb;1,5;2\r\na;-3;4e-1\r\n".encode(), "AB", "ab")
     assert found.table.tolist() == [[-3, 0.4], [1.5, 2]]

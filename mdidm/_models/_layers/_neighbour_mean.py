@@ -1,0 +1,15 @@
+"""SAGEConv, and GraphConv with a mean."""
+
+import numpy as np
+
+from mdidm._distances import Batch, Laws
+from mdidm._models._layers._convolution import Convolution
+from mdidm._types import Floats
+
+
+class NeighbourMean(Convolution):
+    """w_iu is 1, or the edge's weight, over i's number of edges. An isolated node hears nothing."""
+
+    def _law(self, batch: Batch, weight: Floats) -> Laws:
+        degree = np.maximum(np.bincount(batch.receiver, minlength=batch.blank + 1), 1.0)
+        return Laws(batch.receiver, batch.sender, weight, np.zeros((len(weight), 0)), degree)
