@@ -6,10 +6,11 @@ from mdidm._models._inspection import model_distance
 from mdidm._models._model import Model
 from mdidm._models._mpnn import ACTIVATION, MPNN, NORM, WIDTH, Training
 from mdidm._models._outside import as_model, load_callable
+from mdidm._models._pyg import TorchModel
 from mdidm._models._recognition._recognised import pyg_model
 from mdidm._models._separating import Separation, law_among, law_of, separate
 from mdidm._models._table import read_outputs
-from mdidm._models._training import EPOCHS
+from mdidm._models._training import EPOCHS, training_seconds
 
 __all__ = [
     "ACTIVATION",
@@ -22,6 +23,7 @@ __all__ = [
     "Ensemble",
     "Model",
     "Separation",
+    "TorchModel",
     "Training",
     "as_model",
     "law_among",
@@ -31,4 +33,5 @@ __all__ = [
     "pyg_model",
     "read_outputs",
     "separate",
+    "training_seconds",
 ]

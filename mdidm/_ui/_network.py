@@ -1,0 +1,274 @@
+"""The one choice of a model, which all pages share: the host's, one of ours, or a table."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import streamlit as st
+
+from mdidm._distances import Metric
+from mdidm._errors import InputError
+from mdidm._graphs import Collection, Graph
+from mdidm._models import (
+    ACTIVATION,
+    EPOCHS,
+    MPNN,
+    NORM,
+    WIDTH,
+    Model,
+    TorchModel,
+    Training,
+    as_model,
+    law_among,
+    training_seconds,
+)
+from mdidm._params import SEED, Param
+from mdidm._text import number
+from mdidm._types import Progress
+from mdidm._ui._controls import fold
+from mdidm._ui._metrics import chosen_metric, depth_setting
+from mdidm._ui._network_graphs import training_graphs
+from mdidm._ui._network_host import hosted
+from mdidm._ui._settings import Setting, forget_settings
+from mdidm._ui._work import cached, compute
+
+AGGREGATION_TITLES = {"mean": "mean", "normalized-sum": "sum ÷ n", "sum": "sum"}
+_OURS = {"trained": "A trained network", "one": "One random network", "ten": "Ten random networks"}
+_AGGREGATION = Setting.choice(
+    "stability.aggregation", "Aggregation", AGGREGATION_TITLES, pills=True
+)
+_SWITCHES = {
+    name: Setting.choice(f"stability.switch.{name}", label, {"same": "as built"} | titles)
+    for name, label, titles in (
+        ("aggregation", "Run the same weights with aggregation", AGGREGATION_TITLES),
+        ("readout", "and with readout", {"mean": "mean", "sum": "sum"}),
+    )
+}
+_MESSAGE_MAP = Param(
+    "message_map", "Message map", False, help="A linear map on the neighbours' sum."
+)
+#: The node whose prediction stands for a node classifier's.
+_NODE = Setting.of("network.node", Param("node", "Node", ""))
+
+
+@dataclass(frozen=True, eq=False)
+class Network:
+    """The chosen model. `code` assigns it to `model` in a script that has `graphs`."""
+
+    model: Model
+    code: str
+    training: Training | None = None
+    trained_on: Collection | None = None
+
+
+def model_setting() -> Setting[str]:
+    """The kind of model: "own", "trained", "one", "ten" or "upload"."""
+    own = {"own": "Your model"} if (host := hosted()) and host.model else {}
+    kinds = own | _OURS | {"upload": "Your model's outputs, as CSV"}
+    return Setting.choice("stability.model", "Model", kinds)
+
+
+def _in_use() -> Setting[bool]:
+    host = hosted()
+    return Setting.of("network.used", Param("used", "Use a model", bool(host and host.model)))
+
+
+def _settings(kind: str, aggregation: str) -> dict[str, Setting[Any]]:
+    """Those of one of our networks, by the name of their argument."""
+    params = [
+        replace(WIDTH, high=256),
+        ACTIVATION,
+        NORM,
+        replace(SEED, label="Seed of the weights"),
+    ]
+    if aggregation == "sum":
+        params.append(_MESSAGE_MAP)
+    else:
+        norm = Setting.of("stability.network.norm", NORM).get()
+        about: dict[str, Any] = {
+            "label": "That of W_n",
+            "help": "What a node takes from its neighbours.",
+        }
+        params[2] = replace(
+            NORM, label="Spectral norm of W_s", help="What a node keeps of its state."
+        )
+        params.insert(3, replace(NORM, name="neighbours", default=norm, **about))
+    params += [replace(EPOCHS, high=5000)] * (kind == "trained")
+    found = {param.name: Setting.of(f"stability.network.{param.name}", param) for param in params}
+    bias = Param("bias", "Biases", aggregation != "sum")
+    return found | {"bias": Setting.of(f"stability.network.bias.{aggregation}", bias)}
+
+
+def network_picker(*, optional: bool = False) -> None:
+    """Draw the choice of the model. With `optional`, under a switch that turns it on."""
+    if optional and not _in_use().draw():
+        return
+    kind = model_setting().draw()
+    if optional and kind in ("ten", "upload"):
+        st.caption("This kind gives no prediction here.")
+    if kind not in _OURS:
+        return
+    settings, more = _settings(kind, _AGGREGATION.draw()), fold("Its settings", "network")
+    if more.open:
+        with more:
+            for setting in (*settings.values(), *_SWITCHES.values()):
+                setting.draw()
+
+
+def use_model(node: str = "") -> None:
+    """Have Compare show the chosen model's predictions, for a node classifier at this node."""
+    _in_use().set(True)
+    _NODE.set(node)
+
+
+def adopt_random_network(own: float, neighbours: float, seed: int) -> None:
+    """Choose the random mean network with these norms."""
+    forget_settings("stability.network.")
+    forget_settings("stability.switch.")
+    model_setting().set("one")
+    _AGGREGATION.set("mean")
+    settings = _settings("one", "mean")
+    for name, value in (("norm", own), ("neighbours", neighbours), ("seed", seed)):
+        settings[name].set(value)
+    use_model()
+
+
+def _fit(model: MPNN, graphs: Collection, epochs: int, seed: int, progress: Progress) -> Training:
+    return model.fit(graphs, epochs=epochs, seed=seed, on_epoch=lambda k, *_: progress(k / epochs))
+
+
+def trained_network(
+    graphs: Collection, aggregation: str, depth: int, seed: int = 0, epochs: int = 300, **more: Any
+) -> Training:
+    """Train one of our networks on these graphs, as a job. `more` goes to `MPNN.random`."""
+    model = cached(MPNN.random, graphs, aggregation, depth, seed, **more)
+    seconds = partial(training_seconds, graphs, depth, epochs, more.get("width", WIDTH.default))
+    return compute("Training", _fit, model, graphs, epochs, seed, seconds=seconds)
+
+
+def _hosts() -> Network:
+    host = hosted()
+    assert host and host.model
+    module, _, name = host.spec.rpartition(":")
+    code = "# `model` is the one that you gave to mdidm.explore."
+    if module.endswith(".py"):
+        first, dot, rest = name.partition(".")
+        code = (
+            f"import runpy\n\nmodel = runpy.run_path({str(Path(module))!r})[{first!r}]{dot}{rest}"
+        )
+    elif module:
+        code = f"import {module} as own\n\nmodel = own.{name}"
+    wrap = "\nmodel = mdidm.pyg_model(model)" * isinstance(host.model, TorchModel)
+    return Network(host.model, code + wrap)
+
+
+def _ours(kind: str, graphs: Sequence[Graph], metrics: Sequence[Metric], draw: int) -> Network:
+    aggregation, depth, data = _AGGREGATION.get(), metrics[0].depth, "graphs"
+    more = {name: setting.get() for name, setting in _settings(kind, aggregation).items()}
+    seed, epochs = more.pop("seed"), more.pop("epochs", 0)
+    if (neighbours := more.pop("neighbours", more["norm"])) != more["norm"]:
+        more["norm"] = more["norm"], neighbours
+    learnt = None
+    if kind == "trained":
+        source, data = training_graphs()
+        learnt = source.graphs
+        if learnt.labels is None:
+            raise InputError(
+                "A trained network needs graphs with labels, and these have none. Load a labelled "
+                "collection, or choose another model."
+            )
+    more |= law_among(metrics, aggregation, learnt or graphs)
+    arguments = "".join(f", {name}={value!r}" for name, value in more.items())
+    made = f"mdidm.MPNN.random({data}, {aggregation!r}, {depth}, seed{arguments})"
+    switch = {name: value for name, each in _SWITCHES.items() if (value := each.get()) != "same"}
+    switched = f".switch(**{switch!r})" * bool(switch)
+    training, seeds = None, [(seed + draw) % 2**32]
+    if learnt is not None:
+        training = trained_network(learnt, aggregation, depth, seed, epochs, **more)
+        models = [training.model]
+        code = f"seed = {seed}\nnetwork = {made}"
+        code += f"\ntraining = network.fit({data}, epochs={epochs}, seed=seed)"
+        code += f"\nmodel = training.model{switched}"
+    else:
+        seeds = [(10 * seeds[0] + k) % 2**32 for k in range(10)] if kind == "ten" else seeds
+        models = [cached(MPNN.random, graphs, aggregation, depth, each, **more) for each in seeds]
+        code = f"seed = {seeds[0]}\nmodel = {made}{switched}"
+        if kind == "ten":
+            code = f"model = [\n    {made}{switched}\n    for seed in {seeds}\n]"
+    models = [model.switch(**switch) for model in models] if switch else models
+    return Network(as_model(models if kind == "ten" else models[0]), code, training, learnt)
+
+
+def chosen_network(graphs: Sequence[Graph], metrics: Sequence[Metric], draw: int = 0) -> Network:
+    """The model of any kind but "upload". It is refused unless it takes these graphs' features.
+
+    Ours get their depth and neighbour law from `metrics`. `draw` is added to a random one's seed.
+    """
+    kind = model_setting().get()
+    network = _hosts() if kind == "own" else _ours(kind, graphs, metrics, draw)
+    try:
+        cached(network.model.require_fit, graphs)
+    except InputError as error:
+        advice = "Under Graphs on the Stability page, choose “A collection” and load graphs "
+        if network.trained_on is None:
+            raise InputError(f"{error} {advice}made for your model.") from None
+        raise InputError(
+            f"This network was trained on “{network.trained_on.name}”, whose features these graphs "
+            f"lack, so its answers would say nothing about them. {advice}like yours, with labels, "
+            "to train on. Or choose a random network, which is made for the graphs at hand."
+        ) from None
+    return network
+
+
+def _beside(graphs: Sequence[Graph]) -> Network | None:
+    if not _in_use().get() or model_setting().get() in ("ten", "upload"):
+        return None
+    return chosen_network(graphs, [chosen_metric("mean-didm", depth_setting().get())])
+
+
+def chosen_model(graphs: Sequence[Graph]) -> Model | None:
+    """The model whose predictions stand beside these graphs, if the visitor has chosen one."""
+    network = _beside(graphs)
+    return network.model if network else None
+
+
+def model_lines(graphs: Sequence[Graph], name: str = "[a, b]") -> str:
+    """Python that assigns `chosen_model(graphs)` to `model`, where the graphs are called `name`."""
+    if (network := _beside(graphs)) is None:
+        return ""
+    learnt = training_graphs()[0] if network.training else None
+    start = f"graphs = {name}" if learnt is None else learnt.script()
+    return f"{start}\n\n{network.code}"
+
+
+def class_names(model: Model, outputs: int) -> tuple[Any, ...] | None:
+    """What the outputs stand for: the model's own classes, or the sorted labels of its graphs."""
+    host = hosted()
+    if model.classes or host is None or host.graphs is None or model is not host.model:
+        return model.classes
+    labels = host.graphs[0].node_labels if host.graphs.labels is None else host.graphs.labels
+    known = () if labels is None else {k for k in labels.tolist() if k is not None and k == k}
+    return tuple(sorted(known)) if len(known) == outputs > 1 else None
+
+
+def prediction_text(model: Model, graph: Graph) -> str:
+    """The model's class for this graph with its margin, or its one output."""
+    where = ""
+    if cached(model.answers_nodes, [graph]):
+        name = _NODE.get() or graph.node_names[0]
+        if name not in graph.node_names:
+            return f"no node {name}"
+        row = cached(model.node_outputs, graph)[graph.node_names.index(name)]
+        where = f"node {name}: "
+    else:
+        row = cached(model.outputs, [graph])[0]
+    if len(row) == 1:
+        return where + number(row[0])
+    second, top = np.argsort(-row, kind="stable")[1::-1]
+    classes = class_names(model, len(row))
+    label = classes[top] if classes else top
+    name = label if isinstance(label, str) else f"class {label}"
+    return f"{where}{name} (margin {number(row[top] - row[second], digits=3)})"
