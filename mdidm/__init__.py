@@ -46,6 +46,7 @@ __all__ = [
     "WLHistogram",
     "__version__",
     "analysis",
+    "audit",
     "bracket",
     "compare",
     "distance",
@@ -67,12 +68,12 @@ __all__ = [
 ]
 
 #: Imported on first use, since they bring in scikit-learn, Plotly or Streamlit.
-_LATE = {"stability": "analysis", "explore": "_launcher"}
+_LATE = {"stability": "analysis", "audit": "analysis", "explore": "_launcher"}
 
 if _TYPE_CHECKING:
     from mdidm import analysis, plots
     from mdidm._launcher import explore
-    from mdidm.analysis import stability
+    from mdidm.analysis import audit, stability
 else:
 
     def __getattr__(name: str) -> object:

@@ -20,6 +20,7 @@ from mdidm._charts._heatmap import CLICKABLE, heatmap
 from mdidm._charts._layout import inherited, layout
 from mdidm._charts._order import averaging, bin_of, node_orders
 from mdidm._charts._report import HtmlReport, as_json, versions
+from mdidm._charts._report_figures import Excerpt, flip_drawing, harm_bars, signs, verdict_bars
 from mdidm._charts._theme import (
     ACCENT,
     FAINT,
@@ -48,6 +49,7 @@ __all__ = [
     "REMOVED",
     "SCALE",
     "Colouring",
+    "Excerpt",
     "Figure",
     "HtmlReport",
     "Trace",
@@ -64,6 +66,8 @@ __all__ = [
     "edge_lines",
     "edge_pairs",
     "figure",
+    "flip_drawing",
+    "harm_bars",
     "heatmap",
     "inherited",
     "layout",
@@ -74,7 +78,9 @@ __all__ = [
     "plain",
     "plan_links",
     "rings",
+    "signs",
     "summary",
     "translucent",
+    "verdict_bars",
     "versions",
 ]

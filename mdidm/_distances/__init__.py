@@ -46,6 +46,7 @@ from mdidm._distances._metric import (
     has_blank,
     law_entries,
     metric_info,
+    require_accepted,
 )
 from mdidm._distances._nearest import nearest, nearest_distinct
 from mdidm._distances._nodes import node_distances
@@ -134,6 +135,7 @@ __all__ = [
     "pooled_edges",
     "quick_settings",
     "relation_names",
+    "require_accepted",
     "resolve",
     "restore",
     "seconds",

@@ -10,7 +10,7 @@ from mdidm._models._pyg import TorchModel
 from mdidm._models._recognition._recognised import pyg_model
 from mdidm._models._separating import Separation, law_among, law_of, separate
 from mdidm._models._table import read_outputs
-from mdidm._models._training import EPOCHS, training_seconds
+from mdidm._models._training import EPOCHS, are_amounts, training_seconds
 
 __all__ = [
     "ACTIVATION",
@@ -25,6 +25,7 @@ __all__ = [
     "Separation",
     "TorchModel",
     "Training",
+    "are_amounts",
     "as_model",
     "law_among",
     "law_of",

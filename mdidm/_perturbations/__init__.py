@@ -1,7 +1,8 @@
 """Changes to a graph: random ones of a given strength, and single edits."""
 
 from mdidm._perturbations._changes import Changes, changes
-from mdidm._perturbations._editing import Edges, unused_names
+from mdidm._perturbations._editing import Edges, induced, unused_names
+from mdidm._perturbations._feature_changes import label_columns
 from mdidm._perturbations._registry import HAND_EDITS, PERTURBATIONS, apply_perturbation, perturb
 
 __all__ = [
@@ -11,6 +12,8 @@ __all__ = [
     "Edges",
     "apply_perturbation",
     "changes",
+    "induced",
+    "label_columns",
     "perturb",
     "unused_names",
 ]

@@ -1,0 +1,164 @@
+"""`mdidm audit`: which small edits flip a model's predictions, as a guard for CI."""
+
+import argparse
+import contextlib
+import json
+import sys
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from mdidm._cli._inputs import INPUT_HELP, add_reader_flags, printable, read_collection
+from mdidm._cli._progress import reporting
+from mdidm._disk import writable, write_atomically
+from mdidm._distances import METRICS
+from mdidm._errors import InputError
+from mdidm._graphs import Collection
+from mdidm._models import as_model, load_callable
+from mdidm._params import Param
+from mdidm._text import listed, shown
+from mdidm.analysis import Audit, audit
+
+_RATE = Param("--max-flip-rate", "Largest share", 0.0, 0, 1)
+_FORMATS = (".html", ".json", ".csv")
+_SHOWN = 10
+
+
+def _words(text: str) -> list[str]:
+    return [word.strip() for word in text.split(",")]
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("data", metavar="DATA", nargs="+", help=INPUT_HELP)
+    add("--model", required=True, metavar="MODULE:NAME", help="a torch module, or a callable")
+    add(
+        "--edits",
+        type=_words,
+        action="extend",
+        metavar="NAMES",
+        help="drop-edge (the default), add-edge, drop-node or set-label, between commas",
+    )
+    add("--budget", type=int, default=1, metavar="N", help="the most edits at once (default: 1)")
+    add(
+        "--max-flip-rate",
+        type=float,
+        metavar="R",
+        help="exit with 1 if more than this share of the predictions is not proved safe",
+    )
+    add("--split", metavar="NAME", help="audit only this part of the graphs or nodes, such as test")
+    add("--nodes", type=_words, metavar="NAMES", help="for a node classifier: audit only these")
+    add("--keep", choices=["connected"], help="allow no edits that add a component")
+    add(
+        "--new-edges",
+        choices=["each", "commonest"],
+        default="each",
+        help="the kinds of its graph's edges that a new edge copies (default: each)",
+    )
+    add("--tolerance", type=float, metavar="X", help="for a regressor: how far it may move")
+    add("--threshold", type=float, metavar="X", help="0 for a logit, 0.5 for a probability")
+    add("--classes", type=_words, metavar="LABELS", help="the label that each output stands for")
+    add("--type-names", type=_words, default=(), metavar="NAMES", help="of the nodes, as C,N,O")
+    add("--metric", choices=list(METRICS), metavar="NAME", help="(default: the model's own)")
+    add("--limit", type=int, default=100_000, metavar="N", help="sets of a size (default: 100000)")
+    add("--beam", type=int, default=10, metavar="N", help="its width, past the limit (default: 10)")
+    add("--training", metavar="TEXT", help="for the report: the model's data and held-out score")
+    add("--json", action="store_true", help="print JSON, with every verdict")
+    add(
+        "-o",
+        "--output",
+        action="append",
+        default=[],
+        metavar="FILE",
+        help="write the report as .html, .json or .csv; may be repeated",
+    )
+    add_reader_flags(parser)
+
+
+def _in_split(graphs: Collection, name: str) -> tuple[Collection, Any]:
+    """The graphs of that split; or the one graph, and a mask of its nodes."""
+    of_nodes = len(graphs) == 1
+    splits = graphs[0].node_splits if of_nodes else graphs.attributes.get("split")
+    if splits is None or not (chosen := np.asarray(splits == name)).any():
+        known = "no split" if splits is None else listed(sorted(filter(None, set(splits))))
+        raise InputError(f"There is no split {shown(name)}. The data has {known}.")
+    return (graphs, chosen) if of_nodes else (graphs[chosen], None)
+
+
+def _classes(words: list[str] | None, graphs: Collection) -> list[Any] | None:
+    """As numbers, if the labels are."""
+    labels = graphs[0].node_labels if graphs.labels is None else graphs.labels
+    if words is None or labels is None or labels.dtype.kind not in "iuf":
+        return words
+    try:
+        return [int(word) for word in words]
+    except ValueError:
+        raise InputError(f"The labels are numbers, and --classes has {listed(words)}.") from None
+
+
+def _lines(report: Audit) -> list[str]:
+    flips = report.flips
+    lines = [report.summary, report.budget_summary, *[report.harm_summary] * bool(flips)]
+    for verdict in flips[:_SHOWN]:
+        lines += [f"  {verdict.summary}", f"    {verdict.distance_summary}"]
+    return lines + [f"  … and {len(flips) - _SHOWN:,} more; -o FILE has them all."] * (
+        len(flips) > _SHOWN
+    )
+
+
+def run(arguments: argparse.Namespace) -> int:
+    limit = None if arguments.max_flip_rate is None else _RATE.check(arguments.max_flip_rate)
+    for name in arguments.output:
+        if Path(name).suffix.lower() not in _FORMATS:
+            raise InputError(f"{name}: a report is an .html, .json or .csv file.")
+        writable(name, arguments.data)
+    graphs, nodes = read_collection(arguments.data, arguments), arguments.nodes
+    facts = {"Data": " ".join(arguments.data)}
+    if arguments.split is not None:
+        if nodes:
+            raise InputError("Choose the nodes by --nodes or by --split, not by both.")
+        graphs, nodes = _in_split(graphs, arguments.split)
+        facts["Data"] += f", split {arguments.split}"
+    if arguments.training:
+        facts["Training"] = arguments.training
+    passed = (
+        "tolerance",
+        "threshold",
+        "keep",
+        "new_edges",
+        "type_names",
+        "metric",
+        "limit",
+        "beam",
+    )
+    # What the user's code prints must not end up in the JSON.
+    with contextlib.redirect_stdout(sys.stderr), reporting("audit") as progress:
+        report = audit(
+            as_model(load_callable(arguments.model), arguments.model),
+            graphs,
+            arguments.edits or "drop-edge",
+            arguments.budget,
+            nodes=nodes,
+            classes=_classes(arguments.classes, graphs),
+            progress=progress,
+            **{name: getattr(arguments, name) for name in passed},
+        )
+    total, safe = len(report.verdicts), sum(v.status == "safe" for v in report.verdicts)
+    exceeded = limit is not None and (total - safe) / total > limit
+
+    def as_text(suffix: str) -> str:
+        if suffix == ".html":
+            return report.to_html(facts)
+        if suffix == ".csv":
+            return str(report.to_frame().to_csv(index=False)).rstrip("\n")
+        gate = {"max_flip_rate": limit, "exceeded": exceeded}
+        return json.dumps(report.to_dict(facts) | gate, indent=2)
+
+    print(as_text(".json") if arguments.json else "\n".join(map(printable, _lines(report))))
+    for name in arguments.output:
+        write_atomically(name, as_text(Path(name).suffix.lower()).encode(errors="replace") + b"\n")
+    excess = f"{total - safe:,} of {total:,} are not proved safe, which exceeds {limit}."
+    for line in (*report.notes, *[excess] * exceeded):
+        print(printable(line), file=sys.stderr)
+    return int(exceeded)

@@ -1,0 +1,126 @@
+"""How far a flip is from its graph, and how that compares with the data set's own distances."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from mdidm._distances import (
+    Metric,
+    distance,
+    is_zero,
+    metric_info,
+    nearest,
+    node_distances,
+    zero_reason,
+)
+from mdidm._graphs import Graph
+from mdidm._perturbations import induced
+from mdidm._text import number
+from mdidm._types import Floats, Ints
+from mdidm.analysis._audit._edits import Space, Step, replay
+
+#: The graphs or nodes whose nearest neighbour is sought, and the graphs that it is sought among.
+SOUGHT, AMONG = 200, 2000
+_NODE_PARAMS = ("node", "source", "target", "like_source", "like_target")
+
+
+def _sample(count: int, most: int) -> Ints:
+    return np.random.RandomState(0).permutation(count)[:most]
+
+
+@dataclass(frozen=True, eq=False)
+class Ruler:
+    """`local` says that the distance between two nodes needs only what lies within its depth."""
+
+    metric: Metric
+    graphs: Sequence[Graph]
+    of_nodes: bool
+    local: bool
+
+    def describe(self) -> str:
+        return f"{self.metric.title} at depth {self.metric.depth}"
+
+    def measure(self, space: Space, steps: Sequence[Step], node: int | None) -> float:
+        """The distance between a graph, or one of its nodes, and what `steps` make of it."""
+        graph = space.graph
+        if node is None:
+            edited = replay(graph, steps)
+            value = distance(graph, edited, self.metric)
+        else:
+            if self.local:
+                graph, steps, node = _around(space, steps, node, self.metric.depth + 1)
+            edited = replay(graph, steps)
+            gone = [step["params"]["node"] for step in steps if step["perturbation"] == "drop-node"]
+            after = node - sum(other < node for other in gone)
+            value = node_distances(graph, edited, self.metric, rows=[node], columns=[after]).item()
+        return 0.0 if is_zero(value, [graph, edited]) else value
+
+    @cached_property
+    def _nearest(self) -> Floats:
+        """The distance from each of a sample of the graphs, or nodes, to its nearest neighbour."""
+        if self.of_nodes:
+            graph = self.graphs[0]
+            rows = _sample(graph.n_nodes, SOUGHT)
+            table = node_distances(graph, graph, self.metric, rows=rows)
+            return np.sort(table, axis=1)[:, 1:2].ravel()
+        if len(self.graphs) < 2:
+            return np.zeros(0)
+        if len(self.graphs) <= SOUGHT:
+            return nearest(self.graphs, None, self.metric, k=1)[0][:, 0]
+        others = [self.graphs[k] for k in _sample(len(self.graphs), AMONG)]
+        return nearest(others[:SOUGHT], others, self.metric, k=2)[0][:, 1]  # the first is itself
+
+    def closer_than(self, value: float) -> float | None:
+        found = self._nearest
+        return float(np.mean(found > value * (1 + 1e-9) + 1e-12)) if len(found) else None
+
+    def reference(self) -> str:
+        """What `closer_than` rests on."""
+        noun = "nodes" if self.of_nodes else "graphs"
+        total = self.graphs[0].n_nodes if self.of_nodes else len(self.graphs)
+        among = f"the {total:,} {noun}"
+        if not self.of_nodes and total > AMONG:
+            among = f"a sample of {AMONG:,} of {among}"
+        sample = f", for a sample of {SOUGHT}" * (total > SOUGHT)
+        return self.describe() + f"; nearest neighbours among {among}{sample}" * (total > 1)
+
+    def sentence(self, value: float, graph: Graph, edited: Graph | None) -> str:
+        if not value:
+            why = metric_info(self.metric).zero
+            if edited is not None:
+                why = zero_reason(graph, edited, self.metric)
+            return (
+                f"This flip is at distance 0 under {self.describe()}, so the model sees something "
+                f"that this distance does not, such as counts, edge features or further hops. {why}"
+            )
+        text, share = (
+            f"This flip is at {number(value, digits=3)} under {self.describe()}",
+            self.closer_than(value),
+        )
+        if share is None:
+            return text + "."
+        noun = "nodes" if self.of_nodes else "graphs"
+        return f"{text}: closer than {share:.0%} of {noun} are to their nearest neighbour."
+
+
+def _around(
+    space: Space, steps: Sequence[Step], node: int, hops: int
+) -> tuple[Graph, list[Step], int]:
+    """The same question on the part of the graph that is within `hops` of the node or an edit."""
+    named = [v for step in steps for key, v in step["params"].items() if key in _NODE_PARAMS]
+    ends = [step["params"] for step in steps if step["perturbation"] == "add-edge"]
+    seeds = np.array([node, *(each[key] for each in ends for key in ("source", "target"))])
+    near = np.union1d(np.flatnonzero(space.hops(seeds, hops) <= hops), named)
+    renumbered = [
+        step
+        | {
+            "params": {
+                key: int(near.searchsorted(value)) if key in _NODE_PARAMS else value
+                for key, value in step["params"].items()
+            }
+        }
+        for step in steps
+    ]
+    return induced(space.graph, near), renumbered, int(near.searchsorted(node))

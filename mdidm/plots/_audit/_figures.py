@@ -1,0 +1,108 @@
+"""An audit's totals, one flip on its graph, and the margin that each single edit leaves."""
+
+import numpy as np
+from plotly.colors import sample_colorscale
+
+from mdidm._charts import (
+    ACCENT,
+    GREY,
+    SCALE,
+    Excerpt,
+    Figure,
+    Trace,
+    flip_drawing,
+    harm_bars,
+    lines,
+    node_size,
+    plain,
+    signs,
+    verdict_bars,
+)
+from mdidm._text import number
+from mdidm.analysis import Audit, Verdict
+
+#: The added edges that a map of margins draws, and the edits that choose a large graph's part.
+_MOST = 12
+_SHADES = 9
+
+
+def flip_rates(report: Audit, *, height: int = 240) -> Figure:
+    """The shares of the predictions that flip, are unknown and are safe, at each budget.
+
+    Examples
+    --------
+    >>> report = audit(lambda g: [g.n_edges, 1.5], [generate("path", nodes=n) for n in (3, 5)])
+    >>> [bar.name for bar in plots.flip_rates(report).data]
+    ['flips', 'safe']
+    """
+    return verdict_bars(report.by_budget(), height)
+
+
+def harm(report: Audit, *, height: int = 240) -> Figure:
+    """The kinds of edit that are part of the most flips.
+
+    Examples
+    --------
+    >>> report = audit(lambda g: [g.n_edges, 1.5], generate("path", nodes=3))
+    >>> list(plots.harm(report).data[0].x)
+    [1.0]
+    """
+    return harm_bars(report.harm(), height)
+
+
+def flip(verdict: Verdict, *, height: int = 240) -> Figure:
+    """The verdict's graph, with its edits drawn on it. Of a large graph, the part around them.
+
+    Examples
+    --------
+    >>> report = audit(lambda g: [g.n_edges, 1.5], generate("path", nodes=3))
+    >>> plots.flip(report.flips[0]).layout.height
+    240
+    """
+    return flip_drawing(verdict.graph, verdict.node_types, verdict.edits, verdict.node, height)
+
+
+def margins(verdict: Verdict, *, height: int = 380) -> Figure:
+    """The graph, coloured by the margin that each single edit leaves, with a cross on each flip.
+
+    Where several edits share a node or an edge, the most harmful is shown, and of added edges only
+    the twelve most harmful. A point's `customdata` is [its row of `verdict.to_frame()`].
+
+    Examples
+    --------
+    >>> report = audit(lambda g: [g.n_edges, 1.5], generate("path", nodes=3))
+    >>> [len(t.x) for t in plots.margins(report.verdicts[0]).data if t.name == "flips"]
+    [2]
+    """
+    edits = verdict.to_frame().drop_duplicates("nodes")
+    added = edits["kind"] == "add-edge"
+    edits = edits[~added | (added.cumsum() <= _MOST)]
+    ends = np.array([(each[0], each[-1]) for each in edits["nodes"]], dtype=int).reshape(-1, 2)
+    part = Excerpt.around(verdict.graph, ends[:_MOST].ravel().tolist(), verdict.node)
+    shown = np.isin(ends, part.nodes).all(axis=1)
+    edits, start, end = edits[shown], part.at(ends[shown, 0]), part.at(ends[shown, 1])
+    values, kinds = edits["margin"].to_numpy(), edits["kind"].to_numpy()
+    low, high = min([*values, 0]), max([*values, verdict.margin, 1e-12])
+    at_node = np.isin(kinds, ["drop-node", "set-label"])
+
+    under, shade = [], np.round((values - low) / (high - low) * (_SHADES - 1))
+    for kind, dash in (("drop-edge", "solid"), ("add-edge", "dot")):
+        for k, hue in enumerate(sample_colorscale(SCALE, np.linspace(0, 1, _SHADES).tolist())):
+            if (chosen := (kinds == kind) & (shade == k)).any():
+                under.append(lines(start[chosen], end[chosen], hue, 4, dash=dash))
+    # An edge and its reverse each need a place of their own.
+    places = start + (end - start) * (0.35 if verdict.graph.directed else 0.5)
+    bar = {"title": {"text": "Margin after the edit", "side": "right"}, "thickness": 10}
+    marker: Trace = {"color": values.tolist(), "colorscale": SCALE, "cmin": low, "cmax": high}
+    marker |= {"size": np.where(at_node, node_size(part.graph) + 10, 9).tolist(), "opacity": 1}
+    marker |= {"showscale": True, "colorbar": bar, "line": {"width": 1, "color": GREY}}
+    texts = [f"{plain(e, 120)}: {number(m)}" for e, m in zip(edits["edit"], values, strict=True)]
+    under.append(
+        {"type": "scatter", "mode": "markers", "x": places[:, 0], "y": places[:, 1]}
+        | {"marker": marker, "unselected": {"marker": {"opacity": 1}}, "hoverinfo": "text"}
+        | {"hovertext": texts, "customdata": [[row] for row in edits.index]}
+    )
+    crosses = places + at_node[:, None] * [0.07, 0.09]  # beside a node's name
+    over = [signs(crosses[values < 0], "x", ACCENT, 13, name="flips")] * bool((values < 0).any())
+    drawn = part.draw(() if at_node.any() else verdict.node_types, under, over, height)
+    return drawn.update_traces(hoverinfo="skip", selector={"mode": "markers+text"})
