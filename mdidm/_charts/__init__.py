@@ -1,24 +1,27 @@
 """What every figure and report is made of: colours, layouts, drawings and heatmaps."""
 
+from mdidm._charts._bands import bands
 from mdidm._charts._colouring import Colouring, by_features
 from mdidm._charts._drawing import (
-    MAX_ARCS,
     MAX_LINES,
     change_marks,
     describe_nodes,
     drawing,
     edge_lines,
     edge_pairs,
+    edge_thickness,
     lines,
+    node_features,
+    node_labels,
     node_size,
     placed,
-    plan_links,
     rings,
     summary,
 )
 from mdidm._charts._heatmap import CLICKABLE, heatmap
-from mdidm._charts._layout import inherited, layout
-from mdidm._charts._order import averaging, bin_of, node_orders
+from mdidm._charts._layout import STRETCH, free_place, inherited, layout
+from mdidm._charts._molecule import skeleton
+from mdidm._charts._order import averaged, averaging, bin_of, node_orders
 from mdidm._charts._report import HtmlReport, as_json, versions
 from mdidm._charts._report_figures import Excerpt, flip_drawing, harm_bars, signs, verdict_bars
 from mdidm._charts._theme import (
@@ -34,7 +37,10 @@ from mdidm._charts._theme import (
     colour,
     distance_colour,
     figure,
+    ink_on,
     plain,
+    shades,
+    tex,
     translucent,
 )
 
@@ -43,19 +49,21 @@ __all__ = [
     "CLICKABLE",
     "FAINT",
     "GREY",
-    "MAX_ARCS",
     "MAX_LINES",
     "PALETTE",
     "REMOVED",
     "SCALE",
+    "STRETCH",
     "Colouring",
     "Excerpt",
     "Figure",
     "HtmlReport",
     "Trace",
     "as_json",
+    "averaged",
     "averaging",
     "axis",
+    "bands",
     "bin_of",
     "by_features",
     "change_marks",
@@ -65,21 +73,28 @@ __all__ = [
     "drawing",
     "edge_lines",
     "edge_pairs",
+    "edge_thickness",
     "figure",
     "flip_drawing",
+    "free_place",
     "harm_bars",
     "heatmap",
     "inherited",
+    "ink_on",
     "layout",
     "lines",
+    "node_features",
+    "node_labels",
     "node_orders",
     "node_size",
     "placed",
     "plain",
-    "plan_links",
     "rings",
+    "shades",
     "signs",
+    "skeleton",
     "summary",
+    "tex",
     "translucent",
     "verdict_bars",
     "versions",

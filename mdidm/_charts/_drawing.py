@@ -117,19 +117,24 @@ def node_labels(graph: Graph, nodes: Any) -> list[str]:
     return [special.get(int(node)) or names[node] for node in nodes]
 
 
+def node_features(graph: Graph, nodes: Sequence[int] | Ints) -> list[list[str]]:
+    """For each node its first non-zero features, in words. Of many nodes, none."""
+    if len(nodes) > 300:
+        return [[]] * len(nodes)
+    names = graph.feature_names or [f"x{k}" for k in range(graph.n_features)]
+    return [
+        [
+            names[k] + ("" if row[k] == 1 and "=" in names[k] else f": {number(row[k])}")
+            for k in np.flatnonzero(row)[:5]
+        ]
+        for row in graph.features[np.asarray(nodes)]
+    ]
+
+
 def describe_nodes(graph: Graph, nodes: Sequence[int] | Ints) -> list[str]:
     """Hover texts: the name, and the first non-zero features."""
-    names, texts = graph.node_names, []
-    columns = graph.feature_names or [f"x{k}" for k in range(graph.features.shape[1])]
-    for node in nodes:
-        row = graph.features[node]
-        shown = np.flatnonzero(row)[: 5 if len(nodes) <= 300 else 0]
-        parts = [
-            plain(columns[k]) + ("" if row[k] == 1 and "=" in columns[k] else f": {number(row[k])}")
-            for k in shown
-        ]
-        texts.append("<br>".join([f"node {plain(names[node])}", *parts]))
-    return texts
+    both = zip(node_labels(graph, nodes), node_features(graph, nodes), strict=True)
+    return ["<br>".join(map(plain, [f"node {name}", *parts])) for name, parts in both]
 
 
 def _names(graph: Graph, points: Floats, room: float) -> tuple[list[str], list[str]]:

@@ -17,7 +17,7 @@ from mdidm._recipes._recipe import (
     with_features,
     with_step,
 )
-from mdidm._recipes._script import collection_lines, comparison_script, graph_code, graph_lines
+from mdidm._recipes._script import collection_lines, graph_code, graph_lines
 from mdidm._recipes._workspace import Workspace
 
 __all__ = [
@@ -29,7 +29,6 @@ __all__ = [
     "build",
     "check_recipe",
     "collection_lines",
-    "comparison_script",
     "decode_link",
     "encode_link",
     "example_collection",

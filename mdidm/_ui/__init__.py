@@ -1,26 +1,102 @@
 """The app's shared parts: settings, widgets, jobs and the frame of every page."""
 
+from mdidm._ui._controls import fold, pick
+from mdidm._ui._forms import steps_form
+from mdidm._ui._metrics import (
+    changed_options,
+    chosen_metric,
+    depth_control,
+    distances_setting,
+    options_control,
+)
+from mdidm._ui._network import (
+    adopt_random_network,
+    chosen_model,
+    model_lines,
+    network_picker,
+    prediction_text,
+)
 from mdidm._ui._network_host import HOST_HEADER, HOSTS, Hosted
 from mdidm._ui._picker import pick_collection, pick_graph
 from mdidm._ui._python import copy_as_python
+from mdidm._ui._runner import PATIENCE
 from mdidm._ui._server import MIDDLEWARE, lifespan
-from mdidm._ui._settings import Setting
+from mdidm._ui._settings import TYPED, Setting
 from mdidm._ui._shell import apologise, run_page
-from mdidm._ui._show import guard
-from mdidm._ui._sources import built
+from mdidm._ui._show import Tile, chart, code_span, guard, notice, sentence, table, tiles
+from mdidm._ui._sides import (
+    SCALING,
+    SCALING_TITLES,
+    SIDES,
+    b_follows_a,
+    follow_a,
+    keep_edited,
+    own_recipe,
+    send_to,
+    shown_pair,
+    side_recipe,
+    without_scaling,
+)
+from mdidm._ui._sources import Picked, built, collection_of
+from mdidm._ui._uploaded import reading_report
+from mdidm._ui._visitor import tell, workspace
+from mdidm._ui._work import Job, Waiting, cached, compute, together
 
 __all__ = [
     "HOSTS",
     "HOST_HEADER",
     "MIDDLEWARE",
+    "PATIENCE",
+    "SCALING",
+    "SCALING_TITLES",
+    "SIDES",
+    "TYPED",
     "Hosted",
+    "Job",
+    "Picked",
     "Setting",
+    "Tile",
+    "Waiting",
+    "adopt_random_network",
     "apologise",
+    "b_follows_a",
     "built",
+    "cached",
+    "changed_options",
+    "chart",
+    "chosen_metric",
+    "chosen_model",
+    "code_span",
+    "collection_of",
+    "compute",
     "copy_as_python",
+    "depth_control",
+    "distances_setting",
+    "fold",
+    "follow_a",
     "guard",
+    "keep_edited",
     "lifespan",
+    "model_lines",
+    "network_picker",
+    "notice",
+    "options_control",
+    "own_recipe",
+    "pick",
     "pick_collection",
     "pick_graph",
+    "prediction_text",
+    "reading_report",
     "run_page",
+    "send_to",
+    "sentence",
+    "shown_pair",
+    "side_recipe",
+    "steps_form",
+    "table",
+    "tell",
+    "tiles",
+    "together",
+    "without_scaling",
+    "workspace",
 ]

@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 
 import mdidm
-from mdidm._distances._zeros import is_zero, normalised_degrees, zero_reason
-from mdidm._generators._registry import generate
-from mdidm._perturbations._registry import apply_perturbation
-from mdidm.analysis._pair._overview import MOST, depths, growth, overview
+from mdidm import analysis, generate
+from mdidm._distances import is_zero, normalised_degrees, zero_reason
+from mdidm._perturbations import apply_perturbation
+from mdidm.analysis._pair._overview import MOST
 from tests.random_graphs import SETTINGS, describe, random_graph
 
 
@@ -14,31 +14,76 @@ def test_an_overview_is_the_comparison_in_another_order(metric):
     rng = np.random.RandomState(0)
     for _ in range(4):
         g, h = random_graph(rng, metric), random_graph(rng, metric)
-        result, view = mdidm.compare(g, h, metric), overview(g, h, metric)
-        at = np.ix_(
-            [result.rows.tolist().index(node) for node in view.rows],
-            [result.columns.tolist().index(node) for node in view.columns],
-        )
+        result = mdidm.compare(g, h, metric)
+        view = analysis.overview(result)
+        rows, columns = (nodes.tolist() for nodes in (result.rows, result.columns))
+        at = np.ix_([*map(rows.index, view.rows.nodes)], [*map(columns.index, view.columns.nodes)])
         for mine, theirs in zip(view.layers, result.costs, strict=True):
             np.testing.assert_allclose(mine, theirs[at])
-        np.testing.assert_allclose(view.binned_plan(), result.plan.toarray()[at])
-        assert view.moves()[3].sum() == pytest.approx(result.distance)
+        i, j, mass, paid = view.flows()
+        np.testing.assert_allclose(mass, result.plan.toarray()[at][i, j])
+        np.testing.assert_allclose(paid, mass * result.costs[-1][at][i, j])
+        assert view.to_frame()["mass × cost"].sum() == pytest.approx(result.distance)
 
 
 def test_a_large_matrix_is_averaged_over_runs_of_nodes():
-    g, h = (generate("path", seed, nodes=2 * MOST, features="random") for seed in (0, 1))
-    view, costs = overview(g, h, mdidm.MeanDIDM()), mdidm.compare(g, h).costs[2]
-    blocks = costs[np.ix_(view.rows, view.columns)].reshape(MOST, 2, MOST, 2)
+    g, h = (generate("path", seed=seed, nodes=2 * MOST, features="random") for seed in (0, 1))
+    result = mdidm.compare(g, h)
+    view = analysis.overview(result)
+    blocks = result.costs[2][np.ix_(view.rows.nodes, view.columns.nodes)].reshape(MOST, 2, MOST, 2)
     np.testing.assert_allclose(view.layers[2], blocks.mean(axis=(1, 3)))
-    assert view.carried(0, g.n_nodes).sum() == pytest.approx(view.distance)
+    paid = (result.plan.toarray() * result.costs[2]).sum(axis=1)
+    np.testing.assert_allclose(view.shares(0), paid / result.distance)
+
+
+def test_a_large_plan_is_summed_over_groups_of_one_category():
+    g, h = (generate("block-model", seed=1, nodes=n, blocks=3, p=0.1, q=0.02) for n in (200, 211))
+    result = mdidm.compare(g, h, "tmd", 1)
+    view = analysis.overview(result)
+    i, j, mass, paid = view.flows()
+    assert len(mass) <= 12 * 12 and paid.sum() == pytest.approx(result.distance)
+    plan = result.plan.toarray()
+    for a, b, moved in zip(i, j, mass, strict=True):
+        rows, columns = (
+            view.rows.nodes[view.rows.groups == a],
+            view.columns.nodes[view.columns.groups == b],
+        )
+        assert moved == pytest.approx(plan[np.ix_(rows, columns)].sum())
+        if len(rows) > 1:
+            (block,) = set(g.features[rows].argmax(axis=1))
+            assert view.rows.group_names[a] == f"{len(rows)} × block={block}"
 
 
 def test_growth_uses_each_depths_own_pascal_weights():
-    g, h = (
-        generate("complete" if full else "cycle", nodes=4, features="constant") for full in (0, 1)
-    )
-    assert growth(g, h, depths(mdidm.TMD(2), 3)).tolist() == pytest.approx([0, 4, 28, 148])
-    assert len(depths(mdidm.TMD(2, weights=[1, 2]), 4)) == 3
+    g, h = (generate(name, nodes=4, features="constant") for name in ("cycle", "complete"))
+    found = analysis.growth(g, h, "tmd", 3)
+    assert found.to_frame()["value"].tolist() == pytest.approx([0, 4, 28, 148])
+    assert found.summary == "Above 0 from depth 1 on. The last round multiplies it by 5.29."
+
+
+@pytest.mark.parametrize("metric", SETTINGS, ids=describe)
+def test_a_cell_is_the_sum_of_its_terms_and_starts_at_the_costliest_move(metric):
+    rng = np.random.RandomState(1)
+    g, h = random_graph(rng, metric), random_graph(rng, metric)
+    cell, result = analysis.take_apart(g, h, metric), mdidm.compare(g, h, metric)
+    at = result.rows.tolist().index(cell.row), result.columns.tolist().index(cell.column)
+    paid = result.plan.toarray() * result.costs[-1]
+    assert paid[at] == pytest.approx(paid.max())
+    assert sum(cell.terms) == pytest.approx(result.costs[-1][at]) == cell.value
+
+
+def test_a_yardstick_holds_the_distances_of_a_sample_or_to_rewired_copies():
+    graphs = [mdidm.Graph([[0]], [2.0**k]) for k in range(12)]
+    every = sorted(abs(2.0**a - 2.0**b) for a in range(12) for b in range(a))
+    whole = analysis.yardstick(graphs, depth=0)
+    assert whole.distances.tolist() == every
+    assert whole.share_below(every[33]) == 0.5
+    assert whole.place(2 * np.median(every)).startswith("2 × the median of")
+    some = analysis.yardstick(graphs, depth=0, sample=4)
+    assert len(some.distances) == 6 and set(some.distances) < set(every)
+    lone = generate("block-model")
+    assert analysis.yardstick(lone, sample=3).distances.min() > 0
+    assert analysis.yardstick(lone, depth=0, sample=3).place(1).startswith("No scale")
 
 
 G = generate("block-model")

@@ -1,143 +1,145 @@
-"""The top of the Compare page: the two graphs, their distances, and what to know about those."""
+"""The first screen of the Compare page: the distances are worked out, and the picture is drawn."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 import streamlit as st
 
-from mdidm._charts import (
-    Figure,
-    by_features,
-    change_marks,
-    distance_colour,
-    drawing,
-    plain,
-    summary,
-)
-from mdidm._distances import (
-    MeanDIDM,
-    Metric,
-    metric_info,
-    normalised_degrees,
-    pair_seconds,
-    zero_reason,
-)
+from mdidm import analysis
+from mdidm._distances import MeanDIDM, Metric, compare, pair_needs, require_accepted
 from mdidm._errors import InputError
-from mdidm._graphs import share_no_feature
-from mdidm._text import NOISE, count, number
-from mdidm._ui import _jobs, _metrics, _show
-from mdidm._ui.compare import _range
+from mdidm._graphs import Graph
+from mdidm._recipes import with_atom_feature_choice
+from mdidm._transport import is_compiled
+from mdidm._types import Progress
+from mdidm._ui import (
+    PATIENCE,
+    Job,
+    Setting,
+    Waiting,
+    b_follows_a,
+    built,
+    cached,
+    chosen_metric,
+    chosen_model,
+    guard,
+    keep_edited,
+    sentence,
+    side_recipe,
+    tell,
+    together,
+)
+from mdidm._ui.compare import _drill, _numbers, _range, _scale
 from mdidm._ui.compare._inputs import Shown
-from mdidm.analysis._pair._overview import Overview, overview
+from mdidm._ui.compare._settings import COSTS, METRIC, VIEW
+from mdidm._ui.view import Editing, linked_view
+
+#: A scale that takes more seconds than this does not hold up the picture.
+_AT_ONCE = 0.1
 
 
-def _pictures(pair: Shown) -> list[Figure]:
-    graphs, figures = (pair.g, pair.h), []
-    colouring = by_features(graphs)
-    for side, graph in enumerate(graphs):
-        name, marks = graph.name, []
-        if pair.changes is not None:
-            name = "A, with changes" if side else name
-            marks = change_marks(pair.changes, graphs, pair.layouts, side)
-        figure = drawing(
-            [graph],
-            [pair.layouts[side]],
-            titles=[f"<b>{'AB'[side]}</b>  {plain(name, 28)}<br>{summary(graph)}"],
-            colouring=colouring.only(side),
-            legend=not side or pair.changes is None,
-            extra=marks,
-            height=320,
-        )
-        figures.append(figure)
-    return figures
+@dataclass(frozen=True, eq=False)
+class Answer:
+    """The distances that take the pair, the one whose reasons are shown, and their scale."""
+
+    pair: Shown
+    views: list[analysis.Overview]
+    chosen: analysis.Overview
+    reference: _scale.Reference | None
 
 
-def graphs(pair: Shown) -> None:
-    """Two figures, so that a phone can show one above the other."""
-    inputs = "pictures", pair.recipes, pair.g, pair.h, pair.changes is None
-    figures = _jobs.cached(inputs, partial(_pictures, pair))
-    for side, column, figure in zip("ab", st.columns(2), figures, strict=True):
-        with column:
-            _show.chart(figure, f"graph-{side}")
+def _overview(g: Graph, h: Graph, metric: Metric, progress: Progress) -> analysis.Overview:
+    return analysis.overview(compare(g, h, metric, progress=progress))
 
 
-def usable(pair: Shown, names: Sequence[str], depth: int) -> tuple[list[Metric], dict[str, str]]:
+def _usable(pair: Shown, names: Sequence[str], depth: int) -> tuple[list[Metric], dict[str, str]]:
     """The settings of the distances that take this pair, and why the others do not."""
     metrics, refusals = [], {}
     for name in names:
         try:
-            metric = _metrics.metric(name, depth)
-            estimate(pair, metric)
+            metric = chosen_metric(name, depth)
+            require_accepted(metric, [pair.g, pair.h])
             metrics.append(metric)
         except InputError as error:
             refusals[name] = str(error)
     return metrics, refusals
 
 
-def estimate(pair: Shown, metric: Metric) -> float:
-    return _jobs.cached(
-        ("seconds", pair.g, pair.h, metric), partial(pair_seconds, pair.g, pair.h, metric)
-    )
-
-
-def measure(pair: Shown, metrics: Sequence[Metric]) -> list[Overview]:
-    g, h = pair.g, pair.h
+def _measure(pair: Shown, metrics: Sequence[Metric]) -> list[analysis.Overview]:
+    needs = [cached(pair_needs, pair.g, pair.h, metric) for metric in metrics]
     jobs = [
-        _jobs.Job(
-            ("overview", g, h, metric), partial(overview, g, h, metric), estimate(pair, metric)
-        )
-        for metric in metrics
+        Job(_overview, pair.g, pair.h, metric, seconds=need.seconds, memory=need.memory)
+        for metric, need in zip(metrics, needs, strict=True)
     ]
     try:
-        return _jobs.together("The exact distances", jobs)
-    except _jobs.Waiting:
-        for metric, job in zip(metrics, jobs, strict=True):
-            slow = job.seconds > _jobs.PATIENCE and not _jobs.is_cached(job.inputs)
-            if isinstance(metric, MeanDIDM) and slow:
-                _range.offer(pair, metric, job.seconds)
+        return together("The exact distances", jobs)
+    except Waiting:
+        for metric, need, job in zip(metrics, needs, jobs, strict=True):
+            if isinstance(metric, MeanDIDM) and need.seconds > PATIENCE and not job.is_done:
+                _range.offer(pair, metric, need.seconds, need.memory)
         raise
 
 
-def tiles(pair: Shown, views: Sequence[Overview], refusals: dict[str, str]) -> None:
-    items = []
-    for view in views:
-        about = metric_info(view.metric)
-        value, lines = number(view.distance, pair.scale), (about.notices, f"Fits {about.fits}.")
-        colour = distance_colour(about.name)
-        items.append(_show.Tile(about.title, value, lines, colour, f"{view.distance:.12g}"))
-    items += [_show.Tile(_metrics.TITLES[name], "–", [why]) for name, why in refusals.items()]
-    _show.tiles(items)
+def _use_atom_features(action: Any) -> None:
+    recipes = [side_recipe(side) for side in "ab"]
+    keep_edited([with_atom_feature_choice(r, built(r).graph) or r for r in recipes])
+    Setting("mean-didm.edge_cost", 0.0, float).set(1.0)
+    tell("The atoms of A and B have all their features, and mean-DIDM prices the types of bonds.")
 
 
-def remarks(pair: Shown, views: Sequence[Overview]) -> None:
-    """The reasons for zeros, the distances' blind spots, and where uploaded features came from."""
-    zeros: dict[str, list[str]] = {}
-    for view in views:
-        if view.distance <= NOISE * pair.scale:
-            reason = zero_reason(pair.g, pair.h, view.metric)
-            zeros.setdefault(reason, []).append(view.metric.title)
-    for reason, names in zeros.items():
-        _show.notice(f"Why {', '.join(names)} {'is' if len(names) == 1 else 'are'} 0. {reason}")
-    lines = [_degrees(pair, views), *dict.fromkeys(note for view in views for note in view.notes)]
-    own = {"A": pair.g} | ({"B": pair.h} if pair.changes is None else {})
-    if bare := " and ".join(side for side, g in own.items() if g.feature_names == ("degree",)):
-        lines.append(f"The one feature of {bare} is the degree; the Graphs page offers others.")
-    if share_no_feature([pair.g], [pair.h]):
-        _show.notice(
-            "A and B share no feature, so each is 0 in the other's columns and the distances "
-            "mostly measure that. Choose the same features for both on the Graphs page.",
-            "warning",
-        )
-    _show.sentence(" ".join(lines))
+def _draw(pair: Shown, chosen: analysis.Overview | None, extras: Mapping[str, Any]) -> None:
+    editing = Editing("compare", lambda: [side_recipe("a"), side_recipe("b")], keep_edited)
+    titles = pair.g.name, "A, with changes" if b_follows_a() else pair.h.name
+    actions = {
+        "distance": lambda action: METRIC.set(action["name"]),
+        "increment": lambda action: COSTS.set("increment" if action["on"] else "total"),
+        "cell": lambda action: _drill.open_cell(action["cell"]),
+        "atoms": _use_atom_features,
+    }
+    marked = _drill.path(chosen)[-1] if chosen and VIEW.get() == "why" else None
+    more = {"increment": COSTS.get() == "increment", "marked": marked}
+    linked_view(editing, [pair.g, pair.h], titles, chosen, {**extras, **more}, actions)
 
 
-def _degrees(pair: Shown, views: Sequence[Overview]) -> str:
-    a, b = normalised_degrees(pair.g), normalised_degrees(pair.h)
-    text = f"Smallest normalised degree: {number(a.min())} in A, {number(b.min())} in B."
-    floor = max((getattr(view.metric, "degree_floor", 0) for view in views), default=0)
-    if floor:
-        below = f"{count(int((a < floor).sum()), 'node')} of A and {(b < floor).sum():,} of B"
-        return f"{text} Below the floor of {number(floor)}: {below}."
-    if min(a.min(), b.min()) == 0:
-        return f"{text} At an isolated node, a single new edge replaces all that the node hears."
-    return text
+def picture(pair: Shown, names: Sequence[str], depth: int) -> Answer | None:
+    """Draw the linked view. While there is no distance it has just the graphs, and this is None."""
+    with st.container(gap=None):  # each keeps its place, whatever the others hold
+        above, middle, below = (st.container(gap="xsmall") for _ in range(3))
+    _drill.forget_another_pairs_path(pair)
+    (metrics, refusals), views, tiles = _usable(pair, names, depth), [], []
+    with above, guard():
+        views = _measure(pair, metrics)
+    with above, guard():
+        if model := chosen_model([pair.g, pair.h]):
+            tiles.append(_numbers.model_tile(pair, model))
+
+    reference, jobs = None, []
+    with suppress(InputError):  # the peers may not have the features that were chosen for A
+        reference = _scale.reference(pair)
+        jobs = [_scale.yardstick_job(reference, view.metric) for view in views]
+    missing = [job.seconds for job in jobs if not job.is_done and callable(job.seconds)]
+    at_once = not missing or (is_compiled() and sum(each() for each in missing) < _AT_ONCE)
+    scales, yardsticks = partial(together, "A scale for the distances", jobs), [None] * len(views)
+    if jobs and at_once:
+        with below, guard():
+            yardsticks = scales()
+
+    chosen = next((v for v in views if v.metric.name == METRIC.get()), views[0] if views else None)
+    distances = list(map(partial(_numbers.distance_tile, pair), views, yardsticks))
+    if {"mean-didm", "didm"} <= {view.metric.name for view in views}:  # spell it out once
+        distances[0]["spelled"] = "DIDM, with each neighbourhood averaged"
+    distances += [_numbers.refusal_tile(*refusal) for refusal in refusals.items()]
+    extras = {"tiles": distances + tiles, "notes": _numbers.notes(pair, views), "reference": ""}
+    if reference and any(yardsticks):
+        extras["reference"] = f"For scale, the ticks are the distances {reference.words}."
+    with middle:
+        _draw(pair, chosen, extras)
+    with below:
+        sentence(_numbers.remarks(pair, views))
+        with guard():
+            if not at_once and scales() and all(job.is_done for job in jobs):
+                st.rerun()
+    return Answer(pair, views, chosen, reference) if chosen else None

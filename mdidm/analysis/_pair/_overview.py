@@ -1,101 +1,188 @@
-"""A comparison reduced to what a page draws: ordered, and binned where it is large."""
+"""A comparison reduced to what a figure shows: ordered, and summarised where it is large."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
-from scipy import sparse
 
-from mdidm._charts import averaging, bin_of, node_orders
-from mdidm._distances import Costs, Metric, compare, distance
+from mdidm._charts import averaged, bin_of, by_features, node_labels, node_orders
+from mdidm._distances import BLANK, Comparison, Costs, Metric, feature_scale
+from mdidm._errors import InputError
 from mdidm._graphs import Graph
-from mdidm._limits import max_depth
-from mdidm._types import Floats, Ints, Progress, Sparse, part_of
+from mdidm._text import NOISE, count, number
+from mdidm._types import Floats, Ints
 
 #: A matrix with more rows or columns than this is shown as averages over runs of nodes.
 MOST = 100
+#: The plan of a graph with more nodes than this is shown between groups of nodes.
+_SINGLE, _GROUPS = 40, 8
+
+
+@dataclass(frozen=True, eq=False)
+class OrderedNodes:
+    """One graph's nodes along an axis of the heatmaps, and along a side of the plan.
+
+    Attributes
+    ----------
+    nodes : in drawing order; the blank, -1, is last
+    bins, bin_names : the row or column of the heatmaps for each of `nodes`, and their names
+    groups, group_names : the bar of the plan for each of `nodes`, and their names
+    """
+
+    nodes: Ints
+    bins: Ints
+    bin_names: list[str]
+    groups: Ints
+    group_names: list[str]
+
+    @property
+    def binned(self) -> bool:
+        """Whether a row or column of the heatmaps is the average over several nodes."""
+        return len(self.nodes) > len(self.bin_names)
+
+    @property
+    def grouped(self) -> bool:
+        """Whether a bar of the plan stands for several nodes."""
+        return len(self.nodes) > len(self.group_names)
+
+    def places(self, nodes: Any) -> Ints:
+        """Where these nodes are in the order."""
+        order = np.argsort(self.nodes)
+        return np.asarray(order[np.searchsorted(self.nodes, nodes, sorter=order)])
+
+
+def ordered_nodes(graph: Graph, nodes: Ints) -> OrderedNodes:
+    """Bins are equal runs of `nodes`. So are groups, but none spans two of a few categories."""
+    n, bins = len(nodes), bin_of(len(nodes), MOST)
+    names = node_labels(graph, nodes)
+    bin_names = names if n <= MOST else list(map(str, np.unique(bins, return_index=True)[1]))
+    if n <= _SINGLE:
+        return OrderedNodes(nodes, bins, bin_names, bins, names)
+    colouring = by_features([graph])
+    few = 1 < len(colouring.listed()) <= _GROUPS
+    kinds = colouring.values[0][nodes].astype(int) if few else np.full(n, -1)
+    keys = np.column_stack([nodes == BLANK, kinds, bin_of(n, _GROUPS)])
+    _, first, groups, sizes = np.unique(keys, True, True, True, axis=0)
+    group_names = [
+        names[k]
+        if size == 1
+        else f"{size:,} × {colouring.categories[kinds[k]] if kinds[k] >= 0 else 'node'}"
+        for k, size in zip(first.tolist(), sizes.tolist(), strict=True)
+    ]
+    return OrderedNodes(nodes, bins, bin_names, groups.ravel(), group_names)
 
 
 @dataclass(frozen=True, eq=False)
 class Overview:
-    metric: Metric
+    """A comparison, small enough to keep and to draw. See `analysis.overview`.
+
+    Attributes
+    ----------
+    graphs, metric, distance, notes : as in the comparison
+    rows, columns : the order of the first and the second graph's nodes
+    layers : D_0 … D_depth in that order; past 100 nodes, averaged over runs of nodes
+    moves : the plan's entries as rows of (node, node), costliest first; -1 is the blank
+    mass, paid : for each move, its mass and its mass × cost, which adds up to the distance
+    """
+
     distance: float
-    notes: tuple[str, ...]
-    rows: Ints  # the nodes in drawing order; the blank, -1, is last
-    columns: Ints
-    layers: tuple[Floats, ...]  # D_t in that order, binned
-    plan: Sparse  # in that order, node by node
-    paid: Sparse  # plan × D_depth, which adds up to the distance
+    metric: Metric
+    graphs: tuple[Graph, Graph] = field(repr=False)
+    notes: tuple[str, ...] = field(repr=False)
+    rows: OrderedNodes = field(repr=False)
+    columns: OrderedNodes = field(repr=False)
+    layers: tuple[Floats, ...] = field(repr=False)
+    moves: Ints = field(repr=False)
+    mass: Floats = field(repr=False)
+    paid: Floats = field(repr=False)
+
+    def increment(self, layer: int) -> Floats:
+        """What a layer adds to the one before."""
+        added = self.layers[layer] - self.layers[layer - 1] if layer else self.layers[0]
+        return np.where(np.abs(added) < 1e-12 * self.layers[layer].max(), 0, added)
+
+    def shares(self, side: int) -> Floats:
+        """The share of the distance that each node of the first (0) or second (1) graph pays."""
+        paid = np.bincount(self.moves[:, side] + 1, self.paid, self.graphs[side].n_nodes + 1)[1:]
+        return np.asarray(paid * 0.0 if self.is_zero else paid / self.distance)
 
     @property
-    def binned(self) -> bool:
-        return max(len(self.rows), len(self.columns)) > MOST
+    def is_zero(self) -> bool:
+        """Whether the distance is at most rounding noise."""
+        return self.distance <= NOISE * feature_scale(self.graphs)
 
-    def increment(self, t: int) -> Floats:
-        """What layer t adds to the layer before."""
-        return self.layers[t] - self.layers[t - 1] if t else self.layers[0]
+    def flows(self) -> tuple[Ints, Ints, Floats, Floats]:
+        """The plan between groups: a group of `rows`, one of `columns`, the mass, what it pays."""
+        sides = zip((self.rows, self.columns), self.moves.T, strict=True)
+        ends = np.column_stack([side.groups[side.places(nodes)] for side, nodes in sides])
+        ends, flow = np.unique(ends, axis=0, return_inverse=True)
+        mass, paid = (np.bincount(flow.ravel(), each) for each in (self.mass, self.paid))
+        return ends[:, 0], ends[:, 1], mass.astype(np.float64), paid.astype(np.float64)
 
-    def binned_plan(self) -> Floats:
-        entries, out = self.plan.tocoo(), np.zeros(self.layers[0].shape)
-        rows, columns = (bin_of(len(nodes), MOST) for nodes in (self.rows, self.columns))
-        np.add.at(out, (rows[entries.row], columns[entries.col]), entries.data)
-        return out
+    @property
+    def summary(self) -> str:
+        """Which moves make the distance."""
+        if self.is_zero:
+            return "Every node finds a partner that looks the same to this distance, at no cost."
+        (mine,), (theirs,) = map(node_labels, self.graphs, self.moves[:1].T)
+        half = int(np.searchsorted(np.cumsum(self.paid), self.distance * (0.5 - 1e-12))) + 1
+        share = number(100 * self.paid[0] / self.distance, digits=3)
+        return (
+            f"The costliest of {count(len(self.paid), 'move')} takes {mine} of A to {theirs} of B "
+            f"and makes {share}% of {self.metric.title}"
+            + (f"; the {half:,} costliest make half." if half > 1 else ".")
+        )
 
-    def carried(self, side: int, nodes: int) -> Floats:
-        """The part of the distance that each node of the first (0) or second graph pays."""
-        order, out = (self.rows, self.columns)[side], np.zeros(nodes + 1)
-        out[order] = self.paid.sum(axis=1 - side)
-        return out[:-1]
+    def to_frame(self) -> Any:
+        """The plan as a pandas DataFrame, with a row for each move."""
+        import pandas as pd
 
-    def moves(self) -> tuple[Ints, Ints, Floats, Floats]:
-        """The plan's entries, costliest first: the two nodes, the mass and what it pays."""
-        entries = self.plan.tocoo()
-        paid = self.paid[entries.row, entries.col]
-        order = np.argsort(-paid, kind="stable")
-        row, column = self.rows[entries.row[order]], self.columns[entries.col[order]]
-        return row, column, entries.data[order], paid[order]
-
-
-def _places(nodes: Ints, order: Ints) -> Ints:
-    """Positions in `nodes`, sorted as in `order`, with the blank last."""
-    rank = np.append(np.argsort(order), len(order))
-    return np.argsort(rank[nodes])
+        mine, theirs = map(node_labels, self.graphs, self.moves.T)
+        table = {"node of A": mine, "node of B": theirs, "mass": self.mass}
+        return pd.DataFrame(table | {"cost": self.paid / self.mass, "mass × cost": self.paid})
 
 
-def overview(g: Graph, h: Graph, metric: Metric, progress: Progress | None = None) -> Overview:
-    result = compare(g, h, metric, progress=progress)
-    assert isinstance(result.costs, Costs)
-    mine, theirs = node_orders([g, h])
-    rows, columns = _places(result.rows, mine), _places(result.columns, theirs)
+def drawing_order(comparison: Comparison) -> list[Ints]:
+    """The comparison's rows, and its columns, in the order of the figures, with the blank last."""
+    both = zip(node_orders(comparison.graphs), (comparison.rows, comparison.columns), strict=True)
+    return [np.argsort(np.append(np.argsort(order), len(order))[nodes]) for order, nodes in both]
+
+
+def overview(comparison: Comparison) -> Overview:
+    """Which nodes make a distance: the plan move by move, and the costs in a readable order.
+
+    Nodes are sorted by their features and their neighbours', the same way in every layer. Unlike
+    the comparison, the result stays small however large the graphs are.
+
+    Examples
+    --------
+    >>> edge = [[0, 1], [1, 0]]
+    >>> found = analysis.overview(compare(Graph(edge, [0, 1]), Graph(edge, [0, 0]), depth=0))
+    >>> found.summary
+    'The costliest of 2 moves takes 1 of A to 1 of B and makes 100% of mean-DIDM.'
+    >>> found.shares(0).tolist()
+    [0.0, 1.0]
+    """
+    if not isinstance(comparison, Comparison) or not isinstance(comparison.costs, Costs):
+        raise InputError(f"Give the result of mdidm.compare, not a {type(comparison).__name__}.")
+    graphs, listed = comparison.graphs, (comparison.rows, comparison.columns)
+    rows, columns = drawing_order(comparison)
     layers = []
-    for table, row_class, column_class in result.costs._layers:
-        left = averaging(row_class[rows], table.shape[0], MOST)
-        right = averaging(column_class[columns], table.shape[1], MOST)
-        layers.append(left @ table @ right.T)
-    entries = result.plan.tocoo()
-    paid = entries.data * table[row_class[entries.row], column_class[entries.col]]
-    at = np.argsort(rows)[entries.row], np.argsort(columns)[entries.col]
+    for t in range(len(comparison.costs)):
+        table, row_class, column_class = comparison.costs.by_class(t)
+        layers.append(averaged(table, row_class[rows], column_class[columns], MOST))
+    plan = comparison.plan.tocoo()
+    paid = plan.data * table[row_class[plan.row], column_class[plan.col]]
+    order = np.argsort(-paid, kind="stable")
     return Overview(
-        metric,
-        result.distance,
-        result.notes,
-        result.rows[rows],
-        result.columns[columns],
+        comparison.distance,
+        comparison.metric,
+        graphs,
+        comparison.notes,
+        ordered_nodes(graphs[0], listed[0][rows]),
+        ordered_nodes(graphs[1], listed[1][columns]),
         tuple(layers),
-        sparse.csr_array((entries.data, at), entries.shape),
-        sparse.csr_array((paid, at), entries.shape),
+        np.column_stack([listed[0][plan.row], listed[1][plan.col]])[order],
+        plan.data[order],
+        paid[order],
     )
-
-
-def depths(metric: Metric, at_least: int) -> list[Metric]:
-    """The distance at depths 0, 1, …, up to its own or `at_least`, as far as its settings go."""
-    listed = isinstance(getattr(metric, "weights", None), tuple)
-    top = metric.depth if listed else min(max(metric.depth, at_least), max_depth())
-    return [metric._at_depth(depth) for depth in range(top + 1)]
-
-
-def growth(g: Graph, h: Graph, steps: list[Metric], progress: Progress | None = None) -> Floats:
-    """Each depth is its own run, since TMD's Pascal weights change with the depth."""
-    ends = np.cumsum([0, *(step.depth + 0.2 for step in steps)])
-    ends /= ends[-1]
-    parts = (part_of(progress, ends[k], ends[k + 1]) for k in range(len(steps)))
-    return np.array([distance(g, h, m, progress=p) for m, p in zip(steps, parts, strict=True)])

@@ -1,4 +1,4 @@
-"""Figures of one comparison: its layers, its plan and its growth with depth."""
+"""Figures of one comparison: its layers, its plan, its growth with depth and its scale."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -6,83 +6,162 @@ from typing import Any
 import numpy as np
 
 from mdidm._charts import (
-    CLICKABLE,
+    GREY,
     Figure,
     axis,
-    bin_of,
+    bands,
     distance_colour,
     figure,
     heatmap,
+    plain,
     translucent,
 )
-from mdidm._distances import BLANK, UNMATCHED, Metric, metric_info
-from mdidm._graphs import Graph
-from mdidm._types import Floats, Ints
-from mdidm.analysis._pair._overview import MOST, Overview
+from mdidm._distances import Comparison
+from mdidm._params import Param
+from mdidm._text import number
+from mdidm._types import Floats
+from mdidm.analysis import Growth, OrderedNodes, Overview, Yardstick, overview
 
 
-def node_labels(graph: Graph, nodes: Sequence[int] | Ints) -> list[str]:
-    special, names = {BLANK: "blank", UNMATCHED: "unmatched"}, graph.node_names
-    return [special.get(int(node)) or names[node] for node in nodes]
-
-
-def is_clickable(view: Overview) -> bool:
-    return not view.binned and len(view.rows) * len(view.columns) <= CLICKABLE
-
-
-def _matrix(values: Floats, view: Overview, g: Graph, h: Graph, **more: Any) -> Figure:
-    if view.binned:
-        ranks = (
-            np.unique(bin_of(len(n), MOST), return_index=True)[1] for n in (view.rows, view.columns)
-        )
-        rows, columns = (list(map(str, first)) for first in ranks)
-        return heatmap(values, rows, columns, "nodes of A, by rank", "nodes of B, by rank", **more)
-    rows, columns = node_labels(g, view.rows), node_labels(h, view.columns)
-    return heatmap(values, rows, columns, "node of A", "node of B", clickable=True, **more)
-
-
-def layer_map(
-    view: Overview,
-    g: Graph,
-    h: Graph,
-    t: int,
-    *,
-    increment: bool = False,
-    marked: tuple[int, int] | None = None,
-    height: int = 280,
+def node_maps(
+    tables: Sequence[tuple[str, Floats, float | None]],
+    rows: OrderedNodes,
+    columns: OrderedNodes,
+    across: int,
 ) -> Figure:
-    """D_t, or what layer t adds. `marked` is a pair of nodes."""
-    values = view.increment(t) if increment else view.layers[t]
-    values = np.where(np.abs(values) < 1e-12 * view.layers[t].max(), 0, values)
-    at = None
-    if marked is not None:
-        i, j = (
-            int(bin_of(len(order), MOST)[np.argmax(order == node)])
-            for order, node in zip((view.rows, view.columns), marked, strict=True)
+    """A grid of heatmaps between two graphs' nodes, each as (title, values, top of scale)."""
+    row_title, column_title = (
+        f"nodes of {name}, by rank" if side.binned else f"node of {name}"
+        for name, side in zip("AB", (rows, columns), strict=True)
+    )
+    across = min(across, len(tables))
+    down, traces, frame, titles = -(-len(tables) // across), [], {}, []
+    for k, (title, values, top) in enumerate(tables):
+        names = rows.bin_names, columns.bin_names, row_title * (not k % across), column_title
+        alone = heatmap(values, *names, limits=None if top is None else (0, top), height=250)
+        (cells,), axes, n = alone.to_dict()["data"], alone.to_dict()["layout"], str(k + 1) * (k > 0)
+        x = [(k % across + share) / across for share in (0.04, 0.74)]
+        y = [1 - (k // across + share) / down for share in (0.82, 0.1)]
+        bar = {"x": x[1], "y": y[0], "yanchor": "bottom", "len": y[1] - y[0], "ypad": 0}
+        traces.append(cells | {"xaxis": f"x{n}", "yaxis": f"y{n}"})
+        traces[-1]["colorbar"] |= bar
+        frame[f"xaxis{n}"] = axes["xaxis"] | {"domain": x, "anchor": f"y{n}"}
+        frame[f"yaxis{n}"] = axes["yaxis"] | {"domain": y, "anchor": f"x{n}"}
+        titles.append(
+            {"text": title, "x": x[0], "y": y[1], "xref": "paper", "yref": "paper"}
+            | {"xanchor": "left", "yanchor": "bottom", "showarrow": False, "font": {"size": 15}}
         )
-        at = i, j
-    name = f"D<sub>{t}</sub>" + (f" − D<sub>{t - 1}</sub>" if increment and t else "")
-    title = f"{view.metric.title}: {name}"
-    return _matrix(values, view, g, h, title=title, marked=at, height=height)
+    return figure(traces, height=300 * down, annotations=titles, dragmode=False, **frame)
 
 
-def plan_map(view: Overview, g: Graph, h: Graph, height: int = 340) -> Figure:
-    colour = distance_colour(view.metric.name)
-    scale = [[0, translucent(colour, 0.06)], [1, colour]]
-    return _matrix(view.binned_plan(), view, g, h, title="Mass moved", scale=scale, height=height)
+def _overview(result: Comparison | Overview) -> Overview:
+    return result if isinstance(result, Overview) else overview(result)
 
 
-def growth_curve(metric: Metric, values: Floats) -> Figure:
-    about, depths = metric_info(metric), list(range(len(values)))
-    colour = distance_colour(about.name)
+def costs(
+    comparison: Comparison | Overview, layer: int | None = None, *, increment: bool = False
+) -> Figure:
+    """The cost matrix of every layer, or of one, each on a scale of its own.
+
+    With `increment`, what each layer adds to the one before. Nodes are sorted as by
+    `analysis.overview`, and past 100 of them a cell is the average over runs of nodes.
+
+    Examples
+    --------
+    >>> comparison = compare(generate("cycle"), generate("star"), depth=2)
+    >>> len(plots.costs(comparison).data)
+    3
+    """
+    view, tables = _overview(comparison), []
+    layers = Param("layer", "Layer", 0, 0, view.metric.depth)
+    for t in range(view.metric.depth + 1) if layer is None else [layers.check(layer)]:
+        name = f"D<sub>{t}</sub>" + (f" − D<sub>{t - 1}</sub>" if increment and t else "")
+        values = view.increment(t) if increment else view.layers[t]
+        tables.append((f"{view.metric.title}: {name}", values, None))
+    return node_maps(tables, view.rows, view.columns, 3)
+
+
+def plan(comparison: Comparison | Overview, *, height: int = 420) -> Figure:
+    """The transport plan: a band is as wide as its mass, and darker the more a unit of it costs.
+
+    Past 40 nodes, a bar stands for a group of similar nodes.
+
+    Examples
+    --------
+    >>> edge = [[0, 1], [1, 0]]
+    >>> figure = plots.plan(compare(Graph(edge, [0, 1]), Graph(edge, [0, 0]), depth=0))
+    >>> figure.data[-1].hovertext
+    ('0 → 0: 0.5 × 0 = 0', '1 → 1: 0.5 × 1 = 0.5')
+    """
+    view = _overview(comparison)
+    i, j, mass, paid = view.flows()
+    paid, hue = paid * (not view.is_zero), distance_colour(view.metric.name)
+    shape, cost = bands(i, j, mass), paid / mass
+    opacities = (0.15 + 0.75 * cost / (cost.max() or 1)).round(3)
+    traces = [shape.outline(k, 0, 1, translucent(hue, each)) for k, each in enumerate(opacities)]
+    names = view.rows.group_names, view.columns.group_names
+    for side, position in enumerate(("middle left", "middle right")):
+        middles = shape.middles(side)
+        traces.append(
+            {"type": "scatter", "mode": "text", "x": [1.02 * side - 0.01] * len(middles)}
+            | {"y": middles.tolist(), "text": [plain(n, 24) for n in names[side][: len(middles)]]}
+            | {"textposition": position, "textfont": {"size": 11}, "hoverinfo": "skip"}
+        )
+    hovers = [
+        f"{plain(names[0][u])} → {plain(names[1][v])}: {number(m)} × {number(c)} = {number(m * c)}"
+        for u, v, m, c in zip(i, j, mass, cost, strict=True)
+    ]
+    bar = {"title": {"text": "cost of a unit of mass", "side": "right"}, "thickness": 8}
+    scale = {"colorscale": [[0, translucent(hue, 0.15)], [1, translucent(hue, 0.9)]], "cmin": 0}
+    dots = {"color": cost.tolist(), "cmax": cost.max() or 1, "size": 0.1, "colorbar": bar} | scale
+    traces.append(
+        {"type": "scatter", "mode": "markers", "x": [0.5] * len(mass), "marker": dots}
+        | {"y": (shape.along(0.5) + shape.thickness / 2).tolist()}
+        | {"hovertext": hovers, "hoverinfo": "text"}
+    )
+    sides: dict[str, Any] = {"tickvals": [0, 1], "ticktext": ["A", "B"], "showgrid": False}
+    x, y = axis("", range=[-0.3, 1.3], **sides), {"visible": False, "range": [1.01, -0.01]}
+    return figure(traces, x, y, height=height, title=f"{view.metric.title}: the plan")
+
+
+def growth(result: Growth, *, height: int = 240) -> Figure:
+    """A distance against the depth.
+
+    Examples
+    --------
+    >>> figure = plots.growth(analysis.growth(generate("cycle"), generate("star"), depth=3))
+    >>> list(figure.data[0].x)
+    [0, 1, 2, 3]
+    """
+    values, hue = result.values, distance_colour(result.metric.name)
     trace = {
         "type": "scatter",
-        "x": depths,
+        "x": list(range(len(values))),
         "y": values.tolist(),
         "mode": "lines+markers",
-        "line": {"color": colour, "width": 3},
-        "marker": {"color": colour, "size": [14 if d == metric.depth else 7 for d in depths]},
+        "line": {"color": hue, "width": 3},
+        "marker": {"color": hue, "size": 8},
         "hovertemplate": "depth %{x}: %{y:.6g}<extra></extra>",
     }
-    y = axis(about.title, rangemode="tozero" if values.any() else "nonnegative")
-    return figure([trace], axis("depth", dtick=1), y, height=240)
+    y = axis(result.metric.title, rangemode="tozero" if values.any() else "nonnegative")
+    return figure([trace], axis("depth", dtick=1), y, height=height)
+
+
+def yardstick(result: Yardstick, distance: float | None = None, *, height: int = 240) -> Figure:
+    """A histogram of the reference distances, with a line at `distance`.
+
+    Examples
+    --------
+    >>> graphs = [generate("block-model", seed=seed) for seed in range(5)]
+    >>> sum(plots.yardstick(analysis.yardstick(graphs), 0.5).data[0].y)
+    10
+    """
+    top = max(result.distances.max(), distance or 0) or 1
+    counts, edges = np.histogram(result.distances, 24, (0, top))
+    middles = ((edges[1:] + edges[:-1]) / 2).tolist()
+    bars = {"type": "bar", "x": middles, "y": counts.tolist(), "marker": {"color": GREY}}
+    line = {"color": distance_colour(result.metric.name), "width": 3}
+    mark = {"type": "line", "x0": distance, "x1": distance, "y0": 0, "y1": 1, "yref": "paper"}
+    shapes = [] if distance is None else [mark | {"line": line}]
+    x = f"{result.metric.title} between {result.between}"
+    return figure([bars], x, "pairs", height=height, shapes=shapes, bargap=0.08)

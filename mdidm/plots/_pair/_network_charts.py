@@ -13,6 +13,7 @@ from mdidm._charts import (
     distance_colour,
     figure,
     heatmap,
+    node_labels,
 )
 from mdidm._graphs import Graph
 from mdidm._models import Separation, Training
@@ -20,7 +21,6 @@ from mdidm._text import number
 from mdidm._types import Floats
 from mdidm.analysis._pair._hidden import HiddenLayers
 from mdidm.analysis._pair._overview import MOST
-from mdidm.plots._pair._costs import node_labels
 
 
 def _curve(name: str, x: Floats, y: Floats, hue: str, dash: str = "solid") -> Trace:

@@ -1,0 +1,72 @@
+// Elements from plain values. Text always goes in as text, never as markup.
+
+/** @typedef {Record<string, string | number | boolean | null | undefined | EventListener>} Attributes */
+/** @typedef {Node | string | null | false | undefined} Child */
+
+/**
+ * @template {Element} E
+ * @param {E} element @param {Attributes} attributes @param {Child[]} children
+ */
+function filled(element, attributes, children) {
+  for (const [name, value] of Object.entries(attributes)) {
+    if (typeof value === "function") element.addEventListener(name.slice(2), value);
+    else if (value != null && value !== false) element.setAttribute(name, String(value));
+  }
+  for (const child of children) if (child) element.append(child);
+  return element;
+}
+
+/**
+ * @template {keyof HTMLElementTagNameMap} T
+ * @param {T} tag @param {Attributes} attributes @param {Child[]} children
+ */
+export function html(tag, attributes = {}, ...children) {
+  return filled(document.createElement(tag), attributes, children);
+}
+
+/**
+ * @template {keyof SVGElementTagNameMap} T
+ * @param {T} tag @param {Attributes} attributes @param {Child[]} children
+ */
+export function svg(tag, attributes = {}, ...children) {
+  return filled(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+}
+
+const ruler = /** @type {CanvasRenderingContext2D} */ (html("canvas").getContext("2d"));
+
+/** @param {string} text @param {number} size @param {import("./types.js").Theme} theme */
+export function widthOf(text, size, theme) {
+  ruler.font = `${size}px ${theme.font}`;
+  return ruler.measureText(text).width;
+}
+
+/** @param {string} text @param {number} most */
+export function short(text, most) {
+  const letters = [...text];
+  return letters.length <= most ? text : `${letters.slice(0, most - 1).join("")}…`;
+}
+
+/** @param {number} value */
+export function number(value, digits = 4) {
+  const rounded = Number(value.toPrecision(digits));
+  return rounded && (Math.abs(rounded) < 1e-3 || Math.abs(rounded) >= 1e6)
+    ? rounded.toExponential()
+    : String(rounded);
+}
+
+/** @param {number} x @param {number} y @param {string} text @param {Attributes} more */
+export function label(x, y, text, more = {}) {
+  return svg("text", { x, y, dy: "0.35em", ...more }, text);
+}
+
+/**
+ * A bar that shows a colour scale from left to right.
+ * @param {string[]} ramp @param {number} x @param {number} y @param {number} width
+ */
+export function rampBar(ramp, x, y, width) {
+  const step = width / ramp.length;
+  const parts = ramp.map((fill, k) =>
+    svg("rect", { x: x + k * step, y: y - 3, width: step + 0.5, height: 6, fill }),
+  );
+  return svg("g", {}, ...parts);
+}

@@ -1,0 +1,326 @@
+// One graph, drawn: nodes, edges, names, marks and a legend.
+
+import { label, rampBar, short, svg, widthOf } from "./dom.js";
+import { Figure } from "./figure.js";
+
+/** @import { Colours, Edge, Panel, Point, Scene, Theme } from "./types.js" */
+
+const MOST_LINES = 1500;
+const TOP = 30;
+const ROW = 17;
+
+/** @param {Point} a @param {Point} b */
+const line = (a, b) =>
+  `M${a[0].toFixed(1)} ${a[1].toFixed(1)}L${b[0].toFixed(1)} ${b[1].toFixed(1)}`;
+
+export class Graph extends Figure {
+  /** @param {Panel} panel */
+  constructor(panel) {
+    super("graph", `graph ${panel.side}`.trim());
+    this.panel = panel;
+    /** @type {Point[]} */ this.points = [];
+    /** @type {SVGGElement[]} */ this.nodes = [];
+    /** @type {SVGGElement[]} one for each edge, if they can be edited */ this.edges = [];
+    this.frame = { x: 0, y: 0, across: 1, down: 1 };
+    this.radius = 0;
+    this.skeletal = false;
+    this.chosen = svg("g", { class: "passing", "aria-hidden": "true" });
+  }
+
+  /** @param {number} x @param {number} y @returns {Point} */
+  toScreen(x, y) {
+    return [this.frame.x + x * this.frame.across, this.frame.y - y * this.frame.down];
+  }
+
+  /** A place in the layout, kept inside the frame. @param {Point} point */
+  toLayout([x, y]) {
+    const [wide, high] = this.panel.reach;
+    const within = (/** @type {number} */ value, /** @type {number} */ most) =>
+      Math.max(-most, Math.min(most, value));
+    return {
+      x: within((x - this.frame.x) / this.frame.across, Math.max(wide, 1.5)),
+      y: within((this.frame.y - y) / this.frame.down, Math.max(high, 1)),
+    };
+  }
+
+  /** The nearest node within `slack` pixels of its rim, or -1. @param {Point} point */
+  nodeAt([x, y], slack = 4) {
+    let [found, least] = [-1, this.radius + slack];
+    this.points.forEach((at, node) => {
+      const away = Math.hypot(at[0] - x, at[1] - y);
+      if (away < least) [found, least] = [node, away];
+    });
+    return found;
+  }
+
+  /** @param {number[]} nodes  a node, or the two ends of an edge */
+  nameOf(nodes) {
+    const { names, directed } = this.panel;
+    const ends = nodes.map((node) => names[node]).join(directed ? "→" : "–");
+    return `${nodes.length > 1 ? "edge" : "node"} ${ends}`;
+  }
+
+  /** The path of an edge, which bends if it has a reverse. @param {Edge} edge @param {number} row */
+  pathOf([from, to], row) {
+    const { formula, directed } = this.panel;
+    const [a, b] = [this.points[from], this.points[to]];
+    if (from === to) {
+      const [r, rim] = [Math.max(4, 0.75 * this.radius), a[1] - 0.4 * this.radius];
+      return `M${a[0]} ${rim}a${r} ${r} 0 1 1 0.1 0`;
+    }
+    if (formula) return this.strokesOf(row, false);
+    if (!directed) return line(a, b);
+    const length = Math.hypot(b[0] - a[0], b[1] - a[1]) || 1;
+    const [dx, dy] = [(b[0] - a[0]) / length, (b[1] - a[1]) / length];
+    const aside = this.twoWay.has(`${to} ${from}`) ? 3 : 0;
+    const back = Math.min(this.radius * this.panel.radii[to] + 2, length / 2);
+    /** @param {number} behind @param {number} side @returns {Point} */
+    const at = (behind, side) => [
+      b[0] - behind * dx - (aside + side) * dy,
+      b[1] - behind * dy + (aside + side) * dx,
+    ];
+    const head = Math.min(8, 3 + this.radius / 2);
+    const barbs = [-1, 1].map((side) => line(at(back + head, 0.42 * side * head), at(back, 0)));
+    return line(at(length, 0), at(back, 0)) + barbs.join("");
+  }
+
+  /** @type {Set<string>} */ twoWay = new Set();
+
+  /** @param {number} row @param {boolean} dashed */
+  strokesOf(row, dashed) {
+    return (this.panel.formula?.strokes ?? [])
+      .filter((stroke) => stroke[0] === row && stroke[5] === dashed)
+      .map(([, x, y, u, v]) => line(this.toScreen(x, y), this.toScreen(u, v)))
+      .join("");
+  }
+
+  /** @param {Panel} panel @param {Colours | null} shading @param {Scene} scene @param {Theme} theme */
+  draw(panel, shading, scene, theme) {
+    this.panel = panel;
+    this.skeletal = Boolean(panel.formula) && !shading;
+    this.clear(theme);
+    const colours = shading ?? panel.colours;
+    const legend = this.legend(colours, scene, theme);
+    const [high, count] = [this.height - TOP - legend.height, panel.ids.length];
+    this.radius = Math.max(
+      1.6,
+      Math.min(14, 0.145 * Math.sqrt((this.width * high) / count), 0.07 * high),
+    );
+    const margin = this.radius + 9;
+    let across = (this.width / 2 - margin - 8) / panel.reach[0];
+    let down = (high / 2 - margin + 3) / panel.reach[1];
+    // A molecule keeps its angles; other graphs may stretch a little to fill the box.
+    [across, down] = panel.formula
+      ? [Math.min(across, down), Math.min(across, down)]
+      : [Math.min(across, 1.5 * down), Math.min(down, 1.5 * across)];
+    this.frame = { x: this.width / 2, y: TOP + high / 2, across, down };
+    this.points = panel.x.map((x, node) => this.toScreen(x, panel.y[node]));
+    this.nodes = panel.ids.map((_, node) => this.drawNode(node, colours, scene, theme));
+    const prefix = svg("tspan", { "font-weight": 700, "font-size": 18 }, panel.side);
+    const room = Math.max(8, Math.floor((this.width - 150 - widthOf(panel.size, 13, theme)) / 7.5));
+    const name = svg(
+      "tspan",
+      { "font-weight": 600, dx: panel.side ? 8 : 0 },
+      short(panel.title, room),
+    );
+    const size = svg("tspan", { "font-size": 13, opacity: 0.75, dx: 8 }, panel.size);
+    this.base.append(this.drawEdges(scene, theme), svg("g", {}, ...this.nodes));
+    this.nameNodes(theme);
+    this.canvas.append(
+      this.chosen,
+      svg("text", { x: 12, y: 22, "font-size": 15 }, prefix, name, size),
+      legend.group,
+    );
+  }
+
+  /** @param {Scene} scene @param {Theme} theme */
+  drawEdges(scene, theme) {
+    const { edges, fields, formula, directed } = this.panel;
+    this.twoWay = new Set(directed ? edges.map(([from, to]) => `${from} ${to}`) : []);
+    const every = Math.ceil(edges.length / MOST_LINES);
+    const thin = edges.length < 200 ? 1.4 : edges.length < 500 ? 1 : 0.6;
+    const drawn = edges.flatMap((edge, row) => {
+      if (row % every) return [];
+      const [, , thickness, , mark, dash] = edge;
+      const plain = formula ? theme.text : scene.inks.edge;
+      const group = svg("g", {
+        stroke: mark ? scene.inks[mark] : plain,
+        "stroke-width": formula ? 1.8 : thin * thickness * (mark ? 1.35 : 1),
+        "stroke-opacity": mark || formula || directed || dash ? 0.9 : 0.5,
+      });
+      const dashes = mark === "removed" ? "2 4" : mark === "changed" ? "7 4" : dash;
+      group.append(svg("path", { d: this.pathOf(edge, row), "stroke-dasharray": dashes || null }));
+      if (formula)
+        group.append(svg("path", { d: this.strokesOf(row, true), "stroke-dasharray": "3 4" }));
+      if (fields) this.makeTarget(group, edge.slice(0, 2).map(Number), this.grip(edge, row));
+      return [group];
+    });
+    this.edges = fields ? drawn : [];
+    return svg("g", { fill: "none", "stroke-linecap": "round" }, ...drawn);
+  }
+
+  /** A wide unseen shape around an edge, for a pointer to hit. @param {Edge} edge @param {number} row */
+  grip(edge, row) {
+    const [a, b] = [this.points[edge[0]], this.points[edge[1]]];
+    if (edge[0] === edge[1])
+      return svg("path", { d: this.pathOf(edge, row), stroke: "transparent", "stroke-width": 9 });
+    const turn = (Math.atan2(b[1] - a[1], b[0] - a[0]) * 180) / Math.PI;
+    const [width, transform] = [
+      Math.hypot(b[0] - a[0], b[1] - a[1]),
+      `translate(${a}) rotate(${turn})`,
+    ];
+    return svg("rect", { y: -4, width, height: 8, transform, fill: "transparent", stroke: "none" });
+  }
+
+  /** @param {SVGGElement} group @param {number[]} nodes @param {SVGElement} grip */
+  makeTarget(group, nodes, grip) {
+    const side = this.panel.side && `${this.panel.side}: `;
+    grip.classList.add("passing");
+    group.append(grip);
+    group.dataset.nodes = nodes.join(" ");
+    group.setAttribute("role", "button");
+    group.setAttribute("aria-label", side + this.nameOf(nodes));
+    group.setAttribute("tabindex", "-1");
+  }
+
+  /** @param {number} node @param {Colours} colours @param {Scene} scene @param {Theme} theme */
+  drawNode(node, colours, scene, theme) {
+    const { formula, marks, radii, fields } = this.panel;
+    const [[cx, cy], r] = [this.points[node], this.radius * radii[node] * (formula ? 0.8 : 1)];
+    const group = svg("g", { "text-anchor": "middle" });
+    if (marks[node]) {
+      const dashes = marks[node] === "added" ? null : "3 2.5";
+      const ring = { fill: "none", stroke: scene.inks[marks[node]], "stroke-width": 1.8 };
+      group.append(svg("circle", { cx, cy, r: r + 3.5, "stroke-dasharray": dashes, ...ring }));
+    }
+    if (formula && this.skeletal) {
+      const size = Math.min(19, 0.3 * this.frame.across);
+      const ink = formula.colours[node] === scene.inks.edge ? theme.text : formula.colours[node];
+      group.append(
+        label(cx, cy, formula.labels[node], {
+          fill: ink,
+          "font-weight": 600,
+          "font-size": Math.min(size, 1.5 * r + 3),
+        }),
+      );
+    } else {
+      // A scale has ends that vanish on some page.
+      const rim = {
+        stroke: colours.scale ? scene.inks.edge : theme.paper,
+        "stroke-width": r > 4 ? 1.2 : 0.3,
+      };
+      group.append(svg("circle", { cx, cy, r, fill: colours.fills[node], ...rim }));
+      const [name, size] = [
+        formula?.labels[node] || this.panel.names[node],
+        Math.min(13, 1.15 * r),
+      ];
+      const fitted = r >= 6.5 && Math.min(size, (size * 1.8 * r) / widthOf(name, size, theme));
+      if (fitted && fitted >= Math.min(size, 9.5)) {
+        group.append(label(cx, cy, name, { fill: colours.inks[node], "font-size": fitted }));
+      }
+    }
+    if (fields)
+      this.makeTarget(
+        group,
+        [node],
+        svg("circle", { cx, cy, r: this.radius + 2, fill: "transparent" }),
+      );
+    return group;
+  }
+
+  /** Names that did not fit inside go beside their nodes, wherever there is room. @param {Theme} theme */
+  nameNodes(theme) {
+    const [r, { names, formula }] = [this.radius, this.panel];
+    if (formula || names.length > 200) return;
+    const taken = this.points.map(([x, y]) => [x, y, r, r]);
+    names.forEach((whole, node) => {
+      if (this.nodes[node].querySelector("text") || (/^\d+$/.test(whole) && r < 6.5)) return;
+      const [name, [x, y]] = [short(whole, 16), this.points[node]];
+      const half = widthOf(name, 12, theme) / 2 + 1;
+      const places = [
+        [x, y + r + 8],
+        [x, y - r - 8],
+        [x + r + half + 2, y],
+        [x - r - half - 2, y],
+      ];
+      const free = places.find(
+        ([u, v]) =>
+          Math.min(u, this.width - u) > half &&
+          taken.every(
+            ([a, b, wide, high]) => Math.abs(a - u) >= wide + half || Math.abs(b - v) >= high + 6.5,
+          ),
+      );
+      if (!free) return;
+      taken.push([...free, half, 6.5]);
+      const halo = {
+        stroke: theme.paper,
+        "stroke-width": 3,
+        "paint-order": "stroke",
+        "pointer-events": "none",
+      };
+      this.nodes[node].append(label(free[0], free[1], name, halo));
+    });
+  }
+
+  /** Rows of keys at the foot. @param {Colours} colours @param {Scene} scene @param {Theme} theme */
+  legend(colours, scene, theme) {
+    const { edges, marks, formula } = this.panel;
+    /** @param {string} stroke @param {string} dash */
+    const stroked = (stroke, dash) =>
+      svg("path", { d: "M0 0h16", stroke, "stroke-width": 2, "stroke-dasharray": dash || null });
+    /** @type {[string, SVGElement, number][]} a name, its key, and the key's width */
+    const keys = [];
+    if (!this.skeletal) {
+      for (const [name, fill] of colours.legend)
+        keys.push([short(name, 20), svg("circle", { cx: 5, r: 5, fill }), 10]);
+    }
+    if (colours.scale && !this.skeletal) {
+      const [title, low, high] = colours.scale;
+      keys.push(
+        [`${short(title, 34)}:  ${low}`, svg("g"), -5],
+        [high, rampBar(scene.ramp, -8, 0, 70), 62],
+      );
+    }
+    for (const [name, dash] of formula ? [] : scene.relations)
+      keys.push([short(name, 16), stroked(scene.inks.edge, dash), 16]);
+    const used = new Set([...edges.map((edge) => edge[4]), ...Object.values(marks)]);
+    for (const [mark, dash] of [
+      ["removed", "2 3"],
+      ["added", ""],
+      ["changed", "7 4"],
+    ]) {
+      if (used.has(mark)) keys.push([mark, stroked(scene.inks[mark], dash), 16]);
+    }
+    const group = svg("g", { "aria-hidden": "true" });
+    let [x, y] = [12, 0];
+    for (const [name, key, wide] of keys) {
+      const width = wide + 5 + widthOf(name, 12, theme);
+      if (x > 12 && x + width > this.width - 8) [x, y] = [12, y + ROW];
+      group.append(svg("g", { transform: `translate(${x} ${y})` }, key, label(wide + 5, 0, name)));
+      x += width + 13;
+    }
+    group.setAttribute("transform", `translate(0 ${this.height - 13 - y})`);
+    return { group, height: y + ROW + 3 };
+  }
+
+  /** A copy of a node, to draw over the faded graph. @param {number} node */
+  copyOf(node, opacity = 1) {
+    const parts = [...this.nodes[node].children].map((part) => part.cloneNode(true));
+    return svg("g", { "text-anchor": "middle", opacity }, ...parts);
+  }
+
+  /** @param {number} node @param {string} stroke */
+  ring(node, stroke) {
+    const [[cx, cy], r] = [this.points[node], this.radius * this.panel.radii[node] + 3.5];
+    return svg("circle", {
+      cx,
+      cy,
+      r,
+      fill: "none",
+      stroke,
+      "stroke-width": 3,
+      class: "ring",
+      "data-node": node,
+    });
+  }
+}

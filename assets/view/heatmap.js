@@ -1,0 +1,127 @@
+// One layer's costs as a heatmap, with A's nodes as rows and B's as columns.
+
+import { label, number, rampBar, short, svg, widthOf } from "./dom.js";
+import { Figure } from "./figure.js";
+
+/** @import { Axis, Point, Reasons, Scene, Theme } from "./types.js" */
+
+/** The row or column of a node, or -1. @param {Axis} axis @param {number} node */
+export function binOf(axis, node) {
+  return axis.bins[axis.nodes.indexOf(node)] ?? -1;
+}
+
+export class Heatmap extends Figure {
+  /** @param {number} layer */
+  constructor(layer) {
+    super("heatmap", `layer ${layer}`);
+    this.layer = layer;
+    this.canvas.setAttribute("tabindex", "0");
+    this.canvas.setAttribute("role", "application");
+    this.values = new Float64Array();
+    this.grid = { left: 0, top: 0, wide: 1, high: 1, rows: 0, columns: 0 };
+    /** @type {Point} the row and column that the keyboard is on */ this.cursor = [0, 0];
+  }
+
+  /** @param {Reasons} reasons @param {Scene} scene @param {Theme} theme */
+  draw(reasons, scene, theme) {
+    this.clear(theme);
+    const { title, about, low, high, values } = reasons.layers[this.layer];
+    this.values = new Float64Array(
+      Uint8Array.from(atob(values), (byte) => byte.charCodeAt(0)).buffer,
+    );
+    const [rows, columns] = reasons.axes.map((axis) => axis.binNames.length);
+    const roomy = this.width > 150;
+    const [left, top] = [roomy ? 22 : 2, 24];
+    const [wide, tall] = [this.width - left - 4, this.height - top - 22];
+    this.grid = { left, top, wide: wide / columns, high: tall / rows, rows, columns };
+
+    // One path for each colour keeps ten thousand cells quick, and still a vector drawing.
+    const paths = scene.ramp.map(() => "");
+    const shade = (/** @type {number} */ value) =>
+      Math.round(((value - low) / (high - low || 1)) * (paths.length - 1));
+    this.values.forEach(
+      (value, k) => (paths[shade(value)] += `M${k % columns} ${Math.floor(k / columns)}h1v1h-1z`),
+    );
+    const transform = `translate(${left} ${top}) scale(${this.grid.wide} ${this.grid.high})`;
+    const cells = paths.map((d, k) => d && svg("path", { d, fill: scene.ramp[k] }));
+    this.base.append(svg("g", { transform, "shape-rendering": "crispEdges" }, ...cells));
+    if (this.grid.wide >= 30 && this.grid.high >= 16) {
+      this.values.forEach((value, k) => {
+        const [x, y] = [
+          left + ((k % columns) + 0.5) * this.grid.wide,
+          top + (Math.floor(k / columns) + 0.5) * this.grid.high,
+        ];
+        const fill = shade(value) > 0.55 * paths.length ? "black" : "white";
+        this.base.append(label(x, y, number(value, 2), { fill, "text-anchor": "middle" }));
+      });
+    }
+
+    const heading = svg(
+      "text",
+      { x: left, y: 16 },
+      svg("tspan", { "font-weight": 700, "font-size": 15 }, title),
+    );
+    if (widthOf(about, 12.5, theme) < wide - 9 * title.length - 30) {
+      heading.append(svg("tspan", { dx: 6, opacity: 0.8, "font-size": 12.5 }, about));
+    }
+    const [y, ends] = [this.height - 10, [low, high].map((end) => number(end, 3))];
+    const [first, last] = ends.map((end) => widthOf(end, 12, theme) + 4);
+    const [right, bar] = [left + wide, Math.min(60, wide - first - last)];
+    this.base.append(
+      heading,
+      label(right - last - bar - 4, y, ends[0], { "text-anchor": "end" }),
+      rampBar(scene.ramp, right - last - bar, y, bar),
+      label(right, y, ends[1], { "text-anchor": "end" }),
+    );
+    if (roomy) {
+      const turned = {
+        "text-anchor": "middle",
+        transform: `rotate(-90 11 ${top + tall / 2})`,
+        opacity: 0.8,
+      };
+      const what = reasons.axes.map((axis) =>
+        axis.nodes.length > axis.binNames.length ? "runs of nodes" : "nodes",
+      );
+      const across =
+        wide - first - last - bar > 105 || what[1] === "nodes" ? `${what[1]} of B` : "B";
+      this.base.append(
+        label(11, top + tall / 2, `${what[0]} of A`, turned),
+        label(left, y, short(across, 20), { opacity: 0.8 }),
+      );
+    }
+    if (scene.marked?.[0] === this.layer) {
+      const [row, column] = reasons.axes.map((axis, side) =>
+        binOf(axis, scene.marked?.[side + 1] ?? 0),
+      );
+      this.base.append(...this.outline(row, column, scene.inks.added));
+    }
+  }
+
+  /** The row and column under a point, if it is on the grid. @param {Point} point @returns {Point | null} */
+  cellAt([x, y]) {
+    const { left, top, wide, high, rows, columns } = this.grid;
+    const [row, column] = [Math.floor((y - top) / high), Math.floor((x - left) / wide)];
+    return row >= 0 && row < rows && column >= 0 && column < columns ? [row, column] : null;
+  }
+
+  /**
+   * A frame around a cell, or around a whole row or column if the other is null.
+   * @param {number | null} row @param {number | null} column @param {string} stroke
+   */
+  outline(row, column, stroke) {
+    const { left, top, wide, high, rows, columns } = this.grid;
+    const box = {
+      x: left + (column ?? 0) * wide - 1,
+      y: top + (row ?? 0) * high - 1,
+      width: (column === null ? columns : 1) * wide + 2,
+      height: (row === null ? rows : 1) * high + 2,
+      fill: "none",
+      "data-row": row,
+      "data-column": column,
+    };
+    return [
+      svg("rect", { ...box, stroke: "white", "stroke-width": 3.5 }),
+      svg("rect", { ...box, stroke, "stroke-width": 1.8 }),
+    ];
+  }
+}

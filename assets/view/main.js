@@ -1,0 +1,34 @@
+// The component's entry. Streamlit calls it again whenever the data or the theme changes.
+
+import { View } from "./view.js";
+
+/** @type {WeakMap<HTMLElement, {view: View, watcher: ResizeObserver}>} */
+const mounted = new WeakMap();
+
+/**
+ * @param {object} component
+ * @param {import("./types.js").Scene} component.data
+ * @param {HTMLElement} component.parentElement
+ * @param {(name: string, value: unknown) => void} component.setStateValue
+ */
+export default function ({ data, parentElement, setStateValue }) {
+  const { view, watcher } = mounted.get(parentElement) ?? mount(parentElement, data);
+  view.outbox.post = setStateValue;
+  view.update(data);
+  return () => watcher.disconnect();
+}
+
+/** @param {HTMLElement} parent @param {import("./types.js").Scene} scene */
+function mount(parent, scene) {
+  const view = new View(scene);
+  const resized = () =>
+    view.figures.some(
+      ({ box, width, height }) =>
+        box.isConnected && (box.clientWidth !== width || box.clientHeight !== height),
+    );
+  const watcher = new ResizeObserver(() => resized() && view.draw());
+  parent.append(view.root);
+  watcher.observe(view.root);
+  mounted.set(parent, { view, watcher });
+  return { view, watcher };
+}

@@ -1,0 +1,91 @@
+"""A mean network on two graphs: its gap, its bound node by node, and a separating network."""
+
+from dataclasses import replace
+from functools import partial
+
+from mdidm import analysis, plots
+from mdidm._charts import ACCENT, distance_colour
+from mdidm._distances import law_entries, pair_needs
+from mdidm._errors import InputError
+from mdidm._models import MPNN, NORM, Model
+from mdidm._params import SEED
+from mdidm._text import number
+from mdidm._ui import (
+    Setting,
+    Tile,
+    adopt_random_network,
+    chart,
+    chosen_metric,
+    chosen_model,
+    compute,
+    model_lines,
+    notice,
+    sentence,
+    tiles,
+    workspace,
+)
+from mdidm._ui.compare._inputs import Shown
+
+_KINDS = {"separating": "Trained to separate them", "chosen": "The model in the sidebar"}
+_KIND = Setting.choice("network.kind", "Network", _KINDS, pills=True)
+
+
+def adopt_linked_network() -> None:
+    """A link of version 1 may describe a random network here. It becomes the sidebar's model."""
+    if workspace().settings.get(_KIND.key) == "random":
+        params = {"own": NORM, "neighbours": replace(NORM, default=0.5), "seed": SEED}
+        adopt_random_network(*(Setting.of(f"network.{k}", p).get() for k, p in params.items()))
+        _KIND.set("chosen")
+
+
+def _gap_tiles(gap: float, bound: float, *more: Tile) -> None:
+    scale, blue = 1e-3 * bound, distance_colour("mean-didm")
+    proven = ["Proven, from the network's own norms."]
+    tiles(
+        [
+            Tile("Output gap", number(gap, scale), ["What it does."], ACCENT, f"{gap:.12g}"),
+            Tile("Its bound", number(bound), proven, blue, f"{bound:.12g}"),
+            *more,
+        ]
+    )
+
+
+def _looseness(model: Model, pair: Shown) -> str:
+    """For any model but our own mean networks, there is the bound of the whole at most."""
+    if model.why_unbounded:
+        raise InputError(model.why_unbounded)
+    found = compute("The bound", model.looseness, pair.g, pair.h)
+    _gap_tiles(found.gap, found.bound)
+    sentence(found.summary)
+    return "print(model.bound(a, b))"
+
+
+def network(pair: Shown, view: analysis.Overview) -> str:
+    """Draw the view, and return the script's lines for it."""
+    g, h, metric = pair.g, pair.h, chosen_metric("mean-didm", view.metric.depth)
+    needs, found, more = pair_needs(g, h, metric), None, []
+    job = partial(compute, seconds=needs.seconds, memory=needs.memory)
+    if _KIND.draw() == "separating":
+        size = 20 * (g.n_nodes + h.n_nodes) + law_entries(metric, [g, h])
+        seconds = 0.5 + 2.5e-5 * metric.depth * size + needs.seconds
+        found = job("The separating network", analysis.separation, g, h, metric, seconds=seconds)
+        model: Model | None = found.model
+        code = f"found = analysis.separation(a, b, mdidm.{metric!r})\nmodel = found.model\n"
+        code += "figures.append(plots.separation(found))\n"
+        if found.share is not None:
+            line = "The gap is a lower bound on the distance."
+            more.append(Tile("Share of mean-DIDM", f"{found.share:.0%}", [line], ACCENT))
+    elif (model := chosen_model([g, h])) is not None:
+        code = f"{model_lines([g, h])}\n"
+    if model is None:
+        notice("Choose one in the sidebar, under “A model's predictions”.")
+        return ""
+    if not (isinstance(model, MPNN) and model.aggregation == model.readout == "mean"):
+        return code + _looseness(model, pair)
+    states = job("The bound node by node", analysis.hidden_states, model, g, h)
+    _gap_tiles(states.gap, states.bound, *more)
+    chart(plots.hidden_states(states), "hidden-states", states.summary)
+    if found is not None:
+        chart(plots.separation(found), "separation", found.summary)
+    code += "states = analysis.hidden_states(model, a, b)\n"
+    return f"{code}figures.append(plots.hidden_states(states))"
