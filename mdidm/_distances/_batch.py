@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from mdidm._errors import InputError
-from mdidm._graphs import Graph, Names, aligned_edge_features, aligned_node_features, in_columns
+from mdidm._graphs import Graph, Names, aligned_edge_features, coded_node_features, in_columns
 from mdidm._types import Floats, Ints
 
 
@@ -18,7 +18,8 @@ class Batch:
     graphs: Sequence[Graph]
     start: Ints  # (graphs + 1,): where each graph's nodes begin
     index: Ints  # by node: its number in its own graph; -1 for the blank
-    features: Floats
+    kinds: Floats  # rows of features, and last the blank's
+    kind: Ints  # by node: its row of `kinds`
     feature_names: Names
     share: Floats  # by node: its mass relative to the heaviest in its graph; 0 for the blank
     sender: Ints  # by edge, in the order of the graphs' adjacency entries
@@ -28,7 +29,7 @@ class Batch:
     @classmethod
     def of(cls, graphs: Sequence[Graph], drop_isolated: bool = False) -> "Batch":
         """`drop_isolated` leaves out the nodes that have no edge in either direction."""
-        tables, names = aligned_node_features(graphs)
+        kinds, kind, names = coded_node_features(graphs)
         sizes = np.array([g.n_nodes for g in graphs])
         first = np.cumsum(sizes) - sizes
         weights = [g.weights for g in graphs]
@@ -36,7 +37,7 @@ class Batch:
         ends = zip(*(g.edges for g in graphs), strict=True)
         sender, receiver = (np.concatenate(each) + shift for each in ends)
         index = np.arange(sizes.sum()) - np.repeat(first, sizes)
-        features, masses = np.vstack(tables), np.concatenate([g.masses for g in graphs])
+        masses = np.concatenate([g.masses for g in graphs])
         if drop_isolated:
             kept = np.zeros(len(index), bool)
             kept[sender] = kept[receiver] = True
@@ -45,14 +46,15 @@ class Batch:
                 raise InputError('isolated="drop" leaves nothing of a graph that has no edges.')
             first, renumbered = np.cumsum(sizes) - sizes, np.cumsum(kept) - 1
             sender, receiver = renumbered[sender], renumbered[receiver]
-            index, features, masses = index[kept], features[kept], masses[kept]
+            index, kind, masses = index[kept], kind[kept], masses[kept]
         # Shares are exactly 1 under uniform masses, so sums of them are exact.
         share = masses / np.repeat(np.maximum.reduceat(masses, first), sizes)
         return cls(
             graphs,
             np.append(first, sizes.sum()),
             np.append(index, -1),
-            np.vstack([features, np.zeros(features.shape[1])]),
+            np.vstack([kinds, np.zeros(kinds.shape[1])]),
+            np.append(kind, len(kinds)),
             names,
             np.append(share, 0.0),
             sender,
@@ -64,6 +66,11 @@ class Batch:
     def blank(self) -> int:
         """The blank's node, which is also the number of real nodes."""
         return int(self.start[-1])
+
+    @cached_property
+    def features(self) -> Floats:
+        """By node."""
+        return self.kinds[self.kind]
 
     @cached_property
     def graph_of(self) -> Ints:

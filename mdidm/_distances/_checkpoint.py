@@ -1,8 +1,10 @@
-"""Finished tiles on disk, so that an interrupted matrix resumes.
+"""Finished tiles on disk, so that an interrupted matrix or search resumes.
 
 These files are users' data, and later releases must read them. Format 1 is one NumPy `.npz` file
 for each tile, named `KEY-ANYTHING.npz`, with the arrays `version`, `key`, `rows`, `columns` and
 `values`. A tile carries its own place in the matrix, so it outlives a change in the tiling.
+
+A search's key ends in its k, and its `values` has three rows: a graph, a neighbour, their distance.
 """
 
 import hashlib
@@ -31,11 +33,16 @@ class Piece(NamedTuple):
     values: Floats
 
 
-def matrix_key(graphs: Sequence[Graph], others: Sequence[Graph] | None, metric: Metric) -> str:
+def matrix_key(
+    graphs: Sequence[Graph], others: Sequence[Graph] | None, metric: Metric, former: bool = False
+) -> str:
     """Names a matrix. Options at their defaults are left out, so a new option orphans nothing."""
     usual = type(metric)(metric.depth)
     changed = {name: value for name, value in vars(metric).items() if value != getattr(usual, name)}
-    data = [None if each is None else [g.digest for g in each] for each in (graphs, others)]
+    data = [
+        None if each is None else [g.former_digest if former else g.digest for g in each]
+        for each in (graphs, others)
+    ]
     content = json.dumps([metric.name, metric.depth, changed, data], sort_keys=True)
     return hashlib.sha256(content.encode()).hexdigest()[:32]
 
@@ -45,6 +52,22 @@ class Checkpoint:
 
     def __init__(self, folder: Path, key: str) -> None:
         self.folder, self.key = folder, key
+
+    @classmethod
+    def of(
+        cls,
+        folder: Path,
+        graphs: Sequence[Graph],
+        others: Sequence[Graph] | None,
+        metric: Metric,
+        k: int | None = None,
+    ) -> "Checkpoint":
+        """For a matrix, or a search with `k`. Tiles saved under the former digests count too."""
+        found = cls(folder, matrix_key(graphs, others, metric) + ("" if k is None else f"k{k}"))
+        if k is None and any(folder.glob("*.npz")) and not found.files():
+            former = cls(folder, matrix_key(graphs, others, metric, former=True))
+            return former if former.files() else found
+        return found
 
     def files(self) -> list[Path]:
         return sorted(self.folder.glob(f"{self.key}-*.npz"))
@@ -58,6 +81,10 @@ class Checkpoint:
         write_atomically(self.folder / name, buffer.getvalue())
 
     def pieces(self, shape: tuple[int, int]) -> Iterator[Piece]:
+        """What is saved of a matrix of this shape."""
+        return (piece for piece in self.load() if _fits(piece, shape))
+
+    def load(self) -> Iterator[Piece]:
         """What is saved. A file that is damaged, or from a later format, is passed over."""
         for path in self.files():
             piece = None
@@ -65,7 +92,7 @@ class Checkpoint:
             with suppress(Exception), path.open("rb") as stream, np.load(stream) as saved:
                 if saved["version"] == VERSION and saved["key"] == self.key:
                     piece = Piece(*(saved[name] for name in Piece._fields))
-            if piece is not None and _fits(piece, shape):
+            if piece is not None:
                 yield piece
 
     def discard(self) -> None:

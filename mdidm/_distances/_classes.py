@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from mdidm._distances._batch import Batch
 from mdidm._distances._laws import Laws
 from mdidm._transport import Measures
 from mdidm._types import Floats, Ints
@@ -85,9 +86,10 @@ class _Refiner:
         return law, distinct._replace(atom=classes, tags=self._tags[tag])
 
 
-def refine(features: Floats, laws: Sequence[Laws], depth: int) -> list[Level]:
+def refine(batch: Batch, laws: Sequence[Laws], depth: int) -> list[Level]:
     """The classes after 0 … depth rounds."""
-    of_node, member = _distinct_rows(features)
+    kind = _distinct_rows(batch.kinds)[0][batch.kind]
+    _, member, of_node = np.unique(kind, return_index=True, return_inverse=True)
     levels = [Level(of_node, member, np.arange(len(member)), (), ())]
     refiners = [_Refiner(each) for each in laws] if depth else []
     for _ in range(depth):

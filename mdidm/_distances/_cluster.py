@@ -1,17 +1,25 @@
-"""Tiles on the workers of a Dask cluster. Dask runs a lost worker's tiles again elsewhere."""
+"""Run tiles here, or on a Dask cluster, which runs a lost worker's tiles again elsewhere."""
 
 import time
-from collections.abc import Generator, Sequence
-from typing import Any
+import warnings
+from collections.abc import Callable, Generator, Iterator
+from itertools import islice
+from typing import Any, TypeAlias, TypeVar
 
 from mdidm._distances._tiles import Tile
 from mdidm._errors import InputError, missing_extra
 from mdidm._transport import Meter
-from mdidm._types import Floats
+from mdidm._types import Progress
 from mdidm._version import __version__
 
 #: Seconds to wait for a scheduler to answer.
 CONNECT_TIMEOUT = 10
+#: Seconds without a worker after which the user is told. A restart takes less.
+PATIENCE = 5.0
+
+_Result = TypeVar("_Result")
+#: A tile, its estimated work, and the call that does it, which can be sent to another process.
+Task: TypeAlias = tuple[Tile, float, Callable[[Meter], _Result]]
 
 
 def _dask() -> Any:
@@ -33,43 +41,67 @@ def connect(address: str) -> Any:
         raise InputError(f"No Dask scheduler answers at {address}: {error}") from None
 
 
-def _solve_on_worker(tile: Tile, version: str) -> Floats:
+def _solve_on_worker(call: Callable[[Meter], _Result], version: str) -> _Result:
     # A tile is the engine's private data, which another release may read differently.
     if version != __version__:
         raise InputError(
             f"A worker has mdidm {__version__} and this program has {version}. Install the same "
             "release everywhere."
         )
-    return tile.solve()
+    return call(Meter(0, None))
 
 
-def solve_tiles(
-    tiles: Sequence[Tile], client: Any, meter: Meter
-) -> Generator[tuple[Tile, Floats], None, None]:
-    """Each tile with its values, as they finish. Closing the generator cancels the rest."""
+def finished(
+    tasks: Iterator[Task[_Result]], work: float, progress: Progress | None, client: Any
+) -> Generator[tuple[Tile, _Result], None, None]:
+    """Each tile with its result, as they finish. Closing the generator cancels the rest."""
+    meter = Meter(work, progress)
+    if client is None:
+        yield from ((tile, call(meter)) for tile, _, call in tasks)
+    else:
+        yield from _on_cluster(tasks, client, meter)
+    meter.finish()
+
+
+def _on_cluster(
+    tasks: Iterator[Task[_Result]], client: Any, meter: Meter
+) -> Iterator[tuple[Tile, _Result]]:
     dask = _dask()
     if not isinstance(client, dask.Client) or client.asynchronous:
         raise InputError(
             f"client must be a synchronous dask.distributed.Client, not {repr(client)[:60]}."
         )
-    waiting = sorted(tiles, key=lambda tile: tile.effort.work)  # the longest start first
-    running: dict[Any, Tile] = {}
+    running: dict[Any, tuple[Tile, float]] = {}
+    deadline = time.monotonic() + PATIENCE
     try:
-        while waiting or running:
+        while True:
+            if workers := sum(client.nthreads().values()):
+                deadline = time.monotonic() + PATIENCE
+            elif time.monotonic() > deadline:
+                deadline = float("inf")
+                warnings.warn(
+                    "The Dask cluster has no workers: all have died or left, or none has joined. "
+                    "The run waits, and goes on when one joins.",
+                    stacklevel=2,
+                )
             # A short queue bounds the memory of the scheduler, and follows a cluster that grows.
-            room = max(16, 2 * sum(client.nthreads().values())) - len(running)
-            for _ in range(min(room, len(waiting))):
-                tile = waiting.pop()
-                running[client.submit(_solve_on_worker, tile, __version__, pure=False)] = tile
+            for tile, work, call in islice(tasks, max(0, 2 * workers + 2 - len(running))):
+                running[client.submit(_solve_on_worker, call, __version__, pure=False)] = tile, work
+            if not running:
+                return
             # Dask's own `wait` works only for the default client.
-            while not (finished := [future for future in running if future.done()]):
-                time.sleep(0.02)
+            if not (done := [future for future in running if future.done()]):
+                time.sleep(0.05)
                 meter.advance(0)
-            for future in finished:
-                values, tile = future.result(), running.pop(future)
+            for future in done:
+                result, (tile, work) = future.result(), running.pop(future)
                 future.release()
-                yield tile, values
-                meter.advance(tile.effort.work)
+                yield tile, result
+                meter.advance(work)
+    except dask.KilledWorker as error:
+        raise RuntimeError(
+            "Several Dask workers died on the same tile, perhaps for lack of memory."
+        ) from error
     finally:
         for future in running:
             future.release()

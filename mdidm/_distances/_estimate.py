@@ -13,7 +13,16 @@ from mdidm._distances._sides import sorting_bytes
 from mdidm._distances._tiles import Tiling
 from mdidm._graphs import Graph
 from mdidm._limits import threads
-from mdidm._transport import POT_BYTES, Measures, Meter, Rule, solve_table, table_work, work_by_row
+from mdidm._transport import (
+    POT_BYTES,
+    Measures,
+    Meter,
+    Rule,
+    is_warming,
+    solve_table,
+    table_work,
+    work_by_row,
+)
 from mdidm._types import Ints
 
 #: Estimated microseconds to sort one neighbour into classes, for each round.
@@ -43,7 +52,7 @@ def _seconds_per_unit() -> float:
 
 def seconds(work: float) -> float:
     """The expected wall-clock time for this much work, on an otherwise idle host."""
-    return work * _seconds_per_unit() / threads()
+    return work * (1e-6 if is_warming() else _seconds_per_unit()) / threads()
 
 
 class Needs(NamedTuple):
@@ -68,7 +77,7 @@ def _hashed(graph: Graph, metric: Metric) -> _Outline:
     every = metric._laws(batch)
     weights = [laws.weight * (1 + laws.tags @ rng.rand(laws.tags.shape[1])) for laws in every]
     heard = [np.bincount(laws.node, minlength=batch.blank + 1) for laws in every]
-    prints, outline = batch.features @ rng.rand(batch.features.shape[1]), []
+    prints, outline = (batch.kinds @ rng.rand(batch.kinds.shape[1]))[batch.kind], []
     sizes: list[Ints] = []
     for _ in range(metric.depth + 1):
         kinds, kind = np.unique(prints, return_inverse=True)

@@ -113,7 +113,7 @@ class Metric(ABC):
 
     def _vectors(self, batch: Batch, levels: Sequence[Level]) -> list[Floats]:
         """By class, for each of the first layers that has a `Euclid` term."""
-        return [batch.features[levels[0].member]]
+        return [batch.kinds[batch.kind[levels[0].member]]]
 
     def _law_sizes(self, graph: Graph) -> Ints:
         """About how many atoms each node's law has, before equal ones are merged."""

@@ -1,16 +1,20 @@
 """Each graph's exact nearest neighbours, without the distance matrix."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import closing
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
+from mdidm._distances._checkpoint import Checkpoint
+from mdidm._distances._cluster import finished
 from mdidm._distances._metric import Metric
 from mdidm._distances._registry import resolve
-from mdidm._distances._search import Links, Ranking, search_tile
-from mdidm._distances._tiles import CLASSES, Tiling
+from mdidm._distances._search import Links, Ranking, Shortlists, search_tile, search_work
+from mdidm._distances._tiles import CLASSES, Tile, Tiling
 from mdidm._errors import InputError
 from mdidm._graphs import Graph, as_graphs
 from mdidm._limits import require_memory
@@ -20,6 +24,11 @@ from mdidm._transport import Meter, ranges
 from mdidm._types import Floats, Ints, Progress
 
 _K = Param("k", "Neighbours", 10, 1)
+
+
+def _unlikeness(tile: Tile) -> float:
+    mine, theirs = (side.axes[-1].classes for side in (tile.row_side, tile.column_side))
+    return len(np.union1d(mine, theirs)) / (len(mine) + len(theirs))
 
 
 class Search:
@@ -38,39 +47,57 @@ class Search:
             raise InputError(f"k is {k:,}, but there is a choice of {count(among, 'other graph')}.")
         require_memory(150.0 * len(graphs) * k, "This search", "Ask for fewer neighbours.")
         self.tiling = Tiling(graphs, others, metric, classes, merge=True)
-        self.ranking = Ranking(k, self.tiling.scale)
-        #: The best so far of each graph that stands for those like it.
-        self.values = np.full((len(graphs), k), np.inf)
-        self.columns = np.full((len(graphs), k), -1)
+        self.candidates, self.solved = among, 0  # for each graph; and the pairs solved so far
+        empty = np.full((len(graphs), k), np.inf), np.full((len(graphs), k), -1)
+        self.lists = Shortlists(Ranking(k, self.tiling.scale), *empty)
+        # Tiles of like graphs go first, since what they find rules out the most.
+        self.tiles = sorted(self.tiling.tiles, key=_unlikeness)
 
-    def _links(self, rows: Ints) -> Links:
-        at, rank = np.nonzero(self.columns[rows] >= 0)
-        return Links(rows[at], self.columns[rows[at], rank], self.values[rows[at], rank])
+    def restore(self, checkpoint: Checkpoint) -> None:
+        """Take in the saved tiles, and leave in `tiles` those that are still to do."""
+        waiting = {(tile.rows.tobytes(), tile.columns.tobytes()): tile for tile in self.tiles}
+        for rows, columns, saved in checkpoint.load():
+            if waiting.pop((rows.tobytes(), columns.tobytes()), None) is not None:
+                self.lists.add(
+                    Links(saved[0].astype(np.int64), saved[1].astype(np.int64), saved[2])
+                )
+        self.tiles = list(waiting.values())
 
-    def _add(self, links: Links) -> None:
+    def run(
+        self,
+        progress: Progress | None = None,
+        client: Any = None,
+        checkpoint: Checkpoint | None = None,
+    ) -> None:
+        """Search the tiles, here or on a cluster, saving each as it finishes."""
+        work = [search_work(tile, self.lists.ranking.k, self.candidates) for tile in self.tiles]
+        tasks = zip(self.tiles, work, map(self._task, self.tiles), strict=True)
+        with closing(finished(tasks, sum(work), progress, client)) as results:
+            for tile, (links, solved) in results:
+                if checkpoint is not None:
+                    checkpoint.save(tile.rows, tile.columns, np.array(links))
+                self.lists.add(links)
+                self.solved += solved
+
+    def _task(self, tile: Tile) -> Callable[[Meter], tuple[Links, int]]:
+        """It is made at the last moment, to start from the latest shortlists."""
+        mine, theirs = self.lists.take(tile.rows), None
         if self.tiling.square:
-            links = links.plus(links.mirrored())
-        best, rank = self.ranking.best(links.plus(self._links(np.unique(links.row))))
-        self.values[best.row, rank], self.columns[best.row, rank] = best.value, best.column
-
-    def run(self, progress: Progress | None = None, client: Any = None) -> None:
-        meter = Meter(self.tiling.work, progress)
-        for tile in self.tiling.tiles:
-            self._add(search_tile(tile, self.ranking, self.tiling.square, meter))
-        meter.finish()
+            theirs = mine if tile.diagonal else self.lists.take(tile.columns)
+        return partial(search_tile, tile, mine, theirs, self.candidates)
 
     def result(self) -> tuple[Floats, Ints]:
         """The distances and indices, with every graph in the place of the one that stood for it."""
-        first, (n, k), square = self.tiling.first, self.values.shape, self.tiling.square
+        first, (n, k), square = self.tiling.first, self.lists.values.shape, self.tiling.square
         rows = np.flatnonzero(first[:n] == np.arange(n))
-        links = self._links(rows)
+        links = self.lists.links(rows)
         if square:  # a graph is among its own nearest for now, so there is one more
             links = links.plus(Links(rows, rows, np.zeros(len(rows))))
         members, sizes = np.argsort(first, kind="stable"), np.bincount(first)
         taken = np.minimum(sizes[links.column], k + square)
         column = members[ranges((np.cumsum(sizes) - sizes)[links.column], taken)]
         links = Links(np.repeat(links.row, taken), column, np.repeat(links.value, taken))
-        best, _ = self.ranking._replace(k=k + square).best(links)
+        best, _ = self.lists.ranking._replace(k=k + square).best(links)
         own = np.searchsorted(rows, first[:n])
         values = best.value.reshape(len(rows), -1)[own]
         columns = best.column.reshape(len(rows), -1)[own]
@@ -135,7 +162,10 @@ def nearest_distinct(
         search.run(progress)
         kept, alike = np.unique(search.tiling.first, return_inverse=True)
         first, group, width = first[kept], alike[group], min(k, len(kept) - 1)
-        values, indices = search.values[kept, :width], alike[search.columns[kept, :width]]
+        values, indices = (
+            search.lists.values[kept, :width],
+            alike[search.lists.columns[kept, :width]],
+        )
         if values.all():
             return Distinct(first, group, values, indices)
         # Graphs with different classes can still be at 0, as under WL. Merge those, and repeat.

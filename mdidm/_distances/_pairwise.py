@@ -1,24 +1,19 @@
 """Distance matrices."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from contextlib import closing
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
-from mdidm._distances import _cluster
+from mdidm._distances._checkpoint import Checkpoint
+from mdidm._distances._cluster import finished
 from mdidm._distances._metric import Metric
 from mdidm._distances._registry import resolve
 from mdidm._distances._tiles import Tile, Tiling
 from mdidm._graphs import Graph, as_graphs
 from mdidm._limits import require_memory
-from mdidm._transport import Meter
 from mdidm._types import Floats, Ints, Progress
-
-if TYPE_CHECKING:
-    from mdidm._distances._checkpoint import Checkpoint
 
 
 def _place_of(tiling: Tiling, tile: Tile) -> tuple[Ints, Ints]:
@@ -47,18 +42,14 @@ def fill(
     checkpoint: Checkpoint | None = None,
 ) -> None:
     """Solve these tiles into `out`, here or on a cluster, saving each as it finishes."""
-    meter = Meter(sum(tile.effort.work for tile in tiles), progress)
-    solved = (
-        ((tile, tile.solve(meter)) for tile in tiles)
-        if client is None
-        else _cluster.solve_tiles(tiles, client, meter)
-    )
-    with closing(solved):
-        for tile, values in solved:
+    tiles = sorted(tiles, key=lambda tile: -tile.effort.work)  # the longest start first
+    tasks = ((tile, tile.effort.work, tile.solve) for tile in tiles)
+    work = sum(tile.effort.work for tile in tiles)
+    with closing(finished(tasks, work, progress, client)) as results:
+        for tile, values in results:
             if checkpoint is not None:
                 checkpoint.save(*_place_of(tiling, tile), values)
             tiling.place(out, tile, values)
-    meter.finish()
 
 
 def solve(tiling: Tiling, progress: Progress | None = None, client: Any = None) -> Floats:

@@ -1,15 +1,22 @@
 """The nearest neighbours within one tile."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
+from mdidm._distances import _recursion
 from mdidm._distances._tiles import Tile
-from mdidm._transport import Meter
-from mdidm._types import Floats, Ints
+from mdidm._text import NOISE
+from mdidm._transport import LowerBounds, Meter, bound_work, solve_pairs, table_work
+from mdidm._types import Floats, Ints, part_of
 
 #: Two distances tie if they differ by less than this share of their size, or of the features'.
 _TIE = 1e-11
+#: Pairs are solved in rounds, by their bound as a share of the reach, which shrinks meanwhile.
+_ROUNDS = 0.6, 0.8, 1.0
+#: The most pairs that are listed at once.
+_AT_ONCE = 500_000
 
 
 class Links(NamedTuple):
@@ -19,11 +26,8 @@ class Links(NamedTuple):
     column: Ints
     value: Floats
 
-    def take(self, chosen: Ints) -> "Links":
+    def take(self, chosen: NDArray[Any]) -> "Links":
         return Links(self.row[chosen], self.column[chosen], self.value[chosen])
-
-    def mirrored(self) -> "Links":
-        return Links(self.column, self.row, self.value)
 
     def plus(self, other: "Links") -> "Links":
         return Links(*(np.append(mine, theirs) for mine, theirs in zip(self, other, strict=True)))
@@ -37,7 +41,7 @@ class Ranking(NamedTuple):
 
     def reach(self, value: Floats) -> Floats:
         """The largest distance that ties with `value`."""
-        return value + _TIE * (value + 0.1 * self.scale)
+        return np.maximum(value + _TIE * (value + 0.1 * self.scale), NOISE * self.scale)
 
     def best(self, links: Links) -> tuple[Links, Ints]:
         """Each row's first k links in order, with ties made equal, and their ranks."""
@@ -52,20 +56,113 @@ class Ranking(NamedTuple):
         return links.take(kept), rank[kept]
 
 
+class Shortlists(NamedTuple):
+    """The k best neighbours so far of some graphs. An empty place has infinity and -1."""
+
+    ranking: Ranking
+    values: Floats
+    columns: Ints
+
+    def take(self, rows: Ints) -> "Shortlists":
+        return Shortlists(self.ranking, self.values[rows], self.columns[rows])
+
+    def reach(self) -> Floats:
+        """For each graph, the distance beyond which no neighbour can enter."""
+        return self.ranking.reach(self.values[:, -1])
+
+    def links(self, rows: Ints) -> Links:
+        at, rank = np.nonzero(self.columns[rows] >= 0)
+        return Links(rows[at], self.columns[rows[at], rank], self.values[rows[at], rank])
+
+    def add(self, links: Links) -> None:
+        links = links.take(links.value <= self.reach()[links.row])
+        best, rank = self.ranking.best(links.plus(self.links(np.unique(links.row))))
+        self.values[best.row, rank], self.columns[best.row, rank] = best.value, best.column
+
+
+def _last_work(tile: Tile, k: int, candidates: int) -> tuple[float, float, float]:
+    """Of the last transports: all of them, their bounds, and those that are usually left."""
+    sides = tile.row_side.graphs, tile.column_side.graphs
+    every = table_work(*sides, tile.diagonal)
+    return every, bound_work(*sides), every * min(1.0, 0.6 * (k / candidates) ** 0.5)
+
+
 def search_work(tile: Tile, k: int, candidates: int) -> float:
-    """Estimated microseconds of one core."""
-    return tile.effort.work
+    """Estimated microseconds of one core, where each graph has this many candidates in all."""
+    every, bounds, left = _last_work(tile, k, candidates)
+    return tile.effort.work - every + bounds + left
 
 
-def search_tile(tile: Tile, ranking: Ranking, both: bool, meter: Meter) -> Links:
-    """The links of a tile that may be among the best of their row, or with `both` their column."""
-    values = tile.solve(meter)
-    values[values <= 1e-9 * ranking.scale] = 0
-    if tile.row_side is tile.column_side:
-        np.fill_diagonal(values, np.inf)
-    kept = np.zeros(values.shape, bool)
-    for axis in (1, 0) if both else (1,):
-        k = min(ranking.k, values.shape[axis]) - 1
-        kept |= values <= ranking.reach(np.partition(values, k, axis).take([k], axis))
-    row, column = np.nonzero(np.triu(kept, 1) if tile.row_side is tile.column_side else kept)
-    return Links(tile.rows[row], tile.columns[column], values[row, column])
+def search_tile(
+    tile: Tile, mine: Shortlists, theirs: Shortlists | None, candidates: int, meter: Meter
+) -> tuple[Links, int]:
+    """What a tile adds to the shortlists of its rows, and of its columns if those are given.
+
+    Also returns how many pairs had to be solved. On the diagonal both lists are one object.
+    """
+    tile.effort.require_memory()
+    rows, columns, k = tile.row_side, tile.column_side, mine.ranking.k
+    table = _recursion.last_table(tile.program, rows.axes, columns.axes, meter)
+    rule = _recursion.placed(tile.program.final, rows.axes[-1], columns.axes[-1])
+    problems = table, rule, rows.graphs, columns.graphs
+    _, bounding, solving = _last_work(tile, k, candidates)
+
+    def reach() -> tuple[Floats, Floats]:
+        return mine.reach(), np.zeros(len(tile.columns)) if theirs is None else theirs.reach()
+
+    def solve(p: Ints, q: Ints, start: float, stop: float) -> int:
+        for first in range(0, len(p), _AT_ONCE):
+            i, j = p[first : first + _AT_ONCE], q[first : first + _AT_ONCE]
+            span = np.interp([first, first + len(i)], [0, len(p)], [start, stop])
+            values = solve_pairs(*problems, (i, j), part_of(progress, *span))
+            values[values <= NOISE * mine.ranking.scale] = 0
+            mine.add(Links(i, tile.columns[j], values))
+            if theirs is not None:
+                theirs.add(Links(j, tile.rows[i], values))
+        return len(p)
+
+    lower = LowerBounds(*problems)
+    bounds, progress, solved = lower.values, meter.part(bounding + solving), 0
+    lower.sketch(part_of(progress, 0, 0.1))
+    if tile.diagonal:
+        np.fill_diagonal(bounds, np.inf)
+    if any(np.isinf(each).any() for each in reach()):
+        p, q = _likeliest(bounds, reach(), 2 * k, tile.diagonal)
+        solved += solve(p, q, 0.1, 0.2)
+        bounds[p, q] = np.inf
+    row_reach, column_reach = (np.minimum(each, np.finfo(float).max) for each in reach())
+    lower.sharpen(row_reach, column_reach, part_of(progress, 0.2, 0.4))
+    within = (bounds <= row_reach[:, None]) | (bounds <= column_reach)
+    p, q = np.divmod(np.flatnonzero(within), len(tile.columns))
+    if tile.diagonal:
+        p, q = p[p < q], q[p < q]
+    for step, share in enumerate(_ROUNDS):
+        row_reach, column_reach = reach()
+        due = bounds[p, q] <= share * np.maximum(row_reach[p], column_reach[q])
+        solved += solve(p[due], q[due], 0.4 + 0.2 * step, 0.6 + 0.2 * step)
+        p, q = p[~due], q[~due]
+    progress(1)
+    found = _entered(mine, tile.rows, tile.columns)
+    if theirs is not None and not tile.diagonal:
+        found = found.plus(_entered(theirs, tile.columns, tile.rows))
+    return found, solved
+
+
+def _likeliest(
+    bounds: Floats, reach: tuple[Floats, Floats], k: int, diagonal: bool
+) -> tuple[Ints, Ints]:
+    """For each graph whose shortlist has empty places, the k pairs with the lowest bounds."""
+    chosen = np.zeros(bounds.shape, bool)
+    for own, table, marks in zip(reach, (bounds, bounds.T), (chosen, chosen.T), strict=True):
+        short, count = np.flatnonzero(np.isinf(own)), min(k, table.shape[1])
+        marks[short[:, None], np.argpartition(table[short], count - 1)[:, :count]] = True
+        if diagonal:
+            chosen = np.triu(chosen | chosen.T, 1)
+            break
+    p, q = np.nonzero(chosen)
+    return p, q
+
+
+def _entered(lists: Shortlists, own: Ints, others: Ints) -> Links:
+    links = lists.links(np.arange(len(own)))
+    return links._replace(row=own[links.row]).take(np.isin(links.column, others))

@@ -7,7 +7,6 @@ import numpy as np
 
 from mdidm._distances._classes import distinct_measures, merged, refine
 from mdidm._distances._metric import Metric, Term, law_entries
-from mdidm._distances._zeros import scale_of
 from mdidm._graphs import Graph
 from mdidm._limits import require_memory
 from mdidm._transport import BALANCED, Measures, Rule, ranges
@@ -59,7 +58,7 @@ class Refined:
         )
         self.batch = batch = metric._batch(graphs)
         self.laws = metric._laws(batch)
-        self.levels = refine(batch.features, self.laws, metric.depth)
+        self.levels = refine(batch, self.laws, metric.depth)
         self.vectors = metric._vectors(batch, self.levels)
         self.has_blank = metric._has_blank()
         weights, rule = metric._final(batch)
@@ -95,12 +94,6 @@ class Refined:
         """For each of these graphs, the position of the first with the same final measure."""
         kind, _ = distinct_measures(self.side(graphs).graphs)
         return np.asarray(np.unique(kind, return_index=True)[1][kind])
-
-    @property
-    def scale(self) -> float:
-        """The `feature_scale` of the graphs."""
-        level = self.levels[0]
-        return scale_of(self.batch.features[level.member[np.unique(level.of_node[:-1])]])
 
     def axes(self, nodes: Ints, top: int) -> tuple[Axis, ...]:
         """For layers 0 … top, the classes on which these nodes' costs at layer `top` depend."""

@@ -12,6 +12,7 @@ from mdidm._distances import _recursion
 from mdidm._distances._metric import Metric
 from mdidm._distances._recursion import Effort
 from mdidm._distances._sides import Program, Refined, Side
+from mdidm._distances._zeros import scale_of
 from mdidm._graphs import Graph
 from mdidm._transport import Meter, ranges
 from mdidm._types import Floats, Ints
@@ -32,9 +33,12 @@ class Tile:
     column_side: Side  # the same object as `row_side` on the diagonal of a square matrix
     effort: Effort
 
-    def solve(self, meter: Meter | None = None) -> Floats:
+    @property
+    def diagonal(self) -> bool:
+        return self.row_side is self.column_side
+
+    def solve(self, meter: Meter) -> Floats:
         self.effort.require_memory()
-        meter = meter or Meter(self.effort.work, None)
         return _recursion.distances(self.program, self.row_side, self.column_side, meter)
 
 
@@ -116,7 +120,7 @@ class Tiling:
         """The tiles among the graphs of one side, or between those of two."""
         numbers = np.concatenate(sides)
         refined = Refined([graphs[number] for number in numbers], metric)
-        self.scale = max(self.scale, refined.scale)
+        self.scale = max(self.scale, scale_of(refined.batch.kinds[:-1]))
         blocks = []
         for side in np.split(np.arange(len(numbers)), [len(sides[0])])[: len(sides)]:
             if self.first[numbers[side[0]]] < 0:

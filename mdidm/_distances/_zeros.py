@@ -6,7 +6,7 @@ import numpy as np
 
 from mdidm._distances._batch import Batch
 from mdidm._distances._metric import Metric
-from mdidm._graphs import Graph, Names, aligned_node_features
+from mdidm._graphs import Graph, Names, aligned_node_features, coded_node_features
 from mdidm._text import NOISE, listed
 from mdidm._types import Floats
 
@@ -16,7 +16,7 @@ def feature_scale(graphs: Sequence[Graph]) -> float:
 
     A wide column, such as a timestamp, must not hide what the other columns or the edges add.
     """
-    return scale_of(np.vstack(aligned_node_features(graphs)[0]))
+    return scale_of(coded_node_features(graphs)[0])
 
 
 def scale_of(pooled: Floats) -> float:

@@ -1,18 +1,22 @@
 """Exact and approximate optimal transport on plain arrays, and the pool of threads."""
 
+from mdidm._transport._bounds import LowerBounds, bound_work
 from mdidm._transport._exact import (
     POT_BYTES,
     Plan,
+    add_expanded,
+    solve_pairs,
     solve_plan,
     solve_table,
     table_work,
     work_by_row,
 )
 from mdidm._transport._jit import kernel
-from mdidm._transport._kernels import BALANCED, PADDED, PARTIAL, add_expanded, is_compiled
+from mdidm._transport._kernels import BALANCED, PADDED, PARTIAL, is_compiled
 from mdidm._transport._pool import Meter, by_rows
 from mdidm._transport._problem import Dense, Measures, Rule, ranges, written_out
 from mdidm._transport._sinkhorn import Sinkhorn, load_sinkhorn, sinkhorn_is_compiled, widened
+from mdidm._transport._warming import is_warming, warm_up
 
 __all__ = [
     "BALANCED",
@@ -20,21 +24,26 @@ __all__ = [
     "PARTIAL",
     "POT_BYTES",
     "Dense",
+    "LowerBounds",
     "Measures",
     "Meter",
     "Plan",
     "Rule",
     "Sinkhorn",
     "add_expanded",
+    "bound_work",
     "by_rows",
     "is_compiled",
+    "is_warming",
     "kernel",
     "load_sinkhorn",
     "ranges",
     "sinkhorn_is_compiled",
+    "solve_pairs",
     "solve_plan",
     "solve_table",
     "table_work",
+    "warm_up",
     "widened",
     "work_by_row",
     "written_out",

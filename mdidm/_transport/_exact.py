@@ -1,6 +1,6 @@
 """Exact transport: whole tables of small problems in the kernel, and large problems with POT."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import partial
 from itertools import pairwise
 from typing import NamedTuple
@@ -9,14 +9,17 @@ import numpy as np
 
 from mdidm._errors import SolverError
 from mdidm._transport import _kernels, _lane_simplex, _pool, _simplex
-from mdidm._transport._pool import Chunk, Meter
+from mdidm._transport._pool import Meter
 from mdidm._transport._problem import Dense, Measures, Rule, written_out
-from mdidm._types import Floats, Ints
+from mdidm._transport._warming import await_kernels, is_warming
+from mdidm._types import Floats, Ints, Progress
 
 #: Above this many cells, POT's network simplex takes over.
 KERNEL_CELLS = 600_000
 #: Bytes for each cell of a problem that POT solves, with its copy of the costs and its plan.
 POT_BYTES = 48
+#: While the kernels compile, POT solves tables of up to this many problems.
+_WHILE_WARMING = 4000
 
 #: First row, end of rows, first column, end of columns.
 Block = tuple[int, int, int, int]
@@ -29,6 +32,9 @@ class Plan(NamedTuple):
     column: Ints
     mass: Floats
     value: float
+
+
+_NO_PLAN = Plan(np.zeros(0, np.int64), np.zeros(0, np.int64), np.zeros(0), 0.0)
 
 
 def _problem_work(n: Ints, m: Ints) -> Floats:
@@ -78,29 +84,63 @@ def solve_table(
     and that `table` is symmetric with a zero diagonal; only half is then solved.
     """
     out = np.zeros((len(rows.total), len(columns.total)))
-    largest = int(rows.sizes.max()), int(columns.sizes.max())
-    if not rows.tags.shape[1]:
-        rule = rule._replace(tag_cost=0.0)
+    work = work_by_row(rows.sizes, columns.sizes, symmetric)
     job = _kernels.Table(table, rule, rows, columns, symmetric, out)
+    _solve_blocks(job, _blocks(work, out.shape[1], symmetric), float(work.sum()), meter)
+    return out
+
+
+def solve_pairs(
+    table: Floats,
+    rule: Rule,
+    rows: Measures,
+    columns: Measures,
+    pairs: tuple[Ints, Ints],
+    progress: Progress | None = None,
+) -> Floats:
+    """`solve_table(...)[pairs]`, at the price of those entries."""
+    n, m = rows.sizes[pairs[0]], columns.sizes[pairs[1]]
+    # Problems of one shape side by side fill the lanes.
+    order = np.argsort(
+        (np.minimum(n, 255) << 8 | np.minimum(m, 255)).astype(np.uint16), kind="stable"
+    )
+    ends = np.cumsum(np.append(0, _problem_work(n, m)[order]))
+    cuts = np.flatnonzero(np.diff(ends[:-1] // _pool.chunk_size(ends[-1]), prepend=-1)).tolist()
+    blocks = ((ends[b] - ends[a], (0, 1, a, b)) for a, b in pairwise([*cuts, len(order)]))
+    out, values = np.zeros((1, len(order))), np.empty(len(order))
+    job = _kernels.Table(table, rule, rows, columns, False, out, np.column_stack(pairs)[order])
+    _solve_blocks(job, blocks, ends[-1], Meter(ends[-1], progress))
+    values[order] = out[0]
+    return values
+
+
+def _solve_blocks(
+    job: _kernels.Table, blocks: Iterable[tuple[float, Block]], work: float, meter: Meter
+) -> None:
+    table, rule, rows, columns, symmetric, out, pairs = job
+    if not rows.tags.shape[1]:
+        job = job._replace(rule=rule._replace(tag_cost=0.0))
+    largest = int(rows.sizes.max()), int(columns.sizes.max())
+    by_pot = is_warming() and out.size <= _WHILE_WARMING
+    if not by_pot:
+        await_kernels(meter)
 
     def solve(block: Block) -> None:
-        scratch = _kernels.scratch_for(*largest, KERNEL_CELLS)
-        if not _kernels.solve_block(job, block, scratch):
+        if not (
+            by_pot or _kernels.solve_block(job, block, _kernels.scratch_for(*largest, KERNEL_CELLS))
+        ):
             return
-        for p in range(*block[:2]):
-            first = max(block[2], p + 1) if symmetric else block[2]
-            for q in (first + np.flatnonzero(~(out[p, first : block[3]] >= 0))).tolist():
-                _require_solved(out[p, q])
-                out[p, q] = _plan_by_pot(written_out(table, rule, rows, p, columns, q)).value
+        for row in range(*block[:2]):
+            first = max(block[2], row + 1) if symmetric else block[2]
+            left = first + np.flatnonzero(by_pot | ~(out[row, first : block[3]] >= 0))
+            for column in left.tolist():
+                _require_solved(out[row, column])
+                p, q = pairs[column] if len(pairs) else (row, column)
+                out[row, column] = _plan_by_pot(written_out(table, rule, rows, p, columns, q)).value
                 if symmetric:
-                    out[q, p] = out[p, q]
+                    out[column, row] = out[row, column]
 
-    work = work_by_row(rows.sizes, columns.sizes, symmetric)
-    chunks: Iterator[Chunk] = (
-        (share, partial(solve, block)) for share, block in _blocks(work, out.shape[1], symmetric)
-    )
-    _pool.run(chunks, float(work.sum()), meter)
-    return out
+    _pool.run(((share, partial(solve, block)) for share, block in blocks), work, meter)
 
 
 def solve_plan(problem: Dense, meter: Meter | None = None) -> Plan:
@@ -109,28 +149,52 @@ def solve_plan(problem: Dense, meter: Meter | None = None) -> Plan:
     if not np.isfinite(problem.cost).all():
         raise SolverError("A transport problem has costs that are not finite.")
     if not problem.cost.size:
-        return Plan(np.zeros(0, np.int64), np.zeros(0, np.int64), np.zeros(0), 0.0)
-    rows = Measures.of(np.array([n]), np.arange(n), problem.row_mass)
-    columns = Measures.of(np.array([m]), np.arange(m), problem.column_mass)
+        return _NO_PLAN
     found: list[Plan] = []
 
     def solve() -> None:
-        out, scratch = np.zeros((1, 1)), _kernels.scratch_for(n, m, KERNEL_CELLS)
-        cost = np.require(problem.cost, np.float64, ["C", "W"])
-        job = _kernels.Table(cost, Rule(), rows, columns, False, out)
-        _kernels.solve_block(job, (0, 1, 0, 1), scratch)
-        _require_solved(out[0, 0])
-        if out[0, 0] == _kernels.TOO_LARGE:
-            found.append(_plan_by_pot(problem))
-            return
-        basis = scratch.nodes[:, : n + m - 1]
-        basis = basis[:, basis[_simplex.FLOW] > 0]
-        mass = basis[_simplex.FLOW] / (_simplex.UNITS / max(rows.total[0], columns.total[0]))
-        found.append(Plan(basis[_simplex.SINK] - m, basis[_simplex.SOURCE], mass, float(out[0, 0])))
+        by_kernel = None if is_warming() else _plan_by_kernel(problem)
+        found.append(by_kernel or _plan_by_pot(problem))
 
-    work = table_work(rows, columns, False)
+    work = float(_problem_work(np.array(n), np.array(m)))
     _pool.run([(work, solve)], work, meter or Meter(work, None))
     return found[0]
+
+
+def _plan_by_kernel(problem: Dense) -> Plan | None:
+    """None if the problem is too large."""
+    n, m = problem.cost.shape
+    rows = Measures.of(np.array([n]), np.arange(n), problem.row_mass)
+    columns = Measures.of(np.array([m]), np.arange(m), problem.column_mass)
+    out, scratch = np.zeros((1, 1)), _kernels.scratch_for(n, m, KERNEL_CELLS)
+    cost = np.require(problem.cost, np.float64, ["C", "W"])
+    _kernels.solve_block(
+        _kernels.Table(cost, Rule(), rows, columns, False, out), (0, 1, 0, 1), scratch
+    )
+    _require_solved(out[0, 0])
+    if out[0, 0] == _kernels.TOO_LARGE:
+        return None
+    basis = scratch.nodes[:, : n + m - 1]
+    basis = basis[:, basis[_simplex.FLOW] > 0]
+    mass = basis[_simplex.FLOW] / (_simplex.UNITS / max(rows.total[0], columns.total[0]))
+    return Plan(basis[_simplex.SINK], basis[_simplex.SOURCE] - n, mass, float(out[0, 0]))
+
+
+def add_expanded(
+    out: Floats, table: Floats, rows: Ints, columns: Ints, weight: float, start: int, stop: int
+) -> None:
+    """out[i, j] += weight * table[rows[i], columns[j]] for rows `start` to `stop`."""
+    if is_warming():
+        out[start:stop] += weight * table[np.ix_(rows[start:stop], columns)]
+    else:
+        _kernels.expand(out, table, rows, columns, weight, start, stop)
+
+
+def load_kernels() -> None:
+    """Load or compile the exact solver now."""
+    cost, first = np.zeros((1, 1)), np.zeros(1, np.int64)
+    _plan_by_kernel(Dense(cost, np.ones(1), np.ones(1)))
+    add_expanded(cost, cost, first, first, 1.0, 0, 1)
 
 
 def _require_solved(value: float) -> None:
@@ -142,6 +206,8 @@ def _plan_by_pot(problem: Dense) -> Plan:
     import ot  # slow to import, and rarely needed
 
     cost, a, b = problem
+    if not cost.size:
+        return _NO_PLAN
     # POT's tolerances are absolute, so it gets a problem of unit scale. A power of two scales
     # exactly, and in place: this matrix can be the largest array in the process.
     unit = 2.0 ** np.frexp(cost.max())[1]

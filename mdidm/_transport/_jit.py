@@ -18,8 +18,9 @@ Pointer: TypeAlias = Any
 
 # The kernels allocate nothing, so they need no reference counts (`_nrt`).
 _OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
-# Numba notices a change only in a kernel's own file, so its name on disk covers this folder's.
-_SOURCES = zlib.crc32(b"".join(map(Path.read_bytes, sorted(Path(__file__).parent.glob("*.py")))))
+# Numba notices a change only in a kernel's own file, so its name on disk covers those it calls.
+_CALLED = "_jit", "_lanes", "_simplex", "_lane_simplex", "_kernels", "_problem"
+_SOURCES = zlib.crc32(b"".join(Path(__file__).with_stem(name).read_bytes() for name in _CALLED))
 
 
 def kernel(function: _Function) -> _Function:
@@ -68,7 +69,16 @@ address: Callable[[Any, int], Pointer] = intrinsic(_address)
 lowest_bit: Callable[[int], int] = intrinsic(_lowest_bit)
 
 
+def cache_folder(compiled: Any) -> str | None:
+    """Where a kernel's machine code is kept, if anywhere."""
+    return cast(str | None, compiled.stats.cache_path)
+
+
 def is_ready(compiled: Any) -> bool:
-    """Whether a kernel's machine code is in memory or on disk."""
-    index = getattr(compiled._cache, "_cache_file", None)
-    return bool(compiled.signatures or (index is not None and index._load_index()))
+    """Whether a kernel's machine code is in memory, or on disk and newer than its source."""
+    folder, function = cache_folder(compiled), compiled.py_func
+    if compiled.signatures or folder is None:
+        return bool(compiled.signatures)
+    written = Path(function.__code__.co_filename).stat().st_mtime
+    saved = Path(folder).glob(f"*{function.__qualname__}-*.nbc")
+    return any(path.stat().st_mtime >= written for path in saved)

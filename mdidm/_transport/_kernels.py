@@ -11,7 +11,7 @@ import numpy as np
 from mdidm._transport import _lane_simplex, _simplex
 from mdidm._transport._jit import Pointer, address, called, inlined, is_ready, kernel
 from mdidm._transport._lane_simplex import MAX_NODES
-from mdidm._transport._lanes import LANES, aligned, as_lanes
+from mdidm._transport._lanes import LANES, aligned, as_lanes, groups
 from mdidm._transport._simplex import MAX_ATOMS, UNITS
 from mdidm._types import Floats, Ints
 
@@ -30,13 +30,14 @@ class Table(NamedTuple):
     columns: Any
     symmetric: bool
     out: Floats  # starts as zeros
+    pairs: Ints = np.zeros((0, 2), np.int64)  # if given, `out` is one row, of these p and q only
 
 
 class Scratch(NamedTuple):
     nodes: Ints  # after a table of one problem, its optimal basis
     real: Floats
     cost: Ints
-    queues: Ints  # by sources and sinks: a count, then p and q of each waiting problem
+    queues: Ints  # by sources and sinks: a count, then each problem's p, q and place in `out`
     lane_bases: Ints
     lane_real: Floats  # one entry for the problems' own numbers, then their costs
 
@@ -74,8 +75,13 @@ def _shape(job: Table, p: int, q: int) -> tuple[int, int, float, float]:
 
 
 @inlined
-def _write_out(job: Table, p: int, q: int, real: Pointer, left: Pointer, step: int) -> float:
-    """Put the costs and the masses `step` apart. Returns the integer units in a mass of 1."""
+def _write_out(
+    job: Table, p: int, q: int, real: Pointer, row: int, left: Pointer, step: int
+) -> float:
+    """Put the costs, in rows of length `row`, and the masses `step` apart.
+
+    Returns the integer units in a mass of 1.
+    """
     table, rule, rows, columns = job.table, job.rule, job.rows, job.columns
     n, m, heavier, excess = _shape(job, p, q)
     sources, sinks = n - (excess < 0), m - (excess > 0)
@@ -85,18 +91,18 @@ def _write_out(job: Table, p: int, q: int, real: Pointer, left: Pointer, step: i
     for j in range(sinks):
         line = address(table, row_atom[j] * table.shape[1])
         for i in range(sources):
-            real[(i * m + j) * step] = rule.scale * line[column_atom[i]]
+            real[(i * row + j) * step] = rule.scale * line[column_atom[i]]
         if excess < 0:
-            real[(sources * m + j) * step] = fill * line[rule.blank_column]
+            real[(sources * row + j) * step] = fill * line[rule.blank_column]
     if excess > 0:
         line = address(table, rule.blank_row * table.shape[1])
         for i in range(sources):
-            real[(i * m + sinks) * step] = fill * line[column_atom[i]]
+            real[(i * row + sinks) * step] = fill * line[column_atom[i]]
     if rule.tag_cost:
         for i in range(sources):
             for j in range(sinks):
                 gap = tag_gap(rows.tags, first_row + j, columns.tags, first_column + i)
-                real[(i * m + j) * step] += rule.tag_cost * gap
+                real[(i * row + j) * step] += rule.tag_cost * gap
 
     per_mass = UNITS / heavier
     left[(n - 1) * step] = left[(n + m - 1) * step] = 1
@@ -110,13 +116,13 @@ def _write_out(job: Table, p: int, q: int, real: Pointer, left: Pointer, step: i
 
 
 @inlined
-def _record(job: Table, p: int, q: int, moving: float) -> bool:
+def _record(job: Table, p: int, q: int, at: int, moving: float) -> bool:
     """Store the distance that follows from the cost of moving. Returns whether that failed."""
     _, _, heavier, excess = _shape(job, p, q)
     value = moving + job.rule.penalty * abs(excess)
     if job.rule.average:
         value /= heavier
-    address(job.out, p * job.out.shape[1])[q] = value
+    address(job.out, 0)[at] = value
     if job.symmetric:
         address(job.out, q * job.out.shape[1])[p] = value
     return not value >= 0
@@ -131,15 +137,15 @@ def _queue(queues: Ints, n: int, m: int) -> Pointer:
 def _solve_queue(job: Table, n: int, m: int, queue: Pointer, bases: Ints, real: Floats) -> int:
     count, queue[0], numbers = queue[0], 0, address(real, 0)
     for k in range(LANES):
-        at = 1 + 2 * min(k, count - 1)  # spare lanes repeat the last problem
+        at = 1 + 3 * min(k, count - 1)  # spare lanes repeat the last problem
         costs, left = address(real, LANES + k), address(bases, k)
-        numbers[k] = _write_out(job, queue[at], queue[at + 1], costs, left, LANES)
+        numbers[k] = _write_out(job, queue[at], queue[at + 1], costs, m, left, LANES)
     as_lanes(numbers)[0] = _lane_simplex.solve(
         n, m, as_lanes(address(real, LANES)), _lane_simplex.bases_in(bases), as_lanes(numbers)[0]
     )
     failed = 0
     for k in range(count):
-        failed += _record(job, queue[1 + 2 * k], queue[2 + 2 * k], numbers[k])
+        failed += _record(job, queue[1 + 3 * k], queue[2 + 3 * k], queue[3 + 3 * k], numbers[k])
     return failed
 
 
@@ -148,20 +154,25 @@ def solve_block(job: Table, block: tuple[int, int, int, int], s: Scratch) -> int
     """Fill a block of `job.out`, and return how many of its problems are too large or failed."""
     basis, real, cost = _simplex.basis_in(s.nodes), address(s.real, 0), address(s.cost, 0)
     unsolved = 0
-    for p in range(block[0], block[1]):
-        for q in range(max(block[2], p + 1) if job.symmetric else block[2], block[3]):
+    for row in range(block[0], block[1]):
+        for column in range(max(block[2], row + 1) if job.symmetric else block[2], block[3]):
+            p, q, at = row, column, row * job.out.shape[1] + column
+            if len(job.pairs):
+                p, q = address(job.pairs, 2 * at)[0], address(job.pairs, 2 * at)[1]
             n, m, heavier, _ = _shape(job, p, q)
             if heavier < 1e-280:  # nothing to move
                 continue
-            if n * m > len(s.real) or n + m > MAX_ATOMS:
-                job.out[p, q] = TOO_LARGE
+            if n * groups(m) * LANES > len(s.real) or n + m > MAX_ATOMS:
+                job.out[row, column] = TOO_LARGE
                 unsolved += 1
             elif n + m > MAX_NODES or job.out.size == 1:
-                per_mass = _write_out(job, p, q, real, basis.left, 1)
-                unsolved += _record(job, p, q, _simplex.solve(n, m, real, cost, basis, per_mass))
+                per_mass = _write_out(job, p, q, real, groups(m) * LANES, basis.left, 1)
+                unsolved += _record(
+                    job, p, q, at, _simplex.solve(n, m, real, cost, basis, per_mass)
+                )
             else:
                 queue = _queue(s.queues, n, m)
-                queue[1 + 2 * queue[0]], queue[2 + 2 * queue[0]] = p, q
+                queue[1 + 3 * queue[0]], queue[2 + 3 * queue[0]], queue[3 + 3 * queue[0]] = p, q, at
                 queue[0] += 1
                 if queue[0] == LANES:
                     unsolved += _solve_queue(job, n, m, queue, s.lane_bases, s.lane_real)
@@ -174,10 +185,9 @@ def solve_block(job: Table, block: tuple[int, int, int, int], s: Scratch) -> int
 
 
 @kernel
-def add_expanded(
+def expand(
     out: Floats, table: Floats, rows: Ints, columns: Ints, weight: float, start: int, stop: int
 ) -> None:
-    """out[i, j] += weight * table[rows[i], columns[j]] for rows `start` to `stop`."""
     for i in range(start, stop):
         target, line = address(out, i * out.shape[1]), address(table, rows[i] * table.shape[1])
         for j in range(len(columns)):
@@ -186,18 +196,21 @@ def add_expanded(
 
 def scratch_for(sinks: int, sources: int, cells: int) -> Scratch:
     """Scratch space for problems of up to these numbers of atoms, fillers aside, and cells."""
-    nodes = min(sinks + sources + 1, MAX_ATOMS)
-    cells = min((sinks + 1) * (sources + 1), cells)
+    words = min(sinks + sources + 1, MAX_ATOMS) // 64 + 1
+    entries = min((sinks // LANES + 1) * (sources + 1), cells // LANES)
     shapes = min(sources + 2, MAX_NODES), min(sinks + 2, MAX_NODES)
     return Scratch(
-        np.empty((_simplex.PATHS + nodes // 64 + 1, nodes), np.int64),
-        np.empty(cells),
-        np.empty(cells, np.int64),
-        np.zeros((*shapes, 1 + 2 * LANES), np.int64),
+        aligned((_simplex.PATHS + words) * words * 64 // LANES)
+        .view(np.int64)
+        .reshape(-1, words * 64),
+        aligned(entries),
+        aligned(entries).view(np.int64),
+        np.zeros((*shapes, 1 + 3 * LANES), np.int64),
         aligned(_lane_simplex.ENTRIES).view(np.int64),
         aligned(1 + _lane_simplex.MAX_CELLS),
     )
 
 
 def is_compiled() -> bool:
+    """Whether the exact solver can start without compiling."""
     return is_ready(solve_block)

@@ -14,8 +14,9 @@ from mdidm._transport._jit import Pointer, address, inlined
 from mdidm._transport._lanes import (
     LANES,
     Lanes,
-    anywhere,
     as_lanes,
+    bits_of,
+    lesser,
     look_up,
     spread,
     truncated,
@@ -59,11 +60,6 @@ def bases_in(scratch: Ints) -> Bases:
 
 
 @inlined
-def _lesser(x: Lanes, y: Lanes) -> Lanes:
-    return where(x < y, x, y)
-
-
-@inlined
 def _pick(values: Pointer, first: int, count: int, index: Lanes) -> Lanes:
     """`values[first + index]`."""
     found = spread(0)
@@ -77,7 +73,7 @@ def _cheapest(n: int, m: int, b: Bases, i: int) -> Lanes:
     """Source i's least cost plus potential. The low bits tell the sink."""
     least = spread(NEVER)
     for j in range(m):
-        least = _lesser(least, b.cost[i * m + j] + b.potential[n + j])
+        least = lesser(least, b.cost[i * m + j] + b.potential[n + j])
     return least
 
 
@@ -88,7 +84,7 @@ def _ship_greedily(n: int, m: int, b: Bases) -> None:
         b.flow[n + j], b.cell[n + j] = spread(0), spread(-1)
     for i in range(n):
         supply, last = b.left[i], spread(0)
-        while anywhere(supply):
+        while bits_of(supply):
             sink = where(supply, _cheapest(n, m, b, i) & _INDEX, -1)
             last, rest = where(supply, sink, last), spread(0)
             for j in range(m):
@@ -127,7 +123,7 @@ def _push_round_cycle(nodes: int, b: Bases, cycle: Lanes, losing: Lanes, cell: L
     for slot in range(nodes):
         flow = where(losing & (1 << slot), b.flow[slot], NEVER)
         leaving = where(flow < amount, 1 << slot, leaving)
-        amount = _lesser(flow, amount)
+        amount = lesser(flow, amount)
     for slot in range(nodes):
         flow, bit = b.flow[slot], 1 << slot
         flow = where(cycle & bit, where(losing & bit, flow - amount, flow + amount), flow)
@@ -146,8 +142,8 @@ def _optimise(n: int, m: int, b: Bases) -> bool:
             least = _cheapest(n, m, b, i) - b.potential[i]
             row = where(least < best, i * m, row)
             from_source = where(least < best, b.path[i], from_source)
-            best = _lesser(least, best)
-        if not anywhere(best):
+            best = lesser(least, best)
+        if not bits_of(best):
             return True
         sink, reduced = best & _INDEX, best & ~_INDEX
         from_sink = where(best, _pick(b.path, n, m, sink), 0)

@@ -13,7 +13,7 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
-from mdidm._transport._jit import Pointer
+from mdidm._transport._jit import Pointer, inlined
 from mdidm._types import Floats
 
 LANES = 16
@@ -121,11 +121,48 @@ def _where(_context: Any, condition: Any, yes: Any, no: Any) -> Any:
     return _common(yes, no)(condition, yes, no), emit
 
 
-def _anywhere(_context: Any, condition: Any) -> Any:
+def _bits_of(_context: Any, condition: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return _holds(builder, builder.bitcast(_holds(builder, arguments[0]), ir.IntType(LANES)))
+        bits = builder.bitcast(_holds(builder, arguments[0]), ir.IntType(LANES))
+        return builder.zext(bits, ir.IntType(64))
 
-    return types.boolean(condition), emit
+    return types.int64(condition), emit
+
+
+def _from_bits(_context: Any, bits: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        low = builder.trunc(arguments[0], ir.IntType(LANES))
+        flags = builder.bitcast(low, ir.VectorType(ir.IntType(1), LANES))
+        return builder.sext(flags, context.get_value_type(_INTEGERS))
+
+    return _INTEGERS(types.int64), emit
+
+
+def _numbered(_context: Any, first: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        start = _converted(context, builder, arguments[0], first, _INTEGERS)
+        return builder.add(start, start.type(list(range(LANES))))
+
+    return _INTEGERS(first), emit
+
+
+def _reduction(combine: Callable[[Any, Any, Any], Any]) -> Any:
+    def reduce(_context: Any, lanes: Any) -> Any:
+        def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+            value, index = arguments[0], ir.IntType(32)
+            while half := value.type.count // 2:
+                picks = (ir.VectorType(index, half)(list(range(at, at + half))) for at in (0, half))
+                value = combine(builder, *(builder.shuffle_vector(value, value, p) for p in picks))
+            return builder.extract_element(value, index(0))
+
+        return lanes.dtype(lanes), emit
+
+    return intrinsic(reduce)
+
+
+def _smaller(builder: Any, x: Any, y: Any) -> Any:
+    whole = isinstance(x.type.element, ir.IntType)
+    return builder.select((builder.icmp_signed if whole else builder.fcmp_ordered)("<", x, y), x, y)
 
 
 def _as_lanes(_context: Any, pointer: Any) -> Any:
@@ -153,9 +190,26 @@ spread: Callable[[float], Lanes] = _conversion(_common)
 truncated: Callable[[Lanes], Lanes] = _conversion(lambda _: _INTEGERS)
 #: where(condition, yes, no): `yes` in the lanes where the condition is not 0, `no` in the others.
 where: Callable[[Lanes, Lanes, Lanes], Lanes] = intrinsic(_where)
-#: anywhere(condition): whether some lane is not 0.
-anywhere: Callable[[Lanes], bool] = intrinsic(_anywhere)
+#: bits_of(condition): an integer with a bit for each lane that is not 0. `from_bits` undoes it.
+bits_of: Callable[[Lanes], int] = intrinsic(_bits_of)
+from_bits: Callable[[int], Lanes] = intrinsic(_from_bits)
+#: numbered(first): first, first + 1, and so on.
+numbered: Callable[[int], Lanes] = intrinsic(_numbered)
+#: least(lanes), total(floats): the smallest lane, and the sum of the lanes.
+least: Callable[[Lanes], Any] = _reduction(_smaller)
+total: Callable[[Lanes], float] = _reduction(ir.IRBuilder.fadd)
 #: as_lanes(pointer): the same memory, from `aligned`, as entries of LANES numbers.
 as_lanes: Callable[[Pointer], Pointer] = intrinsic(_as_lanes)
 #: look_up(pointer to lanes, index): each lane's own part of the entry that its index names.
 look_up: Callable[[Pointer, Lanes], Lanes] = intrinsic(_look_up)
+
+
+@inlined
+def lesser(x: Lanes, y: Lanes) -> Lanes:
+    return where(x < y, x, y)
+
+
+@inlined
+def groups(count: int) -> int:
+    """How many groups of LANES hold this many numbers."""
+    return (count + LANES - 1) >> 4

@@ -25,6 +25,11 @@ class Meter:
         if self._progress is not None:
             self._progress(min(self._done / self._total, 1.0) if self._total else 1.0)
 
+    def part(self, work: float) -> Progress:
+        """The callback for the next step, which counts as this much work."""
+        start = self._done
+        return lambda share: self.advance(start + share * work - self._done)
+
     def finish(self) -> None:
         self._done = self._total
         self.advance(0)

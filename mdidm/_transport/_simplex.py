@@ -6,13 +6,26 @@ Only the choice of basis sees rounded costs: the value is summed from the origin
 
 The basis is a spanning tree on n sources and m sinks, whose edges sit in numbered slots. Each node
 keeps its path to the root as a bit set of slots. A cycle is then the XOR of two paths, and a pivot
-is one branch-free pass over the nodes.
+is a few branch-free passes over slots and nodes, a group of LANES at a time.
 """
 
 import math
 from typing import NamedTuple
 
 from mdidm._transport._jit import Pointer, address, inlined, lowest_bit
+from mdidm._transport._lanes import (
+    LANES,
+    as_lanes,
+    bits_of,
+    from_bits,
+    groups,
+    least,
+    lesser,
+    numbered,
+    spread,
+    truncated,
+    where,
+)
 from mdidm._types import Ints
 
 #: Integer units in the heavier measure: a multiple of 1 to 16, so that such shares are exact.
@@ -23,110 +36,157 @@ MAX_ATOMS = 4000
 
 FAR = 1 << 62
 NEVER = 2 * FAR - 1
-_PRICED_CELLS = 128
+#: Up to this many cells, a careful start costs more than the pivots that it saves.
+_SMALL = 600
 #: Rows of the integer scratch array. The paths follow them.
-FLOW, SOURCE, SINK, _LEFT, _CHILD, _POTENTIAL, _UP, _CYCLE, PATHS = range(9)
+FLOW, SOURCE, SINK, _LEFT, _CHILD, _POTENTIAL, _UP, _REGRET, _FIRST, _SECOND, PATHS = range(11)
 
 
 class Basis(NamedTuple):
-    """Nodes 0 … n-1 are sources and n … n+m-1 sinks."""
+    """Nodes 0 … m-1 are sinks and m … m+n-1 sources."""
 
     flow: Pointer  # by slot
     source: Pointer  # by slot
     sink: Pointer  # by slot
-    left: Pointer  # by node: mass not yet shipped
+    left: Pointer  # the mass not yet shipped, of the sources and then of the sinks
     child: Pointer  # by slot, in the starting tree: the end further from the root
     potential: Pointer  # by node; a reduced cost is cost - source's + sink's
     up: Pointer  # bit set: the slots whose source is further from the root than their sink
-    cycle: Pointer  # bit set
-    path: Pointer  # word w of node k is at w * (n + m) + k
+    regret: Pointer  # by source, at the start: its best open sink's cost less its second best's
+    first: Pointer  # by source: those two sinks
+    second: Pointer
+    path: Pointer  # word w of node k is at w * width + k
+    width: int
+
+
+@inlined
+def _rank_sinks(i: int, span: int, cost: Pointer, b: Basis, index_mask: int) -> None:
+    """Find source i's two best open sinks. A cost's low bits hold j, so a minimum finds both."""
+    first = second = spread(NEVER)
+    for g in range(span):
+        price = as_lanes(cost)[i * span + g] + as_lanes(b.potential)[g]
+        second = lesser(second, where(price < first, first, price))
+        first = lesser(first, price)
+    best = least(first)
+    next_best = least(where(first == best, second, first))
+    b.first[i], b.second[i] = best & index_mask, next_best & index_mask
+    b.regret[i] = (((best >> 1) - (next_best >> 1)) & -(1 << SPARE)) | i
 
 
 @inlined
 def _ship_greedily(n: int, m: int, cost: Pointer, b: Basis, index_mask: int) -> None:
-    """Each source in turn fills the open sinks that are cheapest relative to their potential."""
-    i = 0
+    """Sources fill the open sinks that are cheapest relative to their potential.
+
+    In a small problem they go in turn. In a large one the source goes first that would lose most
+    by waiting (Vogel's rule), which halves the pivots.
+    """
+    span, careful, i = groups(m), n * m > _SMALL, 0
+    if careful:
+        as_lanes(b.regret)[groups(n) - 1] = spread(NEVER)
+        as_lanes(b.first)[groups(n) - 1] = as_lanes(b.second)[groups(n) - 1] = spread(-1)
+        for i in range(n):
+            _rank_sinks(i, span, cost, b, index_mask)
     for slot in range(n + m - 1):
-        best = NEVER
-        for j in range(m):
-            best = min(best, cost[i * m + j] + b.potential[n + j])
-        sink = n + (best & index_mask)
-        supply, demand = b.left[i], b.left[sink]
+        best = spread(NEVER)
+        if careful:
+            for g in range(groups(n)):
+                best = lesser(best, as_lanes(b.regret)[g])
+            i = least(best) & ((1 << SPARE) - 1)
+            j = b.first[i]
+        else:
+            for g in range(span):
+                best = lesser(best, as_lanes(cost)[i * span + g] + as_lanes(b.potential)[g])
+            j = least(best) & index_mask
+        supply, demand = b.left[i], b.left[n + j]
         amount = min(supply, demand)
-        b.flow[slot], b.source[slot], b.sink[slot] = amount, i, sink
-        b.left[i], b.left[sink] = supply - amount, demand - amount
+        b.flow[slot], b.source[slot], b.sink[slot] = amount, m + i, j
+        b.left[i], b.left[n + j] = supply - amount, demand - amount
         emptied = supply < demand
-        b.child[slot] = i if emptied else sink
-        b.potential[sink] = b.potential[sink] if emptied else FAR
-        i += emptied
+        b.child[slot] = m + i if emptied else j
+        potentials, g = as_lanes(b.potential), j // LANES
+        potentials[g] = where(from_bits((1 - emptied) << (j % LANES)), FAR, potentials[g])
+        if not careful:
+            i += emptied
+        elif emptied:
+            b.regret[i], b.first[i], b.second[i] = NEVER, -1, -1
+        else:
+            for g in range(groups(n)):
+                stale = bits_of((as_lanes(b.first)[g] == j) | (as_lanes(b.second)[g] == j))
+                while stale:
+                    _rank_sinks(g * LANES + lowest_bit(stale), span, cost, b, index_mask)
+                    stale &= stale - 1
 
 
 @inlined
 def _hang_tree(n: int, m: int, words: int, cost: Pointer, b: Basis, index_mask: int) -> None:
     """Every shipment closed one node, which hangs from the other: go backwards from the root."""
-    nodes = n + m
-    root = b.source[nodes - 2] + b.sink[nodes - 2] - b.child[nodes - 2]
+    last = n + m - 2
+    root = b.source[last] + b.sink[last] - b.child[last]
     b.potential[root] = 0
     for w in range(words):
-        b.path[w * nodes + root] = 0
+        b.path[w * b.width + root] = 0
         b.up[w] = 0
-    for slot in range(nodes - 2, -1, -1):
+    for slot in range(last, -1, -1):
         child = b.child[slot]
         parent = b.source[slot] + b.sink[slot] - child
-        price = cost[b.source[slot] * m + b.sink[slot] - n] & ~index_mask
-        b.potential[child] = b.potential[parent] + (price if child < n else -price)
+        price = cost[(b.source[slot] - m) * groups(m) * LANES + b.sink[slot]] & ~index_mask
+        b.potential[child] = b.potential[parent] + (price if child >= m else -price)
         for w in range(words):
-            b.path[w * nodes + child] = b.path[w * nodes + parent]
+            b.path[w * b.width + child] = b.path[w * b.width + parent]
         word = slot >> 6 if words > 1 else 0
-        b.path[word * nodes + child] |= 1 << (slot & 63)
-        b.up[word] |= (child < n) << (slot & 63)
+        b.path[word * b.width + child] |= 1 << (slot & 63)
+        b.up[word] |= (child >= m) << (slot & 63)
 
 
 @inlined
-def _push_round_cycle(nodes: int, words: int, b: Basis, source: int, sink: int) -> int:
+def _push_round_cycle(words: int, b: Basis, source: int, sink: int) -> int:
     """Ship all that fits along source → sink. The slot that runs dry takes the new flow."""
-    amount, leaving = NEVER, 0
+    flows, amounts, leaving = as_lanes(b.flow), spread(NEVER), 0
     for w in range(words):
-        b.cycle[w] = b.path[w * nodes + source] ^ b.path[w * nodes + sink]
-        losing = b.cycle[w] & ~(b.path[w * nodes + source] ^ b.up[w])
-        while losing:
-            slot = 64 * w + lowest_bit(losing)
-            losing &= losing - 1
-            leaving = slot if b.flow[slot] < amount else leaving
-            amount = min(amount, b.flow[slot])
+        mine = b.path[w * b.width + source]
+        losing = (mine ^ b.path[w * b.width + sink]) & ~(mine ^ b.up[w])
+        for g in range(4):
+            amounts = lesser(
+                amounts, where(from_bits(losing >> g * LANES), flows[4 * w + g], NEVER)
+            )
+    amount = least(amounts)
     for w in range(words):
-        gaining, rest = b.path[w * nodes + source] ^ b.up[w], b.cycle[w]
-        while rest:
-            bit = lowest_bit(rest)
-            rest &= rest - 1
-            b.flow[64 * w + bit] += amount if (gaining >> bit) & 1 else -amount
-    b.flow[leaving] = amount
+        mine, dry = b.path[w * b.width + source], 0
+        cycle, gaining = mine ^ b.path[w * b.width + sink], mine ^ b.up[w]
+        for g in range(4):
+            flow, loses = flows[4 * w + g], from_bits((cycle & ~gaining) >> g * LANES)
+            dry |= bits_of(flow == amount) << g * LANES
+            flow = where(from_bits((cycle & gaining) >> g * LANES), flow + amount, flow)
+            flows[4 * w + g] = where(loses, where(flow == amount, flow, flow - amount), flow)
+        dry &= cycle & ~gaining
+        leaving = 64 * w + lowest_bit(dry) if dry else leaving
     return leaving
 
 
 @inlined
 def _pivot(nodes: int, words: int, b: Basis, source: int, sink: int, reduced: int) -> None:
-    slot = _push_round_cycle(nodes, words, b, source, sink)
+    slot = _push_round_cycle(words, b, source, sink)
     word, bit = slot >> 6 if words > 1 else 0, slot & 63
-    home = word * nodes
     # The subtree below the leaving edge now hangs from the entering one.
-    source_moves = (b.path[home + source] >> bit) & 1
+    source_moves = (b.path[word * b.width + source] >> bit) & 1
     moved = source if source_moves else sink
     for w in range(words):
-        above = b.path[w * nodes + b.source[slot]] | b.path[w * nodes + b.sink[slot]]
-        b.up[w] ^= b.path[w * nodes + moved] & ~above
+        at = w * b.width
+        above = b.path[at + b.source[slot]] | b.path[at + b.sink[slot]]
+        b.up[w] ^= b.path[at + moved] & ~above
     b.up[word] = (b.up[word] & ~(1 << bit)) | (source_moves << bit)
     b.source[slot], b.sink[slot] = source, sink
+    paths, potentials, span = as_lanes(b.path), as_lanes(b.potential), b.width // LANES
     for w in range(words):
-        change = b.cycle[w]
-        if w != word and change:
-            for k in range(nodes):
-                b.path[w * nodes + k] ^= change & -((b.path[home + k] >> bit) & 1)
-    change, shift = b.cycle[word] ^ (1 << bit), reduced if source_moves else -reduced
-    for k in range(nodes):
-        below = -((b.path[home + k] >> bit) & 1)
-        b.path[home + k] ^= change & below
-        b.potential[k] += shift & below
+        # The leaving slot stays in these paths, as the entering edge, so they can be told again.
+        change = (b.path[w * b.width + source] ^ b.path[w * b.width + sink]) ^ ((w == word) << bit)
+        for g in range(groups(nodes) if words < 3 or change else 0):
+            path = paths[w * span + g]
+            paths[w * span + g] = where(paths[word * span + g] & (1 << bit), path ^ change, path)
+    shift = reduced if source_moves else -reduced
+    for g in range(groups(nodes)):
+        below = paths[word * span + g] & (1 << bit)
+        potentials[g] = where(below, potentials[g] + shift, potentials[g])
 
 
 @inlined
@@ -138,20 +198,21 @@ def most_pivots(n: int, m: int) -> int:
 def _optimise(n: int, m: int, words: int, cost: Pointer, b: Basis, index_mask: int) -> bool:
     """Pivot on the best cell of a few rows at a time, until no reduced cost is negative."""
     _hang_tree(n, m, words, cost, b, index_mask)
-    block = n if n * m <= _PRICED_CELLS else _PRICED_CELLS // m + 1
+    span, block = groups(m), min(n, (128 if n * m <= _SMALL else 384) // m + 1)
     i, clean, pivots_left = n - 1, 0, most_pivots(n, m)
     while clean < n and pivots_left:
-        best, source = 0, 0
+        best = sources = spread(0)
         for _ in range(block):
-            least = FAR
-            for j in range(m):  # a cost's low bits hold j, so one minimum finds both
-                least = min(least, cost[i * m + j] + b.potential[n + j])
-            least -= b.potential[i]
-            source = i if least < best else source
-            best = min(best, least)
+            prices = spread(NEVER)
+            for g in range(span):
+                prices = lesser(prices, as_lanes(cost)[i * span + g] + as_lanes(b.potential)[g])
+            prices = prices - b.potential[m + i]
+            sources, best = where(prices < best, m + i, sources), lesser(prices, best)
             i = i - 1 if i else n - 1
-        if best < 0:
-            _pivot(n + m, words, b, source, n + (best & index_mask), best & ~index_mask)
+        reduced = least(best)
+        if reduced < 0:
+            source = least(where(best == reduced, sources, NEVER))
+            _pivot(n + m, words, b, source, reduced & index_mask, reduced & ~index_mask)
             clean, pivots_left = 0, pivots_left - 1
         else:
             clean += block
@@ -174,20 +235,26 @@ def highest_cost(n: int, m: int, index_bits: int) -> int:
 
 @inlined
 def solve(n: int, m: int, real: Pointer, cost: Pointer, b: Basis, per_mass: float) -> float:
-    """The least cost for the units in `b.left` and costs `real[i * m + j]`; NaN on failure."""
-    largest = 1e-280
-    for cell in range(n * m):
-        largest = max(largest, real[cell])
+    """The least cost for the units in `b.left`; NaN on failure.
+
+    Each source has a row of `real` costs, in whole groups of lanes.
+    """
+    span, lowest = groups(m), spread(-1e-280)
+    for g in range(span):
+        for i in range(n):
+            negated = 0.0 - as_lanes(real)[i * span + g]
+            lowest = where((numbered(g * LANES) < m) & (negated < lowest), negated, lowest)
     index_bits = _bit_length(m - 1)
     index_mask = (1 << index_bits) - 1
-    scale = highest_cost(n, m, index_bits) / largest
-    for j in range(m):
-        mean = 0.0
+    scale = highest_cost(n, m, index_bits) / -least(lowest)
+    for g in range(span):
+        j, mean = numbered(g * LANES), spread(0.0)
         for i in range(n):
-            scaled = real[i * m + j] * scale
-            cost[i * m + j] = (int(scaled) << index_bits) | j
+            scaled = where(j < m, as_lanes(real)[i * span + g], 0.0) * scale
+            as_lanes(cost)[i * span + g] = where(j < m, (truncated(scaled) << index_bits) | j, FAR)
             mean += scaled * b.left[i]
-        b.potential[n + j] = -(int(mean * (1 / UNITS)) << index_bits)
+        as_lanes(b.potential)[g] = 0 - (truncated(mean * (1 / UNITS)) << index_bits)
+    for j in range(m):
         b.left[n + j] <<= SPARE
     for i in range(n):
         b.left[i] = (b.left[i] << SPARE) + 1
@@ -201,7 +268,7 @@ def solve(n: int, m: int, real: Pointer, cost: Pointer, b: Basis, per_mass: floa
     total = 0.0
     for slot in range(n + m - 1):
         b.flow[slot] = (b.flow[slot] + (1 << (SPARE - 1))) >> SPARE
-        total += b.flow[slot] / per_mass * real[b.source[slot] * m + b.sink[slot] - n]
+        total += b.flow[slot] / per_mass * real[(b.source[slot] - m) * span * LANES + b.sink[slot]]
     return total if solved else math.nan
 
 
@@ -216,6 +283,9 @@ def basis_in(nodes: Ints) -> Basis:
         address(nodes, _CHILD * width),
         address(nodes, _POTENTIAL * width),
         address(nodes, _UP * width),
-        address(nodes, _CYCLE * width),
+        address(nodes, _REGRET * width),
+        address(nodes, _FIRST * width),
+        address(nodes, _SECOND * width),
         address(nodes, PATHS * width),
+        width,
     )

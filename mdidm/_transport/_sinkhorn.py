@@ -8,15 +8,13 @@ import numpy as np
 from mdidm._errors import InputError
 from mdidm._params import Param
 from mdidm._transport import _exact, _pool, _sinkhorn_kernels
+from mdidm._transport._bounds import SLACK
 from mdidm._transport._jit import is_ready
 from mdidm._transport._kernels import BALANCED
 from mdidm._transport._pool import Meter
 from mdidm._transport._problem import Measures, Rule
 from mdidm._types import Floats
 
-#: Bounds are widened by this times the largest cost. That covers the rounding of the certificate,
-#: and that of the exact solvers, whose result must lie inside as well.
-SLACK = 1e-10
 #: Single precision has nothing to gain from more iterations than this.
 _USEFUL_ITERATIONS = 100_000
 
@@ -27,6 +25,7 @@ _MAX_ITER = Param("max_iter", "Iterations", 100, 1)
 
 
 def sinkhorn_is_compiled() -> bool:
+    """Whether Sinkhorn can start without compiling."""
     return is_ready(_sinkhorn_kernels.bound_block)
 
 

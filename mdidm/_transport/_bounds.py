@@ -1,0 +1,185 @@
+"""Lower bounds on whole tables of transport problems, at a small part of the price of solving.
+
+Every atom of one measure pays its least cost, which is a feasible potential. Under what is left of
+the costs, every atom of the other then ships as if it were alone: to its cheapest partner as much
+as that holds, and the rest at its second cheapest price. No plan costs less, whatever the costs
+are, so nothing here relies on a triangle inequality.
+"""
+
+import math
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from mdidm._transport._jit import Pointer, address, called, inlined, kernel
+from mdidm._transport._kernels import BALANCED, PADDED
+from mdidm._transport._lanes import LANES, aligned, as_lanes, lesser, numbered, spread, total, where
+from mdidm._transport._pool import Meter, by_rows
+from mdidm._transport._problem import Measures, Rule
+from mdidm._types import Floats, Progress
+
+#: Bounds are widened by this times the largest cost. That covers their own rounding, and that of
+#: the exact solvers, whose result must lie inside as well.
+SLACK = 1e-10
+
+
+class _Pass(NamedTuple):
+    table: Floats  # scaled, with a last row and column for the filler
+    rule: Any
+    rows: Any
+    columns: Any
+    row_reach: Floats
+    column_reach: Floats
+    out: Floats
+    steps: tuple[int, int]  # through `out`, for a row and for a column
+    slack: float
+
+
+@inlined
+def _line(job: _Pass, p: int, a: int) -> Pointer:
+    """The costs of atom `a` of row `p`. After its atoms comes the filler."""
+    at = job.rows.start[p] + a
+    row = job.rows.atom[at] if at < job.rows.start[p + 1] else len(job.table) - 1
+    return address(job.table, row * job.table.shape[1])
+
+
+@called
+def _least_costs(job: _Pass, p: int, paid: Pointer) -> None:
+    """For each column of the table, its least cost to an atom of row `p`."""
+    width, line = job.table.shape[1], _line(job, p, 0)
+    for c in range(width):
+        paid[c] = line[c]
+    for a in range(1, job.rows.start[p + 1] - job.rows.start[p] + (job.rule.kind != BALANCED)):
+        line = _line(job, p, a)
+        for c in range(width):
+            paid[c] = line[c] if line[c] < paid[c] else paid[c]
+
+
+@kernel
+def first_bounds(job: _Pass, start: int, stop: int, room: Floats, spare: Floats) -> None:
+    """What the columns' atoms pay, for a group of rows at a time."""
+    width, columns, paid = job.table.shape[1], job.columns, address(spare, 0)
+    starts, atoms, holds = (
+        address(columns.start, 0),
+        address(columns.atom, 0),
+        address(columns.mass, 0),
+    )
+    totals, found, prices = address(room, 0), address(room, LANES), address(room, 2 * LANES)
+    for group in range(start, stop, LANES):
+        count = min(LANES, stop - group)
+        for lane in range(LANES):
+            p = group + min(lane, count - 1)
+            totals[lane] = job.rows.total[p]
+            _least_costs(job, p, paid)
+            for c in range(width):
+                prices[c * LANES + lane] = paid[c]
+        mine = as_lanes(totals)[0]
+        for q in range(len(columns.total)):
+            heavier = where(mine < columns.total[q], columns.total[q], mine)
+            bound = heavier * -job.slack
+            if job.rule.kind != BALANCED:
+                bound += (heavier - columns.total[q]) * as_lanes(prices)[width - 1]
+            for k in range(starts[q], starts[q + 1]):
+                bound += as_lanes(prices)[atoms[k]] * holds[k]
+            as_lanes(found)[0] = bound / heavier if job.rule.average else bound
+            out = address(job.out, group * job.steps[0] + q * job.steps[1])
+            for lane in range(count):
+                known = out[lane * job.steps[0]]
+                out[lane * job.steps[0]] = found[lane] if known < found[lane] else known
+
+
+@kernel
+def second_bounds(job: _Pass, start: int, stop: int, room: Floats, spare: Floats) -> None:
+    """The whole bound where the one so far is within reach, for a group of atoms at a time."""
+    width, rows, columns = job.table.shape[1], job.rows, job.columns
+    starts, atoms, holds = (
+        address(columns.start, 0),
+        address(columns.atom, 0),
+        address(columns.mass, 0),
+    )
+    masses, rest, padded = address(room, 0), address(room, LANES), job.rule.kind != BALANCED
+    paid, sums = address(spare, 0), address(spare, width)
+    for p in range(start, stop):
+        size, out = rows.start[p + 1] - rows.start[p], address(job.out, p * job.steps[0])
+        _least_costs(job, p, paid)
+        for group in range(0, size + padded, LANES):
+            for lane in range(LANES):
+                a, line = group + lane, _line(job, p, group + lane)
+                masses[lane] = rows.mass[rows.start[p] + a] if a < size else 0.0
+                for c in range(width if a <= size else 0):
+                    rest[c * LANES + lane] = line[c] - paid[c]
+            for q in range(len(columns.total)):
+                if out[q * job.steps[1]] > max(job.row_reach[p], job.column_reach[q]):
+                    continue
+                excess = columns.total[q] - rows.total[p] if padded else 0.0
+                heavier = max(columns.total[q], rows.total[p])
+                first = max(-excess, 0.0) * paid[width - 1] - job.slack * heavier
+                best = as_lanes(rest)[width - 1] if excess < 0 else spread(math.inf)
+                second, fits = spread(math.inf), spread(-excess)
+                for k in range(starts[q], starts[q + 1]):
+                    price = as_lanes(rest)[atoms[k]]
+                    first += holds[k] * paid[atoms[k]]
+                    fits = where(price < best, holds[k], fits)
+                    second = lesser(second, where(best < price, price, best))
+                    best = lesser(price, best)
+                mass = where(numbered(group) == size, max(excess, 0.0), as_lanes(masses)[0])
+                more = where(
+                    (fits < mass) & (second < math.inf), (mass - fits) * (second - best), 0.0
+                )
+                sums[q] = (sums[q] if group else first) + total(
+                    where(spread(0.0) < mass, mass * best + more, 0.0)
+                )
+                bound = sums[q] / heavier if job.rule.average else sums[q]
+                out[q * job.steps[1]] = max(out[q * job.steps[1]], bound)
+
+
+def bound_work(rows: Measures, columns: Measures) -> float:
+    """Estimated microseconds of one core for both steps of `LowerBounds`."""
+    atoms = float(len(rows.atom)) * len(columns.atom)
+    return 0.03 * len(rows.total) * len(columns.total) + 0.0001 * atoms
+
+
+class LowerBounds:
+    """`values` lies below `solve_table` for the same arguments, and each step raises it."""
+
+    def __init__(self, table: Floats, rule: Rule, rows: Measures, columns: Measures) -> None:
+        filled = np.full(np.add(table.shape, 1), rule.penalty, np.float64)
+        np.multiply(table, rule.scale, out=filled[:-1, :-1])
+        if rule.kind == PADDED:
+            filled[-1, :-1] += filled[rule.blank_row, :-1]
+            filled[:-1, -1] += filled[:-1, rule.blank_column]
+        self.values = out = np.zeros((len(rows.total), len(columns.total)))
+        slack, unset, count = SLACK * float(filled.max()), np.zeros(0), out.shape[1]
+        self._passes = (
+            _Pass(filled, rule, rows, columns, unset, unset, out, (count, 1), slack),
+            _Pass(filled.T.copy(), rule, columns, rows, unset, unset, out, (1, count), slack),
+        )
+
+    def sketch(self, progress: Progress | None = None) -> None:
+        """The quick bound, for every entry."""
+        self._run(first_bounds, self._passes, progress)
+
+    def sharpen(self, rows: Floats, columns: Floats, progress: Progress | None = None) -> None:
+        """The whole bound, for the entries within the reach of their row or of their column."""
+        across, down = self._passes
+        across = across._replace(row_reach=rows, column_reach=columns)
+        self._run(
+            second_bounds, (across, down._replace(row_reach=columns, column_reach=rows)), progress
+        )
+
+    def _run(self, step: Any, passes: tuple[_Pass, _Pass], progress: Progress | None) -> None:
+        work = bound_work(passes[0].rows, passes[0].columns) / 4
+        meter = Meter(2 * work, progress)
+
+        def task(job: _Pass, start: int, stop: int) -> None:
+            width, span = (
+                job.table.shape[1],
+                (start * LANES, min(stop * LANES, len(job.rows.total))),
+            )
+            room = aligned(2 + width)
+            room[:] = 0  # unused lanes are computed too, and stray bits can be slow numbers
+            step(job, *span, room, np.empty(width + len(job.columns.total)))
+
+        for job in passes:
+            by_rows(-(-len(job.rows.total) // LANES), work, partial(task, job), meter)
