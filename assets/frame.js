@@ -20,6 +20,17 @@ if (!document.documentElement.dataset.frame) {
     setTimeout(() => (button.textContent = label), 2000);
   };
 
+  // Plotly would take a swipe for a zoom. A tap still reaches it, as a click.
+  document.addEventListener(
+    "touchstart",
+    (event) => {
+      if (event.target instanceof Element && event.target.closest(".js-plotly-plot")) {
+        event.stopPropagation();
+      }
+    },
+    { capture: true, passive: true },
+  );
+
   document.addEventListener(
     "click",
     (event) => {
@@ -27,6 +38,11 @@ if (!document.documentElement.dataset.frame) {
       // The second half of a double click would land on the next step's button.
       if (event.detail > 1 && event.target.closest('[class*="st-key-icon-remove"]')) {
         event.stopPropagation();
+      }
+      // On a phone the menu covers the page that was chosen in it.
+      if (event.target.closest('[data-testid="stSidebarNavLink"]') && innerWidth < 768) {
+        const close = document.querySelector('[data-testid="stSidebarCollapseButton"] button');
+        if (close instanceof HTMLElement) setTimeout(() => close.click());
       }
       const button = event.target.closest("button.copy");
       if (button && event.detail < 2) copy(button);

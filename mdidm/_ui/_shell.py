@@ -11,10 +11,11 @@ from streamlit.runtime.scriptrunner import get_script_run_ctx
 from mdidm._errors import InputError
 from mdidm._ui._address import follow_address, write_address
 from mdidm._ui._controls import forget_widgets
+from mdidm._ui._network_host import hosted
 from mdidm._ui._share import share_menu
 from mdidm._ui._show import guard, notice
 from mdidm._ui._store import STORE
-from mdidm._ui._visitor import tell, visitor
+from mdidm._ui._visitor import go_to, tell, visitor
 from mdidm._ui._work import settle_jobs
 
 _Arguments = ParamSpec("_Arguments")
@@ -25,6 +26,16 @@ def _read(path: Path) -> str:
     return path.read_text(encoding="utf-8")
 
 
+def _arrive(*, at_home: bool) -> None:
+    """A new tab follows its address. Whoever started the app on her own data came to check it."""
+    try:
+        follow_address()
+    except InputError as error:
+        tell(f"{error} This is the opening example instead.", "error")
+    if at_home and st.context.url and not st.query_params and hosted():
+        go_to("stability")
+
+
 def _begin() -> None:
     who = visitor()
     STORE.visit(who.shelf, who.tab)
@@ -33,12 +44,9 @@ def _begin() -> None:
 
 
 def _finish(slot: Any, *, whole_page: bool) -> None:
-    """Draw the notices and the jobs that run elsewhere, and put the view into the address."""
-    who = visitor()
-    if not who.is_new:  # a new tab's address is what made its view
-        write_address()
-    others = settle_jobs()
-    who.is_new, who.told, who.notices = False, who.notices, {}
+    """Draw the notices, and the jobs that run elsewhere."""
+    who, others = visitor(), settle_jobs()
+    who.told, who.notices = who.notices, {}
     if who.told or (others and whole_page):
         with slot.container(gap="xsmall"):
             for text, kind in who.told.items():
@@ -61,6 +69,7 @@ def fragment(function: Callable[_Arguments, None]) -> Callable[_Arguments, None]
         with guard():
             function(*args, **kwargs)
         if alone:
+            write_address()
             _finish(slot, whole_page=False)
 
     return part
@@ -79,19 +88,16 @@ def run_page(folder: Path, pages: Sequence[tuple[str, str, str]]) -> None:
         for index, (name, title, _) in enumerate(pages)
     }
     page = st.navigation(list(entries.values()), position="top")
+    if is_new := not who.page:
+        who.page = page.title
+        _arrive(at_home=not page.url_path)
     wanted, who.next_page = who.next_page, ""
     if wanted and entries[wanted].title != page.title:
         st.switch_page(entries[wanted])
-    if not who.page:
-        try:
-            follow_address()
-        except InputError as error:
-            tell(f"{error} This is the opening example instead.", "error")
     if who.page != page.title:
         who.page = page.title
         forget_widgets()
-        if not who.is_new:  # Streamlit has just emptied it
-            write_address()
+        write_address()  # Streamlit has just emptied it
     _begin()
 
     heading = st.container(key="heading", horizontal=True, vertical_alignment="center")
@@ -103,6 +109,8 @@ def run_page(folder: Path, pages: Sequence[tuple[str, str, str]]) -> None:
         page.run()
     with heading:  # last, so that a link holds every setting that the page has just drawn
         share_menu()
+    if not is_new:  # a new tab's address is what made its view
+        write_address()
     _finish(slot, whole_page=True)
 
 

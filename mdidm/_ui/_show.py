@@ -52,6 +52,11 @@ def sentence(text: str) -> None:
     st.html(f'<div class="tile-line" style="font-size:0.95rem">{html.escape(text)}</div>')
 
 
+def headline(text: str) -> None:
+    """A page's answer in one large line, shown as typed."""
+    st.html(f'<div class="headline" role="status">{html.escape(text)}</div>')
+
+
 @contextmanager
 def guard() -> Iterator[None]:
     """Show bad input, or a job that waits for its click, here; the rest of the page goes on."""

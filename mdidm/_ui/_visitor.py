@@ -20,7 +20,6 @@ class Visitor:
     shelf: Shelf
     workspace: Workspace
     tab: str
-    is_new: bool = True
     page: str = ""
     next_page: str = ""
     notices: dict[str, str] = field(default_factory=dict)  # the kind of each text

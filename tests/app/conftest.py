@@ -10,7 +10,9 @@ from tests.app.driving import Visit, serving
 
 @pytest.fixture(scope="session")
 def server(tmp_path_factory):
-    with serving(tmp_path_factory.mktemp("server")) as address:
+    # A second without a connection then ends a session, as two minutes do on a real server.
+    brief = {"STREAMLIT_SERVER_DISCONNECTED_SESSION_TTL": "1"}
+    with serving(tmp_path_factory.mktemp("server"), environment=brief) as address:
         yield address
 
 

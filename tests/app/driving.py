@@ -14,6 +14,8 @@ from pathlib import Path
 from unittest.mock import patch
 from uuid import uuid4
 
+from streamlit.proto.BackMsg_pb2 import BackMsg
+from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 from streamlit.testing.v1 import AppTest
 
 from mdidm._recipes import Workspace
@@ -22,6 +24,8 @@ from mdidm._ui._store import Shelf
 from mdidm._ui._visitor import Visitor
 
 ROOT = Path(__file__).parents[2]
+#: The seconds after which a wait fails. Only a test that fails takes this long.
+PATIENCE = 180
 
 # The simulator has no timers to fetch a result with, so its runs wait for their jobs.
 _work.BRIEF = 3600.0
@@ -87,7 +91,7 @@ def errors_of(app):
 
 
 @contextmanager
-def serving(folder, command=(sys.executable, "-m", "mdidm"), environment=None):
+def serving(folder, command=(sys.executable, "-m", "mdidm"), environment=None, arguments=()):
     """`mdidm app` on a free loopback port, started in `folder`. Yields its address."""
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
@@ -100,15 +104,16 @@ def serving(folder, command=(sys.executable, "-m", "mdidm"), environment=None):
     }
     with log.open("w") as output:
         process = subprocess.Popen(
-            [*command, "app", "--port", str(port)],
+            [*command, "app", *arguments, "--port", str(port)],
             cwd=folder,
             env=variables | (environment or {}),
             stdout=output,
             stderr=subprocess.STDOUT,
         )
     try:
-        for _ in range(600):
-            assert process.poll() is None, log.read_text()
+        deadline = time.monotonic() + PATIENCE
+        while True:
+            assert process.poll() is None and time.monotonic() < deadline, log.read_text()
             try:
                 urllib.request.urlopen(f"{address}/_stcore/health", timeout=5).close()
                 break
@@ -121,40 +126,95 @@ def serving(folder, command=(sys.executable, "-m", "mdidm"), environment=None):
     assert "Traceback" not in log.read_text(), log.read_text()
 
 
-class Visit:
-    """One visitor in Chromium. `page` is Playwright's."""
+_SOCKETS = """window.sockets = []
+    window.WebSocket = class extends WebSocket {
+        constructor(url, protocols) {
+            super(window.offline ? url.replace("_stcore/stream", "closed") : url, protocols)
+            window.sockets.push(this)
+        }
+    }"""
+_DRAWN = """jobs => document.querySelector('[data-test-script-state="notRunning"]')
+    && !document.querySelector('[data-testid="stSkeleton"], [data-stale="true"]')
+    && !document.querySelector('[aria-busy="true"]')
+    && !(jobs && document.querySelector('[class*="st-key-stop-"]'))
+    && [...document.querySelectorAll('[data-testid="stPlotlyChart"]')]
+        .every(chart => chart.querySelector('.main-svg'))"""
 
-    def __init__(self, browser, address, path="", width=1366, height=768, scheme="light"):
-        size = {"width": width, "height": height}
-        self.page = browser.new_context(viewport=size, color_scheme=scheme).new_page()
-        self.page.set_default_timeout(60_000)
+
+class Visit:
+    """One visitor in Chromium. `page` is Playwright's, and `options` are for its context."""
+
+    def __init__(
+        self, browser, address, path="", width=1366, height=768, scheme="light", **options
+    ):
+        size, self.address = {"width": width, "height": height}, address
+        self.page = browser.new_context(viewport=size, color_scheme=scheme, **options).new_page()
+        self.page.set_default_timeout(PATIENCE * 1000)
         self.foreign = []
+        self._asked = self._begun = self._answered = 0  # runs of the script
 
         def refuse(route):
             self.foreign.append(route.request.url)
             route.abort()
 
         self.page.route(lambda url: not url.startswith((address, "blob:", "data:")), refuse)
-        self.page.goto(f"{address}/{path}")
+        self.page.on("websocket", self._listen)
+        self.page.add_init_script(_SOCKETS)
+        self.open(f"{address}/{path}")
+
+    def _listen(self, connection):
+        def sent(data):
+            request = BackMsg.FromString(data)
+            if request.HasField("rerun_script") and not request.rerun_script.is_auto_rerun:
+                self._asked += 1
+
+        def received(data):
+            message = ForwardMsg.FromString(data)
+            if message.HasField("new_session"):
+                self._begun = self._asked
+            cut_short = message.script_finished == ForwardMsg.FINISHED_EARLY_FOR_RERUN
+            if message.HasField("script_finished") and not cut_short:
+                self._answered = self._begun
+
+        connection.on("framesent", sent)
+        connection.on("framereceived", received)
+
+    def until(self, condition):
+        deadline = time.monotonic() + PATIENCE
+        while not condition():
+            assert time.monotonic() < deadline, self.text
+            self.page.wait_for_timeout(50)
+
+    def open(self, url=None, *, jobs=True):
+        """Load an address in this tab, or reload the present one."""
+        self.page.goto(url) if url else self.page.reload()
         self.page.get_by_test_id("stPopoverButton").filter(has_text="Share").wait_for()
+        self.settle(jobs=jobs)
+
+    def settle(self, *, jobs=True):
+        """Wait until every run that was asked for has ended and is drawn, and so have its jobs."""
+        asked = None
+        while asked != self._asked:
+            # The page's timers fire in order, so this outlasts a widget's delay on any machine.
+            self.page.evaluate("new Promise(done => setTimeout(done, 250))")
+            asked = self._asked
+            self.until(lambda: self._answered == self._asked and self.page.evaluate(_DRAWN, jobs))
+            self.page.evaluate("new Promise(done => requestAnimationFrame(() => setTimeout(done)))")
+            asked = asked if self.page.evaluate(_DRAWN, jobs) else None
+
+    def drop_connection(self, seconds):
+        """Close the socket, and let no other open for that long."""
+        asked = self._asked
+        self.page.evaluate("window.offline = true; window.sockets.forEach(each => each.close())")
+        self.page.wait_for_timeout(1000 * seconds)
+        self.page.evaluate("window.offline = false")
+        self.until(lambda: self._asked > asked)
         self.settle()
 
-    def settle(self):
-        """Wait until the script has run to its end and the figures are drawn."""
-        self.page.wait_for_timeout(300)
-        self.page.wait_for_function(
-            """() => document.querySelector('[data-test-script-state="notRunning"]')
-                && !document.querySelector('[data-testid="stSkeleton"], [data-stale="true"]')
-                && !document.querySelector('[aria-busy="true"], [class*="st-key-stop-"]')
-                && [...document.querySelectorAll('[data-testid="stPlotlyChart"]')]
-                    .every(chart => chart.querySelector('.main-svg'))"""
-        )
-        self.page.wait_for_timeout(200)
-
-    def press(self, name):
+    def press(self, name, *, jobs=True):
         """A button, tab or pill, by its exact text."""
         self.page.locator("button, summary").get_by_text(name, exact=True).first.click()
-        self.settle()
+        self.settle(jobs=jobs)
 
     def select(self, label, option):
         box = self.page.get_by_role("combobox", name=label).first
@@ -171,8 +231,9 @@ class Visit:
         self.settle()
 
     def upload(self, *paths, nth=0):
+        asked = self._asked
         self.page.locator("input[type=file]").nth(nth).set_input_files(paths)
-        self.page.wait_for_timeout(700)
+        self.until(lambda: self._asked > asked)
         self.settle()
 
     def click_chart(self, key, x, y):
@@ -187,7 +248,7 @@ class Visit:
             [x, y],
         )
         self.page.mouse.move(*at)
-        self.page.wait_for_timeout(200)
+        self.page.evaluate("new Promise(done => setTimeout(done, 200))")
         self.page.mouse.click(*at)
         self.settle()
 

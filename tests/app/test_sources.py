@@ -13,7 +13,6 @@ from mdidm._ui._forms import steps_form
 from mdidm._ui._network_host import HOSTS, Hosted
 from mdidm._ui._reading import _arrive
 from mdidm._ui._store import STORE
-from mdidm._ui._visitor import visitor
 from tests.app.driving import errors_of, rerun, run_script, text_of, with_visitor
 
 GRAPH = Setting("g", generated("path", nodes=5), mdidm._recipes.check_recipe, "The graph")
@@ -22,7 +21,7 @@ VIEW = Setting.choice("view", "View", {"a": "A", "b": "B"}, renamed={"old": "b"}
 
 def page(state):
     """`state["drop"]` stands in for the upload box, which the simulator cannot fill."""
-    slot, visitor().is_new = shell.st.empty(), False
+    slot = shell.st.empty()
     shell._begin()
     if files := state.pop("drop", None):
         current = GRAPH.get()["source"].get("digest", "")
@@ -37,6 +36,7 @@ def page(state):
             steps_form("g", GRAPH.get(), GRAPH.set)
             state["graph"] = built(GRAPH.get()).graph
             copy_as_python("d = mdidm.distance(g, g, m[0])", g=GRAPH.get(), m=[mdidm.TMD(1)])
+    shell.write_address()
     shell._finish(slot, whole_page=True)
 
 

@@ -1,10 +1,12 @@
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import numpy as np
 import pytest
 
 import mdidm
+from mdidm._ui import cached
 from mdidm._ui._cache import Cache, size_of
 from mdidm._ui._keys import key_of
 
@@ -68,3 +70,18 @@ def test_keys_see_every_entry_and_every_setting():
     assert key_of(large) == key_of(large.copy())
     with pytest.raises(TypeError):
         key_of(object())
+
+
+def test_a_key_covers_the_function_and_refuses_one_with_hidden_inputs():
+    g, h = mdidm.generate("path"), mdidm.generate("cycle")
+    assert cached(mdidm.distance, g, h, "tmd") == mdidm.distance(g, h, "tmd")
+    assert cached(mdidm.distance, g, h, metric="wl") == mdidm.distance(g, h, "wl")
+    assert cached(mdidm.compare, g, h, "tmd") is cached(mdidm.compare, g, h, "tmd")
+    assert key_of(partial(max, 1)) != key_of(partial(max, 2)) != key_of(partial(min, 2))
+    assert key_of(g.replace) != key_of(h.replace)
+    with pytest.raises(TypeError, match="inputs that its cache key would miss"):
+        cached(lambda: g)
+
+
+def test_a_cached_result_stands_for_its_key():
+    assert key_of(cached(threading.Event)) != key_of(cached(threading.Condition))

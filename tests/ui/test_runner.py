@@ -1,0 +1,113 @@
+"""The server's jobs and its store of uploads."""
+
+import threading
+
+import pytest
+
+import mdidm
+from mdidm._io import Source
+from mdidm._ui import _runner, _store
+from mdidm._ui._cache import RESULTS
+from mdidm._ui._runner import Run, Runner, Want
+from mdidm._ui._store import Store
+
+GB = 10**9
+
+
+def held(key, memory=0, seconds=60):
+    """A run that reports progress until its gate opens."""
+    gate = threading.Event()
+
+    def work(progress):
+        while not gate.wait(0.005):
+            progress(0.5)
+        return key
+
+    run = Run(key, work, seconds, memory)
+    run.gate = gate
+    return run
+
+
+def join(runner, run, tab="tab"):
+    return runner.join(run, tab, Want(f"browser of {tab}", "Compare", "The job"))
+
+
+def finish(run):
+    run.gate.set()
+    assert run.ended.wait(60)
+    return run.result
+
+
+def test_heavy_jobs_wait_in_order_within_the_budget_and_quick_work_goes_ahead():
+    runner = Runner(lambda: 4 * GB)
+    first, large, small = (
+        join(runner, held(k, m * GB)) for k, m in zip("abc", (2, 3, 1), strict=True)
+    )
+    assert [run.started is not None for run in (first, large, small)] == [True, False, False]
+    assert (runner.ahead_of(large), runner.ahead_of(small)) == (0, 1)
+    assert finish(join(runner, held("light"))) == "light"
+    assert finish(join(runner, held("quick", GB, seconds=1))) == "quick"
+    assert [finish(run) for run in (first, large, small)] == ["a", "b", "c"]
+    assert runner.reserved == 0
+    with pytest.raises(mdidm.InputError, match=r"needs about 5,000 MB.*allows its jobs 4,000 MB"):
+        join(runner, held("huge", 5 * GB))
+
+
+def test_a_job_ends_only_when_all_have_stopped_it_and_then_frees_its_memory():
+    runner = Runner(lambda: GB)
+    run, queued = join(runner, held("a", GB), "one"), join(runner, held("b", GB), "three")
+    assert join(runner, held("a", GB), "two") is run
+    runner.release(lambda run, tab, want: tab == "one")
+    assert not run.ended.wait(0.05)
+    runner.release(lambda run, tab, want: tab == "two")
+    assert run.ended.wait(60)
+    assert (run.result, runner.find("a", "two")) == (None, None)
+    assert finish(queued) == "b"
+
+
+def test_a_job_outlives_a_reload_but_not_a_visitor_who_has_left(monkeypatch):
+    runner = Runner()
+    run = join(runner, held("a"))
+    runner.sweep(lambda tab: False)
+    assert run.wants
+    monkeypatch.setattr(_runner, "GRACE", -1)
+    runner.sweep(lambda tab: False)
+    assert run.ended.wait(60)
+
+
+def test_a_failure_stands_only_for_those_who_waited_for_it():
+    runner = Runner()
+    run = join(runner, Run("a", lambda progress: mdidm.generate("moon")))
+    assert run.ended.wait(60)
+    assert isinstance(runner.find("a", "tab").error, mdidm.InputError)
+    assert runner.find("a", "another tab") is None
+
+
+def filled(store, browser, megabytes):
+    shelf = store.shelf_of(browser)
+    shelf.files["box"] = Source("file", bytes(megabytes * 10**6))
+    store.visit(shelf, browser)
+    return shelf
+
+
+def test_a_full_store_clears_who_left_first_and_nobody_who_is_there(monkeypatch):
+    monkeypatch.setenv("MDIDM_STORE_MB", "5")
+    store = Store()
+    shelves = [filled(store, browser, 2) for browser in "abc"]
+    assert not store.make_room()
+    store.sweep(lambda tab: tab == "a")
+    assert [shelf.is_empty for shelf in shelves] == [False, True, False]
+    assert store.shelf_of("c") is shelves[2]
+    assert store.shelf_of(None).is_empty
+
+
+def test_uploads_and_their_results_go_when_their_time_is_up(monkeypatch):
+    store = Store()
+    here, gone = filled(store, "here", 1), filled(store, "gone", 1)
+    gone.workspace.add(mdidm.Collection([mdidm.generate("path")]))
+    RESULTS.get("derived", lambda _: 1, print, owner="gone")
+    store.sweep(lambda tab: tab == "here")
+    assert not gone.is_empty
+    monkeypatch.setattr(_store._limits, "keep_seconds", lambda: 0)
+    store.sweep(lambda tab: tab == "here")
+    assert (here.is_empty, gone.is_empty, "derived" in RESULTS) == (False, True, False)
