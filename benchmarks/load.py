@@ -1,17 +1,18 @@
-"""A class on one server: `python -m benchmarks.load [--visitors 30] [--seconds 60]`.
+"""A class on one server: `python -m benchmarks.load [--visitors 100] [--seconds 20]`.
 
-It starts `mdidm app` on loopback. Each visitor holds a WebSocket session, as a browser does, moves
-a lesson's control every five seconds or so, and now and then goes on to the next lesson. In the
-second phase one more visitor computes PROTEINS's matrix. Drawing in a browser is not counted.
+It starts this tree's app on loopback, and then the first release's. Each visitor holds a WebSocket
+session on Compare, as a browser does, with a graph of her own, and moves a slider every five
+seconds, or as soon as the last move is answered if that takes longer. Drawing is not counted.
 """
 
 import argparse
 import asyncio
+import json
 import random
-import shutil
 import tempfile
 import time
-from dataclasses import dataclass, field
+from collections.abc import AsyncIterator, Iterator, Mapping
+from contextlib import asynccontextmanager, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -23,140 +24,147 @@ from streamlit.proto.WidgetStates_pb2 import WidgetState
 from websockets.asyncio.client import ClientConnection, connect
 from websockets.typing import Subprotocol
 
-from benchmarks._common import data_file, print_table
-from mdidm._recipes._links import encode_link
-from mdidm._ui.lessons._registry import LESSONS
-from tests.app.driving import serving
+from benchmarks._common import print_table, released_tree
+from mdidm._recipes import encode_link, generated
+from tests.app.driving import ROOT, serving
 
-
-@dataclass
-class Phase:
-    name: str
-    updates: list[float] = field(default_factory=list)
-    errors: list[str] = field(default_factory=list)
-    memory: list[int] = field(default_factory=list)
-
-    def row(self) -> list[str]:
-        times = (f"{t:.2f} s" for t in np.percentile(self.updates, [50, 95, 100]))
-        sizes = max(self.memory), self.memory[len(self.memory) // 2], self.memory[-1]
-        counts = f"{len(self.updates):,}", str(len(self.errors))
-        return [self.name, *counts, *times, *(f"{size / 1e6:,.0f} MB" for size in sizes)]
+PERIOD = 5.0
 
 
 class Session:
     """The browser's side of Streamlit's protocol."""
 
-    def __init__(self, socket: ClientConnection, page: str, query: str, phase: Phase) -> None:
-        self.socket, self.page, self.query, self.phase = socket, page, query, phase
-        self.elements: list[Any] = []
+    def __init__(self, socket: ClientConnection, query: str) -> None:
+        self._socket, self._query = socket, query
+        self._kept: dict[str, Any] = {}  # large messages, which the server sends once
+        self._deltas: list[Any] = []
 
-    async def run(self, *changes: WidgetState) -> float:
-        """Ask for a run, and return the seconds until its last element has arrived."""
-        request, start, self.elements = BackMsg(), time.perf_counter(), []
-        request.rerun_script.page_name, request.rerun_script.query_string = self.page, self.query
-        request.rerun_script.widget_states.widgets.extend(changes)
-        await self.socket.send(request.SerializeToString())
+    async def run(self, change: WidgetState | None = None, fragment: str = "") -> None:
+        """Ask for a run, and wait until its last element has arrived. An error on show raises."""
+        request, self._deltas = BackMsg(), []
+        request.rerun_script.query_string, request.rerun_script.fragment_id = self._query, fragment
+        request.rerun_script.widget_states.widgets.extend([change] if change else [])
+        request.rerun_script.cached_message_hashes.extend(self._kept)
+        await self._socket.send(request.SerializeToString())
         while True:
-            message = ForwardMsg.FromString(await self.socket.recv(decode=False))
+            message = ForwardMsg.FromString(await self._socket.recv(decode=False))
+            message = self._kept.get(message.ref_hash, message)
+            if message.metadata.cacheable:
+                self._kept = dict([*self._kept.items(), (message.hash, message)][-8:])
             if message.HasField("page_info_changed"):
-                self.query = message.page_info_changed.query_string
+                self._query = message.page_info_changed.query_string
             if message.delta.HasField("new_element"):
-                self.elements.append(element := message.delta.new_element)
-                failed = element.HasField("exception") or 'role="alert"' in element.html.body
-                if failed or "went wrong" in element.alert.body:
-                    self.phase.errors.append(str(element))
+                self._deltas.append(message.delta)
+                element = message.delta.new_element
+                if element.html.body.startswith('<div role="alert"') or element.HasField("alert"):
+                    raise RuntimeError(str(element))
             finished = message.HasField("script_finished")
             if finished and message.script_finished != ForwardMsg.FINISHED_EARLY_FOR_RERUN:
-                return time.perf_counter() - start
+                return
 
-    def has_chart(self) -> bool:
-        return any(element.HasField("plotly_chart") for element in self.elements)
+    def has_numbers(self) -> bool:
+        return any(
+            element.html.body.startswith('<div class="tiles"><div')
+            or json.loads(element.bidi_component.json or "{}").get("tiles")
+            for element in (delta.new_element for delta in self._deltas)
+        )
 
-    def press(self, label: str) -> WidgetState:
-        button = next(e.button for e in self.elements if e.button.label == label)
-        return WidgetState(id=button.id, trigger_value=True)
-
-    def move_a_control(self, rng: random.Random) -> WidgetState:
-        widgets = (w for e in self.elements for w in (e.slider, e.button_group))
-        widget = rng.choice([w for w in widgets if "widget:lesson." in w.id])
-        state = WidgetState(id=widget.id)
-        if hasattr(widget, "min"):
-            state.double_array_value.data.append(rng.randint(int(widget.min), int(widget.max)))
-        else:
-            state.string_array_value.data.append(rng.choice(widget.options).content)
-        return state
-
-
-def connection(address: str) -> connect:
-    url = address.replace("http", "ws", 1) + "/_stcore/stream"
-    return connect(url, subprotocols=[Subprotocol("streamlit")], max_size=None, proxy=None)
-
-
-async def student(address: str, phase: Phase, seconds: float, seed: str) -> None:
-    rng, slugs, end = random.Random(seed), list(LESSONS), time.monotonic() + seconds
-    await asyncio.sleep(rng.uniform(0, 5))
-    async with connection(address) as socket:
-        session = Session(socket, "lessons", f"lesson={rng.choice(slugs)}", phase)
-        phase.updates.append(await session.run())
-        while time.monotonic() < end:
-            await asyncio.sleep(rng.uniform(3, 7))
-            if rng.random() < 0.15:
-                session.query = f"lesson={rng.choice(slugs)}"
-                phase.updates.append(await session.run())
+    async def numbers(self) -> None:
+        """Press Start if asked to, and look again, as a browser does, until the distances show."""
+        while not self.has_numbers():
+            buttons = (delta.new_element.button for delta in self._deltas)
+            if start := next((button for button in buttons if button.label == "Start"), None):
+                await self.run(WidgetState(id=start.id, trigger_value=True))
             else:
-                phase.updates.append(await session.run(session.move_a_control(rng)))
-            if not session.has_chart():
-                phase.errors.append(f"No picture at {session.query}")
+                await asyncio.sleep(0.5)
+                await self.run()
+
+    async def slide(self, label: str, value: float) -> None:
+        delta = next(delta for delta in self._deltas if delta.new_element.slider.label == label)
+        state = WidgetState(id=delta.new_element.slider.id)
+        state.double_array_value.data.append(value)
+        await self.run(state, delta.fragment_id)
+        await self.numbers()
 
 
-async def researcher(address: str, phase: Phase, depth: int) -> None:
-    settings = {"collection.kind": "dataset", "collection.dataset": "PROTEINS", "depth": depth}
-    query = "s=" + encode_link(settings | {"distances": ["mean-didm"]})
-    async with connection(address) as socket:
-        session = Session(socket, "map", query, phase)
+@asynccontextmanager
+async def opened(address: str, settings: dict[str, Any]) -> AsyncIterator[Session]:
+    """A new visitor to Compare, once her distances are on show."""
+    url, protocols = address.replace("http", "ws", 1), [Subprotocol("streamlit")]
+    options: Any = {"max_size": None, "proxy": None, "open_timeout": 120, "ping_interval": None}
+    async with connect(f"{url}/_stcore/stream", subprotocols=protocols, **options) as socket:
+        session = Session(socket, f"s={encode_link(settings)}" if settings else "")
         await session.run()
-        took = await session.run(session.press("Start"))
-        print(f"PROTEINS's matrix at depth {depth} took {took:.0f} s.")
+        await session.numbers()
+        yield session
 
 
-async def watch(phase: Phase) -> None:
-    (server,) = psutil.Process().children()
-    while True:
-        phase.memory.append(server.memory_info().rss)
-        await asyncio.sleep(0.25)
+def trees() -> Iterator[tuple[str, Path]]:
+    yield "this tree", ROOT
+    with released_tree() as folder:
+        yield "c01d46a", folder
 
 
-async def measure(address: str, name: str, visitors: int, seconds: float, heavy: bool) -> Phase:
-    phase = Phase(name)
-    watcher = asyncio.create_task(watch(phase))
-    jobs = [student(address, phase, seconds, f"{name} {k}") for k in range(visitors)]
-    jobs += [researcher(address, phase, 2)] if heavy else []
-    results = await asyncio.wait_for(asyncio.gather(*jobs, return_exceptions=True), seconds + 300)
-    phase.errors += [repr(result) for result in results if result is not None]
-    watcher.cancel()
-    return phase
+@contextmanager
+def server(tree: Path, environment: Mapping[str, str]) -> Iterator[tuple[str, psutil.Process]]:
+    """A tree's app on loopback: its address and its process."""
+    variables = {"PYTHONPATH": str(tree), **environment}
+    with tempfile.TemporaryDirectory() as folder, serving(folder, environment=variables) as address:
+        (process,) = psutil.Process().children()
+        yield address, process
+
+
+async def measure(address: str, process: psutil.Process, count: int, seconds: float) -> list[float]:
+    """Updates a second, the median and 95% of their times, processor seconds each, and bytes."""
+    seated, door, waits = asyncio.Barrier(count + 1), asyncio.Semaphore(3), []
+    window = [0.0, 0.0]
+
+    async def visitor(seed: int) -> None:
+        shares = random.Random(seed).sample(range(1, 100), 99)
+        await door.acquire()
+        async with opened(address, {"a": generated("block-model", seed)}) as session:
+            door.release()
+            await seated.wait()
+            await asyncio.sleep(PERIOD * seed / count)
+            while (start := time.perf_counter()) < window[1]:
+                await session.slide("Share of edges", shares.pop() / 100)
+                waits.append((time.perf_counter(), time.perf_counter() - start))
+                await asyncio.sleep(min(start + PERIOD, window[1]) - time.perf_counter())
+
+    async with asyncio.TaskGroup() as group:
+        for seed in range(count):
+            group.create_task(visitor(seed))
+        window[1] = float("inf")
+        await seated.wait()
+        # The first period only gets everybody going.
+        window[:] = time.perf_counter() + PERIOD, time.perf_counter() + PERIOD + seconds
+        before = sum(process.cpu_times()[:2])
+    ends, times = np.array(waits).T
+    rate = ((window[0] <= ends) & (ends < window[1])).sum() / seconds
+    work = (sum(process.cpu_times()[:2]) - before) / len(times)
+    return [rate, *np.percentile(times, [50, 95]), work, process.memory_info().rss]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser()
-    parser.add_argument("--visitors", type=int, default=30)
-    parser.add_argument("--seconds", type=float, default=60, help="of each phase")
-    arguments = parser.parse_args()
-    plan = ("Fresh server", False), ("With PROTEINS's matrix", True), ("Afterwards", False)
-    with tempfile.TemporaryDirectory() as folder:
-        cache = Path(folder, "cache", "tu")
-        cache.mkdir(parents=True)
-        shutil.copy(data_file("PROTEINS"), cache)
-        with serving(folder) as address:
-            phases = [
-                asyncio.run(measure(address, name, arguments.visitors, arguments.seconds, heavy))
-                for name, heavy in plan
-            ]
-    memory = "Memory: peak", "midway", "at the end"
-    header = "Phase", "Updates", "Errors", "Median", "95%", "Slowest", *memory
-    print_table(header, (phase.row() for phase in phases))
-    if errors := [error for phase in phases for error in phase.errors]:
-        raise SystemExit("\n".join(errors[:10]))
+    parser.add_argument("--visitors", type=int, default=100)
+    parser.add_argument("--seconds", type=float, default=20)
+    arguments, rates = parser.parse_args(), []
+
+    def rows() -> Iterator[list[str]]:
+        for name, tree in trees():
+            with server(tree, {}) as (address, process):
+                work = measure(address, process, arguments.visitors, arguments.seconds)
+                rate, *times, each, memory = asyncio.run(asyncio.wait_for(work, 900))
+            rates.append(rate)
+            cost = f"{1000 * each:.0f} ms", f"{memory / 1e6:,.0f} MB"
+            yield [name, f"{rate:.1f}", *(f"{seconds:.2f} s" for seconds in times), *cost]
+
+    print_table(["App", "Updates a second", "Median", "95%", "Processor each", "Memory"], rows())
+    asked = arguments.visitors / PERIOD
+    print(
+        f"\n{rates[0] / rates[1]:.1f} times the updates. The visitors ask for {asked:g} a second."
+    )
 
 
 if __name__ == "__main__":

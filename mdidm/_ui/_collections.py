@@ -1,7 +1,6 @@
 """Choose a collection: the built-in one, an upload, or a TU data set."""
 # ruff: noqa: E501
 
-import time
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
@@ -13,11 +12,12 @@ import streamlit as st
 from mdidm import _limits
 from mdidm._errors import InputError
 from mdidm._graphs import Collection
-from mdidm._io import KNOWN, Import, fetch_tu
+from mdidm._io import KNOWN
 from mdidm._params import Param
 from mdidm._recipes import Recipe, example_collection, of_source
 from mdidm._types import Ints
 from mdidm._ui import _jobs, _show, _state, _uploads, _widgets
+from mdidm._ui._sources import data_set as data_set
 
 _KINDS = {"built-in": "Built-in", "upload": "Upload", "dataset": "TU"}
 _NAME = Param("name", "Name", "")
@@ -39,18 +39,6 @@ class Chosen:
 
 def built_in() -> Collection:
     return _jobs.cached("example collection", example_collection)
-
-
-def data_set(name: str) -> Import:
-    """A TU data set, downloaded with progress unless the server has it."""
-    failed, message, when = st.session_state.get("failed download", (None, "", 0.0))
-    if failed == name and time.monotonic() < when + _PAUSE:
-        raise InputError(message)
-    try:
-        return _jobs.compute(("data set", name), partial(fetch_tu, name), "Downloading")
-    except InputError as error:
-        st.session_state["failed download"] = name, str(error), time.monotonic()
-        raise
 
 
 def behind(source: Mapping[str, Any]) -> Collection | None:

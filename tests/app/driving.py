@@ -133,6 +133,10 @@ _SOCKETS = """window.sockets = []
             window.sockets.push(this)
         }
     }"""
+# Without a graphics card, a spinner takes the processor from the server that it waits for.
+_STILL = """const still = new CSSStyleSheet()
+    still.replaceSync("* { animation-duration: 0s !important; transition-duration: 0s !important }")
+    document.adoptedStyleSheets.push(still)"""
 _DRAWN = """jobs => document.querySelector('[data-test-script-state="notRunning"]')
     && !document.querySelector('[data-testid="stSkeleton"], [data-stale="true"]')
     && !document.querySelector('[aria-busy="true"]')
@@ -160,6 +164,7 @@ class Visit:
         self.page.route(lambda url: not url.startswith((address, "blob:", "data:")), refuse)
         self.page.on("websocket", self._listen)
         self.page.add_init_script(_SOCKETS)
+        self.page.add_init_script(_STILL)
         self.open(f"{address}/{path}")
 
     def _listen(self, connection):
