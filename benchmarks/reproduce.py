@@ -15,6 +15,7 @@ import numpy as np
 import platformdirs
 
 import mdidm
+from mdidm import analysis
 from mdidm._cli._progress import reporting
 from mdidm._distances._checkpoint import Checkpoint, matrix_key
 from mdidm._distances._metric import Metric
@@ -22,10 +23,6 @@ from mdidm._distances._pairwise import fill, restore
 from mdidm._distances._registry import METRICS
 from mdidm._distances._tiles import Tiling
 from mdidm._types import Floats
-from mdidm.analysis._collection import _classification as classification
-from mdidm.analysis._collection._clustering import label_scores, several_starts
-from mdidm.analysis._collection._duplicates import duplicates, without_noise
-from mdidm.analysis._collection._labels import classes_of
 
 #: NMI × 100 at depths 0 to 3, from Table 3 of Chuang and Jegelka (2022), whose L is depth + 1.
 PUBLISHED = {
@@ -45,39 +42,35 @@ def matrix_of(graphs: mdidm.Collection, metric: Metric, cache: Path) -> Floats:
     checkpoint, out = Checkpoint(cache, matrix_key(graphs, None, metric)), np.zeros(tiling.shape)
     with reporting(f"{graphs.name}, {metric.title}, depth {metric.depth}") as progress:
         fill(out, tiling, restore(out, tiling, checkpoint), progress, checkpoint=checkpoint)
-    return without_noise(out, graphs)
+    return out
 
 
 def clustering_rows(data: Mapping[str, mdidm.Collection], cache: Path) -> Iterator[list[str]]:
     yield ["Data set", "Depth", "Published NMI", "Our NMI", "Our completeness"]
     for name, graphs in data.items():
-        classes = classes_of(graphs.labels)
+        classes = len(set(np.asarray(graphs.labels).tolist()))
         for depth, published in enumerate(PUBLISHED[name]):
             matrix = matrix_of(graphs, mdidm.TMD(depth, weights=0.5), cache)
-            scores = label_scores(several_starts(matrix, len(classes.names)), classes.of_graph)
+            found = analysis.cluster(matrix, classes, graphs.labels)
+            scores = found.nmi, found.completeness
             ours = [f"{100 * each.mean():.2f} ± {100 * each.std():.2f}" for each in scores]
             yield [name, str(depth), published, *ours]
 
 
 def accuracy_rows(graphs: mdidm.Collection, cache: Path) -> Iterator[list[str]]:
-    classes = classes_of(graphs.labels).of_graph
-
-    def accuracy(matrix: Floats, predictor: classification.Predictor) -> str:
-        score = classification.cross_validate(matrix, classes, predictor)
-        return f"{100 * score.accuracy:.1f} ± {100 * score.spread:.1f}"
-
     yield ["Distance", "k-NN", "SVM", "Distinct graphs", "Cap"]
     for kind in METRICS.values():
-        matrix = matrix_of(graphs, kind(), cache)
-        found = duplicates(matrix, classes)
+        neighbours = analysis.neighbours(graphs, kind())
+        found, knn = analysis.duplicates(neighbours), analysis.cross_validate(neighbours)
+        svm = analysis.cross_validate(matrix_of(graphs, kind(), cache), "SVM", graphs.labels)
+        scores = [f"{100 * each.score:.1f} ± {100 * each.spread:.1f}" for each in (knn, svm)]
         yield [
             kind.title,
-            accuracy(matrix, classification.nearest_neighbours),
-            accuracy(matrix, classification.svm),
+            *scores,
             f"{found.n_distinct:,}",
-            f"{100 * found.accuracy_cap:.1f}",
+            f"{100 * (found.best_accuracy or 0):.1f}",
         ]
-    baseline = f"{100 * classification.majority_share(classes):.1f}"
+    baseline = f"{100 * knn.baseline:.1f}"
     yield ["Majority class", baseline, baseline, "", ""]
 
 

@@ -2,24 +2,40 @@
 
 import streamlit as st
 
-from mdidm._ui import _show, _widgets
-from mdidm._ui.map import _browse, _learning, _maps, _scene, _shift
+from mdidm._ui import Setting, guard
+from mdidm._ui.map import (
+    clusters,
+    copies,
+    exports,
+    maps,
+    neighbours,
+    prediction,
+    read_scene,
+    shift,
+    summary,
+)
 
 VIEWS = {
-    "neighbours": ("Neighbours", _browse.neighbours),
-    "trust": ("Map quality", _maps.trust),
-    "matrix": ("Matrix", _browse.matrix),
-    "clusters": ("Clusters", _learning.clusters),
-    "classify": ("Classification", _learning.classification),
-    "duplicates": ("Duplicates", _browse.duplicate_groups),
-    "cover": ("Covering", _learning.covers),
-    "shift": ("Shift", _shift.show),
+    "neighbours": ("Neighbours", neighbours),
+    "duplicates": ("Copies and conflicts", copies),
+    "clusters": ("Clusters", clusters),
+    "classify": ("Prediction", prediction),
+    "shift": ("Shift", shift),
 }
+VIEW = Setting.choice(
+    "map.view",
+    "View",
+    {key: title for key, (title, _) in VIEWS.items()},
+    renamed={"trust": "neighbours", "matrix": "clusters", "cover": "classify"},
+)
 
 with st.container(gap="xsmall"):
-    scene = _scene.scene()
-    with _show.guard():
-        _maps.show(scene)
-
-chosen = _widgets.tabs({key: title for key, (title, _) in VIEWS.items()}, "map.view")
-VIEWS[chosen][1](scene)
+    scene = read_scene()
+    with st.container(gap="xsmall"), guard():
+        summary(scene)
+    with st.container(gap="xsmall"), guard():
+        maps(scene)
+    view = VIEWS[VIEW.tabs()][1]
+    with st.container(gap="xsmall"), guard():
+        view(scene)
+exports(scene)

@@ -5,7 +5,6 @@ from mdidm._charts._colouring import Colouring, by_features
 from mdidm._charts._drawing import (
     MAX_LINES,
     change_marks,
-    describe_nodes,
     drawing,
     edge_lines,
     edge_pairs,
@@ -24,6 +23,7 @@ from mdidm._charts._molecule import skeleton
 from mdidm._charts._order import averaged, averaging, bin_of, node_orders
 from mdidm._charts._report import HtmlReport, as_json, versions
 from mdidm._charts._report_figures import Excerpt, flip_drawing, harm_bars, signs, verdict_bars
+from mdidm._charts._shift import error_chart, gap_chart, permutation_chart
 from mdidm._charts._theme import (
     ACCENT,
     FAINT,
@@ -68,15 +68,16 @@ __all__ = [
     "by_features",
     "change_marks",
     "colour",
-    "describe_nodes",
     "distance_colour",
     "drawing",
     "edge_lines",
     "edge_pairs",
     "edge_thickness",
+    "error_chart",
     "figure",
     "flip_drawing",
     "free_place",
+    "gap_chart",
     "harm_bars",
     "heatmap",
     "inherited",
@@ -87,6 +88,7 @@ __all__ = [
     "node_labels",
     "node_orders",
     "node_size",
+    "permutation_chart",
     "placed",
     "plain",
     "rings",

@@ -14,8 +14,8 @@ from mdidm._distances._classes import Level
 from mdidm._distances._cluster import connect
 from mdidm._distances._didm import DIDM
 from mdidm._distances._estimate import (
+    Needs,
     matrix_needs,
-    matrix_seconds,
     nearest_needs,
     pair_needs,
     pair_seconds,
@@ -95,6 +95,7 @@ __all__ = [
     "Metric",
     "Move",
     "Moved",
+    "Needs",
     "Pair",
     "Part",
     "Term",
@@ -122,7 +123,6 @@ __all__ = [
     "layer_weights",
     "matrix_key",
     "matrix_needs",
-    "matrix_seconds",
     "metric_info",
     "nearest",
     "nearest_distinct",

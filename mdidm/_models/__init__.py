@@ -1,6 +1,6 @@
 """One `Model` interface: our own networks, PyG modules, callables and tables of outputs."""
 
-from mdidm._models._design import AGGREGATION, READOUT_OF
+from mdidm._models._design import READOUT_OF
 from mdidm._models._ensemble import Ensemble
 from mdidm._models._inspection import hidden_bounds, model_distance
 from mdidm._models._model import Model
@@ -14,7 +14,6 @@ from mdidm._models._training import EPOCHS, are_amounts, training_seconds
 
 __all__ = [
     "ACTIVATION",
-    "AGGREGATION",
     "EPOCHS",
     "MPNN",
     "NORM",

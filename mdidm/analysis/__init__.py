@@ -4,6 +4,21 @@ from mdidm.analysis._audit._audit import audit, edited_graphs
 from mdidm.analysis._audit._edits import Edit
 from mdidm.analysis._audit._result import Audit
 from mdidm.analysis._audit._verdict import Verdict
+from mdidm.analysis._collection._clustering import Clustering, cluster
+from mdidm.analysis._collection._conflicts import conflicts
+from mdidm.analysis._collection._covers import Cover, cover
+from mdidm.analysis._collection._duplicates import Duplicates, duplicates
+from mdidm.analysis._collection._embedding import Embedding, embed
+from mdidm.analysis._collection._matrix import (
+    DistanceMatrix,
+    RankAgreement,
+    distance_matrix,
+    rank_agreement,
+)
+from mdidm.analysis._collection._neighbours import Neighbours, neighbours
+from mdidm.analysis._collection._report import dataset_report
+from mdidm.analysis._collection._scores import Scores, cross_validate
+from mdidm.analysis._collection._shift import Shift, shift
 from mdidm.analysis._pair._breakdown import CostBreakdown, take_apart
 from mdidm.analysis._pair._growth import Growth, growth
 from mdidm.analysis._pair._network import HiddenStates, SeparatingNetwork, hidden_states, separation
@@ -14,22 +29,42 @@ from mdidm.analysis._stability._report import stability
 
 __all__ = [
     "Audit",
+    "Clustering",
     "CostBreakdown",
+    "Cover",
+    "DistanceMatrix",
+    "Duplicates",
     "Edit",
+    "Embedding",
     "Growth",
     "HiddenStates",
+    "Neighbours",
     "OrderedNodes",
     "Overview",
+    "RankAgreement",
+    "Scores",
     "SeparatingNetwork",
+    "Shift",
     "Verdict",
     "Yardstick",
     "audit",
+    "cluster",
+    "conflicts",
+    "cover",
+    "cross_validate",
+    "dataset_report",
     "demonstration",
+    "distance_matrix",
+    "duplicates",
     "edited_graphs",
+    "embed",
     "growth",
     "hidden_states",
+    "neighbours",
     "overview",
+    "rank_agreement",
     "separation",
+    "shift",
     "stability",
     "take_apart",
     "yardstick",

@@ -1,6 +1,10 @@
 """A Plotly figure for each result of `mdidm.analysis`, under the same name."""
 
 from mdidm.plots._audit._figures import flip, flip_rates, harm, margins
+from mdidm.plots._collection._learning import clustering, cover, cover_bound, retrieval, scores
+from mdidm.plots._collection._map import embedding, shepard
+from mdidm.plots._collection._matrices import distance_matrix, rank_agreement
+from mdidm.plots._collection._shift import shift, shift_errors, shift_gaps
 from mdidm.plots._pair._cell import cell
 from mdidm.plots._pair._costs import costs, growth, plan, yardstick
 from mdidm.plots._pair._graph import graph
@@ -8,7 +12,12 @@ from mdidm.plots._pair._network import hidden_states, separation
 
 __all__ = [
     "cell",
+    "clustering",
     "costs",
+    "cover",
+    "cover_bound",
+    "distance_matrix",
+    "embedding",
     "flip",
     "flip_rates",
     "graph",
@@ -17,6 +26,13 @@ __all__ = [
     "hidden_states",
     "margins",
     "plan",
+    "rank_agreement",
+    "retrieval",
+    "scores",
     "separation",
+    "shepard",
+    "shift",
+    "shift_errors",
+    "shift_gaps",
     "yardstick",
 ]

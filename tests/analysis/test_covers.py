@@ -5,8 +5,7 @@ import numpy as np
 import pytest
 from scipy.spatial.distance import cdist
 
-from mdidm import InputError
-from mdidm.analysis._collection._covers import generalisation_bound, greedy_cover
+from mdidm import InputError, analysis
 
 
 def covering_number(matrix, epsilon):
@@ -19,35 +18,37 @@ def covering_number(matrix, epsilon):
 def test_the_net_covers_and_lies_between_two_true_covering_numbers(seed):
     points = np.random.RandomState(seed).randint(0, 4, (9, 2))
     matrix = cdist(points, points, "cityblock")
-    cover = greedy_cover(matrix)
+    cover = analysis.cover(matrix)
     for epsilon in (0, 0.5, 1, 2, 3, 6):
         size = cover.size(epsilon)
         assert matrix[cover.centres[:size]].min(axis=0).max() <= epsilon
         assert covering_number(matrix, epsilon) <= size <= covering_number(matrix, epsilon / 2)
-    radii, sizes = cover.steps()
-    assert sizes.tolist() == [cover.size(radius) for radius in radii]
-    assert sizes[0] == len(np.unique(points, axis=0))
+    steps = cover.to_frame()
+    assert steps["balls"].tolist() == [cover.size(radius) for radius in steps["radius"]]
+    assert steps["bound"].tolist() == [cover.bound(radius) for radius in steps["radius"]]
+    assert steps["balls"][0] == len(np.unique(points, axis=0))
 
 
 def test_identical_graphs_need_one_ball():
-    assert greedy_cover(np.zeros((3, 3))).size(0) == 1
+    assert analysis.cover(np.zeros((3, 3))).size(0) == 1
 
 
 def test_the_bound_is_its_formula():
-    bound = generalisation_bound(0.1, 7, samples=500, classes=3, lipschitz=2, failure=0.01)
+    x = np.arange(500)[:, None] % 7
+    cover = analysis.cover(cdist(x, x), classes=3, lipschitz=2, failure=0.01)
     expected = 0.4 + math.sqrt((2 * 7 * 3 * math.log(2) + 2 * math.log(100)) / 500)
-    assert bound.total == pytest.approx(expected)
+    assert cover.bound(0.1) == pytest.approx(expected)
 
 
 def test_the_bound_allows_for_a_predictor_that_memorises():
     # It errs exactly on the points that it has not seen, of 1,000 separate ones.
     gap = 1 - len(set(np.random.RandomState(0).randint(0, 1000, 1000))) / 1000
     naive = math.sqrt((math.log(2 * 1000) + math.log(20)) / 2000)
-    assert naive < gap < generalisation_bound(0, 1000, samples=1000, classes=1).total
+    assert naive < gap < analysis.cover(1 - np.eye(1000)).bound(0)
 
 
 def test_bad_settings():
-    with pytest.raises(InputError, match="probability"):
-        generalisation_bound(0.1, 3, 10, 2, failure=0)
+    with pytest.raises(InputError, match="failure must be"):
+        analysis.cover([[0]], failure=0)
     with pytest.raises(InputError, match="radius"):
-        greedy_cover(np.zeros((1, 1))).size(-1)
+        analysis.cover([[0]]).size(-1)

@@ -1,29 +1,21 @@
-"""Clusters, classifiers and duplicates."""
+"""Clusters, and predictions of the labels."""
 
-from collections import Counter, defaultdict
 from itertools import permutations
 
 import numpy as np
 import pytest
 from scipy.spatial.distance import cdist
+from sklearn.metrics import balanced_accuracy_score
 from sklearn.model_selection import GridSearchCV, LeaveOneOut
-from sklearn.neighbors import KNeighborsClassifier
+from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from sklearn.svm import SVC
 
 import mdidm
 from benchmarks import reproduce
-from mdidm._recipes._example_collection import example_collection
-from mdidm.analysis._collection import _classification as classification
-from mdidm.analysis._collection._clustering import (
-    k_medoids,
-    label_scores,
-    several_starts,
-    similarity_order,
-)
-from mdidm.analysis._collection._duplicates import duplicates, without_noise
-from mdidm.analysis._collection._labels import classes_of
-
-PREDICTORS = classification.nearest_neighbours, classification.svm
+from mdidm import analysis, plots
+from mdidm.analysis._collection import _predictors
+from mdidm.analysis._collection._clustering import k_medoids
+from mdidm.analysis._collection._space import MatrixSpace
 
 
 def blobs(n, classes=2, apart=1.0, seed=0):
@@ -35,109 +27,137 @@ def blobs(n, classes=2, apart=1.0, seed=0):
 @pytest.mark.parametrize("seed", range(4))
 def test_k_medoids_ends_where_neither_step_gains(seed):
     matrix, _ = blobs(30, seed=seed)
-    found = k_medoids(matrix, 4, seed)
-    assert found.cost == pytest.approx(sum(min(row[found.medoids]) for row in matrix))
-    for cluster, medoid in enumerate(found.medoids):
-        members = np.flatnonzero(found.of_graph == cluster)
-        assert all(matrix[g, medoid] == min(matrix[g, found.medoids]) for g in members)
+    medoids, clusters, cost = k_medoids(matrix, 4, seed)
+    assert cost == pytest.approx(sum(min(row[medoids]) for row in matrix))
+    for cluster, medoid in enumerate(medoids):
+        members = np.flatnonzero(clusters == cluster)
+        assert all(matrix[g, medoid] == min(matrix[g, medoids]) for g in members)
         assert sum(matrix[medoid, members]) <= min(sum(matrix[g, members]) for g in members) + 1e-12
 
 
-def test_separate_classes_are_found_and_ordered_together():
-    matrix, labels = blobs(30, classes=3, apart=30)
-    assert np.allclose(label_scores(several_starts(matrix, 3)[:1], labels), 1)
-    assert np.count_nonzero(np.diff(labels[similarity_order(matrix)])) == 2
+def test_separate_classes_are_found_and_ordered_together_though_labels_are_missing():
+    x = np.arange(30) % 3 * 30 + np.random.RandomState(0).randn(30)
+    labels = np.where(np.arange(30) < 25, np.arange(30) % 3, np.nan)
+    graphs = mdidm.Collection([mdidm.Graph([[0]], [value]) for value in x], labels)
+    matrix = analysis.distance_matrix(graphs, depth=0)
+    found = analysis.cluster(matrix, 3)
+    assert (found.nmi[0], found.completeness[0]) == pytest.approx((1, 1))
+    assert np.count_nonzero(np.diff(matrix.order % 3)) == 2
+    same, known = labels[:25, None] == labels[:25], matrix.values[:25, :25]
+    within, across = known[same].sum() / (same.sum() - 25), known[~same].mean()
+    assert f"{within:.4g} within a label and {across:.4g} across" in matrix.summary
+    assert plots.distance_matrix(matrix).layout.xaxis.ticktext == ("(missing)", "0", "1", "2")
 
 
 def test_identical_graphs_make_one_cluster():
-    assert k_medoids(np.zeros((4, 4)), 3).of_graph.tolist() == [0] * 4
+    assert analysis.cluster(np.zeros((4, 4)), 3).clusters.tolist() == [0] * 4
 
 
 @pytest.mark.parametrize("k", [1, 2, 4])
 def test_tied_neighbours_count_as_the_mean_over_all_orders(k):
-    row = np.array([1, 0.1 + 0.2, 0.3, 1, 0.3])
-    taken = [sorted(order, key=row.round(9).__getitem__)[:k] for order in permutations(range(5))]
-    expected = np.bincount(np.ravel(taken), minlength=5) / len(taken)
-    np.testing.assert_allclose(classification.neighbour_shares(row[None], k)[0], expected)
+    x, train = np.array([0, 1, -(0.1 + 0.2), 0.3, -1, 0.3, 0])[:, None], np.arange(6)
+    matrix = cdist(x, x)
+    voters = _predictors.Voters(MatrixSpace(matrix).links(np.arange(7), 30))
+    (shares,) = voters.means(np.eye(7), train, [k])
+    for graph, row in enumerate(matrix.round(9)):
+        orders = list(permutations(set(train) - {graph}))
+        taken = [sorted(order, key=row.__getitem__)[:k] for order in orders]
+        expected = np.bincount(np.ravel(taken), minlength=7) / len(taken) / k
+        np.testing.assert_allclose(shares[graph], expected, atol=1e-8)
 
 
 def test_retrieval_is_a_plain_count():
     matrix, labels = blobs(20, classes=3)
     hits = labels[np.argsort(matrix)[:, 1:]] == labels[:, None]
-    expected = [hits[:, :k].mean() for k in range(1, 11)]
-    assert classification.retrieval(matrix, labels) == pytest.approx(expected)
-    assert classification.chance_of_same_class(labels) == pytest.approx(hits.mean())
+    found = analysis.cross_validate(matrix, labels=labels)
+    assert found.retrieval == pytest.approx([hits[:, :k].mean() for k in range(1, 11)])
+    assert found.chance == pytest.approx(hits.mean())
 
 
-def test_the_classifiers_are_scikit_learns_grid_searches():
-    matrix, labels = blobs(90)
+@pytest.mark.parametrize("amounts", [False, True])
+def test_k_nn_is_scikit_learns_nested_search_over_the_labelled_graphs(amounts):
+    rng = np.random.RandomState(0)
+    x = rng.randn(70, 2)
+    y = x[:, 0] + rng.randn(70) if amounts else 1.0 * (x[:, 0] + rng.randn(70) > 0.3)
+    labels = np.r_[y[:36], np.full(34, np.nan)]
+    graphs = mdidm.Collection([mdidm.Graph([[0]], [row]) for row in x], labels)
+    found = analysis.cross_validate(analysis.neighbours(graphs, depth=0))
+    x, y, expected = x[:36], y[:36], np.zeros(36)
+    kind = KNeighborsRegressor if amounts else KNeighborsClassifier
+    for train, test in _predictors.folds(0 * y if amounts else y, 10):
+        others = np.argsort(cdist(x[train], x[train]))[:, 1:]
+        left_out = {k: y[train][others[:, :k]].mean(axis=1) for k in _predictors.NEIGHBOURS}
+        loss = {k: ((m if amounts else m.round()) - y[train]) ** 2 for k, m in left_out.items()}
+        best = min(loss, key=lambda k: loss[k].sum())
+        expected[test] = kind(best).fit(x[train], y[train]).predict(x[test])
+    np.testing.assert_allclose(found.predictions[:36].astype(float), expected, atol=1e-7)
+    if amounts:
+        rmse = np.sqrt(np.mean((expected - y) ** 2))
+        assert (found.measure, found.score, found.baseline) == (
+            "RMSE",
+            pytest.approx(rmse),
+            y.std(),
+        )
+    else:
+        assert found.score == (expected == y).mean()
+        assert found.balanced == pytest.approx(balanced_accuracy_score(y, expected))
+    assert "leaves out 34 graphs without a label" in found.summary
+    assert found.to_frame()["prediction"].isna().sum() == 34
+
+
+def test_the_choice_of_k_and_the_svm_are_scikit_learns_grid_searches():
+    matrix, labels = blobs(60)
     among, known, to = matrix[:30, :30], labels[:30], matrix[30:, :30]
-    grid = {"n_neighbors": classification.NEIGHBOURS}
+    grid = {"n_neighbors": _predictors.NEIGHBOURS}
     search = GridSearchCV(KNeighborsClassifier(metric="precomputed"), grid, cv=LeaveOneOut())
-    guesses = classification.nearest_neighbours(among, known, to, None)
-    assert (guesses == search.fit(among, known).predict(to)).all()
+    voters = _predictors.Voters(MatrixSpace(matrix).links(np.arange(60), 59))
+    guesses = _predictors.nearest_neighbours(voters, 1.0 * labels, 2, np.arange(30))
+    assert (guesses[30:] == search.fit(among, known).predict(to)).all()
 
-    inner, results = list(classification.folds(known, classification.INNER_FOLDS)), []
-    for sharpness in classification.SHARPNESS:
+    inner, results = list(_predictors.folds(known, _predictors.INNER_FOLDS)), []
+    for sharpness in _predictors.SHARPNESS:
         rate = sharpness / np.median(among[np.triu_indices(30, 1)])
-        search = GridSearchCV(SVC(kernel="precomputed"), {"C": classification.PENALTIES}, cv=inner)
+        search = GridSearchCV(SVC(kernel="precomputed"), {"C": _predictors.PENALTIES}, cv=inner)
         search.fit(np.exp(-rate * among), known)
         results.append((round(search.best_score_, 9), search.predict(np.exp(-rate * to))))
     expected = max(results, key=lambda result: result[0])[1]
-    assert (classification.svm(among, known, to, None) == expected).all()
+    assert (_predictors.svm(among, known, to, None) == expected).all()
 
 
-def test_a_predictor_sees_only_the_training_part_of_even_folds():
-    numbers, labels = np.arange(43), np.repeat([0, 1, 2], [30, 12, 1])
-    held_out = []
-
-    def spy(among, classes, to, progress):
-        train, test = among[:, 0] // 100, to[:, 0] // 100
-        assert sorted([*train, *test]) == numbers.tolist()
-        assert (among % 100 == train).all() and (to % 100 == train).all()
-        assert (classes == labels[train]).all()
+def test_folds_are_even_and_hold_each_graph_out_once():
+    labels = np.repeat([0, 1, 2], [30, 12, 1])
+    splits = list(_predictors.folds(labels, 10))
+    assert sorted(np.concatenate([test for _, test in splits])) == list(range(43))
+    for train, test in splits:
+        assert sorted([*train, *test]) == list(range(43))
         assert (labels[test] == 0).sum() == 3
-        held_out.extend(test)
-        return np.zeros(len(test), int)
-
-    score = classification.cross_validate(100 * numbers[:, None] + numbers, labels, spy)
-    assert sorted(held_out) == numbers.tolist()
-    assert score.accuracy == classification.majority_share(labels) == 30 / 43
 
 
-@pytest.mark.parametrize("predict", PREDICTORS)
-def test_identical_graphs_and_a_class_of_one_give_the_majority(predict):
-    labels = np.array([0, 1, 1, 1, 1])
-    assert classification.cross_validate(np.zeros((5, 5)), labels, predict).accuracy == 0.8
-    with pytest.raises(mdidm.InputError, match="four graphs"):
-        classification.cross_validate(np.zeros((2, 2)), labels[:2], predict)
+@pytest.mark.parametrize("method", ["k-NN", "SVM"])
+def test_identical_graphs_and_a_class_of_one_give_the_majority(method):
+    assert analysis.cross_validate(np.zeros((5, 5)), method, [0, 1, 1, 1, 1]).score == 0.8
 
 
-def test_duplicates_are_the_graphs_with_equal_values():
-    values, labels = np.random.RandomState(0).randint(0, [[15], [3]], (2, 30))
-    groups = defaultdict(list)
-    for graph, value in enumerate(values):
-        groups[value].append(graph)
-    found = duplicates(np.abs(values[:, None] - values), labels)
-    assert sorted(g.tolist() for g in found.groups) == sorted(g for g in groups.values() if g[1:])
-    assert found.n_distinct == len(groups)
-    assert found.conflicts == sum(len(set(labels[g])) > 1 for g in groups.values())
-    right = sum(max(Counter(labels[g]).values()) for g in groups.values())
-    assert found.accuracy_cap == pytest.approx(right / 30)
+def test_the_svm_does_not_see_held_out_labels():
+    matrix, labels = blobs(40, apart=0)
+    assert analysis.cross_validate(matrix, "SVM", labels).score < 0.7
+    assert analysis.cross_validate(blobs(40, apart=9)[0], "SVM", labels).score == 1
 
 
-@pytest.mark.parametrize(("metric", "cap"), [("mean-didm", 0.6), ("didm", 0.8), ("tmd", 1)])
-def test_blow_ups_and_copies_cap_the_accuracy(metric, cap):
-    graphs = example_collection()[::6]
-    matrix = without_noise(mdidm.pairwise(graphs, metric=metric), graphs)
-    assert duplicates(matrix, classes_of(graphs.labels).of_graph).accuracy_cap == pytest.approx(cap)
-
-
-@pytest.mark.parametrize("unit", [1e-12, 1, 1e12])
-@pytest.mark.parametrize("metric", ["mean-didm", "wl-histogram"])
-def test_the_unit_of_the_features_makes_no_duplicates(metric, unit):
-    graphs = [mdidm.Graph([[0]], [value * unit]) for value in (1, 2, 2, 3)]
-    assert duplicates(without_noise(mdidm.pairwise(graphs, metric=metric), graphs)).n_distinct == 3
+@pytest.mark.parametrize(
+    ("method", "labels", "cause"),
+    [
+        ("k-NN", None, "no labels"),
+        ("k-NN", [0, 1, 1, None], "four graphs"),
+        ("k-NN", [1, 1, 1, 1], "two different"),
+        ("k-NN", [0, 1], "4 graphs, but"),
+        ("SVM", [0.5, 1, 2, 3], "amounts"),
+        ("forest", [0, 0, 1, 1], "method must be"),
+    ],
+)
+def test_what_cannot_be_scored(method, labels, cause):
+    with pytest.raises(mdidm.InputError, match=cause):
+        analysis.cross_validate(1 - np.eye(4), method, labels)
 
 
 def test_k_medoids_on_mutag_is_within_the_published_spread(real_data, tmp_path):

@@ -1,16 +1,17 @@
 import json
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 import mdidm
-from mdidm._recipes._example_collection import example_collection
-from mdidm._recipes._workspace import Workspace
-from tests.app.driving import errors_of, rerun, simulate, text_of
+from mdidm._recipes import Workspace
+from mdidm._ui.map import _scene
+from tests.app.driving import errors_of, rerun, run_script, simulate, text_of
 
-VIEWS = ["neighbours", "trust", "matrix", "clusters", "classify", "duplicates", "cover", "shift"]
-SMALL = example_collection()[::6]
-TRAP = "<img src=http://127.0.0.1:9/x>![](http://127.0.0.1:9/y)"
+VIEWS = ["neighbours", "duplicates", "clusters", "classify", "shift"]
+SMALL = mdidm.example_collection()[::6]
+TRAP = "<img src=x>![](y)"
 
 
 def path(n, **arguments):
@@ -27,26 +28,34 @@ def view(app, name):
     return rerun(app.button_group(key="widget:map.view").set_value(name))
 
 
+def press(app, label):
+    return rerun(next(button for button in app.button if button.label == label).click())
+
+
 def figures(app):
-    return [json.loads(chart.proto.spec) for chart in app.get("plotly_chart")]
+    charts = app.get("plotly_chart")
+    return [json.loads(c.proto.spec) for c in charts if "thumbnail" not in c.proto.id]
 
 
-def test_every_view_shows_the_librarys_numbers():
+def lit(app):
+    traces = [trace for trace in figures(app)[0]["data"] if "customdata" in trace]
+    return sorted(k for trace in traces for (k,) in trace["customdata"] if trace["opacity"] == 1)
+
+
+def test_the_summary_and_every_view_show_the_librarys_numbers():
     app = opened(SMALL)
-    assert "TMD tells 15 of the 15 graphs apart, mean-DIDM 9" in text_of(app)
+    text = " ".join(text_of(app).split())
+    assert "Cannot be told apart 9 of 15 graphs" in text and "Labels disagree 9 of those" in text
+    assert "60.0% on 15 labelled graphs, for any network that mean-DIDM bounds at depth 2" in text
     table = app.dataframe[0].value
-    others = [int(name.split()[0][1:]) for name in table["Graph"]]
-    assert sorted(others) == list(range(1, 15))
-    assert table["mean-DIDM"].is_monotonic_increasing
-    expected = [mdidm.distance(SMALL[0], SMALL[other], "tmd") for other in others]
-    assert table["TMD"].tolist() == pytest.approx(expected)
+    assert sorted(table["graph"]) == list(range(1, 15))
+    assert table["name"].tolist() == [SMALL[k].name for k in table["graph"]]
+    expected = [mdidm.distance(SMALL[0], SMALL[other]) for other in table["graph"]]
+    assert table["distance"].tolist() == pytest.approx(expected, abs=1e-9)
     for name, text in {
-        "trust": "Trustworthiness of the 4 nearest",
-        "matrix": "Over all 105 pairs",
-        "clusters": "follows the labels best",
+        "duplicates": "At 0, but another graph",
+        "clusters": "Over all 105 pairs",
         "classify": "commonest class gives 20.0%",
-        "duplicates": "3 groups at distance 0, 3 with labels that disagree",
-        "cover": "not a certificate",
         "shift": "of 3 test graphs",
     }.items():
         app = view(app, name)
@@ -54,41 +63,89 @@ def test_every_view_shows_the_librarys_numbers():
         assert not errors_of(app)
 
 
+@pytest.mark.parametrize(
+    ("old", "text"),
+    [("trust", "Trustworthiness"), ("matrix", "within a label"), ("cover", "not a certificate")],
+)
+def test_a_link_to_an_absorbed_view_opens_the_one_that_absorbed_it(old, text):
+    app = opened(SMALL, {"map.view": old})
+    assert text in text_of(app) and "could not be used" not in text_of(app)
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"map.view": "neighbours", "map.graph": 3, "map.network": "random", "map.colour": "nodes"},
+        {"map.view": "duplicates", "map.method": "mds", "map.colour": "attribute:density"},
+        {"map.view": "clusters", "map.colour": "cluster", "map.distance": "tmd"},
+        {"map.view": "classify", "map.network": "trained", "map.lipschitz": 0.5},
+        {"map.view": "shift", "map.shift": "random", "map.shift.seed": 3, "depth": 1},
+    ],
+    ids=lambda settings: settings["map.view"],
+)
+def test_the_script_reproduces_the_figures_and_the_tables(settings, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    mdidm.save(SMALL, "small.zip")
+    graphs = mdidm.load_collection("small.zip")
+    app = opened(graphs, settings)
+    app.session_state["workspace"].notes[graphs.digest] = {"files": ["small.zip"], "options": {}}
+    made = run_script(app)
+    drawn = [json.loads(figure.to_json())["data"] for figure in made["figures"]]
+    shown = [figure["data"] for figure in figures(app)]
+    for traces in drawn + shown:
+        for trace in traces:  # the page has one legend for all its maps
+            trace.pop("showlegend"), trace.get("marker", {}).pop("showscale", None)
+    assert len(shown) == len(drawn) > 1 and all(each in drawn for each in shown)
+    for table in made["tables"]:
+        rows = sorted(table.to_csv(index=False).splitlines())
+        assert rows in [sorted(t.value.to_csv(index=False).splitlines()) for t in app.dataframe]
+    assert f"{made['duplicates'].best_accuracy:.1%}" in text_of(app)
+
+
 AWKWARD = {
     "two": mdidm.Collection([path(2), path(3)], ["a", "b"]),
     "identical": mdidm.Collection([path(3)] * 5, [0, 0, 1, 1, 1]),
     "unlabelled": mdidm.Collection([path(n) for n in range(1, 7)]),
-    "amounts": mdidm.Collection([path(n) for n in range(1, 7)], np.linspace(0.1, 2, 6)),
+    "amounts": mdidm.Collection([path(n) for n in range(1, 7)], [0.1, 2, np.nan, 1, 3, 4]),
+    "gaps": mdidm.Collection([path(n) for n in range(1, 7)], ["a", None, "b", "a", "b", "a"]),
 }
 
 
 @pytest.mark.parametrize("name", AWKWARD)
 def test_awkward_collections_break_nothing(name):
     app = opened(AWKWARD[name], {"map.network": "random", "map.graph": 99})
+    refusals = {("two", "classify"): "at least four graphs", ("two", "shift"): "nothing to learn"}
     for each in VIEWS:
         app = view(app, each)
         assert len(figures(app)) >= 3
         assert "nan" not in text_of(app).split()
-        assert not errors_of(app) or (name, each) in {("two", "classify"), ("two", "shift")}
+        expected = [True] * ((name, each) in refusals)
+        assert [refusals.get((name, each), "?") in error for error in errors_of(app)] == expected
+        assert ("has an RMSE of" in text_of(app)) == ((name, each) == ("amounts", "classify"))
 
 
-@pytest.mark.parametrize(
-    "colour", ["label", "cluster", "nodes", "attribute:gaps", "attribute:text"]
-)
+@pytest.mark.parametrize("colour", ["label", "attribute:gaps", "attribute:text"])
 def test_every_graph_is_on_the_map_whatever_the_colours(colour):
-    attributes = {"gaps": [1, None, 2, 3.5], "text": ["a", None, TRAP, "a"]}
+    attributes = {"gaps": [1, None, -4.62e-19, 3.5], "text": ["a", None, TRAP, "a"]}
     graphs = [path(2, name=TRAP), path(4), path(3), path(5)]
     collection = mdidm.Collection(graphs, [TRAP, "b", "b", "c"], attributes=attributes)
     app = opened(collection, {"map.colour": colour, "map.method": "mds"})
-    traces = figures(app)[0]["data"]
-    assert sorted(k for trace in traces for (k,) in trace.get("customdata", ())) == [0, 1, 2, 3]
+    assert lit(app) == [0, 1, 2, 3]
     assert "<img" not in str(figures(app)) + str([each.proto.body for each in app.get("html")])
+    assert "e-19" not in text_of(app)
+
+
+def test_choosing_another_graph_lights_its_own_neighbours():
+    app, matrix = opened(SMALL, {"map.distance": "tmd"}), mdidm.pairwise(SMALL, metric="tmd")
+    for graph in 3, 10:
+        app = rerun(app.selectbox(key="widget:map.graph").set_value(graph))
+        assert lit(app) == sorted(np.argsort(matrix[graph])[:6])
 
 
 def test_a_trained_network_is_mapped_but_not_cross_validated():
     app = opened(SMALL, {"map.network": "trained", "map.view": "classify"})
-    assert figures(app)[2]["layout"]["title"]["text"] == "Trained network"
-    assert app.dataframe[0].value["Distance"].tolist() == ["mean-DIDM", "TMD"]
+    assert figures(app)[2]["layout"]["title"]["text"] == "Network"
+    assert set(app.dataframe[0].value["Distance"]) == {"mean-DIDM", "TMD"}
 
 
 def test_a_distance_that_refuses_leaves_the_others():
@@ -97,34 +154,88 @@ def test_a_distance_that_refuses_leaves_the_others():
     assert figures(app)[0]["layout"]["title"]["text"] == "mean-DIDM"
 
 
-def test_shift_against_another_collection():
-    train, test = mdidm.Collection(map(path, (2, 3, 4))), mdidm.Collection(map(path, (4, 9)))
+def test_a_large_collection_gets_one_whole_map_and_a_stated_sample_for_its_matrix(monkeypatch):
+    monkeypatch.setattr(_scene, "MOST_SIDE_BY_SIDE", 10)
+    monkeypatch.setattr(_scene._limits, "matrix_graphs", lambda: 8)
+    app = opened(SMALL, {"map.distance": "tmd", "map.view": "duplicates"})
+    assert [figure["layout"]["title"]["text"] for figure in figures(app)] == ["TMD"]
+    assert lit(app) == list(range(15)) and "sample" not in text_of(app)
+    for name in VIEWS[2:]:
+        assert "random sample of" in text_of(view(app, name))
+
+
+TRAIN = mdidm.Collection([path(n) for n in (2, 3, 4)], name="train")
+TEST = mdidm.Collection([path(4, name="test_copy"), path(9, name="test_odd")], name="test")
+
+
+def test_shift_against_another_collection_and_never_against_itself():
     settings = {"map.view": "shift", "map.shift": "other", "map.distance": "tmd"}
-    settings |= {"map.test.kind": "upload", "map.test.digest": Workspace().add(test)}
-    table = opened(train, settings, [test]).dataframe[0].value
-    assert table["TMD"].tolist() == pytest.approx([mdidm.distance(path(9), path(4), "tmd"), 0])
-    assert table["Remark"].tolist() == ["outlier", "leak"]
+    assert "Wasserstein" not in text_of(opened(TRAIN, settings))
+    settings |= {"map.test.kind": "upload", "map.test.digest": TRAIN.digest}
+    assert "Wasserstein" not in text_of(opened(TRAIN, settings))
+    table = opened(TRAIN, settings | {"map.test.digest": TEST.digest}, [TEST]).dataframe[0].value
+    assert table["distance"].tolist() == pytest.approx([0, mdidm.distance(path(9), path(4), "tmd")])
+    assert table["remark"].tolist() == ["true copy", "outlier"]
+    assert table["test name"].tolist() == ["test_copy", "test_odd"]
 
 
-def test_only_as_many_maps_as_the_cache_holds(monkeypatch):
-    monkeypatch.setenv("MDIDM_CACHE_MB", "1")
-    app = opened(mdidm.Collection([path(2), path(3)] * 110))
-    assert "room for 1 map" in text_of(app)
+def test_a_collections_own_split_is_tested_whatever_was_chosen_before():
+    both = mdidm.Collection([*TRAIN, *TEST], attributes={"split": ["train"] * 3 + ["test"] * 2})
+    table = opened(both, {"map.view": "shift", "map.shift": "size"}).dataframe[0].value
+    assert sorted(table["test name"]) == ["test_copy", "test_odd"]
+
+
+def test_molecules_at_0_get_richer_features_in_one_click(tmp_path):
+    pytest.importorskip("rdkit")
+    Path(tmp_path, "m.csv").write_text("smiles,y\nCCCCCC,1.5\nc1ccccc1,2\nC=CCC,0.2\nCCO,3\n")
+    app = opened(mdidm.load_collection(tmp_path / "m.csv"), {"map.view": "duplicates"})
+    assert "cannot tell 3 of the 4 graphs" in text_of(app)
+    app = press(app, "Use them all")
+    assert "tells all 4 graphs apart" in text_of(app)
+    distance = app.dataframe[0].value["distance"][0]
+    press(app, "Open this pair in Compare")
+    workspace = app.session_state["workspace"]
+    compare = simulate("compare", workspace.settings, workspace.data.values())
+    assert f"{distance:.4g}" in text_of(compare)
 
 
 def test_a_click_lights_the_other_maps_and_leads_to_compare(visit):
-    here = visit("map")
+    here, graphs = visit("map"), mdidm.example_collection()
 
-    def traces(name, count):
-        data = f"document.querySelector('.st-key-chart-map-{name} .js-plotly-plot')?.data"
-        return here.page.wait_for_function(f"{data}?.length == {count} && {data}").json_value()
+    def traces(name):
+        plot = f"document.querySelector('.st-key-chart-map-{name} .js-plotly-plot')?._fullData"
+        parts = "t => ({x: [...t.x], y: [...t.y], graphs: t.customdata, opacity: t.opacity})"
+        return here.page.wait_for_function(f"{plot}?.map({parts})").json_value()
 
-    points, _ = traces("tmd", 2)
-    here.click_chart("map-tmd", points["x"][30], points["y"][30])
-    (clicked,), graphs = points["customdata"][30], example_collection()
-    row = mdidm.pairwise([graphs[clicked]], graphs, "tmd")[0]
-    _, lit, _ = traces("wl", 3)
-    assert sorted(k for (k,) in lit["customdata"]) == sorted(np.argsort(row)[:6])
+    points = traces("tmd")[1]
+    here.click_chart("map-tmd", points["x"][3], points["y"][3])
+    here.page.get_by_text("6 graphs lit").wait_for()
+    here.settle()
+    row = mdidm.pairwise([graphs[points["graphs"][3][0]]], graphs, "tmd")[0]
+    bright = [k for t in traces("wl") if t["opacity"] == 1 for (k,) in t["graphs"] or ()]
+    assert sorted(bright) == sorted(np.argsort(row)[:6])
     here.press("Open in Compare")
-    here.page.locator(".tile").first.wait_for()
+    here.page.locator(".tile-title").get_by_text("TMD", exact=True).wait_for()
     assert float(here.tiles()["TMD"]) == pytest.approx(np.sort(row)[1])
+
+
+def test_predictions_outlast_a_trip_to_compare_and_reach_the_report(visit, tmp_path):
+    here = visit("map")
+    here.press("Shift")
+    here.press("From a file")
+    Path(tmp_path, "guesses.csv").write_text("hubs\n" * 18)
+    here.upload(tmp_path / "guesses.csv", nth=-1)
+    error = here.page.get_by_text("The predictions have an error rate of 100%")
+    error.wait_for()
+    here.press("Compare with its nearest")
+    error.wait_for(state="detached")
+    here.page.get_by_role("link", name="Map").first.click()
+    error.wait_for()
+    here.settle()
+    tiles = here.tiles()
+    here.press("Report")
+    with here.page.expect_download() as download:
+        here.press("JSON")
+    report = json.loads(download.value.path().read_text())
+    assert f"{report['shift']['wasserstein']:.4g}" == tiles["Wasserstein distance"]
+    assert (report["shift"]["error"]["mean"], report["summary"]["best_accuracy"]) == (1, 0.6)

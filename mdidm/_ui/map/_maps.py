@@ -1,162 +1,157 @@
-"""The maps at the top of the page, and the view that says how far to trust them."""
+"""The maps at the top of the page, and how far to trust them."""
 
 from collections.abc import Sequence
 from functools import partial
+from typing import Any
 
 import numpy as np
 import streamlit as st
 
-from mdidm._charts import Colouring
+from mdidm import analysis, plots
+from mdidm._charts import Figure
 from mdidm._graphs import Collection
 from mdidm._params import Param
 from mdidm._text import count
-from mdidm._ui import _jobs, _show, _state, _widgets
-from mdidm._ui._jobs import Job, together
+from mdidm._ui._settings import Setting
+from mdidm._ui._show import chart, guard, sentence
+from mdidm._ui._work import Job, cached, together
 from mdidm._ui.map import _parts
-from mdidm._ui.map._scene import Scene, Space
-from mdidm.analysis._collection import _embedding
-from mdidm.analysis._collection._embedding import METHODS, Embedding
-from mdidm.plots._collection import _charts as _collection
-from mdidm.plots._collection import _map
+from mdidm._ui.map._scene import Scene, name_of
 
-PERPLEXITY = Param(
-    "perplexity",
-    "Perplexity of t-SNE",
-    10,
-    2,
-    100,
-    help="About how many neighbours it tries to keep close; at most a third of the points.",
+METHOD = Setting.choice("map.method", "Map", {"tsne": "t-SNE", "mds": "MDS"}, pills=True)
+_ABOUT_PERPLEXITY = "About how many neighbours it keeps close; at most a third of the points."
+PERPLEXITY = Setting.of(
+    "map.perplexity", Param("perplexity", "Perplexity of t-SNE", 10, 2, 100, help=_ABOUT_PERPLEXITY)
 )
-#: How many of a clicked graph's neighbours light up with it.
-_NEIGHBOURS = 5
 
 
-def _method() -> str:
-    return str(_widgets.value_of(Param("method", "", "tsne", choices=(*METHODS,)), "map.method"))
-
-
-def _inputs(space: Space) -> tuple[str, str, str, int]:
-    perplexity = _widgets.value_of(PERPLEXITY, "map.perplexity") if _method() == "tsne" else 0
-    return "embedding", space.key, _method(), perplexity
-
-
-def _embeddings(scene: Scene) -> list[Embedding]:
-    seconds = _embedding.embedding_seconds(len(scene.graphs), _method())
-    jobs = [
-        Job(_inputs(space), partial(_embedding.embed, space.matrix, *_inputs(space)[2:]), seconds)
-        for space in scene.spaces
-    ]
-    return together("The maps", jobs)
-
-
-def _colour_control(graphs: Collection) -> str:
+def colour_setting(graphs: Collection) -> Setting[str]:
     titles = {} if graphs.labels is None else {"label": "By label"}
-    titles |= {"cluster": "By cluster", "nodes": "By size in nodes", "edges": "By size in edges"}
+    titles |= {"nodes": "By size in nodes", "edges": "By size in edges", "cluster": "By cluster"}
     titles |= {f"attribute:{name}": f"By {name[:40]}" for name in graphs.attributes}
-    return str(
-        _widgets.choice("Colour", titles, "map.colour", label_visibility="collapsed", width=190)
-    )
+    return Setting.choice("map.colour", "Colour", titles)
 
 
-def _colouring(scene: Scene, choice: str) -> Colouring:
+def _embeddings(scene: Scene) -> list[analysis.Embedding]:
+    if METHOD.get() == "mds":
+        call = 'analysis.embed(matrix, "mds") for matrix in matrices'
+        jobs = [
+            Job(analysis.embed, m, "mds", seconds=3e-6 * m.values.size) for m in scene.matrices()
+        ]
+    else:
+        perplexity = PERPLEXITY.get()
+        call = f'analysis.embed(each, "tsne", {perplexity}) for each in neighbours'
+        seconds = [min(3e-3 * n, 20 + 2e-3 * n) for n in (s.n_distinct for s in scene.spaces)]
+        jobs = [
+            Job(analysis.embed, space, "tsne", perplexity, seconds=estimate)
+            for space, estimate in zip(scene.spaces, seconds, strict=True)
+        ]
+    # Whoever has waited for the neighbours wants their map.
+    found = together("The maps", jobs, at_once=METHOD.get() == "tsne")
+    scene.script.add(f"maps = [{call}]")
+    return found
+
+
+def _sizes(graphs: Collection, what: str) -> Any:
+    return np.array([getattr(graph, f"n_{what}") for graph in graphs])
+
+
+def _colours(scene: Scene, choice: str) -> tuple[Any, bool | None, str]:
+    """A value for each graph, whether those are amounts, and Python that makes them."""
     graphs = scene.graphs
-    if choice == "label" and graphs.labels is not None:
-        return _map.by_column("", graphs.labels)
-    if choice == "cluster":
-        space = _parts.focus(scene.spaces)
-        ((best, *_),) = together("The clusters", [_parts.clusterings_job(scene, space)])
-        return _map.by_column(f"Clusters under {space.title}:", best.of_graph + 1)
+    if choice == "label":
+        return graphs.labels, None, "colours = graphs.labels"
     if choice in ("nodes", "edges"):
-        sizes = _jobs.cached((choice, graphs), lambda: [getattr(g, f"n_{choice}") for g in graphs])
-        return _map.by_column("", np.array(sizes), amounts=True)
-    values = graphs.attributes[choice.removeprefix("attribute:")]
-    return _map.by_column("", values, amounts=values.dtype.kind == "f")
+        line = f"colours = [graph.n_{choice} for graph in graphs]"
+        return cached(_sizes, graphs, choice), True, line
+    if choice == "cluster":
+        found, values = _parts.clusterings(scene)[scene.position], np.full(len(graphs), np.nan)
+        values[found.sample] = found.clusters + 1
+        line = "colours[clusterings[chosen].sample] = clusterings[chosen].clusters + 1"
+        return values, False, f"colours = np.full(len(graphs), np.nan)\n{line}"
+    values = graphs.attributes[name := choice.removeprefix("attribute:")]
+    return values, values.dtype.kind == "f", f"colours = graphs.attributes[{name!r}]"
 
 
-def _picked(scene: Scene, space: Space, points: Sequence[Sequence[int]]) -> None:
-    """A click lights a graph, its duplicates and its neighbours; a lasso, what it holds."""
+def _picked(scene: Scene, space: analysis.Neighbours, points: Sequence[Sequence[int]]) -> None:
+    """A click chooses a graph, and lights it with its nearest. A lasso lights what it holds."""
     graphs = [int(point[0]) for point in points if 0 <= point[0] < len(scene.graphs)]
     if len(graphs) == 1:
-        _state.store("map.graph", graphs[0])
-        _state.store("map.distance", space.name)
-        graphs += np.flatnonzero(space.matrix[graphs[0]] == 0).tolist()
-        graphs += _embedding.nearest(space.matrix, graphs[0], _NEIGHBOURS).tolist()
-    _parts.select(scene, graphs)
+        _parts.graph_setting(scene).set(graphs[0])
+        scene.focus_setting.set(name_of(space.metric))
+    _parts.light(scene, None if len(graphs) == 1 else graphs)
 
 
-def _quality(found: Embedding) -> str:
-    if len(found.firsts) == 1:
-        return "All the graphs are at distance 0."
-    trust = f", trust {found.trustworthiness:.2f}" if found.neighbours else ""
-    return f"{len(found.firsts):,} points, stress {found.stress:.2f}{trust}"
+def _figure(
+    found: analysis.Embedding, first: analysis.Embedding, *args: Any, **more: Any
+) -> Figure:
+    return plots.embedding(found.turned_like(first), *args, **more)
 
 
-def _summary(scene: Scene, embeddings: Sequence[Embedding], lit: Sequence[int]) -> str:
+def _sentence(scene: Scene, lit: Sequence[int]) -> str:
     if lit:
-        return f"{count(len(lit), 'graph')} lit in every map."
-    n, points = len(scene.graphs), [len(found.firsts) for found in embeddings]
+        return f"{count(len(lit), 'graph')} lit."
+    n, points = len(scene.graphs), [space.n_distinct for space in scene.spaces]
     fewest, most = (scene.spaces[int(pick(points))].title for pick in (np.argmin, np.argmax))
-    seen = f"{most} tells {max(points):,} of the {n:,} graphs apart"
     if max(points) == 1:
         return (
             f"No distance here tells any of the {n:,} graphs apart. If they do differ, raise the "
             "depth or choose other features."
         )
-    if min(points) < max(points):
-        seen += f", {fewest} {min(points):,}"
-    shared = "; those at distance 0 share a point" if min(points) < n else ""
-    return f"{seen}{shared}. Click a point, or use a map's lasso."
+    seen = f"{most} gives the {n:,} graphs {max(points):,} points"
+    seen += f", {fewest} {min(points):,}" * (min(points) < max(points))
+    return f"{seen}. Click a point, or use a map's lasso."
 
 
-def show(scene: Scene) -> None:
-    row = st.container(horizontal=True, vertical_alignment="center")
+def maps(scene: Scene) -> None:
+    """One map for each distance, in shared colours."""
+    row, colour = (
+        st.container(horizontal=True, vertical_alignment="center"),
+        colour_setting(scene.graphs),
+    )
     with row:
-        _widgets.choice("Map", METHODS, "map.method", pills=True, label_visibility="collapsed")
-        choice = _colour_control(scene.graphs)
+        METHOD.draw(label_visibility="collapsed")
+        colour.get(quiet=True)
+        choice = colour.draw(label_visibility="collapsed", width=190)
     with st.container(gap=None):
-        colouring, embeddings = _colouring(scene, choice), _embeddings(scene)
-    with row:
-        _parts.legend(colouring, colouring.title)
-    lit, ringed, n = _parts.selection(scene), _parts.current_graph(scene), len(scene.spaces)
+        embeddings, (values, amounts, line) = _embeddings(scene), _colours(scene, choice)
+    lit, n = _parts.lit(scene), len(embeddings)
+    style = {"amounts": amounts, "lit": lit, "ringed": _parts.graph_setting(scene).get(quiet=True)}
+    style |= {"height": 380 if n <= 2 else 230}
     for column, space, found in zip(_parts.grid(n), scene.spaces, embeddings, strict=True):
-        figure = _map.scatter_map(
-            _embedding.turned_like(found.points, embeddings[0].points),
-            scene.names,
-            colouring,
-            METHODS[_method()],
-            title=space.title,
-            lit=lit,
-            ringed=ringed,
-            height=420 if n <= 2 else 250,
-        )
+        figure = cached(_figure, found, embeddings[0], values, legend=False, **style)
         with column, st.container(gap=None):
             picked = partial(_picked, scene, space)
-            _show.chart(figure, f"map-{space.name}", _quality(found), on_select=picked)
+            chart(figure, f"map-{name_of(space.metric)}", found.summary, on_select=picked)
+    with row:
+        _parts.legend(figure, f"Clusters under {scene.focus.title}:" * (choice == "cluster"))
     with st.container(horizontal=True, vertical_alignment="center"):
-        _show.sentence(f"{_summary(scene, embeddings, lit)} {scene.network_note}")
+        sentence(f"{_sentence(scene, lit)} {scene.network_note}")
         if lit:
-            st.button("Clear the selection", on_click=_parts.select, args=(scene, []))
-
-
-def trust(scene: Scene) -> None:
-    embeddings = _embeddings(scene)
-    panels = zip(_parts.grid(len(embeddings)), scene.spaces, embeddings, strict=True)
-    for column, space, found in panels:
-        pairs = partial(_embedding.shepard, space.matrix, found)
-        true, shown = _jobs.cached(("shepard", _inputs(space)), pairs)
-        text = f"The map's distances are off by {found.stress:.0%} (stress)."
-        if found.neighbours:
-            text += (
-                f" Trustworthiness of the {found.neighbours} nearest: {found.trustworthiness:.3f}."
-            )
-        with column, st.container(gap=None):
-            _show.chart(_collection.shepard(true, shown, space.series), f"trust-{space.name}", text)
-    st.caption(
-        "Each dot of these Shepard plots is a pair of points, from a sample if there are many; on "
-        "a perfect map all lie on the dashed line. Trustworthiness is 1 when the nearest points on "
-        "the map are truly the nearest, and about 0.5 for a random map. t-SNE keeps neighbours and "
-        "distorts long distances, so the gaps between its clumps mean little. MDS keeps distances."
+            st.button("Clear the selection", on_click=_parts.light, args=(scene, []))
+    scene.script.add(
+        line,
+        f"style = {style}",
+        "figures += [plots.embedding(m.turned_like(maps[0]), colours, **style) for m in maps]",
     )
-    if _method() == "tsne":
-        with st.container(width=320):
-            _widgets.control(PERPLEXITY, "map.perplexity")
+
+
+def quality(scene: Scene) -> None:
+    st.markdown("**How far to trust the maps**")
+    with guard():
+        embeddings = _embeddings(scene)
+        for column, found in zip(_parts.grid(len(embeddings)), embeddings, strict=True):
+            text = f"The map's distances are off by {found.stress:.0%} (stress)."
+            if found.n_distinct > 2:
+                text += f" Trustworthiness: {found.trustworthiness:.3f}."
+            with column, st.container(gap=None):
+                chart(cached(plots.shepard, found), f"trust-{name_of(found.metric)}", text)
+        scene.script.add("figures += [plots.shepard(each) for each in maps]")
+    st.caption(
+        "Each dot is a pair of points, from a sample if there are many; on a perfect map all lie "
+        "on the dashed line. Trustworthiness is 1 when the nearest points on the map are truly the "
+        "nearest, and about 0.5 for a random map. Beyond 100 points, both figures are estimates. "
+        "t-SNE keeps neighbours, and the gaps between its clumps mean little. MDS keeps distances."
+    )
+    if METHOD.get() == "tsne":
+        PERPLEXITY.draw(width=320)

@@ -2,80 +2,61 @@
 
 import html
 import math
-from collections.abc import Iterator, Mapping, Sequence
-from functools import partial
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
 import streamlit as st
 from plotly.colors import get_colorscale
 
-from mdidm._charts import SCALE, Colouring, by_features, colour, summary
+from mdidm import analysis
+from mdidm._charts import SCALE, Figure, by_features, distance_colour, drawing, summary
+from mdidm._distances import Metric, nearest_needs
+from mdidm._graphs import Collection
+from mdidm._labels import categories, label_text
+from mdidm._models import Model, are_amounts
 from mdidm._params import Param
 from mdidm._text import number
-from mdidm._ui import _jobs, _show, _sides, _state, _widgets
-from mdidm._ui._jobs import Job
-from mdidm._ui.map._scene import Scene, Space
-from mdidm.analysis._collection._clustering import Clustering, several_starts
-from mdidm.plots._collection import _map
+from mdidm._ui._controls import pick
+from mdidm._ui._keys import key_of
+from mdidm._ui._settings import Setting
+from mdidm._ui._show import chart, table
+from mdidm._ui._sides import open_in_compare
+from mdidm._ui._work import Job, cached, compute, together
+from mdidm._ui.map._scene import NEIGHBOURS, Scene, name_of
 
 _MOST_IN_LEGEND = 16
+#: The browser gets every option of a list, at every run.
+MOST_IN_LIST = 3000
 
 
-def focus(spaces: Sequence[Space]) -> Space:
-    """The distance that the views below the maps are about."""
-    name = _state.workspace().settings.get("map.distance")
-    return next((space for space in spaces if space.name == name), spaces[0])
+def graph_setting(scene: Scene) -> Setting[int]:
+    """The graph that was chosen or clicked last."""
+    return Setting.of("map.graph", Param("graph", "Graph", 0, 0, len(scene.graphs) - 1))
 
 
-def focus_control(spaces: Sequence[Space], **arguments: Any) -> Space:
-    space, save = focus(spaces), partial(_state.store, "map.distance")
-    titles = {each.name: each.title for each in spaces}
-    _widgets.pick("Distance", titles, "map.distance", space.name, save, pills=True, **arguments)
-    return space
+def light(scene: Scene, graphs: Sequence[int] | None) -> None:
+    """Light these graphs on every map. None lights whichever graph is chosen, and its nearest."""
+    st.session_state["map lit"] = scene.graphs.digest, graphs and sorted(set(graphs))
 
 
-def passing_choice(label: str, titles: Mapping[int, str]) -> int:
-    """A list that returns to its first entry whenever its entries change."""
-    key = f"map:{label}:{_jobs.key_of(titles)}"
-    return int(
-        st.selectbox(label, list(titles), format_func=titles.__getitem__, key=key, width=260)
-    )
+def lit(scene: Scene) -> list[int]:
+    digest, graphs = st.session_state.get("map lit", (None, []))
+    if digest != scene.graphs.digest or graphs is not None:
+        return graphs if digest == scene.graphs.digest else []
+    graph = graph_setting(scene).get(quiet=True)
+    distances, others = scene.focus.of(graph)
+    return sorted([graph, *others[: max(5, np.count_nonzero(distances == 0))].tolist()])
 
 
-def current_graph(scene: Scene) -> int:
-    """The graph that was clicked last."""
-    return int(_widgets.value_of(Param("graph", "Graph", 0, 0, len(scene.graphs) - 1), "map.graph"))
-
-
-def selection(scene: Scene) -> list[int]:
-    """The graphs that are lit on every map."""
-    digest, graphs = st.session_state.get("map selection", (None, []))
-    return list(graphs) if digest == scene.graphs.digest else []
-
-
-def select(scene: Scene, graphs: Sequence[int]) -> None:
-    st.session_state["map selection"] = scene.graphs.digest, sorted(set(graphs))
-
-
-def cluster_count(scene: Scene) -> Param:
-    most = min(12, len(scene.graphs))
-    usual = len(scene.classes.names) if scene.classes else 3
-    return Param("k", "Clusters", min(max(usual, 2), most), 1, most)
-
-
-def cluster_key(scene: Scene) -> str:
-    """Collections with another number of classes start from their own."""
-    return f"map.clusters.{cluster_count(scene).default}"
-
-
-def clusterings_job(scene: Scene, space: Space) -> Job:
-    k = _widgets.value_of(cluster_count(scene), cluster_key(scene))
-
-    def run(progress: Any) -> list[Clustering]:
-        return several_starts(space.matrix, k, progress=progress)
-
-    return Job(("k-medoids", space.key, k), run, 1e-7 * space.matrix.size)
+def row_choice(label: str, key: str, titles: Sequence[str]) -> int:
+    """A list whose choice survives other pages, and returns to the top when its entries change."""
+    titles = titles[:MOST_IN_LIST]
+    entries, setting = key_of(titles)[:8], Setting[Any](key, ["", 0], lambda value: value)
+    rows = {k: [entries, k] for k in range(len(titles))}
+    row = next((k for k, value in rows.items() if value == setting.get()), 0)
+    pick(label, dict(enumerate(titles)), key, row, lambda k: setting.set(rows[k]), width=420)
+    return row
 
 
 def grid(count: int, most: int = 4) -> Iterator[Any]:
@@ -85,49 +66,111 @@ def grid(count: int, most: int = 4) -> Iterator[Any]:
         yield from st.columns(across, gap="xsmall")[: count - start]
 
 
-def legend(colouring: Colouring, lead: str) -> None:
-    """One legend for several charts."""
+def rows(frame: Any, key: str) -> None:
+    """A table of a few rows' height."""
+    table(frame, key, digits=4, height=min(250, 38 + 35 * len(frame)))
+
+
+def legend(figure: Figure, lead: str = "") -> None:
+    """The colours of a figure, as one legend for several like it."""
 
     def swatch(paint: str, width: float) -> str:
         style = f"display:inline-block;width:{width}em;height:0.8em;border-radius:0.4em"
         return f'<span style="{style};background:{paint}"></span>'
 
-    values = np.concatenate(colouring.values)
-    values = values[np.isfinite(values)]
-    if colouring.categories:
-        names = colouring.categories
-        shown = enumerate(names[:_MOST_IN_LEGEND])
-        items = [f"{swatch(colour(k), 0.8)} {html.escape(name[:30])}" for k, name in shown]
-        items += [f"and {len(names) - len(items):,} more"] * (len(names) > len(items))
-    elif len(values):
-        stops = ",".join(shade for _, shade in get_colorscale(SCALE))
-        bar = swatch(f"linear-gradient(to right,{stops})", 8)
-        items = [f"{number(values.min(), digits=3)} {bar} {number(values.max(), digits=3)}"]
-    else:
-        items = ["no values"]
-    spans = "".join(f"<span>{item}</span>" for item in [html.escape(lead), *items] if item)
+    items = {}
+    for trace in sorted(figure.data, key=lambda trace: trace.legendrank or 0):
+        if (marker := trace.marker).cmin is not None:
+            bar = swatch(
+                f"linear-gradient(to right,{','.join(c for _, c in get_colorscale(SCALE))})", 8
+            )
+            items[""] = f"{number(marker.cmin, digits=3)} {bar} {number(marker.cmax, digits=3)}"
+        elif trace.name and isinstance(marker.color, str):  # the name is escaped already
+            items[trace.name] = f"{swatch(marker.color, 0.8)} {trace.name}"
+    shown = [html.escape(lead) * bool(items), *list(items.values())[:_MOST_IN_LEGEND]]
+    shown += [f"and {len(items) - _MOST_IN_LEGEND} more"] * (len(items) > _MOST_IN_LEGEND)
+    spans = "".join(f"<span>{item}</span>" for item in shown if item)
     st.html(f'<div style="display:flex;flex-wrap:wrap;gap:0 0.9em;font-size:0.95rem">{spans}</div>')
 
 
-def compare_button(scene: Scene, space: Space, a: int, b: int, key: str, label: str) -> None:
-    metrics = [] if space.metric is None else [space.metric]
-    recipes = scene.chosen.recipe(a), scene.chosen.recipe(b)
-    _sides.open_in_compare(*recipes, key, *metrics, label=label)
+def compare_button(scene: Scene, a: int, b: int, key: str, label: str = "Open in Compare") -> None:
+    metrics = [metric for metric in [scene.focus.metric] if isinstance(metric, Metric)]
+    open_in_compare(scene.data.recipe(a), scene.data.recipe(b), key, *metrics, label=label)
+
+
+def _thumbnails(graphs: Collection) -> tuple[list[Figure], Figure]:
+    """Drawings in shared colours, and a figure that holds their legend."""
+    colouring = by_features(graphs)
+    small = [
+        drawing([graph], colouring=colouring.only(k), legend=False, height=140)
+        for k, graph in enumerate(graphs)
+    ]
+    return small, drawing([graphs[0]], colouring=colouring)
 
 
 def gallery(scene: Scene, key: str, graphs: Sequence[int], captions: Sequence[str]) -> list[Any]:
     """Small drawings with captions. Returns each one's place, for a button below it."""
-    colouring = _jobs.cached(("node colours", scene.graphs), partial(by_features, scene.graphs))
-    places = []
-    panels = zip(grid(max(4, len(graphs)), 5), graphs, captions, strict=False)
-    for position, (column, index, caption) in enumerate(panels):
-        graph = scene.graphs[index]
-        draw = partial(_map.thumbnail, graph, colouring.marker(index))
+    some, places = scene.graphs[list(graphs)], []
+    pictures, colours = cached(_thumbnails, some)
+    labels: list[Any] = [None] * len(some) if some.labels is None else some.labels.tolist()
+    for k, column in zip(range(len(some)), grid(max(4, len(some)), 5), strict=False):
+        label = number(labels[k]) if isinstance(labels[k], float) else label_text(labels[k])
+        name = scene.focus.names[graphs[k]][:60] + f" · label {label[:30]}" * bool(
+            label_text(labels[k])
+        )
         places.append(column.container(border=True, gap="xxsmall", height="stretch"))
         with places[-1]:
-            name = html.escape(scene.names[index])
-            st.html(f'<div class="tile-line"><b>{html.escape(caption)}</b><br>{name}</div>')
-            picture = _jobs.cached(("thumbnail", scene.graphs, index), draw)
-            _show.chart(picture, f"{key}-{position}", summary(graph))
-    legend(colouring, f"Nodes: {colouring.title}")
+            lines = f"<b>{html.escape(captions[k])}</b><br>{html.escape(name)}"
+            st.html(f'<div class="tile-line" style="overflow-wrap:anywhere">{lines}</div>')
+            chart(pictures[k], f"thumbnail-{key}-{k}", summary(some[k]))
+    legend(colours, "Nodes:")
     return places
+
+
+def colour_of(metric: Any) -> str:
+    return distance_colour(name_of(metric))
+
+
+def duplicates(scene: Scene) -> analysis.Duplicates:
+    seconds = 1e-3 * (len(scene.graphs) - scene.focus.n_distinct)
+    return compute("The copies", analysis.duplicates, scene.focus, seconds=seconds, at_once=True)
+
+
+def classes(graphs: Collection) -> int:
+    """How many there are among the labels: 0 for none, and for amounts."""
+    labels = graphs.labels
+    return 0 if labels is None or are_amounts(labels) else len(categories(labels)[0])
+
+
+def cluster_setting(scene: Scene) -> Setting[int]:
+    """Collections with another number of classes start from their own."""
+    most = min(12, len(scene.graphs))
+    usual = min(max(cached(classes, scene.graphs) or 3, 2), most)
+    return Setting.of(f"map.clusters.{usual}", Param("k", "Clusters", usual, 1, most))
+
+
+def clusterings(scene: Scene) -> list[analysis.Clustering]:
+    k, matrices = cluster_setting(scene).get(), scene.matrices()
+    jobs = [
+        Job(analysis.cluster, each, k, seconds=0.1 + 1e-7 * each.values.size) for each in matrices
+    ]
+    found = together("The clusters", jobs)
+    scene.script.add(f"clusterings = [analysis.cluster(matrix, {k}) for matrix in matrices]")
+    return found
+
+
+def labelled_seconds(scene: Scene, space: analysis.Neighbours) -> Callable[[], float]:
+    """For work on the labels, which searches anew among the labelled graphs if some are not."""
+
+    def seconds() -> float:
+        graphs, metric = scene.graphs, space.metric
+        if graphs.labelled.all() or not isinstance(metric, Metric):
+            return 5e-5 * len(graphs)
+        return nearest_needs(graphs[graphs.labelled], None, metric, NEIGHBOURS).seconds
+
+    return seconds
+
+
+def saw_labels(result: Any) -> bool:
+    """Whether a result is about a trained network."""
+    return isinstance(result.metric, Model) and bool(result.metric.history)

@@ -1,174 +1,218 @@
-"""The Map page's sidebar, and the distance matrices that it describes."""
+"""The Map page's sidebar, and the neighbours and matrices that it describes."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
 from functools import partial
+from typing import Any
 
 import streamlit as st
 
-from mdidm import _limits
-from mdidm._charts import PALETTE, distance_colour
-from mdidm._distances import Metric, matrix_seconds, pairwise
+from mdidm import _limits, analysis
+from mdidm._distances import Metric, Needs, matrix_needs, nearest_needs, require_accepted
 from mdidm._errors import InputError
-from mdidm._graphs import Collection
-from mdidm._models import AGGREGATION, MPNN
-from mdidm._params import SEED
-from mdidm._text import count, number
-from mdidm._types import Floats
-from mdidm._ui import _collections, _jobs, _metrics, _show, _widgets
-from mdidm._ui._jobs import Job, together
-from mdidm.analysis._collection import _network
-from mdidm.analysis._collection._duplicates import without_noise
-from mdidm.analysis._collection._embedding import euclidean_matrix
-from mdidm.analysis._collection._labels import Classes, classes_of, name_of
-from mdidm.plots._collection._charts import Series
+from mdidm._graphs import Collection, lacks_atom_features, with_atom_features
+from mdidm._models import Model
+from mdidm._params import Param
+from mdidm._recipes import Recipe, with_atom_feature_choice
+from mdidm._ui._cache import COUNTED
+from mdidm._ui._controls import bound
+from mdidm._ui._metrics import chosen_metric, depth_control, distances_control, options_control
+from mdidm._ui._picker import pick_collection
+from mdidm._ui._settings import Setting
+from mdidm._ui._show import guard, notice
+from mdidm._ui._sources import Picked
+from mdidm._ui._work import Job, Waiting, cached, compute, together
+from mdidm._ui.map._network import network_control, network_of, note_on
 
-NETWORKS = {"none": "None", "random": "Random", "trained": "Trained"}
+#: A larger collection is shown under one distance at a time.
+MOST_SIDE_BY_SIDE = 2500
+#: How many `analysis.neighbours` finds.
+NEIGHBOURS = 30
+_SHOW = "for table in tables:\n    print(table)\nfor figure in figures:\n    figure.show()"
+_ATOMS_HELP = (
+    "Hydrogen count, aromaticity, charge and ring membership join the element as features, and "
+    "mean-DIDM prices the types of bonds."
+)
+ATOMS = Setting.of("map.atoms", Param("atoms", "Full atom features and bonds", False))
+_EDGE_COST = Setting("mean-didm.edge_cost", 0.0, float)
+
+
+def use_atoms(wanted: bool) -> None:
+    ATOMS.set(wanted)
+    _EDGE_COST.set(float(wanted))
 
 
 @dataclass(frozen=True, eq=False)
-class Space:
-    """The graphs under one distance, or in a network's embedding."""
+class Data:
+    """A picked collection, with the features that the page uses."""
 
-    name: str
-    series: Series
-    matrix: Floats
-    key: str  # stands for the matrix in cache keys
-    metric: Metric | None = None
-    saw_labels: bool = False
+    picked: Picked
+    graphs: Collection
+
+    @staticmethod
+    def of(picked: Picked, label: str) -> "Data":
+        graphs = picked.collection
+        if ATOMS.get() and cached(lacks_atom_features, graphs):
+            seconds = 3e-4 * len(graphs)
+            graphs = compute(label, with_atom_features, graphs, seconds=seconds, at_once=True)
+            COUNTED[id(graphs)] = graphs
+        return Data(picked, graphs)
 
     @property
-    def title(self) -> str:
-        return self.series.title
+    def is_enriched(self) -> bool:
+        return self.graphs is not self.picked.collection
+
+    def recipe(self, graph: int) -> Recipe:
+        recipe, plain = self.picked.recipe(graph), self.picked.collection[graph]
+        return (with_atom_feature_choice(recipe, plain) if self.is_enriched else None) or recipe
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
+class Script:
+    """What "Copy as Python" shows. Each part of the page adds its lines once it is drawn."""
+
+    inputs: dict[str, Any] = field(default_factory=dict)
+    parts: list[str] = field(default_factory=list)
+
+    def add(self, *lines: str) -> None:
+        if (part := "\n".join(lines)) not in self.parts:
+            self.parts.append(part)
+
+    def add_data(self, variable: str, data: Data) -> None:
+        self.inputs[variable] = data.picked
+        if data.is_enriched:
+            self.add(f"{variable} = mdidm.with_atom_features({variable})")
+
+    def body(self) -> str:
+        return "\n\n".join([*self.parts, _SHOW])
+
+
+def needs(
+    estimate: Callable[..., Needs], graphs: Collection, metric: Metric | Model, *more: Any
+) -> dict[str, Any]:
+    """The `seconds` and `memory` of a job, which are worked out only if it has to run."""
+    if not isinstance(metric, Metric):
+        return {"seconds": 1e-3 * len(graphs) + 3e-8 * len(graphs) ** 2}
+    needed = partial(cached, estimate, graphs, None, metric, *more)
+    return {"seconds": lambda: needed().seconds, "memory": lambda: needed().memory}
+
+
+@dataclass(eq=False)
 class Scene:
-    chosen: _collections.Chosen
-    names: Sequence[str]  # of the graphs; users' text
-    classes: Classes | None
-    why_no_classes: str
-    spaces: Sequence[Space]
+    """The collection under each distance on show, of which one is in focus."""
+
+    data: Data
+    spaces: Sequence[analysis.Neighbours]
+    position: int
+    focus_setting: Setting[str]
+    script: Script
+    buttons: Any  # the place for the report and the script
+    sample: int  # how many graphs a matrix has
     network_note: str
+    shift: analysis.Shift | None = None  # once its view has drawn it
 
     @property
     def graphs(self) -> Collection:
-        return self.chosen.collection
+        return self.data.graphs
+
+    @property
+    def focus(self) -> analysis.Neighbours:
+        return self.spaces[self.position]
+
+    def matrices(self) -> list[analysis.DistanceMatrix]:
+        some = self.data.picked.sample(self.sample).collection  # for the estimate
+        jobs = [
+            Job(analysis.distance_matrix, self.graphs, metric, sample=self.sample, **estimates)
+            for space in self.spaces
+            if (metric := space.metric) and (estimates := needs(matrix_needs, some, metric))
+        ]
+        found = together("The distance matrices", jobs)
+        call = f"analysis.distance_matrix(graphs, metric, sample={self.sample})"
+        self.script.add(f"matrices = [{call} for metric in metrics]")
+        return found
 
 
-def graph_names(chosen: _collections.Chosen) -> list[str]:
-    """Each graph's number in its source, then its name and label where they add anything."""
-    graphs, names = chosen.collection, []
-    labels = [None] * len(graphs) if graphs.labels is None else graphs.labels.tolist()
-    for index, graph, label in zip(chosen.indices.tolist(), graphs, labels, strict=True):
-        own = "" if graphs.name and graph.name.startswith(graphs.name) else graph.name[:40]
-        text = number(label) if isinstance(label, float) and label % 1 else name_of(label)[:40]
-        told = not text or own.startswith(f"{text} ")
-        names.append(" · ".join(filter(None, [f"#{index}", own, "" if told else f"label {text}"])))
-    return names
+def name_of(metric: Metric | Model | None) -> str:
+    return metric.name if isinstance(metric, Metric) else "network"
 
 
-def matrix_job(graphs: Collection, metric: Metric) -> Job:
-    """Raises an InputError if the distance does not take these graphs."""
-    inputs = "matrix", graphs, metric
-    return Job(
-        inputs,
-        lambda progress: without_noise(pairwise(graphs, metric=metric, progress=progress), graphs),
-        _jobs.cached(("seconds", inputs), partial(matrix_seconds, graphs, metric)),
-    )
-
-
-def untrained(graphs: Collection, depth: int) -> MPNN:
-    """The network that the sidebar describes."""
-    aggregation = _widgets.value_of(AGGREGATION, "map.network.aggregation")
-    seed = _widgets.value_of(SEED, "map.network.seed")
-    inputs = "map network", graphs, aggregation, depth, seed
-    return _jobs.cached(inputs, partial(MPNN.random, graphs, aggregation, depth, seed))
-
-
-def _network_space(graphs: Collection, kind: str, depth: int) -> tuple[Space, str]:
-    model, about = untrained(graphs, depth), ""
-    if kind == "trained":
-        train = partial(_network.trained, model, graphs, graphs.labels, 0.2)
-        seconds = partial(_network.training_seconds, graphs, depth)
-        training = _jobs.compute(("map training", model, graphs), train, "Training", seconds)
-        model, about = training.model, " It was trained on the labels"
-        if len(training.held_out):
-            measure, form = ("R²", ".2f") if training.classes is None else ("accuracy", ".0%")
-            about += (
-                f" of all but {count(len(training.held_out), 'graph')}, on which its {measure} is "
-                f"{training.score:{form}} (baseline {training.baseline:{form}})"
-            )
-        about += "."
-    inputs = "embedding distances", model, graphs
-    matrix = _jobs.cached(inputs, lambda: euclidean_matrix(_network.readouts(model, graphs)))
-    series = Series(f"{NETWORKS[kind]} network", PALETTE[6])
-    note = (
-        f"The network has {model.aggregation} aggregation, and its map shows the Euclidean "
-        f"distances between its pooled node states.{about}"
-    )
-    return Space("network", series, matrix, _jobs.key_of(inputs), None, kind == "trained"), note
-
-
-def _room_for(graphs: Collection, wanted: int) -> int:
+def _sample_control(graphs: int, matrices: int) -> int:
     """Matrices that push each other out of the cache would be computed again at every click."""
-    room = max(1, int(0.75 * _limits.cache_bytes() / (8 * len(graphs) ** 2)))
-    if room < wanted:
-        _show.notice(
-            f"At {len(graphs):,} graphs this server has room for {count(room, 'map')}. Use fewer "
-            "graphs to see more side by side."
-        )
-    return room
+    room = max(2, math.isqrt(int(0.6 * _limits.cache_bytes() / 8 / matrices)))
+    most = min(_limits.matrix_graphs(), room)
+    if graphs <= min(most, 1000):
+        return most
+    about = "MDS, the clusters, the SVM, the cover and the shift test need every pair's distance."
+    param = Param("sample", "Sample, where all pairs are needed", most, 2, most, help=about)
+    setting = Setting.of("map.sample", replace(param, usual=(min(100, most), most), step=100))
+    setting.get(quiet=True)
+    return int(setting.draw())
 
 
-def _spaces(
-    graphs: Collection, names: Sequence[str], depth: int, network: str
-) -> tuple[list[Space], str]:
-    has_network, jobs = network != "none", {}
-    for name in names[: _room_for(graphs, len(names) + has_network) - has_network]:
-        with _show.guard():
-            metric = _metrics.metric(name, depth)
-            jobs[metric] = matrix_job(graphs, metric)
-    matrices = together("The distance matrices", list(jobs.values()))
-    spaces, note = [], ""
-    for (metric, job), matrix in zip(jobs.items(), matrices, strict=True):
-        name, key = metric.name, _jobs.key_of(job.inputs)
-        series = Series(metric.title, distance_colour(name))
-        spaces.append(Space(name, series, matrix, key, metric))
-        for caveat in _jobs.cached(("caveats", key), partial(metric.caveats, graphs)):
-            st.sidebar.caption(caveat)
-    if has_network:
-        with _show.guard():
-            space, note = _network_space(graphs, network, depth)
-            spaces.append(space)
-    return spaces, note
+def _data() -> Data:
+    picked = pick_collection()
+    if cached(lacks_atom_features, picked.collection):
+        bound(st.toggle, ATOMS.key, ATOMS.get(), use_atoms, label=ATOMS.label, help=_ATOMS_HELP)
+    return Data.of(picked, "The atoms' features")
 
 
-def scene() -> Scene:
-    """Draw the sidebar and compute the matrices. Raises `Waiting` until there are any."""
-    chosen = None
+def read_scene() -> Scene:
+    """Draw the sidebar and find the neighbours. Raises `Waiting` until there are any."""
+    data, metrics = None, list[Metric | Model]()
     with st.sidebar, st.container(gap="xsmall"):
-        with st.container(gap="xsmall"), _show.guard():
-            chosen = _collections.pick_collection()
-        depth = _metrics.depth_control()
-        names = _metrics.names_control()
-        network = _widgets.choice("A network's own map", NETWORKS, "map.network", pills=True)
-        if network != "none":
-            _widgets.control(AGGREGATION, "map.network.aggregation")
-            _widgets.control(SEED, "map.network.seed")
-        _metrics.options_control(names)
-    if chosen is None:
-        _show.notice("Choose a collection in the sidebar, and its map appears here.")
-        raise _jobs.Waiting
-    graphs = chosen.collection
+        with st.container(gap="xsmall"), guard():
+            data = _data()
+        depth, names = depth_control(), distances_control()
+        more = st.container(gap="xsmall")
+        options_control(names)
+        network_control()
+    if data is None:
+        notice("The map appears here once the sidebar has a collection.")
+        raise Waiting
+    graphs, script = data.graphs, Script()
     if len(graphs) < 2:
         raise InputError("A map needs at least two graphs. Upload several files, or a TU zip.")
-    with st.container(gap="xsmall"):
-        spaces, note = _spaces(graphs, names, depth, network)
-    if not spaces:
-        raise _jobs.Waiting
-    try:
-        classes, why = classes_of(graphs.labels), ""
-    except InputError as error:
-        classes, why = None, str(error)
-    return Scene(chosen, graph_names(chosen), classes, why, spaces, note)
+    script.add_data("graphs", data)
+    for name in names:
+        with guard():
+            metric = chosen_metric(name, depth)
+            cached(require_accepted, metric, graphs)
+            metrics.append(metric)
+    network = None
+    with guard():
+        network = network_of(graphs, depth)
+    if network is not None:
+        metrics.append(network.model)
+    if not metrics:
+        raise Waiting
+
+    titles = {name_of(m): m.title if isinstance(m, Metric) else "Network" for m in metrics}
+    focus = Setting.choice("map.distance", "Distance", titles, pills=True)
+    position = list(titles).index(focus.get(quiet=True))
+    with st.container(horizontal=True, vertical_alignment="center"):
+        focus.draw(label_visibility="collapsed")
+        buttons = st.container(horizontal=True, horizontal_alignment="right")
+    if len(graphs) > MOST_SIDE_BY_SIDE and len(metrics) > 1:
+        more.caption(f"Beyond {MOST_SIDE_BY_SIDE:,} graphs, one distance is shown at a time.")
+        metrics, position = [metrics[position]], 0
+    with more:
+        sample = _sample_control(len(graphs), len(metrics))
+    distances = [metric for metric in metrics if isinstance(metric, Metric)]
+    for caveat in dict.fromkeys(c for m in distances for c in cached(m.caveats, graphs)):
+        more.caption(caveat)
+
+    script.inputs["metrics"] = distances
+    if network is not None and len(distances) < len(metrics):
+        script.add(network.code, "metrics.append(model)")
+    script.add(
+        "neighbours = [analysis.neighbours(graphs, metric) for metric in metrics]",
+        f"chosen = {position}  # {titles[focus.get()]}",
+        "figures, tables = [], []",
+    )
+    jobs = [
+        Job(analysis.neighbours, graphs, m, **needs(nearest_needs, graphs, m, NEIGHBOURS))
+        for m in metrics
+    ]
+    spaces = together("The nearest neighbours", jobs)
+    return Scene(data, spaces, position, focus, script, buttons, sample, note_on(network))

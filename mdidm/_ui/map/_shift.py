@@ -1,191 +1,206 @@
 """The view that asks whether test graphs resemble training graphs."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 import streamlit as st
 
-from mdidm import _limits
-from mdidm._distances import Metric, seconds
+from mdidm import analysis, plots
+from mdidm._distances import Metric, matrix_needs, nearest_needs, seconds
 from mdidm._errors import InputError
 from mdidm._graphs import Collection
+from mdidm._limits import threads
+from mdidm._params import SEED, Param
 from mdidm._text import count, number
-from mdidm._types import Floats, Ints
-from mdidm._ui import _collections, _jobs, _show, _sides, _widgets
-from mdidm._ui._jobs import together
+from mdidm._transport import work_by_row
+from mdidm._ui._picker import pick_collection, picked_collection
+from mdidm._ui._reading import kept_file
+from mdidm._ui._settings import Setting
+from mdidm._ui._show import Tile, chart, guard, notice, sentence, tiles
+from mdidm._ui._sides import open_in_compare
+from mdidm._ui._work import Waiting, cached, compute
 from mdidm._ui.map import _parts
-from mdidm._ui.map._scene import Scene, graph_names, matrix_job, untrained
-from mdidm.analysis._collection import _labels, _network, _shift
-from mdidm.plots._collection import _charts as _collection
-from mdidm.plots._collection._charts import Series
+from mdidm._ui.map._network import predictions_of
+from mdidm._ui.map._scene import Data, Scene
 
 _KINDS = {"size": "The largest", "random": "A random part", "other": "Another collection"}
+_OTHER = "map.test"
+SHARE = Setting.of(
+    "map.shift.share", Param("test-share", "Share of test graphs", 0.2, 0, 1, (0.05, 0.95), 0.05)
+)
+PERMUTATIONS = Setting.of(
+    "map.shift.permutations", Param("permutations", "Random splits", 199, 1, 10**6, (19, 999), 10)
+)
+SHIFT_SEED = Setting.of("map.shift.seed", SEED)
 _PREDICTORS = {"trained": "A network trained here", "file": "From a file"}
-_LEVEL = 0.05
+PREDICTOR = Setting.choice("map.shift.model", "Predictions", _PREDICTORS, pills=True)
 
 
-@dataclass(frozen=True, eq=False)
-class _Part:
-    """The training or the test graphs."""
-
-    source: _collections.Chosen
-    graphs: Ints  # positions in that collection
-
-    @property
-    def collection(self) -> Collection:
-        return self.source.collection[self.graphs]
-
-    @property
-    def names(self) -> Sequence[str]:
-        names = graph_names(self.source)
-        return [names[graph] for graph in self.graphs]
+class Tested(NamedTuple):
+    found: analysis.Shift
+    test: Data  # the collection that the test graphs are in
+    settings: dict[str, Any]
 
 
-def _parts_of(scene: Scene, kind: str, seed: int, share: float) -> tuple[_Part, _Part, Collection]:
-    """Also the graphs of the matrix: the one collection, or both end to end."""
-    if kind != "other":
-        train, test = _shift.split(scene.graphs, kind, share, seed)
-        return _Part(scene.chosen, train), _Part(scene.chosen, test), scene.graphs
-    with st.container(border=True):
-        other = _collections.pick_collection("map.test")
-    both = Collection([*scene.graphs, *other.collection])
-    if len(both) > _limits.app_graphs():
-        raise InputError(
-            f"Together these are {len(both):,} graphs, and the app's limit is "
-            f"{_limits.app_graphs():,}. Use fewer, or the command `mdidm shift`."
-        )
-    if warning := _shift.feature_warning(scene.graphs, other.collection):
-        _show.notice(warning, "warning")
-    first, second = (_Part(c, np.arange(len(c.collection))) for c in (scene.chosen, other))
-    return first, second, both
+def _kind_setting(graphs: Collection) -> Setting[str]:
+    """A collection with a split of its own starts on that, whatever was chosen for others."""
+    if "split" in graphs.attributes:
+        kinds = {"column": "Its own split"} | _KINDS
+        return Setting.choice("map.shift.own", "Test graphs", kinds, pills=True)
+    return Setting.choice("map.shift", "Test graphs", _KINDS, pills=True)
 
 
-def _tiles(found: _shift.Shift, series: Series) -> None:
+def _seconds(graphs: Collection, other: Collection | None, metric: Metric, settings: Any) -> float:
+    pooled = [*graphs, *(other or ())]
+    n = min(len(pooled), settings["sample"])
+    total = matrix_needs(pooled[:: len(pooled) // n][:n], None, metric).seconds
+    tested = len(other) if other else settings.get("test_share", 0.2) * len(graphs)
+    tested = max(1, int(min(tested, max(n / 2, n - len(pooled) + tested))))
+    if n < len(pooled):
+        total += nearest_needs(pooled, None, metric, 1).seconds
+    work = float(work_by_row(np.array([max(1, n - tested)]), np.array([tested]), False)[0])
+    # `seconds` expects work that all the threads share, and these run one at a time.
+    return total + seconds((settings["permutations"] + 1) * work * threads())
+
+
+def shift_test(scene: Scene) -> Tested:
+    """The test that the settings describe. It draws nothing but its progress."""
+    metric, graphs, test, other = scene.focus.metric, scene.graphs, scene.data, None
+    if not isinstance(metric, Metric):
+        raise InputError("Choose one of the distances between graphs, at the top of the page.")
+    kind = _kind_setting(graphs).get()
+    settings = {
+        "permutations": PERMUTATIONS.get(),
+        "seed": SHIFT_SEED.get(),
+        "sample": scene.sample,
+    }
+    if kind == "other":
+        picked = picked_collection(_OTHER)
+        if picked.collection.digest == scene.data.picked.collection.digest:
+            raise InputError("These are the training graphs themselves. Choose other test graphs.")
+        test = Data.of(picked, "The test atoms' features")
+        other = test.graphs
+    else:
+        settings |= {"split": kind} | ({} if kind == "column" else {"test_share": SHARE.get()})
+    found = compute(
+        "The shift test",
+        analysis.shift,
+        graphs,
+        other,
+        metric,
+        seconds=lambda: cached(_seconds, graphs, other, metric, settings),
+        memory=12.0 * min(scene.sample, len(graphs) + len(other or ())) ** 2,
+        **settings,
+    )
+    return Tested(found, test, settings)
+
+
+def _tiles(found: analysis.Shift) -> None:
     typical = f"Random splits give about {number(float(np.median(found.random)))}."
-    verdict = "Shifted" if found.p_value <= _LEVEL else "No evidence of shift"
-    tested = f"of {count(len(found.gaps), 'test graph')}"
+    tested, colour = f"of {count(len(found.test), 'test graph')}", _parts.colour_of(found.metric)
     beyond = "It takes two training graphs to say what is far."
     if np.isfinite(found.outlier_gap):
-        beyond = f"{tested}, further than {number(found.outlier_gap)} from all training graphs."
-    _show.tiles(
-        [
-            _show.Tile("Wasserstein distance", number(found.distance), [typical], series.colour),
-            _show.Tile("p-value", number(found.p_value, digits=3), [f"{verdict} at the 5% level."]),
-            _show.Tile(
-                "Leaks", f"{len(found.leaks):,}", [f"{tested}, at 0 from a training graph."]
-            ),
-            _show.Tile("Outliers", f"{len(found.outliers):,}", [beyond]),
-        ]
-    )
+        beyond = f"further than {number(found.outlier_gap)} from every training graph."
+    alike = "more are at 0 from one, but are other graphs."
+    if len(found.undecided):
+        alike += f" {len(found.undecided):,} more may be copies."
+    others = len(found.leaks) - len(found.copies) - len(found.undecided)
+    values = [
+        ("Wasserstein distance", number(found.distance), typical),
+        ("p-value", number(found.p_value, digits=3), f"{found.verdict} at the 5% level."),
+        ("Leaked copies", f"{len(found.copies):,}", f"{tested} are a training graph, exactly."),
+        ("Indistinguishable", f"{others:,}", alike),
+        ("Outliers", f"{len(found.outliers):,}", beyond),
+    ]
+    tiles([Tile(title, value, [line], colour) for title, value, line in values])
 
 
-def _charts(found: _shift.Shift, series: Series) -> None:
+def _charts(found: analysis.Shift) -> None:
     left, right = st.columns(2)
     with left:
+        as_far = round(found.p_value * (1 + len(found.random))) - 1
         text = (
-            f"Of {count(len(found.random), 'random split')} of the same sizes, {found.as_far:,} "
-            "put the two parts at least as far apart as this one does."
+            f"Of {count(len(found.random), 'random split')} of the same sizes, {as_far:,} put the "
+            "two parts at least as far apart as this one does."
         )
-        _show.chart(_collection.permutation_test(found, series), "permutations", text)
+        chart(plots.shift(found), "permutations", text)
     with right:
         text = f"The median test graph is {number(float(np.median(found.gaps)))} from its nearest."
         if len(found.usual_gaps):
             text += (
-                f" Among the training graphs, {_shift.USUAL:.0%} are within "
-                f"{number(found.outlier_gap)} of another."
+                f" Of the training graphs, 95% are within {number(found.outlier_gap)} of another."
             )
-        _show.chart(_collection.nearest_training(found, series), "gaps", text)
+        chart(plots.shift_gaps(found), "gaps", text)
 
 
-def _nearest(found: _shift.Shift, train: _Part, test: _Part, metric: Metric) -> None:
-    order = np.argsort(-found.gaps, kind="stable").tolist()
-    remark = np.full(len(order), "", object)
-    remark[found.outliers], remark[found.leaks] = "outlier", "leak"
-    mine, theirs = test.names, train.names
-    rows = {
-        "Test graph": [mine[k] for k in order],
-        "Nearest training graph": [theirs[found.nearest[k]] for k in order],
-        metric.title: found.gaps[order],
-        "Remark": remark[order],
-    }
-    _show.table(rows, "nearest", digits=4, height=min(250, 38 + 35 * len(order)))
+def _nearest(scene: Scene, found: analysis.Shift, test: Data) -> None:
+    frame = cached(found.to_frame).sort_values(["remark", "distance"], ascending=False)
+    _parts.rows(frame, "nearest")
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        k = _parts.passing_choice("Test graph", {k: mine[k] for k in order})
-        a, b = (
-            test.source.recipe(test.graphs[k]),
-            train.source.recipe(train.graphs[found.nearest[k]]),
-        )
-        _sides.open_in_compare(a, b, "shift", metric, label="Compare with its nearest")
+        row = frame.iloc[
+            _parts.row_choice("Test graph", "map.shift.graph", list(frame["test name"]))
+        ]
+        a, b = test.recipe(row["test"]), scene.data.recipe(row["train"])
+        open_in_compare(a, b, "shift", found.metric, label="Compare with its nearest")
 
 
-def _guesses(train: _Part, test: _Part, depth: int) -> tuple[list[str], str]:
-    if _widgets.choice("Predictions", _PREDICTORS, "map.shift.model", pills=True) == "file":
-        whole = len(test.source.collection)
-        upload = st.file_uploader(f"A label for each of the {whole:,} graphs, one on each line")
-        if upload is None:
-            raise _jobs.Waiting
-        lines = _labels.read_predictions(upload.getvalue(), whole)
-        return [lines[graph] for graph in test.graphs], "The predictions have"
-    graphs = train.collection
-    model = untrained(graphs, depth)
-    fit = partial(_network.trained, model, graphs, graphs.labels, 0.0)
-    estimate = partial(_network.training_seconds, graphs, depth)
-    training = _jobs.compute(("shift training", model, graphs), fit, "Training", estimate)
-    who = f"A {model.aggregation} network, trained on the training graphs alone, has"
-    return _network.predictions(training, test.collection), who
-
-
-def _errors(gaps: Floats, train: _Part, test: _Part, series: Series, depth: int) -> None:
-    truth = test.collection.labels
-    if truth is None:
-        _show.sentence("The test graphs have no labels, so there are no errors to show.")
-        return
-    known = _labels.pooled_labels(train.source.collection, test.source.collection)
-    guesses, who = _guesses(train, test, depth)
-    errors, amounts = _labels.prediction_errors(truth, guesses, known), _labels.are_amounts(known)
-    trend = _shift.error_trend(gaps, errors)
-    mean = (
-        f"a mean error of {number(errors.mean())}"
-        if amounts
-        else f"an error rate of {errors.mean():.0%}"
+def _with_errors(scene: Scene, found: analysis.Shift, test: Data) -> analysis.Shift:
+    if PREDICTOR.draw() == "file":
+        label = f"A label for each of the {len(found.test):,} test graphs, one on each line"
+        if (file := kept_file(label, "map.shift.predictions")) is None:
+            raise Waiting
+        predictions, who, lines = file.data, "", f"predictions = {file.name!r}"
+    else:
+        tested = "graphs" if test is scene.data else "test"
+        predictions, who, lines = predictions_of(scene.graphs, found, test.graphs, tested)
+    found = cached(found.with_predictions, predictions)
+    assert found.error is not None
+    chart(plots.shift_errors(found), "errors", f"{who} {found.error.summary}")
+    scene.script.add(
+        lines,
+        "shift = shift.with_predictions(predictions)",
+        "figures.append(plots.shift_errors(shift))",
     )
-    text = f"{who} {mean} on the test graphs."
-    if np.isfinite(trend.correlation):
-        text += f" The rank correlation of error with distance is {trend.correlation:.2f}."
-    elif not gaps.any():
-        text += f" {series.title} cannot tell any of them from a training graph."
-    _show.chart(_collection.error_bands(trend, series, amounts), "errors", text)
+    return found
 
 
-def show(scene: Scene) -> None:
-    spaces = [space for space in scene.spaces if space.metric is not None]
-    if not spaces:
-        raise InputError("Shift needs one of the distances between graphs.")
+def shift(scene: Scene) -> None:
+    """The verdict, the leaks and outliers, and how a model's errors follow the distance."""
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        kind = _widgets.choice("Test graphs", _KINDS, "map.shift", pills=True)
-        space = _parts.focus_control(spaces)
+        kind = _kind_setting(scene.graphs).draw()
         with st.popover("More"):
-            share = _widgets.control(_shift.TEST_SHARE, "map.shift.share")
-            splits = _widgets.control(_shift.PERMUTATIONS, "map.shift.permutations")
-            seed = _widgets.control(_shift.SEED, "map.shift.seed")
-    metric = space.metric
-    assert metric is not None
-    train, test, graphs = _parts_of(scene, kind, seed, share)
-    job = matrix_job(graphs, metric)
-    (matrix,) = together("The distance matrix", [job])
-    rows, columns = train.graphs, test.graphs + (len(train.graphs) if kind == "other" else 0)
-    found = _jobs.compute(
-        ("shift", job.inputs, rows, columns, splits, seed),
-        partial(_shift.shift, matrix, rows, columns, splits, seed),
-        "The random splits",
-        lambda: seconds(_shift.shift_work(len(rows), len(columns), splits)),
+            for setting in [SHARE] * (kind in ("size", "random")) + [PERMUTATIONS, SHIFT_SEED]:
+                setting.draw()
+    if kind == "other":
+        with st.container(border=True):
+            pick_collection(
+                _OTHER, "Test collection", empty=True, exclude=scene.data.picked.collection
+            )
+    found, test, settings = shift_test(scene)
+    _tiles(found)
+    for note in found.notes:
+        notice(note, "warning")
+    _charts(found)
+    sets = "graphs"
+    if kind == "other":
+        sets += ", test"
+        scene.script.add_data("test", test)
+    scene.script.add(
+        f"settings = {settings}",
+        f"shift = analysis.shift({sets}, metric=metrics[chosen], **settings)",
+        "figures += [plots.shift(shift), plots.shift_gaps(shift)]",
     )
-    _tiles(found, space.series)
-    _charts(found, space.series)
     left, right = st.columns(2)
+    with right, guard():
+        if test.graphs.labels is None:
+            sentence("The test graphs have no labels, so there are no errors to show.")
+        else:
+            found = _with_errors(scene, found, test)
     with left:
-        _nearest(found, train, test, metric)
-    with right, _show.guard():
-        _errors(found.gaps, train, test, space.series, metric.depth)
+        _nearest(scene, found, test)
+    scene.shift = found
+    scene.script.add(
+        "tables.append(shift.to_frame())",
+        "report = analysis.dataset_report(neighbours[chosen], shift)  # .to_html(), .to_json()",
+        "print(shift.summary)",
+    )

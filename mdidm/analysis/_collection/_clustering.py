@@ -1,21 +1,51 @@
-"""k-medoids on a distance matrix, and an order of the graphs that shows its structure."""
+"""k-medoids on a distance matrix."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
-from scipy.cluster import hierarchy
-from scipy.spatial.distance import squareform
-from sklearn.metrics import completeness_score, normalized_mutual_info_score
 
-from mdidm._errors import InputError
-from mdidm._types import Floats, Ints, Progress
+from mdidm._params import Param
+from mdidm._text import count, number
+from mdidm._types import Floats, Ints, Progress, part_of
+from mdidm.analysis._collection._labels import targets_of
+from mdidm.analysis._collection._matrix import Sampled, as_matrix, is_matrix
+
+_CLUSTERS = Param("k", "Clusters", 3, 1, 10**6)
+_STARTS = 10
 
 
-@dataclass(frozen=True, eq=False)
-class Clustering:
+@dataclass(frozen=True, eq=False, repr=False)
+class Clustering(Sampled):
+    """The best of ten starts: its `medoids`, largest cluster first, and each graph's cluster.
+
+    `medoids` are numbers in the collection, and `clusters` has an index into them for each graph
+    of the sample. `nmi` and `completeness` hold each start's agreement with the classes of the
+    labelled graphs, from 0 to 1 and best start first. Without classes they are empty.
+    """
+
     medoids: Ints
-    of_graph: Ints  # an index into `medoids`
+    clusters: Ints
     cost: float  # the sum of the distances from each graph to its medoid
+    nmi: Floats
+    completeness: Floats
+
+    def to_frame(self) -> Any:
+        """One row for each graph. Clusters count from 1."""
+        is_medoid = np.isin(self.sample, self.medoids)
+        return self._table({"cluster": self.clusters + 1, "medoid": is_medoid})
+
+    @property
+    def summary(self) -> str:
+        """The answer in plain words."""
+        text = (
+            f"In the best of {_STARTS} starts of k-medoids, with "
+            f"{count(len(self.medoids), 'cluster')}, a graph is "
+            f"{number(self.cost / len(self.sample))} from its medoid on average."
+        )
+        if len(self.nmi):
+            text += f" The starts' mean NMI with the labels is {self.nmi.mean():.2f}, of at most 1."
+        return text + self.sampling
 
 
 def _random_medoids(matrix: Floats, k: int, seed: int) -> Ints:
@@ -27,13 +57,11 @@ def _random_medoids(matrix: Floats, k: int, seed: int) -> Ints:
     return np.array(chosen)
 
 
-def k_medoids(matrix: Floats, k: int, seed: int = 0) -> Clustering:
+def k_medoids(matrix: Floats, k: int, seed: int) -> tuple[Ints, Ints, float]:
     """From a random start, assign graphs and move medoids in turn until the cost stops falling.
 
-    There are fewer than k clusters if there are fewer than k distinct graphs.
+    Returns the medoids, each graph's cluster, and the sum of the distances to the medoids.
     """
-    if k < 1:
-        raise InputError(f"The number of clusters must be at least 1, not {k}.")
     medoids = _random_medoids(matrix, k, seed)
     while True:
         of_graph, moved = matrix[medoids].argmin(axis=0), False
@@ -47,34 +75,34 @@ def k_medoids(matrix: Floats, k: int, seed: int = 0) -> Clustering:
             break
     cost = float(matrix[medoids[of_graph], np.arange(len(matrix))].sum())
     by_size = np.argsort(-np.bincount(of_graph), kind="stable")
-    return Clustering(medoids[by_size], np.argsort(by_size)[of_graph], cost)
+    return medoids[by_size], np.argsort(by_size)[of_graph], cost
 
 
-def several_starts(
-    matrix: Floats, k: int, starts: int = 10, progress: Progress | None = None
-) -> list[Clustering]:
-    """The clusterings from seeds 0, 1, …, cheapest first."""
-    found = []
-    for seed in range(starts):
-        found.append(k_medoids(matrix, k, seed))
+def cluster(
+    source: Any, k: int, labels: Any = None, *, progress: Progress | None = None
+) -> Clustering:
+    """Form `k` clusters by alternating k-medoids, or fewer if fewer graphs are distinct.
+
+    `source` is as for `embed`; `Neighbours` and graphs are sampled down to 5,000. `labels`
+    replace the collection's own, and only score the clusters.
+
+    >>> analysis.cluster([Graph([[0]], [x]) for x in (1, 2, 3, 8, 9)], 2).clusters
+    array([0, 0, 0, 1, 1])
+    """
+    from sklearn.metrics import completeness_score, normalized_mutual_info_score
+
+    k, before = _CLUSTERS.check(k), 0 if is_matrix(source) else 0.8
+    matrix, starts = as_matrix(source, labels, part_of(progress, 0, before)), []
+    for seed in range(_STARTS):
+        starts.append(k_medoids(matrix.values, k, seed))
         if progress is not None:
-            progress((seed + 1) / starts)
-    return sorted(found, key=lambda clustering: clustering.cost)
-
-
-def label_scores(clusterings: list[Clustering], classes: Ints) -> tuple[Floats, Floats]:
-    """The normalised mutual information and the completeness of each, from 0 to 1."""
-    nmi, completeness = (
-        np.array([score(classes, clustering.of_graph) for clustering in clusterings])
-        for score in (normalized_mutual_info_score, completeness_score)
-    )
-    return nmi, completeness
-
-
-def similarity_order(matrix: Floats) -> Ints:
-    """The leaves of an average-linkage tree, so that close graphs come together."""
-    if len(matrix) < 3:
-        return np.arange(len(matrix))
-    pairs = squareform(matrix, checks=False)
-    tree = hierarchy.linkage(pairs, "average", optimal_ordering=len(matrix) <= 400)
-    return np.asarray(hierarchy.leaves_list(tree), dtype=np.int64)
+            progress(before + (1 - before) * (seed + 1) / _STARTS)
+    starts.sort(key=lambda start: start[2])
+    nmi, completeness = np.zeros((2, 0))
+    if (targets := targets_of(matrix.labels)) and targets.classes:
+        nmi, completeness = (
+            np.array([score(targets.values.astype(int), s[1][targets.graphs]) for s in starts])
+            for score in (normalized_mutual_info_score, completeness_score)
+        )
+    medoids, clusters, cost = starts[0]
+    return Clustering(*matrix._about, matrix.sample[medoids], clusters, cost, nmi, completeness)

@@ -1,83 +1,112 @@
 """Covering numbers of a sample, and the generalisation bound that they illustrate."""
 
 from dataclasses import dataclass
+from types import SimpleNamespace
+from typing import Any, ClassVar
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from mdidm._errors import InputError
-from mdidm._types import Floats, Ints
+from mdidm._params import Param
+from mdidm._text import count, number
+from mdidm._types import Floats, Ints, Progress
+from mdidm.analysis._collection._labels import targets_of
+from mdidm.analysis._collection._matrix import Sampled, as_matrix
+from mdidm.analysis._collection._space import table
 
-#: What has to be said wherever the bound is shown.
-CAVEATS = (
-    "This is an illustration, not a certificate. The theorem needs a cover of all possible inputs, "
-    "fixed in advance, and a greedy net of the sample only estimates its size.",
-    "It assumes independent samples and a Lipschitz loss between 0 and 1, such as a ramp loss, not "
-    "the 0–1 loss. It often exceeds 1, and then says nothing.",
-)
+_RADIUS = Param("radius", "Radius", 0.0, 0)
+_LIPSCHITZ = Param("lipschitz", "Lipschitz constant", 1.0, 0)
+_CLASSES = Param("classes", "Classes", 1, 1)
+_FAILURE = Param("failure", "Probability of failure", 0.05, 1e-300, 1)
 
 
-@dataclass(frozen=True, eq=False)
-class Cover:
-    """Balls of radius `radii[k]` around `centres[: k + 1]` hold every graph. The last is 0."""
+@dataclass(frozen=True, eq=False, repr=False)
+class Cover(Sampled):
+    """Balls of radius `radii[k]` around the graphs `centres[: k + 1]` hold the whole sample."""
 
     centres: Ints
     radii: Floats
+    classes: int
+    lipschitz: float
+    failure: float
 
-    def size(self, epsilon: float) -> int:
+    #: What has to be said wherever the bound is shown.
+    CAVEATS: ClassVar = (
+        "This is an illustration, not a certificate. The theorem needs a cover of all possible "
+        "inputs, fixed in advance, and a greedy net of the sample only estimates its size.",
+        "It assumes independent samples and a Lipschitz loss between 0 and 1, such as a ramp loss, "
+        "not the 0–1 loss. It often exceeds 1, and then says nothing.",
+    )
+
+    def size(self, radius: float) -> int:
         """How many of the balls it takes at this radius: at least the sample's covering number."""
-        if not epsilon >= 0:
-            raise InputError(f"The radius must be at least 0, not {epsilon}.")
-        return int((self.radii > epsilon).sum()) + 1
+        return int((self.radii > _RADIUS.check(radius)).sum()) + 1
 
-    def steps(self) -> tuple[Floats, Ints]:
-        """Each radius at which the size changes, from 0 upward, and the size from there on."""
+    def _terms(self, radius: Any, balls: Any) -> tuple[Any, Any]:
+        """The loss varies inside a ball, and the sample misjudges the balls' probabilities."""
+        spread = 2 * balls * self.classes * np.log(2) + 2 * np.log(1 / self.failure)
+        return 2 * self.lipschitz * radius, np.sqrt(spread / len(self.sample))
+
+    def bound(self, radius: float) -> float:
+        """2·L·ε + sqrt((2·κ·classes·ln 2 + 2·ln(1/failure)) / N), for κ balls of radius ε.
+
+        It bounds |true risk − empirical risk| by the argument of Xu and Mannor. See `CAVEATS`.
+        """
+        return float(sum(self._terms(radius, self.size(radius))))
+
+    def to_frame(self) -> Any:
+        """Each radius at which the number of balls changes, and the bound with its two terms."""
         radii, first = np.unique(self.radii, return_index=True)
-        return radii, first + 1
+        within, sampling = self._terms(radii, first + 1)
+        terms = {"within balls": within, "sampling": sampling, "bound": within + sampling}
+        return table({"radius": radii, "balls": first + 1} | terms)
+
+    @property
+    def summary(self) -> str:
+        """The answer in plain words."""
+        return (
+            f"One ball of radius {number(self.radii[0])} holds all {len(self.sample):,} graphs. "
+            f"Half that radius takes {count(self.size(self.radii[0] / 2), 'ball')}, and radius 0 "
+            f"takes {len(self.radii):,}.{self.sampling}"
+        )
 
 
-def greedy_cover(matrix: Floats) -> Cover:
-    """Start at the most central graph, and keep adding the one furthest from all the centres."""
-    centres = [int(matrix.max(axis=1).argmin())]
-    gap = matrix[centres[0]].copy()
+def cover(
+    source: Any,
+    *,
+    classes: int | None = None,
+    lipschitz: float = 1.0,
+    failure: float = 0.05,
+    progress: Progress | None = None,
+) -> Cover:
+    """Start at the most central graph, and keep adding the one furthest from all the centres.
+
+    `source` is as for `embed`; `Neighbours` and graphs are sampled down to 5,000. The other
+    arguments are for `Cover.bound`: `classes` is by default the number among the labels, or 1, and
+    `lipschitz` is the constant of the loss times that of the network.
+
+    >>> found = analysis.cover([[0, 1, 4], [1, 0, 3], [4, 3, 0]])
+    >>> [found.size(radius) for radius in (0, 1, 3)]
+    [3, 2, 1]
+    """
+    matrix = as_matrix(source, progress=progress)
+    if classes is None:
+        targets = targets_of(matrix.labels)
+        classes = len(targets.classes) if targets and targets.classes else 1
+    settings = _CLASSES.check(classes), _LIPSCHITZ.check(lipschitz), _FAILURE.check(failure)
+    centres = [int(matrix.values.max(axis=1).argmin())]
+    gap = matrix.values[centres[0]].copy()
     radii = [gap.max()]
     while radii[-1] > 0:
         centres.append(int(gap.argmax()))
-        np.minimum(gap, matrix[centres[-1]], out=gap)
+        np.minimum(gap, matrix.values[centres[-1]], out=gap)
         radii.append(gap.max())
-    return Cover(np.array(centres), np.array(radii))
+    return Cover(*matrix._about, matrix.sample[centres], np.array(radii), *settings)
 
 
-@dataclass(frozen=True, eq=False)
-class GapBound:
-    """The two terms of the bound on |true risk − empirical risk|."""
-
-    within_balls: Floats  # the loss can vary this much inside a ball
-    sampling: Floats  # the sample can misjudge the balls' probabilities by this much
-
-    @property
-    def total(self) -> Floats:
-        return self.within_balls + self.sampling
+# Until the lessons have moved.
+CAVEATS, greedy_cover = Cover.CAVEATS, cover
 
 
-def generalisation_bound(
-    epsilon: ArrayLike,
-    balls: ArrayLike,
-    samples: int,
-    classes: int,
-    lipschitz: float = 1.0,
-    failure: float = 0.05,
-) -> GapBound:
-    """2·L·ε + sqrt((2·κ·classes·ln 2 + 2·ln(1/p)) / N), by the argument of Xu and Mannor.
-
-    It holds with probability 1 − p, where p is `failure`, κ is `balls`, N is `samples`, and L is
-    `lipschitz`: the constant of the loss times that of the network. See `CAVEATS`.
-    """
-    if not (samples >= 1 and classes >= 1 and lipschitz >= 0 and 0 < failure < 1):
-        raise InputError(
-            "The bound needs at least one sample and one class, a Lipschitz constant of at least "
-            "0, and a probability of failure between 0 and 1."
-        )
-    cells = classes * np.asarray(balls, dtype=float)
-    sampling = np.sqrt((2 * cells * np.log(2) + 2 * np.log(1 / failure)) / samples)
-    return GapBound(2 * lipschitz * np.asarray(epsilon, dtype=float), sampling)
+def generalisation_bound(radius: float, balls: int, n: int, classes: int, failure: float) -> Any:
+    spread = 2 * balls * classes * np.log(2) + 2 * np.log(1 / failure)
+    return SimpleNamespace(total=2 * radius + np.sqrt(spread / n))

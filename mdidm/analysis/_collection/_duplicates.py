@@ -1,53 +1,146 @@
-"""Graphs that a distance cannot tell apart, and what that costs a classifier."""
+"""Graphs that a distance cannot tell apart, which of them are copies, and what that costs."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from mdidm._distances import feature_scale
-from mdidm._graphs import Graph
-from mdidm._text import NOISE
-from mdidm._types import Floats, Ints
-
-
-def without_noise(matrix: Floats, graphs: Sequence[Graph]) -> Floats:
-    """Set rounding noise to 0, in place. The analyses of a matrix take 0 to mean 0."""
-    matrix[matrix <= NOISE * feature_scale(graphs)] = 0
-    return matrix
+from mdidm._distances import Metric
+from mdidm._text import count, number
+from mdidm._types import Ints, Progress, part_of
+from mdidm.analysis._collection._isomorphism import UNDECIDED, first_copies
+from mdidm.analysis._collection._labels import Targets, targets_of
+from mdidm.analysis._collection._neighbours import as_neighbours
+from mdidm.analysis._collection._space import Result, table
 
 
-def distinct(matrix: Floats) -> tuple[Ints, Ints]:
-    """The first graph of each group at distance 0, and for each graph the number of its group."""
-    first = (matrix == 0).argmax(axis=1)
-    while (first[first] != first).any():  # the threshold for noise is not transitive
-        first = first[first]
-    return np.unique(first, return_inverse=True)
+@dataclass(frozen=True, eq=False, repr=False)
+class Duplicates(Result):
+    """The `groups` of two or more graphs at distance 0.
 
+    The first `conflicting` of them hold different labels, and within both kinds the largest come
+    first. `copy_of` gives, for each graph, the first graph that it is a true copy of: itself if
+    no earlier one, and −1 if that stayed undecided. Over the labelled graphs, a function that is
+    constant on each group reaches at most `best_accuracy` on classes, and at least `least_error`
+    (the root of the mean square) on amounts. The one that does not apply is None.
+    """
 
-@dataclass(frozen=True, eq=False)
-class Duplicates:
-    groups: tuple[Ints, ...]  # of two graphs or more: those whose labels disagree, then the largest
-    lost: tuple[int, ...]  # for each group: the graphs outside its commonest class
-    n_graphs: int
+    names: NDArray[Any]
+    labels: NDArray[Any] | None
+    groups: tuple[Ints, ...]
+    conflicting: int
+    copy_of: Ints
+    n_labelled: int
+    n_disagreeing: int  # the labelled graphs of the conflicting groups
+    best_accuracy: float | None
+    least_error: float | None
+
+    @property
+    def n_indistinguishable(self) -> int:
+        """How many graphs are at distance 0 from another."""
+        return sum(map(len, self.groups))
 
     @property
     def n_distinct(self) -> int:
-        return self.n_graphs - sum(len(group) - 1 for group in self.groups)
+        """How many graphs there are, if each group counts once."""
+        return len(self.names) - self.n_indistinguishable + len(self.groups)
 
     @property
-    def conflicts(self) -> int:
-        return sum(lost > 0 for lost in self.lost)
+    def copies(self) -> Ints:
+        """The graphs that repeat an earlier one. Deleting these loses no graph."""
+        return np.flatnonzero((self.copy_of >= 0) & (self.copy_of < np.arange(len(self.names))))
+
+    def to_frame(self) -> Any:
+        """One row for each graph of each group."""
+        graphs = np.concatenate([np.zeros(0, np.int64), *self.groups])
+        group = np.repeat(np.arange(len(self.groups)), [len(each) for each in self.groups])
+        first, labelled = self.copy_of[graphs], self.labels is not None
+        copy_of = np.where(first == graphs, "", self.names[first])
+        return table(
+            {"group": group + 1, "graph": graphs, "name": self.names[graphs]}
+            | {"label": None if self.labels is None else self.labels[graphs]}
+            | {"labels disagree": group < self.conflicting if labelled else None}
+            | {"true copy of": np.where(first == UNDECIDED, "(undecided)", copy_of)}
+        )
 
     @property
-    def accuracy_cap(self) -> float:
-        """The best accuracy on these graphs of a function that is constant on each group."""
-        return 1 - sum(self.lost) / self.n_graphs
+    def scope(self) -> str:
+        """The networks for which `best_accuracy` and `least_error` hold."""
+        if isinstance(self.metric, Metric):
+            return f"network that {self.title} bounds at depth {self.metric.depth}"
+        return "function of this network's embedding"
+
+    @property
+    def summary(self) -> str:
+        """The answer in plain words."""
+        n, alike = len(self.names), self.n_indistinguishable
+        if not alike:
+            return f"{self.title} tells all {count(n, 'graph')} apart."
+        text = (
+            f"{self.title} cannot tell {alike:,} of the {n:,} graphs from some other. They form "
+            f"{count(len(self.groups), 'group')}, with {count(len(self.copies), 'repeat')} of the "
+            "very same graph."
+        )
+        if undecided := int((self.copy_of == UNDECIDED).sum()):
+            text += f" For {count(undecided, 'graph')} that stayed undecided."
+        if not self.conflicting:
+            return text + " No group holds different labels." * bool(self.n_labelled)
+        if self.best_accuracy is None:
+            limit = f"has an RMSE below {number(self.least_error or 0)} on"
+        else:
+            right = round(self.best_accuracy * self.n_labelled)
+            limit = f"gets more than {right:,} ({self.best_accuracy:.2%}) right of"
+        return (
+            f"{text} In {count(self.conflicting, 'group')}, with {self.n_disagreeing:,} graphs, "
+            f"the labels disagree. So on these features no {self.scope} {limit} the "
+            f"{self.n_labelled:,} labelled graphs."
+        )
 
 
-def duplicates(matrix: Floats, classes: Ints | None = None) -> Duplicates:
-    _, group_of = distinct(matrix)
-    groups = [np.flatnonzero(group_of == k) for k in np.flatnonzero(np.bincount(group_of) > 1)]
-    lost = [0 if classes is None else len(g) - int(np.bincount(classes[g]).max()) for g in groups]
-    order = sorted(range(len(groups)), key=lambda k: (not lost[k], -len(groups[k])))
-    return Duplicates(tuple(groups[k] for k in order), tuple(lost[k] for k in order), len(matrix))
+def _limits(group: Ints, targets: Targets) -> tuple[float | None, float | None]:
+    """A group does best with its commonest class, or with its mean."""
+    if targets.classes is None:
+        means = np.bincount(group, targets.values) / np.maximum(np.bincount(group), 1)
+        return None, float(np.sqrt(np.mean((targets.values - means[group]) ** 2)))
+    cells, sizes = np.unique(np.c_[group, targets.values], axis=0, return_counts=True)
+    right = np.zeros(group.max() + 1, np.int64)
+    np.maximum.at(right, cells[:, 0].astype(int), sizes)
+    return float(right.sum() / len(group)), None
+
+
+def duplicates(source: Any, *, progress: Progress | None = None) -> Duplicates:
+    """Find the graphs at distance 0, and tell true copies from merely indistinguishable graphs.
+
+    `source` is `Neighbours`, or graphs, which get mean-DIDM. A true copy is the same graph after
+    renumbering its nodes: in features, raw node attributes, masses, weights, edge features and
+    relations. Only names may differ.
+
+    >>> graphs = [Graph([[0]], [1]), Graph([[0]], [1]), Graph([[0, 1], [1, 0]], [1, 1])]
+    >>> found = analysis.duplicates(Collection(graphs, ["a", "a", "b"]))
+    >>> found.groups, found.copies, round(found.best_accuracy, 2)
+    ((array([0, 1, 2]),), array([1]), 0.67)
+    """
+    found = as_neighbours(source, part_of(progress, 0, 0.8))
+    graphs, group = found.graphs, found._links.group
+    sizes, targets = np.bincount(group), targets_of(graphs.labels)
+    alike, copy_of = np.flatnonzero(sizes[group] > 1), np.arange(len(graphs))
+    rest = progress if found is source else part_of(progress, 0.8, 1)
+    firsts = first_copies([graphs[k] for k in alike.tolist()], group[alike].tolist(), rest)
+    copy_of[alike] = np.where(firsts == UNDECIDED, UNDECIDED, alike[firsts])
+    labelled = group[targets.graphs] if targets else group[:0]
+    cells = np.unique(np.c_[labelled, targets.values if targets else []], axis=0)
+    mixed = np.bincount(cells[:, 0].astype(int), minlength=len(sizes)) > 1
+    members = np.split(np.argsort(group, kind="stable"), np.cumsum(sizes)[:-1])
+    order = np.lexsort((found._links.firsts, -sizes, ~mixed))
+    return Duplicates(
+        found.metric,
+        found.names,
+        graphs.labels,
+        tuple(members[k] for k in order if sizes[k] > 1),
+        int(mixed.sum()),
+        copy_of,
+        len(labelled),
+        int(mixed[labelled].sum()),
+        *(_limits(labelled, targets) if targets else (None, None)),
+    )

@@ -1,50 +1,83 @@
-"""Maps of a distance matrix in the plane, and how far to trust them."""
+"""Maps of a collection in the plane, and how far to trust them."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
-from scipy.linalg import orthogonal_procrustes
-from scipy.spatial.distance import cdist, pdist, squareform
-from scipy.stats import rankdata
-from sklearn.manifold import smacof
-from sklearn.utils.extmath import randomized_range_finder
 
-from mdidm._errors import InputError
-from mdidm._text import NOISE
+from mdidm._params import Param
+from mdidm._text import NOISE, count
 from mdidm._types import Floats, Ints, Progress, part_of
-from mdidm.analysis._collection._duplicates import distinct
+from mdidm.analysis._collection._matrix import Sampled, as_matrix, is_matrix
+from mdidm.analysis._collection._neighbours import as_neighbours
+from mdidm.analysis._collection._space import Links, MatrixSpace, Space, some_of
 from mdidm.analysis._collection._tsne import tsne
 
-METHODS = {"tsne": "t-SNE", "mds": "MDS"}
+_METHOD = Param("method", "Map", "tsne", choices=("tsne", "mds"))
+_PERPLEXITY = Param("perplexity", "Perplexity", 10.0, 1, 1000)
 _MDS_ROUNDS, _MDS_STEPS = 60, 5
+#: The start of a map and its quality come from the distances of this many points to all others.
+_PIVOTS = 100
+_SHEPARD_PAIRS = 1500
 
 
-@dataclass(frozen=True, eq=False)
-class Embedding:
-    """Graphs at distance 0 share a point, and count once in the measures of quality."""
+@dataclass(frozen=True, eq=False, repr=False)
+class Embedding(Sampled):
+    """A point for each of the graphs `sample`. Graphs at distance 0 share one, and count once.
 
-    points: Floats  # by graph, scaled to fit the distances as well as they can
-    firsts: Ints  # one graph for each distinct point
-    stress: float  # sqrt(Σ (distance − distance on the map)² / Σ distance²)
-    trustworthiness: float  # 1 if the nearest points on the map are the truly nearest
-    neighbours: int  # how many of the nearest that is about; 0 if there are too few points
+    `stress` is sqrt(Σ (distance − distance on the map)² / Σ distance²), and the points are scaled
+    to make it least. `trustworthiness` is 1 if the five nearest points on the map are truly the
+    nearest, about 0.5 for a random map, and NaN for fewer than three points. Beyond 100 points,
+    both are estimates from 100 of them, each against all the others. `shepard` holds the true and
+    the drawn distance for some of those pairs.
+    """
+
+    method: str
+    points: Floats
+    n_distinct: int
+    stress: float
+    trustworthiness: float
+    shepard: tuple[Floats, Floats]
+
+    def turned_like(self, other: "Embedding") -> "Embedding":
+        """Rotated or mirrored to resemble another map of the same graphs. No distance changes."""
+        from scipy.linalg import orthogonal_procrustes
+
+        turn = orthogonal_procrustes(self.points, other.points - other.points.mean(axis=0))[0]
+        # Not a matrix product, which may round equal rows differently.
+        return replace(self, points=self.points[:, :1] * turn[0] + self.points[:, 1:] * turn[1])
+
+    def to_frame(self) -> Any:
+        """One row for each graph."""
+        return self._table({"x": self.points[:, 0], "y": self.points[:, 1]})
+
+    @property
+    def summary(self) -> str:
+        """The answer in plain words."""
+        if self.n_distinct == 1:
+            return f"All the graphs are at distance 0.{self.sampling}"
+        about = "≈ " * (self.n_distinct > _PIVOTS)
+        trust = f", trust {about}{self.trustworthiness:.2f}" * (self.n_distinct > 2)
+        points = count(self.n_distinct, "point")
+        return f"{points}, stress {about}{self.stress:.2f}{trust}.{self.sampling}"
 
 
-def _classical(matrix: Floats) -> Floats:
-    """Classical scaling, within a random subspace so that it stays quadratic in the graphs."""
-    gram = -0.5 * matrix**2
+def _rough_map(rows: Floats) -> Floats:
+    """Classical scaling, from the distances of the pivots to all points (Brandes and Pich)."""
+    gram = rows.T**2
     gram -= gram.mean(axis=0)
     gram -= gram.mean(axis=1, keepdims=True)
-    basis = randomized_range_finder(gram, size=min(len(gram), 20), n_iter=4, random_state=0)
-    values, vectors = np.linalg.eigh(basis.T @ gram @ basis)
-    points = basis @ vectors[:, :-3:-1] * np.sqrt(np.maximum(values[:-3:-1], 0))
+    vectors, values, _ = np.linalg.svd(gram, full_matrices=False)
+    points = vectors[:, :2] * np.sqrt(values[:2])
     # The jitter parts graphs that this projection happens to merge.
     jitter = np.random.RandomState(0).normal(0, 1e-4 * points[:, 0].std(), points.shape)
     return np.asarray(points * np.where(points[0] > 0, -1, 1) + jitter)
 
 
 def _mds(matrix: Floats, points: Floats, progress: Progress | None) -> Floats:
+    from sklearn.manifold import smacof
+
     before = np.inf
     for done in range(_MDS_ROUNDS):  # a few steps at a time, so that it can be stopped
         points, stress = smacof(matrix, init=points, max_iter=_MDS_STEPS, eps=0)
@@ -56,86 +89,79 @@ def _mds(matrix: Floats, points: Floats, progress: Progress | None) -> Floats:
     return points
 
 
-def trustworthiness(matrix: Floats, points: Floats, k: int) -> float:
+def _trustworthiness(true: Floats, shown: Floats) -> float:
     """Venna and Kaski's measure. Graphs that tie in the true distance share the better rank."""
-    n, excess = len(matrix), 0
-    for graph, row in enumerate(matrix):
-        on_map = cdist(points[[graph]], points)[0]
-        on_map[graph] = np.inf
-        shown = np.argpartition(on_map, k - 1)[:k]
-        ranks = (row < row[shown, None] * (1 - NOISE)).sum(axis=1)  # counting itself, so from 1
+    n = true.shape[1] + 1
+    if not (k := min(5, (n - 1) // 2)):
+        return math.nan
+    excess = 0
+    for row, on_map in zip(true, shown, strict=True):
+        close = np.argpartition(on_map, k - 1)[:k]
+        ranks = 1 + (row < row[close, None] * (1 - NOISE)).sum(axis=1)
         excess += int(np.maximum(ranks - k, 0).sum())
-    return 1 - 2 * excess / (n * k * (2 * n - 3 * k - 1))
+    return float(1 - 2 * excess / (len(true) * k * (2 * n - 3 * k - 1)))
+
+
+def _place(
+    space: Space, links: Links, method: str, perplexity: float, progress: Progress | None
+) -> tuple[Floats, int, float, float, tuple[Floats, Floats]]:
+    """The fields of an `Embedding`, from its points on."""
+    from scipy.spatial.distance import cdist
+
+    firsts, n = links.firsts, len(links.firsts)
+    if n == 1:
+        return np.zeros((len(links.group), 2)), 1, 0.0, math.nan, (np.zeros(0), np.zeros(0))
+    pivots, rest = some_of(n, _PIVOTS), part_of(progress, 0.2, 1)
+    rows = space.between(firsts[pivots], firsts if n > _PIVOTS else None, part_of(progress, 0, 0.2))
+    unit = rows.max()
+    start = _rough_map(rows / unit)
+    if method == "tsne" and n > 3:
+        points = tsne(links.distances, links.indices, start, perplexity, rest)
+    else:
+        points = _mds(space.between(firsts, None, None) / unit, start, rest)
+    others = pivots[:, None] != np.arange(n)
+    true, shown = (
+        m[others].reshape(-1, n - 1) for m in (rows / unit, cdist(points[pivots], points))
+    )
+    scale = (true * shown).sum() / (shown**2).sum()
+    stress = float(np.linalg.norm(true - scale * shown) / np.linalg.norm(true))
+    some: Ints = some_of(true.size, _SHEPARD_PAIRS)
+    shepard = unit * true.ravel()[some], unit * scale * shown.ravel()[some]
+    points = (points - points.mean(axis=0)) * scale * unit
+    return points[links.group], n, stress * (stress > 1e-6), _trustworthiness(true, shown), shepard
 
 
 def embed(
-    matrix: Floats, method: str, perplexity: float = 10.0, progress: Progress | None = None
+    source: Any,
+    method: str = "tsne",
+    perplexity: float = 10.0,
+    *,
+    progress: Progress | None = None,
 ) -> Embedding:
-    """`method` is one of `METHODS`. Up to three points are simply placed at their distances."""
-    if method not in METHODS:
-        raise InputError(f"Unknown kind of map {method!r}. Use one of {', '.join(METHODS)}.")
-    firsts, point_of = distinct(matrix)
-    if len(firsts) == 1:
-        return Embedding(np.zeros((len(matrix), 2)), firsts, 0.0, 1.0, 0)
-    unit = matrix.max()
-    among = matrix[np.ix_(firsts, firsts)] / unit
-    start, part = _classical(among), part_of(progress, 0, 0.95)
-    by_tsne = method == "tsne" and len(firsts) > 3
-    points = tsne(among, start, perplexity, part) if by_tsne else _mds(among, start, part)
-    true, shown = squareform(among, checks=False), pdist(points)
-    scale = (true @ shown) / (shown @ shown)
-    stress = float(np.linalg.norm(true - scale * shown) / np.linalg.norm(true))
-    k = min(5, (len(firsts) - 1) // 2)
-    trust = trustworthiness(among, points, k) if k else 1.0
-    points = (points - points.mean(axis=0)) * scale * unit
-    return Embedding(points[point_of], firsts, stress if stress > 1e-6 else 0.0, trust, k)
+    """Lay graphs out in the plane, by "tsne", which keeps neighbours, or "mds", distances.
 
+    `source` is a square matrix of distances, a `DistanceMatrix`, `Neighbours`, or graphs, which
+    get mean-DIDM. From the last two, t-SNE maps all the graphs without a matrix, and MDS maps a
+    sample of 5,000. `perplexity` is about how many neighbours t-SNE keeps close, and is lowered to
+    a third of the points. Up to three points are simply placed at their distances.
 
-def embedding_seconds(graphs: int, method: str) -> float:
-    """A rough estimate: both methods take a fixed number of passes over all pairs."""
-    return graphs**2 * (1.5e-6 if method == "tsne" else 3e-6)
-
-
-def turned_like(points: Floats, reference: Floats) -> Floats:
-    """Rotated or mirrored to resemble another map of the same graphs. No distance changes."""
-    return np.asarray(points @ orthogonal_procrustes(points, reference - reference.mean(axis=0))[0])
-
-
-def some_pairs(n: int, most: int) -> tuple[Ints, Ints]:
-    """All the pairs of n things, or a seeded sample of `most` different ones."""
-    first, second = np.triu_indices(n, 1)
-    if len(first) <= most:
-        return first, second
-    chosen = np.random.default_rng(0).choice(len(first), most, replace=False)
-    return first[chosen], second[chosen]
-
-
-def shepard(matrix: Floats, embedding: Embedding, most: int = 1500) -> tuple[Floats, Floats]:
-    """For pairs of distinct points: the true distance, and the distance on the map."""
-    i, j = (embedding.firsts[each] for each in some_pairs(len(embedding.firsts), most))
-    return matrix[i, j], np.linalg.norm(embedding.points[i] - embedding.points[j], axis=1)
-
-
-def rank_agreement(columns: Sequence[Floats]) -> Floats:
-    """Spearman's correlation between each two columns; NaN for a column that does not vary."""
-    # Equal distances that differ by rounding must tie.
-    ranks = np.array([rankdata(np.round(c / (c.max(initial=0) or 1), 10)) for c in columns])
-    ranks -= (ranks.shape[1] + 1) / 2
-    lengths = np.linalg.norm(ranks, axis=1, keepdims=True)
-    ranks /= np.where(lengths > 0, lengths, np.nan)
-    return np.where(lengths * lengths.T > 0, np.clip(ranks @ ranks.T, -1, 1), np.nan)
-
-
-def euclidean_matrix(vectors: Floats) -> Floats:
-    """The distances between a network's embeddings, with rounding noise set to 0."""
-    if not np.isfinite(vectors).all():
-        raise InputError("The network's embeddings overflow. Scale the features down.")
-    matrix: Floats = squareform(pdist(vectors))
-    matrix[matrix <= 1e-12 * np.abs(vectors).max()] = 0
-    return matrix
-
-
-def nearest(matrix: Floats, graph: int, most: int) -> Ints:
-    """The other graphs, nearest first."""
-    order = np.argsort(matrix[graph], kind="stable")
-    return np.asarray(order[order != graph][:most])
+    >>> analysis.embed([[0, 3, 4], [3, 0, 5], [4, 5, 0]], "mds")
+    Embedding: 3 points, stress 0.00, trust 1.00.
+    """
+    method, perplexity = _METHOD.check(method), _PERPLEXITY.check(perplexity)
+    k = math.ceil(3 * perplexity) if method == "tsne" else 1
+    if method == "mds" or is_matrix(source):
+        matrix = as_matrix(source, progress=part_of(progress, 0, 0.5))
+        space: Space = MatrixSpace(matrix.values)
+        about, links = matrix._about, space.links(np.arange(len(matrix.values)), k)
+        searched = 0.0 if is_matrix(source) else 0.5
+    else:
+        found = as_neighbours(source, part_of(progress, 0, 0.5))
+        space, links, everything = found._space, found._links, np.arange(len(found.graphs))
+        about = found.metric, everything, len(everything), found.names, found.graphs.labels
+        searched = 0.0 if found is source else 0.5
+        if links.indices.shape[1] < min(k, found.n_distinct - 1):
+            links, searched = space.links(everything, k, part_of(progress, searched, 0.7)), 0.7
+        links = replace(links, distances=links.distances[:, :k], indices=links.indices[:, :k])
+    placed = _place(space, links, method, perplexity, part_of(progress, searched, 1))
+    return Embedding(*about, method, *placed)

@@ -1,4 +1,4 @@
-"""A collection as a map, as small drawings, and as an ordered matrix."""
+"""A collection as a map, and how faithful the map is."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -10,153 +10,161 @@ from mdidm._charts import (
     ACCENT,
     FAINT,
     GREY,
-    Colouring,
+    SCALE,
     Figure,
     Trace,
-    averaging,
     axis,
-    describe_nodes,
-    edge_lines,
-    edge_pairs,
+    colour,
     figure,
-    heatmap,
-    layout,
-    node_size,
     plain,
     rings,
     translucent,
 )
-from mdidm._graphs import Graph
+from mdidm._errors import InputError
+from mdidm._labels import MOST_CLASSES, categories, label_text
+from mdidm._models import are_amounts
+from mdidm._text import NOISE, number
 from mdidm._types import Floats, Ints
-from mdidm.analysis._collection._labels import Classes, are_amounts, categories
+from mdidm.analysis import Embedding
+from mdidm.plots._collection._style import DASHED, colour_of, trace
 
-#: A larger matrix is drawn as the means of blocks.
-MOST_CELLS = 200
+#: More points are drawn with WebGL. Fewer stay vectors, which a paper's SVG wants.
+_MOST_VECTORS = 1000
+_MOST_IN_HOVER = 5
 
-
-def by_column(title: str, values: NDArray[Any], amounts: bool | None = None) -> Colouring:
-    """Colours for the graphs of a collection, from one value for each."""
-    if are_amounts(values) if amounts is None else amounts:
-        return Colouring([np.where(np.isfinite(values), values, np.nan)], title)
-    found = categories(values)
-    names = tuple(name or "(missing)" for name in found.names)
-    return Colouring([found.of_graph.astype(float)], title, names)
+#: Graphs that are drawn alike: their name in the legend, their positions, and their marker.
+Layer = tuple[str, Ints, dict[str, Any]]
 
 
-def _sharing(points: Floats) -> list[Ints]:
-    """The graphs at each point."""
-    _, point_of = np.unique(points, axis=0, return_inverse=True)
-    return np.split(np.argsort(point_of, kind="stable"), np.cumsum(np.bincount(point_of))[:-1])
+def _layers(values: NDArray[Any], amounts: bool) -> tuple[list[Layer], Floats]:
+    """In the legend's order; and each graph's rank, by which rare classes are drawn on top."""
+    layers: list[Layer] = []
+    if amounts:
+        shown, ranks = np.isfinite(values), np.where(np.isfinite(values), values, -np.inf)
+        if shown.any():
+            noise = NOISE * np.abs(values[shown]).max()
+            ranks = np.where(np.abs(ranks) <= noise, 0.0, ranks)
+            low, high = float(ranks[shown].min()), float(ranks[shown].max())
+            scale = {"colorscale": SCALE, "cmin": low, "cmax": high if high > low else low + 1}
+            layers.append(("", np.flatnonzero(shown), scale))
+        rest = "(missing)"
+    else:
+        names, codes = categories(values)
+        common = np.argsort(-np.bincount(codes[codes >= 0]), kind="stable")[:MOST_CLASSES]
+        shown, ranks = np.isin(codes, common), np.full(len(codes), -1.0)
+        for k, code in enumerate(np.sort(common)):
+            members = np.flatnonzero(codes == code)
+            layers.append((names[code], members, {"color": colour(k)}))
+            ranks[members] = np.flatnonzero(common == code)[0]
+        rest = "(other)" if len(names) > len(common) else "(missing)"
+    return [*layers, (rest, np.flatnonzero(~shown), {"color": GREY})], ranks
 
 
-def scatter_map(
-    points: Floats,
-    names: Sequence[str],
-    colouring: Colouring,
-    method: str,
+def _sharing(found: Embedding, values: NDArray[Any], ranks: Floats) -> tuple[Ints, NDArray[Any]]:
+    """For each graph: how many other colours lie on top of it, and the text of its point."""
+    point_of = np.unique(found.points, axis=0, return_inverse=True)[1]
+    texts = (
+        number(v) if isinstance(v, float) and v % 1 > 0 else label_text(v) for v in values.tolist()
+    )
+    lines = [
+        plain(name) + f" · {plain(text, 30)}" * bool(text)
+        for name, text in zip(found.names, texts, strict=True)
+    ]
+    covered, hover = np.zeros(len(lines), np.int64), np.array(lines, object)
+    for members in np.split(np.argsort(point_of, kind="stable"), np.cumsum(np.bincount(point_of))):
+        if (more := len(members) - _MOST_IN_HOVER) > 1 - _MOST_IN_HOVER:
+            covered[members] = np.unique(-ranks[members], return_inverse=True)[1]
+            listed = [lines[graph] for graph in members[:_MOST_IN_HOVER]]
+            hover[members] = "<br>".join(listed + [f"and {more:,} more"] * (more > 0))
+    return covered, hover
+
+
+def embedding(
+    found: Embedding,
+    labels: Any = None,
     *,
-    title: str = "",
+    amounts: bool | None = None,
     lit: Sequence[int] = (),
     ringed: int | None = None,
-    height: int = 250,
+    legend: bool = True,
+    height: int = 420,
 ) -> Figure:
-    """Graphs that share a point and differ in colour are nested discs. `customdata` is the graph.
+    """A map. Graphs that share a point and differ in colour are nested discs.
 
-    `names` are plain text. If some graphs are `lit`, the others fade.
+    `labels` holds a value for each graph of the collection to colour it by; by default its own
+    label. `amounts` says whether to use a colour scale, in place of the usual rule. If some graphs
+    are `lit`, the others fade, and one may be `ringed`. A point's `customdata` is its graph.
+
+    >>> found = analysis.embed([[0, 3, 4], [3, 0, 5], [4, 5, 0]], "mds")
+    >>> [trace.name for trace in plots.embedding(found, labels=["a", "b", "a"]).data]
+    ['a', 'b']
     """
-    values, n = colouring.values[0], len(points)
-    base = float(np.clip(95 / np.sqrt(n), 3.5, 8))
-    size, hover = np.full(n, base), [""] * n
-    for members in _sharing(points):
-        size[members] += 0.55 * base * np.minimum(np.unique_inverse(values[members])[1], 3)
-        more = [f"and {len(members) - 5:,} more"] if len(members) > 5 else []
-        text = "<br>".join([*(plain(names[graph]) for graph in members[:5]), *more])
-        for graph in members:
-            hover[graph] = text
-    known = np.isfinite(values)
-    filled = np.where(known, values, values[known].min() if known.any() else 0)
-    shades = Colouring([filled], colouring.title, colouring.categories)
-    order = np.argsort(-size, kind="stable")
-    bright = np.isin(np.arange(n), lit) if len(lit) else np.ones(n, bool)
-    steady = {"marker": {"opacity": 1}}
+    if labels is not None and np.shape(labels) != (found.total,):
+        raise InputError(f"The map is of {found.total:,} graphs, so it needs as many labels.")
+    values = found.labels if labels is None else np.asarray(labels)[found.sample]
+    points, n = found.points, len(found.points)
+    if values is None:
+        values, ranks = np.full(n, None), np.zeros(n)
+        layers: list[Layer] = [("", np.arange(n), {"color": colour_of(found)})]
+    elif amounts and values.dtype.kind not in "biuf":
+        raise InputError("A colour scale needs numbers.")
+    else:
+        layers, ranks = _layers(values, are_amounts(values) if amounts is None else amounts)
+    covered, hover = _sharing(found, values, ranks)
+    base = float(np.clip(0.3 * height / np.sqrt(n), 2.5, 8))
+    bright = np.isin(found.sample, lit)
+    size = np.where(bright, max(base, 7), base) * (1 + 0.55 * np.minimum(covered, 3))
+    kind, steady = "scattergl" if n > _MOST_VECTORS else "scatter", {"marker": {"opacity": 1}}
     traces: list[Trace] = []
-    for opacity, part in ((0.25, ~bright), (1.0, bright)):
-        for has_value in (False, True):
-            if len(some := order[(part & (known == has_value))[order]]):
-                marker = shades.marker(0, some) if has_value else {"color": GREY}
-                edge = {"line": {"width": 0.5, "color": FAINT}}
-                traces.append(
-                    {"type": "scatter", "mode": "markers", "opacity": opacity, "hoverinfo": "text"}
-                    | {"x": points[some, 0].tolist(), "y": points[some, 1].tolist()}
-                    | {
-                        "marker": marker
-                        | edge
-                        | {"size": size[some].round(1).tolist(), "opacity": 1}
-                    }
-                    | {
-                        "hovertext": [hover[graph] for graph in some],
-                        "customdata": some[:, None].tolist(),
-                    }
-                    | {"selected": steady, "unselected": steady}
-                )
-    if ringed is not None:
-        widest = size[(points == points[ringed]).all(axis=1)].max()
-        traces.append(rings(points[[ringed]], widest + 10, ACCENT, unselected=steady))
+    for part, opacity in ((~bright, 0.25 if bright.any() else 1), (bright, 1)):
+        for k, (name, members, paint) in sorted(
+            enumerate(layers), key=lambda layer: ranks[layer[1][1]].max(initial=-np.inf)
+        ):
+            if not len(some := members[part[members]]):
+                continue
+            some = some[np.argsort(ranks[some], kind="stable")]
+            is_first = part is not bright or bright[members].all()
+            marker = {"size": size[some].astype(np.float32), "opacity": 1}
+            marker |= {"line": {"width": 0.5 * (base > 4), "color": FAINT}} | paint
+            if "colorscale" in paint:
+                bar = {"showscale": legend and bool(is_first), "colorbar": {"thickness": 10}}
+                marker |= {"color": ranks[some]} | bar
+            traces.append(
+                {"type": kind, "mode": "markers", "x": points[some, 0], "y": points[some, 1]}
+                | {"marker": marker, "opacity": opacity, "selected": steady, "unselected": steady}
+                | {"hoverinfo": "text", "hovertext": hover[some].tolist()}
+                | {"customdata": found.sample[some, None].tolist()}
+                | {"name": plain(name, 30), "legendgroup": str(k), "legendrank": k + 1}
+                | {"showlegend": legend and bool(name and is_first)}
+            )
+    if ringed is not None and len(at := np.flatnonzero(found.sample == ringed)):
+        widest = size[(points == points[at]).all(axis=1)].max()
+        traces.append(rings(points[at], widest + 10, ACCENT, unselected=steady) | {"type": kind})
+    method = "t-SNE" if found.method == "tsne" else "MDS"
     x, y = (axis(f"{method} {k}", showticklabels=False, showgrid=False) for k in (1, 2))
     return figure(
         traces,
         x,
         y | {"scaleanchor": "x"},
         height=height,
-        title=title,
+        title=found.title if found.metric else "",
+        legend={"itemsizing": "constant"},
         margin={"l": 26, "r": 2, "t": 30, "b": 26},
         plot_bgcolor=translucent(GREY, 0.09),
     )
 
 
-def thumbnail(graph: Graph, marker: dict[str, Any], height: int = 140) -> Figure:
-    """One graph, small. `marker` colours its nodes."""
-    points, pairs = layout(graph), edge_pairs(graph)
-    nodes = {
-        "type": "scatter",
-        "mode": "markers",
-        "x": points[:, 0].round(4).tolist(),
-        "y": points[:, 1].round(4).tolist(),
-        "marker": marker | {"size": max(3.0, node_size(graph) / 2)},
-        "hovertext": describe_nodes(graph, range(graph.n_nodes)),
-        "hoverinfo": "text",
-    }
-    edges = edge_lines(points, pairs, FAINT, 1.3 if len(pairs) < 80 else 0.6)
-    hidden = {"visible": False, "fixedrange": True}
-    return figure([*edges, nodes], hidden, hidden, height=height)
+def shepard(found: Embedding) -> Figure:
+    """Pairs of points: the true distance against that on the map. A perfect map is the diagonal.
 
-
-def ordered_matrix(matrix: Floats, order: Ints, classes: Classes | None, title: str) -> Figure:
-    """With `classes`, which `order` must keep together, the axes name them."""
-    n = len(order)
-    mean = averaging(order, n, MOST_CELLS)
-    values = mean @ (mean @ matrix).T
-    places = [str(k * n // len(values)) for k in range(len(values))]
-    along = "Graphs, by similarity" if classes is None else "Graphs, by label"
-    drawn = heatmap(values, places, places, along, along, title=title, height=400)
-    if classes is not None:
-        sizes = np.bincount(classes.of_graph)
-        centres = (np.cumsum(sizes) - sizes / 2) * len(values) / n - 0.5
-        ticks = {"tickvals": centres.tolist(), "ticktext": [plain(c, 12) for c in classes.names]}
-        drawn.update_layout(xaxis=ticks | {"tickangle": None}, yaxis=ticks)
-    return drawn
-
-
-def agreement(correlations: Floats, titles: Sequence[str]) -> Figure:
-    drawn = heatmap(
-        correlations.round(2),
-        titles,
-        titles,
-        "Distance",
-        "Distance",
-        title="Rank correlation (Spearman)",
-        limits=(-1 if (correlations < 0).any() else 0, 1),
-        height=400,
-    )
-    ticks = {"tickvals": list(range(len(titles))), "ticktext": list(titles)}
-    return drawn.update_layout(xaxis=ticks | {"tickangle": None}, yaxis=ticks)
+    >>> plots.shepard(analysis.embed([[0, 3], [3, 0]])).data[0].x
+    (3.0, 3.0)
+    """
+    true, shown = found.shepard
+    top = max(true.max(initial=0), shown.max(initial=0)) or 1.0
+    dots = {"color": colour_of(found), "size": 3 if len(true) > 100 else 7, "opacity": 0.5}
+    traces = [
+        trace(true, shown, "markers", marker=dots, hoverinfo="skip"),
+        trace([0, top], [0, top], "lines", line=DASHED, hoverinfo="skip"),
+    ]
+    return figure(traces, "True distance", "On the map", height=250, title=found.title)

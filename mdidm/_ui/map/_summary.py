@@ -1,0 +1,87 @@
+"""The answer at the top of the Map page, and the report and the script that hold it."""
+
+import streamlit as st
+
+from mdidm import analysis
+from mdidm._distances import Metric
+from mdidm._graphs import lacks_atom_features
+from mdidm._text import count, number
+from mdidm._ui._metrics import changed_options
+from mdidm._ui._python import copy_as_python
+from mdidm._ui._show import Tile, download, guard, sentence, tiles
+from mdidm._ui._work import cached, compute
+from mdidm._ui.map._parts import colour_of, duplicates
+from mdidm._ui.map._scene import Scene, use_atoms
+from mdidm._ui.map._shift import shift_test
+
+#: The share of molecules, lost to zeros between different ones, at which more features are offered.
+_MANY_ZEROS = 0.02
+
+
+def _label_tiles(found: analysis.Duplicates, colour: str) -> list[Tile]:
+    if not found.n_labelled:
+        return [Tile("Labels", "None", ["So no limit on accuracy follows."], colour)]
+    where = f"of those, in {count(found.conflicting, 'group')}."
+    scope = f"on {found.n_labelled:,} labelled graphs, for any {found.scope}."
+    if found.best_accuracy is None:
+        limit = Tile("Least RMSE", number(found.least_error or 0, digits=3), [scope], colour)
+    else:
+        digits = 1 if found.best_accuracy == 1 or found.best_accuracy < 0.999 else 3
+        limit = Tile("Best accuracy", f"{found.best_accuracy:.{digits}%}", [scope], colour)
+    return [Tile("Labels disagree", f"{found.n_disagreeing:,}", [where], colour), limit]
+
+
+def summary(scene: Scene) -> None:
+    """What the distance in focus cannot tell apart, and what follows for any network."""
+    found, n, colour = duplicates(scene), len(scene.graphs), colour_of(scene.focus.metric)
+    options = changed_options(found.metric) if isinstance(found.metric, Metric) else []
+    alike = " ".join([f"of {n:,} graphs are at 0 from another.", *options])
+    copies = "repeat an earlier graph exactly."
+    if undecided := int((found.copy_of < 0).sum()):
+        copies += f" {undecided:,} more are undecided."
+    tiles(
+        [
+            Tile("Cannot be told apart", f"{found.n_indistinguishable:,}", [alike], colour),
+            Tile("True copies", f"{len(found.copies):,}", [copies], colour),
+            *_label_tiles(found, colour),
+        ]
+    )
+    scene.script.add(
+        "duplicates = analysis.duplicates(neighbours[chosen])", "print(duplicates.summary)"
+    )
+    lost = n - found.n_distinct - len(found.copies)
+    if lost >= _MANY_ZEROS * n and cached(lacks_atom_features, scene.graphs):
+        with st.container(horizontal=True, vertical_alignment="center"):
+            sentence(
+                "Many different molecules are at 0 on these features. Hydrogens, aromaticity, "
+                "charge, rings and the types of bonds tell more of them apart."
+            )
+            st.button("Use them all", on_click=use_atoms, args=(True,), type="primary")
+
+
+def _report(scene: Scene) -> None:
+    shift = scene.shift
+    if shift is None:
+        with guard():
+            shift = shift_test(scene).found
+    seconds = 2e-4 * len(scene.graphs)
+    report = compute(
+        "The report", analysis.dataset_report, scene.focus, shift, seconds=seconds, at_once=True
+    )
+    tested = "and the shift test as the view Shift has it" if shift else "but no shift test yet"
+    sentence(f"The summary, the copies and the conflicts under {report.title}, {tested}.")
+    with st.container(horizontal=True):
+        download("HTML", report.to_html, "report.html")
+        download("JSON", report.to_json, "report.json")
+
+
+def exports(scene: Scene) -> None:
+    """The report and the script. They are drawn last, since they follow all else on the page."""
+    with scene.buttons:
+        menu = st.popover(
+            "Report", icon=":material/description:", key="map report", on_change="rerun"
+        )
+        copy_as_python(scene.script.body, **scene.script.inputs)
+    if menu.open:
+        with menu, st.container(width=420, gap="xsmall"), guard():
+            _report(scene)

@@ -1,0 +1,116 @@
+"""Each graph's nearest neighbours, from which most answers about a collection come."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mdidm._distances import Metric
+from mdidm._graphs import Collection, as_collection
+from mdidm._models import Model
+from mdidm._params import Param
+from mdidm._text import count, number
+from mdidm._types import Floats, Ints, Progress
+from mdidm.analysis._collection._space import Links, Result, Space, names_of, space_of, table
+
+K = Param("k", "Neighbours", 30, 1, 10**6)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Neighbours(Result):
+    """The nearest neighbours of each of `graphs`. `names` are theirs, made distinct."""
+
+    graphs: Collection
+    names: NDArray[Any]
+    _space: Space
+    _links: Links
+
+    @property
+    def n_distinct(self) -> int:
+        """How many graphs there are, if those at distance 0 count once."""
+        return len(self._links.firsts)
+
+    @property
+    def gaps(self) -> Floats:
+        """Each graph's distance to its nearest other. The largest mark the outliers."""
+        group, distances = self._links.group, self._links.distances
+        if not distances.size:
+            return np.full(len(group), 0.0 if len(group) > 1 else np.nan)
+        return np.where(np.bincount(group)[group] > 1, 0.0, distances[group, 0])
+
+    def of(self, graph: int) -> tuple[Floats, Ints]:
+        """The distances and numbers of one graph's neighbours, nearest first.
+
+        They are all the graphs at distance 0 from it, and those of the k nearest other groups.
+        """
+        links, own = self._links, self._links.group[graph]
+        by_group = np.full(self.n_distinct, np.inf)
+        by_group[own], by_group[links.indices[own]] = 0, links.distances[own]
+        distances = by_group[links.group]
+        distances[graph] = np.inf
+        found = np.flatnonzero(np.isfinite(distances))
+        found = found[np.argsort(distances[found], kind="stable")]
+        return distances[found], found
+
+    def to_frame(self, graph: int | None = None) -> Any:
+        """One graph's neighbours; or all the graphs, the furthest from any other first."""
+        if graph is None:
+            graphs = np.argsort(-self.gaps, kind="stable")
+            distances = self.gaps[graphs]
+        else:
+            distances, graphs = self.of(graph)
+        labels = None if self.graphs.labels is None else self.graphs.labels[graphs]
+        column = "distance to nearest" if graph is None else "distance"
+        return table(
+            {"graph": graphs, "name": self.names[graphs], "label": labels, column: distances}
+        )
+
+    @property
+    def summary(self) -> str:
+        """The answer in plain words."""
+        gaps = self.gaps
+        if len(gaps) == 1:
+            return "One graph has no neighbour."
+        text = f"Under {self.title} the median graph of {count(len(gaps), 'graph')} is "
+        text += f"{number(float(np.median(gaps)))} from its nearest."
+        furthest = f" The furthest is {self.names[gaps.argmax()]}, at {number(gaps.max())}."
+        return text + furthest * bool(gaps.any())
+
+
+def neighbours(
+    graphs: Any,
+    metric: str | Metric | Model = "mean-didm",
+    depth: int | None = None,
+    *,
+    k: int = 30,
+    progress: Progress | None = None,
+) -> Neighbours:
+    """Find each graph's exact nearest neighbours, once, for the other analyses to share.
+
+    Graphs at distance 0 form a group, and each group gets its `k` nearest other groups. No matrix
+    is made. `metric` may also be a network, whose distance is Euclidean: between the pooled node
+    states of an `MPNN`, or between the outputs of a `pyg_model`.
+
+    >>> graphs = [Graph([[0]], [x]) for x in (1, 1, 2, 5)]
+    >>> found = analysis.neighbours(graphs, depth=0)
+    >>> found.of(2)
+    (array([1., 1., 3.]), array([0, 1, 3]))
+    >>> found.n_distinct
+    3
+    """
+    collection, k = as_collection(graphs), K.check(k)
+    space, chosen = space_of(collection, metric, depth)
+    links = space.links(np.arange(len(collection)), k, progress)
+    return Neighbours(chosen, collection, names_of(collection), space, links)
+
+
+def as_neighbours(source: Any, progress: Progress | None) -> Neighbours:
+    return source if isinstance(source, Neighbours) else neighbours(source, progress=progress)
+
+
+def links_among(found: Neighbours, graphs: Ints, progress: Progress | None) -> Links:
+    """For the labelled graphs, whose neighbours must have labels too."""
+    if len(graphs) == len(found.graphs):
+        return found._links
+    return found._space.links(graphs, max(found._links.indices.shape[1], 1), progress)

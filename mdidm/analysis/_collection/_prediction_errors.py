@@ -1,0 +1,133 @@
+"""The errors of a model's predictions, and whether they grow with the distance from training."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mdidm._errors import InputError
+from mdidm._graphs import Collection
+from mdidm._labels import categories, label_text
+from mdidm._models import are_amounts
+from mdidm._text import NOISE, count, number
+from mdidm._types import Floats, Ints
+from mdidm.analysis._collection._matrix import spearman
+
+_BANDS = 4
+
+
+def _number(text: str) -> float:
+    try:
+        return float(text)
+    except ValueError:
+        return np.nan
+
+
+def _lines(predictions: Any, expected: tuple[int, int]) -> list[str]:
+    """A file has one prediction on each line, perhaps under a heading."""
+    if isinstance(predictions, str | os.PathLike):
+        try:
+            predictions = Path(predictions).read_bytes()
+        except OSError as error:
+            raise InputError(f"{predictions}: {error.strerror}.") from None
+    if not isinstance(predictions, bytes):
+        if np.ndim(predictions) != 1:
+            raise InputError("Give one predicted label for each graph, not a table of scores.")
+        return [label_text(value) for value in np.asarray(predictions).tolist()]
+    try:
+        text = predictions.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        raise InputError("The predictions must be UTF-8 text, one on each line.") from None
+    lines = [line.strip().strip('"') for line in text.strip().splitlines()]
+    # A first line that is a number, or that comes again, is one prediction too many.
+    one_more = len(lines) != expected[0] and len(lines) - 1 in expected
+    return (
+        lines[1:]
+        if one_more and np.isnan(_number(lines[0])) and lines[0] not in lines[1:]
+        else lines
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class Truth:
+    """The labels that predictions are held against."""
+
+    labels: NDArray[Any] | None  # of the collection that the test graphs are in
+    test: Ints
+    known: NDArray[Any]  # all the labels in the data, which say what kind of prediction to expect
+
+    @classmethod
+    def of(cls, first: Collection, tested: Collection, test: Ints) -> "Truth":
+        columns = [each.labels for each in (first, tested) if each.labels is not None]
+        if not all(column.dtype.kind in "iuf" for column in columns):
+            columns = [np.array([label_text(label) for label in c.tolist()]) for c in columns]
+        return cls(tested.labels, test, np.concatenate(columns or [np.zeros(0)]))
+
+    def errors(self, predictions: Any) -> Floats:
+        """1 for a wrong class, or the absolute error of an amount. NaN without a label."""
+        truth = (
+            [] if self.labels is None else list(map(label_text, self.labels[self.test].tolist()))
+        )
+        if self.labels is None or not any(truth):
+            raise InputError("The test graphs have no labels to hold the predictions against.")
+        whole, tested = len(self.labels), len(self.test)
+        lines = _lines(predictions, (whole, tested))
+        if len(lines) not in (whole, tested):
+            part = f", of which {tested:,} are tested" * (tested < whole)
+            raise InputError(
+                f"There are {count(len(lines), 'prediction')} for {count(whole, 'graph')}{part}. "
+                "Give one on each line, in the order of the graphs."
+            )
+        guesses = [lines[k] for k in self.test] if len(lines) == whole else lines
+        amounts, names = are_amounts(self.known), categories(self.known)[0]
+        errors, classes = np.full(tested, np.nan), set(names)
+        for k in np.flatnonzero([bool(label) for label in truth]):
+            guess, value = guesses[k], _number(guesses[k])
+            said = guess if guess in classes else label_text(value) or guess
+            if amounts and not np.isfinite(value):
+                raise InputError(f"The prediction {guess[:60]!r} is not a finite number.")
+            if not amounts and said not in classes:  # classes numbered otherwise would all be wrong
+                raise InputError(
+                    f"The prediction {said[:60]!r} is none of the labels: {', '.join(names)[:200]}."
+                )
+            errors[k] = abs(value - float(truth[k])) if amounts else said != truth[k]
+        return errors
+
+
+@dataclass(frozen=True, eq=False)
+class ErrorTrend:
+    """The labelled test graphs in bands of about equal size, by their distance from training."""
+
+    errors: Floats  # by test graph
+    amounts: bool
+    bands: tuple[dict[str, Any], ...]  # each with "from", "to", "graphs" and the "mean" error
+    correlation: float  # Spearman's, over the graphs; NaN if either side does not vary
+
+    @property
+    def mean(self) -> float:
+        return float(np.nanmean(self.errors))
+
+    @property
+    def summary(self) -> str:
+        mean = f"a mean error of {number(self.mean)}"
+        mean = mean if self.amounts else f"an error rate of {self.mean:.0%}"
+        graphs = count(int(np.isfinite(self.errors).sum()), "labelled test graph")
+        trend = f" The rank correlation of error with distance is {self.correlation:.2f}."
+        return f"The predictions have {mean} on {graphs}." + trend * (
+            not np.isnan(self.correlation)
+        )
+
+
+def error_trend(gaps: Floats, errors: Floats, amounts: bool) -> ErrorTrend:
+    gaps, known = gaps[np.isfinite(errors)], errors[np.isfinite(errors)]
+    edges = np.quantile(gaps, np.arange(1, _BANDS) / _BANDS)
+    band = np.searchsorted(edges * (1 + NOISE), gaps)  # equal distances stay together
+    bands = tuple(
+        {"from": float(gaps[m].min()), "to": float(gaps[m].max())}
+        | {"graphs": int(m.sum()), "mean": float(known[m].mean())}
+        for m in (band == each for each in np.unique(band))
+    )
+    return ErrorTrend(errors, amounts, bands, float(spearman([gaps, known])[0, 1]))

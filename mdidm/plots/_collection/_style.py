@@ -1,0 +1,33 @@
+"""What the charts of a collection have in common."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from mdidm._charts import GREY, PALETTE, Trace, distance_colour
+from mdidm._distances import Metric
+from mdidm._errors import InputError
+
+DASHED = {"color": GREY, "dash": "dash", "width": 1.5}
+
+
+def colour_of(result: Any) -> str:
+    """That of its distance, or a network's."""
+    metric = result.metric
+    if metric is None:
+        return PALETTE[0]
+    return distance_colour(metric.name) if isinstance(metric, Metric) else PALETTE[6]
+
+
+def trace(x: Any, y: Any, mode: str, **more: Any) -> Trace:
+    x, y = np.asarray(x).tolist(), np.asarray(y).tolist()
+    return {"type": "scatter", "x": x, "y": y, "mode": mode} | more
+
+
+def several(results: Any) -> list[Any]:
+    """One result, or a sequence of them."""
+    found = list(results) if isinstance(results, Sequence) else [results]
+    if not found:
+        raise InputError("There is no result to draw.")
+    return found
