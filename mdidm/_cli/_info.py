@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import sys
 from dataclasses import asdict
 from typing import Any
 
@@ -33,6 +34,8 @@ def _facts(result: Import) -> dict[str, Any]:
         "attributes": list(dict.fromkeys(k for graph in graphs for k in graph.node_attributes)),
         "relations": sorted({name for graph in graphs for name in graph.relation_names}),
         "labelled": graphs.labels is not None,
+        "node_labels": any(graph.node_labels is not None for graph in graphs),
+        "split": "split" in graphs.attributes or any(g.node_splits is not None for g in graphs),
         "choices": [asdict(choice) for choice in result.choices],
     }
 
@@ -48,12 +51,14 @@ def _text(value: Any) -> str:
 def run(arguments: argparse.Namespace) -> int:
     result = _inputs.read_input(arguments.files, arguments)
     facts = _facts(result)
+    for warning in result.doubts:
+        print(_inputs.printable(f"warning: {warning}"), file=sys.stderr)
     if arguments.json:
         print(json.dumps(facts, indent=2))
         return 0
-    del facts["notes"], facts["choices"]
+    del facts["notes"], facts["warnings"], facts["choices"]
     lines = [(key.replace("_", " "), _text(value)) for key, value in facts.items()]
-    lines += [("note", note) for note in result.report.notes]
+    lines += [("note", note) for note in result.report.notes if note not in result.doubts]
     for choice in result.choices:
         others = " or ".join(value for value in choice.readings if value != choice.chosen)
         if others:

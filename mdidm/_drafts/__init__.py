@@ -1,6 +1,6 @@
 """What a reader finds, as tables, and the rules that settle it into the parts of a graph."""
 
-from mdidm._drafts._assemble import WEIGHTS, assemble
+from mdidm._drafts._assemble import assemble
 from mdidm._drafts._attributes import (
     FEATURE,
     as_number,
@@ -17,11 +17,11 @@ from mdidm._drafts._draft import (
     Draft,
     Parts,
     Reading,
-    TooManyNodes,
     columns,
     positions,
     warn_of,
 )
+from mdidm._drafts._edges import WEIGHTS
 from mdidm._drafts._encoding import (
     DERIVED,
     are_numbers,
@@ -33,6 +33,7 @@ from mdidm._drafts._encoding import (
 )
 from mdidm._drafts._roles import EXPORT_VERSION, ROLES_KEY, check_version, records
 from mdidm._drafts._splits import split_column, split_in, without_split
+from mdidm._drafts._vectors import names_features
 
 __all__ = [
     "DERIVED",
@@ -45,7 +46,6 @@ __all__ = [
     "Draft",
     "Parts",
     "Reading",
-    "TooManyNodes",
     "are_numbers",
     "as_number",
     "assemble",
@@ -58,6 +58,7 @@ __all__ = [
     "in_order",
     "is_incidental",
     "looks_like_categories",
+    "names_features",
     "one_hot",
     "positions",
     "records",

@@ -4,6 +4,7 @@ import csv
 import math
 import re
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -32,6 +33,7 @@ _DRAWING = re.compile(
 FEATURE = "feature:"
 
 
+@lru_cache(maxsize=10_000)
 def words(name: str) -> str:
     """`ModularityClass` and `modularity_class` are both "modularity class"."""
     return " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()))
@@ -46,6 +48,7 @@ def split_names(text: str) -> list[str]:
 
 
 def as_number(value: Any) -> float | None:
+    """The number that a value is or spells, or None."""
     try:
         return None if isinstance(value, str) and "_" in value else float(value)
     except OverflowError:
@@ -55,6 +58,7 @@ def as_number(value: Any) -> float | None:
 
 
 def as_texts(values: Any) -> NDArray[Any]:
+    """A column as categories: strings, with None for a gap."""
     items = values.tolist() if isinstance(values, np.ndarray) else values
     texts = [None if v is None or v != v or v == "" else category_text(v) for v in items]
     return np.array(texts, dtype=object)
@@ -68,7 +72,7 @@ def typed(name: str, values: Any, reading: Reading) -> NDArray[Any]:
     if bool in kinds:
         return as_texts(values)
     if isinstance(values, np.ndarray):
-        numbers = values.astype(np.float64)
+        numbers = np.asarray(values, dtype=np.float64)
     else:
         if any(isinstance(v, str) and v and as_number(v) is None for v in values):
             return as_texts(values)
@@ -191,18 +195,20 @@ def expand(asked: Sequence[str], known: Sequence[str]) -> list[str]:
 
 def node_features(
     draft: Draft, degrees: Ints, reading: Reading
-) -> tuple[dict[str, NDArray[Any]], Floats, list[str] | None]:
-    """The nodes' attributes, their features and the features' names."""
+) -> tuple[dict[str, NDArray[Any]], list[str], Floats, list[str] | None]:
+    """The nodes' attributes, those that are features, the features and their columns' names."""
     table = {name: typed(name, values, reading) for name, values in draft.nodes.items()}
     offered = derived(degrees) | table
     chosen = expand(split_names(reading.options.get("features", "")), list(offered))
-    if not chosen and draft.array is not None:
-        return table, draft.array, None
     if not chosen:
-        chosen = _defaults(draft, table, reading)
+        chosen = _defaults(draft, table, reading) if draft.array is None else []
         used = set(chosen)
-        if unused := list(dict.fromkeys(n.split("[")[0] for n in table if n not in used)):
-            reading.note(f"Node attributes that are kept but are not features: {listed(unused)}.")
+        unused = [name for name in table if name not in used and name.lower() != "name"]
+        reading.unused("Node attributes that are kept but are not features", unused)
+        if draft.array is not None:
+            return table, [], draft.array, None
+    elif draft.array is not None:
+        reading.warn("The file's table of features was left out, as other features were chosen.")
     if not chosen:
         reading.note("No node attribute is usable as a feature, so each node has its degree.")
         chosen = ["degree"]
@@ -223,4 +229,4 @@ def node_features(
             gaps = values.tolist().count(None)
             reading.count(f"Nodes without a {shown(name)}, whose columns for it are all 0", gaps)
     features, names = encode(offered, chosen)
-    return table, features, [name.removeprefix(FEATURE) for name in names]
+    return table, chosen, features, [name.removeprefix(FEATURE) for name in names]

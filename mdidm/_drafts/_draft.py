@@ -140,9 +140,10 @@ class Draft:
     """One or more graphs as tables, with the nodes numbered through all of them.
 
     A column is a float array, or a list of numbers, strings and None for a gap. `directed` is
-    one flag, a flag for each edge, or None where the file does not say. `roles` is the record
-    that mdidm's own exports carry of what each column is. `features` are the format's own default
-    features, and `array` is a table of unnamed ones.
+    one flag, a flag for each edge, or None where the file does not say. `multigraph` is
+    None where the format allows parallel edges but has no way to declare them. `roles` is the
+    record that mdidm's own exports carry of what each column is. `features` are the format's own
+    default features, and `array` is a table of unnamed ones.
     """
 
     sizes: Sequence[int]
@@ -153,7 +154,7 @@ class Draft:
     nodes: dict[str, Any] = field(default_factory=dict)
     edges: dict[str, Any] = field(default_factory=dict)
     lines: Sequence[int] | None = None
-    multigraph: bool = False
+    multigraph: bool | None = False
     features: Sequence[str] | None = None
     names: Sequence[str] | None = None
     labels: Any = None
@@ -161,10 +162,13 @@ class Draft:
     roles: Any = None
     array: Any = None
     own_ids: bool = False  # the user chose the ids, so labels are less likely to be names
+    format: str | None = None  # the dialect, where a reader knows several
     title: str | None = None  # the name of the data set that it belongs to
-    levels: dict[str, list[str]] = field(default_factory=dict)  # a node label's one-hot columns
-    edge_levels: dict[str, list[str]] = field(default_factory=dict)
+    graph_ids: Sequence[str] | None = None  # by which other tables refer to the graphs
+    numbered: bool = False  # each number between two of its labels gets a one-hot column, as in PyG
     node_label: str | None = None  # the column of classes, where the format has one
+    keep_types: bool = False  # a model gets `array` in its own type, as OGB's loader gives it
+    whole_edges: bool = False  # and then the edge features as whole numbers
     partial: bool = False  # it holds only the graphs that `Reading.wanted` names
     built: Sequence[Any] | None = None  # the graphs, if the reader has made them itself
 
@@ -221,6 +225,6 @@ def _cells(key: str, value: Any) -> list[tuple[str, Any]]:
         value = value.tolist()
     if isinstance(value, list | tuple) and all(isinstance(v, int | float) for v in value):
         return [(f"{key}[{index}]", v + 0) for index, v in enumerate(value)]
-    if isinstance(value, Mapping):
-        return [(f"{key}.{k}", v) for k, v in value.items() if isinstance(v, str | int | float)]
+    if isinstance(value, Mapping) and key.count(".") < 8:
+        return [cell for k, v in value.items() for cell in _cells(f"{key}.{k}", v)]
     return [(key, value if value is None or isinstance(value, str | int | float) else str(value))]

@@ -28,6 +28,7 @@ def records(table: dict[str, Any], rows: int) -> list[dict[str, Any]]:
 
 
 def check_version(record: Any) -> None:
+    """Refuse an export's record that is damaged, or from a later release."""
     version = record.get("version") if isinstance(record, dict) else None
     if not isinstance(version, int) or version < 1:
         raise InputError("The description that mdidm saved with the graph is damaged.")

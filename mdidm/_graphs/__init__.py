@@ -27,7 +27,7 @@ from mdidm._graphs._features import (
     shared_scaling,
     with_unused_labels,
 )
-from mdidm._graphs._foreign import as_graph, as_graphs, is_one_graph
+from mdidm._graphs._foreign import as_graph, as_graphs, is_one_graph, members
 from mdidm._graphs._graph import (
     Graph,
     former_columns,
@@ -75,6 +75,7 @@ __all__ = [
     "is_one_graph",
     "lacks_atom_features",
     "matrix_draft",
+    "members",
     "molecule_picture",
     "networkx_draft",
     "numeric_order",

@@ -1,232 +1,281 @@
-"""Formats that hold only numbers: Matrix Market, graph6, .npy and .npz."""
+"""Named arrays as graphs, by the names that PyG, OGB, DGL and the usual benchmarks give them."""
 
-import io
 import math
 import re
-import zipfile
 from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
-from mdidm._drafts import Draft, Reading, as_number
+from mdidm._drafts import Draft, Reading, names_features, split_in, words
 from mdidm._errors import InputError
-from mdidm._io._matrix import from_array, from_matrix
+from mdidm._io._format import Arrays
+from mdidm._io._graph_table import take_graph_label
+from mdidm._io._header import endpoints
+from mdidm._io._layouts import from_array
 from mdidm._limits import require_memory
 from mdidm._text import listed, shown
 
-
-def _market_entries(rows: list[tuple[int, list[str]]], width: int) -> Any:
-    table = [[as_number(cell) for cell in row] for _, row in rows]
-    for (line, row), numbers in zip(rows, table, strict=True):
-        if len(row) != width or not all(x is not None and math.isfinite(x) for x in numbers):
-            raise InputError(
-                f"Line {line} is {shown(' '.join(row))}, not {width} finite number(s)."
-            )
-    return np.array(table, dtype=np.float64).reshape(len(rows), width)
+_MATRICES = ("adjacency", "adj", "a", "w", "adj_matrix", "adjacency_matrix", "network", "net")
+_STRUCTURES = (*_MATRICES, "homo", "edge_index", "edges", "edge_list", "edgelist")
+_NODE_COUNTS = ("num_nodes_list", "num_nodes", "n_nodes", "n_node", "number_of_nodes")
+_EDGE_COUNTS = ("num_edges_list", "num_edges", "n_edges", "n_edge")
+_LABELS = re.compile(r"((node|graph) )?(y|labels?|targets?|class(es)?|group|gnd)")
+_ABOUT_NODES = re.compile(r"(^|\b)(x|y|feat\w*|attr\w*|labels?|targets?|masks?|splits?)$")
+_EDGE_COLUMNS = {"weight": "weight", "weights": "weight", "type": "type", "reltype": "type"}
 
 
-def read_market(text: str, reading: Reading) -> Draft:
-    """SciPy's reader allocates what the header declares, and refuses the common `%MatrixMarket`."""
-    banner = text.lstrip().partition("\n")[0].lower().split()
-    if {"complex", "skew-symmetric"} & set(banner):
-        raise InputError("A complex or skew-symmetric matrix is not a graph's adjacency.")
-    rows = [(number, line.split()) for number, line in enumerate(text.split("\n"), 1)]
-    rows = [(number, row) for number, row in rows if row and not row[0].startswith("%")]
-    dense, symmetric = "array" in banner, bool({"symmetric", "hermitian"} & set(banner))
-    if not rows or not re.fullmatch(r"(\d{1,18} )" * (3 - dense), " ".join(rows[0][1]) + " "):
-        raise InputError("The line with the matrix's size is missing or damaged.")
-    height, width, *count = map(int, rows[0][1])
-    if symmetric and height != width:
-        raise InputError(f"A symmetric matrix cannot be {height:,} by {width:,}.")
-    Reading(max_nodes=reading.max_nodes).admit(height if height == width else height + width)
-    expected = count[0] if count else height * (height + 1) // 2 if symmetric else height * width
-    if len(rows) - 1 != expected:
-        raise InputError(
-            f"Line {rows[0][0]} declares {expected:,} entries, but there are {len(rows) - 1:,}. "
-            "Is the file truncated?"
+def as_arrays(content: Mapping[str, Any]) -> Arrays:
+    """JSON's lists and numbers as arrays. What is not rectangular becomes one of objects."""
+    arrays = {}
+    for name, value in content.items():
+        try:
+            arrays[name.lower()] = np.asarray(value)
+            if arrays[name.lower()].dtype == object and value is not None:  # null is a gap
+                arrays[name.lower()] = np.asarray(value, dtype=np.float64)
+        except (OverflowError, TypeError, ValueError):
+            arrays[name.lower()] = np.array(None)
+    return {name: array for name, array in arrays.items() if content.get(name, 0) is not None}
+
+
+def _is_numeric(array: Any) -> bool:
+    return array.dtype.kind in "biuf"
+
+
+def _dense(array: Any) -> Any:
+    require_memory(40 * math.prod(array.shape), "A table of features", "Use fewer columns.")
+    return array.toarray() if sparse.issparse(array) else array
+
+
+def _structure(arrays: Arrays) -> str | None:
+    """The array that holds the edges: by its name, or as the only one that can."""
+    if named := next((name for name in _STRUCTURES if name in arrays), None):
+        return named
+    unnamed = [
+        name for name in arrays if not _ABOUT_NODES.search(words(name)) and not split_in(name)
+    ]
+    square = [
+        k for k in unnamed if arrays[k].ndim == 2 and 1 < arrays[k].shape[0] == arrays[k].shape[1]
+    ]
+    if len(square) == 1 or (len(arrays) == 1 and unnamed):
+        return (square or unnamed)[0]
+    return None
+
+
+def holds_graph(arrays: Arrays) -> bool:
+    """Whether the arrays have edges, and are not only more about another file's nodes."""
+    return _structure(arrays) is not None or endpoints(list(arrays)) is not None
+
+
+def _counts(arrays: Arrays, names: tuple[str, ...]) -> Any:
+    for name in filter(arrays.__contains__, names):
+        counts = np.ravel(arrays.pop(name))
+        if (
+            not _is_numeric(counts)
+            or not ((counts >= 0) & (counts < 2**40) & (counts % 1 == 0)).all()
+        ):
+            raise InputError(f"{name} must hold whole numbers, from 0.")
+        return counts.astype(np.int64)
+    return None
+
+
+def _sizes(arrays: Arrays) -> Any:
+    """The number of nodes in each graph, if the arrays say."""
+    sizes, starts = _counts(arrays, _NODE_COUNTS), _counts(arrays, ("ptr",))
+    owners = _counts(arrays, ("batch", "graph_indicator"))
+    if owners is not None and (np.diff(owners) < 0).any():
+        raise InputError("batch must list the nodes graph by graph.")
+    if starts is not None or owners is not None:
+        return np.unique(owners, return_counts=True)[1] if starts is None else np.diff(starts)
+    return sizes
+
+
+def _from_edges(name: str, arrays: Arrays, reading: Reading) -> Draft:
+    pairs = _dense(arrays.pop(name))
+    sideways = name == "edge_index" if pairs.shape[:1] == (2,) == pairs.shape[1:] else None
+    if pairs.ndim == 2 and (sideways or (sideways is None and len(pairs) == 2 != pairs.shape[1])):
+        pairs = pairs if name != "edge_index" and pairs.shape[1] == 3 else pairs.T
+    pairs = pairs if pairs.size else np.zeros((0, 2))
+    sizes, counts = _sizes(arrays), _counts(arrays, _EDGE_COUNTS)
+    features = next((v for k, v in arrays.items() if names_features(k) and v.ndim), None)
+    nodes = 0 if features is None else features.shape[0]
+    if sizes is None or len(sizes) == 1:
+        draft = from_array(
+            pairs, reading, edges=True, nodes=nodes if sizes is None else int(sizes[0])
         )
-    table = _market_entries(rows[1:], 1 if dense else 2 if "pattern" in banner else 3)
-    if dense:  # column by column
-        ends = np.triu_indices(height)[::-1] if symmetric else np.indices((width, height))[::-1]
-        ends, weights = np.reshape(ends, (2, -1))[:, table[:, 0] != 0], table[table != 0]
     else:
-        ends = table[:, :2].T - 1
-        weights = table[:, 2] if table.shape[1] == 3 else np.ones(len(table))
-        bad = ((ends < 0) | (ends >= [[height], [width]]) | (ends % 1 != 0)).any(axis=0)
-        if bad.any():
-            line = rows[1 + int(np.argmax(bad))][0]
-            raise InputError(f"Line {line} names an unknown node; they run from 1 to {height:,}.")
-    sources, targets = ends.astype(np.int64)
-    layout = reading.options.get("layout", "adjacency" if height == width else "incidence")
-    if layout == "incidence" or height != width:
-        reading.note("The matrix was read as bipartite: its rows and columns are different nodes.")
-        matrix = sparse.coo_array((weights, (sources, targets)), shape=(height, width))
-        return from_matrix(matrix, layout, reading)
-    reading.admit(height)
-    draft = Draft([height], sources, targets, not symmetric, edges={"weight": weights})
-    draft.ids = [str(index + 1) for index in range(height)]
-    draft.lines = None if dense else [line for line, _ in rows[1:]]
+        for size in sizes.tolist():
+            reading.admit(size)
+        draft = from_array(pairs, Reading(), edges=True, nodes=int(sizes.sum()))
+        draft.sizes, starts = sizes.tolist(), np.cumsum(sizes) - sizes
+        if counts is not None and (len(counts) != len(sizes) or counts.sum() != len(pairs)):
+            raise InputError(
+                f"The counts of edges do not fit {len(pairs):,} edges in these graphs."
+            )
+        largest = np.maximum(draft.sources, draft.targets)
+        if counts is not None and (largest < np.repeat(sizes, counts)).all():  # each from 0
+            shift = np.repeat(starts, counts)
+            draft.sources, draft.targets = draft.sources + shift, draft.targets + shift
+        owners = np.repeat(np.arange(len(sizes)), sizes)
+        wrong = owners[draft.sources] != owners[draft.targets]
+        if counts is not None:
+            wrong |= owners[draft.sources] != np.repeat(np.arange(len(sizes)), counts)
+        if wrong.any():
+            raise InputError(f"Edge {np.argmax(wrong) + 1} leads out of its graph.")
+    draft.directed = True if name == "edge_index" else None
     return draft
 
 
-def _declared_nodes(code: str) -> int:
-    digits = code[2:8] if code.startswith("~~") else code[1:4] if code[0] == "~" else code[0]
-    return sum((ord(char) - 63) << (6 * place) for place, char in enumerate(digits[::-1]))
+def _from_stack(stack: Any, arrays: Arrays, reading: Reading) -> Draft:
+    """Matrices of one size, with features of the shape (graphs, nodes, columns)."""
+    count, size = stack.shape[:2]
+    if stack.shape[2] != size or not _is_numeric(stack) or not stack.size:
+        raise InputError(f"An array of shape {stack.shape} is no stack of adjacency matrices.")
+    for _ in range(count):
+        reading.admit(size)
+    owners, sources, targets = np.nonzero(stack)
+    weights = {"weight": stack[owners, sources, targets].astype(np.float64)}
+    for name, array in arrays.items():
+        if names_features(name) and array.shape[:2] == (count, size):
+            arrays[name] = array.reshape(count * size, -1)
+    return Draft(
+        [size] * count, owners * size + sources, owners * size + targets, True, edges=weights
+    )
 
 
-def is_graph6(head: str) -> bool:
-    """Whether the first line is graph6 or sparse6, and not merely a word."""
-    line = head.partition("\n")[0].strip()
-    if line.startswith((">>graph6<<", ">>sparse6<<")) or re.fullmatch(r":[?-~]+|~[?-~]{20,}", line):
-        return True
-    if not re.fullmatch(r"[?-~]+", line) or not re.fullmatch(r"[?-~\s]+", head):
-        return False
-    return all(len(each.split()) < 2 for each in head.split("\n"))
+def graph_of(arrays: Arrays, reading: Reading) -> Draft:
+    """The graph or the collection that the arrays describe."""
+    arrays = dict(arrays)
+    name = _structure(arrays) or (next(iter(arrays)) if len(arrays) == 1 else None)
+    if name not in _STRUCTURES and (ends := endpoints(names := list(arrays))):
+        sources, targets = (arrays.pop(names[end]) for end in ends)
+        if sources.ndim != 1 or sources.shape != targets.shape:
+            raise InputError("The sources and the targets must be two lists of equal length.")
+        name, arrays["edges"] = "edges", np.stack([sources, targets], axis=1)
+    if name is None:
+        raise InputError(f"Name the graph's array adjacency or edge_index, not {listed(arrays)}.")
+    if name not in _STRUCTURES and len(arrays) > 1:
+        reading.warn(f"{shown(name)}, the only square array, was read as the adjacency matrix.")
+    if name.startswith("edge") and name in _STRUCTURES:
+        draft = _from_edges(name, arrays, reading)
+    elif arrays[name].ndim == 3:
+        draft = _from_stack(arrays.pop(name), arrays, reading)
+    else:
+        draft = from_array(arrays.pop(name), reading)
+    add_arrays(draft, arrays, reading)
+    return draft
 
 
-def read_graph6(text: str, reading: Reading) -> Draft:
-    import networkx as nx
-
-    sizes: list[int] = []
-    edges: list[tuple[int, int]] = []
-    start = 0
-    for number, line in enumerate(text.split("\n"), 1):
-        code = re.sub(r"^>>(graph|sparse)6<<", "", line.strip())
-        if not code:
-            continue
-        try:
-            if not re.fullmatch(r":?[?-~]+", code):
-                raise ValueError("it has other characters")
-            reading.admit(_declared_nodes(code.removeprefix(":")))
-            parse = nx.from_sparse6_bytes if code[0] == ":" else nx.from_graph6_bytes
-            graph = parse(code.encode())
-        except InputError:
-            raise
-        except (nx.NetworkXError, IndexError, ValueError) as error:
-            raise InputError(f"Line {number} is truncated or is not graph6: {error}.") from None
-        edges += [(start + u, start + v) for u, v in graph.edges()]
-        sizes.append(len(graph))
-        start += len(graph)
-    if not sizes:
-        raise InputError("The file holds no graph.")
-    sources, targets = np.array(edges, dtype=np.int64).reshape(-1, 2).T
-    return Draft(sizes, sources, targets, ids=[str(i) for size in sizes for i in range(size)])
+def _columns(name: str, array: Any) -> dict[str, Any]:
+    table = _dense(array).reshape(array.shape[0], -1)
+    names = [name] if table.shape[1] == 1 else [f"{name}[{i}]" for i in range(table.shape[1])]
+    lists = table.T.astype(np.float64) if _is_numeric(table) else table.T.astype(str).tolist()
+    return dict(zip(names, lists, strict=True))
 
 
-def _array(data: bytes) -> Any:
-    """The header is checked against the length first, because NumPy allocates what it declares."""
-    stream = io.BytesIO(data)
-    try:
-        first = np.lib.format.read_magic(stream) == (1, 0)
-        parse = (
-            np.lib.format.read_array_header_1_0 if first else np.lib.format.read_array_header_2_0
-        )
-        shape, _, dtype = parse(stream)
-        if dtype.hasobject:
-            raise InputError("The array holds pickled objects, which are never opened.")
-        size = math.prod(shape)
-        if size * max(dtype.itemsize, 1) > len(data) - stream.tell():
-            raise InputError(f"The array of shape {shape} is truncated.")
-        require_memory(40 * size, f"An array of shape {shape}", "Save it as a sparse matrix.")
-        return np.load(io.BytesIO(data), allow_pickle=False)
-    except InputError:
-        raise
-    except Exception:  # NumPy's header parser fails on damage in many ways
-        raise InputError("The array's header is damaged.") from None
-
-
-def _sparse(arrays: Mapping[str, Any], prefix: str, reading: Reading) -> Any:
-    try:
-        kind = arrays.get(prefix + "format", np.array("csr")).astype(str).item()
-        shape = tuple(int(size) for size in arrays[prefix + "shape"])
-        Reading(max_nodes=reading.max_nodes).admit(max(shape))
-        data = arrays[prefix + "data"]
-        if kind == "coo":
-            ends = arrays["coords"] if "coords" in arrays else (arrays["row"], arrays["col"])
-            return sparse.coo_array((data, tuple(ends)), shape=shape)
-        if kind == "dia":
-            return sparse.dia_array((data, arrays["offsets"]), shape=shape).tocoo()
-        build = {"csr": sparse.csr_array, "csc": sparse.csc_array, "bsr": sparse.bsr_array}[kind]
-        matrix = build((data, arrays[prefix + "indices"], arrays[prefix + "indptr"]), shape=shape)
-        matrix.check_format(full_check=True)  # bad indices would crash SciPy's compiled code
-        return matrix
-    except InputError:
-        raise
-    except (ArithmeticError, LookupError, TypeError, ValueError) as error:
-        raise InputError(f"The sparse matrix is damaged: {error}.") from None
-
-
-def add_features(draft: Draft, table: Any) -> None:
-    """Give a graph an array with a row for each node as its features."""
-    if (
-        table.ndim not in (1, 2)
-        or table.shape[0] != draft.n_nodes
-        or table.dtype.kind not in "biuf"
-    ):
+def _add_features(draft: Draft, name: str, table: Any) -> None:
+    if table.ndim not in (1, 2) or table.shape[0] != draft.n_nodes or not _is_numeric(table):
         raise InputError(
             f"The features must be numbers with a row for each of the {draft.n_nodes:,} nodes, "
-            f"but their shape is {table.shape}."
+            f"but the shape of {shown(name)} is {table.shape}."
         )
-    require_memory(40 * math.prod(table.shape), "The table of features", "Use fewer columns.")
-    table = table.toarray() if sparse.issparse(table) else table
-    draft.array = table.reshape(draft.n_nodes, -1).astype(np.float64)
+    draft.array = _dense(table).reshape(draft.n_nodes, -1)
+    draft.keep_types = name == "node_feat"
 
 
-def _read_npz(data: bytes, reading: Reading) -> Draft:
-    try:
-        with zipfile.ZipFile(io.BytesIO(data)) as archive:
-            files = {m.filename: archive.open(m).read(m.file_size) for m in archive.infolist()}
-    except Exception as error:  # zipfile and zlib each have their own errors
-        raise InputError(f"The archive is truncated or damaged ({error}).") from None
-    arrays = {name.removesuffix(".npy").lower(): _array(file) for name, file in files.items()}
-    if "format" in arrays and "shape" in arrays:
-        return from_array(_sparse(arrays, "", reading), reading)
-    for name in ("adj", "attr"):
-        if f"{name}_indptr" in arrays:
-            arrays[name] = _sparse(arrays, name + "_", reading)
-    structures = ("adjacency", "adj", "a", "w", "edge_index", "edges")
-    key = next((k for k in structures if k in arrays), next(iter(arrays)))
-    if key not in structures and len(arrays) > 1:
-        raise InputError(f"Name the graph's array adjacency or edge_index, not {listed(arrays)}.")
-    features = next((k for k in ("features", "x", "attr", "node_features") if k in arrays), None)
-    if key.startswith("edge"):
-        nodes = arrays[features].shape[0] if features and arrays[features].ndim else 0
-        ends = arrays[key].T if key == "edge_index" else arrays[key]
-        draft = from_array(ends, reading, edges=True, nodes=nodes)
-        if key == "edge_index":
-            draft.directed = True
-        if "edge_weight" in arrays:
-            weights = arrays.pop("edge_weight")
-            if weights.shape != draft.sources.shape or weights.dtype.kind not in "biuf":
-                raise InputError("edge_weight must have one number for each edge.")
-            draft.edges["weight"] = weights
+def _add_labels(draft: Draft, name: str, array: Any, reading: Reading) -> bool:
+    """Labels of graphs or of nodes, as their number shows."""
+    graphs, rows = len(draft.sizes), array.shape[0] if array.ndim else 1
+    if not array.ndim or (graphs == array.ndim == 1 and rows != draft.n_nodes and name == "y"):
+        array, rows = array.reshape(1, -1), 1  # one graph's several targets
+    if not math.prod(array.shape):
+        return False
+    if rows == graphs and "node" not in name and draft.labels is None:
+        tasks = _columns(name, array)
+        draft.attributes |= {key: list(values) for key, values in tasks.items()}
+        take_graph_label(draft, list(tasks), reading)
+        return True
+    if rows != draft.n_nodes or draft.node_label:
+        return False
+    table = _dense(array).reshape(rows, -1)
+    one_hot = _is_numeric(table) and np.isin(table, (0, 1)).all() and table.sum(axis=1).max() == 1
+    if table.shape[1] > 1 and one_hot:
+        table = np.where(table.any(axis=1), table.argmax(axis=1), np.nan)
+    if table.size > rows:
+        reading.warn(f"{shown(name)} gives a node several labels, so it is only an attribute.")
+        draft.features = draft.features or []
+    draft.nodes |= _columns(name, table)
+    draft.node_label = name if table.size == rows else None
+    return True
+
+
+def _add_split(draft: Draft, name: str, array: Any, reading: Reading) -> bool:
+    """A mask, or a list of indices: of the graphs in a collection, and else of the nodes."""
+    if not _is_numeric(array) or sparse.issparse(array) or array.ndim not in (1, 2):
+        return False
+    is_mask, graphs = array.dtype == bool or "mask" in name, len(draft.sizes)
+    rows = graphs if graphs > 1 and (not is_mask or graphs in array.shape) else draft.n_nodes
+    if array.ndim == 2 and array.size:
+        array = array.T if array.shape[0] == rows or array.shape[1] == 1 else array
+        if len(array) > 1:
+            reading.warn(f"The file has {len(array)} splits, of which the first was kept.")
+        array = array[0]
+    if (
+        len(array) != rows
+        if is_mask
+        else not ((array >= 0) & (array < rows) & (array % 1 == 0)).all()
+    ):
+        return False
+    table = draft.attributes if rows == graphs > 1 else draft.nodes
+    parts = table.setdefault("split", [None] * rows)
+    for row in np.flatnonzero(array) if is_mask else array.astype(np.int64).ravel():
+        if parts[row] not in (None, split_in(name)):
+            reading.warn("Some nodes or graphs are in several splits, and got the first.")
+        parts[row] = parts[row] or split_in(name)
+    return True
+
+
+def _add(draft: Draft, name: str, array: Any, reading: Reading) -> bool:
+    """Whether the array's name and shape say what it is."""
+    plain, rows = words(name), array.shape[0] if array.ndim else None
+    if plain.startswith("edge ") and _is_numeric(array):
+        if rows != len(draft.sources) and re.fullmatch(r"edge (weight|attr|feat)\w*", plain):
+            raise InputError(
+                f"{name} must have one row for each of the {len(draft.sources):,} edges."
+            )
+        kind = "attr" if names_features(plain[5:]) else _EDGE_COLUMNS.get(plain[5:], plain[5:])
+        if rows and rows == len(draft.sources):
+            draft.edges |= _columns(kind, array)
+            draft.whole_edges = draft.whole_edges or (kind == "attr" and array.dtype.kind in "iu")
+        return rows == len(draft.sources)
+    if array.dtype.kind not in "biufU":
+        return False
+    if split_in(name):
+        return _add_split(draft, name, array, reading)
+    if (
+        re.search(r"(^|\b)(x|feat\w*|attr|attrs|attributes|attr matrix)$", plain)
+        and draft.array is None
+    ):
+        _add_features(draft, name, array)
+    elif _LABELS.fullmatch(plain) or plain.endswith((" labels", " label")):
+        return _add_labels(draft, name, array, reading)
+    elif plain in ("node names", "names", "node ids") and array.shape == (draft.n_nodes,):
+        draft.ids = array.astype(str).tolist()
+    elif plain == "name" and array.size == len(draft.sizes) and array.dtype.kind == "U":
+        draft.names = array.ravel().tolist()
+    elif plain in ("split", "set") and array.size == len(draft.sizes):
+        draft.attributes["split"] = array.ravel().tolist()
+    elif plain.startswith("node ") and rows == draft.n_nodes:
+        draft.nodes |= _columns(name[5:], array)
     else:
-        draft = from_array(arrays[key], reading)
-    if features not in (None, key):
-        add_features(draft, arrays[str(features)])
-    used = (key, features, "adj_", "attr_")
-    if unused := [k for k in arrays if k not in used and not k.startswith(used[2:])]:
-        reading.note(f"Arrays that were ignored: {listed(unused)}.")
-    return draft
+        return False
+    return True
 
 
-def is_numpy(data: bytes) -> bool:
-    if not data.startswith(b"PK\x03\x04"):
-        return data.startswith(b"\x93NUMPY")
-    with zipfile.ZipFile(io.BytesIO(data)) as archive:  # unpacking has opened it before
-        return all(name.endswith(".npy") for name in archive.namelist())
-
-
-def read_features(data: bytes, draft: Draft) -> None:
-    add_features(draft, _array(data))
-
-
-def read_numpy(data: bytes, reading: Reading) -> list[Draft]:
-    if data.startswith(b"PK"):
-        return [_read_npz(data, reading)]
-    array = _array(data)
-    if array.ndim == 3 and len(array) and array.shape[1] == array.shape[2]:
-        return [from_array(matrix, reading) for matrix in array]
-    return [from_array(array, reading)]
+def add_arrays(draft: Draft, arrays: Arrays, reading: Reading) -> None:
+    """Give a draft the features, labels and splits among `arrays`, and tell of all others."""
+    first = ("features", "x", "attr", "node_features")
+    names = sorted(arrays, key=lambda name: first.index(name) if name in first else len(first))
+    unused = [name for name in names if not _add(draft, name, arrays[name], reading)]
+    reading.unused("Arrays or keys that were ignored", unused)

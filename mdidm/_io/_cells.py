@@ -1,19 +1,21 @@
-"""Split delimited text and spreadsheets into cells, and read the numbers in them."""
+"""Split delimited text into cells, and read the numbers in them."""
 
 import csv
-import io
 import re
 import unicodedata
-import warnings
+from bisect import bisect_left
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import islice
 from typing import Any
 
-from mdidm._drafts import Reading, category_text
+import numpy as np
+
+from mdidm._drafts import Reading, names_features
 from mdidm._errors import InputError
 from mdidm._limits import require_memory
 from mdidm._text import shown
+from mdidm._types import Floats
 
 MISSING = frozenset(("", "na", "n/a", "#n/a", "null", "none", "-", "?", ".", "<na>"))
 _PLAIN = re.compile(r"[+-]?(?:(?:\d+(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?|nan|inf|infinity)", re.I | re.A)
@@ -29,26 +31,51 @@ _WORD = re.compile(r'"([^"]*)"(?!\S)|\'([^\']*)\'(?!\S)|(\S+)')
 _PAIR = re.compile(r"""['"](\w+)['"]: *(?:np\.\w+\()?(?:'([^']*)'|"([^"]*)"|([^,})]+))""")
 
 
+_TUPLE = re.compile(r"\([^()\n]*,[^()\n]*\)")
+#: Of a longer text, the rows in this many characters are enough to tell what it is.
+GLANCE = 150_000
+#: The app splits no more cells than an adjacency matrix at its limit of nodes has.
+_MOST_CELLS = 26_000_000
+
+
 @dataclass
 class Cells:
-    """The rows that hold something, each with its line number. `delimiter` is " " for spaces."""
+    """The rows that hold something, each with its line number. `delimiter` is " " for spaces.
+
+    Where `rest` is set, it is the whole text, and these are only its first rows. `raw` has the
+    text of each row that was split at spaces. `headed` says that the first row surely is a header.
+    """
 
     rows: list[list[str]]
     lines: list[int]
     delimiter: str = ","
     comments: list[str] = field(default_factory=list)
     name: str = ""
+    raw: list[str] = field(default_factory=list)
+    headed: bool = False
+    rest: bytes = b""
 
     def part(self, start: int) -> "Cells":
-        return Cells(
-            self.rows[start:], self.lines[start:], self.delimiter, self.comments, self.name
-        )
+        """The rows from this index on."""
+        return replace(self, rows=self.rows[start:], lines=self.lines[start:], raw=self.raw[start:])
+
+    def part_from(self, line: int) -> "Cells":
+        """The rows from this line on."""
+        return self.part(bisect_left(self.lines, line))
+
+    def whole(self, reading: Reading) -> "Cells":
+        """Every row of the table."""
+        if not self.rest:
+            return self
+        cells = split_text(self.rest.decode(), reading, self.delimiter)
+        return replace(cells, name=self.name, headed=self.headed)
 
     def column(self, index: int) -> list[str]:
         return [row[index] if index < len(row) else "" for row in self.rows]
 
 
-def _normal(text: str) -> str:
+def normal(text: str) -> str:
+    """The text with one spelling for characters that look alike."""
     return text if text.isascii() else unicodedata.normalize("NFC", text).translate(_LOOKALIKES)
 
 
@@ -62,12 +89,29 @@ def _number(text: str, mark: str) -> float | None:
 
 
 def is_number(text: str) -> bool:
+    """Whether a cell is a number, with either decimal mark."""
     return _number(text, ".") is not None or _number(text, ",") is not None
 
 
-def values(texts: Sequence[str], delimiter: str, reading: Reading) -> list[Any]:
+def plain_numbers(texts: Sequence[str]) -> Floats | None:
+    """The cells as numbers, if all are written as programs write them."""
+    if not re.fullmatch(r"[0-9.eE+-]*", "".join(texts)):
+        return None
+    try:
+        numbers = np.fromiter(map(float, texts), np.float64, len(texts))
+    except ValueError:
+        return None
+    return numbers if np.isfinite(numbers).all() else None
+
+
+def values(texts: Sequence[str], delimiter: str, reading: Reading, name: str = "") -> list[Any]:
     """A column as floats with None for a gap. Where a cell is no number, it stays text."""
+    asked = "decimal" in reading.options
+    if delimiter != ";" and not asked and (plain := plain_numbers(texts)) is not None:
+        return list(plain.tolist())
     given = [text for text in dict.fromkeys(texts) if text.lower() not in MISSING]
+    if names_features(name) and not asked and set(given) <= {"0,0", "0,1", "1,0", "1,1"}:
+        given = []  # two features, and no decimal comma
     if not given or not any(map(is_number, given[:50])):
         return [text or None for text in texts]
     point, comma = ({text: _number(text, mark) for text in given} for mark in ".,")
@@ -95,6 +139,16 @@ def split_words(line: str) -> list[str]:
     if '"' not in line and "'" not in line:
         return line.split()
     return ["".join(groups) for groups in _WORD.findall(line)]
+
+
+def _quote_tuples(text: str) -> str:
+    """Python writes the node (0, 1) with a comma and a space in it, and an edge as (u, v)."""
+    first = re.search(r"(?m)^[^#%\n].*", text)
+    if not first or first[0][0] != "(" or not _TUPLE.search(first[0]):
+        return text
+    if re.fullmatch(r"\((?:[^()]|\([^()]*\))*\),?\s*", first[0]):
+        text = re.sub(r"(?m)^\((.*)\),?[ \t]*$", r"\1", text)
+    return _TUPLE.sub(lambda match: '"' + match[0].replace('"', "'") + '"', text)
 
 
 def _split_spaces(line: str) -> list[str]:
@@ -126,9 +180,35 @@ def _is_comment(line: str, hashtags: bool) -> bool:
     return line.startswith(("#", "%", "//", "```")) and not (hashtags and re.match(r"#\w", line))
 
 
-def split_text(text: str, reading: Reading) -> Cells:
-    require_memory(250 * text.count("\n") + 15 * len(text), "Reading this table", "Use a part.")
-    lines = _normal(text).split("\n")
+def _check_size(text: str, delimiter: str, reading: Reading) -> None:
+    n_lines = text.count("\n")
+    n_cells = n_lines + text.count(delimiter)
+    width = text.count(delimiter, text.rfind("\n", 0, -2) + 1) if delimiter != " " else 0
+    width = width or len(text[text.rfind("\n", 0, -2) :].split()) - 1
+    reading.limit(min(n_lines - 1, width))  # whatever else it is, it has that many nodes
+    if reading.max_nodes is not None and n_cells > _MOST_CELLS:
+        raise InputError(
+            f"The table has more than the limit of {_MOST_CELLS:,} cells. Use a part of it, or "
+            "the mdidm command, which is limited only by memory."
+        )
+    needed = 300 * n_lines + 30 * n_cells + 10 * len(text)
+    require_memory(needed, f"Reading {n_lines:,} lines", "Use a part of them.")
+
+
+def glance(text: str, reading: Reading, delimiter: str | None = None) -> Cells:
+    """The cells of a text. Of a long one, only the first rows, with the text as their `rest`."""
+    end = text.rfind("\n", 0, GLANCE) + 1
+    if len(text) > 2 * GLANCE and not text.count('"', 0, end) % 2:
+        cells = split_text(text[:end], reading, delimiter)
+        if len(cells.rows) > 1000:  # wider rows are a matrix or features, which are read whole
+            return replace(cells, rest=normal(text).encode())
+    return split_text(text, reading, delimiter)
+
+
+def split_text(text: str, reading: Reading, delimiter: str | None = None) -> Cells:
+    """The cells of delimited text, without its comments and empty rows."""
+    _check_size(text, delimiter or _delimiter(text[-20_000:].strip().split("\n")), reading)
+    lines = _quote_tuples(normal(text)).split("\n")
     declared = re.fullmatch(r'"?sep=([^\w"])"?[,;\t]*', lines[0])
     if declared:
         lines[0] = ""
@@ -136,7 +216,7 @@ def split_text(text: str, reading: Reading) -> Cells:
     hashtags = sum(bool(re.search(r"[,;\t ]#[^\W\d]", x)) and x[:2] != "# " for x in head)
     tagged = hashtags > 0 and 2 * hashtags >= len(head) - 1
     data = [line for line in head if not _is_comment(line, tagged)]
-    delimiter = declared[1] if declared else _delimiter(data or head)
+    delimiter = delimiter or (declared[1] if declared else _delimiter(data or head))
     cells = Cells([], [], delimiter)
     # A line that starts with a hashtag may be an edge, or an edge that was commented out.
     doubtful = [x for x in head[1:] if re.match(r"#\w", x) and (delimiter in x)]
@@ -150,12 +230,13 @@ def split_text(text: str, reading: Reading) -> Cells:
             if len(cells.comments) < 100:
                 cells.comments.append(line.strip())
             lines[index] = ""
-            reading.count("Comment lines that were skipped", 1)
+            reading.note("Comment lines were skipped.")
     if delimiter == " ":
         for number, line in enumerate(lines, 1):
             if any(row := _split_spaces(line.strip())):
                 cells.rows.append(row)
                 cells.lines.append(number)
+                cells.raw.append(line.strip())
         return cells
     ended = (line + "\n" for line in (*lines, "end"))  # the extra line exposes an open quote
     reader = csv.reader(ended, delimiter=delimiter, skipinitialspace=True)
@@ -172,36 +253,3 @@ def split_text(text: str, reading: Reading) -> Cells:
     except csv.Error as error:
         raise InputError(f"Line {start} cannot be read: {error}.") from None
     return cells
-
-
-def sheets(data: bytes) -> list[tuple[str, Cells]]:
-    """The visible sheets of a workbook that hold something, by title."""
-    import openpyxl
-
-    found, budget = [], 20_000_000
-    try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")  # about styles and extensions, which do not matter
-            book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
-            for sheet in book.worksheets:
-                if sheet.sheet_state != "visible":
-                    continue
-                sheet.reset_dimensions()  # the declared ones are often wrong
-                cells = Cells([], [], ",")
-                for number, raw in enumerate(sheet.iter_rows(values_only=True), 1):
-                    budget -= len(raw) + 10
-                    if budget < 0:
-                        raise InputError("The workbook has too many cells. Save it as CSV.")
-                    row = ["" if v is None else category_text(v).strip() for v in raw]
-                    if any(row) and not row[0].startswith("# "):
-                        cells.rows.append([_normal(text) for text in row])
-                        cells.lines.append(number)
-                if cells.rows:
-                    found.append((str(sheet.title), cells))
-    except InputError:
-        raise
-    except Exception as error:  # openpyxl fails on a damaged file in many ways
-        raise InputError(f"The workbook is damaged ({type(error).__name__}).") from None
-    if not found:
-        raise InputError("The workbook is empty.")
-    return found

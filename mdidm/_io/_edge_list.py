@@ -1,86 +1,73 @@
-"""Tables with an edge in each row."""
+"""Tables with an edge in each row.
+
+The evidence is a header that names the source and the target, or two columns in which the same
+names recur. A table with neither gets a question.
+"""
 
 import re
 from collections import Counter
 from collections.abc import Sequence
+from functools import cache, partial
 from itertools import chain
+from typing import Any
 
-from mdidm._drafts import WEIGHTS, Draft, Reading, positions, warn_of_spellings, words
+import numpy as np
+
+from mdidm._drafts import WEIGHTS, Draft, Reading, category_text, split_names, words
 from mdidm._errors import InputError
+from mdidm._io._bulk import bulk_columns
 from mdidm._io._cells import MISSING, Cells, is_number, split_words, values
+from mdidm._io._format import Format
+from mdidm._io._header import (
+    check_width,
+    column_index,
+    column_names,
+    endpoints,
+    find_header,
+    graph_column,
+    without_titles,
+)
+from mdidm._io._names import are_whole, clean_ids, collection_draft, named_draft
 from mdidm._text import shown
 
-_PAIRS = (
-    "source/target from/to src/dst src/dest src/tgt src/trg source/destination source/dest "
-    "origin/destination origin/dest sender/receiver sender/recipient start/end head/tail "
-    "parent/child ego/alter subject/object quelle/ziel von/nach source/cible origen/destino"
-)
-_ENDS = [pair.split("/") for pair in _PAIRS.split()]
-_NOUNS = "node|vertex|id|name|v|n|protein|gene|user|person|actor|author|character|item|entity"
-_NUMBERED = re.compile(rf"((?:{_NOUNS})(?:id)?)[12ab]|")
+_TIME = re.compile(r"t|ts|(time|date)\w*( \w+)?|year|day|step|snapshot|(edge )?(id|index)")
+_STAMP = re.compile(r"\d{9,13}|\d{4}-\d\d-\d\d.*|\d\d?[/.]\d\d?[/.]\d{4}.*|\d\d:\d\d(:\d\d)?")
 
 
-def endpoints(header: Sequence[str]) -> tuple[int, int] | None:
-    """The columns of the sources and the targets, if the header names them."""
-    plain = [words(cell).replace(" ", "") for cell in header[:200]]
-    for names in (plain, [re.sub("node|vertex|id$|name$|index$", "", name) for name in plain]):
-        for source, target in _ENDS:
-            if source in names and target in names:
-                return names.index(source), names.index(target)
-    for index, name in enumerate(plain):
-        match = _NUMBERED.fullmatch(name)
-        if match and name[-1:] in ("1", "a"):
-            other = match[1] + ("2" if name[-1] == "1" else "b")
-            if other in plain and match[1] + ("3" if name[-1] == "1" else "c") not in plain:
-                return index, plain.index(other)
-    return None
+def _kind(texts: Sequence[str]) -> str:
+    return "whole" if are_whole(texts) else "number" if all(map(is_number, texts)) else "text"
 
 
-def find_header(cells: Cells) -> int | None:
-    """The row that names the source and the target column, below any title."""
-    for index, row in enumerate(cells.rows[:30]):
-        ends = endpoints(row)
-        if ends is None:
-            continue
-        later = [other for other in cells.rows[index + 1 : index + 2000] if other != row]
-        names = {cell for other in later for cell in other[: max(ends) + 1]}
-        above = [other for other in cells.rows[:index] if len(other) == len(row)]
-        # A flow network has nodes called "source" and "target", and many graphs have "v1".
-        if any(row[end] in names for end in ends) or any(names & set(r[:2]) for r in above):
-            return None
-        if cells.delimiter == " " and later and len(row) > 1 + max(map(len, later)):
-            continue  # a title such as "Flights from A to B"
-        if row[ends[0]][-1] in "1aA" and any(re.fullmatch(r"[a-z]+\d+", x) for x in names):
-            stem = row[ends[0]][:-1]
-            if any(name.startswith(stem) for name in names):
-                return None
-        return index
-    return None
-
-
-def without_titles(cells: Cells, reading: Reading) -> Cells:
-    """Leave out the lines above a table that cannot be rows of it."""
-    sample = cells.rows[:200]
-    width = Counter(map(len, sample[::-1])).most_common(1)[0][0]
-    numeric = all(map(is_number, sample[-1][:2]))
-    start = 0
-    for row in cells.rows[: min(10, len(cells.rows) - 1)]:
-        prose = not all(map(is_number, row[:2])) and not width - 1 <= len(row) <= width + 1
-        if cells.delimiter == " " and numeric and len(row) != width and len(row) > 2:
-            prose = prose or (len(row) > width and not any(map(is_number, row)))
-        if not (width > 1 and (sum(map(bool, row)) == 1 and row[0])) and not (
-            cells.delimiter == " " and numeric and prose
-        ):
-            break
-        reading.note(f"Line {cells.lines[start]}, {shown(' '.join(row).strip())}, is a title.")
-        start += 1
-    return cells.part(start)
+def _has_pandas_header(cells: Cells, reading: Reading) -> bool:
+    """Whether the first row, `0,1` or `0,1,2`, is what pandas writes above unnamed columns."""
+    rest = cells.part(1)
+    names = set(clean_ids(rest.column(0) + rest.column(1)))
+    kinds = [_kind(clean_ids(rest.column(index))) for index in range(len(cells.rows[0]))]
+    default: str | None = "no"
+    if "text" in kinds:
+        default = "yes"
+    elif ("0" not in names and not {"1", "2"} <= names and not cells.rest) or (
+        len(kinds) > 2 and "2" not in clean_ids(rest.column(2)) and len(rest.rows) > 3
+    ):
+        default = None
+    elif "0" in names and len(kinds) == 2:
+        return reading.options.get("header") == "yes"
+    readings = {"yes": "it numbers the columns, as pandas does", "no": "it is an edge"}
+    question = f"Is line {cells.lines[0]}, {shown(','.join(cells.rows[0]))}, a header?"
+    answer = reading.choose("header", question, readings, default)
+    reading.note(f"Line {cells.lines[0]}, {shown(','.join(cells.rows[0]))}: {readings[answer]}.")
+    return answer == "yes"
 
 
 def _has_header(cells: Cells, reading: Reading) -> bool:
     first, rest = cells.rows[0], cells.part(1)
     if first[:3] == ["", "0", "1"]:  # a pandas frame without column names
         return reading.options.get("header") != "no"
+    if cells.delimiter != " " and rest.rows and first == list(map(str, range(len(first)))):
+        return _has_pandas_header(cells, reading)
+    n_rows = len(rest.rows) + cells.rest.count(b"\n") - cells.lines[-1] * bool(cells.rest)
+    if cells.rest and len(first) == 2 and first[1] == str(n_rows):
+        rest = cells.whole(reading).part_from(rest.lines[0])
     if len(first) == 2 and first[1] == str(len(rest.rows)) and len(rest.rows) > 2:
         nodes = len({name for row in rest.rows for name in row[:2]})
         if first[0] == str(nodes):
@@ -91,6 +78,8 @@ def _has_header(cells: Cells, reading: Reading) -> bool:
         return False
     ends = Counter(chain(rest.column(0), rest.column(1)))
     if "header" not in reading.options and any(name in ends for name in first[:2]):
+        return False
+    if "header" not in reading.options and _STAMP.fullmatch(first[0]):
         return False
     default: str | None = "no"
     if "header" not in reading.options and len({"source", "target"} & set(map(words, first))) == 1:
@@ -108,7 +97,8 @@ def _has_header(cells: Cells, reading: Reading) -> bool:
         linked = [any(ends[name] > 1 for name in row[:2]) for row in rest.rows[:200]]
         alike = all(len(name) <= 2 for name in chain(first[:2], ends))
         alike = alike and "".join(first[:2]).lower() not in ("uv", "ij")
-        if any(words(cell) in (*WEIGHTS, "type", "relation") for cell in first[2:]):
+        timed = len(first) > 2 and all(map(_STAMP.fullmatch, rest.column(0)[:200]))
+        if timed or any(words(cell) in (*WEIGHTS, "type", "relation") for cell in first[2:]):
             default = "yes"
         elif not alike and not any(map(is_number, first)) and 2 * sum(linked) > len(linked):
             default = None
@@ -117,34 +107,6 @@ def _has_header(cells: Cells, reading: Reading) -> bool:
     answer = reading.choose("header", question, readings, default)
     reading.note(f"Line {cells.lines[0]}, {shown(', '.join(first))}: {readings[answer]}.")
     return answer == "yes"
-
-
-def clean_ids(texts: Sequence[str]) -> list[str]:
-    """Spreadsheets and NumPy write the id 7 as 7.0 or 7.000e+00."""
-    spelled = re.compile(r"-?\d{1,15}\.0+|-?\d(\.\d+)?[eE]\+0?\d")
-    plain = {
-        text: str(int(float(text)))
-        for text in set(texts)
-        if ("." in text or "+" in text) and spelled.fullmatch(text) and float(text).is_integer()
-    }
-    return [plain.get(text, text) for text in texts] if plain else list(texts)
-
-
-def column_names(header: Sequence[str], width: int) -> list[str]:
-    names: dict[str, None] = {}
-    for index in range(width):
-        name = header[index] if index < len(header) else ""
-        names[f"{name} ({index + 1})" if name in names else name] = None
-    return list(names)
-
-
-def check_width(cells: Cells, width: int) -> None:
-    for row, line in zip(cells.rows, cells.lines, strict=True):
-        if len(row) > width and any(row[width:]):
-            raise InputError(
-                f"Line {line} has {len(row)} fields where {width} are expected. "
-                "Put quotes around a name or number that contains the separator."
-            )
 
 
 def _unfold_dicts(cells: Cells) -> list[str]:
@@ -158,16 +120,8 @@ def _unfold_dicts(cells: Cells) -> list[str]:
     return ["source", "target", *keys]
 
 
-def _are_triples(cells: Cells) -> bool:
-    """Whether rows such as `a likes b` have their nodes in the outer columns."""
-    first, middle, last = (set(cells.column(index)) for index in range(3))
-    if middle <= {"->", "--", "-"}:
-        return True
-    return not any(map(is_number, middle)) and bool(first & last) and not middle & (first | last)
-
-
 def _headed(cells: Cells, reading: Reading) -> tuple[list[str], Cells]:
-    """The names of the columns, given or assumed, and the rows below them."""
+    """The names of the columns, which are blank where none is given, and the rows below them."""
     start = None if reading.options.get("header") == "no" else find_header(cells)
     if start is not None:
         reading.count("Lines above the header that were skipped", start)
@@ -178,9 +132,12 @@ def _headed(cells: Cells, reading: Reading) -> tuple[list[str], Cells]:
         return header, body
     cells = without_titles(cells, reading)
     if "{" in cells.rows[0]:
+        cells = cells.whole(reading).part_from(cells.lines[0])
         return _unfold_dicts(cells), cells
-    if _has_header(cells, reading):
-        return cells.rows[0], cells.part(1)
+    if cells.headed or _has_header(cells, reading):
+        first = cells.rows[0]
+        numbered = first[-2:] == [str(len(first) - i - (first[0] == "")) for i in (2, 1)]
+        return [""] * len(first) if numbered and first[0] else first, cells.part(1)
     filled = [max(i for i, cell in enumerate(row) if cell) + 1 for row in cells.rows[:2000]]
     width = max(2, Counter(filled).most_common(1)[0][0])
     if width == 2 and all(len(row) < 3 or is_number(row[2]) for row in cells.rows):
@@ -190,27 +147,117 @@ def _headed(cells: Cells, reading: Reading) -> tuple[list[str], Cells]:
         header = split_words(text) if cells.delimiter in " \t" else text.split(cells.delimiter)
         if len(header) == width and endpoints(header):
             return [cell.strip() for cell in header], cells
-    if width == 3 and _are_triples(cells):
-        reading.note("The middle column was read as the edges' relations.")
-        return ["source", "relation", "target"], cells
-    header = ["source", "target", *(f"column {index + 1}" for index in range(2, width))]
-    numeric = [
-        index
-        for index in range(2, width)
-        if any(map(is_number, cells.column(index)[:200])) and index < 4
-    ]
-    if numeric:
-        sample = [text for text in cells.column(numeric[0])[:200] if text]
-        is_time = all(re.fullmatch(r"\d{9,13}", text) for text in sample)
-        header[numeric[0]] = "time" if is_time else "weight"
-    if width > 2 and 2 not in numeric:
-        header[2] = "type"
-        if cells.delimiter == " " and len(set(filled)) > 1:
-            raise InputError(
-                "The lines have different numbers of words. Separate names that contain spaces "
-                "by commas or tabs, or put them in quotes."
-            )
-    return header, cells
+    worded = width > 2 and not any(map(is_number, cells.column(2)[:200]))
+    if worded and cells.delimiter == " " and len(set(filled)) > 1:
+        raise InputError(
+            "The lines have different numbers of words. Separate names that contain spaces "
+            "by commas or tabs, or put them in quotes."
+        )
+    return [""] * width, cells
+
+
+def _texts(column: Any) -> list[str]:
+    return list(map(category_text, column.tolist())) if isinstance(column, np.ndarray) else column
+
+
+def _overlap(first: set[str], second: set[str]) -> float:
+    return len(first & second) / len(first | second)
+
+
+def _rival(table: Sequence[Any], ends: tuple[int, int], headed: bool) -> tuple[int, int] | None:
+    """Two later columns that look much more like sources and targets than `ends` do."""
+    columns = [clean_ids(_texts(column)) for column in table[: 7 if headed else 3]]
+    names = [set(column) - {""} or {""} for column in columns]
+    usual = _overlap(names[ends[0]], names[ends[1]])
+    for first in range(ends[1], len(columns) - 1):
+        few, many = sorted(map(len, names[first : first + 2]))
+        alike = _overlap(names[first], names[first + 1])
+        loops = sum(map(str.__eq__, columns[first], columns[first + 1])) / len(columns[0])
+        balanced = few >= max(3, 0.3 * many) and len(names[ends[0]]) > 2
+        if balanced and alike > max(0.02, 2.5 * usual) and loops < 0.02:
+            return first, first + 1
+    return None
+
+
+def _lists_edges(sources: list[str], targets: list[str], header: list[str]) -> bool:
+    """Whether two columns that nothing names look like the ends of edges."""
+    left, right = set(sources), set(targets)
+    if any(2 * sum(is_number(x) and "." in x for x in side) > len(side) for side in (left, right)):
+        return False  # measurements
+    if len(left) < len(sources):
+        return bool(left & right) or len(right) < len(targets) or len(header) <= 3
+    if any(header):  # a key and its attributes, unless the second column holds each one's parent
+        return (
+            len(right - left) <= max(1, len(right) / 2)
+            and (len(header) <= 3 or len(right) > 2)
+            and bool(left & right)
+        )
+    return bool(left & right) or (len(header) <= 3 and _kind(sources) == _kind(targets))
+
+
+def _are_triples(table: Sequence[list[str]]) -> bool:
+    """Whether rows such as `a likes b` have their nodes in the outer columns."""
+    first, middle, last = map(set, table)
+    if middle <= {"->", "--", "-"}:
+        return True
+    return not any(map(is_number, middle)) and bool(first & last) and not middle & (first | last)
+
+
+def _ends(header: list[str], body: Cells, whole: Any, reading: Reading) -> tuple[int, int]:
+    """The columns of the sources and the targets. `whole()` gives all rows of every column."""
+    if "ends" in reading.options:
+        asked = [column_index(header, name) for name in split_names(reading.options["ends"])]
+        if len(set(asked)) != 2 or len(asked) != 2:
+            raise InputError("The option ends needs two different columns, such as 2,3.")
+    if (named := endpoints(header)) and "ends" not in reading.options:
+        return named
+    table = [body.column(index) for index in range(min(len(header), 8))]
+    if not any(header) and len(header) == 3 and _are_triples(table):
+        return (asked[0], asked[1]) if "ends" in reading.options else (0, 2)
+    skip = len(header) > 2 and any(header) and (not header[0] or graph_column(header, reading) == 0)
+    ends = best = (1, 2) if skip else (0, 1)
+    sure = _declared_direction(body) is not None or reading.options.get("layout") == "edges"
+    stamped = len(header) > 2 and all(map(_STAMP.fullmatch, table[0]))
+    stamped = stamped and not all(map(_STAMP.fullmatch, table[1]))
+    timed = stamped or (len(header) > 2 and bool(_TIME.fullmatch(words(header[0]))))
+    rival = _rival(table, ends, any(header))
+    if rival and body.rest:  # the first rows of a sorted file mislead
+        rival = _rival(whole(), ends, any(header))
+    if timed and (rival == (1, 2) or set(table[1]) & set(table[2])):
+        best, sure = (1, 2), not set(table[0]) & set(table[1]) or not header[0].endswith("d")
+    elif not rival and not stamped:
+        sure = sure or _lists_edges(clean_ids(table[ends[0]]), clean_ids(table[ends[1]]), header)
+    if sure and best == ends and "ends" not in reading.options and not any(header):
+        return ends
+    pairs = dict.fromkeys([best, rival or best, ends, *[(1, 2), (0, 2)] * (len(header) > 2)])
+    titles = [shown(cell) if cell else f"column {index + 1}" for index, cell in enumerate(header)]
+    readings = {f"{u + 1},{v + 1}": f"from {titles[u]} to {titles[v]}" for u, v in pairs}
+    question = "Which columns are the ends of the edges?"
+    if rival and not sure:
+        question = f"The table seems to start with a time or another column of its own. {question}"
+    elif not sure:
+        question = f"Nothing shows that this table lists edges, not nodes or molecules. {question}"
+    chosen = reading.choose("ends", question, readings, next(iter(readings)) if sure else None)
+    source, target = (column_index(header, name) for name in split_names(chosen))
+    tell = reading.note if best == ends or "ends" in reading.options else reading.warn
+    tell(f"The edges go from {titles[source]} to {titles[target]}.")
+    return source, target
+
+
+def _assumed_names(body: Cells, width: int, ends: tuple[int, int]) -> list[str]:
+    """Names for a table without a header. What follows the ends is a weight, a time or a type."""
+    header = [f"column {index + 1}" for index in range(width)]
+    if ends == (0, 2) and width == 3:
+        header[1] = "relation"
+    if ends == (0, 1):
+        samples = {i: [x for x in body.column(i)[:200] if x] for i in range(2, min(width, 4))}
+        numeric = [index for index, texts in samples.items() if any(map(is_number, texts))]
+        if numeric:
+            is_time = all(re.fullmatch(r"\d{9,13}", text) for text in samples[numeric[0]])
+            header[numeric[0]] = "time" if is_time else "weight"
+        if width > 2 and 2 not in numeric:
+            header[2] = "type"
+    return header
 
 
 def _declared_direction(cells: Cells) -> bool | None:
@@ -220,56 +267,109 @@ def _declared_direction(cells: Cells) -> bool | None:
     return None
 
 
-def read_edges(cells: Cells, reading: Reading) -> Draft:
-    header, body = _headed(cells, reading)
-    if len(header) > 1 and header in body.rows:
+def _columns(
+    header: list[str], body: Cells, reading: Reading
+) -> tuple[list[Any], Sequence[int] | None]:
+    """All the rows of each column, and their lines. A large file's numbers come as arrays."""
+    if body.rest and (found := bulk_columns(body, header)):
+        return found
+    body = body.whole(reading).part_from(body.lines[0])
+    if any(header) and header in body.rows:
         kept = [index for index, row in enumerate(body.rows) if row != header]
         reading.count("Repeats of the header that were skipped", len(body.rows) - len(kept))
-        body = Cells([body.rows[i] for i in kept], [body.lines[i] for i in kept], body.delimiter)
+        body = Cells([body.rows[i] for i in kept], [body.lines[i] for i in kept])
+    check_width(body, len(header))
+    return [body.column(index) for index in range(len(header))], body.lines
+
+
+def _sides(header: Sequence[str], ends: tuple[int, int], cells: Cells) -> tuple[str, str] | None:
+    """What to call the two kinds of nodes, where equal ids in the two columns differ."""
+    if any(re.match(r"%\s*bip\b", comment) for comment in cells.comments):
+        return "left", "right"
+    is_user = re.match("user|customer", words(header[ends[0]]))
+    is_item = re.match("item|movie|product", words(header[ends[1]]))
+    return ("user", "item") if is_user and is_item else None
+
+
+def _draft(
+    pair: list[Any], owners: Any, sides: tuple[str, str] | None, lines: Any, reading: Reading
+) -> Draft:
+    numbers = all(isinstance(end, np.ndarray) and end.dtype.kind == "i" for end in pair)
+    if numbers and owners is None and sides is None:
+        return named_draft(pair[0], pair[1], reading)
+    pair = [clean_ids(_texts(column)) for column in pair]
+    owners = None if owners is None else clean_ids(_texts(owners))
+    for column in (*pair, owners or ()):
+        if "" in column:
+            place = f"Line {lines[column.index('')]}" if lines else "A line"
+            lacking = "its graph" if column is owners else "a source or a target"
+            raise InputError(f"{place} lacks {lacking}. List nodes without edges in a node table.")
+    if sides:
+        pair = [[f"{side} {x}" for x in column] for side, column in zip(sides, pair, strict=True)]
+        reading.note("The two columns name different nodes, even where their ids agree.")
+    if owners is None:
+        return named_draft(pair[0], pair[1], reading)
+    return collection_draft(owners, pair[0], pair[1], reading)
+
+
+def _add_attribute(draft: Draft, name: str, column: Any, delimiter: str, reading: Reading) -> None:
+    if isinstance(column, np.ndarray) and words(name) != "directed":
+        draft.edges[name] = column
+        return
+    column = _texts(column)
+    kinds = {text.lower() for text in set(column)}
+    flag = words(name) == "directed" and kinds <= {"true", "false", "1", "0"}
+    if kinds <= {"->", "--", "-"} and name == "relation":
+        draft.directed = [text == "->" for text in column]
+    elif kinds != {""} and (flag or kinds <= {"directed", "undirected", "mutual", ""}):
+        draft.directed = [text.lower() in ("directed", "true", "1") for text in column]
+    elif kinds != {""}:
+        draft.edges[name] = values(column, delimiter, reading, name)
+
+
+def _read(cells: Cells, reading: Reading) -> list[Draft]:
+    header, body = _headed(cells, reading)
     if len(header) < 2 or not any(len(row) > 1 for row in body.rows):
         raise InputError("There are no edges: each row needs a source and a target.")
     if len(header) > 10_000:
         raise InputError(f"An edge list cannot have {len(header):,} columns.")
-    check_width(body, len(header))
-    ends = endpoints(header) or ((1, 2) if header[0] == "" and len(header) > 2 else (0, 1))
-    sources, targets = (clean_ids(body.column(index)) for index in ends)
-    for column in (sources, targets):
-        if "" in column:
-            row = column.index("")
-            raise InputError(
-                f"Line {body.lines[row]}, {shown(' '.join(body.rows[row]))}, lacks a source or a "
-                "target. List nodes without edges in a node table."
-            )
-    if any(re.match(r"%\s*bip\b", comment) for comment in cells.comments):
-        sources, targets = [f"left {x}" for x in sources], [f"right {x}" for x in targets]
-        reading.note("The file is marked bipartite, so its two columns name different nodes.")
-    elif re.match("(user|customer)", words(header[ends[0]])) and re.match(
-        "(item|movie|product)", words(header[ends[1]])
-    ):
-        sources, targets = [f"user {x}" for x in sources], [f"item {x}" for x in targets]
-        reading.note("Users and items are different nodes, even where their ids agree.")
-    ids = list(dict.fromkeys(chain.from_iterable(zip(sources, targets, strict=True))))
-    reading.admit(len(ids))
-    if all(re.fullmatch(r"-?\d{1,18}", name) for name in ids):
-        ids.sort(key=int)
-    else:
-        odd = [name for name in ids if not re.fullmatch(r"-?\d+", name)]
-        if odd and 4 * len(odd) < len(ids):
-            reading.warn(f"Most nodes are numbers, but {shown(odd[0])} was read as a node too.")
-        elif odd and is_number(odd[0]) and "." in odd[0]:
-            reading.warn(f"The number {odd[0]} was read as a node's name. Is this a matrix?")
-        warn_of_spellings(ids, "nodes", reading)
-    draft = Draft([len(ids)], positions(ids, sources), positions(ids, targets), ids=ids)
-    draft.lines, draft.directed = body.lines, _declared_direction(cells)
-    for index, name in enumerate(column_names(header, len(header))):
-        if index in ends or not any(texts := body.column(index)):
+    whole = cache(partial(_columns, header, body, reading))
+    ends = _ends(header, body, lambda: whole()[0], reading)
+    owner = graph_column(header, reading)
+    owner = None if owner in ends else owner
+    if owner is None and body.rest:  # a refusal need not wait for the rest
+        reading.limit(len(set(clean_ids(body.column(ends[0]) + body.column(ends[1])))))
+    table, lines = whole()
+    names = (
+        column_names(header, len(header))
+        if any(header)
+        else _assumed_names(body, len(header), ends)
+    )
+    if owner is not None or "graph-column" in reading.options:
+        asked = reading.options.get("graph-column", "none")
+        owner = owner if asked == "none" or owner is not None else column_index(names, asked)
+        readings = {"none": "no column: this is one graph"}
+        readings |= {} if owner is None else {names[owner]: f"the column {shown(names[owner])}"}
+        reading.choose("graph-column", "What tells the graphs apart?", readings, list(readings)[-1])
+    owners = None if owner is None else table[owner]
+    draft = _draft([table[end] for end in ends], owners, _sides(names, ends, cells), lines, reading)
+    draft.lines, draft.directed = lines, _declared_direction(cells)
+    asked_for = {reading.options.get("weight"), reading.options.get("relation"), "relation"}
+    for index, name in enumerate(names):
+        if index in (*ends, owner) or (index == 0 and not name):  # that is the row number
             continue
-        kinds = {text.lower() for text in set(texts)}
-        flag = words(name) == "directed" and kinds <= {"true", "false", "1", "0"}
-        if kinds <= {"->", "--", "-"} and index == 1:
-            draft.directed = [text == "->" for text in texts]
-        elif flag or kinds <= {"directed", "undirected", "mutual", ""}:
-            draft.directed = [text.lower() in ("directed", "true", "1") for text in texts]
-        elif name:
-            draft.edges[name] = values(texts, body.delimiter, reading)
-    return draft
+        unknown = not name or (not any(header) and ends != (0, 1) and name not in asked_for)
+        if not unknown:
+            _add_attribute(draft, name, table[index], body.delimiter, reading)
+        elif isinstance(table[index], np.ndarray) or any(table[index]):
+            reading.unused("Columns without a name, which were ignored", [f"column {index + 1}"])
+    return [draft]
+
+
+EDGE_LIST = Format[Cells](
+    "edge list",
+    lambda cells: any(len(row) > 1 for row in cells.rows),
+    _read,
+    ("edges",),
+    streams=True,
+)

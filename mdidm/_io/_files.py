@@ -1,11 +1,11 @@
 """From bytes to plain files and their text: archives, compression and encodings."""
 
 import bz2
-import codecs
 import gzip
 import io
 import json
 import lzma
+import math
 import re
 import tarfile
 import zipfile
@@ -16,15 +16,29 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from mdidm._drafts import Ambiguous
+import charset_normalizer
+
+from mdidm._drafts import Ambiguous, Choice, Reading
 from mdidm._errors import InputError
-from mdidm._limits import MB, unpacked_bytes
+from mdidm._limits import MB, require_memory, unpacked_bytes
+from mdidm._text import shown
 
 _COMPRESSED: dict[bytes, Any] = {b"\x1f\x8b": gzip.open, b"\xfd7zXZ": lzma.open}
 _COMPRESSED |= {b"BZh%d1AY" % level: bz2.open for level in range(1, 10)}
 _DAMAGED = (zipfile.BadZipFile, tarfile.TarError, zlib.error, lzma.LZMAError, EOFError, OSError)
 _MOST_MEMBERS = 200_000
-_CONTROL = re.compile("[\x00-\x08\x0e-\x19\x1b]")
+#: More lines than this would not fit the app's workspace, whatever they hold.
+_MOST_LINES = 12_000_000
+_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
+_OTHER_ENCODINGS = {
+    "cp1252": "Western European",
+    "cp1250": "Central European",
+    "cp1251": "Cyrillic",
+    "gb18030": "Chinese, or GBK",
+    "cp932": "Japanese, or Shift JIS",
+    "utf_16_le": "UTF-16 without its mark, as on Windows",
+    "utf_16_be": "the same, big-endian",
+}
 
 
 @dataclass(frozen=True)
@@ -41,10 +55,11 @@ class File:
 
     name: str
     data: bytes
+    reading: Reading
 
     @cached_property
     def text(self) -> str:
-        return decode(self.data)
+        return decode(self.data, self.reading)
 
     @cached_property
     def head(self) -> str:
@@ -61,13 +76,17 @@ def blame(name: str) -> Iterator[None]:
         raise Ambiguous(error.choice, f"{name}: {error.place}") from None
     except InputError as error:
         raise InputError(f"{name}: {error}") from None
+    except MemoryError:
+        raise InputError(f"{name}: There is not enough memory to read it. Use a part.") from None
 
 
 def base_name(name: str) -> str:
+    """A file's name without its folders and its suffix of compression."""
     return re.sub(r"\.(gz|bz2|xz)$", "", re.split(r"[/\\]", name)[-1], flags=re.IGNORECASE)
 
 
 def stem(name: str) -> str:
+    """Likewise without its own suffix."""
     return re.sub(r"(?<=.)\.\w{1,8}$", "", base_name(name))
 
 
@@ -79,8 +98,18 @@ def is_clutter(name: str) -> bool:
     return hidden or bool(re.fullmatch(about, parts[-1]))
 
 
+def require_lines(lines: int, reading: Reading) -> None:
+    """Refuse more lines than the app takes. Elsewhere only memory is the limit."""
+    if reading.max_nodes is not None and lines > _MOST_LINES:
+        raise InputError(
+            f"It has more than the limit of {_MOST_LINES:,} lines. Use a part of the data, or the "
+            "mdidm command, which is limited only by memory."
+        )
+
+
 class _Unpacker:
-    def __init__(self) -> None:
+    def __init__(self, reading: Reading) -> None:
+        self.reading = reading
         self.left = unpacked_bytes()
         self.members = 0
 
@@ -99,11 +128,13 @@ class _Unpacker:
         if opener is gzip.open and (declared := int.from_bytes(data[-4:], "little")) > self.left:
             # Beyond deflate's best ratio, the figure only shows that the file is truncated.
             self.spend(declared if declared <= 1100 * len(data) else 0)
-        size = 0
+        size = lines = 0
         with opener(io.BytesIO(data)) as stream:  # measure first, holding nothing
             while chunk := stream.read(1 << 20):
                 self.spend(len(chunk))
-                size += len(chunk)
+                size, lines = size + len(chunk), lines + chunk.count(b"\n")
+                require_lines(lines, self.reading)
+        require_memory(2 * size, "Unpacking it", "Use a part of the data.")
         with opener(io.BytesIO(data)) as stream:
             return bytes(stream.read(size))
 
@@ -112,6 +143,7 @@ class _Unpacker:
         with zipfile.ZipFile(io.BytesIO(source.data)) as archive:
             members = [m for m in archive.infolist() if not m.filename.endswith("/")]
             self.spend(sum(member.file_size for member in members), len(members))
+            require_memory(2 * sum(m.file_size for m in members), "Unpacking it", "Use a part.")
             if any(member.flag_bits & 1 for member in members):
                 raise InputError("The zip is protected by a password. Unpack it first.")
             # Python inflates the other methods without a bound, whatever size is declared.
@@ -121,14 +153,16 @@ class _Unpacker:
             if "xl/workbook.xml" in names:
                 return None
             if "data.pkl" in map(base_name, names):
-                raise InputError("This is a pickle, which is never opened. Export it as GraphML.")
+                raise InputError("This is a pickle, which is never opened. Pass the object itself.")
             if names and all(n.endswith(".npy") for n in names) and not source.name.endswith("zip"):
                 return None
             found = []
             for member in members:
                 if not is_clutter(member.filename):
                     with archive.open(member) as stream:
-                        data = stream.read(member.file_size)
+                        data = stream.read(min(member.file_size, 6 * _MOST_LINES))
+                        require_lines(data.count(b"\n"), self.reading)
+                        data += stream.read(member.file_size - len(data))
                     found.append(Source(f"{source.name}/{member.filename}", data))
             return found
 
@@ -159,6 +193,7 @@ class _Unpacker:
         with blame(source.name):
             members = self.members_of(source)
             if members is None:
+                require_lines(source.data.count(b"\n"), self.reading)
                 return [source]
             if depth >= 4:
                 raise InputError("Archives are nested too deeply. Unpack them first.")
@@ -173,46 +208,39 @@ def natural(name: str) -> list[str]:
     return [part.zfill(20) if part.isdigit() else part for part in re.split(r"(\d+)", name)]
 
 
-def unpack(sources: Sequence[Source]) -> list[File]:
+def unpack(sources: Sequence[Source], reading: Reading) -> list[File]:
     """Every plain file in `sources`. All of them share one limit on the unpacked size."""
-    unpacker = _Unpacker()
-    return [File(f.name, f.data) for source in sources for f in unpacker.unpack(source)]
+    unpacker = _Unpacker(reading)
+    return [File(f.name, f.data, reading) for source in sources for f in unpacker.unpack(source)]
 
 
-def _encodings(data: bytes) -> list[str]:
-    if data.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
-        return ["utf-32"]
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return ["utf-16"]
-    head = data[:200]
-    for encoding, high, low in (("utf-16-le", 1, 0), ("utf-16-be", 0, 1)):
-        if 4 * head[high::2].count(0) > len(head) and 0 not in head[low::2]:
-            return [encoding]
-    declared = re.match(rb"\s*<\?xml[^>]*encoding=.((?:iso-8859|windows)-\d+)", head, re.IGNORECASE)
-    return ["utf-8", *([declared[1].decode()] if declared else []), "cp1252"]
-
-
-def decode(data: bytes) -> str:
-    """The text of a file, with plain line ends."""
-    for encoding in _encodings(data):
-        try:
-            text = data.decode(encoding)
-        except (UnicodeError, LookupError):
-            continue
-        if _CONTROL.search(text):
-            break
-        text = text.lstrip("\ufeff").rstrip("\x1a").replace("\r\n", "\n").replace("\r", "\n")
-        if not text.strip():
-            raise InputError("The file is empty.")
-        return text
-    if data.startswith(b"\xd0\xcf\x11\xe0"):
-        raise InputError("This is an old Office file. Save it as .xlsx or CSV.")
-    if data.startswith(b"\x80"):
-        raise InputError("This is a pickle, which is never opened. Export it as GraphML.")
-    raise InputError("This is binary or damaged data, in none of the formats that mdidm reads.")
+def decode(data: bytes, reading: Reading | None = None) -> str:
+    """The text of a file, with plain line ends. Any encoding but UTF-8 is reported."""
+    reading = reading or Reading()
+    require_memory(4 * len(data), "Reading this text", "Use a part of it.")
+    asked = reading.options.get("encoding")
+    allowed, chaos = ([asked], math.inf) if asked else (_ENCODINGS, 0.2)
+    match = charset_normalizer.from_bytes(data, cp_isolation=allowed, threshold=chaos).best()
+    text = "\0" if match is None else str(match)
+    question = "What is the text's encoding?"
+    if match is None or "\0" in text:
+        tried = asked or "UTF-8, UTF-16 or Windows-1252"
+        question = f"This is binary data, or text in another encoding than {tried}. {question}"
+        raise Ambiguous(Choice("encoding", question, _OTHER_ENCODINGS, None))
+    if match.encoding != "utf_8":
+        reading.choose("encoding", question, _OTHER_ENCODINGS, match.encoding)
+        sample = re.search(r"\w{0,20}[^\x00-\x7f]+\w{0,20}", text[:1_000_000])
+        example = f", as in {shown(sample[0])}" if sample else ""
+        tell = reading.note if asked else reading.warn
+        tell(f"The text is not UTF-8, and was read as {match.encoding}{example}.")
+    if not text or text.isspace():
+        raise InputError("The file is empty.")
+    return text.lstrip("\ufeff").rstrip("\x1a").replace("\r\n", "\n").replace("\r", "\n")
 
 
 def parse_json(text: str) -> Any:
+    """The value in a JSON text."""
+    require_memory(40 * len(text), "Reading this JSON", "Use a part of the data.")
     try:
         return json.loads(text)
     except json.JSONDecodeError as error:

@@ -2,28 +2,37 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Generic, TypeAlias, TypeVar
+from typing import Any, Generic, TypeAlias, TypeVar
 
 from mdidm._drafts import Draft, Reading
+from mdidm._io._cells import Cells
 from mdidm._io._files import File
 
 _Input = TypeVar("_Input")
+
+GRAPH_ATTRIBUTES = "Attributes of the whole graph that were ignored"
+
+#: Named arrays. They are a graph, or else more about a graph in another file.
+Arrays: TypeAlias = dict[str, Any]
+#: The files of one data set, by their role in it.
+Parts: TypeAlias = dict[str, File]
 
 
 @dataclass(frozen=True)
 class Format(Generic[_Input]):
     """A format of one `File`, or of the `Cells` of one table.
 
-    `recognises` weighs the evidence for this format alone, and never raises.
+    `recognises` weighs the evidence for this format alone. `read` gives graphs, or the tables and
+    arrays that a container holds, or nothing if a closer look shows that the evidence misled.
+    `layouts` are the values of that option which choose this format. One that `streams` is given
+    only the first rows of a long table, and fetches the rest itself.
     """
 
     name: str
     recognises: Callable[[_Input], object]
-    read: Callable[[_Input, Reading], Sequence[Draft]]
-
-
-#: The files of one data set, by their role in it.
-Parts: TypeAlias = dict[str, File]
+    read: Callable[[_Input, Reading], Sequence[Draft | Cells | Arrays]]
+    layouts: tuple[str, ...] = ()
+    streams: bool = False
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""GML. NetworkX's reader insists on unique labels and single edges, which real files lack."""
+"""GML. NetworkX's reader refuses repeated edges and bare words, and takes 1e-3 for 1."""
 
 import html
 import re
@@ -6,6 +6,9 @@ from typing import Any
 
 from mdidm._drafts import Draft, Reading, as_number, category_text, columns, positions
 from mdidm._errors import InputError
+from mdidm._io._files import File
+from mdidm._io._format import GRAPH_ATTRIBUTES, Format
+from mdidm._limits import require_memory
 from mdidm._text import shown
 
 _TOKEN = re.compile(r'#[^\n]*|"[^"]*"?|[\[\]]|[^\s\[\]"]+')
@@ -70,9 +73,12 @@ def _keys(records: list[dict[str, Any]], name: str) -> list[str | None]:
     return [category_text(record[name]) if name in record else None for record in records]
 
 
-def read_gml(text: str, reading: Reading) -> list[Draft]:
+def _read(file: File, reading: Reading) -> list[Draft]:
+    if len(file.text) > 10**6 and len(re.findall(r"graph\s*\[", file.text)) == 1:
+        reading.limit(len(re.findall(r"node\s*\[", file.text)))  # without parsing all of it
+    require_memory(60 * len(file.text), "Reading this GML", "Use a part of the data.")
     drafts = []
-    for graph in _blocks(_parse(text), "graph"):
+    for graph in _blocks(_parse(file.text), "graph"):
         nodes, edges = ([_record(b) for b in _blocks(graph, name)] for name in ("node", "edge"))
         reading.admit(len(nodes))
         ids = _keys(nodes, "id")
@@ -90,7 +96,12 @@ def read_gml(text: str, reading: Reading) -> list[Draft]:
             multigraph=about.get("multigraph") == 1,
         )
         draft.names = [str(about["name"])] if about.get("name") else None
+        known = ("node", "edge", "directed", "multigraph", "name", "id", "comment", "creator")
+        reading.unused(GRAPH_ATTRIBUTES, [key for key, _ in graph if key.lower() not in known])
         drafts.append(draft)
     if not drafts:
         raise InputError("The GML has no graph [ ... ] list.")
     return drafts
+
+
+GML = Format[File]("GML", lambda file: re.search(r'(?im)(^[ \t]*|" )graph\s*\[', file.head), _read)

@@ -1,15 +1,38 @@
-"""Node-link JSON (NetworkX, D3, vis.js, Graphology) and Cytoscape JSON."""
+"""JSON and JSON Lines.
 
+Node-link (NetworkX, D3, vis.js, Graphology, JSON Graph Format), Cytoscape, lists of neighbours,
+and named arrays such as `edge_index`.
+"""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from mdidm._drafts import ROLES_KEY, Draft, Reading, as_number, category_text, columns, positions
+from mdidm._drafts import (
+    ROLES_KEY,
+    Draft,
+    Reading,
+    as_number,
+    category_text,
+    columns,
+    names_features,
+    positions,
+    words,
+)
 from mdidm._errors import InputError
-from mdidm._io._edge_list import endpoints
-from mdidm._io._files import parse_json
-from mdidm._io._matrix import from_array
+from mdidm._io._arrays import add_arrays, as_arrays, graph_of
+from mdidm._io._cells import Cells
+from mdidm._io._files import File, blame, parse_json, stem
+from mdidm._io._format import GRAPH_ATTRIBUTES, Format
+from mdidm._io._header import endpoints
+from mdidm._io._layouts import from_array
+from mdidm._io._names import collection_draft, ordered
 
+_NO_GRAPH = "The JSON holds no graph: it needs nodes and links or edges, or an edge_index."
+_GRAPH_KEYS = {"nodes", "edges", "links", "edge_index", "adjacency", "graph"}
 Records = list[dict[str, Any]]
 _ID_KEYS = ("id", "key", "name", "label")
 
@@ -83,12 +106,49 @@ def _ids(nodes: Records, ends: set[str], reading: Reading) -> tuple[str | None, 
     return (key, offered[key]) if chosen == "id" else (None, places)
 
 
+def _is_true(value: Any) -> bool:
+    return str(value).lower() in ("true", "1")
+
+
+def _direction(content: dict[str, Any], edges: Records) -> Any:
+    """What the graph declares, or Graphology's `options`; an edge may declare its own."""
+    options = content["options"] if isinstance(content.get("options"), dict) else {}
+    usual = content.get("directed", options.get("directed"))
+    if "type" in options or any("undirected" in edge for edge in edges):
+        usual = options.get("type") != "undirected"
+    own = [edge.pop("directed", None) for edge in edges]
+    own = [
+        False if _is_true(e.pop("undirected", 0)) else f for e, f in zip(edges, own, strict=True)
+    ]
+    if any(flag is not None for flag in own):
+        return [_is_true(usual if flag is None else flag) for flag in own]
+    return None if usual is None else _is_true(usual)
+
+
+def _add_other_keys(
+    draft: Draft, others: dict[str, Any], keys: list[Any], reading: Reading
+) -> None:
+    """A key beside the nodes and edges may map each node to a value, or hold an array."""
+    for name, value in list(others.items()):
+        if isinstance(value, dict) and value and value.keys() <= set(keys):
+            del others[name]
+            draft.nodes |= columns([{name: _cell(name, value.get(key))} for key in keys])
+        elif type(value) is list and list(map(type, value)) == [str] * len(keys):
+            draft.nodes[name] = others.pop(name)
+    add_arrays(draft, as_arrays(others), reading)
+
+
+def _cell(name: str, value: Any) -> Any:
+    """Lists of features may differ in length, which the rules for a vector in a cell settle."""
+    return str(value) if isinstance(value, list) and names_features(name) else value
+
+
 def _node_link(content: dict[str, Any], reading: Reading) -> Draft:
     lists = [content[key] for key in ("links", "edges") if content.get(key) is not None]
     if len(lists) > 1 and all(lists):
         raise InputError("The JSON has both links and edges. Keep one of them.")
     if not lists and (
-        others := [k for k, v in content.items() if k != "nodes" and type(v) is list]
+        others := [k for k, v in content.items() if k != "nodes" and type(v) is list and v]
     ):
         raise InputError(
             f"The JSON has no links or edges. Rename {others[0][:40]!r} if it is those."
@@ -98,15 +158,17 @@ def _node_link(content: dict[str, Any], reading: Reading) -> Draft:
     edges = _edges(max(lists, key=bool) if lists else [])
     sources, targets = ([edge[end] for edge in edges] for end in ("source", "target"))
     named = dict.fromkeys(end for pair in zip(sources, targets, strict=True) for end in pair)
+    if "nodes" not in content and isinstance(features := content.get("features"), dict):
+        named = dict.fromkeys(ordered([*features, *named]))
     nodes = _nodes(content["nodes"] if "nodes" in content else list(named))
     reading.admit(len(nodes))
     key, ids = _ids(nodes, set(named), reading)
-    about: dict[str, Any] = next(
-        (content[k] for k in ("graph", "data") if isinstance(content.get(k), dict)), {}
-    )
-    directed = content.get("directed")
+    wrappers = [
+        k for k in ("graph", "data", "attributes", "metadata") if type(content.get(k)) is dict
+    ]
+    about = {name: value for k in wrappers[::-1] for name, value in content[k].items()}
     draft = Draft([len(nodes)], positions(ids, sources), positions(ids, targets), ids=ids)
-    draft.directed = None if directed is None else str(directed).lower() in ("true", "1")
+    draft.directed = _direction(content, edges)
     if key is None:
         draft.ids = [_key(node.get("id")) or place for node, place in zip(nodes, ids, strict=True)]
     draft.nodes = columns(nodes, skip=["id", "key"] if key == "key" else ["id"])
@@ -114,10 +176,20 @@ def _node_link(content: dict[str, Any], reading: Reading) -> Draft:
     if "value" in draft.nodes and list(map(_key, draft.nodes["value"])) == ids:
         del draft.nodes["value"]  # NetworkX's Cytoscape writer repeats the id there
     draft.multigraph = content.get("multigraph") is True
+    if isinstance(options := content.get("options"), dict):
+        draft.multigraph = draft.multigraph or True in (
+            options.get("multi"),
+            options.get("multigraph"),
+        )
     draft.roles = about.get(ROLES_KEY)
     draft.names = [str(about["name"])] if about.get("name") else None
     label = about.get("label", content.get("label"))
     draft.labels = [label] if isinstance(label, str | int | float) else None
+    reading.unused(GRAPH_ATTRIBUTES, [k for k in about if k not in (ROLES_KEY, "name", "label")])
+    known = {"nodes", "links", "edges", "directed", "multigraph", "options", *wrappers}
+    known |= {"label"} if draft.labels else set()
+    beside = {k: v for k, v in content.items() if k not in known and v not in ([], {})}
+    _add_other_keys(draft, beside, ids, reading)
     return draft
 
 
@@ -136,43 +208,152 @@ def _without_wrapping(element: Any) -> Any:
     return {"data": element["data"]} if isinstance(element, dict) and "data" in element else element
 
 
-def _graph(content: Any, reading: Reading) -> tuple[str, Draft]:
-    if isinstance(content, list) and content:
-        if all(isinstance(item, dict) and "data" in item for item in content):
-            content = {"elements": content}
-        elif all(isinstance(row, list) and len(row) == len(content) > 3 for row in content) or (
-            all(isinstance(row, list) and len(row) == len(content) for row in content)
-            and all(type(cell) in (int, float) for row in content for cell in row)
-        ):
-            table = np.array([list(map(as_number, row)) for row in content], dtype=np.float64)
-            return "JSON matrix", from_array(table, reading)
-        else:
-            content = {"edges": content}
-    if not isinstance(content, dict):
-        raise InputError("The JSON holds no graph: it needs nodes, and links or edges.")
-    content = {key.lower(): value for key, value in content.items()}
+def _is_matrix(content: list[Any]) -> bool:
+    if not all(isinstance(row, list) and len(row) == len(content) for row in content):
+        return False
+    return len(content) > 3 or all(type(cell) in (int, float) for row in content for cell in row)
+
+
+def _are_arrays(content: dict[str, Any]) -> bool:
+    """Whether the nodes are just 0, 1, and so on, with everything about them in lists."""
+    if "nodes" in content or "links" in content or isinstance(content.get("features"), dict):
+        return False
+    if content.keys() & {"edge_index", "adjacency", "adj"} or endpoints(list(content)):
+        return True
+    about_nodes = any(names_features(key) or key == "num_nodes" for key in content)
+    return about_nodes and "edges" in content
+
+
+def _neighbour_links(keys: Sequence[Any], lists: Sequence[Any]) -> list[Any]:
+    """Edges from each node's list of neighbours, or its mapping from them to their data."""
+    links: list[Any] = []
+    for key, near in zip(keys, lists, strict=False):
+        for item in near.items() if isinstance(near, dict) else near:
+            if isinstance(item, dict):  # as NetworkX's adjacency_data
+                item = (item.get("id"), {k: v for k, v in item.items() if k != "id"})
+            links.append([key, *item] if isinstance(item, tuple) else [key, item])
+    return links
+
+
+def _standard(content: dict[str, Any]) -> tuple[str, dict[str, Any]]:
+    """The dialect, and the content with `nodes` and `edges` at its top."""
     if isinstance(elements := content.get("elements"), dict | list):
         if isinstance(elements, list):
             elements = [_without_wrapping(item) for item in elements if isinstance(item, dict)]
         for key, items in _split_elements(elements).items():
             content[key] = list(map(_without_wrapping, items)) if isinstance(items, list) else items
-        content.pop("elements", None)
-        return "Cytoscape JSON", _node_link(content, reading)
-    if isinstance(content.get("graph"), dict) and "nodes" in content["graph"]:
-        content = content["graph"]
-    if not content.keys() & {"nodes", "links", "edges"}:
-        raise InputError("The JSON holds no graph: it needs nodes, and links or edges.")
-    return "node-link JSON", _node_link(content, reading)
+        return "Cytoscape JSON", {k: v for k, v in content.items() if k != "elements"}
+    if isinstance(inner := content.get("graph"), dict) and inner.keys() & {"nodes", "edges"}:
+        # In JSON Graph Format a graph is directed unless it says otherwise.
+        outer = {key: value for key, value in content.items() if key != "graph"}
+        return "JSON Graph Format", {"directed": True} | outer | inner
+    lists = content.get("adjacency")
+    if "nodes" in content and isinstance(lists, list) and all(type(x) is list for x in lists):
+        keys = [node.get("id") for node in _nodes(content["nodes"])]
+        # An undirected graph lists each edge from both ends.
+        content |= {"edges": _neighbour_links(keys, content.pop("adjacency")), "directed": True}
+    return "node-link JSON", content
 
 
-def read_json(text: str, reading: Reading) -> tuple[str, list[Draft]]:
-    content = parse_json(text)
+def _graph(content: Any, reading: Reading) -> Draft:
+    if isinstance(content, list) and content:
+        rows = [row for row in content if isinstance(row, list)]
+        if all(isinstance(item, dict) and "data" in item for item in content):
+            content = {"elements": content}
+        elif _is_matrix(content):
+            table = np.array([list(map(as_number, row)) for row in content], dtype=np.float64)
+            return replace(from_array(table, reading), format="JSON matrix")
+        else:
+            content = {"edge_index" if len(rows) == 2 < 3 < len(rows[0]) else "edges": content}
+    if not isinstance(content, dict) or not content:
+        raise InputError(_NO_GRAPH)
+    plain = {key.lower(): value for key, value in content.items()}
+    if _are_arrays(plain):
+        directed = plain.pop("directed", None)
+        draft = replace(graph_of(as_arrays(plain), reading), format="JSON arrays")
+        return draft if directed is None else replace(draft, directed=_is_true(directed))
+    format, plain = _standard(plain)
+    if not plain.keys() & {"nodes", "links", "edges"}:
+        lists = list(content.values())
+        names = [x for near in lists if isinstance(near, list | dict) for x in near]
+        named = all(isinstance(x, str | int) for x in names) and content.keys() & set(
+            map(str, names)
+        )
+        if not named or not all(isinstance(near, list | dict) for near in lists):
+            raise InputError(_NO_GRAPH)
+        edges = _neighbour_links(list(content), lists)
+        nodes = ordered([*content, *map(str, names)])
+        format, plain = "JSON adjacency", {"nodes": nodes, "edges": edges}
+    return replace(_node_link(plain, reading), format=format)
+
+
+def _documents(text: str) -> Any:
+    """The one value in the text, or a list of those on its lines."""
+    lines = text.strip().split("\n")
+    if len(lines) < 2 or not re.fullmatch(r"\{.*\}\s*|\[.*\]\s*", lines[0]):
+        return parse_json(text)
+    documents = []
+    for number, line in enumerate(text.split("\n"), 1):
+        with blame(f"Line {number}"):
+            documents += [parse_json(line)] if line.strip() else []
+    return documents
+
+
+def _edge_lists(content: dict[str, Any], reading: Reading) -> Draft | None:
+    """A collection that maps each graph's id to its edges, as Karate Club publishes them."""
+    rows = [(key, x) for key, v in content.items() for x in (v if type(v) is list else [v, []])]
+    if len(content) < 2 or not all(key.isdecimal() for key in content):
+        return None
+    if not rows or not all(type(pair) is list and len(pair) == 2 for _, pair in rows):
+        return None
+    ends = ([str(_key(pair[end])) for _, pair in rows] for end in (0, 1))
+    draft = collection_draft([key for key, _ in rows], next(ends), next(ends), reading)
+    reading.unused(
+        "Graphs without edges, which were left out", [k for k, v in content.items() if not v]
+    )
+    return replace(draft, directed=None, format="JSON edge lists")
+
+
+def _node_table(name: str, content: Any) -> Cells | None:
+    """A file such as `features.json` or `class_map.json` maps each node's id to its value."""
+    about = re.search(r"\b(feat(ure)?s|class map|labels)$", words(stem(name)))
+    if not about or not isinstance(content, dict) or content.keys() & {"edges", "links", "nodes"}:
+        return None
+    rows = [["id", "features" if about[0].startswith("feat") else "label"]]
+    rows += [[key, str(value)] for key, value in content.items()]
+    return Cells(rows, list(range(len(rows))), headed=True)
+
+
+def _read(file: File, reading: Reading) -> Sequence[Draft | Cells]:
+    content = _documents(file.text)
+    if table := _node_table(file.name, content):
+        return [table]
     if isinstance(content, dict) and isinstance(content.get("graphs"), list):
-        content = content["graphs"]
+        reading.unused("Arrays or keys that were ignored", content.keys() - {"graphs"})
+        is_jgf = not any(
+            "links" in g or "edge_index" in g for g in content["graphs"] if type(g) is dict
+        )
+        content = [{"graph": graph} if is_jgf else graph for graph in content["graphs"]]
+    elif isinstance(content, dict) and (draft := _edge_lists(content, reading)):
+        return [draft]
     several = isinstance(content, list) and bool(content)
-    several = several and all(isinstance(item, dict) and "nodes" in item for item in content)
+    several = several and all(type(item) is dict and item.keys() & _GRAPH_KEYS for item in content)
     try:
-        found = [_graph(item, reading) for item in (content if several else [content])]
+        if not several:
+            return [_graph(content, reading)]
+        drafts = []
+        for index, item in enumerate(content):
+            with blame(f"Graph {index}"):
+                drafts.append(_graph(item, reading))
+        return drafts
     except RecursionError:
         raise InputError("The JSON is nested too deeply to be a graph.") from None
-    return found[0][0], [draft for _, draft in found]
+
+
+def _recognises(file: File) -> object:
+    if re.fullmatch(r"\[\[[\d ]+\]\n \[[\d ]+\]\]\s*", file.head):  # as NumPy prints an array
+        return False
+    return re.match(r'((//|```|/\*).*\n\s*)?(\{\s*(["}]|$)|\[\s*[\[\]{])', file.head)
+
+
+JSON = Format[File]("JSON", _recognises, _read)

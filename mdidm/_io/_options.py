@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from mdidm._errors import InputError
+from mdidm._io._layouts import LAYOUTS
 from mdidm._params import Param
 from mdidm._text import shown
 
@@ -24,7 +25,12 @@ OPTIONS = {
         _option("relation", "the edge attribute that holds the relations, or none"),
         _option("negative", "what to do with negative weights", "relations", "drop"),
         _option("duplicates", "what a repeated edge means", "once", "sum"),
-        _option("layout", "the kind of a table", "edges", "adjacency", "incidence"),
+        _option("layout", "the kind of a table", *LAYOUTS),
+        _option("ends", "the columns of the sources and the targets, by name or from 1, as in 2,3"),
+        _option("graph-column", "the column that says to which graph a row belongs, or none"),
+        _option("node-label", "the node attribute that a node classifier should predict, or none"),
+        _option("unknown-nodes", "what to do with nodes that a node table lacks", "drop"),
+        _option("encoding", "the text's encoding, such as cp1251 or gbk"),
         _option("header", "whether an edge list's first row names its columns", "yes", "no"),
         _option("decimal", "the decimal mark", ".", ","),
         _option("comments", "what rows such as #tag,#other are", "skip", "data"),
@@ -32,7 +38,7 @@ OPTIONS = {
         _option("endpoints", "how JSON links name their nodes", "id", "position"),
         _option("hydrogens", "what to do with a molecule's listed hydrogens", "keep", "remove"),
         _option("smiles", "the column that holds the SMILES"),
-        _option("target", "the column that holds the molecules' labels, or none"),
+        _option("target", "the column that holds the graphs' labels, or none"),
     )
 }
 
@@ -41,6 +47,7 @@ def checked(options: Mapping[str, Any] | None) -> dict[str, str]:
     """The options that are set. None and "" leave an option to the reader."""
     found = {}
     for name, value in (options or {}).items():
+        name = name.replace("_", "-") if isinstance(name, str) else name
         if name not in OPTIONS:
             raise InputError(f"There is no option {shown(name)}. Use {', '.join(OPTIONS)}.")
         if name == "header" and isinstance(value, bool):

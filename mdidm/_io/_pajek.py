@@ -1,6 +1,7 @@
 """Pajek networks, with any number of edge sections."""
 
 import re
+from itertools import takewhile
 from typing import Any
 
 import numpy as np
@@ -8,16 +9,37 @@ import numpy as np
 from mdidm._drafts import Draft, Reading, as_number, columns
 from mdidm._errors import InputError
 from mdidm._io._cells import split_words
+from mdidm._io._files import File
+from mdidm._io._format import Format
+from mdidm._io._numbers import whole_number
+from mdidm._limits import require_memory
 from mdidm._text import shown
 
 Rows = list[tuple[int, list[str]]]
+_STYLES = "ic bc bw lc la lr lphi fos font x_fact y_fact s_size phi r q sh url c w p s a ap l lp"
+_STYLES += " h1 h2 a1 a2 k1 k2"
 _EDGES = ("*edges", "*arcs", "*edgeslist", "*arcslist", "*matrix")
 
 
-def _whole(text: str, line: int) -> int:
-    if not re.fullmatch(r"[0-9]{1,18}", text):
-        raise InputError(f"Line {line} has {shown(text)} where a whole number is expected.")
-    return int(text)
+def _attributes(row: list[str]) -> dict[str, Any]:
+    """What follows a vertex's label: coordinates, a shape, and pairs such as `ic Red`."""
+    coordinates = list(takewhile(lambda text: as_number(text) is not None, row[:3]))
+    record: dict[str, Any] = {"position": list(map(float, coordinates))}
+    row = row[len(coordinates) :]
+    if len(row) % 2:
+        record["shape"], row = row[0], row[1:]
+    return record | _pairs(row)
+
+
+def _pairs(row: list[str]) -> dict[str, Any]:
+    """Keys and values. Pajek's own keys say how to draw."""
+    pairs = zip(row[::2], row[1::2], strict=False)
+    return {
+        f"style {key}" if key.lower() in _STYLES.split() else key: (
+            text if (number := as_number(text)) is None else number
+        )
+        for key, text in pairs
+    }
 
 
 def _sections(text: str) -> list[Rows]:
@@ -36,20 +58,25 @@ def _sections(text: str) -> list[Rows]:
 class _Network:
     def __init__(self, section: Rows, reading: Reading) -> None:
         line, head = section[0]
-        self.size = _whole(head[1] if len(head) > 1 else "", line)
+        self.size = whole_number(head[1] if len(head) > 1 else "", line)
         reading.admit(self.size)
-        self.first_mode = _whole(head[2], line) if len(head) > 2 and head[2].isdigit() else 0
+        self.first_mode = whole_number(head[2], line) if len(head) > 2 and head[2].isdigit() else 0
         self.base = 0 if len(section) > 1 and section[1][1][0] == "0" else 1
         self.ids = [str(index + self.base) for index in range(self.size)]
+        records: list[dict[str, Any]] = [{}] * self.size
         for line, row in section[1:]:
             index = self.node(row[0], line)
+            records[index] = _attributes(row[2:])
             self.ids[index] = row[1] if len(row) > 1 else self.ids[index]
-        self.nodes: dict[str, Any] = {}
+        self.nodes = columns(records)
+        drawn = [k for k in self.nodes if k.startswith(("position[", "style ")) or k == "shape"]
+        reading.unused("Drawing details that were ignored", drawn)
+        self.nodes = {name: column for name, column in self.nodes.items() if name not in drawn}
         self.ends: list[tuple[int, int, bool, int]] = []
         self.records: list[dict[str, Any]] = []
 
     def node(self, text: str, line: int) -> int:
-        index = _whole(text, line) - self.base
+        index = whole_number(text, line) - self.base
         if not 0 <= index < self.size:
             raise InputError(f"Line {line} names the unknown node {text}; there are {self.size:,}.")
         return index
@@ -87,19 +114,24 @@ class _Network:
             for target in row[1:] if listing else row[1:2]:
                 ends = self.node(row[0], line), self.node(target, line)
                 self.add(ends, "arcs" in head[0], line, row[2] if given else None, own)
+                self.records[-1] |= {} if listing else _pairs(row[3 if given else 2 :])
 
     def draft(self) -> Draft:
         table = np.array(self.ends, dtype=np.int64).reshape(-1, 4)
         draft = Draft([self.size], table[:, 0], table[:, 1], table[:, 2] == 1, self.ids, self.nodes)
         draft.edges, draft.lines = columns(self.records), table[:, 3].tolist()
+        draft.multigraph = None
         return draft
 
 
-def read_pajek(text: str, reading: Reading) -> list[Draft]:
+def _read(file: File, reading: Reading) -> list[Draft]:
     networks: list[_Network] = []
     relations: dict[str, str] = {}
     column = None
-    for section in _sections(text):
+    if declared := re.search(r"(?i)\*vertices\s+(\d{1,18})", file.head):
+        reading.limit(int(declared[1]))
+    require_memory(100 * len(file.text), "Reading this network", "Use a part of the data.")
+    for section in _sections(file.text):
         line, head = section[0]
         if head[0] in ("*partition", "*vector", "*permutation", "*cluster", "*hierarchy"):
             column = head[0][1:]
@@ -114,6 +146,8 @@ def read_pajek(text: str, reading: Reading) -> list[Draft]:
                 if len(section) - 1 != network.size:
                     raise InputError(f"The {column} in line {line} needs {network.size} values.")
                 network.nodes[str(name)] = [as_number(row[0]) for _, row in section[1:]]
+            else:
+                reading.unused("Pajek sections that were ignored", [column])
         elif head[0] in _EDGES and networks:
             networks[-1].add_edges(section, relations)
         elif head[0] != "*description":
@@ -123,3 +157,6 @@ def read_pajek(text: str, reading: Reading) -> list[Draft]:
     if not networks:
         raise InputError("The Pajek file has no *Vertices line.")
     return [network.draft() for network in networks]
+
+
+PAJEK = Format[File]("Pajek", lambda file: re.search(r"(?im)^[ \t]*\*vertices\b", file.head), _read)

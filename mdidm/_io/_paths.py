@@ -4,7 +4,7 @@ This opens whatever it is given, so it is for the library and the command line, 
 """
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -14,11 +14,22 @@ from scipy import sparse
 
 from mdidm._drafts import Reading, split_names, warn_of
 from mdidm._errors import InputError
-from mdidm._graphs import Collection, Graph, from_pyg, networkx_draft, pyg_label, select_features
+from mdidm._graphs import (
+    Collection,
+    Graph,
+    as_collection,
+    as_graph,
+    from_pyg,
+    is_one_graph,
+    members,
+    networkx_draft,
+    pyg_label,
+    select_features,
+)
 from mdidm._io._download import DownloadError, fetch_tu, is_tu_name
 from mdidm._io._files import Source, is_clutter, natural
 from mdidm._io._format import Found
-from mdidm._io._matrix import from_array
+from mdidm._io._layouts import from_array
 from mdidm._io._options import checked
 from mdidm._io._read import Import, finish, part_of_collection, read
 from mdidm._limits import require_memory
@@ -77,45 +88,49 @@ def _warned(result: Import) -> Collection:
 
 
 def _converted(item: Any, options: Mapping[str, str]) -> Graph:
-    if _is_from(item, "torch_geometric"):
-        later = {k: v for k, v in options.items() if k in ("features", "categories")}
-        item, options = from_pyg(item, {k: options[k] for k in options.keys() - later}), later
-    if isinstance(item, Graph):
-        if others := sorted(options.keys() - {"features", "categories"}):
-            raise InputError(f"The option {others[0]} does not apply to this kind of object.")
-        chosen = split_names(options.get("features", ""))
-        return (
-            select_features(item, chosen, split_names(options.get("categories", "")))
-            if chosen
-            else item
-        )
     reading = Reading(options)
     if _is_from(item, "networkx"):
-        draft = networkx_draft(item)
-    elif sparse.issparse(item) or isinstance(item, np.ndarray):
-        draft = from_array(item, reading)
-    else:
+        return _warned(finish([Found("", "object", networkx_draft(item))], "", reading))[0]
+    if sparse.issparse(item) or isinstance(item, np.ndarray):
+        return _warned(finish([Found("", "object", from_array(item, reading))], "", reading))[0]
+    if not is_one_graph(item):
         raise InputError(
             f"Expected a path, a matrix or a graph object, not a {type(item).__name__}."
         )
-    return _warned(finish([Found("", "object", draft)], "", reading))[0]
+    others = {k: v for k, v in options.items() if k not in ("features", "categories")}
+    if _is_from(item, "torch_geometric"):
+        item = from_pyg(item, others)
+    elif others:
+        raise InputError(f"The option {min(others)} does not apply to this kind of object.")
+    chosen, categories = (split_names(options.get(k, "")) for k in ("features", "categories"))
+    return select_features(as_graph(item), chosen, categories) if chosen else as_graph(item)
+
+
+def _label(item: Any) -> Any:
+    if _is_from(item, "networkx"):
+        return item.graph.get("label")
+    return pyg_label(item) if _is_from(item, "torch_geometric") else None
 
 
 def gather(inputs: Sequence[Any], options: Mapping[str, Any]) -> Collection:
     """The graphs in paths, in objects, or in one sequence of either."""
-    if len(inputs) == 1 and isinstance(inputs[0], Collection):
-        return inputs[0].with_graphs(_converted(graph, checked(options)) for graph in inputs[0])
-    if len(inputs) == 1:
-        is_data_set = _is_from(inputs[0], "torch_geometric") and hasattr(inputs[0], "indices")
-        if is_data_set or isinstance(inputs[0], list | tuple):
-            inputs = list(inputs[0])
-    if all(isinstance(item, str | os.PathLike) for item in inputs):
-        return _warned(read_paths(inputs, options))
-    if any(isinstance(item, str | os.PathLike) for item in inputs):
+    given, options = inputs[0] if len(inputs) == 1 else inputs, checked(options)
+    if isinstance(given, Collection):
+        return given.with_graphs(_converted(graph, options) for graph in given)
+    is_data_set = _is_from(given, "torch") or _is_from(given, "torch_geometric")
+    if is_data_set and not options:
+        return as_collection(given, "sources")
+    if is_data_set and not is_one_graph(given):
+        given = members(given, "sources")
+    items: list[Any] = list(given) if isinstance(given, list | tuple | Iterator) else [given]
+    paths = [isinstance(item, str | os.PathLike) for item in items]
+    if all(paths):
+        return _warned(read_paths(items, options))
+    if any(paths):
         raise InputError("Give either paths or objects, not both.")
-    labels = [pyg_label(item) if _is_from(item, "torch_geometric") else None for item in inputs]
-    graphs = [_converted(item, checked(options)) for item in inputs]
-    return Collection(graphs, None if None in labels else labels)
+    if not options and not any(sparse.issparse(x) or isinstance(x, np.ndarray) for x in items):
+        return as_collection(items, "sources")
+    return Collection([_converted(item, options) for item in items], list(map(_label, items)))
 
 
 def pick(collection: Collection, index: int | None, how: str) -> Graph:

@@ -1,12 +1,16 @@
 """Read graphs from the content of files. Nothing here opens a path or an address."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import Any
 
+import numpy as np
+
 from mdidm._drafts import (
     Choice,
+    Draft,
     Reading,
     assemble,
     looks_like_categories,
@@ -15,12 +19,15 @@ from mdidm._drafts import (
     without_split,
 )
 from mdidm._errors import InputError
-from mdidm._graphs import Collection, Graph
+from mdidm._graphs import Collection, Graph, Tensors, with_tensors, with_unused_labels
 from mdidm._io._files import Source, base_name, blame, stem, unpack
 from mdidm._io._format import Found
 from mdidm._io._formats import find_graphs
 from mdidm._io._options import checked
 from mdidm._types import Progress
+
+#: In these formats each row is a graph, which is named by its number.
+_ROWS = ("JSON arrays", "Parquet", "MATLAB")
 
 
 @dataclass(frozen=True)
@@ -95,19 +102,45 @@ def _share_label_reading(found: Sequence[Found], reading: Reading) -> None:
         reading.options.setdefault("label", "category")
 
 
+def _typed(graph: Graph, features: Any, whole_edges: bool) -> Graph:
+    """The graph, remembering that a model takes its features as whole numbers."""
+    edges = {}
+    if (table := graph.edge_features) is not None:
+        edges["edge_attr"] = table.astype(np.int64 if whole_edges else np.float32)
+    if graph.weighted:
+        edges["edge_weight"] = graph.weights.astype(np.float32)
+    nodes = {"x": features.astype(np.int64)}
+    return with_tensors(graph, Tensors(graph.n_nodes, np.array(graph.edges), nodes, edges))
+
+
+def _graphs(draft: Draft, reading: Reading) -> list[Graph]:
+    graphs = []
+    for parts in assemble(draft, reading):
+        graph = Graph(**parts)
+        if draft.keep_types and parts["features"].dtype.kind in "iu":
+            graph = _typed(graph, parts["features"], draft.whole_edges)
+        graphs.append(graph)
+    return with_unused_labels(graphs) if draft.numbered else graphs
+
+
 def finish(found: Sequence[Found], name: str, reading: Reading) -> Import:
     """Assemble what the readers found into one collection."""
     _share_label_reading(found, reading)
     graphs: list[Graph] = []
     labels: list[Any] = []
     attributes: dict[str, list[Any]] = {key: [] for f in found for key in f.draft.attributes}
+    totals, seen = Counter(each.file for each in found), Counter[str]()
     for each in found:
         draft, count = each.draft, len(each.draft.sizes)
+        if draft.names is None and totals[each.file] > 1 and each.format in _ROWS:
+            draft.names = [f"{stem(each.file)} {seen[each.file]}"]
+        seen[each.file] += 1
         if draft.names is None:
-            own = stem(each.file)
-            draft.names = [own] if count == 1 else [f"{own} {index}" for index in range(count)]
+            own, keys = stem(each.file), draft.graph_ids or map(str, range(count))
+            draft.names = [f"{own} {key}" if key.isdecimal() else key for key in keys]
+            draft.names = [own] if count == 1 else draft.names
         with blame(each.file):
-            graphs += draft.built or [Graph(**parts) for parts in assemble(draft, reading)]
+            graphs += draft.built or _graphs(draft, reading)
         labels.extend([None] * count if draft.labels is None else draft.labels)
         for key, column in attributes.items():
             column.extend(draft.attributes.get(key, [None] * count))
@@ -185,7 +218,7 @@ def read(
     if not given:
         raise InputError("There is no file to read.")
     reading = Reading(checked(options), max_nodes)
-    files = unpack(given)
+    files = unpack(given, reading)
     if len(files) == 1:  # among several files, a reader cannot know the numbers of its graphs
         reading.wanted, reading.progress = wanted, progress or reading.progress
     found = find_graphs(files, reading)

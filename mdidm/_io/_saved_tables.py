@@ -7,7 +7,8 @@ from typing import Any
 
 from mdidm._drafts import Draft, Reading, positions
 from mdidm._errors import InputError
-from mdidm._io._files import File, blame, decode, parse_json
+from mdidm._io._files import File, base_name, blame, parse_json
+from mdidm._io._format import Bundle, Parts
 
 
 def _table(source: File, required: Sequence[str]) -> dict[str, Any]:
@@ -28,7 +29,18 @@ def _table(source: File, required: Sequence[str]) -> dict[str, Any]:
     return table
 
 
-def read_saved(nodes: File, edges: File, record: File, reading: Reading) -> Draft:
+def _find(files: Sequence[File]) -> list[Parts]:
+    by_name = {file.name: file for file in files}
+    folders = [
+        f.name.removesuffix("mdidm.json") for f in files if base_name(f.name) == "mdidm.json"
+    ]
+    roles = ("nodes.csv", "edges.csv", "mdidm.json")
+    whole = [folder for folder in folders if all(folder + role in by_name for role in roles)]
+    return [{role: by_name[folder + role] for role in roles} for folder in whole]
+
+
+def _read(parts: Parts, reading: Reading) -> list[Draft]:
+    nodes, edges, record = parts.values()
     with blame(nodes.name):
         node_table = _table(nodes, ["id"])
         ids = [str(key) for key in node_table.pop("id")]
@@ -38,5 +50,10 @@ def read_saved(nodes: File, edges: File, record: File, reading: Reading) -> Draf
         lines = range(2, len(edge_table["source"]) + 2)
         ends = [positions(ids, edge_table.pop(end), lines) for end in ("source", "target")]
     with blame(record.name):
-        roles = parse_json(decode(record.data))
-    return Draft([len(ids)], ends[0], ends[1], None, ids, node_table, edge_table, roles=roles or {})
+        roles = parse_json(record.text)
+    draft = Draft([len(ids)], ends[0], ends[1], None, ids, node_table, edge_table)
+    draft.roles = roles or {}
+    return [draft]
+
+
+CSV_EXPORT = Bundle("CSV export", _find, _read)

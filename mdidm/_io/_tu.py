@@ -1,17 +1,17 @@
 """The TU format: a few text files that describe a whole collection."""
 
-import io
 import re
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from mdidm._drafts import Draft, Reading, as_number, check_version
+from mdidm._drafts import Draft, Reading, as_number, check_version, split_names
 from mdidm._errors import InputError
-from mdidm._io._files import File, base_name, blame, decode, parse_json
+from mdidm._io._files import File, base_name, blame, parse_json
 from mdidm._io._format import Bundle, Parts
-from mdidm._text import count, shown
+from mdidm._io._numbers import number_table
+from mdidm._text import count
 from mdidm._types import Floats, Ints
 
 _PART = re.compile(
@@ -38,34 +38,9 @@ def _find(files: Sequence[File]) -> list[Parts]:
     return [dict(sorted(parts.items())) for parts in sets.values() if "graph_indicator" in parts]
 
 
-def _spaced(text: str) -> str:
-    """Where semicolons or tabs part the numbers, a comma between digits is a decimal comma."""
-    if re.search(r'\d"?(; ?|\t)"?[-−\d]', text):
-        text = re.sub(r"(?<=\d),(?=\d)", ".", text)
-    return text.translate(str.maketrans(',;"−', "   -"))
-
-
-def _fault(text: str) -> str:
-    lines = [(i, line.split()) for i, line in enumerate(text.split("\n"), 1) if line.strip()]
-    first, width = lines[0][0], len(lines[0][1])
-    for number, cells in lines:
-        for cell in cells:
-            if as_number(cell) is None:
-                return f"Line {number} has {shown(cell)}, which is not a number."
-        if len(cells) != width:
-            return f"Line {number} has {count(len(cells), 'number')}, but line {first} has {width}."
-    return "The file is not a table of numbers."
-
-
 def _table(source: File, rows: int | None = None, owner: str = "") -> Floats:
     with blame(source.name):
-        text = _spaced(decode(source.data)) if source.data.strip() else ""
-        try:
-            table = np.zeros((0, 2))
-            if text.strip():
-                table = np.loadtxt(io.StringIO(text), ndmin=2, comments=None)
-        except ValueError:
-            raise InputError(_fault(text)) from None
+        table = number_table(source.text if source.data.strip() else "")
         if rows is not None and len(table) != rows:
             raise InputError(f"It has {len(table):,} rows, but there are {rows:,} {owner}s.")
     return table
@@ -87,7 +62,7 @@ def _whole(source: File, width: int, high: float) -> Ints:
 
 def _columns(parts: Parts, owner: str, rows: int) -> dict[str, Any]:
     found = {}
-    for kind in ("label", "attribute"):
+    for kind in ("label", "attribute")[:: 1 if owner == "graph" else -1]:  # the order is PyG's
         if source := parts.get(f"{owner}_{kind}s"):
             table = _table(source, rows, owner)
             for index, column in enumerate(table.T if rows else ()):
@@ -98,7 +73,7 @@ def _columns(parts: Parts, owner: str, rows: int) -> dict[str, Any]:
 
 def _saved(whole: Draft, source: File) -> list[Draft]:
     """Split an mdidm export into its graphs, each with the columns that it had."""
-    record = parse_json(decode(source.data))
+    record = parse_json(source.text)
     check_version(record)
     drafts, start = [], 0
     try:
@@ -156,10 +131,12 @@ def _read(parts: Parts, reading: Reading) -> list[Draft]:
             return _saved(draft, parts["mdidm"])
 
     labels = [key for key in draft.nodes if key.startswith("label")]
-    draft.features = labels or list(draft.nodes) or None
-    if labels and len(labels) < len(draft.nodes) and "features" not in reading.choices:
+    draft.features, draft.numbered = labels or list(draft.nodes) or None, True
+    if sorted(split_names(reading.options.get("features", ""))) == ["attribute", "label"]:
+        reading.options["features"] = "attribute,label"
+    if labels and len(labels) < len(draft.nodes):
         readings = {"label": "the node labels", "attribute": "the numeric node attributes"}
-        readings["label,attribute"] = "both"
+        readings["attribute,label"] = "both"
         reading.choose("features", "What are the node features?", readings, "label")
     draft.names = [f"{name} {index}".strip() for index in range(len(sizes))]
     about = _graph_columns(parts, numbers, reading)

@@ -17,7 +17,7 @@ import numpy as np
 from mdidm._disk import write_atomically
 from mdidm._drafts import EXPORT_VERSION, FEATURE, ROLES_KEY, Draft, records
 from mdidm._errors import InputError
-from mdidm._graphs import Collection, Graph, tabulate
+from mdidm._graphs import Collection, Graph, as_collection, as_graph, is_one_graph, tabulate
 from mdidm._limits import require_memory
 from mdidm._text import shown
 
@@ -223,20 +223,20 @@ def table_csv(frame: Any) -> bytes:
     return _csv(map(cell, row) for row in rows)
 
 
-def save(graphs: Graph | Iterable[Graph], path: str | os.PathLike[str]) -> None:
+def save(graphs: Any, path: str | os.PathLike[str]) -> None:
     """Write a graph or a collection to a file from which `load` or `load_collection` restores it.
 
     A graph goes to `.graphml`, `.json`, or `.zip` for a node table and an edge table in CSV.
-    A collection goes to `.zip`, in the TU format.
+    A collection goes to `.zip`, in the TU format. NetworkX, PyG and RDKit objects are converted.
     """
     suffix = Path(path).suffix.lower()
-    if isinstance(graphs, Graph):
+    if is_one_graph(graphs):
         formats = {".graphml": "graphml", ".json": "json", ".zip": "csv"}
         if suffix not in formats:
             raise InputError(f"{path}: save a graph as .graphml, .json or .zip (two CSV tables).")
-        data = graph_bytes(graphs, formats[suffix])
+        data = graph_bytes(as_graph(graphs), formats[suffix])
     else:
-        collection = graphs if isinstance(graphs, Collection) else Collection(graphs)
+        collection = as_collection(graphs)
         if suffix != ".zip":
             raise InputError(f"{path}: save a collection as .zip, in the TU format.")
         data = tu_zip(collection)

@@ -1,5 +1,6 @@
 """GraphML and GEXF, in any namespace or none."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
 from xml.etree.ElementTree import Element, ParseError
@@ -8,14 +9,20 @@ from defusedxml import DefusedXmlException, ElementTree
 
 from mdidm._drafts import ROLES_KEY, Draft, Reading, as_number, columns, positions
 from mdidm._errors import InputError
+from mdidm._io._files import File
+from mdidm._io._format import GRAPH_ATTRIBUTES, Format
+from mdidm._limits import require_memory
 from mdidm._text import shown
 
 _NUMERIC = ("int", "integer", "long", "float", "double", "short", "byte", "bigdecimal")
+_DRAWING = ("color", "position", "size", "shape", "thickness")
 #: An attribute's title and type, by its id.
 Keys = dict[str | None, tuple[str, str]]
 
 
 def _value(text: str | None, kind: str, title: str) -> Any:
+    if (entry := re.sub("^(list|vector_)", "", kind)) != kind and entry in (*_NUMERIC, "boolean"):
+        return [_value(item, entry, title) for item in re.findall(r"[^\s,;|\[\]()]+", text or "")]
     if kind not in (*_NUMERIC, "boolean"):
         return text or ""
     if not text or not text.strip():
@@ -23,6 +30,8 @@ def _value(text: str | None, kind: str, title: str) -> Any:
     if kind == "boolean":
         return text.strip().lower() in ("true", "1")
     number = as_number(text)
+    if number is None and re.fullmatch(r"-?0x[0-9a-f.]+p[+-]\d{1,3}", text):  # as graph-tool writes
+        number = float.fromhex(text)
     if number is None:
         raise InputError(f"{shown(title)} is declared as {kind}, but one value is {shown(text)}.")
     return number
@@ -47,6 +56,7 @@ def _draft(
         [str(key) for key in ids],
         columns(records[0]),
         columns(records[1]),
+        multigraph=None,
     )
 
 
@@ -69,6 +79,8 @@ def _graphml(root: Element, reading: Reading) -> Iterator[Draft]:
                 values[title] = _value(text, kind, title)
             elif element.tag == "node" and (label := data.findtext("*/NodeLabel")):  # yEd
                 values.setdefault("name", label.strip())
+            else:
+                reading.unused("Drawing details that were ignored", [title])
         return values
 
     for graph in root.findall("graph"):
@@ -76,12 +88,17 @@ def _graphml(root: Element, reading: Reading) -> Iterator[Draft]:
             raise InputError("The graph has hyperedges. Replace each by a node with plain edges.")
         if graph.find(".//graph") is not None:
             reading.note("Nested graphs were flattened into one.")
-        about = record(graph, exact=False)
+        about, outer = record(graph, exact=False), graph.get("edgedefault", "")
+        reading.unused(GRAPH_ATTRIBUTES, about.keys() - {ROLES_KEY, "name", "label"})
         exact = ROLES_KEY in about
         nodes = [record(node, exact) for node in graph.iter("node")]
         edges = [record(edge, exact) for edge in graph.iter("edge")]
-        default = str(graph.get("edgedefault", "").lower() == "directed")
-        flags = [e.get("directed", default).lower() in ("true", "1") for e in graph.iter("edge")]
+        declared = {  # an edge has the default of the graph that it stands in
+            edge: edge.get("directed", str(inner.get("edgedefault", outer).lower() == "directed"))
+            for inner in graph.iter("graph")
+            for edge in inner.findall("edge")
+        }
+        flags = [declared.get(edge, "").lower() in ("true", "1") for edge in graph.iter("edge")]
         draft = _draft(graph, (nodes, edges), flags, reading)
         draft.roles = about.get(ROLES_KEY)
         draft.names = [str(about["name"])] if about.get("name") else None
@@ -114,7 +131,9 @@ def _gexf_records(graph: Element, owner: str, own: tuple[str, ...]) -> list[dict
 def _gexf(root: Element, reading: Reading) -> Iterator[Draft]:
     for graph in root.findall("graph"):
         if graph.get("mode") == "dynamic":
-            reading.note("Times were ignored: all edges are present, with their last values.")
+            reading.warn("Times were ignored: all edges are present, with their last values.")
+        drawn = [tag for tag in _DRAWING if graph.find(f".//{tag}") is not None]
+        reading.unused("Drawing details that were ignored", drawn)
         nodes = _gexf_records(graph, "node", ("label",))
         edges = _gexf_records(graph, "edge", ("weight", "label", "kind"))
         default = graph.get("defaultedgetype", "undirected")
@@ -122,7 +141,11 @@ def _gexf(root: Element, reading: Reading) -> Iterator[Draft]:
         yield _draft(graph, (nodes, edges), flags, reading)
 
 
-def read_xml(text: str, reading: Reading) -> tuple[str, list[Draft]]:
+def _read(file: File, reading: Reading) -> list[Draft]:
+    text = file.text
+    if len(text) > 10**6 and len(re.findall(r"<(?:\w+:)?graph[\s>]", text)) == 1:
+        reading.limit(len(re.findall(r"<(?:\w+:)?node\s", text)))  # without parsing all of it
+    require_memory(30 * len(text), "Reading this XML", "Use a part of the data.")
     try:
         root = ElementTree.fromstring(text.lstrip())
     except DefusedXmlException:
@@ -137,4 +160,13 @@ def read_xml(text: str, reading: Reading) -> tuple[str, list[Draft]]:
     drafts = list(reader(root, reading))
     if not drafts:
         raise InputError(f"The {name} file has no <graph> element.")
-    return name, drafts
+    for draft in drafts:
+        draft.format = name
+    return drafts
+
+
+def _recognises(file: File) -> object:
+    return re.match(r"(?i)<(\?xml|!--|!DOCTYPE|(\w+:)?(graphml|gexf|html)\b)", file.head)
+
+
+XML = Format[File]("XML", _recognises, _read)

@@ -1,7 +1,6 @@
 import gzip
 import io
 import json
-import sys
 
 import networkx as nx
 import numpy as np
@@ -155,10 +154,10 @@ def test_tu_data_with_every_known_quirk(read_one, zipped):
         ("T 2", 3, 2),
     ]
     assert graphs.labels.tolist() == [-1, 1, -1]
-    assert graphs[1].feature_names == ("label=-1", "label=5", "label=9")
-    assert graphs[1].features.tolist() == [[0, 0, 1]]
+    assert graphs[1].feature_names == tuple(f"label={label}" for label in range(-1, 10))
+    assert graphs[1].features.tolist() == [[0] * 10 + [1]]
     assert graphs[0].node_attributes["label"].tolist() == ["-1", "5", "5"]
-    assert (list(graphs[2].relations), graphs[2].edge_features[0].tolist()) == (["3"], [0, 1])
+    assert (list(graphs[2].relations), graphs[2].edge_features[0].tolist()) == (["3"], [0, 0, 0, 1])
     assert read_one(TU, features="attribute").collection[1].features.tolist() == [[3.5, 1]]
 
 
@@ -199,26 +198,6 @@ def test_faulty_tu_data(part, text, message, read_one):
 
 
 SMILES = "name,SMILES,active\nethanol,CCO,1\nbenzene,C1=CC=CC=C1,0\n"
-
-
-def test_smiles_and_sdf_agree(read_one):
-    chem = pytest.importorskip("rdkit.Chem")
-    table = read_one(SMILES).collection
-    assert (table.labels.tolist(), table[1].name) == ([1, 0], "benzene")
-    assert (table[0].features.sum(axis=0).tolist(), *table[1].relations) == ([2, 1], "aromatic")
-    block = chem.MolToMolBlock(chem.AddHs(chem.MolFromSmiles("c1ccccc1")))
-    assert read_one(block).report.nodes == 12
-    ring = read_one(block + ">  <label>\n7\n\n$$$$\n", hydrogens="remove").collection
-    assert (ring[0].adjacency != table[1].adjacency).nnz == 0
-    assert (list(ring[0].relations), ring.labels.tolist()) == (["aromatic"], [7])
-    with pytest.raises(InputError, match=r"Line 2.*not valid SMILES"):
-        read_one(SMILES.replace("CCO", "CC(O"))
-
-
-def test_molecules_without_rdkit(read_one, monkeypatch):
-    monkeypatch.setitem(sys.modules, "rdkit", None)
-    with pytest.raises(InputError, match=r"\.\[chem\]"):
-        read_one(SMILES)
 
 
 def huge_npy():

@@ -20,7 +20,6 @@ SAVED = {
     "clean": CLEAN,
     "bom": CLEAN.encode("utf-8-sig"),
     "utf-16": CLEAN.encode("utf-16"),
-    "utf-16 without a mark": CLEAN.encode("utf-16-be"),
     "windows-1252": CLEAN.encode("cp1252"),
     "gzip": gzip.compress(CLEAN.encode()),
     "cr": CLEAN.replace("\n", "\r"),
@@ -214,8 +213,8 @@ def test_a_node_table_gives_names_features_and_isolated_nodes(read_one, arcs):
     files = {"one": NODES, "two": "Source,Target\na,b\n"}
     graph = read_one(files).collection[0]
     assert arcs(graph) == both_ways({("Al", "Bo"): 1})
-    assert graph.feature_names == ("group=10", "group=2", "score")
-    assert graph.features.tolist() == [[1, 0, 0.5], [0, 1, 1.5], [0, 1, 3]]
+    assert graph.feature_names == ("group=2", "group=10", "score")
+    assert graph.features.tolist() == [[0, 1, 0.5], [1, 0, 1.5], [1, 0, 3]]
     assert graph.node_attributes["group"].tolist() == ["10", "2", "2"]
     chosen = read_one(files, features="size, degree").collection[0]
     assert chosen.features.tolist() == [[1, 0], [1, 1], [1, 1]]

@@ -1,0 +1,77 @@
+"""From the names at the ends of edges to numbered nodes."""
+
+import re
+from collections.abc import Sequence
+from itertools import chain
+from typing import Any
+
+import numpy as np
+
+from mdidm._drafts import Draft, Reading, positions, warn_of_spellings
+from mdidm._io._cells import is_number
+from mdidm._text import shown
+
+_SPELLED = re.compile(r"-?\d{1,15}\.0+|-?\d(\.\d+)?[eE]\+0?\d")
+_WHOLE = re.compile(r"-?\d{1,18}")
+
+
+def clean_ids(texts: Sequence[str]) -> list[str]:
+    """Spreadsheets and NumPy write the id 7 as 7.0 or 7.000e+00."""
+    plain = {
+        text: str(int(float(text)))
+        for text in set(texts)
+        if ("." in text or "+" in text) and _SPELLED.fullmatch(text) and float(text).is_integer()
+    }
+    return [plain.get(text, text) for text in texts] if plain else list(texts)
+
+
+def are_whole(names: Any) -> bool:
+    """Whether all these names are whole numbers."""
+    return all(map(_WHOLE.fullmatch, names))
+
+
+def ordered(names: Any) -> list[str]:
+    """The distinct names: by size if they are numbers, and else as they first come."""
+    distinct = list(dict.fromkeys(names))
+    return sorted(distinct, key=int) if are_whole(distinct) else distinct
+
+
+def _numbered(sources: Any, targets: Any, reading: Reading) -> Draft:
+    import pandas as pd
+
+    codes, numbers = pd.factorize(np.concatenate([sources, targets]), sort=True)
+    reading.admit(len(numbers))
+    sources, targets = np.split(codes, 2)
+    return Draft([len(numbers)], sources, targets, ids=list(map(str, numbers.tolist())))
+
+
+def named_draft(sources: Any, targets: Any, reading: Reading, first: Sequence[str] = ()) -> Draft:
+    """The graph of edges between names, or between arrays of numbers. `first` are nodes too."""
+    if isinstance(sources, np.ndarray):
+        return _numbered(sources, targets, reading)
+    ids = ordered(chain(first, chain.from_iterable(zip(sources, targets, strict=True))))
+    reading.admit(len(ids))
+    if odd := [name for name in ids if not re.fullmatch(r"-?\d+", name)]:
+        if 4 * len(odd) < len(ids):
+            reading.warn(f"Most nodes are numbers, but {shown(odd[0])} was read as a node too.")
+        elif is_number(odd[0]) and "." in odd[0]:
+            reading.warn(f"The number {odd[0]} was read as a node's name. Is this a matrix?")
+        warn_of_spellings(ids, "nodes", reading)
+    return Draft([len(ids)], positions(ids, sources), positions(ids, targets), ids=ids)
+
+
+def collection_draft(
+    owners: Sequence[str], sources: Sequence[str], targets: Sequence[str], reading: Reading
+) -> Draft:
+    """Likewise for edges of several graphs, in each of which a name may mean another node."""
+    members: dict[str, list[str]] = {owner: [] for owner in ordered(owners)}
+    for owner, source, target in zip(owners, sources, targets, strict=True):
+        members[owner] += source, target
+    members = {owner: ordered(names) for owner, names in members.items()}
+    for names in members.values():
+        reading.admit(len(names))
+    keys = [(owner, name) for owner, names in members.items() for name in names]
+    ends = [positions(keys, list(zip(owners, end, strict=True))) for end in (sources, targets)]
+    draft = Draft(list(map(len, members.values())), ends[0], ends[1], graph_ids=list(members))
+    draft.ids = [name for _, name in keys]
+    return draft

@@ -1,0 +1,105 @@
+"""Small files in the layouts in which people keep graph data. `expected.tsv` has their counts."""
+
+import csv
+import warnings
+from pathlib import Path
+
+import pytest
+
+import mdidm
+from mdidm import InputError
+
+CASES = Path(__file__).parents[1] / "data" / "cases"
+with (CASES / "expected.tsv").open() as table:
+    EXPECTED = {row["file"]: row for row in csv.DictReader(table, delimiter="\t")}
+MOLECULES = ("label-column", "drug-column", "bad-smiles-row", "smi-spaced-names", "label-gap")
+#: The files that get a question: the cause that it names, and the right answer.
+ASKED = {
+    "time-first.dat": ("time", {"ends": "2,3"}),
+    "pandas-header.csv": ("header.*pandas", {"header": "yes"}),
+    "code-page.csv": ("encoding", {"encoding": "gbk"}),
+}
+
+
+def load(name, **options):
+    """The graphs, and the warnings as one text."""
+    if name.startswith(MOLECULES):
+        pytest.importorskip("rdkit")
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        graphs = mdidm.load_collection(CASES / name, options=options)
+    return graphs, " ".join(str(warning.message) for warning in caught)
+
+
+@pytest.mark.parametrize("name", sorted(EXPECTED.keys() - {"dot-missed.dot"}))
+def test_the_counts(name):
+    row, (cause, answer) = EXPECTED[name], ASKED.get(name, (None, {}))
+    if cause:
+        assert "name the cause" in row["outcome"]
+        with pytest.raises(InputError, match=cause):
+            load(name)
+    graphs, _ = load(name, **answer)
+    counts = [len(graphs), sum(g.n_nodes for g in graphs), sum(g.n_edges for g in graphs)]
+    assert counts == [int(row[key]) for key in ("graphs", "nodes", "edges")]
+    width, _, kind = row["feature_columns"].partition(" ")
+    assert {graph.n_features for graph in graphs} == {int(width)}
+    assert (graphs[0].feature_names == ("degree",)) == (kind == "(degree)")
+    assert not any(graph.directed for graph in graphs)
+
+
+def test_dot_is_refused_by_name():
+    with pytest.raises(InputError, match="This is DOT"):
+        load("dot-missed.dot")
+
+
+@pytest.mark.parametrize(
+    ("name", "labels"),
+    [
+        ("label-column.csv", [0, 1, 0, 1, 0]),
+        ("drug-column.tab", [0, 1, 0, 1, 0]),
+        ("label-gap.csv", [1.1, -0.3, -1.0, -1.7]),
+        ("jsonl.jsonl", [0, 1, 0]),
+        ("ogb-raw", [0, 1, 0]),
+        ("gin-text.txt", [0, 1, 0]),
+    ],
+)
+def test_the_labels_of_graphs(name, labels):
+    graphs, _ = load(name)
+    assert graphs.labels[graphs.labelled].tolist() == labels
+
+
+@pytest.mark.parametrize(
+    ("name", "labels"),
+    [
+        ("vector-cell", [0, 1, 0, 1, 0, 1, 0]),
+        ("class-as-feature", ["Optics", "Algebra", "Botany", "Optics", "Algebra"]),
+        ("npz-side-pickle.npz", [0, 1, 0, 1, 0]),
+    ],
+)
+def test_the_labels_of_nodes(name, labels):
+    assert load(name)[0][0].node_labels.tolist() == labels
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "told"),
+    [
+        ("class-as-feature", {}, "'class' is the nodes' label"),
+        ("dangling-cite", {}, "'999'"),
+        ("bad-smiles-row.csv", {}, "ine 4"),
+        ("npz-side-pickle.npz", {}, "never opened: 'idx_to_class'"),
+        ("time-first.dat", {"ends": "2,3"}, "'column 4', 'column 5'"),
+    ],
+)
+def test_the_warnings(name, options, told):
+    assert told in load(name, **options)[1]
+
+
+def test_the_values():
+    assert load("code-page.csv", encoding="gbk")[0][0].node_names[:2] == ("北京", "上海")
+    assert load("tuple-nodes.edgelist")[0][0].node_names[:2] == ("(0, 0)", "(1, 0)")
+    assert load("features-by-row")[0][0].features[3].tolist() == [0.522, 0.206, 0.985]
+    assert load("graph-id-nodes")[0][1].features[3].tolist() == [0.43, 0.79]
+    assert load("ogb-raw")[0][1].features[0].tolist() == [4, 4, 0]
+    assert load("json-features.json")[0][0].features.argmax(axis=1).tolist() == [0, 1, 2, 0, 1]
+    assert load("gin-text.txt")[0][0].feature_names == ("label=0", "label=1")
+    assert load("dimacs-missed.gr")[0][0].adjacency[2, 4] == 8
