@@ -60,3 +60,10 @@ def listed(names: Iterable[Any], most: int = 8) -> str:
 def told(error: BaseException) -> str:
     """Somebody else's exception, short enough for a message."""
     return f"{type(error).__name__}: {str(error)[:300]}"
+
+
+def lapse(seconds: float) -> str:
+    """A measured time, to two digits."""
+    if seconds < 0.995:
+        return f"{number(1000 * seconds, digits=2)} ms"
+    return f"{number(seconds, digits=2)} s"

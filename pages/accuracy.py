@@ -1,23 +1,24 @@
 """Sinkhorn against the exact distance, and what the exact distance costs on this host."""
 
-from collections.abc import Callable
-from functools import partial
-
 import streamlit as st
 
-from mdidm._ui import _show, _widgets
-from mdidm._ui.accuracy import _answer, _inputs, _views
+from mdidm._ui import Setting, guard
+from mdidm._ui.accuracy import experiment, growth_view, headline, network_view, sweep_view
 
-VIEWS: dict[str, tuple[str, Callable[[_inputs.Experiment], None]]] = {
-    "reg": ("Regularisation", partial(_views.sweep, "reg")),
-    "max_iter": ("Iterations", partial(_views.sweep, "max_iter")),
-    "network": ("A network's ratio", _views.network),
-    "growth": ("Run time against size", _views.growth),
+VIEWS = {
+    "reg": "Regularisation",
+    "max_iter": "Iterations",
+    "network": "A network's ratio",
+    "growth": "Run time against size",
 }
 
-experiment = _inputs.sidebar()
-with st.container(gap=None), _show.guard():
-    _answer.show(experiment)
-
-chosen = _widgets.tabs({key: title for key, (title, _) in VIEWS.items()}, "accuracy.view")
-VIEWS[chosen][1](experiment)
+it, found = experiment(), None
+with st.container(gap=None), guard():
+    found = headline(it)
+view = Setting.choice("accuracy.view", "View", VIEWS).tabs()
+if view == "growth":
+    growth_view()
+elif view == "network":
+    network_view(it)
+elif found is not None:
+    sweep_view(it, found, view)

@@ -1,8 +1,5 @@
 """Short guided demonstrations for a class."""
 
-from mdidm._ui.lessons import _navigation, _stage
+from mdidm._ui.lessons import show_lesson
 
-lesson, toolbar = _navigation.bar()
-scene = _stage.show(lesson)
-with toolbar:
-    _navigation.tools(lesson, scene)
+show_lesson()

@@ -1,66 +1,84 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 import mdidm
-from mdidm._distances._pair import Pair
-from mdidm._generators._registry import generate
-from mdidm._transport._sinkhorn import Sinkhorn
-from mdidm.analysis._accuracy import _scaling
-from mdidm.analysis._accuracy import _sinkhorn as _accuracy
+from mdidm import analysis, generate, plots
+from mdidm.analysis._accuracy import _ratios, _run_times
 from mdidm.analysis._accuracy._timing import Timing
-from mdidm.plots._accuracy import _charts as plots
 
 G, H = (generate("block-model", seed, nodes=10, features="noisy") for seed in (0, 1))
-SETTINGS = [Sinkhorn(0.01), Sinkhorn(0.3), Sinkhorn(1.0, 1)]
 
 
 def test_trials_are_the_public_bracket_and_report_progress_to_the_end():
     seen = []
-    found = _accuracy.trials(Pair(G, H, mdidm.MeanDIDM()), SETTINGS, seen.append)
-    assert [(t.lower, t.upper) for t in found] == [mdidm.bracket(G, H, **vars(s)) for s in SETTINGS]
+    sweep = analysis.approximation_sweep(analysis.approximation(G, H), progress=seen.append)
+    for row in sweep.to_frame().itertuples():
+        assert (row.Lower, row.Upper) == mdidm.bracket(G, H, reg=row.reg)
+        assert row.Exact == mdidm.distance(G, H)
     assert max(seen) == pytest.approx(1)
 
 
-def test_the_ladder_follows_the_units_and_holds_the_chosen_setting_once():
+def test_the_sweep_follows_the_units_and_holds_the_chosen_setting_once():
     large = mdidm.Graph(G.adjacency, 1000 * G.features)
-    pair = Pair(large, large, mdidm.MeanDIDM())
-    regs = [each.reg for each in _accuracy.ladder(pair, Sinkhorn(50, 7), "reg")]
+    found = analysis.approximation(large, large, reg=50, max_iter=30)
+    regs = analysis.approximation_sweep(found).to_frame()["reg"].tolist()
     assert regs == pytest.approx([3, 10, 30, 50, 100, 300, 1000])
-    counts = [each.max_iter for each in _accuracy.ladder(pair, Sinkhorn(50, 30), "max_iter")]
+    counts = analysis.approximation_sweep(found, "max_iter").to_frame()["max_iter"].tolist()
     assert counts == [1, 3, 10, 30, 100, 300, 1000]
+
+
+@pytest.mark.parametrize(
+    ("seconds", "upper", "pays", "said"),
+    [
+        (0.5, 1.05, True, "2.0 times as fast and is 5% wide"),
+        (0.5, 3, False, "2.0 times as fast but is 200% wide"),
+        (0.9, 1.05, False, "about as long"),
+        (3, 1.05, False, "exact value comes 3.0 times as fast"),
+    ],
+)
+def test_the_verdict_weighs_the_time_and_the_width(seconds, upper, pays, said):
+    timings = {"timing": Timing(seconds, 0), "exact_timing": Timing(1, 0)}
+    found = replace(analysis.approximation(G, H), exact=1, lower=1, upper=upper, **timings)
+    assert found.pays == pays and said in found.summary
+
+
+def test_other_distances_are_refused():
+    with pytest.raises(mdidm.InputError, match="Only mean-DIDM"):
+        analysis.approximation(G, H, "tmd")
 
 
 @pytest.mark.parametrize("law", [{}, {"lazy": 0.3}, {"degree_floor": 0.5}], ids=str)
 def test_ratios_match_the_public_interface_and_respect_the_proven_bound(law):
     metric = mdidm.MeanDIDM(**law)
-    found = _accuracy.ratios(G, metric, SETTINGS, seed=3)
+    found = analysis.ratio_errors(G, metric, reg=0.3, seed=3)
     model = mdidm.MPNN.random([G], seed=3, **law)
-    for k, copy in enumerate(_accuracy.noisy_copies(G, metric)):
+    for k, copy in enumerate(_ratios.noisy_copies(G, metric)):
         gap = np.linalg.norm(model(G) - model(copy))
         assert found.true[k] == pytest.approx(gap / mdidm.distance(G, copy, metric))
-        assert found.at_least[1, k] == pytest.approx(
-            gap / mdidm.bracket(G, copy, metric, reg=0.3)[1]
-        )
-    assert (found.at_least <= found.true).all()
-    assert (found.true <= found.at_most).all()
+        upper = mdidm.bracket(G, copy, metric, reg=0.3).upper
+        assert found.at_least[found.chosen, k] == pytest.approx(gap / upper)
+    frame = found.to_frame()
+    assert frame["Ratio"].between(frame["At least"], frame["At most"]).all()
     assert found.true.max() <= found.proven
 
 
 def test_the_power_law_ignores_the_first_runs():
-    runs = [_scaling.Run(n, Timing(max(2 * n**3, 50), 1), 0, 0) for n in (1, 2, 4, 8, 16, 32)]
-    fitted, exponent, factor = _scaling.power_law(runs)
-    assert (fitted[0].value, exponent, factor) == pytest.approx((4, 3, 2))
+    runs = [_run_times.Run(n, Timing(max(2 * n**3, 50), 1), 0, 0) for n in (1, 2, 4, 8, 16, 32)]
+    assert analysis.RunTimes("", "", "", {}, {"Continuous": runs}).power_law() == pytest.approx(
+        (3, 2)
+    )
 
 
 def test_a_spent_budget_leaves_three_runs_whose_problems_are_counted(monkeypatch):
-    monkeypatch.setattr(_scaling, "BUDGET", 0)
-    sweep = _scaling.SWEEPS["dense"]
-    series = _scaling.measure(sweep)
-    assert [run.problems for run in series["random"]] == [2 * n**2 for n in sweep.values[:3]]
-    assert [run.problems < run.textbook for run in series["one-hot"]] == [True] * 3
-
-    chart = plots.run_times(sweep, series)
+    monkeypatch.setattr(_run_times, "BUDGET", 0)
+    found = analysis.run_times("dense")
+    plain, merged = found.runs.values()
+    assert [run.problems for run in plain] == [2 * n**2 for n in (30, 40, 52)]
+    assert [run.problems < run.textbook for run in merged] == [True] * 3
+    chart = plots.run_times(found)
     worst = next(trace for trace in chart.data if trace.name == "Worst slope")
     assert (chart.layout.xaxis.type, chart.layout.yaxis.type) == ("log", "log")
-    assert worst.y[0] == pytest.approx(series["random"][0].timing.measured)
+    assert worst.y[0] == pytest.approx(plain[0].timing.measured)
     assert worst.y[1] / worst.y[0] == pytest.approx((40 / 30) ** 5 * np.log(40) / np.log(30))

@@ -1,11 +1,14 @@
+import json
+
 import pytest
 
 import mdidm
 from mdidm._generators._registry import generate
 from mdidm._recipes._recipe import generated
 from mdidm._text import number, outward
-from mdidm.analysis._accuracy import _scaling
-from tests.app.driving import errors_of, simulate, text_of
+from mdidm._ui.accuracy._inputs import Experiment
+from mdidm.analysis._accuracy import _run_times
+from tests.app.driving import errors_of, run_script, simulate, text_of
 
 SMALL = {"accuracy.nodes": 10}
 
@@ -26,11 +29,15 @@ def test_each_view_is_under_the_library_s_numbers(view):
     assert number(mdidm.distance(*example(10), depth=3)) in text_of(app)
     assert outward(*mdidm.bracket(*example(10), depth=3, reg=0.2), digits=3) in text_of(app)
     assert charts_of(app) == 2
+    shown, drawn = text_of(app), json.loads(app.get("plotly_chart")[0].proto.spec)
+    script = run_script(app)
+    assert script["result"].summary in shown
+    assert [list(t.y) for t in script["figures"][0].data] == [t["y"] for t in drawn["data"]]
 
 
-@pytest.mark.parametrize("against", _scaling.SWEEPS)
+@pytest.mark.parametrize("against", ["dense", "sparse", "degree", "depth"])
 def test_each_quantity_gets_an_exponent_and_a_saving(against, monkeypatch):
-    monkeypatch.setattr(_scaling, "BUDGET", 0)
+    monkeypatch.setattr(_run_times, "BUDGET", 0)
     app = simulate("accuracy", SMALL | {"accuracy.view": "growth", "accuracy.against": against})
     assert "the exponent is" in text_of(app)
     assert "node classes saved" in text_of(app)
@@ -45,6 +52,22 @@ def test_the_visitor_s_graphs_at_distance_zero(view, nodes):
     app = simulate("accuracy", own)
     assert "Why the distance is 0" in text_of(app)
     assert charts_of(app) == 2
+
+
+def test_a_and_b_are_scaled_as_on_compare_and_every_option_is_named():
+    a, b = (generated(name, features="degree") for name in ("grid", "star"))
+    pair = {"accuracy.graphs": "own", "a": a, "b": b, "b.follows": False}
+    app = simulate("accuracy", pair | {"compare.scaling": "range", "mean-didm.teleport": 0.5})
+    scaled = (g.replace(features=(g.features - 1) / 4) for g in map(mdidm.from_recipe, (a, b)))
+    assert number(mdidm.distance(*scaled, mdidm.MeanDIDM(teleport=0.5))) in text_of(app)
+    assert "Teleport 0.5, Features: from 0 to 1" in text_of(app)
+
+
+def test_a_range_comes_before_a_slow_exact_run(monkeypatch):
+    monkeypatch.setattr(Experiment, "seconds", lambda self, brackets, *_: 60.0 * (brackets > 1))
+    app = simulate("accuracy", SMALL | {"accuracy.p": 0.9})
+    assert "mean-DIDM, so far" in text_of(app) and "Exact mean-DIDM" not in text_of(app)
+    assert [button.label for button in app.main.button].count("Start") == 1
 
 
 def test_long_work_waits_for_one_click():

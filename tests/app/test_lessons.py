@@ -6,10 +6,10 @@ import pytest
 
 import mdidm
 from mdidm._recipes import _links
-from mdidm._ui.lessons import _numbers_floor as _floor
+from mdidm._ui._cache import RESULTS
+from mdidm._ui.lessons import _floor
 from mdidm._ui.lessons._registry import LESSONS
 from tests.app.driving import errors_of, rerun, simulate, text_of
-from tests.lessons.groundwork import result
 
 #: What links may hold. Add to it, but never take anything away.
 PUBLISHED = {
@@ -29,6 +29,10 @@ PUBLISHED = {
         "remedy": ["none", "lazy", "teleport", "floor"],
     },
 }
+
+
+def ignore(done):
+    pass
 
 
 def settings_of(app):
@@ -78,7 +82,7 @@ def test_compare_opens_a_lessons_pair_with_its_distance(slug):
     lesson = LESSONS[slug]
     values = {each.name: each.default for each in lesson.controls}
     if lesson.groundwork:
-        values["done"] = [result(job.function, job.argument) for job in lesson.groundwork(**values)]
+        values["done"] = [RESULTS.get(job.key, job, ignore) for job in lesson.groundwork(**values)]
     scene = lesson.scene(**values)
     app = simulate("lessons", {"lesson": slug, "depth": 7, "mean-didm.lazy": 0.3})
     settings = settings_of(rerun(app.button(key="compare:lesson").click()))

@@ -10,10 +10,8 @@ import pytest
 import mdidm
 from mdidm import from_recipe
 from mdidm._models._mpnn import MPNN
-from mdidm._ui.lessons import _numbers_floor as _floor
-from mdidm._ui.lessons import _numbers_graphons as _graphons
-from mdidm._ui.lessons import _numbers_twins as _twins
-from tests.lessons.groundwork import result
+from mdidm._ui._work import cached
+from mdidm._ui.lessons import _floor, _graphons, _twins
 
 NOTICED_BY = {
     "twins": {"tmd", "wl-histogram"},
@@ -44,7 +42,7 @@ def test_what_the_ringed_node_hears(extra):
     assert found.hearing[1] == _twins.Hearing(blue, blue / (2 + extra), blue / (4 + extra))
 
 
-sample = partial(result, _graphons.sample)
+sample = partial(cached, _graphons.sample)
 
 
 def test_growing_samples_approach_their_graphons():

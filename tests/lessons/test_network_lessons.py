@@ -9,11 +9,9 @@ from scipy.stats import spearmanr
 
 import mdidm
 from mdidm import from_recipe
-from mdidm._ui.lessons import _numbers_aggregation as _aggregation
-from mdidm._ui.lessons import _numbers_learning as _learning
-from mdidm._ui.lessons import _numbers_ruler as _ruler
-from mdidm._ui.lessons._numbers_learning import WIDTHS
-from tests.lessons.groundwork import result
+from mdidm._ui._work import cached
+from mdidm._ui.lessons import _aggregation, _learning, _ruler
+from mdidm._ui.lessons._learning import WIDTHS
 
 AGGREGATIONS = ("mean", "normalized-sum", "sum")
 #: The degree and the number of nodes of each pair's two graphs.
@@ -44,18 +42,18 @@ def test_under_a_sum_only_the_readout_separates_c3_from_c6():
     assert averaging(found.graphs[0]) == pytest.approx(averaging(found.graphs[1]))
 
 
-measured = partial(result, _ruler.measured)
+measured = partial(cached, _ruler.measured)
 
 
 @pytest.mark.parametrize("draw", _ruler.DRAWS)
 def test_each_network_follows_its_ruler_and_stays_below_the_line(draw):
     found = measured(draw)
     for network in AGGREGATIONS:
-        gaps, distances = found.gaps[network], found.distances[network]
+        distances, gaps = found.points(network, network)
         own = found.spearman(network, network)
         assert own == pytest.approx(spearmanr(gaps, distances).statistic, abs=1e-3)
         assert own > 0.8
-        assert (gaps <= found.slopes[network] * distances).all()
+        assert (gaps <= found.slope(network) * distances).all()
         k = found.steepest(network)
         assert (gaps / distances <= gaps[k] / distances[k]).all()
     for network in ("mean", "sum"):
@@ -72,7 +70,7 @@ def test_tmd_does_as_well_as_didm_for_normalised_sums_on_graphs_of_one_size():
 
 @pytest.mark.parametrize("width", WIDTHS)
 def test_training_separates_the_graphs_but_never_beyond_their_distance(width):
-    found, (g, h) = result(_learning.separation, width), map(from_recipe, _learning.rewired_pair())
+    found, (g, h) = cached(_learning.separation, width), map(from_recipe, _learning.rewired_pair())
     assert found.gap == pytest.approx(np.linalg.norm(found.model(g) - found.model(h)))
     assert found.random_gaps.max() < found.gap <= mdidm.distance(g, h)
     for norms in found.model._weights.norms():
@@ -87,7 +85,7 @@ def test_the_wave_is_a_lipschitz_function_under_mean_didm():
 
 
 def test_wide_networks_learn_the_wave_and_narrow_ones_do_not():
-    errors = {width: result(_learning.wave_fit, width).error for width in WIDTHS}
+    errors = {width: cached(_learning.wave_fit, width).error for width in WIDTHS}
     assert min(errors[1], errors[2]) > 0.5
     assert max(errors[16], errors[32]) < 0.1
 
@@ -99,7 +97,7 @@ def test_learning_the_wave_does_not_depend_on_the_seed(seed):
 
 @pytest.mark.parametrize("width", WIDTHS)
 def test_no_width_counts_copies(width):
-    fit = result(_learning.count_fit, width)
+    fit = cached(_learning.count_fit, width)
     assert np.ptp(fit.answers) < 1e-9
     assert fit.error >= 1 - 1e-9
     for g, h in pairwise(from_recipe(_learning.copied(count)) for count in fit.x):

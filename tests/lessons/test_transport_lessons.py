@@ -10,9 +10,7 @@ from scipy.spatial.distance import cdist
 
 from mdidm import from_recipe
 from mdidm._models._mpnn import MPNN
-from mdidm._ui.lessons import _numbers_layers as _layers
-from mdidm._ui.lessons import _numbers_mass as _mass
-from mdidm._ui.lessons import _numbers_trees as _trees
+from mdidm._ui.lessons import _layers, _mass, _trees
 
 
 def least_cost(costs):

@@ -1,86 +1,64 @@
-"""The top of the page: the exact value, the bracket, Sinkhorn's error, and which is quicker."""
-
-from functools import partial
+"""The top of the page: the exact value, the bracket, Sinkhorn's error, and which to take."""
 
 import streamlit as st
 
-from mdidm._distances import seconds, zero_reason
-from mdidm._text import NOISE, number, outward
-from mdidm._transport import load_sinkhorn, sinkhorn_is_compiled
-from mdidm._ui import _jobs, _show
-from mdidm._ui.accuracy import _words
-from mdidm._ui.accuracy._inputs import Experiment
-from mdidm.analysis._accuracy import _sinkhorn as _accuracy
-from mdidm.analysis._accuracy._timing import Timing
-from mdidm.plots._accuracy._charts import BRACKET, ESTIMATE, EXACT
+from mdidm import analysis
+from mdidm._charts import ACCENT, colour, distance_colour
+from mdidm._distances import bracket, feature_scale, quick_settings, zero_reason
+from mdidm._text import NOISE, lapse, number, outward
+from mdidm._ui._metrics import changed_options
+from mdidm._ui._show import Tile, notice, tiles
+from mdidm._ui._sides import SCALING, SCALING_TITLES
+from mdidm._ui._work import compute
+from mdidm._ui.accuracy._inputs import Experiment, measure
+
+#: If the whole answer takes more seconds than this, a quick range comes first.
+_SLOW = 1.0
 
 
-def is_ready(it: Experiment) -> bool:
-    """Whether the headline numbers are there, rather than waiting for a click."""
-    return all(map(_jobs.is_cached, (it.key("timed exact"), it.key("trial", it.settings))))
+def _range_tile(title: str, lower: float, upper: float, *lines: str) -> Tile:
+    return Tile(title, outward(lower, upper, digits=3), lines, colour(6), f"{lower!r} to {upper!r}")
 
 
-def exact(it: Experiment) -> tuple[float, Timing]:
-    run = partial(_accuracy.exact, it.pair)
-    return _jobs.compute(
-        it.key("timed exact"), run, "The exact distance", lambda: seconds(it.pair.effort.work)
+def _tiles(it: Experiment, found: analysis.Approximation, scale: float) -> list[Tile]:
+    exact, bracketed = (
+        f"Took {lapse(timing.measured)}; estimated {lapse(timing.estimated)}."
+        for timing in (found.exact_timing, found.timing)
     )
-
-
-def trial(it: Experiment) -> _accuracy.Trial:
-    if not sinkhorn_is_compiled():
-        with st.spinner("Compiling Sinkhorn. This happens once, and takes about 5 seconds."):
-            load_sinkhorn()
-    return _jobs.compute(
-        it.key("trial", it.settings),
-        partial(_accuracy.trials, it.pair, [it.settings]),
-        "The bracket and Sinkhorn's estimate",
-        partial(_accuracy.trial_seconds, it.pair, [it.settings]),
-    )[0]
-
-
-def _verdict(exact: Timing, bracket: Timing) -> _show.Tile:
-    slow, quick = sorted((exact.measured, bracket.measured), reverse=True)
-    winner = "Exact" if exact.measured == quick else "Bracket"
-    lines = [f"{slow / quick:.1f} times as fast.", "Sinkhorn gains as the degree grows."]
-    if slow < 1.2 * quick:
-        winner, lines[0] = "A tie", "So take the exact value."
-    return _show.Tile("Quicker on this pair", winner, lines)
-
-
-def _tiles(
-    it: Experiment, value: float, timing: Timing, trial: _accuracy.Trial
-) -> list[_show.Tile]:
-    width = _words.width(trial.width, value, it.scale)
+    sizes = "Graphs of {:,} and {:,} nodes.".format(*(graph.n_nodes for graph in it.graphs))
+    scaled = [f"Features: {SCALING_TITLES[SCALING.get()].lower()}"] * ("scaling" in it.recipes[0])
+    options = ", ".join([*changed_options(it.metric), *scaled])
+    lines = [sizes, exact, *[options] * bool(options)]
+    value, shade = number(found.exact, scale), distance_colour("mean-didm")
+    guarantee = f"Guaranteed. Width: {found.width_text}."
     return [
-        _show.Tile(
-            "Bracket",
-            outward(trial.lower, trial.upper, digits=3),
-            [f"Guaranteed. Width: {width}.", _words.took(trial.timing)],
-            BRACKET,
-            f"{trial.lower!r} to {trial.upper!r}",
-        ),
-        _show.Tile(
-            "Sinkhorn alone",
-            _words.error(trial.estimate, value, it.scale),
-            ["Its own estimate comes with no guarantee."],
-            ESTIMATE,
-        ),
-        _verdict(timing, trial.timing),
+        Tile("Exact mean-DIDM", value, lines, shade, f"{found.exact:.12g}"),
+        _range_tile("Bracket", found.lower, found.upper, guarantee, bracketed),
+        Tile("Sinkhorn alone", found.error_text, ["Its own estimate has no guarantee."], ACCENT),
+        Tile("Take, on this pair", "The bracket" if found.pays else "Exact", [found.summary]),
     ]
 
 
-def show(it: Experiment) -> None:
-    """The exact value appears first, and the others join it."""
-    slot = st.empty()
-    value, timing = exact(it)
-    lines = [f"Graphs of {it.g.n_nodes:,} and {it.h.n_nodes:,} nodes.", _words.took(timing)]
-    first = _show.Tile("Exact mean-DIDM", number(value, it.scale), lines, EXACT, f"{value:.12g}")
-    if not is_ready(it):
+def headline(it: Experiment) -> analysis.Approximation:
+    """Draw the four tiles, or a first range while they are being worked out."""
+    slot, scale, total = st.empty(), feature_scale(it.graphs), it.seconds(2, 1)
+    problem = *it.graphs, it.metric
+    if total > _SLOW:
+        quick = quick_settings(it.pair)
+        needs = {"seconds": it.seconds(1, 0, quick), "memory": it.memory()}
+        first = compute("A first range", bracket, *problem, **vars(quick), **needs)
         with slot:
-            _show.tiles([first])
-    others = _tiles(it, value, timing, trial(it))
+            tiles([_range_tile("mean-DIDM, so far", *first, "Guaranteed, from a few iterations.")])
+    found = measure(
+        "The exact distance and the bracket",
+        analysis.approximation,
+        *problem,
+        seconds=total,
+        memory=it.memory,
+        **vars(it.settings),
+    )
     with slot:
-        _show.tiles([first, *others])
-    if value <= NOISE * it.scale:
-        _show.notice(f"Why the distance is 0. {zero_reason(it.g, it.h, it.metric)}")
+        tiles(_tiles(it, found, scale))
+    if found.exact <= NOISE * scale:
+        notice(f"Why the distance is 0. {zero_reason(*it.graphs, it.metric)}")
+    return found

@@ -1,94 +1,103 @@
 """The sidebar of the Accuracy and cost page, and the experiment that it describes."""
 
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
-from typing import Any
+from typing import Any, TypeVar
 
 import streamlit as st
 
-from mdidm._distances import MeanDIDM, Pair, feature_scale
+from mdidm._distances import Metric, Pair, bracket_effort, seconds
 from mdidm._graphs import Graph
 from mdidm._params import Param
-from mdidm._recipes import generated
+from mdidm._recipes import Recipe, generated
 from mdidm._transport import Sinkhorn
-from mdidm._ui import _jobs, _metrics, _sides, _widgets
+from mdidm._types import Progress
+from mdidm._ui._metrics import chosen_metric, depth_control, options_control
+from mdidm._ui._settings import TYPED, Setting
+from mdidm._ui._sides import shown_pair
+from mdidm._ui._sources import built
+from mdidm._ui._work import cached, compute
 
-_SOURCES = {"example": "Example", "own": "A and B"}
-_NODES = Param("nodes", "Nodes", 40, 10, 1000, (10, 300), 10, help="In each of the two graphs.")
-_DENSITY = Param(
-    "p",
-    "Edge chance within a block",
-    0.5,
-    0,
-    1,
-    step=0.05,
-    help="Between the two blocks it is a fifth of this.",
+_Result = TypeVar("_Result")
+
+
+def _setting(name: str, *arguments: Any, **more: Any) -> Setting[Any]:
+    return Setting.of(f"accuracy.{name}", Param(name, *arguments, **more))
+
+
+_GRAPHS = Setting.choice(
+    "accuracy.graphs",
+    "Graphs",
+    {"example": "Example", "own": "A and B"},
+    pills=True,
+    help="Two block models with noisy features, or the graphs of the Compare page.",
 )
-_REG = Param(
-    "reg",
-    "Regularisation",
-    0.05,
-    1e-12,
-    1e12,
-    (0.01, 1),
-    0.01,
-    help="How far Sinkhorn blurs a plan, in the units of the features.",
+_NODES = _setting("nodes", "Nodes", 40, 10, 1000, (10, 300), 10, help="In each of the two graphs.")
+_DENSITY = _setting(
+    "p", "Edge chance within a block", 0.5, 0, 1, step=0.05, help="Between blocks it is a fifth."
 )
-_MAX_ITER = Param(
+_BLUR = "How far Sinkhorn blurs a plan, in the units of the features."
+_REG = _setting("reg", "Regularisation", 0.05, 1e-12, 1e12, (0.01, 1), 0.01, help=_BLUR)
+_MAX_ITER = _setting(
     "max_iter", "Iterations allowed", 100, 1, 10_000, (1, 300), help="For each transport problem."
 )
 
 
 @dataclass(frozen=True, eq=False)
 class Experiment:
-    g: Graph
-    h: Graph
-    metric: MeanDIDM
+    """The pair and the settings that the page is about."""
+
+    recipes: tuple[Recipe, Recipe]
+    graphs: tuple[Graph, Graph]
+    metric: Metric
     settings: Sinkhorn
-    pair: Pair
-    scale: float  # of the features, for telling rounding noise from a distance
 
-    def key(self, job: str, *more: Any) -> tuple[Any, ...]:
-        """The inputs of a timed job on this pair."""
-        return job, self.g, self.h, self.metric, timing_round(), *more
+    @property
+    def pair(self) -> Pair:
+        return cached(Pair, *self.graphs, self.metric)
 
+    def seconds(self, brackets: float, exact: float = 0, settings: Sinkhorn | None = None) -> float:
+        """For this many runs of each solver."""
+        each = bracket_effort(self.pair, settings or self.settings).work
+        return seconds(brackets * each + exact * self.pair.effort.work)
 
-def timing_round() -> int:
-    """Timings are shared by all visitors; a visitor who asks for new ones moves to a new round."""
-    return int(st.session_state.get("timing round", 0))
-
-
-def _new_round() -> None:
-    st.session_state["timing round"] = time.monotonic_ns()
+    def memory(self) -> float:
+        return bracket_effort(self.pair, self.settings).memory
 
 
-def _recipes() -> list[Any]:
-    help = "Two block models with noisy features, or the graphs of the Compare page."
-    if _widgets.choice("Graphs", _SOURCES, "accuracy.graphs", pills=True, help=help) == "own":
-        return [_sides.recipe_of(side) for side in "ab"]
-    nodes = _widgets.control(_NODES, "accuracy.nodes")
-    p = _widgets.control(_DENSITY, "accuracy.p")
+def _in_round(
+    _: int, function: Callable[..., _Result], *args: Any, progress: Progress, **kwargs: Any
+) -> _Result:
+    return function(*args, progress=progress, **kwargs)
+
+
+def measure(label: str, function: Callable[..., _Result], *args: Any, **kwargs: Any) -> _Result:
+    """`compute`, for timings. All visitors share them, until one asks for a round of her own."""
+    timing_round = st.session_state.get("timing round", 0)
+    return compute(label, _in_round, timing_round, function, *args, **kwargs)
+
+
+def _recipes() -> tuple[Recipe, Recipe]:
+    if _GRAPHS.draw() == "own":
+        return shown_pair()
+    nodes, p = _NODES.draw(), _DENSITY.draw()
     shape = {"nodes": nodes, "p": p, "q": p / 5, "features": "noisy"}
-    return [generated("block-model", seed=seed, **shape) for seed in (0, 1)]
+    return generated("block-model", 0, **shape), generated("block-model", 1, **shape)
 
 
-def sidebar() -> Experiment:
+def experiment() -> Experiment:
+    """Draw the sidebar, and return what it describes."""
     with st.sidebar, st.container(gap="xsmall"):
-        recipes = _recipes()
-        depth = _metrics.depth_control()
-        reg = _widgets.control(_REG, "accuracy.reg")
-        max_iter = _widgets.control(_MAX_ITER, "accuracy.max_iter")
-        _metrics.options_control(["mean-didm"])
-        _widgets.control(_widgets.TYPED, "typed")
+        a, b = _recipes()
+        depth, settings = depth_control(), Sinkhorn(_REG.draw(), _MAX_ITER.draw())
+        options_control(["mean-didm"])
+        TYPED.draw()
         st.button(
             "Measure again",
             icon=":material/timer:",
-            on_click=_new_round,
+            on_click=lambda: st.session_state.update({"timing round": time.monotonic_ns()}),
             help="Times are measured on this host, and other work on it slows them.",
         )
-    g, h = (_sides.built(recipe).graph for recipe in recipes)
-    metric = _metrics.metric("mean-didm", depth)
-    assert isinstance(metric, MeanDIDM)
-    pair = _jobs.cached(("pair", g, h, metric), partial(Pair, g, h, metric))
-    return Experiment(g, h, metric, Sinkhorn(reg, max_iter), pair, feature_scale([g, h]))
+    graphs = built(a).graph, built(b).graph
+    return Experiment((a, b), graphs, chosen_metric("mean-didm", depth), settings)

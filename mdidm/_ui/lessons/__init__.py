@@ -1,3 +1,5 @@
 """The parts of the Lessons page."""
 
-__all__: list[str] = []
+from mdidm._ui.lessons._navigation import show_lesson
+
+__all__ = ["show_lesson"]

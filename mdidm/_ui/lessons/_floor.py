@@ -1,14 +1,78 @@
 """Lesson: one edge at a lonely node."""
 
-from mdidm._charts import GREY, distance_colour
+from dataclasses import dataclass
+
+import numpy as np
+
+from mdidm._charts import (
+    ACCENT,
+    GREY,
+    Figure,
+    distance_colour,
+    drawing,
+    edge_lines,
+    placed,
+)
+from mdidm._distances import MeanDIDM, Moved, distance, explain
+from mdidm._recipes import Recipe, from_recipe, generated, with_step
 from mdidm._text import number
-from mdidm._ui.lessons import _figures_curves as _lesson_curves
-from mdidm._ui.lessons import _figures_graphs as _lesson_graphs
-from mdidm._ui.lessons import _numbers_floor as _floor
-from mdidm._ui.lessons._figures_curves import Curve
+from mdidm._ui.lessons._figures import Curve, circle, trail
 from mdidm._ui.lessons._lesson import Buttons, Lesson, Picture, Scene
 from mdidm._ui.lessons._notation import decimal, labelled
-from mdidm._ui.lessons._numbers_floor import FRIEND, LONELY, REMEDIES, WEIGHTS
+
+WEIGHTS = (1.0, 0.1, 0.01, 0.001)
+#: The floor lies below the ring's normalised degree of 2/7, so it touches only the lonely node.
+REMEDIES = {
+    "none": MeanDIDM(),
+    "lazy": MeanDIDM(lazy=0.5),
+    "teleport": MeanDIDM(teleport=0.5),
+    "floor": MeanDIDM(degree_floor=0.25),
+}
+LONELY, FRIEND = 6, 1
+#: A node of the ring to which `FRIEND` brings a colour that it does not hear yet.
+_INSIDER = 3
+
+
+@dataclass(frozen=True, eq=False)
+class FaintEdge:
+    """`lonely` and `inside` are the distances that one new edge makes, down to the last weight."""
+
+    recipes: tuple[Recipe, Recipe]
+    nodes: int
+    lonely: list[float]
+    inside: list[float]
+    attention: float  # the mass of `FRIEND` in the lonely node's law
+
+
+def faint_edge(weight: float, remedy: str) -> FaintEdge:
+    metric = REMEDIES[remedy]
+    base = with_step(generated("cycle", nodes=LONELY), "add-node", like=0)
+    g = from_recipe(base)
+
+    def joined(node: int, weight: float) -> Recipe:
+        return with_step(base, "add-edge", source=node, target=FRIEND, weight=weight)
+
+    lonely, inside = (
+        [distance(g, from_recipe(joined(node, w)), metric) for w in WEIGHTS if w >= weight]
+        for node in (LONELY, _INSIDER)
+    )
+    recipe = joined(LONELY, weight)
+    moved = explain(g, from_recipe(recipe), metric, 1, LONELY, LONELY).parts[-1]
+    assert isinstance(moved, Moved)
+    attention = float(moved.column_mass[moved.columns == FRIEND].sum())
+    return FaintEdge((base, recipe), g.n_nodes, lonely, inside, attention)
+
+
+def lonely_node(a: Recipe, b: Recipe) -> Figure:
+    """A ring with its last node in the middle, before and after that gets an edge."""
+    graphs = g, h = from_recipe(a), from_recipe(b)
+    layouts = [np.vstack([circle(g.n_nodes - 1) * [1, 0.5], [0, 0]])] * 2
+    edge = h.adjacency[[-1]]
+    weight, ends = edge.data[0], np.array([[g.n_nodes - 1, edge.indices[0]]])
+    name, width = f"new edge of weight {weight:g}", 6 * weight**0.3
+    new = edge_lines(placed(layouts)[1], ends, ACCENT, width, name=name)
+    return drawing(graphs, layouts, titles=["<b>A</b>", "<b>B</b>"], extra=new, height=340)
+
 
 _TITLES = {"none": "None", "lazy": "Lazy", "teleport": "Teleport", "floor": "Floor"}
 _LAZY, _TELEPORT = REMEDIES["lazy"].lazy, REMEDIES["teleport"].teleport
@@ -35,12 +99,12 @@ def _share(remedy: str, weight: float, nodes: int) -> str:
 
 
 def _scene(weight: float, remedy: str) -> Scene:
-    found = _floor.faint_edge(weight, remedy)
+    found = faint_edge(weight, remedy)
     curves = [
         Curve(f"edge at lonely node {LONELY}", found.lonely, distance_colour("mean-didm")),
         Curve("the same edge inside the ring", found.inside, GREY, dash="dot"),
     ]
-    chart = _lesson_curves.trail(
+    chart = trail(
         WEIGHTS, curves, "weight of the new edge", "mean-DIDM", log=True, limits=(1e-4, 3)
     )
     text = (
@@ -52,7 +116,7 @@ def _scene(weight: float, remedy: str) -> Scene:
     return Scene(
         [
             [
-                Picture(_lesson_graphs.lonely_node(*found.recipes), _MEANINGS[remedy]),
+                Picture(lonely_node(*found.recipes), _MEANINGS[remedy]),
                 Picture(chart, text),
             ]
         ],

@@ -1,29 +1,103 @@
 """Lesson: from graphs to graphons."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
 
-from mdidm._charts import GREY, distance_colour
+import numpy as np
+
+from mdidm import analysis
+from mdidm._charts import (
+    GREY,
+    Figure,
+    distance_colour,
+    figure,
+    translucent,
+)
+from mdidm._distances import MeanDIDM, distance, pairwise
+from mdidm._recipes import Recipe, from_recipe, generated
 from mdidm._text import count, number
-from mdidm._ui.lessons import _figures_curves as _lesson_curves
-from mdidm._ui.lessons import _figures_graphs as _lesson_graphs
-from mdidm._ui.lessons import _numbers_graphons as _graphons
-from mdidm._ui.lessons._figures_curves import Curve
-from mdidm._ui.lessons._lesson import Buttons, Job, Lesson, Picture, Scene
+from mdidm._types import Floats, Progress, part_of
+from mdidm._ui._work import Job
+from mdidm._ui.lessons._figures import Curve, trail
+from mdidm._ui.lessons._lesson import Buttons, Lesson, Picture, Scene
 from mdidm._ui.lessons._notation import decimal, labelled
-from mdidm._ui.lessons._numbers_graphons import CLASSES, FAILURE, MODELS, RADII, SIZES, Sample
-from mdidm.analysis._collection._covers import CAVEATS
+
+#: One round keeps all the pairs of a sample within a class's patience.
+METRIC = MeanDIDM(depth=1)
+SIZES = (8, 16, 32, 64, 128)
+RADII = (0.05, 0.1, 0.2)
+MODELS = 60
+#: Of the imagined task in the generalisation bound.
+CLASSES, FAILURE = 2, 0.05
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """One graph from each model, all with the same number of nodes."""
+
+    first: tuple[Recipe, Recipe]  # the first graph, and its model as a graphon
+    to_model: Floats
+    cover: analysis.Cover
+
+
+def recipes(nodes: int) -> list[tuple[Recipe, Recipe]]:
+    """Each graph with its graphon. Every size has the same models, with p and q in [0.1, 0.9]."""
+    chances = np.random.RandomState(0).uniform(0.1, 0.9, (MODELS, 2)).round(2)
+    chances[0] = 0.6, 0.15  # the one that is pictured has blocks that can be seen
+    return [
+        (
+            generated("block-model", k, nodes=nodes, p=p, q=q),
+            generated("step-graphon", p=p, q=q),
+        )
+        for k, (p, q) in enumerate(chances.tolist())
+    ]
+
+
+def sample(nodes: int, progress: Progress | None = None) -> Sample:
+    pairs = recipes(nodes)
+    graphs, to_model = [], []
+    for k, (drawn, model) in enumerate(pairs):
+        graphs.append(from_recipe(drawn))
+        to_model.append(distance(graphs[-1], from_recipe(model), METRIC))
+        if progress:
+            progress(k / MODELS / 2)
+    matrix = pairwise(graphs, metric=METRIC, progress=part_of(progress, 0.5, 1))
+    return Sample(pairs[0], np.array(to_model), analysis.cover(matrix, classes=CLASSES))
+
+
+def pixels(drawn: Recipe, graphon: Recipe, height: int) -> Figure:
+    """Both adjacency matrices as unit squares, on one scale from 0 to 1."""
+    shade, traces, headings = distance_colour("mean-didm"), [], []
+    for left, recipe, title in ((0.0, drawn, "graph"), (1.1, graphon, "graphon")):
+        matrix = from_recipe(recipe).adjacency.toarray()
+        edges = np.linspace(0, 1, len(matrix) + 1)
+        cells = {"z": matrix.astype(np.float32), "x": left + edges, "y": 1 - edges}
+        scale = {"zmin": 0, "zmax": 1, "colorscale": [[0, translucent(shade, 0.08)], [1, shade]]}
+        traces.append({"type": "heatmap", "showscale": False, "hoverinfo": "skip"} | cells | scale)
+        headings.append(
+            {"text": title, "x": left + 0.5, "y": 1, "yanchor": "bottom", "showarrow": False}
+        )
+    # As notes, the chances take the page's text colour; a heatmap's own vanish on a dark page.
+    headings += [
+        {"text": f"{chance:g}", "x": 1.35 + j / 2, "y": 0.75 - i / 2, "showarrow": False}
+        for (i, j), chance in np.ndenumerate(matrix)
+    ]
+    up = {"visible": False, "scaleanchor": "x"}
+    return figure(traces, None, up, height=height, annotations=headings, dragmode=False)
+
 
 _HEIGHT = 270
 
 
-def _groundwork(nodes: int, radius: float) -> list[Job]:
-    return [Job(f"Graphs of {n} nodes", _graphons.sample, n) for n in SIZES if n <= nodes]
+def _groundwork(nodes: int, radius: float) -> list[Job[Any]]:
+    return [Job(sample, n) for n in SIZES if n <= nodes]
 
 
 def _trail(curves: Sequence[Curve], title: str, top: float, text: str) -> Picture:
     limits = 0, 1.1 * top
-    figure = _lesson_curves.trail(SIZES, curves, "nodes", title, limits=limits, height=_HEIGHT)
-    return Picture(figure, text)
+    chart = trail(SIZES, curves, "nodes", title, limits=limits, height=_HEIGHT)
+    return Picture(chart, text)
 
 
 def _scene(nodes: int, radius: float, done: Sequence[Sample]) -> Scene:
@@ -32,15 +106,16 @@ def _scene(nodes: int, radius: float, done: Sequence[Sample]) -> Scene:
     balls = [each.cover.size(radius) for each in done]
     pictures = [
         Picture(
-            _lesson_graphs.pixels(*last.first, _HEIGHT),
-            "One graph's edges, and the chances in its graphon.",
+            pixels(*last.first, _HEIGHT),
+            f"One graph, and the chances in its graphon. They are {number(last.to_model[0])} "
+            "apart.",
             1.3,
         ),
         _trail(
             [Curve(f"mean of {MODELS} graphs", gaps, shade)],
             "mean-DIDM to the graphon",
             gaps[0],
-            f"On average a graph is {number(gaps[-1], digits=3)} from its graphon.",
+            f"On average the {MODELS} graphs are {number(gaps[-1], digits=3)} from theirs.",
         ),
         _trail(
             [Curve("greedy estimate", balls, GREY)],
@@ -59,15 +134,15 @@ def _scene(nodes: int, radius: float, done: Sequence[Sample]) -> Scene:
         [pictures],
         [
             rf"|\text{{test loss}} - \text{{training loss}}| \lesssim {spread} + {luck}"
-            rf" = \mathbf{{{decimal(last.illustration(radius))}}}"
+            rf" = \mathbf{{{decimal(last.cover.bound(radius))}}}"
         ],
         "**No, fewer.** A large graph lies close to its graphon, so the balls need only cover the "
         "graphons, however many graphs there are. A network answers alike inside a ball, so a few "
         "examples in each ball speak for the rest. That is where generalisation comes from.",
         last.first,
-        [_graphons.METRIC],
+        [METRIC],
         small_print=f"For {CLASSES} classes, Lipschitz constant 1 and {1 - FAILURE:.0%} "
-        f"confidence. {' '.join(CAVEATS)}",
+        f"confidence. {' '.join(last.cover.CAVEATS)}",
     )
 
 

@@ -1,18 +1,106 @@
 """Lesson: mean-DIDM by hand."""
 
+from dataclasses import dataclass
 from itertools import product
 
+import numpy as np
+
+from mdidm import analysis, plots
+from mdidm._charts import GREY, Figure, drawing, heatmap, placed, rings
+from mdidm._distances import Cell, Comparison, MeanDIDM, Moved, compare
+from mdidm._graphs import Graph
+from mdidm._recipes import Recipe, from_recipe, generated, with_step
 from mdidm._text import number
-from mdidm._ui.lessons import _figures_layers as _lesson_layers
-from mdidm._ui.lessons import _numbers_layers as _layers
+from mdidm._types import Floats
 from mdidm._ui.lessons._lesson import Buttons, Lesson, Picture, Scene, Slider
 from mdidm._ui.lessons._notation import decimal, labelled, moves
+
+LAYERS = range(1, 4)
+
+
+@dataclass(frozen=True, eq=False)
+class Worked:
+    """One cell of the last layer of `comparison`, as its own cost and its neighbours' transport."""
+
+    graphs: tuple[Graph, Graph]
+    comparison: Comparison
+    breakdown: analysis.CostBreakdown
+
+    @property
+    def cell(self) -> Cell:
+        return self.breakdown.cell
+
+    @property
+    def own(self) -> float:
+        return self.cell.parts[0].value
+
+    @property
+    def moved(self) -> Moved:
+        neighbours = self.cell.parts[1]
+        assert isinstance(neighbours, Moved)
+        return neighbours
+
+    def final_moves(self) -> tuple[Floats, Floats]:
+        """The masses and costs of the transport between the two graphs' nodes."""
+        plan = self.comparison.plan.tocoo()
+        return plan.data, self.comparison.costs[-1][plan.row, plan.col]
+
+
+def _path(*zeros: int) -> Recipe:
+    recipe = generated("path", nodes=3, features="constant")
+    for node in zeros:
+        recipe = with_step(recipe, "set-features", node=node, values="0")
+    return recipe
+
+
+def recipes() -> tuple[Recipe, Recipe]:
+    return _path(0, 2), _path(0, 1)
+
+
+def worked(layer: int, i: int, j: int) -> Worked:
+    (g, h), metric = map(from_recipe, recipes()), MeanDIDM(layer)
+    return Worked((g, h), compare(g, h, metric), analysis.take_apart(g, h, metric, layer, i, j))
+
+
+_HEIGHT = 230
+
+
+def paths(worked: Worked) -> Figure:
+    row = np.array([[-0.7, 0], [0, 0], [0.7, 0]])
+    left, right = placed([row, row])
+    chosen = np.array([left[worked.cell.row], right[worked.cell.column]])
+    marks = rings(chosen, 36, GREY, showlegend=False)
+    return drawing(
+        worked.graphs,
+        [row, row],
+        titles=["<b>A</b>", "<b>B</b>"],
+        extra=[marks],
+        height=110,
+    )
+
+
+def table(worked: Worked, layer: int) -> Figure:
+    """Both tables share the later one's scale."""
+    costs, (g, h) = worked.comparison.costs, worked.graphs
+    return heatmap(
+        costs[layer],
+        g.node_names,
+        h.node_names,
+        "node of A",
+        "node of B",
+        title=f"D<sub>{layer}</sub>",
+        limits=(0, costs[-1].max()),
+        marked=(worked.cell.row, worked.cell.column),
+        height=_HEIGHT,
+        bar=False,
+    )
+
 
 _CELLS = {f"{i}-{j}": (i, j) for i, j in product(range(2), range(3))}
 
 
 def _answer() -> str:
-    asked = _layers.worked(2, 1, 1)
+    asked = worked(2, 1, 1)
     heard = " + ".join(
         f"{number(mass)} × {number(cost)}"
         for mass, cost in zip(asked.moved.plan.mass, asked.moved.costs, strict=True)
@@ -27,20 +115,20 @@ def _answer() -> str:
 
 def _scene(layer: int, cell: str) -> Scene:
     i, j = _CELLS[cell]
-    found = _layers.worked(layer, i, j)
+    found = worked(layer, i, j)
     heard = moves(found.moved.plan.mass, found.moved.costs)
     final = moves(*found.final_moves())
     return Scene(
         [
-            [Picture(_lesson_layers.graphs(found))],
+            [Picture(paths(found))],
             [
-                Picture(_lesson_layers.table(found, layer - 1), "Read the old costs here."),
+                Picture(table(found, layer - 1), "Read the old costs here."),
                 Picture(
-                    _lesson_layers.neighbours(found),
+                    plots.cell(found.breakdown, height=_HEIGHT),
                     f"Move the neighbours of {i} onto those of {j}.",
                     1.6,
                 ),
-                Picture(_lesson_layers.table(found, layer), "Write the new cost here."),
+                Picture(table(found, layer), "Write the new cost here."),
             ],
         ],
         [
@@ -51,7 +139,7 @@ def _scene(layer: int, cell: str) -> Scene:
             rf" = {final} = \mathbf{{{decimal(found.comparison.distance)}}}",
         ],
         _answer(),
-        _layers.recipes(),
+        recipes(),
         [found.comparison.metric],
         cell=(layer, i, j),
     )
@@ -62,9 +150,9 @@ LESSON = Lesson(
     "Building mean-DIDM layer by layer",
     "$D_0[i,j]$ is the gap between the features of node $i$ of A and node $j$ of B. Each layer "
     "adds the cost $W$ of moving $i$'s neighbours onto $j$'s, at the prices of the layer before.",
-    "The picture works out $D_1[1,1]$. With the table $D_1$ and a pencil, what is $D_2[1,1]$?",
+    "The picture works out one cell. With the table $D_1$ and a pencil, what is $D_2[1,1]$?",
     (
-        Slider("layer", "Layer", _layers.LAYERS, 1),
+        Slider("layer", "Layer", LAYERS, 1),
         Buttons(
             "cell",
             "Node of A (2 is like 0), node of B",

@@ -8,9 +8,9 @@ from mdidm._charts import Figure
 from mdidm._distances import Metric
 from mdidm._params import Param
 from mdidm._recipes import Recipe
-from mdidm._types import Progress
-from mdidm._ui import _widgets
+from mdidm._ui._settings import Setting
 from mdidm._ui._show import Tile
+from mdidm._ui._work import Job
 
 
 @dataclass(frozen=True)
@@ -22,9 +22,9 @@ class Slider:
     values: range
     default: int
 
-    def draw(self, key: str) -> Any:
+    def setting(self, key: str) -> Setting[Any]:
         low, high = self.values[0], self.values[-1]
-        return _widgets.control(Param(self.name, self.label, self.default, low, high), key)
+        return Setting.of(key, Param(self.name, self.label, self.default, low, high))
 
 
 @dataclass(frozen=True)
@@ -40,8 +40,8 @@ class Buttons:
     def values(self) -> list[Any]:
         return list(self.titles)
 
-    def draw(self, key: str) -> Any:
-        return _widgets.choice(self.label, self.titles, key, self.default, pills=True)
+    def setting(self, key: str) -> Setting[Any]:
+        return Setting.choice(key, self.label, self.titles, self.default, pills=True)
 
 
 @dataclass(frozen=True)
@@ -66,20 +66,6 @@ class Scene:
 
 
 @dataclass(frozen=True)
-class Job:
-    """`function(argument, progress)`, computed once for all visitors."""
-
-    label: str
-    function: Callable[[Any, Progress], Any]
-    argument: Any
-
-    @property
-    def inputs(self) -> tuple[Any, ...]:
-        """Its name in the shared cache."""
-        return "groundwork", self.function.__module__, self.function.__name__, self.argument
-
-
-@dataclass(frozen=True)
 class Lesson:
     """`scene` and `groundwork` take the controls' values by name.
 
@@ -93,7 +79,7 @@ class Lesson:
     question: str
     controls: Sequence[Slider | Buttons]
     scene: Callable[..., Scene]
-    groundwork: Callable[..., Sequence[Job]] | None = None
+    groundwork: Callable[..., Sequence[Job[Any]]] | None = None
 
     @property
     def prefix(self) -> str:

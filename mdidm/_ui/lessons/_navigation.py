@@ -4,13 +4,17 @@ from typing import Any
 
 import streamlit as st
 
-from mdidm._ui import _sides, _state, _widgets
+from mdidm._ui._settings import Setting
+from mdidm._ui._sides import show_in_compare
+from mdidm._ui.compare import look_at
 from mdidm._ui.lessons import _stage
 from mdidm._ui.lessons._lesson import Lesson, Scene
 from mdidm._ui.lessons._registry import LESSONS
 
 #: The open lesson's slug has this name in the address and in the settings.
 KEY = "lesson"
+_TITLES = {slug: f"{n}. {each.title}" for n, (slug, each) in enumerate(LESSONS.items(), 1)}
+_OPEN = Setting.choice(KEY, "Lesson", _TITLES)
 _WRITTEN = "lesson in the address"
 
 
@@ -18,7 +22,7 @@ def _follow_address() -> None:
     """An address that we did not write comes from a link, or from the browser's back button."""
     slug = st.query_params.get(KEY)
     if slug in LESSONS and slug != st.session_state.get(_WRITTEN):
-        _state.store(KEY, slug)
+        _OPEN.set(slug)
 
 
 def _write_address(slug: str) -> None:
@@ -34,19 +38,16 @@ def _step(label: str, icon: str, place: int) -> None:
         key=f"lessons:{label}",
         icon=f":material/{icon}:",
         disabled=place not in range(len(slugs)),
-        on_click=lambda: _state.store(KEY, slugs[place]),
+        on_click=lambda: _OPEN.set(slugs[place]),
     )
 
 
-def bar() -> tuple[Lesson, Any]:
-    """Returns the open lesson, and the place for its `tools`."""
+def _bar() -> tuple[Lesson, Any]:
+    """Returns the open lesson, and the place for more buttons."""
     _follow_address()
     row = st.container(horizontal=True, vertical_alignment="center", gap="xsmall")
-    titles = {slug: f"{n}. {each.title}" for n, (slug, each) in enumerate(LESSONS.items(), 1)}
     with row:
-        slug = _widgets.choice(
-            "Lesson", titles, KEY, label_visibility="collapsed", width=400, filter_mode=None
-        )
+        slug = _OPEN.draw(label_visibility="collapsed", width=400, filter_mode=None)
         place = list(LESSONS).index(slug)
         _step("Previous", "arrow_back", place - 1)
         _step("Next", "arrow_forward", place + 1)
@@ -55,13 +56,24 @@ def bar() -> tuple[Lesson, Any]:
     return LESSONS[slug], row
 
 
-def tools(lesson: Lesson, scene: Scene | None) -> None:
-    again = ":material/restart_alt:"
-    st.button("Reset", key="lessons:reset", icon=again, on_click=_stage.reset, args=(lesson,))
-    if scene is None:
-        return
-    if st.session_state.get("compare:lesson"):  # the button below, which ends this run
-        _state.store("compare.view", "why")
-        _state.store("compare.metric", scene.metrics[0].name)
-        _state.store("compare.path", [list(scene.cell)] if scene.cell else [])
-    _sides.open_in_compare(*scene.pair, "lesson", *scene.metrics)
+def _open_in_compare(scene: Scene) -> None:
+    show_in_compare(*scene.pair, *scene.metrics)
+    look_at(scene.metrics[0].name, scene.cell)
+
+
+def show_lesson() -> None:
+    """The bar, the open lesson, and the buttons that act on it."""
+    lesson, row = _bar()
+    scene = _stage.show(lesson)
+    row.button(
+        "Reset",
+        "lessons:reset",
+        icon=":material/restart_alt:",
+        on_click=_stage.reset,
+        args=(lesson,),
+    )
+    if scene is not None:
+        icon = ":material/compare_arrows:"
+        row.button(
+            "Open in Compare", "compare:lesson", icon=icon, on_click=_open_in_compare, args=(scene,)
+        )

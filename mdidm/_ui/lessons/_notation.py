@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from fractions import Fraction
 
+from mdidm._charts import tex
 from mdidm._text import NOISE
-from mdidm.plots._pair._cell import _tex
 
 #: Between formulas that share a line where there is room.
 BESIDE = r" \qquad\allowbreak "
@@ -12,7 +12,7 @@ BESIDE = r" \qquad\allowbreak "
 
 def decimal(value: float) -> str:
     """The lessons' features are of size 1, which sets the scale of rounding noise."""
-    return _tex(value, 1.0)
+    return tex(value, 1.0)
 
 
 def fraction(value: float) -> str:

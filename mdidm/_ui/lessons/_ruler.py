@@ -1,35 +1,101 @@
 """Lesson: the central demonstration, and the Lipschitz bound."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
 
+import numpy as np
+
+from mdidm import analysis
+from mdidm._charts import (
+    ACCENT,
+    GREY,
+    Figure,
+    axis,
+    distance_colour,
+    figure,
+    rings,
+)
+from mdidm._distances import DIDM, TMD, MeanDIDM, Metric
 from mdidm._text import number
-from mdidm._ui.lessons import _figures_networks as _lesson_networks
-from mdidm._ui.lessons import _numbers_ruler as _ruler
-from mdidm._ui.lessons._lesson import Buttons, Job, Lesson, Picture, Scene, Slider
+from mdidm._types import Floats
+from mdidm._ui._work import Job
+from mdidm._ui.lessons._figures import line
+from mdidm._ui.lessons._lesson import Buttons, Lesson, Picture, Scene, Slider
 from mdidm._ui.lessons._notation import decimal, labelled
-from mdidm._ui.lessons._numbers_ruler import DRAWS, RULERS, Draw
-from mdidm.analysis._stability import _central
 
-_NETWORKS = {name: title.capitalize() for name, (title, _) in _central.KINDS.items()}
+DRAWS = range(8)
+#: By aggregation, the distance that fits it.
+RULERS: dict[str, Metric] = {"mean": MeanDIDM(), "normalized-sum": DIDM(), "sum": TMD()}
 
 
-def _groundwork(network: str, draw: int) -> list[Job]:
-    return [Job(f"Draw {each}", _ruler.measured, each) for each in DRAWS]
+@dataclass(frozen=True, eq=False)
+class Draw:
+    """A reference graph against each of the others. Networks and rulers go by aggregation."""
+
+    whole: analysis.Demonstration
+
+    def points(self, network: str, ruler: str) -> tuple[Floats, Floats]:
+        return self.whole.distances[RULERS[ruler].name], self.whole.gaps[network]
+
+    def slope(self, network: str) -> float:
+        """Proven: gap ≤ slope × the fitting distance."""
+        return self.whole.slopes[network] or 0.0
+
+    def spearman(self, network: str, ruler: str) -> float:
+        return float(self.whole.table[[*self.whole.gaps].index(network), [*RULERS].index(ruler)])
+
+    def steepest(self, network: str) -> int:
+        """The pair with the largest gap for its distance."""
+        distances, gaps = self.points(network, network)
+        return int(np.argmax(gaps / distances))
+
+
+def measured(draw: int) -> Draw:
+    return Draw(analysis.demonstration(draw, RULERS.values()))
+
+
+def gap_against_distance(draw: Draw, network: str, ruler: str) -> Figure:
+    """On logarithmic axes, since the proven line lies far above what random networks reach."""
+    about, (x, y) = RULERS[ruler], draw.points(network, ruler)
+    shade, slope = distance_colour(about.name), draw.slope(network)
+    dots = {"mode": "markers", "marker": {"color": shade, "size": 8}, "showlegend": False}
+    traces = [line("", x, y, shade) | dots]
+    if ruler == network:
+        ends, steepest = np.array([x.min(), x.max()]), [draw.steepest(network)]
+        traces.append(line("proven bound", ends, slope * ends, GREY, "dash"))
+        traces.append(rings(np.column_stack([x, y])[steepest], 18, ACCENT, showlegend=False))
+    span = np.log10([y.min() / 1.5, 1.5 * slope * draw.points(network, network)[0].max()]).tolist()
+    return figure(
+        traces,
+        axis(about.title, type="log", dtick="D2", tickformat="~g", minorloglabels="complete"),
+        axis("gap", type="log", range=span, dtick=1, tickformat="~g"),
+        height=320,
+        legend={"x": 0, "y": 1, "bgcolor": "rgba(0,0,0,0)"},
+        dragmode=False,
+    )
+
+
+_NETWORKS = {"mean": "Mean", "normalized-sum": "Sum ÷ n", "sum": "Sum"}
+
+
+def _groundwork(network: str, draw: int) -> list[Job[Any]]:
+    return [Job(measured, each) for each in DRAWS]
 
 
 def _panel(done: Sequence[Draw], draw: int, network: str, ruler: str) -> Picture:
     every = [each.spearman(network, ruler) for each in done]
     return Picture(
-        _lesson_networks.gap_against_distance(done[draw], network, ruler),
+        gap_against_distance(done[draw], network, ruler),
         f"Rank correlation {every[draw]:.2f}; over all {len(done)} draws, {min(every):.2f} to "
         f"{max(every):.2f}.",
     )
 
 
 def _scene(network: str, draw: int, done: Sequence[Draw]) -> Scene:
-    found, recipes = done[draw], _central.recipes(draw)
-    k, slope = found.steepest(network), found.slopes[network]
-    gap, distance = found.gaps[network][k], found.distances[network][k]
+    found, recipes = done[draw], done[draw].whole.recipes
+    k, slope = found.steepest(network), found.slope(network)
+    distance, gap = (each[k] for each in found.points(network, network))
     ruler = labelled(decimal(distance), RULERS[network].title)
     return Scene(
         [[_panel(done, draw, network, each) for each in RULERS]],
@@ -53,7 +119,7 @@ def _scene(network: str, draw: int, done: Sequence[Draw]) -> Scene:
 LESSON = Lesson(
     "right-ruler",
     "The right ruler for the network",
-    f"Each dot is one of {_central.OTHERS} random graphs. Across: its distance from a reference "
+    "Each dot is a random graph. Across: its distance from a reference "
     "graph, by three rulers. Up: the **gap** between the two graphs' outputs, over ten random "
     "networks.",
     "Mean networks line up with mean-DIDM. Which ruler will sum networks follow? Can a dot ever "

@@ -1,12 +1,13 @@
 """One lesson on the page: question, controls and answer beside the picture and its formula."""
 
-from functools import partial
 from typing import Any
 
 import streamlit as st
 
-from mdidm._ui import _jobs, _show, _state
-from mdidm._ui.lessons._lesson import Job, Lesson, Scene
+from mdidm._ui import _show
+from mdidm._ui._settings import forget_settings
+from mdidm._ui._work import cached, together
+from mdidm._ui.lessons._lesson import Lesson, Scene
 
 #: On a phone a formula breaks into lines, or else its result would be out of sight.
 _WRAPPING = """<style>
@@ -21,20 +22,15 @@ def _answer_key(lesson: Lesson) -> str:
 
 
 def reset(lesson: Lesson) -> None:
-    _state.forget(lesson.prefix)
+    forget_settings(lesson.prefix)
     st.session_state[_answer_key(lesson)] = False
 
 
-def _result(job: Job) -> Any:
-    return _jobs.compute(job.inputs, partial(job.function, job.argument), job.label)
-
-
 def _scene(lesson: Lesson, values: dict[str, Any]) -> Scene:
-    inputs, build = ("lesson", lesson.slug, values), partial(lesson.scene, **values)
     if lesson.groundwork is not None:
-        with st.container(gap=None):  # however many jobs there are, the pictures keep their place
-            build = partial(build, done=[_result(job) for job in lesson.groundwork(**values)])
-    return _jobs.cached(inputs, build)
+        with st.container(gap=None):
+            values = values | {"done": together("The lesson's runs", lesson.groundwork(**values))}
+    return cached(lesson.scene, **values)
 
 
 def _pictures(lesson: Lesson, scene: Scene) -> None:
@@ -52,14 +48,16 @@ def _pictures(lesson: Lesson, scene: Scene) -> None:
 
 
 def show(lesson: Lesson) -> Scene | None:
-    """Returns None if the visitor has stopped the lesson's work."""
+    """Returns None if the visitor has stopped the lesson's work, or it is still running."""
     left, right = st.columns([9, 16], gap="medium")
     words, stage = left.container(gap="xsmall"), right.container(gap="xsmall", key="stage")
     st.html(_WRAPPING)
     with words:
         st.markdown(lesson.setting)
         st.info(f"**Predict.** {lesson.question}")
-        values = {each.name: each.draw(lesson.prefix + each.name) for each in lesson.controls}
+        values = {
+            each.name: each.setting(lesson.prefix + each.name).draw() for each in lesson.controls
+        }
         asked = st.toggle("Show the answer", key=_answer_key(lesson))
     with stage, _show.guard():
         scene = _scene(lesson, values)

@@ -1,7 +1,7 @@
 """Sinkhorn beside the exact value, and run time against size."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -18,16 +18,15 @@ from mdidm._charts import (
     figure,
     translucent,
 )
+from mdidm._params import Param
 from mdidm._types import Floats
-from mdidm.analysis._accuracy._scaling import FEATURES, Run, Sweep, power_law
-from mdidm.analysis._accuracy._sinkhorn import Ratios, Trial
-from mdidm.analysis._accuracy._timing import Timing
+from mdidm.analysis import ApproximationSweep, RatioErrors, RunTimes
 
 EXACT, BRACKET, ESTIMATE = distance_colour("mean-didm"), PALETTE[6], ACCENT
 SETTING_TITLES = {"reg": "Regularisation", "max_iter": "Iterations allowed"}
 
 _HEIGHT = 330
-_FEATURE_COLOURS = dict(zip(FEATURES, (EXACT, PALETTE[4]), strict=True))
+_FEATURE_COLOURS = {"Continuous": EXACT, "Categorical": PALETTE[4]}
 _Values = Sequence[float] | Floats
 
 
@@ -80,29 +79,6 @@ def _chart(traces: list[Trace], x: Any, y: Any, chosen: float | None = None, **m
     return figure(traces, x, y, height=_HEIGHT, shapes=shapes, legend=legend, **more)
 
 
-def values(trials: Sequence[Trial], name: str, exact: float, chosen: float) -> Figure:
-    """The bracket and Sinkhorn's estimate against the setting `name`."""
-    x = [getattr(trial.settings, name) for trial in trials]
-    traces = [
-        *_band("Bracket", x, [t.lower for t in trials], [t.upper for t in trials]),
-        _curve("Exact", x, [exact] * len(x), EXACT, "dash"),
-        _curve("Sinkhorn alone", x, [t.estimate for t in trials], ESTIMATE),
-    ]
-    return _chart(traces, _log_axis(SETTING_TITLES[name], x), "mean-DIDM", chosen)
-
-
-def times(trials: Sequence[Trial], name: str, exact: Timing, chosen: float) -> Figure:
-    x = [getattr(trial.settings, name) for trial in trials]
-    measured, expected = np.array([(t.timing.measured, t.timing.estimated) for t in trials]).T
-    traces = [
-        _curve("Bracket", x, measured, BRACKET),
-        _curve("Exact", x, [exact.measured] * len(x), EXACT, "dash"),
-        _rings(x, expected, BRACKET),
-    ]
-    y = _log_axis("Seconds", measured, expected, [exact.measured])
-    return _chart(traces, _log_axis(SETTING_TITLES[name], x), y, chosen)
-
-
 def _ratio_chart(
     x: _Values, x_title: str, y_title: str, rows: Sequence[Floats], chosen: float | None = None
 ) -> Figure:
@@ -117,63 +93,110 @@ def _ratio_chart(
     return _chart(traces, _log_axis(x_title, x), y, chosen)
 
 
-def ratio_by_copy(found: Ratios, row: int) -> Figure:
-    rows = found.true, found.by_estimate[row], found.at_least[row], found.at_most[row]
-    order = np.argsort(found.distance)
-    titles = "Exact mean-DIDM to the copy", "Output gap ÷ distance"
-    return _ratio_chart(found.distance[order], *titles, [each[order] for each in rows])
-
-
-def largest_ratio(found: Ratios, row: int) -> Figure:
-    x = [each.reg for each in found.settings]
-    tables = found.by_estimate, found.at_least, found.at_most
-    rows = [np.full(len(x), found.true.max()), *(table.max(axis=1) for table in tables)]
-    return _ratio_chart(x, SETTING_TITLES["reg"], "Largest observed ratio", rows, x[row])
-
-
-def _size_axis(sweep: Sweep, series: Mapping[str, Sequence[Run]]) -> dict[str, Any]:
-    x = sorted({run.value for runs in series.values() for run in runs})
+def _size_axis(result: RunTimes) -> dict[str, Any]:
+    x = sorted({run.value for runs in result.runs.values() for run in runs})
     span = [math.log10(x[0]) - 0.04, math.log10(x[-1]) + 0.04]
-    return axis(sweep.quantity, type="log", tickvals=x, range=span)
+    return axis(result.quantity, type="log", tickvals=x, range=span)
 
 
-def run_times(sweep: Sweep, series: Mapping[str, Sequence[Run]]) -> Figure:
+def _seconds(result: RunTimes) -> Figure:
     """Measurements with their fitted power laws, and the worst case through the first of them."""
     traces: list[Trace] = []
     shown, labels = [], []
-    for name, runs in series.items():
+    for name, runs in result.runs.items():
         colour, x = _FEATURE_COLOURS[name], [run.value for run in runs]
         measured, expected = np.array([(r.timing.measured, r.timing.estimated) for r in runs]).T
-        fitted, exponent, factor = power_law(runs)
-        ends = np.array([fitted[0].value, fitted[-1].value], dtype=np.float64)
-        labels.append((f"{FEATURES[name]}: exponent <b>{exponent:.1f}</b>", colour))
+        exponent, factor = result.power_law(name)
+        ends = np.array([x[-4:][0], x[-1]], dtype=np.float64)
+        labels.append((f"{name}: exponent <b>{exponent:.1f}</b>", colour))
         traces += [
-            _curve(FEATURES[name], x, measured, colour, mode="markers"),
+            _curve(name, x, measured, colour, mode="markers"),
             _curve("Fit", ends, factor * ends**exponent, colour, "solid", showlegend=False),
             _rings(x, expected, colour, showlegend=not traces, legendrank=2000),
         ]
         shown += [measured, expected]
-    first = next(iter(series.values()))[0]
-    worst = [
-        first.timing.measured * sweep.worst(v) / sweep.worst(first.value) for v in sweep.values
-    ]
-    traces.append(_curve("Worst slope", sweep.values, worst, GREY, "dash"))
+    first = next(iter(result.runs.values()))[0]
+    worst = [first.timing.measured * growth for growth in result.worst.values()]
+    traces.append(_curve("Worst slope", list(result.worst), worst, GREY, "dash"))
     headroom = [20 * max(each.max() for each in shown)]
-    labels.append((f"Worst case: {sweep.worst_case}", GREY))
+    labels.append((f"Worst case: {result.worst_case}", GREY))
     text = "<br>".join(f'<span style="color:{colour}">■</span> {label}' for label, colour in labels)
     corner = {"xref": "paper", "yref": "paper", "x": 0.01, "y": 1, "yanchor": "top"}
     note = corner | {"text": text, "showarrow": False, "align": "left", "xanchor": "left"}
     y = _log_axis("Seconds", *shown, headroom)
-    return _chart(traces, _size_axis(sweep, series), y, annotations=[note])
+    return _chart(traces, _size_axis(result), y, annotations=[note])
 
 
-def problems(sweep: Sweep, series: Mapping[str, Sequence[Run]]) -> Figure:
-    longest = max(series.values(), key=len)
+def _problems(result: RunTimes) -> Figure:
+    longest = max(result.runs.values(), key=len)
     x, textbook = [run.value for run in longest], [run.textbook for run in longest]
     wide = {"color": FAINT, "width": 10}  # wide, since continuous features lie right on it
     traces = [_curve("Without classes", x, textbook, FAINT, "solid", line=wide)]
-    for name, runs in series.items():
+    for name, runs in result.runs.items():
         x, solved = [run.value for run in runs], [run.problems for run in runs]
-        traces.append(_curve(FEATURES[name], x, solved, _FEATURE_COLOURS[name]))
+        traces.append(_curve(name, x, solved, _FEATURE_COLOURS[name]))
     y = _log_axis("Transport problems", *(trace["y"] for trace in traces))
-    return _chart(traces, _size_axis(sweep, series), y)
+    return _chart(traces, _size_axis(result), y)
+
+
+def _is_first(show: str, *choices: str) -> bool:
+    return bool(Param("show", "Show", choices[0], choices=choices).check(show) == choices[0])
+
+
+def approximation_sweep(result: ApproximationSweep, show: str = "values") -> Figure:
+    """The bracket and Sinkhorn's estimate against one setting, or with "seconds" their times.
+
+    Examples
+    --------
+    >>> found = analysis.approximation(generate("path"), generate("star"))
+    >>> plots.approximation_sweep(analysis.approximation_sweep(found)).layout.xaxis.title.text
+    'Regularisation'
+    """
+    trials, own = result.trials, result.chosen
+    x, chosen = [getattr(t, result.against) for t in trials], getattr(own, result.against)
+    across = _log_axis(SETTING_TITLES[result.against], x)
+    if _is_first(show, "values", "seconds"):
+        traces = [
+            *_band("Bracket", x, [t.lower for t in trials], [t.upper for t in trials]),
+            _curve("Exact", x, [own.exact] * len(x), EXACT, "dash"),
+            _curve("Sinkhorn alone", x, [t.estimate for t in trials], ESTIMATE),
+        ]
+        return _chart(traces, across, "mean-DIDM", chosen)
+    measured, expected = np.array([(t.timing.measured, t.timing.estimated) for t in trials]).T
+    exact = [own.exact_timing.measured] * len(x)
+    traces = [
+        _curve("Bracket", x, measured, BRACKET),
+        _curve("Exact", x, exact, EXACT, "dash"),
+        _rings(x, expected, BRACKET),
+    ]
+    return _chart(traces, across, _log_axis("Seconds", measured, expected, exact), chosen)
+
+
+def ratio_errors(result: RatioErrors, show: str = "copies") -> Figure:
+    """Each copy's ratio, or with "largest" the largest one against the regularisation.
+
+    Examples
+    --------
+    >>> plots.ratio_errors(analysis.ratio_errors(generate("path"))).layout.yaxis.title.text
+    'Output gap ÷ distance'
+    """
+    tables, row = (result.by_estimate, result.at_least, result.at_most), result.chosen
+    if _is_first(show, "copies", "largest"):
+        order = np.argsort(result.distance)
+        rows = [result.true[order], *(table[row, order] for table in tables)]
+        titles = "Exact mean-DIDM to the copy", "Output gap ÷ distance"
+        return _ratio_chart(result.distance[order], *titles, rows)
+    x = result.regs
+    rows = [np.full(len(x), result.true.max()), *(table.max(axis=1) for table in tables)]
+    return _ratio_chart(x, SETTING_TITLES["reg"], "Largest observed ratio", rows, x[row])
+
+
+def run_times(result: RunTimes, show: str = "seconds") -> Figure:
+    """The measured times with their power laws, or with "problems" the transports solved.
+
+    Examples
+    --------
+    >>> plots.run_times(analysis.run_times("depth"), "problems").layout.yaxis.title.text
+    'Transport problems'
+    """
+    return _seconds(result) if _is_first(show, "seconds", "problems") else _problems(result)
