@@ -7,7 +7,7 @@ SPEC := pyproject.toml requirements.txt
 comma := ,
 DEV := dev$(if $(EXTRAS),$(comma)$(EXTRAS))
 
-.PHONY: run test lint
+.PHONY: run test lint lint-js
 
 run: .venv/has-app
 	$(BIN)/mdidm app $(ARGS)
@@ -19,6 +19,11 @@ lint: .venv/has-$(DEV)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+
+# Only this needs Node.js.
+lint-js:
+	npm install --no-package-lock --no-audit --no-fund --silent
+	npm run --silent lint
 
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv

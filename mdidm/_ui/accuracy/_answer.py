@@ -1,5 +1,7 @@
 """The top of the page: the exact value, the bracket, Sinkhorn's error, and which to take."""
 
+from typing import Any
+
 import streamlit as st
 
 from mdidm import analysis
@@ -45,7 +47,7 @@ def headline(it: Experiment) -> analysis.Approximation:
     problem = *it.graphs, it.metric
     if total > _SLOW:
         quick = quick_settings(it.pair)
-        needs = {"seconds": it.seconds(1, 0, quick), "memory": it.memory()}
+        needs: dict[str, Any] = {"seconds": it.seconds(1, 0, quick), "memory": it.memory()}
         first = compute("A first range", bracket, *problem, **vars(quick), **needs)
         with slot:
             tiles([_range_tile("mean-DIDM, so far", *first, "Guaranteed, from a few iterations.")])
