@@ -2,7 +2,7 @@
 
 from mdidm._models._design import READOUT_OF
 from mdidm._models._ensemble import Ensemble
-from mdidm._models._inspection import hidden_bounds, model_distance
+from mdidm._models._inspection import first_messages, hidden_bounds, model_distance
 from mdidm._models._model import Model
 from mdidm._models._mpnn import ACTIVATION, MPNN, NORM, WIDTH, Training
 from mdidm._models._outside import as_model, load_callable
@@ -26,6 +26,7 @@ __all__ = [
     "Training",
     "are_amounts",
     "as_model",
+    "first_messages",
     "hidden_bounds",
     "law_among",
     "law_of",

@@ -15,7 +15,7 @@ from mdidm._transport._jit import kernel
 from mdidm._transport._kernels import BALANCED, PADDED, PARTIAL, is_compiled
 from mdidm._transport._pool import Meter, by_rows
 from mdidm._transport._problem import Dense, Measures, Rule, ranges, written_out
-from mdidm._transport._sinkhorn import Sinkhorn, load_sinkhorn, sinkhorn_is_compiled, widened
+from mdidm._transport._sinkhorn import Sinkhorn, load_sinkhorn, widened
 from mdidm._transport._warming import is_warming, warm_up
 
 __all__ = [
@@ -38,7 +38,6 @@ __all__ = [
     "kernel",
     "load_sinkhorn",
     "ranges",
-    "sinkhorn_is_compiled",
     "solve_pairs",
     "solve_plan",
     "solve_table",

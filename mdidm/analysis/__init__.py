@@ -1,5 +1,13 @@
 """One function and one frozen result for each question about a pair, a data set or a model."""
 
+from mdidm.analysis._accuracy._approximation import (
+    Approximation,
+    ApproximationSweep,
+    approximation,
+    approximation_sweep,
+)
+from mdidm.analysis._accuracy._ratios import RatioErrors, ratio_errors
+from mdidm.analysis._accuracy._run_times import RunTimes, run_times
 from mdidm.analysis._audit._audit import audit, edited_graphs
 from mdidm.analysis._audit._edits import Edit
 from mdidm.analysis._audit._result import Audit
@@ -24,14 +32,17 @@ from mdidm.analysis._pair._growth import Growth, growth
 from mdidm.analysis._pair._network import HiddenStates, SeparatingNetwork, hidden_states, separation
 from mdidm.analysis._pair._overview import OrderedNodes, Overview, overview
 from mdidm.analysis._pair._yardstick import Yardstick, yardstick
-from mdidm.analysis._stability._demonstration import demonstration
+from mdidm.analysis._stability._demonstration import Demonstration, demonstration
 from mdidm.analysis._stability._report import stability
 
 __all__ = [
+    "Approximation",
+    "ApproximationSweep",
     "Audit",
     "Clustering",
     "CostBreakdown",
     "Cover",
+    "Demonstration",
     "DistanceMatrix",
     "Duplicates",
     "Edit",
@@ -42,11 +53,15 @@ __all__ = [
     "OrderedNodes",
     "Overview",
     "RankAgreement",
+    "RatioErrors",
+    "RunTimes",
     "Scores",
     "SeparatingNetwork",
     "Shift",
     "Verdict",
     "Yardstick",
+    "approximation",
+    "approximation_sweep",
     "audit",
     "cluster",
     "conflicts",
@@ -63,6 +78,8 @@ __all__ = [
     "neighbours",
     "overview",
     "rank_agreement",
+    "ratio_errors",
+    "run_times",
     "separation",
     "shift",
     "stability",

@@ -1,5 +1,6 @@
 """A Plotly figure for each result of `mdidm.analysis`, under the same name."""
 
+from mdidm.plots._accuracy._charts import approximation_sweep, ratio_errors, run_times
 from mdidm.plots._audit._figures import flip, flip_rates, harm, margins
 from mdidm.plots._collection._learning import clustering, cover, cover_bound, retrieval, scores
 from mdidm.plots._collection._map import embedding, shepard
@@ -11,6 +12,7 @@ from mdidm.plots._pair._graph import graph
 from mdidm.plots._pair._network import hidden_states, separation
 
 __all__ = [
+    "approximation_sweep",
     "cell",
     "clustering",
     "costs",
@@ -27,7 +29,9 @@ __all__ = [
     "margins",
     "plan",
     "rank_agreement",
+    "ratio_errors",
     "retrieval",
+    "run_times",
     "scores",
     "separation",
     "shepard",

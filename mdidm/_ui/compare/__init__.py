@@ -1,8 +1,9 @@
 """The parts of the Compare page."""
 
 from mdidm._ui.compare._answer import picture
+from mdidm._ui.compare._drill import look_at
 from mdidm._ui.compare._inputs import inputs
 from mdidm._ui.compare._network_view import adopt_linked_network
 from mdidm._ui.compare._views import views
 
-__all__ = ["adopt_linked_network", "inputs", "picture", "views"]
+__all__ = ["adopt_linked_network", "inputs", "look_at", "picture", "views"]
