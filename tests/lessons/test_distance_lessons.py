@@ -70,7 +70,7 @@ def test_the_balls_hold_every_graph_and_a_network_answers_alike_inside_one(nodes
         nearest = centres[distances[:balls].argmin(axis=0)]
         assert np.linalg.norm(outputs - outputs[nearest], axis=1).max() <= radius
         by_hand = 2 * radius + sqrt((2 * balls * 2 * log(2) + 2 * log(20)) / 60)
-        assert found.illustration(radius) == pytest.approx(by_hand)
+        assert found.cover.bound(radius) == pytest.approx(by_hand)
 
 
 def jumps(remedy):

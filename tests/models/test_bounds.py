@@ -7,12 +7,11 @@ import pytest
 from scipy.spatial.distance import cdist
 
 import mdidm
-from mdidm import MPNN, Graph, InputError
+from mdidm import MPNN, Graph, InputError, analysis
 from mdidm._distances import at_depth
 from mdidm._generators._registry import generate
 from mdidm._models._separating import _best_bends, separate
 from mdidm._perturbations._registry import apply_perturbation
-from mdidm.analysis._pair._hidden import hidden_layers
 from tests.models import plain
 from tests.random_graphs import SETTINGS, describe, random_graph
 from tests.reference import reference, wasserstein
@@ -56,7 +55,7 @@ def test_the_model_aware_bound_is_that_of_the_plain_twin_node_by_node(kind):
     model = MPNN.random([g, other], width=2, **kind)
     model = model.fit([g, h], [0, 1], epochs=30, held_out=0).model  # so that all norms differ
     bound, costs = plain.aware_bound(model, g, h)
-    layers = hidden_layers(model, g, h)
+    layers = analysis.hidden_states(model, g, h)
     assert np.allclose([model.bound(g, h), layers.bound], bound)
     at = np.ix_(*(np.argsort(np.argsort(nodes)) for nodes in (layers.rows, layers.columns)))
     for t, (a, b) in enumerate(zip(model.hidden(g), model.hidden(h), strict=True)):

@@ -63,7 +63,9 @@ def sample(nodes: int, progress: Progress | None = None) -> Sample:
         if progress:
             progress(k / MODELS / 2)
     matrix = pairwise(graphs, metric=METRIC, progress=part_of(progress, 0.5, 1))
-    return Sample(pairs[0], np.array(to_model), analysis.cover(matrix, classes=CLASSES))
+    return Sample(
+        pairs[0], np.array(to_model), analysis.cover(matrix, classes=CLASSES, failure=FAILURE)
+    )
 
 
 def pixels(drawn: Recipe, graphon: Recipe, height: int) -> Figure:
