@@ -16,6 +16,7 @@ from mdidm._graphs import (
     Graph,
     as_graph,
     as_graphs,
+    former_columns,
     from_smiles,
     is_one_graph,
     lacks_atom_features,
@@ -236,7 +237,16 @@ def _resolve(source: dict[str, Any], data: Mapping[str, Collection], limit: int 
     return _member(collection, source["index"])
 
 
-def _follow(recipe: Recipe, base: Graph, max_nodes: int | None) -> Built:
+def _in_todays_columns(params: dict[str, Any], graph: Graph) -> dict[str, Any]:
+    """A recipe that names a former digest lists a node's features in the former order."""
+    values, columns = params.get("values", "").replace(",", " ").split(), former_columns(graph)
+    if len(values) != len(columns):
+        return params
+    given = dict(zip(columns, values, strict=True))
+    return params | {"values": ", ".join(given.get(k, "0") for k in range(graph.n_features))}
+
+
+def _follow(recipe: Recipe, base: Graph, max_nodes: int | None, *, former: bool) -> Built:
     _require_size(base.n_nodes, max_nodes)
     if "features" in recipe:
         base = select_features(base, **recipe["features"])
@@ -245,7 +255,8 @@ def _follow(recipe: Recipe, base: Graph, max_nodes: int | None) -> Built:
         entry = PERTURBATIONS[step["perturbation"]]
         try:
             _require_size(entry.size(graph.n_nodes, step["params"]), max_nodes)
-            done = apply_perturbation(graph, entry.name, step["seed"], **step["params"])
+            params = _in_todays_columns(step["params"], graph) if former else step["params"]
+            done = apply_perturbation(graph, entry.name, step["seed"], **params)
         except InputError as error:
             raise InputError(f"Step {number} ({entry.title}): {error}") from None
         graph = done.graph
@@ -267,7 +278,9 @@ def build(
 ) -> Built:
     """Follow a recipe. A digest is looked up in `data` and nowhere else."""
     recipe = check_recipe(recipe)
-    return _follow(recipe, _resolve(recipe["source"], data, max_nodes), max_nodes)
+    source = recipe["source"]
+    former = "digest" in source and source["digest"] not in data
+    return _follow(recipe, _resolve(source, data, max_nodes), max_nodes, former=former)
 
 
 def from_recipe(recipe: Recipe, graphs: Any = None) -> Graph:
@@ -296,4 +309,6 @@ def from_recipe(recipe: Recipe, graphs: Any = None) -> Graph:
     if "index" not in source:
         raise InputError("This recipe makes its own graph, so it has no use for `graphs`.")
     base = as_graph(graphs) if is_one_graph(graphs) else _member(as_graphs(graphs), source["index"])
-    return _follow(recipe, base, None).graph
+    former = isinstance(graphs, Collection) and "digest" in source
+    former = former and graphs.digest != source["digest"] == graphs.former_digest
+    return _follow(recipe, base, None, former=former).graph
