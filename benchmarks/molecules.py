@@ -21,7 +21,11 @@ from mdidm._graphs import quiet_rdkit, rdkit, with_atom_features
 from mdidm._types import Floats
 
 FOLDER = Path(os.environ.get("MDIDM_TEST_DATA", ""), "molecules")
-TABLES = {"FreeSolv": "FreeSolv_SAMPL.csv", "ESOL": "ESOL_delaney-processed.csv", "BBBP": "BBBP.csv"}
+TABLES = {
+    "FreeSolv": "FreeSolv_SAMPL.csv",
+    "ESOL": "ESOL_delaney-processed.csv",
+    "BBBP": "BBBP.csv",
+}
 NEIGHBOURS = 3
 
 _MEASURE = """
@@ -69,7 +73,8 @@ def _morgan(molecules: list[Any]) -> Floats:
 
     generator = rdFingerprintGenerator.GetMorganGenerator(radius=2, fpSize=2048)
     prints = [generator.GetFingerprint(molecule) for molecule in molecules]
-    return 1 - np.array([DataStructs.BulkTanimotoSimilarity(each, prints) for each in prints])
+    rows = [DataStructs.BulkTanimotoSimilarity(each, prints, returnDistance=True) for each in prints]
+    return np.array(rows)
 
 
 def _score(matrix: Floats, labels: Floats) -> str:

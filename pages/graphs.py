@@ -2,45 +2,25 @@
 
 import streamlit as st
 
-from mdidm._ui import _widgets
+from mdidm._ui import Setting
 from mdidm._ui.graphs import (
-    _choose_features,
-    _edit,
-    _export,
-    _loaded,
-    _overview,
-    _source,
-    _subject,
-    _tables,
+    export_view,
+    features_view,
+    overview,
+    sidebar,
+    tables_view,
+    workspace_view,
 )
 
-VIEWS = {
-    "edit": "Edit",
-    "features": "Features",
-    "tables": "Tables",
-    "export": "Export",
-    "workspace": "Workspace",
-}
-PANELS = {
-    "edit": _edit.show,
-    "features": _choose_features.show,
-    "tables": _tables.show,
-    "export": _export.show,
-}
+VIEWS = {"features": "Features", "tables": "Tables", "export": "Export", "workspace": "Workspace"}
+PANELS = {"features": features_view, "tables": tables_view, "export": export_view}
 
-_source.sidebar()
-top = st.container(gap="xsmall")
-view = _widgets.tabs(VIEWS, "graphs.view")
+sidebar()
+with st.container(gap="xsmall"):
+    shown = overview()
 
-with top:
-    subject = _overview.subject()
-    if subject is not None:
-        _overview.heading(subject)
-        _overview.pictures(subject, editing=view == "edit")
-        _overview.report(subject)
-    _subject.show_message()
-
+view = Setting.choice("graphs.view", "View", VIEWS, renamed={"edit": "features"}).tabs()
 if view == "workspace":
-    _loaded.show()
-elif subject is not None:
-    PANELS[view](subject)
+    workspace_view()
+elif shown is not None:
+    PANELS[view](shown)

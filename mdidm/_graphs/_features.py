@@ -1,7 +1,7 @@
 """Choose and scale a graph's features."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -58,17 +58,31 @@ def stack_with_features(
     ]
 
 
-def select_shared_features(
-    graphs: Sequence[Graph], chosen: Sequence[str], categorical: Sequence[str] = ()
+def _through_stacks(
+    graphs: Sequence[Graph], change: Callable[[Sequence[Stack]], Sequence[Stack]]
 ) -> list[Graph]:
-    """`select_features` for many graphs at once, which all get the same columns."""
     places, parts = zip(*stacks(graphs), strict=True)
     result = list(graphs)
-    for where, stack in zip(places, stack_with_features(parts, chosen, categorical), strict=True):
+    for where, stack in zip(places, change(parts), strict=True):
         for place, graph in zip(where, unstack(stack), strict=True):
             graph._tensors = graphs[place]._tensors
             result[place] = graph
     return result
+
+
+def select_shared_features(
+    graphs: Sequence[Graph], chosen: Sequence[str], categorical: Sequence[str] = ()
+) -> list[Graph]:
+    """`select_features` for many graphs at once, which all get the same columns."""
+    try:
+        return _through_stacks(graphs, lambda parts: stack_with_features(parts, chosen, categorical))
+    except InputError:
+        for index, graph in enumerate(graphs):  # find the graph and the node at fault
+            try:
+                select_features(graph, chosen, categorical)
+            except InputError as error:
+                raise InputError(f"Graph {index} of the collection: {error}") from None
+        raise
 
 
 def _with_gaps_filled(names: _align.Names) -> tuple[_align.Names, tuple[str, ...]]:
@@ -144,6 +158,21 @@ def rescaled(graph: Graph, names: Sequence[str] | None, shift: Any, unit: Any) -
         raise InputError(f"The scaling does not fit a graph with {table.shape[1]} features.")
     features = (table - np.array(shift)) / np.array(unit)
     return graph.replace(features=features, feature_names=wanted or graph.feature_names)
+
+
+def rescaled_together(graphs: Sequence[Graph], kind: str) -> list[Graph] | None:
+    """The graphs under their `shared_scaling`, or None if it changes nothing."""
+    if (scaling := shared_scaling(graphs, kind)) is None:
+        return None
+
+    def scaled(stack: Stack) -> Stack:
+        names = scaling["names"] and tuple(scaling["names"])
+        rows = _align.in_columns(stack.features.rows, stack.feature_names, names)
+        rows = (rows - scaling["shift"]) / scaling["unit"]
+        features = Coded(_checks.feature_table(rows, len(rows), "node"), stack.features.codes)
+        return replace(stack, features=features, feature_names=names or stack.feature_names)
+
+    return _through_stacks(graphs, lambda parts: [scaled(stack) for stack in parts])
 
 
 def hot_columns(table: Floats) -> Ints | None:

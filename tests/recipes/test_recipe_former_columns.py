@@ -40,11 +40,17 @@ def test_columns_are_in_numeric_order_wherever_they_are_made_or_united():
         return select_shared_features([made], ["label", "x"], ["label"])[0]
 
     assert graph(10, -1, 2).feature_names == ("label=-1", "label=2", "label=10", "x")
-    assert aligned_node_features([graph(10, 1), graph(2)])[1][:3] == ("label=1", "label=2", "label=10")
+    assert aligned_node_features([graph(10, 1), graph(2)])[1][:3] == (
+        "label=1",
+        "label=2",
+        "label=10",
+    )
     changed = mdidm.perturb(graph(1, 10), "set-label", node=0, label="2")
     assert changed.feature_names == ("label=1", "label=2", "x", "label=10")
     assert changed.features.tolist() == [[0, 1, 1, 0], [0, 0, 10, 1]]
-    wide = [mdidm.Graph([[0]], [range(n)], feature_names=[f"x[{k}]" for k in range(n)]) for n in (2, 12)]
+    wide = [
+        mdidm.Graph([[0]], [range(n)], feature_names=[f"x[{k}]" for k in range(n)]) for n in (2, 12)
+    ]
     assert aligned_node_features(wide)[1] == wide[1].feature_names
 
 

@@ -7,11 +7,10 @@ import streamlit as st
 
 from mdidm._graphs import Graph
 from mdidm._io import SUFFIXES, graph_bytes, tu_zip
-from mdidm._recipes import graph_code
 from mdidm._text import count
-from mdidm._ui import _jobs, _show, _uploads
-from mdidm._ui.graphs import _choose_features, _subject
-from mdidm._ui.graphs._subject import Subject
+from mdidm._ui import cached, compute, copy_as_python, download, guard
+from mdidm._ui.graphs._features import prepared
+from mdidm._ui.graphs._shown import SCALING_KIND, Shown
 
 _TITLES = {"graphml": "GraphML", "json": "Node-link JSON", "csv": "CSV tables"}
 
@@ -26,42 +25,25 @@ def _require_xml(graph: Graph) -> None:
     graph_bytes(graph.replace(adjacency=graph.adjacency * 0, **bare), "graphml")
 
 
-def script(subject: Subject) -> str:
-    digest = subject.recipe["source"].get("digest", "")
-    files, options = (
-        _uploads.note_of(digest, "files", list),
-        _uploads.note_of(digest, "options", dict),
+def export_view(shown: Shown) -> None:
+    """Downloads of the graph and of its collection, and the script that makes the graph."""
+    graph, collection = shown.graph, shown.collection
+    st.markdown("**This graph**, with its edits, features and scaling")
+    with st.container(horizontal=True, gap="xsmall"):
+        for format, title in _TITLES.items():
+            with guard():
+                if format == "graphml":
+                    cached(_require_xml, graph)
+                name = _stem(graph.name) + SUFFIXES[format]
+                download(title, partial(graph_bytes, graph, format), name)
+        copy_as_python("print(graph)\nplots.graph(graph).show()", graph=shown.scaled_recipe)
+    if collection is not None:
+        st.markdown(f"**All {count(len(collection), 'graph')}**, with these features and scaling")
+        with guard():
+            inputs = collection, shown.recipe.get("features"), SCALING_KIND.get()
+            ready = compute("Preparing them", prepared, *inputs, seconds=len(collection) / 10_000)
+            download("TU zip", partial(tu_zip, ready), f"{_stem(collection.name)}.zip")
+    st.caption(
+        "Each file reads back here with the same structure, weights and features. Share saves the "
+        "whole workspace."
     )
-    code = graph_code("graph", subject.scaled_recipe, files, options)
-    return f'import mdidm\n\n{code}\n\nprint(graph.n_nodes, "nodes,", graph.n_edges, "edges")\n'
-
-
-def show(subject: Subject) -> None:
-    graph, collection = subject.graph, subject.collection
-    left, right = st.columns(2, gap="medium")
-    with left:
-        st.markdown("**This graph**, with its edits, features and scaling")
-        with st.container(horizontal=True, gap="xsmall"):
-            for format, title in _TITLES.items():
-                with _show.guard():
-                    if format == "graphml":
-                        _jobs.cached(("fits XML", graph), partial(_require_xml, graph))
-                    name = _stem(graph.name) + SUFFIXES[format]
-                    _show.download(title, partial(graph_bytes, graph, format), name)
-        if collection is not None and subject.is_one_of_several:
-            st.markdown(
-                f"**All {count(len(collection), 'graph')}**, with these features and scaling"
-            )
-            with _show.guard():
-                _subject.with_features(collection, subject.recipe)
-                ready = partial(
-                    _choose_features.prepared, subject, collection, _subject.scaling_kind()
-                )
-                _show.download("TU zip", lambda: tu_zip(ready()), f"{_stem(collection.name)}.zip")
-        st.caption(
-            "Each file reads back here with the same structure, weights and features. For a "
-            "figure, point at it and press its camera button. Share saves the whole workspace."
-        )
-    with right:
-        st.markdown("**Copy as Python**")
-        st.code(script(subject), language="python", height=250)

@@ -1,107 +1,128 @@
 """The top of the page: the graph in three pictures, what was read, and the way to A and B."""
 
 import html
+from collections import Counter
 from functools import partial
 
 import streamlit as st
 
 from mdidm._drafts import category_text
-from mdidm._errors import InputError
-from mdidm._recipes import Recipe
-from mdidm._text import count
-from mdidm._ui import _collections, _jobs, _show, _sides, _state, _uploads
-from mdidm._ui.compare._inputs import SCALINGS
-from mdidm._ui.graphs import _edit, _subject
-from mdidm._ui.graphs._subject import Subject
-from mdidm.plots._pair import _editor, _structure
+from mdidm._graphs import Graph
+from mdidm._text import count, number
+from mdidm._ui import (
+    SCALING,
+    SCALING_TITLES,
+    b_follows_a,
+    cached,
+    chart,
+    data_set,
+    go_to,
+    guard,
+    reading_report,
+    send_to,
+    sentence,
+    tell,
+    workspace,
+)
+from mdidm._ui.graphs import _structure
+from mdidm._ui.graphs._shown import RECIPE, SCALING_KIND, Shown, shown_graph, work_on
+from mdidm._ui.view import editor
+
+_HEIGHT = 330
+#: More distinct labels than this, all numbers, are amounts and not classes.
+_MOST_CLASSES = 50
 
 
-def subject() -> Subject | None:
-    """The page's graph, or a message and a way on."""
-    with _show.guard():
-        return _subject.current()
-    recipe = _subject.stored()
-    if recipe["steps"] or "features" in recipe:
-        bare = recipe | {"steps": [], "features": None}
-        st.button("Drop its edits and features", on_click=partial(_subject.replace, bare))
-    return None
-
-
-def _send_to_a(recipe: Recipe) -> str:
-    old, steps = _sides.stored("a"), _sides.stored("b")["steps"]
-    same_nodes = (old["source"], old["steps"]) == (recipe["source"], recipe["steps"])
-    general = steps and not any(step["perturbation"] in _subject.EDITS for step in steps)
-    if _sides.b_follows_a() and not (same_nodes or general):
-        _sides.send("b", _sides.recipe_of("b"))  # its edits are about the old A's nodes
-    _sides.send("a", recipe)
-    return f"B is this graph after {count(len(steps), 'change')}." if _sides.b_follows_a() else ""
-
-
-def send(subject: Subject, side: str) -> None:
+def _send(shown: Shown, side: str) -> None:
     """Two graphs in different units have no meaningful distance, so the scaling is Compare's."""
-    try:
-        if side == "a":
-            more = _send_to_a(subject.recipe)
-        else:
-            _sides.set_pair(_sides.stored("a"), subject.recipe)
-            more = "Compare marks how it differs from A." if _sides.b_follows_a() else ""
-    except InputError as error:
-        _subject.say(str(error), "error")
-        return
-    kind = _subject.scaling_kind()
-    _state.store("compare.scaling", kind)
-    if kind != "none":
-        more += f" Compare scales A and B together ({SCALINGS[kind].lower()}), over those two."
-    _subject.say(f"This graph is now {side.upper()}. {more}".strip())
+    send_to(side, shown.recipe)
+    said = [f"This graph is now {side.upper()}."]
+    if side == "a" and b_follows_a():
+        said.append("B is this graph with B's changes.")
+    if "scaling" in shown.scaled_recipe:
+        SCALING.set(SCALING_KIND.get())
+    if (kind := SCALING.get()) != "none":
+        said.append(f"Compare scales A and B together: {SCALING_TITLES[kind].lower()}.")
+    tell(" ".join(said))
 
 
-def _title(subject: Subject) -> str:
-    parts = [subject.graph.name[:80] or "Unnamed graph"]
-    if subject.collection is not None and subject.collection.labels is not None:
-        label = subject.collection.labels.tolist()[subject.recipe["source"]["index"]]
-        parts.append(f"label {category_text(label)[:30]}")
-    if steps := subject.recipe["steps"]:
+def _heading(shown: Shown) -> None:
+    parts, collection = [shown.graph.name[:80] or "Unnamed graph"], shown.collection
+    if collection is not None:
+        index, splits = shown.recipe["source"]["index"], collection.attributes.get("split")
+        if collection.labels is not None:
+            label = collection.labels[index : index + 1].tolist()[0]
+            known = label is not None and label == label
+            parts.append(f"label {category_text(label)[:30]}" if known else "no label")
+        if splits is not None and isinstance(splits[index], str):
+            parts.append(splits[index][:30])
+    if steps := shown.recipe["steps"]:
         parts.append(count(len(steps), "change"))
-    return " · ".join(parts)
-
-
-def heading(subject: Subject) -> None:
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
         style = "font-size:1.2rem;font-weight:600;overflow-wrap:anywhere;min-width:14rem"
-        st.html(f'<div style="{style}">{html.escape(_title(subject))}</div>')
+        st.html(f'<div style="{style}">{html.escape(" · ".join(parts))}</div>')
         for side in "ab":
-            st.button(
-                f"Send to {side.upper()}", on_click=send, args=(subject, side), type="primary"
-            )
+            st.button(f"Send to {side.upper()}", on_click=_send, args=(shown, side), type="primary")
         st.button(
-            "Go to Compare", on_click=_state.ask_for_compare, icon=":material/compare_arrows:"
+            "Go to Compare", on_click=go_to, args=("compare",), icon=":material/compare_arrows:"
         )
 
 
-def pictures(subject: Subject, editing: bool) -> None:
-    graph, height = subject.graph, 330
-    tool = _edit.tool() if editing and _edit.is_editable(graph) else None
-    selected = [node for node in _edit.selection(graph) if node is not None] if tool else []
-    left, middle, right = st.columns([9, 6, 5])
-    with left:
-        figure = _editor.editor(
-            _subject.edited(subject), selected, handles=tool == "remove", height=height
-        )
-        click = partial(_edit.click_drawing, subject) if tool else None
-        _show.chart(figure, "graph", _editor.pieces_sentence(graph), on_click=click)
+def _node_labels(graph: Graph) -> str:
+    said = []
+    if (labels := graph.node_labels) is not None:
+        known = [label for label in labels.tolist() if label is not None and label == label]
+        kinds = len(set(known))
+        values = f"of {kinds:,} class{'' if kinds == 1 else 'es'}"
+        if labels.dtype != object and (kinds > _MOST_CLASSES or any(x % 1 for x in known)):
+            values = f"from {number(min(known))} to {number(max(known))}"
+        said.append(f"Node labels: {len(known):,} of {count(graph.n_nodes, 'node')}, {values}.")
+    if (splits := graph.node_splits) is not None:
+        sizes = Counter(str(split or "in no part") for split in splits.tolist()).most_common(6)
+        said.append(f"Split: {', '.join(f'{size:,} {name[:20]}' for name, size in sizes)}.")
+    return " ".join(said)
+
+
+def _pictures(shown: Shown) -> None:
+    graph = shown.graph
+    left, middle, right = st.columns([10, 6, 5])
+    with left, guard():
+        editor("graphs.editor", RECIPE.get, RECIPE.set, graph)
+        sentence(f"{cached(_structure.pieces_sentence, graph)} {_node_labels(graph)}".strip())
     with middle:
-        draw = partial(_structure.adjacency_map, graph, clickable=bool(tool), height=height)
-        figure = _jobs.cached(("adjacency", graph, bool(tool), height), draw)
-        click = partial(_edit.click_pair, subject) if tool else None
-        _show.chart(figure, "adjacency", _structure.adjacency_sentence(graph), on_click=click)
+        figure = cached(_structure.adjacency_map, graph, _HEIGHT)
+        chart(figure, "adjacency", _structure.adjacency_sentence(graph))
     with right:
-        figure = _structure.degree_histogram(graph, height)
-        _show.chart(figure, "degrees", _structure.degree_sentence(graph))
+        figure = _structure.degree_histogram(graph, _HEIGHT)
+        chart(figure, "degrees", _structure.degree_sentence(graph))
 
 
-def report(subject: Subject) -> None:
-    source = subject.recipe["source"]
+def _report(shown: Shown) -> None:
+    """What was read, with the features that the graph has by now."""
+    source = shown.recipe["source"]
+    note = workspace().notes.get(source.get("digest", ""))
+    report = note.get("report") if isinstance(note, dict) else None
     if "dataset" in source:
-        _uploads.report(_collections.data_set(source["dataset"]).report.as_dict())
-    elif "digest" in source:
-        _uploads.report(_uploads.note_of(source["digest"], "report", dict))
+        report = data_set(source["dataset"]).report.as_dict()
+    if not isinstance(report, dict) or not isinstance(report.get("notes"), list):
+        return
+    if "features" in shown.recipe:
+        about_edges = ("Edge features", "The bonds")
+        notes = [n for n in map(str, report["notes"]) if "feature" not in n or n.startswith(about_edges)]
+        report = report | {"features": shown.graph.feature_names, "notes": notes}
+    reading_report(report)
+
+
+def overview() -> Shown | None:
+    """Draw the page's graph and return it, or else say why there is none and offer a way on."""
+    with guard():
+        shown = shown_graph()
+        _heading(shown)
+        _pictures(shown)
+        _report(shown)
+        return shown
+    recipe = RECIPE.get()
+    if recipe["steps"] or "features" in recipe:
+        bare = recipe | {"steps": [], "features": None}
+        st.button("Drop its edits and features", on_click=partial(work_on, bare))
+    return None
