@@ -1,3 +1,10 @@
 """The parts of the Graphs page."""
 
-__all__: list[str] = []
+from mdidm._ui.graphs._export import export_view
+from mdidm._ui.graphs._features import features_view
+from mdidm._ui.graphs._loaded import workspace_view
+from mdidm._ui.graphs._overview import overview
+from mdidm._ui.graphs._sidebar import sidebar
+from mdidm._ui.graphs._tables import tables_view
+
+__all__ = ["export_view", "features_view", "overview", "sidebar", "tables_view", "workspace_view"]
