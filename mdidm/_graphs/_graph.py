@@ -192,7 +192,7 @@ class Graph(StoredGraph):
         texts = [
             [array.shape for array in arrays],
             (former and self._former_name) or self._name,
-            self.node_names,
+            self.node_names if self._node_names is None else dense(self._node_names).tolist(),
             *names,
             self._relation_names,
             {k: dense(v).tolist() for k, v in self._node_attributes.items() if k not in skipped},

@@ -1,8 +1,10 @@
 """RDKit's molecules as graphs: atoms are nodes, and the types of bonds are relations."""
 
 from array import array
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -49,8 +51,10 @@ class Molecules:
 
     def __init__(self, *, remove_hydrogens: bool = False) -> None:
         self._chem, self._remove_hydrogens = rdkit(), remove_hydrogens
-        self._kinds: dict[tuple[Any, ...], int] = {}
-        self._atoms, self._bonds = array("i"), array("i")
+        #: A code for each combination of the `ATOM_ATTRIBUTES`.
+        self._kinds: dict[tuple[Any, ...], int] = defaultdict(lambda: len(self._kinds))
+        self._atoms: list[int] = []
+        self._bonds = [array("i") for _ in range(3)]  # begin, end and type
         self._sizes: list[tuple[int, int]] = []
         self.lists_hydrogens = False
 
@@ -66,33 +70,30 @@ class Molecules:
             molecule = chem.Mol(written)
             molecule.UpdatePropertyCache(strict=False)
             chem.FastFindRings(molecule)
-        atoms = self._describe(molecule)
-        if any(atom[0] == "H" for atom in atoms):
+        # Mapping RDKit's methods over indices is several times faster than its own sequences.
+        atom, bond = chem.Atom, chem.Bond
+        atoms = list(map(molecule.GetAtomWithIdx, range(molecule.GetNumAtoms())))
+        symbols = list(map(atom.GetSymbol, atoms))
+        kinds: Iterable[tuple[Any, ...]] = zip(
+            symbols,
+            map(atom.GetFormalCharge, atoms),
+            map(atom.GetIsAromatic, atoms),
+            map(atom.GetTotalNumHs, atoms, repeat("H" in symbols)),  # with those that are listed
+            map(atom.IsInRing, atoms),
+            strict=True,
+        )
+        if "H" in symbols:
             self.lists_hydrogens = True
             if self._remove_hydrogens and molecule.GetNumHeavyAtoms():
+                kinds = [kind for kind in kinds if kind[0] != "H"]
                 molecule = chem.RemoveAllHs(molecule, sanitize=False)
-                atoms = [atom for atom in atoms if atom[0] != "H"]
-        kinds = self._kinds
-        self._atoms.extend([kinds.setdefault(atom, len(kinds)) for atom in atoms])
-        # RDKit's own sequences of atoms and bonds are several times slower.
-        for bond in map(molecule.GetBondWithIdx, range(molecule.GetNumBonds())):
-            self._bonds.extend((bond.GetBeginAtomIdx(), bond.GetEndAtomIdx(), bond.GetBondType()))
-        self._sizes.append((len(atoms), molecule.GetNumBonds()))
+        self._atoms += map(self._kinds.__getitem__, kinds)
+        bonds = list(map(molecule.GetBondWithIdx, range(molecule.GetNumBonds())))
+        parts = bond.GetBeginAtomIdx, bond.GetEndAtomIdx, bond.GetBondType
+        for column, part in zip(self._bonds, parts, strict=True):
+            column.extend(map(part, bonds))
+        self._sizes.append((molecule.GetNumAtoms(), len(bonds)))
         return sound
-
-    @staticmethod
-    def _describe(molecule: Any) -> list[tuple[Any, ...]]:
-        """Each atom's `ATOM_ATTRIBUTES`. Hydrogens count whether or not they are listed."""
-        return [
-            (
-                a.GetSymbol(),
-                a.GetFormalCharge(),
-                a.GetIsAromatic(),
-                a.GetTotalNumHs(1),
-                a.IsInRing(),
-            )
-            for a in map(molecule.GetAtomWithIdx, range(molecule.GetNumAtoms()))
-        ]
 
     def graphs(
         self,
@@ -112,7 +113,7 @@ class Molecules:
             rows = np.array(list(map(str, values)), object) if is_text else np.array(values, float)
             attributes[key] = Coded(rows, codes)
         first = np.cumsum(sizes) - sizes
-        table, shift = np.array(self._bonds).reshape(-1, 3), np.repeat(first, bonds)
+        table, shift = np.array(self._bonds, dtype=np.int32).T, np.repeat(first, bonds)
         if not directed:
             table, shift, bonds = np.r_[table, table[:, [1, 0, 2]]], np.r_[shift, shift], 2 * bonds
         table = table[np.argsort((table[:, 0] + shift) * sizes.max() + table[:, 1])]
