@@ -32,8 +32,14 @@ def numeric_order(names: Sequence[str]) -> list[int]:
 
 @lru_cache(maxsize=64)
 def former_order(names: tuple[str, ...], unused: Collection[str]) -> tuple[int, ...]:
-    """The columns as release 0.1.0 had them: sorted as text, and without `unused` labels."""
-    return tuple(column for column in _sorted_within(names, sorted) if names[column] not in unused)
+    """The columns as release 0.1.0 had them: sorted as text, and without `unused` labels.
+
+    In a TU data set the labels also came before the attributes, where PyG has them after.
+    """
+    order = [column for column in _sorted_within(names, sorted) if names[column] not in unused]
+    if all(re.match(r"attribute\[\d+\]$|label[=\[]", name) for name in names):
+        order.sort(key=lambda column: names[column].startswith("attribute"))
+    return tuple(order)
 
 
 def united(lists: Iterable[Sequence[str]]) -> tuple[str, ...]:
