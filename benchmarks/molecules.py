@@ -73,7 +73,9 @@ def _morgan(molecules: list[Any]) -> Floats:
 
     generator = rdFingerprintGenerator.GetMorganGenerator(radius=2, fpSize=2048)
     prints = [generator.GetFingerprint(molecule) for molecule in molecules]
-    rows = [DataStructs.BulkTanimotoSimilarity(each, prints, returnDistance=True) for each in prints]
+    rows = [
+        DataStructs.BulkTanimotoSimilarity(each, prints, returnDistance=True) for each in prints
+    ]
     return np.array(rows)
 
 

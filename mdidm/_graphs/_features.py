@@ -75,7 +75,9 @@ def select_shared_features(
 ) -> list[Graph]:
     """`select_features` for many graphs at once, which all get the same columns."""
     try:
-        return _through_stacks(graphs, lambda parts: stack_with_features(parts, chosen, categorical))
+        return _through_stacks(
+            graphs, lambda parts: stack_with_features(parts, chosen, categorical)
+        )
     except InputError:
         for index, graph in enumerate(graphs):  # find the graph and the node at fault
             try:

@@ -17,7 +17,7 @@ from mdidm._recipes._recipe import (
     with_features,
     with_step,
 )
-from mdidm._recipes._script import collection_lines, graph_code, graph_lines
+from mdidm._recipes._script import collection_lines, graph_lines
 from mdidm._recipes._workspace import Workspace
 
 __all__ = [
@@ -35,7 +35,6 @@ __all__ = [
     "find_collection",
     "from_recipe",
     "generated",
-    "graph_code",
     "graph_lines",
     "of_source",
     "with_atom_feature_choice",

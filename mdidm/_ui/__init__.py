@@ -1,7 +1,8 @@
 """The app's shared parts: settings, widgets, jobs and the frame of every page."""
 
-from mdidm._ui._controls import fold, pick
-from mdidm._ui._forms import steps_form
+from mdidm._ui._controls import bound, fold, pick
+from mdidm._ui._forms import is_by_hand, steps_form
+from mdidm._ui._keys import key_of
 from mdidm._ui._metrics import (
     changed_options,
     chosen_metric,
@@ -17,13 +18,13 @@ from mdidm._ui._network import (
     prediction_text,
 )
 from mdidm._ui._network_host import HOST_HEADER, HOSTS, Hosted
-from mdidm._ui._picker import pick_collection, pick_graph
+from mdidm._ui._picker import pick_collection, pick_graph, show_source
 from mdidm._ui._python import copy_as_python
 from mdidm._ui._runner import PATIENCE
 from mdidm._ui._server import MIDDLEWARE, lifespan
 from mdidm._ui._settings import TYPED, Setting
 from mdidm._ui._shell import apologise, run_page
-from mdidm._ui._show import Tile, chart, code_span, guard, notice, sentence, table, tiles
+from mdidm._ui._show import Tile, chart, code_span, download, guard, notice, sentence, table, tiles
 from mdidm._ui._sides import (
     SCALING,
     SCALING_TITLES,
@@ -38,8 +39,8 @@ from mdidm._ui._sides import (
     without_scaling,
 )
 from mdidm._ui._sources import Picked, built, collection_of
-from mdidm._ui._uploaded import reading_report
-from mdidm._ui._visitor import tell, workspace
+from mdidm._ui._uploaded import loaded_titles, reading_report
+from mdidm._ui._visitor import go_to, tell, visitor, workspace
 from mdidm._ui._work import Job, Waiting, cached, compute, together
 
 __all__ = [
@@ -60,6 +61,7 @@ __all__ = [
     "adopt_random_network",
     "apologise",
     "b_follows_a",
+    "bound",
     "built",
     "cached",
     "changed_options",
@@ -72,11 +74,16 @@ __all__ = [
     "copy_as_python",
     "depth_control",
     "distances_setting",
+    "download",
     "fold",
     "follow_a",
+    "go_to",
     "guard",
+    "is_by_hand",
     "keep_edited",
+    "key_of",
     "lifespan",
+    "loaded_titles",
     "model_lines",
     "network_picker",
     "notice",
@@ -90,6 +97,7 @@ __all__ = [
     "run_page",
     "send_to",
     "sentence",
+    "show_source",
     "shown_pair",
     "side_recipe",
     "steps_form",
@@ -97,6 +105,7 @@ __all__ = [
     "tell",
     "tiles",
     "together",
+    "visitor",
     "without_scaling",
     "workspace",
 ]

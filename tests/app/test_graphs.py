@@ -89,7 +89,9 @@ def test_features_are_a_click_away():
 
 def test_a_molecule_gets_all_atom_features_and_keeps_its_edits():
     pytest.importorskip("rdkit")
-    recipe = with_step(of_source({"smiles": "Oc1ccccc1"}), "set-label", node=0, label="N", attribute="element")
+    recipe = with_step(
+        of_source({"smiles": "Oc1ccccc1"}), "set-label", node=0, label="N", attribute="element"
+    )
     app = press(on(recipe), "All atom features")
     assert {"hydrogens", "ring=True", "element=N"} < set(graph_of(app).feature_names)
     assert "All atom features" not in [button.label for button in app.button]
@@ -98,9 +100,12 @@ def test_a_molecule_gets_all_atom_features_and_keeps_its_edits():
 def test_the_report_lists_the_features_that_are_left():
     found = read(Source("a.json", b'{"nodes": [{"id": 1, "age": 3.5, "kind": "x"}], "edges": []}'))
     app = on(PATH)
-    digest = app.session_state["workspace"].add(found.collection, {"report": found.report.as_dict()})
+    digest = app.session_state["workspace"].add(
+        found.collection, {"report": found.report.as_dict()}
+    )
     settings(app)["graphs.recipe"] = of_source({"digest": digest})
-    assert "Features: age, kind=x." in text_of(app := rerun(app))
+    app = rerun(app)
+    assert "Features: age, kind=x." in text_of(app)
     app = rerun(labelled(app.multiselect, "Attributes that are features").set_value(["kind"]))
     assert "Features: kind=x." in text_of(app)
     assert "age" not in text_of(app).partition("Read as")[2]
@@ -113,7 +118,9 @@ def test_labels_and_splits_are_shown(sizes):
     assert "Node labels: 2 of 3 nodes, of 2 classes. Split: 2 train, 1 test." in text_of(app)
     assert app.dataframe[0].value["node split"].tolist() == ["train", "test", "train"]
     for index, heading in enumerate(["label 0 · train", "no label · test"]):
-        assert heading in text_of(on(of_source({"digest": sizes.digest, "index": index}), "tables", [sizes]))
+        assert heading in text_of(
+            on(of_source({"digest": sizes.digest, "index": index}), "tables", [sizes])
+        )
 
 
 def test_an_attribute_with_a_gap_is_refused(sizes):

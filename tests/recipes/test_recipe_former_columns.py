@@ -29,7 +29,9 @@ def test_columns_are_those_of_pyg(twelve, tmp_path):
     assert twelve[0].feature_names == LABELS
     datasets = pytest.importorskip("torch_geometric.datasets")
     shutil.unpack_archive(FOLDER / "TWELVE.zip", tmp_path / "TWELVE" / "raw")
-    for graph, data in zip(twelve, datasets.TUDataset(tmp_path, "TWELVE", use_edge_attr=True), strict=True):
+    for graph, data in zip(
+        twelve, datasets.TUDataset(tmp_path, "TWELVE", use_edge_attr=True), strict=True
+    ):
         np.testing.assert_array_equal(graph.features, data.x)
         np.testing.assert_array_equal(graph.edge_features, data.edge_attr)
 

@@ -65,7 +65,9 @@ def _own_choice(graph: Graph, offered: Sequence[str]) -> list[str]:
 def _attributes(shown: Shown) -> None:
     base = built(shown.recipe).base
     attributes = base.node_attributes
-    offered = [k for k in dict.fromkeys([*attributes, *DERIVED]) if k not in (NODE_LABEL, NODE_SPLIT)]
+    offered = [
+        k for k in dict.fromkeys([*attributes, *DERIVED]) if k not in (NODE_LABEL, NODE_SPLIT)
+    ]
     choice = shown.recipe.get("features") or {"chosen": cached(_own_choice, base, offered)}
     chosen, categorical = choice["chosen"], choice.get("categorical", [])
     with st.container(horizontal=True, gap="xsmall"):
@@ -74,7 +76,9 @@ def _attributes(shown: Shown) -> None:
             st.button("All atom features", on_click=_choose, args=(ATOM_FEATURES,), help=about)
         for name in DERIVED:
             st.button(name.capitalize(), on_click=_choose, args=([name],))
-        st.button("As it came", on_click=_choose, args=([],), disabled="features" not in shown.recipe)
+        st.button(
+            "As it came", on_click=_choose, args=([],), disabled="features" not in shown.recipe
+        )
     bound(
         st.multiselect,
         "graphs.chosen",
@@ -100,7 +104,9 @@ def _attributes(shown: Shown) -> None:
 
 def _scaling_sentence(shown: Shown, kind: str) -> str:
     table = shown.graph.features
-    text = f"{count(table.shape[1], 'feature')}, from {number(table.min())} to {number(table.max())}."
+    text = (
+        f"{count(table.shape[1], 'feature')}, from {number(table.min())} to {number(table.max())}."
+    )
     if kind == "none":
         return text
     if "scaling" not in shown.scaled_recipe:
@@ -152,4 +158,6 @@ def features_view(shown: Shown) -> None:
     with right:
         graph = shown.graph
         sentence(_scaling_sentence(shown, kind))
-        wide_table({"node": graph.node_names}, named(graph.features, graph.feature_names), "features")
+        wide_table(
+            {"node": graph.node_names}, named(graph.features, graph.feature_names), "features"
+        )

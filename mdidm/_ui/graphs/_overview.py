@@ -8,6 +8,7 @@ import streamlit as st
 
 from mdidm._drafts import category_text
 from mdidm._graphs import Graph
+from mdidm._io import fetch_tu
 from mdidm._text import count, number
 from mdidm._ui import (
     SCALING,
@@ -15,7 +16,6 @@ from mdidm._ui import (
     b_follows_a,
     cached,
     chart,
-    data_set,
     go_to,
     guard,
     reading_report,
@@ -28,7 +28,7 @@ from mdidm._ui.graphs import _structure
 from mdidm._ui.graphs._shown import RECIPE, SCALING_KIND, Shown, shown_graph, work_on
 from mdidm._ui.view import editor
 
-_HEIGHT = 330
+_HEIGHT = 400
 #: More distinct labels than this, all numbers, are amounts and not classes.
 _MOST_CLASSES = 50
 
@@ -103,12 +103,14 @@ def _report(shown: Shown) -> None:
     note = workspace().notes.get(source.get("digest", ""))
     report = note.get("report") if isinstance(note, dict) else None
     if "dataset" in source:
-        report = data_set(source["dataset"]).report.as_dict()
+        report = cached(fetch_tu, source["dataset"]).report.as_dict()
     if not isinstance(report, dict) or not isinstance(report.get("notes"), list):
         return
     if "features" in shown.recipe:
         about_edges = ("Edge features", "The bonds")
-        notes = [n for n in map(str, report["notes"]) if "feature" not in n or n.startswith(about_edges)]
+        notes = [
+            n for n in map(str, report["notes"]) if "feature" not in n or n.startswith(about_edges)
+        ]
         report = report | {"features": shown.graph.feature_names, "notes": notes}
     reading_report(report)
 

@@ -25,7 +25,9 @@ def wide_table(first: Mapping[str, Any], more: Mapping[str, Any], key: str) -> N
 
 
 def named(columns: Floats, names: Names) -> dict[str, Floats]:
-    return dict(zip(names or [f"column {k}" for k in range(columns.shape[1])], columns.T, strict=True))
+    return dict(
+        zip(names or [f"column {k}" for k in range(columns.shape[1])], columns.T, strict=True)
+    )
 
 
 def tables_view(shown: Shown) -> None:
