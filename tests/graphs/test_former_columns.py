@@ -1,6 +1,6 @@
 """Release 0.1.0 sorted one-hot columns as text. What it saved of a set with 12 labels still works.
 
-That release wrote the workspace, the checkpoint and the answers in data/twelve-labels-v1.
+That release wrote the workspace, the checkpoint and the answers in twelve-labels-v1.
 """
 
 import json
@@ -15,7 +15,7 @@ from mdidm._cli import main
 from mdidm._graphs import aligned_node_features, select_shared_features
 from mdidm._recipes import Workspace, build
 
-FOLDER = Path(__file__).parents[1] / "data" / "twelve-labels-v1"
+FOLDER = Path(__file__).parent / "twelve-labels-v1"
 ANSWERS = json.loads((FOLDER / "answers.json").read_text())
 LABELS = tuple(f"label={label}" for label in range(13))
 
