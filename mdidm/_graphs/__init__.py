@@ -20,10 +20,11 @@ from mdidm._graphs._coded import Coded
 from mdidm._graphs._collection import Collection, as_collection, bytes_held
 from mdidm._graphs._convert import matrix_draft, networkx_draft
 from mdidm._graphs._features import (
-    SCALINGS,
     hot_columns,
     rescaled,
+    rescaled_together,
     select_features,
+    select_shared_features,
     shared_scaling,
     with_unused_labels,
 )
@@ -49,7 +50,6 @@ __all__ = [
     "ATOM_FEATURES",
     "NODE_LABEL",
     "NODE_SPLIT",
-    "SCALINGS",
     "Coded",
     "Collection",
     "Graph",
@@ -85,7 +85,9 @@ __all__ = [
     "rdkit",
     "record_former_names",
     "rescaled",
+    "rescaled_together",
     "select_features",
+    "select_shared_features",
     "share_no_feature",
     "shared_scaling",
     "stacks",

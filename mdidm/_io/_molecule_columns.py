@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from mdidm._drafts import words
 from mdidm._io._cells import Cells, is_number
-from mdidm._io._edge_list import find_header
+from mdidm._io._header import find_header
 
 _SMILES = re.compile(
     r"(?:Cl|Br|[BCNOPSFIbcnops]|\[[^\[\]\s]{1,20}\]|->|<-|[-=#$:/\\().%*\d])+( \|.*\|)?"

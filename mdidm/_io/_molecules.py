@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -19,9 +18,9 @@ from mdidm._graphs import (
     record_former_names,
 )
 from mdidm._io._cells import Cells, values
-from mdidm._io._edge_list import check_width, column_names
 from mdidm._io._files import File, stem
 from mdidm._io._format import Format
+from mdidm._io._header import check_width, column_names
 from mdidm._io._molecule_columns import SmilesTable, smiles_table
 from mdidm._io._molecule_labels import label_column, labels_in
 from mdidm._limits import app_graphs, require_memory
@@ -216,15 +215,3 @@ SDF = Format[File](
     lambda file, reading: _read_sdf(file.name, file.text, reading),
 )
 SMILES = Format[Cells]("SMILES", smiles_table, _read_smiles)
-
-
-def read_sdf(text: str, reading: Reading) -> Draft:
-    return _read_sdf("molecule", text, reading)[0]
-
-
-def find_smiles(name: str, cells: Cells) -> tuple[Cells] | None:
-    return (replace(cells, name=name),) if smiles_table(replace(cells, name=name)) else None
-
-
-def read_smiles(cells: Cells, reading: Reading) -> Draft:
-    return _read_smiles(cells, reading)[0]
