@@ -14,12 +14,14 @@ from weakref import WeakValueDictionary
 import numpy as np
 
 from mdidm import _limits
+from mdidm._graphs import Collection
 from mdidm._types import Progress
 
 _Result = TypeVar("_Result")
+_SCALARS = {str, int, float, bool, type(None)}
 
 #: By id, the collections that count against another limit, however many results point to them.
-COUNTED: WeakValueDictionary[int, Any] = WeakValueDictionary()
+COUNTED: WeakValueDictionary[int, Collection] = WeakValueDictionary()
 
 
 def size_of(root: Any) -> int:
@@ -28,17 +30,22 @@ def size_of(root: Any) -> int:
     stack, total = [root], 0
     while stack:
         item = stack.pop()
-        if id(item) in seen or id(item) in COUNTED or isinstance(item, type):
+        if type(item) in _SCALARS:
+            total += sys.getsizeof(item)
+            continue
+        if id(item) in seen or isinstance(item, type):
+            continue
+        if type(item) is Collection and id(item) in COUNTED:
             continue
         seen[id(item)] = item
         total += sys.getsizeof(item)
         if isinstance(item, np.ndarray):
             stack += item.ravel().tolist() if item.dtype == object else []
             stack.append(item.base)  # a view's own size leaves out its data
-        elif isinstance(item, Mapping):
-            stack += [*item.keys(), *item.values()]
-        elif isinstance(item, list | tuple | set | frozenset):
+        elif isinstance(item, (list, tuple, set, frozenset)):
             stack += item
+        elif isinstance(item, (dict, Mapping)):
+            stack += [*item.keys(), *item.values()]
         elif hasattr(item, "to_plotly_json"):  # a figure also points to Plotly's validators
             stack += [getattr(item, "_data", None), getattr(item, "_layout", None)]
         elif hasattr(item, "__dict__") and not isinstance(item, type(sys)):

@@ -12,6 +12,9 @@ import numpy as np
 from mdidm._ui._cache import RESULTS
 
 
+_PLAIN = (str, int, float, type(None), np.generic, range)
+
+
 def _function(function: Any) -> Any:
     if isinstance(function, partial):
         return _content((function.func, function.args, function.keywords))
@@ -23,18 +26,18 @@ def _function(function: Any) -> Any:
 
 
 def _content(part: Any) -> Any:
-    if part is None or isinstance(part, str | bool | int | float | np.generic | range):
+    if isinstance(part, _PLAIN):
         return part
-    if isinstance(part, partial | type) or inspect.isroutine(part):
-        return _function(part)
-    if hasattr(part, "digest"):
-        return type(part).__name__, part.digest
+    if isinstance(digest := getattr(part, "digest", None), str | bytes):
+        return type(part).__name__, digest
     if key := RESULTS.key_of(part):  # a matrix need not be read to be recognised
         return "result", key
-    if isinstance(part, Mapping):
-        return "mapping", [(key, _content(value)) for key, value in part.items()]
     if isinstance(part, list | tuple):
         return [_content(item) for item in part]
+    if isinstance(part, dict | Mapping):
+        return "mapping", [(key, _content(value)) for key, value in part.items()]
+    if isinstance(part, partial | type) or inspect.isroutine(part):
+        return _function(part)
     if isinstance(part, bytes):
         return hashlib.sha256(part).digest()
     if isinstance(part, np.ndarray):

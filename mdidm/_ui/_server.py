@@ -1,6 +1,7 @@
 """What runs beside the pages: the cookie that marks a browser, and the sweeping up after it."""
 
 import asyncio
+import gc
 import secrets
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
@@ -11,6 +12,7 @@ from starlette.requests import HTTPConnection
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from streamlit import runtime
 
+from mdidm._transport import warm_up
 from mdidm._ui._runner import RUNNER
 from mdidm._ui._store import STORE
 from mdidm._ui._visitor import COOKIE
@@ -53,8 +55,13 @@ async def _sweep() -> None:
 
 async def _serving(_: object) -> AsyncIterator[None]:
     """From the server's start to its end."""
+    warm_up()
     sweeper = asyncio.create_task(_sweep())
+    # A run makes thousands of short-lived objects, and each collection stops every visitor.
+    thresholds = gc.get_threshold()
+    gc.set_threshold(20_000)
     yield
+    gc.set_threshold(*thresholds)
     sweeper.cancel()
 
 

@@ -90,8 +90,13 @@ class Setting(Generic[_Value]):
         who = visitor()
         settings = who.workspace.settings
         if self.key in settings:
+            value: _Value = settings[self.key]
+            last, check = who.checked.get(self.key, (None, None))
+            if value is last and check is self.check:
+                return value
             try:
-                value = settings[self.key] = self.check(settings[self.key])
+                value = settings[self.key] = self.check(value)
+                who.checked[self.key] = value, self.check
                 return value
             except InputError as error:
                 if not quiet and self.key not in who.defaults:

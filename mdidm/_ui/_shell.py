@@ -81,12 +81,11 @@ def run_page(folder: Path, pages: Sequence[tuple[str, str, str]]) -> None:
     st.set_page_config("mdidm", _read(assets / "icon.svg"), layout="wide")
     st.logo(_read(assets / "logo.svg"), size="large")
     st.html(f"<style>{_read(assets / 'app.css')}</style>")
-    entries = {
-        name: st.Page(
-            folder / "pages" / f"{name}.py", title=title, url_path=name, default=not index
-        )
-        for index, (name, title, _) in enumerate(pages)
-    }
+    if (entries := st.session_state.get("pages")) is None:
+        entries = st.session_state["pages"] = {
+            name: st.Page(folder / "pages" / f"{name}.py", title=title, url_path=name, default=not k)
+            for k, (name, title, _) in enumerate(pages)
+        }
     page = st.navigation(list(entries.values()), position="top")
     if is_new := not who.page:
         who.page = page.title

@@ -1,8 +1,10 @@
 """The visitor in this tab: her workspace, her browser's shelf, and what she has yet to be told."""
 
+import threading
 from collections import Counter
 from copy import copy
 from dataclasses import dataclass, field
+from typing import Any
 
 import streamlit as st
 from streamlit.runtime.scriptrunner import get_script_run_ctx
@@ -25,20 +27,31 @@ class Visitor:
     notices: dict[str, str] = field(default_factory=dict)  # the kind of each text
     told: dict[str, str] = field(default_factory=dict)  # the notices of the last run
     defaults: set[str] = field(default_factory=set)  # the settings that nobody chose
+    checked: dict[str, tuple[Any, Any]] = field(default_factory=dict)  # the last value and check
     labels: set[str] = field(default_factory=set)  # of the jobs that this run asked for
     jobs: Counter[str] = field(default_factory=Counter)  # how often it asked for each
 
 
+#: A script's thread serves one session, and asks for its visitor a hundred times in a run.
+_THREAD = threading.local()
+
+
+def _new_visitor() -> Visitor:
+    context = get_script_run_ctx()
+    assert context is not None, "only the script's thread has a visitor"
+    shelf = STORE.shelf_of(st.context.cookies.get(COOKIE))
+    own = copy(shelf.workspace)
+    own.settings = {}
+    return Visitor(shelf, own, context.session_id)
+
+
 def visitor() -> Visitor:
-    if (found := st.session_state.get("visitor")) is None:
-        context = get_script_run_ctx()
-        assert context is not None, "only the script's thread has a visitor"
-        shelf = STORE.shelf_of(st.context.cookies.get(COOKIE))
-        own = copy(shelf.workspace)
-        own.settings = {}
-        found = st.session_state["visitor"] = Visitor(shelf, own, context.session_id)
-    known: Visitor = found
-    return known
+    """Whom this run is for."""
+    if not hasattr(_THREAD, "visitor"):
+        _THREAD.visitor = st.session_state.get("visitor") or _new_visitor()
+        st.session_state["visitor"] = _THREAD.visitor
+    found: Visitor = _THREAD.visitor
+    return found
 
 
 def workspace() -> Workspace:
