@@ -11,7 +11,6 @@ import numpy as np
 
 from mdidm._ui._cache import RESULTS
 
-
 _PLAIN = (str, int, float, type(None), np.generic, range)
 
 

@@ -83,7 +83,9 @@ def run_page(folder: Path, pages: Sequence[tuple[str, str, str]]) -> None:
     st.html(f"<style>{_read(assets / 'app.css')}</style>")
     if (entries := st.session_state.get("pages")) is None:
         entries = st.session_state["pages"] = {
-            name: st.Page(folder / "pages" / f"{name}.py", title=title, url_path=name, default=not k)
+            name: st.Page(
+                folder / "pages" / f"{name}.py", title=title, url_path=name, default=not k
+            )
             for k, (name, title, _) in enumerate(pages)
         }
     page = st.navigation(list(entries.values()), position="top")

@@ -110,11 +110,11 @@ def _run_all(jobs: Sequence[Job[Any]], times: list[float], owner: str, progress:
 
 def together(label: str, jobs: Sequence[Job[Any]], *, at_once: bool = False) -> list[Any]:
     """The results of several jobs, under one estimate and one progress bar. See `compute`."""
+    slot = st.empty()  # always there, so that the page below keeps its place
     who, keys = visitor(), [job.key for job in jobs]
     key = key_of(keys)
     who.labels.add(label)
     who.jobs[key] += 1
-    slot = st.empty()  # always there, so that the page below keeps its place
     if (found := RESULTS.find(keys)) is not None:
         return found
     consent = who.shelf.consents.get(key)
