@@ -7,40 +7,44 @@ import argparse
 from collections.abc import Iterator, Sequence
 
 import numpy as np
-from scipy.stats import pearsonr
+from scipy.stats import pearsonr, spearmanr
 
 import mdidm
 from benchmarks._common import data_set, print_table
-from mdidm._distances._registry import resolve
-from mdidm._generators._registry import generate
-from mdidm._models._separating import separate
-from mdidm._perturbations._registry import apply_perturbation
-from mdidm._types import Floats
-from mdidm.analysis._stability import _central
-from mdidm.analysis._stability._gaps import gaps_between
+from mdidm import analysis, generate, perturb
+from mdidm._models import separate
+from mdidm._types import Floats, Ints
 
 DRAWS = 16
+KINDS = ("mean", "normalized-sum", "sum")
 NAMES = ("mean-didm", "didm", "tmd", "wl", "wwl")
 
 
-def _single_networks(draw: int) -> Floats:
-    """As `_central.table`, but each network is correlated alone and the ten figures averaged."""
-    trial, metrics, rows = _central.family(draw), [resolve(name) for name in NAMES], []
-    distances = [trial.distances(metric) for metric in metrics]
-    for aggregation in _central.KINDS:
-        models = _central.networks(trial, aggregation, metrics, draw).models
-        gaps = [gaps_between(model._outputs(trial.graphs), trial.pairs) for model in models]
-        rows.append([np.mean([_central.spearman(d, each) for each in gaps]) for d in distances])
+def _gaps(model: mdidm.MPNN, graphs: mdidm.Collection, pairs: Ints) -> Floats:
+    """With rounding noise as 0."""
+    outputs = model.outputs(graphs)
+    gaps = np.linalg.norm(np.subtract(*outputs[pairs.T]), axis=1)
+    return np.where(gaps > 1e-13 * np.abs(outputs).max(), gaps, 0.0)
+
+
+def _single_networks(shown: analysis.Demonstration, draw: int) -> Floats:
+    """As its table, but each network is correlated alone and the ten figures averaged."""
+    pairs, rows = np.array([(0, k) for k in range(1, len(shown.graphs))]), []
+    for kind in KINDS:
+        models = [mdidm.MPNN.random(shown.graphs, kind, seed=10 * draw + k) for k in range(10)]
+        gaps = [_gaps(model, shown.graphs, pairs) for model in models]
+        rows.append([np.mean([spearmanr(d, g)[0] for g in gaps]) for d in shown.distances.values()])
     return np.array(rows)
 
 
 def central() -> None:
-    together = _central.spread(DRAWS, [resolve(name) for name in NAMES])
-    alone = np.array([_single_networks(draw) for draw in range(DRAWS)])
+    draws = [analysis.demonstration(draw, NAMES) for draw in range(DRAWS)]
+    together = np.array([each.table for each in draws])
+    alone = np.array([_single_networks(each, draw) for draw, each in enumerate(draws)])
     for heading, tables in (("Ten together", together), ("One at a time", alone)):
         rows = (
             [kind, *(f"{v.mean():.2f} ({v.min():.2f} to {v.max():.2f})" for v in tables[:, k].T)]
-            for k, kind in enumerate(_central.KINDS)
+            for k, kind in enumerate(KINDS)
         )
         print_table([heading, *NAMES], rows)
 
@@ -49,13 +53,13 @@ def _random_graphs(count: int) -> list[mdidm.Graph]:
     rng = np.random.RandomState(0)
     settings = zip(rng.randint(1, 16, count).tolist(), rng.rand(count).tolist(), strict=True)
     return [
-        generate("erdos-renyi", seed, nodes=nodes, p=p, features="random", dimensions=1)
+        generate("erdos-renyi", seed=seed, nodes=nodes, p=p, features="random", dimensions=1)
         for seed, (nodes, p) in enumerate(settings)
     ]
 
 
 def _networks(graphs: mdidm.Collection) -> Iterator[tuple[str, mdidm.MPNN]]:
-    for kind in _central.KINDS:
+    for kind in KINDS:
         wide = mdidm.MPNN.random(graphs, kind)
         yield f"{kind}, random", wide
         yield f"{kind}, width 1", mdidm.MPNN.random(graphs, kind, width=1, activation="abs")
@@ -75,8 +79,8 @@ def bounds() -> None:
         for title, graphs in sets.items():
             pairs = np.column_stack(np.triu_indices(len(graphs), 1))
             for name, model in _networks(graphs):
-                gaps = gaps_between(model._outputs(graphs), pairs)
-                limits = model._bounds(graphs)[tuple(pairs.T)]
+                gaps = _gaps(model, graphs, pairs)
+                limits = model.bounds(graphs)[tuple(pairs.T)]
                 broken = (gaps > limits * (1 + 1e-9)).sum()
                 closest = (gaps[limits > 1e-9] / limits[limits > 1e-9]).max()
                 yield title, name, f"{len(gaps):,}", str(broken), f"{closest:.3g}"
@@ -92,7 +96,7 @@ def trained() -> None:
             pairs = every[rng.permutation(len(every))[:1000]]
             for kind, names in (("sum", ("tmd", "wwl")), ("mean", ("mean-didm",))):
                 training = mdidm.MPNN.random(graphs, kind, depth=3).fit(graphs)
-                gaps = gaps_between(training.model._outputs(graphs), pairs)
+                gaps = _gaps(training.model, graphs, pairs)
                 score = f"{training.score:.0%} ({training.baseline:.0%})"
                 for name in names:
                     distances = [mdidm.distance(graphs[i], graphs[j], name, 3) for i, j in pairs]
@@ -106,10 +110,8 @@ def separation() -> None:
     def rows() -> Iterator[Sequence[str]]:
         found = {}
         for name in ("feature-noise", "rewire", "sparsify", "add-edges"):
-            graphs = [generate("block-model", seed) for seed in range(6)]
-            found[name] = [
-                separate(g, apply_perturbation(g, name, k).graph) for k, g in enumerate(graphs)
-            ]
+            graphs = [generate("block-model", seed=seed) for seed in range(6)]
+            found[name] = [separate(g, perturb(g, name, seed=k)) for k, g in enumerate(graphs)]
         for name, runs in (found | {"all": [r for each in found.values() for r in each]}).items():
             shares = np.array([run.gap / run.distance for run in runs])
             random = np.median([run.random_gaps / run.distance for run in runs])

@@ -1,17 +1,22 @@
-"""What a network does when its graph changes."""
+"""Which small changes flip a model's predictions, and how its outputs follow the distances."""
 
-from mdidm._ui import _widgets
-from mdidm._ui.stability import _about_view, _graph_views, _lab, _pair_views
+from mdidm._ui.stability import (
+    about_model,
+    fragility_map,
+    gaps,
+    open_view,
+    sidebar,
+    sweeps,
+    verdicts,
+)
 
 VIEWS = {
-    "gaps": ("Gap against distance", _pair_views.scatter),
-    "worst": ("Worst cases", _pair_views.worst),
-    "sweeps": ("Sweeps", _graph_views.sweeps),
-    "fragility": ("Fragility map", _graph_views.fragility),
-    "lonely": ("Lonely nodes", _graph_views.lonely),
-    "network": ("The network", _about_view.show),
+    "verdict": ("Verdict", verdicts),
+    "gaps": ("Gap against distance", gaps),
+    "fragility": ("Fragility map", fragility_map),
+    "sweeps": ("Sweeps", sweeps),
+    "network": ("The network", about_model),
 }
 
-chosen = _widgets.tabs({key: title for key, (title, _) in VIEWS.items()}, "stability.view")
-lab = _lab.sidebar(pairs=chosen in ("gaps", "worst"))
-VIEWS[chosen][1](lab)
+view = open_view({key: title for key, (title, _) in VIEWS.items()})
+VIEWS[view][1](sidebar(distances=view not in ("verdict", "network")))

@@ -4,21 +4,22 @@ import argparse
 import contextlib
 import json
 import sys
+import warnings
+from dataclasses import replace
 from pathlib import Path
 
 from mdidm._cli._inputs import INPUT_HELP, add_reader_flags, printable, read_collection
 from mdidm._cli._progress import reporting
 from mdidm._cli._settings import add_metric_flags, chosen_metrics
-from mdidm._disk import write_atomically
+from mdidm._disk import writable, write_atomically
+from mdidm._distances import USUAL, accepting
 from mdidm._errors import InputError
-from mdidm._models import MPNN, READOUT_OF, law_among, load_callable
+from mdidm._graphs import Collection
+from mdidm._models import MPNN, READOUT_OF, as_model, law_among, load_callable
 from mdidm._params import Param
 from mdidm._perturbations import PERTURBATIONS
 from mdidm._text import count, number
-from mdidm.analysis._stability._findings import record
-from mdidm.analysis._stability._report import USUAL, Stability, stability, usual_names
-from mdidm.plots._stability._gap_charts import statistics
-from mdidm.plots._stability._stability_report import report_html
+from mdidm.analysis import Stability, stability
 
 _LIMIT = Param("--max-ratio", "Largest ratio", 1.0, 0)
 
@@ -27,7 +28,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("data", metavar="DATA", nargs="+", help=INPUT_HELP)
     which = parser.add_mutually_exclusive_group().add_argument
-    which("--model", metavar="MODULE:CALLABLE", help="your callable from a Graph to an array")
+    which("--model", metavar="MODULE:CALLABLE", help="your torch module, or a callable on a Graph")
     which("--network", choices=list(READOUT_OF), help="or a random network (default: mean)")
     add(
         "--perturbation",
@@ -44,6 +45,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         metavar="X",
         help="exit with 1 if some gap exceeds X times the distance: each --metric, or mean-didm",
     )
+    add("--fitted", action="store_true", help="use the distance and depth that fit the model")
     add("--lenient", action="store_true", help="go on if the model is no function of the graph")
     add("--json", action="store_true", help="print JSON, with every digit")
     add(
@@ -58,70 +60,84 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add_reader_flags(parser)
 
 
-def _excesses(result: Stability, names: list[str], limit: float) -> list[str]:
+def _excesses(report: Stability, names: list[str], limit: float) -> list[str]:
+    """Why the gate fails, if it does."""
     found = []
     for name in names:
-        summary = result.summaries[name]
+        summary = report.summaries[name]
         if summary.largest_ratio > limit * (1 + 1e-9):
-            a, b = (result._trial.ids[k] for k in result.pairs[result._worst(name)[0]])
+            worst = report.cases(name)["worst_pairs"].pairs[0]
+            a, b = (report.names[k] for k in report.pairs[worst])
             ratio = number(summary.largest_ratio, digits=6)
             found.append(f"{name}: the ratio {ratio} of {a} and {b} exceeds {limit:g}.")
         if summary.unexplained_pairs:
             found.append(
                 f"{name}: the output differs on {count(summary.unexplained_pairs, 'pair')} at "
-                "distance 0, which exceeds any ratio."
+                "distance 0, which exceeds any ratio. The model sees something that this distance "
+                f"does not, at depth {summary.metric.depth}."
             )
     return found
 
 
-def _print(result: Stability) -> None:
-    print(f"{count(len(result.gaps), 'pair')}; 95% intervals from resampling graphs")
-    for name, summary in result.summaries.items():
+def _print(report: Stability) -> None:
+    print(f"{count(len(report.gaps), 'pair')}; 95% intervals from resampling graphs")
+    for name, summary in report.summaries.items():
         print(f"\n{name}, depth {summary.metric.depth}")
-        zero = f"{summary.unexplained_pairs:,} with different outputs" * bool(summary.zero_pairs)
-        for row in (*statistics(summary), ("Pairs at 0", f"{summary.zero_pairs:,}", zero)):
+        for row in summary.rows():
             line = "  {:<14}{:>10}  {}".format(*row)
-            print(line.replace("−", "-").replace("–", "-").rstrip())
+            print(line.replace("−", "-").replace("–", "-").replace("×", "times").rstrip())
+
+
+def _measure(arguments: argparse.Namespace, graphs: Collection) -> Stability:
+    metrics = chosen_metrics(arguments, accepting(graphs))
+    if arguments.model:
+        model = as_model(load_callable(arguments.model), arguments.model)
+    else:
+        kind = arguments.network or "mean"
+        law = law_among(metrics, kind, graphs)
+        model = MPNN.random(graphs, kind, arguments.depth, arguments.seed, **law)
+    if arguments.fitted:
+        if arguments.metric or arguments.metric_options:
+            raise InputError("--fitted chooses the distance, so it takes no --metric or --set.")
+        if model.metric is None:
+            raise InputError(f"No distance is known to fit this model. {model.why_unbounded}")
+        metrics = [model.metric]
+    options = {
+        key: getattr(arguments, key) for key in ("perturbation", "strength", "sample", "seed")
+    }
+    # The report's notes repeat the warnings.
+    with (
+        warnings.catch_warnings(action="ignore", category=UserWarning),
+        reporting("stability") as progress,
+    ):
+        strict = not arguments.lenient
+        return stability(model, graphs, metrics, strict=strict, progress=progress, **options)
 
 
 def run(arguments: argparse.Namespace) -> int:
     limit = None if arguments.max_ratio is None else _LIMIT.check(arguments.max_ratio)
-    paths = [Path(name) for name in arguments.output]
-    for path in paths:
-        if path.suffix.lower() not in (".html", ".json") or not path.parent.is_dir():
-            raise InputError(f"{path}: a report is an .html or .json file in an existing folder.")
+    for name in arguments.output:
+        if Path(name).suffix.lower() not in (".html", ".json"):
+            raise InputError(f"{name}: a report is an .html or .json file.")
+    paths = [writable(name, arguments.data) for name in arguments.output]
     graphs = read_collection(arguments.data, arguments)
-    metrics = chosen_metrics(arguments, usual_names(graphs))
-    # What the user's code prints must not end up in the JSON.
-    with contextlib.redirect_stdout(sys.stderr), reporting("stability") as progress:
-        if arguments.model:
-            model = load_callable(arguments.model)
-        else:
-            kind = arguments.network or "mean"
-            law = law_among(metrics, kind, graphs)
-            model = MPNN.random(graphs, kind, arguments.depth, arguments.seed, **law)
-        result = stability(
-            model,
-            graphs,
-            metrics,
-            perturbation=arguments.perturbation,
-            strength=arguments.strength,
-            sample=arguments.sample,
-            seed=arguments.seed,
-            strict=not arguments.lenient,
-            progress=progress,
-        )
-    excesses = [] if limit is None else _excesses(result, arguments.metric or [USUAL[0]], limit)
-    settings = {"data": arguments.data, "max_ratio": limit}
-    settings |= {"model": arguments.model} if arguments.model else {}
-    text = json.dumps(record(result, settings) | {"exceeded": bool(excesses)}, indent=2)
-    for path in paths:
-        content = text if path.suffix.lower() == ".json" else report_html(result, settings)
-        write_atomically(path, content.encode() + b"\n")
+    with contextlib.redirect_stdout(sys.stderr):  # what the user's code prints is not our JSON
+        report = _measure(arguments, graphs)
+    judged = arguments.metric or list(report.summaries)[:1]
+    excesses = [] if limit is None else _excesses(report, judged, limit)
+    misfits = [misfit for name in judged if (misfit := report.summaries[name].misfit)]
+    notes = tuple(dict.fromkeys([*report.notes, *misfits]))
+    settings = {**report.settings, "data": arguments.data, "max_ratio": limit}
+    report = replace(report, notes=notes, settings=settings)
+    text = json.dumps(report.to_dict() | {"exceeded": bool(excesses)}, indent=2)
     if arguments.json:
         print(text)
     else:
-        _print(result)
-    for line in (*result.notes, *excesses):
+        _print(report)
+    advice = "Pass --fitted to judge the model by the distance and depth that fit it."
+    for line in filter(None, (*notes, report.looseness, *excesses, advice * bool(misfits))):
         print(printable(line), file=sys.stderr)
+    for name, path in zip(arguments.output, paths, strict=True):
+        content = text if name.lower().endswith(".json") else report.to_html()
+        write_atomically(path, content.encode() + b"\n")
     return 1 if excesses else 0

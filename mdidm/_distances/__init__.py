@@ -52,7 +52,7 @@ from mdidm._distances._nearest import nearest, nearest_distinct
 from mdidm._distances._nodes import node_distances
 from mdidm._distances._pair import Comparison, Costs, Pair, compare, distance
 from mdidm._distances._pairwise import fill, pairwise, restore
-from mdidm._distances._registry import METRICS, USUAL, resolve
+from mdidm._distances._registry import METRICS, USUAL, accepting, resolve
 from mdidm._distances._tiles import Tiling
 from mdidm._distances._tmd import TMD, layer_weights
 from mdidm._distances._wl import WL
@@ -102,6 +102,7 @@ __all__ = [
     "Tiling",
     "Vectors",
     "WLHistogram",
+    "accepting",
     "at_depth",
     "bracket",
     "bracket_effort",

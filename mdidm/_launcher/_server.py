@@ -21,7 +21,7 @@ def checked(graphs: Any, model: Any, files: tuple[str, ...] = (), spec: str = ""
     collection = None if graphs is None else as_collection(graphs)
     subject = None if model is None else as_model(model, spec)
     if collection is not None and subject is not None:
-        subject.outputs(collection[:1], ["the first graph"])
+        subject.require_fit(collection)
     return Hosted(collection, subject, files, spec)
 
 

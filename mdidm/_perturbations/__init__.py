@@ -4,18 +4,21 @@ from mdidm._perturbations._changes import Changes, changes
 from mdidm._perturbations._editing import Edges, induced, unused_names
 from mdidm._perturbations._feature_changes import label_columns
 from mdidm._perturbations._registry import HAND_EDITS, PERTURBATIONS, apply_perturbation, perturb
-from mdidm._perturbations._strength import after_steps
+from mdidm._perturbations._strength import Step, after_steps, steps_of, strength_of
 
 __all__ = [
     "HAND_EDITS",
     "PERTURBATIONS",
     "Changes",
     "Edges",
+    "Step",
     "after_steps",
     "apply_perturbation",
     "changes",
     "induced",
     "label_columns",
     "perturb",
+    "steps_of",
+    "strength_of",
     "unused_names",
 ]

@@ -21,12 +21,12 @@ _KINDS = {
     "central": "The central demonstration",
 }
 #: By label, the chance of an edge within a block and between the two.
-_CHANCES = {"like to like": (0.5, 0.15), "like to unlike": (0.2, 0.35)}
-_EXAMPLE = "Two ways to mix"
+_CHANCES = {"assortative": (0.4, 0.15), "mixed": (0.15, 0.3)}
+_EXAMPLE = "Sparse block models"
 _EXAMPLE_CODE = f"""chances = {_CHANCES!r}
 labels = list(chances) * 60
 made = (
-    mdidm.generate("block-model", seed=k, nodes=12, p=chances[label][0], q=chances[label][1])
+    mdidm.generate("block-model", seed=k, nodes=10, p=chances[label][0], q=chances[label][1])
     for k, label in enumerate(labels)
 )
 named = (graph.replace(name=f"graph {{k}}") for k, graph in enumerate(made))
@@ -60,7 +60,7 @@ def graphs_setting() -> Setting[str]:
 
 def _example_recipe(index: int) -> Recipe:
     p, q = list(_CHANCES.values())[index % 2]
-    return generated("block-model", index, nodes=12, p=p, q=q)
+    return generated("block-model", index, nodes=10, p=p, q=q)
 
 
 def _example() -> Collection:

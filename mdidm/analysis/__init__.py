@@ -33,7 +33,11 @@ from mdidm.analysis._pair._network import HiddenStates, SeparatingNetwork, hidde
 from mdidm.analysis._pair._overview import OrderedNodes, Overview, overview
 from mdidm.analysis._pair._yardstick import Yardstick, yardstick
 from mdidm.analysis._stability._demonstration import Demonstration, demonstration
-from mdidm.analysis._stability._report import stability
+from mdidm.analysis._stability._fragility import Fragility, fragility
+from mdidm.analysis._stability._lonely import LonelyNode, lonely_node
+from mdidm.analysis._stability._report import Stability
+from mdidm.analysis._stability._stability import stability
+from mdidm.analysis._stability._sweeps import PerturbationSweep, sweep
 
 __all__ = [
     "Approximation",
@@ -47,17 +51,21 @@ __all__ = [
     "Duplicates",
     "Edit",
     "Embedding",
+    "Fragility",
     "Growth",
     "HiddenStates",
+    "LonelyNode",
     "Neighbours",
     "OrderedNodes",
     "Overview",
+    "PerturbationSweep",
     "RankAgreement",
     "RatioErrors",
     "RunTimes",
     "Scores",
     "SeparatingNetwork",
     "Shift",
+    "Stability",
     "Verdict",
     "Yardstick",
     "approximation",
@@ -73,8 +81,10 @@ __all__ = [
     "duplicates",
     "edited_graphs",
     "embed",
+    "fragility",
     "growth",
     "hidden_states",
+    "lonely_node",
     "neighbours",
     "overview",
     "rank_agreement",
@@ -83,6 +93,7 @@ __all__ = [
     "separation",
     "shift",
     "stability",
+    "sweep",
     "take_apart",
     "yardstick",
 ]

@@ -10,6 +10,9 @@ from mdidm.plots._pair._cell import cell
 from mdidm.plots._pair._costs import costs, growth, plan, yardstick
 from mdidm.plots._pair._graph import graph
 from mdidm.plots._pair._network import hidden_states, separation
+from mdidm.plots._stability._fragility_charts import edit_bounds, fragility
+from mdidm.plots._stability._gap_charts import demonstration, stability, stability_pair, training
+from mdidm.plots._stability._sweep_charts import lonely_node, sweep
 
 __all__ = [
     "approximation_sweep",
@@ -18,14 +21,18 @@ __all__ = [
     "costs",
     "cover",
     "cover_bound",
+    "demonstration",
     "distance_matrix",
+    "edit_bounds",
     "embedding",
     "flip",
     "flip_rates",
+    "fragility",
     "graph",
     "growth",
     "harm",
     "hidden_states",
+    "lonely_node",
     "margins",
     "plan",
     "rank_agreement",
@@ -38,5 +45,9 @@ __all__ = [
     "shift",
     "shift_errors",
     "shift_gaps",
+    "stability",
+    "stability_pair",
+    "sweep",
+    "training",
     "yardstick",
 ]

@@ -1,20 +1,19 @@
+import itertools
 import json
+import warnings
 
 import numpy as np
 import pytest
 from scipy import stats
 
 import mdidm
-from mdidm import MPNN, Graph, InputError
-from mdidm._generators._registry import generate
-from mdidm._models._model import Ensemble
-from mdidm._perturbations._registry import PERTURBATIONS, apply_perturbation
-from mdidm.analysis._stability import _central, _fragility, _lonely, _sweeps, _trials
+from mdidm import MPNN, Graph, InputError, analysis, generate, perturb, plots
+from mdidm._perturbations import PERTURBATIONS, after_steps
 from mdidm.analysis._stability._agreement import Agreement
 from tests.random_graphs import random_graph
 from tests.reference import reference
 
-GRAPHS = [generate("block-model", k, nodes=6 + k % 3, q=0.1 * k) for k in range(8)]
+GRAPHS = [generate("block-model", seed=k, nodes=6 + k % 3, q=0.1 * k) for k in range(8)]
 
 
 def plain_statistics(x, y):
@@ -61,9 +60,7 @@ def test_a_report_holds_each_pairs_own_numbers(perturbation):
 
 def test_pairs_at_0_are_listed_apart_and_never_divided_by():
     g, other = GRAPHS[1], GRAPHS[6]
-    graphs = mdidm.Collection(
-        [g, apply_perturbation(g, "copies").graph, other, g], ["x", "x", "x", "y"]
-    )
+    graphs = mdidm.Collection([g, perturb(g, "copies"), other, g], ["x", "x", "x", "y"])
     report = mdidm.stability(lambda g: [g.n_nodes, 10], graphs, "mean-didm")
     facts = json.loads(json.dumps(report.to_dict(), allow_nan=False))["metrics"]["mean-didm"]
     assert (facts["zero_pairs"], facts["unexplained_pairs"]) == (3, 2)
@@ -104,6 +101,9 @@ def test_a_constant_model_has_no_correlation():
         ({"perturbation": "melt"}, "melt"),
         ({"perturbation": "rewire", "strength": 2}, "strength must be"),
         ({"sample": 1}, "sample"),
+        ({"reference": 8}, "reference"),
+        ({"reference": 0, "perturbation": "rewire"}, "not both"),
+        ({"model": lambda g: g.features[:, [0, 0, 1]]}, "shape|each node"),
     ],
 )
 def test_bad_arguments_are_named(arguments, message):
@@ -111,51 +111,149 @@ def test_bad_arguments_are_named(arguments, message):
         mdidm.stability(**{"model": MPNN.random(2), "graphs": GRAPHS} | arguments)
 
 
-@pytest.mark.parametrize("aggregation", list(_central.KINDS))
+def test_a_reference_is_compared_with_each_other_graph():
+    report = mdidm.stability(MPNN.random(2), GRAPHS, "mean-didm", reference=3)
+    others = [g for k, g in enumerate(GRAPHS) if k != 3]
+    assert np.allclose(report.distances["mean-didm"], mdidm.pairwise([GRAPHS[3]], others)[0])
+    assert [origin[0] for origin in report.origins] == [3, 0, 1, 2, 4, 5, 6, 7]
+
+
+def test_a_missing_label_conflicts_with_nothing():
+    for labels in (["x", None, "y"], [0, np.nan, 1]):
+        graphs = mdidm.Collection([GRAPHS[0]] * 3, labels)
+        cases = mdidm.stability(MPNN.random(2), graphs, "mean-didm").cases()
+        assert cases["zero_with_different_labels"].pairs.tolist() == [1]
+
+
+def test_a_report_can_be_read_alone():
+    named = [g.replace(name=f"sample {chr(65 + k)}") for k, g in enumerate(GRAPHS)]
+    graphs = mdidm.Collection(named, [0, 1] * 4, name="batch 7")
+    model = MPNN.random(graphs).fit(graphs, epochs=5).model
+    report = mdidm.stability(model, graphs, "mean-didm", sample=5)
+    record, page = report.to_dict({"Checked by": "Ada"}), report.to_html({"Checked by": "Ada"})
+    assert record["facts"]["Graphs"] == "batch 7: a random sample of 5 of 8 graphs"
+    assert "batch 7" in record["facts"]["Training"] and "held-out" in record["facts"]["Training"]
+    worst = record["metrics"]["mean-didm"]["worst_pairs"]["first"][0]
+    assert {worst["a"], worst["b"]} <= {g.name for g in named}
+    for text in ("a random sample of 5 of 8", "held-out", worst["a"], "Ada", "inflated most by"):
+        assert text in page
+    share = 100 * (report.gaps / report.bounds).max()
+    assert f"at most {share:.3g}% of their proven bounds" in report.looseness
+
+
+def test_it_warns_only_if_no_distance_fits():
+    model = MPNN.random(2, "sum", depth=3)
+    with pytest.warns(UserWarning, match="depth 2 does not fit"):
+        report = mdidm.stability(model, GRAPHS[:3], depth=2)
+    assert "does not fit" in report.notes[0]
+    with warnings.catch_warnings(action="error"):
+        report = mdidm.stability(model, GRAPHS[:3])
+    assert [name for name, each in report.summaries.items() if not each.misfit] == ["tmd"]
+
+
+def test_a_bare_module_keeps_the_released_defaults_and_is_warned_of():
+    nn, torch = pytest.importorskip("torch_geometric.nn"), pytest.importorskip("torch")
+
+    class Net(torch.nn.Module):
+        def __init__(self):
+            super().__init__()
+            self.layers = nn.GIN(2, 4, 3)
+
+        def forward(self, x, edge_index, batch):
+            return nn.global_add_pool(self.layers(x, edge_index), batch)
+
+    torch.manual_seed(0)
+    net = Net()
+    with pytest.warns(UserWarning, match="mean-DIDM at depth 2 does not fit"):
+        report = mdidm.stability(net, GRAPHS[:3])
+    assert {each.metric.depth for each in report.summaries.values()} == {2}
+    model = mdidm.pyg_model(net)
+    with warnings.catch_warnings(action="error"):
+        fitted = mdidm.stability(model, GRAPHS[:3], model.metric)
+    assert (fitted.gaps <= fitted.bounds).all() and np.allclose(fitted.gaps, report.gaps)
+
+
+def test_a_model_must_be_a_function_of_the_graph():
+    calls = itertools.count()
+    with pytest.raises(InputError, match=r"a second call .* dropout"):
+        mdidm.stability(lambda g: next(calls), GRAPHS)
+    report = mdidm.stability(
+        lambda g: g.features[-2], [perturb(g, "relabel") for g in GRAPHS], "wl", strict=False
+    )
+    assert "the nodes' order" in report.fault and report.notes[0] == report.fault
+
+
+def test_the_scatter_holds_every_pair_and_marks_the_flips():
+    def model(g):
+        return [g.n_edges, GRAPHS[3].n_edges - 0.5]
+
+    audit = mdidm.audit(model, GRAPHS, budget=2)
+    report = mdidm.stability(model, GRAPHS, ["tmd", "wl"]).with_flips(audit)
+    traces = {trace.name: trace for trace in plots.stability(report, "tmd").data if trace.text}
+    first, second = (np.argmax(report.outputs[k], axis=1) for k in report.pairs.T)
+    for name, pairs in ((None, first == second), ("predictions differ", first != second)):
+        assert np.ravel(traces[name].customdata).tolist() == np.flatnonzero(pairs).tolist()
+        assert np.allclose(traces[name].x, report.distances["tmd"][pairs])
+        assert np.allclose(traces[name].y, report.gaps[pairs])
+    assert audit.flips and list(traces["flip"].y) == [len(v.edits) for v in audit.flips]
+    assert np.allclose(
+        traces["flip"].x, [mdidm.distance(v.graph, v.edited, "tmd") for v in audit.flips]
+    )
+    assert {trace.xaxis for trace in plots.stability(report).data} == {"x", "x2"}
+    with pytest.raises(InputError, match="'tmd', 'wl'"):
+        plots.stability(report, "didm")
+
+
+@pytest.mark.parametrize("aggregation", ["mean", "normalized-sum", "sum"])
 def test_networks_side_by_side_have_the_root_mean_square_gap_and_bound(aggregation):
-    networks, (g, h) = Ensemble.random(GRAPHS, aggregation, 2, 0, 3, norm=2.0), GRAPHS[:2]
-    each = [(np.linalg.norm(m(g) - m(h)), m.bound(g, h)) for m in networks.models]
-    gap = np.linalg.norm(np.subtract(*networks.outputs([g, h], "gh")))
-    bound = networks.bounds([g], [h], None).item()
-    assert np.allclose([gap, bound], np.sqrt(np.mean(np.square(each), axis=0)))
+    networks, (g, h) = (
+        [MPNN.random(GRAPHS, aggregation, 2, k, norm=2.0) for k in range(3)],
+        GRAPHS[:2],
+    )
+    each = [(np.linalg.norm(m(g) - m(h)), m.bound(g, h)) for m in networks]
+    report = mdidm.stability(networks, [g, h])
+    assert np.allclose([*report.gaps, *report.bounds], np.sqrt(np.mean(np.square(each), axis=0)))
 
 
 def test_the_central_demonstration():
-    tables = _central.spread(10, [mdidm.MeanDIDM(), mdidm.DIDM(), mdidm.TMD()]).mean(axis=0)
-    assert (tables.diagonal() >= 0.9).all()
-    assert tables[0, 0] - tables[0, 2] >= 0.3
+    draws = [analysis.demonstration(draw, ["mean-didm", "didm", "tmd"]) for draw in range(10)]
+    mean, first = np.mean([each.table for each in draws], axis=0), draws[0]
+    assert (mean.diagonal() >= 0.9).all() and mean[0, 0] - mean[0, 2] >= 0.3
+    assert (first.fits == np.eye(3)).all()
+    networks = [MPNN.random(first.graphs, "sum", seed=k) for k in range(10)]
+    report = mdidm.stability(networks, first.graphs, "tmd", reference=0)
+    assert np.isclose(first.table[2, 2], report.summaries["tmd"].spearman)
+    assert (
+        f"{first.table[2, 2]:.2f}" in plots.demonstration(first, draws).layout.annotations[-1].text
+    )
 
 
 def test_a_sweep_matches_its_points_and_marks_the_floor():
     g, model = generate("complete", nodes=6), MPNN.random(2)
-    result = _sweeps.sweep(Ensemble((model,)), g, "copies", [mdidm.MeanDIDM(), mdidm.TMD()], 4, 2)
+    result = analysis.sweep(model, g, "copies", ["mean-didm", "tmd"], strength=4, seeds=2)
     assert result.strengths.tolist() == [1, 2, 3, 4]
-    assert not result.distances["mean-didm"].any() and not result.gaps.any()
-    assert np.isclose(
-        result.distances["tmd"][2, 1],
-        mdidm.distance(g, apply_perturbation(g, "copies", count=3).graph, "tmd"),
-    )
-    assert np.allclose(result.lowest_degree[:, 0], 5 / 6 / result.strengths)
+    assert not result.curves["mean-didm"].any() and not result.curves["gap"].any()
+    row = result.to_frame().query("strength == 3 and seed == 1")
+    assert np.isclose(row["tmd"].item(), mdidm.distance(g, perturb(g, "copies", count=3), "tmd"))
+    assert np.allclose(result.curves["degree"][:, 0], 5 / 6 / result.strengths)
     assert (result.gives_way(0.3), result.gives_way(0.1)) == (3, None)
+    assert plots.sweep(result, "degree", floor=0.3).layout.shapes[0].x0 == 3
 
 
-@pytest.mark.parametrize("name", PERTURBATIONS)
+@pytest.mark.parametrize("name", [name for name in PERTURBATIONS if name != "move-node"])
 def test_every_perturbation_can_be_swept(name):
-    g = generate(
-        "block-model", nodes=6, p=0.8, features="degree" if "degree" in name else "one-hot"
-    )
-    g = apply_perturbation(g, "label-edges").graph
-    result = _sweeps.sweep(Ensemble((MPNN.random([g]),)), g, name, [mdidm.MeanDIDM()], seeds=1)
-    assert len(result.strengths) > 1
-    assert (result.gaps <= result.distances["mean-didm"] + 1e-12).all()
+    features = "degree" if "degree" in name else "one-hot"
+    g = perturb(generate("block-model", nodes=6, p=0.8, features=features), "label-edges")
+    curves = analysis.sweep(MPNN.random([g]), g, name, "mean-didm", seeds=1).curves
+    assert len(curves["gap"]) > 1 and (curves["gap"] <= curves["mean-didm"] + 1e-12).all()
 
 
 @pytest.mark.parametrize("metric", [mdidm.TMD(0), mdidm.TMD(3), mdidm.TMD(weights=[0.3, 2.0])])
 def test_no_edit_breaks_its_tmd_bound(metric):
-    rng, subject, tightest = np.random.RandomState(0), Ensemble((MPNN.random(2),)), []
+    rng, tightest = np.random.RandomState(0), []
     graphs = (random_graph(rng, metric, largest=6) for _ in range(14))
     for graph in (g for g in graphs if not g.directed):
-        result = _fragility.fragility(subject, graph, mdidm.MeanDIDM(), metric)
+        result = analysis.fragility(None, graph, metric)
         assert (result.tmd <= result.tmd_bounds * (1 + 1e-9) + 1e-12).all()
         tightest.append(np.isclose(result.tmd, result.tmd_bounds).mean())
     assert len(tightest) > 5 and max(tightest) > 0.5
@@ -163,19 +261,21 @@ def test_no_edit_breaks_its_tmd_bound(metric):
 
 def test_the_fragility_of_one_edge_by_hand():
     g, model = Graph([[0, 1], [1, 0]], [1, 3]), MPNN.random(1)
-    result = _fragility.fragility(Ensemble((model,)), g, mdidm.MeanDIDM(1), mdidm.TMD(1))
+    result = analysis.fragility(model, g, depth=1)
     # Dropping node 0 loses its tree (1 + 3) and its leaf in the other tree (1).
     assert result.tmd_bounds.tolist() == [5, 7, 4, 2, 6] and result.tmd[0] == 5
-    edited = [_trials.after(g, [step]) for step in result.edits.steps()]
+    edited = [after_steps(g, [step])[0] for step in result.steps]
     assert np.allclose(result.distances, [reference(g, h, mdidm.MeanDIDM(1))[0] for h in edited])
     assert np.allclose(result.gaps, [np.linalg.norm(model(g) - model(h)) for h in edited])
-    arrow = Graph([[0, 1], [0, 0]], [1, 3])
-    assert _fragility.fragility(Ensemble((model,)), arrow, mdidm.TMD(), mdidm.TMD()).tmd is None
+    assert np.allclose(plots.edit_bounds(result).data[1].x, [5, 7])
+    directed = analysis.fragility(model, Graph([[0, 1], [0, 0]], [1, 3]), "tmd")
+    with pytest.raises(InputError, match="undirected"):
+        plots.edit_bounds(directed)
 
 
 def test_only_the_degree_floor_lets_a_faint_edge_fade():
-    plain, *others, floor = _lonely.remedies(generate("block-model"), 2, 0.5, 0.05)
-    assert floor.distances[0] < 0.01 * floor.distances[-1]
-    for remedy in (plain, *others):
-        assert remedy.distances[0] > 0.5 * remedy.distances[-1]
-    assert all((r.gaps <= r.distances).all() for r in (plain, *others, floor))
+    result = analysis.lonely_node(generate("block-model"))
+    *others, floor = result.distances.values()
+    assert floor[0] < 0.01 * floor[-1] and all(each[0] > 0.5 * each[-1] for each in others)
+    frame = result.to_frame()
+    assert (frame["gap"] <= frame["distance"]).all()

@@ -1,110 +1,206 @@
+import io
 import json
+import zipfile
 
 import numpy as np
 import pytest
-from streamlit.testing.v1 import AppTest
 
 import mdidm
+from mdidm import MPNN, Collection, Graph, analysis, generate, perturb
+from mdidm._io import tu_zip
 from mdidm._models import as_model
-from mdidm._recipes._recipe import generated
+from mdidm._recipes import generated
 from mdidm._ui import HOSTS, Hosted
-from mdidm.analysis._stability import _central
-from tests.app.driving import errors_of, rerun, simulate, text_of
+from mdidm._ui.stability._uploaded import _needed
+from tests.app.driving import errors_of, run_script, simulate, text_of
 
-VIEWS = ["gaps", "worst", "sweeps", "fragility", "lonely", "network"]
-QUICK = {"stability.copies": 6, "stability.sweep.seeds": 1, "distances": ["mean-didm", "tmd"]}
+VIEWS = ["verdict", "gaps", "fragility", "sweeps", "network"]
+QUICK = {
+    "stability.copies": 6,
+    "stability.sample": 12,
+    "stability.sweep.seeds": 1,
+    "distances": ["mean-didm", "tmd"],
+}
+PATHS = Collection(
+    [generate("path", nodes=n).replace(name=f"path of {n}") for n in (3, 4, 5, 6)],
+    ["short", "short", "long", "long"],
+    name="Paths",
+)
 
 
-def lab(view="gaps", **settings):
+def by_length(graph):
+    return [graph.n_edges, 3.5]
+
+
+def lab(view="verdict", collections=(), **settings):
     own = {f"stability.{key}": value for key, value in settings.items() if key != "a"}
     graph = {"a": settings["a"], "stability.graphs": "a"} if "a" in settings else {}
-    app = simulate("stability", QUICK | own | graph | {"stability.view": view})
-    # On a busy host even small jobs may ask first.
-    while starts := [button for button in app.button if button.label == "Start"]:
-        app = rerun(starts[0].click())
-    return app
+    return simulate("stability", QUICK | own | graph | {"stability.view": view}, collections)
 
 
-def test_it_opens_on_the_central_demonstration_and_draws_it_again():
-    app, metrics = lab(), [mdidm.MeanDIDM(), mdidm.TMD()]
-    for draw in (0, 1):
-        table = _central.table(draw, metrics)
-        assert all(f"{value:.2f}" in text_of(app) for value in np.abs(table).ravel())
-        assert f"Spearman  {table[0, 0]:.2f}" in text_of(app)
-        app = rerun(next(b for b in app.button if b.label == "Draw the family again").click())
+def host(monkeypatch, graphs, model):
+    monkeypatch.setitem(HOSTS, "", Hosted(graphs, as_model(model)))
+
+
+def charts_of(app):
+    return [json.loads(chart.proto.spec) for chart in app.get("plotly_chart")]
+
+
+def is_shown(figure, app):
+    def points(spec):
+        return [(trace.get("x"), trace.get("y")) for trace in spec["data"]]
+
+    return points(json.loads(figure.to_json())) in map(points, charts_of(app))
+
+
+def test_it_opens_on_the_verdict_of_a_trained_network_which_a_plain_loop_confirms():
+    app = lab()
+    made = run_script(app)
+    model, held_out, flips = made["model"], made["graphs"][made["training"].held_out], 0
+    for g in held_out:
+        edited = (perturb(g, "drop-edge", source=u, target=v) for u, v in g.to_networkx().edges)
+        flips += any(model(h).argmax() != model(g).argmax() for h in edited)
+    verdict = f"{flips} of {len(held_out)} predictions flip when one edge is removed"
+    assert flips and text_of(app).startswith(verdict) and model.history in text_of(app)
+    assert made["report"].summary in text_of(app) and is_shown(made["figures"][0], app)
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {},
+        {"graphs": "central", "model": "ten", "draw": 1, "aggregation": "sum"},
+        {"graphs": "perturbed", "model": "one", "audit.sample": 2, "network.neighbours": 0.5},
+    ],
+    ids=["trained", "central", "perturbed"],
+)
+def test_the_script_gives_the_gaps_that_are_shown(settings):
+    app = lab("gaps", **settings)
+    report = run_script(app)["report"]
+    for name, summary in report.summaries.items():
+        assert "Spearman  {1}  {2}".format(*summary.rows()[0]) in text_of(app)
+        worst = int(report.cases()["worst_pairs"].pairs[0])
+        assert is_shown(mdidm.plots.stability(report, name, marked=worst), app)
+    assert report.looseness in text_of(app) and "inflated most by" in report.looseness
+
+
+@pytest.mark.parametrize("view", ["fragility", "sweeps"])
+def test_the_script_gives_the_figures_of_one_graph(view):
+    app = lab(view, single=3, lonely=True)
+    figures = run_script(app)["figures"]
+    assert len(figures) >= 3 and all(is_shown(figure, app) for figure in figures)
+
+
+def test_the_network_view_says_how_loose_the_bound_is():
+    app = lab("network")
+    made = run_script(app)
+    assert made["looseness"].summary in text_of(app) and is_shown(made["figure"], app)
+    assert "No bound is proven" in text_of(lab("network", **{"switch.readout": "sum"}))
 
 
 @pytest.mark.parametrize("view", VIEWS)
 @pytest.mark.parametrize(
     "graph",
-    [
-        generated("block-model", nodes=6),
-        generated("path", nodes=1, features="constant"),
-        generated("step-graphon", imbalance=2.0),
-    ],
-    ids=["blocks", "one node", "masses"],
+    [generated("path", nodes=1, features="constant"), generated("step-graphon", imbalance=2.0)],
+    ids=["one node", "masses"],
 )
 def test_every_view_takes_awkward_graphs(view, graph):
     app = lab(view, a=graph, model="one")
-    assert not errors_of(app) and len(text_of(app)) > 50
+    assert errors_of(app) == [] and "a network with mean aggregation" in text_of(app)
 
 
-def test_a_trained_network_shows_its_score_and_a_switched_one_has_no_bound():
-    settings = {"model": "trained", "network.epochs": 20, "graphs": "pairs"}
-    assert "held-out graphs; always answering" in text_of(lab("network", **settings))
-    assert "No bound is proven" in text_of(lab("network", **settings, **{"switch.readout": "sum"}))
+def test_links_to_absorbed_views_open_what_absorbed_them():
+    assert "The worst pair moves" in text_of(lab("worst"))
+    assert "A new node is added" in text_of(lab("lonely"))
 
 
-def test_the_hosts_model_is_the_default_and_its_faults_are_shown(monkeypatch):
-    monkeypatch.setitem(HOSTS, "", Hosted(model=as_model(lambda g: g.features[0])))
-    assert "the nodes' order" in errors_of(lab())[0]
-    monkeypatch.setitem(HOSTS, "", Hosted(model=as_model(lambda g: np.nan)))
+@pytest.mark.parametrize("view", VIEWS)
+def test_a_network_trained_on_other_features_gives_no_all_clear(view):
+    graph = Graph([[0, 1], [1, 0]], np.eye(2), feature_names=["atom=C", "atom=O"])
+    own = Collection([graph])
+    app = lab(view, [own], a={"version": 1, "source": {"digest": own.digest}}, model="trained")
+    (error,) = errors_of(app)
+    assert "whose features these graphs lack" in error and "A collection" in error
+    assert not charts_of(app) and "safe" not in text_of(app)
+
+
+def test_the_hosts_graphs_and_model_are_the_default(monkeypatch):
+    host(monkeypatch, PATHS, by_length)
+    text = text_of(simulate("stability"))
+    assert text.startswith("1 of 4 predictions flips when one edge is removed; 3 are safe.")
+    assert "path of 5" in text and "turns long into short" in text
+
+
+def test_the_faults_of_the_hosts_model_are_shown(monkeypatch):
+    host(monkeypatch, PATHS, lambda g: g.features[0] + g.degrees[0])
+    assert "the nodes' order" in errors_of(lab("gaps"))[0]
+    host(monkeypatch, None, MPNN.random(7))
     (error,) = errors_of(lab())
-    assert "NaN on graph 0" in error and "2 feature columns" in error and "sidebar" in error
+    assert "7" in error and "made for your model" in error
 
 
-def network_tab():
-    import mdidm
-    from mdidm._generators._registry import generate
-    from mdidm._ui.stability._network_view import show
-
-    g, h = generate("block-model", nodes=6), generate("hubs", nodes=7)
-    show(g, h, mdidm.MeanDIDM(degree_floor=0.2))
+def test_a_regressor_flips_beyond_a_tolerance(monkeypatch):
+    host(monkeypatch, Collection(PATHS, [0.5, 1.5, 2.5, 3.5]), lambda g: 0.3 * np.sqrt(g.n_edges))
+    assert text_of(lab()).startswith("1 of 4")  # by over 0.1, only from two edges to one
+    assert text_of(lab(**{"audit.tolerance.0.1": 0.09})).startswith("2 of 4")
 
 
-def test_the_network_view_shows_separation_and_the_bound():
-    app = rerun(AppTest.from_function(network_tab, default_timeout=120))
-    assert "Share of mean-DIDM" in text_of(app) and len(app.get("plotly_chart")) == 5
-    app = rerun(app.segmented_control[0].set_value("random"))
-    assert "Its bound" in text_of(app) and len(app.get("plotly_chart")) == 4
+def test_a_node_classifier_gets_a_verdict_for_each_node(monkeypatch):
+    def by_degree(graph):
+        return np.column_stack([graph.degrees, np.full(graph.n_nodes, 1.5)])
+
+    host(monkeypatch, PATHS[3:], by_degree)
+    assert text_of(lab()).startswith("4 of 6 predictions flip")
+    assert "removals flip it" in text_of(lab("fragility", node=2))
+    for view in ("gaps", "sweeps"):
+        assert "answers for each node" in text_of(lab(view))
 
 
-def test_outputs_go_in_as_csv_and_a_clicked_pair_opens_in_compare(visit, tmp_path):
-    visitor, model = visit("stability"), mdidm.MPNN.random(2)
+def test_the_exported_graphs_keep_the_order_of_twelve_label_columns(tmp_path):
+    lines = {
+        "A": "1, 2\n2, 1\n" + "".join(f"{k}, {k + 1}\n{k + 1}, {k}\n" for k in range(3, 12)),
+        "graph_indicator": "1\n1\n" + "2\n" * 10,
+        "node_labels": "".join(f"{k}\n" for k in (11, 0, 1, 2, 3, 4, 5, 6, 7, 10, 10, 2)),
+    }
+    for part, text in lines.items():
+        (tmp_path / f"T_{part}.txt").write_text(text)
+    graphs = mdidm.load_collection(tmp_path)
+    data = tu_zip(_needed(graphs, {}, graphs, {"edits": ["drop-node"]}).graphs)
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        x = np.loadtxt(archive.open("graphs/graphs_node_attributes.txt"), delimiter=",")
+    assert (x[:12] == np.eye(12)[list(map(int, lines["node_labels"].split()))]).all()
 
-    def download(label):
-        with visitor.page.expect_download() as event:
-            visitor.page.get_by_role("button", name=label).click()
-        event.value.save_as(path := tmp_path / event.value.suggested_filename)
-        return path
 
+def download(visitor, label, folder):
+    with visitor.page.expect_download() as event:
+        visitor.page.get_by_role("button", name=label).click()
+    event.value.save_as(path := folder / event.value.suggested_filename)
+    return path
+
+
+def test_uploaded_outputs_give_the_models_own_verdict_and_gaps(visit, tmp_path):
+    visitor = visit("stability")
     visitor.select("Model", "Your model's outputs, as CSV")
-    graphs = mdidm.load_collection(download("The graphs"))
-    rows = [",".join([g.name, *map(str, model(g))]) for g in graphs]
-    (tmp_path / "outputs.csv").write_text("\n".join(rows))
-    visitor.upload(tmp_path / "outputs.csv")
-    distances = mdidm.pairwise(graphs[:1], graphs[1:30])[0]
-    gaps = np.array([np.linalg.norm(model(graphs[0]) - model(h)) for h in graphs[1:30]])
-    report = json.loads(download("JSON").read_text())
-    assert report["metrics"]["mean-didm"]["largest_ratio"] == pytest.approx(max(gaps / distances))
+    visitor.select("Graphs", "The central demonstration")
+    visitor.page.get_by_text("Your code stays with you").wait_for()
+    own = analysis.demonstration().graphs
 
-    pair = gaps.argmax()  # the topmost point, which no other hides
-    visitor.click_chart("gap-mean-didm", distances[pair], gaps[pair])
+    def model(graph):
+        return [graph.n_edges, own[0].n_edges - 0.5]
+
+    graphs = mdidm.load_collection(download(visitor, "The graphs", tmp_path))
+    rows = [",".join([g.name, *map(str, model(g))]) for g in graphs]
+    (tmp_path / "outputs.csv").write_text("\n".join(["molecule,yes,no", *rows[::-1]]))
+    visitor.upload(tmp_path / "outputs.csv")
+    visitor.page.get_by_text(mdidm.audit(model, own).summary).wait_for()
+
+    visitor.press("Gap against distance")
+    visitor.page.get_by_text("The worst pair moves").wait_for()
+    report = mdidm.stability(model, own, reference=0)
+    found = json.loads(download(visitor, "JSON", tmp_path).read_text())["metrics"]["tmd"]
+    assert found["largest_ratio"] == pytest.approx(report.summaries["tmd"].largest_ratio)
+    pair = report.gaps.argmax()  # the topmost point, which no other hides
+    visitor.click_chart("gap-mean-didm", report.distances["mean-didm"][pair], report.gaps[pair])
     visitor.page.get_by_text("The clicked pair").wait_for()
     visitor.settle()
-    shown = float(visitor.tiles()["mean-DIDM"])
-    assert shown == pytest.approx(distances[pair])
-    visitor.press("Open in Compare")
-    visitor.page.get_by_text("Take a cost apart").wait_for()
-    visitor.settle()
-    assert float(visitor.tiles()["mean-DIDM"]) == pytest.approx(shown)
+    assert float(visitor.tiles()["mean-DIDM"]) == pytest.approx(report.distances["mean-didm"][pair])

@@ -4,10 +4,9 @@ import sys
 import pytest
 
 import mdidm
-from mdidm._cli._main import main
-from mdidm._generators._registry import generate
-from mdidm._models._outside import load_callable
-from mdidm._perturbations._registry import apply_perturbation
+from mdidm import generate, perturb
+from mdidm._cli import main
+from mdidm._models import load_callable
 
 MODELS = """
 print("loading")
@@ -21,8 +20,10 @@ def first(g):
 def broken(g):
     raise SystemExit(0)
 number = 3
+import mdidm
+deep = mdidm.MPNN.random(2, "sum", depth=3)
 """
-GRAPHS = [generate("block-model", k, nodes=5 + k, features="noisy") for k in range(6)]
+GRAPHS = [generate("block-model", seed=k, nodes=5 + k, features="noisy") for k in range(6)]
 
 
 @pytest.fixture(autouse=True)
@@ -30,7 +31,7 @@ def folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(sys, "path", list(sys.path))
     (tmp_path / "own_models.py").write_text(MODELS)
-    mdidm.save([*GRAPHS, apply_perturbation(GRAPHS[0], "copies").graph], "graphs.zip")
+    mdidm.save([*GRAPHS, perturb(GRAPHS[0], "copies")], "graphs.zip")
     yield
     sys.modules.pop("own_models", None)
     load_callable.cache_clear()
@@ -58,6 +59,18 @@ def test_a_gap_at_distance_0_exceeds_any_ratio(capsys):
     assert run("--model", "own_models.py:size", "--max-ratio", "1e9", "--metric", "tmd") == 0
 
 
+def test_the_gate_says_that_the_distance_does_not_fit(capsys):
+    words = "--model", "own_models:deep", "--json", "--max-ratio", "1"
+    assert run(*words) == 1
+    printed = capsys.readouterr()
+    assert "mean-DIDM at depth 2 does not fit" in printed.err and "--fitted" in printed.err
+    assert any("does not fit" in note for note in json.loads(printed.out)["notes"])
+    assert run(*words, "--fitted") == 0
+    printed = capsys.readouterr()
+    assert json.loads(printed.out)["settings"]["distances"]["tmd"]["depth"] == 3
+    assert "does not fit" not in printed.err and "inflated most by" in printed.err
+
+
 def test_our_own_network_on_perturbed_copies(capsys):
     words = "--perturbation", "blow-up", "--strength", "3", "--sample", "8", "--network", "sum"
     assert run(*words, "--metric", "tmd", "--max-ratio", "1") == 0
@@ -74,6 +87,9 @@ def test_our_own_network_on_perturbed_copies(capsys):
         (["--model", "own_models:broken"], "failed on graph 0"),
         (["--model", "own_models:first"], "not a function of the graph"),
         (["--max-ratio", "nan"], "--max-ratio must be"),
+        (["--model", "own_models:size", "--fitted"], "No distance is known to fit"),
+        (["--fitted", "--metric", "tmd"], "takes no --metric"),
+        (["-o", "nowhere/report.html"], "folder does not exist"),
         (["-o", "report.pdf"], ".html or .json"),
     ],
 )

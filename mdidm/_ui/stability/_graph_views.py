@@ -1,196 +1,244 @@
-"""The views of one graph: sweeps, the fragility map, and lonely nodes."""
+"""The views of one graph: the fragility map with its lonely node, and sweeps."""
 
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
-import numpy as np
 import streamlit as st
 
-from mdidm._charts import ACCENT, GREY, distance_colour, layout, summary
-from mdidm._distances import TMD, MeanDIDM, pair_seconds
+from mdidm import plots
+from mdidm._charts import summary
+from mdidm._distances import pair_seconds
 from mdidm._graphs import Graph
 from mdidm._models import Model
 from mdidm._params import Param
-from mdidm._text import number
-from mdidm._ui import _jobs, _metrics, _show, _widgets
-from mdidm._ui.stability import _model
-from mdidm._ui.stability._lab import Lab, grid
-from mdidm._ui.stability._source import CHANGES, require_size, strength_control
-from mdidm.analysis._stability import _fragility, _lonely, _sweeps
-from mdidm.analysis._stability._trials import steps_of
-from mdidm.plots._stability import _fragility_charts, _sweep_charts
-
-_SEEDS = Param("seeds", "Seeds", 8, 1, 50, (1, 20), 1)
-_FLOOR = Param(
-    "floor",
-    "Degree floor α",
-    0.05,
-    0.001,
-    1e6,
-    (0.01, 0.5),
-    0.01,
-    help="The theory assumes that every node's normalised degree is at least this.",
+from mdidm._perturbations import Step, steps_of
+from mdidm._text import count, number
+from mdidm._ui._controls import fold
+from mdidm._ui._network import class_names
+from mdidm._ui._settings import Setting
+from mdidm._ui._show import chart, guard, notice, sentence, table
+from mdidm._ui._work import cached, compute
+from mdidm._ui.stability._gaps_view import distance_setting
+from mdidm._ui.stability._lab import (
+    CHANGES,
+    LONELY,
+    PRESETS,
+    Lab,
+    call_seconds,
+    compare_button,
+    grid,
+    grown_size,
+    strength_setting,
 )
-_SHARE = Param("share", "Lazy or teleported share", 0.5, 0.01, 1, (0.05, 0.95), 0.05)
+from mdidm._ui.stability._questions import keywords, output_count, rule_of
+from mdidm.analysis import Fragility, audit, fragility, lonely_node, sweep
+
+_PRESET = Setting.choice(
+    "stability.sweep",
+    "Perturbation",
+    {n: CHANGES[n] for n in PRESETS} | {"other": "Another"},
+    "sparsify",
+)
+_OTHER = Setting.choice("stability.sweep.other", "Which", CHANGES, "add-edges")
+_SEEDS = Setting.of("stability.sweep.seeds", Param("seeds", "Seeds", 8, 1, 50, (1, 20), 1))
+_ASSUMED = "The theory assumes that every node's normalised degree is at least this."
+_FLOOR = Setting.of(
+    "stability.floor",
+    Param("floor", "Degree floor α", 0.05, 0.001, 1e6, (0.01, 0.5), 0.01, help=_ASSUMED),
+)
+_SHARE = Setting.of(
+    "stability.lonely.share",
+    Param("share", "Lazy or teleported share", 0.5, 0.01, 1, (0.05, 0.95), 0.05),
+)
+#: The clicked edit, as the graph's digest and the edit's position. Any other value is none.
+_CLICKED: Setting[Any] = Setting("stability.edit", None, lambda value: value)
 
 
-def _subject(lab: Lab) -> Model:
-    subject = lab.model().subject
-    for note in subject.notes([lab.source.graph]):
-        _show.notice(note, "warning")
-    return subject
-
-
-def _about(lab: Lab, subject: Model) -> str:
-    graph = lab.source.graph
+def _about(graph: Graph, model: Model | None) -> None:
+    for note in model.notes([graph]) if model else ():
+        notice(note, "warning")
     name = f"{graph.name}, " if graph.name else ""
-    return f"Graph: {name}{summary(graph)}. Model: {subject.describe()}."
+    sentence(f"Graph: {name}{summary(graph)}." + (f" Model: {model.describe()}." if model else ""))
 
 
 def sweeps(lab: Lab) -> None:
-    graph, metrics = lab.source.graph, lab.metrics
-    presets = {name: CHANGES[name] for name in _sweeps.PRESETS} | {"other": "Another"}
-    name = _widgets.choice(
-        "Perturbation",
-        presets,
-        "stability.sweep",
-        "sparsify",
-        pills=True,
-        label_visibility="collapsed",
+    """The view of sweeps."""
+    index, name = lab.single(), _PRESET.tabs()
+    with st.container(horizontal=True, gap="medium"):
+        name = _OTHER.draw() if name == "other" else name
+        top = strength_setting(name, "stability.sweep.top").draw()
+        seeds, floor = _SEEDS.draw(), _FLOOR.draw()
+    graph, network = lab.graphs[index], lab.network()
+    lab.require_graph_outputs(network.model)
+    growth = 1 + grown_size(graph, name, top) / graph.n_nodes
+
+    def seconds() -> float:
+        each = growth * sum(pair_seconds(graph, graph, metric) for metric in lab.metrics)
+        return float(11 * seeds * (each + 0.002 + call_seconds(network.model, graph)))
+
+    options = {"strength": top, "seeds": seeds}
+    result = compute(
+        "The sweep", sweep, network.model, graph, name, lab.metrics, seconds=seconds, **options
+    )
+    start, curves = result.gives_way(floor), [key for key in result.curves if key != "bound"]
+    below = (
+        "No node falls below the floor."
+        if start is None
+        else f"A node is below the floor from {start:g} (shaded)."
+    )
+    cells = grid(len(curves))
+    for key in curves:
+        with cells.cell(), st.container(gap="xxsmall"):
+            text = below if key == "degree" else result.describe(key)
+            chart(plots.sweep(result, key, floor=floor, height=180), f"sweep-{key}", text)
+    sentence("A line is the mean over the seeds, within their range.")
+    _about(graph, network.model)
+    if (numbers := fold("As a table", "sweep")).open:
+        with numbers:
+            table(result.to_frame(), f"sweep-{name}")
+            sentence(result.looseness and f"At the greatest strength: {result.looseness}")
+    with st.container(horizontal=True):
+        strongest = steps_of(name, result.strengths[-1], 0)
+        compare_button("sweep", partial(lab.compare, (index, ()), (index, strongest)))
+        lab.script(
+            network,
+            f"graph = graphs[{index}]\n"
+            f"result = analysis.sweep(model, graph, {name!r}, metrics{keywords(options)})\n"
+            f"figures = [plots.sweep(result, curve, floor={floor!r}) for curve in {curves}]",
+        )
+
+
+def _lonely(lab: Lab, index: int) -> str:
+    sentence(
+        "A new node is added, first with no edge and then with a single one of growing weight. A "
+        "mean forgets how faint that edge is, so the output jumps. Each curve is one remedy, used "
+        "by the distance and by ten random mean networks alike."
     )
     with st.container(horizontal=True, gap="medium"):
-        if name == "other":
-            name = _widgets.choice("Which", CHANGES, "stability.sweep.other", "add-edges")
-        top = strength_control(name, "stability.sweep.top", _sweeps.PRESETS.get(name))
-        seeds = _widgets.control(_SEEDS, "stability.sweep.seeds")
-        floor = _widgets.control(_FLOOR, "stability.floor")
-    subject = _subject(lab)
-    require_size(graph, name, top)
-
-    def seconds() -> float:
-        copies: int = seeds * len(_sweeps.levels(name, top))
-        growth = _sweeps.largest_size(graph, name, top) / graph.n_nodes
-        each = (1 + growth) * sum(pair_seconds(graph, graph, metric) for metric in metrics)
-        return copies * (each + 0.004) + _model.seconds_for(subject, lab.source, copies)
-
-    run = partial(_sweeps.sweep, subject, graph, name, metrics, top, seeds)
-    result = _jobs.compute(
-        ("sweep", subject, graph, name, metrics, top, seeds), run, "The sweep", seconds
+        options = {"depth": lab.metrics[0].depth, "share": _SHARE.draw(), "floor": _FLOOR.draw()}
+    graph = lab.graphs[index]
+    seconds = 100 * pair_seconds(graph, graph, lab.metrics[0])
+    result = compute("The remedies", lonely_node, graph, seconds=seconds, **options)
+    texts = (
+        result.summary,
+        "To use a remedy in the other views, set it under Options of the distances.",
     )
-    panels = {"gap": ("output gap", result.gaps, ACCENT)}
-    panels |= {
-        key: (_metrics.TITLES[key], values, distance_colour(key))
-        for key, values in result.distances.items()
-    }
-    panels["degree"] = "least normalised degree", result.lowest_degree, GREY
-    cells = grid(len(panels))
-    for key, (title, values, hue) in panels.items():
-        text = (
-            _sweep_charts.floor_sentence(result, floor)
-            if key == "degree"
-            else _sweep_charts.band_sentence(result, values)
-        )
-        with cells.cell(), st.container(gap="xxsmall"):
-            _show.chart(
-                _sweep_charts.band_chart(result, values, title, hue, floor, height=180),
-                f"sweep-{key}",
-                text,
-            )
-    _show.sentence(f"A line is the mean over the seeds, within their range. {_about(lab, subject)}")
-    lab.compare_single((), steps_of(name, result.strengths[-1], 0), *metrics)
-    with st.expander("As a table"):
-        columns = {
-            "strength": np.repeat(result.strengths, seeds),
-            "seed": np.tile(np.arange(seeds), len(result.strengths)),
-        }
-        columns |= {title: values.ravel() for title, values, _ in panels.values()}
-        columns |= {} if result.bounds is None else {"bound on the gap": result.bounds.ravel()}
-        _show.table(columns, f"sweep-{name}")
-
-
-def _choose_edit(graph: Graph, data: Any) -> None:
-    st.session_state["stability edit"] = graph.digest, int(data[0])
-
-
-def fragility(lab: Lab) -> None:
-    graph, by_name = lab.source.graph, {metric.name: metric for metric in lab.metrics}
-    titles = {name: _metrics.TITLES[name] for name in by_name}
-    name = _widgets.choice(
-        "Distance", titles, "stability.distance", pills=True, label_visibility="collapsed"
-    )
-    metric, tmd, subject = by_name[name], _metrics.metric("tmd", lab.depth), _subject(lab)
-    assert isinstance(tmd, TMD)
-
-    def seconds() -> float:
-        edits, each = len(_fragility.Edits.of(graph)), 2 * pair_seconds(graph, graph, metric)
-        return edits * (each + 0.002) + _model.seconds_for(subject, lab.source, edits)
-
-    run = partial(_fragility.fragility, subject, graph, metric, tmd)
-    result = _jobs.compute(("fragility", subject, graph, metric, tmd), run, "Every edit", seconds)
-    places, click = (
-        _jobs.cached(("layout", graph), partial(layout, graph)),
-        partial(_choose_edit, graph),
-    )
-    maps = ((titles[name], result.distances, "distance"), ("the output", result.gaps, "output"))
-    for column, (what, values, key) in zip(st.columns(2, gap="medium"), maps, strict=True):
+    for column, show, text in zip(
+        st.columns(2, gap="medium"), ("distance", "gap"), texts, strict=True
+    ):
         with column:
-            figure = _fragility_charts.fragility_map(
-                result.edits, values, places, f"What removing it does to {what}"
-            )
-            text = _fragility_charts.map_sentence(result.edits, values, what)
-            _show.chart(figure, f"fragility-{key}", text, on_click=click)
-    digest, edit = st.session_state.get("stability edit", (None, 0))
-    ids, removals = result.edits.ids(), result.gaps[: -graph.n_nodes]
-    edit = edit if digest == graph.digest else int(removals.argmax())
+            chart(plots.lonely_node(result, show), f"lonely-{show}", text)
+    compare_button("lonely", partial(lab.compare, (index, result.steps[:1]), (index, result.steps)))
+    call = f"analysis.lonely_node(graph{keywords(options)})"
+    return f"\nlonely = {call}\nfigures.append(plots.lonely_node(lonely))"
+
+
+def _chosen(graph: Graph, which: str, total: int) -> tuple[int | None, Callable[[Any], None]]:
+    """The edit that was clicked in this map, if one was, and the callback for a click."""
+    state, clicked = [graph.digest[:12], which], _CLICKED.get()
+    known = isinstance(clicked, list) and clicked[:-1] == state and clicked[-1] in range(total)
+    return int(clicked[-1]) if known else None, lambda at: _CLICKED.set([*state, int(at[0])])
+
+
+def _edit(lab: Lab, index: int, key: str, steps: Sequence[Step], text: str, node: str = "") -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
-        lab.compare_single((), [result.edits.steps()[edit]], metric)
-        _show.sentence(
-            f"The graph {ids[edit]}: {titles[name]} {number(result.distances[edit])}, output gap "
-            f"{number(result.gaps[edit])}. Click a node or the middle of an edge for another."
-        )
-    columns = {"edit": ids, titles[name]: result.distances, "output gap": result.gaps}
+        compare_button(key, partial(lab.compare, (index, ()), (index, steps), node))
+        sentence(text)
+
+
+def _margins(lab: Lab, model: Model, index: int) -> str:
+    """The map of the margin that each removal leaves. Returns its lines for the script."""
+    graph, node = lab.graphs[index], ""
+    options = {"edits": ["drop-edge", "drop-node"], **rule_of(lab, model, True)}
+    if lab.has_node_classifier(model):
+        which = Setting.of("stability.node", Param("node", "Node", 0, 0, graph.n_nodes - 1))
+        which.get(quiet=True)
+        options["nodes"] = [lab.value(which, True)]
+        node = graph.node_names[options["nodes"][0]]
+    elif classes := class_names(model, output_count(lab, model)):
+        options["classes"] = list(classes)
+    report = compute("Every removal", audit, model, lab.graphs[[index]], at_once=True, **options)
+    verdict = report.verdicts[0]
+    edits = verdict.to_frame()
+    row, click = _chosen(graph, f"margin {node}", len(edits))
+    text = f"{edits['flips'].sum():,} of {count(len(edits), 'removal')} flip it. {verdict.summary}"
+    chart(plots.margins(verdict), "fragility-margin", text, on_click=click)
+    if len(edits):
+        edit = edits.iloc[row or 0]
+        text = f"After {edit['edit']} the margin is {number(edit['margin'], digits=3)}."
+        _edit(lab, index, "margin", edit["steps"], text, node)
+    return (
+        f"\nverdict = mdidm.audit(model, [graph]{keywords(options)}).verdicts[0]"
+        "\nfigures.append(plots.margins(verdict))"
+    )
+
+
+def _moves(lab: Lab, index: int, result: Fragility, show: str) -> None:
+    values, removals = (
+        result.distances if show == "distance" else result.gaps,
+        -result.graph.n_nodes,
+    )
+    assert values is not None
+    row, click = _chosen(result.graph, show, len(values))
+    text = result.summary if show == "distance" else result.gap_summary
+    chart(cached(plots.fragility, result, show), f"fragility-{show}", text, on_click=click)
+    row = int(values[:removals].argmax()) if row is None else row
+    _edit(
+        lab,
+        index,
+        show,
+        [result.steps[row]],
+        f"The graph {result.names[row]}: {number(values[row])}.",
+    )
+
+
+def _distances(lab: Lab, model: Model | None, index: int, left: Any, right: Any) -> str:
+    """The maps of distances and output gaps, and TMD's bounds. Returns their script."""
+    graph = lab.graphs[index]
+    with lab.controls:
+        which = [metric.name for metric in lab.metrics].index(distance_setting(lab.metrics).draw())
+    metric = lab.metrics[which]
+
+    def seconds() -> float:
+        each = 2 * pair_seconds(graph, graph, metric) + (call_seconds(model, graph) if model else 0)
+        return float((2 * graph.n_nodes + graph.n_edges) * (each + 0.002))
+
+    with right:
+        result = compute("Every edit", fragility, model, graph, metric, seconds=seconds)
+        _moves(lab, index, result, "distance")
+    if model and not model.predicts:
+        with left:
+            _moves(lab, index, result, "gap")
     left, right = st.columns(2, gap="medium")
     with left:
-        if result.tmd_bounds is None:
-            _show.notice(_fragility.why_no_edit_bounds(graph, tmd) or "")
-        else:
-            columns |= {"TMD": result.tmd, "bound on TMD": result.tmd_bounds}
-            figure = _fragility_charts.bounds_chart(result)
-            _show.chart(
-                figure, "one-edit-bounds", _fragility_charts.bounds_sentence(result), on_click=click
-            )
+        if result.tmd is not None:
+            chart(cached(plots.edit_bounds, result), "one-edit-bounds")
+        sentence(result.bounds_summary)
     with right:
-        _show.table(columns, "fragility", digits=4, height=300)
-    _show.sentence(_about(lab, subject))
-
-
-def lonely(lab: Lab) -> None:
-    graph = lab.source.graph
-    _show.sentence(
-        "A new node is added to the graph, first with no edge and then with a single one of "
-        "growing weight. A mean forgets how faint that edge is, so the output jumps. Each curve is "
-        "one remedy, used by the distance and by ten random mean networks alike."
+        table(result.to_frame(), "fragility", digits=4, height=300)
+    return (
+        f"\nresult = analysis.fragility({'model' if model else None}, graph, metrics[{which}])"
+        "\nfigures.append(plots.fragility(result))"
     )
-    with st.container(horizontal=True, gap="medium"):
-        share = _widgets.control(_SHARE, "stability.lonely.share")
-        floor = _widgets.control(_FLOOR, "stability.floor")
 
-    def seconds() -> float:
-        laws = (MeanDIDM(lab.depth), 5), (MeanDIDM(lab.depth, teleport=share), 1)
-        return len(_lonely.WEIGHTS) * sum(n * pair_seconds(graph, graph, law) for law, n in laws)
 
-    run = partial(_lonely.remedies, graph, lab.depth, share, floor)
-    found = _jobs.compute(
-        ("remedies", graph, lab.depth, share, floor), run, "The remedies", seconds
-    )
-    for column, gaps in zip(st.columns(2, gap="medium"), (False, True), strict=True):
-        with column:
-            figure, text = (
-                _sweep_charts.remedy_chart(found, gaps),
-                _sweep_charts.remedy_sentence(found, gaps),
-            )
-            _show.chart(figure, "lonely-gap" if gaps else "lonely-distance", text)
-    faint = _lonely.lonely_steps(graph, float(_lonely.WEIGHTS[0]))
-    with st.container(horizontal=True, vertical_alignment="center"):
-        lab.compare_single(_lonely.lonely_steps(graph), faint, found[0].metric)
-        _show.sentence("To use a remedy in the other views, set it under Options of the distances.")
+def fragility_map(lab: Lab) -> None:
+    """The view of every single removal from one graph."""
+    index, network = lab.single(), None if lab.uploaded else lab.network()
+    model, script = network.model if network else None, f"graph, figures = graphs[{index}], []"
+    if LONELY.draw():
+        with guard():
+            script += _lonely(lab, index)
+    of_nodes = model is not None and lab.has_node_classifier(model)
+    left, right = (st.container(), None) if of_nodes else st.columns(2, gap="medium")
+    with left, guard():
+        if model is None:
+            notice("Uploaded outputs give the verdict and the gaps, but no map of the margin.")
+        elif model.predicts:
+            script += _margins(lab, model, index)
+    if not of_nodes:
+        with guard():
+            script += _distances(lab, model, index, left, right)
+    _about(lab.graphs[index], model)
+    lab.script(network, script)

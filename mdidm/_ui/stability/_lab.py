@@ -1,63 +1,228 @@
 """The Stability page's sidebar, and what its views get from it."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+import time
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import streamlit as st
 
+from mdidm import _limits
 from mdidm._distances import Metric
 from mdidm._errors import InputError
-from mdidm._ui import _jobs, _metrics, _show, _sides, _widgets
-from mdidm._ui.stability import _model, _source
-from mdidm.analysis._stability._trials import Step, Trial
+from mdidm._graphs import Collection, Graph
+from mdidm._models import Model
+from mdidm._params import Param
+from mdidm._perturbations import PERTURBATIONS, Step, after_steps, steps_of, strength_of
+from mdidm._recipes import Recipe, check_recipe
+from mdidm._ui._forms import steps_form
+from mdidm._ui._metrics import (
+    chosen_metric,
+    depth_control,
+    depth_setting,
+    distances_control,
+    distances_setting,
+    options_control,
+)
+from mdidm._ui._network import Network, chosen_network, model_setting, network_picker, use_model
+from mdidm._ui._network_graphs import GraphSet, example_graphs, graphs_setting
+from mdidm._ui._network_host import hosted
+from mdidm._ui._picker import pick_collection, pick_graph
+from mdidm._ui._python import copy_as_python
+from mdidm._ui._settings import TYPED, Setting
+from mdidm._ui._show import guard, notice
+from mdidm._ui._sides import SIDES, send_to, show_in_compare, side_recipe
+from mdidm._ui._sources import built
+from mdidm._ui._visitor import workspace
+from mdidm._ui._work import Waiting, cached
+from mdidm.analysis import demonstration
+
+CHANGES = {name: entry.title for name, entry in PERTURBATIONS.items() if name != "move-node"}
+#: Perturbations worth trying first, each with its greatest strength.
+PRESETS = {
+    "feature-noise": 1.0,
+    "rewire": 1.0,
+    "sparsify": 0.9,
+    "blow-up": 5,
+    "copies": 5,
+    "add-hubs": 6,
+}
+DRAW = Setting.of("stability.draw", Param("draw", "Draw", 0, 0, 10**6))
+LONELY = Setting.of(
+    "stability.lonely",
+    Param("lonely", "Add a lonely node", False, help="What one faint edge does to a mean."),
+)
+_FITTED = Setting.of(
+    "stability.fitted", Param("fitted", "The model's own distance and depth", True)
+)
 
 
 @dataclass(frozen=True, eq=False)
 class Lab:
-    source: _source.Source
-    choice: _model.Choice
+    """The chosen graphs and distances. `controls` is the open view's place in the sidebar."""
+
+    kind: str
+    source: GraphSet
     metrics: Sequence[Metric]
+    fitted: bool  # whether the first distance is the model's own
+    controls: Any
 
     @property
-    def depth(self) -> int:
-        return self.metrics[0].depth
+    def graphs(self) -> Collection:
+        return self.source.graphs
 
-    def model(self, trial: Trial | None = None) -> _model.Chosen:
-        return _model.build(self.choice, self.source, self.metrics, trial)
+    @property
+    def uploaded(self) -> bool:
+        return model_setting().get() == "upload"
 
-    def compare_single(
-        self, before: Sequence[Step], after: Sequence[Step], *metrics: Metric
+    def network(self) -> Network:
+        if self.uploaded:
+            raise InputError(
+                "Uploaded outputs serve the first two views. For this one, choose one of our "
+                "networks, or open the app on your model with mdidm.explore or mdidm app --model."
+            )
+        return chosen_network(self.graphs, self.metrics, DRAW.get() * (self.kind == "central"))
+
+    def has_node_classifier(self, model: Model) -> bool:
+        return cached(model.answers_nodes, self.graphs)
+
+    def require_graph_outputs(self, model: Model) -> None:
+        if self.has_node_classifier(model):
+            notice(
+                "This view compares the outputs of whole graphs, and the model answers for each "
+                "node. The verdict and the fragility map take it."
+            )
+            raise Waiting
+
+    def value(self, setting: Setting[Any], shown: bool) -> Any:
+        """A setting of one view, which the other views read without showing it."""
+        with self.controls:
+            return setting.draw() if shown else setting.get()
+
+    def single(self) -> int:
+        """The position of the graph for the views of one graph."""
+        last = len(self.graphs) - 1
+        which = Setting.of("stability.single", Param("single", "Graph", 0, 0, last))
+        which.get(quiet=True)
+        return int(self.value(which, last > 0))
+
+    def _recipe(self, index: int, steps: Sequence[Step]) -> Recipe | Graph:
+        recipe = self.source.recipe(index)
+        if "scaling" in recipe:  # a recipe scales last, and here the steps came after that
+            return after_steps(self.graphs[index], steps)[0]
+        return check_recipe(recipe | {"steps": [*recipe["steps"], *steps]})
+
+    def compare(
+        self, a: tuple[int, Sequence[Step]], b: tuple[int, Sequence[Step]], node: str = ""
     ) -> None:
-        """A button that opens the single graph, after two lists of steps, in Compare."""
-        a, b = (self.source.recipe(self.source.single, steps) for steps in (before, after))
-        _sides.open_in_compare(a, b, "single", *metrics)
+        """A callback: open two of the graphs, each after its steps, in Compare with the model."""
+        use_model(node)
+        metrics = self.metrics[self.fitted :] or [chosen_metric("mean-didm", self.metrics[0].depth)]
+        show_in_compare(self._recipe(*a), self._recipe(*b), *metrics)
+
+    def script(self, network: Network | None, body: str) -> None:
+        """Draw "Copy as Python". `body` can use `graphs`, `model` and `metrics`."""
+        model = network.code if network else "# `model` is the one whose outputs you uploaded."
+        own = "metrics = [model.metric, *metrics]" * self.fitted
+        lines = "\n\n".join(filter(None, (self.source.code, model, own, body)))
+        copy_as_python(lines, **self.source.inputs, metrics=list(self.metrics[self.fitted :]))
 
 
-def sidebar(pairs: bool) -> Lab:
-    """Draw the inputs. `pairs` says whether the open view needs many pairs, or one graph."""
-    source = None
+def compare_button(key: str, open_it: Callable[[], None], **arguments: Any) -> None:
+    icon = ":material/compare_arrows:"
+    st.button("Open in Compare", f"compare:{key}", icon=icon, on_click=open_it, **arguments)
+
+
+def strength_setting(name: str, key: str) -> Setting[Any]:
+    param = strength_of(name)
+    start = type(param.default)(PRESETS.get(name, param.default))
+    return Setting.of(f"{key}.{name}", replace(param, label=f"{param.label}, up to", default=start))
+
+
+def grown_size(graph: Graph, name: str, strength: float) -> int:
+    """The most nodes that this change gives, which must be within the app's limit."""
+    nodes = graph.n_nodes
+    for step in steps_of(name, strength, 0):
+        nodes = PERTURBATIONS[name].size(nodes, step["params"])
+    if nodes > _limits.app_nodes():
+        raise InputError(
+            f"{CHANGES[name]} would make a graph of {nodes:,} nodes, and the app's limit is "
+            f"{_limits.app_nodes():,}. Lower the strength, or use the mdidm command."
+        )
+    return nodes
+
+
+def call_seconds(model: Model, graph: Graph) -> float:
+    """About how long the model takes for one such graph. A cold call can take many times that."""
+    times: list[float] = []
+    while len(times) < 3 and sum(times) < 0.5:
+        start = time.thread_time()
+        model.outputs([graph])
+        times.append(time.thread_time() - start)
+    return min(times)
+
+
+def _graphs(kind: str) -> GraphSet:
+    if kind == "example":
+        return example_graphs()
+    if kind == "central":
+        shown = cached(demonstration, DRAW.get(), [chosen_metric("mean-didm", 0)])
+        code = f"graphs = analysis.demonstration({DRAW.get()}).graphs"
+        return GraphSet(shown.graphs, shown.recipes.__getitem__, code)
+    if kind != "a":
+        return GraphSet.of(pick_collection())
+    if not pick_graph(SIDES["a"], "Graph A", save=partial(send_to, "a"), folded=True):
+        raise Waiting
+    if (recipe := side_recipe("a"))["steps"]:
+        steps_form("a", recipe, SIDES["a"].set)
+    graph = built(recipe).graph
+    code = "graphs = mdidm.Collection([graph], name=graph.name)"
+    return GraphSet(Collection([graph], name=graph.name), lambda _: recipe, code, {"graph": recipe})
+
+
+def open_view(titles: Mapping[str, str]) -> str:
+    """Draw the row of views, and return the open one's key."""
+    if workspace().settings.get("stability.view") == "lonely":
+        LONELY.set(True)
+    absorbed = {"worst": "gaps", "lonely": "fragility"}
+    return str(Setting.choice("stability.view", "View", titles, renamed=absorbed).tabs())
+
+
+def sidebar(distances: bool) -> Lab:
+    """Draw the inputs that all views share. `distances` says whether the open view shows them."""
+    source, host = None, hosted()
     with st.sidebar, st.container(gap="xsmall"):
-        with st.container(gap="xsmall"), _show.guard():
-            source = _source.pick(pairs)
-        choice = _model.pick()
-        depth = _metrics.depth_control()
-        names = _metrics.names_control()
-        _metrics.options_control(names)
-        _widgets.control(_widgets.TYPED, "typed")
+        kind = graphs_setting().draw()
+        with st.container(gap="xsmall"), guard():
+            source = _graphs(kind)
+        network_picker()
+        controls, chosen = st.container(gap="xsmall"), model_setting().get()
+        own = host.model.metric if host and host.model and chosen == "own" else None
+        if own is not None and not (_FITTED.draw() if distances else _FITTED.get()):
+            own = None
+        if own is not None:
+            depth = own.depth
+        elif distances or chosen not in ("own", "upload"):
+            depth = depth_control()
+        else:
+            depth = depth_setting().get()
+        names = distances_control() if distances else distances_setting().get()
+        if distances:
+            options_control(names)
+        TYPED.draw()
     if source is None:
-        _show.notice("Choose the graphs in the sidebar.")
-        raise _jobs.Waiting
-    metrics = [_metrics.metric(name, depth) for name in names]
-    if not all(graph.equal_masses for graph in source.graphs):
-        counting = [metric.title for metric in metrics if metric._counts]
-        metrics = [metric for metric in metrics if not metric._counts]
-        text = f"{' and '.join(counting)} cannot take unequal node masses."
-        if not metrics:
-            raise InputError(f"{text} Choose another distance.")
-        if counting:
-            _show.notice(text)
-    return Lab(source, choice, metrics)
+        notice("Choose the graphs in the sidebar.")
+        raise Waiting
+    metrics = [chosen_metric(name, depth) for name in names if own is None or name != own.name]
+    metrics = metrics if own is None else [own, *metrics]
+    taken = [metric for metric in metrics if metric.accepts(source.graphs)]
+    if refused := " and ".join(metric.title for metric in metrics if metric not in taken):
+        if not taken:
+            raise InputError(f"{refused} cannot take unequal node masses. Choose another distance.")
+        if distances:
+            notice(f"{refused} cannot take unequal node masses.")
+    return Lab(kind, source, taken, own in taken, controls)
 
 
 def grid(cells: int) -> Any:

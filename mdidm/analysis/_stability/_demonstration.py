@@ -14,7 +14,7 @@ from mdidm._params import SEED
 from mdidm._recipes import Recipe, from_recipe, generated
 from mdidm._types import Floats
 from mdidm.analysis._stability._agreement import STATISTICS, Agreement
-from mdidm.analysis._stability._gaps import clean_distances, gaps_between
+from mdidm.analysis._stability._gaps import correlation_text
 from mdidm.analysis._stability._trials import against_first
 
 _FITTING = {"mean": "mean-didm", "normalized-sum": "didm", "sum": "tmd"}
@@ -54,7 +54,7 @@ class Demonstration:
             (self.fits & known, "Where the distance fits the network it is at least"),
             (~self.fits & known, "Elsewhere it goes down to"),
         ):
-            text += f" {words} {self.table[cells].min():.2f}." if cells.any() else ""
+            text += f" {words} {correlation_text(self.table[cells].min())}." if cells.any() else ""
         return text
 
     def to_frame(self) -> Any:
@@ -84,13 +84,13 @@ def demonstration(draw: int = 0, metrics: Iterable[str | Metric] = USUAL) -> Dem
     )
     made = (from_recipe(r).replace(name=name) for r, name in zip(recipes, names, strict=True))
     graphs = Collection(made, name="The central demonstration")
-    trial = against_first(graphs, [graph.name for graph in graphs], {})
-    distances = {metric.name: clean_distances(trial, metric) for metric in chosen}
+    trial = against_first(graphs, [graph.name for graph in graphs])
+    distances = {metric.name: trial.distances(metric) for metric in chosen}
     gaps, slopes = {}, {}
     for aggregation, fitting in _FITTING.items():
         law = law_among(chosen, aggregation, graphs)
         networks = Ensemble.random(graphs, aggregation, chosen[0].depth, draw, **law)
-        gaps[aggregation] = gaps_between(networks.outputs(graphs, trial.ids), trial.pairs)
+        gaps[aggregation] = trial.gaps(networks.outputs(graphs, trial.ids))
         proven = (networks.slope(metric, graphs) for metric in chosen if metric.name == fitting)
         slopes[aggregation] = next(proven, None)
     column = STATISTICS.index("spearman")

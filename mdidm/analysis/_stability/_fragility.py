@@ -1,37 +1,48 @@
-"""What each single edit does to a graph, and TMD's bounds for one edit."""
+"""What each single edit does to a graph's distance and output, and TMD's bounds for one edit."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
-from mdidm._distances import TMD, Metric
-from mdidm._graphs import Graph
-from mdidm._models import Model
-from mdidm._perturbations import Edges
+from mdidm._distances import TMD, Metric, layer_weights, resolve
+from mdidm._graphs import Graph, as_graph
+from mdidm._models import as_model
+from mdidm._perturbations import Edges, Step, after_steps
+from mdidm._text import number
 from mdidm._types import Floats, Ints, Progress, part_of
-from mdidm.analysis._stability._gaps import clean_distances, gaps_between
-from mdidm.analysis._stability._trials import Step, after, against_first
+from mdidm.analysis._stability._trials import against_first
 
 #: Edited graphs in memory at a time.
 _CHUNK = 40
 
 
 @dataclass(frozen=True, eq=False)
-class Edits:
-    """Dropping each node, then dropping each edge, then setting each node's features to 0."""
+class Fragility:
+    """The edits of one graph: each node dropped, each edge dropped, each node's features zeroed.
+
+    Attributes
+    ----------
+    edges : the two nodes of each edge.
+    names, steps : each edit in words, and as a recipe step.
+    distances, gaps : how far each edit moves the graph and the output; no gaps without a model.
+    tmd, tmd_bounds : the true TMD of each edit, and its bound from counts of walks. Both are None
+        where no bound is proven, and `bounds_summary` says why.
+    """
 
     graph: Graph
-    edges: Ints
-
-    @classmethod
-    def of(cls, graph: Graph) -> "Edits":
-        return cls(graph, Edges.of(graph).pairs)
-
-    def __len__(self) -> int:
-        return 2 * self.graph.n_nodes + len(self.edges)
+    metric: Metric
+    edges: Ints = field(repr=False)
+    names: tuple[str, ...] = field(repr=False)
+    steps: tuple[Step, ...] = field(repr=False)
+    distances: Floats = field(repr=False)
+    gaps: Floats | None = field(repr=False)
+    tmd: Floats | None = field(repr=False)
+    tmd_bounds: Floats | None = field(repr=False)
 
     @property
-    def parts(self) -> dict[str, slice]:
+    def kinds(self) -> dict[str, slice]:
+        """Where the edits of each kind lie."""
         n, m = self.graph.n_nodes, len(self.edges)
         return {
             "drop a node": slice(0, n),
@@ -39,35 +50,118 @@ class Edits:
             "zero a node's features": slice(n + m, 2 * n + m),
         }
 
-    def steps(self) -> list[Step]:
-        nodes, zeros = range(self.graph.n_nodes), ",".join("0" * self.graph.features.shape[1])
-        each = [
-            *(("drop-node", {"node": v}) for v in nodes),
-            *(("drop-edge", {"source": u, "target": v}) for u, v in self.edges.tolist()),
-            *(("set-features", {"node": v, "values": zeros}) for v in nodes),
-        ]
-        return [{"perturbation": name, "params": params, "seed": 0} for name, params in each]
+    @property
+    def summary(self) -> str:
+        """The removals that move the graph furthest."""
+        return self._largest(self.distances, self.metric.title)
 
-    def ids(self) -> list[str]:
-        names = [name[:40] for name in self.graph.node_names]
-        return [
-            *(f"without node {name}" for name in names),
-            *(f"without edge {names[u]} – {names[v]}" for u, v in self.edges.tolist()),
-            *(f"with zero features at node {name}" for name in names),
-        ]
+    @property
+    def gap_summary(self) -> str:
+        """The removals that move the output furthest."""
+        return "No model was run." if self.gaps is None else self._largest(self.gaps, "the output")
+
+    @property
+    def bounds_summary(self) -> str:
+        """How loose TMD's bounds are, or why there are none."""
+        if self.tmd is None or self.tmd_bounds is None:
+            return (
+                "TMD's bounds for one edit are proven for undirected graphs with equal node "
+                "masses, and not for normalised TMD."
+            )
+        real = self.tmd_bounds > 0
+        if not real.any():
+            return "Every bound is 0, since every node has zero features."
+        share = self.tmd[real] / self.tmd_bounds[real]
+        return (
+            f"The true TMD is from {share.min():.0%} to {share.max():.0%} of its bound, which "
+            "needs only counts of walks and no transport."
+        )
+
+    def _largest(self, values: Floats, what: str) -> str:
+        removals = [part for part in list(self.kinds.values())[:2] if values[part].any()]
+        worst = [part.start + int(values[part].argmax()) for part in removals]
+        said = " and ".join(f"{self.names[k]} ({number(values[k], digits=3)})" for k in worst)
+        return f"The largest moves of {what}: {said}." if worst else f"No removal moves {what}."
+
+    def to_frame(self) -> Any:
+        """One row for each edit."""
+        import pandas as pd
+
+        columns = {"edit": self.names, "distance": self.distances, "output gap": self.gaps}
+        columns |= {"TMD": self.tmd, "bound on TMD": self.tmd_bounds}
+        return pd.DataFrame({key: each for key, each in columns.items() if each is not None})
 
 
-def why_no_edit_bounds(graph: Graph, metric: TMD) -> str | None:
-    if not graph.equal_masses:
-        return "TMD counts nodes, so it cannot take a graph with unequal node masses."
-    if metric.normalized:
-        return "The bounds for one edit do not hold for normalised TMD."
-    if graph.directed:
-        return "The bounds for one edit are proven for undirected graphs only."
-    return None
+def fragility(
+    model: Any,
+    graph: Any,
+    metric: str | Metric = "mean-didm",
+    depth: int | None = None,
+    *,
+    progress: Progress | None = None,
+) -> Fragility:
+    """Try every single edit of a graph: how far does each move it, and the model's output?
+
+    `model` is as for `stability`, or None for the distances alone. The bounds are for `metric` if
+    that is a TMD, and else for the default TMD of the same depth. For the edits that flip a
+    prediction, see `audit`.
+
+    Examples
+    --------
+    >>> result = analysis.fragility(None, Graph([[0, 1], [1, 0]], [1, 3]), "tmd", depth=1)
+    >>> result.names[0], float(result.distances[0]), float(result.tmd_bounds[0])
+    ('without node 0', 5.0, 5.0)
+    """
+    graph, metric = as_graph(graph), resolve(metric, depth)
+    subject = None if model is None else as_model(model)
+    if subject is not None:
+        subject.require_fit([graph])
+    tmd = metric if type(metric) is TMD else TMD(metric.depth)
+    bounded = tmd.accepts([graph]) and not (tmd.normalized or graph.directed)
+    edges = Edges.of(graph).pairs
+    names, steps = zip(*_edits(graph, edges), strict=True)
+    distances: dict[Metric, list[float]] = {each: [] for each in [metric, *[tmd] * bounded]}
+    gaps: list[float] = []
+    for start in range(0, len(steps), _CHUNK):
+        part = slice(start, start + _CHUNK)
+        edited = [after_steps(graph, [step])[0] for step in steps[part]]
+        trial = against_first(
+            [graph, *edited], [f"the graph {n}" for n in ("itself", *names[part])]
+        )
+        if subject is not None:
+            gaps.extend(trial.gaps(subject.outputs(trial.graphs, trial.ids)))
+        for each, found in distances.items():
+            found.extend(trial.distances(each, part_of(progress, *[start / len(steps)] * 2)))
+    return Fragility(
+        graph,
+        metric,
+        edges,
+        names,
+        steps,
+        np.array(distances[metric]),
+        None if subject is None else np.array(gaps),
+        np.array(distances[tmd]) if bounded else None,
+        _edit_bounds(graph, edges, tmd) if bounded else None,
+    )
 
 
-def edit_bounds(edits: Edits, metric: TMD) -> Floats:
+def _edits(graph: Graph, edges: Ints) -> list[tuple[str, Step]]:
+    names, zeros = [name[:40] for name in graph.node_names], ",".join("0" * graph.features.shape[1])
+    each: list[tuple[str, str, dict[str, Any]]] = [
+        *((f"without node {name}", "drop-node", {"node": v}) for v, name in enumerate(names)),
+        *(
+            (f"without edge {names[u]} – {names[v]}", "drop-edge", {"source": u, "target": v})
+            for u, v in edges.tolist()
+        ),
+        *(
+            (f"with zero features at node {name}", "set-features", {"node": v, "values": zeros})
+            for v, name in enumerate(names)
+        ),
+    ]
+    return [(text, {"perturbation": kind, "params": of, "seed": 0}) for text, kind, of in each]
+
+
+def _edit_bounds(graph: Graph, edges: Ints, metric: TMD) -> Floats:
     """An edit at v shows in as many computation trees as there are walks from v.
 
     With λ_k the product of the outermost k weights, width_k(v) the number of walks of length k
@@ -77,47 +171,14 @@ def edit_bounds(edits: Edits, metric: TMD) -> Floats:
         drop u–v         λ_{k+1}·(width_k(v)·norm_{depth−k−1}(u) + width_k(u)·norm_{depth−k−1}(v))
         move v by Δ      λ_k·width_k(v)·‖Δ‖
     """
-    joined = (edits.graph.adjacency != 0).astype(np.float64)
-    size = np.linalg.norm(edits.graph.features, axis=1)
-    weights = [metric._weight(t) for t in range(1, metric.depth + 1)]
+    joined = (graph.adjacency != 0).astype(np.float64)
+    size = np.linalg.norm(graph.features, axis=1)
+    weights = list(layer_weights(metric))
     widths, norms = [np.ones(len(size))], [size]
     for weight in weights:
         widths.append(joined @ widths[-1])
         norms.append(size + weight * (joined @ norms[-1]))
     lam, width, left = np.cumprod([1.0, *weights[::-1]]), np.array(widths), np.array(norms[::-1])
-    u, v = edits.edges.T
+    u, v = edges.T
     crossing = width[:-1, v] * left[1:, u] + width[:-1, u] * left[1:, v]
     return np.concatenate([lam @ (width * left), lam[1:] @ crossing, lam @ width * size])
-
-
-@dataclass(frozen=True, eq=False)
-class Fragility:
-    """Each array runs over the edits. `tmd` and `tmd_bounds` are None where no bound is proven."""
-
-    edits: Edits
-    distances: Floats
-    gaps: Floats
-    tmd: Floats | None
-    tmd_bounds: Floats | None
-
-
-def fragility(
-    subject: Model, graph: Graph, metric: Metric, tmd: TMD, progress: Progress | None = None
-) -> Fragility:
-    edits = Edits.of(graph)
-    steps, ids, bounded = edits.steps(), edits.ids(), not why_no_edit_bounds(graph, tmd)
-    metrics = list(dict.fromkeys([metric, *([tmd] if bounded else [])]))
-    columns = []
-    for start in range(0, len(steps), _CHUNK):
-        stop = min(start + _CHUNK, len(steps))
-        edited = [after(graph, [step]) for step in steps[start:stop]]
-        names = [f"the graph {name}" for name in ("unchanged", *ids[start:stop])]
-        trial = against_first([graph, *edited], names, {})
-        ends = np.linspace(start, stop, len(metrics) + 1) / len(steps)
-        parts = (part_of(progress, *ends[k : k + 2]) for k in range(len(metrics)))
-        gaps = gaps_between(subject.outputs(trial.graphs, trial.ids), trial.pairs)
-        columns.append([gaps, *(clean_distances(trial, m, next(parts)) for m in metrics)])
-    table = np.hstack(columns)
-    if not bounded:
-        return Fragility(edits, table[1], table[0], None, None)
-    return Fragility(edits, table[1], table[0], table[-1], edit_bounds(edits, tmd))

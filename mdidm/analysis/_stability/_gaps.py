@@ -1,20 +1,30 @@
-"""A model's output gaps beside the distances, over the pairs of a trial."""
+"""A model's output gaps beside the distances: the result of `stability`."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from mdidm._distances import Metric, feature_scale
+from mdidm._distances import Metric
 from mdidm._errors import InputError
 from mdidm._graphs import Graph
-from mdidm._models import Model
-from mdidm._text import NOISE
-from mdidm._types import Floats, Ints, Progress, part_of
-from mdidm.analysis._stability._agreement import STATISTICS, Agreement
-from mdidm.analysis._stability._probes import Probed
-from mdidm.analysis._stability._trials import Trial
+from mdidm._text import count, listed, number
+from mdidm._types import Floats, Ints
+from mdidm.analysis._stability._trials import Origin
+
+#: More pairs than this are drawn as a sample, with the worst ones.
+_MOST_DRAWN = 1200
+_CORRELATIONS = {"spearman": "Spearman", "pearson": "Pearson", "kendall": "Kendall"}
+
+
+def correlation_text(value: float) -> str:
+    return f"{round(value, 2) + 0.0:.2f}".replace("-", "−") if np.isfinite(value) else "–"
+
+
+def _ratio_text(value: float, digits: int = 3) -> str:
+    return number(value, digits=digits).replace("e-0", "e-") if np.isfinite(value) else "–"
 
 
 @dataclass(frozen=True)
@@ -29,6 +39,7 @@ class Summary:
     proven_ratio : a proven L with gap ≤ L × distance, or None.
     zero_pairs, unexplained_pairs : how many pairs are at distance 0, and how many of those have
         different outputs.
+    misfit : why this distance or its depth does not fit the model, where that is known.
     """
 
     metric: Metric
@@ -41,141 +52,192 @@ class Summary:
     proven_ratio: float | None
     zero_pairs: int
     unexplained_pairs: int
+    misfit: str | None = field(repr=False)
+
+    @property
+    def summary(self) -> str:
+        """How well the distance ranks the gaps."""
+        title, moved = self.metric.title, self.unexplained_pairs
+        if np.isnan(self.largest_ratio):
+            some = f"yet {moved:,} move" if moved else "and none moves"
+            return f"{title} is 0 on every pair, {some} the output."
+        if np.isnan(self.spearman):
+            return "The gap or the distance does not vary, so there is nothing to correlate."
+        steps = ((0.9, "closely"), (0.7, "well"), (0.4, "loosely"), (-np.inf, "poorly"))
+        return f"{title} ranks the gaps {next(w for least, w in steps if self.spearman >= least)}."
+
+    def rows(self) -> list[tuple[str, str, str]]:
+        """The figures as text: a name, a value, and an interval or a remark."""
+        rows = []
+        for key, title in (_CORRELATIONS | {"ratio_quantile": "Ratio, 0.95"}).items():
+            value, (low, high) = getattr(self, key), self.intervals[key]
+            if key in _CORRELATIONS:
+                texts = [correlation_text(each) for each in (value, low, high)]
+            else:
+                texts = [_ratio_text(value), _ratio_text(low, 2), _ratio_text(high, 2)]
+            rows.append((title, texts[0], f"{texts[1]} to {texts[2]}" if np.isfinite(low) else ""))
+        proven, slack = "none", ""
+        if self.proven_ratio is not None:
+            proven = _ratio_text(self.proven_ratio)
+            if self.largest_ratio > 0:
+                slack = f"{_ratio_text(self.proven_ratio / self.largest_ratio, 2)} × as large"
+        moved = f"{self.unexplained_pairs:,} with a gap" * bool(self.zero_pairs)
+        return [
+            *rows,
+            ("Largest ratio", _ratio_text(self.largest_ratio), ""),
+            ("Proven bound", proven, slack),
+            ("Pairs at 0", f"{self.zero_pairs:,}", moved),
+        ]
+
+    def to_html(self) -> str:
+        """The same as a table."""
+        rows = "".join(
+            f'<tr><td style="white-space:nowrap">{name}</td>'
+            f'<td style="text-align:right;font-weight:600;white-space:nowrap">{value}</td>'
+            f'<td style="text-align:right;opacity:0.75;font-size:0.85em">{remark}</td></tr>'
+            for name, value, remark in self.rows()
+        )
+        style = "width:100%;font-size:0.85rem;line-height:1.3;font-variant-numeric:tabular-nums"
+        return f'<table style="{style}">{rows}</table>'
 
 
 @dataclass(frozen=True, eq=False)
+class Cases:
+    """Pairs of one telling kind, as positions in the report's `pairs`, the most telling first."""
+
+    title: str
+    summary: str
+    pairs: Ints
+
+
+@dataclass(frozen=True, eq=False)
+class Flips:
+    """An audit's smallest flips, measured like the report's own pairs."""
+
+    names: tuple[str, ...]
+    gaps: Floats
+    distances: Mapping[str, Floats]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
 class Gaps:
-    """Arrays run over `pairs`, apart from `outputs`, which runs over `graphs`."""
+    """The figures of a `Stability`, which documents them."""
 
     summaries: Mapping[str, Summary]
     notes: tuple[str, ...]
-    distances: Mapping[str, Floats] = field(repr=False)
-    gaps: Floats = field(repr=False)
-    bounds: Floats | None = field(repr=False)
-    outputs: Floats = field(repr=False)
-    _trial: Trial = field(repr=False)
-    _subject: Model = field(repr=False)
-    _fault: str | None = field(repr=False)
-    _seed: int = field(repr=False)
+    fault: str | None
+    facts: Mapping[str, str]
+    settings: Mapping[str, Any]
+    graphs: tuple[Graph, ...]
+    names: tuple[str, ...]
+    origins: tuple[Origin, ...]
+    labels: NDArray[Any] | None
+    outputs: Floats
+    predictions: NDArray[Any] | None
+    pairs: Ints
+    distances: Mapping[str, Floats]
+    gaps: Floats
+    moved: NDArray[np.bool_]
+    flipped: NDArray[np.bool_]
+    bounds: Floats | None
+    looseness: str
+    audited: Flips | None = None
 
-    @property
-    def graphs(self) -> tuple[Graph, ...]:
-        return self._trial.graphs
+    def _name(self, metric: str | None) -> str:
+        if metric is not None and metric not in self.summaries:
+            raise InputError(f"This report has the distances {listed(self.summaries)}.")
+        return metric or next(iter(self.summaries))
 
-    @property
-    def pairs(self) -> Ints:
-        """Two positions in `graphs` for each pair."""
-        return self._trial.pairs
-
-    def _worst(self, name: str) -> Ints:
-        """The pairs not at distance 0, by falling gap ÷ distance."""
-        apart = np.flatnonzero(self.distances[name] > 0)
-        return apart[np.argsort(-self.gaps[apart] / self.distances[name][apart], kind="stable")]
-
-    def _flips(self, name: str) -> Ints | None:
-        """The pairs whose largest output differs, closest first; None if there is no prediction."""
-        if not self._subject.predicts or self.outputs.shape[1] < 2:
-            return None
-        first, second = self.outputs.argmax(axis=1)[self.pairs.T]
-        flipped = np.flatnonzero((first != second) & (self.gaps > 0))
-        return flipped[np.argsort(self.distances[name][flipped], kind="stable")]
-
-    def _at_zero(self, name: str) -> tuple[Ints, Ints]:
-        """The pairs at distance 0 whose outputs differ, and those whose labels do."""
-        zero = np.flatnonzero(self.distances[name] == 0)
+    def cases(self, metric: str | None = None) -> dict[str, Cases]:
+        """The worst cases under one of the distances, by default the first."""
+        name = self._name(metric)
+        distances, summary = self.distances[name], self.summaries[name]
+        title = summary.metric.title
+        apart, zero, flips = map(np.flatnonzero, (distances > 0, distances == 0, self.flipped))
+        worst = apart[np.argsort(-self.gaps[apart] / distances[apart], kind="stable")]
         zero = zero[np.argsort(-self.gaps[zero], kind="stable")]
-        moved = zero[differ(self.gaps[zero], self.outputs, self._subject)]
-        if self._trial.labels is None:
-            return moved, zero[:0]
-        first, second = self._trial.labels[self.pairs[zero].T]
-        return moved, zero[(first != second) & (first == first) & (second == second)]
+        flips = flips[np.argsort(distances[flips], kind="stable")]
 
-    def _table(self, name: str, pairs: Ints) -> dict[str, list[Any]]:
-        trial, distance, ends = self._trial, self.distances[name][pairs], self.pairs[pairs].T
-        table = {side: [trial.ids[k] for k in end] for side, end in zip("AB", ends, strict=True)}
+        ranked = f"Every pair is at {title} 0, so there is no ratio."
+        if len(worst):
+            ranked = (
+                f"The worst pair moves the output by {_ratio_text(summary.largest_ratio)} for each "
+                f"unit of {title}; 95% of the pairs stay within "
+                f"{_ratio_text(summary.ratio_quantile)}."
+            )
+        flipped = f"The prediction differs in {len(flips):,} of {count(len(self.gaps), 'pair')}."
+        if self.predictions is None:
+            flipped = "There is no prediction here: that takes one model with several outputs."
+        elif len(flips):
+            flipped += f" The closest is at {title} {_ratio_text(distances[flips[0]])}."
+
+        def at_zero(what: str, pairs: Ints, meaning: str) -> Cases:
+            text = (
+                f"Of {count(len(zero), 'pair')} at {title} 0, the {what} differ in {len(pairs):,}."
+            )
+            text = (
+                text + f" {meaning}" * bool(len(pairs))
+                if len(zero)
+                else f"No pair is at {title} 0."
+            )
+            return Cases(f"Distance 0, {what} differ", text, pairs)
+
+        unseen = f"The model sees something that {title} at this depth does not."
+        found = {
+            "worst_pairs": Cases("Largest gap ÷ distance", ranked, worst),
+            "flips": Cases("Predictions that differ", flipped, flips),
+            "zero_with_different_outputs": at_zero("outputs", zero[self.moved[zero]], unseen),
+        }
+        if self.labels is not None:
+            known = np.array([label is not None and label == label for label in self.labels])
+            ends = self.pairs[zero].T
+            clash = known[ends].all(axis=0) & (self.labels[ends[0]] != self.labels[ends[1]])
+            hopeless = "No model that this distance bounds gets both right."
+            found["zero_with_different_labels"] = at_zero("labels", zero[clash], hopeless)
+        return found
+
+    def _columns(self, metric: str | None, pairs: Any) -> dict[str, list[Any]]:
+        distance, ends = self.distances[self._name(metric)][pairs], self.pairs[pairs].T
+        table = {side: [self.names[k] for k in end] for side, end in zip("AB", ends, strict=True)}
         numbers = {"distance": distance, "gap": self.gaps[pairs]}
         if (distance > 0).any():
             numbers["ratio"] = numbers["gap"] / np.where(distance > 0, distance, np.nan)
         if self.bounds is not None:
             numbers["bound on the gap"] = self.bounds[pairs]
         for side, end in zip("AB", ends, strict=True):
-            if self._subject.predicts and self.outputs.shape[1] > 1:
-                top, classes = self.outputs[end].argmax(axis=1), self._subject.classes
-                numbers[f"prediction for {side}"] = np.array(classes)[top] if classes else top
-            if trial.labels is not None:
-                numbers[f"label of {side}"] = trial.labels[end]
+            if self.predictions is not None:
+                numbers[f"prediction for {side}"] = self.predictions[end]
+            if self.labels is not None:
+                numbers[f"label of {side}"] = self.labels[end]
         return table | {key: column.tolist() for key, column in numbers.items()}
 
+    def to_frame(self, metric: str | None = None) -> Any:
+        """One row for each pair, under one of the distances, by default the first."""
+        import pandas as pd
 
-def differ(gaps: Floats, outputs: Floats, subject: Model) -> Any:
-    return gaps > subject.tolerance * np.abs(outputs).max()
+        return pd.DataFrame(self._columns(metric, slice(None)))
 
+    @property
+    def _drawn(self) -> Ints:
+        total = len(self.gaps)
+        sample = np.random.RandomState(0).permutation(total)[:_MOST_DRAWN]
+        worst = [each.pairs[:10] for name in self.summaries for each in self.cases(name).values()]
+        return np.unique(np.concatenate([sample, [self.gaps.argmax()], *worst]))
 
-def gaps_between(outputs: Floats, pairs: Ints) -> Floats:
-    """‖f(G) − f(H)‖₂ for each pair, with rounding noise as 0."""
-    parts = np.array_split(pairs, 1 + len(pairs) * outputs.shape[1] // 2_000_000)
-    gaps = np.concatenate([np.linalg.norm(np.subtract(*outputs[p.T]), axis=1) for p in parts])
-    single = np.abs(outputs).max() < 1e38 and (outputs.astype(np.float32) == outputs).all()
-    whole = (outputs == np.round(outputs)).all()  # counts are exact in any precision
-    size = np.abs(outputs).max(axis=1)[pairs].max(axis=1)
-    return np.where(gaps > (5e-7 if single and not whole else 1e-13) * size, gaps, 0.0)
+    @property
+    def summary(self) -> str:
+        """What each distance makes of the gaps."""
+        return " ".join(dict.fromkeys(each.summary for each in self.summaries.values()))
 
-
-def clean_distances(trial: Trial, metric: Metric, progress: Progress | None = None) -> Floats:
-    distances = trial.distances(metric, progress)
-    return np.where(distances > NOISE * feature_scale(trial.graphs), distances, 0.0)
-
-
-def run_model(
-    subject: Model, trial: Trial, progress: Progress | None = None
-) -> tuple[Floats, str | None]:
-    """The outputs, and what shows that the model is no function of the graph, if anything does."""
-    if not subject.doubted:
-        return subject.outputs(trial.graphs, trial.ids, progress), None
-    probed = Probed.of(trial)
-    outputs = subject.outputs(probed.graphs, probed.ids, progress)
-    return outputs[: len(trial.graphs)], probed.fault(outputs, subject.tolerance)
-
-
-def pair_bounds(subject: Model, trial: Trial, progress: Progress | None = None) -> Floats | None:
-    if subject.why_unbounded:
-        return None
-    bounds = trial.over_pairs(subject.bounds, progress)
-    return np.where(bounds > 1e-13 * bounds.max(), bounds, 0.0)
-
-
-def measure(
-    subject: Model,
-    trial: Trial,
-    metrics: Sequence[Metric],
-    seed: int = 0,
-    progress: Progress | None = None,
-    *,
-    refuse_faults: bool = False,
-) -> Gaps:
-    parts = 2 * len(metrics) + 2
-    steps = (part_of(progress, k / parts, (k + 1) / parts) for k in range(parts))
-    outputs, fault = run_model(subject, trial, next(steps))
-    if fault and refuse_faults:
-        raise InputError(fault)
-    gaps, bounds = gaps_between(outputs, trial.pairs), pair_bounds(subject, trial, next(steps))
-    notes = [fault, *trial.notes, *subject.notes(trial.graphs), subject.why_unbounded]
-    summaries, distances = {}, {}
-    for metric in metrics:
-        name = metric.name
-        distances[name] = clean_distances(trial, metric, next(steps))
-        agreement, zero = Agreement(distances[name], gaps), distances[name] == 0
-        ends = agreement.intervals(trial.units, seed, next(steps)).tolist()
-        intervals = zip(STATISTICS, ends, strict=True)
-        summaries[name] = Summary(
-            metric,
-            **dict(zip(STATISTICS, agreement.statistics().tolist(), strict=True)),
-            largest_ratio=agreement.largest_ratio,
-            intervals={key: (low, high) for key, (low, high) in intervals},
-            proven_ratio=subject.slope(metric, trial.graphs),
-            zero_pairs=int(zero.sum()),
-            unexplained_pairs=int(differ(gaps[zero], outputs, subject).sum()),
+    @property
+    def caption(self) -> str:
+        """How to read the scatter plots."""
+        shown, total = len(self._drawn), len(self.gaps)
+        proven = any(each.proven_ratio is not None for each in self.summaries.values())
+        return (
+            count(total, "pair")
+            + (f", of which {shown:,} are drawn." if shown < total else ".")
+            + " A ratio is gap ÷ distance: the dotted line is the largest observed"
+            + (", and a solid one is the proven bound." if proven else ".")
+            + " Ranges are 95% intervals from resampling graphs."
         )
-        notes += metric.caveats(trial.graphs)
-    said = tuple(dict.fromkeys(note for note in notes if note))
-    return Gaps(summaries, said, distances, gaps, bounds, outputs, trial, subject, fault, seed)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mdidm._graphs import Collection, Graph
+from mdidm._graphs import Graph
 from mdidm._perturbations import apply_perturbation
 from mdidm._text import number
 from mdidm._types import Floats
@@ -20,7 +20,6 @@ class Probed:
     graphs: tuple[Graph, ...]
     ids: tuple[str, ...]
     chosen: tuple[int, ...]
-    tag: str
 
     @classmethod
     def of(cls, trial: Trial) -> "Probed":
@@ -31,16 +30,7 @@ class Probed:
         ]
         ids = [f"{trial.ids[k]}, {how}" for how in ("again", "relabelled") for k in chosen]
         every = *trial.graphs, *again, *shuffled
-        return cls(every, (*trial.ids, *ids), tuple(chosen), trial.digest[:6])
-
-    @property
-    def keys(self) -> list[str]:
-        """Ids for a file. They change with the graphs, so old outputs cannot pass for new ones."""
-        return [f"g{k}-{self.tag}" for k in range(len(self.graphs))]
-
-    def collection(self) -> Collection:
-        named = [graph.replace(name=key) for graph, key in zip(self.graphs, self.keys, strict=True)]
-        return Collection(named, name="graphs")
+        return cls(every, (*trial.ids, *ids), tuple(chosen))
 
     def fault(self, outputs: Floats, tolerance: float) -> str | None:
         """What shows that the model is no function of the graph, and its likely cause."""

@@ -1,109 +1,111 @@
-"""`mdidm.stability`, which joins the analysis to its report."""
+"""The report of `stability`, in a notebook, as JSON and as a page."""
 
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, replace
+from typing import Any, Self
 
-from mdidm._distances import METRICS, Metric, resolve
-from mdidm._errors import InputError
-from mdidm._graphs import Graph, as_graphs
-from mdidm._models import MPNN, as_model
-from mdidm._types import Progress, part_of
-from mdidm.analysis._stability import _trials
-from mdidm.analysis._stability._findings import record
-from mdidm.analysis._stability._gaps import Gaps, measure
+import numpy as np
 
-USUAL = ("mean-didm", "didm", "tmd", "wl")
+from mdidm._charts import HtmlReport, as_json, versions
+from mdidm._text import count
+from mdidm.analysis._audit._result import Audit
+from mdidm.analysis._stability._gaps import Flips, Gaps
+from mdidm.analysis._stability._scatter import gap_scatter
+from mdidm.analysis._stability._trials import Trial
+
+#: The pairs of each kind that a report lists.
+_LISTED = 10
+#: The most flips of an audit that are marked.
+_MARKED = 300
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Stability(Gaps):
     """A model's output gaps beside the distances.
 
     Attributes
     ----------
     summaries : by distance's name: `pearson`, `spearman`, `kendall`, `largest_ratio`,
-        `ratio_quantile`, their `intervals`, `proven_ratio`, `zero_pairs`, `unexplained_pairs`.
-    notes : what to know before trusting the figures.
-    graphs, outputs : the graphs used, perturbed copies included, and a row of outputs for each.
+        `ratio_quantile`, their `intervals`, `proven_ratio`, `zero_pairs`, `unexplained_pairs`,
+        and `misfit`.
+    notes : what to know before trusting the figures. The first is `fault`, if the model is no
+        function of the graph.
+    facts, settings : what the model and the graphs are, in words, and what repeats the run.
+    graphs, names, labels, outputs, predictions : the graphs used, perturbed copies included, and
+        for each its name, label, row of outputs and class. Labels and predictions may be None.
+    origins : for each of them, the position of a given graph and the steps applied to it.
     pairs, gaps, distances : two positions in `graphs` for each pair, ‖f(G) − f(H)‖₂, and by name
         each distance. Rounding noise is 0.
-    bounds : each pair's tightest proven bound on the gap, or None.
+    moved, flipped : for each pair, whether the outputs differ, and whether the predictions do.
+    bounds, looseness : each pair's tightest proven bound on the gap, or None, and how loose
+        those are, in words.
+    audited : the `names`, `gaps` and `distances` of the flips of `with_flips`, or None.
     """
 
-    def to_dict(self) -> dict[str, Any]:
-        """Plain JSON values: the summaries, the worst cases, the settings and the versions."""
-        return record(self)
+    def __repr__(self) -> str:
+        return f"Stability({count(len(self.gaps), 'pair')}. {self.summary})"
 
-    def to_html(self) -> str:
+    def with_flips(self, audit: Audit) -> Self:
+        """This report with an audit's flips marked in its plots. They enter no statistic."""
+        flips = audit.flips[:_MARKED]
+        if not flips:
+            return self
+        pairs = np.arange(2 * len(flips)).reshape(-1, 2)
+        graphs = tuple(graph for each in flips for graph in (each.graph, each.edited) if graph)
+        trial = Trial(graphs, (), pairs, pairs)
+        outputs = np.array([row for each in flips for row in (each.output, each.output_after)])
+        names = (f"{each.name}: {', '.join(edit.text for edit in each.edits)}" for each in flips)
+        distances = {name: trial.distances(each.metric) for name, each in self.summaries.items()}
+        return replace(self, audited=Flips(tuple(names), trial.gaps(outputs), distances))
+
+    def figure(
+        self, metric: str | None = None, marked: int | None = None, height: int = 300
+    ) -> Any:
+        """The figure of `plots.stability`."""
+        return gap_scatter(self, metric, marked, height)
+
+    def _listed(self, name: str) -> dict[str, Any]:
+        found = {}
+        for key, cases in self.cases(name).items():
+            table = self._columns(name, cases.pairs[:_LISTED])
+            keys = [title.lower().replace(" ", "_") for title in table]
+            rows = [dict(zip(keys, row, strict=True)) for row in zip(*table.values(), strict=True)]
+            found[key] = {"count": len(cases.pairs), "first": rows}
+        return found
+
+    def to_dict(self, facts: Mapping[str, str] | None = None) -> dict[str, Any]:
+        """Plain JSON values: the summaries, the worst cases, the settings and the versions.
+
+        `facts` are further lines for the reader, such as {"Trained on": "batch 7"}.
+        """
+        metrics = {name: asdict(each) | self._listed(name) for name, each in self.summaries.items()}
+        distances = {name: figures.pop("metric") for name, figures in metrics.items()}
+        record = {"pairs": len(self.gaps), "metrics": metrics, "notes": self.notes}
+        record |= {"facts": {**self.facts, **(facts or {})}, "looseness": self.looseness or None}
+        record |= {"settings": {**self.settings, "distances": distances}, "versions": versions()}
+        return dict(as_json(record))
+
+    def to_html(self, facts: Mapping[str, str] | None = None) -> str:
         """The same with charts, as one self-contained page."""
-        from mdidm.plots._stability._stability_report import report_html
-
-        return report_html(self)
-
-
-def stability(
-    model: Callable[[Graph], Any],
-    graphs: Graph | Iterable[Graph],
-    metrics: str | Metric | Iterable[str | Metric] | None = None,
-    depth: int | None = None,
-    *,
-    perturbation: str | None = None,
-    strength: float | None = None,
-    sample: int = 200,
-    seed: int = 0,
-    strict: bool = True,
-    progress: Progress | None = None,
-) -> Stability:
-    """How far a model's output moves between graphs, against how far apart they are.
-
-    Parameters
-    ----------
-    model : any callable from a Graph to an array of a fixed shape.
-    metrics : names or settings objects; by default mean-didm, didm, tmd and wl. For an `MPNN`,
-        the name of the distance that fits it stands for that distance with the network's settings.
-    depth : by default an `MPNN`'s own, or else 2, or that of a settings object.
-    perturbation : without it, all pairs of `graphs` are compared. With a name such as "rewire",
-        each graph is compared with changed copies of itself, of random strengths up to `strength`.
-    sample : the most graphs to use, and the number of changed copies.
-    strict : refuse a model whose output changes on a second call or when the nodes are
-        relabelled. Otherwise that is the first of the notes.
-
-    Examples
-    --------
-    >>> paths = [Graph([[0, 1], [1, 0]], [0, x]) for x in (1, 2, 4)]
-    >>> report = stability(lambda g: g.features.mean(axis=0), paths, "mean-didm", depth=0)
-    >>> report.summaries["mean-didm"].largest_ratio
-    1.0
-    """
-    subject, labels = as_model(model), getattr(graphs, "labels", None)
-    every = as_graphs([graphs] if isinstance(graphs, Graph) else graphs)
-    chosen = _metrics(model, every, metrics, depth)
-    if perturbation is not None:
-        making = part_of(progress, 0, 0.1)
-        trial = _trials.perturbed(every, perturbation, strength, sample, seed, making)
-    elif strength is not None:
-        raise InputError("A strength needs a perturbation.")
-    else:
-        trial = _trials.among(every, labels, sample, seed)
-    rest = part_of(progress, 0.1, 1)
-    return Stability(**vars(measure(subject, trial, chosen, seed, rest, refuse_faults=strict)))
-
-
-def usual_names(graphs: Sequence[Graph]) -> list[str]:
-    """The default distances that take these graphs."""
-    uniform = all(graph.equal_masses for graph in graphs)
-    return [name for name in USUAL if uniform or not METRICS[name]._counts]
-
-
-def _metrics(model: Any, graphs: Sequence[Graph], given: Any, depth: int | None) -> list[Metric]:
-    given = usual_names(graphs) if given is None else given
-    own = model._metric if isinstance(model, MPNN) else None
-    chosen = []
-    for metric in [given] if isinstance(given, str) or not isinstance(given, Iterable) else given:
-        if own is not None and isinstance(metric, str):
-            metric = own if metric == own.name else resolve(metric, own.depth)
-        chosen.append(resolve(metric, depth))
-    if not chosen or len({metric.name for metric in chosen}) < len(chosen):
-        raise InputError("Choose at least one distance, and each only once.")
-    return chosen
+        record = self.to_dict(facts)
+        page, summaries = HtmlReport(f"Stability of {self.settings['model']}"), self.summaries
+        page.facts(record["facts"])
+        for note in self.notes:
+            page.text(note, "note")
+        page.heading("Output gap against distance")
+        page.text(f"{self.caption} {self.looseness}")
+        page.charts(
+            [self.figure(name) for name in summaries],
+            [each.summary for each in summaries.values()],
+            [each.to_html() for each in summaries.values()],
+        )
+        for name, summary in summaries.items():
+            page.heading(f"The worst cases under {summary.metric.title}")
+            if summary.misfit:
+                page.text(summary.misfit, "note")
+            for cases in self.cases(name).values():
+                page.heading(cases.title, 3)
+                page.text(cases.summary)
+                if len(cases.pairs):
+                    page.table(self._columns(name, cases.pairs[:_LISTED]))
+        return page.html(record["settings"])

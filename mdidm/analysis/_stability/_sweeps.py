@@ -1,107 +1,118 @@
 """Distances and output gap against the strength of a perturbation."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
 from mdidm._distances import Metric, normalised_degrees
 from mdidm._errors import InputError
-from mdidm._graphs import Graph
-from mdidm._models import Model
-from mdidm._params import Param
-from mdidm._perturbations import PERTURBATIONS
+from mdidm._graphs import as_graph
+from mdidm._models import as_model
+from mdidm._params import Param, look_up
+from mdidm._perturbations import after_steps, steps_of, strength_of
 from mdidm._text import number
 from mdidm._types import Floats, Progress, part_of
-from mdidm.analysis._stability._gaps import clean_distances, gaps_between, pair_bounds
-from mdidm.analysis._stability._trials import (
-    after,
-    against_first,
-    steps_of,
-    strength_of,
-    strength_range,
-)
+from mdidm.analysis._stability._stability import Metrics, chosen_metrics
+from mdidm.analysis._stability._trials import against_first, strength_range
 
-#: Perturbations worth sweeping first, each with its greatest strength.
-PRESETS = {
-    "feature-noise": 1.0,
-    "rewire": 1.0,
-    "sparsify": 0.9,
-    "blow-up": 5,
-    "copies": 5,
-    "add-hubs": 6,
-}
 _LEVELS = 10
+_SEEDS = Param("seeds", "Seeds", 8, 1, 1000)
 
 
 @dataclass(frozen=True, eq=False)
-class Sweep:
-    """Every table has a row for each strength and a column for each seed."""
+class PerturbationSweep:
+    """A graph against its changed copies, at growing strengths of one perturbation.
+
+    Attributes
+    ----------
+    curves : tables with a row for each strength and a column for each seed. "gap" is the output
+        gap, each distance stands under its name, "degree" is the changed graph's least normalised
+        degree, and "bound", where one is proven, is that on the gap.
+    looseness : how loose that bound is, in words.
+    """
 
     perturbation: str
     strengths: Floats
-    distances: Mapping[str, Floats]
-    gaps: Floats
-    bounds: Floats | None
-    lowest_degree: Floats  # the smallest normalised degree in the changed graph
-
-    @property
-    def strength(self) -> Param:
-        return strength_of(self.perturbation)
+    metrics: tuple[Metric, ...] = field(repr=False)
+    curves: Mapping[str, Floats] = field(repr=False)
+    looseness: str = field(repr=False)
 
     def gives_way(self, floor: float) -> float | None:
         """The first strength at which some seed has a node below this degree floor."""
-        below = np.flatnonzero((self.lowest_degree < floor * (1 - 1e-9)).any(axis=1))
+        below = np.flatnonzero((self.curves["degree"] < floor * (1 - 1e-9)).any(axis=1))
         return float(self.strengths[below[0]]) if len(below) else None
 
+    @property
+    def summary(self) -> str:
+        """Where the output moves most."""
+        return self.describe("gap")
 
-def levels(name: str, top: float | None) -> Floats:
-    even = np.linspace(*strength_range(name, top), _LEVELS + 1)
-    whole = isinstance(strength_of(name).default, int)
-    return np.unique(even.round() if whole else [float(f"{s:.10g}") for s in even])
+    def describe(self, curve: str) -> str:
+        """Where one of the curves peaks."""
+        values = look_up(self.curves, curve, "curve")
+        if not values.any():
+            return "0 at every strength: it cannot see this change."
+        peak = int(values.mean(axis=1).argmax())
+        low, mean, high = (number(f(values[peak]), digits=3) for f in (np.min, np.mean, np.max))
+        seeds = f" (seeds: {low} to {high})" if low != high else ""
+        return f"Largest at strength {self.strengths[peak]:g}: {mean}{seeds}."
 
+    def to_frame(self) -> Any:
+        """One row for each strength and seed."""
+        import pandas as pd
 
-def largest_size(graph: Graph, name: str, top: float) -> int:
-    """At most this many nodes come out of the sweep."""
-    nodes = graph.n_nodes
-    for step in steps_of(name, top, 0):
-        nodes = PERTURBATIONS[name].size(nodes, step["params"])
-    return nodes
+        strength, seed = np.indices(self.curves["gap"].shape).reshape(2, -1)
+        columns = {name: values.ravel() for name, values in self.curves.items()}
+        return pd.DataFrame({"strength": self.strengths[strength], "seed": seed} | columns)
 
 
 def sweep(
-    subject: Model,
-    graph: Graph,
-    name: str,
-    metrics: Sequence[Metric],
-    top: float | None = None,
+    model: Any,
+    graph: Any,
+    perturbation: str,
+    metrics: Metrics = None,
+    depth: int | None = None,
+    *,
+    strength: float | None = None,
     seeds: int = 8,
     progress: Progress | None = None,
-) -> Sweep:
-    strengths = levels(name, top)
-    gaps, bounds, degrees = [], [], []
-    distances: dict[str, list[Floats]] = {metric.name: [] for metric in metrics}
-    for row, strength in enumerate(strengths):
-        ids = [f"the graph after {name} {number(strength)}, seed {seed}" for seed in range(seeds)]
+) -> PerturbationSweep:
+    """Change one graph ever more strongly, and follow the output gap and the distances.
+
+    `model`, `metrics` and `depth` are as for `stability`. There are up to eleven strengths, which
+    end at `strength`, and `seeds` copies at each.
+
+    Examples
+    --------
+    >>> g = mdidm.generate("cycle", nodes=6)
+    >>> result = analysis.sweep(MPNN.random([g]), g, "copies", "mean-didm", strength=3, seeds=1)
+    >>> result.strengths.tolist(), result.summary
+    ([1.0, 2.0, 3.0], '0 at every strength: it cannot see this change.')
+    """
+    subject, graph, seeds = as_model(model), as_graph(graph), _SEEDS.check(seeds)
+    subject.require_fit([graph])
+    chosen = chosen_metrics(subject, [graph], metrics, depth)
+    even = np.linspace(*strength_range(perturbation, strength), _LEVELS + 1)
+    whole = isinstance(strength_of(perturbation).default, int)
+    strengths = np.unique(even.round() if whole else [float(f"{s:.10g}") for s in even])
+    rows: list[dict[str, Floats]] = []
+    for level in strengths:
+        what = f"{perturbation} {number(level)}"
         try:
-            copies = [after(graph, steps_of(name, strength, seed)) for seed in range(seeds)]
+            copies = [after_steps(graph, steps_of(perturbation, level, k))[0] for k in range(seeds)]
         except InputError as error:
-            raise InputError(
-                f"{PERTURBATIONS[name].title} at {number(strength)}: {error}"
-            ) from None
-        trial = against_first([graph, *copies], ["the unchanged graph", *ids], {})
-        gaps.append(gaps_between(subject.outputs(trial.graphs, trial.ids), trial.pairs))
-        degrees.append([normalised_degrees(copy).min() for copy in copies])
-        ends = (row + np.linspace(0, 1, len(metrics) + 2)) / len(strengths)
-        bounds.append(pair_bounds(subject, trial, part_of(progress, *ends[:2])))
-        for k, metric in enumerate(metrics, 1):
-            part = part_of(progress, *ends[k : k + 2])
-            distances[metric.name].append(clean_distances(trial, metric, part))
-    return Sweep(
-        name,
-        strengths,
-        {key: np.array(rows) for key, rows in distances.items()},
-        np.array(gaps),
-        None if subject.why_unbounded else np.array(bounds),
-        np.array(degrees),
-    )
+            raise InputError(f"At {what}: {error}") from None
+        ids = (f"the graph after {what}, seed {seed}" for seed in range(seeds))
+        trial = against_first([graph, *copies], ["the unchanged graph", *ids])
+        ends = (len(rows) + np.linspace(0, 1, len(chosen) + 2)) / len(strengths)
+        parts = (part_of(progress, *ends[k : k + 2]) for k in range(len(chosen) + 1))
+        row = {"gap": trial.gaps(subject.outputs(trial.graphs, trial.ids))}
+        row |= {metric.name: trial.distances(metric, next(parts)) for metric in chosen}
+        row["degree"] = np.array([normalised_degrees(copy).min() for copy in copies])
+        bounds = trial.bounds(subject, next(parts))
+        rows.append(row if bounds is None else row | {"bound": bounds})
+    curves = {name: np.array([row[name] for row in rows]) for name in rows[0]}
+    looseness = subject.looseness(graph, copies[0]).summary if "bound" in curves else ""
+    return PerturbationSweep(perturbation, strengths, tuple(chosen), curves, looseness)

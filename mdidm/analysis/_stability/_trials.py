@@ -2,27 +2,26 @@
 
 import hashlib
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from mdidm._distances import Metric, Tiling, pair_seconds, pairwise, seconds
+from mdidm._distances import Metric, feature_scale, pairwise
 from mdidm._errors import InputError
 from mdidm._generators import below, stream
-from mdidm._graphs import Graph
-from mdidm._params import SEED, Param, look_up
-from mdidm._perturbations import PERTURBATIONS, apply_perturbation
-from mdidm._text import number
+from mdidm._graphs import Collection, Graph
+from mdidm._models import Model
+from mdidm._params import SEED, Param
+from mdidm._perturbations import Step, after_steps, steps_of, strength_of
+from mdidm._text import NOISE, number
 from mdidm._types import Floats, Ints, Progress, part_of
 
 SAMPLE = Param("sample", "Graphs", 200, 2, 5000)
-#: The strength of a perturbation that has none of its own.
-_TIMES = Param("times", "Times applied", 1, 0, 100, (0, 8), 1)
-
-Step = dict[str, Any]  # as in a recipe
+#: Which of the given graphs, after what steps.
+Origin = tuple[int, tuple[Step, ...]]
 #: Like `pairwise`, with the settings already chosen.
 Matrix = Callable[[Sequence[Graph], Sequence[Graph] | None, Progress | None], Floats]
 
@@ -35,11 +34,10 @@ class Trial:
     ids: tuple[str, ...]
     pairs: Ints
     units: Ints
-    origins: tuple[tuple[int, tuple[Step, ...]], ...]  # by graph: which input, after what steps
-    settings: Mapping[str, Any]
+    origins: tuple[Origin, ...] = ()
+    settings: Mapping[str, Any] = field(default_factory=dict)
     labels: NDArray[Any] | None = None
     complete: bool = False  # whether `pairs` is every pair
-    notes: tuple[str, ...] = ()
 
     @cached_property
     def digest(self) -> str:
@@ -61,20 +59,32 @@ class Trial:
         return out
 
     def distances(self, metric: Metric, progress: Progress | None = None) -> Floats:
-        return self.over_pairs(lambda a, b, p: pairwise(a, b, metric, progress=p), progress)
+        """With rounding noise as 0."""
+        found = self.over_pairs(lambda a, b, p: pairwise(a, b, metric, progress=p), progress)
+        return np.where(found > NOISE * feature_scale(self.graphs), found, 0.0)
 
-    def seconds(self, metric: Metric) -> float:
-        """An estimate for `distances`."""
-        if self.complete:
-            return seconds(Tiling(self.graphs, None, metric).work)
-        some = self.pairs[np.unique(np.linspace(0, len(self.pairs) - 1, 3).astype(int))]
-        each = np.mean([pair_seconds(self.graphs[i], self.graphs[j], metric) for i, j in some])
-        return float(each * len(self.pairs) + 0.003 * len(np.unique(self.pairs[:, 0])))
+    def gaps(self, outputs: Floats) -> Floats:
+        """‖f(G) − f(H)‖₂ for each pair, with rounding noise as 0."""
+        parts = np.array_split(self.pairs, 1 + len(self.pairs) * outputs.shape[1] // 2_000_000)
+        gaps = np.concatenate([np.linalg.norm(np.subtract(*outputs[p.T]), axis=1) for p in parts])
+        single = np.abs(outputs).max() < 1e38 and (outputs.astype(np.float32) == outputs).all()
+        whole = (outputs == np.round(outputs)).all()  # counts are exact in any precision
+        size = np.abs(outputs).max(axis=1)[self.pairs].max(axis=1)
+        return np.where(gaps > (5e-7 if single and not whole else 1e-13) * size, gaps, 0.0)
+
+    def bounds(self, model: Model, progress: Progress | None = None) -> Floats | None:
+        if model.why_unbounded:
+            return None
+        bounds = self.over_pairs(model.bounds, progress)
+        return np.where(bounds > 1e-13 * bounds.max(), bounds, 0.0)
 
 
-def _named(index: int, graph: Graph) -> str:
-    telling = graph.name and not graph.name.endswith(f" {index}")
-    return f"graph {index}" + (f" ({graph.name[:40]})" if telling else "")
+def _names(graphs: Sequence[Graph]) -> list[str]:
+    """The user's own names, with the position where they do not tell the graphs apart."""
+    names = [graph.name for graph in graphs]
+    if all(names) and len(set(names)) == len(names):
+        return names
+    return [f"graph {k}" + f" ({name[:40]})" * bool(name) for k, name in enumerate(names)]
 
 
 def _sample(count: int, most: int, seed: int) -> list[int]:
@@ -82,64 +92,36 @@ def _sample(count: int, most: int, seed: int) -> list[int]:
     return sorted(order[: SAMPLE.check(most)].tolist())
 
 
-def among(
-    graphs: Sequence[Graph], labels: NDArray[Any] | None = None, sample: int = 200, seed: int = 0
-) -> Trial:
-    """Every pair of the graphs, or of a random sample of them."""
+def among(graphs: Collection, sample: int, seed: int, reference: int | None = None) -> Trial:
+    """Every pair of the graphs or of a random sample of them, or one graph against the others."""
     if len(graphs) < 2:
         raise InputError("One graph makes no pair. Give more graphs, or choose a perturbation.")
-    kept = _sample(len(graphs), sample, seed)
-    pairs = np.column_stack(np.triu_indices(len(kept), 1))
-    note = f"Only a random sample of {len(kept):,} of the {len(graphs):,} graphs is used."
+    kept, names = _sample(len(graphs), sample, seed), _names(graphs)
+    settings: dict[str, Any] = {"pairs": "all", "graphs": len(kept), "seed": seed}
+    pairs = units = np.column_stack(np.triu_indices(len(kept), 1))
+    if reference is not None:
+        reference = Param("reference", "Reference", 0, 0, len(graphs) - 1).check(reference)
+        kept = [reference, *[k for k in kept if k != reference][: len(kept) - 1]]
+        pairs = pairs[: len(kept) - 1]
+        units = pairs[:, [1, 1]]
+        settings |= {"pairs": "against a reference", "reference": reference}
     return Trial(
         tuple(graphs[k] for k in kept),
-        tuple(_named(k, graphs[k]) for k in kept),
+        tuple(names[k] for k in kept),
         pairs,
-        pairs,
+        units,
         tuple((k, ()) for k in kept),
-        {"pairs": "all", "graphs": len(kept), "seed": seed},
-        None if labels is None else labels[kept],
-        complete=True,
-        notes=(note,) if len(kept) < len(graphs) else (),
+        settings,
+        None if graphs.labels is None else graphs.labels[kept],
+        complete=reference is None,
     )
 
 
-def against_first(
-    graphs: Sequence[Graph], ids: Sequence[str], settings: Mapping[str, Any]
-) -> Trial:
-    """The first graph against each of the others, which were drawn independently."""
+def against_first(graphs: Sequence[Graph], ids: Sequence[str]) -> Trial:
+    """The first graph against each of the others."""
     others = np.arange(1, len(graphs))
-    origins = tuple((k, ()) for k in range(len(graphs)))
-    pairs, units = np.column_stack([0 * others, others]), np.column_stack([others, others])
-    return Trial(tuple(graphs), tuple(ids), pairs, units, origins, settings)
-
-
-def strength_of(name: str) -> Param:
-    """The setting that a sweep of this perturbation varies."""
-    entry = look_up(PERTURBATIONS, name, "perturbation")
-    return next((param for param in entry.params if param.name == entry.strength), _TIMES)
-
-
-def steps_of(name: str, strength: float, seed: int) -> tuple[Step, ...]:
-    param = strength_of(name)
-    if param is _TIMES:
-        seeds = ((100 * seed + k) % 2**31 for k in range(int(strength)))
-        return tuple({"perturbation": name, "params": {}, "seed": each} for each in seeds)
-    value = type(param.default)(strength)
-    return ({"perturbation": name, "params": {param.name: value}, "seed": seed},)
-
-
-def traced(graph: Graph, steps: Sequence[Step]) -> tuple[Graph, Ints]:
-    """The graph after these steps, and where each of its nodes was before, or -1."""
-    origin = np.arange(graph.n_nodes)
-    for step in steps:
-        done = apply_perturbation(graph, step["perturbation"], step["seed"], **step["params"])
-        graph, origin = done.graph, np.append(origin, -1)[done.origin]
-    return graph, origin
-
-
-def after(graph: Graph, steps: Sequence[Step]) -> Graph:
-    return traced(graph, steps)[0]
+    pairs = np.column_stack([0 * others, others])
+    return Trial(tuple(graphs), tuple(ids), pairs, pairs)
 
 
 def strength_range(name: str, top: float | None) -> tuple[float, float]:
@@ -165,14 +147,16 @@ def perturbed(
     strengths = high - (high - low) * rng.random_sample(sample)
     whole = isinstance(strength_of(name).default, int)
     strengths = np.ceil(strengths) if whole else np.array([float(f"{s:.3g}") for s in strengths])
-    every, ids = [graphs[k] for k in kept], [_named(k, graphs[k]) for k in kept]
-    origins: list[tuple[int, tuple[Step, ...]]] = [(k, ()) for k in kept]
+    names = _names(graphs)
+    every, ids = [graphs[k] for k in kept], [names[k] for k in kept]
+    origins: list[Origin] = [(k, ()) for k in kept]
     source = np.arange(sample) % len(kept)
     for k, own_seed in enumerate(below(rng, 2**31, sample).tolist()):
         index, steps = kept[source[k]], steps_of(name, min(strengths[k], high), own_seed)
-        ids.append(f"copy {k} of graph {index} ({name} {number(strengths[k])})")
+        original = names[index] if names[index] == graphs[index].name else f"graph {index}"
+        ids.append(f"copy {k} of {original} ({name} {number(strengths[k])})")
         try:
-            every.append(after(graphs[index], steps))
+            every.append(after_steps(graphs[index], steps)[0])
         except InputError as error:
             raise InputError(f"Making {ids[-1]}: {error}") from None
         origins.append((index, steps))

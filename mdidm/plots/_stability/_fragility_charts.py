@@ -15,13 +15,16 @@ from mdidm._charts import (
     colour,
     edge_lines,
     figure,
+    layout,
+    lines,
     node_size,
     plain,
 )
+from mdidm._errors import InputError
+from mdidm._params import look_up
 from mdidm._text import number
 from mdidm._types import Floats
-from mdidm.analysis._stability._fragility import Edits, Fragility
-from mdidm.plots._stability._gap_charts import ray
+from mdidm.analysis import Fragility
 
 _SHADES = 8
 
@@ -32,26 +35,39 @@ def _bar(values: Floats, title: str, y: float) -> Trace:
     return scale | {"color": values.tolist(), "colorbar": bar, "showscale": True}
 
 
-def fragility_map(edits: Edits, values: Floats, layout: Floats, heading: str) -> Figure:
-    """Nodes and edges have a scale each. A part's `customdata` is [the edit's number]."""
-    nodes, edges, _ = (np.arange(len(edits))[part] for part in edits.parts.values())
+def fragility(result: Fragility, show: str = "distance", *, height: int = 350) -> Figure:
+    """The graph, coloured by the "distance" or output "gap" that removing each part causes.
+
+    Nodes and edges have a scale each. A part's `customdata` is [the edit's position].
+
+    Examples
+    --------
+    >>> result = analysis.fragility(None, mdidm.generate("path", nodes=4), "tmd")
+    >>> plots.fragility(result).layout.title.text
+    'What removing it does to TMD'
+    """
+    measured = {"distance": (result.metric.title, result.distances)}
+    measured |= {} if result.gaps is None else {"gap": ("the output", result.gaps)}
+    what, values = look_up(measured, show, "quantity")
+    places = layout(result.graph)
+    nodes, edges, _ = (np.arange(len(values))[part] for part in result.kinds.values())
     if len(edges) > MAX_LINES:
         edges = edges[np.argsort(-values[edges])[:MAX_LINES]]
-    ends, ids = edits.edges[edges - len(nodes)], edits.ids()
+    ends, ids = result.edges[edges - len(nodes)], result.names
     share = values[edges] / (values[edges].max(initial=0) or 1.0)
     level = np.round(share * (_SHADES - 1))
     hues = sample_colorscale(SCALE, np.linspace(0, 1, _SHADES).tolist())
     thin = 1.0 if len(edges) < 200 else 0.5
     # The darkest shades need a rim on a dark page.
-    traces = edge_lines(layout, ends[level < 2], FAINT, thin * 3.4)
+    traces = edge_lines(places, ends[level < 2], FAINT, thin * 3.4)
     traces += [
         trace
         for k, hue in enumerate(hues)
-        for trace in edge_lines(layout, ends[level == k], hue, thin * (1.2 + 0.5 * k))
+        for trace in edge_lines(places, ends[level == k], hue, thin * (1.2 + 0.5 * k))
     ]
     for numbers, points, size, title, y in (
-        (edges, layout[ends].mean(axis=1), 3, "edge", 0.25),
-        (nodes, layout, node_size(edits.graph), "node", 0.75),
+        (edges, places[ends].mean(axis=1), 3, "edge", 0.25),
+        (nodes, places, node_size(result.graph), "node", 0.75),
     ):
         look = {
             "size": size,
@@ -65,7 +81,7 @@ def fragility_map(edits: Edits, values: Floats, layout: Floats, heading: str) ->
             | {"hovertext": [f"{plain(ids[k])}: {number(values[k])}" for k in numbers]}
             | {"hoverinfo": "text"}
         )
-    names = edits.graph.node_names
+    names = result.graph.node_names
     if len(names) <= 40 and max(map(len, names)) <= 2:
         bright = values[nodes] > 0.55 * values[nodes].max()
         for ink, some in (("black", nodes[bright]), ("white", nodes[~bright])):
@@ -74,29 +90,27 @@ def fragility_map(edits: Edits, values: Floats, layout: Floats, heading: str) ->
                 "unselected": {"textfont": {"color": ink}},
             }
             traces.append(
-                {"type": "scatter", "mode": "text", "x": layout[some, 0], "y": layout[some, 1]}
+                {"type": "scatter", "mode": "text", "x": places[some, 0], "y": places[some, 1]}
                 | {"text": [plain(names[node]) for node in some], "hoverinfo": "skip"}
                 | font
             )
-    return figure(traces, height=350, title=heading)
+    return figure(traces, height=height, title=f"What removing it does to {what}")
 
 
-def map_sentence(edits: Edits, values: Floats, what: str) -> str:
-    ids, parts = edits.ids(), []
-    for part in list(edits.parts.values())[:2]:
-        if values[part].any():
-            worst = part.start + int(values[part].argmax())
-            parts.append(f"{ids[worst]} ({number(values[worst], digits=3)})")
-    if not parts:
-        return f"No single removal moves {what}."
-    return f"The largest move of each kind: {' and '.join(parts)}."
+def edit_bounds(result: Fragility, *, height: int = 300) -> Figure:
+    """Each edit's true TMD against its bound. On the line, the bound is exact.
 
-
-def bounds_chart(result: Fragility, height: int = 300) -> Figure:
-    assert result.tmd is not None and result.tmd_bounds is not None
-    top, ids = 1.05 * (result.tmd_bounds.max() or 1.0), result.edits.ids()
-    traces = [ray(1.0, top, top, "equality", color=ACCENT, width=2)]
-    for k, (name, part) in enumerate(result.edits.parts.items()):
+    Examples
+    --------
+    >>> figure = plots.edit_bounds(analysis.fragility(None, mdidm.generate("path", nodes=4)))
+    >>> figure.data[1].name
+    'drop a node'
+    """
+    if result.tmd is None or result.tmd_bounds is None:
+        raise InputError(result.bounds_summary)
+    top, ids = 1.05 * (result.tmd_bounds.max() or 1.0), result.names
+    traces = [lines(np.zeros((1, 2)), np.full((1, 2), top), ACCENT, 2)]
+    for k, (name, part) in enumerate(result.kinds.items()):
         numbers = np.arange(len(ids))[part][:1500]
         dots = {
             "color": colour(k),
@@ -112,15 +126,3 @@ def bounds_chart(result: Fragility, height: int = 300) -> Figure:
         )
     x, y = (axis(title, range=[0, top]) for title in ("bound for that edit", "true TMD"))
     return figure(traces, x, y, height=height)
-
-
-def bounds_sentence(result: Fragility) -> str:
-    assert result.tmd is not None and result.tmd_bounds is not None
-    real = result.tmd_bounds > 0
-    if not real.any():
-        return "Every bound is 0, since every node has zero features."
-    share = result.tmd[real] / result.tmd_bounds[real]
-    return (
-        f"The true TMD is from {share.min():.0%} to {share.max():.0%} of its bound, which needs "
-        "only counts of walks and no transport. On the line, the bound is exact."
-    )

@@ -1,0 +1,104 @@
+"""A model that stays with its owner: she downloads the graphs, and uploads its outputs."""
+
+import contextlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import streamlit as st
+
+from mdidm._graphs import Collection, Graph
+from mdidm._io import Source, blame, tu_zip
+from mdidm._models import Model, read_outputs
+from mdidm._types import Floats, Progress
+from mdidm._ui._reading import kept_file
+from mdidm._ui._show import download
+from mdidm._ui._work import Waiting, compute
+from mdidm._ui.stability._lab import Lab
+from mdidm._ui.stability._questions import Audited
+from mdidm.analysis import edited_graphs, stability
+
+_EXAMPLE = """import mdidm
+
+model = mdidm.pyg_model(net)  # or any function from a graph to its outputs
+with open("outputs.csv", "w") as file:
+    for graph in mdidm.load_collection("graphs.zip"):
+        print(graph.name, *model(graph), sep=",", file=file)"""
+
+
+class _Asked(Exception):
+    pass
+
+
+class _Listener(Model):
+    """Notes the graphs that an analysis asks about, and ends it there."""
+
+    digest = ""
+
+    def describe(self) -> str:
+        return "uploaded outputs"
+
+    def require_fit(self, graphs: Sequence[Graph]) -> None:
+        pass
+
+    def outputs(
+        self,
+        graphs: Sequence[Graph],
+        ids: Sequence[str] | None = None,
+        progress: Progress | None = None,
+    ) -> Floats:
+        self.graphs, self.ids = tuple(graphs), tuple(ids or ())
+        raise _Asked
+
+
+@dataclass(frozen=True, eq=False)
+class _Download:
+    """The graphs of `stability` and then those of `audit`, and what each of the two calls them."""
+
+    graphs: Collection
+    paired: tuple[str, ...]
+    edited: tuple[str, ...]
+
+
+def _needed(
+    graphs: Collection, pairing: dict[str, Any], audited: Collection, options: dict[str, Any]
+) -> _Download:
+    listener, edited = _Listener(), edited_graphs(audited, **options)
+    with contextlib.suppress(_Asked):
+        stability(listener, graphs, **pairing)
+    every = Collection([*listener.graphs, *edited])
+    # The ids change with the graphs, so that old outputs cannot pass for new ones.
+    named = (graph.replace(name=f"g{k}-{every.digest[:6]}") for k, graph in enumerate(every))
+    return _Download(Collection(named, name="graphs"), listener.ids, tuple(edited.attributes["id"]))
+
+
+def _read(file: Source, needed: _Download) -> tuple[Model, Model]:
+    keys, paired, edited = [graph.name for graph in needed.graphs], needed.paired, needed.edited
+    with blame(file.name):
+        return (
+            read_outputs(file.data, [*paired, *[""] * len(edited)], keys),
+            read_outputs(file.data, [*[""] * len(paired), *edited], keys),
+        )
+
+
+def uploaded_models(lab: Lab, pairing: dict[str, Any], part: Audited) -> tuple[Model, Model]:
+    """The outputs for `stability` and for `audit`. Raises `Waiting` until they are uploaded."""
+    arguments = lab.graphs, pairing, part.graphs, part.options
+    needed = compute("The graphs to download", _needed, *arguments)
+    left, right = st.columns(2, gap="medium")
+    with left:
+        st.markdown(
+            f"**Your code stays with you.** Download these {len(needed.graphs):,} graphs, which "
+            "include every edit to be tried. Run your model on each, and upload one row for each: "
+            "its id, then its outputs."
+        )
+        with st.container(horizontal=True):
+            ids = "".join(f"{graph.name},\n" for graph in needed.graphs)
+            download("The graphs (TU format)", lambda: tu_zip(needed.graphs), "graphs.zip")
+            download("Their ids, in order", lambda: f"id,output\n{ids}", "ids.csv")
+    with right:
+        file = kept_file("The outputs", "stability outputs", type=["csv", "tsv", "txt"])
+    if file is None:
+        st.code(_EXAMPLE, language="python")
+        raise Waiting
+    return compute("Reading the outputs", _read, file, needed)
