@@ -176,10 +176,10 @@ def test_a_hard_pair_is_undecided_and_never_called_different(monkeypatch):
     monkeypatch.setattr(_isomorphism, "_BUDGET", 1e6)
     # Every way of matching the many squares fails only at the last rings.
     a, b = rings(*[4] * 12, 8), rings(*[4] * 14)
-    assert firsts(a, b, a) == [0, UNDECIDED, 0]
+    assert firsts(a, b, a, b) == [0, UNDECIDED, 0, 1]
     assert "For 1 graph that stayed undecided" in analysis.duplicates([a, b]).summary
-    found = analysis.shift([a], [b, a], permutations=1)
-    assert (found.copies.tolist(), found.undecided.tolist()) == ([1], [0])
+    found = analysis.shift([a], [b, a, b], permutations=1)
+    assert (found.copies.tolist(), found.undecided.tolist()) == ([1], [0, 2])
 
 
 @pytest.mark.parametrize("amounts", [False, True])

@@ -81,7 +81,7 @@ def test_k_nn_is_scikit_learns_nested_search_over_the_labelled_graphs(amounts):
     y = x[:, 0] + rng.randn(70) if amounts else 1.0 * (x[:, 0] + rng.randn(70) > 0.3)
     labels = np.r_[y[:36], np.full(34, np.nan)]
     graphs = mdidm.Collection([mdidm.Graph([[0]], [row]) for row in x], labels)
-    found = analysis.cross_validate(analysis.neighbours(graphs, depth=0))
+    found = analysis.cross_validate(analysis.neighbours(graphs, depth=0, k=2))
     x, y, expected = x[:36], y[:36], np.zeros(36)
     kind = KNeighborsRegressor if amounts else KNeighborsClassifier
     for train, test in _predictors.folds(0 * y if amounts else y, 10):

@@ -55,7 +55,7 @@ def row_choice(label: str, key: str, titles: Sequence[str]) -> int:
     entries, setting = key_of(titles)[:8], Setting[Any](key, ["", 0], lambda value: value)
     rows = {k: [entries, k] for k in range(len(titles))}
     row = next((k for k, value in rows.items() if value == setting.get()), 0)
-    pick(label, dict(enumerate(titles)), key, row, lambda k: setting.set(rows[k]), width=420)
+    pick(label, dict(enumerate(titles)), key, row, lambda k: setting.set(rows[k]), width=300)
     return row
 
 

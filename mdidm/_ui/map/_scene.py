@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
@@ -144,10 +144,10 @@ def _sample_control(graphs: int, matrices: int) -> int:
     if graphs <= min(most, 1000):
         return most
     about = "MDS, the clusters, the SVM, the cover and the shift test need every pair's distance."
-    param = Param("sample", "Sample, where all pairs are needed", most, 2, most, help=about)
-    setting = Setting.of("map.sample", replace(param, usual=(min(100, most), most), step=100))
-    setting.get(quiet=True)
-    return int(setting.draw())
+    top = min(most, graphs)
+    param = Param("sample", "Sample, where all pairs are needed", top, 2, top, help=about)
+    size: int = Setting.of(f"map.sample.{top}", param).draw()
+    return most if size == top else size
 
 
 def _data() -> Data:

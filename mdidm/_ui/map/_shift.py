@@ -1,5 +1,6 @@
 """The view that asks whether test graphs resemble training graphs."""
 
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,7 +17,7 @@ from mdidm._transport import work_by_row
 from mdidm._ui._picker import pick_collection, picked_collection
 from mdidm._ui._reading import kept_file
 from mdidm._ui._settings import Setting
-from mdidm._ui._show import Tile, chart, guard, notice, sentence, tiles
+from mdidm._ui._show import Tile, chart, download, guard, notice, sentence, tiles
 from mdidm._ui._sides import open_in_compare
 from mdidm._ui._work import Waiting, cached, compute
 from mdidm._ui.map import _parts
@@ -164,6 +165,11 @@ def _with_errors(scene: Scene, found: analysis.Shift, test: Data) -> analysis.Sh
     return found
 
 
+def _report(neighbours: analysis.Neighbours, found: analysis.Shift, kind: str) -> str:
+    report = cached(analysis.dataset_report, neighbours, found)
+    return report.to_html() if kind == "html" else report.to_json()
+
+
 def shift(scene: Scene) -> None:
     """The verdict, the leaks and outliers, and how a model's errors follow the distance."""
     with st.container(horizontal=True, vertical_alignment="bottom"):
@@ -199,6 +205,12 @@ def shift(scene: Scene) -> None:
     with left:
         _nearest(scene, found, test)
     scene.shift = found
+    with st.container(horizontal=True):
+        for kind in "html", "json":
+            content = partial(_report, scene.focus, found, kind)
+            download(
+                f"The report, as {kind.upper()}", content, f"report.{kind}", key=f"shift-{kind}"
+            )
     scene.script.add(
         "tables.append(shift.to_frame())",
         "report = analysis.dataset_report(neighbours[chosen], shift)  # .to_html(), .to_json()",

@@ -68,7 +68,7 @@ def _report(scene: Scene) -> None:
     report = compute(
         "The report", analysis.dataset_report, scene.focus, shift, seconds=seconds, at_once=True
     )
-    tested = "and the shift test as the view Shift has it" if shift else "but no shift test yet"
+    tested = "and the test that the view Shift describes" if shift else "but no shift test yet"
     sentence(f"The summary, the copies and the conflicts under {report.title}, {tested}.")
     with st.container(horizontal=True):
         download("HTML", report.to_html, "report.html")

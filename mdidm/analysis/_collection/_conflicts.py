@@ -66,7 +66,7 @@ def conflicts(source: Any, *, progress: Progress | None = None) -> Conflicts:
     labels = found.graphs.labels
     targets = require_targets(labels)
     assert labels is not None
-    links, values = links_among(found, targets.graphs, progress), targets.values
+    links, values = links_among(found, targets.graphs, 1, progress), targets.values
     n, order = len(links.firsts), np.lexsort((values, links.group))
     ends = np.cumsum(np.bincount(links.group))
     lowest, highest = order[np.r_[0, ends[:-1]]], order[ends - 1]

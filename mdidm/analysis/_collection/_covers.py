@@ -1,7 +1,6 @@
 """Covering numbers of a sample, and the generalisation bound that they illustrate."""
 
 from dataclasses import dataclass
-from types import SimpleNamespace
 from typing import Any, ClassVar
 
 import numpy as np
@@ -101,12 +100,3 @@ def cover(
         np.minimum(gap, matrix.values[centres[-1]], out=gap)
         radii.append(gap.max())
     return Cover(*matrix._about, matrix.sample[centres], np.array(radii), *settings)
-
-
-# Until the lessons have moved.
-CAVEATS, greedy_cover = Cover.CAVEATS, cover
-
-
-def generalisation_bound(radius: float, balls: int, n: int, classes: int, failure: float) -> Any:
-    spread = 2 * balls * classes * np.log(2) + 2 * np.log(1 / failure)
-    return SimpleNamespace(total=2 * radius + np.sqrt(spread / n))

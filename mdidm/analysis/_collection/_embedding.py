@@ -10,7 +10,7 @@ from mdidm._params import Param
 from mdidm._text import NOISE, count
 from mdidm._types import Floats, Ints, Progress, part_of
 from mdidm.analysis._collection._matrix import Sampled, as_matrix, is_matrix
-from mdidm.analysis._collection._neighbours import as_neighbours
+from mdidm.analysis._collection._neighbours import as_neighbours, links_among
 from mdidm.analysis._collection._space import Links, MatrixSpace, Space, some_of
 from mdidm.analysis._collection._tsne import tsne
 
@@ -150,18 +150,17 @@ def embed(
     """
     method, perplexity = _METHOD.check(method), _PERPLEXITY.check(perplexity)
     k = math.ceil(3 * perplexity) if method == "tsne" else 1
+    searched = 0 if is_matrix(source) else 0.3
     if method == "mds" or is_matrix(source):
-        matrix = as_matrix(source, progress=part_of(progress, 0, 0.5))
+        matrix = as_matrix(source, progress=part_of(progress, 0, searched))
         space: Space = MatrixSpace(matrix.values)
         about, links = matrix._about, space.links(np.arange(len(matrix.values)), k)
-        searched = 0.0 if is_matrix(source) else 0.5
     else:
-        found = as_neighbours(source, part_of(progress, 0, 0.5))
-        space, links, everything = found._space, found._links, np.arange(len(found.graphs))
+        found = as_neighbours(source, part_of(progress, 0, searched))
+        space, everything = found._space, np.arange(len(found.graphs))
         about = found.metric, everything, len(everything), found.names, found.graphs.labels
-        searched = 0.0 if found is source else 0.5
-        if links.indices.shape[1] < min(k, found.n_distinct - 1):
-            links, searched = space.links(everything, k, part_of(progress, searched, 0.7)), 0.7
+        links = links_among(found, everything, k, part_of(progress, 0, searched))
+        searched *= found is not source or links is not found._links
         links = replace(links, distances=links.distances[:, :k], indices=links.indices[:, :k])
     placed = _place(space, links, method, perplexity, part_of(progress, searched, 1))
     return Embedding(*about, method, *placed)

@@ -119,7 +119,12 @@ def _marked(colours: Colours, node: int) -> Colours:
 
 def _firsts(graphs: Sequence[Graph]) -> Iterable[int]:
     seen: dict[bytes, list[tuple[int, _Plain, Colours]]] = defaultdict(list)
+    literal: dict[bytes, int] = {}  # the same in the same order, which needs no search
     for position, graph in enumerate(_plain(graphs)):
+        content = np.r_[graph.nodes, graph.source, graph.target, graph.edges].tobytes()
+        if content in literal:
+            yield literal[content]
+            continue
         search = _Search()
         try:
             colours = search.refined(graph, _mix(graph.nodes))
@@ -129,6 +134,7 @@ def _firsts(graphs: Sequence[Graph]) -> Iterable[int]:
                 alike.append((position, graph, colours))
         except _OutOfBudget:
             first = UNDECIDED
+        literal[content] = position if first == UNDECIDED else first
         yield first
 
 

@@ -109,8 +109,9 @@ def as_neighbours(source: Any, progress: Progress | None) -> Neighbours:
     return source if isinstance(source, Neighbours) else neighbours(source, progress=progress)
 
 
-def links_among(found: Neighbours, graphs: Ints, progress: Progress | None) -> Links:
-    """For the labelled graphs, whose neighbours must have labels too."""
-    if len(graphs) == len(found.graphs):
+def links_among(found: Neighbours, graphs: Ints, k: int, progress: Progress | None) -> Links:
+    """At least k links for each group of some graphs. It searches anew only if it has to."""
+    known = found._links.indices.shape[1]
+    if len(graphs) == len(found.graphs) and known >= min(k, found.n_distinct - 1):
         return found._links
-    return found._space.links(graphs, max(found._links.indices.shape[1], 1), progress)
+    return found._space.links(graphs, max(known, k), progress)

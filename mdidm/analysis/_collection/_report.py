@@ -26,6 +26,12 @@ from mdidm.analysis._collection._space import Result
 _VERSION = 1
 _MOST_ROWS = 500
 _MOST_OUTLIERS = 20
+_TEST_GRAPHS = {
+    None: "Another collection",
+    "column": "By the data's own split",
+    "size": "Those with the most nodes",
+    "random": "A random part",
+}
 
 
 def _add_table(page: HtmlReport, frame: Any) -> None:
@@ -46,6 +52,7 @@ def _add_shift(page: HtmlReport, found: Shift) -> None:
             "p-value": f"{number(found.p_value)}, from {count(len(found.random), 'random split')}",
             "Wasserstein distance": number(found.distance),
             "Graphs": f"{len(found.train):,} training, {len(found.test):,} test",
+            "Test graphs": _TEST_GRAPHS[found.split],
         }
     )
     for note in found.notes:

@@ -109,7 +109,7 @@ def cross_validate(
         labels = found.graphs.labels if labels is None else checked_labels(labels, n)
         about = found.metric, np.arange(n), n, found.names, labels
         targets = _checked(labels, method)
-        voters = Voters(links_among(found, targets.graphs, search))
+        voters = Voters(links_among(found, targets.graphs, int(K.default), search))
 
     values, graphs, classes = targets.values, targets.graphs, len(targets.classes or ())
     strata = values.astype(np.int64) if classes else np.zeros(len(values), np.int64)

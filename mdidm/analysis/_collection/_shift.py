@@ -198,8 +198,11 @@ def _originals(
     shapes = {shape_of(graphs[k]) for k in leaks}
     alike = np.array([k for k in train if shape_of(graphs[k]) in shapes] if shapes else [], int)
     both = np.concatenate([alike, leaks])
-    firsts = first_copies([graphs[k] for k in both], [0] * len(both), progress)[len(alike) :]
-    return np.where((firsts >= 0) & (firsts < len(alike)), both[firsts], -1), firsts == UNDECIDED
+    firsts = first_copies([graphs[k] for k in both], [0] * len(both), progress)
+    found = firsts[len(alike) :]
+    is_copy = (found >= 0) & (found < len(alike))
+    unknown = (found == UNDECIDED) | (firsts[found] == UNDECIDED)  # or it repeats such a leak
+    return np.where(is_copy, both[found], -1), unknown & ~is_copy
 
 
 def shift(
