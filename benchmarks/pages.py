@@ -1,85 +1,95 @@
-"""What a visitor waits for, in Chromium: `python -m benchmarks.pages`."""
+"""What a visitor of Compare waits for, beside the first release: `python -m benchmarks.pages`."""
 
-import os
 import shutil
-import subprocess
-import sys
+import statistics
 import tempfile
-import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import partial
+from pathlib import Path
 from typing import Any
 
+import psutil
 from playwright.sync_api import sync_playwright
 
-from benchmarks._common import data_file, print_table, timed
-from tests.app.driving import Visit, serving
+from benchmarks._common import print_table, released_tree
+from tests.app.driving import ROOT, Visit, serving
 
-_DRAWN = """count => document.querySelector('[data-test-script-state="notRunning"]')
-    && !document.querySelector('[data-stale="true"]')
-    && document.querySelectorAll('.js-plotly-plot .cartesianlayer').length >= count"""
-
-
-def _wait(page: Any, action: Callable[[], None], sign: Callable[[], None], charts: int) -> float:
-    """Seconds from the action until `sign` has appeared and the page is drawn."""
-    start = time.perf_counter()
-    action()
-    sign()
-    page.wait_for_function(_DRAWN, arg=charts)
-    return time.perf_counter() - start
-
-
-def _compiling() -> Iterator[Sequence[str]]:
-    code = "import mdidm; g = mdidm.Graph([[1]]); mdidm.distance(g, g)"
-    with tempfile.TemporaryDirectory() as empty:
-        variables = os.environ | {"NUMBA_CACHE_DIR": empty}
-        run = partial(subprocess.run, [sys.executable, "-c", code], env=variables, check=True)
-        for name in ("The first distance ever, with compiling", "The first of a later process"):
-            yield name, f"{timed(run)[0]:.1f} s"
+#: On the browser's own clock: from the key to the first frame that has the new numbers, every
+#: figure, and no run in progress.
+_STOPWATCH = """charts => {
+    const numbers = () => [...document.querySelectorAll('.tile-value')].map(n => n.title).join()
+    const before = numbers(), count = selector => document.querySelectorAll(selector).length
+    const drawn = () => numbers() != before && count('[data-test-script-state="notRunning"]')
+        && !count('[data-stale="true"]') && count('.js-plotly-plot .cartesianlayer') >= charts
+    window.took = new Promise(done => addEventListener('keydown', ({timeStamp}) => {
+        const painted = () => setTimeout(() => done((performance.now() - timeStamp) / 1000))
+        const look = () => drawn() ? painted() : requestAnimationFrame(look)
+        look()
+    }, {once: true, capture: true}))
+}"""
+_CHANGES = 6
 
 
-def _visiting(visitor: Any) -> Iterator[Sequence[str]]:
-    page, times = visitor.page, []
-    slider = page.get_by_role("slider").first
-    for _ in range(5):
-        before = page.locator(".tile-value").first.inner_text()
-        changed = partial(
-            page.wait_for_function,
-            "before => document.querySelector('.tile-value').innerText != before",
-            arg=before,
-        )
-        times.append(_wait(page, partial(slider.press, "PageUp"), changed, 4))
+@contextmanager
+def _visiting(browser: Any, tree: Path) -> Iterator[tuple[Any, Any]]:
+    """A visitor on a server of this tree's code, and the server's process."""
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        serving(folder, environment={"PYTHONPATH": str(tree)}) as address,
+    ):
+        port = address.rpartition(":")[2]
+        (server,) = (each for each in psutil.Process().children() if port in each.cmdline())
+        visitor = Visit(browser, address)
+        visitor.page.locator(".tile-value").first.wait_for()
+        while server.cpu_percent(0.5) > 10:  # it may still be compiling
+            pass
+        yield visitor, server
+        visitor.page.context.close()
+
+
+def _slide(page: Any) -> str:
+    page.get_by_role("slider").first.focus()
+    return "PageUp"
+
+
+def _cut(page: Any) -> str:
+    page.get_by_role("button", name="B: edge").first.dispatch_event("click")
+    return "Delete"
+
+
+def _measure(visitor: Any, server: Any, prepare: Callable[[Any], str], charts: int) -> list[float]:
+    """The median wait, and the server's processor time for a change. The first is a warm-up."""
+    page, waits, used = visitor.page, [], []
+    for _ in range(1 + _CHANGES):
+        key = prepare(page)
+        page.evaluate(_STOPWATCH, charts)
+        page.keyboard.press(key)
+        waits.append(page.evaluate("window.took"))
         visitor.settle()
-    times = sorted(times)
-    yield (
-        "Compare: a slider to a new value, median and slowest",
-        f"{times[2]:.2f} s, {times[-1]:.2f} s",
-    )
-
-    def go(title: str) -> None:
-        page.get_by_role("link", name=title, exact=True).first.click()
-
-    sign = page.get_by_text("Spearman").first.wait_for
-    took = _wait(page, partial(go, "Stability"), sign, 1)
-    yield "Stability: the opening view, not yet cached", f"{took:.1f} s"
-    go("Map")
-    page.get_by_text("Neighbours", exact=True).first.wait_for()
-    visitor.settle()
-    visitor.press("Upload")
-    upload = partial(page.locator("input[type=file]").set_input_files, data_file("MUTAG"))
-    took = _wait(page, upload, page.get_by_text("Neighbours", exact=True).first.wait_for, 4)
-    yield "Map: from uploading MUTAG to four maps", f"{took:.1f} s"
+        used.append(sum(server.cpu_times()[:2]))
+    return [statistics.median(waits[1:]), (used[-1] - used[0]) / _CHANGES]
 
 
 def main() -> None:
-    print_table(("Start", "Time"), _compiling())
-    with (
-        tempfile.TemporaryDirectory() as folder,
-        serving(folder) as address,
-        sync_playwright() as playwright,
-    ):
+    with sync_playwright() as playwright, released_tree() as released:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        print_table(("On a warm server", "Time"), _visiting(Visit(browser, address)))
+        with _visiting(browser, released) as visit:
+            old = _measure(*visit, _slide, charts=4)
+        with _visiting(browser, ROOT) as visit:
+            measure = partial(_measure, *visit, charts=0)
+            found = {
+                "c01d46a: a slider": old,
+                "A slider": measure(_slide),
+                "An edit": measure(_cut),
+            }
+    print_table(
+        ("Change", "To the finished picture", "Times as fast", "Server's time", "Times as fast"),
+        (
+            (name, f"{wait:.2f} s", f"{old[0] / wait:.1f}", f"{work:.3f} s", f"{old[1] / work:.1f}")
+            for name, (wait, work) in found.items()
+        ),
+    )
 
 
 if __name__ == "__main__":

@@ -58,7 +58,7 @@ export class Plan extends Figure {
       svg("tspan", { "font-weight": 700, "font-size": 15 }, "Plan"),
     );
     const y = this.height - 10;
-    this.base.append(
+    this.canvas.append(
       heading,
       label(left - 6, y, "A"),
       label(this.span.right + 6, y, "B", { "text-anchor": "end" }),
@@ -73,7 +73,7 @@ export class Plan extends Figure {
       );
       const key = this.span.right - left > 140 ? `strongest costs ${number(dearest, 3)}` : "";
       const paid = reasons.bands.some((band) => band[6]);
-      this.base.append(
+      this.canvas.append(
         label((left + this.span.right) / 2, y, paid ? key : "no cost", {
           "text-anchor": "middle",
           opacity: 0.8,

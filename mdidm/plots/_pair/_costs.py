@@ -39,7 +39,8 @@ def node_maps(
     for k, (title, values, top) in enumerate(tables):
         names = rows.bin_names, columns.bin_names, row_title * (not k % across), column_title
         alone = heatmap(values, *names, limits=None if top is None else (0, top), height=250)
-        (cells,), axes, n = alone.to_dict()["data"], alone.to_dict()["layout"], str(k + 1) * (k > 0)
+        cells, axes = alone.data[0].to_plotly_json(), alone.layout.to_plotly_json()
+        n = str(k + 1) if k else ""
         x = [(k % across + share) / across for share in (0.04, 0.74)]
         y = [1 - (k // across + share) / down for share in (0.82, 0.1)]
         bar = {"x": x[1], "y": y[0], "yanchor": "bottom", "len": y[1] - y[0], "ypad": 0}

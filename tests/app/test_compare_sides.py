@@ -1,0 +1,108 @@
+"""A and B as the pickers, the other pages and the editor change them."""
+
+import pytest
+from streamlit.testing.v1 import AppTest
+
+import mdidm
+from mdidm._recipes import generated, with_step
+from mdidm._ui import SCALING, _sides, built
+from mdidm._ui._visitor import visitor
+from mdidm._ui.view import Editing
+from mdidm._ui.view._arrangement import arrangement
+from tests.app.driving import rerun, with_visitor
+
+PATH = generated("path", nodes=5)
+CUT = with_step(PATH, "drop-edge", source=1, target=2)
+
+
+def as_visitor(test):
+    """Run a test inside a script, for a visitor whose B is her A, a path."""
+
+    def run():
+        script = "import streamlit as st\nst.session_state['test']()"
+        app = with_visitor(AppTest.from_string(script), {"a": PATH, "b": generated("star")})
+        app.session_state["test"] = test
+        rerun(app)
+
+    return run
+
+
+def recipes():
+    return [_sides.side_recipe(side) for side in "ab"]
+
+
+def graph(side):
+    return built(recipes()[side]).graph
+
+
+def act(what, side=1, nodes=(), **more):
+    editing, stamp = (
+        Editing("test", recipes, _sides.keep_edited),
+        arrangement(recipes()[side]).stamp,
+    )
+    editing.act({"do": what, "side": side, "nodes": list(nodes), "stamp": stamp} | more)
+    return editing.state()
+
+
+@as_visitor
+def test_edits_by_hand_stay_with_their_graph_and_come_back_with_it():
+    act("delete", nodes=[1, 2])
+    _sides.send_to("a", generated("cycle"))
+    assert recipes() == [generated("cycle")] * 2
+    assert "1 edit by hand stayed" in " ".join(visitor().notices)
+    _sides.send_to("a", PATH)
+    assert recipes() == [PATH, CUT]
+    _sides.send_to("b", _sides.SIDES["b"].get())  # as the picker does for B's own source
+    assert recipes() == [PATH, generated("star")]
+    _sides.follow_a()
+    assert recipes() == [PATH, CUT]
+
+
+@as_visitor
+def test_sending_a_graph_keeps_the_scaling_that_other_pages_see_too():
+    SCALING.set("range")
+    _sides.send_to("a", generated("path", features="degree"))
+    _sides.send_to("b", generated("star", nodes=5, features="degree"))
+    g, h = map(mdidm.from_recipe, _sides.shown_pair())
+    assert (g.features.max(), h.features.max()) == pytest.approx((1 / 3, 1))
+
+
+@as_visitor
+def test_an_edit_of_a_leaves_b_as_it_was_until_it_is_undone():
+    act("move", 0, [3], x=0.75, y=0.25)
+    assert _sides.b_follows_a()
+    assert arrangement(recipes()[1]).points[3].tolist() == [0.5, 0.25]
+    assert "B stays as it was" in act("delete", 0, [1, 2])["said"]
+    assert (graph(0).n_edges, graph(1).n_edges, _sides.b_follows_a()) == (3, 4, False)
+    assert act("undo")["canRedo"] and _sides.b_follows_a()
+    assert not act("undo")["canUndo"] and recipes() == [PATH, PATH]
+    act("redo")
+    assert not act("redo")["canRedo"] and graph(0).n_edges == 3
+
+
+@as_visitor
+def test_an_edit_finds_its_nodes_after_others_have_gone_and_nothing_moves():
+    before = arrangement(PATH).points
+    act("delete", nodes=[0])
+    act("add", nodes=[4])
+    act("join", nodes=[1, 5])
+    act("weigh", nodes=[2, 3], weight=2.5)
+    edges = graph(1).to_networkx().edges(data="weight", default=1)
+    assert {(u + v, w) for u, v, w in ((str(u), str(v), w) for u, v, w in edges)} == {
+        *((pair, 1) for pair in ("12", "34", "45", "15")),
+        ("23", 2.5),
+    }
+    assert (arrangement(recipes()[1]).points[:4] == before[1:]).all()
+    for nodes, why in (([0, 1], "not in the graph"), ([1, 2], "joined already")):
+        with pytest.raises(mdidm.InputError, match=why):
+            act("join", nodes=nodes)
+
+
+@as_visitor
+def test_a_number_is_edited_in_its_own_units_and_the_degree_on_request():
+    _sides.send_to("a", generated("path", nodes=3, features="degree"))
+    SCALING.set("standard")
+    act("feature", nodes=[0], field=0, value=7)
+    assert graph(1).features.ravel().tolist() == [7, 2, 1]
+    act("degrees")
+    assert graph(1).features.ravel().tolist() == [1, 2, 1]
