@@ -17,8 +17,6 @@ from mdidm._types import Floats, Ints
 
 #: More edges than this are drawn as an even sample.
 MAX_LINES = 1500
-#: Of a larger plan, only the costliest moves are drawn.
-MAX_ARCS = 150
 #: The distance from one panel to the next.
 _PITCH = 3.7
 
@@ -172,6 +170,7 @@ def _discs(
     # A scale has ends that vanish on some page.
     outline = {"width": 0 if colouring.categories or graph.n_nodes > 300 else 1, "color": GREY}
     texts, places = _names(graph, points, zoom * node_size(graph))
+    texts = texts if zoom > 0.8 else []  # they would clutter a thumbnail
     on_fill = zip(colouring.fills(panel), places, strict=True)
     ink = [GREY if place == "top center" else ink_on(fill) for fill, place in on_fill]
     marker = {"size": size.round(1).tolist(), "opacity": 1, "line": outline}
@@ -285,20 +284,3 @@ def change_marks(
         if len(nodes):
             traces.append(rings(points[_thinned(nodes)], node_size(graph) + 6, colour, name=name))
     return old + new if only is None else (old, new)[only]
-
-
-def plan_links(
-    source: Ints, target: Ints, paid: Floats, layouts: Sequence[Floats], colour: str
-) -> list[Trace]:
-    """A plan's moves, costliest first, as arcs between two panels. Costlier ones are bolder."""
-    left, right = placed(layouts)
-    real = np.flatnonzero((source >= 0) & (target >= 0))[:MAX_ARCS]
-    level = np.ceil(3 * paid[real] / (paid.max() or 1) - 1e-9).clip(1)
-    s, traces = np.linspace(0, 1, 13)[:, None, None], []
-    for rank, width, opacity in ((1, 1.0, 0.35), (2, 2.5, 0.7), (3, 4.0, 0.9)):
-        if len(some := real[level == rank]):
-            start, end = left[source[some]], right[target[some]]
-            arcs = start + s * (end - start)
-            arcs[..., 1] += 0.9 * (s * (1 - s))[..., 0] * np.where((start + end)[:, 1] < 0, -1, 1)
-            traces.append(_polylines(arcs, colour, width, opacity=opacity))
-    return traces

@@ -15,8 +15,10 @@ def leading_direction(table: Floats) -> Floats:
     centred /= np.abs(centred).max() or 1.0
     direction = np.linspace(1, 2, table.shape[1]) ** 2
     for _ in range(30):
-        direction = centred.T @ (centred @ direction)
-        direction /= np.linalg.norm(direction) or 1.0
+        last, direction = direction, centred.T @ (centred @ direction)
+        direction /= np.sqrt(direction @ direction) or 1.0
+        if abs(1 - direction @ last) < 1e-13:
+            break
     return np.asarray(direction * np.sign(direction[np.abs(direction).argmax()]))
 
 

@@ -7,8 +7,7 @@ import mdidm
 from mdidm._recipes import generated, with_step
 from mdidm._ui import SCALING, _sides, built
 from mdidm._ui._visitor import visitor
-from mdidm._ui.view import Editing
-from mdidm._ui.view._arrangement import arrangement
+from mdidm._ui.view import Editing, _arrangement
 from tests.app.driving import rerun, with_visitor
 
 PATH = generated("path", nodes=5)
@@ -31,6 +30,10 @@ def recipes():
     return [_sides.side_recipe(side) for side in "ab"]
 
 
+def arrangement(recipe):
+    return _arrangement.arrangement(built(recipe), recipe["steps"])
+
+
 def graph(side):
     return built(recipes()[side]).graph
 
@@ -41,7 +44,7 @@ def act(what, side=1, nodes=(), **more):
         arrangement(recipes()[side]).stamp,
     )
     editing.act({"do": what, "side": side, "nodes": list(nodes), "stamp": stamp} | more)
-    return editing.state()
+    return editing.state(recipes())
 
 
 @as_visitor

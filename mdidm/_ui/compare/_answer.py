@@ -3,13 +3,13 @@
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 import streamlit as st
 
 from mdidm import analysis
-from mdidm._distances import MeanDIDM, Metric, compare, pair_needs, require_accepted
+from mdidm._distances import MeanDIDM, Metric, compare, distance, pair_needs, require_accepted
 from mdidm._errors import InputError
 from mdidm._graphs import Graph
 from mdidm._recipes import with_atom_feature_choice
@@ -22,7 +22,6 @@ from mdidm._ui import (
     Waiting,
     b_follows_a,
     built,
-    cached,
     chosen_metric,
     chosen_model,
     guard,
@@ -34,6 +33,7 @@ from mdidm._ui import (
 )
 from mdidm._ui.compare import _drill, _numbers, _range, _scale
 from mdidm._ui.compare._inputs import Shown
+from mdidm._ui.compare._numbers import Measured
 from mdidm._ui.compare._settings import COSTS, METRIC, VIEW
 from mdidm._ui.view import Editing, linked_view
 
@@ -46,13 +46,17 @@ class Answer:
     """The distances that take the pair, the one whose reasons are shown, and their scale."""
 
     pair: Shown
-    views: list[analysis.Overview]
+    views: list[Measured]
     chosen: analysis.Overview
     reference: _scale.Reference | None
 
 
 def _overview(g: Graph, h: Graph, metric: Metric, progress: Progress) -> analysis.Overview:
     return analysis.overview(compare(g, h, metric, progress=progress))
+
+
+def _distance(g: Graph, h: Graph, metric: Metric, progress: Progress) -> Measured:
+    return Measured(metric, distance(g, h, metric, progress=progress))
 
 
 def _usable(pair: Shown, names: Sequence[str], depth: int) -> tuple[list[Metric], dict[str, str]]:
@@ -68,19 +72,39 @@ def _usable(pair: Shown, names: Sequence[str], depth: int) -> tuple[list[Metric]
     return metrics, refusals
 
 
-def _measure(pair: Shown, metrics: Sequence[Metric]) -> list[analysis.Overview]:
-    needs = [cached(pair_needs, pair.g, pair.h, metric) for metric in metrics]
-    jobs = [
-        Job(_overview, pair.g, pair.h, metric, seconds=need.seconds, memory=need.memory)
-        for metric, need in zip(metrics, needs, strict=True)
-    ]
+def _measure(pair: Shown, metrics: Sequence[Metric]) -> tuple[list[Measured], analysis.Overview]:
+    """Every distance, and the reasons for the chosen one.
+
+    Large graphs get the reasons for all, so that choosing another distance solves nothing again.
+    """
+    g, h, name = pair.g, pair.h, METRIC.get()
+    chosen = next((metric for metric in metrics if metric.name == name), metrics[0])
+    needs, small = cache(partial(pair_needs, g, h)), max(g.n_nodes, h.n_nodes) <= 60
+
+    def job(metric: Metric) -> Job[Any]:
+        work = _distance if small and metric is not chosen else _overview
+        return Job(
+            work,
+            g,
+            h,
+            metric,
+            seconds=lambda: needs(metric).seconds,
+            memory=lambda: needs(metric).memory,
+        )
+
+    jobs = list(map(job, metrics))
     try:
-        return together("The exact distances", jobs)
+        found = together("The exact distances", jobs)
     except Waiting:
-        for metric, need, job in zip(metrics, needs, jobs, strict=True):
-            if isinstance(metric, MeanDIDM) and need.seconds > PATIENCE and not job.is_done:
-                _range.offer(pair, metric, need.seconds, need.memory)
+        for metric, each in zip(metrics, jobs, strict=True):
+            if (
+                isinstance(metric, MeanDIDM)
+                and not each.is_done
+                and needs(metric).seconds > PATIENCE
+            ):
+                _range.offer(pair, metric, needs(metric).seconds, needs(metric).memory)
         raise
+    return [Measured(each.metric, each.distance) for each in found], found[metrics.index(chosen)]
 
 
 def _use_atom_features(action: Any) -> None:
@@ -109,9 +133,11 @@ def picture(pair: Shown, names: Sequence[str], depth: int) -> Answer | None:
     with st.container(gap=None):  # each keeps its place, whatever the others hold
         above, middle, below = (st.container(gap="xsmall") for _ in range(3))
     _drill.forget_another_pairs_path(pair)
-    (metrics, refusals), views, tiles = _usable(pair, names, depth), [], []
+    metrics, refusals = _usable(pair, names, depth)
+    views, chosen, tiles = list[Measured](), None, []
     with above, guard():
-        views = _measure(pair, metrics)
+        if metrics:
+            views, chosen = _measure(pair, metrics)
     with above, guard():
         if model := chosen_model([pair.g, pair.h]):
             tiles.append(_numbers.model_tile(pair, model))
@@ -127,7 +153,6 @@ def picture(pair: Shown, names: Sequence[str], depth: int) -> Answer | None:
         with below, guard():
             yardsticks = scales()
 
-    chosen = next((v for v in views if v.metric.name == METRIC.get()), views[0] if views else None)
     distances = list(map(partial(_numbers.distance_tile, pair), views, yardsticks))
     if {"mean-didm", "didm"} <= {view.metric.name for view in views}:  # spell it out once
         distances[0]["spelled"] = "DIDM, with each neighbourhood averaged"

@@ -17,7 +17,6 @@ from mdidm._ui import (
     Waiting,
     b_follows_a,
     built,
-    cached,
     depth_control,
     distances_setting,
     fold,
@@ -80,4 +79,4 @@ def inputs() -> tuple[Shown, list[str], int]:
                 network_picker(optional=True)
     recipes = shown_pair()
     g, h = (built(recipe).graph for recipe in recipes)
-    return Shown(g, h, recipes, cached(feature_scale, [g, h])), distances.get(), depth
+    return Shown(g, h, recipes, feature_scale([g, h])), distances.get(), depth

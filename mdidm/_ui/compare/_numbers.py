@@ -1,20 +1,32 @@
 """What stands on the tiles, and the notes beside them."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from mdidm._charts import GREY, distance_colour
-from mdidm._distances import METRICS, feature_notes, metric_info, normalised_degrees, zero_reason
+from mdidm._distances import (
+    METRICS,
+    Metric,
+    feature_notes,
+    metric_info,
+    normalised_degrees,
+    zero_reason,
+)
 from mdidm._graphs import lacks_atom_features
 from mdidm._models import Model
 from mdidm._text import NOISE, count, number
-from mdidm._ui import b_follows_a, cached, changed_options, prediction_text
+from mdidm._ui import b_follows_a, changed_options, prediction_text
 from mdidm._ui.compare._inputs import Shown
-from mdidm.analysis import Overview, Yardstick
+from mdidm.analysis import Yardstick
 
 _TILE: dict[str, Any] = {"exact": "", "about": "", "line": "", "options": [], "strip": None}
+
+
+class Measured(NamedTuple):
+    metric: Metric
+    distance: float
 
 
 def _strip(distance: float, yardstick: Yardstick) -> dict[str, Any] | None:
@@ -26,7 +38,7 @@ def _strip(distance: float, yardstick: Yardstick) -> dict[str, Any] | None:
     return {"ticks": (ticks / top).round(3).tolist(), "at": round(distance / top, 3)}
 
 
-def distance_tile(pair: Shown, view: Overview, yardstick: Yardstick | None) -> dict[str, Any]:
+def distance_tile(pair: Shown, view: Measured, yardstick: Yardstick | None) -> dict[str, Any]:
     about, scaled = metric_info(view.metric), any("scaling" in recipe for recipe in pair.recipes)
     distance = view.distance * (view.distance > NOISE * pair.scale)
     return {
@@ -56,7 +68,7 @@ def model_tile(pair: Shown, model: Model) -> dict[str, Any]:
     return _TILE | words | {"name": "model", "colour": GREY, "choosable": False}
 
 
-def notes(pair: Shown, views: Sequence[Overview]) -> list[dict[str, Any]]:
+def notes(pair: Shown, views: Sequence[Measured]) -> list[dict[str, Any]]:
     """To be read with the numbers: features that only one graph has, and why there is a 0."""
     found: list[dict[str, Any]] = [
         {"text": text.replace("the first graph", "A", 1).replace("the second graph", "B", 1)}
@@ -76,17 +88,16 @@ def notes(pair: Shown, views: Sequence[Overview]) -> list[dict[str, Any]]:
     return found
 
 
-def remarks(pair: Shown, views: Sequence[Overview]) -> str:
+def remarks(pair: Shown, views: Sequence[Measured]) -> str:
     """The smallest degrees, the distances' blind spots, and where plain features came from."""
-    a, b = (cached(normalised_degrees, graph) for graph in (pair.g, pair.h))
+    a, b = normalised_degrees(pair.g), normalised_degrees(pair.h)
     lines = [f"Smallest normalised degree: {number(a.min())} in A, {number(b.min())} in B."]
     if floor := max((getattr(view.metric, "degree_floor", 0) for view in views), default=0):
         below = f"{count(int((a < floor).sum()), 'node')} of A and {(b < floor).sum():,} of B"
         lines.append(f"Below the floor of {number(floor)}: {below}.")
     elif min(a.min(), b.min()) == 0:
         lines.append("At an isolated node, a single new edge replaces all that the node hears.")
-    shown = feature_notes([pair.g, pair.h])
-    lines += dict.fromkeys(note for view in views for note in view.notes if note not in shown)
+    lines += dict.fromkeys(n for view in views for n in view.metric.caveats([pair.g, pair.h]))
     own = {"A": pair.g} | ({} if b_follows_a() else {"B": pair.h})
     if bare := " and ".join(side for side, g in own.items() if g.feature_names == ("degree",)):
         lines.append(f"The one feature of {bare} is the degree; the Graphs page offers others.")

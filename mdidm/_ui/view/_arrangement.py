@@ -11,7 +11,7 @@ from mdidm._generators import first_of_each
 from mdidm._perturbations import after_steps
 from mdidm._recipes import Built, Recipe
 from mdidm._types import Floats, Ints
-from mdidm._ui import built, cached
+from mdidm._ui import cached
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,5 +44,6 @@ def _arrange(done: Built, steps: Sequence[Recipe]) -> Arrangement:
     return Arrangement(points, ids, reach, f"{zlib.crc32(done.base.digest.encode()):x}")
 
 
-def arrangement(recipe: Recipe) -> Arrangement:
-    return cached(_arrange, built(recipe), recipe["steps"])
+def arrangement(done: Built, steps: Sequence[Recipe]) -> Arrangement:
+    """The nodes of a built recipe, given its steps."""
+    return cached(_arrange, done, steps)

@@ -25,6 +25,8 @@ for (const [name, source] of %s) {
 }
 export default (await import(urls["main.js"])).default;
 """
+#: Indentation and whole-line comments: a third of the script, which goes out with every change.
+_LAYOUT = re.compile(r"^\s*(?://.*|/\*\*(?:(?!\*/)[\s\S])*\*/)?\s*", re.MULTILINE)
 
 
 @cache
@@ -35,7 +37,9 @@ def _component() -> Callable[..., Any]:
     sources = {path.name: path.read_text(encoding="utf-8") for path in folder.glob("*.js")}
     needs = {name: re.findall(r'from "\./([\w.]+)";', text) for name, text in sources.items()}
     del needs["types.js"]  # only comments
-    modules = [(name, sources[name]) for name in TopologicalSorter(needs).static_order()]
+    modules = [
+        (name, _LAYOUT.sub("", sources[name])) for name in TopologicalSorter(needs).static_order()
+    ]
     css = (folder / "view.css").read_text(encoding="utf-8")
     js = _LOADER % json.dumps(modules)
     return st.components.v2.component("mdidm_view", css=css, js=js, isolate_styles=False)

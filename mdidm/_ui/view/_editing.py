@@ -11,7 +11,7 @@ from mdidm._charts import STRETCH
 from mdidm._errors import InputError
 from mdidm._graphs import Graph, molecule_picture
 from mdidm._perturbations import HAND_EDITS
-from mdidm._recipes import Recipe, check_recipe
+from mdidm._recipes import Built, Recipe, check_recipe
 from mdidm._ui import built, without_scaling
 from mdidm._ui.view._arrangement import arrangement
 from mdidm._ui.view._component import Action
@@ -38,9 +38,8 @@ def _move(node: int, action: Action) -> Recipe:
     return _step("move-node", node=node, x=x, y=y)
 
 
-def _add(recipe: Recipe, nodes: Sequence[int], action: Action) -> list[Recipe]:
+def _add(done: Built, nodes: Sequence[int], action: Action) -> list[Recipe]:
     """A node like the given one and joined to it, or else like the first."""
-    done = built(recipe)
     new, taken = done.graph.n_nodes, {*done.graph.node_names, *done.base.node_names}
     name = next(str(k) for k in range(new, new + len(taken) + 1) if str(k) not in taken)
     steps = [_step("add-node", like=nodes[0] if nodes else 0, node_name=name)]
@@ -59,14 +58,15 @@ def _set_feature(graph: Graph, node: int, action: Action) -> Recipe:
 
 def steps_for(recipe: Recipe, action: Action) -> list[Recipe]:
     """The steps that carry out an action of the component on the graph of `recipe`."""
-    graph, place = built(without_scaling(recipe)).graph, arrangement(recipe)
+    done = built(without_scaling(recipe))
+    graph, place = done.graph, arrangement(done, recipe["steps"])
     ids = place.ids.tolist()
     if action["stamp"] != place.stamp or not set(action["nodes"]) <= set(ids):
         raise InputError("That node is not in the graph any more.")
     nodes = [ids.index(each) for each in action["nodes"]]
     match action["do"], nodes:
         case "add", _:
-            return _add(recipe, nodes, action)
+            return _add(done, nodes, action)
         case "move", [node]:
             return [_move(node, action)]
         case "feature", [node]:
@@ -122,9 +122,8 @@ class Editing:
                 return _Edit([shorter if each == recipe else each for each in now], now, "")
         return None
 
-    def state(self) -> dict[str, Any]:
-        """The editor's part of a scene."""
-        now = self.load()
+    def state(self, now: list[Recipe]) -> dict[str, Any]:
+        """The editor's part of a scene, given what `load` gives."""
         last = self._last_edit(now)
         can = {"canUndo": last is not None, "canRedo": bool(self._history(now)[1])}
         return can | {"said": last.summary if last else ""}

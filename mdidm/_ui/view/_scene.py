@@ -1,5 +1,6 @@
 """The two forms of the component: one graph to edit, and two to compare."""
 
+import json
 from collections.abc import Callable, Mapping, Sequence
 from itertools import takewhile
 from typing import Any
@@ -10,7 +11,7 @@ from mdidm._charts import ACCENT, GREY, REMOVED, by_features, shades
 from mdidm._errors import InputError
 from mdidm._graphs import Graph
 from mdidm._perturbations import HAND_EDITS, Changes, changes
-from mdidm._recipes import Recipe
+from mdidm._recipes import Built, Recipe
 from mdidm._types import Ints
 from mdidm._ui import built, cached, without_scaling
 from mdidm._ui.view._arrangement import Arrangement, arrangement
@@ -28,6 +29,15 @@ _EMPTY: dict[str, Any] = {
     "reference": "",
     "reasons": None,
 }
+
+
+def _as_text(function: Callable[..., Any], *args: Any) -> str:
+    return json.dumps(function(*args))
+
+
+def _part(function: Callable[..., Any], *args: Any) -> Any:
+    """A part of a scene. It is cached as text, whose size the cache can tell at once."""
+    return json.loads(cached(_as_text, function, *args))
 
 
 def _changes(before: Graph, after: Graph, origin: Ints | None) -> Changes | None:
@@ -75,19 +85,18 @@ def editor(
         (k for k, s in enumerate(steps, 1) if s["perturbation"] not in HAND_EDITS), default=0
     )
     before, origin = built(recipe | {"steps": steps[:first]}).graph, done.origin_after(first)
-    drawn = cached(
-        _drawn, [shown or done.graph], [done.graph], [arrangement(recipe)], before, origin
-    )
-    mount(key, _EMPTY | drawn | editing.state(), editing.act)
+    graphs, places = [shown or done.graph], [arrangement(done, steps)]
+    drawn = _part(_drawn, graphs, [done.graph], places, before, origin)
+    mount(key, _EMPTY | drawn | editing.state([recipe]), editing.act)
 
 
-def _origin(a: Recipe, b: Recipe) -> Ints | None:
+def _origin(a: Recipe, b: Recipe, made: Sequence[Built]) -> Ints | None:
     """Each node of B in A, or -1, if both were made from one graph."""
     if a["source"] != b["source"]:
         return None
     both = zip(a["steps"], b["steps"], strict=False)
     shared = len(list(takewhile(lambda steps: steps[0] == steps[1], both)))
-    mine, theirs = (built(recipe).origin_after(shared) for recipe in (a, b))
+    mine, theirs = (each.origin_after(shared) for each in made)
     in_a = np.full(max(mine.max(), theirs.max()) + 2, -1)
     in_a[mine[::-1]], in_a[-1] = np.arange(len(mine))[::-1], -1
     return np.asarray(in_a[theirs])
@@ -105,11 +114,13 @@ def linked_view(
 
     `graphs` are the two of `editing`, scaled. `actions` handle all that is no edit, by its name.
     """
-    a, b = recipes = list(map(without_scaling, editing.load()))
-    unscaled, places = [built(r).graph for r in recipes], [arrangement(r) for r in recipes]
-    drawn = cached(_drawn, graphs, unscaled, places, unscaled[0], _origin(a, b))
+    a, b = recipes = editing.load()
+    made = [built(without_scaling(recipe)) for recipe in recipes]
+    places = [arrangement(made[0], a["steps"]), arrangement(made[1], b["steps"])]
+    unscaled = [each.graph for each in made]
+    drawn = _part(_drawn, graphs, unscaled, places, unscaled[0], _origin(a, b, made))
     named = zip(drawn["panels"], "AB", titles, strict=True)
-    scene = _EMPTY | drawn | editing.state() | dict(extras)
+    scene = _EMPTY | drawn | editing.state(recipes) | dict(extras)
     scene["panels"] = [each | {"side": side, "title": title} for each, side, title in named]
-    scene["reasons"] = overview and cached(reasons, overview, extras["increment"])
+    scene["reasons"] = overview and _part(reasons, overview, extras["increment"])
     mount(editing.key, scene, lambda action: actions.get(action["do"], editing.act)(action))

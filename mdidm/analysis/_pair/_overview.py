@@ -83,6 +83,7 @@ class Overview:
     layers : D_0 … D_depth in that order; past 100 nodes, averaged over runs of nodes
     moves : the plan's entries as rows of (node, node), costliest first; -1 is the blank
     mass, paid : for each move, its mass and its mass × cost, which adds up to the distance
+    is_zero : whether the distance is at most rounding noise
     """
 
     distance: float
@@ -95,6 +96,7 @@ class Overview:
     moves: Ints = field(repr=False)
     mass: Floats = field(repr=False)
     paid: Floats = field(repr=False)
+    is_zero: bool = field(repr=False)
 
     def increment(self, layer: int) -> Floats:
         """What a layer adds to the one before."""
@@ -105,11 +107,6 @@ class Overview:
         """The share of the distance that each node of the first (0) or second (1) graph pays."""
         paid = np.bincount(self.moves[:, side] + 1, self.paid, self.graphs[side].n_nodes + 1)[1:]
         return np.asarray(paid * 0.0 if self.is_zero else paid / self.distance)
-
-    @property
-    def is_zero(self) -> bool:
-        """Whether the distance is at most rounding noise."""
-        return self.distance <= NOISE * feature_scale(self.graphs)
 
     def flows(self) -> tuple[Ints, Ints, Floats, Floats]:
         """The plan between groups: a group of `rows`, one of `columns`, the mass, what it pays."""
@@ -185,4 +182,5 @@ def overview(comparison: Comparison) -> Overview:
         np.column_stack([listed[0][plan.row], listed[1][plan.col]])[order],
         plan.data[order],
         paid[order],
+        comparison.distance <= NOISE * feature_scale(graphs),
     )

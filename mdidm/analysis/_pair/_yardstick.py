@@ -1,6 +1,7 @@
 """Other distances to hold one against, so that it can be called large or small."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -23,7 +24,7 @@ class Yardstick:
     between: str
     distances: Floats = field(repr=False)
 
-    @property
+    @cached_property
     def median(self) -> float:
         """The typical reference distance."""
         return float(np.median(self.distances))
