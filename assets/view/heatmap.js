@@ -31,8 +31,17 @@ export class Heatmap extends Figure {
     );
     const [rows, columns] = reasons.axes.map((axis) => axis.binNames.length);
     const roomy = this.width > 150;
-    const [left, top] = [roomy ? 22 : 2, 24];
-    const [wide, tall] = [this.width - left - 4, this.height - top - 22];
+    // Names stand beside the rows and under the columns wherever each has room.
+    const [down, along] = reasons.axes.map(({ nodes, binNames }) =>
+      roomy && nodes.length === binNames.length ? binNames.map((name) => short(name, 6)) : [],
+    );
+    const widest = (/** @type {string[]} */ names) =>
+      Math.max(0, ...names.map((name) => widthOf(name, 11, theme)));
+    const rowNames = (this.height - 58) / rows >= 10 ? down : [];
+    const [left, top] = [roomy ? 24 + widest(rowNames) : 2, 24];
+    const wide = this.width - left - 4;
+    const columnNames = widest(along) + 2 < wide / columns ? along : [];
+    const tall = this.height - top - (columnNames.length ? 34 : 22);
     this.grid = { left, top, wide: wide / columns, high: tall / rows, rows, columns };
 
     // One path for each colour keeps ten thousand cells quick, and still a vector drawing.
@@ -82,11 +91,18 @@ export class Heatmap extends Figure {
       const what = reasons.axes.map((axis) =>
         axis.nodes.length > axis.binNames.length ? "runs of nodes" : "nodes",
       );
-      const across =
-        wide - first - last - bar > 105 || what[1] === "nodes" ? `${what[1]} of B` : "B";
+      const across = right - last - bar - first - left > widthOf(`${what[1]} of B`, 12, theme) + 4;
+      const [row, column] = ["end", "middle"].map((anchor) => ({
+        "text-anchor": anchor,
+        "font-size": 11,
+      }));
       this.base.append(
         label(11, top + tall / 2, `${what[0]} of A`, turned),
-        label(left, y, short(across, 20), { opacity: 0.8 }),
+        label(left, y, across ? `${what[1]} of B` : "B", { opacity: 0.8 }),
+        ...rowNames.map((name, k) => label(left - 3, top + (k + 0.5) * this.grid.high, name, row)),
+        ...columnNames.map((name, k) =>
+          label(left + (k + 0.5) * this.grid.wide, top + tall + 8, name, column),
+        ),
       );
     }
     if (scene.marked?.[0] === this.layer) {

@@ -17,7 +17,7 @@ from mdidm._charts._drawing import (
     rings,
     summary,
 )
-from mdidm._charts._heatmap import CLICKABLE, heatmap
+from mdidm._charts._heatmap import heatmap
 from mdidm._charts._layout import STRETCH, free_place, inherited, layout
 from mdidm._charts._molecule import skeleton
 from mdidm._charts._order import averaged, averaging, bin_of, node_orders
@@ -46,7 +46,6 @@ from mdidm._charts._theme import (
 
 __all__ = [
     "ACCENT",
-    "CLICKABLE",
     "FAINT",
     "GREY",
     "MAX_LINES",

@@ -8,9 +8,6 @@ import numpy as np
 from mdidm._charts._theme import ACCENT, SCALE, Figure, Trace, axis, figure, plain
 from mdidm._types import Floats
 
-#: Larger heatmaps cannot be clicked; the pages offer pickers as well.
-CLICKABLE = 48 * 48
-
 
 def _ticks(title: str, labels: Sequence[str], most: int) -> dict[str, Any]:
     shown = range(0, len(labels), -(-len(labels) // most))
@@ -32,11 +29,10 @@ def heatmap(
     limits: tuple[float, float] | None = None,
     scale: Any = SCALE,
     marked: tuple[int, int] | None = None,
-    clickable: bool = False,
     height: int = 300,
     bar: bool = True,
 ) -> Figure:
-    """`rows` and `columns` are labels. A clicked cell's `customdata` is [row, column].
+    """`rows` and `columns` are labels.
 
     Small matrices show their numbers. `limits` that span 0 get a diverging scale.
     """
@@ -58,20 +54,6 @@ def heatmap(
     }
     if max(n, m) <= 7:
         cells |= {"texttemplate": "%{z:.3~g}", "xgap": 2, "ygap": 2}
-    traces = [cells]
-    if clickable and n * m <= CLICKABLE:
-        # A heatmap reports no clicks, so invisible points stand at the centres of its cells.
-        cells |= {"hoverinfo": "skip", "hovertemplate": None}
-        at = np.indices((n, m)).reshape(2, -1).T.tolist()
-        mine, theirs = [plain(label) for label in rows], [plain(label) for label in columns]
-        hidden = {"marker": {"opacity": 0}}
-        traces.append(
-            {"type": "scatter", "mode": "markers", "hoverinfo": "text", "customdata": at}
-            | {"x": [j for _, j in at], "y": [i for i, _ in at]}
-            | {"hovertext": [f"{mine[i]}, {theirs[j]}: {values[i, j]:.4g}" for i, j in at]}
-            | {"selected": hidden, "unselected": hidden}
-            | hidden
-        )
     shapes = []
     if marked is not None:
         i, j = marked
@@ -79,12 +61,11 @@ def heatmap(
         shapes = [box | {"line": {"color": c, "width": w}} for c, w in (("white", 5), (ACCENT, 3))]
     crowded = min(m, 7) * np.median([min(len(label), 8) for label in columns]) > 21
     return figure(
-        traces,
+        [cells],
         _ticks(column_title, columns, 7) | {"tickangle": -45 if crowded else 0},
         _ticks(row_title, rows, height // 28) | {"range": [n - 0.5, -0.5]},
         height=height,
         title=title,
         shapes=shapes,
-        hoverdistance=-1,
         dragmode=False,
     )

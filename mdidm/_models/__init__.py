@@ -2,13 +2,7 @@
 
 from mdidm._models._design import READOUT_OF
 from mdidm._models._ensemble import Ensemble
-from mdidm._models._inspection import (
-    first_messages,
-    hidden_bounds,
-    layer_formula,
-    layer_norms,
-    model_distance,
-)
+from mdidm._models._inspection import first_messages, hidden_bounds, layer_formula, layer_norms
 from mdidm._models._model import Model
 from mdidm._models._mpnn import ACTIVATION, MPNN, NORM, WIDTH, Training
 from mdidm._models._outside import as_model, load_callable
@@ -39,7 +33,6 @@ __all__ = [
     "layer_formula",
     "layer_norms",
     "load_callable",
-    "model_distance",
     "pyg_model",
     "read_outputs",
     "separate",

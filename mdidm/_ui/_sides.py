@@ -169,10 +169,3 @@ def open_in_compare(
     if st.button(label, key=f"compare:{key}", icon=":material/compare_arrows:"):
         show_in_compare(a, b, *metrics)
         st.rerun()
-
-
-def set_pair(a: Graph | Recipe, b: Graph | Recipe) -> None:
-    _set_pair(_as_recipe(a), _as_recipe(b))
-
-
-stored, recipe_of, send = own_recipe, side_recipe, send_to

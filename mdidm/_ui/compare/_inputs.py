@@ -11,7 +11,6 @@ from mdidm._graphs import Graph
 from mdidm._recipes import Recipe, StepReport
 from mdidm._ui import (
     SCALING,
-    SCALING_TITLES,
     SIDES,
     TYPED,
     Waiting,
@@ -30,8 +29,6 @@ from mdidm._ui import (
     side_recipe,
     steps_form,
 )
-
-SCALINGS = SCALING_TITLES
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,7 +1,5 @@
 """One cell of a cost matrix, drawn."""
 
-from typing import Any
-
 import numpy as np
 
 from mdidm._charts import (
@@ -21,7 +19,6 @@ from mdidm._charts import (
     node_labels,
     plain,
     shades,
-    tex,
 )
 from mdidm._distances import Colours, Moved, Vectors
 from mdidm._graphs import Graph
@@ -198,11 +195,3 @@ def cell(result: CostBreakdown, part: int = 0, *, height: int = 360) -> Figure:
     if isinstance(shown, Vectors):
         return _vector_bars(shown, height)
     return _colour_rows(shown, result.layer, height)
-
-
-def flow(found: Any, moved: Moved, graphs: Any, _: Any, scale: float, height: int) -> Figure:
-    where = found.layer, found.row, found.column
-    return _flow(CostBreakdown(*where, 0, (), graphs, found, (), scale), moved, height)
-
-
-_tex = tex
