@@ -13,7 +13,7 @@ from collections.abc import Sequence
 from mdidm._drafts import Ambiguous
 from mdidm._errors import InputError
 from mdidm._graphs import Collection, Graph
-from mdidm._io import OPTIONS, Import, pick, read_paths
+from mdidm._io import OPTIONS, Import, read_paths
 
 INPUT_HELP = "a file, folder or TU name; A+B joins files, DATA:3 is one graph, DATA:0:50 a range"
 _PREFIX = "read_"
@@ -79,6 +79,7 @@ def read_graph(words: str | Sequence[str], arguments: argparse.Namespace) -> Gra
     """Likewise, for an input that must be one graph."""
     result = read_input(words, arguments)
     last = words if isinstance(words, str) else words[-1]
-    graph = pick(result.collection, None, f"Choose one, as in {last}:0.")
+    if len(graphs := result.collection) > 1:
+        raise InputError(f"{last} holds {len(graphs):,} graphs. Choose one, as in {last}:0.")
     _tell(words, result)
-    return graph
+    return graphs[0]

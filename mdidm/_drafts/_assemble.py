@@ -40,7 +40,8 @@ def assemble(draft: Draft, reading: Reading) -> list[Parts]:
     graphs, start, pointers = [], 0, entries.pointers
     for index, size in enumerate(draft.sizes):
         rows, span = slice(start, start + size), slice(pointers[start], pointers[start + size])
-        parts = entries.targets[span] - start, pointers[start : start + size + 1] - span.start
+        columns = entries.targets[span] - start if start else entries.targets[span]
+        parts = columns, pointers[start : start + size + 1] - span.start
         matrix = sparse.csr_array((entries.weights[span], *parts), shape=(size, size))
         graph = {
             "adjacency": matrix,

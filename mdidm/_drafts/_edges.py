@@ -96,8 +96,8 @@ def _one_way(draft: Draft, weights: Floats, reading: Reading) -> NDArray[np.bool
     if declared is None:  # a stray repeat is no evidence of direction
         declared = unequal or mutual == pairs or mutual >= max(4, 0.2 * pairs)
     flags = np.broadcast_to(np.asarray(declared, dtype=bool), weights.shape)
-    if draft.multigraph is None:  # a file that lists every edge from both ends repeats none
-        draft.multigraph = bool(flags.all()) or mutual < pairs or not pairs
+    if draft.multigraph is None and not flags.all() and mutual == pairs > 0:
+        draft.multigraph = False  # it lists every edge from both ends
     if mutual == pairs and not unequal:
         return flags
     readings = {"undirected": "each edge goes both ways", "directed": "from source to target"}
@@ -179,7 +179,12 @@ def _merge(weights: Floats, starts: Ints, once: Any, draft: Draft, reading: Read
     if len(starts) == len(weights):
         return weights
     largest = np.maximum.reduceat(weights, starts)
-    repeats = (np.diff(starts, append=len(weights)) - 1)[once[starts]].sum()
+    extra = np.diff(starts, append=len(weights)) - 1
+    repeats = extra[once[starts]].sum()
+    if draft.multigraph is None:
+        draft.multigraph = len(starts) < 20 or bool((extra != 1).any())
+        if not draft.multigraph and "duplicates" not in reading.options:
+            reading.warn("Every edge is listed exactly twice, which was taken for an artefact.")
     differ = (largest != np.minimum.reduceat(weights, starts)).any()
     readings = {"once": "count it once, with its largest weight", "sum": "add up its weights"}
     default = "sum" if differ or draft.multigraph else "once"
@@ -197,21 +202,24 @@ def _sorted(
 
     An undirected graph is kept above the diagonal. In a mixed one, undirected edges come twice.
     """
-    n, sources, targets = draft.n_nodes, draft.sources[records], draft.targets[records]
+    n, sources, targets = draft.n_nodes, draft.sources, draft.targets
+    if len(records) < len(sources):
+        sources, targets = sources[records], targets[records]
     if one_way.any():
         twice = ~one_way[records] & (sources != targets)
         keys = np.concatenate([sources * n + targets, targets[twice] * n + sources[twice]])
         records = np.concatenate([records, records[twice]])
     else:
         keys = np.minimum(sources, targets) * n + np.maximum(sources, targets)
-    del sources, targets
-    order = np.argsort(keys)
-    keys, records = keys[order], records[order]
     # Repeats go by relation and then by record, so that both directions add up alike.
-    same = keys[1:] == keys[:-1]
-    tied = np.flatnonzero(np.r_[same, False] | np.r_[False, same])
-    records[tied] = records[tied][np.lexsort((records[tied], kinds[records[tied]], keys[tied]))]
-    return keys, records
+    bits = len(kinds).bit_length()
+    if kinds.any() or (n * n) << bits >= 2**63:
+        order = np.lexsort((records, kinds[records], keys))
+        return keys[order], records[order]
+    keys <<= bits  # sorting one packed number is ten times as fast
+    keys |= records
+    keys.sort()
+    return keys >> bits, keys & ((1 << bits) - 1)
 
 
 def _compressed(keys: Ints, n: int, *, mirror: bool) -> Any:
@@ -272,7 +280,8 @@ def settle_edges(draft: Draft, reading: Reading) -> Entries:
     keys, records = _sorted(draft, np.flatnonzero(weights > 0), one_way, kinds)
     starts = _starts(keys)
     runs = _starts(keys, kinds[records]) if relations else starts
-    once = one_way[records] | (keys // n <= keys % n)
+    mixed = one_way.any() and not one_way.all()
+    once = one_way[records] | (keys // n <= keys % n) if mixed else np.ones(len(keys), dtype=bool)
     total = merged = _merge(weights[records], runs, once, draft, reading)
     shares = features = names = None
     if kept:
@@ -283,9 +292,10 @@ def settle_edges(draft: Draft, reading: Reading) -> Entries:
         shares = np.zeros((len(starts), len(relations)))
         shares[entry, kinds[records[runs]]] = merged
     keys = keys[starts]
-    del records, starts, runs  # millions of edges: each of these is tens of MB
-    reading.count("Self-loops, which were kept", (keys % (n + 1) == 0).sum())
+    del records, starts, runs, once  # millions of edges: each of these is tens of MB
     matrix = _compressed(keys, n, mirror=not one_way.any())
+    reading.count("Self-loops, which were kept", np.count_nonzero(matrix.diagonal()))
     order = matrix.data - 1
     features, shares = (None if each is None else each[order] for each in (features, shares))
-    return Entries(matrix.indptr, matrix.indices, total[order], features, names, shares, relations)
+    total = np.full(len(order), total[0]) if np.ptp(total) == 0 else total[order]
+    return Entries(matrix.indptr, matrix.indices, total, features, names, shares, relations)

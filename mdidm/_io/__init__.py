@@ -5,7 +5,7 @@ from mdidm._io._download import KNOWN, fetch_tu
 from mdidm._io._files import Source, blame, decode
 from mdidm._io._load import load, load_collection
 from mdidm._io._options import OPTIONS
-from mdidm._io._paths import pick, read_paths
+from mdidm._io._paths import read_paths
 from mdidm._io._read import Import, describe, read
 from mdidm._io._write import SUFFIXES, graph_bytes, save, table_csv, tu_zip
 
@@ -22,7 +22,6 @@ __all__ = [
     "graph_bytes",
     "load",
     "load_collection",
-    "pick",
     "read",
     "read_paths",
     "save",

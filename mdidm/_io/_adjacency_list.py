@@ -50,12 +50,16 @@ def _verdict(cells: Cells) -> str | None:
     pairs = {(row[0], cell) for row in rows for cell in row[1:]}
     if all((v, u) in pairs for u, v in pairs) and len(rows) > 3:
         return "surely"
-    ragged = len(widths) > 1 and max(widths) > 3 and are_whole(chain(firsts, others))
+    # Of a long file, only all rows can show whether each neighbour has one.
+    ragged = (len(widths) > 1 and max(widths) > 3) or bool(cells.rest)
+    ragged = ragged and are_whole(chain(firsts, others))
     return "perhaps" if ragged or (closed and len(rows) > 3) else None
 
 
 def _read(cells: Cells, reading: Reading) -> list[Draft]:
-    default = "neighbours" if _verdict(cells) == "surely" else None
+    if not (verdict := _verdict(cells)) and "layout" not in reading.options:
+        return []
+    default = "neighbours" if verdict == "surely" else None
     choose_layout(["neighbours", "edges"], default, reading)
     rows = [clean_ids(row) for row in _rows(cells)]
     sources = [row[0] for row in rows for _ in row[1:]]

@@ -2,6 +2,7 @@
 
 import io
 import re
+import sys
 from collections.abc import Sequence
 from typing import Any
 
@@ -10,6 +11,9 @@ import numpy as np
 from mdidm._io._cells import Cells, plain_numbers
 from mdidm._io._names import are_whole
 from mdidm._limits import require_memory
+from mdidm._types import Progress
+
+_CHUNK = 1_000_000
 
 
 def _types(body: Cells, width: int, data: bytes) -> dict[int, Any]:
@@ -19,7 +23,7 @@ def _types(body: Cells, width: int, data: bytes) -> dict[int, Any]:
     types: dict[int, Any] = {}
     for index in range(width):
         texts = body.column(index)
-        types[index] = "category"
+        types[index] = object
         if are_whole(texts) and not padded:
             types[index] = np.int64
         elif index > 1 and body.delimiter != ";" and plain_numbers(texts) is not None:
@@ -27,26 +31,40 @@ def _types(body: Cells, width: int, data: bytes) -> dict[int, Any]:
     return types
 
 
-def _parse(data: bytes, delimiter: str, skip: int, types: dict[int, Any]) -> Any:
+def _parse(body: Cells, types: dict[int, Any], progress: Progress) -> list[Any] | None:
+    """In chunks, so that each distinct text is held once. None if a row does not fit `types`."""
     import pandas as pd
 
+    columns: list[list[Any]] = [[] for _ in types]
+    stream = io.BytesIO(body.rest)
     try:
-        return pd.read_csv(
-            io.BytesIO(data),
-            sep=r"\s+" if delimiter == " " else delimiter,
+        for chunk in pd.read_csv(
+            stream,
+            sep=r"\s+" if body.delimiter == " " else body.delimiter,
             header=None,
             names=list(types),
             dtype=types,
-            skiprows=skip,
+            skiprows=body.lines[0] - 1,
             skipinitialspace=True,
             na_filter=False,
-            float_precision="round_trip",
-        )
-    except (OverflowError, ValueError):
+            float_precision="round_trip" if np.float64 in types.values() else None,
+            chunksize=_CHUNK,
+            low_memory=False,
+        ):
+            for index, column in enumerate(columns):
+                if types[index] is not object:
+                    column.append(chunk[index].to_numpy())
+                    continue
+                codes, texts = pd.factorize(chunk[index].to_numpy())
+                texts = np.array([sys.intern(text.strip()) for text in texts], dtype=object)
+                column += texts[codes].tolist()
+            progress(0.5 * stream.tell() / len(body.rest))
+    except (OverflowError, pd.errors.ParserError, ValueError):
         return None
+    return [c if types[i] is object else np.concatenate(c) for i, c in enumerate(columns)]
 
 
-def bulk_columns(body: Cells, header: Sequence[str]) -> tuple[list[Any], range | None] | None:
+def bulk_columns(body: Cells, header: Sequence[str], progress: Progress) -> tuple[list[Any], range | None] | None:
     """Each column as an array of numbers or a list of texts, and the rows' lines if known.
 
     `body` holds the first rows. None means that the rest is irregular, and needs `Cells.whole`.
@@ -65,21 +83,11 @@ def bulk_columns(body: Cells, header: Sequence[str]) -> tuple[list[Any], range |
     if any(len(row) != width for row in body.rows) or b'"' in data[: start * spaced]:
         return None
     types = _types(body, width, data)
-    frame = _parse(data, body.delimiter, first - 1, types)
-    if frame is None and np.int64 in types.values():  # such as a name or a fraction further down
-        types = {k: "category" if v is np.int64 else v for k, v in types.items()}
-        frame = _parse(data, body.delimiter, first - 1, types)
-    if frame is None:
-        return None
-    columns: list[Any] = []
-    for index in range(width):
-        column = frame.pop(index)
-        if types[index] != "category":
-            columns.append(column.to_numpy())
-            continue
-        texts = np.array([text.strip() for text in column.cat.categories.tolist()], dtype=object)
-        if index == 0 and ((texts == "") | (texts == header[0])).any():
-            return None  # an empty row, or the header again
-        columns.append(texts[column.cat.codes.to_numpy()].tolist())
+    columns = _parse(body, types, progress)
+    if columns is None and np.int64 in types.values():  # such as a name or a fraction further down
+        types = {k: object if v is np.int64 else v for k, v in types.items()}
+        columns = _parse(body, types, progress)
+    if columns is None or (types[0] is object and {"", header[0]} & set(columns[0])):
+        return None  # it may have an empty row, or the header again
     unbroken = len(columns[0]) == n_lines - first + 1
     return columns, range(first, n_lines + 1) if unbroken else None

@@ -33,7 +33,7 @@ _PAIR = re.compile(r"""['"](\w+)['"]: *(?:np\.\w+\()?(?:'([^']*)'|"([^"]*)"|([^,
 
 _TUPLE = re.compile(r"\([^()\n]*,[^()\n]*\)")
 #: Of a longer text, the rows in this many characters are enough to tell what it is.
-GLANCE = 150_000
+GLANCE = 80_000
 #: The app splits no more cells than an adjacency matrix at its limit of nodes has.
 _MOST_CELLS = 26_000_000
 
@@ -110,8 +110,9 @@ def values(texts: Sequence[str], delimiter: str, reading: Reading, name: str = "
     if delimiter != ";" and not asked and (plain := plain_numbers(texts)) is not None:
         return list(plain.tolist())
     given = [text for text in dict.fromkeys(texts) if text.lower() not in MISSING]
-    if names_features(name) and not asked and set(given) <= {"0,0", "0,1", "1,0", "1,1"}:
-        given = []  # two features, and no decimal comma
+    listing = "amount" in name or set(given) <= {"0,0", "0,1", "1,0", "1,1"}
+    if names_features(name) and listing and not asked:
+        given = []  # a vector of two, and no decimal comma
     if not given or not any(map(is_number, given[:50])):
         return [text or None for text in texts]
     point, comma = ({text: _number(text, mark) for text in given} for mark in ".,")
@@ -200,7 +201,7 @@ def glance(text: str, reading: Reading, delimiter: str | None = None) -> Cells:
     end = text.rfind("\n", 0, GLANCE) + 1
     if len(text) > 2 * GLANCE and not text.count('"', 0, end) % 2:
         cells = split_text(text[:end], reading, delimiter)
-        if len(cells.rows) > 1000:  # wider rows are a matrix or features, which are read whole
+        if len(cells.rows) > 200:  # wider rows are a matrix or features, which are read whole
             return replace(cells, rest=normal(text).encode())
     return split_text(text, reading, delimiter)
 

@@ -271,7 +271,7 @@ def _columns(
     header: list[str], body: Cells, reading: Reading
 ) -> tuple[list[Any], Sequence[int] | None]:
     """All the rows of each column, and their lines. A large file's numbers come as arrays."""
-    if body.rest and (found := bulk_columns(body, header)):
+    if body.rest and (found := bulk_columns(body, header, reading.progress)):
         return found
     body = body.whole(reading).part_from(body.lines[0])
     if any(header) and header in body.rows:

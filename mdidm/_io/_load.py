@@ -5,6 +5,9 @@ import io
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+import numpy as np
+
+from mdidm._errors import InputError
 from mdidm._graphs import Collection, Graph
 
 
@@ -14,6 +17,15 @@ def _joined(names: str | Sequence[str]) -> str:
     buffer = io.StringIO()
     csv.writer(buffer, lineterminator="", quoting=csv.QUOTE_ALL).writerow(names)
     return buffer.getvalue()
+
+
+def _gather(sources: Sequence[Any], *settings: Any) -> Collection:
+    from mdidm._io._paths import gather
+
+    *values, options, span = settings
+    named = dict(zip(("features", "categories", "direction", "weight"), values, strict=True))
+    given = {name: _joined(value) for name, value in named.items() if value is not None}
+    return gather(sources, {**(options or {}), **given}, span)
 
 
 def load_collection(
@@ -29,8 +41,8 @@ def load_collection(
     Parameters
     ----------
     sources
-        Files, whose content decides the format; folders; NetworkX, SciPy, NumPy or PyTorch
-        Geometric objects; or the name of a TU data set, which is downloaded once.
+        Files, whose content decides the format; folders; NetworkX, SciPy, NumPy, PyTorch
+        Geometric or RDKit objects; or the name of a TU data set, which is downloaded once.
     features : names, optional
         The node attributes that become features, or "degree" or "constant". By default, all
         but ids, names, free text and drawing details.
@@ -43,11 +55,7 @@ def load_collection(
         Any other option that `mdidm info --help` lists, such as `{"header": "yes"}`.
         An ambiguous file raises an `InputError` that names the option to set.
     """
-    from mdidm._io._paths import gather
-
-    named = {"features": features, "categories": categories, "direction": direction}
-    given = {k: _joined(v) for k, v in (named | {"weight": weight}).items() if v is not None}
-    return gather(sources, {**(options or {}), **given})
+    return _gather(sources, features, categories, direction, weight, options, None)
 
 
 def load(
@@ -63,14 +71,14 @@ def load(
 
     `index` chooses a graph of a collection. The rest is as for `load_collection`.
     """
-    from mdidm._io._paths import pick
-
-    collection = load_collection(
-        *sources,
-        features=features,
-        categories=categories,
-        direction=direction,
-        weight=weight,
-        options=options,
-    )
-    return pick(collection, index, "Choose one with index=0, or use load_collection.")
+    is_index = isinstance(index, int | np.integer) and not isinstance(index, bool)
+    if index is not None and not is_index:
+        raise InputError(f"There is no graph {index!r}: the index must be a whole number.")
+    span = None if index is None else (int(index), int(index) + 1 or None)
+    graphs = _gather(sources, features, categories, direction, weight, options, span)
+    if len(graphs) > 1:
+        raise InputError(
+            f"{graphs.name or 'The input'} holds {len(graphs):,} graphs. Choose one with index=0, "
+            "or use load_collection."
+        )
+    return graphs[0]

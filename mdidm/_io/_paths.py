@@ -7,7 +7,7 @@ import os
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from scipy import sparse
@@ -35,6 +35,9 @@ from mdidm._io._read import Import, finish, part_of_collection, read
 from mdidm._limits import require_memory
 from mdidm._types import Progress
 
+#: The start and the stop of some graphs of a collection, as in a slice.
+Span: TypeAlias = tuple[int, int | None]
+
 
 def _sources(path: Path) -> list[Source]:
     try:
@@ -56,11 +59,11 @@ def read_paths(
     paths: Sequence[str | os.PathLike[str]],
     options: Mapping[str, Any] | None = None,
     progress: Progress | None = None,
-    span: tuple[int, int | None] | None = None,
+    span: Span | None = None,
 ) -> Import:
     """Read files and folders. A lone name such as "MUTAG" that is no path is a TU data set.
 
-    `span` is the start and the stop of the only graphs that are wanted, as in a slice.
+    Only the graphs of `span` are returned, which saves time for molecules.
     """
     if len(paths) == 1 and is_tu_name(paths[0]) and not os.path.lexists(paths[0]):
         checked(options)
@@ -82,6 +85,10 @@ def _is_from(item: Any, package: str) -> bool:
     return any(kind.__module__.partition(".")[0] == package for kind in type(item).__mro__)
 
 
+def _is_matrix(item: Any) -> bool:
+    return bool(sparse.issparse(item)) or isinstance(item, np.ndarray)
+
+
 def _warned(result: Import) -> Collection:
     warn_of(result.doubts)
     return result.collection
@@ -91,7 +98,7 @@ def _converted(item: Any, options: Mapping[str, str]) -> Graph:
     reading = Reading(options)
     if _is_from(item, "networkx"):
         return _warned(finish([Found("", "object", networkx_draft(item))], "", reading))[0]
-    if sparse.issparse(item) or isinstance(item, np.ndarray):
+    if _is_matrix(item):
         return _warned(finish([Found("", "object", from_array(item, reading))], "", reading))[0]
     if not is_one_graph(item):
         raise InputError(
@@ -112,36 +119,28 @@ def _label(item: Any) -> Any:
     return pyg_label(item) if _is_from(item, "torch_geometric") else None
 
 
-def gather(inputs: Sequence[Any], options: Mapping[str, Any]) -> Collection:
-    """The graphs in paths, in objects, or in one sequence of either."""
-    given, options = inputs[0] if len(inputs) == 1 else inputs, checked(options)
+def _objects(given: Any, options: Mapping[str, str]) -> Collection:
     if isinstance(given, Collection):
         return given.with_graphs(_converted(graph, options) for graph in given)
-    is_data_set = _is_from(given, "torch") or _is_from(given, "torch_geometric")
-    if is_data_set and not options:
+    matrices = isinstance(given, list) and any(map(_is_matrix, given))
+    if not options and not matrices:
         return as_collection(given, "sources")
-    if is_data_set and not is_one_graph(given):
-        given = members(given, "sources")
-    items: list[Any] = list(given) if isinstance(given, list | tuple | Iterator) else [given]
-    paths = [isinstance(item, str | os.PathLike) for item in items]
-    if all(paths):
-        return _warned(read_paths(items, options))
-    if any(paths):
-        raise InputError("Give either paths or objects, not both.")
-    if not options and not any(sparse.issparse(x) or isinstance(x, np.ndarray) for x in items):
-        return as_collection(items, "sources")
+    items = given if matrices else members([given] if is_one_graph(given) else given, "sources")
     return Collection([_converted(item, options) for item in items], list(map(_label, items)))
 
 
-def pick(collection: Collection, index: int | None, how: str) -> Graph:
-    """One graph of a collection. `how` tells the user how to choose one."""
-    count = len(collection)
-    if index is None and count > 1:
-        raise InputError(f"{collection.name or 'The input'} holds {count:,} graphs. {how}")
-    if index is not None and (
-        isinstance(index, bool)
-        or not isinstance(index, int | np.integer)
-        or not -count <= index < count
-    ):
-        raise InputError(f"There is no graph {index!r}: the graphs are 0 to {count - 1}.")
-    return collection[index or 0]
+def gather(inputs: Sequence[Any], options: Mapping[str, Any], span: Span | None) -> Collection:
+    """The graphs in paths, in objects, or in one sequence of either."""
+    given = inputs[0] if len(inputs) == 1 else inputs
+    if isinstance(given, list | tuple | Iterator):
+        given = list(given)
+    elif isinstance(given, str | os.PathLike) or _is_matrix(given):
+        given = [given]
+    if isinstance(given, list):
+        paths = [isinstance(item, str | os.PathLike) for item in given]
+        if all(paths):
+            return _warned(read_paths(given, options, span=span))
+        if any(paths):
+            raise InputError("Give either paths or objects, not both.")
+    graphs = _objects(given, checked(options))
+    return graphs if span is None else part_of_collection(graphs, *span)

@@ -114,8 +114,10 @@ def _typed(graph: Graph, features: Any, whole_edges: bool) -> Graph:
 
 
 def _graphs(draft: Draft, reading: Reading) -> list[Graph]:
-    graphs = []
-    for parts in assemble(draft, reading):
+    graphs, assembled = [], assemble(draft, reading)
+    draft.sources = draft.targets = draft.sources[:0].copy()  # makes room for the graphs
+    draft.edges = {}
+    for parts in assembled:
         graph = Graph(**parts)
         if draft.keep_types and parts["features"].dtype.kind in "iu":
             graph = _typed(graph, parts["features"], draft.whole_edges)
@@ -162,7 +164,7 @@ def part_of_collection(graphs: Collection, start: int, stop: int | None) -> Coll
     """The graphs from `start` to before `stop`, of which there must be one."""
     if indices := range(len(graphs))[start:stop]:
         return graphs[indices]
-    if stop == start + 1:
+    if stop == start + 1 or start == -1:
         raise InputError(f"There is no graph {start}: the graphs are 0 to {len(graphs) - 1}.")
     raise InputError(f"The range holds none of the {len(graphs):,} graphs.")
 

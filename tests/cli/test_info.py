@@ -61,3 +61,10 @@ def test_bad_input_is_one_line(word, cause, capsys):
     out, err = capsys.readouterr()
     assert (out, err.count("\n")) == ("", 1)
     assert cause in err
+
+
+@pytest.mark.parametrize("flags", [[], ["--json"]])
+def test_what_is_unused_goes_to_standard_error(flags, capsys):
+    Path("odd.json").write_text('{"nodes": [0, 1], "links": [[0, 1]], "odd": 3}')
+    assert main(["info", "odd.json", *flags]) == 0
+    assert "ignored: 'odd'" in capsys.readouterr().err

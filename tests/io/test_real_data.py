@@ -49,3 +49,15 @@ def test_published_node_tables_give_features(real_data):
     labels = files / "email-Eu-core-department-labels.txt.gz"
     email = mdidm.load(files / "email-Eu-core.txt.gz", labels)
     assert (email.features.shape, email.adjacency.nnz) == ((1005, 42), 25571)
+
+
+def test_cora_has_its_labels_and_its_split(real_data):
+    cora = mdidm.load(real_data / "cora.npz")
+    assert (cora.n_edges, cora.n_features, len(set(cora.node_labels))) == (5278, 1433, 7)
+    parts = cora.node_splits.tolist()
+    assert [parts.count(part) for part in ("train", "val", "test")] == [140, 500, 1000]
+
+
+def test_a_network_that_lists_each_edge_twice_has_no_weights(real_data):
+    with pytest.warns(UserWarning, match="exactly twice"):
+        assert not mdidm.load(real_data / "files" / "jazz.net").weighted

@@ -120,3 +120,17 @@ def test_a_failed_write_leaves_the_old_file(tmp_path, monkeypatch):
     with pytest.raises(InputError, match="No space"):
         write_atomically(tmp_path / "a", b"new")
     assert [file.read_bytes() for file in tmp_path.iterdir()] == [b"old"]
+
+
+def test_objects_of_other_libraries_are_saved_and_loaded(tmp_path):
+    paths = [nx.path_graph(n) for n in (2, 3)]
+    paths[0].graph["label"], paths[1].graph["label"] = "short", "long"
+    mdidm.save(paths[1], tmp_path / "g.json")
+    assert mdidm.load(tmp_path / "g.json") == mdidm.load(paths, index=-1)
+    mdidm.save(paths, tmp_path / "all.zip")
+    for graphs in (tmp_path / "all.zip", paths, iter(paths)):
+        assert mdidm.load_collection(graphs).labels.tolist() == ["short", "long"]
+    assert mdidm.load_collection(paths, features="constant").labels.tolist() == ["short", "long"]
+    chem = pytest.importorskip("rdkit.Chem")
+    mdidm.save(chem.MolFromSmiles("CCO"), tmp_path / "m.graphml")
+    assert mdidm.load(tmp_path / "m.graphml") == mdidm.load(chem.MolFromSmiles("CCO"))

@@ -1,0 +1,96 @@
+"""A long table goes through pandas. The plain path, which splits each line, is its twin."""
+
+import gzip
+import io
+
+import numpy as np
+import openpyxl
+import pytest
+
+from mdidm import InputError
+from mdidm._io import _bulk, _cells, _edge_list, _files, _workbook
+
+FORMS = {
+    "numbers": ("source,target\n", "{0},{1}\n", ""),
+    "SNAP": ("# Directed graph\n# FromNodeId\tToNodeId\n", "{0}\t{1}\n", ""),
+    "spaces": ("", "{0}  {1} {2!r}\n", ""),
+    "names": ("A title,,\n\nfrom,to,type\n", 'é {0}, "é {1}",t{3}\n', ""),
+    "a late name": ("source,target\n", "{0},{1}\n", "x,1\n"),
+    "a late 007": ("source,target\n", "{0},{1}\n", "007,7\n"),
+    "a late fraction": ("source,target,weight\n", "{0},{1},{3}\n", "1,2,0.5\n"),
+    "decimal commas": ("from;to;weight\n", "{0};{1};{3},5\n", ""),
+    "graphs": ("graph_id,src,dst\n", "{3},{0},{1}\n", "\n0,1,2"),
+    "times": ("", "160000000{3} {0} {1}\n", ""),
+    "irregular: a comment": ("source,target\n", "{0},{1}\n", "# the end\n"),
+    "irregular: a gap": ("source,target,weight\n", "{0},{1},{2}\n", "1,2,\n"),
+    "irregular: the header again": ("source,target\n", "a{0},a{1}\n", "source,target\na,b\n"),
+}
+
+
+def table(form, rows=4000):
+    rng = np.random.RandomState(0)
+    columns = *rng.randint(300, size=(2, rows)), rng.rand(rows), rng.randint(1, 4, size=rows)
+    head, line, tail = FORMS[form]
+    return head + "".join(map(line.format, *(column.tolist() for column in columns))) + tail
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_the_fast_path_gives_what_the_plain_one_does(form, read_one, monkeypatch):
+    text, parsed = table(form), []
+    monkeypatch.setattr(_cells, "GLANCE", len(text))
+    plain = read_one(text)
+    monkeypatch.setattr(_cells, "GLANCE", len(text) // 3)
+    monkeypatch.setattr(_bulk, "_CHUNK", 1000)
+    monkeypatch.setattr(
+        _edge_list, "bulk_columns", lambda *a: parsed.append(_bulk.bulk_columns(*a)) or parsed[-1]
+    )
+    fast = read_one(text)
+    assert [columns is None for columns in parsed] == [form.startswith("irregular")]
+    assert (fast.collection.digest, fast.notes) == (plain.collection.digest, plain.notes)
+
+
+def test_a_fault_far_down_has_its_line(read_one, monkeypatch):
+    monkeypatch.setattr(_cells, "GLANCE", 10_000)
+    with pytest.raises(InputError, match="Line 4002 has 3 fields"):
+        read_one(table("numbers") + "1,2,3\n")
+    with pytest.raises(InputError, match="line 4001 is negative"):
+        read_one(table("spaces") + "1 2 -1\n")
+
+
+@pytest.mark.parametrize("row", [999, 1000, 1001])
+def test_a_row_that_is_too_long_is_found_wherever_a_chunk_starts(row, read_one, monkeypatch):
+    monkeypatch.setattr(_cells, "GLANCE", 5000)
+    monkeypatch.setattr(_bulk, "_CHUNK", 1000)
+    with pytest.raises(InputError, match=f"Line {row + 2} has 3 fields"):
+        read_one(table("numbers", row) + "1,2,3\n" + "4,5\n" * 2000)
+
+
+def test_a_long_regular_adjacency_list_is_no_edge_list(read_one, monkeypatch):
+    monkeypatch.setattr(_cells, "GLANCE", 5000)
+    text = "".join(f"{i} {(i + 1) % 2000} {(i - 1) % 2000}\n" for i in range(2000))
+    assert read_one(text).format == "adjacency list"
+
+
+def test_the_app_refuses_too_many_lines_while_it_unpacks(read_one, zipped, monkeypatch):
+    monkeypatch.setattr(_files, "_MOST_LINES", 1000)
+    text = b"1,2\n2,3\n" * 600
+    for data in (text, gzip.compress(text), zipped({"a.csv": text})):
+        with pytest.raises(InputError, match="limit of 1,000 lines"):
+            read_one(data, max_nodes=10)
+    assert read_one(text).report.nodes == 3
+
+
+def test_what_memory_cannot_hold_is_refused_before_it_is_parsed(read_one, monkeypatch):
+    monkeypatch.setattr("mdidm._limits._free_memory", lambda: 60e6)
+    with pytest.raises(InputError, match=r"1,000,000 lines needs about 0\.1 GB"):
+        read_one(gzip.compress(b"1,2\n2,3\n" * 500_000))
+
+
+def test_a_workbook_past_the_node_limit_is_refused_by_its_first_rows(read_one, monkeypatch):
+    book = openpyxl.Workbook()
+    for row in [["from", "to"], *([f"n{i}", f"n{i + 1}"] for i in range(2000)), ["=A1", "x"]]:
+        book.active.append(row)
+    book.save(buffer := io.BytesIO())
+    monkeypatch.setattr(_workbook, "_GLANCE", 30_000)
+    with pytest.raises(InputError, match="at least [1-4].. nodes, above the limit of 50"):
+        read_one(buffer.getvalue(), max_nodes=50)
