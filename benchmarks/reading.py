@@ -63,7 +63,13 @@ def speeds(folder: Path) -> Iterator[list[str]]:
         seconds, megabytes, outcome = measured("mdidm.load(path)", path, 2)
         assert outcome == "read", outcome
         ratio = seconds / baseline
-        yield [title, f"{baseline:.2f} s", f"{seconds:.1f} s", f"{ratio:.1f}", f"{megabytes:.0f} MB"]
+        yield [
+            title,
+            f"{baseline:.2f} s",
+            f"{seconds:.1f} s",
+            f"{ratio:.1f}",
+            f"{megabytes:.0f} MB",
+        ]
 
 
 def refusals(folder: Path) -> Iterator[list[str]]:

@@ -64,7 +64,9 @@ def _parse(body: Cells, types: dict[int, Any], progress: Progress) -> list[Any] 
     return [c if types[i] is object else np.concatenate(c) for i, c in enumerate(columns)]
 
 
-def bulk_columns(body: Cells, header: Sequence[str], progress: Progress) -> tuple[list[Any], range | None] | None:
+def bulk_columns(
+    body: Cells, header: Sequence[str], progress: Progress
+) -> tuple[list[Any], range | None] | None:
     """Each column as an array of numbers or a list of texts, and the rows' lines if known.
 
     `body` holds the first rows. None means that the rest is irregular, and needs `Cells.whole`.

@@ -100,7 +100,10 @@ def test_dgl_tables_of_graphs(read_one):
     nodes += lines('{},{},"{}.5, 1"', [(0, 0, 0), (0, 1, 1), (0, 2, 2)])
     files = {"edges.csv": EDGES, "nodes.csv": nodes, "graphs.csv": "graph_id,label\n1,b\n0,a\n"}
     graphs = read_one(files).collection
-    assert (graphs[1].features.tolist(), graphs.labels.tolist()) == ([[4.5, 1], [3.5, 1]], ["a", "b"])
+    assert (graphs[1].features.tolist(), graphs.labels.tolist()) == (
+        [[4.5, 1], [3.5, 1]],
+        ["a", "b"],
+    )
     assert counts(read_one(EDGES, graph_column="none")) == (1, 3, 2)
 
 
@@ -110,7 +113,9 @@ def test_a_label_on_every_row_of_a_graph_is_its_label(read_one):
 
 
 def test_dgl_tables_of_nodes(read_one):
-    nodes = 'node_id,label,train_mask,test_mask,feat\n0,1,True,False,"[1,2]"\n1,0,False,True,"[3,4]"'
+    nodes = (
+        'node_id,label,train_mask,test_mask,feat\n0,1,True,False,"[1,2]"\n1,0,False,True,"[3,4]"'
+    )
     graph = read_one({"edges.csv": "src_id,dst_id\n0,1\n", "nodes.csv": nodes}).collection[0]
     assert graph.features.tolist() == [[1, 2], [3, 4]]
     assert (graph.node_labels.tolist(), graph.node_splits.tolist()) == ([1, 0], ["train", "test"])
@@ -220,7 +225,9 @@ def test_pajek_attributes_and_gexf_lists(read_one):
     assert found.feature_names == ("team=big red", "team=blue")
     key = '<attributes class="node"><attribute id="0" title="v" type="listdouble"/></attributes>'
     node = '<node id="{}"><attvalues><attvalue for="0" value="{}"/></attvalues></node>'
-    text = f"<gexf><graph>{key}{node.format('a', '[0.5, 1]')}{node.format('b', '2|3')}</graph></gexf>"
+    text = (
+        f"<gexf><graph>{key}{node.format('a', '[0.5, 1]')}{node.format('b', '2|3')}</graph></gexf>"
+    )
     assert read_one(text).collection[0].features.tolist() == [[0.5, 1], [2, 3]]
 
 
@@ -286,7 +293,9 @@ def test_what_is_not_read_is_named(data, name, read_one):
 def test_no_format_imports_another():
     folder = Path(_formats.__file__).parent
     defines = r"(?m)^[A-Z_\d]+ = (Format\[|Bundle\()"
-    formats = {f.stem: f.read_text() for f in folder.glob("*.py") if re.search(defines, f.read_text())}
+    formats = {
+        f.stem: f.read_text() for f in folder.glob("*.py") if re.search(defines, f.read_text())
+    }
     assert len(formats) > 15
     for name, source in formats.items():
         imported = [n.module for n in ast.walk(ast.parse(source)) if isinstance(n, ast.ImportFrom)]

@@ -92,5 +92,5 @@ def test_a_workbook_past_the_node_limit_is_refused_by_its_first_rows(read_one, m
         book.active.append(row)
     book.save(buffer := io.BytesIO())
     monkeypatch.setattr(_workbook, "_GLANCE", 30_000)
-    with pytest.raises(InputError, match="at least [1-4].. nodes, above the limit of 50"):
+    with pytest.raises(InputError, match=r"at least [1-4].. nodes, above the limit of 50"):
         read_one(buffer.getvalue(), max_nodes=50)

@@ -57,9 +57,13 @@ STRUCTURE = {
     "edge_index": lambda g: written(np.savetxt, both(g).T),
     "edge_index, as printed": lambda g: np.array2string(both(g).T, max_line_width=9999),
     "METIS": lambda g: text([[len(g), g.size()], *neighbours(g, 1)]),
-    "DIMACS": lambda g: text([["p edge", len(g), g.size()], *(["e", u + 1, v + 1] for u, v in g.edges)]),
-    "Matrix Market": lambda g: "%MatrixMarket matrix coordinate pattern symmetric\n"
-    + text((v + 1, u + 1) for u, v in g.edges),
+    "DIMACS": lambda g: text(
+        [["p edge", len(g), g.size()], *(["e", u + 1, v + 1] for u, v in g.edges)]
+    ),
+    "Matrix Market": lambda g: (
+        "%MatrixMarket matrix coordinate pattern symmetric\n"
+        + text((v + 1, u + 1) for u, v in g.edges)
+    ),
     "MATLAB": lambda g: written(scipy_io.savemat, {"network": nx.to_scipy_sparse_array(g) * 1.0}),
     "MATLAB, SuiteSparse": lambda g: written(
         scipy_io.savemat, {"Problem": {"A": nx.to_numpy_array(g), "title": "t"}}
@@ -172,7 +176,12 @@ def ogb(graphs, xs, y):
 
 def rows(graphs, xs, y):
     return [
-        {"edge_index": both(g).T.tolist(), "node_feat": x.tolist(), "y": [label], "num_nodes": len(g)}
+        {
+            "edge_index": both(g).T.tolist(),
+            "node_feat": x.tolist(),
+            "y": [label],
+            "num_nodes": len(g),
+        }
         for g, x, label in zip(graphs, xs, y.tolist(), strict=True)
     ]
 
@@ -193,7 +202,11 @@ def gin(graphs, xs, y):
 def gspan(graphs, xs, y):
     files = {}
     for index, (g, x) in enumerate(zip(graphs, xs, strict=True)):
-        found = [["t #", index], *(["v", u, x[u].argmax()] for u in g), *(["e", *e] for e in g.edges)]
+        found = [
+            ["t #", index],
+            *(["v", u, x[u].argmax()] for u in g),
+            *(["e", *e] for e in g.edges),
+        ]
         files["g.data"] = files.get("g.data", "") + text(found)
     return files
 
@@ -232,7 +245,11 @@ COLLECTIONS = {
 def data_set(seed):
     rng = np.random.RandomState(seed)
     graphs = [connected(rng, 2) for _ in range(3)]
-    return graphs, [np.eye(2, dtype=int)[rng.permutation(len(g)) % 2] for g in graphs], rng.randint(3, size=3)
+    return (
+        graphs,
+        [np.eye(2, dtype=int)[rng.permutation(len(g)) % 2] for g in graphs],
+        rng.randint(3, size=3),
+    )
 
 
 @pytest.mark.parametrize("name", COLLECTIONS)
