@@ -60,7 +60,7 @@ def test_a_and_b_are_scaled_as_on_compare_and_every_option_is_named():
     app = simulate("accuracy", pair | {"compare.scaling": "range", "mean-didm.teleport": 0.5})
     scaled = (g.replace(features=(g.features - 1) / 4) for g in map(mdidm.from_recipe, (a, b)))
     assert number(mdidm.distance(*scaled, mdidm.MeanDIDM(teleport=0.5))) in text_of(app)
-    assert "Teleport 0.5, Features: from 0 to 1" in text_of(app)
+    assert "Teleport: 0.5, Features: from 0 to 1" in text_of(app)
 
 
 def test_a_range_comes_before_a_slow_exact_run(monkeypatch):
