@@ -8,6 +8,7 @@ from typing import Any
 
 import streamlit as st
 from streamlit.runtime.scriptrunner import get_script_run_ctx
+from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from mdidm import _limits
 from mdidm._drafts import Ambiguous, Choice
@@ -37,12 +38,15 @@ def file_box(
 
     def hand_over() -> None:
         got = st.session_state[state]
-        files = got if isinstance(got, list) else [got] * (got is not None)
-        st.session_state[f"turn:{key}"] = turn + 1
+        # A browser that has yet to draw the empty box sends the same files again, now deleted.
+        files = [
+            f for f in (got if isinstance(got, list) else [got]) if isinstance(f, UploadedFile)
+        ]
         context: Any = get_script_run_ctx()
         for file in files:  # or Streamlit would keep a copy, beyond the reach of "Forget"
             context.uploaded_file_mgr.remove_file(context.session_id, file.file_id)
         if files:
+            st.session_state[f"turn:{key}"] = turn + 1
             arrive([Source(file.name, file.getvalue()) for file in files])
 
     arguments = {"max_upload_size": _limits.upload_bytes() // _limits.MB} | arguments
@@ -114,6 +118,9 @@ def _read(upload: Upload) -> str:
         )
     inputs = upload.sources, upload.earlier, upload.options, _limits.app_nodes()
     job = Job(_read_files, *inputs, memory=_BYTES_TO_READ_ONE * size)
+    if job.was_stopped:
+        job.forget()
+        raise InputError("The reading was stopped.")
     found, joined = together("Reading", [job])[0]
     job.forget()
     if joined:

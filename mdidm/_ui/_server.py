@@ -4,7 +4,7 @@ import asyncio
 import gc
 import secrets
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 
 from starlette.datastructures import MutableHeaders
 from starlette.middleware import Middleware
@@ -50,7 +50,8 @@ async def _sweep() -> None:
         await asyncio.sleep(_SWEEP_SECONDS)
         is_open = runtime.get_instance().is_active_session
         RUNNER.sweep(is_open)
-        await asyncio.to_thread(STORE.sweep, is_open)
+        with suppress(RuntimeError, KeyError):  # a run changed a workspace while it was measured
+            await asyncio.to_thread(STORE.sweep, is_open)
 
 
 async def _serving(_: object) -> AsyncIterator[None]:

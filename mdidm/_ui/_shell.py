@@ -15,6 +15,7 @@ from mdidm._ui._network_host import hosted
 from mdidm._ui._share import share_menu
 from mdidm._ui._show import guard, notice
 from mdidm._ui._store import STORE
+from mdidm._ui._turns import turn
 from mdidm._ui._visitor import go_to, tell, visitor
 from mdidm._ui._work import settle_jobs
 
@@ -75,6 +76,7 @@ def fragment(function: Callable[_Arguments, None]) -> Callable[_Arguments, None]
     return part
 
 
+@turn()
 def run_page(folder: Path, pages: Sequence[tuple[str, str, str]]) -> None:
     """One run of the app. `pages` has each page's file name, title and question."""
     assets, who = folder / "assets", visitor()

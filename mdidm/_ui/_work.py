@@ -14,6 +14,7 @@ from mdidm._types import Progress, part_of
 from mdidm._ui._cache import RESULTS
 from mdidm._ui._keys import key_of
 from mdidm._ui._runner import LIGHT, PATIENCE, RUNNER, Run, Want
+from mdidm._ui._turns import end_turn
 from mdidm._ui._visitor import visitor
 
 _Result = TypeVar("_Result")
@@ -84,15 +85,20 @@ class Job(Generic[_Result]):
     def is_done(self) -> bool:
         return self.key in RESULTS
 
+    @property
+    def was_stopped(self) -> bool:
+        return visitor().shelf.consents.get(key_of([self.key])) is False
+
     def __call__(self, progress: Progress) -> _Result:
         function = getattr(self._call.func, "__func__", self._call.func)
         return self._call(progress=progress) if _reports(function) else self._call()
 
     def forget(self) -> None:
-        """Drop its result or its error, so that it is done anew when next asked for."""
+        """Drop its result, its error or its Stop, so that it is done anew when next asked for."""
         key, me = key_of([self.key]), visitor().tab
         RUNNER.release(lambda run, tab, want: run.key == key and tab == me)
         RESULTS.drop(key=self.key)
+        visitor().shelf.consents.pop(key, None)
 
 
 def _value(estimate: Estimate) -> float:
@@ -130,6 +136,7 @@ def together(label: str, jobs: Sequence[Job[Any]], *, at_once: bool = False) -> 
             about = f"{label}: about **{duration(run.seconds)}** of work on this host."
             raise _offer(slot, key, about)
     run = RUNNER.join(run, who.tab, Want(who.shelf.browser, who.page, label))
+    end_turn()
     if not run.ended.wait(run.asked + BRIEF - time.monotonic() if run.seconds < BRIEF else 0):
         with slot.container():
             _watch(key, label, stoppable=who.jobs[key] == 1)

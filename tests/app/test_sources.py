@@ -1,5 +1,7 @@
 """The picker of sources, settings and "Copy as Python", on a small page of their own."""
 
+import socket
+
 import networkx as nx
 import pytest
 from streamlit.testing.v1 import AppTest
@@ -11,7 +13,6 @@ from mdidm._ui import Setting, built, copy_as_python, guard, pick_collection, pi
 from mdidm._ui import _shell as shell
 from mdidm._ui._forms import steps_form
 from mdidm._ui._network_host import HOSTS, Hosted
-from mdidm._ui._reading import _arrive
 from mdidm._ui._store import STORE
 from tests.app.driving import errors_of, rerun, run_script, text_of, with_visitor
 
@@ -20,12 +21,8 @@ VIEW = Setting.choice("view", "View", {"a": "A", "b": "B"}, renamed={"old": "b"}
 
 
 def page(state):
-    """`state["drop"]` stands in for the upload box, which the simulator cannot fill."""
     slot = shell.st.empty()
     shell._begin()
-    if files := state.pop("drop", None):
-        current = GRAPH.get()["source"].get("digest", "")
-        _arrive("collection" if state["many"] else "g", current, files)
     state["view"], state["graph"], state["picked"] = VIEW.draw(), None, None
     with guard():
         if state["many"]:
@@ -47,11 +44,12 @@ def start(settings=None, many=False):
     return rerun(app)
 
 
-def drop(app, **files):
-    app.session_state["drop"] = [
-        Source(f"{name}.csv", text.encode()) for name, text in files.items()
-    ]
-    return rerun(app)
+def drop(app, *files, **tables):
+    """Upload sources, and tables by their names."""
+    if not app.file_uploader:
+        app = choose(app, "upload")
+    files = [*files, *(Source(f"{name}.csv", text.encode()) for name, text in tables.items())]
+    return rerun(app.file_uploader[0].set_value([(f.name, f.data, "text/plain") for f in files]))
 
 
 def choose(app, kind, key="g.source"):
@@ -81,11 +79,7 @@ def test_a_refused_setting_is_reported_once_and_a_renamed_one_is_not():
 
 def test_the_address_holds_the_settings():
     app = choose(start(), "example:karate")
-    assert decode_link(
-        app.query_params["s"][0]
-        if isinstance(app.query_params["s"], list)
-        else app.query_params["s"]
-    ) == settings_of(app)
+    assert decode_link("".join(app.query_params["s"])) == settings_of(app)
 
 
 def test_switching_the_source_and_back_loses_nothing():
@@ -108,22 +102,22 @@ def test_edits_by_hand_never_go_to_another_graph_but_other_changes_do():
 
 def test_a_link_names_its_file_and_keeps_its_index(tmp_path, monkeypatch):
     file, app = graphs6(tmp_path, monkeypatch), start()
-    app.session_state["drop"] = [file]
-    app = rerun(rerun(app).number_input("widget:g.index").set_value(7))
+    app = drop(app, file)
+    app = rerun(app.number_input("widget:g.index").set_value(7))
     other = start(settings_of(app))
     assert "This view needs 'paths.g6', which is not loaded here" in errors_of(other)[0]
-    other.session_state["drop"] = [file]
-    assert rerun(other).session_state["graph"].n_nodes == 9
+    other = drop(other, file)
+    assert other.session_state["graph"].n_nodes == 9
     assert run_script(other)["g"] == app.session_state["graph"]
 
 
 def test_a_changed_file_keeps_the_index_of_the_link_with_a_warning(tmp_path, monkeypatch):
     app = start()
-    app.session_state["drop"] = [graphs6(tmp_path, monkeypatch)]
-    app = rerun(rerun(app).number_input("widget:g.index").set_value(7))
+    app = drop(app, graphs6(tmp_path, monkeypatch))
+    app = rerun(app.number_input("widget:g.index").set_value(7))
     other = start(settings_of(app))
-    other.session_state["drop"] = [graphs6(tmp_path, monkeypatch, 10)]
-    assert rerun(other).session_state["graph"].n_nodes == 9
+    other = drop(other, graphs6(tmp_path, monkeypatch, 10))
+    assert other.session_state["graph"].n_nodes == 9
     assert "does not read exactly as it did" in text_of(other)
 
 
@@ -144,10 +138,43 @@ def test_a_refused_upload_changes_nothing_and_the_page_knows():
     app = start({"collection.kind": "upload"}, many=True)
     app = drop(app, one="source,target\na,b")
     assert len(app.session_state["picked"].collection) == 1
-    app.session_state["drop"] = [Source("saved.mdidm", app.session_state["workspace"].to_bytes())]
-    assert "is a saved workspace. Open it under Share" in errors_of(rerun(app))[0]
+    app = drop(app, Source("saved.mdidm", app.session_state["workspace"].to_bytes()))
+    assert "is a saved workspace. Open it under Share" in errors_of(app)[0]
     assert app.session_state["picked"] is None
     assert len(rerun(app.button("undo:collection").click()).session_state["picked"].collection) == 1
+
+
+def test_a_bad_file_gets_one_message_and_the_next_is_read():
+    app = drop(start(), Source("bad.txt", b""))
+    (message,) = errors_of(app)
+    assert "bad.txt" in message
+    assert (app.session_state["graph"].n_nodes, app.session_state["workspace"].data) == (5, {})
+    app = drop(app, following="source,target\na,b")
+    assert (errors_of(app), app.session_state["graph"].name) == ([], "following")
+
+
+def test_an_ambiguous_file_waits_for_the_choice():
+    app = drop(start(), signed="source,target,weight\na,b,1\nb,c,-2\n")
+    assert "more than one way" in text_of(app)
+    app = rerun(app.radio("widget:reading:g:negative").set_value("drop"))
+    assert app.session_state["graph"].n_edges == 1
+
+
+def test_a_guessed_label_is_named_in_a_warning():
+    pytest.importorskip("rdkit")
+    app = drop(start({"collection.kind": "upload"}, many=True), mols="smiles,a\nCC,1.5\nCO,2\nCN,7")
+    assert "mols.csv: " in text_of(app)
+    assert "'a'" in text_of(app)
+
+
+def test_offline_the_message_names_the_file_to_fetch(monkeypatch, tmp_path):
+    with socket.socket() as deaf:  # bound but not listening, so it refuses
+        deaf.bind(("127.0.0.1", 0))
+        address = f"http://127.0.0.1:{deaf.getsockname()[1]}"
+        monkeypatch.setenv("MDIDM_TU_URL", address)
+        monkeypatch.setenv("MDIDM_CACHE_DIR", str(tmp_path))
+        (message,) = errors_of(start({"g": of_source({"dataset": "ABSENT"})}))
+    assert f"Fetch {address}/ABSENT.zip yourself, then upload" in message
 
 
 def test_a_full_store_refuses_an_upload(monkeypatch):

@@ -6,7 +6,7 @@ import pytest
 
 import mdidm
 from mdidm._io import Source
-from mdidm._ui import _runner, _store
+from mdidm._ui import _runner, _store, _turns
 from mdidm._ui._cache import RESULTS
 from mdidm._ui._runner import Run, Runner, Want
 from mdidm._ui._store import Store
@@ -111,3 +111,18 @@ def test_uploads_and_their_results_go_when_their_time_is_up(monkeypatch):
     monkeypatch.setattr(_store._limits, "keep_seconds", lambda: 0)
     store.sweep(lambda tab: tab == "here")
     assert (here.is_empty, gone.is_empty, "derived" in RESULTS) == (False, True, False)
+
+
+@pytest.mark.parametrize("lease", [600, 0])
+def test_a_run_waits_for_the_one_before_it_but_not_past_its_lease(lease, monkeypatch):
+    monkeypatch.setattr(_turns, "LEASE", lease)
+    begun = threading.Event()
+
+    def second():
+        with _turns.turn():
+            begun.set()
+
+    with _turns.turn():
+        threading.Thread(target=second).start()
+        assert begun.wait(0.05 if lease else 60) == (not lease)
+    assert begun.wait(60)
