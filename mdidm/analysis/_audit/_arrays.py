@@ -1,6 +1,7 @@
 """Many edited copies of a graph as one set of tensors, with no object for each copy."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from mdidm._models import TorchModel
 from mdidm._transport import ranges
 from mdidm._types import Ints
 from mdidm.analysis._audit._edits import ADD_EDGE, DROP_EDGE, DROP_NODE, SET_LABEL, Space
+from mdidm.analysis._audit._twins import twins
 
 
 class Irregular(Exception):
@@ -36,6 +38,7 @@ class Arrays:
         self._start = self._count.cumsum() - self._count
         self._dropped_by = self._droppers(self._source, target)
         kinds = set(space.table[:, 0].tolist())
+        self._counted = np.ones(len(target), dtype=bool)
         if ADD_EDGE in kinds or space.degree_column is not None:
             # Graph.degrees counts parallel edges once, and those of weight 0 not at all.
             pairs, first = np.unique(self._source * self.n + target, return_index=True)
@@ -44,6 +47,7 @@ class Arrays:
             self._counted = np.isin(np.arange(len(target)), first)
         if ADD_EDGE in kinds:
             self._learn_additions(model)
+        self._scratch: NDArray[Any] = np.zeros(0)
         self._feature = np.zeros(0, dtype=np.int64)
         if "x" in tensors.nodes and (SET_LABEL in kinds or space.degree_column is not None):
             self._learn_columns(model)
@@ -136,65 +140,101 @@ class Arrays:
         keys = self.n * np.arange(len(sets)).repeat(np.diff(found.indptr)) + found.indices
         return self._without_dropped(sets, keys)
 
-    def build(self, sets: Ints, keys: Ints, shared: Ints | None = None) -> Tensors:
-        """The copies `keys`, followed by the unedited nodes `shared`.
+    def build(
+        self, sets: Ints, keys: Ints, shared: Ints | None = None, rounds: int = 0
+    ) -> tuple[Tensors, Ints]:
+        """The copies `keys` and the unedited nodes `shared`; and each key's node in them.
 
         A copy receives from the copies under its own set, and from a shared node where there is
-        none. Shared nodes receive from no copy, so every set can lean on them at once.
+        none. Shared nodes receive from no copy, so every set can lean on them at once. With them,
+        copies that `rounds` of message passing cannot tell apart are one node, and the next build
+        overwrites `x`.
         """
-        n, space = self.n, self.space
+        space, place, graphs = self.space, np.arange(len(keys)), len(sets)
+        node, label, row, source, target = self._wiring(sets, keys, shared)
+        if shared is not None:
+            own = node + self.n * (label + 1)
+            first, classes = twins(own, source, target, self._edge_kinds[row], rounds)
+            kept = np.flatnonzero((first[classes] == np.arange(len(node)))[target])
+            row, source, target = row[kept], np.r_[classes, -1][source[kept]], classes[target[kept]]
+            node, label, place, graphs = node[first], label[first], classes[place], 1
+
+        nodes = {name: self._rows(name, node, shared is not None) for name in self.tensors.nodes}
+        if len(self._feature):
+            x = nodes["x"].reshape(len(node), -1)
+            if space.degree_column is not None:
+                degrees = np.bincount(target[self._counted[row]], minlength=len(node))
+                x[:, self._feature == space.degree_column] = degrees[:, None]
+            if space.labels is not None:
+                at = np.flatnonzero(label >= 0)
+                column, part = np.nonzero(self._feature[:, None] == space.labels.columns)
+                x[at[:, None], column] = space.labels.values[label[at]][:, part]
+        inside = source >= 0
+        if not inside.all():
+            row, source, target = row[inside], source[inside], target[inside]
+        edges = {name: table.take(row, axis=0) for name, table in self._edges.items()}
+        whole = {
+            name: np.concatenate([np.atleast_1d(table)] * graphs)
+            for name, table in self.tensors.whole.items()
+        }
+        index = np.stack([source, target]).astype(np.int64, copy=False)
+        return Tensors(len(node), index, nodes, edges, whole, self.tensors.lost), place
+
+    def _rows(self, name: str, node: Ints, reuse: bool) -> NDArray[Any]:
+        table = self.tensors.nodes[name]
+        if name != "x" or not reuse:
+            return table.take(node, axis=0)
+        if len(self._scratch) < len(node):  # fresh memory for each call would double the copy's time
+            self._scratch = np.empty((len(node) * 5 // 4, *table.shape[1:]), table.dtype)
+        return table.take(node, axis=0, out=self._scratch[: len(node)], mode="clip")
+
+    @cached_property
+    def _edge_kinds(self) -> Ints:
+        """A number for each row of the edges' tables, equal where a model sees no difference."""
+        loops = np.zeros(len(self._counted), dtype=bool)
+        loops[: len(self._source)] = self._source == np.arange(self.n).repeat(self._count)
+        numeric = [table for table in self._edges.values() if table.dtype.kind in "biuf"]
+        tables = [table.reshape(len(loops), -1) for table in numeric if table.size]
+        looks = np.column_stack([loops, self._counted, *tables])
+        return np.unique(looks, axis=0, return_inverse=True)[1].ravel()
+
+    def _wiring(self, sets: Ints, keys: Ints, shared: Ints | None) -> tuple[Ints, ...]:
+        """Each copy's node and new label or -1; each edge's row, source copy or -1, and target."""
+        n = self.n
         position = np.full((len(sets) + 1, n), -1, dtype=np.int32)
         if shared is not None:
             position[:, shared] = len(keys) + np.arange(len(shared))
             keys = np.r_[keys, len(sets) * n + shared]
         position.ravel()[keys] = np.arange(len(keys))
-        sets = np.vstack([sets, np.full(sets.shape[1], len(space))])
+        sets = np.vstack([sets, np.full(sets.shape[1], len(self.space))])
         kind, a, b, c = self._table[sets].transpose(2, 1, 0)
-
-        owner, node = np.divmod(keys, n)
-        count = self._count[node]
-        row, target = ranges(self._start[node], count), np.arange(len(keys)).repeat(count)
-        under, source, dropper = owner.repeat(count), self._source[row], self._dropped_by[row]
-        kept = np.ones(len(row), dtype=bool)
-        for edit, gone in zip(sets.T, np.where(kind == DROP_NODE, a, -1), strict=True):
-            kept &= (dropper != edit[under]) & (source != gone[under])
-        parts = [(row[kept], position.ravel()[under * n + source][kept], target[kept])]
 
         def copy_of(owners: Ints, nodes: Ints) -> Ints:
             at = position[owners, nodes]
             return np.where(keys[at] == owners * n + nodes, at, -1)
 
-        for model in np.unique(c[kind == ADD_EDGE]).tolist():
+        owner, node = np.divmod(keys, n)
+        count = self._count[node]
+        row, target = ranges(self._start[node], count), np.arange(len(keys)).repeat(count)
+        source, dropper = self._source[row], self._dropped_by[row]
+        kept = np.ones(len(row), dtype=bool)
+        for edit, gone in zip(sets.T, np.where(kind == DROP_NODE, a, -1), strict=True):
+            kept &= dropper != edit[owner].repeat(count)
+            if gone.max() >= 0:
+                kept &= source != gone[owner].repeat(count)
+        source = position.ravel()[(owner * n).repeat(count) + source]
+        parts = [(row[kept], source[kept], target[kept])]
+        for model in set(c[kind == ADD_EDGE].tolist()):
             edits = np.nonzero((kind == ADD_EDGE) & (c == model))
             for new, forward in zip(*self._new[model], strict=True):
                 tail, head = (a[edits], b[edits]) if forward else (b[edits], a[edits])
                 into = copy_of(edits[1], head)
                 ends = position[edits[1], tail][into >= 0], into[into >= 0]
                 parts.append((np.full(len(ends[0]), new), *ends))
-        row, source, target = (np.concatenate(each) for each in zip(*parts, strict=True))
 
-        nodes = {name: table.take(node, axis=0) for name, table in self.tensors.nodes.items()}
-        if len(self._feature):
-            x = nodes["x"].reshape(len(keys), -1)
-            if space.degree_column is not None:
-                degrees = np.bincount(target[self._counted[row]], minlength=len(keys))
-                x[:, self._feature == space.degree_column] = degrees[:, None]
-            if space.labels is not None:
-                edits = np.nonzero(kind == SET_LABEL)
-                at, values = copy_of(edits[1], a[edits]), space.labels.values[c[edits]]
-                column, part = np.nonzero(self._feature[:, None] == space.labels.columns)
-                x[at[at >= 0, None], column] = values[at >= 0][:, part]
-        inside = source >= 0
-        if not inside.all():
-            row, source, target = row[inside], source[inside], target[inside]
-        edges = {name: table.take(row, axis=0) for name, table in self._edges.items()}
-        graphs = len(sets) - 1 if shared is None else 1
-        whole = {
-            name: np.concatenate([np.atleast_1d(table)] * graphs)
-            for name, table in self.tensors.whole.items()
-        }
-        index = np.stack([source, target]).astype(np.int64, copy=False)
-        return Tensors(len(keys), index, nodes, edges, whole, self.tensors.lost)
+        label, edits = np.full(len(keys) + 1, -1), np.nonzero(kind == SET_LABEL)
+        label[copy_of(edits[1], a[edits])] = c[edits]  # the last entry takes those without a copy
+        return node, label[:-1], *(np.concatenate(each) for each in zip(*parts, strict=True))
 
 
 def side_by_side(parts: Sequence[Tensors]) -> Tensors:

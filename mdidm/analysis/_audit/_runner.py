@@ -16,6 +16,8 @@ from mdidm.analysis._audit._rule import Rule
 
 #: The load of one call, in nodes; see `Arrays.load`. Its features take 130 MB at most.
 BATCH = 16_000
+#: A call within reach starts from this many times the load, since most copies turn out alike.
+MERGED = 3
 #: In a graph of more numbers than this, making a `Graph` costs more than running a model.
 LARGE = 100_000
 #: The ways to run a model, fastest first, as a report names them.
@@ -83,9 +85,10 @@ class Runner:
         self.model, self.cases, self.way = model, cases, way
         self._recent: tuple[Space, Arrays | None] | None = None
         #: How far an edit is felt among the nodes. A changed degree is felt one hop further.
-        self.reach = None
-        if cases.nodes is not None and model.reach is not None:
-            self.reach = max(model.reach, 1) + (cases.spaces[0].degree_column is not None)
+        self.reach, self._rounds = None, 0
+        if cases.nodes is not None and (reach := model.reach) is not None:
+            self.reach = max(reach, 1) + (cases.spaces[0].degree_column is not None)
+            self._rounds = max(model.depth or reach, reach - 1)
 
     def _arrays(self, space: Space) -> Arrays | None:
         if self.way == REPLAYED or not isinstance(self.model, TorchModel):
@@ -107,8 +110,10 @@ class Runner:
             if arrays is None:
                 yield from self._replayed(request)
                 continue
-            local = self.reach is not None and self.way == PACKED
-            for piece in (self._local if local else self._whole)(arrays, request):
+            if self.reach is not None and self.way == PACKED:
+                yield from (self._call([piece]) for piece in self._local(arrays, request))
+                continue
+            for piece in self._whole(arrays, request):
                 full = load + piece.load > BATCH or self.way == SINGLY
                 if waiting and (full or arrays.form != form):
                     yield self._call(waiting)
@@ -140,16 +145,18 @@ class Runner:
         self, arrays: Arrays, request: Request, keys: Ints, shared: Ints | None = None
     ) -> _Piece:
         cases, sets = request
-        tensors, (owner, node) = arrays.build(sets, keys, shared), np.divmod(keys, arrays.n)
+        tensors, place = arrays.build(sets, keys, shared, self._rounds)
+        owner, node = np.divmod(keys, arrays.n)
         sizes = np.bincount(owner) if shared is None else np.array([tensors.n_nodes])
-        load = arrays.load[node].sum() + (0 if shared is None else arrays.load[shared].sum())
+        load = arrays.load[node].sum()
         if self.cases.nodes is None:
             rows = np.arange(len(sets))
             return _Piece(tensors, sizes, load, rows, cases.repeat(len(sets)), sets, len(sets))
         case_at = np.full(arrays.n, -1)
         case_at[self.cases.nodes[cases]] = cases
         rows = np.flatnonzero(case_at[node] >= 0)
-        return _Piece(tensors, sizes, load, rows, case_at[node[rows]], sets[owner[rows]], len(sets))
+        cases, under = case_at[node[rows]], sets[owner[rows]]
+        return _Piece(tensors, sizes, load, place[rows], cases, under, len(sets))
 
     def _whole(self, arrays: Arrays, request: Request) -> Iterator[_Piece]:
         most = 1 if self.way == SINGLY else max(1, int(BATCH // arrays.load.sum()))
@@ -168,12 +175,15 @@ class Runner:
         """For each set, copies of only the nodes that it reaches, around one unedited graph."""
         assert self.reach is not None and self.cases.nodes is not None
         n, space, targets = arrays.n, arrays.space, self.cases.nodes[request.cases]
+        ends = space.table[request.sets[:, 0], 1:3]  # edits at one hub have most copies in common
+        hubs = ends[np.arange(len(ends)), arrays.load[ends].argmax(axis=1)]
+        request = request._replace(sets=request.sets[np.argsort(hubs, kind="stable")])
         relevant = self._upstream(space, targets, request.sets)
         owner, node = np.divmod(arrays.reached(request.sets, self.reach), n)
         felt = np.unique(owner[np.isin(node, targets)])
         kept = np.isin(owner, felt) & np.isin(node, relevant)
         owner, node = np.searchsorted(felt, owner[kept]), node[kept]
-        batch = np.bincount(owner, arrays.load[node]).cumsum() // BATCH
+        batch = np.bincount(owner, arrays.load[node]).cumsum() // (MERGED * BATCH)
         starts = np.unique(batch, return_index=True)[1].tolist()
         for start, stop in zip(starts, [*starts[1:], len(felt)], strict=False):
             sets, part = request.sets[felt[start:stop]], slice(*owner.searchsorted([start, stop]))

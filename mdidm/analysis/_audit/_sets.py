@@ -19,7 +19,7 @@ Keep: TypeAlias = str | Callable[[Graph], Any] | None
 
 def chunk_size(space: Space) -> int:
     """So many sets that a table of them against the graph's nodes and edges stays small."""
-    return int(np.clip(16_000_000 // (space.graph.n_nodes + len(space.graph.weights)), 1, 2048))
+    return int(np.clip(32_000_000 // (space.graph.n_nodes + len(space.graph.weights)), 1, 2048))
 
 
 def every_set(space: Space, pool: Ints, size: int) -> Iterator[Ints]:
