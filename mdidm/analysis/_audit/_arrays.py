@@ -78,9 +78,8 @@ class Arrays:
         self._new = {}
         for kind, edit in zip(kinds.tolist(), additions[first], strict=True):
             new, (_, a, b, _) = model.tensors(space.edited([edit])), space.table[edit]
-            forward, backward = (
-                np.equal(new.edge_index.T, ends).all(axis=1) for ends in ([a, b], [b, a])
-            )
+            source, target = new.edge_index
+            forward, backward = (source == a) & (target == b), (source == b) & (target == a)
             added = forward | (backward & (not space.directed))
             if new.edges.keys() != old.edges.keys() or not all(
                 np.array_equal(after[~added], before)
@@ -184,7 +183,9 @@ class Arrays:
         table = self.tensors.nodes[name]
         if name != "x" or not reuse:
             return table.take(node, axis=0)
-        if len(self._scratch) < len(node):  # fresh memory for each call would double the copy's time
+        if len(self._scratch) < len(
+            node
+        ):  # fresh memory for each call would double the copy's time
             self._scratch = np.empty((len(node) * 5 // 4, *table.shape[1:]), table.dtype)
         return table.take(node, axis=0, out=self._scratch[: len(node)], mode="clip")
 

@@ -168,6 +168,8 @@ class Audit:
         import pandas as pd
 
         frame = pd.DataFrame(map(self._record, self.verdicts))
+        for key in ("label", "new_prediction"):  # a gap would turn classes into floats
+            frame[key] = pd.Series([getattr(v, key) for v in self.verdicts], dtype=object)
         return frame.drop(columns="node" if self.verdicts[0].node is None else "index")
 
     def to_dict(self, facts: Mapping[str, str] | None = None) -> dict[str, Any]:
