@@ -16,11 +16,15 @@ import mdidm
 _Result = TypeVar("_Result")
 
 
-def data_file(name: str) -> Path:
-    path = Path(os.environ.get("MDIDM_TEST_DATA", ""), "tu", f"{name}.zip")
+def data_path(name: str) -> Path:
+    path = Path(os.environ.get("MDIDM_TEST_DATA", ""), name)
     if not path.is_file():
-        raise SystemExit(f"Set MDIDM_TEST_DATA to a folder that holds tu/{name}.zip.")
+        raise SystemExit(f"Set MDIDM_TEST_DATA to a folder that holds {name}.")
     return path
+
+
+def data_file(name: str) -> Path:
+    return data_path(f"tu/{name}.zip")
 
 
 def data_set(name: str) -> mdidm.Collection:

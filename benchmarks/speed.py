@@ -1,33 +1,44 @@
-"""The engine against the POT loop, in one run: `python -m benchmarks.speed [PART...]`.
+"""The engine against two baselines, in one run: `python -m benchmarks.speed [PART...]`.
 
-The parts are pairs, matrices, scaling, memory and estimates. Run it on an idle machine.
+The parts are pairs, matrices, release, scaling and large. Run it on an idle machine.
 """
 
 import os
+import pickle
 import resource
+import subprocess
 import sys
 import time
 import tracemalloc
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import ExitStack
 from functools import partial
 from multiprocessing import get_context
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 import mdidm
 from benchmarks import _pot_loop
-from benchmarks._common import data_set, print_table, timed
-from mdidm._distances._estimate import pair_seconds, seconds
-from mdidm._distances._metric import Metric
-from mdidm._distances._tiles import Tiling
-from mdidm._generators._registry import generate
+from benchmarks._common import data_set, print_table, released_tree, timed
+from mdidm._distances import Metric, Needs, matrix_needs, pair_needs, seconds
 from mdidm._limits import threads
 
 Rows = Iterator[Sequence[str]]
 
 PAIRS = {"dense pair": (100, 0.5, 0.1), "sparse pair": (200, 0.04, 0.01)}
-LARGE = 5000, 0.0016, 0.0004
+LARGE: dict[str, Callable[[], Sequence[mdidm.Graph]]] = {
+    "sparse pair of 5,000 nodes": lambda: block_models(5000, 0.0016, 0.0004),
+    "dense pair of 300 nodes": lambda: block_models(300, 0.5, 0.1),
+    "one-hot block models of 1,500 nodes": lambda: [
+        mdidm.generate("block-model", seed=s, nodes=1500, p=0.02, q=0.005) for s in (0, 1)
+    ],
+    "complete graphs of 1,100 and 1,000 nodes": lambda: [
+        mdidm.Graph(1 - np.eye(n)) for n in (1100, 1000)
+    ],
+}
 LOOPS = {"mean-didm": _pot_loop.mean_didm, "tmd": _pot_loop.tmd}
 MATRICES: list[tuple[str, Metric]] = [
     ("MUTAG", mdidm.MeanDIDM(3)),
@@ -37,7 +48,10 @@ MATRICES: list[tuple[str, Metric]] = [
 
 
 def block_models(nodes: int, p: float, q: float) -> tuple[mdidm.Graph, mdidm.Graph]:
-    g, h = (generate("block-model", s, nodes=nodes, p=p, q=q, features="random") for s in (0, 1))
+    g, h = (
+        mdidm.generate("block-model", seed=s, nodes=nodes, p=p, q=q, features="random")
+        for s in (0, 1)
+    )
     return g, h
 
 
@@ -48,7 +62,7 @@ def require_agreement(ours: float, theirs: float) -> None:
 
 def pairs() -> Rows:
     """The loop and the engine take turns, so that a change in the machine's speed hits both."""
-    yield "Depth 2", "POT loop", "mean-DIDM", "Ratio (range)", "DIDM", "TMD", "WL"
+    yield "Depth 2", "POT loop", "mean-DIDM", "Estimate", "Ratio (range)", "DIDM", "TMD", "WL"
     for name, model in PAIRS.items():
         g, h = block_models(*model)
         rounds = []
@@ -63,11 +77,12 @@ def pairs() -> Rows:
         low, ratio, high = np.percentile(times[:, 0] / times[:, 1], [0, 50, 100])
         relative = (f"{each:.2f}×" for each in np.median(times[:, 2:] / times[:, 1:2], axis=0))
         spread = f"{ratio:,.0f}× ({low:,.0f} to {high:,.0f})"
-        yield name, f"{loop:.1f} s", f"{ours:.3f} s", spread, *relative
+        estimate = pair_needs(g, h, mdidm.MeanDIDM()).seconds
+        yield name, f"{loop:.1f} s", f"{ours:.3f} s", f"{estimate:.3f} s", spread, *relative
 
 
 def matrices() -> Rows:
-    yield "All pairs", "POT loop, from a sample", "Engine", "Ratio", "Sum of the matrix"
+    yield "All pairs", "POT loop, from a sample", "Engine", "Estimate", "Ratio", "Sum of the matrix"
     for name, metric in MATRICES:
         graphs, rng = data_set(name), np.random.RandomState(0)
         repeats = 5 if len(graphs) < 500 else 1
@@ -86,6 +101,7 @@ def matrices() -> Rows:
             title,
             f"{whole:,.0f} s",
             f"{ours:.3g} s",
+            f"{matrix_needs(graphs, None, metric).seconds:.3g} s",
             f"{whole / ours:,.0f}×",
             f"{matrix.sum():.6f}",
         )
@@ -94,7 +110,10 @@ def matrices() -> Rows:
 def scaling() -> Rows:
     yield "Graphs", "Time", "Per pair", "Peak allocation", "Output"
     for count in (400, 4000):
-        graphs = [generate("block-model", seed, nodes=14, p=0.4, q=0.1) for seed in range(count)]
+        graphs = [
+            mdidm.generate("block-model", seed=seed, nodes=14, p=0.4, q=0.1)
+            for seed in range(count)
+        ]
         tracemalloc.start()
         mdidm.pairwise(graphs)
         peak = tracemalloc.get_traced_memory()[1]
@@ -110,58 +129,83 @@ def scaling() -> Rows:
         )
 
 
-def _proteins() -> float:
-    graphs = data_set("PROTEINS")
-    estimate = seconds(Tiling(graphs, None, mdidm.MeanDIDM(3)).work)
-    mdidm.pairwise(graphs, depth=3)
-    return estimate
+#: Runs in either release. It reads a job's graphs and distance, and times it on request.
+_RUNNER = """
+import pickle, sys, time, mdidm
+while job := pickle.load(sys.stdin.buffer):
+    graphs, (name, depth) = [mdidm.Graph(*each) for each in job[0]], job[1]
+    start = time.perf_counter()
+    if len(graphs) == 2:
+        value = mdidm.compare(*graphs, name, depth).distance
+    else:
+        value = mdidm.pairwise(graphs, None, name, depth).mean()
+    print(time.perf_counter() - start, value, flush=True)
+"""
 
 
-def _large_pair(function: Callable[..., object]) -> float:
-    g, h = block_models(*LARGE)
-    function(g, h)
-    return pair_seconds(g, h, mdidm.MeanDIDM())
-
-
-def _measured(job: Callable[[], float]) -> tuple[float, float, int]:
-    took, estimate = timed(job)
-    return took, estimate, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
-
-
-def memory() -> Rows:
-    """Linux only. Each job has a fresh process, whose whole resident memory counts."""
-    yield "Job", "Time", "Estimate", "Peak memory"
-    os.environ["POT_BACKEND_DISABLE_PYTORCH"] = "1"  # or POT imports it, if it is installed
-    jobs: dict[str, Callable[[], float]] = {
-        "PROTEINS, all pairs, depth 3": _proteins,
-        "5,000 nodes each, `distance`": partial(_large_pair, mdidm.distance),
-        "5,000 nodes each, `compare`": partial(_large_pair, mdidm.compare),
+def release() -> Rows:
+    """The two take turns, each in a process of its own. The first turn loads the kernels."""
+    yield "Job", "Times as fast as c01d46a (range)"
+    jobs: dict[str, tuple[Sequence[mdidm.Graph], Metric]] = {
+        f"pair of {model[0]} nodes, p = {model[1]}": (block_models(*model), mdidm.MeanDIDM())
+        for model in ((20, 0.6, 0.15), (160, 0.5, 0.1), *PAIRS.values())
     }
-    for name, job in jobs.items():
-        with ProcessPoolExecutor(1, get_context("spawn")) as process:
-            took, estimate, peak = process.submit(_measured, job).result()
-        yield name, f"{took:.0f} s", f"{estimate:.0f} s", f"{peak / 1e9:.2f} GB"
-
-
-def estimates() -> Rows:
-    yield "Job", "Time", "Estimate", "Estimate ÷ time"
-
-    def row(name: str, took: float, estimate: float) -> Sequence[str]:
-        return name, f"{took:.3g} s", f"{estimate:.3g} s", f"{estimate / took:.2f}"
-
-    for name, model in (PAIRS | {"dense pair of 300 nodes": (300, 0.5, 0.1)}).items():
-        g, h = block_models(*model)
-        took, _ = timed(partial(mdidm.distance, g, h), 1 if model[0] == 300 else 5)
-        yield row(name, took, pair_seconds(g, h, mdidm.MeanDIDM()))
     for name, metric in MATRICES:
-        graphs = data_set(name)
-        took, _ = timed(partial(mdidm.pairwise, graphs, metric=metric))
-        title = f"{name}, {metric.title}, depth {metric.depth}"
-        yield row(title, took, seconds(Tiling(graphs, None, metric).work))
+        jobs[f"{name}, {metric.title}, depth {metric.depth}"] = data_set(name)[:400], metric
+    with released_tree() as old, ExitStack() as stack:
+        command, pipe = [sys.executable, "-c", _RUNNER], subprocess.PIPE
+        runners = [
+            stack.enter_context(subprocess.Popen(command, cwd=tree, stdin=pipe, stdout=pipe))
+            for tree in (old, Path(__file__).parents[1])
+        ]
+        for title, (graphs, metric) in jobs.items():
+            job = [(g.adjacency, g.features) for g in graphs], (metric.name, metric.depth)
+            turns = np.array([[_ask(runner, job) for runner in runners] for _ in range(8)])[1:]
+            require_agreement(turns[0, 1, 1], turns[0, 0, 1])
+            low, ratio, high = np.percentile(turns[:, 0, 0] / turns[:, 1, 0], [0, 50, 100])
+            yield title, f"{ratio:.2f}× ({low:.2f} to {high:.2f})"
+        for runner in runners:
+            runner.communicate(pickle.dumps(None))
+
+
+def _ask(runner: "subprocess.Popen[bytes]", job: object) -> list[float]:
+    assert runner.stdin and runner.stdout
+    runner.stdin.write(pickle.dumps(job))
+    runner.stdin.flush()
+    return [float(word) for word in runner.stdout.readline().split()]
+
+
+def _measured(name: str) -> tuple[float, float, Needs, int]:
+    seconds(0)
+    job: Callable[..., object]
+    needs: Callable[..., Needs]
+    given: tuple[Any, ...]
+    if name.startswith("PROTEINS"):
+        given, job, needs = (
+            (data_set("PROTEINS"), None, mdidm.MeanDIDM(3)),
+            mdidm.pairwise,
+            matrix_needs,
+        )
+    else:
+        given, job, needs = (*LARGE[name](), mdidm.MeanDIDM()), mdidm.compare, pair_needs
+    wait, estimate = timed(partial(needs, *given))
+    took, _ = timed(partial(job, *given))
+    return took, wait, estimate, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
+
+
+def large() -> Rows:
+    """Linux only. Each job has a fresh process, whose whole resident memory counts."""
+    yield "Job", "Time", "Estimate", "Wait for it", "Peak memory", "Estimate"
+    os.environ["POT_BACKEND_DISABLE_PYTORCH"] = "1"  # or POT imports it, if it is installed
+    for name in ("PROTEINS, all pairs, depth 3", *LARGE):
+        with ProcessPoolExecutor(1, get_context("spawn")) as process:
+            took, wait, needs, peak = process.submit(_measured, name).result()
+        times = (f"{each:.2g} s" for each in (took, needs.seconds, wait))
+        yield name, *times, f"{peak / 1e9:.2f} GB", f"{needs.memory / 1e9:.2f} GB"
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (pairs, matrices, scaling, memory, estimates)}
+    parts = {part.__name__: part for part in (pairs, matrices, release, scaling, large)}
     seconds(0)  # loads the kernels
     print(f"{threads()} threads, {time.strftime('%Y-%m-%d')}")
     for name in sys.argv[1:] or parts:

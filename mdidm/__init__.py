@@ -40,6 +40,8 @@ __all__ = [
     "Collection",
     "Comparison",
     "Graph",
+    "GraphDistance",
+    "GraphKernel",
     "InputError",
     "MeanDIDM",
     "SolverError",
@@ -68,10 +70,17 @@ __all__ = [
 ]
 
 #: Imported on first use, since they bring in scikit-learn, Plotly or Streamlit.
-_LATE = {"stability": "analysis", "audit": "analysis", "explore": "_launcher"}
+_LATE = {
+    "stability": "analysis",
+    "audit": "analysis",
+    "GraphDistance": "_estimators",
+    "GraphKernel": "_estimators",
+    "explore": "_launcher",
+}
 
 if _TYPE_CHECKING:
     from mdidm import analysis, plots
+    from mdidm._estimators import GraphDistance, GraphKernel
     from mdidm._launcher import explore
     from mdidm.analysis import audit, stability
 else:

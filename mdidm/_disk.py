@@ -10,6 +10,10 @@ from pathlib import Path
 from mdidm._errors import InputError
 
 
+class Unwritable(InputError):
+    """A file could not be written. The message names it."""
+
+
 def writable(name: str | os.PathLike[str], inputs: Iterable[str | None] = ()) -> Path:
     """The real path of an output, checked before any work is done. Nothing is left on disk.
 
@@ -34,7 +38,7 @@ def writing(name: str | os.PathLike[str]) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise InputError(f"{name} cannot be written: {error.strerror or error}.") from None
+        raise Unwritable(f"{name} cannot be written: {error.strerror or error}.") from None
 
 
 def write_atomically(path: str | os.PathLike[str], data: bytes) -> None:

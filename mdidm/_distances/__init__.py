@@ -9,7 +9,7 @@ from mdidm._distances._bracket import (
     feature_spread,
     quick_settings,
 )
-from mdidm._distances._checkpoint import Checkpoint, matrix_key
+from mdidm._distances._checkpoint import Checkpoint
 from mdidm._distances._classes import Level
 from mdidm._distances._cluster import connect
 from mdidm._distances._didm import DIDM
@@ -48,7 +48,7 @@ from mdidm._distances._metric import (
     metric_info,
     require_accepted,
 )
-from mdidm._distances._nearest import nearest, nearest_distinct
+from mdidm._distances._nearest import Search, nearest, nearest_distinct
 from mdidm._distances._nodes import node_distances
 from mdidm._distances._pair import Comparison, Costs, Pair, compare, distance
 from mdidm._distances._pairwise import fill, pairwise, restore
@@ -98,6 +98,7 @@ __all__ = [
     "Needs",
     "Pair",
     "Part",
+    "Search",
     "Term",
     "Tiling",
     "Vectors",
@@ -122,7 +123,6 @@ __all__ = [
     "lacking_features",
     "law_entries",
     "layer_weights",
-    "matrix_key",
     "matrix_needs",
     "metric_info",
     "nearest",

@@ -17,7 +17,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mdidm._disk import write_atomically
+from mdidm._disk import write_atomically, writing
 from mdidm._distances._metric import Metric
 from mdidm._graphs import Graph
 from mdidm._types import Floats, Ints
@@ -77,7 +77,8 @@ class Checkpoint:
         name = f"{self.key}-{hashlib.sha256(place.encode()).hexdigest()[:16]}.npz"
         buffer = io.BytesIO()
         np.savez(buffer, version=VERSION, key=self.key, rows=rows, columns=columns, values=values)
-        self.folder.mkdir(parents=True, exist_ok=True)
+        with writing(self.folder):
+            self.folder.mkdir(parents=True, exist_ok=True)
         write_atomically(self.folder / name, buffer.getvalue())
 
     def pieces(self, shape: tuple[int, int]) -> Iterator[Piece]:

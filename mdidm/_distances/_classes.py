@@ -4,7 +4,7 @@ Classes are refined once for each layer, as in colour refinement. Keys are compa
 different nodes never share a class.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -49,6 +49,14 @@ def _distinct_rows(table: Floats) -> tuple[Ints, Ints]:
     return _number_distinct(table, np.arange(len(table) + 1), np.arange(len(table)))
 
 
+def _in_order_met(numbers: Ints) -> tuple[Ints, Ints]:
+    """Renumber, so that the order of the classes, and with it a plan, follows that of the nodes."""
+    first = np.full(numbers.max() + 1, len(numbers))
+    np.minimum.at(first, numbers, np.arange(len(numbers)))
+    member = np.sort(first[first < len(numbers)])
+    return member.searchsorted(first)[numbers], member
+
+
 def merged(owner: Ints, atom: Ints, weight: Floats, divisor: Floats) -> Measures:
     """One measure for each owner, with equal atoms merged. Weights add up in the order given."""
     kept = weight > 0
@@ -86,19 +94,17 @@ class _Refiner:
         return law, distinct._replace(atom=classes, tags=self._tags[tag])
 
 
-def refine(batch: Batch, laws: Sequence[Laws], depth: int) -> list[Level]:
+def refine(batch: Batch, laws: Sequence[Laws], depth: int) -> Iterator[Level]:
     """The classes after 0 … depth rounds."""
-    kind = _distinct_rows(batch.kinds)[0][batch.kind]
-    _, member, of_node = np.unique(kind, return_index=True, return_inverse=True)
-    levels = [Level(of_node, member, np.arange(len(member)), (), ())]
+    of_node, member = _in_order_met(_distinct_rows(batch.kinds)[0][batch.kind])
+    yield Level(of_node, member, np.arange(len(member)), (), ())
     refiners = [_Refiner(each) for each in laws] if depth else []
     for _ in range(depth):
-        before = levels[-1].of_node
+        before = of_node
         found = [refiner(before) for refiner in refiners]
         for law, _ in found:
             keys = law * (of_node.max() + 1) + of_node
             _, member, of_node = np.unique(keys, return_index=True, return_inverse=True)
         laws_by_class = tuple(law[member] for law, _ in found)
         measures = tuple(distinct for _, distinct in found)
-        levels.append(Level(of_node, member, before[member], laws_by_class, measures))
-    return levels
+        yield Level(of_node, member, before[member], laws_by_class, measures)

@@ -152,11 +152,6 @@ def matrix_needs(graphs: Sequence[Graph], others: Sequence[Graph] | None, metric
     return _collection_needs(graphs, others, metric, None)
 
 
-def matrix_seconds(graphs: Sequence[Graph], metric: Metric) -> float:
-    """The seconds of `matrix_needs`, for the square matrix."""
-    return matrix_needs(graphs, None, metric).seconds
-
-
 def nearest_needs(
     graphs: Sequence[Graph], others: Sequence[Graph] | None, metric: Metric, k: int
 ) -> Needs:

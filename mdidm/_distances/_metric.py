@@ -119,9 +119,6 @@ class Metric(ABC):
         """About how many atoms each node's law has, before equal ones are merged."""
         return graph.degrees
 
-    def _entries(self, graphs: Sequence[Graph]) -> int:
-        return law_entries(self, graphs)
-
     def _has_blank(self) -> bool:
         return False
 

@@ -21,9 +21,11 @@ from mdidm._limits import require_memory
 from mdidm._params import Param
 from mdidm._text import count
 from mdidm._transport import Meter, ranges
-from mdidm._types import Floats, Ints, Progress
+from mdidm._types import Floats, Ints, Progress, part_of
 
 _K = Param("k", "Neighbours", 10, 1)
+#: The share of the progress that goes to sorting the nodes into classes.
+_SORTING = 0.125
 
 
 def _unlikeness(tile: Tile) -> float:
@@ -41,12 +43,13 @@ class Search:
         metric: Metric,
         k: int,
         classes: int = CLASSES,
+        progress: Progress | None = None,
     ) -> None:
         k, among = _K.check(k), len(graphs) - 1 if others is None else len(others)
         if k > among:
             raise InputError(f"k is {k:,}, but there is a choice of {count(among, 'other graph')}.")
         require_memory(150.0 * len(graphs) * k, "This search", "Ask for fewer neighbours.")
-        self.tiling = Tiling(graphs, others, metric, classes, merge=True)
+        self.tiling = Tiling(graphs, others, metric, classes, merge=True, progress=progress)
         self.candidates, self.solved = among, 0  # for each graph; and the pairs solved so far
         empty = np.full((len(graphs), k), np.inf), np.full((len(graphs), k), -1)
         self.lists = Shortlists(Ranking(k, self.tiling.scale), *empty)
@@ -138,8 +141,9 @@ def nearest(
     [3.0, 4.0]
     """
     columns = None if others is None else as_graphs(others, "others")
-    search = Search(as_graphs(graphs), columns, resolve(metric, depth), k)
-    search.run(progress, client)
+    sorting = part_of(progress, 0, _SORTING)
+    search = Search(as_graphs(graphs), columns, resolve(metric, depth), k, progress=sorting)
+    search.run(part_of(progress, _SORTING, 1), client)
     return search.result()
 
 
@@ -158,8 +162,9 @@ def nearest_distinct(
     """Merge the graphs that the distance cannot tell apart, and search among what is left."""
     first = group = np.arange(len(graphs))
     while len(first) > 1:
-        search = Search([graphs[i] for i in first.tolist()], None, metric, min(k, len(first) - 1))
-        search.run(progress)
+        left, sorting = [graphs[i] for i in first.tolist()], part_of(progress, 0, _SORTING)
+        search = Search(left, None, metric, min(k, len(left) - 1), progress=sorting)
+        search.run(part_of(progress, _SORTING, 1))
         kept, alike = np.unique(search.tiling.first, return_inverse=True)
         first, group, width = first[kept], alike[group], min(k, len(kept) - 1)
         values, indices = (

@@ -57,13 +57,13 @@ def node_plan(plan: Plan, rule: Rule, rows: End, columns: End) -> Sparse:
                 senders[a].pop()
             if column_left[receivers[b][-1]] <= dust:
                 receivers[b].pop()
-    at = np.array(list(entries)).T
-    masses = np.array(list(entries.values())) / divisor
+    ordered = sorted(entries)
+    at, masses = np.array(ordered).T, np.array([entries[cell] for cell in ordered]) / divisor
     if rule.kind == PADDED:  # a matching: remove the solver's rounding from its ones
         masses = np.rint(masses * divisor) / divisor
-    matrix = sparse.csr_array((masses, tuple(at)), shape=(len(rows[0]), len(columns[0])))
-    matrix.eliminate_zeros()
-    return matrix
+    starts = at[0][masses > 0].searchsorted(np.arange(len(rows[0]) + 1))
+    parts = masses[masses > 0], at[1][masses > 0], starts
+    return sparse.csr_array(parts, shape=(len(rows[0]), len(columns[0])))
 
 
 def _members(atoms: list[int], left: list[float]) -> dict[int, list[int]]:

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mdidm._distances._classes import distinct_measures, merged, refine
+from mdidm._distances._classes import Level, distinct_measures, merged, refine
 from mdidm._distances._metric import Metric, Term, law_entries
 from mdidm._graphs import Graph
 from mdidm._limits import require_memory
 from mdidm._transport import BALANCED, Measures, Rule, ranges
-from mdidm._types import Floats, Ints
+from mdidm._types import Floats, Ints, Progress
 
 
 @dataclass(frozen=True)
@@ -41,6 +41,11 @@ class Side:
     graphs: Measures  # each graph's final masses, on the last axis
 
 
+def _present(numbers: Ints) -> Ints:
+    """`np.unique` for the numbers of classes, without sorting."""
+    return np.bincount(numbers).nonzero()[0]
+
+
 def sorting_bytes(entries: float, metric: Metric) -> float:
     """The peak memory of `Refined`, for this many neighbours."""
     return entries * (120 + 20 * metric.depth)
@@ -49,7 +54,9 @@ def sorting_bytes(entries: float, metric: Metric) -> float:
 class Refined:
     """The node classes of some graphs under one distance."""
 
-    def __init__(self, graphs: Sequence[Graph], metric: Metric) -> None:
+    def __init__(
+        self, graphs: Sequence[Graph], metric: Metric, progress: Progress | None = None
+    ) -> None:
         entries = law_entries(metric, graphs)
         require_memory(
             sorting_bytes(entries, metric),
@@ -58,7 +65,11 @@ class Refined:
         )
         self.batch = batch = metric._batch(graphs)
         self.laws = metric._laws(batch)
-        self.levels = refine(batch, self.laws, metric.depth)
+        self.levels: list[Level] = []
+        for level in refine(batch, self.laws, metric.depth):
+            self.levels.append(level)
+            if progress is not None:
+                progress(len(self.levels) / (metric.depth + 1))
         self.vectors = metric._vectors(batch, self.levels)
         self.has_blank = metric._has_blank()
         weights, rule = metric._final(batch)
@@ -101,15 +112,17 @@ class Refined:
         classes = self._with_blank(top, [self.levels[top].of_node[nodes]])
         for t in range(top, -1, -1):
             level = self.levels[t]
-            used = [np.unique(law[classes], return_inverse=True) for law in level.law]
-            laws = [all_.take(ids) for all_, (ids, _) in zip(level.measures, used, strict=True)]
+            used = [_present(law[classes]) for law in level.law]
+            laws = [all_.take(ids) for all_, ids in zip(level.measures, used, strict=True)]
             parent = level.parent[classes]
             below = self._with_blank(t - 1, [parent, *(m.atom for m in laws)]) if t else classes
             blank = np.searchsorted(classes, level.of_node[-1]) if self.has_blank else 0
             axis = Axis(
                 classes,
                 np.searchsorted(below, parent),
-                tuple(position for _, position in used),
+                tuple(
+                    ids.searchsorted(law[classes]) for law, ids in zip(level.law, used, strict=True)
+                ),
                 tuple(m._replace(atom=np.searchsorted(below, m.atom)) for m in laws),
                 self.vectors[t][classes] if t < len(self.vectors) else None,
                 int(blank),
@@ -120,4 +133,4 @@ class Refined:
 
     def _with_blank(self, t: int, parts: list[Ints]) -> Ints:
         blank = [self.levels[t].of_node[-1:]] if self.has_blank else []
-        return np.unique(np.concatenate(parts + blank))
+        return _present(np.concatenate(parts + blank))

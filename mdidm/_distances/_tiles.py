@@ -15,7 +15,7 @@ from mdidm._distances._sides import Program, Refined, Side
 from mdidm._distances._zeros import scale_of
 from mdidm._graphs import Graph
 from mdidm._transport import Meter, ranges
-from mdidm._types import Floats, Ints
+from mdidm._types import Floats, Ints, Progress
 
 #: The node classes along one side of a tile. A table of that size takes about 200 MB; smaller
 #: tiles would solve the classes that many graphs share more often.
@@ -90,6 +90,7 @@ class Tiling:
 
     The graphs of both collections are numbered in one run. With `merge`, graphs of one collection
     that have the same node classes in the same shares get one row or column, that of `first`.
+    `progress` follows the sorting of the nodes and the cutting.
     """
 
     def __init__(
@@ -99,6 +100,7 @@ class Tiling:
         metric: Metric,
         classes: int = CLASSES,
         merge: bool = False,
+        progress: Progress | None = None,
     ) -> None:
         self.square = others is None
         self.shape = len(graphs), len(graphs if others is None else others)
@@ -111,22 +113,29 @@ class Tiling:
             pairs = [[a, b] for a, b in product(mine, theirs)]
         self.first = np.full(len(every), -1) if merge else np.arange(len(every))
         self.scale = 0.0  # of the features, for rounding noise
-        self.tiles = [tile for sides in pairs for tile in self._cut(every, sides, metric, classes)]
+        meter = Meter(2 * sum(len(side) for sides in pairs for side in sides), progress)
+        self.tiles = [
+            tile for two in pairs for tile in self._cut(every, two, metric, classes, meter)
+        ]
+        meter.finish()
         self.work = sum(tile.effort.work for tile in self.tiles)
 
     def _cut(
-        self, graphs: Sequence[Graph], sides: list[Ints], metric: Metric, classes: int
+        self, graphs: Sequence[Graph], sides: list[Ints], metric: Metric, classes: int, meter: Meter
     ) -> Iterator[Tile]:
         """The tiles among the graphs of one side, or between those of two."""
         numbers = np.concatenate(sides)
-        refined = Refined([graphs[number] for number in numbers], metric)
+        refined = Refined([graphs[number] for number in numbers], metric, meter.part(len(numbers)))
         self.scale = max(self.scale, scale_of(refined.batch.kinds[:-1]))
-        blocks = []
+        blocks: list[list[tuple[Ints, Side]]] = []
         for side in np.split(np.arange(len(numbers)), [len(sides[0])])[: len(sides)]:
             if self.first[numbers[side[0]]] < 0:
                 self.first[numbers[side]] = numbers[side][refined.first_alike(side)]
             found = _blocks(refined, side[self.first[numbers[side]] == numbers[side]], classes)
-            blocks.append([(numbers[block], refined.side(block)) for block in found])
+            blocks.append([])
+            for block in found:
+                blocks[-1].append((numbers[block], refined.side(block)))
+                meter.advance(len(block))
         pairs = product(*blocks) if blocks[1:] else combinations_with_replacement(blocks[0], 2)
         for (i, row_side), (j, column_side) in pairs:
             effort = _recursion.effort(refined.program, row_side, column_side)

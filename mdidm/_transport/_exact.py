@@ -20,6 +20,8 @@ KERNEL_CELLS = 600_000
 POT_BYTES = 48
 #: While the kernels compile, POT solves tables of up to this many problems.
 _WHILE_WARMING = 4000
+#: Estimated microseconds for a problem that is solved in lanes, and for each of its cells.
+_IN_LANES, _LANE_CELL = 0.06, 0.005
 
 #: First row, end of rows, first column, end of columns.
 Block = tuple[int, int, int, int]
@@ -41,13 +43,18 @@ def _problem_work(n: Ints, m: Ints) -> Floats:
     """Estimated microseconds for an n × m problem, fitted to timings of the kernel and of POT."""
     cells, atoms = 1.0 * n * m, n + m
     kernel = 0.04 + atoms * (0.015 + 0.0009 * atoms) + cells * (0.002 + 0.0001 * atoms)
-    kernel = np.where(atoms <= _lane_simplex.MAX_NODES, 0.06 + 0.005 * cells, kernel)
+    kernel = np.where(atoms <= _lane_simplex.MAX_NODES, _IN_LANES + _LANE_CELL * cells, kernel)
     fits = (cells <= KERNEL_CELLS) & (atoms <= _simplex.MAX_ATOMS)
     return np.where(fits, kernel, 500 + 2 * atoms + 0.4 * cells)
 
 
 def work_by_row(row_sizes: Ints, column_sizes: Ints, symmetric: bool) -> Floats:
     """Estimated microseconds for each row of a table between measures of these sizes."""
+    if not symmetric and row_sizes.max() + column_sizes.max() <= _lane_simplex.MAX_NODES:
+        # The same, in fewer steps: small pairs spend much of their time on this estimate.
+        return np.asarray(
+            _IN_LANES * len(column_sizes) + _LANE_CELL * column_sizes.sum() * row_sizes
+        )
     counts = np.bincount(column_sizes)
     sizes = np.flatnonzero(counts)
     each = _problem_work(row_sizes[:, None], sizes)
@@ -63,6 +70,9 @@ def table_work(rows: Measures, columns: Measures, symmetric: bool) -> float:
 def _blocks(work: Floats, columns: int, symmetric: bool) -> Iterator[tuple[float, Block]]:
     """Cut a table into blocks of about a chunk: several light rows, or part of a heavy one."""
     size = _pool.chunk_size(float(work.sum()))
+    if work.sum() <= size:
+        yield float(work.sum()), (0, len(work), 0, columns)
+        return
     heavy = work > size
     cuts = np.flatnonzero((np.diff(np.cumsum(work) // size) > 0) | heavy[:-1] | heavy[1:]) + 1
     for start, stop in pairwise([0, *cuts.tolist(), len(work)]):

@@ -19,7 +19,7 @@ Pointer: TypeAlias = Any
 # The kernels allocate nothing, so they need no reference counts (`_nrt`).
 _OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 # Numba notices a change only in a kernel's own file, so its name on disk covers those it calls.
-_CALLED = "_jit", "_lanes", "_simplex", "_lane_simplex", "_kernels", "_problem"
+_CALLED = "_jit", "_lanes", "_simplex", "_lane_simplex", "_kernels"
 _SOURCES = zlib.crc32(b"".join(Path(__file__).with_stem(name).read_bytes() for name in _CALLED))
 
 

@@ -37,6 +37,7 @@ class Scratch(NamedTuple):
     nodes: Ints  # after a table of one problem, its optimal basis
     real: Floats
     cost: Ints
+    halves: Any
     queues: Ints  # by sources and sinks: a count, then each problem's p, q and place in `out`
     lane_bases: Ints
     lane_real: Floats  # one entry for the problems' own numbers, then their costs
@@ -153,7 +154,7 @@ def _solve_queue(job: Table, n: int, m: int, queue: Pointer, bases: Ints, real: 
 def solve_block(job: Table, block: tuple[int, int, int, int], s: Scratch) -> int:
     """Fill a block of `job.out`, and return how many of its problems are too large or failed."""
     basis, real, cost = _simplex.basis_in(s.nodes), address(s.real, 0), address(s.cost, 0)
-    unsolved = 0
+    rough, unsolved = _simplex.rough_in(s.halves, basis.width), 0
     for row in range(block[0], block[1]):
         for column in range(max(block[2], row + 1) if job.symmetric else block[2], block[3]):
             p, q, at = row, column, row * job.out.shape[1] + column
@@ -168,7 +169,7 @@ def solve_block(job: Table, block: tuple[int, int, int, int], s: Scratch) -> int
             elif n + m > MAX_NODES or job.out.size == 1:
                 per_mass = _write_out(job, p, q, real, groups(m) * LANES, basis.left, 1)
                 unsolved += _record(
-                    job, p, q, at, _simplex.solve(n, m, real, cost, basis, per_mass)
+                    job, p, q, at, _simplex.solve(n, m, real, cost, rough, basis, per_mass)
                 )
             else:
                 queue = _queue(s.queues, n, m)
@@ -205,6 +206,7 @@ def scratch_for(sinks: int, sources: int, cells: int) -> Scratch:
         .reshape(-1, words * 64),
         aligned(entries),
         aligned(entries).view(np.int64),
+        aligned(entries // 2 + 1 + 8 * words).view(np.int32),
         np.zeros((*shapes, 1 + 3 * LANES), np.int64),
         aligned(_lane_simplex.ENTRIES).view(np.int64),
         aligned(1 + _lane_simplex.MAX_CELLS),

@@ -39,10 +39,12 @@ class _LanesModel(models.PrimitiveModel):  # type: ignore[misc]
         super().__init__(manager, kind, ir.VectorType(element, LANES))
 
 
-_INTEGERS, _FLOATS = _LanesType(types.int64), _LanesType(types.float64)
+_INTEGERS, _FLOATS, _HALVES = map(_LanesType, (types.int64, types.float64, types.int32))
 
 
 def _common(*kinds: Any) -> _LanesType:
+    if _HALVES in kinds:
+        return _HALVES
     return _FLOATS if any(kind in (_FLOATS, types.float64) for kind in kinds) else _INTEGERS
 
 
@@ -50,6 +52,8 @@ def _converted(context: Any, builder: Any, value: Any, kind: Any, target: _Lanes
     vector = context.get_value_type(target)
     if kind == target:
         return value
+    if (kind, target) == (_INTEGERS, _HALVES):
+        return builder.trunc(value, vector)
     if isinstance(kind, _LanesType):
         return (builder.sitofp if target == _FLOATS else builder.fptosi)(value, vector)
     scalar, index = context.cast(builder, value, kind, target.dtype), ir.IntType(32)
@@ -59,7 +63,7 @@ def _converted(context: Any, builder: Any, value: Any, kind: Any, target: _Lanes
 
 def _define(function: Any, on_integers: Any, on_floats: Any = None, compares: bool = False) -> None:
     def typed(x: Any, y: Any) -> _LanesType | None:
-        if not {x, y} & {_INTEGERS, _FLOATS}:
+        if not {x, y} & {_INTEGERS, _FLOATS, _HALVES}:
             return None
         return _INTEGERS if compares else _common(x, y)
 
@@ -129,15 +133,6 @@ def _bits_of(_context: Any, condition: Any) -> Any:
     return types.int64(condition), emit
 
 
-def _from_bits(_context: Any, bits: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        low = builder.trunc(arguments[0], ir.IntType(LANES))
-        flags = builder.bitcast(low, ir.VectorType(ir.IntType(1), LANES))
-        return builder.sext(flags, context.get_value_type(_INTEGERS))
-
-    return _INTEGERS(types.int64), emit
-
-
 def _numbered(_context: Any, first: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         start = _converted(context, builder, arguments[0], first, _INTEGERS)
@@ -188,11 +183,12 @@ def _look_up(_context: Any, pointer: Any, index: Any) -> Any:
 spread: Callable[[float], Lanes] = _conversion(_common)
 #: truncated(lanes): floats as integers.
 truncated: Callable[[Lanes], Lanes] = _conversion(lambda _: _INTEGERS)
+#: narrowed(integers): their low 32 bits, of which twice as many fit an instruction.
+narrowed: Callable[[Lanes], Lanes] = _conversion(lambda _: _HALVES)
 #: where(condition, yes, no): `yes` in the lanes where the condition is not 0, `no` in the others.
 where: Callable[[Lanes, Lanes, Lanes], Lanes] = intrinsic(_where)
-#: bits_of(condition): an integer with a bit for each lane that is not 0. `from_bits` undoes it.
+#: bits_of(condition): an integer with a bit for each lane that is not 0.
 bits_of: Callable[[Lanes], int] = intrinsic(_bits_of)
-from_bits: Callable[[int], Lanes] = intrinsic(_from_bits)
 #: numbered(first): first, first + 1, and so on.
 numbered: Callable[[int], Lanes] = intrinsic(_numbered)
 #: least(lanes), total(floats): the smallest lane, and the sum of the lanes.

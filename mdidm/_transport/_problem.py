@@ -11,8 +11,8 @@ from mdidm._types import Floats, Ints
 
 def ranges(starts: Ints, sizes: Ints) -> Ints:
     """`arange(start, start + size)` for each pair, end to end."""
-    ends = np.cumsum(sizes)
-    return np.asarray(np.arange(sizes.sum()) + np.repeat(starts - (ends - sizes), sizes))
+    shifts = (starts - (sizes.cumsum() - sizes)).repeat(sizes)
+    return np.asarray(np.arange(len(shifts)) + shifts)
 
 
 class Measures(NamedTuple):
@@ -39,12 +39,15 @@ class Measures(NamedTuple):
 
     @property
     def sizes(self) -> Ints:
-        return np.diff(self.start)
+        return self.start[1:] - self.start[:-1]
 
     def take(self, chosen: Ints) -> "Measures":
         sizes = self.start[chosen + 1] - self.start[chosen]
         atoms = ranges(self.start[chosen], sizes)
-        return Measures.of(sizes, self.atom[atoms], self.mass[atoms], self.tags[atoms])
+        start = np.zeros(len(sizes) + 1, np.int64)
+        sizes.cumsum(out=start[1:])
+        tags = np.ascontiguousarray(self.tags[atoms])
+        return Measures(start, self.atom[atoms], self.mass[atoms], tags, self.total[chosen])
 
 
 class Rule(NamedTuple):

@@ -6,21 +6,21 @@ Only the choice of basis sees rounded costs: the value is summed from the origin
 
 The basis is a spanning tree on n sources and m sinks, whose edges sit in numbered slots. Each node
 keeps its path to the root as a bit set of slots. A cycle is then the XOR of two paths, and a pivot
-is a few branch-free passes over slots and nodes, a group of LANES at a time.
+is one branch-free pass over the nodes, a group of LANES at a time.
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from mdidm._transport._jit import Pointer, address, inlined, lowest_bit
 from mdidm._transport._lanes import (
     LANES,
     as_lanes,
     bits_of,
-    from_bits,
     groups,
     least,
     lesser,
+    narrowed,
     numbered,
     spread,
     truncated,
@@ -33,13 +33,15 @@ UNITS = 720720 << 30
 #: Low bits of a flow that hold the perturbation. They limit a problem to MAX_ATOMS.
 SPARE = 13
 MAX_ATOMS = 4000
+_NODE = 4095  # the bits of a node's number
 
 FAR = 1 << 62
 NEVER = 2 * FAR - 1
 #: Up to this many cells, a careful start costs more than the pivots that it saves.
 _SMALL = 600
 #: Rows of the integer scratch array. The paths follow them.
-FLOW, SOURCE, SINK, _LEFT, _CHILD, _POTENTIAL, _UP, _REGRET, _FIRST, _SECOND, PATHS = range(11)
+FLOW, SOURCE, SINK, _LEFT, _CHILD, _POTENTIAL, _UP, PATHS = range(8)
+_ROUGH_NEVER, _ROUGH_FAR = NEVER >> 32, FAR >> 32
 
 
 class Basis(NamedTuple):
@@ -52,69 +54,83 @@ class Basis(NamedTuple):
     child: Pointer  # by slot, in the starting tree: the end further from the root
     potential: Pointer  # by node; a reduced cost is cost - source's + sink's
     up: Pointer  # bit set: the slots whose source is further from the root than their sink
-    regret: Pointer  # by source, at the start: its best open sink's cost less its second best's
-    first: Pointer  # by source: those two sinks
-    second: Pointer
     path: Pointer  # word w of node k is at w * width + k
     width: int
 
 
+class Rough(NamedTuple):
+    """The high halves of the costs. They are enough to choose a start, and quicker."""
+
+    regret: Pointer  # by source: its best open sink's cost less its second best's, then its number
+    first: Pointer  # by source: those two sinks
+    second: Pointer
+    potential: Pointer  # by sink
+    cost: Pointer
+
+
 @inlined
-def _rank_sinks(i: int, span: int, cost: Pointer, b: Basis, index_mask: int) -> None:
-    """Find source i's two best open sinks. A cost's low bits hold j, so a minimum finds both."""
-    first = second = spread(NEVER)
+def _ship(slot: int, i: int, j: int, n: int, m: int, b: Basis) -> bool:
+    """Send all that fits from source i to sink j. Returns whether that empties the source."""
+    supply, demand = b.left[i], b.left[n + j]
+    amount = min(supply, demand)
+    b.flow[slot], b.source[slot], b.sink[slot] = amount, m + i, j
+    b.left[i], b.left[n + j] = supply - amount, demand - amount
+    b.child[slot] = m + i if supply < demand else j
+    return bool(supply < demand)
+
+
+@inlined
+def _ship_in_turn(n: int, m: int, cost: Pointer, b: Basis, index_mask: int) -> None:
+    """Each source in turn fills the open sinks that are cheapest relative to their potential."""
+    span, i = groups(m), 0
+    for slot in range(n + m - 1):
+        best = spread(NEVER)
+        for g in range(span):  # a cost's low bits hold j, so one minimum finds both
+            best = lesser(best, as_lanes(cost)[i * span + g] + as_lanes(b.potential)[g])
+        j = least(best) & index_mask
+        emptied = _ship(slot, i, j, n, m, b)
+        b.potential[j] = b.potential[j] if emptied else FAR
+        i += emptied
+
+
+@inlined
+def _rank_sinks(i: int, span: int, rough: Rough, index_mask: int) -> None:
+    first = second = narrowed(spread(_ROUGH_NEVER))
     for g in range(span):
-        price = as_lanes(cost)[i * span + g] + as_lanes(b.potential)[g]
+        price = as_lanes(rough.cost)[i * span + g] + as_lanes(rough.potential)[g]
         second = lesser(second, where(price < first, first, price))
         first = lesser(first, price)
     best = least(first)
     next_best = least(where(first == best, second, first))
-    b.first[i], b.second[i] = best & index_mask, next_best & index_mask
-    b.regret[i] = (((best >> 1) - (next_best >> 1)) & -(1 << SPARE)) | i
+    rough.first[i], rough.second[i] = best & index_mask, next_best & index_mask
+    rough.regret[i] = (max(best - next_best, -(1 << 23)) << 8) & ~_NODE | i
 
 
 @inlined
-def _ship_greedily(n: int, m: int, cost: Pointer, b: Basis, index_mask: int) -> None:
-    """Sources fill the open sinks that are cheapest relative to their potential.
-
-    In a small problem they go in turn. In a large one the source goes first that would lose most
-    by waiting (Vogel's rule), which halves the pivots.
-    """
-    span, careful, i = groups(m), n * m > _SMALL, 0
-    if careful:
-        as_lanes(b.regret)[groups(n) - 1] = spread(NEVER)
-        as_lanes(b.first)[groups(n) - 1] = as_lanes(b.second)[groups(n) - 1] = spread(-1)
-        for i in range(n):
-            _rank_sinks(i, span, cost, b, index_mask)
+def _ship_by_regret(n: int, m: int, rough: Rough, b: Basis, index_mask: int) -> None:
+    """The source goes first that would lose most by waiting (Vogel's rule): half the pivots."""
+    regrets, firsts, seconds = as_lanes(rough.regret), as_lanes(rough.first), as_lanes(rough.second)
+    for i in range(n, groups(n) * LANES):
+        rough.regret[i], rough.first[i], rough.second[i] = _ROUGH_NEVER, -1, -1
+    for i in range(n):
+        _rank_sinks(i, groups(m), rough, index_mask)
     for slot in range(n + m - 1):
-        best = spread(NEVER)
-        if careful:
-            for g in range(groups(n)):
-                best = lesser(best, as_lanes(b.regret)[g])
-            i = least(best) & ((1 << SPARE) - 1)
-            j = b.first[i]
-        else:
-            for g in range(span):
-                best = lesser(best, as_lanes(cost)[i * span + g] + as_lanes(b.potential)[g])
-            j = least(best) & index_mask
-        supply, demand = b.left[i], b.left[n + j]
-        amount = min(supply, demand)
-        b.flow[slot], b.source[slot], b.sink[slot] = amount, m + i, j
-        b.left[i], b.left[n + j] = supply - amount, demand - amount
-        emptied = supply < demand
-        b.child[slot] = m + i if emptied else j
-        potentials, g = as_lanes(b.potential), j // LANES
-        potentials[g] = where(from_bits((1 - emptied) << (j % LANES)), FAR, potentials[g])
-        if not careful:
-            i += emptied
-        elif emptied:
-            b.regret[i], b.first[i], b.second[i] = NEVER, -1, -1
-        else:
-            for g in range(groups(n)):
-                stale = bits_of((as_lanes(b.first)[g] == j) | (as_lanes(b.second)[g] == j))
-                while stale:
-                    _rank_sinks(g * LANES + lowest_bit(stale), span, cost, b, index_mask)
-                    stale &= stale - 1
+        most = regrets[0]
+        for g in range(1, groups(n)):
+            most = lesser(most, regrets[g])
+        i = least(most) & _NODE
+        j = rough.first[i]
+        if _ship(slot, i, j, n, m, b):
+            rough.regret[i], rough.first[i], rough.second[i] = _ROUGH_NEVER, -1, -1
+            continue
+        rough.potential[j] = _ROUGH_FAR
+        for word in range(0, groups(n), 4):
+            stale = 0
+            for g in range(word, min(word + 4, groups(n))):
+                stale |= (bits_of(firsts[g] == j) | bits_of(seconds[g] == j)) << (g - word) * LANES
+            while stale:
+                _rank_sinks(word * LANES + lowest_bit(stale), groups(m), rough, index_mask)
+                stale &= stale - 1
 
 
 @inlined
@@ -141,25 +157,23 @@ def _hang_tree(n: int, m: int, words: int, cost: Pointer, b: Basis, index_mask: 
 @inlined
 def _push_round_cycle(words: int, b: Basis, source: int, sink: int) -> int:
     """Ship all that fits along source → sink. The slot that runs dry takes the new flow."""
-    flows, amounts, leaving = as_lanes(b.flow), spread(NEVER), 0
+    amount, leaving = NEVER, 0
     for w in range(words):
         mine = b.path[w * b.width + source]
         losing = (mine ^ b.path[w * b.width + sink]) & ~(mine ^ b.up[w])
-        for g in range(4):
-            amounts = lesser(
-                amounts, where(from_bits(losing >> g * LANES), flows[4 * w + g], NEVER)
-            )
-    amount = least(amounts)
+        while losing:
+            slot = 64 * w + lowest_bit(losing)
+            losing &= losing - 1
+            leaving = slot if b.flow[slot] < amount else leaving
+            amount = min(amount, b.flow[slot])
     for w in range(words):
-        mine, dry = b.path[w * b.width + source], 0
-        cycle, gaining = mine ^ b.path[w * b.width + sink], mine ^ b.up[w]
-        for g in range(4):
-            flow, loses = flows[4 * w + g], from_bits((cycle & ~gaining) >> g * LANES)
-            dry |= bits_of(flow == amount) << g * LANES
-            flow = where(from_bits((cycle & gaining) >> g * LANES), flow + amount, flow)
-            flows[4 * w + g] = where(loses, where(flow == amount, flow, flow - amount), flow)
-        dry &= cycle & ~gaining
-        leaving = 64 * w + lowest_bit(dry) if dry else leaving
+        mine = b.path[w * b.width + source]
+        gaining, rest = mine ^ b.up[w], mine ^ b.path[w * b.width + sink]
+        while rest:
+            bit = lowest_bit(rest)
+            rest &= rest - 1
+            b.flow[64 * w + bit] += amount if (gaining >> bit) & 1 else -amount
+    b.flow[leaving] = amount
     return leaving
 
 
@@ -177,16 +191,17 @@ def _pivot(nodes: int, words: int, b: Basis, source: int, sink: int, reduced: in
     b.up[word] = (b.up[word] & ~(1 << bit)) | (source_moves << bit)
     b.source[slot], b.sink[slot] = source, sink
     paths, potentials, span = as_lanes(b.path), as_lanes(b.potential), b.width // LANES
-    for w in range(words):
-        # The leaving slot stays in these paths, as the entering edge, so they can be told again.
-        change = (b.path[w * b.width + source] ^ b.path[w * b.width + sink]) ^ ((w == word) << bit)
-        for g in range(groups(nodes) if words < 3 or change else 0):
-            path = paths[w * span + g]
-            paths[w * span + g] = where(paths[word * span + g] & (1 << bit), path ^ change, path)
     shift = reduced if source_moves else -reduced
+    for w in range(words):
+        change = b.path[w * b.width + source] ^ b.path[w * b.width + sink]
+        for g in range(groups(nodes) if w != word and (words < 3 or change) else 0):
+            below = (paths[word * span + g] & (1 << bit)) == (1 << bit)
+            paths[w * span + g] = paths[w * span + g] ^ (below & change)
+    change = b.path[word * b.width + source] ^ b.path[word * b.width + sink] ^ (1 << bit)
     for g in range(groups(nodes)):
-        below = paths[word * span + g] & (1 << bit)
-        potentials[g] = where(below, potentials[g] + shift, potentials[g])
+        below = (paths[word * span + g] & (1 << bit)) == (1 << bit)
+        paths[word * span + g] = paths[word * span + g] ^ (below & change)
+        potentials[g] = potentials[g] + (below & shift)
 
 
 @inlined
@@ -234,7 +249,9 @@ def highest_cost(n: int, m: int, index_bits: int) -> int:
 
 
 @inlined
-def solve(n: int, m: int, real: Pointer, cost: Pointer, b: Basis, per_mass: float) -> float:
+def solve(
+    n: int, m: int, real: Pointer, cost: Pointer, rough: Rough, b: Basis, per_mass: float
+) -> float:
     """The least cost for the units in `b.left`; NaN on failure.
 
     Each source has a row of `real` costs, in whole groups of lanes.
@@ -251,15 +268,21 @@ def solve(n: int, m: int, real: Pointer, cost: Pointer, b: Basis, per_mass: floa
         j, mean = numbered(g * LANES), spread(0.0)
         for i in range(n):
             scaled = where(j < m, as_lanes(real)[i * span + g], 0.0) * scale
-            as_lanes(cost)[i * span + g] = where(j < m, (truncated(scaled) << index_bits) | j, FAR)
+            whole = where(j < m, truncated(scaled) << index_bits, FAR)
+            as_lanes(cost)[i * span + g] = whole | j
+            as_lanes(rough.cost)[i * span + g] = narrowed(whole >> 32) & ~index_mask | j
             mean += scaled * b.left[i]
         as_lanes(b.potential)[g] = 0 - (truncated(mean * (1 / UNITS)) << index_bits)
+        as_lanes(rough.potential)[g] = narrowed(as_lanes(b.potential)[g] >> 32) & ~index_mask
     for j in range(m):
         b.left[n + j] <<= SPARE
     for i in range(n):
         b.left[i] = (b.left[i] << SPARE) + 1
     b.left[n + m - 1] += n
-    _ship_greedily(n, m, cost, b, index_mask)
+    if n * m <= _SMALL:
+        _ship_in_turn(n, m, cost, b, index_mask)
+    else:
+        _ship_by_regret(n, m, rough, b, index_mask)
     # The literal 1 lets the compiler drop the loops over words from the common case.
     if n + m <= 65:
         solved = _optimise(n, m, 1, cost, b, index_mask)
@@ -283,9 +306,17 @@ def basis_in(nodes: Ints) -> Basis:
         address(nodes, _CHILD * width),
         address(nodes, _POTENTIAL * width),
         address(nodes, _UP * width),
-        address(nodes, _REGRET * width),
-        address(nodes, _FIRST * width),
-        address(nodes, _SECOND * width),
         address(nodes, PATHS * width),
         width,
+    )
+
+
+@inlined
+def rough_in(halves: Any, width: int) -> Rough:
+    return Rough(
+        address(halves, 0),
+        address(halves, width),
+        address(halves, 2 * width),
+        address(halves, 3 * width),
+        address(halves, 4 * width),
     )

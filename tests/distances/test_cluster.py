@@ -12,6 +12,7 @@ import pytest
 import mdidm
 from mdidm._cli._main import main
 from mdidm._distances import _cluster
+from mdidm._distances._nearest import Search
 from mdidm._distances._pairwise import solve
 from mdidm._distances._tiles import Tiling
 from tests.random_graphs import random_graph
@@ -49,6 +50,30 @@ def test_a_client_gives_the_same_matrices(client):
     assert (mdidm.pairwise(GRAPHS, client=client) == mdidm.pairwise(GRAPHS)).all()
     arguments = GRAPHS[:5], GRAPHS[3:], "tmd"
     assert (mdidm.pairwise(*arguments, client=client) == mdidm.pairwise(*arguments)).all()
+
+
+def test_a_client_gives_the_same_neighbours(client):
+    for others in (None, GRAPHS[3:]):
+        search = Search(GRAPHS, others, mdidm.TMD(), 3, classes=20)
+        search.run(client=client)
+        assert (search.result()[1] == mdidm.nearest(GRAPHS, others, "tmd", k=3)[1]).all()
+
+
+def test_a_cluster_without_workers_says_so_and_goes_on_when_one_joins(monkeypatch):
+    monkeypatch.setattr(_cluster, "PATIENCE", 0.0)
+    settings = {"processes": False, "host": "127.0.0.1", "dashboard_address": None}
+    with (
+        distributed.LocalCluster(n_workers=0, threads_per_worker=1, **settings) as cluster,
+        distributed.Client(cluster, set_as_default=False) as client,
+        pytest.warns(UserWarning, match="no workers") as told,
+    ):
+
+        def rescue(_):
+            if any("no workers" in str(each.message) for each in told) and not cluster.worker_spec:
+                cluster.scale(1)
+
+        found = mdidm.pairwise(GRAPHS[:3], client=client, progress=rescue)
+    assert (found == mdidm.pairwise(GRAPHS[:3])).all()
 
 
 def test_the_command_takes_a_scheduler(client, tmp_path):

@@ -1,10 +1,23 @@
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+
 import numpy as np
 import pytest
 
 import mdidm
-from mdidm._distances import nearest_distinct
+from mdidm._distances import Checkpoint, Tiling, _recursion, nearest_distinct, resolve
 from mdidm._distances._nearest import Search
+from mdidm._transport import PARTIAL, LowerBounds, Meter, Rule
 from tests.random_graphs import SETTINGS, describe, random_graph, relabelled
+
+
+@dataclass(frozen=True)
+class Lopsided(mdidm.DIDM):
+    """A subclass with another last transport, which obeys no triangle inequality."""
+
+    def _final(self, batch):
+        return batch.share * (1 + batch.features[:, 0] ** 2), Rule(PARTIAL, penalty=0.3)
 
 
 def by_sorting(matrix, k, square):
@@ -20,7 +33,7 @@ def with_copies(metric, count=18):
     return [graphs[i] for i in rng.permutation(len(graphs))]
 
 
-@pytest.mark.parametrize("metric", SETTINGS, ids=describe)
+@pytest.mark.parametrize("metric", [*SETTINGS, Lopsided()], ids=describe)
 def test_it_equals_sorting_the_matrix(metric):
     graphs = with_copies(metric)
     matrix = mdidm.pairwise(graphs, metric=metric)
@@ -36,7 +49,7 @@ def test_it_equals_sorting_the_matrix(metric):
 
 @pytest.mark.parametrize("name", ["mean-didm", "tmd", "wl", "wwl"])
 def test_groups_at_distance_zero_and_their_neighbours(name):
-    metric = mdidm._distances.resolve(name)
+    metric = resolve(name)
     edge = [[0, 1], [1, 0]]
     lonely = np.pad(edge, (0, 1))  # WL sees no isolated node, and TMD none with zero features
     graphs = [*with_copies(metric), mdidm.Graph(edge, np.eye(2)), mdidm.Graph(lonely, np.eye(3, 2))]
@@ -53,3 +66,39 @@ def test_groups_at_distance_zero_and_their_neighbours(name):
 def test_a_k_that_cannot_be_met(k):
     with pytest.raises(mdidm.InputError, match=r"^k "):
         mdidm.nearest([mdidm.Graph([[0]], [x]) for x in range(3)], k=k)
+
+
+@pytest.mark.parametrize("metric", SETTINGS, ids=describe)
+def test_every_lower_bound_lies_below_the_distance(metric):
+    meter = Meter(0, None)
+    for tile in Tiling(with_copies(metric, 10), None, metric).tiles:
+        rows, columns = tile.row_side, tile.column_side
+        table = _recursion.last_table(tile.program, rows.axes, columns.axes, meter)
+        rule = _recursion.placed(tile.program.final, rows.axes[-1], columns.axes[-1])
+        bounds = LowerBounds(table, rule, rows.graphs, columns.graphs)
+        bounds.sketch()
+        bounds.sharpen(np.full(len(tile.rows), np.inf), np.zeros(len(tile.columns)))
+        assert (bounds.values <= tile.solve(meter)).all()
+
+
+@pytest.mark.parametrize("name", ["mean-didm", "tmd", "wl-histogram"])
+def test_molecules_with_many_ties_in_many_tiles(real_data, name):
+    graphs, metric = mdidm.load_collection(real_data / "tu" / "MUTAG.zip"), resolve(name)
+    search, shares = Search(graphs, None, metric, 3, classes=80), []
+    search.run(shares.append)
+    expected = by_sorting(mdidm.pairwise(graphs, metric=metric), 3, True)
+    assert len(search.tiles) > 3
+    assert (search.result()[1] == expected[1]).all()
+    assert search.solved < 0.3 * 188 * 187 / 2
+    assert (np.diff(shares) >= -1e-12).all()
+    assert shares[-1] == 1
+
+
+def test_a_search_saved_in_format_1_is_resumed(tmp_path):
+    points = [mdidm.Graph([[0]], [x]) for x in (0, 1, 3, 7)]
+    folder = shutil.copytree(Path(__file__).with_name("search-v1"), tmp_path / "saved")
+    search = Search(points, None, mdidm.MeanDIDM(), 2)
+    search.restore(Checkpoint.of(folder, points, None, mdidm.MeanDIDM(), 2))
+    assert not search.tiles
+    assert search.result()[1].tolist() == [[1, 2], [0, 2], [1, 0], [2, 1]]
+    assert search.result()[0][3].tolist() == [16, 24]

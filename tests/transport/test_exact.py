@@ -16,7 +16,21 @@ def masses(rng, n, kind):
 
 @pytest.mark.parametrize("kind", ["equal", "any", "wild"])
 @pytest.mark.parametrize(
-    "shape", [(1, 1), (1, 9), (9, 1), (4, 4), (32, 33), (33, 33), (64, 65), (3, 300), (150, 150)]
+    "shape",
+    [
+        (1, 1),
+        (1, 9),
+        (9, 1),
+        (4, 4),
+        (32, 33),
+        (33, 33),
+        (64, 65),
+        (3, 300),
+        (300, 3),
+        (1, 700),
+        (25, 25),
+        (150, 150),
+    ],
 )
 def test_plans_are_feasible_and_optimal(shape, kind):
     rng = np.random.RandomState(0)

@@ -1,0 +1,96 @@
+"""What `matrix` and `nearest` share: their inputs, the checkpoint beside the output, a cluster."""
+
+import argparse
+import sys
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from mdidm._cli import _inputs, _settings
+from mdidm._disk import Unwritable, writable, writing
+from mdidm._distances import Checkpoint, Metric, connect, feature_notes
+from mdidm._errors import InputError
+from mdidm._graphs import Collection
+from mdidm._text import count
+
+_RESUME = "Any finished tiles are saved: run the same command again to resume."
+
+
+class Run(NamedTuple):
+    graphs: Collection
+    others: Collection | None
+    metric: Metric
+    path: Path
+    checkpoint: Checkpoint
+    client: Any
+
+    def announce(self, left: int, tiles: int) -> None:
+        """Say what the checkpoint holds."""
+        folder = self.checkpoint.folder
+        if left < tiles:
+            note(f"Resuming with {tiles - left:,} of {count(tiles, 'tile')} done.")
+        elif any(folder.glob("*.npz")) and not self.checkpoint.files():
+            note(f"The tiles in {folder} are of other data or settings, and are not used.")
+
+
+def note(text: object, *_: object) -> None:
+    print(_inputs.printable(str(text)), file=sys.stderr)
+
+
+def add_run_flags(parser: argparse.ArgumentParser, others: str, output: str) -> None:
+    parser.add_argument("data", metavar="DATA", help=_inputs.INPUT_HELP)
+    parser.add_argument("others", metavar="OTHERS", nargs="?", help=others)
+    parser.add_argument(
+        "-o",
+        "--output",
+        required=True,
+        metavar="OUT",
+        help=f"{output}; an interrupted run resumes from OUT.checkpoint",
+    )
+    parser.add_argument("--scheduler", metavar="ADDRESS", help="run on this Dask cluster")
+    _settings.add_metric_flags(parser, "mean-didm", several=False)
+    _inputs.add_reader_flags(parser)
+
+
+@contextmanager
+def started(
+    arguments: argparse.Namespace, suffixes: Sequence[str], k: int | None = None
+) -> Iterator[Run]:
+    """Check the output before any work. The checkpoint goes once the block has written it."""
+    (metric,), name = _settings.chosen_metrics(arguments, ["mean-didm"]), arguments.output
+    if Path(name).suffix.lower() not in suffixes:
+        raise InputError(f"{name}: the output must end in {' or '.join(suffixes)}.")
+    path = writable(name, [arguments.data, arguments.others])
+    if path.exists() and not path.is_file():
+        raise InputError(f"{name} exists and is not a file.")
+    graphs, others = _inputs.read_collection(arguments.data, arguments), None
+    if arguments.others is not None:
+        others = _inputs.read_collection(arguments.others, arguments)
+    every = [*graphs, *(others or ())]
+    for caveat in (*feature_notes(every), *metric.caveats(every)):
+        note(caveat)
+    checkpoint = Checkpoint.of(Path(f"{path}.checkpoint"), graphs, others, metric, k)
+    try:
+        with ExitStack() as stack:
+            with writing(checkpoint.folder):
+                for stale in checkpoint.folder.glob(".*.part"):  # left by a killed run
+                    stale.unlink(missing_ok=True)
+            client = None
+            if arguments.scheduler is not None:
+                client = stack.enter_context(connect(arguments.scheduler))
+                stack.enter_context(warnings.catch_warnings())
+                warnings.showwarning = note  # type: ignore[assignment]
+                warnings.filterwarnings("always", "The Dask cluster")
+            yield Run(graphs, others, metric, path, checkpoint, client)
+        checkpoint.discard()
+    except Unwritable as error:
+        raise InputError(f"{error} {_RESUME}") from None
+    except BaseException:
+        if checkpoint.files():
+            note(_RESUME)
+        raise
+    finally:
+        with suppress(OSError):
+            checkpoint.folder.rmdir()
