@@ -1,7 +1,7 @@
 """Reading HIV beside RDKit's own parsing, and k-NN beside Morgan fingerprints.
 
-Run `python -m benchmarks.molecules [reading | knn]` with MDIDM_TEST_DATA set to a folder that
-holds the MoleculeNet tables under molecules/.
+Run `python -m benchmarks.molecules [HIV] [FreeSolv] [ESOL] [BBBP]`, by default for all, with
+MDIDM_TEST_DATA set to a folder that holds the MoleculeNet tables under molecules/.
 """
 
 import json
@@ -97,12 +97,12 @@ def _zeros(matrix: Floats) -> str:
     return f"{np.count_nonzero(np.triu(matrix < 1e-9, 1)):,}"
 
 
-def knn() -> Iterator[list[str]]:
+def knn(names: list[str]) -> Iterator[list[str]]:
     sets = []
-    for file in TABLES.values():
+    for name in names:
         with warnings.catch_warnings(), quiet_rdkit():
             warnings.simplefilter("ignore")
-            graphs = mdidm.load_collection(FOLDER / file)
+            graphs = mdidm.load_collection(FOLDER / TABLES[name])
             molecules = [rdkit().MolFromSmiles(text) for text in graphs.attributes["smiles"]]
         sound = [index for index, molecule in enumerate(molecules) if molecule is not None]
         sets.append((graphs[sound], [molecules[index] for index in sound]))
@@ -128,8 +128,9 @@ def knn() -> Iterator[list[str]]:
 if __name__ == "__main__":
     if not (FOLDER / "HIV.csv.gz").is_file():
         raise SystemExit("Set MDIDM_TEST_DATA to a folder that holds molecules/HIV.csv.gz.")
-    if sys.argv[1:] != ["knn"]:
+    asked = sys.argv[1:] or ["HIV", *TABLES]
+    if "HIV" in asked:
         print_table(["HIV.csv.gz", "CPU time", "÷ RDKit", "Peak memory", "Size"], reading())
-    if sys.argv[1:] != ["reading"]:
-        scores = ["FreeSolv, RMSE", "ESOL, RMSE", "BBBP, ROC AUC", "FreeSolv's pairs at 0"]
-        print_table(["Distance", "Atom features", *scores], knn())
+    if names := [name for name in TABLES if name in asked]:
+        scores = [f"{name}, {'ROC AUC' if name == 'BBBP' else 'RMSE'}" for name in names]
+        print_table(["Distance", "Atom features", *scores, f"{names[0]}'s pairs at 0"], knn(names))

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from mdidm._errors import InputError
+from mdidm._graphs._checks import frozen
 from mdidm._graphs._collection import Collection, as_collection
 from mdidm._graphs._features import select_shared_features
 from mdidm._graphs._graph import Graph
@@ -18,8 +19,8 @@ from mdidm._types import Floats
 #: All that is known of an atom. The charge and the count of hydrogens are numbers.
 ATOM_FEATURES = ("element", "hydrogens", "aromatic", "charge", "ring")
 #: Beyond this a drawing cannot be read, and RDKit takes seconds over it.
-_MOST_ATOMS = 300
-_ORDERS = {"double": 2.0, "triple": 3.0, "aromatic": 1.5}
+_MOST_ATOMS, _MOST_RINGS = 300, 40
+_ORDERS = {"single": 1.0, "double": 2.0, "triple": 3.0, "aromatic": 1.5}
 
 
 def is_molecule(graph: Graph) -> bool:
@@ -84,26 +85,34 @@ def molecule_picture(graph: Graph) -> MoleculePicture | None:
     """
     if not is_molecule(graph) or graph.n_nodes > _MOST_ATOMS or graph.directed:
         return None
-    return _picture(graph) if graph.n_edges <= 1.5 * graph.n_nodes + 5 else None
-
-
-@lru_cache(maxsize=256)
-def _picture(graph: Graph) -> MoleculePicture | None:
-    try:
-        chem = rdkit()
-    except InputError:
+    if graph.n_edges > min(1.5 * graph.n_nodes + 5, graph.n_nodes + _MOST_RINGS):
         return None
-    from rdkit.Chem import rdDepictor
-
     symbols = tuple(str(each or "*") for each in graph.node_attributes["element"].tolist())
     sources, targets = graph.edges
     listed = np.bincount(targets[np.array(symbols)[sources] == "H"], minlength=graph.n_nodes)
-    hydrogens = np.maximum(_whole(graph, "hydrogens") - listed, 0).tolist()
-    charges, orders = _whole(graph, "charge"), np.ones(len(sources))
+    hydrogens = tuple(np.maximum(_whole(graph, "hydrogens") - listed, 0).tolist())
+    orders = np.ones(len(sources))
     if (table := graph.edge_features) is not None:
         for name, column in zip(graph.edge_feature_names or (), table.T, strict=False):
             orders[column > 0] = _ORDERS.get(name.removeprefix("bond="), 1)
-    types = dict(zip((1, 1.5, 2, 3), ("SINGLE", "AROMATIC", "DOUBLE", "TRIPLE"), strict=True))
+    bonds = tuple(zip(sources.tolist(), targets.tolist(), orders.tolist(), strict=True))
+    try:
+        return _picture(symbols, hydrogens, tuple(_whole(graph, "charge")), bonds)
+    except (InputError, RuntimeError):  # RDKit is missing, or gives up on an edited molecule
+        return None
+
+
+@lru_cache(maxsize=256)
+def _picture(
+    symbols: tuple[str, ...],
+    hydrogens: tuple[int, ...],
+    charges: tuple[int, ...],
+    bonds: tuple[tuple[int, int, float], ...],
+) -> MoleculePicture | None:
+    chem = rdkit()
+    from rdkit.Chem import rdDepictor
+
+    types = {order: name.upper() for name, order in _ORDERS.items()}
     periodic = chem.GetPeriodicTable()
     numbers = {periodic.GetElementSymbol(number): number for number in range(1, 119)}
     molecule = chem.RWMol()
@@ -112,23 +121,23 @@ def _picture(graph: Graph) -> MoleculePicture | None:
         atom.SetNumExplicitHs(count)
         atom.SetFormalCharge(charge)
         molecule.AddAtom(atom)
-    entries = list(zip(sources.tolist(), targets.tolist(), orders.tolist(), strict=True))
-    for source, target, order in entries:
+    for source, target, order in bonds:
         if source < target:
             molecule.AddBond(source, target, chem.BondType.names[types[order]])
-    kekule = orders.copy()
     with quiet_rdkit():
         molecule.UpdatePropertyCache(strict=False)
         chem.GetSymmSSSR(molecule)
         chem.SetHybridization(molecule)  # so that a triple bond is drawn straight
         rdDepictor.Compute2DCoords(molecule)
-        coordinates = molecule.GetConformer().GetPositions()[:, :2]
+        coordinates = frozen(molecule.GetConformer().GetPositions()[:, :2])
         chem.KekulizeIfPossible(molecule, clearAromaticFlags=True)
-    for entry, (source, target, order) in enumerate(entries):
-        if order == 1.5 and source != target:
-            kekule[entry] = molecule.GetBondBetweenAtoms(source, target).GetBondTypeAsDouble()
     if not np.isfinite(coordinates).all():
         return None
-    for array in (coordinates, orders, kekule):
-        array.setflags(write=False)
-    return MoleculePicture(coordinates, symbols, tuple(hydrogens), tuple(charges), orders, kekule)
+    orders = frozen(np.array([order for _, _, order in bonds]))
+    kekule = [
+        order if u == v else molecule.GetBondBetweenAtoms(u, v).GetBondTypeAsDouble()
+        for u, v, order in bonds
+    ]
+    return MoleculePicture(
+        coordinates, symbols, hydrogens, charges, orders, frozen(np.array(kekule))
+    )

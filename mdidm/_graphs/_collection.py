@@ -28,7 +28,8 @@ class Collection(Sequence[Graph]):
     among numbers and None among text. `attributes` holds any further columns about the graphs,
     such as "split". A slice or an array of indices gives a collection.
 
-    NetworkX graphs, PyG `Data` and data sets, and RDKit molecules are converted.
+    NetworkX graphs, PyG `Data` and data sets, and RDKit molecules are converted. Without `labels`,
+    a PyG object's `y` and a NetworkX graph's own "label" or "y" are taken.
 
     Examples
     --------
@@ -45,7 +46,11 @@ class Collection(Sequence[Graph]):
         attributes: Mapping[str, Any] | None = None,
         name: str = "",
     ) -> None:
-        self._graphs = as_graphs(graphs)
+        items = members(graphs, "graphs")
+        self._graphs = as_graphs(items)
+        if labels is None and not all(isinstance(item, Graph) for item in items):
+            labels = [_own_label(item) for item in items]
+            attributes = {**_several_targets(items), **(attributes or {})}
         self._labels = None if labels is None else _labels(labels, len(self))
         self._attributes = {
             str(key): _checks.column(values, len(self), key)
@@ -179,14 +184,10 @@ def _several_targets(items: Sequence[Any]) -> dict[str, Any]:
 
 
 def as_collection(graphs: Any, what: str = "graphs") -> Collection:
-    """The graph or graphs that a caller passed, with the labels that they have.
-
-    Those are a PyG object's `y`, and a NetworkX graph's own "label" or "y".
-    """
+    """The graph or graphs that a caller passed as the argument `what`, with their own labels."""
     if isinstance(graphs, Collection):
         return graphs
-    one = is_one_graph(graphs)
-    items = members([graphs] if one else graphs, what)
-    labels, targets = [_own_label(item) for item in items], _several_targets(items)
-    name = None if one else getattr(graphs, "name", None)
-    return Collection(items, labels, attributes=targets, name=name if isinstance(name, str) else "")
+    if is_one_graph(graphs):
+        return Collection([graphs])
+    name = getattr(graphs, "name", None)
+    return Collection(members(graphs, what), name=name if isinstance(name, str) else "")

@@ -130,7 +130,12 @@ class Graph(StoredGraph):
         if "relations" not in changes:
             arguments["relations"] = self.relations or None
         changed = Graph(**(arguments | changes))
-        changed._unused = self._unused
+        if any(self._unused):
+            nodes, edges = self._unused
+            changed._unused = (
+                _still_zero(nodes, changed.features, changed.feature_names),
+                _still_zero(edges, changed.edge_features, changed.edge_feature_names),
+            )
         if not changes.keys() & {"adjacency", "edge_features", "relations"}:
             changed._tensors = self._tensors
         return changed
@@ -242,6 +247,15 @@ def with_tensors(graph: Graph, tensors: Tensors | None) -> Graph:
     twin = object.__new__(Graph)
     vars(twin).update(vars(graph), _tensors=tensors)
     return twin
+
+
+def _still_zero(
+    unused: tuple[str, ...], table: Floats | None, names: tuple[str, ...] | None
+) -> tuple[str, ...]:
+    if table is None or names is None:
+        return ()
+    used = {name for name, is_used in zip(names, table.any(axis=0), strict=True) if is_used}
+    return tuple(name for name in unused if name in names and name not in used)
 
 
 def _column_names(

@@ -86,7 +86,7 @@ def _below_header(cells: Cells) -> SmilesTable | None:
     for start, row in enumerate(cells.rows[:10]):
         sample = replace(cells, rows=cells.rows[start + 1 : start + 51])
         named = [i for i, cell in enumerate(row) if "smiles" in words(cell)]
-        columns = [i for i in named if not sample.rows or _are_smiles(sample.column(i), 0.5)]
+        columns = [i for i in named if not sample.rows or _are_smiles(sample.column(i), 0.2)]
         if columns:
             columns.sort(key=lambda i: "smiles" not in words(row[i]).split())
             return SmilesTable(row, cells.part(start + 1), columns, named=True)
@@ -98,6 +98,7 @@ def _below_header(cells: Cells) -> SmilesTable | None:
         for index, cell in enumerate(header[:200])
         if re.fullmatch(r"[^\W\d][\w .-]*", cell)
         and not _SMILES.fullmatch(cell)
+        and (_MOLECULE.search(words(cell)) or not _is_smi(cells))
         and _are_smiles(sample.column(index), 0.66, telling=not _MOLECULE.search(words(cell)))
     ]
     return SmilesTable(header, cells.part(1), columns, named=False) if columns else None
@@ -116,7 +117,9 @@ def _without_header(cells: Cells) -> SmilesTable | None:
     for index in range(min(width, 20)):
         if _are_smiles(sample.column(index), 0.66, telling=not (declared or described)):
             named = declared and index == 0 and width > 1 and not described
-            titled = named and not all(map(is_number, sample.column(1)))
+            second = sample.column(1)
+            are_ids = all(map(str.isdecimal, second)) and 3 < len(second) == len(set(second))
+            titled = named and (are_ids or not all(map(is_number, second)))
             table = SmilesTable(header, cells, [index], True, 1 if titled else None)
             return _with_spaced_names(table, headed=described)
     return None

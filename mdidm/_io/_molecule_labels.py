@@ -13,8 +13,9 @@ from mdidm._text import count, listed, shown
 #: Names that say "this is the label", the plainest first.
 _LABELS = ("label", "y", "class", "target", "activity", "active")
 _ID = re.compile(
-    r"^(num|no|nr|n|number|row|idx|serial|unnamed \d+|fold)$|\b(cid|sid|cas|molregno)$"
+    r"^(num|nr|n|row|idx|serial|unnamed \d+|fold)$|\b(cid|sid|cas|molregno|chemblid|number|no)$"
 )
+_GAPS = ("na", "n/a", "#n/a", "<na>", "nan", "null", "?")
 _MEASURED = re.compile(r"\b(measured|experiment\w*|expt?l?|observed|obs)\b")
 #: What is computed from the molecule, or is about another column.
 _DERIVED = re.compile(
@@ -52,7 +53,10 @@ def _doubt(name: str, column: Sequence[Any]) -> int | None:
         return None
     if constant or _DERIVED.search(plain):
         return 3
-    return 0 if _MEASURED.search(plain) else 1
+    if _MEASURED.search(plain):
+        return 0
+    like_ids = 3 < len(distinct) == len(column) and all(x.is_integer() and x >= 0 for x in numbers)
+    return 3 if like_ids else 1
 
 
 def label_column(
@@ -89,7 +93,8 @@ def label_column(
     if asked or (doubts[chosen] < 0 and (words(chosen) in _LABELS[:2] or not others)):
         reading.note(f"The molecules' labels come from {shown(chosen)}.")
     else:
-        rivals = f", such as {listed(others, 4)}" if others else ""
+        likely = [name for name in others if doubts[name] < 3]
+        rivals = f", such as {listed(likely, 3)}" if likely else ""
         reading.warn(
             f"The molecules' labels are guessed to be the column {chosen[:80]!r}. "
             f"Set the option target to confirm it, or to another column{rivals}."
@@ -104,7 +109,8 @@ def labels_in(
     numbers = _numbers(column)
     is_text = any(isinstance(value, str) for value in column)
     if numbers is None or (is_text and all(map(float.is_integer, numbers)) and len({*column}) < 20):
-        return list(column)  # classes, of which some may be called by numbers
+        # Classes, of which some may be called by numbers.
+        return [None if str(value).lower() in _GAPS else value for value in column]
     labels = [None if value is None else as_number(value) for value in column]
     strays = [row for row, value in enumerate(column) if value is not None and labels[row] is None]
     if strays:

@@ -135,7 +135,7 @@ def _smiles_column(found: SmilesTable, names: list[str], reading: Reading) -> in
     else:
         chosen = asked or names[found.columns[0]]
     if not asked and (len(readings) > 1 or not found.named):
-        reading.note(f"The molecules are the SMILES in the column {shown(chosen)}.")
+        reading.note(f"The molecules are the SMILES below the heading {shown(chosen)}.")
     return names.index(chosen)
 
 
@@ -189,8 +189,9 @@ def _read_smiles(cells: Cells, reading: Reading) -> list[Draft]:
         for index, name in enumerate(names)
         if name
     }
+    spent = {names[column], names[found.title_column or column]} - {reading.options.get("target")}
     label = label_column(
-        {k: v for k, v in table.items() if k != names[column]}, reading, guess=True
+        {k: v for k, v in table.items() if k not in spent}, reading, guess=True
     )
     rows = []
     with quiet_rdkit():

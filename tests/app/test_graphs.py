@@ -94,7 +94,7 @@ def test_a_molecule_gets_all_atom_features_and_keeps_its_edits():
     )
     app = press(on(recipe), "All atom features")
     assert {"hydrogens", "ring=True", "element=N"} < set(graph_of(app).feature_names)
-    assert "All atom features" not in [button.label for button in app.button]
+    assert labelled(app.button, "All atom features").disabled
 
 
 def test_the_report_lists_the_features_that_are_left():

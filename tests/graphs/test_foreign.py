@@ -51,6 +51,7 @@ def test_lists_batches_loaders_and_data_sets_give_one_collection(pyg):
         collection = as_collection(given)
         assert list(collection) == [Graph.from_pyg(item) for item in items]
         assert collection.labels.tolist() == [0, 1, 0]
+    assert Collection(Paths()).labels.tolist() == [0, 1, 0]
     assert as_graph(Paths()[1:2]).n_nodes == 3
     with pytest.raises(InputError, match="one graph, but got 3"):
         as_graph(batch)

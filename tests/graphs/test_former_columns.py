@@ -68,6 +68,13 @@ def test_digests_are_the_released_ones(twelve):
     assert (named[0].name, named.former_digest) == ("ethanol", ANSWERS["digests"]["three.smi"])
 
 
+def test_a_skipped_label_that_is_put_to_use_counts(twelve):
+    table = twelve[0].features.copy()
+    table[0, 5] = 1
+    assert twelve[0].replace(features=table).former_digest != twelve[0].former_digest
+    assert twelve[0].replace().former_digest == twelve[0].former_digest
+
+
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("case", ANSWERS["recipes"])
 def test_released_recipes_give_the_graphs_that_they_gave(case, twelve):

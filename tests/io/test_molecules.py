@@ -41,6 +41,8 @@ def sizes(found):
             "measured logS",
             True,
         ),
+        ({"entry": [512, 27, 99, 3, 40], "pKa": AMOUNTS}, "pKa", True),
+        ({"label": ["on", "NA", "off", "none", "on"]}, "label", False),
         ({"calc": OTHERS, "expt": AMOUNTS}, "expt", True),
         ({"MolWt": OTHERS, "logD": AMOUNTS}, "logD", True),
         ({"solubility": [1.1, "", -0.3, "NA", -1.7], "mass": OTHERS}, "solubility", True),
@@ -149,6 +151,20 @@ def test_names_in_smi_files_may_hold_spaces(names, header):
         text = header.replace(" ", gap) + "".join(map(f"{{}}{gap}{{}}\n".format, FIVE, names))
         found = imported(text, "a.smi")
         assert (sizes(found), [g.name for g in found.collection]) == ([3, 4, 6, 3, 4], names)
+
+
+@pytest.mark.parametrize(
+    ("text", "names", "warnings"),
+    [
+        ("xyz foo\nCCO a\nCCN b c\nCCC d\n", ["a", "b c", "d"], ["Line 1 was skipped"]),
+        ("CCO a\nCCN\nCCC b c\n", ["a", "CCN", "b c"], []),
+        ("CCO 702\nCCN 6341\nCCC 6334\nCC 6324\n", ["702", "6341", "6334", "6324"], []),
+    ],
+)
+def test_the_names_in_a_smi_file_are_no_header_and_no_labels(text, names, warnings):
+    found = imported(text, "a.smi")
+    assert ([graph.name for graph in found.collection], found.collection.labels) == (names, None)
+    assert [each[:18] for each in found.doubts] == warnings
 
 
 def test_numbers_after_spaced_names_are_labels():

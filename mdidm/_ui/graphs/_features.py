@@ -71,9 +71,15 @@ def _attributes(shown: Shown) -> None:
     choice = shown.recipe.get("features") or {"chosen": cached(_own_choice, base, offered)}
     chosen, categorical = choice["chosen"], choice.get("categorical", [])
     with st.container(horizontal=True, gap="xsmall"):
-        if lacks_atom_features([base]):
+        if set(ATOM_FEATURES) <= attributes.keys():
             about = "The element, count of hydrogens, aromaticity, charge and ring membership"
-            st.button("All atom features", on_click=_choose, args=(ATOM_FEATURES,), help=about)
+            st.button(
+                "All atom features",
+                on_click=_choose,
+                args=(ATOM_FEATURES,),
+                help=about,
+                disabled=not lacks_atom_features([base]),
+            )
         for name in DERIVED:
             st.button(name.capitalize(), on_click=_choose, args=([name],))
         st.button(

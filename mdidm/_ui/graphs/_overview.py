@@ -22,13 +22,14 @@ from mdidm._ui import (
     send_to,
     sentence,
     tell,
+    warnings_of,
     workspace,
 )
 from mdidm._ui.graphs import _structure
 from mdidm._ui.graphs._shown import RECIPE, SCALING_KIND, Shown, shown_graph, work_on
 from mdidm._ui.view import editor
 
-_HEIGHT = 400
+_HEIGHT = 310
 #: More distinct labels than this, all numbers, are amounts and not classes.
 _MOST_CLASSES = 50
 
@@ -85,16 +86,18 @@ def _node_labels(graph: Graph) -> str:
 
 def _pictures(shown: Shown) -> None:
     graph = shown.graph
-    left, middle, right = st.columns([10, 6, 5])
+    left, right = st.columns(2)
     with left, guard():
         editor("graphs.editor", RECIPE.get, RECIPE.set, graph)
-        sentence(f"{cached(_structure.pieces_sentence, graph)} {_node_labels(graph)}".strip())
-    with middle:
-        figure = cached(_structure.adjacency_map, graph, _HEIGHT)
-        chart(figure, "adjacency", _structure.adjacency_sentence(graph))
     with right:
-        figure = _structure.degree_histogram(graph, _HEIGHT)
-        chart(figure, "degrees", _structure.degree_sentence(graph))
+        matrix, degrees = st.columns([7, 5])
+        with matrix:
+            figure = cached(_structure.adjacency_map, graph, _HEIGHT)
+            chart(figure, "adjacency", _structure.adjacency_sentence(graph))
+        with degrees:
+            figure = _structure.degree_histogram(graph, _HEIGHT)
+            chart(figure, "degrees", _structure.degree_sentence(graph))
+        sentence(f"{cached(_structure.pieces_sentence, graph)} {_node_labels(graph)}".strip())
 
 
 def _report(shown: Shown) -> None:
@@ -106,13 +109,12 @@ def _report(shown: Shown) -> None:
         report = cached(fetch_tu, source["dataset"]).report.as_dict()
     if not isinstance(report, dict) or not isinstance(report.get("notes"), list):
         return
+    told = warnings_of(source.get("digest", ""))[:5]  # the picker puts these atop the page
+    notes = [note for note in map(str, report["notes"]) if note not in told]
     if "features" in shown.recipe:
-        about_edges = ("Edge features", "The bonds")
-        notes = [
-            n for n in map(str, report["notes"]) if "feature" not in n or n.startswith(about_edges)
-        ]
-        report = report | {"features": shown.graph.feature_names, "notes": notes}
-    reading_report(report)
+        notes = [note for note in notes if "feature" not in note or "edge features" in note.lower()]
+        report = report | {"features": shown.graph.feature_names}
+    reading_report(report | {"notes": notes})
 
 
 def overview() -> Shown | None:
@@ -120,8 +122,8 @@ def overview() -> Shown | None:
     with guard():
         shown = shown_graph()
         _heading(shown)
-        _pictures(shown)
         _report(shown)
+        _pictures(shown)
         return shown
     recipe = RECIPE.get()
     if recipe["steps"] or "features" in recipe:
