@@ -23,7 +23,7 @@ _MOST_ATOMS, _MOST_RINGS = 300, 40
 _ORDERS = {"single": 1.0, "double": 2.0, "triple": 3.0, "aromatic": 1.5}
 
 
-def is_molecule(graph: Graph) -> bool:
+def _is_molecule(graph: Graph) -> bool:
     """Whether the graph came from a molecule. It stays one through edits and exports."""
     return all(name in graph._node_attributes for name in ATOM_ATTRIBUTES[:3])
 
@@ -83,7 +83,7 @@ def molecule_picture(graph: Graph) -> MoleculePicture | None:
 
     None without RDKit, and for a graph that is no molecule, or too large or dense to draw as one.
     """
-    if not is_molecule(graph) or graph.n_nodes > _MOST_ATOMS or graph.directed:
+    if not _is_molecule(graph) or graph.n_nodes > _MOST_ATOMS or graph.directed:
         return None
     if graph.n_edges > min(1.5 * graph.n_nodes + 5, graph.n_nodes + _MOST_RINGS):
         return None

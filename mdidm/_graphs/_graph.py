@@ -254,7 +254,7 @@ def _still_zero(
 ) -> tuple[str, ...]:
     if table is None or names is None:
         return ()
-    used = {name for name, is_used in zip(names, table.any(axis=0), strict=True) if is_used}
+    used = {names[column] for column in np.flatnonzero(table.any(axis=0))}
     return tuple(name for name in unused if name in names and name not in used)
 
 

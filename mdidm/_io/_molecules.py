@@ -190,9 +190,7 @@ def _read_smiles(cells: Cells, reading: Reading) -> list[Draft]:
         if name
     }
     spent = {names[column], names[found.title_column or column]} - {reading.options.get("target")}
-    label = label_column(
-        {k: v for k, v in table.items() if k not in spent}, reading, guess=True
-    )
+    label = label_column({k: v for k, v in table.items() if k not in spent}, reading, guess=True)
     rows = []
     with quiet_rdkit():
         for row, molecule in _parsed(texts, body.lines, reading):

@@ -39,7 +39,7 @@ from mdidm._ui._sides import (
     without_scaling,
 )
 from mdidm._ui._sources import Picked, built, collection_of
-from mdidm._ui._uploaded import loaded_titles, reading_report
+from mdidm._ui._uploaded import loaded_titles, reading_report, warnings_of
 from mdidm._ui._visitor import go_to, tell, visitor, workspace
 from mdidm._ui._work import Job, Waiting, cached, compute, together
 
@@ -106,6 +106,7 @@ __all__ = [
     "tiles",
     "together",
     "visitor",
+    "warnings_of",
     "without_scaling",
     "workspace",
 ]
