@@ -94,13 +94,3 @@ def adopt_metrics(*metrics: Metric) -> None:
         shown.set([*shown.get(), metric.name])
         for param in metric_info(metric).params:
             _OPTIONS[metric.name][param.name].set(_stored(metric, param))
-
-
-def adopt(chosen: Metric) -> None:
-    depth_setting().set(chosen.depth)
-    distances_setting().set([*distances_setting().get(), chosen.name])
-    for param in metric_info(chosen).params:
-        _OPTIONS[chosen.name][param.name].set(_stored(chosen, param))
-
-
-metric, names_control = chosen_metric, distances_control

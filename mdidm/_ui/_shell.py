@@ -1,12 +1,11 @@
 """What surrounds every page."""
 
-from collections.abc import Callable, Sequence
-from functools import cache, wraps
+from collections.abc import Sequence
+from functools import cache
 from pathlib import Path
-from typing import Any, ParamSpec
+from typing import Any
 
 import streamlit as st
-from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from mdidm._errors import InputError
 from mdidm._ui._address import follow_address, write_address
@@ -18,8 +17,6 @@ from mdidm._ui._store import STORE
 from mdidm._ui._turns import turn
 from mdidm._ui._visitor import go_to, tell, visitor
 from mdidm._ui._work import settle_jobs
-
-_Arguments = ParamSpec("_Arguments")
 
 
 @cache
@@ -44,36 +41,16 @@ def _begin() -> None:
     who.jobs.clear()
 
 
-def _finish(slot: Any, *, whole_page: bool) -> None:
+def _finish(slot: Any) -> None:
     """Draw the notices, and the jobs that run elsewhere."""
     who, others = visitor(), settle_jobs()
     who.told, who.notices = who.notices, {}
-    if who.told or (others and whole_page):
+    if who.told or others:
         with slot.container(gap="xsmall"):
             for text, kind in who.told.items():
                 notice(text, kind)
-            for watch in others if whole_page else ():
+            for watch in others:
                 watch()
-
-
-def fragment(function: Callable[_Arguments, None]) -> Callable[_Arguments, None]:
-    """`st.fragment`, whose own reruns keep the address, the notices and the jobs right."""
-
-    @st.fragment
-    @wraps(function)
-    def part(*args: _Arguments.args, **kwargs: _Arguments.kwargs) -> None:
-        context, slot = get_script_run_ctx(), st.empty()
-        if alone := bool(context and context.fragment_ids_this_run):
-            if visitor().next_page:
-                st.rerun()
-            _begin()
-        with guard():
-            function(*args, **kwargs)
-        if alone:
-            write_address()
-            _finish(slot, whole_page=False)
-
-    return part
 
 
 @turn()
@@ -114,7 +91,7 @@ def run_page(folder: Path, pages: Sequence[tuple[str, str, str]]) -> None:
         share_menu()
     if not is_new:  # a new tab's address is what made its view
         write_address()
-    _finish(slot, whole_page=True)
+    _finish(slot)
 
 
 def apologise(error: Exception) -> bool:

@@ -31,8 +31,6 @@ def code_span(text: object) -> str:
     return f"{fence} {line} {fence}"
 
 
-code = code_span
-
 _NOTICES = {"error": "#D55E00", "warning": "#E69F00", "info": "#2483BF"}
 
 

@@ -7,6 +7,8 @@ import pytest
 
 from tests.app.driving import Visit, serving
 
+NO_OTHER_HOST = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
+
 
 @pytest.fixture(scope="session")
 def server(tmp_path_factory):
@@ -24,7 +26,7 @@ def chromium():
     from playwright.sync_api import sync_playwright
 
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=path)
+        browser = playwright.chromium.launch(executable_path=path, args=[NO_OTHER_HOST])
         yield browser
         browser.close()
 

@@ -141,6 +141,8 @@ _DRAWN = """jobs => document.querySelector('[data-test-script-state="notRunning"
     && !document.querySelector('[data-testid="stSkeleton"], [data-stale="true"]')
     && !document.querySelector('[aria-busy="true"]')
     && !(jobs && document.querySelector('[class*="st-key-stop-"]'))
+    && [...document.querySelectorAll('[class*="st-key-view-"]')]
+        .every(component => component.querySelector('.view'))
     && [...document.querySelectorAll('[data-testid="stPlotlyChart"]')]
         .every(chart => chart.querySelector('.main-svg'))"""
 
@@ -157,11 +159,11 @@ class Visit:
         self.foreign = []
         self._asked = self._begun = self._answered = 0  # runs of the script
 
-        def refuse(route):
-            self.foreign.append(route.request.url)
-            route.abort()
+        def note(request):
+            if not request.url.startswith((address, "blob:", "data:")):
+                self.foreign.append(request.url)
 
-        self.page.route(lambda url: not url.startswith((address, "blob:", "data:")), refuse)
+        self.page.on("request", note)
         self.page.on("websocket", self._listen)
         self.page.add_init_script(_SOCKETS)
         self.page.add_init_script(_STILL)

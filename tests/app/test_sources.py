@@ -34,7 +34,7 @@ def page(state):
             state["graph"] = built(GRAPH.get()).graph
             copy_as_python("d = mdidm.distance(g, g, m[0])", g=GRAPH.get(), m=[mdidm.TMD(1)])
     shell.write_address()
-    shell._finish(slot, whole_page=True)
+    shell._finish(slot)
 
 
 def start(settings=None, many=False):
