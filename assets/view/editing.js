@@ -2,21 +2,16 @@
 
 import { svg } from "./dom.js";
 import { ARROWS } from "./reasons.js";
+import { nodesOf } from "./targets.js";
 
 /** @import { Graph } from "./graph.js" */
 /** @import { Point } from "./types.js" */
 /** @import { View } from "./view.js" */
 
-/** The node, or the ends of the edge, that an element draws. @param {EventTarget | null} target */
-function drawnBy(target) {
-  const group = target instanceof Element ? target.closest("[data-nodes]") : null;
-  return group?.getAttribute("data-nodes")?.split(" ").map(Number) ?? [];
-}
-
 /** The ends of the nearest edge within `slack` pixels. @param {Graph} graph @param {Point} point @param {number} slack */
 function edgeAt(graph, [x, y], slack) {
   let [found, least] = [/** @type {number[]} */ ([]), slack];
-  for (const [from, to] of graph.edges.length ? graph.panel.edges : []) {
+  for (const [from, to] of graph.panel.fields ? graph.panel.edges : []) {
     const [[a, b], [c, d]] = [graph.points[from], graph.points[to]];
     const along = Math.max(
       0,
@@ -115,15 +110,12 @@ function pointer(view, side) {
 
   canvas.onclick = (event) => {
     if (dragged) return void (dragged = false);
-    // A screen reader's click has no place, only a target.
-    const [at, target] = [graph.pointOf(event), drawnBy(event.target)];
+    const [at, target] = [graph.pointOf(event), nodesOf(event.target)];
     const node = graph.nodeAt(at, finger ? 10 : 3);
-    const near = node >= 0 ? [node] : edgeAt(graph, at, finger ? 12 : 5);
-    const nodes =
-      event.detail && near.length && !(target.length === 2 && target[0] === target[1])
-        ? near
-        : target;
-    view.pick(side, nodes);
+    view.pick(
+      side,
+      target.length ? target : node >= 0 ? [node] : edgeAt(graph, at, finger ? 12 : 5),
+    );
   };
   canvas.ondblclick = (event) => {
     const at = graph.pointOf(event);
@@ -134,17 +126,21 @@ function pointer(view, side) {
 /** @param {View} view @param {number} side */
 function keys(view, side) {
   const graph = view.graphs[side];
-  graph.canvas.addEventListener("focusin", (event) => {
-    const nodes = drawnBy(event.target);
+  // On the drawing itself, this listener would make Chromium stop there for the Tab key.
+  graph.box.addEventListener("focusin", (event) => {
+    const nodes = nodesOf(event.target);
     const byKeys = event.target instanceof Element && event.target.matches(":focus-visible");
     if (!nodes.length || !byKeys || view.drawing) return;
     if (view.joining) view.lighting.node(side, nodes[0]);
     else view.choose({ side, nodes });
   });
   graph.canvas.onkeydown = (event) => {
-    const nodes = drawnBy(event.target);
+    const nodes = nodesOf(event.target);
     if (!nodes.length || event.ctrlKey || event.metaKey || event.altKey) return;
-    const [peers, arrow] = [nodes.length > 1 ? graph.edges : graph.nodes, ARROWS[event.key]];
+    const [peers, arrow] = [
+      nodes.length > 1 ? graph.targets.edges : graph.targets.nodes,
+      ARROWS[event.key],
+    ];
     if (arrow && event.shiftKey && nodes.length === 1) {
       const [x, y] = graph.points[nodes[0]];
       view.edit("move", side, nodes, graph.toLayout([x + 16 * arrow[1], y + 16 * arrow[0]]));
@@ -152,7 +148,7 @@ function keys(view, side) {
       const at = peers.findIndex((peer) => peer === event.target);
       const next = peers[(at + arrow[0] + arrow[1] + peers.length) % peers.length];
       next.focus();
-      if (!view.joining) view.choose({ side, nodes: drawnBy(next) });
+      if (!view.joining) view.choose({ side, nodes: nodesOf(next) });
     } else if (event.key === "Enter" || event.key === " ") {
       const again = !view.joining && String(view.choice?.nodes) === String(nodes);
       if (again) view.inspector.querySelector("input")?.focus();

@@ -31,6 +31,8 @@ export class Figure {
     this.box = html("figure", { class: kind }, this.canvas, this.tools);
     this.base = svg("g", { class: "base" });
     this.lit = svg("g", { class: "lit", "aria-hidden": "true" });
+    this.front = svg("g"); // never faded
+    this.canvas.append(this.base, this.lit, this.front);
     this.width = this.height = 0;
     this.paper = "white";
   }
@@ -55,7 +57,7 @@ export class Figure {
       this.canvas.setAttribute(name, String(value));
     this.paper = theme.paper;
     this.base.replaceChildren();
-    this.canvas.replaceChildren(this.base, this.lit);
+    this.front.replaceChildren();
     this.light([]);
   }
 

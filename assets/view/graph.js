@@ -2,6 +2,7 @@
 
 import { label, rampBar, short, svg, widthOf } from "./dom.js";
 import { Figure } from "./figure.js";
+import { Targets } from "./targets.js";
 
 /** @import { Colours, Edge, Panel, Point, Scene, Theme } from "./types.js" */
 
@@ -20,11 +21,13 @@ export class Graph extends Figure {
     this.panel = panel;
     /** @type {Point[]} */ this.points = [];
     /** @type {SVGGElement[]} */ this.nodes = [];
-    /** @type {SVGGElement[]} one for each edge, if they can be edited */ this.edges = [];
     this.frame = { x: 0, y: 0, across: 1, down: 1 };
     this.radius = 0;
     this.skeletal = false;
     this.chosen = svg("g", { class: "passing", "aria-hidden": "true" });
+    this.targets = new Targets();
+    this.canvas.append(this.chosen, this.targets.layer);
+    this.base.setAttribute("aria-hidden", "true");
   }
 
   /** @param {number} x @param {number} y @returns {Point} */
@@ -126,8 +129,8 @@ export class Graph extends Figure {
     const size = svg("tspan", { "font-size": 13, opacity: 0.75, dx: 8 }, panel.size);
     this.base.append(this.drawEdges(scene, theme), svg("g", {}, ...this.nodes));
     this.nameNodes(theme);
-    this.canvas.append(
-      this.chosen,
+    this.targets.update(this);
+    this.front.append(
       svg("text", { x: 12, y: 22, "font-size": 15 }, prefix, name, size),
       legend.group,
     );
@@ -135,7 +138,7 @@ export class Graph extends Figure {
 
   /** @param {Scene} scene @param {Theme} theme */
   drawEdges(scene, theme) {
-    const { edges, fields, formula, directed } = this.panel;
+    const { edges, formula, directed } = this.panel;
     this.twoWay = new Set(directed ? edges.map(([from, to]) => `${from} ${to}`) : []);
     const every = Math.ceil(edges.length / MOST_LINES);
     const thin = edges.length < 200 ? 1.4 : edges.length < 500 ? 1 : 0.6;
@@ -152,40 +155,14 @@ export class Graph extends Figure {
       group.append(svg("path", { d: this.pathOf(edge, row), "stroke-dasharray": dashes || null }));
       if (formula)
         group.append(svg("path", { d: this.strokesOf(row, true), "stroke-dasharray": "3 4" }));
-      if (fields) this.makeTarget(group, edge.slice(0, 2).map(Number), this.grip(edge, row));
       return [group];
     });
-    this.edges = fields ? drawn : [];
     return svg("g", { fill: "none", "stroke-linecap": "round" }, ...drawn);
-  }
-
-  /** A wide unseen shape around an edge, for a pointer to hit. @param {Edge} edge @param {number} row */
-  grip(edge, row) {
-    const [a, b] = [this.points[edge[0]], this.points[edge[1]]];
-    if (edge[0] === edge[1])
-      return svg("path", { d: this.pathOf(edge, row), stroke: "transparent", "stroke-width": 9 });
-    const turn = (Math.atan2(b[1] - a[1], b[0] - a[0]) * 180) / Math.PI;
-    const [width, transform] = [
-      Math.hypot(b[0] - a[0], b[1] - a[1]),
-      `translate(${a}) rotate(${turn})`,
-    ];
-    return svg("rect", { y: -4, width, height: 8, transform, fill: "transparent", stroke: "none" });
-  }
-
-  /** @param {SVGGElement} group @param {number[]} nodes @param {SVGElement} grip */
-  makeTarget(group, nodes, grip) {
-    const side = this.panel.side && `${this.panel.side}: `;
-    grip.classList.add("passing");
-    group.append(grip);
-    group.dataset.nodes = nodes.join(" ");
-    group.setAttribute("role", "button");
-    group.setAttribute("aria-label", side + this.nameOf(nodes));
-    group.setAttribute("tabindex", "-1");
   }
 
   /** @param {number} node @param {Colours} colours @param {Scene} scene @param {Theme} theme */
   drawNode(node, colours, scene, theme) {
-    const { formula, marks, radii, fields } = this.panel;
+    const { formula, marks, radii } = this.panel;
     const [[cx, cy], r] = [this.points[node], this.radius * radii[node] * (formula ? 0.8 : 1)];
     const group = svg("g", { "text-anchor": "middle" });
     if (marks[node]) {
@@ -219,12 +196,6 @@ export class Graph extends Figure {
         group.append(label(cx, cy, name, { fill: colours.inks[node], "font-size": fitted }));
       }
     }
-    if (fields)
-      this.makeTarget(
-        group,
-        [node],
-        svg("circle", { cx, cy, r: this.radius + 2, fill: "transparent" }),
-      );
     return group;
   }
 

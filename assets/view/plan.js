@@ -58,7 +58,7 @@ export class Plan extends Figure {
       svg("tspan", { "font-weight": 700, "font-size": 15 }, "Plan"),
     );
     const y = this.height - 10;
-    this.canvas.append(
+    this.front.append(
       heading,
       label(left - 6, y, "A"),
       label(this.span.right + 6, y, "B", { "text-anchor": "end" }),
@@ -71,9 +71,9 @@ export class Plan extends Figure {
           grouped ? "between groups" : "who goes where",
         ),
       );
-      const key = this.span.right - left > 140 ? `strongest costs ${number(dearest, 3)}` : "";
+      const key = this.span.right - left > 140 ? `boldest costs ${number(dearest, 3)}` : "";
       const paid = reasons.bands.some((band) => band[6]);
-      this.canvas.append(
+      this.front.append(
         label((left + this.span.right) / 2, y, paid ? key : "no cost", {
           "text-anchor": "middle",
           opacity: 0.8,

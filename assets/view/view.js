@@ -181,8 +181,8 @@ export class View {
       );
     const side = gone.getAttribute("aria-label")?.startsWith("B: ") ? 1 : 0;
     const heir = [...this.root.querySelectorAll("[aria-label], [data-name]")].find(same);
-    const first = gone instanceof SVGElement ? this.graphs[side].nodes[0] : null;
-    const target = heir ?? (first?.hasAttribute("tabindex") ? first : this.root);
+    const first = gone instanceof SVGElement ? this.graphs[side].targets.nodes[0] : null;
+    const target = heir ?? first ?? this.root;
     /** @type {HTMLElement} */ (target).focus({ preventScroll: true });
   }
 
@@ -205,14 +205,7 @@ export class View {
           ? [svg("path", { d: graph.pathOf(graph.panel.edges[row], row), ...glow })]
           : nodes.map((node) => graph.ring(node, this.theme.text));
       graph.chosen.replaceChildren(...mark);
-      // The Tab key stops at one node and one edge of each graph, and the arrows go on from there.
-      for (const [peers, stop] of /** @type {const} */ ([
-        [graph.nodes, nodes.length === 1 ? nodes[0] : 0],
-        [graph.edges, Math.max(row, 0)],
-      ])) {
-        if (graph.panel.fields)
-          peers.forEach((peer, k) => peer.setAttribute("tabindex", k === stop ? "0" : "-1"));
-      }
+      graph.targets.stopAt(nodes);
     });
     const editable = this.graphs.some((graph) => graph.panel.fields);
     const hint = editable
@@ -224,7 +217,7 @@ export class View {
       ...(parts.length ? parts : [html("span", { class: "hint" }, text)]),
     );
     if (this.joining && choice && !this.drawing)
-      this.graphs[choice.side].nodes[choice.nodes[0]].focus({ preventScroll: true });
+      this.graphs[choice.side].targets.nodes[choice.nodes[0]].focus({ preventScroll: true });
     this.rest();
   }
 

@@ -78,7 +78,7 @@ def test_a_yardstick_holds_the_distances_of_a_sample_or_to_rewired_copies():
     whole = analysis.yardstick(graphs, depth=0)
     assert whole.distances.tolist() == every
     assert whole.share_below(every[33]) == 0.5
-    assert whole.place(2 * np.median(every)).startswith("2 × the median of")
+    assert whole.place(2 * np.median(every)).startswith("2 × the median (")
     some = analysis.yardstick(graphs, depth=0, sample=4)
     assert len(some.distances) == 6 and set(some.distances) < set(every)
     lone = generate("block-model")

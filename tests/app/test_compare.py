@@ -81,7 +81,7 @@ def test_a_scale_from_a_collection_is_its_distances():
     assert [9 * tick for tick in tile["strip"]["ticks"]] == pytest.approx(
         [1, 3, 4, 5, 8, 9], abs=0.01
     )
-    assert tile["line"] == "0.89 × the median of 4.5"
+    assert tile["line"] == "0.89 × the median (4.5)"
 
 
 def test_every_option_that_is_not_the_default_is_on_its_tile():

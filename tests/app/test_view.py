@@ -45,6 +45,11 @@ def cell_of(visitor, layer, row, column, size=8):
     ) / size
 
 
+def strokes(visitor):
+    script = "all => all.map(path => path.getAttribute('d')).join('').split('M').length - 1"
+    return visitor.page.locator(".graph:nth-child(1) .base path").evaluate_all(script)
+
+
 def drag(visitor, start, end):
     visitor.page.mouse.move(*start)
     visitor.page.mouse.down()
@@ -79,7 +84,7 @@ def test_the_first_screen_holds_it_all_and_pointing_asks_nothing_of_the_server(v
     assert f"D₁ = {mdidm.compare(G, H).costs[1][i, j]:.4g}" in page.locator(".status").inner_text()
 
     page.get_by_role("button", name="Shade by share").click()
-    top = named(visitor, f"A: node {view.shares(0).argmax()}").locator("circle").first
+    top = page.locator(".graph .base circle[fill^='#']").nth(int(view.shares(0).argmax()))
     assert top.get_attribute("fill") == "#fde725"
     assert page.evaluate("window.sent") == 0
 
@@ -184,9 +189,8 @@ def test_names_are_shown_as_text_with_arrows_and_download_as_svg(visit, tmp_path
     visitor = visit()
     visitor.select("Graph A", "Upload, or a loaded graph")
     visitor.upload(path)
-    assert (
-        named(visitor, f"A: edge Ada→{names[1]}").locator("path").get_attribute("d").count("M") == 3
-    )
+    assert named(visitor, f"A: edge Ada→{names[1]}").count() == 1
+    assert strokes(visitor) == 2 * 3  # a shaft and two barbs
     with visitor.page.expect_download() as download:
         named(visitor, "Download graph A as SVG").click()
     texts = {each.text for each in ElementTree.parse(download.value.path()).iter()}
@@ -198,9 +202,8 @@ def test_two_molecules_at_zero_are_told_apart_in_one_click(visit):
     a, b = (of_source({"smiles": text}) for text in ("Oc1ccccc1", "OC1CCCCC1"))
     visitor = visit(f"?s={encode_link({'a': a, 'b': b, 'b.follows': False})}")
     assert visitor.page.locator(".tile-value").all_inner_texts() == ["0"] * 4
-    strokes = "all => all.map(path => path.getAttribute('d')).join('').split('M').length - 1"
-    assert visitor.page.locator("[aria-label^='A: edge'] path").evaluate_all(strokes) == 7 + 3
-    assert re.fullmatch("OH|HO", named(visitor, "A: node O1").text_content())
+    assert strokes(visitor) == 7 + 3
+    assert visitor.page.locator(".graph").first.get_by_text(re.compile("^(OH|HO)$")).count() == 1
     visitor.press("Use them")
     assert min(map(float, visitor.tiles().values())) > 0
 

@@ -42,7 +42,7 @@ class Yardstick:
         if not self.median:
             return f"The median is 0{rank}"
         times = number(distance / self.median, 1.0, 2)
-        return f"{times} × the median of {number(self.median, digits=3)}{rank}"
+        return f"{times} × the median ({number(self.median, digits=3)}){rank}"
 
     @property
     def summary(self) -> str:
@@ -81,7 +81,7 @@ def yardstick(
     >>> found.distances.tolist()
     [1.0, 3.0, 4.0]
     >>> found.place(1.5)
-    '0.5 × the median of 3'
+    '0.5 × the median (3)'
     """
     metric, pool = resolve(metric, depth), as_graphs([graphs] if is_one_graph(graphs) else graphs)
     sample, rng = _SAMPLE.check(sample), np.random.RandomState(SEED.check(seed))
