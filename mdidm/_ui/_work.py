@@ -10,6 +10,7 @@ import streamlit as st
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from mdidm._text import count, duration, time_left
+from mdidm._transport import is_warming
 from mdidm._types import Progress, part_of
 from mdidm._ui._cache import RESULTS
 from mdidm._ui._keys import key_of
@@ -130,7 +131,9 @@ def together(label: str, jobs: Sequence[Job[Any]], *, at_once: bool = False) -> 
         times = [0.0 if job.is_done else _value(job.seconds) for job in jobs]
         memory = max((_value(job.memory) for job in jobs if not job.is_done), default=0.0)
         run = Run(key, partial(_run_all, jobs, times, _owner()), sum(times), memory)
-        if run.seconds < _INSTANT and memory < LIGHT and None not in [j.seconds for j in jobs]:
+        # While the solver is compiled, even small work may have to wait for it.
+        is_known = None not in [job.seconds for job in jobs] and not is_warming()
+        if is_known and run.seconds < _INSTANT and memory < LIGHT:
             return list(run.work(_ignore))
         if run.seconds > PATIENCE and not (consent or at_once):
             about = f"{label}: about **{duration(run.seconds)}** of work on this host."
@@ -189,7 +192,9 @@ def _status(run: Run) -> str:
             f"behind {count(ahead, 'job')}" if ahead else "next in line"
         )
     elapsed = time.monotonic() - run.started
-    return time_left(run.done, elapsed) if run.done else f"{duration(elapsed)} so far"
+    if run.done:
+        return time_left(run.done, elapsed)
+    return f"{duration(elapsed)} so far" + ", while the solver is compiled" * is_warming()
 
 
 @st.fragment(run_every=0.5)
