@@ -25,7 +25,7 @@ def examples(page):
 @pytest.mark.parametrize("page", list(filter(examples, DOCS)), ids=lambda page: page.name)
 def test_the_examples_in_the_docs_run(page, tmp_path):
     code = examples(page)
-    for extra in ("torch_geometric", "distributed"):
+    for extra in ("torch_geometric", "distributed", "rdkit"):
         if extra in code and not find_spec(extra):
             pytest.skip(f"{extra} is not installed")
     (tmp_path / "example.py").write_text(code)
@@ -61,9 +61,30 @@ def test_the_examples_in_a_docstring_run(name):
         assert runner.tries, "every analysis and every plot has an example"
 
 
+def test_the_public_names_are_those_pinned():
+    """Add a line for a new name. A line may never go, since programs rely on it."""
+    pinned = (ROOT / "tests" / "data" / "public-names.txt").read_text().split()
+    assert sorted(PUBLIC) == pinned
+
+
 def test_every_public_name_is_in_the_reference():
     reference = (ROOT / "docs" / "reference.md").read_text()
-    assert [name for name in mdidm.__all__ if f"`{name}" not in reference] == []
+    names = (name.removeprefix("mdidm.") for name in PUBLIC)
+    assert [name for name in names if not re.search(rf"`{re.escape(name)}\b", reference)] == []
+
+
+def test_results_are_frozen():
+    results = [
+        thing for thing in map(analysis.__dict__.get, analysis.__all__) if inspect.isclass(thing)
+    ]
+    assert [kind for kind in results if not kind.__dataclass_params__.frozen] == []
+
+
+def test_nothing_advises_installing_the_project_by_its_name():
+    """It is not on PyPI, so that would fetch a stranger's package."""
+    files = [*DOCS, *ROOT.glob("mdidm/**/*.py")]
+    advice = re.compile(r"install\W+mdidm|mdidm\[")
+    assert [path.name for path in files if advice.search(path.read_text())] == []
 
 
 def test_importing_the_library_leaves_the_heavy_packages_alone():

@@ -47,8 +47,3 @@ def layer_norms(model: MPNN) -> list[dict[str, Any]]:
         for t, n in enumerate(model._weights.norms(), 1)
     ]
     return [*rows, {"layer": "head", "‖W_s‖": model._weights.head_norm()}]
-
-
-def model_distance(design: Any, weights: Any) -> Any:
-    """Until its caller has moved."""
-    return design.kind.bound(weights.norms(), ())[0]

@@ -311,9 +311,6 @@ class MPNN(Model):
         history = f"Trained on {source}. {training.summary}"
         return replace(training, model=MPNN(self._design, run.weights, run.classes, history))
 
-    # Until their callers have moved.
-    _outputs, _bounds, _slope, _metric = outputs, bounds, slope, metric
-
     def __repr__(self) -> str:
         return f"MPNN({self.aggregation} aggregation, {self.readout} readout, depth {self.depth})"
 

@@ -13,7 +13,7 @@ from mdidm.analysis._audit._edits import Edit
 from mdidm.analysis._audit._result import Audit
 from mdidm.analysis._audit._verdict import Verdict
 from mdidm.analysis._collection._clustering import Clustering, cluster
-from mdidm.analysis._collection._conflicts import conflicts
+from mdidm.analysis._collection._conflicts import Conflicts, conflicts
 from mdidm.analysis._collection._covers import Cover, cover
 from mdidm.analysis._collection._duplicates import Duplicates, duplicates
 from mdidm.analysis._collection._embedding import Embedding, embed
@@ -24,7 +24,7 @@ from mdidm.analysis._collection._matrix import (
     rank_agreement,
 )
 from mdidm.analysis._collection._neighbours import Neighbours, neighbours
-from mdidm.analysis._collection._report import dataset_report
+from mdidm.analysis._collection._report import DatasetReport, dataset_report
 from mdidm.analysis._collection._scores import Scores, cross_validate
 from mdidm.analysis._collection._shift import Shift, shift
 from mdidm.analysis._pair._breakdown import CostBreakdown, take_apart
@@ -44,8 +44,10 @@ __all__ = [
     "ApproximationSweep",
     "Audit",
     "Clustering",
+    "Conflicts",
     "CostBreakdown",
     "Cover",
+    "DatasetReport",
     "Demonstration",
     "DistanceMatrix",
     "Duplicates",

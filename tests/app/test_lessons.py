@@ -1,11 +1,13 @@
 """The Lessons page. The lessons' mathematical claims are tested in tests/lessons."""
 
+import json
 from itertools import product
 
 import pytest
 
 import mdidm
 from mdidm._recipes import _links
+from mdidm._text import number
 from mdidm._ui._cache import RESULTS
 from mdidm._ui.lessons import _floor
 from mdidm._ui.lessons._registry import LESSONS
@@ -88,10 +90,13 @@ def test_compare_opens_a_lessons_pair_with_its_distance(slug):
     settings = settings_of(rerun(app.button(key="compare:lesson").click()))
     app = simulate("compare", _links.decode_link(_links.encode_link(settings)))
     assert not errors_of(app)
-    shown = "".join(element.proto.body for element in app.get("html"))
+    tiles = json.loads(app.get("bidi_component")[0].proto.json)["tiles"]
+    shown = {tile["title"]: float(tile["exact"]) for tile in tiles}
     for metric in scene.metrics:
         value = mdidm.distance(*map(mdidm.from_recipe, scene.pair), metric)
-        assert f'{metric.title}</div><div class="tile-value" title="{value:.12g}"' in shown
+        assert shown[metric.title] == pytest.approx(value, rel=1e-9, abs=1e-12)
+    if slug == "graphons":  # beside the mean over all its graphs, it states this pair's own
+        assert f"They are {number(value)} apart" in scene.rows[0][0].text
 
 
 def test_previous_and_next_walk_through_the_course_and_keep_the_controls():
@@ -125,7 +130,7 @@ def test_a_lessons_link_control_reset_and_compare_in_a_browser(visit):
     student.press("Reset")
     assert at_first in student.text and "Not without a remedy" not in student.text
     student.press("Previous")
-    assert student.page.url.endswith("/lessons?lesson=graphons")
+    assert "lesson=graphons" in student.page.url
     student.press("Next")
 
     student.press("0.1")

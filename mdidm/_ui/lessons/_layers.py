@@ -6,7 +6,7 @@ from itertools import product
 import numpy as np
 
 from mdidm import analysis, plots
-from mdidm._charts import GREY, Figure, drawing, heatmap, placed, rings
+from mdidm._charts import GREY, Colouring, Figure, drawing, heatmap, placed, rings
 from mdidm._distances import Cell, Comparison, MeanDIDM, Moved, compare
 from mdidm._graphs import Graph
 from mdidm._recipes import Recipe, from_recipe, generated, with_step
@@ -69,11 +69,13 @@ def paths(worked: Worked) -> Figure:
     row = np.array([[-0.7, 0], [0, 0], [0.7, 0]])
     left, right = placed([row, row])
     chosen = np.array([left[worked.cell.row], right[worked.cell.column]])
+    features = [graph.features[:, 0] for graph in worked.graphs]
     marks = rings(chosen, 36, GREY, showlegend=False)
     return drawing(
         worked.graphs,
         [row, row],
         titles=["<b>A</b>", "<b>B</b>"],
+        colouring=Colouring(features, categories=("feature 0", "feature 1")),
         extra=[marks],
         height=110,
     )
