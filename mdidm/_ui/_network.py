@@ -146,7 +146,9 @@ def trained_network(
     """Train one of our networks on these graphs, as a job. `more` goes to `MPNN.random`."""
     model = cached(MPNN.random, graphs, aggregation, depth, seed, **more)
     seconds = partial(training_seconds, graphs, depth, epochs, more.get("width", WIDTH.default))
-    return compute("Training", _fit, model, graphs, epochs, seed, seconds=seconds)
+    return compute(
+        "Training", _fit, model, graphs, epochs, seed, seconds=seconds, at_once=len(graphs) <= 200
+    )
 
 
 def _hosts() -> Network:

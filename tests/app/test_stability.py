@@ -151,7 +151,7 @@ def test_a_node_classifier_gets_a_verdict_for_each_node(monkeypatch):
 
     host(monkeypatch, PATHS[3:], by_degree)
     assert text_of(lab()).startswith("4 of 6 predictions flip")
-    assert "removals flip it" in text_of(lab("fragility", node=2))
+    assert "Removals that flip it" in text_of(lab("fragility", node=2))
     for view in ("gaps", "sweeps"):
         assert "answers for each node" in text_of(lab(view))
 

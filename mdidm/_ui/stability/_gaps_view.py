@@ -12,6 +12,7 @@ from mdidm._distances import Metric, matrix_needs, pair_seconds
 from mdidm._models import Model
 from mdidm._params import Param
 from mdidm._text import count, number
+from mdidm._ui._network_host import hosted
 from mdidm._ui._settings import Setting
 from mdidm._ui._show import Tile, chart, code_span, guard, notice, sentence, table, tiles
 from mdidm._ui._work import Job, cached, compute, together
@@ -110,9 +111,9 @@ def gaps(lab: Lab) -> None:
         _demonstration(lab)
     arguments = model, lab.graphs, lab.metrics
     seconds = partial(_seconds, lab, model, pairs)
-    report = compute(
-        "The gaps and distances", stability, *arguments, strict=False, seconds=seconds, **pairs
-    )
+    at_once = lab.kind == "example" or (hosted() is not None and len(lab.graphs) <= 200)
+    job = Job(stability, *arguments, strict=False, seconds=seconds, **pairs)
+    report: Stability = together("The gaps and distances", [job], at_once=at_once)[0]
     script = f"report = mdidm.stability(model, graphs, metrics, strict=False{keywords(pairs)})\n"
     if report.fault:
         notice(f"{report.fault} Until then, the figures below mean little.", "error")
@@ -154,8 +155,9 @@ def gaps(lab: Lab) -> None:
                 st.caption("It does not fit the model.", help=code_span(summary.misfit))
     with notes:
         misfits = {each.misfit for each in report.summaries.values()}
-        for note in report.notes[bool(report.fault) :]:
-            (partial(notice, kind="warning") if note in misfits else sentence)(note)
+        for note in misfits.intersection(report.notes):
+            notice(str(note), "warning")
+        sentence(" ".join(note for note in report.notes if note not in (report.fault, *misfits)))
     sentence(f"{cases.summary} Click a point above to see another pair.")
     if pair is not None:
         _pair(lab, report, pair, heading)

@@ -13,7 +13,7 @@ from mdidm._graphs import Graph
 from mdidm._models import Model
 from mdidm._params import Param
 from mdidm._perturbations import Step, steps_of
-from mdidm._text import count, number
+from mdidm._text import number
 from mdidm._ui._controls import fold
 from mdidm._ui._network import class_names
 from mdidm._ui._settings import Setting
@@ -152,9 +152,7 @@ def _margins(lab: Lab, model: Model, index: int) -> str:
     graph, node = lab.graphs[index], ""
     options = {"edits": ["drop-edge", "drop-node"], **rule_of(lab, model, True)}
     if lab.has_node_classifier(model):
-        which = Setting.of("stability.node", Param("node", "Node", 0, 0, graph.n_nodes - 1))
-        which.get(quiet=True)
-        options["nodes"] = [lab.value(which, True)]
+        options["nodes"] = [lab.position("stability.node", "Node", graph.node_names)]
         node = graph.node_names[options["nodes"][0]]
     elif classes := class_names(model, output_count(lab, model)):
         options["classes"] = list(classes)
@@ -162,8 +160,10 @@ def _margins(lab: Lab, model: Model, index: int) -> str:
     verdict = report.verdicts[0]
     edits = verdict.to_frame()
     row, click = _chosen(graph, f"margin {node}", len(edits))
-    text = f"{edits['flips'].sum():,} of {count(len(edits), 'removal')} flip it. {verdict.summary}"
-    chart(plots.margins(verdict), "fragility-margin", text, on_click=click)
+    text = f"Removals that flip it: {edits['flips'].sum():,} of {len(edits):,}. {verdict.summary}"
+    title = {"text": "The margin after removing it", "x": 0, "xref": "paper", "font": {"size": 15}}
+    figure = plots.margins(verdict, height=350).update_layout(title=title, margin={"t": 30})
+    chart(figure, "fragility-margin", text, on_click=click)
     if len(edits):
         edit = edits.iloc[row or 0]
         text = f"After {edit['edit']} the margin is {number(edit['margin'], digits=3)}."

@@ -48,6 +48,8 @@ PRESETS = {
     "copies": 5,
     "add-hubs": 6,
 }
+#: The most names in a list.
+_LISTED = 3000
 DRAW = Setting.of("stability.draw", Param("draw", "Draw", 0, 0, 10**6))
 LONELY = Setting.of(
     "stability.lonely",
@@ -102,10 +104,18 @@ class Lab:
 
     def single(self) -> int:
         """The position of the graph for the views of one graph."""
-        last = len(self.graphs) - 1
-        which = Setting.of("stability.single", Param("single", "Graph", 0, 0, last))
+        names = [graph.name for graph in self.graphs]
+        return self.position("stability.single", "Graph", names)
+
+    def position(self, key: str, label: str, names: Sequence[str]) -> int:
+        """The choice of a graph or a node: by its name, or among very many by its position."""
+        if len(names) <= _LISTED:
+            titles = {k: name[:60] or str(k) for k, name in enumerate(names)}
+            which = Setting.choice(key, label, titles)
+        else:
+            which = Setting.of(key, Param("position", f"{label} number", 0, 0, len(names) - 1))
         which.get(quiet=True)
-        return int(self.value(which, last > 0))
+        return int(self.value(which, len(names) > 1))
 
     def _recipe(self, index: int, steps: Sequence[Step]) -> Recipe | Graph:
         recipe = self.source.recipe(index)
@@ -132,6 +142,12 @@ class Lab:
 def compare_button(key: str, open_it: Callable[[], None], **arguments: Any) -> None:
     icon = ":material/compare_arrows:"
     st.button("Open in Compare", f"compare:{key}", icon=icon, on_click=open_it, **arguments)
+
+
+def aim_map(graph: int, node: int | None, *, open_it: bool) -> None:
+    """Point the fragility map at a graph and a node: now, or else unless it has been pointed."""
+    settings, aim = workspace().settings, {"stability.single": graph, "stability.node": node or 0}
+    settings |= aim | ({"stability.view": "fragility"} if open_it else settings)
 
 
 def strength_setting(name: str, key: str) -> Setting[Any]:

@@ -22,7 +22,7 @@ def _looseness(lab: Lab, model: Model) -> str:
     ends = dict(zip(("source", "target"), edges[0].tolist(), strict=True))
     edited = after_steps(graph, [{"perturbation": "drop-edge", "params": ends, "seed": 0}])[0]
     found = compute("The bound", model.looseness, graph, edited)
-    sentence(f"When {graph.name or 'the graph'} loses its first edge: {found.summary}")
+    sentence(f"Take {graph.name or 'the graph'} with and without its first edge. {found.summary}")
     factors = {
         "layer": list(found.inflation),
         "inflates the bound by": list(found.inflation.values()),

@@ -16,12 +16,13 @@ from mdidm._ui._network import Network
 from mdidm._ui._settings import Setting
 from mdidm._ui._show import chart, download, guard, headline, notice, sentence, table
 from mdidm._ui._work import cached, compute
-from mdidm._ui.stability._lab import Lab, compare_button
+from mdidm._ui.stability._lab import Lab, aim_map, compare_button
 from mdidm._ui.stability._questions import Audited, audited, keywords, pairing, rule_of
 from mdidm._ui.stability._uploaded import uploaded_models
 from mdidm.analysis import Audit, Stability, audit
 
 _SHOWN = 6
+_MAP = ":material/target:"
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,7 +90,11 @@ def _gallery(lab: Lab, part: Audited, report: Audit) -> None:
                 on_click=partial(_clicked, open_it),
             )
             slots.append(st.empty())
-            compare_button(f"flip:{rank}", open_it, type="tertiary")
+            with st.container(horizontal=True, gap="medium"):
+                compare_button(f"flip:{rank}", open_it, type="tertiary")
+                aim = partial(aim_map, index, verdict.node, open_it=True)
+                st.button("Its map", f"map:{rank}", on_click=aim, type="tertiary", icon=_MAP)
+        aim_map(index, verdict.node, open_it=False)
     if len(pages) > 1:
         page.draw(width=200)
     with guard():
@@ -105,7 +110,9 @@ def verdicts(lab: Lab) -> None:
     asked = Question.of(lab, "verdict")
     (report, call), model, part = asked.audit(lab, True), asked.model, asked.part
     headline(report.summary)
-    sentence(f"Model: {model.describe()}. {model.history} {part.about}")
+    sentence(
+        f"Model: {model.describe()}. {model.history} Audited: {part.about[0].lower()}{part.about[1:]}"
+    )
     if report.flips:
         _gallery(lab, part, report)
         left, right = st.columns(2, gap="medium")

@@ -240,4 +240,5 @@ class Gaps:
             + " A ratio is gap ÷ distance: the dotted line is the largest observed"
             + (", and a solid one is the proven bound." if proven else ".")
             + " Ranges are 95% intervals from resampling graphs."
+            + " Diamonds are the audit's flips, which enter no statistic." * bool(self.audited)
         )

@@ -181,5 +181,5 @@ def _looseness(model: Model, trial: Trial, gaps: Floats, bounds: Floats | None) 
     g, h = (trial.graphs[k] for k in trial.pairs[shares.argmax()])
     return (
         f"The gaps reach at most {number(100 * shares.max(), digits=3)}% of their proven bounds. "
-        f"At the tightest pair: {model.looseness(g, h).summary}"
+        f"Take the tightest pair. {model.looseness(g, h).summary}"
     )
