@@ -1,6 +1,7 @@
 """`mdidm app`: serve the app."""
 
 import argparse
+import os
 
 from mdidm._cli._inputs import INPUT_HELP, add_reader_flags, read_collection
 from mdidm._errors import InputError
@@ -22,5 +23,8 @@ def run(arguments: argparse.Namespace) -> int:
         raise InputError(f"--port must be from 1 to 65535, not {arguments.port}.")
     files, spec = tuple(arguments.data), arguments.model or ""
     graphs = read_collection(files, arguments) if files else None
+    # A script can name the files only if that alone gives the same graphs.
+    flagged = any(value for key, value in vars(arguments).items() if key.startswith("read_"))
+    files = files if all(map(os.path.exists, files)) and not flagged else ()
     model = load_callable(spec) if spec else None
     return 0 if serve(arguments.host, arguments.port, graphs, model, files, spec) else 3

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from mdidm._graphs import as_collection
-from mdidm._models import as_model
+from mdidm._models import TorchModel, as_model
 from mdidm._ui import HOSTS, Hosted
 
 
@@ -22,7 +22,8 @@ def checked(graphs: Any, model: Any, files: tuple[str, ...] = (), spec: str = ""
     subject = None if model is None else as_model(model, spec)
     if collection is not None and subject is not None:
         subject.require_fit(collection)
-    return Hosted(collection, subject, files, spec)
+    bare = isinstance(subject, TorchModel) and subject is not model
+    return Hosted(collection, subject, files, spec, bare)
 
 
 def serve(

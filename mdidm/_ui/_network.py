@@ -19,7 +19,6 @@ from mdidm._models import (
     NORM,
     WIDTH,
     Model,
-    TorchModel,
     Training,
     as_model,
     law_among,
@@ -163,7 +162,7 @@ def _hosts() -> Network:
         )
     elif module:
         code = f"import {module} as own\n\nmodel = own.{name}"
-    wrap = "\nmodel = mdidm.pyg_model(model)" * isinstance(host.model, TorchModel)
+    wrap = "\nmodel = mdidm.pyg_model(model)" * host.bare
     return Network(host.model, code + wrap)
 
 

@@ -46,6 +46,9 @@ class GraphSet:
     @classmethod
     def of(cls, picked: Picked) -> "GraphSet":
         sample = "".join(f"a random sample of {n:,} of {of:,} graphs" for n, of in picked.samples)
+        if (host := hosted()) and picked.collection is host.graphs and not host.files:
+            code = "# `graphs` is the list or data set that the app was started on."
+            return cls(picked.collection, picked.recipe, code)
         return cls(picked.collection, picked.recipe, inputs={"graphs": picked}, sample=sample)
 
     def script(self) -> str:

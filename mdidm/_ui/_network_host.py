@@ -19,6 +19,7 @@ class Hosted:
     model: Model | None = None
     files: tuple[str, ...] = ()
     spec: str = ""
+    bare: bool = False  # whether the model came as a torch module, without `pyg_model`
 
 
 #: By the value of the header. `mdidm app` sets none, and uses the empty key.

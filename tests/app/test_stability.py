@@ -6,13 +6,13 @@ import numpy as np
 import pytest
 
 import mdidm
-from mdidm import MPNN, Collection, Graph, analysis, generate, perturb
+from mdidm import MPNN, Collection, Graph, generate, perturb
 from mdidm._io import tu_zip
 from mdidm._models import as_model
-from mdidm._recipes import generated
+from mdidm._recipes import encode_link, generated
 from mdidm._ui import HOSTS, Hosted
 from mdidm._ui.stability._uploaded import _needed
-from tests.app.driving import errors_of, run_script, simulate, text_of
+from tests.app.driving import errors_of, rerun, run_script, script_of, simulate, text_of
 
 VIEWS = ["verdict", "gaps", "fragility", "sweeps", "network"]
 QUICK = {
@@ -131,6 +131,19 @@ def test_the_hosts_graphs_and_model_are_the_default(monkeypatch):
     assert "path of 5" in text and "turns long into short" in text
 
 
+def test_the_script_of_a_live_model_runs_on_the_users_own_objects(monkeypatch):
+    host(monkeypatch, PATHS, by_length)
+    app, made = lab(), {"graphs": PATHS, "model": by_length}
+    exec(script_of(app), made)
+    assert text_of(app).startswith(made["report"].summary) and is_shown(made["figures"][0], app)
+
+
+def test_the_map_opens_on_a_graph_that_flips(monkeypatch):
+    host(monkeypatch, PATHS, by_length)
+    app = rerun(next(button for button in lab().button if button.label == "Its map").click())
+    assert "Removals that flip it: 9 of 9. path of 5" in text_of(app)
+
+
 def test_the_faults_of_the_hosts_model_are_shown(monkeypatch):
     host(monkeypatch, PATHS, lambda g: g.features[0] + g.degrees[0])
     assert "the nodes' order" in errors_of(lab("gaps"))[0]
@@ -179,14 +192,16 @@ def download(visitor, label, folder):
 
 
 def test_uploaded_outputs_give_the_models_own_verdict_and_gaps(visit, tmp_path):
-    visitor = visit("stability")
-    visitor.select("Model", "Your model's outputs, as CSV")
-    visitor.select("Graphs", "The central demonstration")
+    recipe = generated("block-model", nodes=6, p=0.9, q=0.3)
+    own, settings = (
+        mdidm.from_recipe(recipe),
+        {"stability.graphs": "a", "stability.model": "upload"},
+    )
+    visitor = visit(f"stability?s={encode_link(QUICK | settings | {'a': recipe})}")
     visitor.page.get_by_text("Your code stays with you").wait_for()
-    own = analysis.demonstration().graphs
 
     def model(graph):
-        return [graph.n_edges, own[0].n_edges - 0.5]
+        return [(graph.degrees**2).sum(), (own.degrees**2).sum() - 0.5]
 
     graphs = mdidm.load_collection(download(visitor, "The graphs", tmp_path))
     rows = [",".join([g.name, *map(str, model(g))]) for g in graphs]
@@ -196,7 +211,7 @@ def test_uploaded_outputs_give_the_models_own_verdict_and_gaps(visit, tmp_path):
 
     visitor.press("Gap against distance")
     visitor.page.get_by_text("The worst pair moves").wait_for()
-    report = mdidm.stability(model, own, reference=0)
+    report = mdidm.stability(model, own, perturbation="sparsify", strength=0.9, sample=6)
     found = json.loads(download(visitor, "JSON", tmp_path).read_text())["metrics"]["tmd"]
     assert found["largest_ratio"] == pytest.approx(report.summaries["tmd"].largest_ratio)
     pair = report.gaps.argmax()  # the topmost point, which no other hides

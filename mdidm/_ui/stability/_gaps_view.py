@@ -12,6 +12,7 @@ from mdidm._distances import Metric, matrix_needs, pair_seconds
 from mdidm._models import Model
 from mdidm._params import Param
 from mdidm._text import count, number
+from mdidm._ui._network import class_names
 from mdidm._ui._network_host import hosted
 from mdidm._ui._settings import Setting
 from mdidm._ui._show import Tile, chart, code_span, guard, notice, sentence, table, tiles
@@ -64,7 +65,7 @@ def _demonstration(lab: Lab) -> None:
         )
 
 
-def _pair(lab: Lab, report: Stability, pair: int, heading: str) -> None:
+def _pair(lab: Lab, model: Model, report: Stability, pair: int, heading: str) -> None:
     gap, ends = report.gaps[pair], report.pairs[pair]
     bound = [] if report.bounds is None else [f"Proven: at most {number(report.bounds[pair])}"]
     shown = [Tile("Output gap", number(gap), bound, ACCENT, f"{gap:.12g}")]
@@ -79,7 +80,10 @@ def _pair(lab: Lab, report: Stability, pair: int, heading: str) -> None:
         narrower, pairs = (report.gaps < gap).sum(), count(len(report.gaps), "pair")
         sentence(f"Its gap is wider than that of {narrower:,} of the {pairs}.")
         if report.predictions is not None:
-            sentence("Predictions: {} and {}.".format(*report.predictions[ends]))
+            top = report.outputs[ends].argmax(axis=1)
+            classes = class_names(model, report.outputs.shape[1])
+            said = (classes[k] if classes else f"output {k}" for k in top)
+            sentence("Predictions: {} and {}.".format(*said))
         compare_button(
             "pair", partial(lab.compare, report.origins[ends[0]], report.origins[ends[1]])
         )
@@ -153,6 +157,8 @@ def gaps(lab: Lab) -> None:
             st.html(summary.to_html())
             if summary.misfit:
                 st.caption("It does not fit the model.", help=code_span(summary.misfit))
+            elif lab.fitted and key == lab.metrics[0].name:
+                st.caption("With the model's own settings.")
     with notes:
         misfits = {each.misfit for each in report.summaries.values()}
         for note in misfits.intersection(report.notes):
@@ -160,7 +166,7 @@ def gaps(lab: Lab) -> None:
         sentence(" ".join(note for note in report.notes if note not in (report.fault, *misfits)))
     sentence(f"{cases.summary} Click a point above to see another pair.")
     if pair is not None:
-        _pair(lab, report, pair, heading)
+        _pair(lab, model, report, pair, heading)
     if len(listed := cases.pairs[:_LISTED]):
         rows = cached(report.to_frame, name).iloc[listed]
         rows.insert(0, "rank", range(1, len(listed) + 1))

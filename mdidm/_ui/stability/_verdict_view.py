@@ -110,9 +110,8 @@ def verdicts(lab: Lab) -> None:
     asked = Question.of(lab, "verdict")
     (report, call), model, part = asked.audit(lab, True), asked.model, asked.part
     headline(report.summary)
-    sentence(
-        f"Model: {model.describe()}. {model.history} Audited: {part.about[0].lower()}{part.about[1:]}"
-    )
+    chosen = part.about[0].lower() + part.about[1:]
+    sentence(f"Model: {model.describe()}. {model.history} Audited: {chosen}")
     if report.flips:
         _gallery(lab, part, report)
         left, right = st.columns(2, gap="medium")

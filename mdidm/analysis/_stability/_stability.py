@@ -19,6 +19,7 @@ from mdidm.analysis._stability._report import Stability
 from mdidm.analysis._stability._trials import Trial, among, perturbed
 
 Metrics = str | Metric | Iterable[str | Metric] | None
+_POSITIONS = "In the tables, a prediction is the position of the largest output, counted from 0."
 
 
 def stability(
@@ -109,6 +110,7 @@ def stability(
         top = outputs.argmax(axis=1)
         predictions = np.array(subject.classes)[top] if subject.classes else top
         flipped = np.not_equal(*top[trial.pairs.T]) & (gaps > 0)
+        notes += [_POSITIONS * (not subject.classes)]
     return Stability(
         summaries=summaries,
         notes=tuple(dict.fromkeys(note for note in notes if note)),
