@@ -19,6 +19,7 @@ _DAMAGED = "This link is damaged or cut short. Copy the whole of it again."
 
 
 def encode_link(settings: dict[str, Any]) -> str:
+    """The settings as text for an address. Raises an InputError if they are too large for one."""
     content = _json.write(_json.plain_object(settings, "A link's settings"))
     text = f"{VERSION}." + base64.urlsafe_b64encode(zlib.compress(content, 9)).decode().rstrip("=")
     if len(content) > _MAX_UNPACKED or len(text) > MAX_LENGTH:

@@ -47,7 +47,7 @@ def size_of(root: Any) -> int:
         elif isinstance(item, (dict, Mapping)):
             stack += [*item.keys(), *item.values()]
         elif hasattr(item, "to_plotly_json"):  # a figure also points to Plotly's validators
-            stack += [getattr(item, "_data", None), getattr(item, "_layout", None)]
+            stack.append(item.to_plotly_json())
         elif hasattr(item, "__dict__") and not isinstance(item, type(sys)):
             stack.append(vars(item))
     return total
