@@ -75,16 +75,18 @@ def _weights(draft: Draft, table: dict[str, NDArray[Any]], reading: Reading) -> 
 
 def _mutual(draft: Draft, weights: Floats) -> tuple[int, int, bool]:
     """How many ordered pairs are listed, how many with their reverse, and if weights differ."""
-    proper = draft.sources != draft.targets
-    sources, targets, weights = draft.sources[proper], draft.targets[proper], weights[proper]
+    sources, targets = draft.sources, draft.targets
     keys = np.minimum(sources, targets) * draft.n_nodes + np.maximum(sources, targets)
-    keys = 2 * keys + (sources > targets)  # an edge and its reverse are neighbours once sorted
-    ordered = np.sort(keys)
-    starts = _starts(ordered)
-    twins = np.flatnonzero(np.diff(ordered[starts] >> 1) == 0)
+    keys <<= 1
+    keys |= sources > targets  # an edge and its reverse are neighbours once sorted
+    keys = keys[proper := sources != targets]
+    distinct = np.sort(keys)
+    starts = _starts(distinct)
+    distinct = distinct[starts]
+    twins = np.flatnonzero(distinct[1:] ^ distinct[:-1] == 1)
     unequal = False
     if twins.size and np.ptp(weights) > 0:
-        first = weights[np.minimum.reduceat(np.argsort(keys), starts)]
+        first = weights[proper][np.minimum.reduceat(np.argsort(keys), starts)]
         unequal = bool((first[twins] != first[twins + 1]).any())
     return len(starts), 2 * len(twins), unequal
 
@@ -179,10 +181,9 @@ def _merge(weights: Floats, starts: Ints, once: Any, draft: Draft, reading: Read
     if len(starts) == len(weights):
         return weights
     largest = np.maximum.reduceat(weights, starts)
-    extra = np.diff(starts, append=len(weights)) - 1
-    repeats = extra[once[starts]].sum()
+    repeats = once.sum() - once[starts].sum()
     if draft.multigraph is None:
-        draft.multigraph = len(starts) < 20 or bool((extra != 1).any())
+        draft.multigraph = len(starts) < 20 or len(weights) % 2 > 0 or not np.array_equal(starts, np.arange(0, len(weights), 2))
         if not draft.multigraph and "duplicates" not in reading.options:
             reading.warn("Every edge is listed exactly twice, which was taken for an artefact.")
     differ = (largest != np.minimum.reduceat(weights, starts)).any()

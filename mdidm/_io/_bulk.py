@@ -13,7 +13,7 @@ from mdidm._io._names import are_whole
 from mdidm._limits import require_memory
 from mdidm._types import Progress
 
-_CHUNK = 1_000_000
+_CHUNK = 200_000
 
 
 def _types(body: Cells, width: int, data: bytes) -> dict[int, Any]:

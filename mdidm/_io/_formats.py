@@ -56,7 +56,9 @@ def _open(file: File, reading: Reading) -> tuple[str, Sequence[Draft | Cells | A
     cells = glance(file.text, reading)
     if not cells.rows:
         raise InputError("The file has no rows apart from comments.")
-    del file.text  # it may be large
+    del file.text  # it may be large, and is not held twice
+    if cells.rest == file.data:
+        cells.rest = file.data
     return "table", [cells]
 
 

@@ -30,6 +30,7 @@ from mdidm._io._format import GRAPH_ATTRIBUTES, Format
 from mdidm._io._header import endpoints
 from mdidm._io._layouts import from_array
 from mdidm._io._names import collection_draft, ordered
+from mdidm._limits import require_memory
 
 _NO_GRAPH = "The JSON holds no graph: it needs nodes and links or edges, or an edge_index."
 _GRAPH_KEYS = {"nodes", "edges", "links", "edge_index", "adjacency", "graph"}
@@ -324,9 +325,21 @@ def _node_table(name: str, content: Any) -> Cells | None:
     return Cells(rows, list(range(len(rows))), headed=True)
 
 
+def _records(content: Any) -> Cells | None:
+    """Records that are neither edges nor graphs are a table, of molecules or of nodes."""
+    if type(content) is not list or not all(type(item) is dict for item in content):
+        return None
+    header = list(dict.fromkeys(key for item in content for key in item))
+    if not header or endpoints(header) or {"data", *_GRAPH_KEYS} & set(map(str.lower, header)):
+        return None
+    require_memory(60 * len(header) * len(content), "Reading these records", "Use a part.")
+    rows = [["" if item.get(k) is None else str(item[k]) for k in header] for item in content]
+    return Cells([header, *rows], list(range(len(rows) + 1)), headed=True)
+
+
 def _read(file: File, reading: Reading) -> Sequence[Draft | Cells]:
     content = _documents(file.text)
-    if table := _node_table(file.name, content):
+    if table := _node_table(file.name, content) or _records(content):
         return [table]
     if isinstance(content, dict) and isinstance(content.get("graphs"), list):
         reading.unused("Arrays or keys that were ignored", content.keys() - {"graphs"})

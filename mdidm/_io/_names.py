@@ -37,11 +37,18 @@ def ordered(names: Any) -> list[str]:
 
 
 def _numbered(sources: Any, targets: Any, reading: Reading) -> Draft:
-    import pandas as pd
+    low, high = min(sources.min(), targets.min()), max(sources.max(), targets.max())
+    if low >= 0 and high < 2 * len(sources):  # a table is faster than sorting, and leaner
+        used = np.zeros(high + 1, dtype=bool)
+        used[sources] = used[targets] = True
+        numbers, place = np.flatnonzero(used), np.cumsum(used) - 1
+        sources, targets = place[sources], place[targets]
+    else:
+        import pandas as pd
 
-    codes, numbers = pd.factorize(np.concatenate([sources, targets]), sort=True)
+        numbers = np.sort(pd.unique(np.concatenate([pd.unique(sources), pd.unique(targets)])))
+        sources, targets = map(pd.Index(numbers).get_indexer, (sources, targets))
     reading.admit(len(numbers))
-    sources, targets = np.split(codes, 2)
     return Draft([len(numbers)], sources, targets, ids=list(map(str, numbers.tolist())))
 
 

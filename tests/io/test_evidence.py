@@ -121,6 +121,7 @@ def test_dgl_tables_of_nodes(read_one):
     assert (graph.node_labels.tolist(), graph.node_splits.tolist()) == ([1, 0], ["train", "test"])
 
 
+FEATURES = [[1, 0, 1], [0, 1, 1], [0, 0, 1], [1, 1, 0]]
 PATH = "source,target\n0,1\n1,2\n2,3\n"
 
 
@@ -133,6 +134,7 @@ PATH = "source,target\n0,1\n1,2\n2,3\n"
         ("x.txt", "1.0e0 0 1\n0 1 1\n0 0 1\n1 1 0\n"),
         ("features.json", '{"3": [0, 1], "0": [0, 2], "1": [1, 2], "2": [2]}'),
         ("nodes.tsv", "node_id\tfeature(feature_amount:3)\n0\t0,2\n1\t1,2\n2\t2\n3\t0,1\n"),
+        ("n.jsonl", lines('{{"id": {}, "x": {}}}', enumerate(FEATURES))),
         ("nodes.csv", "id,embedding\n0,1 0 1\n1,0 1 1\n2,0 0 1\n3,1 1 0\n"),
     ],
 )

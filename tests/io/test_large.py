@@ -12,6 +12,7 @@ from mdidm._io import _bulk, _cells, _edge_list, _files, _workbook
 
 FORMS = {
     "numbers": ("source,target\n", "{0},{1}\n", ""),
+    "large numbers": ("source,target\n", "{0}000001,-{1}1\n", ""),
     "SNAP": ("# Directed graph\n# FromNodeId\tToNodeId\n", "{0}\t{1}\n", ""),
     "spaces": ("", "{0}  {1} {2!r}\n", ""),
     "names": ("A title,,\n\nfrom,to,type\n", 'é {0}, "é {1}",t{3}\n', ""),
