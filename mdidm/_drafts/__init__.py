@@ -4,11 +4,13 @@ from mdidm._drafts._assemble import assemble
 from mdidm._drafts._attributes import (
     FEATURE,
     as_number,
+    as_texts,
     expand,
     is_incidental,
     looks_like_categories,
     split_names,
     warn_of_spellings,
+    warn_of_strays,
     words,
 )
 from mdidm._drafts._draft import (
@@ -48,6 +50,7 @@ __all__ = [
     "Reading",
     "are_numbers",
     "as_number",
+    "as_texts",
     "assemble",
     "category_text",
     "check_version",
@@ -67,6 +70,7 @@ __all__ = [
     "split_names",
     "warn_of",
     "warn_of_spellings",
+    "warn_of_strays",
     "without_split",
     "words",
 ]

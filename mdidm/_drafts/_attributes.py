@@ -120,6 +120,14 @@ def warn_of_spellings(names: Iterable[str | None], what: str, reading: Reading) 
             return
 
 
+def warn_of_strays(names: Iterable[str | None], what: str, reading: Reading) -> None:
+    """A word among numbers is more likely a total, a second header or a slip than one of them."""
+    given = [name for name in names if name is not None]
+    odd = [name for name in given if not re.fullmatch(r"-?[\d.]+(e[+-]?\d+)?", name)]
+    if odd and 3 * len(odd) <= len(given):
+        reading.warn(f"Most {what} are numbers, but {shown(odd[0])} was read as one too.")
+
+
 def are_codes(values: Sequence[Any], ids: Sequence[str] | None) -> bool:
     """Whether labels are a few short codes other than the ids, even if none of them repeats."""
     texts = as_texts(values).tolist()

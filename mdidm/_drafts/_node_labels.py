@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from mdidm._drafts._attributes import as_number, as_texts, split_names, words
+from mdidm._drafts._attributes import as_number, as_texts, split_names, warn_of_strays, words
 from mdidm._drafts._draft import Draft, Reading
 from mdidm._drafts._splits import split_column, split_in
 from mdidm._errors import InputError
@@ -56,11 +56,12 @@ def take_node_labels(draft: Draft, reading: Reading) -> dict[str, list[Any]]:
     if name not in draft.nodes:
         raise InputError(f"There is no node attribute {shown(name)}. Use {listed(draft.nodes)}.")
     texts = as_texts(draft.nodes[name]).tolist()
+    warn_of_strays(texts, "node labels", reading)
     numeric = all(text is None or as_number(text) is not None for text in texts)
     if name not in split_names(reading.options.get("features", "")):
         del draft.nodes[name]
-        tell = reading.warn if name == usual and "node-label" not in reading.options else None
-        (tell or reading.note)(f"The class in {shown(name)} is the nodes' label, not a feature.")
+        tell = reading.note if "node-label" in reading.options else reading.warn
+        tell(f"The class in {shown(name)} is the nodes' label, not a feature.")
     return found | {"node_labels": list(map(as_number, texts)) if numeric else texts}
 
 

@@ -55,6 +55,9 @@ def _has_pandas_header(cells: Cells, reading: Reading) -> bool:
     readings = {"yes": "it numbers the columns, as pandas does", "no": "it is an edge"}
     question = f"Is line {cells.lines[0]}, {shown(','.join(cells.rows[0]))}, a header?"
     answer = reading.choose("header", question, readings, default)
+    doubtful = default == "no" and "0" not in names and "header" not in reading.options
+    if doubtful and len(rest.rows) > len(names) - 1:  # in a path or a tree, a leaf is no sign
+        reading.warn("The first row was read as an edge, but it may be pandas' header.")
     reading.note(f"Line {cells.lines[0]}, {shown(','.join(cells.rows[0]))}: {readings[answer]}.")
     return answer == "yes"
 
@@ -74,6 +77,8 @@ def _has_header(cells: Cells, reading: Reading) -> bool:
             readings = {"yes": "it counts the nodes and edges", "no": "it is an edge"}
             question = f"Is line {cells.lines[0]}, {shown(' '.join(first))}, a header?"
             return reading.choose("header", question, readings, None) == "yes"
+    if not rest.rows and len(first) > 2 and _TIME.fullmatch(words(first[0])):
+        return reading.options.get("header") != "no"
     if "header" not in reading.options and (not rest.rows or all(map(is_number, first[:2]))):
         return False
     ends = Counter(chain(rest.column(0), rest.column(1)))
@@ -97,7 +102,8 @@ def _has_header(cells: Cells, reading: Reading) -> bool:
         linked = [any(ends[name] > 1 for name in row[:2]) for row in rest.rows[:200]]
         alike = all(len(name) <= 2 for name in chain(first[:2], ends))
         alike = alike and "".join(first[:2]).lower() not in ("uv", "ij")
-        timed = len(first) > 2 and all(map(_STAMP.fullmatch, rest.column(0)[:200]))
+        dated = [i for i, cell in enumerate(first) if not _STAMP.fullmatch(cell)]
+        timed = any(all(map(_STAMP.fullmatch, rest.column(i)[:200] or [""])) for i in dated)
         if timed or any(words(cell) in (*WEIGHTS, "type", "relation") for cell in first[2:]):
             default = "yes"
         elif not alike and not any(map(is_number, first)) and 2 * sum(linked) > len(linked):
@@ -165,17 +171,23 @@ def _overlap(first: set[str], second: set[str]) -> float:
 
 
 def _rival(table: Sequence[Any], ends: tuple[int, int], headed: bool) -> tuple[int, int] | None:
-    """Two later columns that look much more like sources and targets than `ends` do."""
+    """Two other columns that look much more like sources and targets than `ends` do."""
     columns = [clean_ids(_texts(column)) for column in table[: 7 if headed else 3]]
     names = [set(column) - {""} or {""} for column in columns]
     usual = _overlap(names[ends[0]], names[ends[1]])
-    for first in range(ends[1], len(columns) - 1):
-        few, many = sorted(map(len, names[first : first + 2]))
-        alike = _overlap(names[first], names[first + 1])
-        loops = sum(map(str.__eq__, columns[first], columns[first + 1])) / len(columns[0])
+
+    def loops(u: int, v: int) -> float:
+        return sum(map(str.__eq__, columns[u], columns[v])) / len(columns[0])
+
+    later = [(u, u + 1) for u in range(ends[1], len(columns) - 1)]
+    for u, v in later + [(0, 2)] * (len(columns) == 3 and len(columns[0]) > 9):
+        few, many = sorted((len(names[u]), len(names[v])))
+        # Times or relations that are small numbers pass for nodes, but now and then make a loop.
+        looping = len(columns[0]) > 9 and loops(*ends) > 0 == loops(u, v)
+        needed = min(max(0.02, 2.5 * usual), max(0.3, usual) if looping else 1)
         balanced = few >= max(3, 0.3 * many) and len(names[ends[0]]) > 2
-        if balanced and alike > max(0.02, 2.5 * usual) and loops < 0.02:
-            return first, first + 1
+        if balanced and _overlap(names[u], names[v]) > needed and loops(u, v) < 0.02:
+            return u, v
     return None
 
 
@@ -234,7 +246,7 @@ def _ends(header: list[str], body: Cells, whole: Any, reading: Reading) -> tuple
     readings = {f"{u + 1},{v + 1}": f"from {titles[u]} to {titles[v]}" for u, v in pairs}
     question = "Which columns are the ends of the edges?"
     if rival and not sure:
-        question = f"The table seems to start with a time or another column of its own. {question}"
+        question = f"The first two columns seem to include a time, a relation or the like. {question}"
     elif not sure:
         question = f"Nothing shows that this table lists edges, not nodes or molecules. {question}"
     chosen = reading.choose("ends", question, readings, next(iter(readings)) if sure else None)
@@ -321,9 +333,13 @@ def _add_attribute(draft: Draft, name: str, column: Any, delimiter: str, reading
     flag = words(name) == "directed" and kinds <= {"true", "false", "1", "0"}
     if kinds <= {"->", "--", "-"} and name == "relation":
         draft.directed = [text == "->" for text in column]
-    elif kinds != {""} and (flag or kinds <= {"directed", "undirected", "mutual", ""}):
+    elif kinds == {""}:
+        reading.unused("Columns that are empty", [name])
+    elif (flag or kinds <= {"directed", "undirected", "mutual", ""}):
         draft.directed = [text.lower() in ("directed", "true", "1") for text in column]
-    elif kinds != {""}:
+    elif all(map(_STAMP.fullmatch, kinds)) and not are_whole(kinds) and name != reading.options.get("relation"):
+        reading.unused("Columns of dates, which were ignored", [name])
+    else:
         draft.edges[name] = values(column, delimiter, reading, name)
 
 

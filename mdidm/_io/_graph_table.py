@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from mdidm._drafts import Draft, Reading, is_incidental, split_column, words
+from mdidm._drafts import Draft, Reading, as_texts, warn_of_strays, is_incidental, split_column, words
 from mdidm._errors import InputError
 from mdidm._io._cells import Cells
 from mdidm._io._files import base_name, stem
@@ -34,6 +34,7 @@ def take_graph_label(draft: Draft, candidates: Sequence[str], reading: Reading) 
     if name not in draft.attributes:
         raise InputError(f"There is no column {shown(name)}. Use one of {listed(candidates)}.")
     labels = list(draft.attributes.pop(name))
+    warn_of_strays(as_texts(labels).tolist(), "labels", reading)
     whole = [isinstance(v, float) and v.is_integer() and abs(v) < 2**53 for v in labels]
     draft.labels = list(map(int, labels)) if all(whole) else labels
 
@@ -94,12 +95,13 @@ def _resize(draft: Draft, keys: Sequence[str], sizes: Sequence[Any], reading: Re
 
 def add_graph_table(found: Sequence[Found], cells: Cells, reading: Reading) -> None:
     """Give the graphs the labels and attributes in their rows."""
-    if not found:
-        raise InputError("This table lists graphs. Give the table of their edges with it.")
+    if not found or len(cells.rows) < 2:
+        raise InputError("A table of graphs needs a row for each, and their edges beside it.")
     known = {form(each.file) for each in found for form in (stem, base_name)}
     known |= {key for each in found for key in each.draft.graph_ids or ()}
     key = graph_column(cells.rows[0], reading)
     keys, table = keyed_columns(cells, known, reading, key)
+    warn_of_strays(keys, "graphs' ids", reading)
     sizes = next((table.pop(k) for k in list(table) if words(k) in ("num nodes", "n nodes")), None)
     if sizes and len(found) == 1 and found[0].draft.graph_ids:
         _resize(found[0].draft, keys, sizes, reading)

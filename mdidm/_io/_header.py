@@ -140,7 +140,7 @@ def is_node_table(cells: Cells) -> bool:
     plain, suffix = words(stem(cells.name)), base_name(cells.name).rpartition(".")[2].lower()
     if re.search(rf"\b({_EDGE_WORDS})$", plain) or suffix in ("cites", "edges", "edgelist"):
         return False
-    if re.search(rf"\b({_NODE_WORDS})$|^({_NODE_WORDS})\b|^[xy]$", plain):
+    if re.search(rf"\b({_NODE_WORDS})$|^({_NODE_WORDS})\b|^[xy]$|\bclasses$", plain):
         return True
     if re.fullmatch(rf"content|(node_)?({_NODE_WORDS})", suffix):
         return True

@@ -269,6 +269,11 @@ def _graph(content: Any, reading: Reading) -> Draft:
     if not isinstance(content, dict) or not content:
         raise InputError(_NO_GRAPH)
     plain = {key.lower(): value for key, value in content.items()}
+    lists = plain.get("links") if type(plain.get("features")) is list else None
+    if "nodes" not in plain and type(lists) is list and all(type(x) is list for x in lists):
+        del plain["links"]  # pairs, or else each node's neighbours as in Wiki-CS
+        pairs = set(map(len, lists)) == {2}
+        plain["edges"] = lists if pairs else _neighbour_links(range(len(lists)), lists)
     if _are_arrays(plain):
         directed = plain.pop("directed", None)
         draft = replace(graph_of(as_arrays(plain), reading), format="JSON arrays")

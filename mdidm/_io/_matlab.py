@@ -2,7 +2,10 @@
 
 import io
 import math
+import pickle
 import re
+import subprocess
+import sys
 import warnings
 from typing import Any
 
@@ -14,23 +17,30 @@ from mdidm._errors import InputError
 from mdidm._io._arrays import graph_of, holds_graph
 from mdidm._io._files import File
 from mdidm._io._format import Arrays, Format
-from mdidm._limits import require_memory
+from mdidm._limits import MB, unpacked_bytes
+
+_TOO_LARGE = 3
+_CHILD = f"""
+import io, math, pickle, sys
+from scipy.io import loadmat, whosmat
+data = sys.stdin.buffer.read()
+shapes = [(shape, kind == "sparse") for _, shape, kind in whosmat(io.BytesIO(data))]
+size = sum(max(shape) if sparse else math.prod(shape) for shape, sparse in shapes)
+if 8 * size > int(sys.argv[1]):
+    sys.exit({_TOO_LARGE})
+pickle.dump(loadmat(io.BytesIO(data), spmatrix=False), sys.stdout.buffer)
+"""
 
 
 def _load(data: bytes) -> Arrays:
-    from scipy.io import loadmat, whosmat
-
-    try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
-            for name, shape, kind in whosmat(io.BytesIO(data)):
-                size = 40 * (max(shape) if kind == "sparse" else math.prod(shape))
-                require_memory(size, f"The variable {name}", "Save it as a sparse matrix.")
-            content = loadmat(io.BytesIO(data), spmatrix=False)
-    except InputError:
-        raise
-    except Exception as error:  # SciPy fails on damage in many ways
-        raise InputError(f"The MATLAB file is truncated or damaged ({error}).") from None
+    """In a process of its own, because one damaged byte can crash SciPy's reader."""
+    command = [sys.executable, "-P", "-c", _CHILD, str(unpacked_bytes())]
+    child = subprocess.run(command, input=data, capture_output=True)
+    if child.returncode == _TOO_LARGE or len(child.stdout) > unpacked_bytes():
+        raise InputError(f"It unpacks to more than the limit of {unpacked_bytes() // MB:,} MB.")
+    if child.returncode:
+        raise InputError("The MATLAB file is truncated or damaged.")
+    content = pickle.loads(child.stdout)  # which that process made, of SciPy's arrays
     return {name.lower(): value for name, value in content.items() if not name.startswith("__")}
 
 

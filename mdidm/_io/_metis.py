@@ -19,7 +19,8 @@ def _recognises(file: File) -> bool:
         return False
     lines = file.text.count("\n") - len(re.findall(r"(?m)^%", file.text))
     blank = len(file.text) - len(file.text.rstrip("\n"))
-    return lines - blank <= int(header[1]) <= lines or _is_named(file)
+    filled = len(re.findall(r"(?m)^[ \t]*\d", file.text)) - 1
+    return lines - blank <= int(header[1]) <= lines or filled == int(header[1]) or _is_named(file)
 
 
 def _is_named(file: File) -> bool:
@@ -29,6 +30,8 @@ def _is_named(file: File) -> bool:
 def _read(file: File, reading: Reading) -> list[Draft]:
     lines = [line for line in file.text.lstrip().split("\n") if not line.startswith("%")]
     size, edges, code, weights = (*lines[0].split(), "0", "1")[:4]
+    if len(filled := [line for line in lines if line.strip()]) == int(size) + 1:
+        lines = filled  # so no blank line is a node
     if len(lines[0].split()) == 3:
         weights = "1"
     sized, weighed, step = (int(digit) for digit in code.zfill(3))

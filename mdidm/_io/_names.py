@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from mdidm._drafts import Draft, Reading, positions, warn_of_spellings
+from mdidm._drafts import Draft, Reading, positions, warn_of_spellings, warn_of_strays
 from mdidm._io._cells import is_number
 from mdidm._text import shown
 
@@ -58,12 +58,11 @@ def named_draft(sources: Any, targets: Any, reading: Reading, first: Sequence[st
         return _numbered(sources, targets, reading)
     ids = ordered(chain(first, chain.from_iterable(zip(sources, targets, strict=True))))
     reading.admit(len(ids))
-    if odd := [name for name in ids if not re.fullmatch(r"-?\d+", name)]:
-        if 4 * len(odd) < len(ids):
-            reading.warn(f"Most nodes are numbers, but {shown(odd[0])} was read as a node too.")
-        elif is_number(odd[0]) and "." in odd[0]:
-            reading.warn(f"The number {odd[0]} was read as a node's name. Is this a matrix?")
+    if not are_whole(ids):
+        warn_of_strays(ids, "nodes", reading)
         warn_of_spellings(ids, "nodes", reading)
+        if fraction := next((name for name in ids if "." in name and is_number(name)), None):
+            reading.warn(f"The number {fraction} was read as a node's name. Is this a matrix?")
     return Draft([len(ids)], positions(ids, sources), positions(ids, targets), ids=ids)
 
 
@@ -81,4 +80,6 @@ def collection_draft(
     ends = [positions(keys, list(zip(owners, end, strict=True))) for end in (sources, targets)]
     draft = Draft(list(map(len, members.values())), ends[0], ends[1], graph_ids=list(members))
     draft.ids = [name for _, name in keys]
+    warn_of_strays(draft.ids, "nodes", reading)
+    warn_of_strays(owners, "graphs' ids", reading)
     return draft

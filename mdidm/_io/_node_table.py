@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from mdidm._drafts import Draft, Reading, words
+from mdidm._drafts import Draft, Reading, warn_of_strays, words
 from mdidm._errors import InputError
 from mdidm._io._cells import Cells, is_number, plain_numbers, values
 from mdidm._io._files import base_name, blame
@@ -105,15 +105,18 @@ def _key_column(header: Sequence[str], body: Cells, wanted: set[str], skip: int 
         return index == skip, -matched, KEYS.index(name) if name in KEYS else len(KEYS) + index
 
     named = [index for index, cell in enumerate(header) if words(cell) in KEYS]
-    return min(named + list(range(min(len(header), 1 if named else 20))), key=rank)
+    also = [index for index, cell in enumerate(header) if words(cell).endswith(" id")]
+    return min(named + also + list(range(min(len(header), 1 if named else 20))), key=rank)
 
 
 def _columns(names: Sequence[str], body: Cells, skip: Any, reading: Reading) -> dict[str, Any]:
     table = {}
     for index, name in enumerate(column_names(names, len(names))):
-        if index in skip or not any(texts := body.column(index)):
+        if index in skip:
             continue
-        if not name and index:
+        if not any(texts := body.column(index)):
+            reading.unused("Columns that are empty", [name] if name else [])
+        elif not name and index:
             reading.unused("Columns without a name, which were ignored", [f"column {index + 1}"])
         elif name:
             coded = any(re.fullmatch(r"0\d+", text) for text in set(texts))  # such as 007
@@ -296,6 +299,7 @@ def _attach(draft: Draft, cells: Cells, reading: Reading) -> None:
         None,
     )
     draft.node_label = "class" if not header and "class" in table else draft.node_label
+    warn_of_strays(ids, "nodes", reading)
     if ids[-1].lower() in ("total", "sum", "grand total") and ids[-1] not in wanted:
         reading.warn(f"The last row of the node table, {shown(ids[-1])}, was read as a node.")
 

@@ -48,9 +48,11 @@ def test_a_time_in_the_first_column_is_no_source(text, read_one):
     ("text", "ends"),
     [
         (lines("{} {} {}", CONTACTS), "2,3"),
+        (lines("{} {} {}", [(i // 8, *edge) for i, edge in enumerate(KARATE.edges)]), "2,3"),
+        (lines("{} {} {}", [(u, (u + v) % 3, v) for u, v in KARATE.edges]), "1,3"),
         ("wave,hours,giver,taker\n" + lines("w{},2,p{},p{}", CONTACTS), "giver,taker"),
     ],
-    ids=range(2),
+    ids=range(4),
 )
 def test_better_columns_further_on_get_a_question(text, ends, read_one):
     with pytest.raises(Ambiguous, match="option ends"):
@@ -184,6 +186,20 @@ def test_what_is_unused_is_told_of(files, read_one):
     result = read_one(files)
     assert "'odd" in " ".join(result.report.warnings)
     assert set(result.report.warnings) <= set(result.report.notes)
+
+
+@pytest.mark.parametrize(
+    ("files", "told"),
+    [
+        ("0,1\n1,2\n2,3\n3,1\n", "pandas' header"),
+        (EDGES + "Total,1,4\n", "ids are numbers, but 'Total'"),
+        ({"e.csv": PATH, "n.csv": "id,v\n(no.),x\n0,a\n1,b\n2,a\n3,b\n"}, "but '(no.)'"),
+        ({"e.csv": PATH, "n.csv": "id,v\n0,\n1,\n2,\n3,\n"}, "empty: 'v'"),
+        ("from,to,when\na,b,2020-01-01\n", "dates, which were ignored: 'when'"),
+    ],
+)
+def test_what_may_be_a_slip_is_told_of(files, told, read_one):
+    assert told in " ".join(read_one(files).doubts)
 
 
 def test_a_warning_points_at_the_caller(tmp_path):

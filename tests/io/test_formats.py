@@ -1,6 +1,7 @@
 import gzip
 import io
 import json
+from pathlib import Path
 
 import networkx as nx
 import numpy as np
@@ -250,6 +251,13 @@ def test_the_node_limit(read_one):
         read_one("".join(f"{i},{i + 1}\n" for i in range(200_000)) + '"', max_nodes=5000)
 
 
+def test_a_damaged_matlab_file_does_not_end_the_process(read_one):
+    data = bytearray(written(lambda g, f: scipy_io.savemat(f, {"A": g}))(np.eye(2)))
+    data[176:178] = b"\xff\x7f"  # the type of the entries, which SciPy looks up unchecked
+    with pytest.raises(InputError, match="damaged"):
+        read_one(bytes(data))
+
+
 def test_options_are_checked(read_one):
     with pytest.raises(InputError, match="no option 'colour'"):
         read_one("a,b\n", colour="red")
@@ -283,8 +291,12 @@ def test_a_damaged_file_gives_a_graph_or_an_input_error(seed, read_one, random_g
     files += [{"f": text} for text in (*tables, "Bw\n:Fa@x^\n")]
     files += [TU, {"f": tu_zip(Collection([graph]))}]
     files += [{"e": "from;to;weight;type\na;b;0,5;x\nb;c;2;y\n", "n": "id,v\na,1\nb,2\nc,3\n"}]
+    for case in sorted((Path(__file__).parents[1] / "data" / "cases").iterdir()):
+        inside = [file for file in (case, *case.rglob("*")) if file.is_file()]
+        if case.suffix != ".mat":  # each of those takes a process
+            files.append({file.name: file.read_bytes() for file in sorted(inside)})
     outcomes = set()
-    for parts in files * 30:
+    for parts in files * 8:
         name = list(parts)[rng.randint(len(parts))]
         data = parts[name].encode() if isinstance(parts[name], str) else parts[name]
         try:

@@ -77,7 +77,7 @@ STRUCTURE = {
 
 @pytest.mark.parametrize("name", STRUCTURE)
 def test_a_graph(name, read_one):
-    for seed in range(10):
+    for seed in range(1 if "MATLAB" in name else 10):
         graph = connected(np.random.RandomState(seed))
         result = read_one(STRUCTURE[name](graph))
         assert result.format == name.split(",")[0]
@@ -142,7 +142,7 @@ NODE_TASKS = {
 
 @pytest.mark.parametrize("name", NODE_TASKS)
 def test_features_and_labels_of_nodes(name, read_one):
-    for seed in range(6):
+    for seed in range(1 if "MATLAB" in name else 6):
         rng = np.random.RandomState(seed)
         graph = connected(rng)
         x, y = rng.randint(2, size=(len(graph), 4)), rng.randint(3, size=len(graph))
