@@ -183,7 +183,11 @@ def _merge(weights: Floats, starts: Ints, once: Any, draft: Draft, reading: Read
     largest = np.maximum.reduceat(weights, starts)
     repeats = once.sum() - once[starts].sum()
     if draft.multigraph is None:
-        draft.multigraph = len(starts) < 20 or len(weights) % 2 > 0 or not np.array_equal(starts, np.arange(0, len(weights), 2))
+        draft.multigraph = (
+            len(starts) < 20
+            or len(weights) % 2 > 0
+            or not np.array_equal(starts, np.arange(0, len(weights), 2))
+        )
         if not draft.multigraph and "duplicates" not in reading.options:
             reading.warn("Every edge is listed exactly twice, which was taken for an artefact.")
     differ = (largest != np.minimum.reduceat(weights, starts)).any()

@@ -47,7 +47,6 @@ def _parse(body: Cells, types: dict[int, Any], progress: Progress) -> list[Any] 
             skiprows=body.lines[0] - 1,
             skipinitialspace=True,
             na_filter=False,
-            float_precision="round_trip" if np.float64 in types.values() else None,
             chunksize=_CHUNK,
             low_memory=False,
         ):

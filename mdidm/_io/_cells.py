@@ -42,8 +42,8 @@ _MOST_CELLS = 26_000_000
 class Cells:
     """The rows that hold something, each with its line number. `delimiter` is " " for spaces.
 
-    Where `rest` is set, it is the whole text, and these are only its first rows. `raw` has the
-    text of each row that was split at spaces. `headed` says that the first row surely is a header.
+    Where `rest` is set, it is the whole text, and these are only its first rows. `headed` says
+    that the first row surely is a header.
     """
 
     rows: list[list[str]]
@@ -51,13 +51,12 @@ class Cells:
     delimiter: str = ","
     comments: list[str] = field(default_factory=list)
     name: str = ""
-    raw: list[str] = field(default_factory=list)
     headed: bool = False
     rest: bytes = b""
 
     def part(self, start: int) -> "Cells":
         """The rows from this index on."""
-        return replace(self, rows=self.rows[start:], lines=self.lines[start:], raw=self.raw[start:])
+        return replace(self, rows=self.rows[start:], lines=self.lines[start:])
 
     def part_from(self, line: int) -> "Cells":
         """The rows from this line on."""
@@ -237,7 +236,6 @@ def split_text(text: str, reading: Reading, delimiter: str | None = None) -> Cel
             if any(row := _split_spaces(line.strip())):
                 cells.rows.append(row)
                 cells.lines.append(number)
-                cells.raw.append(line.strip())
         return cells
     ended = (line + "\n" for line in (*lines, "end"))  # the extra line exposes an open quote
     reader = csv.reader(ended, delimiter=delimiter, skipinitialspace=True)

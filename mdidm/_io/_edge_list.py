@@ -246,7 +246,9 @@ def _ends(header: list[str], body: Cells, whole: Any, reading: Reading) -> tuple
     readings = {f"{u + 1},{v + 1}": f"from {titles[u]} to {titles[v]}" for u, v in pairs}
     question = "Which columns are the ends of the edges?"
     if rival and not sure:
-        question = f"The first two columns seem to include a time, a relation or the like. {question}"
+        question = (
+            f"The first two columns seem to include a time, a relation or the like. {question}"
+        )
     elif not sure:
         question = f"Nothing shows that this table lists edges, not nodes or molecules. {question}"
     chosen = reading.choose("ends", question, readings, next(iter(readings)) if sure else None)
@@ -335,9 +337,13 @@ def _add_attribute(draft: Draft, name: str, column: Any, delimiter: str, reading
         draft.directed = [text == "->" for text in column]
     elif kinds == {""}:
         reading.unused("Columns that are empty", [name])
-    elif (flag or kinds <= {"directed", "undirected", "mutual", ""}):
+    elif flag or kinds <= {"directed", "undirected", "mutual", ""}:
         draft.directed = [text.lower() in ("directed", "true", "1") for text in column]
-    elif all(map(_STAMP.fullmatch, kinds)) and not are_whole(kinds) and name != reading.options.get("relation"):
+    elif (
+        all(map(_STAMP.fullmatch, kinds))
+        and not are_whole(kinds)
+        and name != reading.options.get("relation")
+    ):
         reading.unused("Columns of dates, which were ignored", [name])
     else:
         draft.edges[name] = values(column, delimiter, reading, name)

@@ -6,7 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from mdidm._drafts import Draft, Reading, as_texts, warn_of_strays, is_incidental, split_column, words
+from mdidm._drafts import (
+    Draft,
+    Reading,
+    as_texts,
+    is_incidental,
+    split_column,
+    warn_of_strays,
+    words,
+)
 from mdidm._errors import InputError
 from mdidm._io._cells import Cells
 from mdidm._io._files import base_name, stem

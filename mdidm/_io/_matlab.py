@@ -1,12 +1,9 @@
 """MATLAB's `.mat`, up to version 7: named matrices, or a struct that holds them."""
 
-import io
-import math
 import pickle
 import re
 import subprocess
 import sys
-import warnings
 from typing import Any
 
 import numpy as np

@@ -9,7 +9,6 @@ import numpy as np
 
 from mdidm._drafts import Draft, Reading, positions, warn_of_spellings, warn_of_strays
 from mdidm._io._cells import is_number
-from mdidm._text import shown
 
 _SPELLED = re.compile(r"-?\d{1,15}\.0+|-?\d(\.\d+)?[eE]\+0?\d")
 _WHOLE = re.compile(r"-?\d{1,18}")

@@ -51,9 +51,7 @@ def _table(file: File) -> Any:
     try:
         stream = io.BytesIO(file.text.encode())
         labels = "label" in base_name(file.name)
-        frame = pd.read_csv(
-            stream, header=None, skip_blank_lines=not labels, float_precision="round_trip"
-        )
+        frame = pd.read_csv(stream, header=None, skip_blank_lines=not labels)
     except ValueError as error:
         raise InputError(f"This is not a table of numbers: {str(error).strip()}") from None
     return frame.to_numpy()

@@ -64,16 +64,14 @@ def _refuse_early(archive: zipfile.ZipFile, reading: Reading) -> None:
     with suppress(Exception):  # the full reading finds the fault, if it is one
         found += _sheets(_beginning(archive), Reading())
     for cells in found:
-        reading.limit(
-            min(len(cells.rows[-1]) - 1, reading.max_nodes + 1)
-            * (find_header(cells) is None and not is_node_table(cells))
-        )
-        start = find_header(cells)
-        if (start is not None or len(cells.rows[-1]) <= 3) and graph_column(
-            cells.rows[start or 0], reading
-        ) is None:
-            names = ends_of(cells)
-            reading.limit(len(names) if start is not None or all(map(str.isdecimal, names)) else 0)
+        start, width = find_header(cells), len(cells.rows[-1])
+        if graph_column(cells.rows[start or 0], reading) is not None:
+            continue
+        names = ends_of(cells)
+        if start is not None or (width <= 3 and all(map(str.isdecimal, names))):
+            reading.limit(len(names))
+        elif not is_node_table(cells):
+            reading.limit(width - 1)  # a matrix
 
 
 def _useful(sheets: list[Cells], reading: Reading) -> list[Cells]:
