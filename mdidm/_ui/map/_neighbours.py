@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from mdidm._text import number
+from mdidm._text import number, shown
 from mdidm._ui._controls import bound, pick
 from mdidm._ui._show import sentence
 from mdidm._ui._work import cached
@@ -42,7 +42,7 @@ def neighbours(scene: Scene) -> None:
             _parts.compare_button(scene, graph, others[k], f"near-{k}")
     left, right = st.columns(2)
     with left:
-        sentence(f"The {len(others):,} nearest to {found.names[graph]} under {found.title}.")
+        sentence(f"The {len(others):,} nearest to {shown(found.names[graph])} under {found.title}.")
         _parts.rows(found.to_frame(graph), "neighbours")
         with st.container(horizontal=True, vertical_alignment="bottom"):
             other = others[

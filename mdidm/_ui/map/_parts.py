@@ -26,6 +26,7 @@ from mdidm._ui._work import Job, cached, compute, together
 from mdidm._ui.map._scene import NEIGHBOURS, Scene, name_of
 
 _MOST_IN_LEGEND = 16
+_ONE_LINE = "white-space:nowrap;overflow:hidden;text-overflow:ellipsis"
 #: The browser gets every option of a list, at every run.
 MOST_IN_LIST = 3000
 
@@ -115,14 +116,13 @@ def gallery(scene: Scene, key: str, graphs: Sequence[int], captions: Sequence[st
     labels: list[Any] = [None] * len(some) if some.labels is None else some.labels.tolist()
     for k, column in zip(range(len(some)), grid(max(4, len(some)), 5), strict=False):
         label = number(labels[k]) if isinstance(labels[k], float) else label_text(labels[k])
-        name = scene.focus.names[graphs[k]][:60] + f" · label {label[:30]}" * bool(
-            label_text(labels[k])
-        )
+        name = scene.focus.names[graphs[k]]
+        label = f"label {label[:30]}, " * bool(label_text(labels[k]))
         places.append(column.container(border=True, gap="xxsmall", height="stretch"))
         with places[-1]:
             lines = f"<b>{html.escape(captions[k])}</b><br>{html.escape(name)}"
-            st.html(f'<div class="tile-line" style="overflow-wrap:anywhere">{lines}</div>')
-            chart(pictures[k], f"thumbnail-{key}-{k}", summary(some[k]))
+            st.html(f'<div class="tile-line" style="{_ONE_LINE}">{lines}</div>')
+            chart(pictures[k], f"thumbnail-{key}-{k}", label + summary(some[k]))
     legend(colours, "Nodes:")
     return places
 

@@ -26,7 +26,7 @@ def _label_tiles(found: analysis.Duplicates, colour: str) -> list[Tile]:
     if found.best_accuracy is None:
         limit = Tile("Least RMSE", number(found.least_error or 0, digits=3), [scope], colour)
     else:
-        digits = 1 if found.best_accuracy == 1 or found.best_accuracy < 0.999 else 3
+        digits = max(1, len(str(found.n_labelled)) - 2)  # enough for one graph to show
         limit = Tile("Best accuracy", f"{found.best_accuracy:.{digits}%}", [scope], colour)
     return [Tile("Labels disagree", f"{found.n_disagreeing:,}", [where], colour), limit]
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from mdidm._text import count, number
+from mdidm._text import count, number, shown
 from mdidm._types import Floats, Ints, Progress
 from mdidm.analysis._collection._labels import require_targets
 from mdidm.analysis._collection._neighbours import as_neighbours, links_among
@@ -29,12 +29,10 @@ class Conflicts(Result):
         """One row for each pair."""
         columns = {
             f"{side}{part}": values[:, k]
+            for part, values in ((" label", self.labels), (" name", self.names), ("", self.pairs))
             for k, side in enumerate(("first", "second"))
-            for part, values in ((" name", self.names), (" label", self.labels))
         }
-        numbers = {"first": self.pairs[:, 0], "second": self.pairs[:, 1]}
-        measures = {"distance": self.distances, "difference": self.differences}
-        return table(columns | measures | numbers)
+        return table({"distance": self.distances, "difference": self.differences} | columns)
 
     @property
     def summary(self) -> str:
@@ -44,10 +42,11 @@ class Conflicts(Result):
         ranked = "the closest first"
         if self.differences is not None:
             ranked = "by the difference in label for each unit of distance"
-        a, b = self.names[0]
+        pairs = "The top " * (len(self.pairs) == _MOST) + count(len(self.pairs), "close pair")
+        first = " and ".join(map(shown, self.names[0]))
         return (
-            f"{count(len(self.pairs), 'close pair')} with different labels, {ranked}. The first "
-            f"is {a} and {b}, at {number(self.distances[0])}."
+            f"{pairs} with different labels, {ranked}. The first is {first}, at "
+            f"{number(self.distances[0])}."
         )
 
 

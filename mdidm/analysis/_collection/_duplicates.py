@@ -58,10 +58,11 @@ class Duplicates(Result):
         first, labelled = self.copy_of[graphs], self.labels is not None
         copy_of = np.where(first == graphs, "", self.names[first])
         return table(
-            {"group": group + 1, "graph": graphs, "name": self.names[graphs]}
+            {"group": group + 1, "graph": graphs}
             | {"label": None if self.labels is None else self.labels[graphs]}
             | {"labels disagree": group < self.conflicting if labelled else None}
             | {"true copy of": np.where(first == UNDECIDED, "(undecided)", copy_of)}
+            | {"name": self.names[graphs]}
         )
 
     @property

@@ -10,7 +10,7 @@ from mdidm._distances import Metric
 from mdidm._graphs import Collection, as_collection
 from mdidm._models import Model
 from mdidm._params import Param
-from mdidm._text import count, number
+from mdidm._text import count, number, shown
 from mdidm._types import Floats, Ints, Progress
 from mdidm.analysis._collection._space import Links, Result, Space, names_of, space_of, table
 
@@ -63,7 +63,7 @@ class Neighbours(Result):
         labels = None if self.graphs.labels is None else self.graphs.labels[graphs]
         column = "distance to nearest" if graph is None else "distance"
         return table(
-            {"graph": graphs, "name": self.names[graphs], "label": labels, column: distances}
+            {"graph": graphs, column: distances, "label": labels, "name": self.names[graphs]}
         )
 
     @property
@@ -74,7 +74,7 @@ class Neighbours(Result):
             return "One graph has no neighbour."
         text = f"Under {self.title} the median graph of {count(len(gaps), 'graph')} is "
         text += f"{number(float(np.median(gaps)))} from its nearest."
-        furthest = f" The furthest is {self.names[gaps.argmax()]}, at {number(gaps.max())}."
+        furthest = f" The furthest is {shown(self.names[gaps.argmax()])}, at {number(gaps.max())}."
         return text + furthest * bool(gaps.any())
 
 

@@ -114,8 +114,8 @@ class Shift(Result):
         """One row for each test graph, with its original if it is a copy, or else its nearest."""
         partner = np.where(self.copy_of >= 0, self.copy_of, self.nearest)
         return table(
-            {"test name": self.test_names[self.test], "train name": self.train_names[partner]}
-            | {"distance": self.gaps, "remark": self._remarks()}
+            {"remark": self._remarks(), "distance": self.gaps}
+            | {"test name": self.test_names[self.test], "train name": self.train_names[partner]}
             | {"error": self.error and self.error.errors, "test": self.test, "train": partner}
         )
 
