@@ -196,7 +196,8 @@ def test_molecules_at_0_get_richer_features_in_one_click(tmp_path):
     press(app, "Open this pair in Compare")
     workspace = app.session_state["workspace"]
     compare = simulate("compare", workspace.settings, workspace.data.values())
-    assert f"{distance:.4g}" in text_of(compare)
+    tiles = json.loads(compare.get("bidi_component")[0].proto.json)["tiles"]
+    assert float(tiles[0]["exact"]) == pytest.approx(distance)
 
 
 def test_a_click_lights_the_other_maps_and_leads_to_compare(visit):
