@@ -122,7 +122,7 @@ def row(case: str, net: Any, graphs: list[Any], budget: int) -> list[str]:
 def rows(cases: list[str]) -> Iterator[list[str]]:
     if "mutag" in cases:
         graphs, train = mutag(), np.random.RandomState(0).permutation(188)[:150]
-        for layers in (nn.GCN, nn.GraphSAGE, nn.GIN):
+        for layers in (nn.GraphSAGE, nn.GIN):
             net = trained(partial(Classifier, layers), Batch.from_data_list(graphs), train, 200)
             yield row(f"MUTAG, {layers.__name__}, budget 2", net, graphs, 2)
     if "cora" in cases:

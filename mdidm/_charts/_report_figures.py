@@ -78,12 +78,10 @@ class Excerpt:
         """Where these nodes of the whole graph are drawn."""
         return np.asarray(placed([self.spots])[0][self.nodes.searchsorted(nodes)])
 
-    def draw(
-        self, types: Sequence[str], under: list[Trace], over: list[Trace], height: int
-    ) -> Figure:
-        """With traces under and over the nodes, which are coloured by their `types`, or grey."""
-        names = tuple(sorted(set(types) - {""}))
-        values = np.array([names.index(types[k]) if names and types[k] else -1 for k in self.nodes])
+    def draw(self, verdict: Any, under: list[Trace], over: list[Trace], height: int) -> Figure:
+        """With traces under and over the nodes, coloured by a `Verdict`'s types; grey for None."""
+        names = verdict.type_names if verdict else ()
+        values = verdict.node_types[self.nodes] if names else np.full(len(self.nodes), -1)
         colouring = Colouring([values.astype(float)], categories=names or ("",), of_features=True)
         if self.centre is not None:
             size = node_size(self.graph) + 12
@@ -101,11 +99,10 @@ def signs(points: Floats, symbol: str, hue: str, size: float, **more: Any) -> Tr
     return trace | {"mode": "markers", "marker": marker, "hoverinfo": "skip"} | more
 
 
-def flip_drawing(
-    graph: Graph, types: Sequence[str], edits: Sequence[Any], node: int | None, height: int = 240
-) -> Figure:
-    """A graph with `Edit`s drawn on it, its nodes coloured by their `types`, and `node` ringed."""
-    part = Excerpt.around(graph, [end for edit in edits for end in edit.nodes], node)
+def flip_drawing(verdict: Any, height: int = 240) -> Figure:
+    """A `Verdict`'s graph, with its edits drawn on it and the audited node ringed."""
+    edits = verdict.edits
+    part = Excerpt.around(verdict.graph, [end for e in edits for end in e.nodes], verdict.node)
     size, under, over = node_size(part.graph), [], []
     for edit in edits:
         at, told = part.at(edit.nodes), {"hovertext": [plain(edit.text, 120)], "hoverinfo": "text"}
@@ -119,4 +116,4 @@ def flip_drawing(
             label: Trace = {"mode": "markers+text", "text": [f"→ {plain(edit.label, 16)}"]}
             label |= {"textposition": "top right", "textfont": {"color": hue, "size": 14}}
             over.append(rings(at, size + 8, hue, **label, **told))
-    return part.draw(types, under, over, height)
+    return part.draw(verdict, under, over, height)

@@ -217,6 +217,22 @@ def test_a_degree_feature_follows_the_edits(wrap):
     assert_as_replayed(net, graph, kinds[::2], model=wrap(net), nodes=[0, 4])
 
 
+def test_copies_around_a_hub_are_merged_only_if_they_are_alike():
+    """Edits at node 0 differ in weight, one is a loop, and some close a triangle."""
+    pairs = [(0, k) for k in range(8)] + [(k, k + 7) for k in range(1, 8)] + [(1, 2), (8, 15)]
+    adjacency = np.zeros((16, 16))
+    adjacency[tuple(np.array(pairs).T)] = [1, 1, 1, 1, 1, 2, 2, 3] + [1] * 9
+    graph = mdidm.Graph(np.maximum(adjacency, adjacency.T), np.eye(3)[np.arange(16) % 3])
+    torch.manual_seed(0)
+    net, rows = nn.GCN(3, 8, 2, 3), []
+    net.register_forward_hook(lambda module, inputs, output: rows.append(len(output)))
+    assert mdidm.pyg_model(net).reach == 3, mdidm.pyg_model(net).why_unbounded
+    assert "within 3" in mdidm.audit(net, graph).facts["Run"]
+    near = np.linalg.matrix_power((adjacency + adjacency.T + np.eye(16) > 0).astype(int), 2) > 0
+    assert 16 < max(rows) < sum((near[u] | near[v]).sum() for u, v in pairs)
+    assert_as_replayed(net, graph, ["drop-edge", "set-label"], nodes=range(16))
+
+
 def test_named_labels_reach_the_models_own_columns():
     path = [[0, 1, 0], [1, 0, 1], [0, 1, 0]]
     graphs = [

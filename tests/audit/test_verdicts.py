@@ -184,7 +184,7 @@ def test_a_new_edge_copies_each_kind_of_edge_openly():
     report = audit(model, graph, "add-edge")
     assert len(report.verdicts[0].to_frame()) == 6
     assert report.flips[0].edits[0].like == (2, 3)
-    assert report.flips[0].edits[0].text.endswith("with features [7]")
+    assert report.flips[0].edits[0].text.startswith("adding an edge with features [7] between")
     assert "each kind of edge" in report.facts["A new edge"]
     assert statuses(audit(model, graph, "add-edge", new_edges="commonest")) == [("safe", 0, 1)]
     with pytest.raises(InputError, match="14 that differ"):
@@ -292,6 +292,15 @@ def test_the_map_marks_the_edits_that_flip(kind):
     points = next(trace for trace in traces if trace.marker.showscale)
     assert list(points.marker.color) == [frame["margin"][row] for (row,) in points.customdata]
     assert any(verdict.edits[0].text in (t.hovertext or ()) for t in plots.flip(verdict).data)
+
+
+def test_a_label_has_one_colour_in_every_drawing():
+    graphs = [molecule("CNO", [(0, 1), (1, 2)]), molecule("NO", [(0, 1)])]
+    legends = [
+        {trace.name: trace.marker.color for trace in plots.flip(verdict).data if trace.name}
+        for verdict in audit(has_nitro, graphs).verdicts
+    ]
+    assert legends[1] == {name: legends[0][name] for name in "NO"}
 
 
 def test_figures_of_large_and_of_bare_graphs():

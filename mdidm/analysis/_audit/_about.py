@@ -46,9 +46,7 @@ def facts_of(
         *[f"each edit passes {settings['allow']}"] * bool(settings["allow"]),
     ]
     degrees = any(space.degree_column is not None for space in cases.spaces)
-    local = f", each only within {runner.reach} hops" * (
-        runner.way == PACKED and bool(runner.reach)
-    )
+    local = f", each only within {runner.reach} hops" * bool(runner.reach)
     facts = {
         "Model": model.describe(),
         "Training": model.history or "not recorded with the model",

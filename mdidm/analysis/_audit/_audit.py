@@ -111,7 +111,7 @@ def audit(
             f"A node classifier is audited on one graph, and there are {len(graphs):,}. Choose "
             "one; or, for predictions about whole graphs, pool the nodes in the model."
         )
-    ruler = Ruler(_metric(model, metric, graphs), graphs, of_nodes, local=metric is None)
+    ruler = _ruler(model, metric, graphs, of_nodes)
     spaces = _spaces(graphs, plan, new_edges, allow, type_names)
 
     targets = chosen_nodes(graphs[0], nodes) if of_nodes else None
@@ -198,11 +198,12 @@ def _spaces(graphs: Collection, plan: Plan, new_edges: str, allow: Any, names: A
     return spaces_of(graphs, labels, plan.kinds, _NEW_EDGES.check(new_edges), allow)
 
 
-def _metric(model: Model, given: str | Metric | None, graphs: Collection) -> Metric:
-    metric = given or model.metric or "mean-didm"
+def _ruler(model: Model, given: str | Metric | None, graphs: Collection, of_nodes: bool) -> Ruler:
+    own = None if given else model.metric
+    metric = given or own or "mean-didm"
     metric = resolve(metric, model.depth if isinstance(metric, str) else None)
     require_accepted(metric, graphs)
-    return metric
+    return Ruler(metric, graphs, of_nodes, local=not given, fits=own is not None)
 
 
 def _unedited(

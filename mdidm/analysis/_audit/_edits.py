@@ -114,9 +114,9 @@ class Space:
         label = -1 if self.labels is None else self.labels.of_node[node]
         return self.labels.shown[label] if self.labels and label >= 0 else ""
 
-    def _edge(self, a: int, b: int) -> str:
+    def _between(self, a: int, b: int) -> str:
         words = ("from", "to") if self.directed else ("between", "and")
-        return f"edge {words[0]} {self._node(a)} {words[1]} {self._node(b)}"
+        return f"{words[0]} {self._node(a)} {words[1]} {self._node(b)}"
 
     def looks(self, model: int) -> str:
         """The weight, relation and features of the edges that copy this model; "" if plain."""
@@ -139,10 +139,10 @@ class Space:
         if kind == DROP_NODE:
             return Edit(EDITS[kind], (a,), None, None, f"removing node {self._node(a)}")
         if kind == DROP_EDGE:
-            return Edit(EDITS[kind], (a, b), None, None, f"removing the {self._edge(a, b)}")
+            return Edit(EDITS[kind], (a, b), None, None, f"removing the edge {self._between(a, b)}")
         like = tuple(self._ends[self.models[c]].tolist()) if c >= 0 else None
-        looks = f", with {self.looks(c)}" if like and self.looks(c) else ""
-        return Edit(EDITS[kind], (a, b), None, like, f"adding an {self._edge(a, b)}{looks}")
+        looks = f"with {self.looks(c)} " if like and self.looks(c) else ""
+        return Edit(EDITS[kind], (a, b), None, like, f"adding an edge {looks}{self._between(a, b)}")
 
     def steps(self, chosen: Iterable[int]) -> tuple[Step, ...]:
         """A set as recipe steps. Later nodes are dropped first, so that no number changes."""

@@ -34,7 +34,7 @@ class Audit:
     tried : the number of edited graphs that the model was run on.
     facts : what a reader needs to know, by heading: the model, the graphs, the edits and more.
     notes : what to know before trusting the verdicts.
-    settings : the arguments and the graphs' digest, as JSON values.
+    settings : the arguments, as they were understood.
 
     Examples
     --------
@@ -158,6 +158,10 @@ class Audit:
 
         return pd.DataFrame(self._harm, columns=["edit", "flips", "share"])
 
+    @property
+    def _provenance(self) -> dict[str, Any]:
+        return {**self.settings, "graphs_sha256": self.verdicts[0]._ruler.graphs.digest}
+
     def _record(self, verdict: Verdict) -> dict[str, Any]:
         record = {key: getattr(verdict, key) for key in (*_COLUMNS, *_COLUMNS_AFTER)}
         record["edits"] = "; ".join(edit.text for edit in verdict.edits)
@@ -184,7 +188,7 @@ class Audit:
         }
         record |= {"facts": {**self.facts, **(facts or {})}, "notes": self.notes}
         record |= {"by_budget": self._rows, "harm": self._harm, "verdicts": verdicts}
-        record |= {"tried": self.tried, "settings": self.settings, "versions": versions()}
+        record |= {"tried": self.tried, "settings": self._provenance, "versions": versions()}
         return dict(as_json(record))
 
     def to_html(self, facts: Mapping[str, str] | None = None) -> str:
@@ -201,7 +205,7 @@ class Audit:
         if drawn := flips[:_DRAWN]:
             page.heading("The flips" if len(flips) <= _DRAWN else f"The first {_DRAWN} flips")
             page.charts(
-                [flip_drawing(v.graph, v.node_types, v.edits, v.node) for v in drawn],
+                [flip_drawing(verdict) for verdict in drawn],
                 [f"{verdict.summary} {verdict.distance_summary}" for verdict in drawn],
                 width=20,
             )
@@ -224,7 +228,7 @@ class Audit:
                 if any(value not in (None, "") for value in values)
             }
         )
-        return page.html(self.settings)
+        return page.html(self._provenance)
 
     def __repr__(self) -> str:
         return "\n".join([f"Audit({self.summary})", *(f"Note: {note}" for note in self.notes)])

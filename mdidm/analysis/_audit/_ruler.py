@@ -15,7 +15,7 @@ from mdidm._distances import (
     node_distances,
     zero_reason,
 )
-from mdidm._graphs import Graph
+from mdidm._graphs import Collection, Graph
 from mdidm._perturbations import induced
 from mdidm._text import number
 from mdidm._types import Floats, Ints
@@ -32,12 +32,15 @@ def _sample(count: int, most: int) -> Ints:
 
 @dataclass(frozen=True, eq=False)
 class Ruler:
-    """`local` says that the distance between two nodes needs only what lies within its depth."""
+    """`local` says that the distance between two nodes needs only what lies within its depth,
+    and `fits` that the distance is the model's own.
+    """
 
     metric: Metric
-    graphs: Sequence[Graph]
+    graphs: Collection
     of_nodes: bool
     local: bool
+    fits: bool
 
     def describe(self) -> str:
         return f"{self.metric.title} at depth {self.metric.depth}"
@@ -84,7 +87,8 @@ class Ruler:
         if not self.of_nodes and total > AMONG:
             among = f"a sample of {AMONG:,} of {among}"
         sample = f", for a sample of {SOUGHT}" * (total > SOUGHT)
-        return self.describe() + f"; nearest neighbours among {among}{sample}" * (total > 1)
+        own = ", with the options that fit the model" * self.fits
+        return self.describe() + own + f"; nearest neighbours among {among}{sample}" * (total > 1)
 
     def sentence(self, value: float, graph: Graph, edited: Graph | None) -> str:
         if not value:

@@ -86,7 +86,7 @@ class Runner:
         self._recent: tuple[Space, Arrays | None] | None = None
         #: How far an edit is felt among the nodes. A changed degree is felt one hop further.
         self.reach, self._rounds = None, 0
-        if cases.nodes is not None and (reach := model.reach) is not None:
+        if cases.nodes is not None and way == PACKED and (reach := model.reach) is not None:
             self.reach = max(reach, 1) + (cases.spaces[0].degree_column is not None)
             self._rounds = max(model.depth or reach, reach - 1)
 
@@ -110,7 +110,7 @@ class Runner:
             if arrays is None:
                 yield from self._replayed(request)
                 continue
-            if self.reach is not None and self.way == PACKED:
+            if self.reach is not None:
                 yield from (self._call([piece]) for piece in self._local(arrays, request))
                 continue
             for piece in self._whole(arrays, request):
@@ -226,7 +226,7 @@ class Runner:
         if arrays is None or self.cases.nodes is None:
             return self.replay(request)
         nodes = None
-        if self.reach is not None and self.way == PACKED:
+        if self.reach is not None:
             nodes = self._upstream(space, self.cases.nodes[request.cases], request.sets)
         return self._call([self._piece(arrays, request, arrays.copies(request.sets, nodes))])
 

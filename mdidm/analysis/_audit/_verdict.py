@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+import numpy as np
+
 from mdidm._graphs import Graph
 from mdidm._text import count, number
 from mdidm._types import Floats, Ints
@@ -72,9 +74,15 @@ class Verdict:
         return replay(self.graph, self.steps) if self.steps else None
 
     @property
-    def node_types(self) -> tuple[str, ...]:
-        """The label that each node's features hold, as the audit names it, or ""."""
-        return tuple(map(self._space.label_of, range(self.graph.n_nodes)))
+    def type_names(self) -> tuple[str, ...]:
+        """The labels that a node's features can hold, as the audit names them."""
+        return self._space.labels.shown if self._space.labels else ()
+
+    @property
+    def node_types(self) -> Ints:
+        """Each node's position in `type_names`, or -1."""
+        labels = self._space.labels
+        return labels.of_node.copy() if labels else np.full(self.graph.n_nodes, -1)
 
     @cached_property
     def distance(self) -> float | None:

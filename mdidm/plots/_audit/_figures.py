@@ -59,7 +59,7 @@ def flip(verdict: Verdict, *, height: int = 240) -> Figure:
     >>> plots.flip(report.flips[0]).layout.height
     240
     """
-    return flip_drawing(verdict.graph, verdict.node_types, verdict.edits, verdict.node, height)
+    return flip_drawing(verdict, height)
 
 
 def margins(verdict: Verdict, *, height: int = 380) -> Figure:
@@ -104,5 +104,5 @@ def margins(verdict: Verdict, *, height: int = 380) -> Figure:
     )
     crosses = places + at_node[:, None] * [0.07, 0.09]  # beside a node's name
     over = [signs(crosses[values < 0], "x", ACCENT, 13, name="flips")] * bool((values < 0).any())
-    drawn = part.draw(() if at_node.any() else verdict.node_types, under, over, height)
+    drawn = part.draw(None if at_node.any() else verdict, under, over, height)
     return drawn.update_traces(hoverinfo="skip", selector={"mode": "markers+text"})
