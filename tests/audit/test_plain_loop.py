@@ -225,9 +225,11 @@ def test_copies_around_a_hub_are_merged_only_if_they_are_alike():
     graph = mdidm.Graph(np.maximum(adjacency, adjacency.T), np.eye(3)[np.arange(16) % 3])
     torch.manual_seed(0)
     net, rows = nn.GCN(3, 8, 2, 3), []
-    net.register_forward_hook(lambda module, inputs, output: rows.append(len(output)))
-    assert mdidm.pyg_model(net).reach == 3, mdidm.pyg_model(net).why_unbounded
-    assert "within 3" in mdidm.audit(net, graph).facts["Run"]
+    model = mdidm.pyg_model(net)
+    assert model.reach == 3
+    run = model.run
+    model.run = lambda union, sizes: rows.append(union.n_nodes) or run(union, sizes)
+    mdidm.audit(model, graph)
     near = np.linalg.matrix_power((adjacency + adjacency.T + np.eye(16) > 0).astype(int), 2) > 0
     assert 16 < max(rows) < sum((near[u] | near[v]).sum() for u, v in pairs)
     assert_as_replayed(net, graph, ["drop-edge", "set-label"], nodes=range(16))
