@@ -171,7 +171,7 @@ class Call:
             found = arrays.get(name, arrays.get(self.role(name)))
             if found is not None and (required or name != "y"):
                 named[name] = found
-            elif name in union.lost:
+            elif name in union.lost and (required or name != "y"):
                 raise InputError(f"The model takes {name}, which is lost: {union.lost[name]}.")
             elif required and name == "edge_attr":
                 named[name] = None
