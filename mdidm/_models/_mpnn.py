@@ -12,22 +12,20 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from mdidm._distances import UNLABELLED, Metric, pairwise, relation_names
+from mdidm._distances import Metric, pairwise
 from mdidm._errors import InputError
 from mdidm._graphs import (
     Graph,
-    aligned_edge_features,
-    aligned_node_features,
     as_collection,
     as_graphs,
 )
-from mdidm._models._columns import Columns
 from mdidm._models._design import AGGREGATION, READOUT_OF, Design
 from mdidm._models._layers._model_distance import ModelDistance
 from mdidm._models._model import Model
 from mdidm._models._overshoot import overshoot
+from mdidm._models._starting import inputs_of, random_layer
 from mdidm._models._training import optimise
-from mdidm._models._weights import ACTIVATIONS, Dense, Layer, Weights, with_norm
+from mdidm._models._weights import ACTIVATIONS, Dense, Weights, with_norm
 from mdidm._params import SEED, Param
 from mdidm._text import count
 from mdidm._types import Floats, Ints, Progress
@@ -119,7 +117,7 @@ class MPNN(Model):
             isolated=isolated,
             relations=relations,
         )
-        nodes, edges, law = _inputs(in_dim, law, edge_features)
+        nodes, edges, law = inputs_of(in_dim, law, edge_features)
         design = Design(aggregation, READOUT_OF[aggregation], law, nodes, edges, *flags.values())
         pair = tuple(norm) if isinstance(norm, tuple | list) else (norm, norm)
         if len(pair) != 2 or (gin and pair[0] != pair[1]):
@@ -131,7 +129,7 @@ class MPNN(Model):
         own, other = NORM.check(pair[0]), _EPSILON.check(epsilon) if gin else NORM.check(pair[1])
         rng = np.random.RandomState(SEED.check(seed))
         sizes = [nodes.width] + [WIDTH.check(width)] * law.depth
-        layers = tuple(_random_layer(rng, design, d, width, own, other) for d in sizes[:-1])
+        layers = tuple(random_layer(rng, design, d, width, own, other) for d in sizes[:-1])
         out_dim = replace(WIDTH, name="out_dim").check(out_dim)
         head = Dense(with_norm(rng, sizes[-1], out_dim, 1.0), np.zeros(out_dim))
         return cls(design, Weights(layers, (head,), ACTIVATION.check(activation), gin))
@@ -382,38 +380,3 @@ def side_by_side(
         if progress:
             progress((part[-1] + 1) / len(graphs))
     return np.vstack(rows)
-
-
-def _inputs(
-    in_dim: int | Iterable[Graph], law: ModelDistance, edge_features: bool
-) -> tuple[Columns, Columns, ModelDistance]:
-    """The node columns, the edge columns, and the law with the relations that it will know."""
-    if in_dim is None or np.isscalar(in_dim):
-        if edge_features or law.relations != "off":
-            raise InputError(
-                "To use edge features or relations, pass some graphs in place of in_dim, so that "
-                "the network can learn their names."
-            )
-        return Columns(Param("in_dim", "Features", 1, 1, 1e6).check(in_dim)), Columns(), law
-    graphs = as_collection(in_dim, "in_dim")
-    edges = Columns.of(*aligned_edge_features(graphs)) if edge_features else Columns()
-    if edge_features and not edges.width:
-        raise InputError("edge_features is on, but none of these graphs has edge features.")
-    known = () if law.relations == "off" else relation_names(graphs) or (UNLABELLED,)
-    law = replace(law, known_relations=known, edge_width=edges.width)
-    return Columns.of(*aligned_node_features(graphs)), edges, law
-
-
-def _random_layer(
-    rng: np.random.RandomState, design: Design, rows: int, width: int, own: float, other: float
-) -> Layer:
-    first = with_norm(rng, rows, width, own)
-    if design.aggregation != "sum":
-        neighbours = [with_norm(rng, rows, width, other) for _ in range(design.law.n_laws)]
-    else:
-        neighbours = [
-            with_norm(rng, rows, rows, other) if design.message_map else other * np.eye(rows)
-        ]
-    edge = with_norm(rng, design.law.n_tags, width, other)
-    bias = 0.1 * rng.standard_normal(width)
-    return Layer(first, np.stack(neighbours), edge, bias if design.biased else np.zeros(width))
