@@ -79,6 +79,7 @@ def _meter(pair: Pair, settings: Sinkhorn, progress: Progress | None) -> Meter:
 
 
 def bracket_pair(pair: Pair, settings: Sinkhorn, progress: Progress | None = None) -> Bracket:
+    """`bracket`, for a pair whose classes are already found."""
     meter = _meter(pair, settings, progress)
     care = 2.0 ** max(0, pair.metric.depth - 4)  # each layer doubles the gap of those before it
     tables = _last_table(pair, partial(settings.bounds, care=care), meter, 2)

@@ -8,7 +8,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from mdidm._distances._metric import Metric, Move, law_entries
-from mdidm._distances._search import search_work
+from mdidm._distances._search import last_work, search_work
 from mdidm._distances._sides import sorting_bytes
 from mdidm._distances._tiles import Tiling
 from mdidm._graphs import Graph
@@ -123,6 +123,16 @@ def pair_seconds(g: Graph, h: Graph, metric: Metric) -> float:
     return pair_needs(g, h, metric).seconds
 
 
+def _novelty(tiling: Tiling) -> float:
+    """The exponent with which the node classes grow with the graphs: 1 if none are shared."""
+    graphs = max((tile.column_side.graphs for tile in tiling.tiles), key=lambda m: len(m.total))
+    n = len(graphs.total)
+    if n < 8:
+        return 1.0
+    every, half = (len(np.unique(graphs.take(np.arange(0, n, step)).atom)) for step in (1, 2))
+    return min(1.0, float(np.log2(every / half)))
+
+
 def _collection_needs(
     graphs: Sequence[Graph], others: Sequence[Graph] | None, metric: Metric, k: int | None
 ) -> Needs:
@@ -137,12 +147,15 @@ def _collection_needs(
     tiling = Tiling(samples[0], samples[1] if samples[1:] else None, metric, merge=k is not None)
     rows, columns = len(sides[0]), len(sides[-1])
     pairs = [max(1, n * (m - tiling.square)) for n, m in ((rows, columns), tiling.shape)]
+    tables = sum(tile.effort.work - last_work(tile) for tile in tiling.tiles)
     work = tiling.work if k is None else sum(search_work(tile, k, columns) for tile in tiling.tiles)
-    work = work * pairs[0] / pairs[1] + _SORTING_GRAPHS * size * (1 + metric.depth) * threads()
+    growth = pairs[0] / pairs[1]
+    work = (work - tables) * growth + tables * growth ** _novelty(tiling)
+    work += _SORTING_GRAPHS * size * (1 + metric.depth) * threads()
     tile = max(
         tile.effort.memory + 40.0 * len(tile.rows) * len(tile.columns) for tile in tiling.tiles
     )
-    tile = max(tile, min(tile * pairs[0] / pairs[1], _FULL_TILE))
+    tile = max(tile, min(tile * growth, _FULL_TILE))
     result = 8.0 * rows * columns if k is None else 100.0 * rows * k
     return Needs(seconds(work), sorting_bytes(size, metric) + tile + result)
 

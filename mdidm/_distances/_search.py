@@ -80,17 +80,20 @@ class Shortlists(NamedTuple):
         self.values[best.row, rank], self.columns[best.row, rank] = best.value, best.column
 
 
-def _last_work(tile: Tile, k: int, candidates: int) -> tuple[float, float, float]:
-    """Of the last transports: all of them, their bounds, and those that are usually left."""
-    sides = tile.row_side.graphs, tile.column_side.graphs
-    every = table_work(*sides, tile.diagonal)
-    return every, bound_work(*sides), every * min(1.0, 0.6 * (k / candidates) ** 0.5)
+def last_work(tile: Tile) -> float:
+    """Estimated microseconds of one core for all the transports between a tile's graphs."""
+    return table_work(tile.row_side.graphs, tile.column_side.graphs, tile.diagonal)
+
+
+def _pruned_work(tile: Tile, k: int, candidates: int) -> float:
+    """For their bounds instead, and for the share that those leave among molecules."""
+    left = min(1.0, 1.5 * (k / candidates) ** 0.5)
+    return bound_work(tile.row_side.graphs, tile.column_side.graphs) + left * last_work(tile)
 
 
 def search_work(tile: Tile, k: int, candidates: int) -> float:
-    """Estimated microseconds of one core, where each graph has this many candidates in all."""
-    every, bounds, left = _last_work(tile, k, candidates)
-    return tile.effort.work - every + bounds + left
+    """For `search_tile`, where each graph has this many candidates in all."""
+    return tile.effort.work - last_work(tile) + _pruned_work(tile, k, candidates)
 
 
 def search_tile(
@@ -105,7 +108,6 @@ def search_tile(
     table = _recursion.last_table(tile.program, rows.axes, columns.axes, meter)
     rule = _recursion.placed(tile.program.final, rows.axes[-1], columns.axes[-1])
     problems = table, rule, rows.graphs, columns.graphs
-    _, bounding, solving = _last_work(tile, k, candidates)
 
     def reach() -> tuple[Floats, Floats]:
         return mine.reach(), np.zeros(len(tile.columns)) if theirs is None else theirs.reach()
@@ -122,7 +124,7 @@ def search_tile(
         return len(p)
 
     lower = LowerBounds(*problems)
-    bounds, progress, solved = lower.values, meter.part(bounding + solving), 0
+    bounds, progress, solved = lower.values, meter.part(_pruned_work(tile, k, candidates)), 0
     lower.sketch(part_of(progress, 0, 0.1))
     if tile.diagonal:
         np.fill_diagonal(bounds, np.inf)

@@ -137,7 +137,7 @@ def second_bounds(job: _Pass, start: int, stop: int, room: Floats, spare: Floats
 def bound_work(rows: Measures, columns: Measures) -> float:
     """Estimated microseconds of one core for both steps of `LowerBounds`."""
     atoms = float(len(rows.atom)) * len(columns.atom)
-    return 0.03 * len(rows.total) * len(columns.total) + 0.0001 * atoms
+    return 0.05 * len(rows.total) * len(columns.total) + 0.0001 * atoms
 
 
 class LowerBounds:
