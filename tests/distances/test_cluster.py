@@ -4,6 +4,7 @@ import os
 import signal
 import socket
 import sys
+from copy import deepcopy
 from types import ModuleType
 
 import numpy as np
@@ -19,6 +20,14 @@ from tests.random_graphs import random_graph
 
 distributed = pytest.importorskip("distributed")
 
+LOCAL = {
+    "threads_per_worker": 1,
+    "protocol": "tcp",
+    "host": "127.0.0.1",
+    "dashboard_address": None,
+    "scheduler_kwargs": {"dashboard_address": "127.0.0.1:0", "dashboard": False},
+    "worker_dashboard_address": "127.0.0.1:0",
+}
 RNG = np.random.RandomState(2)
 GRAPHS = [random_graph(RNG, mdidm.TMD()) for _ in range(16)]
 
@@ -33,15 +42,7 @@ def plain_main():
 
 @pytest.fixture(scope="module")
 def client(plain_main):
-    cluster = distributed.LocalCluster(
-        n_workers=2,
-        threads_per_worker=1,
-        processes=True,
-        host="127.0.0.1",
-        dashboard_address=None,
-        scheduler_kwargs={"dashboard_address": "127.0.0.1:0", "dashboard": False},
-        worker_dashboard_address="127.0.0.1:0",
-    )
+    cluster = distributed.LocalCluster(n_workers=2, processes=True, **deepcopy(LOCAL))
     with cluster, distributed.Client(cluster, set_as_default=False) as connected:
         yield connected
 
@@ -61,9 +62,8 @@ def test_a_client_gives_the_same_neighbours(client):
 
 def test_a_cluster_without_workers_says_so_and_goes_on_when_one_joins(monkeypatch):
     monkeypatch.setattr(_cluster, "PATIENCE", 0.0)
-    settings = {"processes": False, "host": "127.0.0.1", "dashboard_address": None}
     with (
-        distributed.LocalCluster(n_workers=0, threads_per_worker=1, **settings) as cluster,
+        distributed.LocalCluster(n_workers=0, processes=False, **deepcopy(LOCAL)) as cluster,
         distributed.Client(cluster, set_as_default=False) as client,
         pytest.warns(UserWarning, match="no workers") as told,
     ):

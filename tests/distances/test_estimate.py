@@ -5,6 +5,12 @@ import mdidm
 from mdidm._distances import Pair, Tiling, matrix_needs, nearest_needs, pair_needs, seconds
 
 
+@pytest.fixture(autouse=True)
+def one_thread(monkeypatch):
+    """The sorting runs on one core, so its share of an estimate grows with their number."""
+    monkeypatch.setattr("mdidm._distances._estimate.threads", lambda: 1)
+
+
 def complete(n):
     return mdidm.Graph(1 - np.eye(n))
 
