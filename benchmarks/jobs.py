@@ -28,7 +28,8 @@ async def heavy(address: str, nodes: int, seed: int) -> None:
 async def measure(address: str, process: psutil.Process, nodes: int) -> list[str]:
     await heavy(address, 150, JOBS)  # loads and compiles what the others need
     async with opened(address, {}) as light:
-        sizes, waits, begun = [process.memory_info().rss], [], time.perf_counter()
+        sizes, begun = [process.memory_info().rss], time.perf_counter()
+        waits: list[float] = []
         jobs = asyncio.gather(*(heavy(address, nodes, seed) for seed in range(JOBS)))
 
         async def slide() -> None:

@@ -57,15 +57,16 @@ def share_menu() -> None:
     if not popover.open:
         return
     with popover, st.container(width=380, gap="xsmall"):
-        with guard():
-            link = f"{st.context.url or ''}?{LINK_PARAMETER}={link_text()}"
-            copyable(link, "Copy the link to this view")
+        top = st.container(gap="xsmall")
         if workspace().data:
             st.caption("A link names your files, but carries no graph. A workspace does.")
         download("Save the workspace", workspace().to_bytes, "workspace.mdidm")
         with guard():
             _open()
         FIGURE_FORMAT.draw()
+        with top, guard():  # once every setting is drawn
+            link = f"{st.context.url or ''}?{LINK_PARAMETER}={link_text()}"
+            copyable(link, "Copy the link to this view")
         if not visitor().shelf.is_empty:
             st.caption(
                 "The server keeps your uploads for this browser alone, until "

@@ -1,17 +1,35 @@
 """Every registered generator, perturbation and distance, at the ends of its settings.
 
-`simulate` fails on any exception. A page either answers or says why it cannot.
+`simulate` fails on any exception. A page either answers, or gives one of the refusals named here.
 """
+
+import json
+import re
 
 import pytest
 
-from mdidm._distances._registry import METRICS
+from mdidm._distances import METRICS, metric_info
 from mdidm._generators._registry import EXAMPLES, GENERATORS
 from mdidm._perturbations._registry import PERTURBATIONS
 from mdidm._recipes._recipe import generated, of_source, with_step
 from tests.app.driving import errors_of, rerun, simulate, text_of
 
-VIEWS = ["why", "layers", "plan", "depth", "network", "numbers"]
+VIEWS = ["why", "picture", "depth", "network", "numbers"]
+
+TOO_LARGE = r"The graph would have [\d,]+ nodes, and the limit is 120\."
+NO_NODE = r"There is no node [\d,]+: the nodes are 0 to 7\."
+#: By generator or perturbation. The others refuse nothing.
+REFUSALS = {
+    **{name: [TOO_LARGE] for name in GENERATORS if name != "step-graphon"},
+    "block-model": [TOO_LARGE, r"more blocks \(\d+\) than nodes \(20\)"],
+    "hubs": [TOO_LARGE, r"more hubs \([\d,]+\) than nodes \(20\)"],
+    "regular": [TOO_LARGE, r"A degree of [\d,]+ needs more than 20 nodes"],
+    **{name: [TOO_LARGE] for name in ("blow-up", "copies")},
+    **{f"{verb}-node": [NO_NODE] for verb in ("add", "drop", "move")},
+    **{name: [NO_NODE] for name in ("drop-edge", "set-features", "set-label")},
+    "add-edge": [NO_NODE, r"There is no edge from node .* to copy"],
+}
+AT_ODDS = "lazy and teleport are shares of one law"
 
 
 @pytest.fixture(autouse=True)
@@ -32,18 +50,29 @@ def ends(params):
     return [each for k, each in enumerate(found) if each not in found[:k]]
 
 
-def answers(page, variants):
-    """One visitor goes through the variants of the settings, and through the views in turn."""
-    app = None
+def answers(page, variants, *expected):
+    """One visitor goes through the variants of the settings, and through the views in turn.
+
+    Each pattern in `expected` must match some refusal, and each refusal one of them.
+    """
+    app, refusals = None, set()
     for k, settings in enumerate(variants):
-        settings = {"compare.view": VIEWS[k % len(VIEWS)], "compare.layers": "1"} | settings
+        settings = {"compare.view": VIEWS[k % len(VIEWS)]} | settings
         if app is None:
             app = simulate(page, settings)
         else:
             app.session_state["workspace"].settings = settings
             app = rerun(app)
+        refused = re.findall(".* could not be used.*", text_of(app))
+        scenes = [json.loads(each.proto.json) for each in app.get("bidi_component")]
+        tiles = [tile for scene in scenes for tile in scene.get("tiles", ())]
+        assert not [tile for tile in tiles if re.search("nan|inf", tile["value"])], settings
         waits = any(button.label == "Start" for button in app.button)
-        assert errors_of(app) or waits or (text_of(app) and app.get("plotly_chart")), settings
+        drawn = tiles if page == "compare" else scenes or app.get("plotly_chart")
+        assert errors_of(app) or waits or drawn, settings
+        refusals |= {*errors_of(app), *refused}
+    assert [text for text in refusals if not any(re.search(p, text) for p in expected)] == []
+    assert [p for p in expected if not any(re.search(p, text) for text in refusals)] == []
 
 
 def own_params(generator):
@@ -54,8 +83,9 @@ def own_params(generator):
 @pytest.mark.parametrize("name", GENERATORS)
 def test_generators(name):
     recipes = [generated(name, **each) for each in ends(own_params(GENERATORS[name]))]
-    answers("compare", ({"a": recipe, "distances": list(METRICS)} for recipe in recipes))
-    answers("graphs", ({"graphs.recipe": recipe} for recipe in recipes[:2]))
+    expected = REFUSALS.get(name, [])
+    answers("compare", ({"a": r, "distances": list(METRICS)} for r in recipes), *expected)
+    answers("graphs", ({"graphs.recipe": recipe} for recipe in recipes[:2]), *expected[:1])
 
 
 @pytest.mark.parametrize("name", EXAMPLES)
@@ -67,7 +97,8 @@ def test_examples(name):
 def test_perturbations(name):
     start, lonely = generated("block-model", nodes=8), generated("path", nodes=1)
     steps = [with_step(start, name, **each) for each in ends(PERTURBATIONS[name].params)]
-    answers("compare", [*({"a": start, "b": b} for b in steps), {"a": lonely, "b": steps[0]}])
+    pairs = [*({"a": start, "b": b} for b in steps), {"a": lonely, "b": steps[0]}]
+    answers("compare", pairs, *REFUSALS.get(name, []))
 
 
 @pytest.mark.parametrize("name", METRICS)
@@ -75,11 +106,13 @@ def test_distances(name):
     sparse = generated("erdos-renyi", nodes=8, p=0.2, features="random")
     start = {"a": with_step(sparse, "label-edges"), "distances": [name]}
     options = [
-        {f"{name}.{k}": v for k, v in each.items()} for each in ends(METRICS[name]._about.params)
+        {f"{name}.{k}": v for k, v in each.items()}
+        for each in ends(metric_info(METRICS[name]).params)
     ]
     depths = [{"depth": depth, "compare.view": view} for depth in (0, 10) for view in VIEWS]
     answers("compare", (start | each for each in depths + options))
-    answers("map", ({"distances": [name], "depth": 0} | each for each in options[:2]))
+    on_the_map = ({"distances": [name], "depth": 0} | each for each in options[:2])
+    answers("map", on_the_map, *[AT_ODDS] * (name == "mean-didm"))
 
 
 @pytest.mark.parametrize("name", [name for name, each in PERTURBATIONS.items() if each.strength])
@@ -93,4 +126,6 @@ def test_sweeps_and_perturbed_families(name):
         own | {"view": view, f"strength.{name}": value, f"sweep.top.{name}": value}
         for view, value in (("gaps", strength.low), ("sweeps", strength.high))
     ]
-    answers("stability", (start | {f"stability.{k}": v for k, v in e.items()} for e in variants))
+    settings = (start | {f"stability.{k}": v for k, v in each.items()} for each in variants)
+    grows = name in ("blow-up", "copies")
+    answers("stability", settings, *[r"would make a graph of \d+ nodes.*limit is 120"] * grows)
