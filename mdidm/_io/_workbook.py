@@ -14,7 +14,8 @@ from mdidm._io._files import File
 from mdidm._io._format import Format
 from mdidm._io._header import ends_of, find_header, graph_column, is_node_table
 
-_GLANCE = 1_500_000
+#: How many bytes of each sheet are tried for too many nodes, before all of it is read.
+_GLANCES = (750_000, 5_000_000)
 #: A formula without a result. An empty text is a result, and has t="str".
 _UNCOMPUTED = re.compile(
     rb'<c r="(\w+)"(?![^>]*t="str")[^>]*><f\b[^>]*?(?:/>|>[^<]*</f>)(?:<v ?/>|<v></v>)?</c>'
@@ -44,25 +45,25 @@ def _sheets(data: bytes, reading: Reading) -> Iterator[Cells]:
             yield cells
 
 
-def _beginning(archive: zipfile.ZipFile) -> bytes:
+def _beginning(archive: zipfile.ZipFile, size: int) -> bytes:
     """The workbook with only the first rows of each sheet. openpyxl scans all before it starts."""
     endings = {b"</row>": b"</sheetData></worksheet>", b"</si>": b"</sst>"}
     with zipfile.ZipFile(buffer := io.BytesIO(), "w") as short:
         for member in archive.infolist():
-            data = archive.open(member).read(_GLANCE)
+            data = archive.open(member).read(size)
             for end, ending in endings.items():
-                if member.file_size > _GLANCE and end in data:
+                if member.file_size > size and end in data:
                     data = data[: data.rindex(end)] + end + ending
             short.writestr(member.filename, data)
     return buffer.getvalue()
 
 
-def _refuse_early(archive: zipfile.ZipFile, reading: Reading) -> None:
-    if reading.max_nodes is None or all(m.file_size <= _GLANCE for m in archive.infolist()):
+def _refuse_early(archive: zipfile.ZipFile, size: int, reading: Reading) -> None:
+    if reading.max_nodes is None or all(m.file_size <= 2 * size for m in archive.infolist()):
         return
     found: list[Cells] = []
     with suppress(Exception):  # the full reading finds the fault, if it is one
-        found += _sheets(_beginning(archive), Reading())
+        found += _sheets(_beginning(archive, size), Reading())
     for cells in found:
         start, width = find_header(cells), len(cells.rows[-1])
         if graph_column(cells.rows[start or 0], reading) is not None:
@@ -96,7 +97,8 @@ def _read(file: File, reading: Reading) -> list[Cells]:
     try:
         with warnings.catch_warnings(), zipfile.ZipFile(io.BytesIO(file.data)) as archive:
             warnings.simplefilter("ignore")  # about styles and extensions, which do not matter
-            _refuse_early(archive, reading)
+            for size in _GLANCES:
+                _refuse_early(archive, size, reading)
             for name in archive.namelist():
                 if "worksheets/" in name and (cell := _UNCOMPUTED.search(archive.read(name))):
                     raise InputError(

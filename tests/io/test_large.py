@@ -92,6 +92,6 @@ def test_a_workbook_past_the_node_limit_is_refused_by_its_first_rows(read_one, m
     for row in [["from", "to"], *([f"n{i}", f"n{i + 1}"] for i in range(2000)), ["=A1", "x"]]:
         book.active.append(row)
     book.save(buffer := io.BytesIO())
-    monkeypatch.setattr(_workbook, "_GLANCE", 30_000)
+    monkeypatch.setattr(_workbook, "_GLANCES", [30_000])
     with pytest.raises(InputError, match=r"at least [1-4].. nodes, above the limit of 50"):
         read_one(buffer.getvalue(), max_nodes=50)
