@@ -129,10 +129,11 @@ def percent(visitor):
 
 
 def test_a_job_runs_on_through_share_pages_reloads_and_another_visitors_stop(visit):
-    heavy = link(a=generated("block-model", nodes=420, features="noisy"), distances=["tmd"])
+    dense = generated("block-model", nodes=420, features="noisy")
+    heavy = link(a=dense, distances=["tmd"], depth=10)  # minutes of work, so it outlasts the test
     first = visit(heavy)
     first.press("Start", jobs=False)
-    first.until(lambda: percent(first) >= 2)
+    first.until(lambda: percent(first) >= 1)
     seen = [percent(first)]
     first.press("Share", jobs=False)
     seen.append(percent(first))
@@ -199,4 +200,5 @@ def test_on_a_phone_a_swipe_scrolls_the_toolbar_is_aside_and_the_menu_closes(vis
     page.get_by_test_id("stSidebarNavLink").filter(has_text="Compare").tap()
     page.locator(".tile-value").first.wait_for()
     visitor.settle()
-    assert page.get_by_test_id("stSidebar").get_attribute("aria-expanded") == "false"
+    menu = page.get_by_test_id("stSidebarNavLink").first
+    visitor.until(lambda: menu.evaluate("link => link.getBoundingClientRect().right <= 0"))
