@@ -203,7 +203,7 @@ def values(visitor):
 def test_widgets_show_the_settings_on_the_next_page_too(visit):
     visitor = visit(f"?s={encode_link({'depth': 1, 'distances': ['wl']})}")
     visitor.page.get_by_role("link", name="Map", exact=True).first.click()
-    visitor.page.get_by_text("Map quality").wait_for()
+    visitor.page.get_by_role("heading", name="Map", exact=True).wait_for()
     visitor.settle()
     sidebar = visitor.page.get_by_test_id("stSidebar")
     assert sidebar.get_by_test_id("stSliderThumbValue").inner_text() == "1"
