@@ -7,9 +7,9 @@ import pytest
 
 import mdidm
 from mdidm import MPNN, Collection, Graph, generate, perturb
-from mdidm._io import tu_zip
+from mdidm._io import Source, tu_zip
 from mdidm._models import as_model
-from mdidm._recipes import encode_link, generated
+from mdidm._recipes import generated
 from mdidm._ui import HOSTS, Hosted
 from mdidm._ui.stability._uploaded import _needed
 from tests.app.driving import errors_of, rerun, run_script, script_of, simulate, text_of
@@ -32,10 +32,18 @@ def by_length(graph):
     return [graph.n_edges, 3.5]
 
 
+def started(app):
+    """On a busy host even a small job may ask first."""
+    while starts := [button for button in app.button if button.label == "Start"]:
+        app = rerun(starts[0].click())
+    return app
+
+
 def lab(view="verdict", collections=(), **settings):
     own = {f"stability.{key}": value for key, value in settings.items() if key != "a"}
     graph = {"a": settings["a"], "stability.graphs": "a"} if "a" in settings else {}
-    return simulate("stability", QUICK | own | graph | {"stability.view": view}, collections)
+    chosen = QUICK | own | graph | {"stability.view": view}
+    return started(simulate("stability", chosen, collections))
 
 
 def host(monkeypatch, graphs, model):
@@ -141,7 +149,7 @@ def test_the_script_of_a_live_model_runs_on_the_users_own_objects(monkeypatch):
 def test_the_map_opens_on_a_graph_that_flips(monkeypatch):
     host(monkeypatch, PATHS, by_length)
     app = rerun(next(button for button in lab().button if button.label == "Its map").click())
-    assert "Removals that flip it: 9 of 9. path of 5" in text_of(app)
+    assert "Removals that flip it: 9 of 9. path of 5" in text_of(started(app))
 
 
 def test_the_faults_of_the_hosts_model_are_shown(monkeypatch):
@@ -184,38 +192,27 @@ def test_the_exported_graphs_keep_the_order_of_twelve_label_columns(tmp_path):
     assert (x[:12] == np.eye(12)[list(map(int, lines["node_labels"].split()))]).all()
 
 
-def download(visitor, label, folder):
-    with visitor.page.expect_download() as event:
-        visitor.page.get_by_role("button", name=label).click()
-    event.value.save_as(path := folder / event.value.suggested_filename)
-    return path
-
-
-def test_uploaded_outputs_give_the_models_own_verdict_and_gaps(visit, tmp_path):
+def test_uploaded_outputs_give_the_models_own_verdict_and_gaps(tmp_path):
     recipe = generated("block-model", nodes=6, p=0.9, q=0.3)
-    own, settings = (
-        mdidm.from_recipe(recipe),
-        {"stability.graphs": "a", "stability.model": "upload"},
-    )
-    visitor = visit(f"stability?s={encode_link(QUICK | settings | {'a': recipe})}")
-    visitor.page.get_by_text("Your code stays with you").wait_for()
+    own, app = mdidm.from_recipe(recipe), lab(a=recipe, model="upload")
+    pairs = {"perturbation": "sparsify", "strength": 0.9, "sample": 6}
 
     def model(graph):
         return [(graph.degrees**2).sum(), (own.degrees**2).sum() - 0.5]
 
-    graphs = mdidm.load_collection(download(visitor, "The graphs", tmp_path))
+    given = Collection([own], name=own.name)
+    (tmp_path / "graphs.zip").write_bytes(tu_zip(_needed(given, pairs, given, {}).graphs))
+    graphs = mdidm.load_collection(tmp_path / "graphs.zip")
     rows = [",".join([g.name, *map(str, model(g))]) for g in graphs]
-    (tmp_path / "outputs.csv").write_text("\n".join(["molecule,yes,no", *rows[::-1]]))
-    visitor.upload(tmp_path / "outputs.csv")
-    visitor.page.get_by_text(mdidm.audit(model, own).summary).wait_for()
+    file = Source("outputs.csv", "\n".join(["molecule,yes,no", *rows[::-1]]).encode())
+    visitor = app.session_state["visitor"]
+    visitor.shelf.files["stability outputs"] = file
+    audit = mdidm.audit(model, own)
+    assert audit.flips and audit.flips[0].summary in text_of(rerun(app))
 
-    visitor.press("Gap against distance")
-    visitor.page.get_by_text("The worst pair moves").wait_for()
-    report = mdidm.stability(model, own, perturbation="sparsify", strength=0.9, sample=6)
-    found = json.loads(download(visitor, "JSON", tmp_path).read_text())["metrics"]["tmd"]
-    assert found["largest_ratio"] == pytest.approx(report.summaries["tmd"].largest_ratio)
-    pair = report.gaps.argmax()  # the topmost point, which no other hides
-    visitor.click_chart("gap-mean-didm", report.distances["mean-didm"][pair], report.gaps[pair])
-    visitor.page.get_by_text("The clicked pair").wait_for()
-    visitor.settle()
-    assert float(visitor.tiles()["mean-DIDM"]) == pytest.approx(report.distances["mean-didm"][pair])
+    visitor.workspace.settings["stability.view"] = "gaps"
+    report, app = mdidm.stability(model, own, "mean-didm", **pairs), started(rerun(app))
+    assert errors_of(app) == [] and report.cases()["worst_pairs"].summary in text_of(app)
+
+    visitor.workspace.settings["stability.seed"] = 1
+    assert "Missing ids" in errors_of(rerun(app))[0]
