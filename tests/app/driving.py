@@ -210,12 +210,11 @@ class Visit:
             asked = asked if self.page.evaluate(_DRAWN, jobs) else None
 
     def drop_connection(self, seconds):
-        """Close the socket, and let no other open for that long."""
-        asked = self._asked
+        """Close the socket, and let no other open for that long. No run follows by itself."""
         self.page.evaluate("window.offline = true; window.sockets.forEach(each => each.close())")
         self.page.wait_for_timeout(1000 * seconds)
         self.page.evaluate("window.offline = false")
-        self.until(lambda: self._asked > asked)
+        self.page.wait_for_function("window.sockets.at(-1).readyState === WebSocket.OPEN")
         self.settle()
 
     def press(self, name, *, jobs=True):

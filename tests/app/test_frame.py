@@ -68,6 +68,8 @@ def test_a_changed_view_survives_a_reload_back_and_a_dropped_connection(visit, p
     visitor.page.get_by_role("link", name="Compare", exact=True).click()
     visitor.settle()
     visitor.drop_connection(2)
+    visitor.press("Share")  # the first run of a new session
+    assert "Forget my uploads now" in visitor.page.locator("body").inner_text()
     assert (visitor.tiles(), settings_of(visitor)["depth"], alerts(visitor)) == (tiles, 3, [])
 
     stranger = visit(visitor.page.url.partition(visitor.address + "/")[2])
@@ -76,7 +78,6 @@ def test_a_changed_view_survives_a_reload_back_and_a_dropped_connection(visit, p
     stranger.upload(paths)
     assert stranger.tiles() == tiles
 
-    visitor.press("Share")
     visitor.press("Forget my uploads now")
     visitor.open()
     assert "needs 'paths.g6'" in alerts(visitor)[0]
