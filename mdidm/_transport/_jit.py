@@ -1,5 +1,6 @@
 """Numba set-up, and the few machine operations that the kernels need."""
 
+import sys
 import zlib
 from collections.abc import Callable
 from pathlib import Path
@@ -75,10 +76,9 @@ def cache_folder(compiled: Any) -> str | None:
 
 
 def is_ready(compiled: Any) -> bool:
-    """Whether a kernel's machine code is in memory, or on disk and newer than its source."""
-    folder, function = cache_folder(compiled), compiled.py_func
+    """Whether a kernel's machine code is in memory, or on disk under the name that it has now."""
+    folder = cache_folder(compiled)
     if compiled.signatures or folder is None:
         return bool(compiled.signatures)
-    written = Path(function.__code__.co_filename).stat().st_mtime
-    saved = Path(folder).glob(f"*{function.__qualname__}-*.nbc")
-    return any(path.stat().st_mtime >= written for path in saved)
+    python = f"py{sys.version_info.major}{sys.version_info.minor}"
+    return any(Path(folder).glob(f"*{compiled.py_func.__qualname__}-*.{python}*.nbc"))
