@@ -40,7 +40,10 @@ class Uploaded(Model):
         progress: Progress | None = None,
     ) -> Floats:
         row = {name: k for k, name in enumerate(self.ids)}
-        return self.table[[row[name] for name in ids or [graph.digest for graph in graphs]]]
+        wanted = ids or [graph.digest for graph in graphs]
+        if missing := [name for name in wanted if name not in row]:
+            raise InputError(f"The uploaded outputs have no row for {listed(missing)}.")
+        return self.table[[row[name] for name in wanted]]
 
 
 def read_outputs(data: bytes, ids: Sequence[str], keys: Sequence[str]) -> Uploaded:
