@@ -36,13 +36,15 @@ def feature_noise(graph: Graph, rng: Stream, radius: float, ball: float) -> Pert
     )
 
 
-def parse_features(graph: Graph, text: str) -> Floats:
+def parse_features(graph: Graph, text: str, text_order: bool) -> Floats:
     """One node's features from text such as "1, 0.5"."""
     width = graph.features.shape[1]
     try:
         row = np.array([float(part) for part in text.replace(",", " ").split()])
     except ValueError:
         raise InputError(f"values must be numbers between commas, not {text[:60]!r}.") from None
+    if text_order and len(row) == len(columns := former_columns(graph)):
+        row = np.bincount(columns, row, width).astype(np.float64)
     if len(row) != width:
         raise InputError(
             f"The graph has {counted(width, 'feature')}, but got {counted(len(row), 'value')}."
@@ -50,10 +52,10 @@ def parse_features(graph: Graph, text: str) -> Floats:
     return row
 
 
-def set_features(graph: Graph, rng: Stream, node: int, values: str) -> Perturbed:
+def set_features(graph: Graph, rng: Stream, node: int, values: str, text_order: bool) -> Perturbed:
     node, table = pick_node(graph, node, rng), graph.features.copy()
     if values.strip():
-        table[node] = parse_features(graph, values)
+        table[node] = parse_features(graph, values, text_order)
     else:
         columns = former_columns(graph)
         table[node, columns] = normal(rng, (len(columns),))

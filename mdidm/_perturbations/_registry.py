@@ -57,7 +57,10 @@ _ONE_WAY = Param("one_way", "One way", False, help="Leave the reverse edge alone
 _PLACE = tuple(
     Param(axis, axis, 0.0, -2, 2, (-2, 2), 0.01, help="In the drawing.") for axis in "xy"
 )
-_VALUES = Param("values", "Features", "", help="One number for each feature, such as 1, 0.")
+_VALUES = (
+    Param("values", "Features", "", help="One number for each feature, such as 1, 0."),
+    Param("text_order", "Labels sorted as text", False, help="As in 0.1.0: 10 comes before 2."),
+)
 _NOISE = (
     _amount("radius", "Noise radius", 0.3, 1, "No node's features move further than this."),
     _amount("ball", "Project to radius", 0.0, 3, "Shorten longer features to this; 0 is off."),
@@ -87,7 +90,7 @@ _BLOW_UP = (
 )
 _NEW_NODE = (
     _node("like", "Like node", "The node whose features and attributes it takes"),
-    _VALUES,
+    *_VALUES,
     Param("node_name", "Name", "", help="The new node's name; empty gives it its number."),
 )
 _NEW_EDGE = (
@@ -114,7 +117,7 @@ PERTURBATIONS: dict[str, Perturbation] = {
         Perturbation("drop-node", "Drop a node", nodes.drop_node, (_NODE,)),
         Perturbation("drop-edge", "Drop an edge", edges.drop_edge, (*_ENDS, _ONE_WAY)),
         Perturbation(
-            "set-features", "Set a node's features", features.set_features, (_NODE, _VALUES)
+            "set-features", "Set a node's features", features.set_features, (_NODE, *_VALUES)
         ),
         Perturbation("set-label", "Set a node's label", features.set_label, (_NODE, *_LABEL)),
         Perturbation(

@@ -16,7 +16,6 @@ from mdidm._graphs import (
     Graph,
     as_graph,
     as_graphs,
-    former_columns,
     from_smiles,
     is_one_graph,
     lacks_atom_features,
@@ -95,6 +94,8 @@ def _call(value: Any, what: str, kind: str, registry: Mapping[str, Any]) -> dict
     name = _fields(value, what, kind, "params", "seed")[kind]
     entry = look_up(registry, name, kind)
     params = _json.plain_object(value.get("params", {}), f"The params of {name!r}")
+    if params.get("values"):  # only a recipe of release 0.1.0 does not say
+        params.setdefault("text_order", True)
     seed = SEED.check(value.get("seed", 0))
     return {kind: name, "params": settle(entry.params, params, name), "seed": seed}
 
@@ -191,6 +192,7 @@ def with_atom_feature_choice(recipe: Recipe, graph: Graph) -> Recipe | None:
 def with_step(recipe: Recipe, name: str, seed: int = 0, **params: Any) -> Recipe:
     """The recipe with the perturbation `name` as one more step."""
     longer = check_recipe(recipe)
+    params = settle(look_up(PERTURBATIONS, name, "perturbation").params, params, name)
     longer["steps"].append({"perturbation": name, "params": params, "seed": seed})
     return check_recipe(longer)
 
@@ -237,16 +239,7 @@ def _resolve(source: dict[str, Any], data: Mapping[str, Collection], limit: int 
     return _member(collection, source["index"])
 
 
-def _in_todays_columns(params: dict[str, Any], graph: Graph) -> dict[str, Any]:
-    """A recipe that names a former digest lists a node's features in the former order."""
-    values, columns = params.get("values", "").replace(",", " ").split(), former_columns(graph)
-    if len(values) != len(columns):
-        return params
-    given = dict(zip(columns, values, strict=True))
-    return params | {"values": ", ".join(given.get(k, "0") for k in range(graph.n_features))}
-
-
-def _follow(recipe: Recipe, base: Graph, max_nodes: int | None, *, former: bool) -> Built:
+def _follow(recipe: Recipe, base: Graph, max_nodes: int | None) -> Built:
     _require_size(base.n_nodes, max_nodes)
     if "features" in recipe:
         base = select_features(base, **recipe["features"])
@@ -255,8 +248,7 @@ def _follow(recipe: Recipe, base: Graph, max_nodes: int | None, *, former: bool)
         entry = PERTURBATIONS[step["perturbation"]]
         try:
             _require_size(entry.size(graph.n_nodes, step["params"]), max_nodes)
-            params = _in_todays_columns(step["params"], graph) if former else step["params"]
-            done = apply_perturbation(graph, entry.name, step["seed"], **params)
+            done = apply_perturbation(graph, entry.name, step["seed"], **step["params"])
         except InputError as error:
             raise InputError(f"Step {number} ({entry.title}): {error}") from None
         graph = done.graph
@@ -279,8 +271,7 @@ def build(
     """Follow a recipe. A digest is looked up in `data` and nowhere else."""
     recipe = check_recipe(recipe)
     source = recipe["source"]
-    former = "digest" in source and source["digest"] not in data
-    return _follow(recipe, _resolve(source, data, max_nodes), max_nodes, former=former)
+    return _follow(recipe, _resolve(source, data, max_nodes), max_nodes)
 
 
 def from_recipe(recipe: Recipe, graphs: Any = None) -> Graph:
@@ -309,6 +300,4 @@ def from_recipe(recipe: Recipe, graphs: Any = None) -> Graph:
     if "index" not in source:
         raise InputError("This recipe makes its own graph, so it has no use for `graphs`.")
     base = as_graph(graphs) if is_one_graph(graphs) else _member(as_graphs(graphs), source["index"])
-    former = isinstance(graphs, Collection) and "digest" in source
-    former = former and graphs.digest != source["digest"] == graphs.former_digest
-    return _follow(recipe, base, None, former=former).graph
+    return _follow(recipe, base, None).graph

@@ -13,7 +13,7 @@ import pytest
 import mdidm
 from mdidm._cli import main
 from mdidm._graphs import aligned_node_features, select_shared_features
-from mdidm._recipes import Workspace, build
+from mdidm._recipes import Workspace, build, check_recipe, with_step
 
 FOLDER = Path(__file__).parent / "twelve-labels-v1"
 ANSWERS = json.loads((FOLDER / "answers.json").read_text())
@@ -102,3 +102,14 @@ def test_a_released_checkpoint_is_resumed(twelve, tmp_path):
     np.savez(tile, **(arrays | {"values": 2 * arrays["values"]}))  # to tell it from fresh work
     assert main(["matrix", f"{FOLDER / 'TWELVE.zip'}:0:3", "-o", str(tmp_path / "m.npy")]) == 0
     np.testing.assert_allclose(np.load(tmp_path / "m.npy"), 2 * arrays["values"])
+
+
+@pytest.mark.parametrize(("name", "node"), [("set-features", "node"), ("add-node", "like")])
+def test_an_old_steps_values_keep_their_columns_whatever_the_source(name, node):
+    source = {"generator": "block-model", "params": {"nodes": 12, "blocks": 12}}
+    params = {node: 0, "values": "0 0 1" + " 0" * 9}
+    old = {"version": 1, "source": source, "steps": [{"perturbation": name, "params": params}]}
+    new = with_step(old | {"steps": []}, name, **params)
+    for recipe, column in ((old, "block=10"), (check_recipe(old), "block=10"), (new, "block=2")):
+        graph = mdidm.from_recipe(recipe)
+        assert graph.feature_names[graph.features[0 if node == "node" else -1].argmax()] == column

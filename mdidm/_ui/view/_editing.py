@@ -53,7 +53,7 @@ def _set_feature(graph: Graph, node: int, action: Action) -> Recipe:
         return _step("set-label", node=node, label=action["value"], attribute=field.name)
     row = graph.features[node].tolist()
     row[field.column] = action["value"]
-    return _step("set-features", node=node, values=", ".join(map(repr, row)))
+    return _step("set-features", node=node, values=", ".join(map(repr, row)), text_order=False)
 
 
 def steps_for(recipe: Recipe, action: Action) -> list[Recipe]:
