@@ -34,18 +34,18 @@ def numbers(values: Any, what: str) -> Floats:
 
 
 def _first_unusable(values: Floats) -> tuple[int, str] | None:
-    bad = np.flatnonzero(~(np.abs(values) <= LARGEST))
-    if not bad.size:
+    if -LARGEST <= values.min(initial=0) <= values.max(initial=0) <= LARGEST:  # with no copy
         return None
+    bad = np.flatnonzero(~(np.abs(values) <= LARGEST))
     value = values.flat[bad[0]]
     if np.isfinite(value):
         return int(bad[0]), f"{value:g}, above the limit of {LARGEST:g}"
     return int(bad[0]), "NaN" if np.isnan(value) else "infinite"
 
 
-def sources(matrix: Sparse) -> Ints:
+def sources(matrix: Sparse) -> NDArray[np.int32]:
     """The row of each stored entry of a CSR matrix."""
-    return np.repeat(np.arange(matrix.shape[0]), np.diff(matrix.indptr))
+    return np.repeat(np.arange(matrix.shape[0], dtype=np.int32), np.diff(matrix.indptr))
 
 
 def adjacency(values: Any, what: str = "The adjacency matrix") -> Sparse:

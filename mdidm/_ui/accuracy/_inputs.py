@@ -75,7 +75,8 @@ def _in_round(
 def measure(label: str, function: Callable[..., _Result], *args: Any, **kwargs: Any) -> _Result:
     """`compute`, for timings. All visitors share them, until one asks for a round of her own."""
     timing_round = st.session_state.get("timing round", 0)
-    return compute(label, _in_round, timing_round, function, *args, **kwargs)
+    result: _Result = compute(label, _in_round, timing_round, function, *args, **kwargs)
+    return result
 
 
 def _recipes() -> tuple[Recipe, Recipe]:
