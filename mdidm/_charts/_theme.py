@@ -107,7 +107,11 @@ def figure(
     }
     if title:
         frame["title"] = {"text": title, "x": 0, "xref": "paper", "font": {"size": 15}}
-    return go.Figure({"data": data, "layout": frame | layout}, _validate=False)
+    made = go.Figure({"data": data, "layout": frame | layout}, _validate=False)
+    # Users restyle the figure, and only with validation does Plotly look up a template's name.
+    for part in (made, made.layout, *made.data):
+        vars(part)["_validate"] = True
+    return made
 
 
 def tex(value: float, scale: float = 0.0) -> str:

@@ -57,7 +57,7 @@ def test_the_model_aware_bound_is_that_of_the_plain_twin_node_by_node(kind):
     bound, costs = plain.aware_bound(model, g, h)
     layers = analysis.hidden_states(model, g, h)
     assert np.allclose([model.bound(g, h), layers.bound], bound)
-    at = np.ix_(*(np.argsort(np.argsort(nodes)) for nodes in (layers.rows, layers.columns)))
+    at = np.ix_(*(np.argsort(np.argsort(side.nodes)) for side in (layers.rows, layers.columns)))
     for t, (a, b) in enumerate(zip(model.hidden(g), model.hidden(h), strict=True)):
         assert (cdist(a, b) <= costs[t] + 1e-12).all()
         assert np.allclose(layers.states[t], cdist(a, b)[at])

@@ -72,7 +72,7 @@ def test_a_single_precision_model_gets_the_report_of_its_twin(aggregation, name)
     ours = MPNN.random(2, aggregation)
     theirs = mdidm.stability(pyg_model(Twin(ours).float()), GRAPHS, name)
     assert np.allclose(theirs.gaps, mdidm.stability(ours, GRAPHS, name).gaps, rtol=1e-3)
-    assert theirs.bounds is None and theirs.summaries[name].proven_ratio is None
+    assert (theirs.gaps <= theirs.bounds).all()
 
 
 def test_dropout_left_on_is_caught_and_a_bare_module_is_wrapped():
