@@ -206,7 +206,8 @@ def test_widgets_show_the_settings_on_the_next_page_too(visit):
     visitor.page.get_by_role("heading", name="Map", exact=True).wait_for()
     visitor.settle()
     sidebar = visitor.page.get_by_test_id("stSidebar")
-    assert sidebar.get_by_test_id("stSliderThumbValue").inner_text() == "1"
+    depth = sidebar.get_by_role("group", name="Depth")
+    assert depth.get_by_test_id("stSliderThumbValue").inner_text() == "1"
     assert sidebar.get_by_role("button", pressed=True).all_inner_texts() == ["WL"]
 
 

@@ -193,10 +193,13 @@ def test_on_a_phone_a_swipe_scrolls_the_toolbar_is_aside_and_the_menu_closes(vis
         ("touchEnd", 0),
     ]:
         points = [] if kind == "touchEnd" else [{"x": x + 3 * step, "y": y + 15 * step}]
+        # The finger rests before it lifts, or the next tap would only stop the page's glide.
+        page.wait_for_timeout(0 if points else 500)
         touch.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": points})
     visitor.until(lambda: chart.evaluate(state)[0] > top + 50)
     assert chart.evaluate(state)[1:] == ranges
 
+    visitor.settle()
     page.get_by_test_id("stExpandSidebarButton").tap()
     page.get_by_test_id("stSidebarNavLink").filter(has_text="Compare").tap()
     page.locator(".tile-value").first.wait_for()
