@@ -11,7 +11,7 @@ from scipy import sparse
 
 from mdidm._errors import InputError
 from mdidm._limits import LARGEST, require_memory
-from mdidm._types import Floats, Ints, Sparse
+from mdidm._types import Floats, Sparse
 
 _Array = TypeVar("_Array", bound=NDArray[Any])
 
