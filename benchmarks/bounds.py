@@ -27,7 +27,7 @@ def rows() -> Iterator[list[str]]:
         yield [
             layers.__name__,
             str((gaps > bounds).sum()),
-            f"{np.median(gaps / bounds):.2g}",
+            f"{np.median(gaps[bounds > 0] / bounds[bounds > 0]):.2g}",
             f"{(np.sqrt(2) * bounds < margins).sum()} of {len(graphs)}",
             worst.most_common(1)[0][0],
         ]
