@@ -22,13 +22,15 @@ _STOPWATCH = """charts => {
     const before = numbers(), count = selector => document.querySelectorAll(selector).length
     const drawn = () => numbers() != before && count('[data-test-script-state="notRunning"]')
         && !count('[data-stale="true"]') && count('.js-plotly-plot .cartesianlayer') >= charts
-    window.took = new Promise(done => addEventListener('keydown', ({timeStamp}) => {
+    window.took = new Promise((done, fail) => addEventListener('keydown', ({timeStamp}) => {
+        setTimeout(() => fail(new Error('The numbers did not change.')), 20000)
         const painted = () => setTimeout(() => done((performance.now() - timeStamp) / 1000))
         const look = () => drawn() ? painted() : requestAnimationFrame(look)
         look()
     }, {once: true, capture: true}))
 }"""
-_CHANGES = 6
+#: Few enough to keep the slider from its end, where the numbers may stop changing.
+_CHANGES = 4
 
 
 @contextmanager
