@@ -117,7 +117,7 @@ def server(tree: Path, environment: Mapping[str, str]) -> Iterator[tuple[str, ps
 async def measure(address: str, process: psutil.Process, count: int, seconds: float) -> list[float]:
     """Updates a second, the median and 95% of their times, processor seconds each, and bytes."""
     seated, door, waits = asyncio.Barrier(count + 1), asyncio.Semaphore(3), []
-    window = [0.0, 0.0]
+    closing = float("inf")
 
     async def visitor(seed: int) -> None:
         shares = random.Random(seed).sample(range(1, 100), 99)
@@ -126,21 +126,21 @@ async def measure(address: str, process: psutil.Process, count: int, seconds: fl
             door.release()
             await seated.wait()
             await asyncio.sleep(PERIOD * seed / count)
-            while (start := time.perf_counter()) < window[1]:
+            while (start := time.perf_counter()) < closing:
                 await session.slide("Share of edges", shares.pop() / 100)
                 waits.append((time.perf_counter(), time.perf_counter() - start))
-                await asyncio.sleep(min(start + PERIOD, window[1]) - time.perf_counter())
+                await asyncio.sleep(min(start + PERIOD, closing) - time.perf_counter())
 
     async with asyncio.TaskGroup() as group:
         for seed in range(count):
             group.create_task(visitor(seed))
-        window[1] = float("inf")
         await seated.wait()
         # The first period only gets everybody going.
-        window[:] = time.perf_counter() + PERIOD, time.perf_counter() + PERIOD + seconds
+        closing = time.perf_counter() + PERIOD + seconds
         before = sum(process.cpu_times()[:2])
     ends, times = np.array(waits).T
-    rate = ((window[0] <= ends) & (ends < window[1])).sum() / seconds
+    # To the last answer: an overloaded server gives most of its answers after closing time.
+    rate = len(times) / (ends.max() - (ends - times).min())
     work = (sum(process.cpu_times()[:2]) - before) / len(times)
     return [rate, *np.percentile(times, [50, 95]), work, process.memory_info().rss]
 
