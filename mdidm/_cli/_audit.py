@@ -10,8 +10,9 @@ from typing import Any
 import numpy as np
 
 from mdidm._cli._inputs import INPUT_HELP, add_reader_flags, printable, read_collection
+from mdidm._cli._outputs import add_output_flag, output_paths
 from mdidm._cli._progress import reporting
-from mdidm._disk import writable, write_atomically
+from mdidm._disk import write_atomically
 from mdidm._distances import METRICS
 from mdidm._errors import InputError
 from mdidm._graphs import Collection
@@ -65,14 +66,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--beam", type=int, default=10, metavar="N", help="its width, past the limit (default: 10)")
     add("--training", metavar="TEXT", help="for the report: the model's data and held-out score")
     add("--json", action="store_true", help="print JSON, with every verdict")
-    add(
-        "-o",
-        "--output",
-        action="append",
-        default=[],
-        metavar="FILE",
-        help="write the report as .html, .json or .csv; may be repeated",
-    )
+    add_output_flag(parser, _FORMATS)
     add_reader_flags(parser)
 
 
@@ -109,10 +103,7 @@ def _lines(report: Audit) -> list[str]:
 
 def run(arguments: argparse.Namespace) -> int:
     limit = None if arguments.max_flip_rate is None else _RATE.check(arguments.max_flip_rate)
-    for name in arguments.output:
-        if Path(name).suffix.lower() not in _FORMATS:
-            raise InputError(f"{name}: a report is an .html, .json or .csv file.")
-        writable(name, arguments.data)
+    output_paths(arguments, _FORMATS)
     graphs, nodes = read_collection(arguments.data, arguments), arguments.nodes
     facts = {"Data": " ".join(arguments.data)}
     if arguments.split is not None:

@@ -6,12 +6,12 @@ import json
 import sys
 import warnings
 from dataclasses import replace
-from pathlib import Path
 
 from mdidm._cli._inputs import INPUT_HELP, add_reader_flags, printable, read_collection
+from mdidm._cli._outputs import add_output_flag, output_paths
 from mdidm._cli._progress import reporting
 from mdidm._cli._settings import add_metric_flags, chosen_metrics
-from mdidm._disk import writable, write_atomically
+from mdidm._disk import write_atomically
 from mdidm._distances import USUAL, accepting
 from mdidm._errors import InputError
 from mdidm._graphs import Collection
@@ -22,6 +22,7 @@ from mdidm._text import count, number
 from mdidm.analysis import Stability, stability
 
 _LIMIT = Param("--max-ratio", "Largest ratio", 1.0, 0)
+_FORMATS = (".html", ".json")
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -48,14 +49,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--fitted", action="store_true", help="use the distance and depth that fit the model")
     add("--lenient", action="store_true", help="go on if the model is no function of the graph")
     add("--json", action="store_true", help="print JSON, with every digit")
-    add(
-        "-o",
-        "--output",
-        action="append",
-        default=[],
-        metavar="FILE",
-        help="write the report as .html or .json; may be repeated",
-    )
+    add_output_flag(parser, _FORMATS)
     add_metric_flags(parser, ", ".join(USUAL), several=True)
     add_reader_flags(parser)
 
@@ -116,10 +110,7 @@ def _measure(arguments: argparse.Namespace, graphs: Collection) -> Stability:
 
 def run(arguments: argparse.Namespace) -> int:
     limit = None if arguments.max_ratio is None else _LIMIT.check(arguments.max_ratio)
-    for name in arguments.output:
-        if Path(name).suffix.lower() not in (".html", ".json"):
-            raise InputError(f"{name}: a report is an .html or .json file.")
-    paths = [writable(name, arguments.data) for name in arguments.output]
+    paths = output_paths(arguments, _FORMATS)
     graphs = read_collection(arguments.data, arguments)
     with contextlib.redirect_stdout(sys.stderr):  # what the user's code prints is not our JSON
         report = _measure(arguments, graphs)
