@@ -9,7 +9,6 @@ from mdidm._errors import InputError
 from mdidm._params import Param
 from mdidm._transport import _exact, _pool, _sinkhorn_kernels
 from mdidm._transport._bounds import SLACK
-from mdidm._transport._jit import is_ready
 from mdidm._transport._kernels import BALANCED
 from mdidm._transport._pool import Meter
 from mdidm._transport._problem import Measures, Rule
@@ -22,11 +21,6 @@ _Laws = tuple[Measures, Measures]
 
 _REG = Param("reg", "Regularisation", 0.05)
 _MAX_ITER = Param("max_iter", "Iterations", 100, 1)
-
-
-def sinkhorn_is_compiled() -> bool:
-    """Whether Sinkhorn can start without compiling."""
-    return is_ready(_sinkhorn_kernels.bound_block)
 
 
 def widened(bounds: Floats, table: Floats, rule: Rule, rows: Measures, columns: Measures) -> Floats:
