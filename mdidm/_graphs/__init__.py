@@ -1,5 +1,7 @@
 """`Graph`, `Collection`, their features, and conversion from NetworkX, PyG and RDKit."""
 
+import sys
+
 from mdidm._graphs._align import (
     Names,
     aligned_edge_features,
@@ -17,7 +19,7 @@ from mdidm._graphs._chemistry import (
     with_atom_features,
 )
 from mdidm._graphs._coded import Coded
-from mdidm._graphs._collection import Collection, as_collection, bytes_held
+from mdidm._graphs._collection import Collection, as_collection, bytes_held, had_digest
 from mdidm._graphs._convert import matrix_draft, networkx_draft
 from mdidm._graphs._features import (
     hot_columns,
@@ -70,6 +72,7 @@ __all__ = [
     "from_pyg",
     "from_smiles",
     "frozen",
+    "had_digest",
     "hot_columns",
     "in_columns",
     "is_one_graph",
@@ -98,3 +101,7 @@ __all__ = [
     "with_tensors",
     "with_unused_labels",
 ]
+
+# The pickles of release 0.1.0 look for `Graph` and `Collection` under these names.
+for _former in ("mdidm.graphs", "mdidm.graphs._graph", "mdidm.graphs._collection"):
+    sys.modules[_former] = sys.modules[__name__]

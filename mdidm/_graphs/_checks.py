@@ -43,9 +43,10 @@ def _first_unusable(values: Floats) -> tuple[int, str] | None:
     return int(bad[0]), "NaN" if np.isnan(value) else "infinite"
 
 
-def sources(matrix: Sparse) -> NDArray[np.int32]:
-    """The row of each stored entry of a CSR matrix."""
-    return np.repeat(np.arange(matrix.shape[0], dtype=np.int32), np.diff(matrix.indptr))
+def ends(matrix: Sparse) -> NDArray[np.int32]:
+    """The rows of a CSR matrix's stored entries, above their columns."""
+    rows = np.repeat(np.arange(matrix.shape[0], dtype=np.int32), np.diff(matrix.indptr))
+    return np.array([rows, matrix.indices], dtype=np.int32)
 
 
 def adjacency(values: Any, what: str = "The adjacency matrix") -> Sparse:
@@ -67,7 +68,7 @@ def adjacency(values: Any, what: str = "The adjacency matrix") -> Sparse:
         first = int(np.argmax(matrix.data < 0))
         fault = first, f"negative ({matrix.data[first]:g}); give signed edges as two relations"
     if fault is not None:
-        source, target = sources(matrix)[fault[0]], matrix.indices[fault[0]]
+        source, target = ends(matrix)[:, fault[0]]
         raise InputError(f"The weight of the edge from node {source} to {target} is {fault[1]}.")
     return matrix
 
@@ -148,7 +149,7 @@ def relations(values: Any, matrix: Sparse) -> tuple[tuple[str, ...], Floats]:
         weights = np.zeros((matrix.nnz, len(parts)))
         if matrix.nnz:
             for index, part in enumerate(parts):
-                weights[:, index] = part[sources(matrix), matrix.indices]
+                weights[:, index] = part[tuple(ends(matrix))]
         stray = sum(part.nnz for part in parts) != np.count_nonzero(weights)
         if stray or not np.allclose(weights.sum(axis=1), matrix.data, rtol=1e-9, atol=0):
             raise InputError("The relations must add up to the adjacency matrix.")

@@ -12,7 +12,7 @@ from typing import Any, overload
 import numpy as np
 from numpy.typing import NDArray
 
-from mdidm._drafts import warn_of
+from mdidm._drafts import is_incidental, warn_of
 from mdidm._errors import InputError
 from mdidm._graphs import _checks
 from mdidm._graphs._coded import Coded
@@ -104,18 +104,29 @@ class Collection(Sequence[Graph]):
     @cached_property
     def digest(self) -> str:
         """SHA-256 of the graphs, labels, attributes and name."""
-        return self._hash([graph.digest for graph in self._graphs])
+        return self._hash([graph.digest for graph in self._graphs], self._labels)
 
     @cached_property
     def former_digest(self) -> str:
         """The digest that release 0.1.0 gave it; see `Graph.former_digest`."""
-        return self._hash([graph.former_digest for graph in self._graphs])
+        return self._hash([graph.former_digest for graph in self._graphs], self._labels)
 
-    def _hash(self, digests: list[str]) -> str:
+    @cached_property
+    def _former_digests(self) -> set[str]:
+        """That release labelled molecules by the first column of numbers without a gap, if any."""
+        digests, guess = [graph.former_digest for graph in self._graphs], None
+        for name, column in self._attributes.items():
+            if column.dtype != object and np.isfinite(column).all() and not is_incidental(name, ()):
+                whole = ((column % 1 == 0) & (abs(column) < 2**53)).all()
+                guess = column.astype(np.int64) if whole else column
+                break
+        return {self.former_digest, self._hash(digests, guess)}
+
+    def _hash(self, digests: list[str], labels: NDArray[Any] | None) -> str:
         content = [
             self._name,
             digests,
-            None if self._labels is None else self._labels.tolist(),
+            None if labels is None else labels.tolist(),
             {key: values.tolist() for key, values in self._attributes.items()},
         ]
         return hashlib.sha256(json.dumps(content, sort_keys=True, default=str).encode()).hexdigest()
@@ -136,6 +147,11 @@ def _labels(labels: Any, count: int) -> NDArray[Any] | None:
     return (
         _checks.column(labels, count, "labels") if any(gaps) and array.dtype.kind != "f" else array
     )
+
+
+def had_digest(collection: Collection, digest: str) -> bool:
+    """Whether release 0.1.0 gave this digest to the same file, perhaps with other labels."""
+    return digest in collection._former_digests
 
 
 def bytes_held(collection: Collection) -> int:

@@ -72,8 +72,7 @@ class Graph(StoredGraph):
     ) -> None:
         matrix = _checks.adjacency(adjacency)
         n = matrix.shape[0]
-        self._ends = np.array([_checks.sources(matrix), matrix.indices], dtype=np.int32)
-        self._weights = matrix.data
+        self._ends, self._weights = _checks.ends(matrix), matrix.data
         if features is None:
             features, feature_names = np.bincount(matrix.indices, minlength=n), ("degree",)
         table = _checks.feature_table(features, n, "node")
@@ -139,6 +138,14 @@ class Graph(StoredGraph):
         if not changes.keys() & {"adjacency", "edge_features", "relations"}:
             changed._tensors = self._tensors
         return changed
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        if (matrix := vars(self).pop("_matrix", None)) is not None:  # a pickle of release 0.1.0
+            self._ends, self._weights = _checks.ends(matrix), matrix.data
+            self._masses = _checks.masses(self._masses, self.n_nodes)
+            if self._node_names is not None:
+                self._node_names = np.array(self._node_names, dtype=object)
 
     def __repr__(self) -> str:
         name = f"{self._name!r}, " if self._name else ""

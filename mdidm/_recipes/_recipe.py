@@ -17,6 +17,7 @@ from mdidm._graphs import (
     as_graph,
     as_graphs,
     from_smiles,
+    had_digest,
     is_one_graph,
     lacks_atom_features,
     rescaled,
@@ -215,7 +216,7 @@ def find_collection(data: Mapping[str, Collection], digest: str) -> Collection |
     """The collection that a recipe's digest names, be it today's digest or a former one."""
     if digest in data:
         return data[digest]
-    return next((each for each in data.values() if each.former_digest == digest), None)
+    return next((each for each in data.values() if had_digest(each, digest)), None)
 
 
 def _resolve(source: dict[str, Any], data: Mapping[str, Collection], limit: int | None) -> Graph:
