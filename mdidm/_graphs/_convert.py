@@ -75,24 +75,6 @@ def to_networkx(graph: StoredGraph) -> nx.Graph:
     return result
 
 
-def pyg_node_labels(data: Any) -> Parts:
-    """A `y` with one value for each node as their labels, and the masks as their splits."""
-    n, parts = int(data.num_nodes), {}
-    y = getattr(data, "y", None)
-    if n > 1 and tuple(getattr(y, "shape", ())) in ((n,), (n, 1)):
-        parts["node_labels"] = data.y.reshape(n).tolist()
-    splits = np.full(n, None, dtype=object)
-    for split in ("test", "val", "train"):  # a node that was trained on is never held out
-        mask = getattr(data, f"{split}_mask", None)
-        if mask is not None and len(getattr(mask, "shape", ())) and len(mask) == n:
-            masks = np.array(mask.tolist(), dtype=bool).reshape(n, -1)
-            if masks.shape[1] > 1 and split == "train":
-                warn_of([f"The masks hold {masks.shape[1]} splits; node_splits is the first."])
-            splits[masks[:, 0]] = split
-            parts["node_splits"] = splits
-    return parts
-
-
 def matrix_draft(matrix: Any, reading: Reading) -> Draft:
     """The entries of a square matrix, dense or sparse, as edges from row to column."""
     reading.admit(matrix.shape[0])

@@ -13,9 +13,9 @@ import numpy as np
 from mdidm._errors import InputError
 from mdidm._graphs import _checks
 from mdidm._graphs._coded import compact, dense
-from mdidm._graphs._convert import networkx_parts, pyg_node_labels, to_networkx
+from mdidm._graphs._convert import networkx_parts, to_networkx
 from mdidm._graphs._order import former_order
-from mdidm._graphs._pyg import pyg_parts, pyg_tensors
+from mdidm._graphs._pyg import pyg_parts
 from mdidm._graphs._stored import ATOM_ATTRIBUTES, NODE_LABEL, NODE_SPLIT, StoredGraph
 from mdidm._graphs._tensors import Tensors
 from mdidm._types import Floats
@@ -240,8 +240,8 @@ def record_former_names(graphs: Iterable[Graph], names: Iterable[str]) -> None:
 
 def from_pyg(data: Any, options: Mapping[str, str] | None = None) -> Graph:
     """`Graph.from_pyg`, under the readers' options."""
-    parts = pyg_parts(data, options) | pyg_node_labels(data)
-    return with_tensors(Graph(**parts), pyg_tensors(data))
+    parts, tensors = pyg_parts(data, options)
+    return with_tensors(Graph(**parts), tensors)
 
 
 def tensors_of(graph: Graph) -> Tensors | None:

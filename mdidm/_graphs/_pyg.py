@@ -1,13 +1,12 @@
 """Conversion from PyTorch Geometric."""
 
-import warnings
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from mdidm._drafts import Draft, Parts, Reading, assemble
+from mdidm._drafts import Draft, Parts, Reading, assemble, warn_of
 from mdidm._errors import InputError
 from mdidm._graphs import _checks
 from mdidm._graphs._tensors import Tensors, is_index
@@ -67,25 +66,11 @@ def _sorted_out(data: Any) -> Tensors:
     return Tensors(n, _checks.frozen(ends), nodes, edges, whole, lost)
 
 
-def pyg_tensors(data: Any) -> Tensors:
-    """All that a model could take from a `Data` object, apart from the values of `x`."""
-    found = _sorted_out(data)
-    used = {"x", "y", "edge_attr", "edge_type", found.weight_name}
-    others = [name for name in (*found.nodes, *found.edges) if name not in used]
-    if others := [name for name in others if not name.endswith("mask")]:
-        warnings.warn(f"The distances do not see {listed(others)}; a model does.", stacklevel=4)
-    if found.lost:
-        warnings.warn(f"Only tensors are kept, so not {listed(found.lost)}.", stacklevel=4)
-    nodes = {name: a[:0].copy() if name == "x" else a for name, a in found.nodes.items()}
-    return replace(found, nodes=nodes)
-
-
-def pyg_parts(data: Any, options: Mapping[str, str] | None = None) -> Parts:
+def _parts(found: Tensors, reading: Reading) -> Parts:
     """Use `x`, `edge_index`, `edge_weight` or `weight`, `edge_attr` and `edge_type`.
 
     Features stay unnamed and as they are. Parallel edges add up, as their messages do.
     """
-    found, reading = _sorted_out(data), Reading(options)
     reading.admit(found.n_nodes)
     edges = {}
     for key, name in ((found.weight_name, "weight"), ("edge_type", "type"), ("edge_attr", "attr")):
@@ -103,6 +88,39 @@ def pyg_parts(data: Any, options: Mapping[str, str] | None = None) -> Parts:
     if (x := found.nodes.get("x")) is not None:
         changes |= {"features": x.reshape(len(x), -1) if x.ndim > 2 else x, "feature_names": None}
     return parts | changes
+
+
+def _node_labels(data: Any, reading: Reading) -> Parts:
+    """A `y` with one value for each node as their labels, and the masks as their splits."""
+    n, parts = int(data.num_nodes), {}
+    y = getattr(data, "y", None)
+    if n > 1 and tuple(getattr(y, "shape", ())) in ((n,), (n, 1)):
+        parts["node_labels"] = data.y.reshape(n).tolist()
+    splits = np.full(n, None, dtype=object)
+    for split in ("test", "val", "train"):  # a node that was trained on is never held out
+        mask = getattr(data, f"{split}_mask", None)
+        if mask is not None and len(getattr(mask, "shape", ())) and len(mask) == n:
+            masks = np.array(mask.tolist(), dtype=bool).reshape(n, -1)
+            if masks.shape[1] > 1 and split == "train":
+                reading.warn(f"The masks hold {masks.shape[1]} splits; node_splits is the first.")
+            splits[masks[:, 0]] = split
+            parts["node_splits"] = splits
+    return parts
+
+
+def pyg_parts(data: Any, options: Mapping[str, str] | None) -> tuple[Parts, Tensors]:
+    """The graph in a `Data` object, and all that a model could take but the values of `x`."""
+    found, reading = _sorted_out(data), Reading(options)
+    parts = _parts(found, reading) | _node_labels(data, reading)
+    used = {"x", "y", "edge_attr", "edge_type", found.weight_name}
+    others = [name for name in (*found.nodes, *found.edges) if name not in used]
+    if others := [name for name in others if not name.endswith("mask")]:
+        reading.warn(f"The distances do not see {listed(others)}; a model does.")
+    if found.lost:
+        reading.warn(f"Only tensors are kept, so not {listed(found.lost)}.")
+    warn_of(reading.doubts)
+    nodes = {name: a[:0].copy() if name == "x" else a for name, a in found.nodes.items()}
+    return parts, replace(found, nodes=nodes)
 
 
 def pyg_label(data: Any) -> Any:

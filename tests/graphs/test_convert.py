@@ -96,3 +96,13 @@ def test_pyg():
     data.edge_index[0, 0] = 3
     with pytest.raises(InputError, match="from 0 to 2"):
         Graph.from_pyg(data)
+
+
+def test_edge_types_that_are_too_many_are_left_out_with_a_warning():
+    torch = pytest.importorskip("torch")
+    ends = torch.stack([torch.arange(70), torch.arange(70) + 1])
+    data = pytest.importorskip("torch_geometric.data").Data(
+        edge_index=ends, edge_type=ends[0], num_nodes=71
+    )
+    with pytest.warns(UserWarning, match="more than 64 categories: 'type'"):
+        assert not Graph.from_pyg(data).relations
