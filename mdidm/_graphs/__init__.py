@@ -30,7 +30,14 @@ from mdidm._graphs._features import (
     shared_scaling,
     with_unused_labels,
 )
-from mdidm._graphs._foreign import as_graph, as_graphs, is_one_graph, members
+from mdidm._graphs._foreign import (
+    as_graph,
+    as_graphs,
+    is_networkx,
+    is_one_graph,
+    members,
+    own_label,
+)
 from mdidm._graphs._graph import (
     Graph,
     former_columns,
@@ -41,7 +48,6 @@ from mdidm._graphs._graph import (
 )
 from mdidm._graphs._molecules import Molecules, from_smiles, parse_smiles, quiet_rdkit, rdkit
 from mdidm._graphs._order import numeric_order
-from mdidm._graphs._pyg import pyg_label
 from mdidm._graphs._stack import Stack, check_stack, stacks, unstack
 from mdidm._graphs._stored import ATOM_ATTRIBUTES, NODE_LABEL, NODE_SPLIT
 from mdidm._graphs._tables import tabulate
@@ -75,6 +81,7 @@ __all__ = [
     "had_digest",
     "hot_columns",
     "in_columns",
+    "is_networkx",
     "is_one_graph",
     "lacks_atom_features",
     "matrix_draft",
@@ -82,8 +89,8 @@ __all__ = [
     "molecule_picture",
     "networkx_draft",
     "numeric_order",
+    "own_label",
     "parse_smiles",
-    "pyg_label",
     "quiet_rdkit",
     "rdkit",
     "record_former_names",

@@ -16,9 +16,8 @@ from mdidm._drafts import is_incidental, warn_of
 from mdidm._errors import InputError
 from mdidm._graphs import _checks
 from mdidm._graphs._coded import Coded
-from mdidm._graphs._foreign import as_graphs, is_one_graph, members
+from mdidm._graphs._foreign import as_graphs, is_one_graph, members, own_label
 from mdidm._graphs._graph import Graph
-from mdidm._graphs._pyg import pyg_label
 
 
 class Collection(Sequence[Graph]):
@@ -49,7 +48,7 @@ class Collection(Sequence[Graph]):
         items = members(graphs, "graphs")
         self._graphs = as_graphs(items)
         if labels is None and not all(isinstance(item, Graph) for item in items):
-            labels = [_own_label(item) for item in items]
+            labels = list(map(own_label, items))
             attributes = {**_several_targets(items), **(attributes or {})}
         self._labels = None if labels is None else _labels(labels, len(self))
         self._attributes = {
@@ -174,13 +173,6 @@ def bytes_held(collection: Collection) -> int:
     columns = {id(g.feature_names): g.feature_names or () for g in collection}
     texts.update(*columns.values(), (g.name for g in collection))
     return size + sum(60 + len(str(text)) for text in texts) + 500 * len(collection)
-
-
-def _own_label(item: Any) -> Any:
-    if isinstance(getattr(item, "graph", None), dict):  # NetworkX
-        found = [item.graph[key] for key in ("label", "y") if key in item.graph]
-        return np.asarray(found[0]).item() if found and np.size(found[0]) == 1 else None
-    return pyg_label(item) if hasattr(item, "edge_index") else None
 
 
 def _several_targets(items: Sequence[Any]) -> dict[str, Any]:

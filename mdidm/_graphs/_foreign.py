@@ -4,6 +4,8 @@ import sys
 from collections.abc import Iterable
 from typing import Any
 
+import numpy as np
+
 from mdidm._errors import InputError
 from mdidm._graphs._graph import Graph
 from mdidm._graphs._molecules import from_rdkit
@@ -13,6 +15,11 @@ def _is(item: Any, module: str, *names: str) -> bool:
     """`isinstance`, without importing a library that the caller has not."""
     library = sys.modules.get(module)
     return library is not None and isinstance(item, tuple(getattr(library, n) for n in names))
+
+
+def is_networkx(item: Any) -> bool:
+    """Whether `item` is a graph of NetworkX."""
+    return _is(item, "networkx", "Graph")
 
 
 def _is_molecule(item: Any) -> bool:
@@ -27,14 +34,19 @@ def is_one_graph(item: Any) -> bool:
     """Whether `item` is a graph of mdidm, NetworkX, PyG or RDKit, and not several."""
     return (
         isinstance(item, Graph)
-        or _is(item, "networkx", "Graph")
+        or is_networkx(item)
         or _is_molecule(item)
         or (_is(item, "torch_geometric.data", "Data", "HeteroData") and not _is_batch(item))
     )
 
 
-def _kind(item: Any) -> str:
-    return f"{type(item).__module__}.{type(item).__name__}".removeprefix("builtins.")
+def own_label(item: Any) -> Any:
+    """A NetworkX graph's "label" or "y", or a PyG object's `y`, if that is one value."""
+    label = getattr(item, "y", None)
+    if is_networkx(item):
+        label = item.graph.get("label", item.graph.get("y"))
+    label = np.asarray(label.tolist() if hasattr(label, "detach") else label)
+    return label.item() if label.size == 1 else None
 
 
 def members(graphs: Any, what: str) -> list[Any]:
@@ -52,12 +64,13 @@ def members(graphs: Any, what: str) -> list[Any]:
         elif _is_batch(item):
             items += item.to_data_list()
         else:
+            kind = f"{type(item).__module__}.{type(item).__name__}".removeprefix("builtins.")
             hint = "For a matrix, call mdidm.Graph; for a file, mdidm.load."
             if item is None:
                 hint = "RDKit gives None for a molecule that it cannot read."
             raise InputError(
                 "Expected an mdidm.Graph, a NetworkX graph, PyG Data or an RDKit molecule, not "
-                f"{_kind(item)}. {hint}"
+                f"{kind}. {hint}"
             )
     if not items:
         raise InputError(f"{what} is empty: at least one graph is needed.")
@@ -73,7 +86,7 @@ def as_graphs(graphs: Any, what: str = "graphs") -> tuple[Graph, ...]:
     def convert(item: Any) -> Graph:
         if _is_molecule(item):
             return next(converted)
-        return Graph.from_networkx(item) if _is(item, "networkx", "Graph") else Graph.from_pyg(item)
+        return Graph.from_networkx(item) if is_networkx(item) else Graph.from_pyg(item)
 
     return tuple(item if isinstance(item, Graph) else convert(item) for item in items)
 

@@ -121,9 +121,3 @@ def pyg_parts(data: Any, options: Mapping[str, str] | None) -> tuple[Parts, Tens
     warn_of(reading.doubts)
     nodes = {name: a[:0].copy() if name == "x" else a for name, a in found.nodes.items()}
     return parts, replace(found, nodes=nodes)
-
-
-def pyg_label(data: Any) -> Any:
-    """The graph's own `y`, or None if there is none or it is about the nodes."""
-    label = _array(getattr(data, "y", None))
-    return np.asarray(label).item() if label is not None and np.size(label) == 1 else None

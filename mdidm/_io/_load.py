@@ -1,14 +1,34 @@
-"""The public readers. They import the machinery late, which keeps `import mdidm` fast."""
+"""The public readers, which take paths and the objects of other libraries."""
 
 import csv
 import io
-from collections.abc import Mapping, Sequence
+import os
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
+from mdidm._drafts import Reading, split_names, warn_of
 from mdidm._errors import InputError
-from mdidm._graphs import Collection, Graph
+from mdidm._graphs import (
+    Collection,
+    Graph,
+    as_collection,
+    as_graph,
+    from_pyg,
+    is_networkx,
+    is_one_graph,
+    members,
+    networkx_draft,
+    own_label,
+    select_features,
+)
+from mdidm._io._format import Found
+from mdidm._io._layouts import from_array
+from mdidm._io._options import checked
+from mdidm._io._paths import Span, read_paths
+from mdidm._io._read import Import, finish, part_of_collection
 
 
 def _joined(names: str | Sequence[str]) -> str:
@@ -19,13 +39,60 @@ def _joined(names: str | Sequence[str]) -> str:
     return buffer.getvalue()
 
 
-def _gather(sources: Sequence[Any], *settings: Any) -> Collection:
-    from mdidm._io._paths import gather
+def _is_matrix(item: Any) -> bool:
+    return bool(sparse.issparse(item)) or isinstance(item, np.ndarray)
 
-    *values, options, span = settings
-    named = dict(zip(("features", "categories", "direction", "weight"), values, strict=True))
-    given = {name: _joined(value) for name, value in named.items() if value is not None}
-    return gather(sources, {**(options or {}), **given}, span)
+
+def _warned(result: Import) -> Collection:
+    warn_of(result.doubts)
+    return result.collection
+
+
+def _converted(item: Any, options: Mapping[str, str]) -> Graph:
+    if _is_matrix(item) or is_networkx(item):
+        reading = Reading(options)
+        draft = from_array(item, reading) if _is_matrix(item) else networkx_draft(item)
+        return _warned(finish([Found("", "object", draft)], "", reading))[0]
+    if not is_one_graph(item):
+        raise InputError(
+            f"Expected a path, a matrix or a graph object, not a {type(item).__name__}."
+        )
+    others = {k: v for k, v in options.items() if k not in ("features", "categories")}
+    if hasattr(item, "edge_index"):
+        item = from_pyg(item, others)
+    elif others:
+        raise InputError(f"The option {min(others)} does not apply to this kind of object.")
+    chosen, categories = (split_names(options.get(k, "")) for k in ("features", "categories"))
+    return select_features(as_graph(item), chosen, categories) if chosen else as_graph(item)
+
+
+def _objects(given: Any, options: Mapping[str, str]) -> Collection:
+    if isinstance(given, Collection):
+        return given.with_graphs(_converted(graph, options) for graph in given)
+    matrices = isinstance(given, list) and any(map(_is_matrix, given))
+    if not options and not matrices:
+        return as_collection(given, "sources")
+    items = given if matrices else members([given] if is_one_graph(given) else given, "sources")
+    return Collection([_converted(item, options) for item in items], list(map(own_label, items)))
+
+
+def _gather(inputs: Sequence[Any], span: Span | None, options: Any, *values: Any) -> Collection:
+    """The graphs in paths, in objects, or in one sequence of either."""
+    named = zip(("features", "categories", "direction", "weight"), values, strict=True)
+    options = dict(options or {}) | {k: _joined(v) for k, v in named if v is not None}
+    given = inputs[0] if len(inputs) == 1 else inputs
+    if isinstance(given, list | tuple | Iterator):
+        given = list(given)
+    elif isinstance(given, str | os.PathLike) or _is_matrix(given):
+        given = [given]
+    if isinstance(given, list):
+        paths = [isinstance(item, str | os.PathLike) for item in given]
+        if all(paths):
+            return _warned(read_paths(given, options, span=span))
+        if any(paths):
+            raise InputError("Give either paths or objects, not both.")
+    graphs = _objects(given, checked(options))
+    return graphs if span is None else part_of_collection(graphs, *span)
 
 
 def load_collection(
@@ -55,7 +122,7 @@ def load_collection(
         Any other option that `mdidm info --help` lists, such as `{"header": "yes"}`.
         An ambiguous file raises an `InputError` that names the option to set.
     """
-    return _gather(sources, features, categories, direction, weight, options, None)
+    return _gather(sources, None, options, features, categories, direction, weight)
 
 
 def load(
@@ -75,7 +142,7 @@ def load(
     if index is not None and not is_index:
         raise InputError(f"There is no graph {index!r}: the index must be a whole number.")
     span = None if index is None else (int(index), int(index) + 1 or None)
-    graphs = _gather(sources, features, categories, direction, weight, options, span)
+    graphs = _gather(sources, span, options, features, categories, direction, weight)
     if len(graphs) > 1:
         raise InputError(
             f"{graphs.name or 'The input'} holds {len(graphs):,} graphs. Choose one with index=0, "

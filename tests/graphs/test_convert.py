@@ -106,3 +106,8 @@ def test_edge_types_that_are_too_many_are_left_out_with_a_warning():
     )
     with pytest.warns(UserWarning, match="more than 64 categories: 'type'"):
         assert not Graph.from_pyg(data).relations
+
+
+def test_choosing_features_keeps_the_labels_of_networkx_graphs():
+    sources = [nx.Graph([(0, 1)], y=y) for y in (3, 5)]
+    assert mdidm.load_collection(sources, features="constant").labels.tolist() == [3, 5]
