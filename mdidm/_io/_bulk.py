@@ -2,12 +2,12 @@
 
 import io
 import re
-import sys
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
+from mdidm._graphs import Coded
 from mdidm._io._cells import Cells, plain_numbers
 from mdidm._io._names import are_whole
 from mdidm._limits import require_memory
@@ -23,7 +23,7 @@ def _types(body: Cells, width: int, data: bytes) -> dict[int, Any]:
     types: dict[int, Any] = {}
     for index in range(width):
         texts = body.column(index)
-        types[index] = object
+        types[index] = str
         if are_whole(texts) and not padded:
             types[index] = np.int64
         elif index > 1 and body.delimiter != ";" and plain_numbers(texts) is not None:
@@ -31,8 +31,17 @@ def _types(body: Cells, width: int, data: bytes) -> dict[int, Any]:
     return types
 
 
+def _joined(chunks: list[Any], kind: Any) -> Any:
+    import pandas as pd
+
+    if kind is not str:
+        return np.concatenate(chunks)
+    codes, texts = pd.concat(chunks).factorize()
+    return Coded(texts.str.strip().to_numpy(object), codes)
+
+
 def _parse(body: Cells, types: dict[int, Any], progress: Progress) -> list[Any] | None:
-    """In chunks, so that each distinct text is held once. None if a row does not fit `types`."""
+    """In chunks, for the sake of `progress`. None if a row does not fit `types`."""
     import pandas as pd
 
     columns: list[list[Any]] = [[] for _ in types]
@@ -51,22 +60,17 @@ def _parse(body: Cells, types: dict[int, Any], progress: Progress) -> list[Any] 
             low_memory=False,
         ):
             for index, column in enumerate(columns):
-                if types[index] is not object:
-                    column.append(chunk[index].to_numpy())
-                    continue
-                codes, texts = pd.factorize(chunk[index].to_numpy())
-                texts = np.array([sys.intern(text.strip()) for text in texts], dtype=object)
-                column += texts[codes].tolist()
+                column.append(chunk[index])
             progress(0.5 * stream.tell() / len(body.rest))
     except (OverflowError, pd.errors.ParserError, ValueError):
         return None
-    return [c if types[i] is object else np.concatenate(c) for i, c in enumerate(columns)]
+    return list(map(_joined, columns, types.values()))
 
 
 def bulk_columns(
     body: Cells, header: Sequence[str], progress: Progress
 ) -> tuple[list[Any], range | None] | None:
-    """Each column as an array of numbers or a list of texts, and the rows' lines if known.
+    """Each column as an array of numbers or as coded texts, and the rows' lines if known.
 
     `body` holds the first rows. None means that the rest is irregular, and needs `Cells.whole`.
     """
@@ -86,9 +90,9 @@ def bulk_columns(
     types = _types(body, width, data)
     columns = _parse(body, types, progress)
     if columns is None and np.int64 in types.values():  # such as a name or a fraction further down
-        types = {k: object if v is np.int64 else v for k, v in types.items()}
+        types = {k: str if v is np.int64 else v for k, v in types.items()}
         columns = _parse(body, types, progress)
-    if columns is None or (types[0] is object and {"", header[0]} & set(columns[0])):
+    if columns is None or (types[0] is str and {"", header[0]} & set(columns[0].rows)):
         return None  # it may have an empty row, or the header again
     unbroken = len(columns[0]) == n_lines - first + 1
     return columns, range(first, n_lines + 1) if unbroken else None

@@ -15,6 +15,7 @@ import numpy as np
 
 from mdidm._drafts import WEIGHTS, Draft, Reading, category_text, split_names, words
 from mdidm._errors import InputError
+from mdidm._graphs import Coded
 from mdidm._io._bulk import bulk_columns
 from mdidm._io._cells import MISSING, Cells, is_number, split_words, values
 from mdidm._io._format import Format
@@ -27,7 +28,14 @@ from mdidm._io._header import (
     graph_column,
     without_titles,
 )
-from mdidm._io._names import are_whole, clean_ids, collection_draft, named_draft
+from mdidm._io._names import (
+    are_whole,
+    clean_ids,
+    coded_draft,
+    collection_draft,
+    named_draft,
+    numbered_draft,
+)
 from mdidm._text import shown
 
 _TIME = re.compile(r"t|ts|(time|date)\w*( \w+)?|year|day|step|snapshot|(edge )?(id|index)")
@@ -163,6 +171,8 @@ def _headed(cells: Cells, reading: Reading) -> tuple[list[str], Cells]:
 
 
 def _texts(column: Any) -> list[str]:
+    if isinstance(column, Coded):
+        return list(column.rows[column.codes])
     return list(map(category_text, column.tolist())) if isinstance(column, np.ndarray) else column
 
 
@@ -284,7 +294,7 @@ def _declared_direction(cells: Cells) -> bool | None:
 def _columns(
     header: list[str], body: Cells, reading: Reading
 ) -> tuple[list[Any], Sequence[int] | None]:
-    """All the rows of each column, and their lines. A large file's numbers come as arrays."""
+    """All the rows of each column, and their lines. A large file's are arrays, or `Coded`."""
     if body.rest and (found := bulk_columns(body, header, reading.progress)):
         return found
     body = body.whole(reading).part_from(body.lines[0])
@@ -308,9 +318,11 @@ def _sides(header: Sequence[str], ends: tuple[int, int], cells: Cells) -> tuple[
 def _draft(
     pair: list[Any], owners: Any, sides: tuple[str, str] | None, lines: Any, reading: Reading
 ) -> Draft:
-    numbers = all(isinstance(end, np.ndarray) and end.dtype.kind == "i" for end in pair)
-    if numbers and owners is None and sides is None:
-        return named_draft(pair[0], pair[1], reading)
+    if owners is None and sides is None:
+        if all(isinstance(end, np.ndarray) and end.dtype.kind == "i" for end in pair):
+            return numbered_draft(pair[0], pair[1], reading)
+        if all(isinstance(end, Coded) and all(end.rows) for end in pair):
+            return coded_draft(pair[0], pair[1], reading)
     pair = [clean_ids(_texts(column)) for column in pair]
     owners = None if owners is None else clean_ids(_texts(owners))
     for column in (*pair, owners or ()):
@@ -383,7 +395,7 @@ def _read(cells: Cells, reading: Reading) -> list[Draft]:
         unknown = not name or (not any(header) and ends != (0, 1) and name not in asked_for)
         if not unknown:
             _add_attribute(draft, name, table[index], body.delimiter, reading)
-        elif isinstance(table[index], np.ndarray) or any(table[index]):
+        elif isinstance(table[index], np.ndarray) or any(_texts(table[index])):
             reading.unused("Columns without a name, which were ignored", [f"column {index + 1}"])
     return [draft]
 

@@ -1,14 +1,16 @@
 """From the names at the ends of edges to numbered nodes."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import chain
 from typing import Any
 
 import numpy as np
 
 from mdidm._drafts import Draft, Reading, positions, warn_of_spellings, warn_of_strays
+from mdidm._graphs import Coded
 from mdidm._io._cells import is_number
+from mdidm._types import Ints
 
 _SPELLED = re.compile(r"-?\d{1,15}\.0+|-?\d(\.\d+)?[eE]\+0?\d")
 _WHOLE = re.compile(r"-?\d{1,18}")
@@ -35,7 +37,8 @@ def ordered(names: Any) -> list[str]:
     return sorted(distinct, key=int) if are_whole(distinct) else distinct
 
 
-def _numbered(sources: Any, targets: Any, reading: Reading) -> Draft:
+def numbered_draft(sources: Ints, targets: Ints, reading: Reading) -> Draft:
+    """The graph of edges between whole numbers."""
     low, high = min(sources.min(), targets.min()), max(sources.max(), targets.max())
     if low >= 0 and high < 2 * len(sources):  # a table is faster than sorting, and leaner
         used = np.zeros(high + 1, dtype=bool)
@@ -51,18 +54,34 @@ def _numbered(sources: Any, targets: Any, reading: Reading) -> Draft:
     return Draft([len(numbers)], sources, targets, ids=list(map(str, numbers.tolist())))
 
 
-def named_draft(sources: Any, targets: Any, reading: Reading, first: Sequence[str] = ()) -> Draft:
-    """The graph of edges between names, or between arrays of numbers. `first` are nodes too."""
-    if isinstance(sources, np.ndarray):
-        return _numbered(sources, targets, reading)
-    ids = ordered(chain(first, chain.from_iterable(zip(sources, targets, strict=True))))
+def _nodes(names: Iterable[str], reading: Reading) -> list[str]:
+    ids = ordered(names)
     reading.admit(len(ids))
     if not are_whole(ids):
         warn_of_strays(ids, "nodes", reading)
         warn_of_spellings(ids, "nodes", reading)
         if fraction := next((name for name in ids if "." in name and is_number(name)), None):
             reading.warn(f"The number {fraction} was read as a node's name. Is this a matrix?")
+    return ids
+
+
+def named_draft(
+    sources: Sequence[str], targets: Sequence[str], reading: Reading, first: Sequence[str] = ()
+) -> Draft:
+    """The graph of edges between names. `first` are nodes too."""
+    ids = _nodes(chain(first, chain.from_iterable(zip(sources, targets, strict=True))), reading)
     return Draft([len(ids)], positions(ids, sources), positions(ids, targets), ids=ids)
+
+
+def coded_draft(sources: Coded, targets: Coded, reading: Reading) -> Draft:
+    """Likewise for millions of edges, where only each distinct name is handled in Python."""
+    import pandas as pd
+
+    names = clean_ids([*sources.rows, *targets.rows])
+    ends = np.column_stack([sources.codes, targets.codes + len(sources.rows)])
+    ids = _nodes((names[code] for code in pd.unique(ends.ravel()).tolist()), reading)
+    place = positions(ids, names)
+    return Draft([len(ids)], place[ends[:, 0]], place[ends[:, 1]], ids=ids)
 
 
 def collection_draft(

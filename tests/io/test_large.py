@@ -17,6 +17,7 @@ FORMS = {
     "spaces": ("", "{0}  {1} {2!r}\n", ""),
     "names": ("A title,,\n\nfrom,to,type\n", 'é {0}, "é {1}",t{3}\n', ""),
     "a late name": ("source,target\n", "{0},{1}\n", "x,1\n"),
+    "late spellings": ("source,target\n", "a{0},b{1}\n", "b1 ,a1\t\n7.0,7\nNA,Ann\nann,a2\n"),
     "a late 007": ("source,target\n", "{0},{1}\n", "007,7\n"),
     "a late fraction": ("source,target,weight\n", "{0},{1},{3}\n", "1,2,0.5\n"),
     "decimal commas": ("from;to;weight\n", "{0};{1};{3},5\n", ""),
@@ -54,6 +55,8 @@ def test_a_fault_far_down_has_its_line(read_one, monkeypatch):
     monkeypatch.setattr(_cells, "GLANCE", 10_000)
     with pytest.raises(InputError, match="Line 4002 has 3 fields"):
         read_one(table("numbers") + "1,2,3\n")
+    with pytest.raises(InputError, match="Line 4004 lacks a source or a target"):
+        read_one(table("names") + "a,,t1\n")
     with pytest.raises(InputError, match="line 4001 is negative"):
         read_one(table("spaces") + "1 2 -1\n")
 
