@@ -26,6 +26,7 @@ from mdidm._io._matlab import MATLAB
 from mdidm._io._matrix import MATRIX
 from mdidm._io._metis import METIS
 from mdidm._io._molecules import SDF, SMILES
+from mdidm._io._names import compose_names
 from mdidm._io._node_table import add_node_tables, part_tables
 from mdidm._io._numpy import NUMPY
 from mdidm._io._ogb import OGB
@@ -137,6 +138,7 @@ def find_graphs(files: Sequence[File], reading: Reading) -> list[Found]:
                     else:
                         tables.append(item)
                 elif isinstance(item, Draft):
+                    compose_names(item)
                     found.append(Found(file.name, item.format or format, item))
                 else:
                     arrays.append((file.name, format, item))

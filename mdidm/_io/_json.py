@@ -29,7 +29,7 @@ from mdidm._io._files import File, blame, parse_json, stem
 from mdidm._io._format import GRAPH_ATTRIBUTES, Format
 from mdidm._io._header import endpoints
 from mdidm._io._layouts import from_array
-from mdidm._io._names import collection_draft, ordered
+from mdidm._io._names import collection_draft, composed, ordered
 from mdidm._limits import require_memory
 
 _NO_GRAPH = "The JSON holds no graph: it needs nodes and links or edges, or an edge_index."
@@ -41,7 +41,7 @@ _ID_KEYS = ("id", "key", "name", "label")
 def _key(value: Any) -> str | None:
     if isinstance(value, dict):  # D3 puts the nodes themselves into the links
         value = next((value[key] for key in (*_ID_KEYS, "index") if key in value), None)
-    return None if value is None else category_text(value)
+    return None if value is None else composed(category_text(value))
 
 
 def _flat(record: dict[str, Any]) -> dict[str, Any]:
@@ -131,8 +131,8 @@ def _add_other_keys(
 ) -> None:
     """A key beside the nodes and edges may map each node to a value, or hold an array."""
     for name, value in list(others.items()):
-        if isinstance(value, dict) and value and value.keys() <= set(keys):
-            del others[name]
+        if isinstance(value, dict) and value and set(map(_key, value)) <= set(keys):
+            value = {_key(key): cell for key, cell in others.pop(name).items()}
             draft.nodes |= columns([{name: _cell(name, value.get(key))} for key in keys])
         elif type(value) is list and list(map(type, value)) == [str] * len(keys):
             draft.nodes[name] = others.pop(name)
@@ -160,7 +160,7 @@ def _node_link(content: dict[str, Any], reading: Reading) -> Draft:
     sources, targets = ([edge[end] for edge in edges] for end in ("source", "target"))
     named = dict.fromkeys(end for pair in zip(sources, targets, strict=True) for end in pair)
     if "nodes" not in content and isinstance(features := content.get("features"), dict):
-        named = dict.fromkeys(ordered([*features, *named]))
+        named = dict.fromkeys(ordered([*map(_key, features), *named]))
     nodes = _nodes(content["nodes"] if "nodes" in content else list(named))
     reading.admit(len(nodes))
     key, ids = _ids(nodes, set(named), reading)
@@ -288,7 +288,7 @@ def _graph(content: Any, reading: Reading) -> Draft:
         if not named or not all(isinstance(near, list | dict) for near in lists):
             raise InputError(_NO_GRAPH)
         edges = _neighbour_links(list(content), lists)
-        nodes = ordered([*content, *map(str, names)])
+        nodes = ordered(map(_key, [*content, *names]))
         format, plain = "JSON adjacency", {"nodes": nodes, "edges": edges}
     return replace(_node_link(plain, reading), format=format)
 
@@ -326,7 +326,7 @@ def _node_table(name: str, content: Any) -> Cells | None:
     if not about or not isinstance(content, dict) or content.keys() & {"edges", "links", "nodes"}:
         return None
     rows = [["id", "features" if about[0].startswith("feat") else "label"]]
-    rows += [[key, str(value)] for key, value in content.items()]
+    rows += [[composed(key), composed(str(value))] for key, value in content.items()]
     return Cells(rows, list(range(len(rows))), headed=True)
 
 
@@ -338,8 +338,9 @@ def _records(content: Any) -> Cells | None:
     if not header or endpoints(header) or {"data", *_GRAPH_KEYS} & set(map(str.lower, header)):
         return None
     require_memory(60 * len(header) * len(content), "Reading these records", "Use a part.")
-    rows = [["" if item.get(k) is None else str(item[k]) for k in header] for item in content]
-    return Cells([header, *rows], list(range(len(rows) + 1)), headed=True)
+    rows = [header, *([item.get(key) for key in header] for item in content)]
+    rows = [["" if cell is None else composed(str(cell)) for cell in row] for row in rows]
+    return Cells(rows, list(range(len(rows))), headed=True)
 
 
 def _read(file: File, reading: Reading) -> Sequence[Draft | Cells]:

@@ -1,6 +1,7 @@
 """From the names at the ends of edges to numbered nodes."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Sequence
 from itertools import chain
 from typing import Any
@@ -24,6 +25,23 @@ def clean_ids(texts: Sequence[str]) -> list[str]:
         if ("." in text or "+" in text) and _SPELLED.fullmatch(text) and float(text).is_integer()
     }
     return [plain.get(text, text) for text in texts] if plain else list(texts)
+
+
+def composed(value: Any) -> Any:
+    """A text with each accented letter as one character, as in a table. Other values stay."""
+    return unicodedata.normalize("NFC", value) if isinstance(value, str) else value
+
+
+def compose_names(draft: Draft) -> None:
+    """So that names and categories match across files, whatever their formats."""
+    if draft.roles is not None:  # an export reads back to the letter
+        return
+    draft.ids = draft.ids and list(map(composed, draft.ids))
+    draft.labels = list(map(composed, draft.labels)) if type(draft.labels) is list else draft.labels
+    draft.nodes, draft.edges = (
+        {composed(k): list(map(composed, v)) if type(v) is list else v for k, v in table.items()}
+        for table in (draft.nodes, draft.edges)
+    )
 
 
 def are_whole(names: Any) -> bool:

@@ -304,3 +304,24 @@ def test_a_damaged_file_gives_a_graph_or_an_input_error(seed, read_one, random_g
         except InputError:
             outcomes.add(InputError)
     assert outcomes == {Collection, InputError}
+
+
+@pytest.mark.parametrize(
+    "write", [nx.write_graphml, nx.write_gexf, nx.write_gml, nx.write_pajek, None]
+)
+def test_accents_are_composed_in_every_format_as_in_a_table(write, read_one):
+    source = nx.Graph([("Jose\u0301", "Bo")])
+    nx.set_node_attributes(source, "cafe\u0301", "team")
+    data = written(write)(source) if write else json.dumps(nx.node_link_data(source))
+    graph = read_one(data).collection[0]
+    assert (graph.node_names, graph.feature_names) == (("Jos\xe9", "Bo"), ("team=caf\xe9",))
+
+
+def test_two_spellings_of_an_accent_are_one_node_except_in_an_export(read_one):
+    edges = [["Jose\u0301", "Bo"], ["Jos\xe9", "Cy"]]
+    ages = {"Jose\u0301": 30, "Bo": 40, "Cy": 50}
+    graph = read_one(json.dumps({"edges": edges, "age": ages})).collection[0]
+    assert (graph.degrees.tolist(), graph.features.tolist()) == ([2, 1, 1], [[30], [40], [50]])
+    graph = graph.replace(node_names=["Jose\u0301", "Jos\xe9", "Bo"])
+    for format in ("graphml", "json", "csv"):
+        assert read_one(graph_bytes(graph, format)).collection[0] == graph
