@@ -147,6 +147,11 @@ def _edge_attributes(
     labels.sort(key=lambda name: (_attributes.words(name) not in _RELATIONS, name))
     readings = {name: f"the values of {shown(name)}" for name in labels} | {"none": "no relations"}
     relation = reading.choose("relation", "What are the edges' relations?", readings, labels[0])
+    if asked is None and _attributes.words(relation) not in _RELATIONS:
+        reading.warn(
+            f"The edges' relations are guessed to be {shown(relation)}. Set the option relation "
+            "to confirm it, or to none."
+        )
     return kept, None if relation == "none" else relation
 
 
@@ -294,6 +299,10 @@ def settle_edges(draft: Draft, reading: Reading) -> Entries:
     if relations:
         entry = np.searchsorted(starts, runs, side="right") - 1
         total = np.bincount(entry, weights=merged).astype(np.float64)
+        reading.count(
+            "Edges that repeat in another relation, whose weights were added up",
+            once[runs].sum() - once[starts].sum(),
+        )
         shares = np.zeros((len(starts), len(relations)))
         shares[entry, kinds[records[runs]]] = merged
     keys = keys[starts]

@@ -138,6 +138,16 @@ def test_edge_labels_become_relations_and_features(read_one):
     assert graph.edge_features.tolist() == [[1, 1, 4], [1, 1, 4], [0, 1, 2], [0, 1, 2]]
 
 
+def test_the_user_is_told_what_became_of_an_extra_column(read_one):
+    text = "source,target,remark,km\na,b,old,3\na,b,new,5\nb,c,new,2\n"
+    report = read_one(text).report
+    assert ["guessed to be 'remark'" in warning for warning in report.warnings] == [True]
+    assert "Edge features, which distances use only on request: 'remark', 'km'." in report.notes
+    assert "Edges that repeat in another relation, whose weights were added up: 1." in report.notes
+    assert not read_one(text, relation="remark").report.warnings
+    assert not read_one(text.replace("remark", "type")).report.warnings
+
+
 def test_an_edge_label_of_very_many_values_is_left_out(read_one):
     result = read_one("source,target,type\n" + "".join(f"{i},{i + 1},t{i}\n" for i in range(99)))
     assert not result.collection[0].relations
