@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from mdidm._drafts import Reading
 from mdidm._graphs import Coded
 from mdidm._io._cells import Cells, plain_numbers
 from mdidm._io._names import are_whole
@@ -68,7 +69,7 @@ def _parse(body: Cells, types: dict[int, Any], progress: Progress) -> list[Any] 
 
 
 def bulk_columns(
-    body: Cells, header: Sequence[str], progress: Progress
+    body: Cells, header: Sequence[str], reading: Reading
 ) -> tuple[list[Any], range | None] | None:
     """Each column as an array of numbers or as coded texts, and the rows' lines if known.
 
@@ -82,16 +83,18 @@ def bulk_columns(
     for _ in range(first - 1):
         start = data.index(b"\n", start) + 1
     spaced = body.delimiter == " "
-    odd = [b"\n#", b"\n%", b"\n//", *[b"'", b'"', b" # ", b"("] * spaced]
+    odd = [b"\n#", b"\n%", b"\n//", b"\n(", *[b"'", b'"', b" # ", b"("] * spaced]
     if any(data.find(mark, start) >= 0 for mark in odd if mark[-1:] in data):
         return None
     if any(len(row) != width for row in body.rows) or b'"' in data[: start * spaced]:
         return None
     types = _types(body, width, data)
-    columns = _parse(body, types, progress)
+    if reading.options.get("decimal") == ",":  # then 1.000 is a thousand
+        types = dict.fromkeys(types, str)
+    columns = _parse(body, types, reading.progress)
     if columns is None and np.int64 in types.values():  # such as a name or a fraction further down
         types = {k: str if v is np.int64 else v for k, v in types.items()}
-        columns = _parse(body, types, progress)
+        columns = _parse(body, types, reading.progress)
     if columns is None or (types[0] is str and {"", header[0]} & set(columns[0].rows)):
         return None  # it may have an empty row, or the header again
     unbroken = len(columns[0]) == n_lines - first + 1

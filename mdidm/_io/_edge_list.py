@@ -295,7 +295,7 @@ def _columns(
     header: list[str], body: Cells, reading: Reading
 ) -> tuple[list[Any], Sequence[int] | None]:
     """All the rows of each column, and their lines. A large file's are arrays, or `Coded`."""
-    if body.rest and (found := bulk_columns(body, header, reading.progress)):
+    if body.rest and (found := bulk_columns(body, header, reading)):
         return found
     body = body.whole(reading).part_from(body.lines[0])
     if any(header) and header in body.rows:

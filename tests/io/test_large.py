@@ -23,6 +23,8 @@ FORMS = {
     "decimal commas": ("from;to;weight\n", "{0};{1};{3},5\n", ""),
     "graphs": ("graph_id,src,dst\n", "{3},{0},{1}\n", "\n0,1,2"),
     "times": ("", "160000000{3} {0} {1}\n", ""),
+    "irregular: edges as tuples": ("", "({0}, {1})\n", ""),
+    "irregular: nodes as tuples": ("", "({0}, {3}),({1}, {3})\n", ""),
     "irregular: a comment": ("source,target\n", "{0},{1}\n", "# the end\n"),
     "irregular: a gap": ("source,target,weight\n", "{0},{1},{2}\n", "1,2,\n"),
     "irregular: the header again": ("source,target\n", "a{0},a{1}\n", "source,target\na,b\n"),
@@ -49,6 +51,12 @@ def test_the_fast_path_gives_what_the_plain_one_does(form, read_one, monkeypatch
     fast = read_one(text)
     assert [columns is None for columns in parsed] == [form.startswith("irregular")]
     assert (fast.collection.digest, fast.notes) == (plain.collection.digest, plain.notes)
+
+
+def test_the_option_decimal_holds_for_a_long_table(read_one, monkeypatch):
+    monkeypatch.setattr(_cells, "GLANCE", 5000)
+    text = "from\tto\tweight\n" + "".join(f"{i}\t{i + 1}\t1.250\n" for i in range(1000))
+    assert set(read_one(text, decimal=",").collection[0].weights) == {1250}
 
 
 def test_a_fault_far_down_has_its_line(read_one, monkeypatch):
