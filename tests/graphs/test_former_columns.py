@@ -68,6 +68,15 @@ def test_digests_are_the_released_ones(twelve):
     assert (named[0].name, named.former_digest) == ("ethanol", ANSWERS["digests"]["three.smi"])
 
 
+def test_a_link_finds_a_table_that_was_labelled_by_its_row_numbers():
+    pytest.importorskip("rdkit")
+    with pytest.warns(UserWarning, match="guessed to be the column 'p_np'"):
+        table = mdidm.load_collection(FOLDER / "numbered.csv")
+    released = "615dea22d0ebe88f33041972708181b16e37ec01afc2690b1292b845d5a2c35a"
+    recipe = {"version": 1, "source": {"digest": released, "index": 2}}
+    assert build(recipe, {table.digest: table}).graph.name == "glycine"
+
+
 def test_a_skipped_label_that_is_put_to_use_counts(twelve):
     table = twelve[0].features.copy()
     table[0, 5] = 1

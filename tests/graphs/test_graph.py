@@ -1,3 +1,6 @@
+import pickle
+from pathlib import Path
+
 import numpy as np
 import pytest
 from scipy import sparse
@@ -111,3 +114,12 @@ def test_collection_slices_keep_labels_and_attributes():
 def test_bad_collection(graphs, labels, cause):
     with pytest.raises(InputError, match=cause):
         Collection(graphs, labels)
+
+
+def test_a_pickle_of_the_first_release_opens():
+    old = pickle.loads((Path(__file__).parent / "awkward-v1.pickle").read_bytes())
+    labels, attributes = list("aabbcc"), {"year": range(6)}
+    new = Collection(AWKWARD.values(), labels, attributes=attributes, name="awkward")
+    assert old.digest == new.digest
+    assert [graph.equal_masses for graph in old] == [graph.equal_masses for graph in new]
+    assert [graph.replace() for graph in old] == list(new)
