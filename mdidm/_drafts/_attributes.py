@@ -166,9 +166,10 @@ def take_names(draft: Draft, reading: Reading) -> Sequence[str] | None:
 
 
 def _defaults(draft: Draft, table: dict[str, NDArray[Any]], reading: Reading) -> list[str]:
-    marked = [name for name in table if name.startswith(FEATURE)]
-    if draft.features is not None or marked:
-        return marked if draft.features is None else list(draft.features)
+    if draft.features is not None:
+        return list(draft.features)
+    if marked := [name for name in table if name.startswith(FEATURE)]:
+        return marked
     chosen = []
     for name, values in table.items():
         if is_incidental(name, table):

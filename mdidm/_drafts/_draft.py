@@ -41,10 +41,6 @@ class Ambiguous(InputError):
         return Ambiguous, (self.choice, self.place)
 
 
-class TooManyNodes(InputError):
-    """A graph above the caller's limit."""
-
-
 def warn_of(doubts: Iterable[str]) -> None:
     """Issue Python warnings that point at the first caller outside this package."""
     frame, level = inspect.currentframe(), 1
@@ -120,7 +116,7 @@ class Reading:
 
     def limit(self, nodes: int) -> None:
         if self.max_nodes is not None and nodes > self.max_nodes:
-            raise TooManyNodes(
+            raise InputError(
                 f"A graph has at least {nodes:,} nodes, above the limit of {self.max_nodes:,}. "
                 "Use a part of it, or the mdidm command, which is limited only by memory."
             )

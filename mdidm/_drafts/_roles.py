@@ -1,7 +1,7 @@
 """A graph as a node table, an edge table and a record of each column's role; and back.
 
 Every export is these three in some syntax. Saved files must open in all later releases, so a
-change to the record needs a new `VERSION` and must keep reading the earlier ones.
+change to the record needs a new `EXPORT_VERSION` and must keep reading the earlier ones.
 """
 
 import json
@@ -20,6 +20,7 @@ from mdidm._types import Floats
 EXPORT_VERSION = 1
 #: The graph attribute under which the record is stored.
 ROLES_KEY = "mdidm"
+_DAMAGED = "The description that mdidm saved with the graph is damaged."
 
 
 def records(table: dict[str, Any], rows: int) -> list[dict[str, Any]]:
@@ -31,12 +32,11 @@ def check_version(record: Any) -> None:
     """Refuse an export's record that is damaged, or from a later release."""
     version = record.get("version") if isinstance(record, dict) else None
     if not isinstance(version, int) or version < 1:
-        raise InputError("The description that mdidm saved with the graph is damaged.")
+        raise InputError(_DAMAGED)
     if version > EXPORT_VERSION:
         raise InputError(
-            f"This export has format version {version}, "
-            f"and this release reads up to {EXPORT_VERSION}. "
-            "Upgrade mdidm."
+            f"This export has format version {version}, and this release reads up to "
+            f"{EXPORT_VERSION}. Upgrade mdidm."
         )
 
 
@@ -119,7 +119,7 @@ def restore(draft: Draft, reading: Reading) -> Parts:
     except InputError:
         raise
     except (AttributeError, LookupError, RecursionError, TypeError, ValueError):
-        raise InputError("The description that mdidm saved with the graph is damaged.") from None
+        raise InputError(_DAMAGED) from None
     reading.note("This is an mdidm export, so its columns have the roles that were saved with it.")
     asked = _attributes.split_names(reading.options.get("features", ""))
     if not asked:

@@ -7,18 +7,7 @@ from typing import Any
 from mdidm._drafts._attributes import as_texts, words
 
 _WORD = re.compile(r"\b(?:(train)(?:ing)?|(val)(?:id|idation)?|(test)(?:ing)?)(?:set)?\b")
-_COLUMNS = (
-    "split",
-    "node split",
-    "splits",
-    "set",
-    "subset",
-    "data split",
-    "dataset",
-    "fold",
-    "stage",
-    "group",
-)
+_COLUMN = re.compile("split|splits|node split|data split|set|subset|dataset|fold|stage|group")
 
 
 def split_in(name: str) -> str | None:
@@ -36,7 +25,7 @@ def without_split(name: str) -> str:
 def split_column(table: Mapping[str, Any]) -> tuple[str, list[str | None]] | None:
     """The column that says to which part each row belongs, and those parts."""
     for name, values in table.items():
-        if words(name) in _COLUMNS and len(values):
+        if _COLUMN.fullmatch(words(name)) and len(values):
             texts = as_texts(values).tolist()
             parts = {text: split_in(text) for text in set(texts) if text is not None}
             if parts and (None not in parts.values() or {"train", "test"} <= set(parts.values())):

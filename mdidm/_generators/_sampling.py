@@ -1,4 +1,4 @@
-"""What generators and perturbations share: settings, seeded streams and size checks."""
+"""What generators and perturbations share: seeded streams, pairs of nodes and size checks."""
 
 import zlib
 from typing import TypeAlias

@@ -23,11 +23,6 @@ _MOST_ATOMS, _MOST_RINGS = 300, 40
 _ORDERS = {"single": 1.0, "double": 2.0, "triple": 3.0, "aromatic": 1.5}
 
 
-def _is_molecule(graph: Graph) -> bool:
-    """Whether the graph came from a molecule. It stays one through edits and exports."""
-    return all(name in graph._node_attributes for name in ATOM_ATTRIBUTES[:3])
-
-
 def lacks_atom_features(graphs: Sequence[Graph]) -> bool:
     """Whether all of these are molecules to which `with_atom_features` would add something."""
     if not all(name in graph._node_attributes for graph in graphs for name in ATOM_FEATURES):
@@ -83,7 +78,8 @@ def molecule_picture(graph: Graph) -> MoleculePicture | None:
 
     None without RDKit, and for a graph that is no molecule, or too large or dense to draw as one.
     """
-    if not _is_molecule(graph) or graph.n_nodes > _MOST_ATOMS or graph.directed:
+    is_molecule = all(name in graph._node_attributes for name in ATOM_ATTRIBUTES[:3])
+    if not is_molecule or graph.n_nodes > _MOST_ATOMS or graph.directed:
         return None
     if graph.n_edges > min(1.5 * graph.n_nodes + 5, graph.n_nodes + _MOST_RINGS):
         return None

@@ -143,9 +143,9 @@ def _labels(labels: Any, count: int) -> NDArray[Any] | None:
     gaps = [_checks.is_missing(label) for label in (labels if array.dtype.kind in "OU" else array)]
     if all(gaps):
         return None
-    return (
-        _checks.column(labels, count, "labels") if any(gaps) and array.dtype.kind != "f" else array
-    )
+    if any(gaps) and array.dtype.kind != "f":
+        return _checks.column(labels, count, "labels")
+    return array
 
 
 def had_digest(collection: Collection, digest: str) -> bool:
@@ -160,12 +160,8 @@ def bytes_held(collection: Collection) -> int:
         tables += [g._ends, g._features, g._masses, g._node_names, *g._node_attributes.values()]
         tables += [g._weights, g._edge_features, g._relation_weights]
         if (own := g._tensors) is not None:
-            tables += [
-                own.edge_index,
-                *own.nodes.values(),
-                *own.edges.values(),
-                *own.whole.values(),
-            ]
+            tables += [own.edge_index, *own.nodes.values(), *own.edges.values()]
+            tables += own.whole.values()
     arrays = {id(t.rows): t.rows for t in tables if isinstance(t, Coded)}
     arrays |= {id(t): t.codes if isinstance(t, Coded) else t for t in tables if t is not None}
     size = sum(120 + array.nbytes for array in arrays.values())

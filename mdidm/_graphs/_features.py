@@ -16,7 +16,6 @@ from mdidm._graphs._order import numeric_order, united
 from mdidm._graphs._stack import Stack, stacks, unstack
 from mdidm._types import Floats, Ints
 
-SCALINGS = ("none", "standard", "range")
 #: Labels that span more than this are ids, not a numbering with gaps.
 _MOST_LABELS = 5000
 
@@ -129,8 +128,8 @@ def shared_scaling(graphs: Sequence[Graph], kind: str) -> dict[str, Any] | None:
     "standard" gives mean 0 and variance 1, "range" gives [0, 1]. One-hot and constant columns
     stay as they are. Returns None if nothing would change.
     """
-    if kind not in SCALINGS:
-        raise InputError(f"The scaling must be one of {', '.join(SCALINGS)}, not {kind!r}.")
+    if kind not in ("none", "standard", "range"):
+        raise InputError(f"The scaling must be one of none, standard, range, not {kind!r}.")
     if kind == "none":
         return None
     rows, codes, names = _align.coded_node_features(graphs)

@@ -42,7 +42,7 @@ def is_one_graph(item: Any) -> bool:
 
 def own_label(item: Any) -> Any:
     """A NetworkX graph's "label" or "y", or a PyG object's `y`, if that is one value."""
-    label = getattr(item, "y", None)
+    label: Any = getattr(item, "y", None)
     if is_networkx(item):
         label = item.graph.get("label", item.graph.get("y"))
     label = np.asarray(label.tolist() if hasattr(label, "detach") else label)

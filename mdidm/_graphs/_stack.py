@@ -64,13 +64,8 @@ def _stack(graphs: Sequence[Graph]) -> Stack:
     first = graphs[0]
     weights = np.concatenate([graph._weights for graph in graphs])
     relation_names = tuple(sorted({name for graph in graphs for name in graph.relation_names}))
-    relations = [
-        (
-            g.relation_weights if g._relation_weights is None else g._relation_weights,
-            g.relation_names,
-        )
-        for g in graphs
-    ]
+    shares = [g.relation_weights if (own := g._relation_weights) is None else own for g in graphs]
+    relations = zip(shares, (graph.relation_names for graph in graphs), strict=True)
     return Stack(
         [graph.name for graph in graphs],
         np.array([graph.n_nodes for graph in graphs]),

@@ -22,7 +22,7 @@ _STRUCTURES = (*_MATRICES, "homo", "edge_index", "edges", "edge_list", "edgelist
 _NODE_COUNTS = ("num_nodes_list", "num_nodes", "n_nodes", "n_node", "number_of_nodes")
 _EDGE_COUNTS = ("num_edges_list", "num_edges", "n_edges", "n_edge")
 _LABELS = re.compile(r"((node|graph) )?(y|labels?|targets?|class(es)?|group|gnd)")
-_ABOUT_NODES = re.compile(r"(^|\b)(x|y|feat\w*|attr\w*|labels?|targets?|masks?|splits?)$")
+_ABOUT_NODES = re.compile(r"\b(x|y|feat\w*|attr\w*|labels?|targets?|masks?|splits?)$")
 _EDGE_COLUMNS = {"weight": "weight", "weights": "weight", "type": "type", "reltype": "type"}
 
 
@@ -41,6 +41,11 @@ def as_arrays(content: Mapping[str, Any]) -> Arrays:
 
 def _is_numeric(array: Any) -> bool:
     return array.dtype.kind in "biuf"
+
+
+def _are_below(array: Any, stop: int) -> bool:
+    """Whether all entries are whole numbers from 0 to before `stop`."""
+    return _is_numeric(array) and bool(((array >= 0) & (array < stop) & (array % 1 == 0)).all())
 
 
 def _dense(array: Any) -> Any:
@@ -71,10 +76,7 @@ def holds_graph(arrays: Arrays) -> bool:
 def _counts(arrays: Arrays, names: tuple[str, ...]) -> Any:
     for name in filter(arrays.__contains__, names):
         counts = np.ravel(arrays.pop(name))
-        if (
-            not _is_numeric(counts)
-            or not ((counts >= 0) & (counts < 2**40) & (counts % 1 == 0)).all()
-        ):
+        if not _are_below(counts, 2**40):
             raise InputError(f"{name} must hold whole numbers, from 0.")
         return counts.astype(np.int64)
     return None
@@ -93,9 +95,8 @@ def _sizes(arrays: Arrays) -> Any:
 
 def _from_edges(name: str, arrays: Arrays, reading: Reading) -> Draft:
     pairs = _dense(arrays.pop(name))
-    sideways = name == "edge_index" if pairs.shape[:1] == (2,) == pairs.shape[1:] else None
-    if pairs.ndim == 2 and (sideways or (sideways is None and len(pairs) == 2 != pairs.shape[1])):
-        pairs = pairs if name != "edge_index" and pairs.shape[1] == 3 else pairs.T
+    if pairs.ndim == 2 == len(pairs) and (name == "edge_index" or pairs.shape[1] not in (2, 3)):
+        pairs = pairs.T  # a row of sources above a row of targets
     pairs = pairs if pairs.size else np.zeros((0, 2))
     sizes, counts = _sizes(arrays), _counts(arrays, _EDGE_COUNTS)
     features = next((v for k, v in arrays.items() if names_features(k) and v.ndim), None)
@@ -221,11 +222,7 @@ def _add_split(draft: Draft, name: str, array: Any, reading: Reading) -> bool:
         if len(array) > 1:
             reading.warn(f"The file has {len(array)} splits, of which the first was kept.")
         array = array[0]
-    if (
-        len(array) != rows
-        if is_mask
-        else not ((array >= 0) & (array < rows) & (array % 1 == 0)).all()
-    ):
+    if not (len(array) == rows if is_mask else _are_below(array, rows)):
         return False
     table = draft.attributes if rows == graphs > 1 else draft.nodes
     parts = table.setdefault("split", [None] * rows)
@@ -253,10 +250,7 @@ def _add(draft: Draft, name: str, array: Any, reading: Reading) -> bool:
         return False
     if split_in(name):
         return _add_split(draft, name, array, reading)
-    if (
-        re.search(r"(^|\b)(x|feat\w*|attr|attrs|attributes|attr matrix)$", plain)
-        and draft.array is None
-    ):
+    if draft.array is None and re.search(r"\b(x|feat\w*|attrs?|attributes|attr matrix)$", plain):
         _add_features(draft, name, array)
     elif _LABELS.fullmatch(plain) or plain.endswith((" labels", " label")):
         return _add_labels(draft, name, array, reading)

@@ -46,6 +46,15 @@ def _kind(texts: Sequence[str]) -> str:
     return "whole" if are_whole(texts) else "number" if all(map(is_number, texts)) else "text"
 
 
+def _ask_header(cells: Cells, joint: str, yes: str, default: str | None, reading: Reading) -> bool:
+    """Whether the first row is a header, by the user's word or else by `default`."""
+    line = f"{cells.lines[0]}, {shown(joint.join(cells.rows[0]))}"
+    readings = {"yes": yes, "no": "it is an edge"}
+    answer = reading.choose("header", f"Is line {line}, a header?", readings, default)
+    reading.note(f"Line {line}: {readings[answer]}.")
+    return answer == "yes"
+
+
 def _has_pandas_header(cells: Cells, reading: Reading) -> bool:
     """Whether the first row, `0,1` or `0,1,2`, is what pandas writes above unnamed columns."""
     rest = cells.part(1)
@@ -60,14 +69,10 @@ def _has_pandas_header(cells: Cells, reading: Reading) -> bool:
         default = None
     elif "0" in names and len(kinds) == 2:
         return reading.options.get("header") == "yes"
-    readings = {"yes": "it numbers the columns, as pandas does", "no": "it is an edge"}
-    question = f"Is line {cells.lines[0]}, {shown(','.join(cells.rows[0]))}, a header?"
-    answer = reading.choose("header", question, readings, default)
     doubtful = default == "no" and "0" not in names and "header" not in reading.options
     if doubtful and len(rest.rows) > len(names) - 1:  # in a path or a tree, a leaf is no sign
         reading.warn("The first row was read as an edge, but it may be pandas' header.")
-    reading.note(f"Line {cells.lines[0]}, {shown(','.join(cells.rows[0]))}: {readings[answer]}.")
-    return answer == "yes"
+    return _ask_header(cells, ",", "it numbers the columns, as pandas does", default, reading)
 
 
 def _has_header(cells: Cells, reading: Reading) -> bool:
@@ -82,24 +87,20 @@ def _has_header(cells: Cells, reading: Reading) -> bool:
     if len(first) == 2 and first[1] == str(len(rest.rows)) and len(rest.rows) > 2:
         nodes = len({name for row in rest.rows for name in row[:2]})
         if first[0] == str(nodes):
-            readings = {"yes": "it counts the nodes and edges", "no": "it is an edge"}
-            question = f"Is line {cells.lines[0]}, {shown(' '.join(first))}, a header?"
-            return reading.choose("header", question, readings, None) == "yes"
+            return _ask_header(cells, " ", "it counts the nodes and edges", None, reading)
     if not rest.rows and len(first) > 2 and _TIME.fullmatch(words(first[0])):
         return reading.options.get("header") != "no"
-    if "header" not in reading.options and (not rest.rows or all(map(is_number, first[:2]))):
-        return False
     ends = Counter(chain(rest.column(0), rest.column(1)))
-    if "header" not in reading.options and any(name in ends for name in first[:2]):
-        return False
-    if "header" not in reading.options and _STAMP.fullmatch(first[0]):
-        return False
+    if "header" not in reading.options:
+        recurs = any(name in ends for name in first[:2])
+        if recurs or not rest.rows or all(map(is_number, first[:2])) or _STAMP.fullmatch(first[0]):
+            return False
+        if len({"source", "target"} & set(map(words, first))) == 1:
+            raise InputError(
+                f"Line {cells.lines[0]} names only one of the columns Source and Target. Name "
+                "both, or set the option header."
+            )
     default: str | None = "no"
-    if "header" not in reading.options and len({"source", "target"} & set(map(words, first))) == 1:
-        raise InputError(
-            f"Line {cells.lines[0]} names only one of the columns Source and Target. Name both, "
-            "or set the option header."
-        )
     for index, cell in enumerate(first):
         below = [text for text in rest.column(index)[:200] if text]
         if below and cell.lower() not in MISSING and all(map(is_number, below)):
@@ -116,11 +117,7 @@ def _has_header(cells: Cells, reading: Reading) -> bool:
             default = "yes"
         elif not alike and not any(map(is_number, first)) and 2 * sum(linked) > len(linked):
             default = None
-    readings = {"yes": "it names the columns", "no": "it is an edge"}
-    question = f"Is line {cells.lines[0]}, {shown(', '.join(first))}, a header?"
-    answer = reading.choose("header", question, readings, default)
-    reading.note(f"Line {cells.lines[0]}, {shown(', '.join(first))}: {readings[answer]}.")
-    return answer == "yes"
+    return _ask_header(cells, ", ", "it names the columns", default, reading)
 
 
 def _unfold_dicts(cells: Cells) -> list[str]:
@@ -227,15 +224,14 @@ def _are_triples(table: Sequence[list[str]]) -> bool:
 
 def _ends(header: list[str], body: Cells, whole: Any, reading: Reading) -> tuple[int, int]:
     """The columns of the sources and the targets. `whole()` gives all rows of every column."""
-    if "ends" in reading.options:
-        asked = [column_index(header, name) for name in split_names(reading.options["ends"])]
-        if len(set(asked)) != 2 or len(asked) != 2:
-            raise InputError("The option ends needs two different columns, such as 2,3.")
-    if (named := endpoints(header)) and "ends" not in reading.options:
+    asked = [column_index(header, name) for name in split_names(reading.options.get("ends", ""))]
+    if "ends" in reading.options and not len(set(asked)) == len(asked) == 2:
+        raise InputError("The option ends needs two different columns, such as 2,3.")
+    if not asked and (named := endpoints(header)):
         return named
     table = [body.column(index) for index in range(min(len(header), 8))]
     if not any(header) and len(header) == 3 and _are_triples(table):
-        return (asked[0], asked[1]) if "ends" in reading.options else (0, 2)
+        return (asked[0], asked[1]) if asked else (0, 2)
     skip = len(header) > 2 and any(header) and (not header[0] or graph_column(header, reading) == 0)
     ends = best = (1, 2) if skip else (0, 1)
     sure = _declared_direction(body) is not None or reading.options.get("layout") == "edges"
@@ -249,7 +245,7 @@ def _ends(header: list[str], body: Cells, whole: Any, reading: Reading) -> tuple
         best, sure = (1, 2), not set(table[0]) & set(table[1]) or not header[0].endswith("d")
     elif not rival and not stamped:
         sure = sure or _lists_edges(clean_ids(table[ends[0]]), clean_ids(table[ends[1]]), header)
-    if sure and best == ends and "ends" not in reading.options and not any(header):
+    if sure and best == ends and not asked and not any(header):
         return ends
     pairs = dict.fromkeys([best, rival or best, ends, *[(1, 2), (0, 2)] * (len(header) > 2)])
     titles = [shown(cell) if cell else f"column {index + 1}" for index, cell in enumerate(header)]
@@ -263,7 +259,7 @@ def _ends(header: list[str], body: Cells, whole: Any, reading: Reading) -> tuple
         question = f"Nothing shows that this table lists edges, not nodes or molecules. {question}"
     chosen = reading.choose("ends", question, readings, next(iter(readings)) if sure else None)
     source, target = (column_index(header, name) for name in split_names(chosen))
-    tell = reading.note if best == ends or "ends" in reading.options else reading.warn
+    tell = reading.note if best == ends or asked else reading.warn
     tell(f"The edges go from {titles[source]} to {titles[target]}.")
     return source, target
 
@@ -374,11 +370,7 @@ def _read(cells: Cells, reading: Reading) -> list[Draft]:
     if owner is None and body.rest:  # a refusal need not wait for the rest
         reading.limit(len(set(clean_ids(body.column(ends[0]) + body.column(ends[1])))))
     table, lines = whole()
-    names = (
-        column_names(header, len(header))
-        if any(header)
-        else _assumed_names(body, len(header), ends)
-    )
+    names = column_names(header) if any(header) else _assumed_names(body, len(header), ends)
     if owner is not None or "graph-column" in reading.options:
         asked = reading.options.get("graph-column", "none")
         owner = owner if asked == "none" or owner is not None else column_index(names, asked)

@@ -15,7 +15,7 @@ GRAPH_ATTRIBUTES = "Attributes of the whole graph that were ignored"
 #: Named arrays. They are a graph, or else more about a graph in another file.
 Arrays: TypeAlias = dict[str, Any]
 #: The files of one data set, by their role in it.
-Parts: TypeAlias = dict[str, File]
+FileSet: TypeAlias = dict[str, File]
 
 
 @dataclass(frozen=True)
@@ -40,8 +40,8 @@ class Bundle:
     """A format of several files. `find` gives each data set among them, its main file first."""
 
     name: str
-    find: Callable[[Sequence[File]], list[Parts]]
-    read: Callable[[Parts, Reading], Sequence[Draft]]
+    find: Callable[[Sequence[File]], list[FileSet]]
+    read: Callable[[FileSet, Reading], Sequence[Draft]]
 
 
 @dataclass(frozen=True)

@@ -89,13 +89,13 @@ def _join(
     tables = [cells for cells in tables if not any(cells is other for other in listings)]
     graph_tables, node_tables = part_tables(tables, not found and not arrays, reading)
     found += [each for cells in graph_tables for each in _read_table(cells, reading)]
-    alone = len(found) != 1 or bool(found[0].draft.built)
-    for name, format, content in arrays:
-        with blame(name):
-            if alone:
+    if len(found) != 1 or found[0].draft.built:  # no one graph that the arrays could be about
+        for name, format, content in arrays:
+            with blame(name):
                 found.append(Found(name, format, graph_of(content, reading)))
+        arrays = []
     add_node_tables(found, node_tables, reading)
-    for name, _, content in () if alone else arrays:
+    for name, _, content in arrays:
         with blame(name):
             add_arrays(found[0].draft, content, reading)
     for cells in listings:

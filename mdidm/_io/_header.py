@@ -74,23 +74,20 @@ def without_titles(cells: Cells, reading: Reading) -> Cells:
     start = 0
     for row in cells.rows[: min(10, len(cells.rows) - 1)]:
         prose = not all(map(is_number, row[:2])) and not width - 1 <= len(row) <= width + 1
-        if cells.delimiter == " " and numeric and len(row) != width and len(row) > 2:
-            prose = prose or (len(row) > width and not any(map(is_number, row)))
-        if not (width > 1 and (sum(map(bool, row)) == 1 and row[0])) and not (
-            cells.delimiter == " " and numeric and prose
-        ):
+        prose = prose or (len(row) > max(width, 2) and not any(map(is_number, row)))
+        lone = width > 1 and row[0] and not any(row[1:])
+        if not lone and not (prose and numeric and cells.delimiter == " "):
             break
         reading.note(f"Line {cells.lines[start]}, {shown(' '.join(row).strip())}, is a title.")
         start += 1
     return cells.part(start)
 
 
-def column_names(header: Sequence[str], width: int) -> list[str]:
+def column_names(header: Sequence[str]) -> list[str]:
     """The header's names, made distinct."""
     names: dict[str, None] = {}
-    for index in range(width):
-        name = header[index] if index < len(header) else ""
-        names[f"{name} ({index + 1})" if name in names else name] = None
+    for number, name in enumerate(header, 1):
+        names[f"{name} ({number})" if name in names else name] = None
     return list(names)
 
 

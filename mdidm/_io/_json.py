@@ -74,12 +74,10 @@ def _edges(items: Any) -> Records:
         keys = tuple(record)
         if keys not in known:
             known[keys] = endpoints(keys)
-        if (ends := known[keys]) is None:
+        ends = [_key(record.pop(keys[end])) for end in known[keys] or ()]
+        if not ends or None in ends:
             raise InputError(f"Edge {number} lacks its source or its target.")
-        source, target = (_key(record.pop(keys[end])) for end in ends)
-        if source is None or target is None:
-            raise InputError(f"Edge {number} lacks its source or its target.")
-        records.append(record | {"source": source, "target": target})
+        records.append(record | {"source": ends[0], "target": ends[1]})
     return records
 
 
@@ -111,16 +109,13 @@ def _is_true(value: Any) -> bool:
     return str(value).lower() in ("true", "1")
 
 
-def _direction(content: dict[str, Any], edges: Records) -> Any:
+def _direction(content: dict[str, Any], options: dict[str, Any], edges: Records) -> Any:
     """What the graph declares, or Graphology's `options`; an edge may declare its own."""
-    options = content["options"] if isinstance(content.get("options"), dict) else {}
     usual = content.get("directed", options.get("directed"))
     if "type" in options or any("undirected" in edge for edge in edges):
         usual = options.get("type") != "undirected"
-    own = [edge.pop("directed", None) for edge in edges]
-    own = [
-        False if _is_true(e.pop("undirected", 0)) else f for e, f in zip(edges, own, strict=True)
-    ]
+    said = [(edge.pop("directed", None), edge.pop("undirected", None)) for edge in edges]
+    own = [False if _is_true(undirected) else directed for directed, undirected in said]
     if any(flag is not None for flag in own):
         return [_is_true(usual if flag is None else flag) for flag in own]
     return None if usual is None else _is_true(usual)
@@ -148,9 +143,8 @@ def _node_link(content: dict[str, Any], reading: Reading) -> Draft:
     lists = [content[key] for key in ("links", "edges") if content.get(key) is not None]
     if len(lists) > 1 and all(lists):
         raise InputError("The JSON has both links and edges. Keep one of them.")
-    if not lists and (
-        others := [k for k, v in content.items() if k != "nodes" and type(v) is list and v]
-    ):
+    others = [k for k, v in content.items() if k != "nodes" and type(v) is list and v]
+    if others and not lists:
         raise InputError(
             f"The JSON has no links or edges. Rename {others[0][:40]!r} if it is those."
         )
@@ -169,19 +163,16 @@ def _node_link(content: dict[str, Any], reading: Reading) -> Draft:
     ]
     about = {name: value for k in wrappers[::-1] for name, value in content[k].items()}
     draft = Draft([len(nodes)], positions(ids, sources), positions(ids, targets), ids=ids)
-    draft.directed = _direction(content, edges)
+    options = content["options"] if isinstance(content.get("options"), dict) else {}
+    draft.directed = _direction(content, options, edges)
     if key is None:
         draft.ids = [_key(node.get("id")) or place for node, place in zip(nodes, ids, strict=True)]
     draft.nodes = columns(nodes, skip=["id", "key"] if key == "key" else ["id"])
     draft.edges = columns(edges, skip=["source", "target", "id", "key"])
     if "value" in draft.nodes and list(map(_key, draft.nodes["value"])) == ids:
         del draft.nodes["value"]  # NetworkX's Cytoscape writer repeats the id there
-    draft.multigraph = content.get("multigraph") is True
-    if isinstance(options := content.get("options"), dict):
-        draft.multigraph = draft.multigraph or True in (
-            options.get("multi"),
-            options.get("multigraph"),
-        )
+    multi = options.get("multi"), options.get("multigraph")
+    draft.multigraph = content.get("multigraph") is True or True in multi
     draft.roles = about.get(ROLES_KEY)
     draft.names = [str(about["name"])] if about.get("name") else None
     label = about.get("label", content.get("label"))
@@ -192,16 +183,6 @@ def _node_link(content: dict[str, Any], reading: Reading) -> Draft:
     beside = {k: v for k, v in content.items() if k not in known and v not in ([], {})}
     _add_other_keys(draft, beside, ids, reading)
     return draft
-
-
-def _split_elements(elements: Any) -> dict[str, Any]:
-    if isinstance(elements, dict):
-        return elements
-    items = [_flat(item) for item in elements if isinstance(item, dict)]
-    return {
-        "nodes": [item for item in elements if "source" not in _flat(item)],
-        "edges": [item for item in items if "source" in item],
-    }
 
 
 def _without_wrapping(element: Any) -> Any:
@@ -240,8 +221,12 @@ def _standard(content: dict[str, Any]) -> tuple[str, dict[str, Any]]:
     """The dialect, and the content with `nodes` and `edges` at its top."""
     if isinstance(elements := content.get("elements"), dict | list):
         if isinstance(elements, list):
-            elements = [_without_wrapping(item) for item in elements if isinstance(item, dict)]
-        for key, items in _split_elements(elements).items():
+            mixed = [_without_wrapping(item) for item in elements if isinstance(item, dict)]
+            elements = {
+                "nodes": [item for item in mixed if "source" not in _flat(item)],
+                "edges": [_flat(item) for item in mixed if "source" in _flat(item)],
+            }
+        for key, items in elements.items():
             content[key] = list(map(_without_wrapping, items)) if isinstance(items, list) else items
         return "Cytoscape JSON", {k: v for k, v in content.items() if k != "elements"}
     if isinstance(inner := content.get("graph"), dict) and inner.keys() & {"nodes", "edges"}:

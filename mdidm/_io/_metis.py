@@ -29,11 +29,10 @@ def _is_named(file: File) -> bool:
 
 def _read(file: File, reading: Reading) -> list[Draft]:
     lines = [line for line in file.text.lstrip().split("\n") if not line.startswith("%")]
-    size, edges, code, weights = (*lines[0].split(), "0", "1")[:4]
+    header = lines[0].split()
+    size, edges, code, weights = header + ["0", "1"][len(header) - 2 :]
     if len(filled := [line for line in lines if line.strip()]) == int(size) + 1:
         lines = filled  # so no blank line is a node
-    if len(lines[0].split()) == 3:
-        weights = "1"
     sized, weighed, step = (int(digit) for digit in code.zfill(3))
     own, rows = sized + weighed * int(weights), [line.split() for line in lines[1 : int(size) + 1]]
     ends = [(str(i + 1), x) for i, row in enumerate(rows) for x in row[own :: step + 1]]

@@ -96,7 +96,8 @@ class _Gathered:
         return draft
 
 
-def _read_sdf(name: str, text: str, reading: Reading) -> list[Draft]:
+def _read_sdf(file: File, reading: Reading) -> list[Draft]:
+    name, text = stem(file.name), file.text
     chem, gathered, records = rdkit(), _Gathered(reading), []
     blocks = [block for block in re.split(r"(?m)^\$\$\$\$.*\n?", text) if block.strip()]
     _admit(len(blocks), len(text) // 50, reading)
@@ -118,8 +119,7 @@ def _read_sdf(name: str, text: str, reading: Reading) -> list[Draft]:
     }
     titles = [block.partition("\n")[0].strip() for block in blocks]
     if not all(titles):
-        numbered = [f"{stem(name)} {index}" for index in range(len(blocks))]
-        titles = numbered if len(blocks) > 1 else [stem(name)]
+        titles = [f"{name} {index}" for index in range(len(blocks))] if len(blocks) > 1 else [name]
     label = label_column(table, reading, guess=False)
     return [gathered.draft(gathered.graphs(titles), table, label)]
 
@@ -177,7 +177,7 @@ def _read_smiles(cells: Cells, reading: Reading) -> list[Draft]:
     found, gathered = smiles_table(cells), _Gathered(reading)
     if found is None or not found.body.rows:
         raise InputError("There are no molecules below the header.")
-    body, names = found.body, column_names(found.header, len(found.header))
+    body, names = found.body, column_names(found.header)
     check_width(body, len(names))
     column = _smiles_column(found, names, reading)
     texts = body.column(column)
@@ -209,8 +209,6 @@ def _read_smiles(cells: Cells, reading: Reading) -> list[Draft]:
 
 
 SDF = Format[File](
-    "SDF",
-    lambda file: re.search(r"(?m)^[ \d]{6}.{0,40}V[23]000 *$|^M  END", file.head),
-    lambda file, reading: _read_sdf(file.name, file.text, reading),
+    "SDF", lambda file: re.search(r"(?m)^[ \d]{6}.{0,40}V[23]000 *$|^M  END", file.head), _read_sdf
 )
 SMILES = Format[Cells]("SMILES", smiles_table, _read_smiles)

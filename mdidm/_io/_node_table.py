@@ -111,7 +111,7 @@ def _key_column(header: Sequence[str], body: Cells, wanted: set[str], skip: int 
 
 def _columns(names: Sequence[str], body: Cells, skip: Any, reading: Reading) -> dict[str, Any]:
     table = {}
-    for index, name in enumerate(column_names(names, len(names))):
+    for index, name in enumerate(column_names(names)):
         if index in skip:
             continue
         if not any(texts := body.column(index)):
@@ -294,10 +294,8 @@ def _attach(draft: Draft, cells: Cells, reading: Reading) -> None:
         span = []
     table = _columns(names, body, {key, owner, *span}, reading)
     reading.unused("Columns that a later table replaced", table.keys() & draft.nodes.keys())
-    draft.nodes, draft.features = (
-        table | {k: v for k, v in draft.nodes.items() if k not in table},
-        None,
-    )
+    draft.nodes = table | {k: v for k, v in draft.nodes.items() if k not in table}
+    draft.features = None
     draft.node_label = "class" if not header and "class" in table else draft.node_label
     warn_of_strays(ids, "nodes", reading)
     if ids[-1].lower() in ("total", "sum", "grand total") and ids[-1] not in wanted:

@@ -11,7 +11,7 @@ from mdidm._drafts import Draft, Reading
 from mdidm._errors import InputError
 from mdidm._io._arrays import graph_of
 from mdidm._io._files import File, base_name, blame, stem
-from mdidm._io._format import Arrays, Bundle, Parts
+from mdidm._io._format import Arrays, Bundle, FileSet
 from mdidm._io._npy import load_npz
 from mdidm._limits import require_memory
 
@@ -25,7 +25,7 @@ def _folder(file: File) -> str:
     return file.name.rpartition("/")[0]
 
 
-def _find(files: Sequence[File]) -> list[Parts]:
+def _find(files: Sequence[File]) -> list[FileSet]:
     sets = []
     for main in files:
         name, raw = base_name(main.name), _folder(main)
@@ -57,7 +57,7 @@ def _table(file: File) -> Any:
     return frame.to_numpy()
 
 
-def _read(parts: Parts, reading: Reading) -> list[Draft]:
+def _read(parts: FileSet, reading: Reading) -> list[Draft]:
     main, arrays = next(iter(parts.values())), Arrays()
     for role, file in parts.items():
         with blame(file.name):

@@ -8,7 +8,7 @@ from typing import Any
 from mdidm._drafts import Draft, Reading, positions
 from mdidm._errors import InputError
 from mdidm._io._files import File, base_name, blame, parse_json
-from mdidm._io._format import Bundle, Parts
+from mdidm._io._format import Bundle, FileSet
 
 
 def _table(source: File, required: Sequence[str]) -> dict[str, Any]:
@@ -29,7 +29,7 @@ def _table(source: File, required: Sequence[str]) -> dict[str, Any]:
     return table
 
 
-def _find(files: Sequence[File]) -> list[Parts]:
+def _find(files: Sequence[File]) -> list[FileSet]:
     by_name = {file.name: file for file in files}
     folders = [
         f.name.removesuffix("mdidm.json") for f in files if base_name(f.name) == "mdidm.json"
@@ -39,7 +39,7 @@ def _find(files: Sequence[File]) -> list[Parts]:
     return [{role: by_name[folder + role] for role in roles} for folder in whole]
 
 
-def _read(parts: Parts, reading: Reading) -> list[Draft]:
+def _read(parts: FileSet, reading: Reading) -> list[Draft]:
     nodes, edges, record = parts.values()
     with blame(nodes.name):
         node_table = _table(nodes, ["id"])

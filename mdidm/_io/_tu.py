@@ -9,7 +9,7 @@ import numpy as np
 from mdidm._drafts import Draft, Reading, as_number, check_version, split_names
 from mdidm._errors import InputError
 from mdidm._io._files import File, base_name, blame, parse_json
-from mdidm._io._format import Bundle, Parts
+from mdidm._io._format import Bundle, FileSet
 from mdidm._io._numbers import number_table
 from mdidm._text import count
 from mdidm._types import Floats, Ints
@@ -24,8 +24,8 @@ def _name(file: File) -> str:
     return base_name(file.name)[: -len("A.txt")].removesuffix("_")
 
 
-def _find(files: Sequence[File]) -> list[Parts]:
-    sets: dict[tuple[str, str], Parts] = {}
+def _find(files: Sequence[File]) -> list[FileSet]:
+    sets: dict[tuple[str, str], FileSet] = {}
     for file in files:
         if match := _PART.fullmatch(base_name(file.name)):
             key = file.name.rpartition("/")[0].rstrip("/"), match[1] or ""
@@ -60,7 +60,7 @@ def _whole(source: File, width: int, high: float) -> Ints:
     return table.astype(np.int64)
 
 
-def _columns(parts: Parts, owner: str, rows: int) -> dict[str, Any]:
+def _columns(parts: FileSet, owner: str, rows: int) -> dict[str, Any]:
     found = {}
     for kind in ("label", "attribute")[:: 1 if owner == "graph" else -1]:  # the order is PyG's
         if source := parts.get(f"{owner}_{kind}s"):
@@ -107,7 +107,7 @@ def _saved(whole: Draft, source: File) -> list[Draft]:
     return drafts
 
 
-def _read(parts: Parts, reading: Reading) -> list[Draft]:
+def _read(parts: FileSet, reading: Reading) -> list[Draft]:
     name = _name(parts["a"])
     owners = _whole(parts["graph_indicator"], 1, 2**53)[:, 0]
     numbers, sizes = np.unique(owners, return_counts=True)
@@ -147,7 +147,7 @@ def _read(parts: Parts, reading: Reading) -> list[Draft]:
     return [draft]
 
 
-def _graph_columns(parts: Parts, numbers: Ints, reading: Reading) -> dict[str, Any]:
+def _graph_columns(parts: FileSet, numbers: Ints, reading: Reading) -> dict[str, Any]:
     source = parts.get("graph_labels") or parts.get("graph_attributes")
     rows = 0 if source is None else len(_table(source))
     if rows > len(numbers) and numbers[0] >= 1 and numbers[-1] == rows:

@@ -45,10 +45,6 @@ def _zip(files: Mapping[str, bytes]) -> bytes:
     return buffer.getvalue()
 
 
-def _is_text(column: Sequence[Any]) -> bool:
-    return any(isinstance(value, str) for value in column)
-
-
 def _xml(text: str) -> str:
     """Parsers normalise literal line ends and tabs, so those are written as references."""
     return re.sub(r"[\t\n\r]", lambda match: f"&#{ord(match[0])};", html.escape(text, quote=False))
@@ -64,7 +60,7 @@ def _graphml(draft: Draft) -> bytes:
     for owner, table in (("node", draft.nodes), ("edge", draft.edges)):
         for name, column in table.items():
             keys[owner, name] = key = f"d{len(keys)}"
-            kind = "string" if _is_text(column) else "double"
+            kind = "string" if any(isinstance(value, str) for value in column) else "double"
             title = _xml(name).replace('"', "&quot;")
             lines.append(
                 f'  <key id="{key}" for="{owner}" attr.name="{title}" attr.type="{kind}"/>'

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 from xml.etree.ElementTree import Element, ParseError
 
@@ -157,11 +158,9 @@ def _read(file: File, reading: Reading) -> list[Draft]:
     if root.tag not in ("graphml", "gexf"):
         raise InputError(f"The XML holds {shown(root.tag)}, which is neither GraphML nor GEXF.")
     name, reader = ("GraphML", _graphml) if root.tag == "graphml" else ("GEXF", _gexf)
-    drafts = list(reader(root, reading))
+    drafts = [replace(draft, format=name) for draft in reader(root, reading)]
     if not drafts:
         raise InputError(f"The {name} file has no <graph> element.")
-    for draft in drafts:
-        draft.format = name
     return drafts
 
 

@@ -29,10 +29,8 @@ def encode_link(settings: dict[str, Any]) -> str:
 
 def decode_link(text: str) -> dict[str, Any]:
     """The settings in a link. They are plain JSON, whose meaning the caller has yet to check."""
-    parts = (
-        re.fullmatch(r"([1-9][0-9]{0,5})\.(.*)", text.strip()) if isinstance(text, str) else None
-    )
-    if parts is None:
+    parts = isinstance(text, str) and re.fullmatch(r"([1-9][0-9]{0,5})\.(.*)", text.strip())
+    if not parts:
         raise InputError(_DAMAGED)
     _json.require_version(int(parts[1]), VERSION, "link")
     if len(parts[0]) > MAX_LENGTH:

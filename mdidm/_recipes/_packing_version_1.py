@@ -23,11 +23,8 @@ def _unpack_columns(columns: JSON, count: int, cursor: Cursor) -> dict[str, Any]
 
 def _unpack_graph(entry: JSON, cursor: Cursor) -> Graph:
     n, entries, relations = entry["nodes"], entry["entries"], entry["relations"]
-    features, masses, ends = (
-        cursor.floats(n, entry["features"]),
-        cursor.floats(n),
-        cursor.floats(2, entries),
-    )
+    features, masses = cursor.floats(n, entry["features"]), cursor.floats(n)
+    ends = cursor.floats(2, entries)
     if not ((ends >= 0) & (ends < n)).all():
         raise ValueError("an edge leads to an unknown node")
     source, target = ends.astype(np.int64)

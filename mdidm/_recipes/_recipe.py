@@ -271,8 +271,7 @@ def build(
 ) -> Built:
     """Follow a recipe. A digest is looked up in `data` and nowhere else."""
     recipe = check_recipe(recipe)
-    source = recipe["source"]
-    return _follow(recipe, _resolve(source, data, max_nodes), max_nodes)
+    return _follow(recipe, _resolve(recipe["source"], data, max_nodes), max_nodes)
 
 
 def from_recipe(recipe: Recipe, graphs: Any = None) -> Graph:
