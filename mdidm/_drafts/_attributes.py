@@ -29,6 +29,7 @@ _DRAWING = re.compile(
     r"|longitude|coords?|coordinates)( \d+)?$|^(graphics|viz|position|style) "
     r"|\b(colou?r|size)( \d+)?$"
 )
+_NUMERAL = re.compile(r"-?[\d.]+(e[+-]?\d+)?")
 #: Exports name the column of a feature in this way.
 FEATURE = "feature:"
 
@@ -123,7 +124,7 @@ def warn_of_spellings(names: Iterable[str | None], what: str, reading: Reading) 
 def warn_of_strays(names: Iterable[str | None], what: str, reading: Reading) -> None:
     """A word among numbers is more likely a total, a second header or a slip than one of them."""
     given = [name for name in names if name is not None]
-    odd = [name for name in given if not re.fullmatch(r"-?[\d.]+(e[+-]?\d+)?", name)]
+    odd = [name for name in given if not _NUMERAL.fullmatch(name)]
     if odd and 3 * len(odd) <= len(given):
         reading.warn(f"Most {what} are numbers, but {shown(odd[0])} was read as one too.")
 

@@ -20,14 +20,16 @@ _CHUNK = 200_000
 def _types(body: Cells, width: int, data: bytes) -> dict[int, Any]:
     """Numbers are parsed as such only where that loses nothing: 007 is not 7, nor 1.250 sure."""
     marks = {b"\n", b" ", b'"', body.delimiter.encode()}
-    padded = any(mark in data and re.search(re.escape(mark) + rb"0\d", data) for mark in marks)
+    whole = [are_whole(body.column(index)) for index in range(width)]
+    padded = any(whole) and any(
+        mark in data and re.search(re.escape(mark) + rb"0\d", data) for mark in marks
+    )
     types: dict[int, Any] = {}
     for index in range(width):
-        texts = body.column(index)
         types[index] = str
-        if are_whole(texts) and not padded:
+        if whole[index] and not padded:
             types[index] = np.int64
-        elif index > 1 and body.delimiter != ";" and plain_numbers(texts) is not None:
+        elif index > 1 and body.delimiter != ";" and plain_numbers(body.column(index)) is not None:
             types[index] = np.float64
     return types
 
@@ -38,13 +40,15 @@ def _joined(chunks: list[Any], kind: Any) -> Any:
     if kind is not str:
         return np.concatenate(chunks)
     codes, texts = pd.concat(chunks).factorize()
-    return Coded(texts.str.strip().to_numpy(object), codes)
+    return Coded(texts.str.strip().to_numpy(object), codes.astype(np.int32))
 
 
 def _parse(body: Cells, types: dict[int, Any], progress: Progress) -> list[Any] | None:
     """In chunks, for the sake of `progress`. None if a row does not fit `types`."""
     import pandas as pd
+    import pyarrow as pa
 
+    text = pd.ArrowDtype(pa.string())  # `str` would make a Python object of every cell
     columns: list[list[Any]] = [[] for _ in types]
     stream = io.BytesIO(body.rest)
     try:
@@ -53,7 +57,7 @@ def _parse(body: Cells, types: dict[int, Any], progress: Progress) -> list[Any] 
             sep=r"\s+" if body.delimiter == " " else body.delimiter,
             header=None,
             names=list(types),
-            dtype=types,
+            dtype={index: text if kind is str else kind for index, kind in types.items()},
             skiprows=body.lines[0] - 1,
             skipinitialspace=True,
             na_filter=False,

@@ -235,7 +235,8 @@ def decode(data: bytes, reading: Reading | None = None) -> str:
         tell(f"The text is not UTF-8, and was read as {match.encoding}{example}.")
     if not text or text.isspace():
         raise InputError("The file is empty.")
-    return text.lstrip("\ufeff").rstrip("\x1a").replace("\r\n", "\n").replace("\r", "\n")
+    text = text.lstrip("\ufeff").rstrip("\x1a")
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 
 def parse_json(text: str) -> Any:
