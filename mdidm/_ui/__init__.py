@@ -11,7 +11,6 @@ from mdidm._ui._metrics import (
     options_control,
 )
 from mdidm._ui._network import (
-    adopt_random_network,
     chosen_model,
     model_lines,
     network_picker,
@@ -58,7 +57,6 @@ __all__ = [
     "Setting",
     "Tile",
     "Waiting",
-    "adopt_random_network",
     "apologise",
     "b_follows_a",
     "bound",

@@ -1,4 +1,4 @@
-"""The one choice of a model, which all pages share: the host's, one of ours, or a table."""
+"""The one picker of a model: the host's, one of ours, or a table."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -11,7 +11,7 @@ import streamlit as st
 
 from mdidm._distances import Metric
 from mdidm._errors import InputError
-from mdidm._graphs import Collection, Graph
+from mdidm._graphs import Collection, Graph, as_collection
 from mdidm._models import (
     ACTIVATION,
     EPOCHS,
@@ -31,21 +31,16 @@ from mdidm._ui._controls import fold
 from mdidm._ui._metrics import chosen_metric, depth_setting
 from mdidm._ui._network_graphs import training_graphs
 from mdidm._ui._network_host import hosted
-from mdidm._ui._settings import Setting, forget_settings
+from mdidm._ui._settings import Setting
 from mdidm._ui._work import cached, compute
 
 AGGREGATION_TITLES = {"mean": "mean", "normalized-sum": "sum ÷ n", "sum": "sum"}
 _OURS = {"trained": "A trained network", "one": "One random network", "ten": "Ten random networks"}
-_AGGREGATION = Setting.choice(
-    "stability.aggregation", "Aggregation", AGGREGATION_TITLES, pills=True
+_KINDS = {"none": "None", "own": "Your model", **_OURS, "upload": "Your model's outputs, as CSV"}
+_SWITCHES = (
+    ("aggregation", "Run the same weights with aggregation", AGGREGATION_TITLES),
+    ("readout", "and with readout", {"mean": "mean", "sum": "sum"}),
 )
-_SWITCHES = {
-    name: Setting.choice(f"stability.switch.{name}", label, {"same": "as built"} | titles)
-    for name, label, titles in (
-        ("aggregation", "Run the same weights with aggregation", AGGREGATION_TITLES),
-        ("readout", "and with readout", {"mean": "mean", "sum": "sum"}),
-    )
-}
 _MESSAGE_MAP = Param(
     "message_map", "Message map", False, help="A linear map on the neighbours' sum."
 )
@@ -63,11 +58,40 @@ class Network:
     trained_on: Collection | None = None
 
 
-def model_setting() -> Setting[str]:
-    """The kind of model: "own", "trained", "one", "ten" or "upload"."""
-    own = {"own": "Your model"} if (host := hosted()) and host.model else {}
-    kinds = own | _OURS | {"upload": "Your model's outputs, as CSV"}
-    return Setting.choice("stability.model", "Model", kinds)
+@dataclass(frozen=True)
+class Place:
+    """Where a choice of model is stored, and what it offers."""
+
+    page: str = "stability"
+    kind_key: str = "stability.model"
+    aggregation_key: str = "stability.aggregation"
+    kinds: tuple[str, ...] = ("own", *_OURS, "upload")
+    epochs: int = int(EPOCHS.default)
+
+    @property
+    def aggregation(self) -> Setting[str]:
+        return Setting.choice(self.aggregation_key, "Aggregation", AGGREGATION_TITLES, pills=True)
+
+    @property
+    def switches(self) -> dict[str, Setting[str]]:
+        return {
+            name: Setting.choice(f"{self.page}.switch.{name}", label, {"same": "as built"} | titles)
+            for name, label, titles in _SWITCHES
+        }
+
+
+#: Compare and Stability share a model. The Map has its own, which learns the Map's graphs.
+_SHARED = Place()
+ON_MAP = Place(
+    "map", "map.network", "map.network.aggregation", ("none", "own", "one", "trained"), 200
+)
+
+
+def model_setting(place: Place = _SHARED) -> Setting[str]:
+    """The kind of model: one of `place.kinds`."""
+    host = hosted()
+    titles = {kind: _KINDS[kind] for kind in place.kinds if kind != "own" or (host and host.model)}
+    return Setting.choice(place.kind_key, "Model", titles, renamed={"random": "one"})
 
 
 def _in_use() -> Setting[bool]:
@@ -75,8 +99,9 @@ def _in_use() -> Setting[bool]:
     return Setting.of("network.used", Param("used", "Use a model", bool(host and host.model)))
 
 
-def _settings(kind: str, aggregation: str) -> dict[str, Setting[Any]]:
+def _settings(place: Place, kind: str) -> dict[str, Setting[Any]]:
     """Those of one of our networks, by the name of their argument."""
+    aggregation, prefix = place.aggregation.get(), f"{place.page}.network"
     params = [
         replace(WIDTH, high=256),
         ACTIVATION,
@@ -86,7 +111,7 @@ def _settings(kind: str, aggregation: str) -> dict[str, Setting[Any]]:
     if aggregation == "sum":
         params.append(_MESSAGE_MAP)
     else:
-        norm = Setting.of("stability.network.norm", NORM).get()
+        norm = Setting.of(f"{prefix}.norm", NORM).get()
         about: dict[str, Any] = {
             "label": "That of W_n",
             "help": "What a node takes from its neighbours.",
@@ -95,25 +120,25 @@ def _settings(kind: str, aggregation: str) -> dict[str, Setting[Any]]:
             NORM, label="Spectral norm of W_s", help="What a node keeps of its state."
         )
         params.insert(3, replace(NORM, name="neighbours", default=norm, **about))
-    params += [replace(EPOCHS, high=5000)] * (kind == "trained")
-    found = {param.name: Setting.of(f"stability.network.{param.name}", param) for param in params}
+    params += [replace(EPOCHS, default=place.epochs, high=5000)] * (kind == "trained")
+    found = {param.name: Setting.of(f"{prefix}.{param.name}", param) for param in params}
     bias = Param("bias", "Biases", aggregation != "sum")
-    return found | {"bias": Setting.of(f"stability.network.bias.{aggregation}", bias)}
+    return found | {"bias": Setting.of(f"{prefix}.bias.{aggregation}", bias)}
 
 
-def network_picker(*, optional: bool = False) -> None:
+def network_picker(place: Place = _SHARED, *, optional: bool = False) -> None:
     """Draw the choice of the model. With `optional`, under a switch that turns it on."""
     if optional and not _in_use().draw():
         return
-    kind = model_setting().draw()
+    kind = model_setting(place).draw()
     if optional and kind in ("ten", "upload"):
         st.caption("This kind gives no prediction here.")
     if kind not in _OURS:
         return
-    settings, more = _settings(kind, _AGGREGATION.draw()), fold("Its settings", "network")
-    if more.open:
+    place.aggregation.draw()
+    if (more := fold("Its settings", "network")).open:
         with more:
-            for setting in (*settings.values(), *_SWITCHES.values()):
+            for setting in (*_settings(place, kind).values(), *place.switches.values()):
                 setting.draw()
 
 
@@ -123,31 +148,24 @@ def use_model(node: str = "") -> None:
     _NODE.set(node)
 
 
-def adopt_random_network(own: float, neighbours: float, seed: int) -> None:
-    """Choose the random mean network with these norms."""
-    forget_settings("stability.network.")
-    forget_settings("stability.switch.")
-    model_setting().set("one")
-    _AGGREGATION.set("mean")
-    settings = _settings("one", "mean")
-    for name, value in (("norm", own), ("neighbours", neighbours), ("seed", seed)):
-        settings[name].set(value)
-    use_model()
-
-
 def _fit(model: MPNN, graphs: Collection, epochs: int, seed: int, progress: Progress) -> Training:
     return model.fit(graphs, epochs=epochs, seed=seed, on_epoch=lambda k, *_: progress(k / epochs))
 
 
-def trained_network(
-    graphs: Collection, aggregation: str, depth: int, seed: int = 0, epochs: int = 300, **more: Any
-) -> Training:
-    """Train one of our networks on these graphs, as a job. `more` goes to `MPNN.random`."""
-    model = cached(MPNN.random, graphs, aggregation, depth, seed, **more)
-    seconds = partial(training_seconds, graphs, depth, epochs, more.get("width", WIDTH.default))
+def _trained(model: MPNN, graphs: Collection, epochs: int, seed: int, width: int) -> Training:
+    seconds = partial(training_seconds, graphs, model.depth, epochs, width)
     return compute(
         "Training", _fit, model, graphs, epochs, seed, seconds=seconds, at_once=len(graphs) <= 200
     )
+
+
+def design_at(place: Place, kind: str) -> tuple[dict[str, Any], int]:
+    """The arguments of `MPNN.random` that were chosen for one of our networks, and its epochs."""
+    design = {name: setting.get() for name, setting in _settings(place, kind).items()}
+    if (neighbours := design.pop("neighbours", design["norm"])) != design["norm"]:
+        design["norm"] = design["norm"], neighbours
+    epochs = design.pop("epochs", 0)
+    return {"aggregation": place.aggregation.get()} | design, epochs
 
 
 def _hosts() -> Network:
@@ -166,16 +184,17 @@ def _hosts() -> Network:
     return Network(host.model, code + wrap)
 
 
-def _ours(kind: str, graphs: Sequence[Graph], metrics: Sequence[Metric], draw: int) -> Network:
-    aggregation, depth, data = _AGGREGATION.get(), metrics[0].depth, "graphs"
-    more = {name: setting.get() for name, setting in _settings(kind, aggregation).items()}
-    seed, epochs = more.pop("seed"), more.pop("epochs", 0)
-    if (neighbours := more.pop("neighbours", more["norm"])) != more["norm"]:
-        more["norm"] = more["norm"], neighbours
-    learnt = None
+def _ours(
+    place: Place, kind: str, graphs: Sequence[Graph], metrics: Sequence[Metric], draw: int
+) -> Network:
+    (more, epochs), depth, data, learnt = design_at(place, kind), metrics[0].depth, "graphs", None
+    aggregation, seed = more.pop("aggregation"), more.pop("seed")
     if kind == "trained":
-        source, data = training_graphs()
-        learnt = source.graphs
+        if place is ON_MAP:
+            learnt = as_collection(graphs)
+        else:
+            source, data = training_graphs()
+            learnt = source.graphs
         if learnt.labels is None:
             raise InputError(
                 "A trained network needs graphs with labels, and these have none. Load a labelled "
@@ -184,14 +203,16 @@ def _ours(kind: str, graphs: Sequence[Graph], metrics: Sequence[Metric], draw: i
     more |= law_among(metrics, aggregation, learnt or graphs)
     arguments = "".join(f", {name}={value!r}" for name, value in more.items())
     made = f"mdidm.MPNN.random({data}, {aggregation!r}, {depth}, seed{arguments})"
-    switch = {name: value for name, each in _SWITCHES.items() if (value := each.get()) != "same"}
+    switch = {name: value for name, it in place.switches.items() if (value := it.get()) != "same"}
     switched = f".switch(**{switch!r})" * bool(switch)
     training, seeds = None, [(seed + draw) % 2**32]
     if learnt is not None:
-        training = trained_network(learnt, aggregation, depth, seed, epochs, **more)
+        untrained = cached(MPNN.random, learnt, aggregation, depth, seed, **more)
+        split = 0 if place is ON_MAP else seed  # as in links of version 1
+        training = _trained(untrained, learnt, epochs, split, more["width"])
         models = [training.model]
         code = f"seed = {seed}\nnetwork = {made}"
-        code += f"\ntraining = network.fit({data}, epochs={epochs}, seed=seed)"
+        code += f"\ntraining = network.fit({data}, epochs={epochs}, seed={split})"
         code += f"\nmodel = training.model{switched}"
     else:
         seeds = [(10 * seeds[0] + k) % 2**32 for k in range(10)] if kind == "ten" else seeds
@@ -203,17 +224,20 @@ def _ours(kind: str, graphs: Sequence[Graph], metrics: Sequence[Metric], draw: i
     return Network(as_model(models if kind == "ten" else models[0]), code, training, learnt)
 
 
-def chosen_network(graphs: Sequence[Graph], metrics: Sequence[Metric], draw: int = 0) -> Network:
+def chosen_network(
+    graphs: Sequence[Graph], metrics: Sequence[Metric], draw: int = 0, place: Place = _SHARED
+) -> Network:
     """The model of any kind but "upload". It is refused unless it takes these graphs' features.
 
     Ours get their depth and neighbour law from `metrics`. `draw` is added to a random one's seed.
     """
-    kind = model_setting().get()
-    network = _hosts() if kind == "own" else _ours(kind, graphs, metrics, draw)
+    kind = model_setting(place).get()
+    network = _hosts() if kind == "own" else _ours(place, kind, graphs, metrics, draw)
     try:
         cached(network.model.require_fit, graphs)
     except InputError as error:
         advice = "Under Graphs on the Stability page, choose “A collection” and load graphs "
+        advice = "Load graphs " if place is ON_MAP else advice
         if network.trained_on is None:
             raise InputError(f"{error} {advice}made for your model.") from None
         raise InputError(

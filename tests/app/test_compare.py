@@ -101,8 +101,9 @@ def test_a_feature_that_only_one_graph_has_is_named():
     )
 
 
-def test_a_chosen_model_predicts_for_both_and_an_old_random_network_becomes_it():
-    old = {"network.kind": "random", "network.own": 0.7, "network.seed": 3}
+def test_an_old_random_network_stands_beside_the_chosen_model_which_predicts_for_both():
+    chosen = {"stability.model": "one", "stability.network.width": 5, "network.used": True}
+    old = {"network.kind": "random", "network.own": 0.7, "network.seed": 3} | chosen
     app = simulate(settings=old | {"compare.view": "network"})
     made = run_script(app)
     g, h = made["a"], made["b"]
@@ -110,6 +111,7 @@ def test_a_chosen_model_predicts_for_both_and_an_old_random_network_becomes_it()
     assert made["states"].gap == pytest.approx(analysis.hidden_states(model, g, h).gap)
     assert f"{made['states'].gap:.4g}" in text_of(app)
     assert [line[:2] for line in tiles(app)["model"]["value"].splitlines()] == ["A:", "B:"]
+    assert chosen.items() <= app.session_state["workspace"].settings.items()
 
 
 @pytest.mark.parametrize("old", ["layers", "plan"])

@@ -5,7 +5,9 @@ import numpy as np
 import pytest
 
 import mdidm
+from mdidm._models import as_model
 from mdidm._recipes import Workspace
+from mdidm._ui import HOSTS, Hosted
 from mdidm._ui.map import _scene
 from tests.app.driving import errors_of, rerun, run_script, simulate, text_of
 
@@ -240,3 +242,22 @@ def test_predictions_outlast_a_trip_to_compare_and_reach_the_report(visit, tmp_p
     report = json.loads(download.value.path().read_text())
     assert f"{report['shift']['wasserstein']:.4g}" == tiles["Wasserstein distance"]
     assert (report["shift"]["error"]["mean"], report["summary"]["best_accuracy"]) == (1, 0.6)
+
+
+def test_the_hosts_own_model_gets_a_map_and_other_pages_keep_their_model(monkeypatch):
+    model = as_model(lambda graph: [graph.n_nodes, graph.n_edges])
+    monkeypatch.setitem(HOSTS, "", Hosted(SMALL, model))
+    settings = {"map.network": "own", "map.distance": "network", "stability.model": "ten"}
+    app = simulate("map", settings | {"distances": ["tmd"]})
+    table = app.dataframe[0].value
+    gaps = [np.linalg.norm(model(SMALL[0]) - model(SMALL[other])) for other in table["graph"]]
+    assert table["distance"].tolist() == pytest.approx(gaps) and max(gaps) > 0
+    assert app.session_state["workspace"].settings["stability.model"] == "ten"
+
+
+def test_an_old_link_gives_its_own_random_network():
+    old = {"map.network": "random", "map.network.aggregation": "sum", "map.network.seed": 4}
+    table = opened(SMALL, old | {"map.distance": "network"}).dataframe[0].value
+    states = mdidm.MPNN.random(SMALL, "sum", 2, 4).embeddings(SMALL)
+    gaps = np.linalg.norm(states[table["graph"]] - states[0], axis=1)
+    assert table["distance"].tolist() == pytest.approx(gaps, abs=1e-9)

@@ -3,7 +3,6 @@
 from mdidm._ui.compare._answer import picture
 from mdidm._ui.compare._drill import look_at
 from mdidm._ui.compare._inputs import inputs
-from mdidm._ui.compare._network_view import adopt_linked_network
 from mdidm._ui.compare._views import views
 
-__all__ = ["adopt_linked_network", "inputs", "look_at", "picture", "views"]
+__all__ = ["inputs", "look_at", "picture", "views"]

@@ -5,15 +5,15 @@ from functools import partial
 
 from mdidm import analysis, plots
 from mdidm._charts import ACCENT, distance_colour
-from mdidm._distances import law_entries, pair_needs
+from mdidm._distances import Metric, law_entries, pair_needs
 from mdidm._errors import InputError
-from mdidm._models import MPNN, NORM, Model
+from mdidm._models import MPNN, NORM, Model, law_among
 from mdidm._params import SEED
 from mdidm._text import number
 from mdidm._ui import (
     Setting,
     Tile,
-    adopt_random_network,
+    cached,
     chart,
     chosen_metric,
     chosen_model,
@@ -27,15 +27,22 @@ from mdidm._ui import (
 from mdidm._ui.compare._inputs import Shown
 
 _KINDS = {"separating": "Trained to separate them", "chosen": "The model in the sidebar"}
-_KIND = Setting.choice("network.kind", "Network", _KINDS, pills=True)
 
 
-def adopt_linked_network() -> None:
-    """A link of version 1 may describe a random network here. It becomes the sidebar's model."""
-    if workspace().settings.get(_KIND.key) == "random":
-        params = {"own": NORM, "neighbours": replace(NORM, default=0.5), "seed": SEED}
-        adopt_random_network(*(Setting.of(f"network.{k}", p).get() for k, p in params.items()))
-        _KIND.set("chosen")
+def _kind_setting() -> Setting[str]:
+    """A link or a workspace of version 1 may describe a random network of its own here."""
+    linked = workspace().settings.get("network.kind") == "random"
+    kinds = _KINDS | ({"random": "The link's random network"} if linked else {})
+    return Setting.choice("network.kind", "Network", kinds, pills=True)
+
+
+def _linked(pair: Shown, metric: Metric) -> tuple[MPNN, str]:
+    params = {"own": NORM, "neighbours": replace(NORM, default=0.5), "seed": SEED}
+    own, neighbours, seed = (Setting.of(f"network.{k}", p).get() for k, p in params.items())
+    design = {"depth": metric.depth, "seed": seed, "norm": (own, neighbours)}
+    design |= law_among([metric], "mean", [pair.g, pair.h])
+    code = f"model = mdidm.MPNN.random([a, b], **{design!r})\n"
+    return cached(MPNN.random, [pair.g, pair.h], **design), code
 
 
 def _gap_tiles(gap: float, bound: float, *more: Tile) -> None:
@@ -65,7 +72,7 @@ def network(pair: Shown, view: analysis.Overview) -> str:
     g, h, metric = pair.g, pair.h, chosen_metric("mean-didm", view.metric.depth)
     needs, found, more = pair_needs(g, h, metric), None, []
     job = partial(compute, seconds=needs.seconds, memory=needs.memory)
-    if _KIND.draw() == "separating":
+    if (kind := _kind_setting().draw()) == "separating":
         size = 20 * (g.n_nodes + h.n_nodes) + law_entries(metric, [g, h])
         seconds = 0.5 + 2.5e-5 * metric.depth * size + needs.seconds
         found = job("The separating network", analysis.separation, g, h, metric, seconds=seconds)
@@ -75,6 +82,8 @@ def network(pair: Shown, view: analysis.Overview) -> str:
         if found.share is not None:
             line = "The gap is a lower bound on the distance."
             more.append(Tile("Share of mean-DIDM", f"{found.share:.0%}", [line], ACCENT))
+    elif kind == "random":
+        model, code = _linked(pair, metric)
     elif (model := chosen_model([g, h])) is not None:
         code = f"{model_lines([g, h])}\n"
     if model is None:

@@ -1,68 +1,58 @@
-"""A network that is made for the Map's own graphs: for a map of its own, or to predict labels."""
+"""A network on the Map's own graphs: for a map of its own, or to predict labels."""
 
 from functools import partial
 from typing import Any
 
 from mdidm import analysis
+from mdidm._distances import MeanDIDM
+from mdidm._errors import InputError
 from mdidm._graphs import Collection
-from mdidm._models import MPNN, Training, training_seconds
-from mdidm._params import SEED
+from mdidm._models import MPNN, training_seconds
 from mdidm._types import Progress
-from mdidm._ui._controls import fold
-from mdidm._ui._network import AGGREGATION_TITLES, Network, trained_network
-from mdidm._ui._settings import Setting
-from mdidm._ui._work import cached, compute
-
-_EPOCHS = 200
-_KINDS = {"none": "None", "random": "Random", "trained": "Trained"}
-KIND = Setting.choice("map.network", "Its weights", _KINDS, pills=True)
-AGGREGATION = Setting.choice(
-    "map.network.aggregation", "Aggregation", AGGREGATION_TITLES, pills=True
+from mdidm._ui._network import (
+    AGGREGATION_TITLES,
+    ON_MAP,
+    Network,
+    chosen_network,
+    design_at,
+    model_setting,
 )
-NETWORK_SEED = Setting.of("map.network.seed", SEED)
-
-
-def network_control() -> None:
-    with fold("A network's own map", "map.network", ":material/hub:"):
-        for setting in KIND, AGGREGATION, NETWORK_SEED:
-            setting.draw()
-
-
-def _design(depth: int) -> tuple[str, int, int]:
-    return AGGREGATION.get(), depth, NETWORK_SEED.get()
+from mdidm._ui._work import cached, compute
 
 
 def network_of(graphs: Collection, depth: int) -> Network | None:
     """The network that the sidebar describes, if any."""
-    if KIND.get() == "none":
+    if model_setting(ON_MAP).get() == "none":
         return None
-    design = _design(depth)
-    code = f"model = mdidm.MPNN.random(graphs, {repr(design)[1:-1]})"
-    if KIND.get() == "random":
-        return Network(cached(MPNN.random, graphs, *design), code)
-    training = trained_network(graphs, *design, _EPOCHS)
-    code += f".fit(graphs, epochs={_EPOCHS}, seed={design[2]}).model"
-    return Network(training.model, code, training)
+    network = chosen_network(graphs, [MeanDIDM(depth)], place=ON_MAP)
+    if cached(network.model.answers_nodes, graphs):
+        raise InputError("This model answers for each node, and a map needs one row for a graph.")
+    return network
 
 
 def note_on(network: Network | None) -> str:
     if network is None:
         return ""
-    trained = (
-        f" It was trained on the labels. {network.training.summary}" if network.training else ""
+    what = "pooled node states" if isinstance(network.model, MPNN) else "outputs"
+    note = (
+        f"The map of {network.model.describe()} shows the Euclidean distances between its {what}."
     )
-    return (
-        f"The network has {AGGREGATION_TITLES[AGGREGATION.get()]} aggregation, and its map shows "
-        f"the Euclidean distances between its pooled node states.{trained}"
-    )
+    if network.training:
+        note += f" It was trained on the labels. {network.training.summary}"
+    return note
 
 
 def _predicted(
-    graphs: Collection, found: analysis.Shift, tested: Collection, design: Any, progress: Progress
+    graphs: Collection,
+    found: analysis.Shift,
+    tested: Collection,
+    design: dict[str, Any],
+    epochs: int,
+    progress: Progress,
 ) -> Any:
     train = graphs[found.train]
-    training: Training = MPNN.random(train, *design).fit(
-        train, epochs=_EPOCHS, held_out=0, on_epoch=lambda epoch, *_: progress(epoch / _EPOCHS)
+    training = MPNN.random(train, **design).fit(
+        train, epochs=epochs, held_out=0, on_epoch=lambda epoch, *_: progress(epoch / epochs)
     )
     return training.predict(tested[found.test])
 
@@ -71,15 +61,16 @@ def predictions_of(
     graphs: Collection, found: analysis.Shift, tested: Collection, variable: str
 ) -> tuple[Any, str, str]:
     """For the test graphs, which a script calls `variable`: labels, who gave them, and Python."""
-    design = _design(found.metric.depth)
-    seconds = partial(training_seconds, graphs, found.metric.depth, _EPOCHS)
+    design, epochs = design_at(ON_MAP, "trained")
+    design["depth"] = found.metric.depth
+    seconds = partial(training_seconds, graphs, design["depth"], epochs, design["width"])
     labels = compute(
-        "Training for the test", _predicted, graphs, found, tested, design, seconds=seconds
+        "Training for the test", _predicted, graphs, found, tested, design, epochs, seconds=seconds
     )
-    who = f"A {AGGREGATION_TITLES[design[0]]} network was trained on the training graphs alone."
+    kind = AGGREGATION_TITLES[design["aggregation"]]
     code = (
-        f"train = graphs[shift.train]\nnetwork = mdidm.MPNN.random(train, {repr(design)[1:-1]})\n"
-        f"training = network.fit(train, epochs={_EPOCHS}, held_out=0)\n"
+        f"train = graphs[shift.train]\nnetwork = mdidm.MPNN.random(train, **{design!r})\n"
+        f"training = network.fit(train, epochs={epochs}, held_out=0)\n"
         f"predictions = training.predict({variable}[shift.test])"
     )
-    return labels, who, code
+    return labels, f"A {kind} network was trained on the training graphs alone.", code

@@ -16,14 +16,15 @@ from mdidm._models import Model
 from mdidm._params import Param
 from mdidm._recipes import Recipe, with_atom_feature_choice
 from mdidm._ui._cache import COUNTED
-from mdidm._ui._controls import bound
+from mdidm._ui._controls import bound, fold
 from mdidm._ui._metrics import chosen_metric, depth_control, distances_control, options_control
+from mdidm._ui._network import ON_MAP, network_picker
 from mdidm._ui._picker import pick_collection
 from mdidm._ui._settings import Setting
 from mdidm._ui._show import guard, notice
 from mdidm._ui._sources import Picked
 from mdidm._ui._work import Job, Waiting, cached, compute, together
-from mdidm._ui.map._network import network_control, network_of, note_on
+from mdidm._ui.map._network import network_of, note_on
 
 #: A larger collection is shown under one distance at a time.
 MOST_SIDE_BY_SIDE = 2500
@@ -166,7 +167,8 @@ def read_scene() -> Scene:
         depth, names = depth_control(), distances_control()
         more = st.container(gap="xsmall")
         options_control(names)
-        network_control()
+        with fold("A network's own map", "map.network", ":material/hub:"):
+            network_picker(ON_MAP)
     if data is None:
         notice("The map appears here once the sidebar has a collection.")
         raise Waiting
