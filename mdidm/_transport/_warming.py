@@ -20,11 +20,11 @@ _compiled.set()
 @cache
 def warm_up() -> None:
     """Start compiling if that is needed, and return at once. Meanwhile POT solves small jobs."""
+    if "torch" not in sys.modules:  # or POT would import it: seconds, and hundreds of megabytes
+        os.environ.setdefault("POT_BACKEND_DISABLE_PYTORCH", "1")
     if is_compiled() or cache_folder(solve_block) is None:
         return
     _compiled.clear()
-    if "torch" not in sys.modules:  # or POT would spend seconds on importing it
-        os.environ.setdefault("POT_BACKEND_DISABLE_PYTORCH", "1")
 
     def compile_elsewhere() -> None:
         # A thread would hold the interpreter's lock. If this fails, the first use compiles.

@@ -1,3 +1,6 @@
+import os
+import subprocess
+import sys
 import threading
 
 import numpy as np
@@ -56,3 +59,11 @@ def test_another_process_does_the_compiling(monkeypatch, capfd):
     assert _warming._compiled.wait(300)
     assert is_compiled()
     assert capfd.readouterr() == ("True\n", "")  # it found on disk what this process compiled
+
+
+def test_a_server_does_not_import_pytorch_for_a_large_transport():
+    pytest.importorskip("torch")
+    _exact.load_kernels()
+    code = "import sys, mdidm._transport as t; t.warm_up(); import ot; exit('torch' in sys.modules)"
+    clean = {name: value for name, value in os.environ.items() if not name.startswith("POT_")}
+    assert subprocess.run([sys.executable, "-c", code], env=clean).returncode == 0
