@@ -87,12 +87,6 @@ class Batch:
     def masses(self) -> Floats:
         return self.share / self.total_share
 
-    @property
-    def degrees(self) -> Floats:
-        """The normalised degree of each node, Σ_u A[i,u]·μ_u."""
-        received = np.bincount(self.receiver, self.weight * self.share[self.sender], self.blank + 1)
-        return np.asarray(received / self.total_share)
-
     def nodes_of(self, graph: int) -> Ints:
         return np.arange(self.start[graph], self.start[graph + 1])
 

@@ -8,6 +8,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from mdidm._distances._metric import Metric, Move, law_entries
+from mdidm._distances._restarts import can_restart
 from mdidm._distances._search import last_work, search_work
 from mdidm._distances._sides import sorting_bytes
 from mdidm._distances._tiles import Tiling
@@ -21,6 +22,7 @@ from mdidm._transport import (
     is_warming,
     solve_table,
     table_work,
+    tree_bytes,
     work_by_row,
 )
 from mdidm._types import Ints
@@ -35,19 +37,23 @@ _MOST_HASHED = 30_000_000
 _SAMPLE, _FULL_TILE = 200_000, 700e6
 
 
-@cache
-def _seconds_per_unit() -> float:
-    """Time a small fixed table. The first call also loads the kernels, or compiles them."""
-    rng = np.random.RandomState(0)
-    sizes = np.repeat([6, 22], [48, 10])  # both kernels, whose ratio differs between processors
-    laws = Measures.of(sizes, rng.randint(0, 100, sizes.sum()), np.repeat(1 / sizes, sizes))
+def _timed(count: int, size: int) -> float:
+    """The seconds for a unit of work, on a fixed table between this many laws of this size."""
+    rng, atoms = np.random.RandomState(0), count * size
+    laws = Measures.of(np.full(count, size), rng.randint(0, 100, atoms), np.full(atoms, 1 / size))
     table, work, times = rng.rand(100, 100), table_work(laws, laws, False), []
-    for _ in range(7):
+    for _ in range(5):
         wall, cpu = time.perf_counter(), time.thread_time()
         solve_table(table, Rule(), laws, laws, False, Meter(work, None))
         # Processor time ignores other jobs, but on Windows it is too coarse and reads 0.
         times.append(min(time.perf_counter() - wall, time.thread_time() - cpu or np.inf))
     return min(times) / work
+
+
+@cache
+def _seconds_per_unit() -> float:
+    """Over both kernels, whose ratio differs between processors. It loads or compiles them."""
+    return (_timed(64, 6) + _timed(12, 34)) / 2
 
 
 def seconds(work: float) -> float:
@@ -97,10 +103,13 @@ def _pair_needs(mine: _Outline, theirs: _Outline, metric: Metric, entries: int) 
     cells = [n * m for (n, _), (m, _) in zip(mine, theirs, strict=True)]
     work = _SORTING * entries * (1 + metric.depth) * threads()  # it runs on one core
     work += _CELL * sum(cells) + _work(np.array([mine[-1][0]]), np.array([theirs[-1][0]]))
+    trees = 0
     for t in range(1, metric.depth + 1):
         if any(isinstance(term, Move) for term in metric._layer(t, 1)):
             work += sum(map(_work, mine[t][1], theirs[t][1]))
-    tables = 8.0 * sum(cells) + max(24, 8 + POT_BYTES) * cells[-1]
+        if t > 1 and can_restart(metric._layer(t, 1), t):
+            trees = max(trees, sum(map(tree_bytes, mine[t - 1][1], theirs[t - 1][1])))
+    tables = 8.0 * sum(cells) + max(24, 8 + POT_BYTES) * cells[-1] + trees
     return Needs(seconds(work), sorting_bytes(entries, metric) + tables)
 
 

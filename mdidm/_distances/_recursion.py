@@ -4,7 +4,7 @@ Passing the same object as rows and as columns says that the tables are symmetri
 """
 
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
 
@@ -12,6 +12,7 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from mdidm._distances._metric import Carry, Differ, Euclid, Move, Term
+from mdidm._distances._restarts import restarted, tree_memory
 from mdidm._distances._sides import Axis, Program, Side
 from mdidm._errors import InputError
 from mdidm._limits import require_memory
@@ -99,10 +100,13 @@ def tables(
     """
     layers = program.layers[: len(rows)]
     earlier: dict[int, Floats] = {}
+    special: Mapping[tuple[int, Term], Solver] = {}
+    if solver is solve_table:
+        rows, columns, special = restarted(layers, rows, columns)
     for t, terms in enumerate(layers):
         out = np.zeros((*planes, len(rows[t].classes), len(columns[t].classes)))
         for term in terms:
-            _add_term(out, term, t, rows, columns, earlier, meter, solver)
+            _add_term(out, term, t, rows, columns, earlier, meter, special.get((t, term), solver))
         if not out.max() < 1e250:
             raise InputError(
                 f"The costs overflow at layer {t}. Scale the weights or features down."
@@ -156,6 +160,7 @@ def layers_effort(program: Program, rows: Axes, columns: Axes) -> Effort:
                 n, m = len(p.total), len(q.total)
                 problems += n * (n - 1) // 2 if rows is columns else n * m
                 solver = max(solver, _pot_bytes(p, q))
+    solver += max(tree_memory(program.layers, rows, columns, t) for t in range(len(sizes)))
     # A layer holds the first table, the one before, its transports and its own.
     return Effort(work, problems, sizes[0] + 3 * max(sizes) + solver, sum(sizes))
 

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from mdidm._distances._batch import Batch
 from mdidm._distances._metric import Metric
 from mdidm._graphs import Graph, Names, aligned_node_features, coded_node_features
 from mdidm._text import NOISE, listed
@@ -84,4 +83,5 @@ def feature_notes(graphs: Sequence[Graph]) -> list[str]:
 
 def normalised_degrees(graph: Graph) -> Floats:
     """deg_i = Σ_u A[i,u]·μ_u. The theory of mean aggregation assumes that these stay above 0."""
-    return Batch.of([graph]).degrees[:-1]
+    (source, target), share = graph.edges, graph.masses / graph.masses.max()  # sums stay exact
+    return np.asarray(np.bincount(target, graph.weights * share[source], len(share)) / share.sum())

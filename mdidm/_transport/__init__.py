@@ -9,6 +9,8 @@ from mdidm._transport._exact import (
     solve_plan,
     solve_table,
     table_work,
+    tree_bytes,
+    trees_for,
     work_by_row,
 )
 from mdidm._transport._jit import kernel
@@ -42,6 +44,8 @@ __all__ = [
     "solve_plan",
     "solve_table",
     "table_work",
+    "tree_bytes",
+    "trees_for",
     "warm_up",
     "widened",
     "work_by_row",

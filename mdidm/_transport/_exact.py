@@ -3,12 +3,13 @@
 from collections.abc import Iterable, Iterator
 from functools import partial
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from mdidm._errors import SolverError
 from mdidm._transport import _kernels, _lane_simplex, _pool, _simplex
+from mdidm._transport._kernels import NO_TREES
 from mdidm._transport._pool import Meter
 from mdidm._transport._problem import Dense, Measures, Rule, written_out
 from mdidm._transport._warming import await_kernels, is_warming
@@ -18,10 +19,12 @@ from mdidm._types import Floats, Ints, Progress
 KERNEL_CELLS = 600_000
 #: Bytes for each cell of a problem that POT solves, with its copy of the costs and its plan.
 POT_BYTES = 48
+_MOST_TREE_BYTES = 200e6
 #: While the kernels compile, POT solves tables of up to this many problems.
 _WHILE_WARMING = 4000
-#: Estimated microseconds for a problem that is solved in lanes, and for each of its cells.
-_IN_LANES, _LANE_CELL = 0.06, 0.005
+#: Estimated microseconds for a problem that is solved in lanes, and for each of its cells:
+#: between what they take with AVX-512 and with AVX2.
+_IN_LANES, _LANE_CELL = 0.05, 0.01
 
 #: First row, end of rows, first column, end of columns.
 Block = tuple[int, int, int, int]
@@ -39,22 +42,26 @@ class Plan(NamedTuple):
 _NO_PLAN = Plan(np.zeros(0, np.int64), np.zeros(0, np.int64), np.zeros(0), 0.0)
 
 
-def _problem_work(n: Ints, m: Ints) -> Floats:
+def _fitted_work(n: Ints, m: Ints) -> Floats:
     """Estimated microseconds for an n × m problem, fitted to timings of the kernel and of POT."""
     cells, atoms = 1.0 * n * m, n + m
-    kernel = 0.04 + atoms * (0.015 + 0.0009 * atoms) + cells * (0.002 + 0.0001 * atoms)
+    kernel = 0.06 * atoms + cells * (0.006 + 0.00003 * atoms)
     kernel = np.where(atoms <= _lane_simplex.MAX_NODES, _IN_LANES + _LANE_CELL * cells, kernel)
     fits = (cells <= KERNEL_CELLS) & (atoms <= _simplex.MAX_ATOMS)
     return np.where(fits, kernel, 500 + 2 * atoms + 0.4 * cells)
 
 
+_SMALL_WORK = _fitted_work(*np.indices((128, 128)))
+
+
+def _problem_work(n: Ints, m: Ints) -> Floats:
+    """`_fitted_work`, on which small pairs would spend much of their time."""
+    small = max(n.max(initial=0), m.max(initial=0)) < len(_SMALL_WORK)
+    return _SMALL_WORK[n, m] if small else _fitted_work(n, m)
+
+
 def work_by_row(row_sizes: Ints, column_sizes: Ints, symmetric: bool) -> Floats:
     """Estimated microseconds for each row of a table between measures of these sizes."""
-    if not symmetric and row_sizes.max() + column_sizes.max() <= _lane_simplex.MAX_NODES:
-        # The same, in fewer steps: small pairs spend much of their time on this estimate.
-        return np.asarray(
-            _IN_LANES * len(column_sizes) + _LANE_CELL * column_sizes.sum() * row_sizes
-        )
     counts = np.bincount(column_sizes)
     sizes = np.flatnonzero(counts)
     each = _problem_work(row_sizes[:, None], sizes)
@@ -85,17 +92,39 @@ def _blocks(work: Floats, columns: int, symmetric: bool) -> Iterator[tuple[float
             yield share / parts, (start, stop, *span)
 
 
+def tree_bytes(rows: Ints, columns: Ints) -> int:
+    """The size of `trees_for` for measures of these sizes; 0 where keeping bases does not pay."""
+    nodes = int(rows.max() + columns.max()) + 1
+    size = 2 * len(rows) * len(columns) * nodes
+    if nodes <= _lane_simplex.MAX_NODES or size > _MOST_TREE_BYTES:
+        return 0
+    return size if rows.mean() + columns.mean() > _lane_simplex.MAX_NODES else 0
+
+
+def trees_for(rows: Measures, columns: Measures) -> Any:
+    """Room for a table's optimal bases, from which the next one with the same masses starts."""
+    room = np.zeros(tree_bytes(rows.sizes, columns.sizes) // 2, np.int16)
+    return room.reshape(len(rows.total) * len(columns.total), -1) if len(room) else NO_TREES
+
+
 def solve_table(
-    table: Floats, rule: Rule, rows: Measures, columns: Measures, symmetric: bool, meter: Meter
+    table: Floats,
+    rule: Rule,
+    rows: Measures,
+    columns: Measures,
+    symmetric: bool,
+    meter: Meter,
+    trees: Any = NO_TREES,
 ) -> Floats:
     """The transport cost between every measure of `rows` and every measure of `columns`.
 
     `table` holds finite, non-negative costs. `symmetric` promises that both sides are the same
-    and that `table` is symmetric with a zero diagonal; only half is then solved.
+    and that `table` is symmetric with a zero diagonal; only half is then solved. `trees`
+    is from `trees_for`.
     """
     out = np.zeros((len(rows.total), len(columns.total)))
     work = work_by_row(rows.sizes, columns.sizes, symmetric)
-    job = _kernels.Table(table, rule, rows, columns, symmetric, out)
+    job = _kernels.Table(table, rule, rows, columns, symmetric, out, trees=trees)
     _solve_blocks(job, _blocks(work, out.shape[1], symmetric), float(work.sum()), meter)
     return out
 
@@ -127,7 +156,7 @@ def solve_pairs(
 def _solve_blocks(
     job: _kernels.Table, blocks: Iterable[tuple[float, Block]], work: float, meter: Meter
 ) -> None:
-    table, rule, rows, columns, symmetric, out, pairs = job
+    table, rule, rows, columns, symmetric, out, pairs, _ = job
     if not rows.tags.shape[1]:
         job = job._replace(rule=rule._replace(tag_cost=0.0))
     largest = int(rows.sizes.max()), int(columns.sizes.max())

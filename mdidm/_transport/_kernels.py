@@ -19,6 +19,7 @@ BALANCED, PARTIAL, PADDED = 0, 1, 2
 
 #: Marks a problem that is larger than the scratch space.
 TOO_LARGE = -1.0
+NO_TREES = np.zeros((1, 1), np.int16)
 
 
 class Table(NamedTuple):
@@ -31,6 +32,7 @@ class Table(NamedTuple):
     symmetric: bool
     out: Floats  # starts as zeros
     pairs: Ints = np.zeros((0, 2), np.int64)  # if given, `out` is one row, of these p and q only
+    trees: Any = NO_TREES  # if given, each entry's optimal basis, or zeros until there is one
 
 
 class Scratch(NamedTuple):
@@ -154,7 +156,7 @@ def _solve_queue(job: Table, n: int, m: int, queue: Pointer, bases: Ints, real: 
 def solve_block(job: Table, block: tuple[int, int, int, int], s: Scratch) -> int:
     """Fill a block of `job.out`, and return how many of its problems are too large or failed."""
     basis, real, cost = _simplex.basis_in(s.nodes), address(s.real, 0), address(s.cost, 0)
-    rough, unsolved = _simplex.rough_in(s.halves, basis.width), 0
+    rough, unsolved, keeps = _simplex.rough_in(s.halves, basis.width), 0, job.trees.size > 1
     for row in range(block[0], block[1]):
         for column in range(max(block[2], row + 1) if job.symmetric else block[2], block[3]):
             p, q, at = row, column, row * job.out.shape[1] + column
@@ -168,9 +170,11 @@ def solve_block(job: Table, block: tuple[int, int, int, int], s: Scratch) -> int
                 unsolved += 1
             elif n + m > MAX_NODES or job.out.size == 1:
                 per_mass = _write_out(job, p, q, real, groups(m) * LANES, basis.left, 1)
-                unsolved += _record(
-                    job, p, q, at, _simplex.solve(n, m, real, cost, rough, basis, per_mass)
-                )
+                tree = address(job.trees, at * job.trees.shape[1] if keeps else 0)
+                moving = _simplex.solve(n, m, real, cost, rough, basis, per_mass, tree)
+                unsolved += _record(job, p, q, at, moving)
+                if keeps:
+                    _simplex.keep_tree(n + m, basis, tree)
             else:
                 queue = _queue(s.queues, n, m)
                 queue[1 + 3 * queue[0]], queue[2 + 3 * queue[0]], queue[3 + 3 * queue[0]] = p, q, at

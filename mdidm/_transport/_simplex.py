@@ -134,6 +134,37 @@ def _ship_by_regret(n: int, m: int, rough: Rough, b: Basis, index_mask: int) -> 
 
 
 @inlined
+def _ship_along(n: int, m: int, tree: Pointer, b: Basis) -> bool:
+    """Send the masses from the leaves of a kept tree to its root. Returns whether they fit it."""
+    children, slot = b.potential, 0
+    for node in range(n + m):
+        children[node] = 0
+    for node in range(n + m):
+        children[tree[node] - 1] += 1
+    for first in range(n + m):
+        node = first
+        while children[node] == 0:
+            parent = tree[node] - 1
+            _ship(slot, max(node, parent) - m, min(node, parent), n, m, b)
+            children[node], children[parent] = -1, children[parent] - 1
+            node, slot = parent, slot + 1
+    left = 0
+    for node in range(n + m):
+        left |= b.left[node]
+    return left == 0
+
+
+@inlined
+def keep_tree(nodes: int, b: Basis, tree: Pointer) -> None:
+    """Note each node's parent, plus 1. The root is its own."""
+    for node in range(nodes):
+        tree[node] = node + 1
+    for slot in range(nodes - 1):
+        child = b.source[slot] if (b.up[slot >> 6] >> (slot & 63)) & 1 else b.sink[slot]
+        tree[child] = b.source[slot] + b.sink[slot] - child + 1
+
+
+@inlined
 def _hang_tree(n: int, m: int, words: int, cost: Pointer, b: Basis, index_mask: int) -> None:
     """Every shipment closed one node, which hangs from the other: go backwards from the root."""
     last = n + m - 2
@@ -250,11 +281,19 @@ def highest_cost(n: int, m: int, index_bits: int) -> int:
 
 @inlined
 def solve(
-    n: int, m: int, real: Pointer, cost: Pointer, rough: Rough, b: Basis, per_mass: float
+    n: int,
+    m: int,
+    real: Pointer,
+    cost: Pointer,
+    rough: Rough,
+    b: Basis,
+    per_mass: float,
+    tree: Pointer,
 ) -> float:
     """The least cost for the units in `b.left`; NaN on failure.
 
-    Each source has a row of `real` costs, in whole groups of lanes.
+    Each source has a row of `real` costs, in whole groups of lanes. `tree` starts with 0, or is
+    from `keep_tree` after a problem with the same masses.
     """
     span, lowest = groups(m), spread(-1e-280)
     for g in range(span):
@@ -279,7 +318,10 @@ def solve(
     for i in range(n):
         b.left[i] = (b.left[i] << SPARE) + 1
     b.left[n + m - 1] += n
-    if n * m <= _SMALL:
+    if tree[0]:
+        if not _ship_along(n, m, tree, b):
+            return math.nan
+    elif n * m <= _SMALL:
         _ship_in_turn(n, m, cost, b, index_mask)
     else:
         _ship_by_regret(n, m, rough, b, index_mask)
