@@ -7,7 +7,6 @@ seconds, or as soon as the last move is answered if that takes longer. Drawing i
 
 import argparse
 import asyncio
-import json
 import random
 import tempfile
 import time
@@ -65,7 +64,7 @@ class Session:
     def has_numbers(self) -> bool:
         return any(
             element.html.body.startswith('<div class="tiles"><div')
-            or json.loads(element.bidi_component.json or "{}").get("tiles")
+            or r"\"tiles\":[{" in element.bidi_component.json
             for element in (delta.new_element for delta in self._deltas)
         )
 

@@ -7,14 +7,15 @@ const mounted = new WeakMap();
 
 /**
  * @param {object} component
- * @param {import("./types.js").Scene} component.data
+ * @param {string} component.data  the scene, as JSON
  * @param {HTMLElement} component.parentElement
  * @param {(name: string, value: unknown) => void} component.setStateValue
  */
 export default function ({ data, parentElement, setStateValue }) {
-  const { view, watcher } = mounted.get(parentElement) ?? mount(parentElement, data);
+  const scene = JSON.parse(data);
+  const { view, watcher } = mounted.get(parentElement) ?? mount(parentElement, scene);
   view.outbox.post = setStateValue;
-  view.update(data);
+  view.update(scene);
   return () => watcher.disconnect();
 }
 

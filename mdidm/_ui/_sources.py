@@ -68,14 +68,16 @@ def collection_of(source: Mapping[str, Any]) -> Collection | None:
     return found
 
 
+def _made(source: Mapping[str, Any], max_nodes: int) -> Collection:
+    return Collection([build(of_source(source), max_nodes=max_nodes).graph])
+
+
 def built(recipe: Recipe) -> Built:
     """Follow a recipe within this visitor's graphs and the app's limits."""
-    data = {}
-    if (collection := collection_of(recipe["source"])) is not None:
-        data[collection.digest] = collection
-        source = {"digest": collection.digest, "index": recipe["source"].get("index", 0)}
-        recipe = recipe | {"source": source}
-    return cached(build, recipe, data, max_nodes=_limits.app_nodes())
+    source, limit = recipe["source"], _limits.app_nodes()
+    graphs = collection_of(source) or cached(_made, source, limit)  # not anew for every step
+    recipe = recipe | {"source": {"digest": graphs.digest, "index": source.get("index", 0)}}
+    return cached(build, recipe, {graphs.digest: graphs}, max_nodes=limit)
 
 
 def _sample(collection: Collection, size: int) -> tuple[Collection, Ints]:

@@ -1,6 +1,7 @@
 """Helpers for the tests of pages."""
 
 import html
+import json
 import os
 import re
 import socket
@@ -84,6 +85,11 @@ def _stripped(body):
 def text_of(app):
     """The tiles, notices and sentences on a simulated page."""
     return "\n".join(_stripped(body) for body in _bodies(app))
+
+
+def scenes_of(app):
+    """What the page's linked views draw."""
+    return [json.loads(json.loads(each.proto.json)) for each in app.get("bidi_component")]
 
 
 def errors_of(app):

@@ -9,7 +9,7 @@ from mdidm._distances import METRICS
 from mdidm._recipes import encode_link, generated, of_source, with_step
 from mdidm._ui import _work
 from mdidm._ui.compare import _answer
-from tests.app.driving import errors_of, rerun, run_script, simulate, text_of
+from tests.app.driving import errors_of, rerun, run_script, scenes_of, simulate, text_of
 
 ALL = {"distances": list(METRICS)}
 OPENING = generated("block-model")
@@ -24,7 +24,7 @@ def button(app, start):
 
 
 def scene(app):
-    return json.loads(app.get("bidi_component")[0].proto.json)
+    return scenes_of(app)[0]
 
 
 def tiles(app):

@@ -3,7 +3,6 @@
 `simulate` fails on any exception. A page either answers, or gives one of the refusals named here.
 """
 
-import json
 import re
 
 import pytest
@@ -12,7 +11,7 @@ from mdidm._distances import METRICS, metric_info
 from mdidm._generators._registry import EXAMPLES, GENERATORS
 from mdidm._perturbations._registry import PERTURBATIONS
 from mdidm._recipes._recipe import generated, of_source, with_step
-from tests.app.driving import errors_of, rerun, simulate, text_of
+from tests.app.driving import errors_of, rerun, scenes_of, simulate, text_of
 
 VIEWS = ["why", "picture", "depth", "network", "numbers"]
 
@@ -64,7 +63,7 @@ def answers(page, variants, *expected):
             app.session_state["workspace"].settings = settings
             app = rerun(app)
         refused = re.findall(".* could not be used.*", text_of(app))
-        scenes = [json.loads(each.proto.json) for each in app.get("bidi_component")]
+        scenes = scenes_of(app)
         tiles = [tile for scene in scenes for tile in scene.get("tiles", ())]
         assert not [tile for tile in tiles if re.search("nan|inf", tile["value"])], settings
         waits = any(button.label == "Start" for button in app.button)

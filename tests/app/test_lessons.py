@@ -1,6 +1,5 @@
 """The Lessons page. The lessons' mathematical claims are tested in tests/lessons."""
 
-import json
 from itertools import product
 
 import pytest
@@ -11,7 +10,7 @@ from mdidm._text import number
 from mdidm._ui._cache import RESULTS
 from mdidm._ui.lessons import _floor
 from mdidm._ui.lessons._registry import LESSONS
-from tests.app.driving import errors_of, rerun, simulate, text_of
+from tests.app.driving import errors_of, rerun, scenes_of, simulate, text_of
 
 #: What links may hold. Add to it, but never take anything away.
 PUBLISHED = {
@@ -90,7 +89,7 @@ def test_compare_opens_a_lessons_pair_with_its_distance(slug):
     settings = settings_of(rerun(app.button(key="compare:lesson").click()))
     app = simulate("compare", _links.decode_link(_links.encode_link(settings)))
     assert not errors_of(app)
-    tiles = json.loads(app.get("bidi_component")[0].proto.json)["tiles"]
+    tiles = scenes_of(app)[0]["tiles"]
     shown = {tile["title"]: float(tile["exact"]) for tile in tiles}
     for metric in scene.metrics:
         value = mdidm.distance(*map(mdidm.from_recipe, scene.pair), metric)

@@ -9,7 +9,7 @@ from mdidm._models import as_model
 from mdidm._recipes import Workspace
 from mdidm._ui import HOSTS, Hosted
 from mdidm._ui.map import _scene
-from tests.app.driving import errors_of, rerun, run_script, simulate, text_of
+from tests.app.driving import errors_of, rerun, run_script, scenes_of, simulate, text_of
 
 VIEWS = ["neighbours", "duplicates", "clusters", "classify", "shift"]
 SMALL = mdidm.example_collection()[::6]
@@ -198,7 +198,7 @@ def test_molecules_at_0_get_richer_features_in_one_click(tmp_path):
     press(app, "Open this pair in Compare")
     workspace = app.session_state["workspace"]
     compare = simulate("compare", workspace.settings, workspace.data.values())
-    tiles = json.loads(compare.get("bidi_component")[0].proto.json)["tiles"]
+    tiles = scenes_of(compare)[0]["tiles"]
     assert float(tiles[0]["exact"]) == pytest.approx(distance)
 
 

@@ -39,6 +39,8 @@ from mdidm._ui.view import Editing, linked_view
 
 #: A scale that takes more seconds than this does not hold up the picture.
 _AT_ONCE = 0.1
+#: With fewer cells than this in all its transports, even if complete, a pair needs no estimate.
+_TINY = 5e6
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,6 +85,8 @@ def _measure(pair: Shown, metrics: Sequence[Metric]) -> tuple[list[Measured], an
 
     def job(metric: Metric) -> Job[Any]:
         work = _distance if small and metric is not chosen else _overview
+        if (g.n_nodes * h.n_nodes) ** 2 * (metric.depth + 1) < _TINY:
+            return Job(work, g, h, metric, seconds=0.0)
         return Job(
             work,
             g,

@@ -30,8 +30,15 @@ class Reference:
     graphs: Sequence[Graph]
     sample: int
     words: str
-    code: str  # assigns `reference`
+    recipe: Recipe
+    making: str  # the graphs from `recipe`, inside a list
     inputs: dict[str, Any]  # for `copy_as_python`
+
+    @property
+    def code(self) -> str:
+        """The lines that assign `reference`."""
+        recipe = pformat(self.recipe, width=90, sort_dicts=False)
+        return f"recipe = {recipe}\nreference = [\n    {self.making}\n]"
 
 
 def _draws(recipe: Recipe, number: int) -> list[Graph]:
@@ -89,8 +96,7 @@ def reference(pair: Shown) -> Reference:
     if scaling := pair.recipes[side].get("scaling"):
         graphs, scaling = cached(_scaled, graphs, scaling)
         recipe = recipe | {"scaling": scaling}
-    code = f"recipe = {pformat(recipe, width=90, sort_dicts=False)}\nreference = [\n    {making}\n]"
-    return Reference(graphs, sample, words, code, inputs)
+    return Reference(graphs, sample, words, recipe, making, inputs)
 
 
 def _typical_size(collection: Collection) -> float:

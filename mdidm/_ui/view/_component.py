@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 from graphlib import TopologicalSorter
 from pathlib import Path
@@ -45,7 +45,12 @@ def _component() -> Callable[..., Any]:
     return st.components.v2.component("mdidm_view", css=css, js=js, isolate_styles=False)
 
 
-def mount(key: str, scene: Mapping[str, Any], act: Callable[[Action], None]) -> None:
+def as_text(**parts: Any) -> str:
+    """Parts of a scene, for `mount`. As text they are cheap to cache, to join and to send."""
+    return json.dumps(parts, separators=(",", ":"))[1:-1]
+
+
+def mount(key: str, parts: Sequence[str], act: Callable[[Action], None]) -> None:
     """Draw a scene, as described in types.js. `act` gets each action once, before the next run."""
     state, answered = f"view:{key}", f"answered:{key}"
 
@@ -61,5 +66,5 @@ def mount(key: str, scene: Mapping[str, Any], act: Callable[[Action], None]) -> 
                 except Waiting:
                     tell("Nothing was changed, since the graph is still being fetched.", "error")
 
-    data = {**scene, "answered": st.session_state.get(answered, 0)}
+    data = "{" + ",".join([*parts, as_text(answered=st.session_state.get(answered, 0))]) + "}"
     _component()(key=state, data=data, on_actions_change=receive)

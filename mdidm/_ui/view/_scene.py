@@ -1,6 +1,5 @@
 """The two forms of the component: one graph to edit, and two to compare."""
 
-import json
 from collections.abc import Callable, Mapping, Sequence
 from itertools import takewhile
 from typing import Any
@@ -15,29 +14,16 @@ from mdidm._recipes import Built, Recipe
 from mdidm._types import Ints
 from mdidm._ui import built, cached, without_scaling
 from mdidm._ui.view._arrangement import Arrangement, arrangement
-from mdidm._ui.view._component import Action, mount
+from mdidm._ui.view._component import Action, as_text, mount
 from mdidm._ui.view._editing import Editing
 from mdidm._ui.view._panel import marks, panel
 from mdidm._ui.view._reasons import reasons
 from mdidm.analysis import Overview
 
-_EMPTY: dict[str, Any] = {
-    "inks": {"edge": GREY, "added": ACCENT, "changed": ACCENT, "removed": REMOVED},
-    "ramp": shades(np.linspace(0, 1, 48)),
-    "tiles": [],
-    "notes": [],
-    "reference": "",
-    "reasons": None,
-}
-
-
-def _as_text(function: Callable[..., Any], *args: Any) -> str:
-    return json.dumps(function(*args))
-
-
-def _part(function: Callable[..., Any], *args: Any) -> Any:
-    """A part of a scene. It is cached as text, whose size the cache can tell at once."""
-    return json.loads(cached(_as_text, function, *args))
+_COLOURS = as_text(
+    inks={"edge": GREY, "added": ACCENT, "changed": ACCENT, "removed": REMOVED},
+    ramp=shades(np.linspace(0, 1, 48)),
+)
 
 
 def _changes(before: Graph, after: Graph, origin: Ints | None) -> Changes | None:
@@ -53,11 +39,13 @@ def _drawn(
     places: Sequence[Arrangement],
     before: Graph,
     origin: Ints | None,
-) -> dict[str, Any]:
+    headings: Sequence[Mapping[str, str]] = ({},),
+) -> str:
     """The last graph is marked where it differs from `before`, and the first of two likewise."""
     colouring, changed = by_features(graphs), _changes(before, unscaled[-1], origin)
     panels = [
         panel(*each, colouring, side, marks(changed, after=side == len(graphs) - 1))
+        | dict(headings[side])
         for side, each in enumerate(zip(graphs, unscaled, places, strict=True))
     ]
     if changed is not None:  # one frame, so that a node is in the same place in both
@@ -65,7 +53,11 @@ def _drawn(
         panels = [each | {"reach": reach} for each in panels]
     dashes = colouring.dashes().items()
     relations = [(name, dash.replace("px", "").replace("solid", "")) for name, dash in dashes]
-    return {"panels": panels, "relations": relations}
+    return as_text(panels=panels, relations=relations)
+
+
+def _reasons(overview: Overview | None, increment: bool) -> str:
+    return as_text(reasons=overview and reasons(overview, increment))
 
 
 def editor(
@@ -86,8 +78,9 @@ def editor(
     )
     before, origin = built(recipe | {"steps": steps[:first]}).graph, done.origin_after(first)
     graphs, places = [shown or done.graph], [arrangement(done, steps)]
-    drawn = _part(_drawn, graphs, [done.graph], places, before, origin)
-    mount(key, _EMPTY | drawn | editing.state([recipe]), editing.act)
+    drawn = cached(_drawn, graphs, [done.graph], places, before, origin)
+    rest = as_text(tiles=[], notes=[], reference="", reasons=None, **editing.state([recipe]))
+    mount(key, [_COLOURS, drawn, rest], editing.act)
 
 
 def _origin(a: Recipe, b: Recipe, made: Sequence[Built]) -> Ints | None:
@@ -118,9 +111,11 @@ def linked_view(
     made = [built(without_scaling(recipe)) for recipe in recipes]
     places = [arrangement(made[0], a["steps"]), arrangement(made[1], b["steps"])]
     unscaled = [each.graph for each in made]
-    drawn = _part(_drawn, graphs, unscaled, places, unscaled[0], _origin(a, b, made))
-    named = zip(drawn["panels"], "AB", titles, strict=True)
-    scene = _EMPTY | drawn | editing.state(recipes) | dict(extras)
-    scene["panels"] = [each | {"side": side, "title": title} for each, side, title in named]
-    scene["reasons"] = overview and _part(reasons, overview, extras["increment"])
-    mount(editing.key, scene, lambda action: actions.get(action["do"], editing.act)(action))
+    headings = [{"side": side, "title": title} for side, title in zip("AB", titles, strict=True)]
+    parts = [
+        _COLOURS,
+        cached(_drawn, graphs, unscaled, places, unscaled[0], _origin(a, b, made), headings),
+        cached(_reasons, overview, extras["increment"]),
+        as_text(**editing.state(recipes), **extras),
+    ]
+    mount(editing.key, parts, lambda action: actions.get(action["do"], editing.act)(action))
