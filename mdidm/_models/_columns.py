@@ -18,10 +18,6 @@ class Columns:
     width: int = 0
     names: Names = None
 
-    @classmethod
-    def of(cls, tables: Sequence[Floats], names: Names) -> "Columns":
-        return cls(tables[0].shape[1], names)
-
     def take(self, table: Floats, names: Names, what: str) -> Floats:
         if (names is None or self.names is None) and table.shape[1] != self.width:
             raise InputError(

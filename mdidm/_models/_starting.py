@@ -1,6 +1,6 @@
 """What a new network starts from: its columns, and random layers."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -12,6 +12,7 @@ from mdidm._graphs import (
     aligned_edge_features,
     aligned_node_features,
     as_collection,
+    former_columns,
 )
 from mdidm._models._columns import Columns
 from mdidm._models._design import Design
@@ -32,12 +33,26 @@ def inputs_of(
             )
         return Columns(Param("in_dim", "Features", 1, 1, 1e6).check(in_dim)), Columns(), law
     graphs = as_collection(in_dim, "in_dim")
-    edges = Columns.of(*aligned_edge_features(graphs)) if edge_features else Columns()
+    edges = _columns(graphs, of_edges=True) if edge_features else Columns()
     if edge_features and not edges.width:
         raise InputError("edge_features is on, but none of these graphs has edge features.")
     known = () if law.relations == "off" else relation_names(graphs) or (UNLABELLED,)
     law = replace(law, known_relations=known, edge_width=edges.width)
-    return Columns.of(*aligned_node_features(graphs)), edges, law
+    return _columns(graphs, of_edges=False), edges, law
+
+
+def _columns(graphs: Sequence[Graph], *, of_edges: bool) -> Columns:
+    """Named columns come in their former order, so that a seed keeps giving the same network."""
+    tables, names = (aligned_edge_features if of_edges else aligned_node_features)(graphs)
+    if names is None:
+        return Columns(tables[0].shape[1])
+    lists = {
+        tuple(own[k] for k in former_columns(graph, of_edges=of_edges))
+        for graph in graphs
+        if (own := graph.edge_feature_names if of_edges else graph.feature_names)
+    }
+    names = lists.pop() if len(lists) == 1 else tuple(sorted(set().union(*lists)))
+    return Columns(len(names), names)
 
 
 def random_layer(
