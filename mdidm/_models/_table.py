@@ -18,7 +18,7 @@ from mdidm._types import Floats, Progress
 
 @dataclass(frozen=True, eq=False)
 class Uploaded(Model):
-    """What a model answered elsewhere, by the graphs' ids or else their digests."""
+    """What a model answered elsewhere, by the graphs' ids."""
 
     ids: tuple[str, ...]
     table: Floats
@@ -40,38 +40,42 @@ class Uploaded(Model):
         progress: Progress | None = None,
     ) -> Floats:
         row = {name: k for k, name in enumerate(self.ids)}
-        wanted = ids or [graph.digest for graph in graphs]
+        wanted = ids or [f"graph {k}" for k in range(len(graphs))]
         if missing := [name for name in wanted if name not in row]:
             raise InputError(f"The uploaded outputs have no row for {listed(missing)}.")
         return self.table[[row[name] for name in wanted]]
 
 
 def read_outputs(data: bytes, ids: Sequence[str], keys: Sequence[str]) -> Uploaded:
-    """A CSV of a key and then numbers, perhaps under a heading. `keys[k]` stands for `ids[k]`."""
+    """A CSV of a key and then numbers, perhaps under a heading. `keys[k]` stands for `ids[k]`.
+
+    A key whose id is empty is not needed: its row may be there or not.
+    """
     cells = split_text(decode(data), Reading())
-    wanted = set(keys)
-    if cells.rows and cells.rows[0][0] not in wanted:  # a heading; a missing row is named below
+    known, needed = set(keys), {key: name for key, name in zip(keys, ids, strict=True) if name}
+    if cells.rows and cells.rows[0][0] not in known:  # a heading; a missing row is named below
         cells = cells.part(1)
     seen = Counter(cells.column(0))
     faults = {
-        "Missing": [key for key in keys if key not in seen],
+        "Missing": [key for key in needed if key not in seen],
         "Repeated": [key for key, times in seen.items() if times > 1],
-        "Unknown": [key for key in seen if key not in wanted],
+        "Unknown": [key for key in seen if key not in known],
     }
     if any(faults.values()):
         said = [
             f"{kind} ids ({len(some):,}): {listed(some)}." for kind, some in faults.items() if some
         ]
-        if not wanted & set(seen):
+        if not known & set(seen):
             said.append("Ids belong in the first column, and change when the graphs' settings do.")
         raise InputError(" ".join(said))
     rows = {row[0]: _numbers(row, cells.delimiter) for row in cells.rows}
-    for key in keys:
-        if len(rows[key]) != len(rows[keys[0]]):
+    first = next(iter(needed))
+    for key, row in rows.items():
+        if len(row) != len(rows[first]):
             raise InputError(
-                f"The id {key} has {len(rows[key])} outputs and {keys[0]} has {len(rows[keys[0]])}."
+                f"The id {key} has {len(row)} outputs and {first} has {len(rows[first])}."
             )
-    return Uploaded(tuple(ids), np.array([rows[key] for key in keys]))
+    return Uploaded(tuple(needed.values()), np.array([rows[key] for key in needed]))
 
 
 def _numbers(row: Sequence[str], delimiter: str) -> list[float]:

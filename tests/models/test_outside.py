@@ -66,3 +66,9 @@ def test_faults_in_a_table_of_outputs_are_named(text, message):
 def test_a_spreadsheets_table_is_read():
     found = read_outputs("\ufeffGraph name;x;y\r\nb;1,5;2\r\na;-3;4e-1\r\n".encode(), "AB", "ab")
     assert found.table.tolist() == [[-3, 0.4], [1.5, 2]]
+
+
+def test_a_row_that_is_not_needed_may_be_left_out():
+    for text in (b"a,1\nb,2", b"a,1\nc,3\nb,2"):
+        found = read_outputs(text, ["A", "B", ""], "abc")
+        assert found.outputs(GRAPHS[:2], "BA").tolist() == [[2], [1]]
