@@ -119,6 +119,7 @@ def run(arguments: argparse.Namespace) -> int:
     misfits = [misfit for name in judged if (misfit := report.summaries[name].misfit)]
     notes = tuple(dict.fromkeys([*report.notes, *misfits]))
     settings = {**report.settings, "data": arguments.data, "max_ratio": limit}
+    settings |= {"model": arguments.model} if arguments.model else {}
     report = replace(report, notes=notes, settings=settings)
     text = json.dumps(report.to_dict() | {"exceeded": bool(excesses)}, indent=2)
     if arguments.json:

@@ -134,8 +134,16 @@ def test_a_report_can_be_read_alone():
     assert record["facts"]["Graphs"] == "batch 7: a random sample of 5 of 8 graphs"
     assert "batch 7" in record["facts"]["Training"] and "held-out" in record["facts"]["Training"]
     worst = record["metrics"]["mean-didm"]["worst_pairs"]["first"][0]
-    assert {worst["a"], worst["b"]} <= {g.name for g in named}
-    for text in ("a random sample of 5 of 8", "held-out", worst["a"], "Ada", "inflated most by"):
+    for side in "ab":
+        name = worst[f"name_of_{side}"]
+        assert worst[side] == f"graph {[g.name for g in named].index(name)} ({name})"
+    for text in (
+        "a random sample of 5 of 8",
+        "held-out",
+        f"<td>{name}<",
+        "Ada",
+        "inflated most by",
+    ):
         assert text in page
     share = 100 * (report.gaps / report.bounds).max()
     assert f"at most {share:.3g}% of their proven bounds" in report.looseness

@@ -1,7 +1,7 @@
 """A program written against release 0.1.0, through public names only.
 
 `python -m tests.released.calls > tests/data/released-0.1.0.json`, run on that release, wrote the
-answers that every later one has to repeat.
+answers that every later one has to repeat. Those of `named_data` lie beside this file.
 """
 
 import contextlib
@@ -12,6 +12,7 @@ import re
 import subprocess
 import sys
 import tempfile
+from pathlib import Path
 
 import networkx as nx
 import numpy as np
@@ -24,6 +25,7 @@ METHODS = {
     "Graph": ("from_networkx", "from_pyg", "to_networkx"),
     "MPNN": ("random", "hidden", "bound", "switch", "fit"),
 }
+NET = mdidm.MPNN.random(2)
 
 
 def made(seed, *steps, **params):
@@ -162,6 +164,28 @@ def stability():
     }
 
 
+def named_data():
+    """Twelve labels, whose columns are now in another order; and names of the user's own."""
+    loaded = mdidm.load_collection(Path(__file__).parents[1] / "graphs/twelve-labels-v1/TWELVE.zip")
+    paths = [nx.path_graph(n) for n in range(2, 6)]
+    for path, name in zip(paths, ("ethane", "batch 1", "butane", "x" * 50), strict=True):
+        path.name = name
+    named = mdidm.Collection(map(mdidm.Graph.from_networkx, paths), [-1, -1, 1, 1])
+    trained = mdidm.MPNN.random(named).fit(named, epochs=8).model
+    reports = {
+        "loaded": mdidm.stability(mdidm.MPNN.random(loaded, edge_features=True), loaded, "wl"),
+        "pairs": mdidm.stability(trained, named, "mean-didm"),
+        "copies": mdidm.stability(trained, named, "mean-didm", perturbation="add-hubs", sample=4),
+    }
+    found = {
+        name: report.to_dict() | {"notes": 0, "versions": 0} for name, report in reports.items()
+    }
+    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
+        mdidm.save(data_set()[:3], "data.zip")
+        text = command("stability", "data.zip", "--model", "tests.released.calls:NET", "--json")[1]
+    return found | {"settings": json.loads(text)["settings"]}
+
+
 def command(*words):
     """The exit status and standard output of the installed command, run in this process."""
     from mdidm.__main__ import main
@@ -211,7 +235,7 @@ def module():
     return [run.returncode, run.stdout.decode().split()[0]]
 
 
-CALLS = (signatures, graphs, distances, networks, stability, flags, commands, module)
+CALLS = (signatures, graphs, distances, networks, stability, named_data, flags, commands, module)
 
 
 def answer(call):

@@ -1,6 +1,8 @@
 """Programs and links made for a release give the same answers today. Keys may be added."""
 
 import json
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -9,6 +11,7 @@ from tests.released import calls
 
 DATA = Path(__file__).parents[1] / "data"
 ANSWERS = json.loads((DATA / "released-0.1.0.json").read_text())
+ANSWERS |= json.loads(Path(__file__).with_name("named-data-0.1.0.json").read_text())
 
 
 def differences(then, now, place):
@@ -22,10 +25,25 @@ def differences(then, now, place):
         yield f"{place} was {then!r:.200} and is {now!r:.200}"
 
 
+@pytest.mark.filterwarnings("ignore:WL at depth 2 does not fit")
 @pytest.mark.parametrize("call", calls.CALLS, ids=lambda call: call.__name__)
 def test_a_released_program_gets_the_same_answers(call):
     name = call.__name__
     assert list(differences(ANSWERS[name], calls.answer(call), name)) == []
+
+
+def test_a_network_that_the_release_trained_and_pickled_gives_the_same_numbers():
+    """In a process that has not imported mdidm yet."""
+    code = """
+import json, pickle
+training = pickle.load(open("tests/released/training-0.1.0.pickle", "rb"))
+from tests.released.calls import made
+model, g, h = pickle.loads(pickle.dumps(training.model)), made(0), made(1, "label-edges")
+print(json.dumps([*model(h), model.bound(g, h), training.score, int(training.predict([h])[0])]))
+"""
+    printed = subprocess.check_output([sys.executable, "-c", code], cwd=DATA.parents[1])
+    then = [-0.0010533948370750506, 0.001053394837075142, 44.939736456434964, 0.5, 1]
+    assert json.loads(printed) == pytest.approx(then, 1e-8)
 
 
 def test_the_comparison_notices_a_lost_key_and_a_changed_number():

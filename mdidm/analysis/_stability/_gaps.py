@@ -129,6 +129,7 @@ class Gaps:
     facts: Mapping[str, str]
     settings: Mapping[str, Any]
     graphs: tuple[Graph, ...]
+    ids: tuple[str, ...]
     names: tuple[str, ...]
     origins: tuple[Origin, ...]
     labels: NDArray[Any] | None

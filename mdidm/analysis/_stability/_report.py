@@ -33,7 +33,8 @@ class Stability(Gaps):
     facts, settings : what the model and the graphs are, in words, and what repeats the run.
     graphs, names, labels, outputs, predictions : the graphs used, perturbed copies included, and
         for each its name, label, row of outputs and class. Labels and predictions may be None.
-    origins : for each of them, the position of a given graph and the steps applied to it.
+    ids, origins : for each of them, the position of a given graph and the steps applied to it, as
+        text and as values.
     pairs, gaps, distances : two positions in `graphs` for each pair, ‖f(G) − f(H)‖₂, and by name
         each distance. Rounding noise is 0.
     moved, flipped : for each pair, whether the outputs differ, and whether the predictions do.
@@ -67,9 +68,16 @@ class Stability(Gaps):
     def _listed(self, name: str) -> dict[str, Any]:
         found = {}
         for key, cases in self.cases(name).items():
-            table = self._columns(name, cases.pairs[:_LISTED])
-            keys = [title.lower().replace(" ", "_") for title in table]
-            rows = [dict(zip(keys, row, strict=True)) for row in zip(*table.values(), strict=True)]
+            listed = cases.pairs[:_LISTED]
+            columns = self._columns(name, listed).items()
+            table = {title.lower().replace(" ", "_"): column for title, column in columns}
+            # Programs read graphs and predictions by position, so the words get keys of their own.
+            for side, ends in zip("ab", self.pairs[listed].T, strict=True):
+                table[f"name_of_{side}"], table[side] = table[side], [self.ids[k] for k in ends]
+                if self.predictions is not None:
+                    table[f"class_for_{side}"] = table[f"prediction_for_{side}"]
+                    table[f"prediction_for_{side}"] = self.outputs[ends].argmax(axis=1)
+            rows = [dict(zip(table, row, strict=True)) for row in zip(*table.values(), strict=True)]
             found[key] = {"count": len(cases.pairs), "first": rows}
         return found
 

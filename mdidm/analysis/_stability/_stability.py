@@ -118,7 +118,8 @@ def stability(
         facts=_facts(subject, every, trial),
         settings=settings | {"resamples": RESAMPLES, "resampling_seed": seed},
         graphs=trial.graphs,
-        names=trial.ids,
+        ids=trial.ids,
+        names=trial.names,
         origins=trial.origins,
         labels=trial.labels,
         outputs=outputs,
@@ -172,7 +173,7 @@ def _facts(model: Model, given: Collection, trial: Trial) -> dict[str, str]:
         "Model": model.describe(),
         "Training": model.history or "not known to mdidm",
         "Graphs": f"{given.name}: {graphs}" if given.name else graphs,
-        "Pairs": pairs.format(first=trial.ids[0], **trial.settings),
+        "Pairs": pairs.format(first=trial.names[0], **trial.settings),
     }
 
 

@@ -3,7 +3,6 @@
 import hashlib
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -28,7 +27,10 @@ Matrix = Callable[[Sequence[Graph], Sequence[Graph] | None, Progress | None], Fl
 
 @dataclass(frozen=True, eq=False)
 class Trial:
-    """`pairs` and `units` have two columns. Pairs that share no unit are independent."""
+    """`pairs` and `units` have two columns. Pairs that share no unit are independent.
+
+    `ids` tell the graphs by position, as programs expect, and `names` in the user's own words.
+    """
 
     graphs: tuple[Graph, ...]
     ids: tuple[str, ...]
@@ -38,11 +40,14 @@ class Trial:
     settings: Mapping[str, Any] = field(default_factory=dict)
     labels: NDArray[Any] | None = None
     complete: bool = False  # whether `pairs` is every pair
+    names: tuple[str, ...] = ()
 
-    @cached_property
+    @property
     def digest(self) -> str:
+        """Reports of every release give this same value."""
         labels = None if self.labels is None else self.labels.tolist()
-        content = [g.digest for g in self.graphs], self.ids, self.origins, self.settings, labels
+        digests = [graph.former_digest for graph in self.graphs]
+        content = digests, self.ids, self.origins, self.settings, labels
         return hashlib.sha256(repr(content).encode() + self.pairs.tobytes()).hexdigest()
 
     def over_pairs(self, matrix: Matrix, progress: Progress | None = None) -> Floats:
@@ -53,9 +58,8 @@ class Trial:
         for graph in np.unique(first):
             rows = np.flatnonzero(first == graph)
             part = part_of(progress, done / len(out), (done := done + len(rows)) / len(out))
-            out[rows] = matrix([self.graphs[graph]], [self.graphs[k] for k in second[rows]], part)[
-                0
-            ]
+            others = [self.graphs[k] for k in second[rows]]
+            out[rows] = matrix([self.graphs[graph]], others, part)[0]
         return out
 
     def distances(self, metric: Metric, progress: Progress | None = None) -> Floats:
@@ -79,12 +83,15 @@ class Trial:
         return np.where(bounds > 1e-13 * bounds.max(), bounds, 0.0)
 
 
-def _names(graphs: Sequence[Graph]) -> list[str]:
-    """The user's own names, with the position where they do not tell the graphs apart."""
+def _id(index: int, graph: Graph) -> str:
+    telling = graph.name and not graph.name.endswith(f" {index}")
+    return f"graph {index}" + (f" ({graph.name[:40]})" if telling else "")
+
+
+def _own_names(graphs: Sequence[Graph]) -> list[str]:
+    """The graphs' names, or none unless they tell the graphs apart."""
     names = [graph.name for graph in graphs]
-    if all(names) and len(set(names)) == len(names):
-        return names
-    return [f"graph {k}" + f" ({name[:40]})" * bool(name) for k, name in enumerate(names)]
+    return names if all(names) and len(set(names)) == len(names) else []
 
 
 def _sample(count: int, most: int, seed: int) -> list[int]:
@@ -96,7 +103,7 @@ def among(graphs: Collection, sample: int, seed: int, reference: int | None = No
     """Every pair of the graphs or of a random sample of them, or one graph against the others."""
     if len(graphs) < 2:
         raise InputError("One graph makes no pair. Give more graphs, or choose a perturbation.")
-    kept, names = _sample(len(graphs), sample, seed), _names(graphs)
+    kept, names = _sample(len(graphs), sample, seed), _own_names(graphs)
     settings: dict[str, Any] = {"pairs": "all", "graphs": len(kept), "seed": seed}
     pairs = units = np.column_stack(np.triu_indices(len(kept), 1))
     if reference is not None:
@@ -105,15 +112,17 @@ def among(graphs: Collection, sample: int, seed: int, reference: int | None = No
         pairs = pairs[: len(kept) - 1]
         units = pairs[:, [1, 1]]
         settings |= {"pairs": "against a reference", "reference": reference}
+    ids = tuple(_id(k, graphs[k]) for k in kept)
     return Trial(
         tuple(graphs[k] for k in kept),
-        tuple(names[k] for k in kept),
+        ids,
         pairs,
         units,
         tuple((k, ()) for k in kept),
         settings,
         None if graphs.labels is None else graphs.labels[kept],
         complete=reference is None,
+        names=tuple(names[k] for k in kept) if names else ids,
     )
 
 
@@ -147,14 +156,15 @@ def perturbed(
     strengths = high - (high - low) * rng.random_sample(sample)
     whole = isinstance(strength_of(name).default, int)
     strengths = np.ceil(strengths) if whole else np.array([float(f"{s:.3g}") for s in strengths])
-    names = _names(graphs)
-    every, ids = [graphs[k] for k in kept], [names[k] for k in kept]
+    every, ids = [graphs[k] for k in kept], [_id(k, graphs[k]) for k in kept]
+    names = [graph.name for graph in every]
     origins: list[Origin] = [(k, ()) for k in kept]
     source = np.arange(sample) % len(kept)
     for k, own_seed in enumerate(below(rng, 2**31, sample).tolist()):
         index, steps = kept[source[k]], steps_of(name, min(strengths[k], high), own_seed)
-        original = names[index] if names[index] == graphs[index].name else f"graph {index}"
-        ids.append(f"copy {k} of {original} ({name} {number(strengths[k])})")
+        change = f"{name} {number(strengths[k])}"
+        ids.append(f"copy {k} of graph {index} ({change})")
+        names.append(f"copy {k} of {graphs[index].name} ({change})")
         try:
             every.append(after_steps(graphs[index], steps)[0])
         except InputError as error:
@@ -173,4 +183,5 @@ def perturbed(
         np.column_stack([unit, unit]),
         tuple(origins),
         settings | {"graphs": len(kept), "seed": seed},
+        names=tuple(names if _own_names(graphs) else ids),
     )
