@@ -8,6 +8,7 @@ import pytest
 import mdidm
 from mdidm._models import TorchModel
 from mdidm.analysis._audit import _runner
+from mdidm.analysis._audit._arrays import without_edges
 from tests.audit.subjects import (
     LAYERS,
     Net,
@@ -96,6 +97,21 @@ def test_loops_parallel_edges_and_edgeless_results(layer):
     audit_graphs(layer, graphs, ["drop-edge", "drop-node"], 2)
 
 
+@pytest.mark.parametrize("directed", [False, True])
+def test_masked_edges_give_the_tensors_of_the_perturbed_graph(directed):
+    data = random_data(np.random.RandomState(8), 4, 4, directed, odd=True)
+    model, graph = mdidm.pyg_model(Net("GINE")), mdidm.Graph.from_pyg(data)
+    pairs = [edit[1:] for edit in single_edits(data, ["drop-edge"], directed)]
+    for chosen in combinations(pairs, 2):
+        after = graph
+        for u, v in chosen:
+            after = mdidm.perturb(after, "drop-edge", source=u, target=v, one_way=directed)
+        true = model.tensors(after)
+        masked = without_edges(model.tensors(graph), np.array(chosen), directed)
+        assert np.array_equal(masked.edge_index, true.edge_index)
+        assert np.array_equal(masked.edges["edge_attr"], true.edges["edge_attr"])
+
+
 class Reaching(TorchModel):
     """Two layers of any of these kinds reach no further than three hops."""
 
@@ -181,6 +197,20 @@ def test_a_model_that_depends_on_its_batch_is_run_one_graph_at_a_time(kind):
     loops = [plain_loop(net, data, ["drop-edge"], 1) for data in graphs]
     assert_equal_verdicts(report, *np.array(loops)[..., 0].T, way=_runner.SINGLY)
     assert "in a batch as alone" in report.notes[-1]
+
+
+def test_a_batch_that_misleads_only_about_a_later_graph_is_noticed():
+    class Odd(Net):
+        def forward(self, x, edge_index, edge_attr=None, batch=None):
+            output = super().forward(x, edge_index, batch=batch)
+            large = torch.ones(1) if batch is None else torch.bincount(batch)
+            return output + torch.eye(3)[0] * 9 * (large[:, None] == 7) * (len(output) > 1)
+
+    rng = np.random.RandomState(5)
+    graphs = [random_data(rng, n, 5) for n in (5, 5, 5, 5, 7)]
+    net = centred(Odd("GCN"), graphs)
+    loops = [plain_loop(net, data, ["drop-edge"], 1) for data in graphs]
+    assert_equal_verdicts(mdidm.audit(net, graphs), *np.array(loops)[..., 0].T, way=_runner.SINGLY)
 
 
 def test_a_wrong_reach_is_noticed():

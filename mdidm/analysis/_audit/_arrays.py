@@ -1,6 +1,7 @@
 """Many edited copies of a graph as one set of tensors, with no object for each copy."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -183,9 +184,8 @@ class Arrays:
         table = self.tensors.nodes[name]
         if name != "x" or not reuse:
             return table.take(node, axis=0)
-        if len(self._scratch) < len(
-            node
-        ):  # fresh memory for each call would double the copy's time
+        # Fresh memory for each call would double the copy's time.
+        if len(self._scratch) < len(node):
             self._scratch = np.empty((len(node) * 5 // 4, *table.shape[1:]), table.dtype)
         return table.take(node, axis=0, out=self._scratch[: len(node)], mode="clip")
 
@@ -238,8 +238,15 @@ class Arrays:
         return node, label[:-1], *(np.concatenate(each) for each in zip(*parts, strict=True))
 
 
-def side_by_side(parts: Sequence[Tensors]) -> Tensors:
-    """The disjoint union."""
+def without_edges(tensors: Tensors, pairs: Ints, directed: bool) -> Tensors:
+    """The other edges keep their rows and their order, as they do under `perturb`."""
+    ends = tensors.edge_index if directed else np.sort(tensors.edge_index, axis=0)
+    kept = (ends != pairs[:, :, None]).any(axis=1).all(axis=0)
+    edges = {name: table[kept] for name, table in tensors.edges.items()}
+    return replace(tensors, edge_index=tensors.edge_index[:, kept], edges=edges)
+
+
+def disjoint_union(parts: Sequence[Tensors]) -> Tensors:
     if len(parts) == 1:
         return parts[0]
     starts = np.cumsum([0] + [part.n_nodes for part in parts])

@@ -1,6 +1,7 @@
 """`mdidm.audit`: check the arguments, search, and give each prediction its verdict."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from math import comb
 from typing import Any
 
@@ -20,7 +21,7 @@ from mdidm.analysis._audit._reading import chosen_nodes, classes_for, known_labe
 from mdidm.analysis._audit._result import Audit
 from mdidm.analysis._audit._rule import Rule
 from mdidm.analysis._audit._ruler import Ruler
-from mdidm.analysis._audit._runner import REPLAYED, WAYS, Cases, Mismatch, Runner
+from mdidm.analysis._audit._runner import REPLAYED, WAYS, Cases, Mismatch, Runner, unedited
 from mdidm.analysis._audit._search import Plan, Search
 from mdidm.analysis._audit._sets import Keep, allowed, every_set
 from mdidm.analysis._audit._verdict import Verdict
@@ -97,7 +98,7 @@ def audit(
         raise InputError(
             "A tolerance is for a regressor and a threshold for a classifier: give one."
         )
-    rule = Rule(
+    asked = Rule(
         None if threshold is None else _THRESHOLD.check(threshold),
         None if tolerance is None else _TOLERANCE.check(tolerance),
         model.tolerance,
@@ -116,21 +117,31 @@ def audit(
 
     targets = chosen_nodes(graphs[0], nodes) if of_nodes else None
     if targets is None:
-        known = every = known_labels(
-            graphs.labels if labels is None else labels, len(graphs), "graph"
-        )
+        given = graphs.labels if labels is None else labels
+        known = every = known_labels(given, len(graphs), "graph")
     else:
         given = graphs[0].node_labels if labels is None else labels
         every = known_labels(given, graphs[0].n_nodes, "node")
         known = [every[node] for node in targets]
-    outputs = _unedited(model, spaces, of_nodes, part_of(progress, 0, 0.03))
-    rule = rule_for(model, graphs[0], outputs, every, rule, of_nodes)
-    named = classes_for(
-        model.classes if classes is None else classes, every, rule, outputs.shape[1]
-    )
-    cases = Cases(spaces, targets, outputs if targets is None else outputs[targets], rule)
+    classes = model.classes if classes is None else classes
 
-    search, runner = _searched(model, cases, plan, part_of(progress, 0.03, 1))
+    # The fastest way that gives what the model gives on each graph alone.
+    for way in WAYS if isinstance(model, TorchModel) else [REPLAYED]:
+        with suppress(Mismatch):
+            outputs = unedited(model, spaces, of_nodes, way, part_of(progress, 0, 0.03))
+            rule = rule_for(model, graphs[0], outputs, every, asked, of_nodes)
+            named = classes_for(classes, every, rule, outputs.shape[1])
+            cases = Cases(spaces, targets, outputs if targets is None else outputs[targets], rule)
+            runner = Runner(model, cases, way)
+            runner.check()
+            search = Search(runner, plan)
+            search.run(part_of(progress, 0.03, 1))
+            break
+    else:
+        raise InputError(_UNSTEADY)
+    if progress:
+        progress(1.0)
+
     verdicts = tuple(_verdicts(search, cases, plan, known, named.names, ruler))
     settings = {"edits": plan.kinds, "budget": plan.budget, "limit": plan.limit, "beam": plan.beam}
     settings |= {"tolerance": rule.tolerance, "threshold": rule.threshold, "new_edges": new_edges}
@@ -204,42 +215,6 @@ def _ruler(model: Model, given: str | Metric | None, graphs: Collection, of_node
     metric = resolve(metric, model.depth if isinstance(metric, str) else None)
     require_accepted(metric, graphs)
     return Ruler(metric, graphs, of_nodes, local=not given, fits=own is not None)
-
-
-def _unedited(
-    model: Model, spaces: Sequence[Space], of_nodes: bool, progress: Progress | None
-) -> Floats:
-    """The outputs before any edit. The first are asked for again, and must be the same."""
-
-    def ask(some: Sequence[Space], progress: Progress | None = None) -> Floats:
-        if of_nodes:
-            return model.node_outputs(some[0].graph)
-        return model.outputs([each.graph for each in some], [each.id for each in some], progress)
-
-    outputs, again = ask(spaces, progress), ask(spaces[:3])
-    rule = Rule(precision=model.tolerance, scale=float(np.median(np.abs(outputs))))
-    if not rule.agree(outputs[: len(again)], again).all():
-        raise InputError(_UNSTEADY)
-    return outputs
-
-
-def _searched(
-    model: Model, cases: Cases, plan: Plan, progress: Progress | None
-) -> tuple[Search, Runner]:
-    """The search, in the fastest way that gives what the model gives on each graph alone."""
-    for way in WAYS if isinstance(model, TorchModel) else [REPLAYED]:
-        runner = Runner(model, cases, way)
-        search = Search(runner, plan)
-        try:
-            if way != REPLAYED:
-                runner.check()
-            search.run(progress)
-        except Mismatch:
-            continue
-        if progress:
-            progress(1.0)
-        return search, runner
-    raise InputError(_UNSTEADY)
 
 
 def _verdicts(

@@ -9,9 +9,9 @@ import numpy as np
 from mdidm._errors import InputError
 from mdidm._graphs import Tensors
 from mdidm._models import Model, TorchModel
-from mdidm._types import Floats, Ints
-from mdidm.analysis._audit._arrays import Arrays, Irregular, side_by_side
-from mdidm.analysis._audit._edits import ADD_EDGE, DROP_NODE, Space
+from mdidm._types import Floats, Ints, Progress
+from mdidm.analysis._audit._arrays import Arrays, Irregular, disjoint_union, without_edges
+from mdidm.analysis._audit._edits import ADD_EDGE, DROP_EDGE, DROP_NODE, Space
 from mdidm.analysis._audit._rule import Rule
 
 #: The load of one call, in nodes; see `Arrays.load`. Its features take 130 MB at most.
@@ -127,7 +127,7 @@ class Runner:
         assert isinstance(self.model, TorchModel)
         counts = [len(p.sizes) if self.cases.nodes is None else p.tensors.n_nodes for p in pieces]
         try:
-            union = side_by_side([piece.tensors for piece in pieces])
+            union = disjoint_union([piece.tensors for piece in pieces])
             outputs = self.model.run(union, np.concatenate([p.sizes for p in pieces]).tolist())
             outputs = outputs.reshape(sum(counts), self.cases.outputs.shape[1])
         except Exception as error:  # a true fault comes again, with its graph's name, in a replay
@@ -222,16 +222,30 @@ class Runner:
     def alone(self, request: Request) -> Answer:
         """One set in a call of its own. Of a large graph, only the part within reach is passed."""
         space = self.cases.space(request.cases[0])
-        arrays = self._arrays(space) if self.cases.nodes is not None and _is_large(space) else None
-        if arrays is None or self.cases.nodes is None:
+        if self.cases.nodes is None:
+            return self._masked(space, request) or self.replay(request)
+        if not _is_large(space) or (arrays := self._arrays(space)) is None:
             return self.replay(request)
         nodes = None
         if self.reach is not None:
             nodes = self._upstream(space, self.cases.nodes[request.cases], request.sets)
         return self._call([self._piece(arrays, request, arrays.copies(request.sets, nodes))])
 
+    def _masked(self, space: Space, request: Request) -> Answer | None:
+        """A set that only drops edges needs no `Graph`, which costs more than the model's call."""
+        edits = space.table[request.sets[0]]
+        if self.way == REPLAYED or (edits[:, 0] != DROP_EDGE).any():
+            return None
+        if not isinstance(self.model, TorchModel) or space.degree_column is not None:
+            return None
+        tensors = without_edges(self.model.tensors(space.graph), edits[:, 1:3], space.directed)
+        sizes, rows = np.array([tensors.n_nodes]), np.array([0])
+        return self._call([_Piece(tensors, sizes, 0, rows, *request, 1)])
+
     def check(self) -> None:
         """Hold a few edits of each kind, run together, against their replay."""
+        if self.way == REPLAYED:
+            return
         nodes, samples = self.cases.nodes, dict[int, Request]()
         for index, space in enumerate(self.cases.spaces):
             cases = np.array([index]) if nodes is None else np.arange(len(nodes))
@@ -250,3 +264,30 @@ class Runner:
                     seen[answer.cases[mine]] = answer.outputs[mine]
                 if not self.cases.rule.agree(true.outputs, seen[true.cases]).all():
                     raise Mismatch
+
+
+def unedited(
+    model: Model, spaces: Sequence[Space], of_nodes: bool, way: str, progress: Progress | None
+) -> Floats:
+    """The outputs before any edit. The first are also asked for alone, and must be the same."""
+
+    def ask(some: Sequence[Space], progress: Progress | None = None) -> Floats:
+        if of_nodes:
+            return model.node_outputs(some[0].graph)
+        return model.outputs([each.graph for each in some], [each.id for each in some], progress)
+
+    first = ask(spaces[:3])
+    if way == PACKED and not of_nodes:
+        outputs = np.zeros((len(spaces), first.shape[1]))
+        no_edit = np.zeros((1, 0), dtype=np.int64)
+        requests = (Request(case, no_edit) for case in np.arange(len(spaces))[:, None])
+        for answer in Runner(model, Cases(spaces, None, outputs, Rule()), way).answers(requests):
+            outputs[answer.cases] = answer.outputs
+            if progress:
+                progress(answer.cases[-1] / len(spaces))
+    else:
+        outputs = ask(spaces, progress)
+    rule = Rule(precision=model.tolerance, scale=float(np.median(np.abs(outputs))))
+    if not rule.agree(outputs[: len(first)], first).all():
+        raise Mismatch
+    return outputs
