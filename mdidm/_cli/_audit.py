@@ -4,15 +4,13 @@ import argparse
 import contextlib
 import json
 import sys
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from mdidm._cli._inputs import INPUT_HELP, add_reader_flags, printable, read_collection
-from mdidm._cli._outputs import add_output_flag, output_paths
+from mdidm._cli._inputs import INPUT_HELP, add_reader_flags, read_collection
+from mdidm._cli._outputs import add_output_flag, output_paths, printable, tell, write_reports
 from mdidm._cli._progress import reporting
-from mdidm._disk import write_atomically
 from mdidm._distances import METRICS
 from mdidm._errors import InputError
 from mdidm._graphs import Collection
@@ -24,6 +22,8 @@ from mdidm.analysis import Audit, audit
 _RATE = Param("--max-flip-rate", "Largest share", 0.0, 0, 1)
 _FORMATS = (".html", ".json", ".csv")
 _SHOWN = 10
+#: The flags that go to `audit` as they are.
+_PASSED = ("tolerance", "threshold", "keep", "new_edges", "type_names", "metric", "limit", "beam")
 
 
 def _words(text: str) -> list[str]:
@@ -96,14 +96,14 @@ def _lines(report: Audit) -> list[str]:
     lines = [report.summary, report.budget_summary, *[report.harm_summary] * bool(flips)]
     for verdict in flips[:_SHOWN]:
         lines += [f"  {verdict.summary}", f"    {verdict.distance_summary}"]
-    return lines + [f"  … and {len(flips) - _SHOWN:,} more; -o FILE has them all."] * (
-        len(flips) > _SHOWN
-    )
+    if len(flips) > _SHOWN:
+        lines.append(f"  … and {len(flips) - _SHOWN:,} more; -o FILE has them all.")
+    return lines
 
 
 def run(arguments: argparse.Namespace) -> int:
     limit = None if arguments.max_flip_rate is None else _RATE.check(arguments.max_flip_rate)
-    output_paths(arguments, _FORMATS)
+    output_paths(arguments.output, _FORMATS, arguments.data)
     graphs, nodes = read_collection(arguments.data, arguments), arguments.nodes
     facts = {"Data": " ".join(arguments.data)}
     if arguments.split is not None:
@@ -113,16 +113,6 @@ def run(arguments: argparse.Namespace) -> int:
         facts["Data"] += f", split {arguments.split}"
     if arguments.training:
         facts["Training"] = arguments.training
-    passed = (
-        "tolerance",
-        "threshold",
-        "keep",
-        "new_edges",
-        "type_names",
-        "metric",
-        "limit",
-        "beam",
-    )
     # What the user's code prints must not end up in the JSON.
     with contextlib.redirect_stdout(sys.stderr), reporting("audit") as progress:
         report = audit(
@@ -133,23 +123,18 @@ def run(arguments: argparse.Namespace) -> int:
             nodes=nodes,
             classes=_classes(arguments.classes, graphs),
             progress=progress,
-            **{name: getattr(arguments, name) for name in passed},
+            **{name: getattr(arguments, name) for name in _PASSED},
         )
     total, safe = len(report.verdicts), sum(v.status == "safe" for v in report.verdicts)
     exceeded = limit is not None and (total - safe) / total > limit
-
-    def as_text(suffix: str) -> str:
-        if suffix == ".html":
-            return report.to_html(facts)
-        if suffix == ".csv":
-            return str(report.to_frame().to_csv(index=False)).rstrip("\n")
-        gate = {"max_flip_rate": limit, "exceeded": exceeded}
-        return json.dumps(report.to_dict(facts) | gate, indent=2)
-
-    print(as_text(".json") if arguments.json else "\n".join(map(printable, _lines(report))))
-    for name in arguments.output:
-        write_atomically(name, as_text(Path(name).suffix.lower()).encode(errors="replace") + b"\n")
+    gate = {"max_flip_rate": limit, "exceeded": exceeded}
+    texts = {
+        ".html": lambda: report.to_html(facts),
+        ".json": lambda: json.dumps(report.to_dict(facts) | gate, indent=2),
+        ".csv": lambda: str(report.to_frame().to_csv(index=False)).rstrip("\n"),
+    }
+    print(texts[".json"]() if arguments.json else "\n".join(map(printable, _lines(report))))
+    write_reports(arguments.output, texts)
     excess = f"{total - safe:,} of {total:,} are not proved safe, which exceeds {limit}."
-    for line in (*report.notes, *[excess] * exceeded):
-        print(printable(line), file=sys.stderr)
+    tell(*report.notes, excess * exceeded)
     return int(exceeded)

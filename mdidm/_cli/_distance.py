@@ -2,20 +2,13 @@
 
 import argparse
 import json
-import sys
 from dataclasses import asdict
 
 from mdidm._cli._inputs import INPUT_HELP, add_reader_flags, read_graph
+from mdidm._cli._outputs import tell
 from mdidm._cli._progress import reporting
 from mdidm._cli._settings import add_metric_flags, chosen_metrics
-from mdidm._distances import (
-    METRICS,
-    distance,
-    feature_notes,
-    feature_scale,
-    is_zero,
-    zero_reason,
-)
+from mdidm._distances import METRICS, distance, feature_notes, feature_scale, is_zero, zero_reason
 from mdidm._text import number
 
 
@@ -41,8 +34,7 @@ def run(arguments: argparse.Namespace) -> int:
         notes += metric.caveats(graphs)
         if is_zero(values[name], graphs):
             notes.append(f"{name} is 0. {zero_reason(g, h, metric)}")
-    for note in notes:
-        print(note, file=sys.stderr)
+    tell(*notes)
     if arguments.json:
         settings = {metric.name: asdict(metric) for metric in metrics}
         report = {"distances": values, "depth": arguments.depth, "settings": settings}

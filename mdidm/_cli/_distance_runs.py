@@ -1,7 +1,6 @@
 """What `matrix` and `nearest` share: their inputs, the checkpoint beside the output, a cluster."""
 
 import argparse
-import sys
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
@@ -9,7 +8,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from mdidm._cli import _inputs, _settings
-from mdidm._disk import Unwritable, writable, writing
+from mdidm._cli._outputs import output_paths, tell
+from mdidm._disk import Unwritable, writing
 from mdidm._distances import Checkpoint, Metric, connect, feature_notes
 from mdidm._errors import InputError
 from mdidm._graphs import Collection
@@ -30,13 +30,9 @@ class Run(NamedTuple):
         """Say what the checkpoint holds."""
         folder = self.checkpoint.folder
         if left < tiles:
-            note(f"Resuming with {tiles - left:,} of {count(tiles, 'tile')} done.")
+            tell(f"Resuming with {tiles - left:,} of {count(tiles, 'tile')} done.")
         elif any(folder.glob("*.npz")) and not self.checkpoint.files():
-            note(f"The tiles in {folder} are of other data or settings, and are not used.")
-
-
-def note(text: object, *_: object) -> None:
-    print(_inputs.printable(str(text)), file=sys.stderr)
+            tell(f"The tiles in {folder} are of other data or settings, and are not used.")
 
 
 def add_run_flags(parser: argparse.ArgumentParser, others: str, output: str) -> None:
@@ -60,17 +56,14 @@ def started(
 ) -> Iterator[Run]:
     """Check the output before any work. The checkpoint goes once the block has written it."""
     (metric,), name = _settings.chosen_metrics(arguments, ["mean-didm"]), arguments.output
-    if Path(name).suffix.lower() not in suffixes:
-        raise InputError(f"{name}: the output must end in {' or '.join(suffixes)}.")
-    path = writable(name, [arguments.data, arguments.others])
+    (path,) = output_paths([name], suffixes, [arguments.data, arguments.others])
     if path.exists() and not path.is_file():
         raise InputError(f"{name} exists and is not a file.")
     graphs, others = _inputs.read_collection(arguments.data, arguments), None
     if arguments.others is not None:
         others = _inputs.read_collection(arguments.others, arguments)
     every = [*graphs, *(others or ())]
-    for caveat in (*feature_notes(every), *metric.caveats(every)):
-        note(caveat)
+    tell(*feature_notes(every), *metric.caveats(every))
     checkpoint = Checkpoint.of(Path(f"{path}.checkpoint"), graphs, others, metric, k)
     try:
         with ExitStack() as stack:
@@ -81,7 +74,7 @@ def started(
             if arguments.scheduler is not None:
                 client = stack.enter_context(connect(arguments.scheduler))
                 stack.enter_context(warnings.catch_warnings())
-                warnings.showwarning = note  # type: ignore[assignment]
+                warnings.showwarning = lambda text, *_, **__: tell(str(text))
                 warnings.filterwarnings("always", "The Dask cluster")
             yield Run(graphs, others, metric, path, checkpoint, client)
         checkpoint.discard()
@@ -89,7 +82,7 @@ def started(
         raise InputError(f"{error} {_RESUME}") from None
     except BaseException:
         if checkpoint.files():
-            note(_RESUME)
+            tell(_RESUME)
         raise
     finally:
         with suppress(OSError):

@@ -2,13 +2,13 @@
 
 import argparse
 import json
-import sys
 from dataclasses import asdict
 from typing import Any
 
 import numpy as np
 
 from mdidm._cli import _inputs
+from mdidm._cli._outputs import printable, tell
 from mdidm._io import Import
 from mdidm._text import listed
 
@@ -51,8 +51,7 @@ def _text(value: Any) -> str:
 def run(arguments: argparse.Namespace) -> int:
     result = _inputs.read_input(arguments.files, arguments)
     facts = _facts(result)
-    for warning in result.doubts:
-        print(_inputs.printable(f"warning: {warning}"), file=sys.stderr)
+    tell(*(f"warning: {warning}" for warning in result.doubts))
     if arguments.json:
         print(json.dumps(facts, indent=2))
         return 0
@@ -64,5 +63,5 @@ def run(arguments: argparse.Namespace) -> int:
         if others:
             lines.append(("read as", f"--{choice.option} {choice.chosen} (instead of {others})"))
     for key, text in lines:
-        print(f"{key:<16}{_inputs.printable(text)}")
+        print(f"{key:<16}{printable(text)}")
     return 0

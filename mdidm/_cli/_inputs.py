@@ -7,9 +7,9 @@ of one graph, `MUTAG.zip:0` is one graph of a collection, and `MUTAG.zip:0:50` i
 import argparse
 import os
 import re
-import sys
 from collections.abc import Sequence
 
+from mdidm._cli._outputs import printable, tell
 from mdidm._drafts import Ambiguous
 from mdidm._errors import InputError
 from mdidm._graphs import Collection, Graph
@@ -30,11 +30,6 @@ def add_reader_flags(parser: argparse.ArgumentParser) -> None:
             metavar=None if option.choices else "NAMES" if name.endswith("s") else "NAME",
             help=option.help,
         )
-
-
-def printable(text: str) -> str:
-    """A file's text must not steer the terminal."""
-    return "".join(char if char.isprintable() else repr(char)[1:-1] for char in text)
 
 
 def _paths(word: str) -> list[str]:
@@ -62,24 +57,18 @@ def read_input(words: str | Sequence[str], arguments: argparse.Namespace) -> Imp
         raise InputError(printable(f"{error.place}{choice.question} Pass {ways}.")) from None
 
 
-def _tell(words: str | Sequence[str], result: Import) -> None:
-    name = words if isinstance(words, str) else " ".join(words)
-    for note in result.report.notes:
-        print(printable(f"{name}: {note}"), file=sys.stderr)
-
-
 def read_collection(words: str | Sequence[str], arguments: argparse.Namespace) -> Collection:
     """The graphs of an input. The notes on how it was read go to standard error."""
     result = read_input(words, arguments)
-    _tell(words, result)
+    name = words if isinstance(words, str) else " ".join(words)
+    tell(*(f"{name}: {note}" for note in result.report.notes))
     return result.collection
 
 
-def read_graph(words: str | Sequence[str], arguments: argparse.Namespace) -> Graph:
+def read_graph(word: str, arguments: argparse.Namespace) -> Graph:
     """Likewise, for an input that must be one graph."""
-    result = read_input(words, arguments)
-    last = words if isinstance(words, str) else words[-1]
+    result = read_input(word, arguments)
     if len(graphs := result.collection) > 1:
-        raise InputError(f"{last} holds {len(graphs):,} graphs. Choose one, as in {last}:0.")
-    _tell(words, result)
+        raise InputError(f"{word} holds {len(graphs):,} graphs. Choose one, as in {word}:0.")
+    tell(*(f"{word}: {note}" for note in result.report.notes))
     return graphs[0]

@@ -11,7 +11,8 @@ from typing import Any
 
 import numpy as np
 
-from mdidm._cli._distance_runs import Run, add_run_flags, note, started
+from mdidm._cli._distance_runs import Run, add_run_flags, started
+from mdidm._cli._outputs import tell
 from mdidm._cli._progress import reporting
 from mdidm._disk import writing
 from mdidm._distances import Checkpoint, Tiling, fill, restore
@@ -89,5 +90,5 @@ def run(arguments: argparse.Namespace) -> int:
                 with finished.open("rb+") as stream:
                     os.fsync(stream.fileno())
                 finished.replace(job.path)  # one step, so the output is never partial
-    note(f"Wrote {rows:,} × {columns:,} {job.metric.title} distances to {arguments.output}.")
+    tell(f"Wrote {rows:,} × {columns:,} {job.metric.title} distances to {arguments.output}.")
     return 0

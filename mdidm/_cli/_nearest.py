@@ -5,7 +5,8 @@ import argparse
 import numpy as np
 import pandas as pd
 
-from mdidm._cli._distance_runs import add_run_flags, note, started
+from mdidm._cli._distance_runs import add_run_flags, started
+from mdidm._cli._outputs import tell
 from mdidm._cli._progress import reporting
 from mdidm._disk import write_atomically
 from mdidm._distances import Search
@@ -37,9 +38,10 @@ def run(arguments: argparse.Namespace) -> int:
             "name": mine[graph],
             "rank": rank + 1,
             "neighbour": indices.ravel(),
+            "neighbour_name": theirs[indices.ravel()],
+            "distance": distances.ravel(),
         }
-        table |= {"neighbour_name": theirs[indices.ravel()], "distance": distances.ravel()}
         write_atomically(job.path, table_csv(pd.DataFrame(table)))
     what = f"{count(arguments.k, 'neighbour')} for each of {count(len(job.graphs), 'graph')}"
-    note(f"Wrote {what}, by {job.metric.title}, to {arguments.output}.")
+    tell(f"Wrote {what}, by {job.metric.title}, to {arguments.output}.")
     return 0

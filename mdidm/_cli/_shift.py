@@ -2,12 +2,12 @@
 
 import argparse
 import json
-import sys
 
 import numpy as np
 
 from mdidm import analysis
 from mdidm._cli import _inputs, _settings
+from mdidm._cli._outputs import printable, tell
 from mdidm._cli._progress import reporting
 from mdidm._distances import Metric
 from mdidm._errors import InputError
@@ -85,7 +85,7 @@ def _sample(graphs: int) -> int | None:
     except InputError:
         return SAMPLE
     if graphs > SAMPLE:
-        print(f"Testing all {graphs:,} graphs; --sample {SAMPLE} is quicker.", file=sys.stderr)
+        tell(f"Testing all {graphs:,} graphs; --sample {SAMPLE} is quicker.")
     return None
 
 
@@ -109,15 +109,14 @@ def tested(
             predictions=arguments.predictions,
             progress=progress,
         )
-    for note in found.notes:
-        print(_inputs.printable(note), file=sys.stderr)
+    tell(*found.notes)
     return found
 
 
 def status(arguments: argparse.Namespace, found: analysis.Shift | None) -> int:
     if found is None or arguments.alpha is None or found.p_value > arguments.alpha:
         return 0
-    print(f"Shift: p = {number(found.p_value)} ≤ {arguments.alpha:g}.", file=sys.stderr)
+    tell(f"Shift: p = {number(found.p_value)} ≤ {arguments.alpha:g}.")
     return 1
 
 
@@ -142,12 +141,10 @@ def _print(found: analysis.Shift) -> None:
         beyond = f"further than {number(found.outlier_gap)} from every training graph"
         lines.append(("outliers", f"{some(found.outliers)} {beyond}"))
     for band in found.error.bands if found.error else ():
-        where = (
-            f"{count(band['graphs'], 'graph')} at {number(band['from'])} to {number(band['to'])}"
-        )
-        lines.append(("error", f"{number(band['mean'])} on {where}"))
+        mean, start, end = (number(band[key]) for key in ("mean", "from", "to"))
+        lines.append(("error", f"{mean} on {count(band['graphs'], 'graph')} at {start} to {end}"))
     for key, text in lines:
-        print(f"{key:<16}{_inputs.printable(text)}")
+        print(f"{key:<16}{printable(text)}")
 
 
 def run(arguments: argparse.Namespace) -> int:

@@ -7,11 +7,10 @@ import sys
 import warnings
 from dataclasses import replace
 
-from mdidm._cli._inputs import INPUT_HELP, add_reader_flags, printable, read_collection
-from mdidm._cli._outputs import add_output_flag, output_paths
+from mdidm._cli._inputs import INPUT_HELP, add_reader_flags, read_collection
+from mdidm._cli._outputs import add_output_flag, output_paths, tell, write_reports
 from mdidm._cli._progress import reporting
 from mdidm._cli._settings import add_metric_flags, chosen_metrics
-from mdidm._disk import write_atomically
 from mdidm._distances import USUAL, accepting
 from mdidm._errors import InputError
 from mdidm._graphs import Collection
@@ -110,7 +109,7 @@ def _measure(arguments: argparse.Namespace, graphs: Collection) -> Stability:
 
 def run(arguments: argparse.Namespace) -> int:
     limit = None if arguments.max_ratio is None else _LIMIT.check(arguments.max_ratio)
-    paths = output_paths(arguments, _FORMATS)
+    output_paths(arguments.output, _FORMATS, arguments.data)
     graphs = read_collection(arguments.data, arguments)
     with contextlib.redirect_stdout(sys.stderr):  # what the user's code prints is not our JSON
         report = _measure(arguments, graphs)
@@ -127,9 +126,6 @@ def run(arguments: argparse.Namespace) -> int:
     else:
         _print(report)
     advice = "Pass --fitted to judge the model by the distance and depth that fit it."
-    for line in filter(None, (*notes, report.looseness, *excesses, advice * bool(misfits))):
-        print(printable(line), file=sys.stderr)
-    for name, path in zip(arguments.output, paths, strict=True):
-        content = text if name.lower().endswith(".json") else report.to_html()
-        write_atomically(path, content.encode() + b"\n")
+    tell(*notes, report.looseness, *excesses, advice * bool(misfits))
+    write_reports(arguments.output, {".html": report.to_html, ".json": lambda: text})
     return 1 if excesses else 0

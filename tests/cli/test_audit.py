@@ -84,7 +84,7 @@ def test_a_bare_torch_module(capsys):
 @pytest.mark.parametrize(
     ("words", "message"),
     [
-        (["-o", "a.txt"], "a report is"),
+        (["-o", "a.txt"], "must end in .html, .json or .csv"),
         (["-o", "nowhere/a.json"], "folder does not exist"),
         (["--max-flip-rate", "5"], "from 0 to 1"),
         (["--edits", "rewire"], "An edit must be"),

@@ -48,7 +48,7 @@ def test_one_collection_gets_the_summary_alone_and_a_threshold_sets_the_status(c
 @pytest.mark.parametrize(
     ("words", "cause"),
     [
-        ("absent.zip -o r.pdf", ".html or a .json"),
+        ("absent.zip -o r.pdf", "must end in .html or .json"),
         ("absent.zip -o nowhere/r.html", "folder does not exist"),
         ("test/test_odd.json -o test/test_odd.json", "is the input"),
         ("train.zip --alpha 0.05", "TEST collection or --split"),
