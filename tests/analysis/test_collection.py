@@ -11,6 +11,7 @@ from scipy.spatial.distance import cdist
 import mdidm
 from mdidm import analysis
 from mdidm._distances import METRICS
+from mdidm._models import as_model
 from mdidm.analysis._collection import _isomorphism
 from mdidm.analysis._collection._isomorphism import UNDECIDED, first_copies
 
@@ -212,3 +213,12 @@ def test_mutag_has_its_known_groups_and_copies(real_data):
             assert found.copy_of[k] == next(
                 j for j, h in theirs.items() if nx.is_isomorphic(g, h, **same)
             )
+
+
+def test_a_models_rounding_does_not_tell_a_graph_from_its_copy():
+    graphs = [mdidm.generate("block-model", seed, features="noisy") for seed in range(6)]
+    copies = [mdidm.perturb(graph, "relabel") for graph in graphs]
+    model = as_model(lambda graph: graph.features.astype(np.float32).sum(axis=0))
+    assert (model.outputs(graphs) != model.outputs(copies)).any()
+    found = analysis.duplicates(analysis.neighbours([*graphs, *copies], model))
+    assert found.copy_of.tolist() == [*range(6), *range(6)]

@@ -177,4 +177,5 @@ def space_of(
     vectors = metric.embeddings(graphs) if isinstance(metric, MPNN) else metric.outputs(graphs)
     if not np.isfinite(vectors).all():
         raise InputError("The network's embeddings overflow. Scale the features down.")
-    return _VectorSpace(vectors, 1e-12 * np.abs(vectors).max()), metric
+    # In single precision, renumbering a graph's nodes is enough to move its vector.
+    return _VectorSpace(vectors, metric.tolerance / 10 * np.abs(vectors).max()), metric
