@@ -130,6 +130,9 @@ def test_labels_are_matched_to_outputs_openly():
     report = audit(has_edges(2), graphs, labels=["b", "b"])
     assert report.accuracy is None
     assert "cannot be matched" in report.notes[0]
+    # Of the labels 1 and 2, as in PROTEINS, 1 would be output 0.
+    assert "No label is 0" in audit(has_edges(2), graphs, labels=[1, 1]).notes[0]
+    assert not audit(has_edges(2), graphs, labels=[0, 0]).notes
 
 
 def test_restrictions():

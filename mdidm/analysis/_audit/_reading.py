@@ -117,7 +117,7 @@ def classes_for(given: Any, labels: Sequence[Any], rule: Rule, width: int) -> Cl
     seen, advice = sorted({k for k in labels if k is not None}), "Give classes= (--classes)"
     if set(seen) <= set(range(total)):
         doubt = f"No label is 0, yet label k is taken to be output k. {advice} if it is not."
-        return Classes(tuple(range(total)), doubt if seen and seen[0] and total > 2 else None)
+        return Classes(tuple(range(total)), doubt if seen and seen[0] else None)
     if len(seen) == total:
         return Classes(tuple(seen))
     return Classes(
