@@ -21,8 +21,10 @@ MAX_LINES = 1500
 _PITCH = 3.7
 
 
-def _thinned(rows: Any, most: int = MAX_LINES) -> Any:
-    return rows if len(rows) <= most else rows[np.linspace(0, len(rows) - 1, most).astype(int)]
+def _thinned(rows: Any) -> Any:
+    if len(rows) <= MAX_LINES:
+        return rows
+    return rows[np.linspace(0, len(rows) - 1, MAX_LINES).astype(int)]
 
 
 def lines(start: Floats, end: Floats, colour: str, width: float, **more: Any) -> Trace:
@@ -47,12 +49,10 @@ def edge_pairs(graph: Graph) -> Ints:
 
 def edge_lines(points: Floats, pairs: Ints, colour: str, width: float, **more: Any) -> list[Trace]:
     """These edges as one trace, or as none if there is no edge."""
-    pairs = _thinned(pairs)
-    return (
-        [lines(points[pairs[:, 0]], points[pairs[:, 1]], colour, width, **more)]
-        if len(pairs)
-        else []
-    )
+    if not len(pairs):
+        return []
+    start, end = points[_thinned(pairs).T]
+    return [lines(start, end, colour, width, **more)]
 
 
 def node_size(graph: Graph) -> float:

@@ -18,7 +18,6 @@ class Ensemble(Model):
     """Networks of one design, side by side. Their gap is the root mean square of their gaps."""
 
     models: tuple[MPNN, ...]
-    classes: tuple[Any, ...] | None = None
 
     tolerance = MPNN.tolerance
     doubted = False
@@ -44,7 +43,7 @@ class Ensemble(Model):
 
     @property
     def digest(self) -> str:
-        return repr([self.classes, *(model.digest for model in self.models)])
+        return repr([model.digest for model in self.models])
 
     def outputs(
         self,

@@ -14,11 +14,7 @@ from numpy.typing import NDArray
 
 from mdidm._distances import Metric, pairwise
 from mdidm._errors import InputError
-from mdidm._graphs import (
-    Graph,
-    as_collection,
-    as_graphs,
-)
+from mdidm._graphs import Graph, as_collection, as_graphs
 from mdidm._models._design import AGGREGATION, READOUT_OF, Design
 from mdidm._models._layers._model_distance import ModelDistance
 from mdidm._models._model import Model
@@ -224,9 +220,8 @@ class MPNN(Model):
     ) -> Floats:
         if reason := self.why_unbounded:
             raise InputError(reason)
-        return self._weights.head_norm() * self._readout_bounds(
-            graphs, others, self.depth, progress
-        )
+        before_head = self._readout_bounds(graphs, others, self.depth, progress)
+        return self._weights.head_norm() * before_head
 
     def _readout_bounds(
         self,
@@ -316,11 +311,8 @@ class MPNN(Model):
     def digest(self) -> str:
         weights = self._weights
         shapes = [array.shape for array in weights.arrays()]
-        digest = hashlib.sha256(
-            repr(
-                (self._design, weights.activation, weights.gin, shapes, self.classes, self.history)
-            ).encode()
-        )
+        about = self._design, weights.activation, weights.gin, shapes, self.classes, self.history
+        digest = hashlib.sha256(repr(about).encode())
         for array in (*weights.arrays(), *(weights.bends or ())):
             digest.update(array.tobytes())
         return digest.hexdigest()

@@ -97,9 +97,9 @@ class TracedModel(TorchModel):
     def why_unbounded(self) -> str | None:
         if isinstance(stack := self._stack, str):
             return f"No bound is proven for {self.describe()}: {stack}."
-        return (
-            None if stack.pools else f"No bound is proven for {self.describe()}: it does not pool."
-        )
+        if not stack.pools:
+            return f"No bound is proven for {self.describe()}: it does not pool."
+        return None
 
     def _proven(self) -> Stack:
         stack = self._stack

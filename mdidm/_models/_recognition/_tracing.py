@@ -172,10 +172,8 @@ class _Reader:
             law = GCN(weighted, conv.add_self_loops) if conv.normalize else kind
             return Convolve((x,), place, law, 0 * matrix, matrix, as_array(conv.bias))
         heard = conv.lin_l if name == "SAGEConv" else conv.lin_rel
-        root, matrix = (
-            getattr(conv, "lin_r", getattr(conv, "lin_root", None)),
-            as_array(heard.weight).T,
-        )
+        root = getattr(conv, "lin_r", getattr(conv, "lin_root", None))
+        matrix = as_array(heard.weight).T
         own = 0 * matrix if root is None else as_array(root.weight).T
         return Convolve((x,), place, kind, own, matrix, as_array(heard.bias))
 

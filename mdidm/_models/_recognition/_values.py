@@ -1,5 +1,6 @@
 """What a step of a traced `forward` can hold, and arithmetic among those."""
 
+import operator
 from types import SimpleNamespace
 from typing import Any
 
@@ -32,9 +33,7 @@ def arithmetic(name: str, a: Any, b: Any) -> Any:
         if name in ("add", "sub"):
             return Add((a, Affine((b,), sign, ZERO)))
     elif not isinstance(a, Operation) and not isinstance(b, Operation):
-        return {"add": np.add, "sub": np.subtract, "mul": np.multiply, "truediv": np.divide}.get(
-            name, np.matmul
-        )(a, b)
+        return getattr(operator, "matmul" if name == "mm" else name)(a, b)
     elif isinstance(a, Operation) and name in ("matmul", "mm") and np.ndim(b) == 2:
         return Affine((a,), b, ZERO)
     else:
@@ -42,12 +41,10 @@ def arithmetic(name: str, a: Any, b: Any) -> Any:
         x, constant = (a, as_array(b)) if first else (b, as_array(a))
         if constant.size == (1, *constant.shape)[-1]:  # the same for every row
             constant = constant.squeeze()
+            if name in ("add", "sub") and first:
+                return Affine((x,), np.array(1.0), sign * constant)
             if name in ("add", "sub"):
-                return (
-                    Affine((x,), np.array(1.0), sign * constant)
-                    if first
-                    else Affine((x,), sign, constant)
-                )
+                return Affine((x,), sign, constant)
             if name == "mul" or (name == "truediv" and first):
                 return Affine((x,), constant if name == "mul" else 1 / constant, ZERO)
     raise Unrecognised(f"nothing is known of its step {name}")

@@ -186,11 +186,8 @@ def approximation(
     >>> found.lower <= found.exact <= found.upper
     True
     """
-    graphs, chosen, settings = (
-        (as_graph(g), as_graph(h)),
-        mean_didm(metric, depth),
-        Sinkhorn(reg, max_iter),
-    )
+    graphs = as_graph(g), as_graph(h)
+    chosen, settings = mean_didm(metric, depth), Sinkhorn(reg, max_iter)
     pair = Pair(*graphs, chosen)
     first, second = _steps([2 * bracket_effort(pair, settings).work, pair.effort.work], progress)
     trial = _trial(pair, settings, first)

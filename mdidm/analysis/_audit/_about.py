@@ -17,12 +17,9 @@ def _new_edges(runner: Runner, choice: str) -> str:
     looks = sorted({space.looks(k) for space in spaces for k in range(len(space.models))})
     if not any(looks):
         return "plain, with weight 1"
-    which = (
-        "each kind of edge in its graph in turn"
-        if choice == "each"
-        else "its graph's commonest edge"
-    )
-    return f"a copy of {which}: {listed(looks, 6)}"
+    if choice == "each":
+        return f"a copy of each kind of edge in its graph in turn: {listed(looks, 6)}"
+    return f"a copy of its graph's commonest edge: {listed(looks, 6)}"
 
 
 def facts_of(
@@ -85,11 +82,10 @@ def notes_of(runner: Runner, plan: Plan, verdicts: Sequence[Verdict]) -> list[st
             )
     same = len({verdict.prediction for verdict in verdicts}) == 1
     if same and len(verdicts) >= 5 and rule.tolerance is None:
+        advice = " If it is a regressor, give a tolerance." if rule.threshold == 0 else ""
         notes.append(
             f"The model predicts {verdicts[0].prediction} every time, and a constant model is safe "
-            "for no good reason."
-            + " If it is a regressor, give a tolerance."
-            * (rule.threshold == 0)
+            f"for no good reason.{advice}"
         )
     if any(n.startswith("degree=") for s in cases.spaces for n in s.graph.feature_names or ()):
         notes.append("The one-hot degree features stay as they are when an edge comes or goes.")

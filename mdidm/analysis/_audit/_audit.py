@@ -143,9 +143,14 @@ def audit(
         progress(1.0)
 
     verdicts = tuple(_verdicts(search, cases, plan, known, named.names, ruler))
-    settings = {"edits": plan.kinds, "budget": plan.budget, "limit": plan.limit, "beam": plan.beam}
-    settings |= {"tolerance": rule.tolerance, "threshold": rule.threshold, "new_edges": new_edges}
-    settings |= {
+    settings = {
+        "edits": plan.kinds,
+        "budget": plan.budget,
+        "limit": plan.limit,
+        "beam": plan.beam,
+        "tolerance": rule.tolerance,
+        "threshold": rule.threshold,
+        "new_edges": new_edges,
         "keep": getattr(keep, "__name__", keep),
         "allow": getattr(allow, "__name__", allow),
     }
@@ -242,6 +247,7 @@ def _verdicts(
         safe = search.safe_up_to[case] == plan.budget
         chosen = worst[worst >= 0] if sign <= 0 else worst[:0]
         margin = 0.0 if search.undecided[case] else float(search.margin[case])
+        margin_after = float(search.margin_after[case]) if worst[0] >= 0 else margin
         prediction = predict(cases.outputs[case])
         yield Verdict(
             status="flips" if sign < 0 else "safe" if safe else "unknown",
@@ -257,9 +263,7 @@ def _verdicts(
             label=label,
             correct=None if label is None or classes is None else bool(prediction == label),
             margin=margin,
-            margin_after=float(search.margin_after[case])
-            if worst[0] >= 0 and sign
-            else margin * abs(sign),
+            margin_after=margin_after if sign else 0.0,
             output=cases.outputs[case],
             output_after=search.outputs[case],
             _space=space,

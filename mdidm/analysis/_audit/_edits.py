@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -11,7 +11,7 @@ from scipy import sparse
 from mdidm._errors import InputError
 from mdidm._graphs import Graph
 from mdidm._limits import require_memory
-from mdidm._perturbations import apply_perturbation
+from mdidm._perturbations import Step, after_steps
 from mdidm._text import number
 from mdidm._types import Ints, Sparse
 from mdidm.analysis._audit._labels import Labels
@@ -21,8 +21,6 @@ EDITS = ("set-label", "add-edge", "drop-edge", "drop-node")
 SET_LABEL, ADD_EDGE, DROP_EDGE, DROP_NODE = range(4)
 #: More kinds of edge than this in one graph are amounts, and not kinds.
 _MOST_KINDS = 12
-
-Step: TypeAlias = dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -133,9 +131,8 @@ class Space:
         kind, a, b, c = self.table[index].tolist()
         if kind == SET_LABEL and self.labels:
             label = self.labels.shown[c]
-            return Edit(
-                EDITS[kind], (a,), label, None, f"relabelling node {self._node(a)} as {label}"
-            )
+            text = f"relabelling node {self._node(a)} as {label}"
+            return Edit(EDITS[kind], (a,), label, None, text)
         if kind == DROP_NODE:
             return Edit(EDITS[kind], (a,), None, None, f"removing node {self._node(a)}")
         if kind == DROP_EDGE:
@@ -167,7 +164,7 @@ class Space:
         return EDITS[kind], params
 
     def edited(self, chosen: Iterable[int]) -> Graph:
-        return replay(self.graph, self.steps(chosen))
+        return after_steps(self.graph, self.steps(chosen))[0]
 
     def id_of(self, chosen: Iterable[int]) -> str:
         """A name for the edited graph that does for a file, such as g7_drop-edge-3-4."""
@@ -176,12 +173,6 @@ class Space:
             numbers = ((a, c), (a, b, max(c, 0)), (a, b), (a,))[kind]
             parts.append("-".join([EDITS[kind], *map(str, numbers)]))
         return "_".join(parts)
-
-
-def replay(graph: Graph, steps: Iterable[Step]) -> Graph:
-    for step in steps:
-        graph = apply_perturbation(graph, step["perturbation"], **step["params"]).graph
-    return graph
 
 
 def _models(graph: Graph, name: str, new_edges: str) -> Ints:
@@ -199,9 +190,8 @@ def _models(graph: Graph, name: str, new_edges: str) -> Ints:
             "in weight or features. To copy only the commonest, or the first, choose "
             'new_edges="commonest" (--new-edges commonest).'
         )
-    return np.asarray(
-        entries[first[np.lexsort((first, -counts))]][: None if new_edges == "each" else 1]
-    )
+    models: Ints = entries[first[np.lexsort((first, -counts))]]
+    return models if new_edges == "each" else models[:1]
 
 
 def _rows(kind: int, a: Ints, b: Ints, c: Ints | int = -1) -> Ints:
@@ -230,11 +220,8 @@ def spaces_of(
     plain = not any(g.edge_features is not None or g.relation_names or g.weighted for g in graphs)
     spaces = []
     for index, (graph, own) in enumerate(zip(graphs, labels, strict=True)):
-        name, directed, nodes = (
-            graph.name or f"graph {index}",
-            graph.directed,
-            np.arange(graph.n_nodes),
-        )
+        name = graph.name or f"graph {index}"
+        directed, nodes = graph.directed, np.arange(graph.n_nodes)
         models = _models(graph, name, new_edges) if "add-edge" in kinds else nodes[:0]
         parts = [np.zeros((0, 4), dtype=np.int64)]
         if "set-label" in kinds:

@@ -46,10 +46,6 @@ class Rule:
         clear = np.abs(margins) > self.precision * np.maximum(sizes, self.scale)
         return margins, (np.sign(margins) * clear).astype(np.int8)
 
-    def flips(self, before: Floats, after: Floats) -> NDArray[np.bool_]:
-        """Whether the prediction changes, and neither it nor the new one is a tie."""
-        return np.asarray((self.judge(before, before)[1] > 0) & (self.judge(before, after)[1] < 0))
-
     def agree(self, first: Floats, second: Floats, slack: float = 10.0) -> NDArray[np.bool_]:
         """Whether two rows are the same outputs, up to `slack` times the rounding."""
         size = np.maximum(np.abs(first).max(axis=1), self.scale)

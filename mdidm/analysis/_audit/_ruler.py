@@ -16,10 +16,10 @@ from mdidm._distances import (
     zero_reason,
 )
 from mdidm._graphs import Collection, Graph
-from mdidm._perturbations import induced
+from mdidm._perturbations import Step, after_steps, induced
 from mdidm._text import number
 from mdidm._types import Floats, Ints
-from mdidm.analysis._audit._edits import Space, Step, replay
+from mdidm.analysis._audit._edits import Space
 
 #: The graphs or nodes whose nearest neighbour is sought, and the graphs that it is sought among.
 SOUGHT, AMONG = 200, 2000
@@ -48,16 +48,14 @@ class Ruler:
     def measure(self, space: Space, steps: Sequence[Step], node: int | None) -> float:
         """The distance between a graph, or one of its nodes, and what `steps` make of it."""
         graph = space.graph
+        if node is not None and self.local:
+            graph, steps, node = _around(space, steps, node, self.metric.depth + 1)
+        edited, origin = after_steps(graph, steps)
         if node is None:
-            edited = replay(graph, steps)
             value = distance(graph, edited, self.metric)
         else:
-            if self.local:
-                graph, steps, node = _around(space, steps, node, self.metric.depth + 1)
-            edited = replay(graph, steps)
-            gone = [step["params"]["node"] for step in steps if step["perturbation"] == "drop-node"]
-            after = node - sum(other < node for other in gone)
-            value = node_distances(graph, edited, self.metric, rows=[node], columns=[after]).item()
+            after = np.flatnonzero(origin == node)
+            value = node_distances(graph, edited, self.metric, rows=[node], columns=after).item()
         return 0.0 if is_zero(value, [graph, edited]) else value
 
     @cached_property
@@ -99,11 +97,8 @@ class Ruler:
                 f"This flip is at distance 0 under {self.describe()}, so the model sees something "
                 f"that this distance does not, such as counts, edge features or further hops. {why}"
             )
-        text, share = (
-            f"This flip is at {number(value, digits=3)} under {self.describe()}",
-            self.closer_than(value),
-        )
-        if share is None:
+        text = f"This flip is at {number(value, digits=3)} under {self.describe()}"
+        if (share := self.closer_than(value)) is None:
             return text + "."
         noun = "nodes" if self.of_nodes else "graphs"
         return f"{text}: closer than {share:.0%} of {noun} are to their nearest neighbour."
@@ -117,14 +112,10 @@ def _around(
     ends = [step["params"] for step in steps if step["perturbation"] == "add-edge"]
     seeds = np.array([node, *(each[key] for each in ends for key in ("source", "target"))])
     near = np.union1d(np.flatnonzero(space.hops(seeds, hops) <= hops), named)
-    renumbered = [
-        step
-        | {
-            "params": {
-                key: int(near.searchsorted(value)) if key in _NODE_PARAMS else value
-                for key, value in step["params"].items()
-            }
-        }
-        for step in steps
-    ]
-    return induced(space.graph, near), renumbered, int(near.searchsorted(node))
+
+    def renumbered(step: Step) -> Step:
+        params = step["params"]
+        nodes = {key: int(near.searchsorted(params[key])) for key in _NODE_PARAMS if key in params}
+        return step | {"params": params | nodes}
+
+    return induced(space.graph, near), [*map(renumbered, steps)], int(near.searchsorted(node))

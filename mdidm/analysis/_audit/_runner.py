@@ -133,9 +133,8 @@ class Runner:
         except Exception as error:  # a true fault comes again, with its graph's name, in a replay
             raise Mismatch from error
         starts = np.cumsum([0, *counts])
-        outputs = outputs[
-            np.concatenate([p.rows + s for p, s in zip(pieces, starts, strict=False)])
-        ]
+        rows = [piece.rows + start for piece, start in zip(pieces, starts, strict=False)]
+        outputs = outputs[np.concatenate(rows)]
         if not np.isfinite(outputs).all():
             raise Mismatch
         cases, sets = np.concatenate([p.cases for p in pieces]), np.vstack([p.sets for p in pieces])

@@ -45,9 +45,8 @@ class _Ranking:
         cases, sets, margins = map(np.concatenate, zip(*self._parts, strict=True))
         order = np.lexsort((margins, cases))
         if self._most is not None:
-            order = order[
-                np.arange(len(order)) - cases[order].searchsorted(cases[order]) < self._most
-            ]
+            rank = np.arange(len(order)) - cases[order].searchsorted(cases[order])
+            order = order[rank < self._most]
         self._parts, self._unsorted = [(cases[order], sets[order], margins[order])], 0
 
     def of(self, case: int) -> tuple[Ints, Floats]:

@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 
 from mdidm._graphs import Graph
+from mdidm._perturbations import Step, after_steps
 from mdidm._text import count, number
 from mdidm._types import Floats, Ints
-from mdidm.analysis._audit._edits import Edit, Space, Step, replay
+from mdidm.analysis._audit._edits import Edit, Space
 from mdidm.analysis._audit._ruler import Ruler
 
 
@@ -71,7 +72,7 @@ class Verdict:
     @property
     def edited(self) -> Graph | None:
         """The graph after `steps`, or None if there are none."""
-        return replay(self.graph, self.steps) if self.steps else None
+        return after_steps(self.graph, self.steps)[0] if self.steps else None
 
     @property
     def type_names(self) -> tuple[str, ...]:

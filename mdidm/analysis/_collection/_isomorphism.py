@@ -8,7 +8,7 @@ budget, which the matchers of NetworkX lack, and past it the answer is "undecide
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,8 +16,7 @@ from numpy.typing import NDArray
 from mdidm._graphs import Graph, aligned_edge_features, aligned_node_features
 from mdidm._labels import label_text
 from mdidm._types import Ints, Progress
-
-Colours: TypeAlias = NDArray[np.uint64]
+from mdidm.analysis._colours import Colours, mixed
 
 UNDECIDED = -1
 #: For each graph: nodes and edges visited, with a round counting as at least `_ROUND`. About 1 s.
@@ -26,14 +25,6 @@ _BUDGET, _ROUND = 3e7, 2000
 
 class _OutOfBudget(Exception):
     pass
-
-
-def _mix(values: NDArray[Any]) -> Colours:
-    """SplitMix64's finaliser. A collision only makes the search longer."""
-    x = values.astype(np.uint64) + np.uint64(0x9E3779B97F4A7C15)
-    x = (x ^ (x >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    x = (x ^ (x >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return np.asarray(x ^ (x >> np.uint64(31)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,9 +37,9 @@ class _Plain:
     edges: Ints
 
     def round(self, colours: Colours) -> Colours:
-        kinds, heard = _mix(self.edges), _mix(colours)
-        np.add.at(heard, self.target, _mix(colours[self.source] ^ kinds))
-        np.add.at(heard, self.source, _mix(colours[self.target] + kinds) >> np.uint64(1))
+        kinds, heard = mixed(self.edges), mixed(colours)
+        np.add.at(heard, self.target, mixed(colours[self.source] ^ kinds))
+        np.add.at(heard, self.source, mixed(colours[self.target] + kinds) >> np.uint64(1))
         return heard
 
     def becomes(self, other: "_Plain", image: Ints) -> bool:
@@ -127,7 +118,7 @@ def _firsts(graphs: Sequence[Graph]) -> Iterable[int]:
             continue
         search = _Search()
         try:
-            colours = search.refined(graph, _mix(graph.nodes))
+            colours = search.refined(graph, mixed(graph.nodes))
             alike = seen[np.sort(colours).tobytes()]
             found = (k for k, other, its in alike if search.same(graph, colours, other, its))
             if (first := next(found, position)) == position:

@@ -44,11 +44,8 @@ def _lines(predictions: Any, expected: tuple[int, int]) -> list[str]:
     lines = [line.strip().strip('"') for line in text.strip().splitlines()]
     # A first line that is a number, or that comes again, is one prediction too many.
     one_more = len(lines) != expected[0] and len(lines) - 1 in expected
-    return (
-        lines[1:]
-        if one_more and np.isnan(_number(lines[0])) and lines[0] not in lines[1:]
-        else lines
-    )
+    headed = one_more and np.isnan(_number(lines[0])) and lines[0] not in lines[1:]
+    return lines[1:] if headed else lines
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,9 +65,8 @@ class Truth:
 
     def errors(self, predictions: Any) -> Floats:
         """1 for a wrong class, or the absolute error of an amount. NaN without a label."""
-        truth = (
-            [] if self.labels is None else list(map(label_text, self.labels[self.test].tolist()))
-        )
+        labels = [] if self.labels is None else self.labels[self.test].tolist()
+        truth = list(map(label_text, labels))
         if self.labels is None or not any(truth):
             raise InputError("The test graphs have no labels to hold the predictions against.")
         whole, tested = len(self.labels), len(self.test)
@@ -115,10 +111,10 @@ class ErrorTrend:
         mean = f"a mean error of {number(self.mean)}"
         mean = mean if self.amounts else f"an error rate of {self.mean:.0%}"
         graphs = count(int(np.isfinite(self.errors).sum()), "labelled test graph")
-        trend = f" The rank correlation of error with distance is {self.correlation:.2f}."
-        return f"The predictions have {mean} on {graphs}." + trend * (
-            not np.isnan(self.correlation)
-        )
+        text = f"The predictions have {mean} on {graphs}."
+        if np.isnan(self.correlation):
+            return text
+        return f"{text} The rank correlation of error with distance is {self.correlation:.2f}."
 
 
 def error_trend(gaps: Floats, errors: Floats, amounts: bool) -> ErrorTrend:

@@ -131,10 +131,8 @@ class DatasetReport(Result):
 
     def to_html(self) -> str:
         """One file that needs nothing else."""
-        page, found = (
-            HtmlReport(f"Data set report: {self.name or 'unnamed graphs'}"),
-            self.duplicates,
-        )
+        page = HtmlReport(f"Data set report: {self.name or 'unnamed graphs'}")
+        found = self.duplicates
         page.text(found.summary, "lead")
         page.facts(
             {

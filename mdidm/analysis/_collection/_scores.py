@@ -55,8 +55,8 @@ class Scores(Sampled):
         else:
             text = (
                 f"is right for {self.score:.1%}, or {self.balanced:.1%} with each class counting "
+                f"the same. Always answering the commonest class gives {self.baseline:.1%}."
             )
-            text += f"the same. Always answering the commonest class gives {self.baseline:.1%}."
         if missing := len(self.sample) - self.n_labelled:
             text += f" That leaves out {count(missing, 'graph')} without a label."
         return f"{self.method} with {self.title} {text}{self.sampling}"

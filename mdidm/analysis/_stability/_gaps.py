@@ -173,14 +173,10 @@ class Gaps:
             flipped += f" The closest is at {title} {_ratio_text(distances[flips[0]])}."
 
         def at_zero(what: str, pairs: Ints, meaning: str) -> Cases:
-            text = (
-                f"Of {count(len(zero), 'pair')} at {title} 0, the {what} differ in {len(pairs):,}."
-            )
-            text = (
-                text + f" {meaning}" * bool(len(pairs))
-                if len(zero)
-                else f"No pair is at {title} 0."
-            )
+            text = f"No pair is at {title} 0."
+            if len(zero):
+                text = f"Of {count(len(zero), 'pair')} at {title} 0, "
+                text += f"the {what} differ in {len(pairs):,}." + f" {meaning}" * bool(len(pairs))
             return Cases(f"Distance 0, {what} differ", text, pairs)
 
         unseen = f"The model sees something that {title} at this depth does not."
