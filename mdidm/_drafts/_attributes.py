@@ -29,6 +29,7 @@ _DRAWING = re.compile(
     r"|longitude|coords?|coordinates)( \d+)?$|^(graphics|viz|position|style) "
     r"|\b(colou?r|size)( \d+)?$"
 )
+_REMARK = re.compile(r"\b(remarks?|comments?|notes?|description)$")
 _NUMERAL = re.compile(r"-?[\d.]+(e[+-]?\d+)?")
 #: Exports name the column of a feature in this way.
 FEATURE = "feature:"
@@ -187,6 +188,8 @@ def _defaults(draft: Draft, table: dict[str, NDArray[Any]], reading: Reading) ->
         elif not np.isnan(values).all():
             gap = draft.node(int(np.argmax(np.isnan(values))))
             reading.warn(f"{shown(name)} is not a feature, because it is missing for {gap}.")
+    if remarks := [name for name in chosen if _REMARK.search(words(name))]:
+        reading.warn(f"The features include {listed(remarks)}. The option features chooses others.")
     return chosen
 
 

@@ -354,7 +354,9 @@ def _add_attribute(draft: Draft, name: str, column: Any, delimiter: str, reading
     ):
         reading.unused("Columns of dates, which were ignored", [name])
     else:
-        draft.edges[name] = values(column, delimiter, reading, name)
+        draft.edges[name] = found = values(column, delimiter, reading, name)
+        if words(name) in WEIGHTS and None in found:
+            reading.warn(f"{shown(name)} is missing for {draft.edge(found.index(None))}.")
 
 
 def _read(cells: Cells, reading: Reading) -> list[Draft]:

@@ -85,10 +85,11 @@ def label_column(
     chosen = reading.choose("target", "What are the molecules' labels?", readings, default)
     others = [name for name in ranked if name != chosen]
     if chosen == "none":
-        if others and asked is None:
-            reading.note(
-                f"The molecules have no labels. The option target can name {listed(others)}."
-            )
+        # Such a column is text where its numbers are written as "(5.0)" or "5 mM".
+        measured = [name for name in table if guess and _MEASURED.search(words(name))]
+        if asked is None and (named := measured or others):
+            tell = reading.warn if measured else reading.note
+            tell(f"The molecules have no labels. The option target can name {listed(named)}.")
         return None
     if asked or (doubts[chosen] < 0 and (words(chosen) in _LABELS[:2] or not others)):
         reading.note(f"The molecules' labels come from {shown(chosen)}.")

@@ -237,3 +237,11 @@ def test_moleculenet_tables_get_their_true_labels(file, label, first, real_data)
     assert found.collection.labels[0] == first
     assert found.collection.labels.tolist() == found.collection.attributes[label].tolist()
     assert any(repr(label) in each for each in found.doubts)
+
+
+def test_measurements_that_are_no_numbers_get_a_warning(read_one):
+    result = read_one("smiles,measured\nCCO,(5.0)\nCCC,(0.9)\nCCN,(1.3)\n")
+    assert result.collection.labels is None
+    assert result.doubts == (
+        "The molecules have no labels. The option target can name 'measured'.",
+    )

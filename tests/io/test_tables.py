@@ -148,6 +148,23 @@ def test_the_user_is_told_what_became_of_an_extra_column(read_one):
     assert not read_one(text.replace("remark", "type")).report.warnings
 
 
+def test_a_missing_weight_in_a_table_is_1_with_a_warning(read_one):
+    result = read_one("source,target,weight\na,b,2\nb,c,n/a\n")
+    assert result.collection[0].weights.tolist() == [2, 2, 1, 1]
+    assert result.doubts == (
+        "'weight' is missing for the edge from node 'b' to node 'c' in line 3.",
+    )
+
+
+def test_remarks_on_nodes_become_a_feature_with_a_warning(read_one):
+    files = {
+        "edges.csv": "source,target\na,b\n",
+        "nodes.csv": "id,age,Remarks\na,3,checked\nb,4,\n",
+    }
+    assert ["features include 'Remarks'" in doubt for doubt in read_one(files).doubts] == [True]
+    assert not any("include" in doubt for doubt in read_one(files, features="age").doubts)
+
+
 def test_an_edge_label_of_very_many_values_is_left_out(read_one):
     result = read_one("source,target,type\n" + "".join(f"{i},{i + 1},t{i}\n" for i in range(99)))
     assert not result.collection[0].relations
