@@ -214,5 +214,12 @@ def test_uploaded_outputs_give_the_models_own_verdict_and_gaps(tmp_path):
     report, app = mdidm.stability(model, own, "mean-didm", **pairs), started(rerun(app))
     assert errors_of(app) == [] and report.cases()["worst_pairs"].summary in text_of(app)
 
+    # Release 0.1.0 exported only the pairs, under these ids.
+    old = [",".join([f"g{k}-3558fe", *map(str, model(g))]) for k, g in enumerate(graphs[:17])]
+    visitor.shelf.files["stability outputs"] = Source("old.csv", "\n".join(old).encode())
+    app = started(rerun(app))
+    assert report.cases()["worst_pairs"].summary in text_of(app)
+    assert ["no row for 'g0'" in error for error in errors_of(app)] == [True]
+
     visitor.workspace.settings["stability.seed"] = 1
     assert "Missing ids" in errors_of(rerun(app))[0]

@@ -41,6 +41,9 @@ class _Listener(Model):
     def require_fit(self, graphs: Sequence[Graph]) -> None:
         pass
 
+    def expect(self, digest: str) -> None:
+        self.pairs = digest
+
     def outputs(
         self,
         graphs: Sequence[Graph],
@@ -68,17 +71,21 @@ def _needed(
         stability(listener, graphs, **pairing)
     every = Collection([*listener.graphs, *edited])
     # The ids change with the graphs, so that old outputs cannot pass for new ones.
-    named = (graph.replace(name=f"g{k}-{every.digest[:6]}") for k, graph in enumerate(every))
+    # The pairs keep those of release 0.1.0, unless it exported them with other columns.
+    tags = [every.digest] * len(every)
+    if all(graph.digest == graph.former_digest for graph in listener.graphs):
+        tags[: len(listener.graphs)] = [listener.pairs] * len(listener.graphs)
+    named = (graph.replace(name=f"g{k}-{tags[k][:6]}") for k, graph in enumerate(every))
     return _Download(Collection(named, name="graphs"), listener.ids, tuple(edited.attributes["id"]))
 
 
 def _read(file: Source, needed: _Download) -> tuple[Model, Model]:
     keys, paired, edited = [graph.name for graph in needed.graphs], needed.paired, needed.edited
     with blame(file.name):
-        return (
-            read_outputs(file.data, [*paired, *[""] * len(edited)], keys),
-            read_outputs(file.data, [*[""] * len(paired), *edited], keys),
-        )
+        pairs = read_outputs(file.data, [*paired, *[""] * len(edited)], keys)
+        if keys[len(paired)].encode() not in file.data:  # the audit will say what it lacks
+            return pairs, pairs
+        return pairs, read_outputs(file.data, [*[""] * len(paired), *edited], keys)
 
 
 def uploaded_models(lab: Lab, pairing: dict[str, Any], part: Audited) -> tuple[Model, Model]:
