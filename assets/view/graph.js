@@ -142,21 +142,26 @@ export class Graph extends Figure {
     this.twoWay = new Set(directed ? edges.map(([from, to]) => `${from} ${to}`) : []);
     const every = Math.ceil(edges.length / MOST_LINES);
     const thin = edges.length < 200 ? 1.4 : edges.length < 500 ? 1 : 0.6;
-    const drawn = edges.flatMap((edge, row) => {
-      if (row % every) return [];
+    // One path for each style: the browser's time goes with the number of elements.
+    /** @type {Map<string, string>} */ const paths = new Map();
+    /** @param {string} d @param {Record<string, unknown>} style */
+    const add = (d, style) => {
+      const key = JSON.stringify(style);
+      paths.set(key, (paths.get(key) ?? "") + d);
+    };
+    edges.forEach((edge, row) => {
+      if (row % every) return;
       const [, , thickness, , mark, dash] = edge;
-      const plain = formula ? theme.text : scene.inks.edge;
-      const group = svg("g", {
-        stroke: mark ? scene.inks[mark] : plain,
+      const style = {
+        stroke: mark ? scene.inks[mark] : formula ? theme.text : scene.inks.edge,
         "stroke-width": formula ? 1.8 : thin * thickness * (mark ? 1.35 : 1),
         "stroke-opacity": mark || formula || directed || dash ? 0.9 : 0.5,
-      });
+      };
       const dashes = mark === "removed" ? "2 4" : mark === "changed" ? "7 4" : dash;
-      group.append(svg("path", { d: this.pathOf(edge, row), "stroke-dasharray": dashes || null }));
-      if (formula)
-        group.append(svg("path", { d: this.strokesOf(row, true), "stroke-dasharray": "3 4" }));
-      return [group];
+      add(this.pathOf(edge, row), { ...style, "stroke-dasharray": dashes || null });
+      if (formula) add(this.strokesOf(row, true), { ...style, "stroke-dasharray": "3 4" });
     });
+    const drawn = [...paths].map(([style, d]) => svg("path", { d, ...JSON.parse(style) }));
     return svg("g", { fill: "none", "stroke-linecap": "round" }, ...drawn);
   }
 

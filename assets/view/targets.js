@@ -10,6 +10,11 @@ export function nodesOf(target) {
   return (target instanceof SVGElement && target.dataset.nodes?.split(" ").map(Number)) || [];
 }
 
+/** Setting the same value again would restyle the element. @param {Element} element @param {string} name @param {unknown} value */
+function change(element, name, value) {
+  if (element.getAttribute(name) !== String(value)) element.setAttribute(name, String(value));
+}
+
 export class Targets {
   groups = [svg("g"), svg("g")];
   layer = svg("g", { class: "passing targets", fill: "transparent" }, ...this.groups);
@@ -30,8 +35,7 @@ export class Targets {
       const element = old.get(key) ?? this.groups[2 - nodes.length].appendChild(fresh());
       const name = (side && `${side}: `) + graph.nameOf(nodes);
       const attributes = { cx, cy, r, "aria-label": name, "data-nodes": nodes.join(" ") };
-      for (const [part, value] of Object.entries(attributes))
-        element.setAttribute(part, String(value));
+      for (const [part, value] of Object.entries(attributes)) change(element, part, value);
       this.known.set(key, element);
       return element;
     };
@@ -64,7 +68,7 @@ export class Targets {
   stopAt(chosen) {
     for (const peers of [this.edges, this.nodes]) {
       const stop = peers.find((peer) => peer.dataset.nodes === chosen.join(" ")) ?? peers[0];
-      for (const peer of peers) peer.tabIndex = peer === stop ? 0 : -1;
+      for (const peer of peers) change(peer, "tabindex", peer === stop ? 0 : -1);
     }
   }
 }
