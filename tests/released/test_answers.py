@@ -1,12 +1,14 @@
 """Programs and links made for a release give the same answers today. Keys may be added."""
 
 import json
+import pickle
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 
+import mdidm
 from tests.released import calls
 
 DATA = Path(__file__).parents[1] / "data"
@@ -48,3 +50,15 @@ print(json.dumps([*model(h), model.bound(g, h), training.score, int(training.pre
 
 def test_the_comparison_notices_a_lost_key_and_a_changed_number():
     assert len(list(differences({"a": [1.0], "b": 2}, {"a": [1.000001], "c": 2}, ""))) == 2
+
+
+def test_the_distances_that_the_release_pickled_keep_their_settings():
+    old = pickle.loads((Path(__file__).parent / "distances-0.1.0.pickle").read_bytes())
+    assert old == [
+        mdidm.MeanDIDM(3, lazy=0.2),
+        mdidm.DIDM(1, mass_penalty=2),
+        mdidm.TMD(2, weights=(0.5, 2)),
+        mdidm.WL(2, lazy=0.3),
+        mdidm.WLHistogram(1),
+        mdidm.WWL(4),
+    ]
