@@ -56,9 +56,8 @@ def as_json(value: Any) -> Any:
 
 def versions() -> dict[str, str]:
     """The versions of mdidm, Python and the numerical libraries that are in use."""
-    loaded = {
-        name: str(sys.modules[name].__version__) for name in _LIBRARIES if name in sys.modules
-    }
+    found = {name: getattr(sys.modules.get(name), "__version__", "") for name in _LIBRARIES}
+    loaded = {name: str(version) for name, version in found.items() if version}
     return {"mdidm": __version__, "python": platform.python_version(), **loaded}
 
 

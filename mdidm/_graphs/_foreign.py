@@ -14,7 +14,8 @@ from mdidm._graphs._molecules import from_rdkit
 def _is(item: Any, module: str, *names: str) -> bool:
     """`isinstance`, without importing a library that the caller has not."""
     library = sys.modules.get(module)
-    return library is not None and isinstance(item, tuple(getattr(library, n) for n in names))
+    # Another thread may be half-way through importing it.
+    return library is not None and isinstance(item, tuple(getattr(library, n, ()) for n in names))
 
 
 def is_networkx(item: Any) -> bool:

@@ -65,7 +65,7 @@ def as_model(model: Any, name: str = "") -> Model:
         if len({each._design for each in model}) > 1:
             raise InputError("Networks that are tried side by side must have the same design.")
         return Ensemble(tuple(model))
-    if "torch" in sys.modules and isinstance(model, sys.modules["torch"].nn.Module):
+    if isinstance(model, getattr(sys.modules.get("torch.nn"), "Module", ())):
         return TracedModel(model, name=name)
     if not callable(model):
         raise InputError(f"The model must be callable on a graph, not a {type(model).__name__}.")

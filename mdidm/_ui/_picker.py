@@ -103,7 +103,8 @@ def _source_form(
             digest = collection.digest  # a link may hold a former one
         _loaded_form(kind, key, digest, choose, exclude)
         for warning in warnings_of(digest)[:5]:
-            tell(f"{', '.join(origin_of(digest)[0])[:60]}: {warning}", "warning")
+            where = " The options are under “Read it differently”." * ("the option" in warning)
+            tell(f"{', '.join(origin_of(digest)[0])[:60]}: {warning}{where}", "warning")
     elif kind == "dataset":
         _data_set_form(key, source.get("dataset", ""), choose)
     elif kind == "smiles":

@@ -13,9 +13,10 @@ from streamlit.runtime.uploaded_file_manager import UploadedFile
 from mdidm import _limits
 from mdidm._drafts import Ambiguous, Choice
 from mdidm._errors import InputError
+from mdidm._graphs import had_digest
 from mdidm._io import Import, Source, read
 from mdidm._text import listed
-from mdidm._types import Progress
+from mdidm._types import Progress, part_of
 from mdidm._ui._controls import bound
 from mdidm._ui._show import code_span, guard, notice, sentence
 from mdidm._ui._store import STORE, Upload
@@ -101,7 +102,11 @@ def _read_files(
             both = read(before + upload, options, max_nodes=max_nodes, progress=progress)
             if len(both.collection) == 1 and both.report.format != "TU":
                 return both, True
-    return read(upload, options, max_nodes=max_nodes, progress=progress), False
+    found = read(upload, options, max_nodes=max_nodes, progress=part_of(progress, 0, 0.85))
+    for k, graph in enumerate(found.collection):  # for many graphs this takes seconds
+        if graph.digest and not k % 1000:
+            progress(0.85 + 0.15 * k / len(found.collection))
+    return found, False
 
 
 def _read(upload: Upload) -> str:
@@ -136,7 +141,7 @@ def _read(upload: Upload) -> str:
     if is_new and not STORE.make_room():
         workspace().remove(digest)
         raise InputError(_FULL)
-    if (missing := missing_digests()) and (former := found.collection.former_digest) in missing:
+    if former := next((d for d in missing_digests() if had_digest(found.collection, d)), None):
         replace_digest(former, digest)
     elif upload.replaces not in ("", digest):
         if upload.replaces not in workspace().data:

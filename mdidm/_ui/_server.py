@@ -5,6 +5,7 @@ import gc
 import secrets
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
+from importlib import import_module
 
 from starlette.datastructures import MutableHeaders
 from starlette.middleware import Middleware
@@ -57,6 +58,7 @@ async def _sweep() -> None:
 async def _serving(_: object) -> AsyncIterator[None]:
     """From the server's start to its end."""
     warm_up()
+    import_module("pandas")  # Plotly fails in one thread while another is importing this
     sweeper = asyncio.create_task(_sweep())
     # A run makes thousands of short-lived objects, and each collection stops every visitor.
     thresholds = gc.get_threshold()

@@ -3,6 +3,7 @@
 import inspect
 import time
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from functools import cache, partial
 from typing import Any, Generic, ParamSpec, TypeAlias, TypeVar
 
@@ -128,8 +129,10 @@ def together(label: str, jobs: Sequence[Job[Any]], *, at_once: bool = False) -> 
     if consent is False:
         raise _offer(slot, key, f"{label}: stopped.")
     if (run := RUNNER.find(key, who.tab)) is None:
-        times = [0.0 if job.is_done else _value(job.seconds) for job in jobs]
-        memory = max((_value(job.memory) for job in jobs if not job.is_done), default=0.0)
+        slow = any(callable(job.seconds) for job in jobs)
+        with st.spinner(f"{label}: estimating the work") if slow else nullcontext():
+            times = [0.0 if job.is_done else _value(job.seconds) for job in jobs]
+            memory = max((_value(job.memory) for job in jobs if not job.is_done), default=0.0)
         run = Run(key, partial(_run_all, jobs, times, _owner()), sum(times), memory)
         # While the solver is compiled, even small work may have to wait for it.
         is_known = None not in [job.seconds for job in jobs] and not is_warming()

@@ -209,3 +209,12 @@ def test_the_script_draws_the_same_sample(monkeypatch):
     assert "the app's limit is 40" in text_of(app)
     assert run_script(app)["graphs"].digest == sample.collection.digest
     assert [mdidm.from_recipe(sample.recipe(k)) for k in range(12)] == list(sample.collection)
+
+
+def test_a_released_link_finds_a_table_whose_labels_are_read_better_now():
+    pytest.importorskip("rdkit")
+    former = "709082fbfbeb56351ee2746edbac42338eb60701a23733f57d79d80953b21c5c"  # labelled by "num"
+    app = start({"g": of_source({"digest": former, "index": 1})})
+    app = drop(app, few="num,p_np,smiles\n1,1,CCO\n2,0,CCCC\n3,1,CCN\n")
+    assert app.session_state["graph"].n_nodes == 4 and errors_of(app) == []
+    assert former not in app.session_state["workspace"].data

@@ -2,6 +2,8 @@
 
 import copy
 import pickle
+import sys
+import types
 
 import networkx as nx
 import numpy as np
@@ -9,7 +11,9 @@ import pytest
 
 import mdidm
 from mdidm import Collection, Graph, InputError, generate, perturb
+from mdidm._charts._report import versions
 from mdidm._graphs import as_collection, as_graph, as_graphs, coded_node_features
+from mdidm._models import as_model
 from mdidm._perturbations import HAND_EDITS, PERTURBATIONS
 from mdidm._recipes import generated, with_step
 from tests.graphs.samples import rich_graph
@@ -184,3 +188,13 @@ def test_direction_and_edge_count_match_the_dense_matrix(nodes):
         matrix = graph.adjacency.toarray()
         assert graph.directed == (matrix != matrix.T).any() == (graph is not both)
         assert graph.n_edges == np.count_nonzero(np.triu(matrix + matrix.T, 1))
+
+
+@pytest.mark.parametrize("name", ["networkx", "rdkit.Chem", "torch_geometric.data", "torch.nn"])
+def test_a_library_that_another_thread_is_still_importing_breaks_nothing(name, monkeypatch):
+    graphs = [mdidm.Graph([[0]], [x]) for x in (0, 1)]
+    monkeypatch.setitem(sys.modules, name, types.ModuleType(name))
+    monkeypatch.setitem(sys.modules, "sklearn", types.ModuleType("sklearn"))
+    assert len(mdidm.Collection(iter(graphs))) == 2
+    assert as_model(lambda graph: graph.features[0])(graphs[1]) == [1]
+    assert "sklearn" not in versions()
