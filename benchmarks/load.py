@@ -1,8 +1,8 @@
-"""A class on one server: `python -m benchmarks.load [--visitors 100] [--seconds 20]`.
+"""A class on one server: `python -m benchmarks.load [--visitors 100] [--period 5] [--seconds 20]`.
 
 It starts this tree's app on loopback, and then the first release's. Each visitor holds a WebSocket
-session on Compare, as a browser does, with a graph of her own, and moves a slider every five
-seconds, or as soon as the last move is answered if that takes longer. Drawing is not counted.
+session on Compare, as a browser does, with a graph of her own, and moves a slider once in
+each period, or as soon as the last move is answered if that takes longer. Drawing is not counted.
 """
 
 import argparse
@@ -26,8 +26,6 @@ from websockets.typing import Subprotocol
 from benchmarks._common import print_table, released_tree
 from mdidm._recipes import encode_link, generated
 from tests.app.driving import ROOT, serving
-
-PERIOD = 5.0
 
 
 class Session:
@@ -113,7 +111,9 @@ def server(tree: Path, environment: Mapping[str, str]) -> Iterator[tuple[str, ps
         yield address, process
 
 
-async def measure(address: str, process: psutil.Process, count: int, seconds: float) -> list[float]:
+async def measure(
+    address: str, process: psutil.Process, count: int, period: float, seconds: float
+) -> list[float]:
     """Updates a second, the median and 95% of their times, processor seconds each, and bytes."""
     seated, door, waits = asyncio.Barrier(count + 1), asyncio.Semaphore(3), []
     closing = float("inf")
@@ -124,18 +124,18 @@ async def measure(address: str, process: psutil.Process, count: int, seconds: fl
         async with opened(address, {"a": generated("block-model", seed)}) as session:
             door.release()
             await seated.wait()
-            await asyncio.sleep(PERIOD * seed / count)
+            await asyncio.sleep(period * seed / count)
             while (start := time.perf_counter()) < closing:
                 await session.slide("Share of edges", shares.pop() / 100)
                 waits.append((time.perf_counter(), time.perf_counter() - start))
-                await asyncio.sleep(min(start + PERIOD, closing) - time.perf_counter())
+                await asyncio.sleep(min(start + period, closing) - time.perf_counter())
 
     async with asyncio.TaskGroup() as group:
         for seed in range(count):
             group.create_task(visitor(seed))
         await seated.wait()
         # The first period only gets everybody going.
-        closing = time.perf_counter() + PERIOD + seconds
+        closing = time.perf_counter() + period + seconds
         before = sum(process.cpu_times()[:2])
     ends, times = np.array(waits).T
     # To the last answer: an overloaded server gives most of its answers after closing time.
@@ -147,20 +147,23 @@ async def measure(address: str, process: psutil.Process, count: int, seconds: fl
 def main() -> None:
     parser = argparse.ArgumentParser()
     parser.add_argument("--visitors", type=int, default=100)
+    parser.add_argument("--period", type=float, default=5, help="seconds between her changes")
     parser.add_argument("--seconds", type=float, default=20)
     arguments, rates = parser.parse_args(), []
 
     def rows() -> Iterator[list[str]]:
         for name, tree in trees():
             with server(tree, {}) as (address, process):
-                work = measure(address, process, arguments.visitors, arguments.seconds)
+                work = measure(
+                    address, process, arguments.visitors, arguments.period, arguments.seconds
+                )
                 rate, *times, each, memory = asyncio.run(asyncio.wait_for(work, 900))
             rates.append(rate)
             cost = f"{1000 * each:.0f} ms", f"{memory / 1e6:,.0f} MB"
             yield [name, f"{rate:.1f}", *(f"{seconds:.2f} s" for seconds in times), *cost]
 
     print_table(["App", "Updates a second", "Median", "95%", "Processor each", "Memory"], rows())
-    asked = arguments.visitors / PERIOD
+    asked = arguments.visitors / arguments.period
     print(
         f"\n{rates[0] / rates[1]:.1f} times the updates. The visitors ask for {asked:g} a second."
     )
