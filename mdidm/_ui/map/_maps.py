@@ -16,7 +16,7 @@ from mdidm._ui._settings import Setting
 from mdidm._ui._show import chart, guard, sentence
 from mdidm._ui._work import Job, cached, together
 from mdidm._ui.map import _parts
-from mdidm._ui.map._scene import Scene, name_of
+from mdidm._ui.map._scene import MOST_SIDE_BY_SIDE, Scene, name_of
 
 METHOD = Setting.choice("map.method", "Map", {"tsne": "t-SNE", "mds": "MDS"}, pills=True)
 _ABOUT_PERPLEXITY = "About how many neighbours it keeps close; at most a third of the points."
@@ -117,7 +117,7 @@ def maps(scene: Scene) -> None:
         embeddings, (values, amounts, line) = _embeddings(scene), _colours(scene, choice)
     lit, n = _parts.lit(scene), len(embeddings)
     style = {"amounts": amounts, "lit": lit, "ringed": _parts.graph_setting(scene).get(quiet=True)}
-    style |= {"height": 380 if n <= 2 else 230}
+    style |= {"height": 560 if len(scene.graphs) > MOST_SIDE_BY_SIDE else 380 if n <= 2 else 230}
     for column, space, found in zip(_parts.grid(n), scene.spaces, embeddings, strict=True):
         figure = cached(_figure, found, embeddings[0], values, legend=False, **style)
         with column, st.container(gap=None):
