@@ -150,6 +150,9 @@ def release() -> Rows:
         f"pair of {model[0]} nodes, p = {model[1]}": (block_models(*model), mdidm.MeanDIDM())
         for model in ((20, 0.6, 0.15), (160, 0.5, 0.1), *PAIRS.values())
     }
+    on_a_line = [mdidm.Graph(g.adjacency, g.features[:, 0]) for g in block_models(160, 0.5, 0.1)]
+    jobs["pair of 160 nodes, p = 0.5, one feature"] = on_a_line, mdidm.MeanDIDM()
+    jobs["pair of 160 nodes, p = 0.5, depth 4"] = block_models(160, 0.5, 0.1), mdidm.MeanDIDM(4)
     for name, metric in MATRICES:
         jobs[f"{name}, {metric.title}, depth {metric.depth}"] = data_set(name)[:400], metric
     with released_tree() as old, ExitStack() as stack:

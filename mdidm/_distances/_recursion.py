@@ -11,6 +11,7 @@ from typing import TypeAlias
 import numpy as np
 from scipy.spatial.distance import cdist
 
+from mdidm._distances._line import line_solvers
 from mdidm._distances._metric import Carry, Differ, Euclid, Move, Term
 from mdidm._distances._restarts import restarted, tree_memory
 from mdidm._distances._sides import Axis, Program, Side
@@ -102,7 +103,8 @@ def tables(
     earlier: dict[int, Floats] = {}
     special: Mapping[tuple[int, Term], Solver] = {}
     if solver is solve_table:
-        rows, columns, special = restarted(layers, rows, columns)
+        rows, columns, restarts = restarted(layers, rows, columns)
+        special = {**restarts, **line_solvers(layers, rows, columns)}
     for t, terms in enumerate(layers):
         out = np.zeros((*planes, len(rows[t].classes), len(columns[t].classes)))
         for term in terms:
