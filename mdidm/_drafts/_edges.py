@@ -115,6 +115,15 @@ def _one_way(draft: Draft, weights: Floats, reading: Reading) -> NDArray[np.bool
     return flags
 
 
+def _reverses_differ(draft: Draft, columns: list[NDArray[Any]]) -> bool:
+    """Whether some edge has other values in these columns than its reverse."""
+    texts = (c.astype(str) if c.dtype == object else c for c in columns)
+    codes = [np.unique(column, return_inverse=True)[1] for column in texts]
+    ends = draft.sources, draft.targets
+    forth, back = (np.unique(np.column_stack([*e, *codes]), axis=0) for e in (ends, ends[::-1]))
+    return not np.array_equal(forth, back)
+
+
 def _edge_attributes(
     draft: Draft, table: dict[str, NDArray[Any]], reading: Reading
 ) -> tuple[list[str], str | None]:
@@ -273,6 +282,9 @@ def settle_edges(draft: Draft, reading: Reading) -> Entries:
     reading.count("Edges of weight 0, which is the same as no edge", (given == 0).sum())
     one_way = _one_way(draft, given, reading)
     kept, relation = _edge_attributes(draft, table, reading)
+    joins = reading.options.get("direction") == "undirected" and one_way.any() and kept
+    if joins and _reverses_differ(draft, [table[name] for name in kept]):
+        one_way, draft.multigraph = np.zeros(len(given), dtype=bool), bool(draft.multigraph)
     weights, labels = _signed(draft, given, reading)
     if labels is not None:
         table["sign"], kept = labels.astype(object), list(dict.fromkeys([*kept, "sign"]))

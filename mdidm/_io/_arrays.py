@@ -129,20 +129,33 @@ def _from_edges(name: str, arrays: Arrays, reading: Reading) -> Draft:
 
 
 def _from_stack(stack: Any, arrays: Arrays, reading: Reading) -> Draft:
-    """Matrices of one size, with features of the shape (graphs, nodes, columns)."""
+    """Matrices of one size, perhaps padded, with features of the shape (graphs, nodes, columns)."""
     count, size = stack.shape[:2]
     if stack.shape[2] != size or not _is_numeric(stack) or not stack.size:
         raise InputError(f"An array of shape {stack.shape} is no stack of adjacency matrices.")
-    for _ in range(count):
-        reading.admit(size)
+    real = np.ones((count, size), dtype=bool)
+    if (sizes := _counts(arrays, _NODE_COUNTS)) is not None:
+        if len(sizes) not in (1, count) or sizes.max() > size:
+            raise InputError(f"The counts of nodes do not fit a stack of shape {stack.shape}.")
+        real &= np.arange(size) < sizes[:, None]
+    for name in ("mask", "node_mask"):
+        if (
+            name in arrays
+            and arrays[name].shape == real.shape
+            and _are_below(_dense(arrays[name]), 2)
+        ):
+            real &= _dense(arrays.pop(name)) > 0
+    for nodes in (sizes := real.sum(axis=1).tolist()):
+        reading.admit(nodes)
     owners, sources, targets = np.nonzero(stack)
+    if (outside := ~(real[owners, sources] & real[owners, targets])).any():
+        raise InputError(f"Graph {owners[outside][0]} has an edge at a node that is only padding.")
     weights = {"weight": stack[owners, sources, targets].astype(np.float64)}
     for name, array in arrays.items():
         if names_features(name) and array.shape[:2] == (count, size):
-            arrays[name] = array.reshape(count * size, -1)
-    return Draft(
-        [size] * count, owners * size + sources, owners * size + targets, True, edges=weights
-    )
+            arrays[name] = array.reshape(count * size, -1)[real.ravel()]
+    number = real.cumsum().reshape(real.shape) - 1
+    return Draft(sizes, number[owners, sources], number[owners, targets], True, edges=weights)
 
 
 def graph_of(arrays: Arrays, reading: Reading) -> Draft:
@@ -160,6 +173,10 @@ def graph_of(arrays: Arrays, reading: Reading) -> Draft:
         reading.warn(f"{shown(name)}, the only square array, was read as the adjacency matrix.")
     if name.startswith("edge") and name in _STRUCTURES:
         draft = _from_edges(name, arrays, reading)
+        for key in ("weight", "weights"):
+            fits = key in arrays and arrays[key].shape == draft.sources.shape
+            if fits and "weight" not in draft.edges and "edge_weight" not in arrays:
+                arrays["edge_weight"] = arrays.pop(key)
     elif arrays[name].ndim == 3:
         draft = _from_stack(arrays.pop(name), arrays, reading)
     else:

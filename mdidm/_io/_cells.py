@@ -128,6 +128,11 @@ def values(texts: Sequence[str], delimiter: str, reading: Reading, name: str = "
             default = ("," if "," in example else ".") if delimiter == ";" else None
             mark = reading.choose("decimal", f"What number is {shown(example)}?", readings, default)
             reading.note(f"{shown(example)} was read with {readings[mark]}.")
+    if mark == "," == delimiter and names_features(name) and not asked:
+        reading.warn(
+            f"The commas in {shown(name)} were read as decimal commas. If its cells are vectors "
+            "of two numbers, put them in brackets."
+        )
     found: dict[str, Any] = point if mark == "." else comma
     if not any(fits.values()):
         return [None if text.lower() in MISSING else text for text in texts]
@@ -225,6 +230,15 @@ def split_text(text: str, reading: Reading, delimiter: str | None = None) -> Cel
         question = f"What is the line {shown(doubtful[0])}?"
         default = "data" if tagged or any(delimiter + "#" in line for line in data) else "skip"
         tagged = reading.choose("comments", question, readings, default) == "data"
+        below = set(head[head.index(data[0]) :]) if data else ()  # a heading comes before the data
+        alike = [
+            x for x in doubtful if x in below and x.count(delimiter) == data[0].count(delimiter)
+        ]
+        if alike and not tagged and delimiter != " " and "comments" not in reading.options:
+            reading.warn(
+                f"Rows such as {shown(alike[0])} were skipped as comments. If they are data, "
+                "set the option comments to 'data'."
+            )
     for index, line in enumerate(lines):
         if line.lstrip()[:1] in "#%/`" and _is_comment(line.lstrip(), tagged):
             if len(cells.comments) < 100:

@@ -38,6 +38,11 @@ from mdidm._io._names import (
 )
 from mdidm._text import shown
 
+#: Headings of things that no node of another group can be.
+_KINDS = re.compile(
+    "(?:(user|customer|person|student|author|actor|patient)|(item|movie|product|book|song|paper)"
+    "|(course|club|company)|(tag|topic|word)|(drug|compound)|(gene|protein)|(disease))(?: id)?"
+)
 _TIME = re.compile(r"t|ts|(time|date)\w*( \w+)?|year|day|step|snapshot|(edge )?(id|index)")
 _STAMP = re.compile(r"\d{9,13}|\d{4}-\d\d-\d\d.*|\d\d?[/.]\d\d?[/.]\d{4}.*|\d\d:\d\d(:\d\d)?")
 
@@ -302,13 +307,22 @@ def _columns(
     return [body.column(index) for index in range(len(header))], body.lines
 
 
-def _sides(header: Sequence[str], ends: tuple[int, int], cells: Cells) -> tuple[str, str] | None:
+def _sides(
+    header: Sequence[str], ends: tuple[int, int], cells: Cells, table: list[Any]
+) -> tuple[str, str] | None:
     """What to call the two kinds of nodes, where equal ids in the two columns differ."""
     if any(re.match(r"%\s*bip\b", comment) for comment in cells.comments):
         return "left", "right"
     is_user = re.match("user|customer", words(header[ends[0]]))
     is_item = re.match("item|movie|product", words(header[ends[1]]))
-    return ("user", "item") if is_user and is_item else None
+    if is_user and is_item:
+        return "user", "item"
+    left, right = (_KINDS.fullmatch(words(header[end])) for end in ends)
+    if not left or not right or left.lastindex == right.lastindex:
+        return None
+    # Without a shared id, the names stay as a node table has them.
+    shared = set(_texts(table[ends[0]])) & set(_texts(table[ends[1]]))
+    return (left[0].split()[0], right[0].split()[0]) if shared else None
 
 
 def _draft(
@@ -380,7 +394,8 @@ def _read(cells: Cells, reading: Reading) -> list[Draft]:
         readings |= {} if owner is None else {names[owner]: f"the column {shown(names[owner])}"}
         reading.choose("graph-column", "What tells the graphs apart?", readings, list(readings)[-1])
     owners = None if owner is None else table[owner]
-    draft = _draft([table[end] for end in ends], owners, _sides(names, ends, cells), lines, reading)
+    sides = _sides(names, ends, cells, table)
+    draft = _draft([table[end] for end in ends], owners, sides, lines, reading)
     draft.lines, draft.directed = lines, _declared_direction(cells)
     asked_for = {reading.options.get("weight"), reading.options.get("relation"), "relation"}
     for index, name in enumerate(names):

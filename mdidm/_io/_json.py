@@ -241,7 +241,18 @@ def _standard(content: dict[str, Any]) -> tuple[str, dict[str, Any]]:
     return "node-link JSON", content
 
 
+def _rows(content: Any) -> Any:
+    """By default, pandas writes a table as a mapping from each column to its cells by row."""
+    if not isinstance(content, dict) or not all(type(v) is dict for v in content.values()):
+        return content
+    rows = {tuple(column) for column in content.values()}
+    if len(rows) != 1 or not endpoints(list(content)):
+        return content
+    return [{name: column[row] for name, column in content.items()} for row in rows.pop()]
+
+
 def _graph(content: Any, reading: Reading) -> Draft:
+    content = _rows(content)
     if isinstance(content, list) and content:
         rows = [row for row in content if isinstance(row, list)]
         if all(isinstance(item, dict) and "data" in item for item in content):

@@ -100,6 +100,11 @@ def _from_pairs(table: Floats, nodes: int, reading: Reading) -> Draft:
         raise InputError(f"An edge leads to the unknown node {largest}; there are {nodes:,}.")
     reading.admit(nodes or largest + 1)
     sources, targets = table[:, :2].astype(np.int64).T
+    if not nodes and (first := min(sources.min(), targets.min())):
+        reading.warn(
+            f"An array numbers its nodes from 0, but no edge has a node below {first}. Those "
+            "were kept as isolated nodes; subtract 1 if the numbers start at 1."
+        )
     weights = {"weight": table[:, 2]} if table.shape[1] == 3 else {}
     return Draft([nodes or largest + 1], sources, targets, None, edges=weights)
 

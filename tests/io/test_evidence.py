@@ -318,3 +318,64 @@ def test_no_format_imports_another():
     for name, source in formats.items():
         imported = [n.module for n in ast.walk(ast.parse(source)) if isinstance(n, ast.ImportFrom)]
         assert not {module.removeprefix("mdidm._io.") for module in imported} & set(formats), name
+
+
+@pytest.mark.parametrize(
+    ("column", "forth", "back", "weight"), [("type", "cites", "cited", 2), ("amount", 1, 3, 1)]
+)
+def test_undirected_joins_reverses_that_differ_only_in_an_attribute(
+    column, forth, back, weight, read_one
+):
+    form = f"{{0}},{{1}},{forth}\n{{1}},{{0}},{back}"
+    text = f"source,target,{column}\n" + lines(form, KARATE.edges)
+    assert read_one(text).collection[0].directed
+    graph = read_one(text, direction="undirected").collection[0]
+    assert not graph.directed and set(graph.weights) == {weight}
+
+
+@pytest.mark.parametrize("marks", [{"num_nodes": [2, 3]}, {"mask": [[1, 1, 0], [1, 1, 1]]}])
+def test_the_padding_of_a_stack_is_no_nodes(marks, read_one):
+    stack, buffer = np.stack([np.pad(1 - np.eye(2), (0, 1)), 1 - np.eye(3)]), io.BytesIO()
+    np.savez(buffer, adj=stack, x=np.arange(6.0).reshape(2, 3, 1), **marks)
+    graphs = read_one({"g.npz": buffer.getvalue()}).collection
+    assert [(g.features.ravel().tolist(), g.n_edges) for g in graphs] == [
+        ([0, 1], 1),
+        ([3, 4, 5], 3),
+    ]
+    np.savez(buffer := io.BytesIO(), adj=stack[::-1], **marks)
+    with pytest.raises(InputError, match="Graph 0 has an edge at a node that is only padding"):
+        read_one({"g.npz": buffer.getvalue()})
+
+
+@pytest.mark.parametrize("orient", ["dict", "list"])
+def test_an_edge_table_in_json_by_columns_keeps_its_weights(orient, read_one, arcs):
+    table = pd.DataFrame({"source": [0, 1], "target": [1, 2], "weight": [2, 5]})
+    graph = read_one(json.dumps(table.to_dict(orient))).collection[0]
+    assert arcs(graph) == {("0", "1"): 2, ("1", "0"): 2, ("1", "2"): 5, ("2", "1"): 5}
+
+
+def test_a_skipped_row_that_fits_the_table_is_a_warning(read_one):
+    text = "source,target\na,b\n#1,b\nb,c\n"
+    assert "'#1,b' were skipped" in " ".join(read_one(text).doubts)
+    assert not read_one(text, comments="skip").doubts
+
+
+def test_features_that_may_be_pairs_or_decimals_are_a_warning(read_one):
+    files = {"edges.csv": "src,dst\n0,1\n", "nodes.csv": 'node_id,feat\n0,"6,2"\n1,"8,1"\n'}
+    assert "read as decimal commas" in " ".join(read_one(files).doubts)
+    files["nodes.csv"] = 'node_id,feat\n0,"[6,2]"\n1,"[8,1]"\n'
+    assert read_one(files).collection[0].features.tolist() == [[6, 2], [8, 1]]
+
+
+@pytest.mark.parametrize(
+    ("heading", "nodes"),
+    [("drug_id,protein_id", 6), ("student,course", 6), ("customer_id,user_id", 3)],
+)
+def test_equal_ids_of_two_kinds_are_different_nodes(heading, nodes, read_one):
+    assert read_one(f"{heading}\n0,1\n0,2\n1,0\n2,1\n").report.nodes == nodes
+    assert read_one(f"{heading}\n0,5\n0,6\n1,5\n").collection[0].node_names[0] == "0"
+
+
+def test_an_array_of_edges_numbered_from_one_is_a_warning():
+    with pytest.warns(UserWarning, match="no edge has a node below 1"):
+        assert mdidm.load(np.array([[1, 2], [2, 3], [3, 1]])).n_nodes == 4
