@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 
 from mdidm._errors import InputError
-from mdidm._graphs._graph import Graph
+from mdidm._graphs._graph import Graph, tensors_of, with_tensors
 from mdidm._graphs._molecules import from_rdkit
+from mdidm._graphs._pyg import refiled
 
 
 def _is(item: Any, module: str, *names: str) -> bool:
@@ -89,7 +90,11 @@ def as_graphs(graphs: Any, what: str = "graphs") -> tuple[Graph, ...]:
             return next(converted)
         return Graph.from_networkx(item) if is_networkx(item) else Graph.from_pyg(item)
 
-    return tuple(item if isinstance(item, Graph) else convert(item) for item in items)
+    found = [item if isinstance(item, Graph) else convert(item) for item in items]
+    fresh = {k: own for k, g in enumerate(found) if g is not items[k] and (own := tensors_of(g))}
+    for k, own in zip(fresh, refiled(list(fresh.values())), strict=True):
+        found[k] = found[k] if own is fresh[k] else with_tensors(found[k], own)
+    return tuple(found)
 
 
 def as_graph(graph: Any) -> Graph:

@@ -1,6 +1,6 @@
 """Conversion from PyTorch Geometric."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -64,6 +64,25 @@ def _sorted_out(data: Any) -> Tensors:
         else:
             whole[name] = _checks.frozen(np.atleast_1d(array))
     return Tensors(n, _checks.frozen(ends), nodes, edges, whole, lost)
+
+
+def refiled(several: Sequence[Tensors]) -> list[Tensors]:
+    """One graph's sizes may coincide, and then the others show what an attribute is about."""
+    whole = {(name, array.shape) for own in several for name, array in own.whole.items()}
+    of_edges = {name for own in several for name in own.edges}
+    of_edges -= {k for own in several if own.n_nodes != own.edge_index.shape[1] for k in own.nodes}
+
+    def settled(own: Tensors) -> Tensors:
+        tables = {**own.nodes, **own.edges}
+        moved = {name: array for name, array in tables.items() if (name, array.shape) in whole}
+        along = {k: a for k, a in own.nodes.items() if k in of_edges and k not in moved}
+        if not moved and not along:
+            return own
+        nodes = {k: a for k, a in own.nodes.items() if k not in moved | along}
+        edges = {k: a for k, a in own.edges.items() if k not in moved} | along
+        return replace(own, nodes=nodes, edges=edges, whole={**own.whole, **moved})
+
+    return list(map(settled, several))
 
 
 def _parts(found: Tensors, reading: Reading) -> Parts:

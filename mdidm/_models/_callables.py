@@ -9,6 +9,7 @@ import numpy as np
 from mdidm._errors import InputError
 from mdidm._graphs import Graph
 from mdidm._models._model import Model
+from mdidm._perturbations import induced
 from mdidm._text import told
 from mdidm._types import Floats, Progress
 
@@ -50,9 +51,23 @@ class OneByOne(Model):
             shape = self._checked(graph, "the graph").shape
             if shape[:1] != (graph.n_nodes,):
                 return False
+        n = by_size[-1].n_nodes
+        if n == 1 or len(shape) > 1 or graph.n_nodes < n or n > 100:
+            return n > 1
         # Graphs of one size cannot tell a vector of that length from a number for each node.
-        sizes = by_size[0].n_nodes, by_size[-1].n_nodes
-        return sizes[1] > 1 and (len(shape) > 1 or sizes[0] < sizes[1] or sizes[0] > 100)
+        try:
+            return self._checked(induced(graph, np.arange(n - 1)), "").size == n - 1
+        except InputError:
+            return False
+
+    def node_outputs(self, graph: Graph) -> Floats:
+        rows = self._checked(graph, "the graph")
+        if rows.size % graph.n_nodes or (rows.ndim == 2 and len(rows) not in (1, graph.n_nodes)):
+            raise InputError(
+                "A node classifier gives a row for each node, whose length must not change. On "
+                f"{graph.n_nodes:,} nodes, this model's output has shape {rows.shape}."
+            )
+        return rows.reshape(graph.n_nodes, -1)
 
     def _checked(self, graph: Graph, name: str) -> Floats:
         try:

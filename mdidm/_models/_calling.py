@@ -14,6 +14,9 @@ from mdidm._text import listed
 from mdidm._types import Floats
 
 _USUAL = ("x", "edge_index", "edge_weight", "edge_attr", "edge_type", "batch", "ptr", "z", "pos")
+_SYNONYMS = {"edge_weights": "edge_weight", "edge_types": "edge_type"}
+_SYNONYMS |= dict.fromkeys(["edge_attrs", "edge_features", "edge_feat"], "edge_attr")
+_SYNONYMS |= dict.fromkeys(["batch_index", "batch_idx"], "batch")
 #: Aggregations that do not depend on the order of the edges.
 _UNORDERED = {f"{kind}Aggregation" for kind in ("Sum", "Mean", "Max", "Min")}
 #: The app's visitors share a module and its mode, and tracing one patches all of torch.
@@ -99,7 +102,7 @@ class Call:
     def role(self, parameter: str) -> str:
         """The attribute that a parameter stands for. A first one such as `h` is the features."""
         first = parameter == next(iter(self.parameters)) and "x" not in self.parameters
-        return "x" if first and parameter not in _USUAL else parameter
+        return "x" if first and parameter not in _USUAL else _SYNONYMS.get(parameter, parameter)
 
     def __call__(self, union: Tensors, sizes: Sequence[int]) -> Floats:
         """Whole numbers go in their own type, or in the other kind if the module refuses that.

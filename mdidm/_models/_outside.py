@@ -67,6 +67,8 @@ def as_model(model: Any, name: str = "") -> Model:
         return Ensemble(tuple(model))
     if isinstance(model, getattr(sys.modules.get("torch.nn"), "Module", ())):
         return TracedModel(model, name=name)
+    if isinstance(model, type) and hasattr(model, "forward"):
+        raise InputError(f"{model.__name__} is a class. Give a trained instance of it.")
     if not callable(model):
         raise InputError(f"The model must be callable on a graph, not a {type(model).__name__}.")
     return Function(model, name or getattr(model, "__name__", type(model).__name__))

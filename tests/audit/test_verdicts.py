@@ -360,3 +360,23 @@ def test_a_model_that_is_not_deterministic_is_refused(steady):
 def test_bad_input_is_refused_by_name(options, message):
     with pytest.raises(InputError, match=message):
         audit(**{"model": has_edges(1), "graphs": path(3)} | options)
+
+
+def test_one_number_for_each_node_of_a_small_graph_is_a_node_classifier():
+    report = audit(lambda g: g.degrees - 1.5, path(4))
+    assert [(v.node, v.status) for v in report.verdicts] == list(
+        enumerate(["safe", "flips", "flips", "safe"])
+    )
+    as_many_classes = audit(lambda g: [g.n_edges, 2.5, 0, 0], path(4))
+    assert [(v.node, v.status) for v in as_many_classes.verdicts] == [(None, "flips")]
+
+
+def test_a_node_classifier_whose_rows_ignore_a_dropped_node_is_refused():
+    for rows in (np.eye(4)[:, :2] + [1, 0], np.eye(4)[:, :3] + [2, 0, 0]):
+        with pytest.raises(InputError, match="a row for each node"):
+            audit(lambda g, rows=rows: rows, path(4), "drop-node")
+
+
+def test_an_output_that_was_only_guessed_to_be_a_logit_gets_a_note():
+    assert "read as a logit" in " ".join(audit(lambda g: g.n_edges, path(4)).notes)
+    assert not audit(lambda g: g.n_edges, path(4), threshold=0).notes

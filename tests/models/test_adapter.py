@@ -273,3 +273,66 @@ def test_the_digest_follows_the_weights():
     before = model.digest
     net.lin.weight.data += 1
     assert model.digest != before
+
+
+def ring(n, **more):
+    ends = torch.tensor(list(nx.cycle_graph(n).to_directed().edges)).T
+    return Data(x=torch.ones(n, 1), edge_index=ends, **more)
+
+
+class Formula(torch.nn.Module):
+    def __init__(self, function):
+        super().__init__()
+        self.function = function
+
+    def forward(self, data):
+        return self.function(data)
+
+
+def test_an_attribute_as_long_as_one_graph_by_chance_is_filed_as_in_the_others():
+    # Ring 3 has six edges and ring 6 six nodes. Ring 2 has two of each.
+    data = [ring(n, u=torch.ones(6)) for n in (2, 3, 4, 6)]
+    for each in data:
+        each.length = torch.ones(each.num_edges)
+    net = Formula(lambda d: torch.stack([d.u.sum(), d.length.sum()]))
+    report = mdidm.audit(net, data, ["drop-edge", "drop-node"], tolerance=0.5)
+    assert [v.output_after.tolist() for v in report.verdicts] == [[6, 0], [6, 2], [6, 4], [6, 8]]
+
+
+def test_arguments_with_other_usual_names_are_given():
+    class Weighted(torch.nn.Module):
+        def forward(self, x, edge_index, batch_index, edge_weights=None):
+            return pyg.global_add_pool(x, batch_index) * (
+                1 if edge_weights is None else edge_weights.sum()
+            )
+
+    assert pyg_model(Weighted())(ring(3, edge_weight=torch.full((6,), 2.0))) == 36
+    with pytest.raises(InputError, match="Weighted is a class"):
+        mdidm.audit(Weighted, ring(3))
+
+
+@pytest.mark.filterwarnings("ignore:Each graph's y holds")
+def test_outputs_with_a_target_each_are_not_read_as_one_class():
+    net = Formula(lambda d: torch.tensor([d.num_edges - 7.0, 20]))
+    for y in ([[1.0, 1.0]], [[-0.3, 2.5]]):
+        with pytest.raises(InputError, match="a target for each of the model's 2 outputs"):
+            mdidm.audit(net, ring(4, y=torch.tensor(y)))
+    assert mdidm.audit(net, ring(4, y=torch.ones(1, 2)), threshold=0).verdicts[0].status == "flips"
+    assert mdidm.audit(net, ring(4, y=torch.eye(2)[:1])).verdicts[0].status == "safe"
+
+
+@pytest.mark.parametrize("name", ["edge_weight", "edge_weights"])
+def test_the_bound_sees_the_weights_that_an_argument_of_another_name_gets(name):
+    class Weighted(torch.nn.Module):
+        def __init__(self):
+            super().__init__()
+            self.conv = pyg.GraphConv(1, 1)
+
+        def forward(self, x, edge_index, batch_index, edge_weights=None):
+            return pyg.global_add_pool(self.conv(x, edge_index, edge_weights), batch_index)
+
+    model = pyg_model(net := Weighted())
+    g, h = (ring(3, **{name: torch.full((6,), weight)}) for weight in (1.0, 2.0))
+    gap = 6 * abs(net.conv.lin_rel.weight.item())
+    assert mdidm.distance(g, h, model.metric) > 0
+    assert model.bound(g, h) == pytest.approx(gap)

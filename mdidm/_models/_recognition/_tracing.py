@@ -159,7 +159,9 @@ class _Reader:
         weighted = weight is not None
         if weight is not None:
             either = weight == "edge_weight" and weight in self.call.required
-            self.weights.add((str(weight), "weight") if either else (str(weight),))
+            # As in a call, an attribute of the argument's own name comes before its role's.
+            named = (p for p in self.call.parameters if self.call.role(p) == weight)
+            self.weights.add(tuple(dict.fromkeys([*named, str(weight), *["weight"] * either])))
         kind = (NeighbourMean if _MEANS[conv.aggr] else NeighbourSum)(weighted)
         if name == "GINConv":
             width = _width(conv)

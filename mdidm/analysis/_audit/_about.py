@@ -62,8 +62,8 @@ def facts_of(
     return {heading: line for heading, line in facts.items() if line}
 
 
-def notes_of(runner: Runner, plan: Plan, verdicts: Sequence[Verdict]) -> list[str]:
-    """Reasons to doubt the verdicts, or to ask again."""
+def notes_of(runner: Runner, plan: Plan, verdicts: Sequence[Verdict], guessed: bool) -> list[str]:
+    """Reasons to doubt the verdicts, or to ask again. `guessed` is about the threshold."""
     cases, notes = runner.cases, []
     rule, safe = cases.rule, [verdict for verdict in verdicts if verdict.status == "safe"]
     if searched := sum(verdict.status == "unknown" and not verdict.tie for verdict in verdicts):
@@ -86,6 +86,11 @@ def notes_of(runner: Runner, plan: Plan, verdicts: Sequence[Verdict]) -> list[st
         notes.append(
             f"The model predicts {verdicts[0].prediction} every time, and a constant model is safe "
             f"for no good reason.{advice}"
+        )
+    elif same and guessed and len(safe) == len(verdicts):
+        notes.append(
+            "The one output is read as a logit, and never crosses 0. If it is an amount or a "
+            "class's number, give a tolerance."
         )
     if any(n.startswith("degree=") for s in cases.spaces for n in s.graph.feature_names or ()):
         notes.append("The one-hot degree features stay as they are when an edge comes or goes.")

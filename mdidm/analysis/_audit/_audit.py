@@ -17,7 +17,13 @@ from mdidm._types import Floats, Progress, part_of
 from mdidm.analysis._audit._about import facts_of, notes_of
 from mdidm.analysis._audit._edits import EDITS, Edit, Space, spaces_of
 from mdidm.analysis._audit._labels import labels_of
-from mdidm.analysis._audit._reading import chosen_nodes, classes_for, known_labels, rule_for
+from mdidm.analysis._audit._reading import (
+    chosen_nodes,
+    classes_for,
+    known_labels,
+    require_one_target,
+    rule_for,
+)
 from mdidm.analysis._audit._result import Audit
 from mdidm.analysis._audit._rule import Rule
 from mdidm.analysis._audit._ruler import Ruler
@@ -129,6 +135,8 @@ def audit(
     for way in WAYS if isinstance(model, TorchModel) else [REPLAYED]:
         with suppress(Mismatch):
             outputs = unedited(model, spaces, of_nodes, way, part_of(progress, 0, 0.03))
+            if all(each is None for each in (tolerance, threshold, labels, classes)):
+                require_one_target(graphs, outputs.shape[1], of_nodes)
             rule = rule_for(model, graphs[0], outputs, every, asked, of_nodes)
             named = classes_for(classes, every, rule, outputs.shape[1])
             cases = Cases(spaces, targets, outputs if targets is None else outputs[targets], rule)
@@ -155,7 +163,8 @@ def audit(
         "allow": getattr(allow, "__name__", allow),
     }
     facts = facts_of(runner, plan, graphs, settings, named.names, search.tried, ruler)
-    notes = (*model.notes(graphs), *filter(None, [named.note]), *notes_of(runner, plan, verdicts))
+    doubts = notes_of(runner, plan, verdicts, guessed=rule.threshold != threshold)
+    notes = (*model.notes(graphs), *filter(None, [named.note]), *doubts)
     return Audit(verdicts, plan.kinds, plan.budget, search.tried, facts, notes, settings)
 
 

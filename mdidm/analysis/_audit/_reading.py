@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from mdidm._errors import InputError
-from mdidm._graphs import Graph
+from mdidm._graphs import Graph, tensors_of
 from mdidm._models import Model, are_amounts
 from mdidm._text import count, listed
 from mdidm._types import Floats, Ints
@@ -49,6 +49,22 @@ def known_labels(labels: Any, total: int, noun: str) -> list[Any]:
             f"There are {count(total, noun)}, but the labels have shape {table.shape}."
         )
     return [None if label != label else label for label in table.ravel().tolist()]
+
+
+def require_one_target(graphs: Sequence[Graph], width: int, of_nodes: bool) -> None:
+    """Refuse to take the largest of outputs that, by the data's `y`, each stand for themselves."""
+    for own in filter(None, map(tensors_of, graphs)):
+        y = own.nodes.get("y", None if of_nodes else own.whole.get("y"))
+        if y is None or y.dtype.kind == "U" or y.size != width * (own.n_nodes if of_nodes else 1):
+            continue
+        rows = y.reshape(-1, width)
+        shares = (rows >= 0).all(axis=1) & (abs(rows.sum(axis=1) - 1) < 1e-3)
+        if width > 1 and not (shares | (of_nodes & ~rows.any(axis=1))).all():
+            raise InputError(
+                f"y has a target for each of the model's {width} outputs, so the largest is no "
+                "prediction. Give threshold=0 for independent logits, 0.5 for probabilities, or "
+                "a tolerance for a regressor."
+            )
 
 
 def rule_for(
