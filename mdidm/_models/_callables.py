@@ -9,7 +9,7 @@ import numpy as np
 from mdidm._errors import InputError
 from mdidm._graphs import Graph
 from mdidm._models._model import Model
-from mdidm._perturbations import induced
+from mdidm._perturbations import perturb
 from mdidm._text import told
 from mdidm._types import Floats, Progress
 
@@ -56,7 +56,8 @@ class OneByOne(Model):
             return n > 1
         # Graphs of one size cannot tell a vector of that length from a number for each node.
         try:
-            return self._checked(induced(graph, np.arange(n - 1)), "").size == n - 1
+            smaller = perturb(graph, "drop-node", node=n - 1)
+            return self._checked(smaller, "a smaller graph").size == n - 1
         except InputError:
             return False
 

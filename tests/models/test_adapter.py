@@ -336,3 +336,15 @@ def test_the_bound_sees_the_weights_that_an_argument_of_another_name_gets(name):
     gap = 6 * abs(net.conv.lin_rel.weight.item())
     assert mdidm.distance(g, h, model.metric) > 0
     assert model.bound(g, h) == pytest.approx(gap)
+
+
+def test_a_statistic_of_the_batch_does_not_hide_a_flip():
+    def largest_share(data):
+        degrees = torch.bincount(data.edge_index[1], minlength=data.num_nodes)[:, None]
+        return pyg.global_add_pool(degrees / degrees.max(), data.batch)
+
+    # 14/3 as it is; 4 without most edges, but 6 without one at the hub, which a batch hides.
+    tree = nx.Graph([(0, 1), (1, 2), (2, 3), (2, 4), (4, 5), (5, 6), (6, 7)])
+    data = Data(x=torch.ones(8, 1), edge_index=from_networkx(tree).edge_index)
+    (verdict,) = mdidm.audit(Formula(largest_share), data, tolerance=1).verdicts
+    assert verdict.status == "flips" and verdict.output_after == [6]

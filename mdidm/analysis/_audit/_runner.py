@@ -7,8 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from mdidm._errors import InputError
-from mdidm._graphs import Tensors
+from mdidm._graphs import Tensors, carry_tensors
 from mdidm._models import Model, TorchModel
+from mdidm._perturbations import induced
 from mdidm._types import Floats, Ints, Progress
 from mdidm.analysis._audit._arrays import Arrays, Irregular, disjoint_union, without_edges
 from mdidm.analysis._audit._edits import ADD_EDGE, DROP_EDGE, DROP_NODE, Space
@@ -241,10 +242,31 @@ class Runner:
         sizes, rows = np.array([tensors.n_nodes]), np.array([0])
         return self._call([_Piece(tensors, sizes, 0, rows, *request, 1)])
 
+    def _check_company(self) -> None:
+        """Run one edge beside a whole graph. A statistic of the batch, such as its largest degree,
+        survives most single edits, but not that."""
+        model = self.model
+        assert isinstance(model, TorchModel)
+        graph = max((space.graph for space in self.cases.spaces), key=lambda g: len(g.weights))
+        ends = np.column_stack(graph.edges)
+        chosen = map(np.unique, ends[:: len(ends) // 3 + 1])
+        parts = [carry_tensors(graph, induced(graph, nodes), nodes) for nodes in chosen]
+        sizes = [part.n_nodes for part in (*parts, graph)]
+        try:
+            tensors = [model.tensors(part) for part in (*parts, graph)]
+            alone = np.hstack([model.run(each, [each.n_nodes]).ravel() for each in tensors])
+            together = model.run(disjoint_union(tensors), sizes).reshape(alone.shape)
+        except (InputError, KeyError, ValueError):  # it takes no such part, which shows nothing
+            return
+        if np.isfinite(alone).all() and not self.cases.rule.agree(alone[None], together[None])[0]:
+            raise Mismatch
+
     def check(self) -> None:
         """Hold a few edits of each kind, run together, against their replay."""
         if self.way == REPLAYED:
             return
+        if self.way == PACKED and self.reach is None:
+            self._check_company()
         nodes, samples = self.cases.nodes, dict[int, Request]()
         for index, space in enumerate(self.cases.spaces):
             cases = np.array([index]) if nodes is None else np.arange(len(nodes))
