@@ -24,6 +24,20 @@ def _fitted(points: Floats) -> Floats:
     return np.asarray(points / max(np.abs(points).max(), 1e-9))
 
 
+def _parted(points: Floats, hops: Floats) -> Floats:
+    """Push apart the nodes that would cover each other, such as hubs with the same neighbours."""
+    edge = np.median(squareform(pdist(points))[hops == 1])
+    room = min(0.85 / np.sqrt(len(points)), edge / 2)  # a node's width, unless a path would buckle
+    for _ in range(10):
+        gaps = np.maximum(squareform(pdist(points)), 1e-9)
+        push = np.maximum(room / gaps - 1, 0) / 2
+        np.fill_diagonal(push, 0)
+        if not push.any():
+            break
+        points = (points + push.sum(axis=1)[:, None] * points - push @ points).clip(-1, 1)
+    return points
+
+
 def _connected(matrix: Sparse) -> Floats:
     """Classical scaling from a few pivots, then stress majorisation if the piece is small."""
     n, rng = matrix.shape[0], np.random.RandomState(0)
@@ -42,7 +56,7 @@ def _connected(matrix: Sparse) -> Floats:
     for _ in range(60):
         pull = weight * hops / np.maximum(squareform(pdist(points)), 1e-6)
         points = inverse @ (pull.sum(axis=1)[:, None] * points - pull @ points)
-    return _fitted(points)
+    return _parted(_fitted(points), hops)
 
 
 def layout(graph: Graph) -> Floats:

@@ -1,3 +1,4 @@
+import networkx as nx
 import numpy as np
 import pytest
 from scipy.spatial.distance import pdist
@@ -77,6 +78,11 @@ def test_pieces_do_not_overlap_and_new_nodes_keep_clear():
     before = layout(ring)
     after = inherited(before, np.r_[0:6, -1, -1], perturb(ring, "add-hubs", count=2))
     assert (after[:6] == before).all() and pdist(after).min() > 0.25
+
+
+def test_twin_hubs_do_not_cover_each_other_and_a_long_path_stays_straight():
+    assert pdist(layout(Graph(nx.to_numpy_array(nx.karate_club_graph())))).min() > 0.12
+    assert np.abs(layout(generate("path", nodes=30))[:, 1]).max() < 0.05
 
 
 def test_values_must_be_one_number_for_each_node():
