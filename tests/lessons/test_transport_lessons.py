@@ -55,6 +55,11 @@ def shape(tree):
     return sorted(map(shape, tree.children))
 
 
+def test_the_graph_shows_the_node_numbers_that_the_question_names():
+    figure = _trees.coloured(_trees.refinement(), 2, (3, 5))
+    assert tuple("0123456") in [trace.text for trace in figure.data]
+
+
 @pytest.mark.parametrize("rounds", _trees.ROUNDS)
 def test_nodes_share_a_colour_exactly_when_their_trees_have_one_shape(rounds):
     found = _trees.refinement()

@@ -92,7 +92,7 @@ def coloured(found: Refinement, rounds: int, ringed: Sequence[int]) -> Figure:
     layouts = [layout(found.graph) * [1, 2]]
     marks = rings(placed(layouts)[0][list(ringed)], 36, GREY, showlegend=False)
     colouring = Colouring([colours.astype(float)], categories=names)
-    return drawing([found.graph], layouts, colouring=colouring, extra=[marks], height=160)
+    return drawing([found.graph], layouts, colouring=colouring, extra=[marks], height=200)
 
 
 def _spread(
