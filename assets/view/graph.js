@@ -154,7 +154,7 @@ export class Graph extends Figure {
       const [, , thickness, , mark, dash] = edge;
       const style = {
         stroke: mark ? scene.inks[mark] : formula ? theme.text : scene.inks.edge,
-        "stroke-width": formula ? 1.8 : thin * thickness * (mark ? 1.35 : 1),
+        "stroke-width": formula ? 1.8 : thin * thickness * (mark ? (dash ? 2.2 : 1.35) : 1),
         "stroke-opacity": mark || formula || directed || dash ? 0.9 : 0.5,
       };
       const dashes = mark === "removed" ? "2 4" : mark === "changed" ? "7 4" : dash;
