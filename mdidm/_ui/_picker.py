@@ -35,7 +35,7 @@ _MOST_SET_ASIDE = 40
 
 @cache
 def _titles(single: bool, live: bool) -> dict[str, str]:
-    titles = {"live": "The graphs that the app was started on"} if live else {}
+    titles = {"live": "Your graphs"} if live else {}
     titles |= {"upload": "Upload, or a loaded graph" if single else "Upload"}
     titles |= {"paste": "Paste text", "dataset": "TU data set"}
     if not single:

@@ -43,7 +43,7 @@ def _scores(scene: Scene, found: list[analysis.Clustering]) -> None:
         rows = {"Distance": [each.title for each in found]}
         for name, title in (("nmi", "NMI"), ("completeness", "Completeness")):
             values = np.array([getattr(each, name) for each in found])
-            rows |= {title: values.mean(axis=1), f"{title} s.d.": values.std(axis=1)}
+            rows |= {title: values.mean(axis=1), f"{title} s.d.": values.std(axis=1).round(12)}
         table(rows, "cluster scores", digits=2)
     scene.script.add("figures.append(plots.clustering(clusterings))")
 

@@ -43,8 +43,8 @@ def _scores(scene: Scene) -> None:
     scene.script.add(f"scores = [analysis.cross_validate(neighbours[k]) for k in {fair}]")
     first, (left, right) = found[0], st.columns(2)
     if first.chance is not None:
-        some = f"a random sample of {scene.sample:,}" if scene.sample < len(scene.graphs) else "all"
-        sentence(f"k-NN takes all the graphs. The SVM needs the distance matrix, of {some}.")
+        if scene.sample < len(scene.graphs):
+            sentence(f"k-NN takes all the graphs, and the SVM a random sample of {scene.sample:,}.")
         with guard():
             found += _svm(scene, fair)
     sign = -1 if first.chance is None else 1
