@@ -12,7 +12,7 @@ from mdidm._models import as_model
 from mdidm._recipes import generated
 from mdidm._ui import HOSTS, Hosted
 from mdidm._ui.stability._uploaded import _needed
-from tests.app.driving import errors_of, rerun, run_script, script_of, simulate, text_of
+from tests.app.driving import errors_of, rerun, run_script, scenes_of, script_of, simulate, text_of
 
 VIEWS = ["verdict", "gaps", "fragility", "sweeps", "network"]
 QUICK = {
@@ -152,6 +152,27 @@ def test_the_map_opens_on_a_graph_that_flips(monkeypatch):
     assert "Removals that flip it: 9 of 9. path of 5" in text_of(started(app))
 
 
+@pytest.mark.parametrize(
+    "options", [{"isolated": "blank"}, {"aggregation": "sum", "epsilon": 2}], ids=str
+)
+def test_a_flip_opens_in_compare_at_the_distance_that_its_card_gives(monkeypatch, options):
+    star = Graph([[0, 1, 1], [1, 0, 0], [1, 0, 0]], [1.0, 2.0, 4.0])
+    model = MPNN.random(1, out_dim=1, **options)
+    host(monkeypatch, Collection([star]), model)
+    app = lab(**{"audit.tolerance.0.1": 1e-9, "audit.output.0": "amount"})
+    (flip,) = mdidm.audit(model, star, tolerance=1e-9).flips
+    assert flip.distance_summary in text_of(app)
+    next(button for button in app.button if button.label == "Open in Compare").click().run()
+    tiles = scenes_of(simulate("compare", app.session_state["workspace"].settings))[0]["tiles"]
+    (tile,) = (tile for tile in tiles if tile["name"] == model.metric.name)
+    assert float(tile["exact"]) == pytest.approx(flip.distance) and tile["options"]
+
+
+def test_the_gaps_name_an_option_that_is_not_at_its_default():
+    settings = QUICK | {"stability.view": "gaps", "mean-didm.teleport": 0.25}
+    assert ": 0.25" in text_of(started(simulate("stability", settings)))
+
+
 def test_the_faults_of_the_hosts_model_are_shown(monkeypatch):
     host(monkeypatch, PATHS, lambda g: g.features[0] + g.degrees[0])
     assert "the nodes' order" in errors_of(lab("gaps"))[0]
@@ -164,6 +185,17 @@ def test_a_regressor_flips_beyond_a_tolerance(monkeypatch):
     host(monkeypatch, Collection(PATHS, [0.5, 1.5, 2.5, 3.5]), lambda g: 0.3 * np.sqrt(g.n_edges))
     assert text_of(lab()).startswith("1 of 4")  # by over 0.1, only from two edges to one
     assert text_of(lab(**{"audit.tolerance.0.1": 0.09})).startswith("2 of 4")
+
+
+def test_a_sample_is_not_called_all(monkeypatch):
+    host(monkeypatch, PATHS, by_length)
+    assert "Audited: a random sample of 2 of the 4 graphs." in text_of(lab(**{"audit.sample": 2}))
+
+
+def test_the_verdict_says_how_a_single_output_is_read(monkeypatch):
+    host(monkeypatch, PATHS, lambda g: g.n_edges)
+    assert "A flip takes the output across 0." in text_of(lab())
+    assert "A flip moves the output by over 0.1." in text_of(lab(**{"audit.output.0": "amount"}))
 
 
 def test_a_node_classifier_gets_a_verdict_for_each_node(monkeypatch):

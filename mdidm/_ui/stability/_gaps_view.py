@@ -12,6 +12,7 @@ from mdidm._distances import Metric, matrix_needs, pair_seconds
 from mdidm._models import Model
 from mdidm._params import Param
 from mdidm._text import count, number
+from mdidm._ui._metrics import changed_options
 from mdidm._ui._network import class_names
 from mdidm._ui._network_host import hosted
 from mdidm._ui._settings import Setting
@@ -159,6 +160,8 @@ def gaps(lab: Lab) -> None:
                 st.caption("It does not fit the model.", help=code_span(summary.misfit))
             elif lab.fitted and key == lab.metrics[0].name:
                 st.caption("With the model's own settings.")
+            if options := changed_options(summary.metric):
+                sentence(", ".join(options))
     with notes:
         misfits = {each.misfit for each in report.summaries.values()}
         for note in misfits.intersection(report.notes):

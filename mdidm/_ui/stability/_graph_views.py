@@ -13,7 +13,7 @@ from mdidm._graphs import Graph
 from mdidm._models import Model
 from mdidm._params import Param
 from mdidm._perturbations import Step, steps_of
-from mdidm._text import number
+from mdidm._text import count, number
 from mdidm._ui._controls import fold
 from mdidm._ui._network import class_names
 from mdidm._ui._settings import Setting
@@ -55,11 +55,15 @@ _SHARE = Setting.of(
 _CLICKED: Setting[Any] = Setting("stability.edit", None, lambda value: value)
 
 
-def _about(graph: Graph, model: Model | None) -> None:
+def _about(graph: Graph, model: Model | None, *, drawn: bool) -> None:
     for note in model.notes([graph]) if model else ():
         notice(note, "warning")
     name = f"{graph.name}, " if graph.name else ""
-    sentence(f"Graph: {name}{summary(graph)}." + (f" Model: {model.describe()}." if model else ""))
+    size = f"{count(graph.n_nodes, 'node')}, {count(graph.n_edges, 'edge')}"
+    sentence(
+        f"Graph: {name}{summary(graph) if drawn else size}."
+        + (f" Model: {model.describe()}." if model else "")
+    )
 
 
 def sweeps(lab: Lab) -> None:
@@ -93,7 +97,7 @@ def sweeps(lab: Lab) -> None:
             text = below if key == "degree" else result.describe(key)
             chart(plots.sweep(result, key, floor=floor, height=180), f"sweep-{key}", text)
     sentence("A line is the mean over the seeds, within their range.")
-    _about(graph, network.model)
+    _about(graph, network.model, drawn=False)
     if (numbers := fold("As a table", "sweep")).open:
         with numbers:
             table(result.to_frame(), f"sweep-{name}")
@@ -240,5 +244,5 @@ def fragility_map(lab: Lab) -> None:
     if not of_nodes:
         with guard():
             script += _distances(lab, model, index, left, right)
-    _about(lab.graphs[index], model)
+    _about(lab.graphs[index], model, drawn=not of_nodes)
     lab.script(network, script)

@@ -9,7 +9,7 @@ from typing import Any
 import streamlit as st
 
 from mdidm import _limits
-from mdidm._distances import Metric
+from mdidm._distances import METRICS, Metric
 from mdidm._errors import InputError
 from mdidm._graphs import Collection, Graph
 from mdidm._models import Model
@@ -124,11 +124,21 @@ class Lab:
         return check_recipe(recipe | {"steps": [*recipe["steps"], *steps]})
 
     def compare(
-        self, a: tuple[int, Sequence[Step]], b: tuple[int, Sequence[Step]], node: str = ""
+        self,
+        a: tuple[int, Sequence[Step]],
+        b: tuple[int, Sequence[Step]],
+        node: str = "",
+        own: Metric | None = None,
     ) -> None:
-        """A callback: open two of the graphs, each after its steps, in Compare with the model."""
+        """A callback: open two of the graphs, each after its steps, in Compare with the model.
+
+        `own` is the model's distance, if the pair was measured by that and not by the sidebar's.
+        """
         use_model(node)
         metrics = self.metrics[self.fitted :] or [chosen_metric("mean-didm", self.metrics[0].depth)]
+        own = own or (self.metrics[0] if self.fitted else None)
+        if own is not None and own.name in METRICS:
+            metrics = [*metrics, own]
         show_in_compare(self._recipe(*a), self._recipe(*b), *metrics)
 
     def script(self, network: Network | None, body: str) -> None:

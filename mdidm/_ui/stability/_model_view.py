@@ -62,9 +62,9 @@ def about_model(lab: Lab) -> None:
     shown.append(Tile("Proven bound", proven, [model.why_unbounded or why]))
     tiles(shown)
     script = "print(model)"
+    first = model.models[0] if isinstance(model, Ensemble) else model
     left, right = st.columns(2, gap="medium")
     with left, guard():
-        first = model.models[0] if isinstance(model, Ensemble) else model
         if isinstance(first, MPNN):
             st.latex(layer_formula(first))
             if rows := layer_norms(first):
@@ -72,7 +72,7 @@ def about_model(lab: Lab) -> None:
         if training is not None:
             chart(plots.training(training), "loss", model.history)
             script += "\nfigure = plots.training(training)"
-    with right, guard():
+    with right if isinstance(first, MPNN) else left, guard():
         if not model.why_unbounded and not lab.has_node_classifier(model):
             script += _looseness(lab, model)
     lab.script(network, script)

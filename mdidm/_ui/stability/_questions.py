@@ -99,7 +99,10 @@ def audited(lab: Lab, network: Network | None, shown: bool) -> Audited:
     if len(positions) > (most := lab.value(_MOST, shown and len(positions) > 50)):
         chosen = np.sort(np.random.RandomState(0).permutation(len(positions))[:most])
         positions, code = positions[chosen], f"{code}[{chosen.tolist()}]"
-        about += f", and of those a random sample of {most:,}"
+        if about.startswith("All "):
+            about = f"A random sample of {most:,} of the {about.removeprefix('All ')}"
+        else:
+            about += f", and of those a random sample of {most:,}"
     about += f". The collection is {lab.source.sample}" * bool(lab.source.sample)
     graphs = lab.graphs if code == "graphs" else cached(_part, lab.graphs, positions)
     options |= {"edits": lab.value(_EDITS, shown), "budget": lab.value(_BUDGET, shown)}

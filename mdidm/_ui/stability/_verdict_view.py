@@ -71,7 +71,7 @@ def _clicked(open_it: Callable[[], None], point: Any) -> None:
     open_it()
 
 
-def _gallery(lab: Lab, part: Audited, report: Audit) -> None:
+def _gallery(lab: Lab, part: Audited, report: Audit, model: Model) -> None:
     pages = {
         k: f"{k + 1:,} to {min(k + _SHOWN, len(report.flips)):,}"
         for k in range(0, len(report.flips), _SHOWN)
@@ -81,7 +81,7 @@ def _gallery(lab: Lab, part: Audited, report: Audit) -> None:
     for rank, verdict in enumerate(report.flips[start : start + _SHOWN], start):
         index = int(part.positions[verdict.index])
         node = "" if verdict.node is None else verdict.graph.node_names[verdict.node]
-        open_it = partial(lab.compare, (index, ()), (index, verdict.steps), node)
+        open_it = partial(lab.compare, (index, ()), (index, verdict.steps), node, model.metric)
         with cells.cell(), st.container(border=True, gap="xxsmall", height="stretch"):
             chart(
                 cached(_picture, report, rank),
@@ -105,15 +105,25 @@ def _gallery(lab: Lab, part: Audited, report: Audit) -> None:
                 sentence(text)
 
 
+def _in_words(rule: Mapping[str, float]) -> str:
+    """How a single output is read. An amount taken for a logit could pass for safe."""
+    if "tolerance" in rule:
+        return f"A flip moves the output by over {rule['tolerance']:g}. "
+    if "threshold" in rule:
+        return f"A flip takes the output across {rule['threshold']:g}. "
+    return ""
+
+
 def verdicts(lab: Lab) -> None:
     """The view."""
     asked = Question.of(lab, "verdict")
     (report, call), model, part = asked.audit(lab, True), asked.model, asked.part
     headline(report.summary)
     chosen = part.about[0].lower() + part.about[1:]
-    sentence(f"Model: {model.describe()}. {model.history} Audited: {chosen}")
+    rule = _in_words(rule_of(lab, model, False))
+    sentence(f"{rule}Model: {model.describe()}. {model.history} Audited: {chosen}")
     if report.flips:
-        _gallery(lab, part, report)
+        _gallery(lab, part, report, model)
         left, right = st.columns(2, gap="medium")
         with left:
             chart(plots.harm(report), "harm", report.harm_summary)
