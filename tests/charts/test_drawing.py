@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 from scipy.spatial.distance import pdist
 
-from mdidm import Graph, InputError, generate, perturb, plots
+from mdidm import Graph, InputError, analysis, audit, generate, perturb, plots
 from mdidm._charts import colour, drawing, inherited, layout
 
 
@@ -70,6 +70,17 @@ def test_a_molecule_has_its_symbols_and_double_bonds():
     assert drawn("COC(=O)c1ccccc1") == (["O", "O"], 10 + 4)
     assert drawn("COC(O)C1CCCCC1")[1] == 10
     assert drawn("N#C[O-]") == (["N", "O⁻"], 4)
+
+
+def test_the_maps_of_a_molecules_edits_name_each_atom_in_an_ink_that_shows():
+    molecule = pytest.importorskip("rdkit.Chem").MolFromSmiles("ClCCO")
+    (verdict,) = audit(lambda g: [min(g.n_edges, 2), 1.5], [molecule], edits="drop-node").verdicts
+    (atoms,) = plots.margins(verdict).select_traces({"mode": "markers+text"})
+    assert list(atoms.text) == ["Cl", "C", "C", "O"]
+    assert atoms.textfont.color[0] != atoms.textfont.color[1]  # on the lightest and the darkest
+    moves = plots.fragility(analysis.fragility(None, verdict.graph, "tmd"))
+    texts = [text for trace in moves.select_traces({"mode": "text"}) for text in trace.text]
+    assert sorted(texts) == ["C", "C", "Cl", "O"] and moves.layout.yaxis.scaleanchor == "x"
 
 
 def test_pieces_do_not_overlap_and_new_nodes_keep_clear():

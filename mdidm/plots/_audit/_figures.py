@@ -18,6 +18,7 @@ from mdidm._charts import (
     signs,
     verdict_bars,
 )
+from mdidm._graphs import molecule_picture
 from mdidm._text import number
 from mdidm.analysis import Audit, Verdict
 
@@ -96,6 +97,8 @@ def margins(verdict: Verdict, *, height: int = 380) -> Figure:
     marker: Trace = {"color": values.tolist(), "colorscale": SCALE, "cmin": low, "cmax": high}
     marker |= {"size": np.where(at_node, node_size(part.graph) + 10, 9).tolist(), "opacity": 1}
     marker |= {"showscale": True, "colorbar": bar, "line": {"width": 1, "color": GREY}}
+    if molecule := molecule_picture(part.graph):  # bonds are short, and atoms have no disc to ring
+        marker["size"] = np.where(at_node, node_size(part.graph), 9).tolist()
     texts = [f"{plain(e, 120)}: {number(m)}" for e, m in zip(edits["edit"], values, strict=True)]
     under.append(
         {"type": "scatter", "mode": "markers", "x": places[:, 0], "y": places[:, 1]}
@@ -105,4 +108,10 @@ def margins(verdict: Verdict, *, height: int = 380) -> Figure:
     crosses = places + at_node[:, None] * [0.07, 0.09]  # beside a node's name
     over = [signs(crosses[values < 0], "x", ACCENT, 13, name="flips")] * bool((values < 0).any())
     drawn = part.draw(None if at_node.any() else verdict, under, over, height)
+    if molecule and at_node.any():
+        inks = np.full(part.graph.n_nodes, GREY, dtype=object)
+        atoms = part.nodes.searchsorted(ends[shown, 0][at_node])
+        inks[atoms] = np.where(shade[at_node] < _SHADES / 2, "white", "black")
+        font = {"color": inks.tolist(), "size": 11}
+        drawn.update_traces(text=molecule.symbols, textfont=font, selector={"mode": "markers+text"})
     return drawn.update_traces(hoverinfo="skip", selector={"mode": "markers+text"})

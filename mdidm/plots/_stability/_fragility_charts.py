@@ -18,9 +18,11 @@ from mdidm._charts import (
     layout,
     lines,
     node_size,
+    placed,
     plain,
 )
 from mdidm._errors import InputError
+from mdidm._graphs import molecule_picture
 from mdidm._params import look_up
 from mdidm._text import number
 from mdidm._types import Floats
@@ -49,7 +51,7 @@ def fragility(result: Fragility, show: str = "distance", *, height: int = 350) -
     measured = {"distance": (result.metric.title, result.distances)}
     measured |= {} if result.gaps is None else {"gap": ("the output", result.gaps)}
     what, values = look_up(measured, show, "quantity")
-    places = layout(result.graph)
+    places, molecule = placed([layout(result.graph)])[0], molecule_picture(result.graph)
     nodes, edges, _ = (np.arange(len(values))[part] for part in result.kinds.values())
     if len(edges) > MAX_LINES:
         edges = edges[np.argsort(-values[edges])[:MAX_LINES]]
@@ -81,7 +83,7 @@ def fragility(result: Fragility, show: str = "distance", *, height: int = 350) -
             | {"hovertext": [f"{plain(ids[k])}: {number(values[k])}" for k in numbers]}
             | {"hoverinfo": "text"}
         )
-    names = result.graph.node_names
+    names = molecule.symbols if molecule else result.graph.node_names
     if len(names) <= 40 and max(map(len, names)) <= 2:
         bright = values[nodes] > 0.55 * values[nodes].max()
         for ink, some in (("black", nodes[bright]), ("white", nodes[~bright])):
@@ -94,7 +96,8 @@ def fragility(result: Fragility, show: str = "distance", *, height: int = 350) -
                 | {"text": [plain(names[node]) for node in some], "hoverinfo": "skip"}
                 | font
             )
-    return figure(traces, height=height, title=f"What removing it does to {what}")
+    drawn = figure(traces, height=height, title=f"What removing it does to {what}")
+    return drawn.update_yaxes(scaleanchor="x") if molecule else drawn
 
 
 def edit_bounds(result: Fragility, *, height: int = 300) -> Figure:
