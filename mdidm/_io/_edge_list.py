@@ -23,6 +23,7 @@ from mdidm._io._header import (
     check_width,
     column_index,
     column_names,
+    doubtful_graph_column,
     endpoints,
     find_header,
     graph_column,
@@ -393,6 +394,14 @@ def _read(cells: Cells, reading: Reading) -> list[Draft]:
         readings = {"none": "no column: this is one graph"}
         readings |= {} if owner is None else {names[owner]: f"the column {shown(names[owner])}"}
         reading.choose("graph-column", "What tells the graphs apart?", readings, list(readings)[-1])
+    elif (maybe := doubtful_graph_column(header, ends)) is not None:
+        name = names[maybe]
+        readings = {"none": "no column: this is one graph", name: f"the column {shown(name)}"}
+        reading.choose("graph-column", "What tells the graphs apart?", readings, "none")
+        reading.warn(
+            f"This was read as one graph. If {shown(name)} tells graphs apart, set the option "
+            "graph-column to it, and otherwise to none."
+        )
     owners = None if owner is None else table[owner]
     sides = _sides(names, ends, cells, table)
     draft = _draft([table[end] for end in ends], owners, sides, lines, reading)

@@ -23,6 +23,9 @@ KEYS = ("id", "node id", "nodeid", "node", "vertex", "vertex id", "name", "node 
 _NODE_WORDS = r"nodes?|nodelist|vertices|vertex|labels?|attributes?|attrs?|features?|feats?"
 _EDGE_WORDS = r"edges?|edgelist|links?|ties|adj|adjacency|matrix"
 _GRAPH = re.compile(r"graph|gid|(graph|network|mol|molecule) ?(id|idx|index|name|no|num|number)")
+_MAYBE_GRAPH = re.compile(
+    r"(sample|batch|network|mol(ecule)?|subject|snapshot|instance) ?(id)?"
+)
 _NUMBERED = re.compile(rf"((?:{_NOUNS})(?:id)?)[12ab]|")
 
 
@@ -120,6 +123,12 @@ def graph_column(header: Sequence[str], reading: Reading) -> int | None:
     if asked is not None and (asked in header or re.fullmatch(r"(column )?\d+", asked)):
         return column_index(header, asked)
     return next((i for i, cell in enumerate(header[:200]) if _GRAPH.fullmatch(words(cell))), None)
+
+
+def doubtful_graph_column(header: Sequence[str], ends: tuple[int, int]) -> int | None:
+    """A column that may tell graphs apart, but may as well describe the edges of one."""
+    named = (i for i, cell in enumerate(header[:200]) if _MAYBE_GRAPH.fullmatch(words(cell)))
+    return next((index for index in named if index not in ends), None)
 
 
 def ends_of(cells: Cells) -> set[str]:

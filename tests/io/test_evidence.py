@@ -379,3 +379,13 @@ def test_equal_ids_of_two_kinds_are_different_nodes(heading, nodes, read_one):
 def test_an_array_of_edges_numbered_from_one_is_a_warning():
     with pytest.warns(UserWarning, match="no edge has a node below 1"):
         assert mdidm.load(np.array([[1, 2], [2, 3], [3, 1]])).n_nodes == 4
+
+
+@pytest.mark.parametrize("name", ["sample", "batch", "Subject ID", "network"])
+def test_a_column_that_may_tell_graphs_apart_is_never_merged_in_silence(name, tmp_path):
+    path = tmp_path / "edges.csv"
+    path.write_text(f"{name},source,target\n1,0,1\n1,1,2\n2,0,1\n2,0,2\n2,2,3\n")
+    with pytest.warns(UserWarning, match=f"If '{name}' tells graphs apart"):
+        assert mdidm.load(path).n_nodes == 4
+    graphs = mdidm.load_collection(path, options={"graph-column": name})
+    assert [graph.n_edges for graph in graphs] == [2, 3]
