@@ -23,9 +23,7 @@ KEYS = ("id", "node id", "nodeid", "node", "vertex", "vertex id", "name", "node 
 _NODE_WORDS = r"nodes?|nodelist|vertices|vertex|labels?|attributes?|attrs?|features?|feats?"
 _EDGE_WORDS = r"edges?|edgelist|links?|ties|adj|adjacency|matrix"
 _GRAPH = re.compile(r"graph|gid|(graph|network|mol|molecule) ?(id|idx|index|name|no|num|number)")
-_MAYBE_GRAPH = re.compile(
-    r"(sample|batch|network|mol(ecule)?|subject|snapshot|instance) ?(id)?"
-)
+_MAYBE_GRAPH = re.compile(r"(sample|batch|network|mol(ecule)?|subject|snapshot|instance) ?(id)?")
 _NUMBERED = re.compile(rf"((?:{_NOUNS})(?:id)?)[12ab]|")
 
 

@@ -17,6 +17,9 @@ _USUAL = ("x", "edge_index", "edge_weight", "edge_attr", "edge_type", "batch", "
 _SYNONYMS = {"edge_weights": "edge_weight", "edge_types": "edge_type"}
 _SYNONYMS |= dict.fromkeys(["edge_attrs", "edge_features", "edge_feat"], "edge_attr")
 _SYNONYMS |= dict.fromkeys(["batch_index", "batch_idx"], "batch")
+_SOME: list[tuple[str, ...]] = [(), ("x",), ("x", "edge_attr"), ("edge_attr",)]
+#: Which tables get the other type of number, and which of those go as a vector, not as a column.
+_FORMS = [(retyped, flat) for flat in _SOME for retyped in _SOME if set(flat) <= set(retyped)]
 #: Aggregations that do not depend on the order of the edges.
 _UNORDERED = {f"{kind}Aggregation" for kind in ("Sum", "Mean", "Max", "Min")}
 #: The app's visitors share a module and its mode, and tracing one patches all of torch.
@@ -95,7 +98,7 @@ class Call:
         kinds = {type(getattr(part, "aggr_module", None)).__name__ for part in parts}
         self._sorts = bool(kinds - _UNORDERED - {"NoneType"})
         self.edge_width: int | None = next(filter(None, map(_edge_width, parts)), None)
-        self._retyped: tuple[str, ...] = ()
+        self._form = _FORMS[0]
         #: Whether the first call left its inputs alone. If so, later ones are not copied.
         self._harmless: bool | None = None
 
@@ -116,22 +119,28 @@ class Call:
             "batch": np.repeat(np.arange(len(sizes)), sizes),
             "ptr": np.cumsum([0, *sizes]),
         }
-        failures = []
-        for retyped in dict.fromkeys(
-            [self._retyped, (), ("x",), ("x", "edge_attr"), ("edge_attr",)]
-        ):
+        failures, outputs = [], []
+        for form in dict.fromkeys([self._form, *_FORMS]):
+            retyped, flat = form
             if not all(name in arrays and (arrays[name] % 1 == 0).all() for name in retyped):
+                continue
+            if any(arrays[name].shape[1:] != (1,) for name in flat):
                 continue
             other = {
                 k: arrays[k].astype(int if arrays[k].dtype.kind == "f" else float) for k in retyped
             }
             try:
-                output = self._forward(arrays | other, union)
-            except (RuntimeError, IndexError) as error:
+                output = self._forward(arrays | other | {k: other[k][:, 0] for k in flat}, union)
+            except (RuntimeError, IndexError, ValueError) as error:
                 failures.append(error)
                 continue
-            self._retyped = retyped
-            return output
+            # An embedding of a column has an axis too many, which can broadcast into nonsense.
+            if output.ndim <= 2 or not retyped:
+                self._form = form
+                return output
+            outputs.append(output)
+        if outputs:
+            return outputs[0]
         raise failures[0]
 
     def _forward(self, arrays: dict[str, Any], union: Tensors) -> Floats:

@@ -348,3 +348,26 @@ def test_a_statistic_of_the_batch_does_not_hide_a_flip():
     data = Data(x=torch.ones(8, 1), edge_index=from_networkx(tree).edge_index)
     (verdict,) = mdidm.audit(Formula(largest_share), data, tolerance=1).verdicts
     assert verdict.status == "flips" and verdict.output_after == [6]
+
+
+@pytest.mark.parametrize("x_shape", [(3,), (3, 1)])
+@pytest.mark.parametrize("edge_shape", [(4,), (4, 1)])
+def test_embeddings_get_their_indices_from_a_saved_graph(x_shape, edge_shape, tmp_path):
+    class Net(torch.nn.Module):
+        def __init__(self):
+            super().__init__()
+            self.atoms, self.bonds = torch.nn.Embedding(5, 4), torch.nn.Embedding(3, 4)
+            self.layer = pyg.GINEConv(torch.nn.Linear(4, 2))
+
+        def forward(self, x, edge_index, edge_attr, batch):
+            x = self.atoms(x[:, 0] if len(x_shape) == 2 else x)
+            edges = self.bonds(edge_attr[:, 0] if len(edge_shape) == 2 else edge_attr)
+            return pyg.global_add_pool(self.layer(x, edge_index, edges), batch)
+
+    torch.manual_seed(0)
+    net, edge_index = Net(), torch.tensor([[0, 1, 1, 2], [1, 0, 2, 1]])
+    x, edges = torch.tensor([0, 1, 3]).view(x_shape), torch.tensor([1, 1, 2, 2]).view(edge_shape)
+    data = Data(x=x, edge_index=edge_index, edge_attr=edges)
+    mdidm.save(Graph.from_pyg(data), tmp_path / "graph.json")
+    own = net(x, edge_index, edges, torch.zeros(3, dtype=torch.long))[0].detach().numpy()
+    np.testing.assert_allclose(pyg_model(net)(mdidm.load(tmp_path / "graph.json")), own, 1e-5)
