@@ -14,6 +14,7 @@ from mdidm._graphs._carry import carry_tensors
 from mdidm._graphs._checks import frozen
 from mdidm._graphs._chemistry import (
     ATOM_FEATURES,
+    is_molecule,
     lacks_atom_features,
     molecule_picture,
     with_atom_features,
@@ -81,6 +82,7 @@ __all__ = [
     "had_digest",
     "hot_columns",
     "in_columns",
+    "is_molecule",
     "is_networkx",
     "is_one_graph",
     "lacks_atom_features",

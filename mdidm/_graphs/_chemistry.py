@@ -73,13 +73,17 @@ def _whole(graph: Graph, attribute: str) -> list[int]:
         return [0] * graph.n_nodes
 
 
+def is_molecule(graph: Graph) -> bool:
+    """Whether its nodes are atoms, as read from SMILES or RDKit."""
+    return all(name in graph._node_attributes for name in ATOM_ATTRIBUTES[:3])
+
+
 def molecule_picture(graph: Graph) -> MoleculePicture | None:
     """RDKit's layout of a molecule, edited or not. The graph holds no stereochemistry.
 
     None without RDKit, and for a graph that is no molecule, or too large or dense to draw as one.
     """
-    is_molecule = all(name in graph._node_attributes for name in ATOM_ATTRIBUTES[:3])
-    if not is_molecule or graph.n_nodes > _MOST_ATOMS or graph.directed:
+    if not is_molecule(graph) or graph.n_nodes > _MOST_ATOMS or graph.directed:
         return None
     if graph.n_edges > min(1.5 * graph.n_nodes + 5, graph.n_nodes + _MOST_RINGS):
         return None

@@ -346,7 +346,7 @@ class Training:
             return "No held-out score can be given."
         held = count(len(self.held_out), "held-out graph")
         if self.classes is None:
-            return f"On {held}, R² is {self.score:.2f}; the mean scores {self.baseline:.2f}."
+            return f"On {held}, R² is {self.score:z.2f}; the mean scores {self.baseline:z.2f}."
         usual = f"the commonest class scores {self.baseline:.0%}"
         return f"On {held}, accuracy is {self.score:.0%}; {usual}."
 

@@ -222,3 +222,11 @@ def test_a_models_rounding_does_not_tell_a_graph_from_its_copy():
     assert (model.outputs(graphs) != model.outputs(copies)).any()
     found = analysis.duplicates(analysis.neighbours([*graphs, *copies], model))
     assert found.copy_of.tolist() == [*range(6), *range(6)]
+
+
+def test_copies_among_molecules_come_with_a_word_on_stereoisomers():
+    chem = pytest.importorskip("rdkit.Chem")
+    cis, trans, other = map(chem.MolFromSmiles, ("C/C=C\\C", "C/C=C/C", "CCO"))
+    assert "Stereoisomers" in analysis.duplicates([cis, trans, other]).summary
+    assert "Stereoisomers" in " ".join(analysis.shift([cis, other], [trans], permutations=1).notes)
+    assert "Stereoisomers" not in analysis.duplicates([mdidm.Graph([[0]])] * 2).summary

@@ -36,7 +36,7 @@ def summary(scene: Scene) -> None:
     found, n, colour = duplicates(scene), len(scene.graphs), colour_of(scene.focus.metric)
     options = changed_options(found.metric) if isinstance(found.metric, Metric) else []
     alike = " ".join([f"of {n:,} graphs are at 0 from another.", *options])
-    copies = "repeat an earlier graph exactly."
+    copies = " ".join(["repeat an earlier graph exactly.", *found.notes])
     if undecided := int((found.copy_of < 0).sum()):
         copies += f" {undecided:,} more are undecided."
     tiles(

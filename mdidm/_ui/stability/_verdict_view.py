@@ -9,6 +9,7 @@ from typing import Any
 import streamlit as st
 
 from mdidm import plots
+from mdidm._distances import resolve
 from mdidm._errors import InputError
 from mdidm._models import Model
 from mdidm._ui._controls import fold
@@ -77,11 +78,12 @@ def _gallery(lab: Lab, part: Audited, report: Audit, model: Model) -> None:
         for k in range(0, len(report.flips), _SHOWN)
     }
     page = Setting.choice("stability.audit.page", "Flips", pages)
+    ruler = model.metric or resolve("mean-didm", model.depth)  # that of the flips
     start, cells, slots = page.get(quiet=True), st.grid(3, min_column_width=240), []
     for rank, verdict in enumerate(report.flips[start : start + _SHOWN], start):
         index = int(part.positions[verdict.index])
         node = "" if verdict.node is None else verdict.graph.node_names[verdict.node]
-        open_it = partial(lab.compare, (index, ()), (index, verdict.steps), node, model.metric)
+        open_it = partial(lab.compare, (index, ()), (index, verdict.steps), node, ruler)
         with cells.cell(), st.container(border=True, gap="xxsmall", height="stretch"):
             chart(
                 cached(_picture, report, rank),

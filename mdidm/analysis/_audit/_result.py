@@ -114,7 +114,7 @@ class Audit:
             (last["unknown"] - ties, "is unknown", "are unknown"),
         ]
         rest = ", ".join(f"{n:,} {one if n == 1 else many}" for n, one, many in counts if n)
-        verb = "flips" if last["flips"] == 1 else "flip"
+        verb = "flips" if 1 in (last["flips"], len(self.verdicts)) else "flip"
         total = count(len(self.verdicts), "prediction")
         rest = rest or "none is safe"
         return f"{last['flips']:,} of {total} {verb} {self._under(self.budget)}; {rest}."

@@ -101,6 +101,8 @@ class Ruler:
         if (share := self.closer_than(value)) is None:
             return text + "."
         noun = "nodes" if self.of_nodes else "graphs"
+        if not share:
+            return f"{text}: no closer than any of the {noun} is to its nearest neighbour."
         return f"{text}: closer than {share:.0%} of {noun} are to their nearest neighbour."
 
 

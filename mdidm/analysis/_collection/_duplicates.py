@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from mdidm._distances import Metric
 from mdidm._text import count, number
 from mdidm._types import Ints, Progress, part_of
-from mdidm.analysis._collection._isomorphism import UNDECIDED, first_copies
+from mdidm.analysis._collection._isomorphism import UNDECIDED, copy_caveats, first_copies
 from mdidm.analysis._collection._labels import Targets, targets_of
 from mdidm.analysis._collection._neighbours import as_neighbours
 from mdidm.analysis._collection._space import Result, table
@@ -35,6 +35,7 @@ class Duplicates(Result):
     n_disagreeing: int  # the labelled graphs of the conflicting groups
     best_accuracy: float | None
     least_error: float | None
+    notes: tuple[str, ...]
 
     @property
     def n_indistinguishable(self) -> int:
@@ -83,6 +84,7 @@ class Duplicates(Result):
             f"{count(len(self.groups), 'group')}, with {count(len(self.copies), 'repeat')} of the "
             "very same graph."
         )
+        text = " ".join([text, *self.notes])
         if undecided := int((self.copy_of == UNDECIDED).sum()):
             text += f" For {count(undecided, 'graph')} that stayed undecided."
         if not self.conflicting:
@@ -144,4 +146,5 @@ def duplicates(source: Any, *, progress: Progress | None = None) -> Duplicates:
         len(labelled),
         int(mixed[labelled].sum()),
         *(_limits(labelled, targets) if targets else (None, None)),
+        copy_caveats(graphs[k] for k in alike[(firsts >= 0) & (copy_of[alike] < alike)].tolist()),
     )

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from mdidm._graphs import Graph, aligned_edge_features, aligned_node_features
+from mdidm._graphs import Graph, aligned_edge_features, aligned_node_features, is_molecule
 from mdidm._labels import label_text
 from mdidm._types import Ints, Progress
 from mdidm.analysis._colours import Colours, mixed
@@ -127,6 +127,12 @@ def _firsts(graphs: Sequence[Graph]) -> Iterable[int]:
             first = UNDECIDED
         literal[content] = position if first == UNDECIDED else first
         yield first
+
+
+def copy_caveats(copies: Iterable[Graph]) -> tuple[str, ...]:
+    """What to know before deleting these copies."""
+    text = "Stereoisomers and isotopes count as copies, since a molecule's graph holds neither."
+    return (text,) * any(map(is_molecule, copies))
 
 
 def shape_of(graph: Graph) -> Hashable:

@@ -15,7 +15,7 @@ from mdidm._params import SEED, Param
 from mdidm._text import NOISE, count, number
 from mdidm._transport import Dense, Meter, solve_plan, work_by_row
 from mdidm._types import Floats, Ints, Progress, part_of
-from mdidm.analysis._collection._isomorphism import UNDECIDED, first_copies, shape_of
+from mdidm.analysis._collection._isomorphism import UNDECIDED, copy_caveats, first_copies, shape_of
 from mdidm.analysis._collection._matrix import SAMPLE
 from mdidm.analysis._collection._prediction_errors import ErrorTrend, Truth, error_trend
 from mdidm.analysis._collection._space import (
@@ -264,6 +264,7 @@ def shift(
     copy_of, leaks = np.full(len(tested), -1), np.flatnonzero(gaps == 0)
     report = part_of(progress, searched, searched + 0.05)
     copy_of[leaks], undecided = _originals(sets.pooled, train, tested[leaks], report)
+    notes += copy_caveats(sets.pooled[k] for k in tested[copy_of >= 0].tolist())
     report = part_of(progress, searched + 0.05, 1)
     distances = _random_splits(matrix, in_matrix[0], in_matrix[1], permutations, seed, report)
     found = Shift(

@@ -85,7 +85,7 @@ class Summary:
         return [
             *rows,
             ("Largest ratio", _ratio_text(self.largest_ratio), ""),
-            ("Proven bound", proven, slack),
+            ("Proven ratio", proven, slack),
             ("Pairs at 0", f"{self.zero_pairs:,}", moved),
         ]
 
