@@ -32,6 +32,8 @@ from mdidm._types import Floats, Ints
 
 #: A degree that equals the floor up to rounding counts as on it.
 _SLACK = 1 - 1e-9
+#: Among this many edges, trying every swap is quicker than guessing on.
+_FEW = 100
 
 
 def _report(graph: Graph, verb: str, asked: int, achieved: int, reason: str) -> Perturbed:
@@ -41,17 +43,31 @@ def _report(graph: Graph, verb: str, asked: int, achieved: int, reason: str) -> 
     return same_nodes(graph, asked, achieved, summary + ".")
 
 
+def _is_stuck(pairs: Ints, taken: Ints, n: int, directed: bool) -> bool:
+    """Whether every swap of two of these edges would make a self-loop or an edge in `taken`."""
+    ends = pairs if directed else np.vstack([pairs, pairs[:, ::-1]])
+    crossed = np.stack(np.meshgrid(ends[:, 0], ends[:, 1]), axis=-1)
+    free = (crossed[..., 0] != crossed[..., 1]) & ~among(pair_keys(crossed, n, directed), taken)
+    return not (free & free.T).any()
+
+
 def rewire(graph: Graph, rng: Stream, share: float) -> Perturbed:
     """Move edges, two at a time, to pairs that had none. Degrees and self-loops stay."""
     edges, n = Edges.of(graph), graph.n_nodes
     pairs, taken = edges.pairs.copy(), np.sort(edges.keys(n))
     waiting = np.flatnonzero(pairs[:, 0] != pairs[:, 1])
     asked, achieved = 2 * nearest(share * len(waiting) / 2), 0
-    asked = min(asked, len(waiting))
+    asked, checked = min(asked, len(waiting)), -1
     for _ in range(int(np.clip(4_000_000 // (len(edges) + 1), 2, 300))):
         if asked - achieved < 2:
             break
         couples, ends = propose_swaps(pairs[waiting], taken, n, edges.directed, rng)
+        if not len(couples):
+            if checked < achieved and len(waiting) <= _FEW:
+                if _is_stuck(pairs[waiting], taken, n, edges.directed):
+                    break
+                checked = achieved
+            continue
         swaps = (asked - achieved) // 2
         moved, ends = couples[:swaps].ravel(), ends[:swaps].reshape(-1, 2)
         pairs[waiting[moved]] = ends

@@ -5,7 +5,7 @@ import pytest
 
 from mdidm import Graph, InputError
 from mdidm._generators._registry import generate
-from mdidm._perturbations import PERTURBATIONS, apply_perturbation, changes
+from mdidm._perturbations import PERTURBATIONS, _edge_changes, apply_perturbation, changes
 from tests.graphs.samples import AWKWARD, edge_set, rich_graph, rounded_digest
 
 BLOCKS, RICH = generate("block-model"), rich_graph()
@@ -122,6 +122,19 @@ def test_rewiring_keeps_degrees_and_counts_what_moved(graph, share):
     assert (before.diagonal() == after.diagonal()).all()
     assert 0 < (after & ~before).sum() / (1 if graph.directed else 2) == done.achieved <= done.asked
     assert sorted(labelled_edges(done.graph).values()) == sorted(labelled_edges(graph).values())
+
+
+@pytest.mark.parametrize("directed", [False, True])
+def test_rewiring_gives_up_early_only_where_guessing_on_finds_nothing(directed, monkeypatch):
+    graphs = [rich_graph(seed, 8 + seed % 9, directed) for seed in range(20)]
+    is_stuck, answers = _edge_changes._is_stuck, []
+    monkeypatch.setattr(
+        _edge_changes, "_is_stuck", lambda *given: answers.append(is_stuck(*given)) or answers[-1]
+    )
+    early = [apply_perturbation(graph, "rewire", share=1).graph for graph in graphs]
+    assert set(answers) == {False, True}
+    monkeypatch.setattr(_edge_changes, "_is_stuck", lambda *given: False)
+    assert early == [apply_perturbation(graph, "rewire", share=1).graph for graph in graphs]
 
 
 @pytest.mark.parametrize("name", ["complete", "star"])
