@@ -1,8 +1,11 @@
 """What runs beside the pages: the cookie that marks a browser, and the sweeping up after it."""
 
 import asyncio
+import ctypes
 import gc
+import platform
 import secrets
+import threading
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from importlib import import_module
@@ -55,8 +58,18 @@ async def _sweep() -> None:
             await asyncio.to_thread(STORE.sweep, is_open)
 
 
+def _give_memory_back() -> None:
+    """glibc would keep freed arrays of up to 32 MB for each thread, outside the jobs' budget."""
+    owns_process = threading.current_thread() is threading.main_thread()  # unlike `explore`
+    if owns_process and platform.libc_ver()[0] == "glibc":
+        trim_threshold, mmap_threshold = -1, -3  # from malloc.h
+        for option in (trim_threshold, mmap_threshold):
+            ctypes.CDLL(None).mallopt(option, 8 << 20)
+
+
 async def _serving(_: object) -> AsyncIterator[None]:
     """From the server's start to its end."""
+    _give_memory_back()
     warm_up()
     import_module("pandas")  # Plotly fails in one thread while another is importing this
     sweeper = asyncio.create_task(_sweep())
