@@ -35,12 +35,12 @@ def rows(nodes: int, p: float, features: str) -> Iterator[list[str]]:
         for seed in (0, 1)
     )
     pair, case = Pair(g, h, mdidm.MeanDIDM()), [str(nodes), f"{g.adjacency.nnz / nodes:.0f}"]
-    baseline, exact = timed(partial(mdidm.distance, g, h))
+    baseline, exact = timed(partial(mdidm.distance, g, h), 3)
     times = f"{baseline:.3g}", f"{seconds(pair.effort.work):.3g}"
     yield [*case, features, "exact", f"{exact:.4g}", "", *times, "1×"]
     for name, each in (("quick", quick_settings(pair)), ("default", _sinkhorn.Sinkhorn())):
         run = partial(mdidm.bracket, g, h, reg=each.reg, max_iter=each.max_iter)
-        took, (lower, upper) = timed(run)
+        took, (lower, upper) = timed(run, 3)
         if not lower <= exact <= upper:
             raise SystemExit(f"The bracket {lower!r} to {upper!r} misses {exact!r}.")
         found = outward(lower, upper), f"{(upper - lower) / exact:.1%}"

@@ -5,7 +5,7 @@ The parts are pairs, matrices, release, scaling and large. Run it on an idle mac
 
 import os
 import pickle
-import resource
+import re
 import subprocess
 import sys
 import time
@@ -193,7 +193,9 @@ def _measured(name: str) -> tuple[float, float, Needs, int]:
         given, job, needs = (*LARGE[name](), mdidm.MeanDIDM()), mdidm.compare, pair_needs
     wait, estimate = timed(partial(needs, *given))
     took, _ = timed(partial(job, *given))
-    return took, wait, estimate, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
+    # getrusage would count the parent's peak too.
+    (peak,) = re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())
+    return took, wait, estimate, int(peak) * 1024
 
 
 def large() -> Rows:
@@ -203,7 +205,7 @@ def large() -> Rows:
     for name in ("PROTEINS, all pairs, depth 3", *LARGE):
         with ProcessPoolExecutor(1, get_context("spawn")) as process:
             took, wait, needs, peak = process.submit(_measured, name).result()
-        times = (f"{each:.2g} s" for each in (took, needs.seconds, wait))
+        times = (f"{each:.3g} s" for each in (took, needs.seconds, wait))
         yield name, *times, f"{peak / 1e9:.2f} GB", f"{needs.memory / 1e9:.2f} GB"
 
 
