@@ -29,7 +29,7 @@ TABLES = {
 NEIGHBOURS = 3
 
 _MEASURE = """
-import csv, gzip, json, resource, sys, time, warnings
+import csv, gzip, json, re, sys, time, warnings
 import mdidm
 from mdidm._recipes import Workspace
 from rdkit import Chem, rdBase
@@ -39,7 +39,8 @@ warnings.simplefilter("ignore")
 start = time.process_time()
 {work}
 seconds = time.process_time() - start
-print(json.dumps([seconds, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1000, note]))
+peak = int(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1])
+print(json.dumps([seconds, peak * 1024 / 1e6, note]))
 """
 _READINGS = {
     "RDKit's `MolFromSmiles` alone, keeping nothing": (

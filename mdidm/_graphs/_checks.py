@@ -107,7 +107,7 @@ def masses(values: Any, n: int) -> Floats | None:
 
 
 def names(values: Iterable[Any], count: int, what: str, *, unique: bool) -> tuple[str, ...]:
-    texts = (values,) if isinstance(values, str) else tuple(str(value) for value in values)
+    texts = (values,) if isinstance(values, str) else tuple(map(str, values))
     if len(texts) != count:
         raise InputError(f"Expected {count} {what}, but got {len(texts)}.")
     if unique and len(set(texts)) < count:
