@@ -27,9 +27,9 @@ def offer(pair: Shown, metric: MeanDIDM, exact_seconds: float, memory: float) ->
     estimate = cached(_seconds, *inputs)
     alone = f"Exact mean-DIDM alone takes about {duration(exact_seconds)}."
     if estimate > 0.8 * exact_seconds:
-        sentence(f"{alone} A Sinkhorn range would not be quicker on these graphs.")
+        sentence(f"{alone} A Sinkhorn range is unlikely to be quicker on these graphs.")
         return
-    sentence(f"{alone} Sinkhorn is quicker here, and gives a range that is sure to hold it.")
+    sentence(f"{alone} Sinkhorn may be quicker here, and gives a range that is sure to hold it.")
     ends = compute("A range for mean-DIDM", _range, *inputs, seconds=estimate, memory=2 * memory)
     lines = [
         "Approximate: the exact distance is somewhere in this range.",
