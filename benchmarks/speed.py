@@ -47,9 +47,11 @@ MATRICES: list[tuple[str, Metric]] = [
 ]
 
 
-def block_models(nodes: int, p: float, q: float) -> tuple[mdidm.Graph, mdidm.Graph]:
+def block_models(
+    nodes: int, p: float, q: float, features: str = "random"
+) -> tuple[mdidm.Graph, mdidm.Graph]:
     g, h = (
-        mdidm.generate("block-model", seed=s, nodes=nodes, p=p, q=q, features="random")
+        mdidm.generate("block-model", seed=s, nodes=nodes, p=p, q=q, features=features)
         for s in (0, 1)
     )
     return g, h
@@ -150,6 +152,9 @@ def release() -> Rows:
         f"pair of {model[0]} nodes, p = {model[1]}": (block_models(*model), mdidm.MeanDIDM())
         for model in ((20, 0.6, 0.15), (160, 0.5, 0.1), *PAIRS.values())
     }
+    for features in ("noisy", "one-hot"):
+        graphs: Sequence[mdidm.Graph] = block_models(160, 0.5, 0.1, features)
+        jobs[f"pair of 160 nodes, p = 0.5, {features} features"] = graphs, mdidm.MeanDIDM()
     on_a_line = [mdidm.Graph(g.adjacency, g.features[:, 0]) for g in block_models(160, 0.5, 0.1)]
     jobs["pair of 160 nodes, p = 0.5, one feature"] = on_a_line, mdidm.MeanDIDM()
     jobs["pair of 160 nodes, p = 0.5, depth 4"] = block_models(160, 0.5, 0.1), mdidm.MeanDIDM(4)

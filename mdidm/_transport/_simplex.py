@@ -244,7 +244,7 @@ def most_pivots(n: int, m: int) -> int:
 def _optimise(n: int, m: int, words: int, cost: Pointer, b: Basis, index_mask: int) -> bool:
     """Pivot on the best cell of a few rows at a time, until no reduced cost is negative."""
     _hang_tree(n, m, words, cost, b, index_mask)
-    span, block = groups(m), min(n, (128 if n * m <= _SMALL else 384) // m + 1)
+    span, block = groups(m), min(n, (128 if n * m <= _SMALL else 64) // m + 1)
     i, clean, pivots_left = n - 1, 0, most_pivots(n, m)
     while clean < n and pivots_left:
         best = sources = spread(0)
