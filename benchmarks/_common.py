@@ -1,7 +1,8 @@
-"""What the benchmarks share: data, timing and tables."""
+"""What the benchmarks share: data, timing, memory and tables."""
 
 import io
 import os
+import re
 import subprocess
 import tarfile
 import tempfile
@@ -39,6 +40,12 @@ def timed(function: Callable[[], _Result], repeats: int = 1) -> tuple[float, _Re
         result = function()
         times.append(time.perf_counter() - start)
     return sorted(times)[repeats // 2], result
+
+
+def peak_bytes() -> int:
+    """This process's largest resident size, on Linux. getrusage would count its parent's too."""
+    (kilobytes,) = re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())
+    return int(kilobytes) * 1024
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:

@@ -29,8 +29,9 @@ TABLES = {
 NEIGHBOURS = 3
 
 _MEASURE = """
-import csv, gzip, json, re, sys, time, warnings
+import csv, gzip, json, sys, time, warnings
 import mdidm
+from benchmarks._common import peak_bytes
 from mdidm._recipes import Workspace
 from rdkit import Chem, rdBase
 quiet, path, note = rdBase.BlockLogs(), sys.argv[1], ""
@@ -39,8 +40,7 @@ warnings.simplefilter("ignore")
 start = time.process_time()
 {work}
 seconds = time.process_time() - start
-peak = int(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1])
-print(json.dumps([seconds, peak * 1024 / 1e6, note]))
+print(json.dumps([seconds, peak_bytes() / 1e6, note]))
 """
 _READINGS = {
     "RDKit's `MolFromSmiles` alone, keeping nothing": (

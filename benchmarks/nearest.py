@@ -3,7 +3,6 @@
 The distances are mean-didm and tmd unless others are named. Linux only, for the peak memory.
 """
 
-import resource
 import sys
 from collections.abc import Iterator, Sequence
 from functools import partial
@@ -11,7 +10,7 @@ from functools import partial
 import numpy as np
 
 import mdidm
-from benchmarks._common import data_path, print_table, timed
+from benchmarks._common import data_path, peak_bytes, print_table, timed
 from mdidm._distances import Metric, Search, nearest_needs, resolve
 from mdidm._types import Floats
 
@@ -44,7 +43,7 @@ def rows(graphs: mdidm.Collection, metric: Metric) -> Iterator[Sequence[str]]:
             f"{baseline / took:.1f}×",
             f"{solved / (n * (n - 1) / 2):.1%}",
             f"{nearest_needs(some, None, metric, K).seconds:.0f} s",
-            f"{resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e9:.2f} GB",
+            f"{peak_bytes() / 1e9:.2f} GB",
         )
 
 

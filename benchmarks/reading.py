@@ -18,6 +18,7 @@ from benchmarks._common import print_table
 _MEASURE = """
 import json, re, sys, time, warnings
 import mdidm, pandas
+from benchmarks._common import peak_bytes
 from mdidm._io import Source, read
 warnings.simplefilter("ignore")
 path, outcome = sys.argv[1], "read"
@@ -27,8 +28,7 @@ try:
 except mdidm.InputError as error:
     outcome = re.search(r"limit of [\\d,]+( \\w+)?|$", str(error))[0] or str(error)
 seconds = time.perf_counter() - start
-peak = int(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1])
-print(json.dumps([seconds, peak * 1024 / 1e6, outcome]))
+print(json.dumps([seconds, peak_bytes() / 1e6, outcome]))
 """
 _UPLOAD = "read(Source(path, open(path, 'rb').read()), max_nodes=5000)"
 

@@ -5,7 +5,6 @@ The parts are pairs, matrices, release, scaling and large. Run it on an idle mac
 
 import os
 import pickle
-import re
 import subprocess
 import sys
 import time
@@ -22,7 +21,7 @@ import numpy as np
 
 import mdidm
 from benchmarks import _pot_loop
-from benchmarks._common import data_set, print_table, released_tree, timed
+from benchmarks._common import data_set, peak_bytes, print_table, released_tree, timed
 from mdidm._distances import Metric, Needs, matrix_needs, pair_needs, seconds
 from mdidm._limits import threads
 
@@ -198,9 +197,7 @@ def _measured(name: str) -> tuple[float, float, Needs, int]:
         given, job, needs = (*LARGE[name](), mdidm.MeanDIDM()), mdidm.compare, pair_needs
     wait, estimate = timed(partial(needs, *given))
     took, _ = timed(partial(job, *given))
-    # getrusage would count the parent's peak too.
-    (peak,) = re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())
-    return took, wait, estimate, int(peak) * 1024
+    return took, wait, estimate, peak_bytes()
 
 
 def large() -> Rows:
