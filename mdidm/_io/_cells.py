@@ -29,9 +29,10 @@ _WITH_MARK = {
 }
 _WORD = re.compile(r'"([^"]*)"(?!\S)|\'([^\']*)\'(?!\S)|(\S+)')
 _PAIR = re.compile(r"""['"](\w+)['"]: *(?:np\.\w+\()?(?:'([^']*)'|"([^"]*)"|([^,})]+))""")
-
-
 _TUPLE = re.compile(r"\([^()\n]*,[^()\n]*\)")
+_QUOTED = r"""(?:(?<![^,;\t|\n])|(?<=[,;|] ))"[^"]*(?:""[^"]*)*"(?= *(?:[,;\t|]|$))"""
+#: A comment, or a row with all the lines that its quoted cells span.
+_RECORD = re.compile(rf"""^(?:(?:#(?!\w+[,;\t|])|%|//).*|(?:[^"\n]+|{_QUOTED}|")*)""", re.M)
 #: Of a longer text, the rows in this many characters are enough to tell what it is.
 GLANCE = 80_000
 #: The app splits no more cells than an adjacency matrix at its limit of nodes has.
@@ -156,12 +157,29 @@ def _quote_tuples(text: str) -> str:
     return _TUPLE.sub(lambda match: '"' + match[0].replace('"', "'") + '"', text)
 
 
+def _records(text: str) -> list[str]:
+    """For each line, the row that starts on it, or "" if a quoted cell runs on into it."""
+    rows = _RECORD.findall(text)
+    return [part for row in rows for part in (row, *[""] * row.count("\n"))]
+
+
 def _split_spaces(line: str) -> list[str]:
     if line.endswith("}") and " {" in line:  # NetworkX writes the attributes as a dict
         ends, _, rest = line.partition(" {")
         pairs = _PAIR.findall(rest)
         return [*split_words(ends), "{", *(x for k, *v in pairs for x in (k, "".join(v)))]
     return split_words(line.partition(" # ")[0])
+
+
+def _warn_of_long_cells(text: str, reading: Reading) -> None:
+    """Between spaces, a quote may as well be part of a word, so it never joins lines."""
+    cells = re.finditer(r'(?<!\S)"[^"]*"(?!\S)', text) if '"' in text else ()
+    if long := next((cell for cell in cells if "\n" in cell[0]), None):
+        line = text.count("\n", 0, long.start()) + 1
+        reading.warn(
+            f"Line {line} opens a quote that a later line closes, but each line was read as a "
+            "row. If that is one cell, save the table with commas or tabs."
+        )
 
 
 def _delimiter(lines: Sequence[str]) -> str:
@@ -203,6 +221,8 @@ def _check_size(text: str, delimiter: str, reading: Reading) -> None:
 def glance(text: str, reading: Reading, delimiter: str | None = None) -> Cells:
     """The cells of a text. Of a long one, only the first rows, with the text as their `rest`."""
     end = text.rfind("\n", 0, GLANCE) + 1
+    if text.count('"', 0, end) % 2:  # leave out the row whose quoted cell goes on
+        end = text.rfind("\n", 0, text.rfind('"', 0, end)) + 1
     if len(text) > 2 * GLANCE and not text.count('"', 0, end) % 2:
         cells = split_text(text[:end], reading, delimiter)
         if len(cells.rows) > 200:  # wider rows are a matrix or features, which are read whole
@@ -213,11 +233,13 @@ def glance(text: str, reading: Reading, delimiter: str | None = None) -> Cells:
 def split_text(text: str, reading: Reading, delimiter: str | None = None) -> Cells:
     """The cells of delimited text, without its comments and empty rows."""
     _check_size(text, delimiter or _delimiter(text[-20_000:].strip().split("\n")), reading)
-    lines = _quote_tuples(normal(text)).split("\n")
+    text = _quote_tuples(normal(text))
+    lines = text.split("\n")
+    records = _records(text) if '"' in text else lines
     declared = re.fullmatch(r'"?sep=([^\w"])"?[,;\t]*', lines[0])
     if declared:
-        lines[0] = ""
-    head = list(islice(filter(None, map(str.strip, lines)), 5000))
+        lines[0] = records[0] = ""
+    head = list(islice(filter(None, map(str.strip, records)), 5000))
     hashtags = sum(bool(re.search(r"[,;\t ]#[^\W\d]", x)) and x[:2] != "# " for x in head)
     tagged = hashtags > 0 and 2 * hashtags >= len(head) - 1
     data = [line for line in head if not _is_comment(line, tagged)]
@@ -239,13 +261,15 @@ def split_text(text: str, reading: Reading, delimiter: str | None = None) -> Cel
                 f"Rows such as {shown(alike[0])} were skipped as comments. If they are data, "
                 "set the option comments to 'data'."
             )
-    for index, line in enumerate(lines):
+    for index, line in enumerate(lines if delimiter == " " else records):
         if line.lstrip()[:1] in "#%/`" and _is_comment(line.lstrip(), tagged):
             if len(cells.comments) < 100:
                 cells.comments.append(line.strip())
-            lines[index] = ""
+            spanned = line.count("\n") + 1
+            lines[index : index + spanned] = [""] * spanned
             reading.note("Comment lines were skipped.")
     if delimiter == " ":
+        _warn_of_long_cells("\n".join(lines), reading)
         for number, line in enumerate(lines, 1):
             if any(row := _split_spaces(line.strip())):
                 cells.rows.append(row)
