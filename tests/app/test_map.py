@@ -47,7 +47,8 @@ def lit(app):
 def test_the_summary_and_every_view_show_the_librarys_numbers():
     app = opened(SMALL)
     text = " ".join(text_of(app).split())
-    assert "Cannot be told apart 9 of 15 graphs" in text and "Labels disagree 9 of those" in text
+    assert "Cannot be told apart 9 of 15 graphs" in text
+    assert "Labels disagree 9 of the 9 at 0" in text
     assert "60.0% on 15 labelled graphs, for any network that mean-DIDM bounds at depth 2" in text
     table = app.dataframe[0].value
     assert sorted(table["graph"]) == list(range(1, 15))

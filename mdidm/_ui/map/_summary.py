@@ -21,7 +21,7 @@ _MANY_ZEROS = 0.02
 def _label_tiles(found: analysis.Duplicates, colour: str) -> list[Tile]:
     if not found.n_labelled:
         return [Tile("Labels", "None", ["So no limit on accuracy follows."], colour)]
-    where = f"of those, in {count(found.conflicting, 'group')}."
+    where = f"of the {found.n_indistinguishable:,} at 0, in {count(found.conflicting, 'group')}."
     scope = f"on {found.n_labelled:,} labelled graphs, for any {found.scope}."
     if found.best_accuracy is None:
         limit = Tile("Least RMSE", number(found.least_error or 0, digits=3), [scope], colour)
