@@ -194,7 +194,8 @@ def _merge(weights: Floats, starts: Ints, once: Any, draft: Draft, reading: Read
     """One weight for each run of repeated records. `once` leaves out mirror images."""
     if len(starts) == len(weights):
         return weights
-    largest = np.maximum.reduceat(weights, starts)
+    varied = np.ptp(weights) > 0
+    largest = np.maximum.reduceat(weights, starts) if varied else weights[: len(starts)]
     repeats = once.sum() - once[starts].sum()
     if draft.multigraph is None:
         draft.multigraph = (
@@ -204,7 +205,7 @@ def _merge(weights: Floats, starts: Ints, once: Any, draft: Draft, reading: Read
         )
         if not draft.multigraph and "duplicates" not in reading.options:
             reading.warn("Every edge is listed exactly twice, which was taken for an artefact.")
-    differ = (largest != np.minimum.reduceat(weights, starts)).any()
+    differ = varied and (largest != np.minimum.reduceat(weights, starts)).any()
     readings = {"once": "count it once, with its largest weight", "sum": "add up its weights"}
     default = "sum" if differ or draft.multigraph else "once"
     if reading.choose("duplicates", "What does a repeated edge mean?", readings, default) == "sum":

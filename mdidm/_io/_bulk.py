@@ -3,6 +3,7 @@
 import io
 import re
 from collections.abc import Sequence
+from itertools import pairwise, starmap
 from typing import Any
 
 import numpy as np
@@ -12,9 +13,10 @@ from mdidm._graphs import Coded
 from mdidm._io._cells import Cells, plain_numbers
 from mdidm._io._names import are_whole
 from mdidm._limits import require_memory
+from mdidm._transport import Meter, by_rows
 from mdidm._types import Progress
 
-_CHUNK = 200_000
+_PIECE = 2_000_000
 
 
 def _types(body: Cells, width: int, data: bytes) -> dict[int, Any]:
@@ -34,42 +36,61 @@ def _types(body: Cells, width: int, data: bytes) -> dict[int, Any]:
     return types
 
 
-def _joined(chunks: list[Any], kind: Any) -> Any:
+def _joined(pieces: list[Any], kind: Any) -> Any:
     import pandas as pd
 
     if kind is not str:
-        return np.concatenate(chunks)
-    codes, texts = pd.concat(chunks).factorize()
+        return np.concatenate(pieces)
+    codes, texts = pd.concat(pieces).factorize()
     return Coded(texts.str.strip().to_numpy(object), codes.astype(np.int32))
 
 
-def _parse(body: Cells, types: dict[int, Any], progress: Progress) -> list[Any] | None:
-    """In chunks, for the sake of `progress`. None if a row does not fit `types`."""
+def _pieces(data: bytes, start: int) -> list[slice]:
+    """Runs of whole rows. A line end between quotes does not end a row."""
+    cuts, quotes, last = [start], 0, start
+    while end := data.find(b"\n", last + _PIECE, len(data) - _PIECE // 2) + 1:
+        quotes += data.count(b'"', last, end) if data.find(b'"', last, end) >= 0 else 0
+        cuts += [] if quotes % 2 else [end]
+        last = end
+    return list(starmap(slice, pairwise([*cuts, len(data)])))
+
+
+def _parse(body: Cells, start: int, types: dict[int, Any], progress: Progress) -> list[Any] | None:
+    """The rows from the byte `start` on, on all cores. None if a row does not fit `types`."""
     import pandas as pd
     import pyarrow as pa
 
     text = pd.ArrowDtype(pa.string())  # `str` would make a Python object of every cell
-    columns: list[list[Any]] = [[] for _ in types]
-    stream = io.BytesIO(body.rest)
+    pieces = _pieces(body.rest, start)
+    columns: list[Any] = [[None] * len(pieces) for _ in types]
+
+    def parse(first: int, stop: int) -> None:
+        for place in range(first, stop):
+            frame = pd.read_csv(
+                io.BytesIO(body.rest[pieces[place]]),
+                sep=r"\s+" if body.delimiter == " " else body.delimiter,
+                header=None,
+                dtype={index: text if kind is str else kind for index, kind in types.items()},
+                skipinitialspace=True,
+                na_filter=False,
+                low_memory=False,
+            )
+            for column, (_, cells) in zip(columns, frame.items(), strict=True):
+                column[place] = cells
+
+    def join(first: int, stop: int) -> None:
+        for index in range(first, stop):
+            columns[index] = _joined(columns[index], types[index])
+
+    work = len(body.rest) / 100  # a core parses about 100 bytes in a microsecond
+    meter = Meter(4 * work, progress)  # the other half is for the graph
     try:
-        for chunk in pd.read_csv(
-            stream,
-            sep=r"\s+" if body.delimiter == " " else body.delimiter,
-            header=None,
-            names=list(types),
-            dtype={index: text if kind is str else kind for index, kind in types.items()},
-            skiprows=body.lines[0] - 1,
-            skipinitialspace=True,
-            na_filter=False,
-            chunksize=_CHUNK,
-            low_memory=False,
-        ):
-            for index, column in enumerate(columns):
-                column.append(chunk[index])
-            progress(0.5 * stream.tell() / len(body.rest))
+        by_rows(len(pieces), work, parse, meter)
+        by_rows(len(types), work, join, meter)
     except (OverflowError, pd.errors.ParserError, ValueError):
         return None
-    return list(map(_joined, columns, types.values()))
+    pa.default_memory_pool().release_unused()  # or it keeps the room of the texts
+    return columns
 
 
 def bulk_columns(
@@ -95,10 +116,10 @@ def bulk_columns(
     types = _types(body, width, data)
     if reading.options.get("decimal") == ",":  # then 1.000 is a thousand
         types = dict.fromkeys(types, str)
-    columns = _parse(body, types, reading.progress)
+    columns = _parse(body, start, types, reading.progress)
     if columns is None and np.int64 in types.values():  # such as a name or a fraction further down
         types = {k: str if v is np.int64 else v for k, v in types.items()}
-        columns = _parse(body, types, reading.progress)
+        columns = _parse(body, start, types, reading.progress)
     if columns is None or (types[0] is str and {"", header[0]} & set(columns[0].rows)):
         return None  # it may have an empty row, or the header again
     unbroken = len(columns[0]) == n_lines - first + 1

@@ -21,6 +21,8 @@ FORMS = {
     "a late 007": ("source,target\n", "{0},{1}\n", "007,7\n"),
     "a late fraction": ("source,target,weight\n", "{0},{1},{3}\n", "1,2,0.5\n"),
     "decimal commas": ("from;to;weight\n", "{0};{1};{3},5\n", ""),
+    "line ends in quotes": ("source,target,type\n", '{0},{1},"a\nlong\nnote {3}"\n', ""),
+    "a stray quote": ('source,target\na,5" disk\nb,3" disk\n', "a{0},a{1}\n", 'a,8" disk\n'),
     "graphs": ("graph_id,src,dst\n", "{3},{0},{1}\n", "\n0,1,2"),
     "times": ("", "160000000{3} {0} {1}\n", ""),
     "irregular: edges as tuples": ("", "({0}, {1})\n", ""),
@@ -44,7 +46,7 @@ def test_the_fast_path_gives_what_the_plain_one_does(form, read_one, monkeypatch
     monkeypatch.setattr(_cells, "GLANCE", len(text))
     plain = read_one(text)
     monkeypatch.setattr(_cells, "GLANCE", len(text) // 3)
-    monkeypatch.setattr(_bulk, "_CHUNK", 1000)
+    monkeypatch.setattr(_bulk, "_PIECE", 3001)
     monkeypatch.setattr(
         _edge_list, "bulk_columns", lambda *a: parsed.append(_bulk.bulk_columns(*a)) or parsed[-1]
     )
@@ -69,12 +71,23 @@ def test_a_fault_far_down_has_its_line(read_one, monkeypatch):
         read_one(table("spaces") + "1 2 -1\n")
 
 
-@pytest.mark.parametrize("row", [999, 1000, 1001])
-def test_a_row_that_is_too_long_is_found_wherever_a_chunk_starts(row, read_one, monkeypatch):
-    monkeypatch.setattr(_cells, "GLANCE", 5000)
-    monkeypatch.setattr(_bulk, "_CHUNK", 1000)
-    with pytest.raises(InputError, match=f"Line {row + 2} has 3 fields"):
-        read_one(table("numbers", row) + "1,2,3\n" + "4,5\n" * 2000)
+@pytest.mark.parametrize("row", range(1000, 1012))
+@pytest.mark.parametrize(("odd", "fault"), [("1,2,3", "has 3 fields"), ("12345", "lacks a source")])
+def test_an_odd_row_is_found_wherever_a_piece_starts(row, odd, fault, read_one, monkeypatch):
+    monkeypatch.setattr(_cells, "GLANCE", 3000)
+    monkeypatch.setattr(_bulk, "_PIECE", 65)  # eleven rows
+    lines = [f"{10 + i % 89},{10 + i % 83}" for i in range(1500)]
+    lines[row] = odd
+    with pytest.raises(InputError, match=f"Line {row + 2} {fault}"):
+        read_one("\n".join(["source,target", *lines]))
+
+
+def test_pieces_that_are_all_too_wide_are_not_cut_to_fit(read_one, monkeypatch):
+    monkeypatch.setattr(_cells, "GLANCE", 3000)
+    monkeypatch.setattr(_bulk, "_PIECE", 599)  # a hundred rows
+    rows = "".join(f"{10 + i % 89},{10 + i % 83}\n" for i in range(1000))
+    with pytest.raises(InputError, match="Line 1002 has 3 fields"):
+        read_one("source,target\n" + rows + "1,2,3\n" * 100)
 
 
 def test_a_long_regular_adjacency_list_is_no_edge_list(read_one, monkeypatch):
