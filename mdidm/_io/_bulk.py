@@ -3,7 +3,7 @@
 import io
 import re
 from collections.abc import Sequence
-from itertools import pairwise, starmap
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -16,6 +16,7 @@ from mdidm._limits import require_memory
 from mdidm._transport import Meter, by_rows
 from mdidm._types import Progress
 
+#: The bytes that one thread parses at a time.
 _PIECE = 2_000_000
 
 
@@ -48,11 +49,14 @@ def _joined(pieces: list[Any], kind: Any) -> Any:
 def _pieces(data: bytes, start: int) -> list[slice]:
     """Runs of whole rows. A line end between quotes does not end a row."""
     cuts, quotes, last = [start], 0, start
+    quoted = b'"' in data  # looking is much faster than counting
     while end := data.find(b"\n", last + _PIECE, len(data) - _PIECE // 2) + 1:
-        quotes += data.count(b'"', last, end) if data.find(b'"', last, end) >= 0 else 0
-        cuts += [] if quotes % 2 else [end]
+        if quoted:
+            quotes += data.count(b'"', last, end)
+        if quotes % 2 == 0:
+            cuts.append(end)
         last = end
-    return list(starmap(slice, pairwise([*cuts, len(data)])))
+    return [slice(first, stop) for first, stop in pairwise([*cuts, len(data)])]
 
 
 def _parse(body: Cells, start: int, types: dict[int, Any], progress: Progress) -> list[Any] | None:

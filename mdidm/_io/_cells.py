@@ -173,7 +173,7 @@ def _split_spaces(line: str) -> list[str]:
 
 def _warn_of_long_cells(text: str, reading: Reading) -> None:
     """Between spaces, a quote may as well be part of a word, so it never joins lines."""
-    cells = re.finditer(r'(?<!\S)"[^"]*"(?!\S)', text) if '"' in text else ()
+    cells = re.finditer(r'(?<!\S)"[^"]*"(?!\S)', text)
     if long := next((cell for cell in cells if "\n" in cell[0]), None):
         line = text.count("\n", 0, long.start()) + 1
         reading.warn(
@@ -269,7 +269,8 @@ def split_text(text: str, reading: Reading, delimiter: str | None = None) -> Cel
             lines[index : index + spanned] = [""] * spanned
             reading.note("Comment lines were skipped.")
     if delimiter == " ":
-        _warn_of_long_cells("\n".join(lines), reading)
+        if '"' in text:
+            _warn_of_long_cells("\n".join(lines), reading)
         for number, line in enumerate(lines, 1):
             if any(row := _split_spaces(line.strip())):
                 cells.rows.append(row)

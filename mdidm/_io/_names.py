@@ -95,9 +95,8 @@ def coded_draft(sources: Coded, targets: Coded, reading: Reading) -> Draft:
     """Likewise for millions of edges, where only each distinct name is handled in Python."""
     import pandas as pd
 
-    same, texts = pd.factorize(np.concatenate([sources.rows, targets.rows]))
-    same, names = same.astype(np.int32), clean_ids(texts.tolist())
-    ends = np.column_stack([same[sources.codes], same[len(sources.rows) :][targets.codes]])
+    names = clean_ids([*sources.rows, *targets.rows])
+    ends = np.column_stack([sources.codes, targets.codes + len(sources.rows)])
     ids = _nodes((names[code] for code in pd.unique(ends.ravel()).tolist()), reading)
     place = positions(ids, names)
     return Draft([len(ids)], place[ends[:, 0]], place[ends[:, 1]], ids=ids)
