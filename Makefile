@@ -12,8 +12,9 @@ DEV := dev$(if $(EXTRAS),$(comma)$(EXTRAS))
 run: .venv/has-app
 	$(BIN)/mdidm app $(ARGS)
 
+# With a pool of threads in each worker, PyTorch and BLAS spend their time waiting for the cores.
 test: .venv/has-$(DEV)
-	$(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)
 
 lint: .venv/has-$(DEV)
 	$(BIN)/ruff check .
