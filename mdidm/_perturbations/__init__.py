@@ -1,12 +1,20 @@
 """Changes to a graph: random ones of a given strength, and single edits."""
 
 from mdidm._perturbations._changes import Changes, changes
+from mdidm._perturbations._chemical_edits import (
+    CHEMICAL_EDITS,
+    describe_molecule_edit,
+    molecule_edits,
+    molecule_steps,
+)
 from mdidm._perturbations._editing import Edges, induced, unused_names
 from mdidm._perturbations._feature_changes import label_columns
+from mdidm._perturbations._molecule_editing import edit_molecule
 from mdidm._perturbations._registry import HAND_EDITS, PERTURBATIONS, apply_perturbation, perturb
 from mdidm._perturbations._strength import Step, after_steps, steps_of, strength_of
 
 __all__ = [
+    "CHEMICAL_EDITS",
     "HAND_EDITS",
     "PERTURBATIONS",
     "Changes",
@@ -15,8 +23,12 @@ __all__ = [
     "after_steps",
     "apply_perturbation",
     "changes",
+    "describe_molecule_edit",
+    "edit_molecule",
     "induced",
     "label_columns",
+    "molecule_edits",
+    "molecule_steps",
     "perturb",
     "steps_of",
     "strength_of",

@@ -1,0 +1,412 @@
+"""Apply a set of edits to an RDKit molecule, or say why no such molecule exists.
+
+The edits are made in a Kekulé form. The atoms that they touch then get their hydrogens afresh, and
+RDKit finds the rings, the aromaticity and the stereochemistry again.
+"""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import cache, lru_cache
+from itertools import combinations
+from typing import Any, TypeAlias
+
+from mdidm._errors import InputError
+from mdidm._graphs import quiet_rdkit, rdkit
+from mdidm._perturbations._chemical_edits import BOND_NAMES, MoleculeEdit, atom_number
+
+Ends: TypeAlias = tuple[int, int]  # of a bond, the smaller first
+
+#: The smallest ring in which a triple bond or an allene can be isolated.
+_SMALLEST_LINEAR_RING = 8
+_COUNTS = ("no", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
+#: Stands for an implicit hydrogen or a lone pair among a stereocentre's four neighbours.
+_IMPLICIT = -1
+
+
+@dataclass(frozen=True, eq=False)
+class _Start:
+    """What all edits of one molecule need to know of it."""
+
+    kekule: Any  # without bond directions: `double_bonds` holds what they said
+    neighbours: list[list[int]]  # in the order of each atom's bonds, to which chirality refers
+    aromatic: dict[Ends, bool]  # for each aromatic bond, whether it is double in `kekule`
+    hydrogens: frozenset[int]  # those that are atoms, and hang on another
+    lists_hydrogens: bool  # whether every hydrogen is an atom
+    centres: frozenset[int]
+    double_bonds: list[tuple[int, int, int, int, bool]]  # a, b, c, d of a–b=c–d, and whether cis
+    pieces: int
+
+
+@dataclass
+class _Plan:
+    """A set of edits without conflicts, numbered as in the molecule before them."""
+
+    elements: dict[int, int] = field(default_factory=dict)
+    groups: list[tuple[int, int]] = field(default_factory=list)  # the atom, and the new element
+    orders: dict[Ends, int] = field(default_factory=dict)  # 0 breaks the bond
+    removed: set[int] = field(default_factory=set)
+    ends: set[int] = field(default_factory=set)  # those of `removed` that must be end atoms
+
+
+def edit_molecule(molecule: Any, edits: Iterable[MoleculeEdit]) -> Any:
+    """Return a new molecule with all of `edits`, whose atoms are numbered as in `molecule`.
+
+    The atoms that stay keep their order, and new ones come last. Stereocentres and double bonds
+    keep their geometry, where an atom takes a hydrogen's place or gives it up. Raises an InputError
+    with the reason if edits conflict, if the result fails RDKit's checks, has a new radical or is
+    in more pieces, if an atom reaches a higher valence only by gaining hydrogens, or if a small
+    ring gains a triple bond or an allene.
+    """
+    return edit_with_origin(molecule, edits)[0]
+
+
+def edit_with_origin(
+    molecule: Any, edits: Iterable[MoleculeEdit], *, may_split: bool = False
+) -> tuple[Any, list[int]]:
+    """Return what `edit_molecule` does, and each of its atoms' index in `molecule`, or -1."""
+    chem = rdkit()
+    with quiet_rdkit():
+        start = _start(molecule.ToBinary())
+        plan = _plan(molecule, start, edits)
+        _require_end_atoms(molecule, start, plan)
+        edited = chem.RWMol(start.kekule)
+        touched = _change(molecule, start, plan, edited)
+        for index in sorted(touched):
+            plan.removed |= _fill_valence(molecule, start, edited, index)
+        _keep_centres(start, edited, touched)
+        _keep_double_bonds(start, edited)
+        kept = [index for index in range(edited.GetNumAtoms()) if index not in plan.removed]
+        for index in sorted(plan.removed, reverse=True):
+            edited.RemoveAtom(index)
+        if not kept:
+            raise InputError("No atom would be left.")
+        if (problem := chem.SanitizeMol(edited, catchErrors=True)) != chem.SANITIZE_NONE:
+            raise InputError(f"The molecule would fail RDKit's check {problem.name}.")
+        for index in touched:
+            _require_stable(molecule, index, edited.GetAtomWithIdx(kept.index(index)))
+        if 0 in plan.orders.values() or plan.removed != plan.ends:
+            pieces = len(chem.GetMolFrags(edited))
+            if pieces > start.pieces and not may_split:
+                raise InputError(f"The molecule would fall into {pieces} pieces.")
+        if start.double_bonds:
+            chem.SetDoubleBondNeighborDirections(edited)
+        if start.double_bonds or start.centres:
+            chem.AssignStereochemistry(edited, cleanIt=True, force=True)
+    size = len(start.neighbours)
+    return edited.GetMol(), [index if index < size else -1 for index in kept]
+
+
+def _ends(first: int, second: int) -> Ends:
+    return (first, second) if first < second else (second, first)
+
+
+def _ends_of(bond: Any) -> Ends:
+    return _ends(bond.GetBeginAtomIdx(), bond.GetEndAtomIdx())
+
+
+def _neighbours(atom: Any) -> list[int]:
+    return [bond.GetOtherAtomIdx(atom.GetIdx()) for bond in atom.GetBonds()]
+
+
+@lru_cache(maxsize=64)
+def _start(pickled: bytes) -> _Start:
+    chem = rdkit()
+    molecule = chem.Mol(pickled)
+    molecule.RemoveAllConformers()
+    if problems := chem.DetectChemistryProblems(molecule):
+        raise InputError(f"The molecule fails RDKit's checks as it is: {problems[0].Message()}")
+    chem.SanitizeMol(molecule)
+    chem.SetBondStereoFromDirections(molecule)
+    cis = (chem.BondStereo.STEREOZ, chem.BondStereo.STEREOCIS)
+    double_bonds = []
+    for bond in molecule.GetBonds():
+        if bond.GetStereo() > chem.BondStereo.STEREOANY and len(bond.GetStereoAtoms()) == 2:
+            first, last = bond.GetStereoAtoms()
+            middle = bond.GetBeginAtomIdx(), bond.GetEndAtomIdx()
+            double_bonds.append((first, *middle, last, bond.GetStereo() in cis))
+        bond.SetStereo(chem.BondStereo.STEREONONE)
+        bond.SetBondDir(chem.BondDir.NONE)
+    aromatic = [bond for bond in molecule.GetBonds() if bond.GetBondTypeAsDouble() == 1.5]
+    chem.Kekulize(molecule, clearAromaticFlags=True)
+    atoms = list(molecule.GetAtoms())
+    hydrogens = [a.GetIdx() for a in atoms if a.GetAtomicNum() == 1 and a.GetDegree() == 1]
+    return _Start(
+        kekule=molecule,
+        neighbours=[_neighbours(atom) for atom in atoms],
+        aromatic={_ends_of(bond): bond.GetBondTypeAsDouble() == 2 for bond in aromatic},
+        hydrogens=frozenset(hydrogens),
+        lists_hydrogens=bool(hydrogens) and not any(atom.GetTotalNumHs() for atom in atoms),
+        centres=frozenset(atom.GetIdx() for atom in atoms if atom.GetChiralTag()),
+        double_bonds=double_bonds,
+        pieces=len(chem.GetMolFrags(molecule)),
+    )
+
+
+@cache
+def _atomic_numbers() -> dict[str, int]:
+    table = rdkit().GetPeriodicTable()
+    return {table.GetElementSymbol(number): number for number in range(1, 119)}
+
+
+def atomic_number(symbol: str) -> int:
+    """Return an element's number, or raise an InputError if there is no such element."""
+    if symbol not in _atomic_numbers():
+        raise InputError(f"There is no element {repr(symbol)[:60]}.")
+    return _atomic_numbers()[symbol]
+
+
+def _bond_name(molecule: Any, ends: Ends) -> str:
+    first, second = (atom_number(molecule, index) for index in ends)
+    return f"bond between atoms {first} and {second}"
+
+
+def _atom_name(molecule: Any, index: int, atom: Any) -> str:
+    """Return words such as "Carbon 3" for `atom`, which stands where `molecule` has `index`."""
+    element = rdkit().GetPeriodicTable().GetElementName(atom.GetAtomicNum())
+    if index >= molecule.GetNumAtoms():
+        return f"The new {element.lower()}"
+    return f"{element} {atom_number(molecule, index)}"
+
+
+def _plan(molecule: Any, start: _Start, edits: Iterable[MoleculeEdit]) -> _Plan:
+    plan = _Plan()
+    named: list[int] = []
+    for edit in edits:
+        kind, atoms = edit["kind"], edit["atoms"]
+        for index in atoms:
+            if not 0 <= index < len(start.neighbours):
+                last = len(start.neighbours) - 1
+                raise InputError(f"There is no atom {index}: the atoms are 0 to {last}.")
+        named += atoms
+        if kind in ("swap-atom", "set-label"):
+            number = atom_number(molecule, atoms[0])
+            if atoms[0] in plan.elements:
+                raise InputError(f"Atom {number} is swapped twice.")
+            if molecule.GetAtomWithIdx(atoms[0]).GetSymbol() == edit["element"]:
+                raise InputError(f"Atom {number} is {edit['element']} already.")
+            plan.elements[atoms[0]] = atomic_number(edit["element"])
+        elif kind == "add-group":
+            plan.groups.append((atoms[0], atomic_number(edit["element"])))
+        elif kind in ("remove-atom", "drop-node"):
+            plan.removed.add(atoms[0])
+            if kind == "remove-atom":
+                plan.ends.add(atoms[0])
+        else:
+            ends = _ends(*atoms)
+            if ends in plan.orders:
+                raise InputError(f"The {_bond_name(molecule, ends)} is edited twice.")
+            plan.orders[ends] = _new_order(molecule, start, ends, edit)
+    for index in plan.removed:
+        if named.count(index) > 1:
+            number = atom_number(molecule, index)
+            raise InputError(f"Atom {number} is removed, so no other edit can concern it.")
+    return plan
+
+
+def _new_order(molecule: Any, start: _Start, ends: Ends, edit: MoleculeEdit) -> int:
+    bond = start.kekule.GetBondBetweenAtoms(*ends)
+    if edit["kind"] == "add-edge":
+        if ends[0] == ends[1]:
+            raise InputError("An atom cannot be bonded to itself.")
+        if bond is not None:
+            raise InputError(f"The {_bond_name(molecule, ends)} is there already.")
+        return 1
+    if bond is None:
+        raise InputError(f"There is no {_bond_name(molecule, ends)}.")
+    if edit["kind"] == "drop-edge":
+        return 0
+    order: int = edit["order"]
+    if order not in BOND_NAMES:
+        raise InputError(f"A bond's order is 1, 2 or 3, not {order!r}.")
+    if ends in start.aromatic and order != 1:
+        raise InputError(f"The aromatic {_bond_name(molecule, ends)} can only be made single.")
+    if ends not in start.aromatic and bond.GetBondType().name.lower() == BOND_NAMES[order]:
+        raise InputError(f"The {_bond_name(molecule, ends)} is {BOND_NAMES[order]} already.")
+    return order
+
+
+def _require_end_atoms(molecule: Any, start: _Start, plan: _Plan) -> None:
+    """Check that the atoms of "remove-atom" can go one by one, each as an end atom."""
+    waiting = set(plan.ends)
+    gone = (plan.removed - waiting) | start.hydrogens
+    while waiting:
+        free = {index for index in waiting if len(set(start.neighbours[index]) - gone) <= 1}
+        if not free:
+            raise InputError(f"Atom {atom_number(molecule, min(waiting))} is not an end atom.")
+        waiting -= free
+        gone |= free
+
+
+def _kekule_orders(molecule: Any, start: _Start, plan: _Plan) -> dict[Ends, int]:
+    """Return the orders of another Kekulé form, if the edited aromatic bonds call for one.
+
+    A bond that is made single must be double, and one that is broken is single if it can be.
+    Otherwise the result would depend on the form that RDKit happened to choose.
+    """
+    edited = {ends: order for ends, order in plan.orders.items() if ends in start.aromatic}
+    if all(start.aromatic[ends] == bool(order) for ends, order in edited.items()):
+        return {}
+    import networkx as nx
+
+    paired = {index for ends, double in start.aromatic.items() if double for index in ends}
+    choices = nx.Graph()
+    for ends, double in start.aromatic.items():
+        if paired.issuperset(ends):
+            wish = {None: 0, 0: -1, 1: 1}[edited.get(ends)]
+            choices.add_edge(*ends, weight=len(paired) * (2 + wish) + double)
+    doubles = {_ends(*pair) for pair in nx.max_weight_matching(choices, maxcardinality=True)}
+    for ends, order in edited.items():
+        if order and ends not in doubles:
+            name = _bond_name(molecule, ends)
+            raise InputError(f"The aromatic {name} has no double bond to lose.")
+    return {ends: 2 if ends in doubles else 1 for ends in start.aromatic}
+
+
+def _add_atom(edited: Any, index: int, element: int) -> int:
+    chem = rdkit()
+    new: int = edited.AddAtom(chem.Atom(element))
+    edited.AddBond(index, new, chem.BondType.SINGLE)
+    return new
+
+
+def _change(molecule: Any, start: _Start, plan: _Plan, edited: Any) -> set[int]:
+    """Make the planned changes in `edited`, and return the remaining atoms that they touch.
+
+    Removed atoms only lose their bonds here, so that no index changes.
+    """
+    types = rdkit().BondType.values
+    for ends, order in (_kekule_orders(molecule, start, plan) | plan.orders).items():
+        if not order:
+            edited.RemoveBond(*ends)
+        elif (bond := edited.GetBondBetweenAtoms(*ends)) is not None:
+            bond.SetBondType(types[order])
+        else:
+            edited.AddBond(*ends, types[order])
+    touched = {index for ends in plan.orders for index in ends} | plan.elements.keys()
+    for index, element in plan.elements.items():
+        atom = edited.GetAtomWithIdx(index)
+        atom.SetAtomicNum(element)
+        atom.SetFormalCharge(0)
+        atom.SetIsotope(0)
+    for index, element in plan.groups:
+        touched |= {index, _add_atom(edited, index, element)}
+    for index in list(plan.removed):
+        for other in start.neighbours[index]:
+            edited.RemoveBond(index, other)
+            touched.add(other)
+            if other in start.hydrogens:
+                plan.removed.add(other)
+    return touched - plan.removed
+
+
+def _fill_valence(molecule: Any, start: _Start, edited: Any, index: int) -> set[int]:
+    """Give a touched atom the hydrogens that it now needs. Return the listed ones that must go."""
+    atom = edited.GetAtomWithIdx(index)
+    atom.SetNoImplicit(False)
+    atom.SetNumExplicitHs(0)
+    atom.SetNumRadicalElectrons(0)
+    listed = []
+    if start.hydrogens:
+        bonded = [other for other in _neighbours(atom) if other in start.hydrogens]
+        listed = [other for other in bonded if edited.GetAtomWithIdx(other).GetAtomicNum() == 1]
+    # A copy without its listed hydrogens shows how many there is room for.
+    bare = atom
+    if listed:
+        copy = rdkit().RWMol(edited)
+        for other in listed:
+            copy.RemoveBond(index, other)
+        bare = copy.GetAtomWithIdx(index)
+    try:
+        bare.UpdatePropertyCache(strict=True)
+    except ValueError:
+        raise _too_many_bonds(molecule, index, bare) from None
+    needed = bare.GetNumImplicitHs()
+    if needed and bare.GetTotalValence() > _usual_valence(start, index, atom):
+        raise _too_many_bonds(molecule, index, bare)
+    for other in listed[needed:]:
+        edited.RemoveBond(index, other)
+    if start.lists_hydrogens and atom.GetAtomicNum() != 1:
+        for _ in range(needed - len(listed)):
+            _add_atom(edited, index, 1)
+    return set(listed[needed:])
+
+
+def _usual_valence(start: _Start, index: int, atom: Any) -> int:
+    """Return the valence up to which hydrogens may fill an atom: its lowest, or the one it had."""
+    table = rdkit().GetPeriodicTable()
+    alike = min(max(atom.GetAtomicNum() - atom.GetFormalCharge(), 1), 118)  # N⁺ is like C
+    usual: int = table.GetDefaultValence(alike)
+    if index < len(start.neighbours):
+        before = start.kekule.GetAtomWithIdx(index)
+        if before.GetAtomicNum() == atom.GetAtomicNum():
+            usual = max(usual, before.GetTotalValence())
+    return usual
+
+
+def _too_many_bonds(molecule: Any, index: int, atom: Any) -> InputError:
+    bonds = round(sum(bond.GetValenceContrib(atom) for bond in atom.GetBonds()))
+    words = _COUNTS[bonds] if bonds < len(_COUNTS) else bonds
+    noun = "bond" if bonds == 1 else "bonds"
+    return InputError(f"{_atom_name(molecule, index, atom)} would have {words} {noun}.")
+
+
+def _is_strained(atom: Any) -> bool:
+    """Return whether an atom's two bonds should be in line, yet are part of a small ring."""
+    if atom.GetDegree() != 2 or atom.GetAtomicNum() > 10 or not atom.IsInRing():
+        return False
+    if sum(bond.GetBondTypeAsDouble() for bond in atom.GetBonds()) < 4:
+        return False
+    return any(atom.IsInRingSize(size) for size in range(3, _SMALLEST_LINEAR_RING))
+
+
+def _require_stable(molecule: Any, index: int, atom: Any) -> None:
+    before = molecule.GetAtomWithIdx(index) if index < molecule.GetNumAtoms() else None
+    if atom.GetNumRadicalElectrons() > (before.GetNumRadicalElectrons() if before else 0):
+        raise InputError(f"{_atom_name(molecule, index, atom)} would be a radical.")
+    if _is_strained(atom) and not (before and _is_strained(before)):
+        raise InputError(
+            f"{_atom_name(molecule, index, atom)} would have a triple bond or two double bonds in "
+            f"a ring of fewer than {_SMALLEST_LINEAR_RING} atoms."
+        )
+
+
+def _four(neighbours: Sequence[int]) -> list[int]:
+    return [*neighbours, _IMPLICIT] if len(neighbours) == 3 else list(neighbours)
+
+
+def _keep_centres(start: _Start, edited: Any, touched: set[int]) -> None:
+    """Let a stereocentre's new neighbour take the lost one's place. More change unsets it."""
+    for index in touched & start.centres:
+        atom = edited.GetAtomWithIdx(index)
+        before, after = _four(start.neighbours[index]), _four(_neighbours(atom))
+        if before == after:
+            continue
+        new = [other for other in after if other not in before]
+        if not len(before) == len(after) == 4 or len(new) != 1:
+            atom.SetChiralTag(rdkit().ChiralType.CHI_UNSPECIFIED)
+            continue
+        places = [after.index(other if other in after else new[0]) for other in before]
+        if sum(first > second for first, second in combinations(places, 2)) % 2:
+            atom.InvertChirality()
+
+
+def _keep_double_bonds(start: _Start, edited: Any) -> None:
+    """Mark the double bonds that are left as cis or trans, by neighbours that are left."""
+    stereo = rdkit().BondStereo
+    for first, begin, end, last, is_cis in start.double_bonds:
+        bond = edited.GetBondBetweenAtoms(begin, end)
+        if bond is None or bond.GetBondTypeAsDouble() != 2:
+            continue
+        marks = []
+        for mark, index, partner in ((first, begin, end), (last, end, begin)):
+            now = set(_neighbours(edited.GetAtomWithIdx(index))) - {partner}
+            if mark in now:
+                marks.append(mark)
+            elif opposite := now.intersection(start.neighbours[index]):
+                marks.append(opposite.pop())
+                is_cis = not is_cis
+            elif len(now) == 1:
+                marks.append(now.pop())  # it takes the lost one's place
+        if len(marks) == 2:
+            bond.SetStereoAtoms(*marks)
+            bond.SetStereo(stereo.STEREOCIS if is_cis else stereo.STEREOTRANS)
