@@ -8,8 +8,9 @@ from typing import Any
 
 import numpy as np
 
+from mdidm._cli._console import printable, tell
 from mdidm._cli._inputs import INPUT_HELP, add_reader_flags, read_collection
-from mdidm._cli._outputs import add_output_flag, output_paths, printable, tell, write_reports
+from mdidm._cli._outputs import Outputs, add_output_flag
 from mdidm._cli._progress import reporting
 from mdidm._distances import METRICS
 from mdidm._errors import InputError
@@ -103,7 +104,7 @@ def _lines(report: Audit) -> list[str]:
 
 def run(arguments: argparse.Namespace) -> int:
     limit = None if arguments.max_flip_rate is None else _RATE.check(arguments.max_flip_rate)
-    output_paths(arguments.output, _FORMATS, arguments.data)
+    outputs = Outputs(arguments.output, _FORMATS, arguments.data, code=[arguments.model])
     graphs, nodes = read_collection(arguments.data, arguments), arguments.nodes
     facts = {"Data": " ".join(arguments.data)}
     if arguments.split is not None:
@@ -128,13 +129,14 @@ def run(arguments: argparse.Namespace) -> int:
     total, safe = len(report.verdicts), sum(v.status == "safe" for v in report.verdicts)
     exceeded = limit is not None and (total - safe) / total > limit
     gate = {"max_flip_rate": limit, "exceeded": exceeded}
-    texts = {
-        ".html": lambda: report.to_html(facts),
-        ".json": lambda: json.dumps(report.to_dict(facts) | gate, indent=2),
-        ".csv": lambda: str(report.to_frame().to_csv(index=False)).rstrip("\n"),
-    }
-    print(texts[".json"]() if arguments.json else "\n".join(map(printable, _lines(report))))
-    write_reports(arguments.output, texts)
+
+    def to_json() -> str:
+        return json.dumps(report.to_dict(facts) | gate, indent=2)
+
+    outputs.write(
+        {".html": lambda: report.to_html(facts), ".json": to_json, ".csv": report.to_frame}
+    )
+    print(to_json() if arguments.json else "\n".join(map(printable, _lines(report))))
     excess = f"{total - safe:,} of {total:,} are not proved safe, which exceeds {limit}."
     tell(*report.notes, excess * exceeded)
     return int(exceeded)

@@ -4,8 +4,8 @@ import argparse
 import json
 from dataclasses import asdict
 
+from mdidm._cli._console import tell
 from mdidm._cli._inputs import INPUT_HELP, add_reader_flags, read_graph
-from mdidm._cli._outputs import tell
 from mdidm._cli._progress import reporting
 from mdidm._cli._settings import add_metric_flags, chosen_metrics
 from mdidm._distances import METRICS, distance, feature_notes, feature_scale, is_zero, zero_reason

@@ -3,14 +3,15 @@
 import argparse
 import warnings
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from mdidm._cli import _inputs, _settings
-from mdidm._cli._outputs import output_paths, tell
-from mdidm._disk import Unwritable, writing
-from mdidm._distances import Checkpoint, Metric, connect, feature_notes
+from mdidm._cli._console import tell
+from mdidm._cli._outputs import Outputs
+from mdidm._disk import Unwritable
+from mdidm._distances import Checkpoint, Metric, connect, feature_notes, locked_folder
 from mdidm._errors import InputError
 from mdidm._graphs import Collection
 from mdidm._text import count
@@ -22,7 +23,7 @@ class Run(NamedTuple):
     graphs: Collection
     others: Collection | None
     metric: Metric
-    path: Path
+    outputs: Outputs
     checkpoint: Checkpoint
     client: Any
 
@@ -51,39 +52,42 @@ def add_run_flags(parser: argparse.ArgumentParser, others: str, output: str) -> 
 
 
 @contextmanager
+def _cluster(address: str | None) -> Iterator[Any]:
+    """Connect to the Dask cluster, if there is one, and print its warnings as notes."""
+    if address is None:
+        yield None
+        return
+    with connect(address) as client, warnings.catch_warnings():
+        warnings.showwarning = lambda text, *_, **__: tell(str(text))
+        warnings.filterwarnings("always", "The Dask cluster")
+        yield client
+
+
+@contextmanager
 def started(
     arguments: argparse.Namespace, suffixes: Sequence[str], k: int | None = None
 ) -> Iterator[Run]:
     """Check the output before any work. The checkpoint goes once the block has written it."""
-    (metric,), name = _settings.chosen_metrics(arguments, ["mean-didm"]), arguments.output
-    (path,) = output_paths([name], suffixes, [arguments.data, arguments.others])
+    (metric,) = _settings.chosen_metrics(arguments, ["mean-didm"])
+    outputs = Outputs([arguments.output], suffixes, [arguments.data, arguments.others])
+    path = outputs.paths[arguments.output]
     if path.exists() and not path.is_file():
-        raise InputError(f"{name} exists and is not a file.")
-    graphs, others = _inputs.read_collection(arguments.data, arguments), None
-    if arguments.others is not None:
-        others = _inputs.read_collection(arguments.others, arguments)
-    every = [*graphs, *(others or ())]
-    tell(*feature_notes(every), *metric.caveats(every))
-    checkpoint = Checkpoint.of(Path(f"{path}.checkpoint"), graphs, others, metric, k)
-    try:
-        with ExitStack() as stack:
-            with writing(checkpoint.folder):
-                for stale in checkpoint.folder.glob(".*.part"):  # left by a killed run
-                    stale.unlink(missing_ok=True)
-            client = None
-            if arguments.scheduler is not None:
-                client = stack.enter_context(connect(arguments.scheduler))
-                stack.enter_context(warnings.catch_warnings())
-                warnings.showwarning = lambda text, *_, **__: tell(str(text))
-                warnings.filterwarnings("always", "The Dask cluster")
-            yield Run(graphs, others, metric, path, checkpoint, client)
+        raise InputError(f"{arguments.output} exists and is not a file.")
+    with locked_folder(Path(f"{path}.checkpoint")) as folder:
+        graphs = _inputs.read_collection(arguments.data, arguments)
+        others = None
+        if arguments.others is not None:
+            others = _inputs.read_collection(arguments.others, arguments)
+        every = [*graphs, *(others or ())]
+        tell(*feature_notes(every), *metric.caveats(every))
+        checkpoint = Checkpoint.of(folder, graphs, others, metric, k)
+        try:
+            with _cluster(arguments.scheduler) as client:
+                yield Run(graphs, others, metric, outputs, checkpoint, client)
+        except Unwritable as error:
+            raise InputError(f"{error} {_RESUME}") from None
+        except BaseException:
+            if checkpoint.files():
+                tell(_RESUME)
+            raise
         checkpoint.discard()
-    except Unwritable as error:
-        raise InputError(f"{error} {_RESUME}") from None
-    except BaseException:
-        if checkpoint.files():
-            tell(_RESUME)
-        raise
-    finally:
-        with suppress(OSError):
-            checkpoint.folder.rmdir()

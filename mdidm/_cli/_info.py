@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from mdidm._cli import _inputs
-from mdidm._cli._outputs import printable, tell
+from mdidm._cli._console import printable, tell
 from mdidm._io import Import
 from mdidm._text import listed
 

@@ -9,7 +9,7 @@ import os
 import re
 from collections.abc import Sequence
 
-from mdidm._cli._outputs import printable, tell
+from mdidm._cli._console import printable, tell
 from mdidm._drafts import Ambiguous
 from mdidm._errors import InputError
 from mdidm._graphs import Collection, Graph
@@ -42,15 +42,21 @@ def _span(one: str | None, start: str | None, stop: str | None) -> tuple[int, in
     return int(start or 0), int(stop) if stop else None
 
 
-def read_input(words: str | Sequence[str], arguments: argparse.Namespace) -> Import:
-    """Read one input, or several words as the files of one input. It prints nothing."""
-    *words, last = [words] if isinstance(words, str) else words
+def paths_and_span(words: Sequence[str]) -> tuple[list[str], tuple[int, int | None] | None]:
+    """Return the files and folders that an input names, and the range of its graphs, if any."""
+    *words, last = words
     match = re.fullmatch(r"(.+?):(?:(-?\d{1,9})|(-?\d{1,9})?:(-?\d{1,9})?)", last)
     match = None if os.path.lexists(last) else match
     paths = [path for word in (*words, match[1] if match else last) for path in _paths(word)]
+    return paths, match and _span(*match.groups()[1:])
+
+
+def read_input(words: str | Sequence[str], arguments: argparse.Namespace) -> Import:
+    """Read one input, or several words as the files of one input. It prints nothing."""
+    paths, span = paths_and_span([words] if isinstance(words, str) else words)
     options = {name: getattr(arguments, _PREFIX + name, None) for name in OPTIONS}
     try:
-        return read_paths(paths, options, span=match and _span(*match.groups()[1:]))
+        return read_paths(paths, options, span=span)
     except Ambiguous as error:
         choice = error.choice
         ways = " or ".join(f"--{choice.option} {k} ({v})" for k, v in choice.readings.items())

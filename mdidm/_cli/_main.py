@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from importlib import import_module
 from typing import NoReturn
 
+from mdidm._cli._console import escape_unencodable
 from mdidm._errors import InputError
 from mdidm._version import __version__
 
@@ -50,6 +51,7 @@ def _fail(message: str, status: int) -> int:
 
 def main(words: Sequence[str] | None = None) -> int:
     """Return 0 when done, 1 past a threshold, 2 for bad input and 3 for any other failure."""
+    escape_unencodable()
     try:
         return _run(sys.argv[1:] if words is None else words)
     except InputError as error:

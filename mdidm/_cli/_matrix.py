@@ -2,7 +2,6 @@
 
 import argparse
 import os
-import secrets
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,8 +10,8 @@ from typing import Any
 
 import numpy as np
 
+from mdidm._cli._console import tell
 from mdidm._cli._distance_runs import Run, add_run_flags, started
-from mdidm._cli._outputs import tell
 from mdidm._cli._progress import reporting
 from mdidm._disk import writing
 from mdidm._distances import Checkpoint, Tiling, fill, restore
@@ -28,11 +27,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 @contextmanager
 def _scratch(checkpoint: Checkpoint, needed: int) -> Iterator[Path]:
-    """A new folder inside the checkpoint's. What killed runs left half written goes first."""
+    """Make a private folder inside the checkpoint's, and remove those of killed runs."""
     folder = checkpoint.folder
-    scratch = folder / f"scratch-{secrets.token_hex(8)}"
+    scratch = folder / "scratch"
     with writing(folder):
-        for stale in folder.glob("scratch-*"):
+        for stale in folder.glob("scratch*"):
             shutil.rmtree(stale, ignore_errors=True)
         needed -= sum(path.stat().st_size for path in checkpoint.files())
         if needed > (free := shutil.disk_usage(folder.parent).free):
@@ -40,7 +39,7 @@ def _scratch(checkpoint: Checkpoint, needed: int) -> Iterator[Path]:
                 f"This matrix needs about {needed / 1e9:,.1f} GB of disk while it is built, and "
                 f"{free / 1e9:,.1f} GB is free in {folder.parent}."
             )
-        scratch.mkdir(parents=True)
+        scratch.mkdir(0o700)
     try:
         yield scratch
     finally:
@@ -73,7 +72,7 @@ def _build(job: Run, scratch: Path, suffix: str) -> Path:
     job.announce(len(tiles), len(tiling.tiles))
     with reporting("Matrix") as progress:
         fill(out, tiling, tiles, progress, job.client, job.checkpoint)
-    with writing(job.path):
+    with writing(scratch):
         out.flush()
         if suffix == ".csv":
             _write_csv(out, scratch / "matrix.csv")
@@ -86,9 +85,6 @@ def run(arguments: argparse.Namespace) -> int:
         rows, columns = len(job.graphs), len(job.others or job.graphs)
         with _scratch(job.checkpoint, _BYTES[suffix] * rows * columns) as scratch:
             finished = _build(job, scratch, suffix)
-            with writing(job.path):
-                with finished.open("rb+") as stream:
-                    os.fsync(stream.fileno())
-                finished.replace(job.path)  # one step, so the output is never partial
+            job.outputs.write({suffix: lambda: finished})
     tell(f"Wrote {rows:,} × {columns:,} {job.metric.title} distances to {arguments.output}.")
     return 0

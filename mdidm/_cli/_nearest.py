@@ -5,12 +5,10 @@ import argparse
 import numpy as np
 import pandas as pd
 
+from mdidm._cli._console import tell
 from mdidm._cli._distance_runs import add_run_flags, started
-from mdidm._cli._outputs import tell
 from mdidm._cli._progress import reporting
-from mdidm._disk import write_atomically
 from mdidm._distances import Search
-from mdidm._io import table_csv
 from mdidm._text import count
 
 
@@ -41,7 +39,7 @@ def run(arguments: argparse.Namespace) -> int:
             "neighbour_name": theirs[indices.ravel()],
             "distance": distances.ravel(),
         }
-        write_atomically(job.path, table_csv(pd.DataFrame(table)))
+        job.outputs.write({".csv": lambda: pd.DataFrame(table)})
     what = f"{count(arguments.k, 'neighbour')} for each of {count(len(job.graphs), 'graph')}"
     tell(f"Wrote {what}, by {job.metric.title}, to {arguments.output}.")
     return 0

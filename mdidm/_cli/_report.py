@@ -4,7 +4,8 @@ import argparse
 
 from mdidm import analysis
 from mdidm._cli import _shift
-from mdidm._cli._outputs import add_output_flag, output_paths, printable, write_reports
+from mdidm._cli._console import printable
+from mdidm._cli._outputs import Outputs, add_output_flag
 from mdidm._cli._progress import reporting
 
 _FORMATS = (".html", ".json")
@@ -18,7 +19,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     inputs = arguments.train, arguments.test, arguments.predictions
-    output_paths(arguments.output, _FORMATS, inputs)
+    outputs = Outputs(arguments.output, _FORMATS, inputs)
     first, test, metric = _shift.inputs(arguments)
     shift = None
     if _shift.has_test_set(arguments, first) or arguments.alpha or arguments.predictions:
@@ -27,6 +28,6 @@ def run(arguments: argparse.Namespace) -> int:
         neighbours = analysis.neighbours(first, metric, progress=progress)
     with reporting("Copies and conflicts") as progress:
         report = analysis.dataset_report(neighbours, shift, progress=progress)
+    outputs.write({".html": report.to_html, ".json": report.to_json})
     print(report.to_json() if arguments.json else printable(report.summary))
-    write_reports(arguments.output, {".html": report.to_html, ".json": report.to_json})
     return _shift.status(arguments, shift)

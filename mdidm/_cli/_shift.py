@@ -7,7 +7,7 @@ import numpy as np
 
 from mdidm import analysis
 from mdidm._cli import _inputs, _settings
-from mdidm._cli._outputs import printable, tell
+from mdidm._cli._console import printable, tell
 from mdidm._cli._progress import reporting
 from mdidm._distances import Metric
 from mdidm._errors import InputError

@@ -7,8 +7,9 @@ import sys
 import warnings
 from dataclasses import replace
 
+from mdidm._cli._console import tell
 from mdidm._cli._inputs import INPUT_HELP, add_reader_flags, read_collection
-from mdidm._cli._outputs import add_output_flag, output_paths, tell, write_reports
+from mdidm._cli._outputs import Outputs, add_output_flag
 from mdidm._cli._progress import reporting
 from mdidm._cli._settings import add_metric_flags, chosen_metrics
 from mdidm._distances import USUAL, accepting
@@ -109,7 +110,7 @@ def _measure(arguments: argparse.Namespace, graphs: Collection) -> Stability:
 
 def run(arguments: argparse.Namespace) -> int:
     limit = None if arguments.max_ratio is None else _LIMIT.check(arguments.max_ratio)
-    output_paths(arguments.output, _FORMATS, arguments.data)
+    outputs = Outputs(arguments.output, _FORMATS, arguments.data, code=[arguments.model])
     graphs = read_collection(arguments.data, arguments)
     with contextlib.redirect_stdout(sys.stderr):  # what the user's code prints is not our JSON
         report = _measure(arguments, graphs)
@@ -121,11 +122,11 @@ def run(arguments: argparse.Namespace) -> int:
     settings |= {"model": arguments.model} if arguments.model else {}
     report = replace(report, notes=notes, settings=settings)
     text = json.dumps(report.to_dict() | {"exceeded": bool(excesses)}, indent=2)
+    outputs.write({".html": report.to_html, ".json": lambda: text})
     if arguments.json:
         print(text)
     else:
         _print(report)
     advice = "Pass --fitted to judge the model by the distance and depth that fit it."
     tell(*notes, report.looseness, *excesses, advice * bool(misfits))
-    write_reports(arguments.output, {".html": report.to_html, ".json": lambda: text})
     return 1 if excesses else 0

@@ -11,7 +11,7 @@ from mdidm._distances._bracket import (
     feature_spread,
     quick_settings,
 )
-from mdidm._distances._checkpoint import Checkpoint
+from mdidm._distances._checkpoint import Checkpoint, locked_folder
 from mdidm._distances._classes import Level
 from mdidm._distances._cluster import connect
 from mdidm._distances._didm import DIDM
@@ -125,6 +125,7 @@ __all__ = [
     "lacking_features",
     "law_entries",
     "layer_weights",
+    "locked_folder",
     "matrix_needs",
     "metric_info",
     "nearest",

@@ -11,7 +11,7 @@ import hashlib
 import io
 import json
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -19,6 +19,7 @@ import numpy as np
 
 from mdidm._disk import write_atomically, writing
 from mdidm._distances._metric import Metric
+from mdidm._errors import InputError
 from mdidm._graphs import Graph
 from mdidm._types import Floats, Ints
 
@@ -97,11 +98,39 @@ class Checkpoint:
                 yield piece
 
     def discard(self) -> None:
-        """Remove this matrix's tiles, and the folder if nothing else is in it."""
+        """Remove this matrix's tiles."""
         for path in self.files():
             path.unlink(missing_ok=True)
+
+
+@contextmanager
+def locked_folder(folder: Path) -> Iterator[Path]:
+    """Keep other runs out of a checkpoint's folder, and remove it afterwards if it is empty.
+
+    The system frees the lock of a killed run. What that run left half written is removed.
+    """
+    import filelock
+
+    lock = filelock.FileLock(folder / "run.lock", blocking=False)
+    with writing(folder):
+        folder.mkdir(exist_ok=True)
+        try:
+            lock.acquire()
+        except filelock.Timeout:
+            raise InputError(
+                f"Another run is using {folder}. Wait for it, or write to another file."
+            ) from None
+    try:
+        with writing(folder):
+            for stale in folder.glob(".*.part"):
+                stale.unlink()
+        yield folder
+    finally:
+        with suppress(OSError):  # before the release, or it might be the next run's lock
+            Path(lock.lock_file).unlink()
+        lock.release()
         with suppress(OSError):
-            self.folder.rmdir()
+            folder.rmdir()
 
 
 def _fits(piece: Piece, shape: tuple[int, int]) -> bool:

@@ -17,7 +17,7 @@ def test_an_output_is_checked_without_a_trace(tmp_path):
 )
 def test_an_output_that_cannot_be(tmp_path, name, cause):
     with pytest.raises(InputError, match=cause):
-        writable(tmp_path / name, [None, str(tmp_path / "in")])
+        writable(tmp_path / name, [str(tmp_path / "in")])
 
 
 def test_a_folder_that_takes_no_files(tmp_path, monkeypatch):
