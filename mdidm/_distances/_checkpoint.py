@@ -20,7 +20,7 @@ import numpy as np
 from mdidm._disk import write_atomically, writing
 from mdidm._distances._metric import Metric
 from mdidm._errors import InputError
-from mdidm._graphs import Graph
+from mdidm._graphs import Graph, plain_digest
 from mdidm._types import Floats, Ints
 
 VERSION = 1
@@ -41,7 +41,7 @@ def matrix_key(
     usual = type(metric)(metric.depth)
     changed = {name: value for name, value in vars(metric).items() if value != getattr(usual, name)}
     data = [
-        None if each is None else [g.former_digest if former else g.digest for g in each]
+        None if each is None else [g.former_digest if former else plain_digest(g) for g in each]
         for each in (graphs, others)
     ]
     content = json.dumps([metric.name, metric.depth, changed, data], sort_keys=True)

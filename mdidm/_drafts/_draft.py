@@ -166,6 +166,8 @@ class Draft:
     keep_types: bool = False  # a model gets `array` in its own type, as OGB's loader gives it
     whole_edges: bool = False  # and then the edge features as whole numbers
     partial: bool = False  # it holds only the graphs that `Reading.wanted` names
+    rows: Sequence[int] | None = None  # each graph's row in its table, if not 0, 1, 2 and so on
+    skipped: int = 0  # how many rows of that table gave no graph
     built: Sequence[Any] | None = None  # the graphs, if the reader has made them itself
 
     @property

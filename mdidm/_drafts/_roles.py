@@ -107,6 +107,7 @@ def _restore(draft: Draft, roles: dict[str, Any], reading: Reading) -> Parts:
         "edge_feature_names": names("edge_features"),
         "relations": dict(zip(roles["relations"], map(matrix, shares.T), strict=True)) or None,
         "name": roles["name"],
+        "molecule": roles.get("molecule"),
     }
 
 

@@ -13,7 +13,6 @@ from mdidm._graphs._align import (
 from mdidm._graphs._carry import carry_tensors
 from mdidm._graphs._checks import frozen
 from mdidm._graphs._chemistry import (
-    ATOM_FEATURES,
     is_molecule,
     lacks_atom_features,
     molecule_picture,
@@ -43,14 +42,27 @@ from mdidm._graphs._graph import (
     Graph,
     former_columns,
     from_pyg,
+    molecule_text,
+    plain_digest,
     record_former_names,
     tensors_of,
+    with_molecule_text,
     with_tensors,
 )
-from mdidm._graphs._molecules import Molecules, from_smiles, parse_smiles, quiet_rdkit, rdkit
+from mdidm._graphs._molecule_text import parse_smiles, quiet_rdkit, rdkit
+from mdidm._graphs._molecules import (
+    Molecules,
+    canonical_smiles,
+    from_rdkit,
+    from_smiles,
+    has_own_features,
+    like_molecule,
+    to_rdkit,
+    with_molecule,
+)
 from mdidm._graphs._order import numeric_order
 from mdidm._graphs._stack import Stack, check_stack, stacks, unstack
-from mdidm._graphs._stored import ATOM_ATTRIBUTES, NODE_LABEL, NODE_SPLIT
+from mdidm._graphs._stored import ATOM_ATTRIBUTES, ATOM_FEATURES, NODE_LABEL, NODE_SPLIT
 from mdidm._graphs._tables import tabulate
 from mdidm._graphs._tensors import Tensors
 
@@ -72,27 +84,33 @@ __all__ = [
     "as_graph",
     "as_graphs",
     "bytes_held",
+    "canonical_smiles",
     "carry_tensors",
     "check_stack",
     "coded_node_features",
     "former_columns",
     "from_pyg",
+    "from_rdkit",
     "from_smiles",
     "frozen",
     "had_digest",
+    "has_own_features",
     "hot_columns",
     "in_columns",
     "is_molecule",
     "is_networkx",
     "is_one_graph",
     "lacks_atom_features",
+    "like_molecule",
     "matrix_draft",
     "members",
     "molecule_picture",
+    "molecule_text",
     "networkx_draft",
     "numeric_order",
     "own_label",
     "parse_smiles",
+    "plain_digest",
     "quiet_rdkit",
     "rdkit",
     "record_former_names",
@@ -105,8 +123,11 @@ __all__ = [
     "stacks",
     "tabulate",
     "tensors_of",
+    "to_rdkit",
     "unstack",
     "with_atom_features",
+    "with_molecule",
+    "with_molecule_text",
     "with_tensors",
     "with_unused_labels",
 ]

@@ -12,12 +12,10 @@ from mdidm._graphs._checks import frozen
 from mdidm._graphs._collection import Collection, as_collection
 from mdidm._graphs._features import select_shared_features
 from mdidm._graphs._graph import Graph
-from mdidm._graphs._molecules import quiet_rdkit, rdkit
-from mdidm._graphs._stored import ATOM_ATTRIBUTES
+from mdidm._graphs._molecule_text import quiet_rdkit, rdkit
+from mdidm._graphs._stored import ATOM_ATTRIBUTES, ATOM_FEATURES
 from mdidm._types import Floats
 
-#: All that is known of an atom. The charge and the count of hydrogens are numbers.
-ATOM_FEATURES = ("element", "hydrogens", "aromatic", "charge", "ring")
 #: Beyond this a drawing cannot be read, and RDKit takes seconds over it.
 _MOST_ATOMS, _MOST_RINGS = 300, 40
 _ORDERS = {"single": 1.0, "double": 2.0, "triple": 3.0, "aromatic": 1.5}

@@ -17,7 +17,8 @@ from mdidm._errors import InputError
 from mdidm._graphs import _checks
 from mdidm._graphs._coded import Coded
 from mdidm._graphs._foreign import as_graphs, is_one_graph, members, own_label
-from mdidm._graphs._graph import Graph
+from mdidm._graphs._graph import Graph, plain_digest
+from mdidm._types import Ints
 
 
 class Collection(Sequence[Graph]):
@@ -26,6 +27,9 @@ class Collection(Sequence[Graph]):
     `labels` holds one class or target value for each graph, or is None. A missing label is NaN
     among numbers and None among text. `attributes` holds any further columns about the graphs,
     such as "split". A slice or an array of indices gives a collection.
+
+    `rows` holds each graph's position, from 0, in the table or file that it came from, as
+    `pandas.read_csv` numbers the rows. It passes over skipped rows, and a slice keeps it.
 
     NetworkX graphs, PyG `Data` and data sets, and RDKit molecules are converted. Without `labels`,
     a PyG object's `y` and a NetworkX graph's own "label" or "y" are taken.
@@ -37,6 +41,8 @@ class Collection(Sequence[Graph]):
     [True, False, True]
     """
 
+    _rows: Ints | None = None  # None: 0, 1, 2 and so on
+
     def __init__(
         self,
         graphs: Iterable[Any],
@@ -44,6 +50,7 @@ class Collection(Sequence[Graph]):
         *,
         attributes: Mapping[str, Any] | None = None,
         name: str = "",
+        rows: Any = None,
     ) -> None:
         items = members(graphs, "graphs")
         self._graphs = as_graphs(items)
@@ -56,6 +63,8 @@ class Collection(Sequence[Graph]):
             for key, values in (attributes or {}).items()
         }
         self._name = str(name)
+        if rows is not None:
+            self._rows = _rows(rows, len(self))
 
     @property
     def labels(self) -> NDArray[Any] | None:
@@ -71,6 +80,10 @@ class Collection(Sequence[Graph]):
     @property
     def attributes(self) -> Mapping[str, NDArray[Any]]:
         return MappingProxyType({k: _checks.frozen(v) for k, v in self._attributes.items()})
+
+    @property
+    def rows(self) -> Ints:
+        return _checks.frozen(np.arange(len(self)) if self._rows is None else self._rows)
 
     @property
     def name(self) -> str:
@@ -95,6 +108,7 @@ class Collection(Sequence[Graph]):
             None if self._labels is None else self._labels[chosen],
             attributes={key: values[chosen] for key, values in self._attributes.items()},
             name=self._name,
+            rows=self.rows[chosen],
         )
 
     def __repr__(self) -> str:
@@ -102,8 +116,9 @@ class Collection(Sequence[Graph]):
 
     @cached_property
     def digest(self) -> str:
-        """SHA-256 of the graphs, labels, attributes and name."""
-        return self._hash([graph.digest for graph in self._graphs], self._labels)
+        """SHA-256 of the graphs, labels, attributes, name and rows."""
+        rows = [] if self._rows is None else [str(self._rows.tolist())]
+        return self._hash([graph.digest for graph in self._graphs] + rows, self._labels)
 
     @cached_property
     def former_digest(self) -> str:
@@ -112,14 +127,15 @@ class Collection(Sequence[Graph]):
 
     @cached_property
     def _former_digests(self) -> set[str]:
-        """That release labelled molecules by the first column of numbers without a gap, if any."""
+        """Release 0.1.0 labelled molecules by the first column of numbers without a gap, if any."""
         digests, guess = [graph.former_digest for graph in self._graphs], None
         for name, column in self._attributes.items():
             if column.dtype != object and np.isfinite(column).all() and not is_incidental(name, ()):
                 whole = ((column % 1 == 0) & (abs(column) < 2**53)).all()
                 guess = column.astype(np.int64) if whole else column
                 break
-        return {self.former_digest, self._hash(digests, guess)}
+        plain = self._hash(list(map(plain_digest, self._graphs)), self._labels)
+        return {plain, self.former_digest, self._hash(digests, guess)}
 
     def _hash(self, digests: list[str], labels: NDArray[Any] | None) -> str:
         content = [
@@ -131,8 +147,17 @@ class Collection(Sequence[Graph]):
         return hashlib.sha256(json.dumps(content, sort_keys=True, default=str).encode()).hexdigest()
 
     def with_graphs(self, graphs: Iterable[Graph]) -> Collection:
-        """The same labels and attributes on changed graphs."""
-        return Collection(graphs, self._labels, attributes=self._attributes, name=self._name)
+        """The same labels, attributes and rows on changed graphs."""
+        return Collection(
+            graphs, self._labels, attributes=self._attributes, name=self._name, rows=self._rows
+        )
+
+
+def _rows(rows: Any, count: int) -> Ints | None:
+    array = np.array(rows)
+    if array.shape != (count,) or array.dtype.kind not in "iu" or (array < 0).any():
+        raise InputError(f"The rows must be {count} whole numbers from 0, one for each graph.")
+    return None if (array == np.arange(count)).all() else array.astype(np.int64)
 
 
 def _labels(labels: Any, count: int) -> NDArray[Any] | None:
@@ -149,7 +174,7 @@ def _labels(labels: Any, count: int) -> NDArray[Any] | None:
 
 
 def had_digest(collection: Collection, digest: str) -> bool:
-    """Whether release 0.1.0 gave this digest to the same file, perhaps with other labels."""
+    """Whether an earlier release gave this digest to the same file, perhaps with other labels."""
     return digest in collection._former_digests
 
 
@@ -167,7 +192,7 @@ def bytes_held(collection: Collection) -> int:
     size = sum(120 + array.nbytes for array in arrays.values())
     texts = {text for array in arrays.values() if array.dtype == object for text in array.tolist()}
     columns = {id(g.feature_names): g.feature_names or () for g in collection}
-    texts.update(*columns.values(), (g.name for g in collection))
+    texts.update(*columns.values(), (g.name for g in collection), (g._molecule for g in collection))
     return size + sum(60 + len(str(text)) for text in texts) + 500 * len(collection)
 
 

@@ -11,7 +11,7 @@ from mdidm._drafts import DERIVED, derived, encode
 from mdidm._errors import InputError
 from mdidm._graphs import _align, _checks
 from mdidm._graphs._coded import Coded, compact, narrow
-from mdidm._graphs._graph import Graph, with_tensors
+from mdidm._graphs._graph import Graph, with_molecule_text, with_tensors
 from mdidm._graphs._order import numeric_order, united
 from mdidm._graphs._stack import Stack, stacks, unstack
 from mdidm._types import Floats, Ints
@@ -23,7 +23,7 @@ _MOST_LABELS = 5000
 def select_features(graph: Graph, chosen: Sequence[str], categorical: Sequence[str] = ()) -> Graph:
     """The graph with these attributes, or "degree" or "constant", as its features."""
     table, names = encode(derived(graph.degrees) | dict(graph.node_attributes), chosen, categorical)
-    return graph.replace(features=table, feature_names=names)
+    return with_molecule_text(graph.replace(features=table, feature_names=names), graph._molecule)
 
 
 def stack_with_features(
@@ -65,6 +65,7 @@ def _through_stacks(
     for where, stack in zip(places, change(parts), strict=True):
         for place, graph in zip(where, unstack(stack), strict=True):
             graph._tensors = graphs[place]._tensors
+            graph._molecule = graphs[place]._molecule
             result[place] = graph
     return result
 
@@ -158,7 +159,8 @@ def rescaled(graph: Graph, names: Sequence[str] | None, shift: Any, unit: Any) -
     if not table.shape[1] == len(shift) == len(unit):
         raise InputError(f"The scaling does not fit a graph with {table.shape[1]} features.")
     features = (table - np.array(shift)) / np.array(unit)
-    return graph.replace(features=features, feature_names=wanted or graph.feature_names)
+    scaled = graph.replace(features=features, feature_names=wanted or graph.feature_names)
+    return with_molecule_text(scaled, graph._molecule)
 
 
 def rescaled_together(graphs: Sequence[Graph], kind: str) -> list[Graph] | None:

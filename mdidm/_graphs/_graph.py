@@ -14,9 +14,16 @@ from mdidm._errors import InputError
 from mdidm._graphs import _checks
 from mdidm._graphs._coded import compact, dense
 from mdidm._graphs._convert import networkx_parts, to_networkx
+from mdidm._graphs._molecule_text import same_isomer
 from mdidm._graphs._order import former_order
 from mdidm._graphs._pyg import pyg_parts
-from mdidm._graphs._stored import ATOM_ATTRIBUTES, NODE_LABEL, NODE_SPLIT, StoredGraph
+from mdidm._graphs._stored import (
+    ATOM_ATTRIBUTES,
+    NODE_LABEL,
+    NODE_SPLIT,
+    StoredGraph,
+    structure_digest,
+)
 from mdidm._graphs._tensors import Tensors
 from mdidm._types import Floats
 
@@ -47,6 +54,8 @@ class Graph(StoredGraph):
     node_labels, node_splits : n values each, optional
         What a node classifier should predict, and "train", "val" or "test". None or NaN is a gap.
         They are kept as the attributes "node label" and "node split".
+    molecule : mapping, optional
+        What an export recorded of a molecule. It is dropped if the atoms or bonds have changed.
 
     Examples
     --------
@@ -69,6 +78,7 @@ class Graph(StoredGraph):
         name: str = "",
         node_labels: Any = None,
         node_splits: Any = None,
+        molecule: Mapping[str, str] | None = None,
     ) -> None:
         matrix = _checks.adjacency(adjacency)
         n = matrix.shape[0]
@@ -97,6 +107,8 @@ class Graph(StoredGraph):
         if relations is not None:
             self._relation_names, self._relation_weights = _checks.relations(relations, matrix)
         self._name = str(name)
+        if isinstance(molecule, Mapping) and molecule.get("graph") == structure_digest(self):
+            self._molecule = str(molecule.get("smiles"))
 
     @classmethod
     def from_networkx(cls, graph: Any) -> Graph:
@@ -137,6 +149,8 @@ class Graph(StoredGraph):
             )
         if not changes.keys() & {"adjacency", "edge_features", "relations"}:
             changed._tensors = self._tensors
+            if not changes.keys() & {"features", "node_attributes"}:
+                changed._molecule = self._molecule
         return changed
 
     def __setstate__(self, state: dict[str, Any]) -> None:
@@ -153,7 +167,9 @@ class Graph(StoredGraph):
         return f"Graph({name}{sizes})"
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Graph) and self._content == other._content
+        if not isinstance(other, Graph) or self._content != other._content:
+            return False
+        return same_isomer(self._molecule, other._molecule)
 
     def __hash__(self) -> int:
         return hash(self._content)
@@ -161,9 +177,9 @@ class Graph(StoredGraph):
     @property
     def digest(self) -> str:
         """SHA-256 of the graph, the same on every platform."""
-        if self._tensors is None:
-            return self._content
-        return hashlib.sha256((self._content + self._tensors.digest).encode()).hexdigest()
+        if self._molecule is None:
+            return plain_digest(self)
+        return hashlib.sha256(json.dumps([plain_digest(self), self._molecule]).encode()).hexdigest()
 
     @property
     def former_digest(self) -> str:
@@ -215,6 +231,13 @@ class Graph(StoredGraph):
         return digest.hexdigest()
 
 
+def plain_digest(graph: Graph) -> str:
+    """Return the graph's digest without its molecule, which no distance depends on."""
+    if graph._tensors is None:
+        return graph._content
+    return hashlib.sha256((graph._content + graph._tensors.digest).encode()).hexdigest()
+
+
 def former_columns(graph: Graph, *, of_edges: bool = False) -> list[int]:
     """The feature columns in the order of release 0.1.0, in which seeded draws are made."""
     names = graph.edge_feature_names if of_edges else graph.feature_names
@@ -253,6 +276,18 @@ def with_tensors(graph: Graph, tensors: Tensors | None) -> Graph:
     """The same graph, standing for these tensors."""
     twin = object.__new__(Graph)
     vars(twin).update(vars(graph), _tensors=tensors)
+    return twin
+
+
+def molecule_text(graph: Graph) -> str | None:
+    """Return the text in which the graph keeps its molecule, if it has one."""
+    return graph._molecule
+
+
+def with_molecule_text(graph: Graph, text: str | None) -> Graph:
+    """Return the same graph, standing for the molecule that `molecule_text` gave."""
+    twin = object.__new__(Graph)
+    vars(twin).update(vars(graph), _molecule=text)
     return twin
 
 

@@ -2,55 +2,43 @@
 
 from array import array
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import repeat
 from typing import Any
 
 import numpy as np
 
-from mdidm._drafts import one_hot, warn_of
-from mdidm._errors import InputError, missing_extra
+from mdidm._drafts import DERIVED, derived, encode, in_order, one_hot, warn_of
+from mdidm._errors import InputError
+from mdidm._graphs._align import in_columns
 from mdidm._graphs._coded import Coded, narrow
 from mdidm._graphs._features import stack_with_features
-from mdidm._graphs._graph import Graph
+from mdidm._graphs._graph import Graph, with_molecule_text
+from mdidm._graphs._molecule_text import (
+    canonical,
+    parse_smiles,
+    quiet_rdkit,
+    rdkit,
+    read_molecule,
+    sanitized,
+    write_molecule,
+)
 from mdidm._graphs._stack import Stack, unstack
 from mdidm._graphs._stored import ATOM_ATTRIBUTES
 from mdidm._text import count
 
-#: The longest SMILES string that is parsed. RDKit's time grows faster than the length.
-_LONGEST_SMILES = 20_000
-
-
-def rdkit() -> Any:
-    """The module `rdkit.Chem`, or an InputError that says how to install it."""
-    try:
-        from rdkit import Chem
-    except ImportError:
-        raise missing_extra("Reading molecules needs RDKit", "chem") from None
-    return Chem
-
-
-def quiet_rdkit() -> Any:
-    """A context in which RDKit does not write to standard error."""
-    return rdkit().rdBase.BlockLogs()
-
-
-def parse_smiles(text: str) -> Any:
-    """The molecule as written, or None. RDKit alone would read "CC O" as ethane, named O."""
-    smiles, _, extension = text.partition(" |")  # CXSMILES
-    plain = smiles.split() == [smiles] and (not extension or extension.endswith("|"))
-    if not (plain and text.isascii() and len(text) <= _LONGEST_SMILES):
-        return None
-    molecule = rdkit().MolFromSmiles(text, sanitize=False)
-    return molecule if molecule is not None and molecule.GetNumAtoms() else None
-
 
 class Molecules:
-    """Takes molecules one at a time, and keeps only a code for each atom and bond."""
+    """Takes molecules one at a time, and keeps a code for each atom and bond, and a SMILES string.
 
-    def __init__(self, *, remove_hydrogens: bool = False) -> None:
-        self._chem, self._remove_hydrogens = rdkit(), remove_hydrogens
+    Listed `hydrogens` are nodes under "keep", and never under "remove". "fold" does as RDKit:
+    only isotopes and those that fix a double bond's geometry or have no heavy atom stay.
+    """
+
+    def __init__(self, hydrogens: str) -> None:
+        self._chem, self._hydrogens = rdkit(), hydrogens
+        self._texts: list[str | None] = []
         #: A code for each combination of the `ATOM_ATTRIBUTES`.
         self._kinds: dict[tuple[Any, ...], int] = defaultdict(lambda: len(self._kinds))
         self._atoms: list[int] = []
@@ -58,23 +46,17 @@ class Molecules:
         self._sizes: list[tuple[int, int]] = []
         self.lists_hydrogens = False
 
-    def add(self, written: Any) -> bool:
-        """Take a molecule, and return whether it passes RDKit's checks.
-
-        Those mark aromatic bonds as such, so that the way of drawing a ring does not matter.
-        """
+    def add(self, written: Any, smiles: str | None = None) -> bool:
+        """Take a molecule, perhaps parsed from `smiles`. Return whether it passes the checks."""
         chem = self._chem
-        molecule = chem.Mol(written)
-        sound = not chem.SanitizeMol(molecule, catchErrors=True)
-        if not sound:
-            molecule = chem.Mol(written)
-            molecule.UpdatePropertyCache(strict=False)
-            chem.FastFindRings(molecule)
+        molecule, sound = sanitized(written)
+        if molecule.GetNumHeavyAtoms() < molecule.GetNumAtoms():
+            molecule = self._with_chosen_hydrogens(molecule)
         # Mapping RDKit's methods over indices is several times faster than its own sequences.
         atom, bond = chem.Atom, chem.Bond
         atoms = list(map(molecule.GetAtomWithIdx, range(molecule.GetNumAtoms())))
         symbols = list(map(atom.GetSymbol, atoms))
-        kinds: Iterable[tuple[Any, ...]] = zip(
+        kinds = zip(
             symbols,
             map(atom.GetFormalCharge, atoms),
             map(atom.GetIsAromatic, atoms),
@@ -82,18 +64,21 @@ class Molecules:
             map(atom.IsInRing, atoms),
             strict=True,
         )
-        if "H" in symbols:
-            self.lists_hydrogens = True
-            if self._remove_hydrogens and molecule.GetNumHeavyAtoms():
-                kinds = [kind for kind in kinds if kind[0] != "H"]
-                molecule = chem.RemoveAllHs(molecule, sanitize=False)
         self._atoms += map(self._kinds.__getitem__, kinds)
         bonds = list(map(molecule.GetBondWithIdx, range(molecule.GetNumBonds())))
         parts = bond.GetBeginAtomIdx, bond.GetEndAtomIdx, bond.GetBondType
         for column, part in zip(self._bonds, parts, strict=True):
             column.extend(map(part, bonds))
         self._sizes.append((molecule.GetNumAtoms(), len(bonds)))
+        self._texts.append(smiles or write_molecule(molecule))
         return sound
+
+    def _with_chosen_hydrogens(self, molecule: Any) -> Any:
+        fewer = self._chem.RemoveHs(molecule, sanitize=False)
+        if self._hydrogens == "remove" and molecule.GetNumHeavyAtoms():
+            fewer = self._chem.RemoveAllHs(molecule, sanitize=False)
+        self.lists_hydrogens |= fewer.GetNumAtoms() < molecule.GetNumAtoms()
+        return molecule if self._hydrogens == "keep" else sanitized(fewer)[0]
 
     def graphs(
         self,
@@ -136,7 +121,10 @@ class Molecules:
             stack = replace(stack, edge_features=coded, edge_feature_names=tuple(columns))
             if relations:
                 stack = replace(stack, relations=coded, relation_names=tuple(sorted(texts)))
-        return unstack(stack_with_features([stack], features)[0], simple=not directed)
+        graphs = unstack(stack_with_features([stack], features)[0], simple=not directed)
+        for graph, text in zip(graphs, self._texts, strict=True):
+            graph._molecule = text
+        return graphs
 
     @staticmethod
     def _atom_names(elements: Coded, first: Any) -> Coded:
@@ -148,9 +136,14 @@ class Molecules:
         return Coded(np.array(names, dtype=object), narrow(codes))
 
 
-def from_rdkit(molecules: Sequence[Any], names: Sequence[str] = ()) -> list[Graph]:
+def from_rdkit(
+    molecules: Sequence[Any],
+    names: Sequence[str] = (),
+    features: Sequence[str] = ("element",),
+    hydrogens: str = "keep",
+) -> list[Graph]:
     """The molecules as a file of them gives them, named by their titles or else their SMILES."""
-    chem, gathered, titles = rdkit(), Molecules(), list[str]()
+    chem, gathered, titles = rdkit(), Molecules(hydrogens), list[str]()
     unsound = 0
     with quiet_rdkit():
         for molecule in molecules:
@@ -162,10 +155,12 @@ def from_rdkit(molecules: Sequence[Any], names: Sequence[str] = ()) -> list[Grap
     if unsound:
         failing = count(unsound, "molecule")
         warn_of([f"RDKit's checks fail on {failing}, whose bonds are kept as written."])
-    return gathered.graphs(names or titles)
+    return gathered.graphs(names or titles, features)
 
 
-def from_smiles(text: str) -> Graph:
+def from_smiles(
+    text: str, features: Sequence[str] = ("element",), hydrogens: str = "keep"
+) -> Graph:
     """The molecule of one SMILES string, named by it."""
     with quiet_rdkit():
         molecule = parse_smiles(text)
@@ -173,4 +168,109 @@ def from_smiles(text: str) -> Graph:
             raise InputError(f"{text[:60]!r} is not a valid SMILES string.")
         if problems := rdkit().DetectChemistryProblems(molecule):
             raise InputError(f"{text[:60]!r} is not a sound molecule: {problems[0].Message()}")
-    return from_rdkit([molecule], [text])[0]
+        gathered = Molecules(hydrogens)
+        gathered.add(molecule, text)
+    return gathered.graphs([text], features)[0]
+
+
+def to_rdkit(graph: Graph) -> Any:
+    """Return the molecule that a graph stands for, with its atoms in node order, or None.
+
+    A molecule that fails RDKit's checks comes as it was written.
+    """
+    return None if graph._molecule is None else read_molecule(graph._molecule, graph.n_nodes)
+
+
+def canonical_smiles(graph: Graph) -> str | None:
+    """Return RDKit's canonical isomeric SMILES of the graph's molecule, or None without one."""
+    return None if graph._molecule is None else canonical(graph._molecule)
+
+
+def with_molecule(graph: Graph, molecule: Any) -> Graph:
+    """Return the same graph, standing for an RDKit molecule, a SMILES string, or None.
+
+    The molecule's atoms must be the graph's nodes, in order.
+    """
+    if molecule is None:
+        return with_molecule_text(graph, None)
+    if isinstance(molecule, str):
+        if read_molecule(molecule, graph.n_nodes) is not None:
+            return with_molecule_text(graph, molecule)
+    elif molecule.GetNumAtoms() == graph.n_nodes:
+        with quiet_rdkit():
+            return with_molecule_text(graph, write_molecule(sanitized(molecule)[0]))
+    raise InputError(f"The molecule does not have one atom for each node of {graph!r}.")
+
+
+def _feature_choice(graph: Graph) -> tuple[list[str], list[str]]:
+    """Return the attributes that the feature columns name, and those that are categories."""
+    columns = [name.partition("=") for name in graph.feature_names or ()]
+    chosen = dict.fromkeys(attribute for attribute, _, _ in columns)
+    return list(chosen), [attribute for attribute, equals, _ in columns if equals]
+
+
+def has_own_features(graph: Graph) -> bool:
+    """Return whether a molecule's features are still those of its atoms, unscaled."""
+    chosen, categorical = _feature_choice(graph)
+    attributes = graph.node_attributes
+    if not chosen or not {*chosen} <= {*ATOM_ATTRIBUTES, *DERIVED}:
+        return False
+    if not attributes.keys() >= {*ATOM_ATTRIBUTES}:
+        return False
+    try:
+        table, names = encode(derived(graph.degrees) | dict(attributes), chosen, categorical)
+    except InputError:  # an atom that was added as a plain node has no charge
+        return False
+    if not {*names} <= {*(graph.feature_names or ())}:
+        return False
+    return np.array_equal(in_columns(table, tuple(names), graph.feature_names), graph.features)
+
+
+def _widened(table: Any, names: Sequence[str], others: Sequence[str]) -> tuple[Coded, Any]:
+    """Return a coded table with the columns `others` too, and its names, by attribute."""
+    categories: dict[str, set[str]] = {}
+    for name in (*others, *names):
+        attribute, equals, category = name.partition("=")
+        categories.setdefault(attribute + equals, set()).add(category)
+    wide = tuple(start + end for start, ends in categories.items() for end in in_order(ends))
+    return Coded(in_columns(table.rows, tuple(names), wide), table.codes), wide
+
+
+def _hydrogens_like(graph: Graph, molecule: Any) -> tuple[Any, str]:
+    """Return the molecule and the treatment of hydrogens that list them as `graph` does."""
+    chem = rdkit()
+    own = to_rdkit(graph) if "H" in graph.node_attributes["element"] else None
+    if own is None or chem.RemoveHs(own, sanitize=False).GetNumAtoms() == graph.n_nodes:
+        return molecule, "fold"
+    if not any(atom.GetTotalNumHs() for atom in own.GetAtoms()):
+        molecule = chem.AddHs(sanitized(molecule)[0])
+    return molecule, "keep"
+
+
+def like_molecule(graph: Graph, molecule: Any) -> Graph:
+    """Return the graph of `molecule`, with the name, features and hydrogens of `graph`.
+
+    It has the feature columns of `graph`, and one more for each element or bond that is new.
+    """
+    if not has_own_features(graph):
+        raise InputError(f"The features of {graph!r} are not those of a molecule's atoms.")
+    with quiet_rdkit():
+        molecule, hydrogens = _hydrogens_like(graph, molecule)
+        gathered = Molecules(hydrogens)
+        gathered.add(molecule)
+    chosen, categorical = _feature_choice(graph)
+    (made,) = gathered.graphs(
+        [graph.name],
+        chosen,
+        categorical,
+        relations=bool(graph.relation_names) or not graph.n_edges,
+        directed=graph.directed,
+    )
+    made._features, made._feature_names = _widened(
+        made._features, made.feature_names or (), graph.feature_names or ()
+    )
+    if made.edge_feature_names:
+        made._edge_features, made._edge_feature_names = _widened(
+            made._edge_features, made.edge_feature_names, graph.edge_feature_names or ()
+        )
+    return made

@@ -1,5 +1,7 @@
 """What a graph stores, and how it is read. `Graph` adds checking, changing and converting."""
 
+import hashlib
+import json
 from collections.abc import Mapping
 from functools import cached_property
 from types import MappingProxyType
@@ -19,6 +21,8 @@ from mdidm._types import Floats, Ints, Sparse
 NODE_LABEL, NODE_SPLIT = "node label", "node split"
 #: The node attributes of a molecule.
 ATOM_ATTRIBUTES = ("element", "charge", "aromatic", "hydrogens", "ring")
+#: The same in the order of their feature columns. The charge and the hydrogens are numbers.
+ATOM_FEATURES = ("element", "hydrogens", "aromatic", "charge", "ring")
 
 
 class StoredGraph:
@@ -43,6 +47,8 @@ class StoredGraph:
     _unused: tuple[tuple[str, ...], tuple[str, ...]] = ((), ())
     _former_name: str | None = None
     _tensors: Tensors | None = None
+    #: The molecule that it stands for, as `_molecule_text` writes it.
+    _molecule: str | None = None
 
     @property
     def adjacency(self) -> Sparse:
@@ -200,3 +206,13 @@ class StoredGraph:
     def equal_masses(self) -> bool:
         """Whether all nodes have the same mass."""
         return self._masses is None
+
+
+def structure_digest(graph: StoredGraph) -> str:
+    """Return a digest of the atoms and bonds, which ties an exported molecule to its graph."""
+    atoms = [graph.node_attributes.get(name) for name in ATOM_ATTRIBUTES]
+    if atoms[0] is None:
+        atoms = [graph.features]
+    tables = [*graph.edges, graph.weights, graph.edge_features, *atoms]
+    content = [None if table is None else table.tolist() for table in tables]
+    return hashlib.sha256(json.dumps(content).encode()).hexdigest()[:16]

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from mdidm._drafts import EXPORT_VERSION, FEATURE, Draft
-from mdidm._graphs._stored import StoredGraph
+from mdidm._graphs._stored import StoredGraph, structure_digest
 from mdidm._types import Floats
 
 
@@ -49,5 +49,7 @@ def tabulate(graph: StoredGraph, *, both_ways: bool = False) -> Draft:
         "named_edge_features": graph.edge_feature_names is not None,
         "relations": list(graph.relation_names),
     }
+    if graph._molecule is not None:
+        roles["molecule"] = {"smiles": graph._molecule, "graph": structure_digest(graph)}
     sizes = [graph.n_nodes]
     return Draft(sizes, sources[kept], targets[kept], directed, None, nodes, edges, roles=roles)

@@ -46,14 +46,14 @@ class _Gathered:
 
     def __init__(self, reading: Reading) -> None:
         self.reading = reading
-        self.molecules = Molecules(remove_hydrogens=reading.options.get("hydrogens") == "remove")
+        self.molecules = Molecules(reading.options.get("hydrogens", "keep"))
         self.places: list[str] = []
         self.unsound: list[str] = []
 
-    def add(self, molecule: Any, place: str) -> None:
+    def add(self, molecule: Any, place: str, smiles: str | None = None) -> None:
         self.reading.limit(molecule.GetNumAtoms())
         self.places.append(place)
-        if not self.molecules.add(molecule):
+        if not self.molecules.add(molecule, smiles):
             self.unsound.append(place)
 
     def graphs(self, names: Sequence[str], samples: Sequence[Any] = ()) -> list[Graph]:
@@ -106,7 +106,8 @@ def _read_sdf(file: File, reading: Reading) -> list[Draft]:
             counts = re.search(r"M  V30 COUNTS +(\d{1,18})", block)
             if counts and int(counts[1]) > len(block):  # RDKit would allocate that many atoms
                 block = ""
-            molecule = chem.MolFromMolBlock(block, sanitize=False, removeHs=False)
+            molecule = chem.MolFromMolBlock(block, removeHs=False)
+            molecule = molecule or chem.MolFromMolBlock(block, sanitize=False, removeHs=False)
             if molecule is None or not molecule.GetNumAtoms():
                 raise InputError(f"Molecule {number} is truncated, damaged or empty.")
             gathered.add(molecule, f"molecule {number}")
@@ -194,7 +195,7 @@ def _read_smiles(cells: Cells, reading: Reading) -> list[Draft]:
     rows = []
     with quiet_rdkit():
         for row, molecule in _parsed(texts, body.lines, reading):
-            gathered.add(molecule, f"line {body.lines[row]}")
+            gathered.add(molecule, f"line {body.lines[row]}", texts[row])
             rows.append(row)
         plain = [words(name) for name in names]
         named = next((plain.index(key) for key in _NAMES if key in plain), column)
@@ -204,6 +205,7 @@ def _read_smiles(cells: Cells, reading: Reading) -> list[Draft]:
     if found.title_column or plain[named] == _NAMES[-1]:
         record_former_names(graphs, [texts[row] for row in rows])
     draft = gathered.draft(graphs, {k: [v[row] for row in rows] for k, v in table.items()}, label)
+    draft.rows, draft.skipped = rows, len(texts) - len(rows)
     draft.partial = reading.wanted is not None
     return [draft]
 

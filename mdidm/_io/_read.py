@@ -130,6 +130,8 @@ def finish(found: Sequence[Found], name: str, reading: Reading) -> Import:
     _share_label_reading(found, reading)
     graphs: list[Graph] = []
     labels: list[Any] = []
+    rows: list[int] = []
+    first_row = 0
     attributes: dict[str, list[Any]] = {key: [] for f in found for key in f.draft.attributes}
     totals, seen = Counter(each.file for each in found), Counter[str]()
     for each in found:
@@ -143,6 +145,8 @@ def finish(found: Sequence[Found], name: str, reading: Reading) -> Import:
             draft.names = [own] if count == 1 else draft.names
         with blame(each.file):
             graphs += draft.built or _graphs(draft, reading)
+        rows += [first_row + row for row in draft.rows or range(count)]
+        first_row += count + draft.skipped
         labels.extend([None] * count if draft.labels is None else draft.labels)
         for key, column in attributes.items():
             column.extend(draft.attributes.get(key, [None] * count))
@@ -152,7 +156,9 @@ def finish(found: Sequence[Found], name: str, reading: Reading) -> Import:
     gaps = sum(label is None or label != label for label in labels)
     labelled = any(label is not None for label in labels)
     reading.count("Graphs without a label", gaps * labelled)
-    collection = Collection(graphs, labels if labelled else None, attributes=attributes, name=name)
+    collection = Collection(
+        graphs, labels if labelled else None, attributes=attributes, name=name, rows=rows
+    )
     if reading.wanted is not None and not found[0].draft.partial:
         collection = part_of_collection(collection, reading.wanted.start, reading.wanted.stop)
     formats = ", ".join(dict.fromkeys(each.format for each in found))

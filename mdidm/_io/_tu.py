@@ -100,6 +100,8 @@ def _saved(whole: Draft, source: File) -> list[Draft]:
                 name: [v[index] if kind == "text" else as_number(v[index])]
                 for name, kind, v in record["attributes"]
             }
+            if "rows" in record:
+                draft.rows = [int(record["rows"][index]) - index]  # from the graphs before it
             drafts.append(draft)
             start += size
     except (AttributeError, LookupError, TypeError, ValueError):

@@ -196,6 +196,8 @@ def tu_zip(collection: Collection) -> bytes:
             for draft in drafts
         ],
     }
+    if (collection.rows != np.arange(len(collection))).any():
+        record["rows"] = collection.rows.tolist()
     files["mdidm.json"] = _json(record)
     name = re.sub(r"[^A-Za-z0-9_-]+", "_", collection.name).strip("_")[:60] or "graphs"
     return _zip({f"{name}/{name}_{part}": data for part, data in files.items()})

@@ -20,9 +20,11 @@ from mdidm._graphs import (
     Stack,
     Tensors,
     check_stack,
+    molecule_text,
     stacks,
     tensors_of,
     unstack,
+    with_molecule_text,
     with_tensors,
 )
 from mdidm._recipes._json import JSON
@@ -154,12 +156,15 @@ def _unpack_tensors(entry: JSON, cursor: Cursor, graphs: list[Graph]) -> None:
 
 def pack(collection: Collection, run: list[bytes]) -> JSON:
     """The description. The arrays are added to `run`."""
+    molecules = list(map(molecule_text, collection))
     return {
         "name": collection.name,
         "stacks": [_pack_stack(places, stack, run) for places, stack in stacks(collection)],
         "tensors": _pack_tensors(collection, run),
         "labels": _put(collection.labels, run),
         "attributes": {key: _put(column, run) for key, column in collection.attributes.items()},
+        "molecules": molecules if any(molecules) else None,
+        "rows": _put(collection.rows, run),
     }
 
 
@@ -173,4 +178,7 @@ def unpack(description: JSON, cursor: Cursor) -> Collection:
         _unpack_tensors(entry, cursor, graphs)
     labels = cursor.array(description["labels"])
     attributes = {key: cursor.array(column) for key, column in description["attributes"].items()}
-    return Collection(graphs, labels, attributes=attributes, name=description["name"])
+    for place, text in enumerate(description.get("molecules") or ()):
+        graphs[place] = with_molecule_text(graphs[place], None if text is None else str(text))
+    rows = cursor.array(description.get("rows"))
+    return Collection(graphs, labels, attributes=attributes, name=description["name"], rows=rows)

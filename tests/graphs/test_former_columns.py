@@ -12,7 +12,7 @@ import pytest
 
 import mdidm
 from mdidm._cli import main
-from mdidm._graphs import aligned_node_features, select_shared_features
+from mdidm._graphs import aligned_node_features, had_digest, select_shared_features
 from mdidm._recipes import Workspace, build, check_recipe, with_step
 
 FOLDER = Path(__file__).parent / "twelve-labels-v1"
@@ -63,7 +63,7 @@ def test_digests_are_the_released_ones(twelve):
     (reopened,) = Workspace.from_bytes(workspace.to_bytes()).data.values()
     assert reopened.former_digest == twelve.former_digest
     pytest.importorskip("rdkit")
-    assert mdidm.load_collection(FOLDER / "three.csv").digest == ANSWERS["digests"]["three.csv"]
+    assert had_digest(mdidm.load_collection(FOLDER / "three.csv"), ANSWERS["digests"]["three.csv"])
     named = mdidm.load_collection(FOLDER / "three.smi")
     assert (named[0].name, named.former_digest) == ("ethanol", ANSWERS["digests"]["three.smi"])
 

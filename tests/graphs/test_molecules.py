@@ -14,6 +14,7 @@ from mdidm._graphs import (
     molecule_picture,
     select_features,
     with_atom_features,
+    with_molecule,
     with_unused_labels,
 )
 from mdidm._recipes import build, of_source, with_atom_feature_choice
@@ -48,7 +49,7 @@ def plain_graph(molecule):
         relations=labels or None,
         name=Chem.MolToSmiles(molecule, canonical=False),
     )
-    return select_features(graph, ["element"])
+    return with_molecule(select_features(graph, ["element"]), molecule)
 
 
 @pytest.mark.parametrize("smiles", SMILES)

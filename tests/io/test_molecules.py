@@ -201,7 +201,7 @@ def test_an_unsound_molecule_keeps_its_bonds_with_a_warning():
 def test_a_part_is_read_alone_and_has_the_columns_of_the_whole(monkeypatch):
     text = table(smiles=["C(", *FIVE * 100, "[Se]=C", "BrC#N"], y=range(503))
     whole, added, add = imported(text).collection, [], Molecules.add
-    monkeypatch.setattr(Molecules, "add", lambda self, m: added.append(m) or add(self, m))
+    monkeypatch.setattr(Molecules, "add", lambda *given: added.append(given) or add(*given))
     for wanted in (range(1), range(7, 9), range(500, 10**9)):
         part = imported(text, wanted=wanted).collection
         assert part.digest == whole[wanted.start : wanted.stop].digest

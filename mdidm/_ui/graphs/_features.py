@@ -132,7 +132,9 @@ def prepared(collection: Collection, choice: dict[str, Any] | None, kind: str) -
     if not (parts := parts + ["scaled"] * bool(scaled)):
         return collection
     name = f"{collection.name} ({', '.join(parts)})"
-    return Collection(scaled or chosen, chosen.labels, attributes=chosen.attributes, name=name)
+    return Collection(
+        scaled or chosen, chosen.labels, attributes=chosen.attributes, name=name, rows=chosen.rows
+    )
 
 
 def _give_to_map(shown: Shown, collection: Collection, kind: str) -> None:

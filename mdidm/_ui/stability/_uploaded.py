@@ -7,7 +7,7 @@ from typing import Any
 
 import streamlit as st
 
-from mdidm._graphs import Collection, Graph
+from mdidm._graphs import Collection, Graph, plain_digest
 from mdidm._io import Source, blame, tu_zip
 from mdidm._models import Model, read_outputs
 from mdidm._types import Floats, Progress
@@ -73,7 +73,7 @@ def _needed(
     # The ids change with the graphs, so that old outputs cannot pass for new ones.
     # The pairs keep those of release 0.1.0, unless it exported them with other columns.
     tags = [every.digest] * len(every)
-    if all(graph.digest == graph.former_digest for graph in listener.graphs):
+    if all(plain_digest(graph) == graph.former_digest for graph in listener.graphs):
         tags[: len(listener.graphs)] = [listener.pairs] * len(listener.graphs)
     named = (graph.replace(name=f"g{k}-{tags[k][:6]}") for k, graph in enumerate(every))
     return _Download(Collection(named, name="graphs"), listener.ids, tuple(edited.attributes["id"]))
