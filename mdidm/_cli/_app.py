@@ -7,12 +7,20 @@ from mdidm._cli._inputs import INPUT_HELP, add_reader_flags, read_collection
 from mdidm._errors import InputError
 from mdidm._launcher import serve
 from mdidm._models import load_callable
+from mdidm._ui import ALLOWED_HOSTS
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("data", metavar="DATA", nargs="*", help=f"graphs to open on Stability: {INPUT_HELP}")
     add("--host", default="127.0.0.1", help="the address to listen on; 0.0.0.0 serves a room")
+    add(
+        "--allow-host",
+        action="append",
+        default=[],
+        metavar="NAME",
+        help="a further host name to answer to, such as a proxy's; may be repeated",
+    )
     add("--port", type=int, help="default: 8501, or the next free one")
     add("--model", metavar="MODULE:CALLABLE", help="your torch module, or a callable on a Graph")
     add_reader_flags(parser)
@@ -21,6 +29,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     if arguments.port is not None and not 1 <= arguments.port <= 65535:
         raise InputError(f"--port must be from 1 to 65535, not {arguments.port}.")
+    named = [os.environ.get(ALLOWED_HOSTS, ""), *arguments.allow_host]
+    os.environ[ALLOWED_HOSTS] = ",".join(named)
     files, spec = tuple(arguments.data), arguments.model or ""
     graphs = read_collection(files, arguments) if files else None
     # A script can name the files only if that alone gives the same graphs.

@@ -6,7 +6,6 @@ keeps both for good, and each call of `explore` opens a port of its own to them.
 
 import asyncio
 import contextlib
-import runpy
 import secrets
 import socket
 import sys
@@ -21,7 +20,7 @@ import uvicorn
 from streamlit.web.bootstrap import load_config_options
 
 from mdidm._graphs import as_collection
-from mdidm._launcher._server import checked, script
+from mdidm._launcher._server import checked, load_app
 from mdidm._ui import HOST_HEADER, HOSTS
 
 _LOOPBACK = "127.0.0.1"
@@ -31,11 +30,8 @@ _Asgi = Callable[[Any, Any, Any], Awaitable[None]]
 @cache
 def _running() -> tuple[_Asgi, asyncio.AbstractEventLoop, Any]:
     """The app, its loop, and its lifespan, which would end if nothing held it."""
-    app = runpy.run_path(str(script()), run_name="_mdidm_app")["app"]
-    # A page of another site must not reach the user's data through a name that points here.
-    load_config_options(
-        {"server.address": _LOOPBACK, "server.allowedHosts": [_LOOPBACK, "localhost"]}
-    )
+    app = load_app()
+    load_config_options({"server.address": _LOOPBACK})
     loop = asyncio.new_event_loop()
     threading.Thread(target=loop.run_forever, name="mdidm app", daemon=True).start()
     lifespan = app.lifespan()(app)

@@ -1,5 +1,6 @@
 """What every way of starting the app shares, and the way that the shell uses."""
 
+import runpy
 import sys
 from pathlib import Path
 from typing import Any
@@ -9,11 +10,16 @@ from mdidm._models import TorchModel, as_model
 from mdidm._ui import HOSTS, Hosted
 
 
-def script() -> Path:
+def _script() -> Path:
     """app.py is inside an installed package, and beside it in a checkout."""
     package = Path(__file__).resolve().parents[1]
     installed = package / "_app" / "app.py"
     return installed if installed.is_file() else package.parent / "app.py"
+
+
+def load_app() -> Any:
+    """Run app.py, and return its `st.App`."""
+    return runpy.run_path(str(_script()), run_name="_mdidm_app")["app"]
 
 
 def checked(graphs: Any, model: Any, files: tuple[str, ...] = (), spec: str = "") -> Hosted:
@@ -33,14 +39,12 @@ def serve(
 
     `graphs` and `model` may be None. `files` and `spec` are what they were loaded from.
     """
-    from streamlit.web import cli
-
     if graphs is not None or model is not None:
         HOSTS[""] = checked(graphs, model, files, spec)
     flags = {"server.address": host} | ({} if port is None else {"server.port": port})
-    sys.argv = ["streamlit", "run", str(script()), *(f"--{k}={v}" for k, v in flags.items())]
+    sys.argv = [str(_script())]  # Streamlit looks for its configuration beside this
     try:
-        cli.main()
+        load_app().run(config=flags)
     except SystemExit as stopped:
         return not stopped.code
     return True

@@ -2,6 +2,7 @@
 
 from mdidm._ui._controls import bound, fold, pick
 from mdidm._ui._forms import is_by_hand, steps_form
+from mdidm._ui._host_names import ALLOWED_HOSTS
 from mdidm._ui._keys import key_of
 from mdidm._ui._metrics import (
     changed_options,
@@ -43,6 +44,7 @@ from mdidm._ui._visitor import go_to, tell, visitor, workspace
 from mdidm._ui._work import Job, Waiting, cached, compute, together
 
 __all__ = [
+    "ALLOWED_HOSTS",
     "HOSTS",
     "HOST_HEADER",
     "MIDDLEWARE",

@@ -17,6 +17,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from streamlit import runtime
 
 from mdidm._transport import warm_up
+from mdidm._ui._host_names import with_host_check
 from mdidm._ui._runner import RUNNER
 from mdidm._ui._store import STORE
 from mdidm._ui._visitor import COOKIE
@@ -46,7 +47,7 @@ def _with_cookie(app: ASGIApp) -> ASGIApp:
     return serve
 
 
-MIDDLEWARE = [Middleware(_with_cookie)]
+MIDDLEWARE = [Middleware(with_host_check), Middleware(_with_cookie)]
 
 
 async def _sweep() -> None:

@@ -1,6 +1,7 @@
 """Helpers for the tests of pages."""
 
 import html
+import http.client
 import json
 import os
 import re
@@ -9,7 +10,7 @@ import subprocess
 import sys
 import time
 import urllib.request
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from copy import deepcopy
 from pathlib import Path
 from unittest.mock import patch
@@ -130,6 +131,23 @@ def serving(folder, command=(sys.executable, "-m", "mdidm"), environment=None, a
         process.kill()
         process.wait()
     assert "Traceback" not in log.read_text(), log.read_text()
+
+
+def answers(address, name):
+    """The statuses of the page and of its WebSocket, asked at `address` under this host name."""
+    handshake = {
+        "Connection": "Upgrade",
+        "Upgrade": "websocket",
+        "Sec-WebSocket-Version": "13",
+        "Sec-WebSocket-Key": "A" * 22 + "==",
+        "Origin": f"http://{name}",
+    }
+    statuses = []
+    for path, headers in ("/", {}), ("/_stcore/stream", handshake):
+        with closing(http.client.HTTPConnection(address.removeprefix("http://"))) as connection:
+            connection.request("GET", path, headers={"Host": name} | headers)
+            statuses.append(connection.getresponse().status)
+    return tuple(statuses)
 
 
 _SOCKETS = """window.sockets = []

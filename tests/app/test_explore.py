@@ -8,7 +8,7 @@ import pytest
 
 import mdidm
 from mdidm._cli import main
-from tests.app.driving import ROOT, serving
+from tests.app.driving import ROOT, answers, serving
 
 NOTEBOOK = """
 import asyncio, sys
@@ -47,6 +47,7 @@ def test_explore_serves_live_objects_in_a_running_loop_and_again_after_close(vis
             if closed not in (first, second):
                 with pytest.raises(OSError, match="refused"):
                     urllib.request.urlopen(closed, timeout=10)
+            assert answers(second, "other.example") == (403, 403)
             visit(address=second).page.get_by_text("1 of 2 predictions flips").wait_for()
             visitor = visit(address=first)
             visitor.page.get_by_text("1 of 3 predictions flips when one edge is removed").wait_for()
