@@ -54,9 +54,7 @@ export function drawTile(tile, chosen, send) {
   return element;
 }
 
-/** @param {Note} note @param {(action: Action) => void} send */
-export function drawNote({ text, kind, offer }, send) {
-  const button =
-    offer && html("button", { type: "button", onclick: () => send({ do: offer[1] }) }, offer[0]);
-  return html("div", { class: kind, role: "note" }, html("span", {}, text), button);
+/** @param {Note} note */
+export function drawNote({ text, kind }) {
+  return html("div", { class: kind, role: "note" }, html("span", {}, text));
 }

@@ -113,7 +113,7 @@
  * @property {number} answered  the number of the last action that the server has dealt with
  */
 
-/** @typedef {{text: string, kind: string, offer?: [label: string, action: string]}} Note */
+/** @typedef {{text: string, kind: string}} Note */
 /** @typedef {{do: string} & Record<string, unknown>} Action */
 /** @typedef {{side: number, nodes: number[]}} Choice  A node, or the two ends of an edge. */
 /** @typedef {[number, number]} Point */

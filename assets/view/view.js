@@ -144,7 +144,7 @@ export class View {
       ...scene.tiles.map((tile) => drawTile(tile, reasons?.name, (action) => this.send(action))),
     );
     this.notes.replaceChildren(
-      ...scene.notes.map((note) => drawNote(note, (action) => this.send(action))),
+      ...scene.notes.map(drawNote),
     );
     this.reference.textContent = scene.reference;
     const layers = reasons?.layers.length ?? 0;

@@ -14,7 +14,6 @@ from mdidm._graphs._carry import carry_tensors
 from mdidm._graphs._checks import frozen
 from mdidm._graphs._chemistry import (
     is_molecule,
-    lacks_atom_features,
     molecule_picture,
     with_atom_features,
 )
@@ -100,7 +99,6 @@ __all__ = [
     "is_molecule",
     "is_networkx",
     "is_one_graph",
-    "lacks_atom_features",
     "like_molecule",
     "matrix_draft",
     "members",

@@ -1,6 +1,5 @@
 """What can be done with a graph that is a molecule: describe its atoms better, and draw it."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
@@ -21,20 +20,11 @@ _MOST_ATOMS, _MOST_RINGS = 300, 40
 _ORDERS = {"single": 1.0, "double": 2.0, "triple": 3.0, "aromatic": 1.5}
 
 
-def lacks_atom_features(graphs: Sequence[Graph]) -> bool:
-    """Whether all of these are molecules to which `with_atom_features` would add something."""
-    if not all(name in graph._node_attributes for graph in graphs for name in ATOM_FEATURES):
-        return False
-    lists = {graph.feature_names or () for graph in graphs}
-    return any({*ATOM_FEATURES} - {name.partition("=")[0] for name in each} for each in lists)
-
-
 def with_atom_features(molecules: Any) -> Collection:
     """Molecules whose atoms have all that is known of them as features.
 
-    That is the element, the count of hydrogens, aromaticity, the charge and ring membership. With
-    the element alone, which is the default, mean-DIDM cannot tell decane from pyrene. To price
-    the types of bonds as well, use `MeanDIDM(edge_cost=1)`.
+    That is the element, the count of hydrogens, aromaticity, the charge and ring membership, which
+    are the default. It is for molecules that were read or stored with fewer.
 
     Parameters
     ----------

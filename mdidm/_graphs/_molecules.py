@@ -25,7 +25,7 @@ from mdidm._graphs._molecule_text import (
     write_molecule,
 )
 from mdidm._graphs._stack import Stack, unstack
-from mdidm._graphs._stored import ATOM_ATTRIBUTES
+from mdidm._graphs._stored import ATOM_ATTRIBUTES, ATOM_FEATURES
 from mdidm._text import count
 
 
@@ -83,7 +83,7 @@ class Molecules:
     def graphs(
         self,
         names: Sequence[str],
-        features: Sequence[str] = ("element",),
+        features: Sequence[str] = ATOM_FEATURES,
         categorical: Sequence[str] = (),
         *,
         relations: bool = True,
@@ -139,8 +139,8 @@ class Molecules:
 def from_rdkit(
     molecules: Sequence[Any],
     names: Sequence[str] = (),
-    features: Sequence[str] = ("element",),
-    hydrogens: str = "keep",
+    features: Sequence[str] = ATOM_FEATURES,
+    hydrogens: str = "fold",
 ) -> list[Graph]:
     """The molecules as a file of them gives them, named by their titles or else their SMILES."""
     chem, gathered, titles = rdkit(), Molecules(hydrogens), list[str]()
@@ -159,7 +159,7 @@ def from_rdkit(
 
 
 def from_smiles(
-    text: str, features: Sequence[str] = ("element",), hydrogens: str = "keep"
+    text: str, features: Sequence[str] = ATOM_FEATURES, hydrogens: str = "fold"
 ) -> Graph:
     """The molecule of one SMILES string, named by it."""
     with quiet_rdkit():

@@ -10,6 +10,7 @@ from mdidm._drafts import DERIVED, Draft, Reading, columns, expand, split_names,
 from mdidm._errors import InputError
 from mdidm._graphs import (
     ATOM_ATTRIBUTES,
+    ATOM_FEATURES,
     Graph,
     Molecules,
     parse_smiles,
@@ -27,7 +28,11 @@ from mdidm._limits import app_graphs, require_memory
 from mdidm._text import count, listed, shown
 
 _NAMES = ("name", "iupac name", "iupac", "title", "compound id", "mol id", "id", "drug id")
-_HYDROGENS = {"keep": "listed hydrogens are nodes", "remove": "only heavy atoms are nodes"}
+_HYDROGENS = {
+    "fold": "they are folded into their atoms, as RDKit does",
+    "keep": "they are nodes",
+    "remove": "only heavy atoms are nodes",
+}
 _ATOMS = re.compile(r"\[[^\]]*\]|Cl|Br")
 
 
@@ -46,7 +51,7 @@ class _Gathered:
 
     def __init__(self, reading: Reading) -> None:
         self.reading = reading
-        self.molecules = Molecules(reading.options.get("hydrogens", "keep"))
+        self.molecules = Molecules(reading.options.get("hydrogens", "fold"))
         self.places: list[str] = []
         self.unsound: list[str] = []
 
@@ -65,13 +70,13 @@ class _Gathered:
                 f"{self.unsound[0]}. They keep their bonds as written."
             )
         if self.molecules.lists_hydrogens:
-            chosen = reading.choose("hydrogens", "Are hydrogens nodes?", _HYDROGENS, "keep")
+            chosen = reading.choose("hydrogens", "Are hydrogens nodes?", _HYDROGENS, "fold")
             reading.note(f"Some molecules list hydrogens; {_HYDROGENS[chosen]}.")
         for option, known in (("weight", ()), ("relation", ("bond",))):
             if options.get(option, "none") not in ("none", *known):
                 raise InputError(f"Bonds have no {shown(options[option])} to use as the {option}.")
-        asked = split_names(options.get("features", "element"))
-        features = expand(asked or ["element"], [*DERIVED, *ATOM_ATTRIBUTES])
+        asked = split_names(options.get("features", ""))
+        features = expand(asked or ATOM_FEATURES, [*DERIVED, *ATOM_ATTRIBUTES])
         if unused := [name for name in ATOM_ATTRIBUTES if name not in features]:
             reading.note(f"Node attributes that are kept but are not features: {listed(unused)}.")
         reading.note("The bonds' types are edge features, which distances use only on request.")

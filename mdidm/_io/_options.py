@@ -36,7 +36,9 @@ OPTIONS = {
         _option("comments", "what rows such as #tag,#other are", "skip", "data"),
         _option("tables", "whether two tables are one graph or two", "together", "separate"),
         _option("endpoints", "how JSON links name their nodes", "id", "position"),
-        _option("hydrogens", "what to do with a molecule's listed hydrogens", "keep", "remove"),
+        _option(
+            "hydrogens", "what to do with a molecule's listed hydrogens", "fold", "keep", "remove"
+        ),
         _option("smiles", "the column that holds the SMILES"),
         _option("target", "the column that holds the graphs' labels, or none"),
     )

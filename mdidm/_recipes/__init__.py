@@ -13,7 +13,6 @@ from mdidm._recipes._recipe import (
     from_recipe,
     generated,
     of_source,
-    with_atom_feature_choice,
     with_features,
     with_step,
 )
@@ -37,7 +36,6 @@ __all__ = [
     "generated",
     "graph_lines",
     "of_source",
-    "with_atom_feature_choice",
     "with_features",
     "with_step",
 ]

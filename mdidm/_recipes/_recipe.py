@@ -11,7 +11,6 @@ import numpy as np
 from mdidm._errors import InputError
 from mdidm._generators import EXAMPLES, GENERATORS, example, generate
 from mdidm._graphs import (
-    ATOM_FEATURES,
     Collection,
     Graph,
     as_graph,
@@ -19,7 +18,6 @@ from mdidm._graphs import (
     from_smiles,
     had_digest,
     is_one_graph,
-    lacks_atom_features,
     rescaled,
     select_features,
 )
@@ -178,16 +176,6 @@ def with_features(recipe: Recipe, chosen: Sequence[str], categorical: Sequence[s
     return check_recipe(
         check_recipe(recipe) | {"features": {"chosen": chosen, "categorical": categorical}}
     )
-
-
-def with_atom_feature_choice(recipe: Recipe, graph: Graph) -> Recipe | None:
-    """The recipe of the molecule `graph`, with all that is known of its atoms as features.
-
-    None if it is no molecule, or has those features already.
-    """
-    if not lacks_atom_features([graph]):
-        return None
-    return with_features({k: v for k, v in recipe.items() if k != "scaling"}, ATOM_FEATURES)
 
 
 def with_step(recipe: Recipe, name: str, seed: int = 0, **params: Any) -> Recipe:

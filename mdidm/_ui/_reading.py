@@ -13,7 +13,7 @@ from streamlit.runtime.uploaded_file_manager import UploadedFile
 from mdidm import _limits
 from mdidm._drafts import Ambiguous, Choice
 from mdidm._errors import InputError
-from mdidm._graphs import had_digest
+from mdidm._graphs import had_digest, is_molecule
 from mdidm._io import Import, Source, read
 from mdidm._text import listed
 from mdidm._types import Progress, part_of
@@ -109,6 +109,21 @@ def _read_files(
     return found, False
 
 
+def _as_linked(upload: Upload, found: Import) -> Import:
+    """Return molecules with the features that they had in an old link, if one asks for them."""
+    missing = missing_digests()
+    if not missing or found.collection.digest in missing or not is_molecule(found.collection[0]):
+        return found
+    options = {"features": "element", "hydrogens": "keep", **upload.options}
+    job = Job(_read_files, upload.sources, (), options, _limits.app_nodes())
+    former, _ = together("Reading", [job])[0]
+    job.forget()
+    if not any(had_digest(former.collection, digest) for digest in missing):
+        return found
+    upload.options = options
+    return former
+
+
 def _read(upload: Upload) -> str:
     """Keep what the files hold, and return its digest."""
     size = sum(len(source.data) for source in upload.sources)
@@ -127,6 +142,7 @@ def _read(upload: Upload) -> str:
         job.forget()
         raise InputError("The reading was stopped.")
     found, joined = together("Reading", [job])[0]
+    found = _as_linked(upload, found)
     job.forget()
     if joined:
         upload.sources, upload.earlier = upload.earlier + upload.sources, ()

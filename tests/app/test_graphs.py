@@ -87,16 +87,6 @@ def test_features_are_a_click_away():
     assert graph_of(press(app, "As it came")) == build(PATH).graph
 
 
-def test_a_molecule_gets_all_atom_features_and_keeps_its_edits():
-    pytest.importorskip("rdkit")
-    recipe = with_step(
-        of_source({"smiles": "Oc1ccccc1"}), "set-label", node=0, label="N", attribute="element"
-    )
-    app = press(on(recipe), "All atom features")
-    assert {"hydrogens", "ring=True", "element=N"} < set(graph_of(app).feature_names)
-    assert labelled(app.button, "All atom features").disabled
-
-
 def test_the_report_lists_the_features_that_are_left():
     found = read(Source("a.json", b'{"nodes": [{"id": 1, "age": 3.5, "kind": "x"}], "edges": []}'))
     app = on(PATH)

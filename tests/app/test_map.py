@@ -188,12 +188,10 @@ def test_a_collections_own_split_is_tested_whatever_was_chosen_before():
     assert sorted(table["test name"]) == ["test_copy", "test_odd"]
 
 
-def test_molecules_at_0_get_richer_features_in_one_click(tmp_path):
+def test_molecules_are_told_apart_and_open_in_compare_as_they_are(tmp_path):
     pytest.importorskip("rdkit")
     Path(tmp_path, "m.csv").write_text("smiles,y\nCCCCCC,1.5\nc1ccccc1,2\nC=CCC,0.2\nCCO,3\n")
     app = opened(mdidm.load_collection(tmp_path / "m.csv"), {"map.view": "duplicates"})
-    assert "cannot tell 3 of the 4 graphs" in text_of(app)
-    app = press(app, "Use them all")
     assert "tells all 4 graphs apart" in text_of(app)
     distance = app.dataframe[0].value["distance"][0]
     press(app, "Open this pair in Compare")

@@ -217,4 +217,5 @@ def test_a_released_link_finds_a_table_whose_labels_are_read_better_now():
     app = start({"g": of_source({"digest": former, "index": 1})})
     app = drop(app, few="num,p_np,smiles\n1,1,CCO\n2,0,CCCC\n3,1,CCN\n")
     assert app.session_state["graph"].n_nodes == 4 and errors_of(app) == []
+    assert app.session_state["graph"].feature_names == ("element=C", "element=N", "element=O")
     assert former not in app.session_state["workspace"].data

@@ -197,14 +197,12 @@ def test_names_are_shown_as_text_with_arrows_and_download_as_svg(visit, tmp_path
     assert {"Ada", "Grace Hopper", "<img src=//exam…"} <= texts
 
 
-def test_two_molecules_at_zero_are_told_apart_in_one_click(visit):
+def test_phenol_is_drawn_and_told_from_cyclohexanol(visit):
     pytest.importorskip("rdkit")
     a, b = (of_source({"smiles": text}) for text in ("Oc1ccccc1", "OC1CCCCC1"))
     visitor = visit(f"?s={encode_link({'a': a, 'b': b, 'b.follows': False})}")
-    assert visitor.page.locator(".tile-value").all_inner_texts() == ["0"] * 4
     assert strokes(visitor) == 7 + 3
     assert visitor.page.locator(".graph").first.get_by_text(re.compile("^(OH|HO)$")).count() == 1
-    visitor.press("Use them")
     assert min(map(float, visitor.tiles().values())) > 0
 
 

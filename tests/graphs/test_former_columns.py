@@ -63,15 +63,18 @@ def test_digests_are_the_released_ones(twelve):
     (reopened,) = Workspace.from_bytes(workspace.to_bytes()).data.values()
     assert reopened.former_digest == twelve.former_digest
     pytest.importorskip("rdkit")
-    assert had_digest(mdidm.load_collection(FOLDER / "three.csv"), ANSWERS["digests"]["three.csv"])
-    named = mdidm.load_collection(FOLDER / "three.smi")
+    assert had_digest(
+        mdidm.load_collection(FOLDER / "three.csv", features="element"),
+        ANSWERS["digests"]["three.csv"],
+    )
+    named = mdidm.load_collection(FOLDER / "three.smi", features="element")
     assert (named[0].name, named.former_digest) == ("ethanol", ANSWERS["digests"]["three.smi"])
 
 
 def test_a_link_finds_a_table_that_was_labelled_by_its_row_numbers():
     pytest.importorskip("rdkit")
     with pytest.warns(UserWarning, match="guessed to be the column 'p_np'"):
-        table = mdidm.load_collection(FOLDER / "numbered.csv")
+        table = mdidm.load_collection(FOLDER / "numbered.csv", features="element")
     released = "615dea22d0ebe88f33041972708181b16e37ec01afc2690b1292b845d5a2c35a"
     recipe = {"version": 1, "source": {"digest": released, "index": 2}}
     assert build(recipe, {table.digest: table}).graph.name == "glycine"

@@ -10,14 +10,13 @@ from mdidm._graphs import (
     as_graph,
     as_graphs,
     from_smiles,
-    lacks_atom_features,
     molecule_picture,
     select_features,
     with_atom_features,
     with_molecule,
     with_unused_labels,
 )
-from mdidm._recipes import build, of_source, with_atom_feature_choice
+from mdidm._recipes import build, of_source
 
 Chem = pytest.importorskip("rdkit.Chem")
 
@@ -49,7 +48,7 @@ def plain_graph(molecule):
         relations=labels or None,
         name=Chem.MolToSmiles(molecule, canonical=False),
     )
-    return with_molecule(select_features(graph, ["element"]), molecule)
+    return with_molecule(select_features(graph, ATOM_FEATURES), molecule)
 
 
 @pytest.mark.parametrize("smiles", SMILES)
@@ -59,7 +58,6 @@ def test_a_molecule_is_its_atoms_and_bonds(smiles):
     assert graph == plain
     assert (graph.n_edges, graph.directed) == (plain.n_edges, False)
     np.testing.assert_equal(dict(graph.node_attributes), dict(plain.node_attributes))
-    assert with_atom_features(molecule)[0] == select_features(plain, ATOM_FEATURES)
     assert from_smiles(smiles).replace(name=plain.name) == plain
 
 
@@ -75,13 +73,21 @@ def test_molecules_together_share_their_columns_and_keep_their_own_relations():
     assert with_unused_labels(together) == list(together)
 
 
-def test_atom_features_tell_decane_from_pyrene():
-    pair = [Chem.MolFromSmiles(s) for s in ("CCCCCCCCCC", "c1cc2ccc3cccc4ccc(c1)c2c34")]
-    assert mdidm.distance(*as_graphs(pair)) == 0
-    richer = with_atom_features(mdidm.Collection(pair, [1, 2]))
-    assert mdidm.distance(*richer) > 1
-    assert richer.labels.tolist() == [1, 2]
-    assert lacks_atom_features(as_graphs(pair)) and not lacks_atom_features(richer)
+@pytest.mark.parametrize("texts", [("c1ccccc1", "C1CCCCC1"), ("CCO", "CC=O"), ("C", "CCCCCCCCCC")])
+def test_different_molecules_are_apart_by_default(texts, tmp_path):
+    (path := tmp_path / "pair.smi").write_text("\n".join(texts))
+    molecules = list(map(Chem.MolFromSmiles, texts))
+    for pair in (molecules, map(from_smiles, texts), mdidm.load_collection(path)):
+        assert mdidm.distance(*pair) > 0.1
+    for given in (molecules, path):
+        assert mdidm.distance(*mdidm.load_collection(given, features="element")) == 0
+
+
+def test_the_other_atom_features_can_be_added_later():
+    pair = [Chem.MolFromSmiles(text) for text in ("CCO", "c1ccccc1")]
+    plain = mdidm.Collection(mdidm.load_collection(pair, features="element"), [1, 2])
+    assert with_atom_features(plain).labels.tolist() == [1, 2]
+    assert mdidm.distance(*with_atom_features(plain)) == mdidm.distance(*pair)
     with pytest.raises(InputError, match="no attribute 'element'"):
         with_atom_features(mdidm.generate("path"))
 
@@ -89,10 +95,8 @@ def test_atom_features_tell_decane_from_pyrene():
 def test_a_recipe_can_start_from_smiles():
     recipe = of_source({"smiles": " c1cc[nH]c1 "})
     graph = build(recipe).graph
-    assert (graph.name, graph.feature_names) == ("c1cc[nH]c1", ("element=C", "element=N"))
-    richer = build(with_atom_feature_choice(recipe, graph)).graph
-    assert richer.features[:, richer.feature_names.index("hydrogens")].tolist() == [1] * 5
-    assert with_atom_feature_choice(recipe, richer) is None
+    assert graph.name == "c1cc[nH]c1"
+    assert graph.features[:, graph.feature_names.index("hydrogens")].tolist() == [1] * 5
 
 
 @pytest.mark.parametrize("text", ["CC O", "", "C(C", "c1cccc1", "C(C)(C)(C)(C)C", "Cé"])

@@ -8,6 +8,7 @@ import pytest
 
 import mdidm
 from mdidm import InputError
+from mdidm._graphs import is_molecule
 
 CASES = Path(__file__).parents[1] / "data" / "cases"
 with (CASES / "expected.tsv").open() as table:
@@ -42,6 +43,8 @@ def test_the_counts(name):
     counts = [len(graphs), sum(g.n_nodes for g in graphs), sum(g.n_edges for g in graphs)]
     assert counts == [int(row[key]) for key in ("graphs", "nodes", "edges")]
     width, _, kind = row["feature_columns"].partition(" ")
+    if is_molecule(graphs[0]):  # their count is that of the element's columns
+        graphs, _ = load(name, features="element")
     assert {graph.n_features for graph in graphs} == {int(width)}
     assert (graphs[0].feature_names == ("degree",)) == (kind == "(degree)")
     assert not any(graph.directed for graph in graphs)

@@ -8,7 +8,7 @@ import pytest
 
 import mdidm
 from mdidm import InputError
-from mdidm._graphs import Molecules, with_atom_features
+from mdidm._graphs import Molecules
 from mdidm._io import Source, read
 
 Chem = pytest.importorskip("rdkit.Chem")
@@ -180,15 +180,15 @@ def test_an_arrow_is_a_bond():
 
 def test_smiles_sdf_and_rdkit_agree():
     text = "name,SMILES,active\nethanol,CCO,1\npyrrole,C1=CNC=C1,0\n"
-    listed = imported(text, features="element,hydrogens,aromatic,charge,ring").collection
+    listed = imported(text).collection
     molecules = [Chem.MolFromSmiles(smiles) for smiles in ("CCO", "C1=CNC=C1")]
     for molecule, graph in zip(molecules, listed, strict=True):
         molecule.SetProp("_Name", graph.name)
-    assert list(with_atom_features(molecules)) == list(listed)
+    assert list(mdidm.Collection(molecules)) == list(listed)
     blocks = [Chem.MolToMolBlock(Chem.AddHs(m)) + "> <label>\n7\n\n$$$$\n" for m in molecules]
-    assert sizes(imported("".join(blocks))) == [9, 10]
-    heavy = imported("".join(blocks), hydrogens="remove").collection
-    assert list(with_atom_features(heavy)) == list(listed)
+    assert sizes(imported("".join(blocks), hydrogens="keep")) == [9, 10]
+    heavy = imported("".join(blocks)).collection
+    assert list(heavy) == list(listed)
     assert heavy.labels.tolist() == [7, 7]
 
 

@@ -21,7 +21,7 @@ def test_published_files_have_their_stated_counts(molecules, real_data, capsys):
     rows = [r for r in rows if r["attributes"].startswith(("element", "SMILES")) == molecules]
     assert rows
     for row in rows:
-        found = info(capsys, real_data / "files" / row["file"])
+        found = info(capsys, real_data / "files" / row["file"], "--hydrogens=keep")
         found["undirected_simple_edges"] = found["edges"]
         for key in ("nodes", "undirected_simple_edges", "self_loops", "isolated_nodes"):
             assert found[key] == int(row[key]), (row["file"], key)

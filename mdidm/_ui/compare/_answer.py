@@ -12,23 +12,19 @@ from mdidm import analysis
 from mdidm._distances import MeanDIDM, Metric, compare, distance, pair_needs, require_accepted
 from mdidm._errors import InputError
 from mdidm._graphs import Graph
-from mdidm._recipes import with_atom_feature_choice
 from mdidm._transport import is_compiled
 from mdidm._types import Progress
 from mdidm._ui import (
     PATIENCE,
     Job,
-    Setting,
     Waiting,
     b_follows_a,
-    built,
     chosen_metric,
     chosen_model,
     guard,
     keep_edited,
     sentence,
     side_recipe,
-    tell,
     together,
 )
 from mdidm._ui.compare import _drill, _numbers, _range, _scale
@@ -111,13 +107,6 @@ def _measure(pair: Shown, metrics: Sequence[Metric]) -> tuple[list[Measured], an
     return [Measured(each.metric, each.distance) for each in found], found[metrics.index(chosen)]
 
 
-def _use_atom_features(action: Any) -> None:
-    recipes = [side_recipe(side) for side in "ab"]
-    keep_edited([with_atom_feature_choice(r, built(r).graph) or r for r in recipes])
-    Setting("mean-didm.edge_cost", 0.0, float).set(1.0)
-    tell("The atoms of A and B have all their features, and mean-DIDM prices the types of bonds.")
-
-
 def _draw(pair: Shown, chosen: analysis.Overview | None, extras: Mapping[str, Any]) -> None:
     editing = Editing("compare", lambda: [side_recipe("a"), side_recipe("b")], keep_edited)
     titles = pair.g.name, "A, with changes" if b_follows_a() else pair.h.name
@@ -125,7 +114,6 @@ def _draw(pair: Shown, chosen: analysis.Overview | None, extras: Mapping[str, An
         "distance": lambda action: METRIC.set(action["name"]),
         "increment": lambda action: COSTS.set("increment" if action["on"] else "total"),
         "cell": lambda action: _drill.open_cell(action["cell"]),
-        "atoms": _use_atom_features,
     }
     marked = _drill.path(chosen)[-1] if chosen and VIEW.get() == "why" else None
     more = {"increment": COSTS.get() == "increment", "marked": marked}

@@ -14,7 +14,6 @@ from mdidm._distances import (
     normalised_degrees,
     zero_reason,
 )
-from mdidm._graphs import lacks_atom_features
 from mdidm._models import Model
 from mdidm._text import NOISE, count, number
 from mdidm._ui import b_follows_a, changed_options, prediction_text
@@ -82,9 +81,6 @@ def notes(pair: Shown, views: Sequence[Measured]) -> list[dict[str, Any]]:
     for reason, names in zeros.items():
         text = f"Why {', '.join(names)} {'is' if len(names) == 1 else 'are'} 0. {reason}"
         found.append({"text": text, "kind": "info"})
-    if zeros and pair.g != pair.h and lacks_atom_features([pair.g, pair.h]):
-        text = "Hydrogens, aromaticity, charge, rings and the types of bonds may tell these apart."
-        found.append({"text": text, "kind": "info", "offer": ["Use them", "atoms"]})
     return found
 
 

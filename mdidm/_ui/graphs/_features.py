@@ -10,12 +10,10 @@ import streamlit as st
 from mdidm._drafts import DERIVED
 from mdidm._errors import InputError
 from mdidm._graphs import (
-    ATOM_FEATURES,
     NODE_LABEL,
     NODE_SPLIT,
     Collection,
     Graph,
-    lacks_atom_features,
     rescaled_together,
     select_features,
 )
@@ -71,15 +69,6 @@ def _attributes(shown: Shown) -> None:
     choice = shown.recipe.get("features") or {"chosen": cached(_own_choice, base, offered)}
     chosen, categorical = choice["chosen"], choice.get("categorical", [])
     with st.container(horizontal=True, gap="xsmall"):
-        if set(ATOM_FEATURES) <= attributes.keys():
-            about = "The element, count of hydrogens, aromaticity, charge and ring membership"
-            st.button(
-                "All atom features",
-                on_click=_choose,
-                args=(ATOM_FEATURES,),
-                help=about,
-                disabled=not lacks_atom_features([base]),
-            )
         for name in DERIVED:
             st.button(name.capitalize(), on_click=_choose, args=([name],))
         st.button(

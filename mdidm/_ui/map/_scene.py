@@ -11,19 +11,17 @@ import streamlit as st
 from mdidm import _limits, analysis
 from mdidm._distances import Metric, Needs, matrix_needs, nearest_needs, require_accepted
 from mdidm._errors import InputError
-from mdidm._graphs import Collection, lacks_atom_features, with_atom_features
+from mdidm._graphs import Collection
 from mdidm._models import Model
 from mdidm._params import Param
-from mdidm._recipes import Recipe, with_atom_feature_choice
-from mdidm._ui._cache import COUNTED
-from mdidm._ui._controls import bound, fold
+from mdidm._ui._controls import fold
 from mdidm._ui._metrics import chosen_metric, depth_control, distances_control, options_control
 from mdidm._ui._network import ON_MAP, network_picker
 from mdidm._ui._picker import pick_collection
 from mdidm._ui._settings import Setting
 from mdidm._ui._show import guard, notice
 from mdidm._ui._sources import Picked
-from mdidm._ui._work import Job, Waiting, cached, compute, together
+from mdidm._ui._work import Job, Waiting, cached, together
 from mdidm._ui.map._network import network_of, note_on
 
 #: A larger collection is shown under one distance at a time.
@@ -31,42 +29,6 @@ MOST_SIDE_BY_SIDE = 2500
 #: How many `analysis.neighbours` finds.
 NEIGHBOURS = 30
 _SHOW = "for table in tables:\n    print(table)\nfor figure in figures:\n    figure.show()"
-_ATOMS_HELP = (
-    "Hydrogen count, aromaticity, charge and ring membership join the element as features, and "
-    "mean-DIDM prices the types of bonds."
-)
-ATOMS = Setting.of("map.atoms", Param("atoms", "Full atom features and bonds", False))
-_EDGE_COST = Setting("mean-didm.edge_cost", 0.0, float)
-
-
-def use_atoms(wanted: bool) -> None:
-    ATOMS.set(wanted)
-    _EDGE_COST.set(float(wanted))
-
-
-@dataclass(frozen=True, eq=False)
-class Data:
-    """A picked collection, with the features that the page uses."""
-
-    picked: Picked
-    graphs: Collection
-
-    @staticmethod
-    def of(picked: Picked, label: str) -> "Data":
-        graphs = picked.collection
-        if ATOMS.get() and cached(lacks_atom_features, graphs):
-            seconds = 3e-4 * len(graphs)
-            graphs = compute(label, with_atom_features, graphs, seconds=seconds, at_once=True)
-            COUNTED[id(graphs)] = graphs
-        return Data(picked, graphs)
-
-    @property
-    def is_enriched(self) -> bool:
-        return self.graphs is not self.picked.collection
-
-    def recipe(self, graph: int) -> Recipe:
-        recipe, plain = self.picked.recipe(graph), self.picked.collection[graph]
-        return (with_atom_feature_choice(recipe, plain) if self.is_enriched else None) or recipe
 
 
 @dataclass(eq=False)
@@ -79,11 +41,6 @@ class Script:
     def add(self, *lines: str) -> None:
         if (part := "\n".join(lines)) not in self.parts:
             self.parts.append(part)
-
-    def add_data(self, variable: str, data: Data) -> None:
-        self.inputs[variable] = data.picked
-        if data.is_enriched:
-            self.add(f"{variable} = mdidm.with_atom_features({variable})")
 
     def body(self) -> str:
         return "\n\n".join([*self.parts, _SHOW])
@@ -103,7 +60,7 @@ def needs(
 class Scene:
     """The collection under each distance on show, of which one is in focus."""
 
-    data: Data
+    data: Picked
     spaces: Sequence[analysis.Neighbours]
     position: int
     focus_setting: Setting[str]
@@ -115,14 +72,14 @@ class Scene:
 
     @property
     def graphs(self) -> Collection:
-        return self.data.graphs
+        return self.data.collection
 
     @property
     def focus(self) -> analysis.Neighbours:
         return self.spaces[self.position]
 
     def matrices(self) -> list[analysis.DistanceMatrix]:
-        some = self.data.picked.sample(self.sample).collection  # for the estimate
+        some = self.data.sample(self.sample).collection  # for the estimate
         jobs = [
             Job(analysis.distance_matrix, self.graphs, metric, sample=self.sample, **estimates)
             for space in self.spaces
@@ -151,19 +108,12 @@ def _sample_control(graphs: int, matrices: int) -> int:
     return most if size == top else size
 
 
-def _data() -> Data:
-    picked = pick_collection()
-    if cached(lacks_atom_features, picked.collection):
-        bound(st.toggle, ATOMS.key, ATOMS.get(), use_atoms, label=ATOMS.label, help=_ATOMS_HELP)
-    return Data.of(picked, "The atoms' features")
-
-
 def read_scene() -> Scene:
     """Draw the sidebar and find the neighbours. Raises `Waiting` until there are any."""
     data, metrics = None, list[Metric | Model]()
     with st.sidebar, st.container(gap="xsmall"):
         with st.container(gap="xsmall"), guard():
-            data = _data()
+            data = pick_collection()
         depth, names = depth_control(), distances_control()
         more = st.container(gap="xsmall")
         options_control(names)
@@ -172,10 +122,10 @@ def read_scene() -> Scene:
     if data is None:
         notice("The map appears here once the sidebar has a collection.")
         raise Waiting
-    graphs, script = data.graphs, Script()
+    graphs, script = data.collection, Script()
     if len(graphs) < 2:
         raise InputError("A map needs at least two graphs. Upload several files, or a TU zip.")
-    script.add_data("graphs", data)
+    script.inputs["graphs"] = data
     for name in names:
         with guard():
             metric = chosen_metric(name, depth)

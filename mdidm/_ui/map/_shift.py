@@ -19,10 +19,11 @@ from mdidm._ui._reading import kept_file
 from mdidm._ui._settings import Setting
 from mdidm._ui._show import Tile, chart, download, guard, notice, sentence, tiles
 from mdidm._ui._sides import open_in_compare
+from mdidm._ui._sources import Picked
 from mdidm._ui._work import Waiting, cached, compute
 from mdidm._ui.map import _parts
 from mdidm._ui.map._network import predictions_of
-from mdidm._ui.map._scene import Data, Scene
+from mdidm._ui.map._scene import Scene
 
 _KINDS = {"size": "The largest", "random": "A random part", "other": "Another collection"}
 _OTHER = "map.test"
@@ -39,7 +40,7 @@ PREDICTOR = Setting.choice("map.shift.model", "Predictions", _PREDICTORS, pills=
 
 class Tested(NamedTuple):
     found: analysis.Shift
-    test: Data  # the collection that the test graphs are in
+    test: Picked  # the collection that the test graphs are in
     settings: dict[str, Any]
 
 
@@ -76,11 +77,10 @@ def shift_test(scene: Scene) -> Tested:
         "sample": scene.sample,
     }
     if kind == "other":
-        picked = picked_collection(_OTHER)
-        if picked.collection.digest == scene.data.picked.collection.digest:
+        test = picked_collection(_OTHER)
+        if test.collection.digest == scene.data.collection.digest:
             raise InputError("These are the training graphs themselves. Choose other test graphs.")
-        test = Data.of(picked, "The test atoms' features")
-        other = test.graphs
+        other = test.collection
     else:
         settings |= {"split": kind} | ({} if kind == "column" else {"test_share": SHARE.get()})
     found = compute(
@@ -134,7 +134,7 @@ def _charts(found: analysis.Shift) -> None:
         chart(plots.shift_gaps(found), "gaps", text)
 
 
-def _nearest(scene: Scene, found: analysis.Shift, test: Data) -> None:
+def _nearest(scene: Scene, found: analysis.Shift, test: Picked) -> None:
     frame = cached(found.to_frame).sort_values(["remark", "distance"], ascending=False)
     _parts.rows(frame, "nearest")
     with st.container(horizontal=True, vertical_alignment="bottom"):
@@ -145,7 +145,7 @@ def _nearest(scene: Scene, found: analysis.Shift, test: Data) -> None:
         open_in_compare(a, b, "shift", found.metric, label="Compare with its nearest")
 
 
-def _with_errors(scene: Scene, found: analysis.Shift, test: Data) -> analysis.Shift:
+def _with_errors(scene: Scene, found: analysis.Shift, test: Picked) -> analysis.Shift:
     if PREDICTOR.draw() == "file":
         label = f"A label for each of the {len(found.test):,} test graphs, one on each line"
         if (file := kept_file(label, "map.shift.predictions")) is None:
@@ -153,7 +153,7 @@ def _with_errors(scene: Scene, found: analysis.Shift, test: Data) -> analysis.Sh
         predictions, who, lines = file.data, "", f"predictions = {file.name!r}"
     else:
         tested = "graphs" if test is scene.data else "test"
-        predictions, who, lines = predictions_of(scene.graphs, found, test.graphs, tested)
+        predictions, who, lines = predictions_of(scene.graphs, found, test.collection, tested)
     found = cached(found.with_predictions, predictions)
     assert found.error is not None
     chart(plots.shift_errors(found), "errors", f"{who} {found.error.summary}")
@@ -179,9 +179,7 @@ def shift(scene: Scene) -> None:
                 setting.draw()
     if kind == "other":
         with st.container(border=True):
-            pick_collection(
-                _OTHER, "Test collection", empty=True, exclude=scene.data.picked.collection
-            )
+            pick_collection(_OTHER, "Test collection", empty=True, exclude=scene.data.collection)
     found, test, settings = shift_test(scene)
     _tiles(found)
     for note in found.notes:
@@ -190,7 +188,7 @@ def shift(scene: Scene) -> None:
     sets = "graphs"
     if kind == "other":
         sets += ", test"
-        scene.script.add_data("test", test)
+        scene.script.inputs["test"] = test
     scene.script.add(
         f"settings = {settings}",
         f"shift = analysis.shift({sets}, metric=metrics[chosen], **settings)",
@@ -198,7 +196,7 @@ def shift(scene: Scene) -> None:
     )
     left, right = st.columns(2)
     with right, guard():
-        if test.graphs.labels is None:
+        if test.collection.labels is None:
             sentence("The test graphs have no labels, so there are no errors to show.")
         else:
             found = _with_errors(scene, found, test)

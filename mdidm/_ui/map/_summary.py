@@ -4,18 +4,14 @@ import streamlit as st
 
 from mdidm import analysis
 from mdidm._distances import Metric
-from mdidm._graphs import lacks_atom_features
 from mdidm._text import count, number
 from mdidm._ui._metrics import changed_options
 from mdidm._ui._python import copy_as_python
 from mdidm._ui._show import Tile, download, guard, sentence, tiles
-from mdidm._ui._work import cached, compute
+from mdidm._ui._work import compute
 from mdidm._ui.map._parts import colour_of, duplicates
-from mdidm._ui.map._scene import Scene, use_atoms
+from mdidm._ui.map._scene import Scene
 from mdidm._ui.map._shift import shift_test
-
-#: The share of molecules, lost to zeros between different ones, at which more features are offered.
-_MANY_ZEROS = 0.02
 
 
 def _label_tiles(found: analysis.Duplicates, colour: str) -> list[Tile]:
@@ -49,14 +45,6 @@ def summary(scene: Scene) -> None:
     scene.script.add(
         "duplicates = analysis.duplicates(neighbours[chosen])", "print(duplicates.summary)"
     )
-    lost = n - found.n_distinct - len(found.copies)
-    if lost >= _MANY_ZEROS * n and cached(lacks_atom_features, scene.graphs):
-        with st.container(horizontal=True, vertical_alignment="center"):
-            sentence(
-                "Many different molecules are at 0 on these features. Hydrogens, aromaticity, "
-                "charge, rings and the types of bonds tell more of them apart."
-            )
-            st.button("Use them all", on_click=use_atoms, args=(True,), type="primary")
 
 
 def _report(scene: Scene) -> None:
