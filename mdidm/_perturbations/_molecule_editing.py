@@ -54,8 +54,8 @@ def edit_molecule(molecule: Any, edits: Iterable[MoleculeEdit]) -> Any:
     The atoms that stay keep their order, and new ones come last. Stereocentres and double bonds
     keep their geometry, where an atom takes a hydrogen's place or gives it up. Raises an InputError
     with the reason if edits conflict, if the result fails RDKit's checks, has a new radical or is
-    in more pieces, if an atom reaches a higher valence only by gaining hydrogens, or if a small
-    ring gains a triple bond or an allene.
+    in more pieces, if a metal gains bonds or an atom reaches a higher valence by gaining hydrogens,
+    or if a small ring gains a triple bond or an allene.
     """
     return edit_with_origin(molecule, edits)[0]
 
@@ -321,7 +321,9 @@ def _fill_valence(molecule: Any, start: _Start, edited: Any, index: int) -> set[
     except ValueError:
         raise _too_many_bonds(molecule, index, bare) from None
     needed = bare.GetNumImplicitHs()
-    if needed and bare.GetTotalValence() > _usual_valence(start, index, atom):
+    # RDKit lets a metal have any number of bonds.
+    is_metal = -1 in rdkit().GetPeriodicTable().GetValenceList(atom.GetAtomicNum())
+    if (needed or is_metal) and bare.GetTotalValence() > _usual_valence(start, index, atom):
         raise _too_many_bonds(molecule, index, bare)
     for other in listed[needed:]:
         edited.RemoveBond(index, other)
@@ -332,10 +334,10 @@ def _fill_valence(molecule: Any, start: _Start, edited: Any, index: int) -> set[
 
 
 def _usual_valence(start: _Start, index: int, atom: Any) -> int:
-    """Return the valence up to which hydrogens may fill an atom: its lowest, or the one it had."""
+    """Return an atom's lowest valence, or the one that it had if that is higher."""
     table = rdkit().GetPeriodicTable()
     alike = min(max(atom.GetAtomicNum() - atom.GetFormalCharge(), 1), 118)  # N⁺ is like C
-    usual: int = table.GetDefaultValence(alike)
+    usual: int = max(table.GetDefaultValence(alike), 1)
     if index < len(start.neighbours):
         before = start.kekule.GetAtomWithIdx(index)
         if before.GetAtomicNum() == atom.GetAtomicNum():

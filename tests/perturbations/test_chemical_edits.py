@@ -1,6 +1,7 @@
 """Edits of RDKit molecules, against SMILES written by hand and against a plain RDKit loop."""
 
 import json
+from contextlib import suppress
 from itertools import combinations
 
 import pytest
@@ -28,10 +29,8 @@ def edited(smiles, edits):
 def reached(molecule, kinds=CHEMICAL_EDITS, size=1):
     """Each set of edits that is possible, with the molecule that it makes."""
     for edits in combinations(molecule_edits(molecule, kinds, ["C", "N", "O", "Cl"]), size):
-        try:
+        with suppress(InputError):
             yield edits, edit_molecule(molecule, edits)
-        except InputError:
-            pass
 
 
 def described(molecule):
@@ -107,6 +106,7 @@ def test_an_edit_gives_the_molecule_that_a_chemist_would_draw(before, edits, aft
         ("CC(C)C", "swap-atom 1 O", "Oxygen 2 would have three bonds"),
         ("c1ccncc1", "add-group 3 C", "Nitrogen 4 would have four bonds"),
         ("CCC", "swap-atom 1 I", "Iodine 2 would have two bonds"),
+        ("CCC", "swap-atom 1 Na", "Sodium 2 would have two bonds"),
         ("CSC", "add-group 1 C", "Sulfur 2 would have three bonds"),
         ("C1CC=CCC1", "change-bond 2 3 3", "ring of fewer than 8"),
         ("C1CC=CCC1", "change-bond 1 2 2", "ring of fewer than 8"),
