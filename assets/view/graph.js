@@ -185,6 +185,9 @@ export class Graph extends Figure {
           "font-size": Math.min(size, 1.5 * r + 3),
         }),
       );
+      const [number, x, y] = formula.numbers[node];
+      const small = { "font-size": Math.min(11, r + 3), opacity: 0.7, class: "atom-number" };
+      group.append(label(...this.toScreen(x, y), number, small));
     } else {
       // A scale has ends that vanish on some page.
       const rim = {
@@ -193,7 +196,7 @@ export class Graph extends Figure {
       };
       group.append(svg("circle", { cx, cy, r, fill: colours.fills[node], ...rim }));
       const [name, size] = [
-        formula?.labels[node] || this.panel.names[node],
+        this.panel.names[node],
         Math.min(13, 1.15 * r),
       ];
       const fitted = r >= 6.5 && Math.min(size, (size * 1.8 * r) / widthOf(name, size, theme));

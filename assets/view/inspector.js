@@ -47,16 +47,29 @@ function feature(view, { side, nodes }, field, index) {
   return [list];
 }
 
+/** @param {View} view @param {Choice} choice @param {number} order */
+function bondOrder(view, { side, nodes }, order) {
+  const options = ["single", "double", "triple"].map(
+    (name, below) => new Option(name, String(below + 1), false, below + 1 === order),
+  );
+  const aromatic = order === 1.5 && new Option("aromatic", "", false, true);
+  const list = html("select", { "aria-label": "Bond" }, aromatic, ...options);
+  list.onchange = () => view.edit("order", side, nodes, { order: Number(list.value) });
+  return html("label", {}, "bond", list);
+}
+
 /** @param {View} view @param {Choice} choice @returns {HTMLElement[]} */
 export function controls(view, choice) {
   const { side, nodes } = choice;
   const graph = view.graphs[side];
-  const { fields, edges } = graph.panel;
+  const { fields, edges, formula } = graph.panel;
   if (!fields) return [];
   const title = html("b", {}, short(`${graph.panel.side} ${graph.nameOf(nodes)}`, 30));
   const remove = button("Delete", () => view.remove(), "Or press Delete");
   if (nodes.length > 1) {
-    const weight = edges.find(([from, to]) => from === nodes[0] && to === nodes[1])?.[3] ?? 1;
+    const row = edges.findIndex(([from, to]) => from === nodes[0] && to === nodes[1]);
+    if (formula?.orders) return [title, bondOrder(view, choice, formula.orders[row]), remove];
+    const weight = edges[row]?.[3] ?? 1;
     const save = (/** @type {string} */ value) =>
       view.edit("weigh", side, nodes, { weight: Number(value) });
     return [title, html("label", {}, "weight", box("Weight", weight, save)), remove];

@@ -56,5 +56,5 @@ export function drawTile(tile, chosen, send) {
 
 /** @param {Note} note */
 export function drawNote({ text, kind }) {
-  return html("div", { class: kind, role: "note" }, html("span", {}, text));
+  return html("div", { class: kind, role: "note" }, text);
 }

@@ -21,7 +21,6 @@
  * @property {Edge[]} edges
  * @property {Formula | null} formula
  * @property {Field[] | null} fields  null if the graph is too large to edit
- * @property {boolean} staleDegree
  */
 
 /**
@@ -39,6 +38,8 @@
  * @typedef {object} Formula
  * @property {string[]} labels
  * @property {string[]} colours
+ * @property {[string, number, number][]} numbers  each atom's number, and its place
+ * @property {number[] | null} orders  of each edge; null if edits are those of a plain graph
  * @property {[number, number, number, number, number, boolean][]} strokes
  */
 

@@ -34,16 +34,9 @@ export class View {
     this.adders = this.graphs.map((graph, side) => {
       const name = `Add a node${graph.panel.side && ` to ${graph.panel.side}`}`;
       const add = iconButton("add", name, () => this.edit("add", side, []), "Node");
-      const refresh = html(
-        "button",
-        { type: "button", onclick: () => this.edit("degrees", side, []) },
-        "Update degrees",
-      );
-      refresh.title =
-        "An edit leaves the degree feature as it was. This counts the neighbours again.";
-      graph.tools.prepend(refresh, add);
+      graph.tools.prepend(add);
       listenToGraph(this, side);
-      return { add, refresh };
+      return add;
     });
     listenToPlan(this);
     this.undo = iconButton("undo", "Undo", () => this.send({ do: "undo" }));
@@ -143,9 +136,7 @@ export class View {
     this.tiles.replaceChildren(
       ...scene.tiles.map((tile) => drawTile(tile, reasons?.name, (action) => this.send(action))),
     );
-    this.notes.replaceChildren(
-      ...scene.notes.map(drawNote),
-    );
+    this.notes.replaceChildren(...scene.notes.map(drawNote));
     this.reference.textContent = scene.reference;
     const layers = reasons?.layers.length ?? 0;
     if (layers !== this.heatmaps.length) {
@@ -162,8 +153,7 @@ export class View {
         scene,
         this.theme,
       );
-      this.adders[side].add.hidden = !panel.fields;
-      this.adders[side].refresh.hidden = !panel.staleDegree;
+      this.adders[side].hidden = !panel.fields;
     });
     if (reasons)
       for (const figure of [...this.heatmaps, this.plan]) figure.draw(reasons, scene, this.theme);

@@ -18,7 +18,7 @@ from mdidm._charts._drawing import (
     summary,
 )
 from mdidm._charts._heatmap import heatmap
-from mdidm._charts._layout import STRETCH, free_place, inherited, layout
+from mdidm._charts._layout import STRETCH, free_place, inherited, layout, paired_layouts
 from mdidm._charts._molecule import skeleton
 from mdidm._charts._order import averaged, averaging, bin_of, node_orders
 from mdidm._charts._report import HtmlReport, as_json, versions
@@ -87,6 +87,7 @@ __all__ = [
     "node_labels",
     "node_orders",
     "node_size",
+    "paired_layouts",
     "permutation_chart",
     "placed",
     "plain",

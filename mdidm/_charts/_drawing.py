@@ -193,6 +193,13 @@ def _atoms(graph: Graph, points: Floats, formula: Skeleton, panel: int, zoom: fl
     return _nodes(graph, points, panel, text=labels, textfont=font, marker=unseen)
 
 
+def _atom_numbers(formula: Skeleton) -> Trace:
+    x, y = formula.aside.round(4).T.tolist()
+    numbers = {"text": list(map(plain, formula.numbers)), "textfont": {"color": GREY, "size": 9}}
+    trace = {"type": "scatter", "x": x, "y": y, "mode": "text", "name": "atom numbers"}
+    return trace | numbers | {"hoverinfo": "skip", "showlegend": False, "cliponaxis": False}
+
+
 def _bonds(formula: Skeleton) -> list[Trace]:
     dashed = np.array(formula.dashed, dtype=bool)
     return [
@@ -235,6 +242,8 @@ def drawing(
         formula = skeleton(graph, edge_pairs(graph), points)
         molecules += formula is not None
         below += _bonds(formula) if formula else _edges(graph, points, colouring.dashes())
+        if formula and zoom > 0.8:  # they would clutter a thumbnail
+            below.append(_atom_numbers(formula))
         if formula and colouring.of_features:
             above.append(_atoms(graph, points, formula, panel, zoom))
         else:

@@ -96,6 +96,27 @@ def free_place(taken: Floats, near: Floats) -> Floats:
     return np.asarray(places[np.argmax(np.minimum(room, 0.3) - 0.25 * way)])
 
 
+def _bonded_place(points: Floats, parent: int, bonded: Ints, taken: Floats, bond: float) -> Floats:
+    """Return a position for a new atom, at a bond's length from its parent and clear of `taken`."""
+    centre = points[parent] * [STRETCH, 1]
+    angles = np.linspace(0, 2 * np.pi, 24, endpoint=False)
+    if len(bonded) == 1:  # a chain bends, or its carbon could not be seen
+        x, y = points[bonded[0]] * [STRETCH, 1] - centre
+        angles = np.arctan2(y, x) + np.array([2, -2]) * np.pi / 3
+    places = centre + bond * np.column_stack([np.cos(angles), np.sin(angles)])
+    crowding = (1 / (cdist(places, taken * [STRETCH, 1]) + 1e-9) ** 4).sum(axis=1)
+    return np.asarray(places[crowding.argmin()] / [STRETCH, 1])
+
+
+def paired_layouts(before: Graph, after: Graph, origin: Ints) -> list[Floats]:
+    """Return the layouts of a graph and of an edited one, in which a node keeps its place."""
+    first = layout(before)
+    second = inherited(first, origin, after)
+    both = np.vstack([first, second])
+    middle = (both.max(axis=0) + both.min(axis=0)) / 2
+    return [(points - middle) / max(np.abs(both - middle).max(), 1) for points in (first, second)]
+
+
 def inherited(before: Floats, origin: Ints, graph: Graph) -> Floats:
     """The layout of a perturbed graph, in which node i comes from `origin[i]`, or from none."""
     points, turn = before[origin], np.zeros(len(origin))
@@ -115,9 +136,17 @@ def inherited(before: Floats, origin: Ints, graph: Graph) -> Floats:
             ring = np.column_stack([np.cos(angle), np.sin(angle)])
             points[twins] += min(0.16, 0.45 / np.sqrt(len(before))) * ring
     settled = origin >= 0
+    is_formula = not settled.all() and molecule_picture(graph) is not None
+    old = settled[source] & settled[target]
+    lengths = np.linalg.norm((points[source[old]] - points[target[old]]) * [STRETCH, 1], axis=1)
+    bond = float(np.median(lengths)) if len(lengths) else 0.58
     for node in np.flatnonzero(~settled):
-        neighbours = points[target[(source == node) & settled[target]]]
-        near = neighbours.mean(axis=0) if len(neighbours) else np.ones(2)
-        points[node] = free_place(np.vstack([points[settled], before]), near)
+        parents = target[(source == node) & settled[target]]
+        if is_formula and len(parents) == 1:
+            bonded = target[(source == parents[0]) & settled[target]]
+            points[node] = _bonded_place(points, parents[0], bonded, points[settled], bond)
+        else:
+            near = points[parents].mean(axis=0) if len(parents) else np.ones(2)
+            points[node] = free_place(np.vstack([points[settled], before]), near)
         settled[node] = True
     return np.asarray(points)

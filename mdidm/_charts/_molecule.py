@@ -1,5 +1,6 @@
 """A molecule's skeletal formula: bare corners for carbon, symbols, and a line for each bond."""
 
+import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -19,6 +20,9 @@ class Skeleton:
 
     labels: list[str]  # empty for a carbon with a bond
     colours: list[str]
+    numbers: list[str]  # the 4 of the atom "Cl4", by which a sentence names it
+    aside: Floats  # where each number stands
+    orders: list[float]  # of each bond, with 1.5 for an aromatic one
     strokes: Floats  # strokes × 2 ends × 2 coordinates
     bond: Ints  # for each stroke, its row in the pairs that were given
     dashed: list[bool]  # the inner line of an aromatic bond outside any sound ring
@@ -31,6 +35,26 @@ def _label(symbol: str, hydrogens: int, charge: int, bonds: int, pull: float) ->
     attached = "H" * bool(hydrogens) + "₀₁₂₃₄₅₆₇₈₉"[hydrogens] * (hydrogens > 1)
     sign = "⁰¹²³⁴⁵⁶⁷⁸⁹"[abs(charge)] * (abs(charge) > 1) + "⁻⁺"[charge > 0] * bool(charge)
     return (attached + symbol if pull > 1e-6 and bonds == 1 else symbol + attached) + sign
+
+
+def _number_places(points: Floats, pairs: Ints, labels: list[str], unit: float) -> Floats:
+    """Return a place beside each atom, in the widest angle between its bonds."""
+    ends = np.vstack([pairs, pairs[:, ::-1]])
+    along = points[ends[:, 1]] - points[ends[:, 0]]
+    angles = np.arctan2(along[:, 1], along[:, 0])
+    places = np.zeros_like(points)
+    for atom, label in enumerate(labels):
+        own = np.sort(angles[ends[:, 0] == atom])
+        angle = np.pi / 2
+        if len(own):
+            gaps = np.diff(own, append=own[0] + 2 * np.pi)
+            # Of equal angles take the steepest, since a label is wider than it is tall.
+            middles = own + gaps / 2
+            angle = middles[np.argmax(gaps + 1e-3 * np.abs(np.sin(middles)))]
+        across = 0.26 + 0.13 * len(label)
+        up = 0.44 if label else 0.24
+        places[atom] = points[atom] + unit * np.array([across * np.cos(angle), up * np.sin(angle)])
+    return places
 
 
 def _ring_centre(pairs: Ints, bond: int, points: Floats) -> Floats | None:
@@ -74,4 +98,14 @@ def skeleton(graph: Graph, pairs: Ints, points: Floats) -> Skeleton | None:
             dashed.append(bool(k and order % 1))
     colours = [_ELEMENTS.get(symbol, GREY) for symbol in molecule.symbols]
     shape = np.array(strokes).reshape(-1, 2, 2)
-    return Skeleton(labels, colours, shape, np.array(bonds, dtype=np.int64), dashed)
+    written = dict(zip(zip(source, target, strict=True), molecule.orders.tolist(), strict=True))
+    return Skeleton(
+        labels=labels,
+        colours=colours,
+        numbers=[re.sub(r"^([A-Z][a-z]?|\*)(?=\d+$)", "", name)[:8] for name in graph.node_names],
+        aside=_number_places(points, pairs, labels, unit),
+        orders=[written[i, j] for i, j in pairs.tolist()],
+        strokes=shape,
+        bond=np.array(bonds, dtype=np.int64),
+        dashed=dashed,
+    )

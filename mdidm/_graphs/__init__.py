@@ -13,7 +13,9 @@ from mdidm._graphs._align import (
 from mdidm._graphs._carry import carry_tensors
 from mdidm._graphs._checks import frozen
 from mdidm._graphs._chemistry import (
+    atomic_numbers,
     is_molecule,
+    molecule_of,
     molecule_picture,
     with_atom_features,
 )
@@ -82,6 +84,7 @@ __all__ = [
     "as_collection",
     "as_graph",
     "as_graphs",
+    "atomic_numbers",
     "bytes_held",
     "canonical_smiles",
     "carry_tensors",
@@ -102,6 +105,7 @@ __all__ = [
     "like_molecule",
     "matrix_draft",
     "members",
+    "molecule_of",
     "molecule_picture",
     "molecule_text",
     "networkx_draft",

@@ -7,15 +7,25 @@ from mdidm._perturbations._chemical_edits import (
     molecule_edits,
     molecule_steps,
 )
+from mdidm._perturbations._derived import has_derived_features
 from mdidm._perturbations._editing import Edges, induced, unused_names
 from mdidm._perturbations._feature_changes import label_columns
 from mdidm._perturbations._molecule_editing import edit_molecule
-from mdidm._perturbations._registry import HAND_EDITS, PERTURBATIONS, apply_perturbation, perturb
+from mdidm._perturbations._registry import (
+    FIXED_FEATURES,
+    HAND_EDITS,
+    OFFERED,
+    PERTURBATIONS,
+    apply_perturbation,
+    perturb,
+)
 from mdidm._perturbations._strength import Step, after_steps, steps_of, strength_of
 
 __all__ = [
     "CHEMICAL_EDITS",
+    "FIXED_FEATURES",
     "HAND_EDITS",
+    "OFFERED",
     "PERTURBATIONS",
     "Changes",
     "Edges",
@@ -25,6 +35,7 @@ __all__ = [
     "changes",
     "describe_molecule_edit",
     "edit_molecule",
+    "has_derived_features",
     "induced",
     "label_columns",
     "molecule_edits",

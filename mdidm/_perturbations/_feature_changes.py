@@ -36,15 +36,16 @@ def feature_noise(graph: Graph, rng: Stream, radius: float, ball: float) -> Pert
     )
 
 
-def parse_features(graph: Graph, text: str, text_order: bool) -> Floats:
-    """One node's features from text such as "1, 0.5"."""
-    width = graph.features.shape[1]
+def _numbers(text: str) -> Floats:
     try:
-        row = np.array([float(part) for part in text.replace(",", " ").split()])
+        return np.array([float(part) for part in text.replace(",", " ").split()])
     except ValueError:
         raise InputError(f"values must be numbers between commas, not {text[:60]!r}.") from None
-    if text_order and len(row) == len(columns := former_columns(graph)):
-        row = np.bincount(columns, row, width).astype(np.float64)
+
+
+def parse_features(graph: Graph, text: str) -> Floats:
+    """One node's features from text such as "1, 0.5"."""
+    row, width = _numbers(text), graph.n_features
     if len(row) != width:
         raise InputError(
             f"The graph has {counted(width, 'feature')}, but got {counted(len(row), 'value')}."
@@ -52,10 +53,23 @@ def parse_features(graph: Graph, text: str, text_order: bool) -> Floats:
     return row
 
 
-def set_features(graph: Graph, rng: Stream, node: int, values: str, text_order: bool) -> Perturbed:
+def _one_value(graph: Graph, rng: Stream, column: int, values: str) -> float:
+    if column >= graph.n_features:
+        last = graph.n_features - 1
+        raise InputError(f"There is no feature {column}: the columns are 0 to {last}.")
+    numbers = _numbers(values) if values.strip() else normal(rng, (1,))
+    if len(numbers) != 1:
+        raise InputError(f"One column takes one value, but got {len(numbers)}.")
+    return float(numbers[0])
+
+
+def set_features(graph: Graph, rng: Stream, node: int, values: str, column: int) -> Perturbed:
+    """Set a node's features, or only the one in `column`. Without `values`, draw them."""
     node, table = pick_node(graph, node, rng), graph.features.copy()
-    if values.strip():
-        table[node] = parse_features(graph, values, text_order)
+    if column >= 0:
+        table[node, column] = _one_value(graph, rng, column, values)
+    elif values.strip():
+        table[node] = parse_features(graph, values)
     else:
         columns = former_columns(graph)
         table[node, columns] = normal(rng, (len(columns),))
@@ -124,6 +138,7 @@ def set_label(graph: Graph, rng: Stream, node: int, label: str, attribute: str) 
 
 
 def recompute_degree(graph: Graph, rng: Stream) -> Perturbed:
+    """Set a "degree" feature to the degree, after steps that held the features fixed."""
     names, table = graph.feature_names or (), graph.features.copy()
     if "degree" not in names:
         return same_nodes(graph, 1, 0, "Changed nothing: the degree is not among the features.")

@@ -6,12 +6,12 @@ RDKit finds the rings, the aromaticity and the stereochemistry again.
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from functools import cache, lru_cache
+from functools import lru_cache
 from itertools import combinations
 from typing import Any, TypeAlias
 
 from mdidm._errors import InputError
-from mdidm._graphs import quiet_rdkit, rdkit
+from mdidm._graphs import atomic_numbers, quiet_rdkit, rdkit
 from mdidm._perturbations._chemical_edits import BOND_NAMES, MoleculeEdit, atom_number
 
 Ends: TypeAlias = tuple[int, int]  # of a bond, the smaller first
@@ -142,17 +142,11 @@ def _start(pickled: bytes) -> _Start:
     )
 
 
-@cache
-def _atomic_numbers() -> dict[str, int]:
-    table = rdkit().GetPeriodicTable()
-    return {table.GetElementSymbol(number): number for number in range(1, 119)}
-
-
-def atomic_number(symbol: str) -> int:
+def _atomic_number(symbol: str) -> int:
     """Return an element's number, or raise an InputError if there is no such element."""
-    if symbol not in _atomic_numbers():
+    if symbol not in atomic_numbers():
         raise InputError(f"There is no element {repr(symbol)[:60]}.")
-    return _atomic_numbers()[symbol]
+    return atomic_numbers()[symbol]
 
 
 def _bond_name(molecule: Any, ends: Ends) -> str:
@@ -184,9 +178,9 @@ def _plan(molecule: Any, start: _Start, edits: Iterable[MoleculeEdit]) -> _Plan:
                 raise InputError(f"Atom {number} is swapped twice.")
             if molecule.GetAtomWithIdx(atoms[0]).GetSymbol() == edit["element"]:
                 raise InputError(f"Atom {number} is {edit['element']} already.")
-            plan.elements[atoms[0]] = atomic_number(edit["element"])
+            plan.elements[atoms[0]] = _atomic_number(edit["element"])
         elif kind == "add-group":
-            plan.groups.append((atoms[0], atomic_number(edit["element"])))
+            plan.groups.append((atoms[0], _atomic_number(edit["element"])))
         elif kind in ("remove-atom", "drop-node"):
             plan.removed.add(atoms[0])
             if kind == "remove-atom":
@@ -210,7 +204,7 @@ def _new_order(molecule: Any, start: _Start, ends: Ends, edit: MoleculeEdit) -> 
             raise InputError("An atom cannot be bonded to itself.")
         if bond is not None:
             raise InputError(f"The {_bond_name(molecule, ends)} is there already.")
-        return 1
+        return int(edit.get("order", 1))
     if bond is None:
         raise InputError(f"There is no {_bond_name(molecule, ends)}.")
     if edit["kind"] == "drop-edge":

@@ -65,15 +65,11 @@ def drop_node(graph: Graph, rng: Stream, node: int) -> Perturbed:
     return Perturbed(induced(graph, kept), kept, 1, 1, f"Dropped node {graph.node_names[node]}.")
 
 
-def add_node(
-    graph: Graph, rng: Stream, like: int, values: str, text_order: bool, node_name: str
-) -> Perturbed:
+def add_node(graph: Graph, rng: Stream, like: int, values: str, node_name: str) -> Perturbed:
     n, edges = graph.n_nodes, Edges.of(graph, directed=True)
     result = _extended(graph, edges, [pick_node(graph, like, rng)], [node_name or str(n)])
     if values.strip():
-        result = result.replace(
-            features=np.vstack([graph.features, parse_features(graph, values, text_order)])
-        )
+        result = result.replace(features=np.vstack([graph.features, parse_features(graph, values)]))
     summary = f"Added node {result.node_names[n]}, without edges."
     return Perturbed(result, np.r_[np.arange(n), -1], 1, 1, summary)
 

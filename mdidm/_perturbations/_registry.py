@@ -6,12 +6,28 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from mdidm._generators import stream
-from mdidm._graphs import Graph, as_graph, carry_tensors
+from mdidm._graphs import (
+    Graph,
+    as_graph,
+    carry_tensors,
+    is_molecule,
+    molecule_text,
+    with_molecule_text,
+)
 from mdidm._params import Param, look_up, settle
 from mdidm._perturbations import _edge_changes as edges
 from mdidm._perturbations import _feature_changes as features
+from mdidm._perturbations import _molecule_changes as molecules
 from mdidm._perturbations import _node_changes as nodes
+from mdidm._perturbations._derived import derive_features
 from mdidm._perturbations._editing import Perturbed
+
+FIXED_FEATURES = Param(
+    "fixed_features",
+    "Hold the features fixed",
+    False,
+    help="A degree feature stays as it was, and a molecule is changed like any other graph.",
+)
 
 
 @dataclass(frozen=True)
@@ -28,6 +44,11 @@ class Perturbation:
     params: tuple[Param, ...] = ()
     strength: str | None = None
     size: Callable[[int, Mapping[str, Any]], int] = lambda n, values: n
+
+    @property
+    def settings(self) -> tuple[Param, ...]:
+        """Its own `params`, and the one that every perturbation has."""
+        return (*self.params, FIXED_FEATURES)
 
 
 def _node(name: str, label: str, what: str) -> Param:
@@ -57,9 +78,18 @@ _ONE_WAY = Param("one_way", "One way", False, help="Leave the reverse edge alone
 _PLACE = tuple(
     Param(axis, axis, 0.0, -2, 2, (-2, 2), 0.01, help="In the drawing.") for axis in "xy"
 )
-_VALUES = (
-    Param("values", "Features", "", help="One number for each feature, such as 1, 0."),
-    Param("text_order", "Labels sorted as text", False, help="As in 0.1.0: 10 comes before 2."),
+_VALUES = Param("values", "Features", "", help="One number for each feature, such as 1, 0.")
+_SET = (
+    _NODE,
+    _VALUES,
+    Param(
+        "column",
+        "Column",
+        -1,
+        -1,
+        10**9,
+        help="The one feature to set, counted from 0; -1 sets them all.",
+    ),
 )
 _NOISE = (
     _amount("radius", "Noise radius", 0.3, 1, "No node's features move further than this."),
@@ -90,7 +120,7 @@ _BLOW_UP = (
 )
 _NEW_NODE = (
     _node("like", "Like node", "The node whose features and attributes it takes"),
-    *_VALUES,
+    _VALUES,
     Param("node_name", "Name", "", help="The new node's name; empty gives it its number."),
 )
 _NEW_EDGE = (
@@ -106,6 +136,8 @@ _RELABELLED = _share("The share of the edges that get another label.")
 _COPIES = _count("count", "Copies", 2, 1, "The number of copies, the original included.")
 _FACTOR = _positive("factor", "Factor", 2.0, "Every edge weight is multiplied by this.")
 _LABELS = Param("labels", "Labels", 2, 1, 20, (1, 6), 1, help="The number of kinds of edge.")
+_EDITS = Param("edits", "Edits", "", help="Such as: swap-atom 3 I; change-bond 0 1 2")
+_EDIT_COUNT = _count("count", "Edits", 1, 0, "Swapped, added or removed atoms, and changed bonds.")
 
 PERTURBATIONS: dict[str, Perturbation] = {
     each.name: each
@@ -116,9 +148,7 @@ PERTURBATIONS: dict[str, Perturbation] = {
         Perturbation("add-edges", "Add random edges", edges.add_edges, (_ADDED,), "share"),
         Perturbation("drop-node", "Drop a node", nodes.drop_node, (_NODE,)),
         Perturbation("drop-edge", "Drop an edge", edges.drop_edge, (*_ENDS, _ONE_WAY)),
-        Perturbation(
-            "set-features", "Set a node's features", features.set_features, (_NODE, *_VALUES)
-        ),
+        Perturbation("set-features", "Set a node's features", features.set_features, _SET),
         Perturbation("set-label", "Set a node's label", features.set_label, (_NODE, *_LABEL)),
         Perturbation(
             "add-hubs", "Add hubs", nodes.add_hubs, _HUBS, "count", lambda n, v: n + v["count"]
@@ -153,22 +183,93 @@ PERTURBATIONS: dict[str, Perturbation] = {
         ),
         Perturbation("recompute-degree", "Recompute the degree feature", features.recompute_degree),
         Perturbation("move-node", "Move a node in the drawing", nodes.move_node, (_NODE, *_PLACE)),
+        Perturbation(
+            "chemical-edits",
+            "Random chemical edits",
+            molecules.chemical_edits,
+            (_EDIT_COUNT,),
+            "count",
+            lambda n, v: n + v["count"],
+        ),
+        Perturbation(
+            "edit-molecule",
+            "Edit a molecule",
+            molecules.edit_molecule,
+            (_EDITS,),
+            None,
+            lambda n, v: n + v["edits"].count("add-group"),
+        ),
     )
 }
 
 #: The steps that an editor makes, which are about particular nodes.
 HAND_EDITS = (
     *("add-node", "drop-node", "move-node", "add-edge", "drop-edge"),
-    *("set-features", "set-label", "recompute-degree"),
+    *("set-features", "set-label", "recompute-degree", "edit-molecule"),
 )
+#: Titles of the perturbations that a menu offers. The others come from the picture or old links.
+OFFERED = {
+    name: entry.title
+    for name, entry in PERTURBATIONS.items()
+    if name not in ("move-node", "recompute-degree", "edit-molecule")
+}
+#: These have no meaning for a plain graph, so they cannot hold the features fixed.
+_CHEMICAL = ("chemical-edits", "edit-molecule")
+#: What stands in for a perturbation's function on a molecule. It takes RDKit's after the graph.
+_ON_MOLECULES: dict[str, Callable[..., Perturbed | None]] = {
+    "rewire": molecules.rewire,
+    "sparsify": molecules.sparsify,
+    "add-edges": molecules.add_edges,
+    "change-edge-labels": molecules.change_edge_labels,
+    "add-node": molecules.add_node,
+    "drop-node": molecules.drop_node,
+    "add-edge": molecules.add_edge,
+    "drop-edge": molecules.drop_edge,
+    "set-label": molecules.set_label,
+    "relabel": molecules.relabel,
+}
+
+
+def _change_molecule(graph: Graph, name: str, seed: int, values: Any) -> Perturbed | None:
+    """Make the change in the graph's molecule. Return None if it is to be made as in any graph."""
+    if name in _CHEMICAL:
+        return PERTURBATIONS[name].function(graph, stream(seed, name), **values)
+    if name in _ON_MOLECULES and (molecule := molecules.numbered_molecule(graph)) is not None:
+        return _ON_MOLECULES[name](graph, molecule, stream(seed, name), **values)
+    return None
+
+
+def _change_and_derive(graph: Graph, name: str, seed: int, values: Any) -> Perturbed:
+    """Make the change, bring the derived features up to date, and tell of any that are not."""
+    chemical = _change_molecule(graph, name, seed, values)
+    done = chemical or PERTURBATIONS[name].function(graph, stream(seed, name), **values)
+    if done.graph is graph:
+        return done
+    result, stuck = derive_features(
+        graph,
+        done.graph,
+        done.origin,
+        is_edited_molecule=chemical is not None,
+        keeps_new_rows=bool(values.get("values", "").strip()),
+    )
+    summary = done.summary
+    for feature in stuck:
+        summary += f" The feature {feature!r} stays as it was, since it did not match the graph."
+    if is_molecule(graph) and not chemical and (result.degrees != graph.degrees[done.origin]).any():
+        summary += " The result is no molecule, so its atoms keep their hydrogens and rings."
+    result = with_molecule_text(result, molecule_text(done.graph))
+    return replace(done, graph=result, summary=summary)
 
 
 def apply_perturbation(graph: Any, name: str, seed: int = 0, **params: Any) -> Perturbed:
     """Apply the perturbation `name`. For one seed, a larger strength extends a smaller one."""
     graph = as_graph(graph)
     perturbation = look_up(PERTURBATIONS, name, "perturbation")
-    values = settle(perturbation.params, params, name)
-    done = perturbation.function(graph, stream(seed, name), **values)
+    values = settle(perturbation.settings, params, name)
+    if values.pop(FIXED_FEATURES.name) and name not in _CHEMICAL:
+        done = perturbation.function(graph, stream(seed, name), **values)
+    else:
+        done = _change_and_derive(graph, name, seed, values)
     if values.get("share") and not done.asked and done.graph == graph:
         summary = f"Changed no edge: a share of {values['share']:g} of them rounds to none."
         done = replace(done, summary=summary, fell_short=True)
@@ -182,6 +283,10 @@ def perturb(graph: Any, name: str, seed: int = 0, **params: Any) -> Graph:
 
     Warns if what was asked could not be done in full, as when a star is to be rewired.
 
+    Features that are derived from the edges follow the change: a "degree" feature, and a
+    molecule's hydrogens, aromaticity and rings. An edit that would give an impossible molecule
+    raises an InputError with the reason, and a random change draws only possible ones.
+
     Parameters
     ----------
     graph : Graph, NetworkX graph, PyG Data or RDKit molecule
@@ -190,12 +295,14 @@ def perturb(graph: Any, name: str, seed: int = 0, **params: Any) -> Graph:
         "change-edge-labels" (`share`), "feature-noise" (`radius`), "add-hubs" and "copies"
         (`count`), "blow-up" and "scale-weights" (`factor`), "label-edges" or "relabel". Or one
         edit: "drop-edge" and "add-edge" (`source`, `target`), "drop-node", "set-label" and
-        "set-features" (`node`), "add-node" or "recompute-degree".
+        "set-features" (`node`), or "add-node". For molecules there are also "chemical-edits"
+        (`count`) and "edit-molecule" (`edits`).
     seed : int
         For one seed, a larger strength extends a smaller one.
     **params
         The settings, all of which docs/recipes.md lists. Nodes are counted from 0, and the seed
-        chooses one that is not given.
+        chooses one that is not given. With `fixed_features=True` nothing is derived again, and a
+        molecule is changed like any other graph.
 
     Examples
     --------

@@ -24,19 +24,21 @@ from mdidm._graphs import (
 from mdidm._io import fetch_tu
 from mdidm._params import SEED, Param, look_up, settle
 from mdidm._perturbations import PERTURBATIONS, apply_perturbation
-from mdidm._recipes import _json
+from mdidm._recipes import _json, migrations
 from mdidm._recipes._example_collection import example_collection
 from mdidm._types import Ints
 
 Recipe: TypeAlias = dict[str, Any]
 
-VERSION = 1
+VERSION = 2
 MAX_STEPS = 2000
 
 _VERSION = Param("A recipe's version", "Version", VERSION, 1)
 _INDEX = Param("index", "Graph", 0, 0, 10**9)
 _COLUMN, _SHIFT = Param("A column's name", "Name", ""), Param("shift", "Shift", 0.0)
 _SMILES = Param("smiles", "SMILES", "")
+_HYDROGENS = Param("hydrogens", "Listed hydrogens", "fold", choices=("fold", "keep"))
+_STEP_VERSION = Param("A step's version", "Version", 1, 1, 1)
 _UNIT = Param("unit", "Unit", 1.0, 1e-200)
 #: The sources that are one graph of a collection, and the form of their names.
 _MEMBERS = {
@@ -88,26 +90,38 @@ def _fields(value: Any, what: str, required: str, *optional: str) -> dict[str, A
     return value
 
 
-def _call(value: Any, what: str, kind: str, registry: Mapping[str, Any]) -> dict[str, Any]:
-    """A generator or a perturbation, with its settings and seed."""
-    name = _fields(value, what, kind, "params", "seed")[kind]
-    entry = look_up(registry, name, kind)
-    params = _json.plain_object(value.get("params", {}), f"The params of {name!r}")
-    if params.get("values"):  # only a recipe of release 0.1.0 does not say
-        params.setdefault("text_order", True)
-    seed = SEED.check(value.get("seed", 0))
-    return {kind: name, "params": settle(entry.params, params, name), "seed": seed}
+def _arguments(call: dict[str, Any], name: str, params: Sequence[Param]) -> dict[str, Any]:
+    """Return the checked settings and seed of a generator or a perturbation."""
+    given = _json.plain_object(call.get("params", {}), f"The params of {name!r}")
+    return {"params": settle(params, given, name), "seed": SEED.check(call.get("seed", 0))}
+
+
+def _generator(source: Any, what: str) -> dict[str, Any]:
+    name = _fields(source, what, "generator", "params", "seed")["generator"]
+    entry = look_up(GENERATORS, name, "generator")
+    return {"generator": name, **_arguments(source, name, entry.params)}
+
+
+def _step(step: Any, what: str) -> dict[str, Any]:
+    name = _fields(step, what, "perturbation", "params", "seed", "version")["perturbation"]
+    entry = look_up(PERTURBATIONS, name, "perturbation")
+    checked = {"perturbation": name, **_arguments(step, name, entry.settings)}
+    if "version" in step:  # a mark that a migration left
+        checked["version"] = _STEP_VERSION.check(step["version"])
+    return checked
 
 
 def _source(source: Any) -> dict[str, Any]:
     what, keys = "A recipe's source", source if isinstance(source, dict) else {}
     if "generator" in keys:
-        return _call(source, what, "generator", GENERATORS)
+        return _generator(source, what)
     if "example" in keys:
         name = _fields(source, what, "example")["example"]
         return {"example": look_up(EXAMPLES, name, "example").name}
     if "smiles" in keys:
-        return {"smiles": _SMILES.check(_fields(source, what, "smiles")["smiles"]).strip()}
+        smiles = _SMILES.check(_fields(source, what, "smiles", "hydrogens")["smiles"])
+        hydrogens = _HYDROGENS.check(source.get("hydrogens", _HYDROGENS.default))
+        return {"smiles": smiles.strip(), "hydrogens": hydrogens}
     for kind, pattern in _MEMBERS.items():
         if kind in keys:
             name = _fields(source, what, kind, "index")[kind]
@@ -145,6 +159,8 @@ def check_recipe(recipe: Any) -> Recipe:
     """A checked copy with every default written out, so that it outlives a changed default."""
     given = _json.plain_object(recipe, "A recipe")
     _json.require_version(_VERSION.check(given.get("version")), VERSION, "recipe")
+    if given["version"] == 1:
+        given = migrations.recipe_version_2(given)
     _fields(given, "A recipe", "source", "version", "features", "steps", "scaling")
     steps = given.get("steps", [])
     if not isinstance(steps, list) or len(steps) > MAX_STEPS:
@@ -152,10 +168,7 @@ def check_recipe(recipe: Any) -> Recipe:
     checked: Recipe = {"version": VERSION, "source": _source(given["source"])}
     if given.get("features") is not None:
         checked["features"] = _feature_choice(given["features"])
-    checked["steps"] = [
-        _call(step, f"Step {number}", "perturbation", PERTURBATIONS)
-        for number, step in enumerate(steps, 1)
-    ]
+    checked["steps"] = [_step(step, f"Step {number}") for number, step in enumerate(steps, 1)]
     if given.get("scaling") is not None:
         checked["scaling"] = _scaling(given["scaling"])
     return checked
@@ -181,7 +194,6 @@ def with_features(recipe: Recipe, chosen: Sequence[str], categorical: Sequence[s
 def with_step(recipe: Recipe, name: str, seed: int = 0, **params: Any) -> Recipe:
     """The recipe with the perturbation `name` as one more step."""
     longer = check_recipe(recipe)
-    params = settle(look_up(PERTURBATIONS, name, "perturbation").params, params, name)
     longer["steps"].append({"perturbation": name, "params": params, "seed": seed})
     return check_recipe(longer)
 
@@ -214,7 +226,7 @@ def _resolve(source: dict[str, Any], data: Mapping[str, Collection], limit: int 
     if "example" in source:
         return example(source["example"])
     if "smiles" in source:
-        return from_smiles(source["smiles"])
+        return from_smiles(source["smiles"], hydrogens=source["hydrogens"])
     if "builtin" in source:
         return _member(example_collection(), source["index"])
     if "dataset" in source:
@@ -237,7 +249,8 @@ def _follow(recipe: Recipe, base: Graph, max_nodes: int | None) -> Built:
         entry = PERTURBATIONS[step["perturbation"]]
         try:
             _require_size(entry.size(graph.n_nodes, step["params"]), max_nodes)
-            done = apply_perturbation(graph, entry.name, step["seed"], **step["params"])
+            params = migrations.step_params(step, graph)
+            done = apply_perturbation(graph, entry.name, step["seed"], **params)
         except InputError as error:
             raise InputError(f"Step {number} ({entry.title}): {error}") from None
         graph = done.graph
@@ -276,16 +289,17 @@ def from_recipe(recipe: Recipe, graphs: Any = None) -> Graph:
     Examples
     --------
     >>> source = {"generator": "cycle", "params": {"nodes": 3}}
-    >>> from_recipe({"version": 1, "source": source, "steps": [{"perturbation": "copies"}]})
+    >>> from_recipe({"version": 2, "source": source, "steps": [{"perturbation": "copies"}]})
     Graph('Cycle', nodes=6, edges=6, features=2)
     """
-    recipe = check_recipe(recipe)
-    source = recipe["source"]
+    checked = check_recipe(recipe)
+    source = checked["source"]
     if graphs is None:
         if "digest" in source:
             raise InputError("This recipe starts from a file. Load it and pass it as `graphs`.")
-        return build(recipe).graph
+        return build(checked).graph
     if "index" not in source:
         raise InputError("This recipe makes its own graph, so it has no use for `graphs`.")
+    graphs = migrations.graphs_for_recipe(recipe, graphs)
     base = as_graph(graphs) if is_one_graph(graphs) else _member(as_graphs(graphs), source["index"])
-    return _follow(recipe, base, None).graph
+    return _follow(checked, base, None).graph

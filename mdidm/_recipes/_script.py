@@ -5,9 +5,9 @@ from types import MappingProxyType
 from typing import Any
 
 from mdidm._generators import GENERATORS
-from mdidm._params import SEED
+from mdidm._params import SEED, Param
 from mdidm._perturbations import PERTURBATIONS
-from mdidm._recipes._recipe import Recipe, check_recipe
+from mdidm._recipes._recipe import VERSION, Recipe, check_recipe
 
 
 def _call(function: str, *values: Any, **named: Any) -> str:
@@ -16,9 +16,9 @@ def _call(function: str, *values: Any, **named: Any) -> str:
     return f"mdidm.{function}({', '.join(parts)})"
 
 
-def _chosen(call: Mapping[str, Any], entry: Any) -> dict[str, Any]:
+def _chosen(call: Mapping[str, Any], params: Sequence[Param]) -> dict[str, Any]:
     """The settings of a generator or a step that are not at their defaults."""
-    defaults = {param.name: param.default for param in (*entry.params, SEED)}
+    defaults = {param.name: param.default for param in (*params, SEED)}
     values = {**call["params"], "seed": call["seed"]}
     return {name: value for name, value in values.items() if value != defaults[name]}
 
@@ -60,21 +60,24 @@ def graph_lines(
     source = recipe["source"]
     if "generator" in source:
         name = source["generator"]
-        lines = [_call("generate", name, **_chosen(source, GENERATORS[name]))]
+        lines = [_call("generate", name, **_chosen(source, GENERATORS[name].params))]
     elif "index" in source:
         lines = [f"{_loading(source, files, options)}[{source['index']}]"]
     else:
-        lines = [_call("from_recipe", {"version": 1, "source": source})]
+        lines = [_call("from_recipe", {"version": VERSION, "source": source})]
 
-    def following(part: str) -> list[str]:
+    def following(part: str, value: Any) -> list[str]:
         """A recipe applies one of its parts to any graph, which stands in for its source."""
-        alone = {"version": 1, "source": {"dataset": variable}, part: recipe.get(part)}
-        return [f"mdidm.from_recipe({alone!r}, {variable})"] if part in recipe else []
+        alone = {"version": VERSION, "source": {"dataset": variable}, part: value}
+        return [f"mdidm.from_recipe({alone!r}, {variable})"] if value else []
 
-    lines += following("features")
+    lines += following("features", recipe.get("features"))
     for step in recipe["steps"]:
         name = step["perturbation"]
-        call = _call("perturb", name, **_chosen(step, PERTURBATIONS[name]))
-        lines.append(call.replace("(", f"({variable}, ", 1))
-    lines += following("scaling")
+        if "version" in step:  # only a recipe can follow a step that a migration has marked
+            lines += following("steps", [step])
+        else:
+            call = _call("perturb", name, **_chosen(step, PERTURBATIONS[name].settings))
+            lines.append(call.replace("(", f"({variable}, ", 1))
+    lines += following("scaling", recipe.get("scaling"))
     return "\n".join(f"{variable} = {line}" for line in lines)

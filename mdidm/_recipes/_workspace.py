@@ -11,9 +11,9 @@ from mdidm._errors import InputError
 from mdidm._graphs import Collection, bytes_held
 from mdidm._recipes import _json, _packing
 from mdidm._recipes._json import JSON
-from mdidm._recipes._packing_version_1 import unpack_version_1
+from mdidm._recipes.migrations import unpack_version_1
 
-VERSION = 2
+VERSION = 3
 
 #: Room in a file for the settings, on top of the limit on graphs.
 _SETTINGS_BYTES = 5 * _limits.MB

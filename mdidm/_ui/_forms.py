@@ -12,15 +12,13 @@ import streamlit as st
 from mdidm._generators import GENERATORS
 from mdidm._limits import app_nodes
 from mdidm._params import SEED, Param
-from mdidm._perturbations import HAND_EDITS, PERTURBATIONS
+from mdidm._perturbations import FIXED_FEATURES, HAND_EDITS, OFFERED, PERTURBATIONS
 from mdidm._recipes import MAX_STEPS, Recipe, StepReport, check_recipe, with_step
 from mdidm._text import count
 from mdidm._ui._controls import pick
 from mdidm._ui._keys import key_of
 from mdidm._ui._settings import field
 from mdidm._ui._show import sentence
-
-_CHANGES = {name: entry.title for name, entry in PERTURBATIONS.items() if name != "move-node"}
 
 
 def _fields(
@@ -96,7 +94,7 @@ def steps_form(
         _fields(main, steps[number], prefix, changed)
         if more.open:
             with more:
-                others = [*(p for p in entry.params if p not in main), SEED]
+                others = [*(p for p in entry.params if p not in main), SEED, FIXED_FEATURES]
                 _fields(others, steps[number], prefix, changed)
 
     for by_hand, run in groupby(range(len(steps)), lambda number: is_by_hand(steps[number])):
@@ -112,7 +110,7 @@ def steps_form(
     if len(steps) < MAX_STEPS:
         pick(
             "Add a change",
-            _CHANGES,
+            OFFERED,
             f"{key}.add",
             None,
             lambda name: save(with_step(recipe, name)) if name else None,

@@ -116,7 +116,7 @@ def _as_linked(upload: Upload, found: Import) -> Import:
         return found
     options = {"features": "element", "hydrogens": "keep", **upload.options}
     job = Job(_read_files, upload.sources, (), options, _limits.app_nodes())
-    former, _ = together("Reading", [job])[0]
+    former: Import = together("Reading", [job])[0][0]
     job.forget()
     if not any(had_digest(former.collection, digest) for digest in missing):
         return found

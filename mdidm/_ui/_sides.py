@@ -1,12 +1,14 @@
 """The graphs A and B, which follow the visitor from page to page."""
 
+from contextlib import suppress
+from copy import deepcopy
 from typing import Any
 
 import streamlit as st
 
 from mdidm._distances import Metric
 from mdidm._errors import InputError
-from mdidm._graphs import Collection, Graph, shared_scaling
+from mdidm._graphs import Collection, Graph, is_molecule, shared_scaling
 from mdidm._params import Param
 from mdidm._recipes import Recipe, check_recipe, generated, of_source, with_step
 from mdidm._text import count
@@ -16,7 +18,7 @@ from mdidm._ui._metrics import adopt_metrics
 from mdidm._ui._settings import Setting
 from mdidm._ui._sources import built
 from mdidm._ui._visitor import go_to, tell, visitor, workspace
-from mdidm._ui._work import cached
+from mdidm._ui._work import Waiting, cached
 
 SCALING_TITLES = {"none": "As they are", "standard": "Mean 0, variance 1", "range": "From 0 to 1"}
 SCALING = Setting.choice("compare.scaling", "Numeric features of both", SCALING_TITLES)
@@ -24,6 +26,8 @@ SCALING = Setting.choice("compare.scaling", "Numeric features of both", SCALING_
 #: Whether B is A after B's steps. B's own source is then unused.
 _FOLLOWS = Setting.of("b.follows", Param("follows", "B follows A", True))
 _OPENING_B = with_step(generated("block-model", seed=1), "rewire", share=0.3)
+#: Rewiring makes a tangle of a molecule, so its B starts with one edit that a chemist could make.
+_OPENING_CHEMISTRY = with_step(generated("block-model"), "chemical-edits")["steps"]
 _A = Setting("a", generated("block-model"), check_recipe, "Graph A")
 _B = Setting("b", _OPENING_B, check_recipe, "Graph B")
 
@@ -112,6 +116,19 @@ def _as_recipe(graph: Graph | Recipe) -> Recipe:
     return check_recipe(graph)
 
 
+def _suit_changes_to_a() -> None:
+    """Let B's changes be those for A's kind of graph, unless the visitor has chosen her own."""
+    a, b = _A.get(), _B.get()
+    steps = [step | {"params": step["params"] | {"fixed_features": False}} for step in b["steps"]]
+    if steps not in (_OPENING_B["steps"], _OPENING_CHEMISTRY):
+        return
+    is_chemical = "smiles" in a["source"]
+    if "digest" in a["source"]:
+        with suppress(InputError, Waiting):
+            is_chemical = is_molecule(built(a).base)
+    _B.set(b | {"steps": deepcopy(_OPENING_CHEMISTRY if is_chemical else _OPENING_B["steps"])})
+
+
 def send_to(side: str, graph: Graph | Recipe) -> None:
     """Make this graph A or B. A B that follows A goes on doing so when A is replaced."""
     recipe, old, steps, followed = _as_recipe(graph), _under_b(), _B.get()["steps"], b_follows_a()
@@ -120,6 +137,8 @@ def send_to(side: str, graph: Graph | Recipe) -> None:
         _FOLLOWS.set(False)
     if followed:
         _carry_edits(old, steps)
+    if b_follows_a() and recipe["source"] != old[0]:
+        _suit_changes_to_a()
 
 
 def follow_a() -> None:
@@ -127,6 +146,7 @@ def follow_a() -> None:
     old, steps = _under_b(), _B.get()["steps"]
     _FOLLOWS.set(True)
     _carry_edits(old, steps)
+    _suit_changes_to_a()
 
 
 def _set_pair(a: Recipe, b: Recipe, may_follow: bool = True) -> None:

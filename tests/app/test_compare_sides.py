@@ -4,13 +4,15 @@ import pytest
 from streamlit.testing.v1 import AppTest
 
 import mdidm
-from mdidm._recipes import generated, with_step
+from mdidm._graphs import canonical_smiles
+from mdidm._recipes import generated, of_source, with_step
 from mdidm._ui import SCALING, _sides, built
 from mdidm._ui._visitor import visitor
 from mdidm._ui.view import Editing, _arrangement
 from tests.app.driving import rerun, with_visitor
 
 PATH = generated("path", nodes=5)
+PHENOL = of_source({"smiles": "Oc1ccccc1"})
 CUT = with_step(PATH, "drop-edge", source=1, target=2)
 
 
@@ -102,10 +104,48 @@ def test_an_edit_finds_its_nodes_after_others_have_gone_and_nothing_moves():
 
 
 @as_visitor
-def test_a_number_is_edited_in_its_own_units_and_the_degree_on_request():
+def test_a_number_is_edited_in_its_own_units_and_the_degree_follows():
     _sides.send_to("a", generated("path", nodes=3, features="degree"))
     SCALING.set("standard")
     act("feature", nodes=[0], field=0, value=7)
     assert graph(1).features.ravel().tolist() == [7, 2, 1]
-    act("degrees")
-    assert graph(1).features.ravel().tolist() == [1, 2, 1]
+    act("delete", nodes=[1, 2])
+    assert graph(1).features.ravel().tolist() == [7, 1, 0]
+
+
+@as_visitor
+def test_the_step_of_an_edited_number_holds_no_other_number_of_its_node():
+    features = [[41.0, 73125.0], [29.0, 58250.0]]
+    _sides.send_to("a", mdidm.Graph([[0, 1], [1, 0]], features, feature_names=["age", "pay"]))
+    act("feature", nodes=[0], field=0, value=42)
+    assert graph(1).features.tolist() == [[42, 73125], [29, 58250]]
+    assert recipes()[1]["steps"][-1]["params"]["values"] == "42"
+
+
+@as_visitor
+def test_a_molecule_as_a_gets_a_chemical_edit_unless_b_has_changes_of_its_own():
+    pytest.importorskip("rdkit")
+
+    def changes_for(a):
+        _sides.send_to("a", a)
+        return [step["perturbation"] for step in _sides.own_recipe("b")["steps"]]
+
+    _sides.SIDES["b"].reset()
+    assert changes_for(PHENOL) == ["chemical-edits"]
+    assert changes_for(PATH) == ["rewire"]
+    assert changes_for(built(PHENOL).graph) == ["chemical-edits"]
+    _sides.SIDES["b"].set(with_step(PATH, "copies"))
+    assert changes_for(PATH) == changes_for(PHENOL) == ["copies"]
+
+
+@as_visitor
+def test_the_editor_makes_chemical_edits_and_refuses_impossible_ones():
+    chem = pytest.importorskip("rdkit.Chem")
+    _sides.send_to("a", PHENOL)
+    assert "methyl group at atom 1 (O)" in act("add", nodes=[0], x=-1.2, y=0.5)["said"]
+    assert arrangement(recipes()[1]).points[7] == pytest.approx([-0.8, 0.5])
+    act("feature", nodes=[4], field=0, value="N")
+    act("order", nodes=[1, 2], order=1)
+    assert canonical_smiles(graph(1)) == chem.CanonSmiles("COC1CC=NC=C1")
+    with pytest.raises(mdidm.InputError, match=r"^Oxygen 1 would have three bonds"):
+        act("join", nodes=[0, 2])

@@ -87,6 +87,14 @@ def test_features_are_a_click_away():
     assert graph_of(press(app, "As it came")) == build(PATH).graph
 
 
+def test_a_molecule_keeps_its_edits_under_other_features():
+    pytest.importorskip("rdkit")
+    recipe = with_step(of_source({"smiles": "Oc1ccccc1"}), "edit-molecule", edits="swap-atom 0 N")
+    chosen = labelled(on(recipe).multiselect, "Attributes that are features")
+    app = rerun(chosen.set_value(["element"]))
+    assert graph_of(app).feature_names == ("element=C", "element=N", "element=O")
+
+
 def test_the_report_lists_the_features_that_are_left():
     found = read(Source("a.json", b'{"nodes": [{"id": 1, "age": 3.5, "kind": "x"}], "edges": []}'))
     app = on(PATH)
@@ -133,9 +141,9 @@ def test_scaling_is_pooled_and_reaches_the_map(sizes):
 
 
 def test_the_script_makes_the_graph_on_screen():
-    recipe = with_step(with_features(PATH, ["degree"]), "add-edge", source=0, target=3)
+    recipe = with_step(with_features(PATH, ["degree"]), "add-edge", source=0, target=2)
     graph = run_script(on(recipe, "export", **{"graphs.scaling": "range"}))["graph"]
-    assert (graph.features.ravel().tolist(), graph.n_edges) == ([0, 1, 1, 0], 4)
+    assert (graph.features.ravel().tolist(), graph.n_edges) == ([0.5, 0.5, 1, 0], 4)
 
 
 def test_a_scaled_graph_is_sent_to_be_scaled_with_the_other():

@@ -16,3 +16,13 @@ def test_a_released_link_opens_on_the_same_numbers(visit, old):
     if old["tiles"]:
         page.locator(".tile-value").first.wait_for()
         assert page.locator(".tile-value").all_inner_texts()[: len(old["tiles"])] == old["tiles"]
+
+
+def test_a_released_link_reads_its_molecules_as_it_did(visit):
+    pytest.importorskip("rdkit")
+    stored = Path(__file__).parents[1] / "recipes" / "stored"
+    old = json.loads((stored / "second.json").read_text())
+    visitor = visit(f"?s={old['link']}")
+    visitor.upload(stored / "listed.sdf")
+    visitor.until(lambda: "mean-DIDM" in visitor.tiles())
+    assert float(visitor.tiles()["mean-DIDM"]) == pytest.approx(old["mean-didm"])

@@ -197,13 +197,20 @@ def test_names_are_shown_as_text_with_arrows_and_download_as_svg(visit, tmp_path
     assert {"Ada", "Grace Hopper", "<img src=//exam…"} <= texts
 
 
-def test_phenol_is_drawn_and_told_from_cyclohexanol(visit):
+def test_molecules_are_told_apart_numbered_and_edited_as_molecules(visit):
     pytest.importorskip("rdkit")
     a, b = (of_source({"smiles": text}) for text in ("Oc1ccccc1", "OC1CCCCC1"))
     visitor = visit(f"?s={encode_link({'a': a, 'b': b, 'b.follows': False})}")
+    assert min(map(float, visitor.tiles().values())) > 0
     assert strokes(visitor) == 7 + 3
     assert visitor.page.locator(".graph").first.get_by_text(re.compile("^(OH|HO)$")).count() == 1
-    assert min(map(float, visitor.tiles().values())) > 0
+    numbers = visitor.page.locator(".graph").first.locator(".atom-number")
+    assert numbers.all_text_contents() == list("1234567")
+    named(visitor, "B: edge O1–C2").click(force=True)
+    visitor.page.get_by_label("Bond", exact=True).select_option("double")
+    visitor.until(lambda: "O=C1CCCCC1" in visitor.text)
+    visitor.page.get_by_label("Bond", exact=True).select_option("triple")
+    visitor.until(lambda: "Oxygen 1 would have three bonds" in visitor.text)
 
 
 def test_large_graphs_are_summarised(visit):

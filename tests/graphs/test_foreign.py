@@ -129,7 +129,12 @@ def test_generate_and_perturb_give_the_graphs_of_their_recipes():
     graph = generate("block-model", 3, nodes=30, blocks=12, features="noisy")
     recipe = generated("block-model", 3, nodes=30, blocks=12, features="noisy")
     assert graph == mdidm.from_recipe(recipe)
-    for name in PERTURBATIONS.keys() - {"change-edge-labels", "recompute-degree"}:
+    for name in PERTURBATIONS.keys() - {
+        "change-edge-labels",
+        "recompute-degree",
+        "chemical-edits",
+        "edit-molecule",
+    }:
         assert mdidm.perturb(graph, name, 1) == mdidm.from_recipe(with_step(recipe, name, 1))
     assert set(HAND_EDITS) < set(PERTURBATIONS)
 

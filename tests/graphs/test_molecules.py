@@ -95,8 +95,10 @@ def test_the_other_atom_features_can_be_added_later():
 def test_a_recipe_can_start_from_smiles():
     recipe = of_source({"smiles": " c1cc[nH]c1 "})
     graph = build(recipe).graph
-    assert graph.name == "c1cc[nH]c1"
+    assert graph == from_smiles("c1cc[nH]c1", ATOM_FEATURES)
     assert graph.features[:, graph.feature_names.index("hydrogens")].tolist() == [1] * 5
+    listed = ({"smiles": "[H]O[H]"} | more for more in ({}, {"hydrogens": "keep"}))
+    assert [build(of_source(source)).graph.n_nodes for source in listed] == [1, 3]
 
 
 @pytest.mark.parametrize("text", ["CC O", "", "C(C", "c1cccc1", "C(C)(C)(C)(C)C", "Cé"])
@@ -121,6 +123,12 @@ def test_the_picture_has_real_bonds_of_equal_length():
     assert np.linalg.norm(picture.coordinates[0] - picture.coordinates[2]) == pytest.approx(3)
 
 
+@pytest.mark.parametrize(("smiles", "apart"), [("C/C=C\\C", 3.0), ("C/C=C/C", 3.97)])
+def test_the_picture_tells_cis_from_trans(smiles, apart):
+    first, _, _, last = molecule_picture(from_smiles(smiles)).coordinates
+    assert np.linalg.norm(first - last) == pytest.approx(apart, abs=0.01)
+
+
 def test_the_picture_survives_edits():
     graph = from_smiles("COC(=O)c1ccccc1")
     for seed in range(8):
@@ -129,5 +137,7 @@ def test_the_picture_survives_edits():
             picture = molecule_picture(graph)
             assert picture.coordinates.shape == (graph.n_nodes, 2)
             assert list(picture.symbols) == graph.node_attributes["element"].tolist()
-    assert molecule_picture(perturb(graph, "set-label", node=0, label="Zz")).symbols[0] == "Zz"
+    unknown = perturb(graph, "set-label", node=0, label="Zz", fixed_features=True)
+    assert molecule_picture(unknown).symbols[0] == "Zz"
+    assert molecule_picture(perturb(graph, "add-hubs")) is None
     assert molecule_picture(mdidm.generate("cycle")) is None

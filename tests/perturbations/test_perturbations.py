@@ -32,6 +32,8 @@ PINNED = {
     "change-edge-labels": "7bccbaff5764b57a",
     "recompute-degree": "30b90239adf024e3",
     "move-node": "d33b79bc6c6da6c2",
+    "chemical-edits": "d33b79bc6c6da6c2",
+    "edit-molecule": "d33b79bc6c6da6c2",
 }
 
 
@@ -72,7 +74,10 @@ def test_everything_is_carried_along(entry, graph):
         assert result.feature_names == graph.feature_names
         assert done.summary.endswith(".")
         if entry.function.__module__ != "mdidm._perturbations._feature_changes":
-            assert (result.features[old] == graph.features[done.origin[old]]).all()
+            if graph.feature_names == ("degree",):
+                assert (result.features[:, 0] == result.degrees).all()
+            else:
+                assert (result.features[old] == graph.features[done.origin[old]]).all()
         for name, source in zip(np.array(result.node_names)[old], done.origin[old], strict=True):
             assert name.split(" (")[0] == graph.node_names[source]
         if graph.node_attributes:
@@ -264,14 +269,6 @@ def test_setting_features_and_labels():
     assert unnamed.features[0].tolist() == [0, 0, 0, 1]
     added = apply_perturbation(RICH, "add-node", values="7,8,9", node_name="v0").graph
     assert (added.node_names[-1], added.features[-1].tolist()) == ("v0 (2)", [7, 8, 9])
-
-
-def test_degrees_are_recomputed_only_on_request():
-    cut = apply_perturbation(
-        generate("path", nodes=3, features="degree"), "drop-node", node=0
-    ).graph
-    assert cut.features.ravel().tolist() == [2, 1]
-    assert apply_perturbation(cut, "recompute-degree").graph.features.ravel().tolist() == [1, 1]
 
 
 def test_edge_labels_are_both_relations_and_features():

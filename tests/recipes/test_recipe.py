@@ -25,12 +25,13 @@ UPLOADED = of_source({"digest": PAIR.digest, "index": 1})
 
 
 def test_defaults_are_written_out():
-    given = {"version": 1, "source": {"generator": "path"}, "steps": [{"perturbation": "rewire"}]}
+    given = {"version": 2, "source": {"generator": "path"}, "steps": [{"perturbation": "rewire"}]}
     params = {"nodes": 6, "features": "one-hot", "noise": 0.1, "dimensions": 3}
+    rewiring = {"share": 0.2, "fixed_features": False}
     assert check_recipe(given) == {
-        "version": 1,
+        "version": 2,
         "source": {"generator": "path", "params": params, "seed": 0},
-        "steps": [{"perturbation": "rewire", "params": {"share": 0.2}, "seed": 0}],
+        "steps": [{"perturbation": "rewire", "params": rewiring, "seed": 0}],
     }
     assert given["source"] == {"generator": "path"}
     assert check_recipe(json.loads(json.dumps(check_recipe(given)))) == check_recipe(given)
@@ -55,7 +56,7 @@ def test_steps_chain_and_origins_compose():
 
 def test_features_are_chosen_before_the_steps():
     recipe = with_features(of_source({"example": "karate"}), ["degree"])
-    built = build(with_step(recipe, "sparsify", share=1))
+    built = build(with_step(recipe, "sparsify", share=1, fixed_features=True))
     assert built.graph.features.ravel().tolist() == example("karate").degrees.tolist()
     assert built.base.feature_names == ("degree",)
 
@@ -96,7 +97,7 @@ def test_the_node_limit_holds_before_anything_is_made(monkeypatch):
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        ({"version": 2, "novelty": 1}, "newer mdidm"),
+        ({"version": 3, "novelty": 1}, "newer mdidm"),
         ({"version": True}, "version must be"),
         ({"novelty": 1}, "unknown key 'novelty'"),
         ({"source": {}}, "must name a generator"),

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from mdidm import Collection, Graph, InputError
+from mdidm import Collection, Graph, InputError, perturb
 from mdidm._graphs import bytes_held, molecule_picture, tensors_of
 from mdidm._recipes._recipe import build, of_source, with_step
 from mdidm._recipes._workspace import Workspace
@@ -107,7 +107,9 @@ def test_molecules_stay_small_and_stay_molecules():
 def test_a_saved_file_of_each_version_opens(version):
     saved = Path(__file__).parents[1] / "data" / f"workspace-v{version}.mdidm"
     opened = Workspace.from_bytes(saved.read_bytes())
-    assert summary(opened) == summary(filled())
+    assert summary(opened)[1:] == summary(filled())[1:]
+    assert opened.settings["depth"] == 3
+    assert build(opened.settings["a"], opened.data).graph == perturb(rich_graph(), "rewire")
     assert build(opened.settings["a"], opened.data).base == rich_graph()
 
 
@@ -130,7 +132,7 @@ def test_the_limit_refuses_and_changes_nothing(monkeypatch):
     [
         (lambda: b"", "not a workspace"),
         (lambda: b"PK\x03\x04", "not a workspace"),
-        (lambda: b"mdidm workspace 3\n", "version 3, from a newer mdidm"),
+        (lambda: b"mdidm workspace 4\n", "version 4, from a newer mdidm"),
         (lambda: HEADING + zlib.compress(bytes(7_000_000)), "larger than the limit of 1 MB"),
         (lambda: HEADING + zlib.compress(b"[" + b"[]," * 100_000 + b"0]"), "larger than the limit"),
         (lambda: HEADING + zlib.compress(b"[" * 50_000), "damaged"),

@@ -14,7 +14,7 @@ from mdidm._errors import InputError
 from mdidm._graphs import Collection, Graph
 from mdidm._models import Model
 from mdidm._params import Param
-from mdidm._perturbations import PERTURBATIONS, Step, after_steps, steps_of, strength_of
+from mdidm._perturbations import OFFERED, PERTURBATIONS, Step, after_steps, steps_of, strength_of
 from mdidm._recipes import Recipe, check_recipe
 from mdidm._ui._forms import steps_form
 from mdidm._ui._metrics import (
@@ -38,7 +38,7 @@ from mdidm._ui._visitor import workspace
 from mdidm._ui._work import Waiting, cached
 from mdidm.analysis import demonstration
 
-CHANGES = {name: entry.title for name, entry in PERTURBATIONS.items() if name != "move-node"}
+CHANGES = OFFERED
 #: Perturbations worth trying first, each with its greatest strength.
 PRESETS = {
     "feature-noise": 1.0,

@@ -8,8 +8,7 @@ import numpy as np
 
 from mdidm._charts import free_place, inherited, layout
 from mdidm._generators import first_of_each
-from mdidm._perturbations import after_steps
-from mdidm._recipes import Built, Recipe
+from mdidm._recipes import Built, Recipe, from_recipe, of_source
 from mdidm._types import Floats, Ints
 from mdidm._ui import cached
 
@@ -33,7 +32,8 @@ def _arrange(done: Built, steps: Sequence[Recipe]) -> Arrangement:
         if name == "add-node":
             points = np.vstack([points, free_place(points, points[params["like"]])])
         elif new.any():
-            start = points = inherited(points, origin, after_steps(done.base, steps[: k + 1])[0])
+            so_far = of_source({"dataset": "base"}) | {"steps": steps[: k + 1]}
+            start = points = inherited(points, origin, from_recipe(so_far, done.base))
         else:
             points = points[origin]
         if name == "move-node":

@@ -1,5 +1,6 @@
 """The component's edits as recipe steps, with undo and redo."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -9,9 +10,9 @@ import streamlit as st
 
 from mdidm._charts import STRETCH
 from mdidm._errors import InputError
-from mdidm._graphs import Graph, molecule_picture
-from mdidm._perturbations import HAND_EDITS
-from mdidm._recipes import Built, Recipe, check_recipe
+from mdidm._graphs import Graph, molecule_of
+from mdidm._perturbations import HAND_EDITS, after_steps, molecule_steps
+from mdidm._recipes import Built, Recipe, StepReport, check_recipe
 from mdidm._ui import built, without_scaling
 from mdidm._ui.view._arrangement import arrangement
 from mdidm._ui.view._component import Action
@@ -24,13 +25,8 @@ def _step(name: str, **params: Any) -> Recipe:
     return {"perturbation": name, "params": params}
 
 
-def _join(graph: Graph, source: int, target: int) -> Recipe:
-    """A new bond is a single one."""
-    step, molecule = _step("add-edge", source=source, target=target), molecule_picture(graph)
-    if molecule is not None and len(single := np.flatnonzero(molecule.orders == 1)):
-        like = (int(ends[single[0]]) for ends in graph.edges)
-        step["params"] |= dict(zip(("like_source", "like_target"), like, strict=True))
-    return step
+def _chemical(kind: str, atoms: Sequence[int], **more: Any) -> list[Recipe]:
+    return molecule_steps([{"kind": kind, "atoms": atoms, **more}])
 
 
 def _move(node: int, action: Action) -> Recipe:
@@ -38,22 +34,35 @@ def _move(node: int, action: Action) -> Recipe:
     return _step("move-node", node=node, x=x, y=y)
 
 
-def _add(done: Built, nodes: Sequence[int], action: Action) -> list[Recipe]:
+def _add_node(done: Built, nodes: Sequence[int]) -> list[Recipe]:
     """A node like the given one and joined to it, or else like the first."""
     new, taken = done.graph.n_nodes, {*done.graph.node_names, *done.base.node_names}
     name = next(str(k) for k in range(new, new + len(taken) + 1) if str(k) not in taken)
     steps = [_step("add-node", like=nodes[0] if nodes else 0, node_name=name)]
-    steps += [_join(done.graph, node, new) for node in nodes]
-    return [*steps, _move(new, action)] if "x" in action else steps
+    return steps + [_step("add-edge", source=node, target=new) for node in nodes]
 
 
-def _set_feature(graph: Graph, node: int, action: Action) -> Recipe:
+def _add(done: Built, nodes: Sequence[int], action: Action, is_molecule: bool) -> list[Recipe]:
+    """A new node, where the action puts it. A molecule gets a methyl group or a lone atom."""
+    if not is_molecule:
+        steps = _add_node(done, nodes)
+    elif nodes:
+        steps = _chemical("add-group", nodes[:1], element="C")
+    else:
+        steps = [_step("add-node", like=0)]
+    if "x" not in action:
+        return steps
+    origin = after_steps(done.graph, [{"seed": 0} | step for step in steps])[1]
+    return [*steps, _move(int(origin.argmin()), action)]
+
+
+def _set_feature(graph: Graph, node: int, action: Action, is_molecule: bool) -> list[Recipe]:
     field = fields(graph)[action["field"]]
+    if is_molecule and field.name == "element":
+        return _chemical("swap-atom", [node], element=action["value"])
     if field.labels:
-        return _step("set-label", node=node, label=action["value"], attribute=field.name)
-    row = graph.features[node].tolist()
-    row[field.column] = action["value"]
-    return _step("set-features", node=node, values=", ".join(map(repr, row)), text_order=False)
+        return [_step("set-label", node=node, label=action["value"], attribute=field.name)]
+    return [_step("set-features", node=node, column=field.column, values=repr(action["value"]))]
 
 
 def steps_for(recipe: Recipe, action: Action) -> list[Recipe]:
@@ -64,26 +73,35 @@ def steps_for(recipe: Recipe, action: Action) -> list[Recipe]:
     if action["stamp"] != place.stamp or not set(action["nodes"]) <= set(ids):
         raise InputError("That node is not in the graph any more.")
     nodes = [ids.index(each) for each in action["nodes"]]
+    is_molecule = molecule_of(graph) is not None
     match action["do"], nodes:
         case "add", _:
-            return _add(done, nodes, action)
+            return _add(done, nodes, action, is_molecule)
         case "move", [node]:
             return [_move(node, action)]
         case "feature", [node]:
-            return [_set_feature(graph, node, action)]
+            return _set_feature(graph, node, action, is_molecule)
         case "delete", [node]:
             return [_step("drop-node", node=node)]
         case "join", [source, target]:
             if graph.adjacency[source, target]:
                 raise InputError("These two nodes are joined already.")
-            return [_join(graph, source, target)]
+            return [_step("add-edge", source=source, target=target)]
+        case "order", [_, _]:
+            return _chemical("change-bond", nodes, order=action["order"])
         case "weigh", [source, target] if action["weight"]:
             return [_step("add-edge", source=source, target=target, weight=action["weight"])]
         case (("delete" | "weigh"), [source, target]):
             return [_step("drop-edge", source=source, target=target)]
-        case "degrees", []:
-            return [_step("recompute-degree")]
     raise InputError("There is no such edit.")
+
+
+def _reports(recipe: Recipe, count: int) -> Sequence[StepReport]:
+    """Return what the last steps did. A refusal gives its reason without the step's number."""
+    try:
+        return built(recipe).steps[-count:]
+    except InputError as error:
+        raise InputError(re.sub(r"^Step \d+ \(.*?\): ", "", str(error))) from None
 
 
 class _Edit(NamedTuple):
@@ -144,11 +162,11 @@ class Editing:
             recipe = now[action["side"]]
             steps = steps_for(recipe, action)
             edited = check_recipe(recipe | {"steps": recipe["steps"] + steps})
-            reports = built(edited).steps[-len(steps) :]
+            reports = _reports(edited, len(steps))
             if not reports[0].achieved:
                 raise InputError(reports[0].summary)
             more = self.save([edited if k == action["side"] else r for k, r in enumerate(now)])
-            summary = reports[1 if action["do"] == "add" and action["nodes"] else 0].summary
+            summary = ([r for r in reports if r.name != "move-node"] or reports)[-1].summary
             done.append(_Edit(now, self.load(), f"{summary} {more or ''}".strip()))
             del done[:-_REMEMBERED]
             undone.clear()

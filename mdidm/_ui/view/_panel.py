@@ -15,7 +15,7 @@ from mdidm._charts import (
     skeleton,
     summary,
 )
-from mdidm._graphs import Graph
+from mdidm._graphs import ATOM_FEATURES, Graph, molecule_of
 from mdidm._perturbations import Changes, label_columns
 from mdidm._text import number
 from mdidm._types import Floats, Ints
@@ -37,6 +37,7 @@ class Field(NamedTuple):
 
 
 def fields(graph: Graph) -> list[Field]:
+    """Return the features that can be set. Of an atom's, all follow from its element and bonds."""
     names, table = graph.feature_names, graph.features
     if names is None and (labels := label_columns(graph, "")[1]):
         return [Field("", labels)]
@@ -48,7 +49,8 @@ def fields(graph: Graph) -> list[Field]:
             found.setdefault(f"{attribute}=", Field(attribute, {})).labels[label] = column
         else:
             found[name] = Field(name, {}, column)
-    return list(found.values())[:_MOST_FIELDS]
+    following = set(ATOM_FEATURES) - {"element"} if molecule_of(graph) else set()
+    return [field for field in found.values() if field.name not in following][:_MOST_FIELDS]
 
 
 def _editable(field: Field, table: Floats) -> dict[str, Any]:
@@ -113,12 +115,8 @@ def panel(
     complete, editable = len(pairs) <= _SENT_EDGES, n <= MOST_NODES and len(pairs) <= MOST_EDGES
     if not complete:
         pairs = pairs[np.linspace(0, len(pairs) - 1, MOST_EDGES).astype(int)]
-    formula, table, names = (
-        skeleton(graph, pairs, points),
-        unscaled.features,
-        unscaled.feature_names,
-    )
-    degrees = table[:, names.index("degree")] if names and "degree" in names else graph.degrees
+    formula = skeleton(graph, pairs, points)
+    table = unscaled.features
     return {
         "side": "",
         "title": graph.name,
@@ -140,6 +138,11 @@ def panel(
         and {
             "labels": formula.labels,
             "colours": formula.colours,
+            "numbers": [
+                [number, *at]
+                for number, at in zip(formula.numbers, formula.aside.round(3).tolist(), strict=True)
+            ],
+            "orders": formula.orders if molecule_of(unscaled) else None,
             "strokes": [
                 [int(bond), *ends.ravel().round(3).tolist(), dashed]
                 for bond, ends, dashed in zip(
@@ -148,5 +151,4 @@ def panel(
             ],
         },
         "fields": [_editable(field, table) for field in fields(unscaled)] if editable else None,
-        "staleDegree": editable and bool((degrees != graph.degrees).any()),
     }

@@ -87,7 +87,8 @@ def yardstick(
     sample, rng = _SAMPLE.check(sample), np.random.RandomState(SEED.check(seed))
     if len(pool) == 1:
         seeds = rng.randint(2**31, size=sample).tolist()
-        others = [apply_perturbation(pool[0], "rewire", each, share=1.0).graph for each in seeds]
+        freely = {"share": 1.0, "fixed_features": True}  # a molecule's rings are rewired too
+        others = [apply_perturbation(pool[0], "rewire", each, **freely).graph for each in seeds]
         values = pairwise(pool, others, metric, progress=progress)[0]
         between = f"the graph and {sample} rewired copies"
     else:

@@ -90,8 +90,8 @@ def lonely_node(
     if not len(graph.weights):  # dropping would leave nothing
         del laws["isolated: drop"]
     unlike = int(np.linalg.norm(graph.features - graph.features[0], axis=1).argmax())
-    add = {"perturbation": "add-node", "params": {"like": 0}, "seed": 0}
-    ends = {"source": unlike, "target": graph.n_nodes}
+    add = {"perturbation": "add-node", "params": {"like": 0, "fixed_features": True}, "seed": 0}
+    ends = {"source": unlike, "target": graph.n_nodes, "fixed_features": True}
     joins = [
         add | {"perturbation": "add-edge", "params": ends | {"weight": w}} for w in weights.tolist()
     ]

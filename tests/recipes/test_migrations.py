@@ -1,0 +1,101 @@
+"""What the first two releases stored gives the graphs that it gave them.
+
+Each release wrote a link, a workspace and its own account of the graphs into `stored`.
+"""
+
+import json
+from pathlib import Path
+
+import pytest
+
+import mdidm
+from mdidm._recipes import (
+    Workspace,
+    build,
+    check_recipe,
+    decode_link,
+    graph_lines,
+    with_step,
+)
+
+pytest.importorskip("rdkit")
+pytestmark = pytest.mark.filterwarnings("ignore:.*(label|hydrogens)")
+
+STORED = Path(__file__).parent / "stored"
+FILES = ("listed.sdf", "table.csv")
+RELEASES = pytest.mark.parametrize("release", ["first", "second"])
+
+
+def stored(release):
+    found = json.loads((STORED / f"{release}.json").read_text())
+    return decode_link(found["link"]), found["graphs"]
+
+
+def told(graph):
+    names, (sources, targets) = graph.feature_names, graph.edges
+    return {
+        "nodes": list(graph.node_names),
+        "edges": [[a, b] for a, b in zip(sources, targets, strict=True) if a < b],
+        "features": [
+            {name: value for name, value in zip(names, row, strict=True) if value}
+            for row in graph.features.tolist()
+        ],
+    }
+
+
+@RELEASES
+def test_a_workspace_keeps_its_graphs_also_once_it_is_saved_again(release):
+    graphs = stored(release)[1]
+    opened = Workspace.from_bytes((STORED / f"{release}.mdidm").read_bytes())
+    opened.settings = {key: check_recipe(opened.settings[key]) for key in graphs}
+    again = Workspace.from_bytes(opened.to_bytes())
+    assert {key: told(build(again.settings[key], again.data).graph) for key in graphs} == graphs
+
+
+@RELEASES
+def test_a_link_keeps_its_graphs_once_its_files_are_read_again(release):
+    settings, graphs = stored(release)
+    former = {"features": "element", "hydrogens": "keep"}
+    files = [mdidm.load_collection(STORED / name, options=former) for name in FILES]
+    data = {collection.digest: collection for collection in files}
+    assert {key: told(build(settings[key], data).graph) for key in graphs} == graphs
+
+
+@RELEASES
+def test_a_recipe_in_python_gets_the_features_that_its_file_had(release):
+    settings, graphs = stored(release)
+    table, listed = (
+        mdidm.load_collection(STORED / name, options={"features": "element,ring"} | more)
+        for name, more in (("table.csv", {}), ("listed.sdf", {"hydrogens": "fold"}))
+    )
+    assert told(mdidm.from_recipe(settings["table"], table)) == graphs["table"]
+    with pytest.warns(UserWarning, match="not the ones that the recipe was made from"):
+        mdidm.from_recipe(settings["a"], listed)
+
+
+@RELEASES
+@pytest.mark.filterwarnings("ignore:rewire")
+def test_copied_python_gives_the_same_graphs(release):
+    settings, graphs = stored(release)
+    for key in graphs.keys() - {"a", "b", "table"}:
+        names = {"mdidm": mdidm}
+        exec(graph_lines("g", settings[key]), names)
+        assert told(names["g"]) == graphs[key]
+
+
+@RELEASES
+def test_a_molecule_of_an_old_workspace_follows_a_new_edit(release):
+    opened = Workspace.from_bytes((STORED / f"{release}.mdidm").read_bytes())
+    phenol = opened.settings["table"] | {"steps": []}
+    opened_ring = build(with_step(phenol, "drop-edge", source=1, target=2), opened.data).graph
+    assert opened_ring.node_attributes["hydrogens"].tolist() == [1, 1, 2, 1, 1, 1, 1]
+    assert opened_ring.feature_names == ("element=C", "element=N", "element=O")
+
+
+def test_values_have_one_order_in_perturb_and_in_a_recipe():
+    graph = mdidm.Graph([[0]], [[1, 0]], feature_names=["label=2", "label=10"])
+    step = {"perturbation": "set-features", "params": {"values": "5, 7"}}
+    recipe = {"version": 2, "source": {"dataset": "given"}, "steps": [step]}
+    assert mdidm.perturb(graph, "set-features", values="5, 7").features.tolist() == [[5, 7]]
+    assert mdidm.from_recipe(recipe, graph).features.tolist() == [[5, 7]]
+    assert mdidm.from_recipe(recipe | {"version": 1}, graph).features.tolist() == [[7, 5]]
