@@ -60,7 +60,7 @@ def speeds(folder: Path) -> Iterator[list[str]]:
     ):
         path = edge_list(folder / "edges.csv", nodes, line, header)
         baseline = measured("pandas.read_csv(path)", path, 2)[0]
-        seconds, megabytes, outcome = measured("mdidm.load(path)", path, 2)
+        seconds, megabytes, outcome = measured("mdidm.load(path, direction='undirected')", path, 2)
         assert outcome == "read", outcome
         ratio = seconds / baseline
         yield [

@@ -77,7 +77,7 @@ def started(
         graphs = _inputs.read_collection(arguments.data, arguments)
         others = None
         if arguments.others is not None:
-            others = _inputs.read_collection(arguments.others, arguments)
+            others = _inputs.read_collection(arguments.others, arguments, like=graphs)
         every = [*graphs, *(others or ())]
         tell(*feature_notes(every), *metric.caveats(every))
         checkpoint = Checkpoint.of(folder, graphs, others, metric, k)

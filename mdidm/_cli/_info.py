@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import shlex
 from dataclasses import asdict
 from typing import Any
 
@@ -36,6 +37,7 @@ def _facts(result: Import) -> dict[str, Any]:
         "labelled": graphs.labels is not None,
         "node_labels": any(graph.node_labels is not None for graph in graphs),
         "split": "split" in graphs.attributes or any(g.node_splits is not None for g in graphs),
+        "decision": dict(graphs.decision),
         "choices": [asdict(choice) for choice in result.choices],
     }
 
@@ -55,9 +57,11 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.json:
         print(json.dumps(facts, indent=2))
         return 0
-    del facts["notes"], facts["warnings"], facts["choices"]
+    del facts["notes"], facts["warnings"], facts["decision"], facts["choices"]
     lines = [(key.replace("_", " "), _text(value)) for key, value in facts.items()]
     lines += [("note", note) for note in result.report.notes if note not in result.doubts]
+    flags = [f"--{k}={shlex.quote(v)}" for k, v in result.collection.decision.items()]
+    lines.append(("decision", " ".join(flags) or "none"))
     for choice in result.choices:
         others = " or ".join(value for value in choice.readings if value != choice.chosen)
         if others:

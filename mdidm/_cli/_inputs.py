@@ -51,21 +51,25 @@ def paths_and_span(words: Sequence[str]) -> tuple[list[str], tuple[int, int | No
     return paths, match and _span(*match.groups()[1:])
 
 
-def read_input(words: str | Sequence[str], arguments: argparse.Namespace) -> Import:
+def read_input(
+    words: str | Sequence[str], arguments: argparse.Namespace, like: Collection | None = None
+) -> Import:
     """Read one input, or several words as the files of one input. It prints nothing."""
     paths, span = paths_and_span([words] if isinstance(words, str) else words)
     options = {name: getattr(arguments, _PREFIX + name, None) for name in OPTIONS}
     try:
-        return read_paths(paths, options, span=span)
+        return read_paths(paths, options, span=span, like=None if like is None else like.decision)
     except Ambiguous as error:
         choice = error.choice
         ways = " or ".join(f"--{choice.option} {k} ({v})" for k, v in choice.readings.items())
         raise InputError(printable(f"{error.place}{choice.question} Pass {ways}.")) from None
 
 
-def read_collection(words: str | Sequence[str], arguments: argparse.Namespace) -> Collection:
-    """The graphs of an input. The notes on how it was read go to standard error."""
-    result = read_input(words, arguments)
+def read_collection(
+    words: str | Sequence[str], arguments: argparse.Namespace, like: Collection | None = None
+) -> Collection:
+    """The graphs of an input, read by the decision of `like`. The notes go to standard error."""
+    result = read_input(words, arguments, like)
     name = words if isinstance(words, str) else " ".join(words)
     tell(*(f"{name}: {note}" for note in result.report.notes))
     return result.collection

@@ -71,8 +71,9 @@ def inputs(arguments: argparse.Namespace) -> tuple[Collection, Collection | None
         )
     (metric,) = _settings.chosen_metrics(arguments, ["mean-didm"])
     first = _inputs.read_collection(arguments.train, arguments)
-    test = None if arguments.test is None else _inputs.read_collection(arguments.test, arguments)
-    return first, test, metric
+    if arguments.test is None:
+        return first, None, metric
+    return first, _inputs.read_collection(arguments.test, arguments, like=first), metric
 
 
 def has_test_set(arguments: argparse.Namespace, first: Collection) -> bool:

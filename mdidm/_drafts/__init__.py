@@ -1,13 +1,13 @@
 """What a reader finds, as tables, and the rules that settle it into the parts of a graph."""
 
-from mdidm._drafts._assemble import assemble
+from mdidm._drafts._assemble import assemble, assemble_all
 from mdidm._drafts._attributes import (
     FEATURE,
     as_number,
     as_texts,
     expand,
     is_incidental,
-    looks_like_categories,
+    join_names,
     split_names,
     warn_of_spellings,
     warn_of_strays,
@@ -52,6 +52,7 @@ __all__ = [
     "as_number",
     "as_texts",
     "assemble",
+    "assemble_all",
     "category_text",
     "check_version",
     "columns",
@@ -60,7 +61,7 @@ __all__ = [
     "expand",
     "in_order",
     "is_incidental",
-    "looks_like_categories",
+    "join_names",
     "names_features",
     "one_hot",
     "positions",

@@ -1,5 +1,6 @@
-"""From a draft to the parts of its graphs."""
+"""From the drafts of a data set, through one decision, to the parts of its graphs."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -25,18 +26,10 @@ def _relations(entries: Entries, span: slice, matrix: Any) -> Any:
     }
 
 
-def assemble(draft: Draft, reading: Reading) -> list[Parts]:
-    """The parts of each graph of a draft. They share their feature columns."""
-    if draft.roles is not None:
-        return [restore(draft, reading)]
-    unfold_vectors(draft, reading)
-    targets = take_node_labels(draft, reading)
-    names = _attributes.take_names(draft, reading)
-    entries = settle_edges(draft, reading)
-    degrees = np.bincount(entries.targets, minlength=draft.n_nodes)
-    attributes, chosen, features, feature_names = _attributes.node_features(draft, degrees, reading)
-    if draft.features is None and "features" not in reading.options:
-        warn_of_classes(draft, chosen, reading)
+def _graphs(
+    draft: Draft, entries: Entries, nodes: Parts, names: Sequence[str] | None, targets: Parts
+) -> list[Parts]:
+    """Cut the tables of a draft into its graphs, which share their feature columns."""
     graphs, start, pointers = [], 0, entries.pointers
     for index, size in enumerate(draft.sizes):
         rows, span = slice(start, start + size), slice(pointers[start], pointers[start + size])
@@ -45,10 +38,10 @@ def assemble(draft: Draft, reading: Reading) -> list[Parts]:
         matrix = sparse.csr_array((entries.weights[span], *parts), shape=(size, size))
         graph = {
             "adjacency": matrix,
-            "features": features[rows],
-            "feature_names": feature_names,
+            "features": nodes["features"][rows],
+            "feature_names": nodes["names"],
             "node_names": None if names is None else names[rows],
-            "node_attributes": {key: values[rows] for key, values in attributes.items()},
+            "node_attributes": {key: values[rows] for key, values in nodes["table"].items()},
             "edge_features": None if entries.features is None else entries.features[span],
             "edge_feature_names": entries.feature_names,
             "relations": _relations(entries, span, matrix),
@@ -57,3 +50,38 @@ def assemble(draft: Draft, reading: Reading) -> list[Parts]:
         graphs.append(graph | {key: values[rows] for key, values in targets.items()})
         start += size
     return graphs
+
+
+def _settled(drafts: Sequence[Draft], reading: Reading) -> list[list[Parts]]:
+    targets = take_node_labels(drafts, reading)
+    names = _attributes.take_names(drafts, reading)
+    entries = settle_edges(drafts, reading)
+    tables = _attributes.typed([draft.nodes for draft in drafts], reading)
+    by_default = not reading.answer("features")
+    chosen = _attributes.choose_features(drafts, tables, reading)
+    found = []
+    for k, draft in enumerate(drafts):
+        if by_default and draft.features is None:
+            warn_of_classes(draft, chosen[k], reading)
+        degrees = np.bincount(entries[k].targets, minlength=draft.n_nodes)
+        features, columns = _attributes.node_features(draft, tables[k], chosen[k], degrees, reading)
+        nodes = {"features": features, "names": columns, "table": tables[k]}
+        found.append(_graphs(draft, entries[k], nodes, names[k], targets[k]))
+    return found
+
+
+def assemble_all(drafts: Sequence[Draft], reading: Reading) -> list[list[Parts]]:
+    """Return the parts of each graph of each draft. Each question is settled once, for them all.
+
+    An export has its own record of what its columns are, and takes no part in the decision.
+    """
+    plain = [draft for draft in drafts if draft.roles is None]
+    for draft in plain:
+        unfold_vectors(draft, reading)
+    settled = iter(_settled(plain, reading) if plain else ())
+    return [next(settled) if d.roles is None else [restore(d, reading)] for d in drafts]
+
+
+def assemble(draft: Draft, reading: Reading) -> list[Parts]:
+    """Return the parts of each graph of a data set that is one draft."""
+    return assemble_all([draft], reading)[0]

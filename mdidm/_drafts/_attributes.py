@@ -1,17 +1,18 @@
 """Tell numbers from categories, and choose the attributes that become features."""
 
 import csv
+import io
 import math
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from mdidm._drafts._draft import Draft, Reading
-from mdidm._drafts._encoding import category_text, derived, encode
+from mdidm._drafts._encoding import DERIVED, category_text, derived, encode
 from mdidm._errors import InputError
 from mdidm._limits import LARGEST
 from mdidm._text import listed, shown
@@ -33,6 +34,10 @@ _REMARK = re.compile(r"\b(remarks?|comments?|notes?|description)$")
 _NUMERAL = re.compile(r"-?[\d.]+(e[+-]?\d+)?")
 #: Exports name the column of a feature in this way.
 FEATURE = "feature:"
+#: So few values may be categories even if none of them repeats.
+_FEW = 20
+#: Columns of floats with NaN for a gap, and of strings with None for a gap.
+Typed: TypeAlias = dict[str, NDArray[Any]]
 
 
 @lru_cache(maxsize=10_000)
@@ -47,6 +52,16 @@ def split_names(text: str) -> list[str]:
         return [name for name in next(csv.reader([text], skipinitialspace=True)) if name]
     except csv.Error:
         raise InputError(f"{shown(text)} is not a list of names separated by commas.") from None
+
+
+def join_names(names: Iterable[str], among: Iterable[str] = ()) -> str:
+    """The value of an option. A vector of which all entries `among` are named goes by its name."""
+    names = list(names)
+    partial = {name.partition("[")[0] for name in set(among) - set(names)}
+    whole = {name.partition("[")[0] for name in among if name.endswith("[0]")} - partial - {*names}
+    short = (vector if (vector := name.partition("[")[0]) in whole else name for name in names)
+    csv.writer(buffer := io.StringIO(), lineterminator="").writerow(dict.fromkeys(short))
+    return buffer.getvalue()
 
 
 def as_number(value: Any) -> float | None:
@@ -66,26 +81,52 @@ def as_texts(values: Any) -> NDArray[Any]:
     return np.array(texts, dtype=object)
 
 
-def typed(name: str, values: Any, reading: Reading) -> NDArray[Any]:
-    """Floats with NaN for a gap, or for a category strings with None for a gap."""
-    if name in split_names(reading.options.get("categories", "")):
-        return as_texts(values)
-    kinds = {float} if isinstance(values, np.ndarray) else set(map(type, values))
-    if bool in kinds:
-        return as_texts(values)
+def pooled(tables: Iterable[Mapping[str, Any]]) -> dict[str, list[Any]]:
+    """For each name, its column in every table that has one."""
+    found: dict[str, list[Any]] = {}
+    for table in tables:
+        for name, column in table.items():
+            found.setdefault(name, []).append(column)
+    return found
+
+
+def _given_kinds(reading: Reading) -> dict[str, str]:
+    """Whether an attribute holds "numbers" or "categories", where that is decided already."""
+    return {
+        name: kind
+        for given in (reading.like, reading.options)
+        for kind in ("numbers", "categories")
+        for name in split_names(given.get(kind, ""))
+    }
+
+
+def _as_numbers(values: Any) -> Floats:
     if isinstance(values, np.ndarray):
-        numbers = np.asarray(values, dtype=np.float64)
-    else:
-        if any(isinstance(v, str) and v and as_number(v) is None for v in values):
-            return as_texts(values)
-        numbers = np.array([as_number(v) for v in values], dtype=np.float64)
-    if name.startswith(FEATURE) or name in split_names(reading.options.get("numbers", "")):
-        return numbers
-    whole = (numbers == np.floor(numbers)) | np.isnan(numbers)
+        return np.asarray(values, dtype=np.float64)
+    return np.array([as_number(value) for value in values], dtype=np.float64)
+
+
+def _is_category(name: str, columns: Sequence[Any], given: str | None) -> bool:
+    """Text is, and so are whole numbers that are quoted or whose heading says so."""
+    cells = [cell for column in columns if not isinstance(column, np.ndarray) for cell in column]
+    kinds = set(map(type, cells)) | {float for column in columns if isinstance(column, np.ndarray)}
+    worded = any(isinstance(cell, str) and cell and as_number(cell) is None for cell in cells)
+    if given == "categories" or bool in kinds or worded:
+        return True
     quoted = str in kinds and not kinds & {int, float}
-    if whole.all() and (quoted or _CATEGORY.search(words(name))):
-        return as_texts(values)
-    return numbers
+    if given or name.startswith(FEATURE) or not (quoted or _CATEGORY.search(words(name))):
+        return False
+    numbers = np.concatenate(list(map(_as_numbers, columns)))
+    return bool(((numbers == np.floor(numbers)) | np.isnan(numbers)).all())
+
+
+def typed(tables: Sequence[Mapping[str, Any]], reading: Reading) -> list[Typed]:
+    """The tables with each attribute as numbers in all of them, or as categories in all."""
+    kinds, convert = _given_kinds(reading), {}
+    for name, columns in pooled(tables).items():
+        given = kinds.get(name) or kinds.get(name.partition("[")[0])
+        convert[name] = as_texts if _is_category(name, columns, given) else _as_numbers
+    return [{name: convert[name](column) for name, column in table.items()} for table in tables]
 
 
 def is_incidental(name: str, others: Any) -> bool:
@@ -98,7 +139,7 @@ def is_incidental(name: str, others: Any) -> bool:
     return bool(_IDENTITY.search(plain) or _DRAWING.search(plain))
 
 
-def first_fault(raw: Any, values: NDArray[Any]) -> tuple[int, str] | None:
+def first_fault(raw: Any, values: NDArray[Any], kind: str | None = None) -> tuple[int, str] | None:
     """The first row that spoils a column of numbers, with the cause. A gap is no fault."""
     if values.dtype != object:
         for row in np.flatnonzero(~(np.abs(values) <= LARGEST)):
@@ -107,7 +148,8 @@ def first_fault(raw: Any, values: NDArray[Any]) -> tuple[int, str] | None:
         return None
     numbers = {text: as_number(text) for text in dict.fromkeys(values.tolist()) if text is not None}
     strays = [text for text, number in numbers.items() if number is None]
-    if 0 < 2 * len(strays) < len(numbers) and any(v and v % 1 for v in numbers.values()):
+    measured = 2 * len(strays) < len(numbers) and any(v and v % 1 for v in numbers.values())
+    if strays and (measured or kind == "numbers"):
         return values.tolist().index(strays[0]), f"{shown(strays[0])}, among numbers"
     return None
 
@@ -130,67 +172,86 @@ def warn_of_strays(names: Iterable[str | None], what: str, reading: Reading) -> 
         reading.warn(f"Most {what} are numbers, but {shown(odd[0])} was read as one too.")
 
 
-def are_codes(values: Sequence[Any], ids: Sequence[str] | None) -> bool:
-    """Whether labels are a few short codes other than the ids, even if none of them repeats."""
-    texts = as_texts(values).tolist()
-    short = all(text is not None and len(text) <= 2 for text in texts)
-    return short and len(set(texts)) <= 20 and texts != list(ids or ())
+def _is_free_text(texts: Sequence[str | None]) -> bool:
+    """Whether there are many values, which on average do not come twice."""
+    return len(set(texts) - {None}) > max(_FEW, len(texts) / 2)
 
 
-def looks_like_categories(values: Sequence[Any]) -> bool:
-    """Whether labels repeat as the kinds of nodes do, and not as the odd namesake does."""
-    given = [v for v in as_texts(values).tolist() if v is not None]
-    distinct = set(given)
-    short = all(len(text) <= 2 for text in distinct) and len(distinct) <= 20
-    return len(distinct) < len(given) and (short or 3 * len(distinct) <= 2 * len(given))
+def _label_role(drafts: Sequence[Draft], label: str) -> str | None:
+    """Whether the labels are each node's "name" or its "category". None if either may be so."""
+    cells = [cell for draft in drafts for cell in draft.nodes[label]]
+    columns = [as_texts(draft.nodes[label]).tolist() for draft in drafts]
+    if any(isinstance(cell, float) and cell % 1 > 0 for cell in cells):
+        return "category"
+    if columns == [list(draft.ids or ()) for draft in drafts]:
+        return "name"
+    given = [list(filter(None, column)) for column in columns]
+    distinct = len(set().union(*given))
+    # A number names nothing, and nodes whose ids the user chose have their names already.
+    named = all(draft.own_ids for draft in drafts) or not any(type(c) is str for c in cells)
+    if distinct == sum(map(len, given)):
+        return "category" if named and distinct <= _FEW else "name"
+    repeats = any(len(set(column)) < len(column) for column in given)
+    return "category" if (named or repeats) and not any(map(_is_free_text, given)) else None
 
 
-def take_names(draft: Draft, reading: Reading) -> Sequence[str] | None:
-    """The nodes' display names. A `label` that only names the nodes leaves the attributes."""
-    keys = {key.lower(): key for key in draft.nodes}
-    label, column = keys.get("label"), None
-    if label is not None and draft.features is None:
-        asked = split_names(reading.options.get("features", ""))
-        measured = any(isinstance(v, float) and v % 1 for v in draft.nodes[label])
-        kinds = label in asked or measured or looks_like_categories(draft.nodes[label])
-        if draft.own_ids or not any(isinstance(v, str) for v in draft.nodes[label]):
-            kinds = kinds or are_codes(draft.nodes[label], draft.ids)
+def take_names(drafts: Sequence[Draft], reading: Reading) -> list[Sequence[str] | None]:
+    """Each draft's names of nodes. A `label` that only names the nodes leaves the attributes."""
+    keys = {key.lower(): key for draft in drafts for key in draft.nodes}
+    label, role = keys.get("label", ""), "category"
+    if labelled := [d for d in drafts if label in d.nodes and label and d.features is None]:
+        asked = label in split_names(reading.options.get("features", ""))
         readings = {"name": "the nodes' names", "category": "a feature, such as an atom type"}
-        question = "What are the node labels?"
-        if reading.choose("label", question, readings, "category" if kinds else "name") == "name":
-            column = draft.nodes.pop(label)
-    if column is None and "name" in keys:
-        column = draft.nodes[keys["name"]]
-    if column is None:
-        return draft.ids
-    ids = draft.ids or [str(index) for index in range(draft.n_nodes)]
-    return [name or fallback for name, fallback in zip(as_texts(column), ids, strict=True)]
-
-
-def _defaults(draft: Draft, table: dict[str, NDArray[Any]], reading: Reading) -> list[str]:
-    if draft.features is not None:
-        return list(draft.features)
-    if marked := [name for name in table if name.startswith(FEATURE)]:
-        return marked
-    chosen = []
-    for name, values in table.items():
-        if is_incidental(name, table):
+        default = "category" if asked else _label_role(labelled, label)
+        role = reading.choose("label", "What are the node labels?", readings, default)
+    found: list[Sequence[str] | None] = []
+    for draft in drafts:
+        column = draft.nodes.get(keys["name"]) if "name" in keys else None
+        if role == "name" and draft.features is None:
+            column = draft.nodes.pop(label, column)
+        if column is None:
+            found.append(draft.ids)
             continue
-        if first_fault(draft.nodes[name], values):
-            chosen.append(name)  # so that it is refused, not dropped
-        elif values.dtype == object:
-            distinct = len(set(values.tolist()) - {None})
-            free_text = distinct > 200 or distinct > max(20, len(values) / 2)
-            if distinct and (not free_text or (name.lower() == "label" and distinct <= 2000)):
-                chosen.append(name)
-        elif not np.isnan(values).any():
-            chosen.append(name)
-        elif not np.isnan(values).all():
-            gap = draft.node(int(np.argmax(np.isnan(values))))
-            reading.warn(f"{shown(name)} is not a feature, because it is missing for {gap}.")
-    if remarks := [name for name in chosen if _REMARK.search(words(name))]:
+        ids = draft.ids or map(str, range(draft.n_nodes))
+        found.append([name or own for name, own in zip(as_texts(column), ids, strict=True)])
+    return found
+
+
+def _is_feature(name: str, owners: Sequence[tuple[Draft, Typed]], reading: Reading) -> bool:
+    """Whether an attribute is a feature by default. `owners` are the drafts that have it."""
+    if any(is_incidental(name, table) for _, table in owners):
+        return False
+    if any(first_fault(draft.nodes[name], table[name]) for draft, table in owners):
+        return True  # so that it is refused, not dropped
+    columns = [table[name] for _, table in owners]
+    if columns[0].dtype == object:
+        widest = max(len(set(column.tolist()) - {None}) for column in columns)
+        if name.lower() == "label":
+            return 0 < widest <= 2000
+        return 0 < widest <= 200 and not _is_free_text(np.concatenate(columns).tolist())
+    gaps = [draft.node(row) for draft, table in owners for row in _gaps(table[name])[:1]]
+    if gaps and not np.isnan(np.concatenate(columns)).all():
+        reading.warn(f"{shown(name)} is not a feature, because it is missing for {gaps[0]}.")
+    return not gaps
+
+
+def _gaps(numbers: Floats) -> list[int]:
+    return list(np.flatnonzero(np.isnan(numbers)).tolist())
+
+
+def _defaults(drafts: Sequence[Draft], tables: list[Typed], reading: Reading) -> list[list[str]]:
+    """Each draft's features: those of its format, or else the attributes that are usable in all."""
+    pairs = list(zip(drafts, tables, strict=True))
+    open_ = [(d, table) for d, table in pairs if d.features is None and d.array is None]
+    owners = pooled(dict.fromkeys(pair[1], pair) for pair in open_)
+    usable = {name for name in owners if name.startswith(FEATURE)}
+    usable = usable or {name for name in owners if _is_feature(name, owners[name], reading)}
+    if remarks := sorted(name for name in usable if _REMARK.search(words(name))):
         reading.warn(f"The features include {listed(remarks)}. The option features chooses others.")
-    return chosen
+    return [
+        [name for name in table if name in usable] if d.features is None else list(d.features)
+        for d, table in pairs
+    ]
 
 
 def expand(asked: Sequence[str], known: Sequence[str]) -> list[str]:
@@ -206,32 +267,60 @@ def expand(asked: Sequence[str], known: Sequence[str]) -> list[str]:
     return list(dict.fromkeys(chosen))
 
 
-def node_features(
-    draft: Draft, degrees: Ints, reading: Reading
-) -> tuple[dict[str, NDArray[Any]], list[str], Floats, list[str] | None]:
-    """The nodes' attributes, those that are features, the features and their columns' names."""
-    table = {name: typed(name, values, reading) for name, values in draft.nodes.items()}
-    offered = derived(degrees) | table
-    chosen = expand(split_names(reading.options.get("features", "")), list(offered))
-    if not chosen:
-        chosen = _defaults(draft, table, reading) if draft.array is None else []
-        used = set(chosen)
-        unused = [name for name in table if name not in used and name.lower() != "name"]
+def choose_features(
+    drafts: Sequence[Draft], tables: list[Typed], reading: Reading
+) -> list[list[str]]:
+    """The attributes that become each draft's features. None do where its own array is kept."""
+    columns = pooled(tables)
+    known = list(dict.fromkeys([*DERIVED, *columns]))
+    wanted = split_names(reading.answer("features"))
+    try:
+        asked = expand(wanted, known)
+    except InputError as error:
+        if "features" in reading.options:
+            raise
+        raise InputError(
+            f"These graphs are to be read like others, whose features are {listed(wanted)}. {error}"
+        ) from None
+    if asked:
+        chosen = [[name for name in asked if name in table or name in DERIVED] for table in tables]
+    else:
+        chosen = _defaults(drafts, tables, reading)
+        chosen = [names if d.array is None else [] for d, names in zip(drafts, chosen, strict=True)]
+    for draft, names in zip(drafts, chosen, strict=True):
+        if draft.array is not None and names:
+            reading.warn("The file's table of features was left out, as others were chosen.")
+        elif draft.array is None and not names:
+            reading.note("No node attribute is usable as a feature, so each node has its degree.")
+            names.append("degree")
+    used = dict.fromkeys(asked or (name for names in chosen for name in names))
+    if not asked:
+        unused = [name for name in columns if name not in used and name.lower() != "name"]
         reading.unused("Node attributes that are kept but are not features", unused)
-        if draft.array is not None:
-            return table, [], draft.array, None
-    elif draft.array is not None:
-        reading.warn("The file's table of features was left out, as other features were chosen.")
+    if not asked and len(used) > 1 and not any("degree" in table for table in tables):
+        used.pop("degree", None)  # it stands in for the attributes that a graph lacks
+    reading.settled["features"] = join_names(used, known)
+    for kind, is_text in (("categories", True), ("numbers", False)):
+        names = [name for name in columns if (columns[name][0].dtype == object) == is_text]
+        others = [
+            name for name in split_names(reading.options.get(kind, "")) if name not in columns
+        ]
+        reading.settled[kind] = join_names([*names, *others], columns)
+    return chosen
+
+
+def node_features(
+    draft: Draft, table: Typed, chosen: Sequence[str], degrees: Ints, reading: Reading
+) -> tuple[Floats, list[str] | None]:
+    """The features of a draft's nodes, and the names of their columns."""
     if not chosen:
-        reading.note("No node attribute is usable as a feature, so each node has its degree.")
-        chosen = ["degree"]
+        return draft.array, None
+    kinds = _given_kinds(reading)
     for name in filter(table.__contains__, chosen):
-        values = table[name]
-        fault = first_fault(draft.nodes[name], values)
-        if values.dtype == object and name in split_names(reading.options.get("categories", "")):
-            fault = None
-        if fault is None and values.dtype != object and np.isnan(values).any():
-            fault = int(np.argmax(np.isnan(values))), "missing"
+        values, given = table[name], kinds.get(name)
+        fault = None if given == "categories" else first_fault(draft.nodes[name], values, given)
+        if fault is None and values.dtype != object and (gaps := _gaps(values)):
+            fault = gaps[0], "missing"
         if fault is not None:
             raise InputError(
                 f"The feature {shown(name)} of {draft.node(fault[0])} is {fault[1]}. "
@@ -239,7 +328,7 @@ def node_features(
             )
         if values.dtype == object:
             warn_of_spellings(dict.fromkeys(values.tolist()), "categories", reading)
-            gaps = values.tolist().count(None)
-            reading.count(f"Nodes without a {shown(name)}, whose columns for it are all 0", gaps)
-    features, names = encode(offered, chosen)
-    return table, chosen, features, [name.removeprefix(FEATURE) for name in names]
+            blanks = values.tolist().count(None)
+            reading.count(f"Nodes without a {shown(name)}, whose columns for it are all 0", blanks)
+    features, names = encode(derived(degrees) | table, chosen)
+    return features, [name.removeprefix(FEATURE) for name in names]

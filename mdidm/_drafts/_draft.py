@@ -17,6 +17,17 @@ from mdidm._types import Ints, Progress
 
 #: The arguments of `Graph`, by name.
 Parts: TypeAlias = dict[str, Any]
+#: Options about how one file is laid out. Another file's answer is used only for an open question.
+_OF_THE_FILE = (
+    "header",
+    "ends",
+    "layout",
+    "encoding",
+    "decimal",
+    "comments",
+    "tables",
+    "endpoints",
+)
 
 
 @dataclass(frozen=True)
@@ -58,12 +69,20 @@ def _first(sentences: Collection[str], what: str) -> list[str]:
 class Reading:
     """The options of one import, and the notes and choices that it gathers.
 
-    `wanted` are the only graphs that the caller will use, if it says so. A reader that can save
-    work returns just those, in a draft marked `partial`. Slow readers call `progress`.
+    `like` is the decision of another data set, which goes before the readers' defaults. `wanted`
+    are the only graphs that the caller will use, if it says so. A reader that can save work returns
+    just those, in a draft marked `partial`. Slow readers call `progress`.
     """
 
-    def __init__(self, options: Mapping[str, str] | None = None, max_nodes: int | None = None):
+    def __init__(
+        self,
+        options: Mapping[str, str] | None = None,
+        max_nodes: int | None = None,
+        like: Mapping[str, str] | None = None,
+    ):
         self.options = dict(options or {})
+        self.like = dict(like or {})
+        self.settled: dict[str, str] = {}
         self.max_nodes = max_nodes
         self.wanted: range | None = None
         self.progress: Progress = lambda done: None
@@ -73,6 +92,12 @@ class Reading:
         self._bytes = 0
         self._doubts: dict[str, None] = {}
         self._unused: dict[str, dict[str, None]] = {}
+
+    @property
+    def decision(self) -> dict[str, str]:
+        """The options that were given or settled, by which another data set can be read alike."""
+        chosen = {k: str(v.chosen) for k, v in self.choices.items() if k not in _OF_THE_FILE}
+        return {k: v for k, v in (chosen | self.options | self.settled).items() if v}
 
     @property
     def doubts(self) -> tuple[str, ...]:
@@ -103,15 +128,24 @@ class Reading:
         if count:
             self._counts[what] += int(count)
 
+    def answer(self, option: str, default: str = "") -> str:
+        """The user's value of an option, or else that of `like`, or else `default`."""
+        if option in self.like and option not in self.options:
+            return self.settled.setdefault(option, self.like[option])
+        return self.options.get(option, default)
+
     def choose(
         self, option: str, question: str, readings: Mapping[str, str], default: str | None
     ) -> str:
-        """The user's reading, or else `default`. Without either, the input is refused."""
+        """The user's reading, that of `like`, or `default`. Without any, the input is refused."""
+        if self.like.get(option) in readings and (default is None or option not in _OF_THE_FILE):
+            default = self.answer(option)
         chosen = self.options.get(option, default)
         if chosen is None:
             raise Ambiguous(Choice(option, question, readings, None))
-        offered = {**readings, chosen: readings.get(chosen, chosen)}
-        self.choices.setdefault(option, Choice(option, question, offered, chosen))
+        if option not in self.choices or self.choices[option].chosen == "none":
+            offered = {**readings, chosen: readings.get(chosen, chosen)}
+            self.choices[option] = Choice(option, question, offered, chosen)
         return chosen
 
     def limit(self, nodes: int) -> None:
@@ -169,20 +203,22 @@ class Draft:
     rows: Sequence[int] | None = None  # each graph's row in its table, if not 0, 1, 2 and so on
     skipped: int = 0  # how many rows of that table gave no graph
     built: Sequence[Any] | None = None  # the graphs, if the reader has made them itself
+    origin: str = ""  # how messages tell it from the other drafts of its data set
 
     @property
     def n_nodes(self) -> int:
         return sum(self.sizes)
 
-    def node(self, index: int) -> str:
+    def _node(self, index: int) -> str:
         return f"node {index + 1}" if self.ids is None else f"node {shown(self.ids[index])}"
+
+    def node(self, index: int) -> str:
+        return self._node(index) + (self.origin and f" of {self.origin}")
 
     def edge(self, index: int) -> str:
         line = "" if self.lines is None else f" in line {self.lines[index]}"
-        return (
-            f"the edge from {self.node(self.sources[index])} to "
-            f"{self.node(self.targets[index])}{line}"
-        )
+        source, target = self._node(self.sources[index]), self.node(self.targets[index])
+        return f"the edge from {source} to {target}{line}"
 
 
 def positions(ids: Sequence[Any], ends: Sequence[Any], lines: Sequence[int] | None = None) -> Ints:

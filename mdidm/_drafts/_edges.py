@@ -1,5 +1,6 @@
 """From records of edges to a matrix: settle direction, weights, repeats and edge labels."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -8,6 +9,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from mdidm._drafts import _attributes
+from mdidm._drafts._attributes import Typed
 from mdidm._drafts._draft import Draft, Reading, positions
 from mdidm._drafts._encoding import encode
 from mdidm._errors import InputError
@@ -35,7 +37,7 @@ class Entries:
     relations: list[str] = field(default_factory=list)
 
 
-def _weights(draft: Draft, table: dict[str, NDArray[Any]], reading: Reading) -> Floats:
+def _weights(draft: Draft, table: Typed, reading: Reading) -> Floats:
     """Each record's weight. Its column leaves `table`."""
     by_words = {_attributes.words(name.split("(")[0]): name for name in table}
     usual = next((by_words[name] for name in WEIGHTS if name in by_words), None)
@@ -91,28 +93,55 @@ def _mutual(draft: Draft, weights: Floats) -> tuple[int, int, bool]:
     return len(starts), 2 * len(twins), unequal
 
 
-def _one_way(draft: Draft, weights: Floats, reading: Reading) -> NDArray[np.bool_]:
-    """Which records are edges in one direction only."""
-    pairs, mutual, unequal = _mutual(draft, weights)
-    declared = draft.directed
-    if declared is None:  # a stray repeat is no evidence of direction
-        declared = unequal or mutual == pairs or mutual >= max(4, 0.2 * pairs)
-    flags = np.broadcast_to(np.asarray(declared, dtype=bool), weights.shape)
-    if draft.multigraph is None and not flags.all() and mutual == pairs > 0:
-        draft.multigraph = False  # it lists every edge from both ends
-    if mutual == pairs and not unequal:
-        return flags
-    readings = {"undirected": "each edge goes both ways", "directed": "from source to target"}
-    default = "directed" if flags.any() else "undirected"
-    chosen = reading.choose("direction", "Are the edges directed?", readings, default)
-    if "direction" in reading.options:
-        return np.full(weights.shape, chosen == "directed")
-    if draft.directed is None:
-        why = ", as some pairs come in both orders" if flags.any() else ""
-        reading.note(f"No direction is declared; the edges were read as {chosen}{why}.")
-    elif flags.any():
-        reading.note("The edges are directed: a node receives only along its incoming edges.")
-    return flags
+def _one_way(
+    drafts: Sequence[Draft], weights: Sequence[Floats], reading: Reading
+) -> list[NDArray[np.bool_]]:
+    """Which records of each draft are edges in one direction only.
+
+    An undirected file lists each edge once, or each in both orders. Where neither holds and
+    nothing is declared, the edges are directed if most come in both orders or two directions
+    differ in weight. Fewer may be slips, so the user is asked.
+    """
+    flags: list[Any] = [draft.directed for draft in drafts]
+    open_: list[int] = []  # the drafts to which the direction matters
+    listed_pairs = mutual_pairs = 0
+    directed = False
+    for k, draft in enumerate(drafts):
+        pairs, mutual, unequal = _mutual(draft, weights[k])
+        if draft.multigraph is None and not np.all(flags[k]) and mutual == pairs > 0:
+            draft.multigraph = False  # it lists every edge from both ends
+        if mutual == pairs and not unequal:
+            flags[k] = True if flags[k] is None else flags[k]
+            continue
+        open_.append(k)
+        directed |= unequal if flags[k] is None else bool(np.any(flags[k]))
+        if flags[k] is None:
+            listed_pairs += pairs
+            mutual_pairs += mutual
+    if open_:
+        default: str | None = "undirected"
+        question = "Are the edges directed?"
+        if directed or 2 * mutual_pairs > listed_pairs:
+            default = "directed"
+        elif mutual_pairs:
+            default = None
+            question = f"Of {listed_pairs:,} edges, {mutual_pairs:,} have their reverse. {question}"
+        readings = {"undirected": "each edge goes both ways", "directed": "from source to target"}
+        chosen = reading.choose("direction", question, readings, default)
+        for k in open_:
+            if "direction" in reading.options:
+                flags[k] = chosen == "directed"
+            elif flags[k] is None:
+                flags[k] = chosen == "directed"
+                reading.note(f"No direction is declared; the edges were read as {chosen}.")
+            elif np.any(flags[k]) and chosen == "undirected":
+                flags[k] = False
+                reading.warn("The edges are directed, but were read as undirected like the others.")
+            elif np.any(flags[k]):
+                reading.note("The edges are directed: a node receives only along incoming edges.")
+    return [
+        np.broadcast_to(np.asarray(f, bool), w.shape) for f, w in zip(flags, weights, strict=True)
+    ]
 
 
 def _reverses_differ(draft: Draft, columns: list[NDArray[Any]]) -> bool:
@@ -124,49 +153,64 @@ def _reverses_differ(draft: Draft, columns: list[NDArray[Any]]) -> bool:
     return not np.array_equal(forth, back)
 
 
-def _edge_attributes(
-    draft: Draft, table: dict[str, NDArray[Any]], reading: Reading
-) -> tuple[list[str], str | None]:
-    """The attributes that become edge features, and the one that gives the relations."""
-    asked, kept = reading.options.get("relation"), []
-    for name, values in table.items():
-        if name == asked:
-            table[name] = _attributes.as_texts(draft.edges[name])
-        elif _attributes.is_incidental(name, table):
-            continue
-        elif values.dtype == object:
-            kinds = len(set(values.tolist()) - {None})
-            if not kinds or (kinds > MOST_RELATIONS and not draft.numbered):
-                continue
-        elif fault := _attributes.first_fault(draft.edges[name], values):
+def _is_usable(name: str, owners: Sequence[tuple[Draft, Typed]]) -> bool:
+    """Whether an attribute is an edge feature by default. `owners` are the drafts that have it."""
+    if any(_attributes.is_incidental(name, table) for _, table in owners):
+        return False
+    values = np.concatenate([table[name] for _, table in owners])
+    if values.dtype == object:
+        kinds = len(set(values.tolist()) - {None})
+        return kinds > 0 and (kinds <= MOST_RELATIONS or owners[0][0].numbered)
+    for draft, table in owners:
+        if fault := _attributes.first_fault(draft.edges[name], table[name]):
             raise InputError(f"The value {shown(name)} of {draft.edge(fault[0])} is {fault[1]}.")
-        elif np.isnan(values).any():
-            continue
-        kept.append(name)
+    return not np.isnan(values).any()
+
+
+def _edge_attributes(
+    drafts: Sequence[Draft], tables: Sequence[Typed], reading: Reading
+) -> tuple[set[str], str]:
+    """The attributes that become edge features, and the one that gives the relations or "none"."""
+    pairs = zip(drafts, tables, strict=True)
+    owners = _attributes.pooled(dict.fromkeys(pair[1], pair) for pair in pairs)
+    asked = reading.options.get("relation", reading.like.get("relation", ""))
+    for draft, table in owners.get(asked, ()) if asked else ():
+        table[asked] = _attributes.as_texts(draft.edges[asked])
+    wanted = _attributes.split_names(reading.answer("edge-features"))
+    if wanted:
+        kept = [k for k in owners if k in (asked, *wanted) or k.partition("[")[0] in wanted]
+    else:
+        kept = [name for name in owners if name == asked != "" or _is_usable(name, owners[name])]
+    known = {"none", *owners, *(name.partition("[")[0] for name in owners)}
+    for option in ("relation", "edge-features"):
+        for name in _attributes.split_names(reading.options.get(option, "")):
+            if name not in known and reading.options[option] not in known:
+                raise InputError(f"There is no edge attribute {shown(name)} to use as {option}.")
     reading.unused(
         "Edge attributes that were ignored, being ids, drawing details, incomplete or of more "
         f"than {MOST_RELATIONS} categories",
-        [name for name in table if name not in kept],
+        [name for name in owners if name not in kept and not wanted],
     )
-    if asked not in (None, "none", *table):
-        raise InputError(f"There is no edge attribute {shown(asked)} to use as the relation.")
-    labels = [name for name in kept if table[name].dtype == object]
+    if owners:
+        reading.settled["edge-features"] = _attributes.join_names(kept, owners) or "none"
+    labels = sorted(name for name in kept if owners[name][0][1][name].dtype == object)
     if not labels:
-        return kept, None
-    labels.sort(key=lambda name: (_attributes.words(name) not in _RELATIONS, name))
+        return set(kept), "none"
+    named = [name for name in labels if _attributes.words(name) in _RELATIONS]
     readings = {name: f"the values of {shown(name)}" for name in labels} | {"none": "no relations"}
-    relation = reading.choose("relation", "What are the edges' relations?", readings, labels[0])
-    if asked is None and _attributes.words(relation) not in _RELATIONS:
+    default = named[0] if named else labels[0] if len(labels) == 1 else "none"
+    relation = reading.choose("relation", "What are the edges' relations?", readings, default)
+    if not asked and not named and relation != "none":
         reading.warn(
             f"The edges' relations are guessed to be {shown(relation)}. Set the option relation "
             "to confirm it, or to none."
         )
-    return kept, None if relation == "none" else relation
+    return set(kept), relation
 
 
 def _signed(draft: Draft, weights: Floats, reading: Reading) -> tuple[Floats, Any]:
     """Non-negative weights, and each record's sign if the signs become relations."""
-    if not (weights < 0).any() and reading.options.get("negative") != "relations":
+    if not (weights < 0).any() and reading.answer("negative") != "relations":
         return weights, None
     readings = {
         "relations": "two relations, 'positive' and 'negative', with the absolute weights",
@@ -188,31 +232,6 @@ def _starts(*keys: Ints) -> Ints:
     changed = np.ones(len(keys[0]), dtype=bool)
     changed[1:] = np.any([key[1:] != key[:-1] for key in keys], axis=0)
     return np.flatnonzero(changed)
-
-
-def _merge(weights: Floats, starts: Ints, once: Any, draft: Draft, reading: Reading) -> Floats:
-    """One weight for each run of repeated records. `once` leaves out mirror images."""
-    if len(starts) == len(weights):
-        return weights
-    varied = np.ptp(weights) > 0
-    largest = np.maximum.reduceat(weights, starts) if varied else weights[: len(starts)]
-    repeats = once.sum() - once[starts].sum()
-    if draft.multigraph is None:
-        draft.multigraph = (
-            len(starts) < 20
-            or len(weights) % 2 > 0
-            or not np.array_equal(starts, np.arange(0, len(weights), 2))
-        )
-        if not draft.multigraph and "duplicates" not in reading.options:
-            reading.warn("Every edge is listed exactly twice, which was taken for an artefact.")
-    differ = varied and (largest != np.minimum.reduceat(weights, starts)).any()
-    readings = {"once": "count it once, with its largest weight", "sum": "add up its weights"}
-    default = "sum" if differ or draft.multigraph else "once"
-    if reading.choose("duplicates", "What does a repeated edge mean?", readings, default) == "sum":
-        reading.count("Repeated edges whose weights were added up", repeats)
-        return np.add.reduceat(weights, starts)
-    reading.count("Repeated edges that were counted once", repeats)
-    return largest
 
 
 def _sorted(
@@ -252,10 +271,10 @@ def _compressed(keys: Ints, n: int, *, mirror: bool) -> Any:
 
 
 def _features(
-    table: dict[str, NDArray[Any]], kept: list[str], records: Ints, starts: Ints, reading: Reading
+    table: Typed, records: Ints, starts: Ints, reading: Reading
 ) -> tuple[Floats, list[str]]:
     """One row for each run of records."""
-    features, names = encode(table, kept)
+    features, names = encode(table, list(table))
     size = 80 * len(records) * len(names)
     require_memory(size, "Keeping the edges' attributes", "Leave some out of the file.")
     features = features[records]
@@ -267,62 +286,126 @@ def _features(
         if differ.any():
             reading.note("The numeric attributes of repeated edges were averaged.")
         features = np.where(differ, mean, largest)
-    shown_names = dict.fromkeys(name.split("[")[0] for name in kept)
+    shown_names = dict.fromkeys(name.split("[")[0] for name in table)
     reading.note(f"Edge features, which distances use only on request: {listed(shown_names)}.")
     return features, [name.removeprefix(_attributes.FEATURE) for name in names]
 
 
-def settle_edges(draft: Draft, reading: Reading) -> Entries:
-    """The adjacency matrix of all the draft's graphs, with its edges' features and relations."""
-    n = draft.n_nodes
-    empty = Entries(np.zeros(n + 1, dtype=np.int64), np.zeros(0, dtype=np.int64), np.zeros(0))
-    if not len(draft.sources):
-        return empty
-    table = {name: _attributes.typed(name, raw, reading) for name, raw in draft.edges.items()}
-    given = _weights(draft, table, reading)
-    reading.count("Edges of weight 0, which is the same as no edge", (given == 0).sum())
-    one_way = _one_way(draft, given, reading)
-    kept, relation = _edge_attributes(draft, table, reading)
-    joins = reading.options.get("direction") == "undirected" and one_way.any() and kept
-    if joins and _reverses_differ(draft, [table[name] for name in kept]):
-        one_way, draft.multigraph = np.zeros(len(given), dtype=bool), bool(draft.multigraph)
-    weights, labels = _signed(draft, given, reading)
-    if labels is not None:
-        table["sign"], kept = labels.astype(object), list(dict.fromkeys([*kept, "sign"]))
-    elif relation is not None:
-        labels = np.array([text or "unlabelled" for text in table[relation]], dtype=object)
-        reading.note(f"The edge label {shown(relation)} gives the relations.")
-    relations = [] if labels is None else sorted(set(labels.tolist()))
-    _attributes.warn_of_spellings(relations, "relations", reading)
-    kinds: Ints = np.broadcast_to(np.int64(0), weights.shape)
-    if labels is not None:
-        kinds = positions(relations, labels.tolist())
-    if not (weights > 0).any():
-        return empty
+class _Records:
+    """The edges of one draft, sorted into runs that repeat one pair of nodes in one relation."""
 
-    keys, records = _sorted(draft, np.flatnonzero(weights > 0), one_way, kinds)
-    starts = _starts(keys)
-    runs = _starts(keys, kinds[records]) if relations else starts
-    mixed = one_way.any() and not one_way.all()
-    once = one_way[records] | (keys // n <= keys % n) if mixed else np.ones(len(keys), dtype=bool)
-    total = merged = _merge(weights[records], runs, once, draft, reading)
-    shares = features = names = None
-    if kept:
-        features, names = _features(table, kept, records, starts, reading)
-    if relations:
-        entry = np.searchsorted(starts, runs, side="right") - 1
-        total = np.bincount(entry, weights=merged).astype(np.float64)
-        reading.count(
-            "Edges that repeat in another relation, whose weights were added up",
-            once[runs].sum() - once[starts].sum(),
+    def __init__(
+        self,
+        draft: Draft,
+        table: Typed,
+        given: Floats,
+        one_way: Any,
+        relation: str,
+        reading: Reading,
+    ) -> None:
+        """`table` holds the edge features."""
+        joins = reading.answer("direction") == "undirected" and one_way.any() and table
+        if joins and _reverses_differ(draft, list(table.values())):
+            one_way = np.zeros(len(given), dtype=bool)
+            draft.multigraph = bool(draft.multigraph)
+        weights, labels = _signed(draft, given, reading)
+        if labels is not None:
+            table["sign"] = labels.astype(object)
+        elif relation in table:
+            labels = np.array([text or "unlabelled" for text in table[relation]], dtype=object)
+            reading.note(f"The edge label {shown(relation)} gives the relations.")
+        self.relations = [] if labels is None else sorted(set(labels.tolist()))
+        _attributes.warn_of_spellings(self.relations, "relations", reading)
+        self.kinds: Ints = np.broadcast_to(np.int64(0), weights.shape)
+        if labels is not None:
+            self.kinds = positions(self.relations, labels.tolist())
+        self.draft, self.table, self.one_way = draft, table, one_way
+        self.keys, self.records = _sorted(draft, np.flatnonzero(weights > 0), one_way, self.kinds)
+        self.weights = weights[self.records]
+        self.starts = self.runs = _starts(self.keys)
+        if self.relations:
+            self.runs = _starts(self.keys, self.kinds[self.records])
+        self.has_repeats = len(self.runs) < len(self.keys)
+
+    def suggests_sum(self, reading: Reading) -> bool:
+        """Whether the repeats differ in weight, or are the parallel edges of a multigraph."""
+        weights, runs, multigraph = self.weights, self.runs, self.draft.multigraph
+        if multigraph is None:
+            doubled = np.array_equal(runs, np.arange(0, len(weights), 2)) and len(weights) % 2 == 0
+            multigraph = len(runs) < 20 or not doubled
+            if not multigraph and not reading.answer("duplicates"):
+                reading.warn("Every edge is listed exactly twice, which was taken for an artefact.")
+        if multigraph or np.ptp(weights) == 0:
+            return multigraph
+        return bool(
+            (np.maximum.reduceat(weights, runs) != np.minimum.reduceat(weights, runs)).any()
         )
-        shares = np.zeros((len(starts), len(relations)))
-        shares[entry, kinds[records[runs]]] = merged
-    keys = keys[starts]
-    del records, starts, runs, once  # millions of edges: each of these is tens of MB
-    matrix = _compressed(keys, n, mirror=not one_way.any())
-    reading.count("Self-loops, which were kept", np.count_nonzero(matrix.diagonal()))
-    order = matrix.data - 1
-    features, shares = (None if each is None else each[order] for each in (features, shares))
-    total = np.full(len(order), total[0]) if np.ptp(total) == 0 else total[order]
-    return Entries(matrix.indptr, matrix.indices, total, features, names, shares, relations)
+
+    def _count(self, rows: Any) -> int:
+        """How many edges these rows are. In a mixed graph an undirected edge has two."""
+        keys, n = self.keys[rows], self.draft.n_nodes
+        if self.one_way.all() or not self.one_way.any():
+            return len(keys)
+        return int(np.count_nonzero(self.one_way[self.records[rows]] | (keys // n <= keys % n)))
+
+    def entries(self, add_up: bool, reading: Reading) -> Entries:
+        """The matrix, with one entry for each pair of nodes."""
+        starts, runs, total = self.starts, self.runs, self.weights
+        if self.has_repeats:
+            total = (np.add if add_up else np.maximum).reduceat(total, runs)
+            how = "whose weights were added up" if add_up else "that were counted once"
+            reading.count(f"Repeated edges {how}", self._count(slice(None)) - self._count(runs))
+        shares = features = names = None
+        if self.table and len(runs):
+            features, names = _features(self.table, self.records, starts, reading)
+        if self.relations:
+            entry = np.searchsorted(starts, runs, side="right") - 1
+            shares = np.zeros((len(starts), len(self.relations)))
+            shares[entry, self.kinds[self.records[runs]]] = total
+            total = np.bincount(entry, weights=total).astype(np.float64)
+            reading.count(
+                "Edges that repeat in another relation, whose weights were added up",
+                self._count(runs) - self._count(starts),
+            )
+        keys = self.keys[starts]
+        # With millions of edges, each of these is tens of MB.
+        del self.keys, self.records, self.weights, self.starts, self.runs, starts, runs
+        matrix = _compressed(keys, self.draft.n_nodes, mirror=not self.one_way.any())
+        reading.count("Self-loops, which were kept", np.count_nonzero(matrix.diagonal()))
+        order = matrix.data - 1
+        features, shares = (None if each is None else each[order] for each in (features, shares))
+        alike = len(total) and np.ptp(total) == 0
+        total = np.full(len(order), total[0]) if alike else total[order]
+        return Entries(
+            matrix.indptr, matrix.indices, total, features, names, shares, self.relations
+        )
+
+
+def _settled(drafts: Sequence[Draft], reading: Reading) -> list[Entries]:
+    tables = _attributes.typed([draft.edges for draft in drafts], reading)
+    weights = [_weights(d, table, reading) for d, table in zip(drafts, tables, strict=True)]
+    zeros = sum(np.count_nonzero(each == 0) for each in weights)
+    reading.count("Edges of weight 0, which is the same as no edge", zeros)
+    one_way = _one_way(drafts, weights, reading)
+    kept, relation = _edge_attributes(drafts, tables, reading)
+    found = []
+    for k, draft in enumerate(drafts):
+        table = {name: column for name, column in tables[k].items() if name in kept}
+        found.append(_Records(draft, table, weights[k], one_way[k], relation, reading))
+    add_up = False
+    if sums := [each.suggests_sum(reading) for each in found if each.has_repeats]:
+        readings = {"once": "count it once, with its largest weight", "sum": "add up its weights"}
+        question, default = "What does a repeated edge mean?", "sum" if any(sums) else "once"
+        add_up = reading.choose("duplicates", question, readings, default) == "sum"
+    return [each.entries(add_up, reading) for each in found]
+
+
+def settle_edges(drafts: Sequence[Draft], reading: Reading) -> list[Entries]:
+    """Each draft's adjacency matrix, with its edges' features and relations."""
+    linked = [draft for draft in drafts if len(draft.sources)]
+    found = iter(_settled(linked, reading) if linked else ())
+    none = np.zeros(0, dtype=np.int64)
+    return [
+        next(found) if len(d.sources) else Entries(np.zeros(d.n_nodes + 1, int), none, np.zeros(0))
+        for d in drafts
+    ]

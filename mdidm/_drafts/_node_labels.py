@@ -1,11 +1,13 @@
 """What a node classifier needs beside the features: each node's class, and its split."""
 
 import re
+from collections.abc import Sequence
 from typing import Any
 
 from mdidm._drafts._attributes import as_number, as_texts, split_names, warn_of_strays, words
 from mdidm._drafts._draft import Draft, Reading
 from mdidm._drafts._splits import split_column, split_in
+from mdidm._drafts._vectors import names_features
 from mdidm._errors import InputError
 from mdidm._text import listed, shown
 
@@ -33,36 +35,59 @@ def _classes(draft: Draft) -> list[str]:
     return [name for name in names if name.lower() != "y" or not {"x", "X"} & draft.nodes.keys()]
 
 
-def take_node_labels(draft: Draft, reading: Reading) -> dict[str, list[Any]]:
-    """The nodes' labels and splits, as arguments of `Graph`. Their columns leave the draft.
+def _has_feature_table(draft: Draft) -> bool:
+    """Whether the features come as an array, or as numbered columns such as `x[0]` and `f1`."""
+    numbered = [re.fullmatch(r"(.*?) ?\d+", words(name)) for name in draft.nodes]
+    stems = [match[1] for match in numbered if match]
+    return draft.array is not None or sum(s in ("", "f") or names_features(s) for s in stems) > 1
 
-    A class column is the label where the file is made for learning: it has a table of features,
+
+def _class_column(drafts: Sequence[Draft], for_learning: bool, reading: Reading) -> str:
+    """The column of the nodes' labels, or "none"."""
+    known = dict.fromkeys(name for draft in drafts for name in draft.nodes)
+    declared = [draft.node_label for draft in drafts if draft.node_label]
+    classes = list(dict.fromkeys(name for d in drafts if not d.features for name in _classes(d)))
+    asked = reading.options.get("node-label")
+    if asked not in (None, "none", *known):
+        raise InputError(f"There is no node attribute {shown(asked)}. Use {listed(known)}.")
+    given = [name for name in (asked, reading.like.get("node-label")) if name in known]
+    if list(known) == ["label"] and not for_learning:
+        classes = []  # it is the nodes' type or their name
+    if not (declared or given or classes):
+        return "none"
+    default: str | None = declared[0] if declared else "none"
+    if classes and for_learning and not declared:
+        default = classes[0] if len(classes) == 1 else None
+    readings = {name: f"the column {shown(name)}" for name in [*declared, *classes, *given]}
+    readings["none"] = "the nodes have no labels"
+    return reading.choose("node-label", "What should a node classifier predict?", readings, default)
+
+
+def take_node_labels(drafts: Sequence[Draft], reading: Reading) -> list[dict[str, list[Any]]]:
+    """Each draft's labels and splits of nodes, as arguments of `Graph`. Their columns leave it.
+
+    A class column is the label where the data is made for learning: it has a table of features,
     or a split. Elsewhere it is an attribute like any other.
     """
-    splits, classes = _splits(draft, reading), _classes(draft)
-    found = {} if splits is None else {"node_splits": splits}
-    if splits is not None:
+    splits = [_splits(draft, reading) for draft in drafts]
+    found: list[dict[str, list[Any]]] = [{"node_splits": own} if own else {} for own in splits]
+    if any(splits):
         reading.note("The nodes have a split, which is kept as `node_splits`.")
-    for_learning = draft.array is not None or splits is not None
-    usual = draft.node_label or (classes[0] if classes and for_learning else "none")
-    offered = [name for name in classes if draft.features is None and name.lower() != "label"]
-    name = reading.options.get("node-label", usual)
-    if offered or name != "none" or usual != "none" or (classes and len(draft.nodes) > 1):
-        readings = {key: f"the column {shown(key)}" for key in [usual, *classes] if key != "none"}
-        readings["none"] = "the nodes have no labels"
-        reading.choose("node-label", "What should a node classifier predict?", readings, usual)
+    name = _class_column(drafts, any(splits) or any(map(_has_feature_table, drafts)), reading)
     if name == "none":
         return found
-    if name not in draft.nodes:
-        raise InputError(f"There is no node attribute {shown(name)}. Use {listed(draft.nodes)}.")
-    texts = as_texts(draft.nodes[name]).tolist()
+    columns = [as_texts(draft.nodes.get(name, ())).tolist() for draft in drafts]
+    texts = [text for column in columns for text in column]
     warn_of_strays(texts, "node labels", reading)
     numeric = all(text is None or as_number(text) is not None for text in texts)
-    if name not in split_names(reading.options.get("features", "")):
-        del draft.nodes[name]
-        tell = reading.note if "node-label" in reading.options else reading.warn
-        tell(f"The class in {shown(name)} is the nodes' label, not a feature.")
-    return found | {"node_labels": list(map(as_number, texts)) if numeric else texts}
+    for draft, column, parts in zip(drafts, columns, found, strict=True):
+        if column:
+            parts["node_labels"] = list(map(as_number, column)) if numeric else column
+        if name not in split_names(reading.answer("features")):
+            draft.nodes.pop(name, None)
+            tell = reading.note if reading.answer("node-label") else reading.warn
+            tell(f"The class in {shown(name)} is the nodes' label, not a feature.")
+    return found
 
 
 def warn_of_classes(draft: Draft, chosen: list[str], reading: Reading) -> None:

@@ -88,8 +88,8 @@ def _restore(draft: Draft, roles: dict[str, Any], reading: Reading) -> Parts:
         attributes[name] = draft.nodes.get(column, [None] * n)
         if kind == "number":
             attributes[name] = _numbers(draft, "node", [column], np.nan)[:, 0]
-    for name in [name for name in draft.nodes if name not in known]:  # added after the export
-        attributes[name] = _attributes.typed(name, draft.nodes[name], reading)
+    added = {name: column for name, column in draft.nodes.items() if name not in known}
+    attributes |= _attributes.typed([added], reading)[0]
     shares = _numbers(draft, "edge", [f"relation:{name}" for name in roles["relations"]], 0.0)
     edge_features = _numbers(draft, "edge", roles["edge_features"])[records]
     labels = draft.nodes.get("label")

@@ -43,6 +43,8 @@ class Collection(Sequence[Graph]):
 
     _rows: Ints | None = None  # None: 0, 1, 2 and so on
 
+    _decision: Mapping[str, str] = MappingProxyType({})  # for a pickle without one
+
     def __init__(
         self,
         graphs: Iterable[Any],
@@ -51,6 +53,7 @@ class Collection(Sequence[Graph]):
         attributes: Mapping[str, Any] | None = None,
         name: str = "",
         rows: Any = None,
+        decision: Mapping[str, str] | None = None,
     ) -> None:
         items = members(graphs, "graphs")
         self._graphs = as_graphs(items)
@@ -63,6 +66,7 @@ class Collection(Sequence[Graph]):
             for key, values in (attributes or {}).items()
         }
         self._name = str(name)
+        self._decision = dict(decision or {})
         if rows is not None:
             self._rows = _rows(rows, len(self))
 
@@ -89,6 +93,11 @@ class Collection(Sequence[Graph]):
     def name(self) -> str:
         return self._name
 
+    @property
+    def decision(self) -> Mapping[str, str]:
+        """The readers' options as they were settled for these graphs; see `load_collection`."""
+        return MappingProxyType(self._decision)
+
     def __len__(self) -> int:
         return len(self._graphs)
 
@@ -109,6 +118,7 @@ class Collection(Sequence[Graph]):
             attributes={key: values[chosen] for key, values in self._attributes.items()},
             name=self._name,
             rows=self.rows[chosen],
+            decision=self._decision,
         )
 
     def __repr__(self) -> str:
@@ -149,7 +159,12 @@ class Collection(Sequence[Graph]):
     def with_graphs(self, graphs: Iterable[Graph]) -> Collection:
         """The same labels, attributes and rows on changed graphs."""
         return Collection(
-            graphs, self._labels, attributes=self._attributes, name=self._name, rows=self._rows
+            graphs,
+            self._labels,
+            attributes=self._attributes,
+            name=self._name,
+            rows=self._rows,
+            decision=self._decision,
         )
 
 

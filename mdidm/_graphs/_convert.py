@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -13,7 +14,7 @@ from mdidm._drafts import (
     Draft,
     Parts,
     Reading,
-    assemble,
+    assemble_all,
     columns,
     positions,
     records,
@@ -51,12 +52,14 @@ def networkx_draft(graph: nx.Graph) -> Draft:
     )
 
 
-def networkx_parts(graph: nx.Graph) -> Parts:
-    """Features come from the node attributes, as for a file. Parallel edges add up."""
-    reading = Reading()
-    result = assemble(networkx_draft(graph), reading)[0]
+def networkx_parts(graphs: Sequence[nx.Graph]) -> list[Parts]:
+    """Return each graph's parts. Their attributes are read by one decision, as those of files."""
+    reading, drafts = Reading(), list(map(networkx_draft, graphs))
+    for index, draft in enumerate(drafts if len(drafts) > 1 else ()):
+        draft.origin = f"graph {index}"
+    found = [parts for (parts,) in assemble_all(drafts, reading)]
     warn_of(reading.doubts)
-    return result
+    return found
 
 
 def to_networkx(graph: StoredGraph) -> nx.Graph:

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from mdidm._errors import InputError
+from mdidm._graphs._convert import networkx_parts
 from mdidm._graphs._graph import Graph, tensors_of, with_tensors
 from mdidm._graphs._molecules import from_rdkit
 from mdidm._graphs._pyg import refiled
@@ -84,11 +85,12 @@ def as_graphs(graphs: Any, what: str = "graphs") -> tuple[Graph, ...]:
     items = members(graphs, what)
     molecules = [item for item in items if not isinstance(item, Graph) and _is_molecule(item)]
     converted = iter(from_rdkit(molecules) if molecules else ())  # together, to share columns
+    parts = iter(networkx_parts([item for item in items if is_networkx(item)]))
 
     def convert(item: Any) -> Graph:
         if _is_molecule(item):
             return next(converted)
-        return Graph.from_networkx(item) if is_networkx(item) else Graph.from_pyg(item)
+        return Graph(**next(parts)) if is_networkx(item) else Graph.from_pyg(item)
 
     found = [item if isinstance(item, Graph) else convert(item) for item in items]
     fresh = {k: own for k, g in enumerate(found) if g is not items[k] and (own := tensors_of(g))}

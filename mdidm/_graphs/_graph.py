@@ -113,7 +113,7 @@ class Graph(StoredGraph):
     @classmethod
     def from_networkx(cls, graph: Any) -> Graph:
         """Convert a NetworkX graph, choosing features from its node attributes as for a file."""
-        return cls(**networkx_parts(graph))
+        return cls(**networkx_parts([graph])[0])
 
     @classmethod
     def from_pyg(cls, data: Any) -> Graph:

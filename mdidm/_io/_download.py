@@ -127,17 +127,21 @@ def _fetch(name: str, progress: Progress | None) -> tuple[Source, Import]:
 
 
 def fetch_tu(
-    name: str, progress: Progress | None = None, *, options: Mapping[str, Any] | None = None
+    name: str,
+    progress: Progress | None = None,
+    *,
+    options: Mapping[str, Any] | None = None,
+    like: Mapping[str, str] | None = None,
 ) -> Import:
-    """A TU data set, downloaded unless it is in the cache. `options` are those of `read`."""
+    """A TU data set, downloaded unless it is in the cache. The keywords are those of `read`."""
     if not is_tu_name(name):
         raise InputError(
             f"{shown(name)} is not the name of a TU data set, such as MUTAG: those have only "
             "letters, digits, - and _."
         )
     source, result = _fetch(name, progress)
-    if options and any(value not in (None, "") for value in options.values()):
-        result = read(source, options)
+    if like or any(value not in (None, "") for value in (options or {}).values()):
+        result = read(source, options, like=like)
     if progress is not None:
         progress(1.0)
     return result

@@ -290,7 +290,7 @@ def _declared_direction(cells: Cells) -> bool | None:
     for comment in cells.comments:
         if match := re.match(r"%\s*(a?sym|bip)\b|#\s*((?:un)?directed)\b", comment.lower()):
             return (match[1] or match[2]) in ("asym", "directed")
-    return None
+    return False if cells.name.lower().endswith(".cites") else None  # as Planetoid reads them
 
 
 def _columns(

@@ -5,7 +5,6 @@ import gzip
 import io
 import json
 import lzma
-import math
 import re
 import tarfile
 import zipfile
@@ -15,8 +14,6 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
-
-import charset_normalizer
 
 from mdidm._drafts import Ambiguous, Choice, Reading
 from mdidm._errors import InputError
@@ -29,8 +26,7 @@ _DAMAGED = (zipfile.BadZipFile, tarfile.TarError, zlib.error, lzma.LZMAError, EO
 _MOST_MEMBERS = 200_000
 #: More lines than this would not fit the app's workspace, whatever they hold.
 _MOST_LINES = 12_000_000
-_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
-_OTHER_ENCODINGS = {
+_ENCODINGS = {
     "cp1252": "Western European",
     "cp1250": "Central European",
     "cp1251": "Cyrillic",
@@ -70,14 +66,15 @@ class File:
 @contextmanager
 def blame(name: str) -> Iterator[None]:
     """Put a file's name in front of what is found wrong with it."""
+    place = name and f"{name}: "
     try:
         yield
     except Ambiguous as error:
-        raise Ambiguous(error.choice, f"{name}: {error.place}") from None
+        raise Ambiguous(error.choice, place + error.place) from None
     except InputError as error:
-        raise InputError(f"{name}: {error}") from None
+        raise InputError(f"{place}{error}") from None
     except MemoryError:
-        raise InputError(f"{name}: There is not enough memory to read it. Use a part.") from None
+        raise InputError(f"{place}There is not enough memory to read it. Use a part.") from None
 
 
 def base_name(name: str) -> str:
@@ -214,25 +211,26 @@ def unpack(sources: Sequence[Source], reading: Reading) -> list[File]:
     return [File(f.name, f.data, reading) for source in sources for f in unpacker.unpack(source)]
 
 
-def decode(data: bytes, reading: Reading | None = None) -> str:
+def decode(data: bytes, reading: Reading) -> str:
     """The text of a file, with plain line ends. Any encoding but UTF-8 is reported."""
-    reading = reading or Reading()
+    from bs4 import UnicodeDammit
+
     require_memory(4 * len(data), "Reading this text", "Use a part of it.")
-    asked = reading.options.get("encoding")
-    allowed, chaos = ([asked], math.inf) if asked else (_ENCODINGS, 0.2)
-    match = charset_normalizer.from_bytes(data, cp_isolation=allowed, threshold=chaos).best()
-    text = "\0" if match is None else str(match)
+    given = reading.answer("encoding")
+    # UTF-16 without its mark passes for UTF-8, so it has to be tried first.
+    tried = [given] if "utf" in given.lower() else ["utf-8", given or "cp1252"]
+    found = UnicodeDammit(data, user_encodings=tried)
+    text, encoding = found.unicode_markup or "", found.original_encoding
     question = "What is the text's encoding?"
-    if match is None or "\0" in text:
-        tried = asked or "UTF-8, UTF-16 or Windows-1252"
-        question = f"This is binary data, or text in another encoding than {tried}. {question}"
-        raise Ambiguous(Choice("encoding", question, _OTHER_ENCODINGS, None))
-    if match.encoding != "utf_8":
-        reading.choose("encoding", question, _OTHER_ENCODINGS, match.encoding)
+    if "\0" in text:
+        question = f"This is binary data, or UTF-16 without its mark. {question}"
+        raise Ambiguous(Choice("encoding", question, _ENCODINGS, None))
+    if text and encoding != "utf-8":
+        reading.choose("encoding", question, _ENCODINGS, encoding)
         sample = re.search(r"\w{0,20}[^\x00-\x7f]+\w{0,20}", text[:1_000_000])
         example = f", as in {shown(sample[0])}" if sample else ""
-        tell = reading.note if asked else reading.warn
-        tell(f"The text is not UTF-8, and was read as {match.encoding}{example}.")
+        tell = reading.note if encoding == given.lower() else reading.warn
+        tell(f"The text was read as {encoding}{example}. The option encoding names another.")
     if not text or text.isspace():
         raise InputError("The file is empty.")
     text = text.lstrip("\ufeff").rstrip("\x1a")

@@ -28,17 +28,17 @@ _LABEL = re.compile(r"(graph )?(label|class|y|target)s?")
 
 
 def take_graph_label(draft: Draft, candidates: Sequence[str], reading: Reading) -> None:
-    """Make one of the draft's attributes its labels: the one asked for, or the likeliest."""
-    name = reading.options.get("target")
-    if name is None or len(candidates) > 1:
-        named = [key for key in candidates if _LABEL.fullmatch(words(key))]
-        readings = {key: f"the column {shown(key)}" for key in [*named, *candidates][:30]}
-        readings["none"] = "the graphs have no labels"
-        name = reading.choose("target", "What are the labels?", readings, next(iter(readings)))
-        if name != "none" and "target" not in reading.options and named != [name]:
-            reading.warn(f"The graphs' labels were guessed to be {shown(name)}.")
+    """Make one of the draft's attributes its labels: the only one that is called so, or can be."""
+    named = [key for key in candidates if _LABEL.fullmatch(words(key))]
+    likely = named or candidates
+    readings = {key: f"the column {shown(key)}" for key in [*named, *candidates][:30]}
+    readings["none"] = "the graphs have no labels"
+    default = likely[0] if len(likely) == 1 else None
+    name = reading.choose("target", "What are the graphs' labels?", readings, default)
     if name == "none":
         return
+    if not named and not reading.answer("target"):
+        reading.warn(f"The graphs' labels were guessed to be {shown(name)}.")
     if name not in draft.attributes:
         raise InputError(f"There is no column {shown(name)}. Use one of {listed(candidates)}.")
     labels = list(draft.attributes.pop(name))

@@ -23,6 +23,7 @@ OPTIONS = {
         _option("direction", "how to read the edges", "directed", "undirected"),
         _option("weight", "the edge attribute that holds the weights, or none"),
         _option("relation", "the edge attribute that holds the relations, or none"),
+        _option("edge-features", "the edge attributes to use as edge features, or none"),
         _option("negative", "what to do with negative weights", "relations", "drop"),
         _option("duplicates", "what a repeated edge means", "once", "sum"),
         _option("layout", "the kind of a table", *LAYOUTS),

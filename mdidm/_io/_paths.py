@@ -42,6 +42,7 @@ def read_paths(
     options: Mapping[str, Any] | None = None,
     progress: Progress | None = None,
     span: Span | None = None,
+    like: Mapping[str, str] | None = None,
 ) -> Import:
     """Read files and folders. A lone name such as "MUTAG" that is no path is a TU data set.
 
@@ -50,14 +51,16 @@ def read_paths(
     if len(paths) == 1 and is_tu_name(paths[0]) and not os.path.lexists(paths[0]):
         checked(options)
         try:
-            result = fetch_tu(str(paths[0]), progress, options=options)
+            result = fetch_tu(str(paths[0]), progress, options=options, like=like)
         except DownloadError as error:
             raise InputError(f"There is no file {paths[0]}, and the TU data set {error}") from None
     else:
         sources = [source for path in paths for source in _sources(Path(path))]
         if span and span[1] is not None and 0 <= span[0] < span[1]:
-            return read(sources, options, wanted=range(span[0], span[1]), progress=progress)
-        result = read(sources, options, progress=progress)
+            return read(
+                sources, options, like=like, wanted=range(span[0], span[1]), progress=progress
+            )
+        result = read(sources, options, like=like, progress=progress)
     if span is None:
         return result
     return replace(result, collection=part_of_collection(result.collection, *span))

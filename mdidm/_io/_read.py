@@ -11,9 +11,9 @@ import numpy as np
 from mdidm._drafts import (
     Choice,
     Draft,
+    Parts,
     Reading,
-    assemble,
-    looks_like_categories,
+    assemble_all,
     split_column,
     split_in,
     without_split,
@@ -60,6 +60,7 @@ class Import:
     notes: tuple[str, ...]
     doubts: tuple[str, ...]
     choices: tuple[Choice, ...]
+    options: Mapping[str, str]  # with those taken from `like`, so that they alone give this again
 
     @cached_property
     def report(self) -> Report:
@@ -94,14 +95,6 @@ def describe(
     )
 
 
-def _share_label_reading(found: Sequence[Found], reading: Reading) -> None:
-    """A small graph's labels may all differ by chance, so one reading serves all the files."""
-    drafts = [each.draft for each in found if each.draft.roles is None]
-    votes = [looks_like_categories(d.nodes["label"]) for d in drafts if "label" in d.nodes]
-    if len(votes) > 1 and 2 * sum(votes) >= len(votes):
-        reading.options.setdefault("label", "category")
-
-
 def _typed(graph: Graph, features: Any, whole_edges: bool) -> Graph:
     """The graph, remembering that a model takes its features as whole numbers."""
     edges = {}
@@ -113,8 +106,8 @@ def _typed(graph: Graph, features: Any, whole_edges: bool) -> Graph:
     return with_tensors(graph, Tensors(graph.n_nodes, np.array(graph.edges), nodes, edges))
 
 
-def _graphs(draft: Draft, reading: Reading) -> list[Graph]:
-    graphs, assembled = [], assemble(draft, reading)
+def _graphs(draft: Draft, assembled: Sequence[Parts]) -> list[Graph]:
+    graphs = []
     draft.sources = draft.targets = draft.sources[:0].copy()  # makes room for the graphs
     draft.edges = {}
     for parts in assembled:
@@ -125,26 +118,41 @@ def _graphs(draft: Draft, reading: Reading) -> list[Graph]:
     return with_unused_labels(graphs) if draft.numbered else graphs
 
 
+def _name_graphs(found: Sequence[Found]) -> None:
+    """Name the graphs that have no name after their file, and tell messages where each is from."""
+    totals, seen = Counter(each.file for each in found), Counter[str]()
+    for each in found:
+        draft, own, number = each.draft, stem(each.file), seen[each.file]
+        seen[each.file] += 1
+        if len(found) > 1:
+            in_file = f"graph {number} of {each.file}".removesuffix(" of ")
+            draft.origin = in_file if totals[each.file] > 1 else each.file
+        if draft.names is not None:
+            continue
+        if totals[each.file] > 1 and each.format in _ROWS:
+            draft.names = [f"{own} {number}"]
+        elif len(draft.sizes) == 1:
+            draft.names = [own]
+        else:
+            keys = draft.graph_ids or map(str, range(len(draft.sizes)))
+            draft.names = [f"{own} {key}" if key.isdecimal() else key for key in keys]
+
+
 def finish(found: Sequence[Found], name: str, reading: Reading) -> Import:
     """Assemble what the readers found into one collection."""
-    _share_label_reading(found, reading)
     graphs: list[Graph] = []
     labels: list[Any] = []
     rows: list[int] = []
     first_row = 0
     attributes: dict[str, list[Any]] = {key: [] for f in found for key in f.draft.attributes}
-    totals, seen = Counter(each.file for each in found), Counter[str]()
+    _name_graphs(found)
+    with blame(found[0].file if len(found) == 1 else ""):
+        drafts = [each.draft for each in found if not each.draft.built]
+        assembled = iter(assemble_all(drafts, reading))
     for each in found:
         draft, count = each.draft, len(each.draft.sizes)
-        if draft.names is None and totals[each.file] > 1 and each.format in _ROWS:
-            draft.names = [f"{stem(each.file)} {seen[each.file]}"]
-        seen[each.file] += 1
-        if draft.names is None:
-            own, keys = stem(each.file), draft.graph_ids or map(str, range(count))
-            draft.names = [f"{own} {key}" if key.isdecimal() else key for key in keys]
-            draft.names = [own] if count == 1 else draft.names
         with blame(each.file):
-            graphs += draft.built or _graphs(draft, reading)
+            graphs += draft.built or _graphs(draft, next(assembled))
         rows += [first_row + row for row in draft.rows or range(count)]
         first_row += count + draft.skipped
         labels.extend([None] * count if draft.labels is None else draft.labels)
@@ -157,13 +165,19 @@ def finish(found: Sequence[Found], name: str, reading: Reading) -> Import:
     labelled = any(label is not None for label in labels)
     reading.count("Graphs without a label", gaps * labelled)
     collection = Collection(
-        graphs, labels if labelled else None, attributes=attributes, name=name, rows=rows
+        graphs,
+        labels if labelled else None,
+        attributes=attributes,
+        name=name,
+        rows=rows,
+        decision=reading.decision,
     )
     if reading.wanted is not None and not found[0].draft.partial:
         collection = part_of_collection(collection, reading.wanted.start, reading.wanted.stop)
     formats = ", ".join(dict.fromkeys(each.format for each in found))
+    options = {k: v for k, v in reading.decision.items() if k in reading.like} | reading.options
     choices = tuple(reading.choices.values())
-    return Import(collection, formats, reading.notes, reading.doubts, choices)
+    return Import(collection, formats, reading.notes, reading.doubts, choices, options)
 
 
 def part_of_collection(graphs: Collection, start: int, stop: int | None) -> Collection:
@@ -212,20 +226,21 @@ def read(
     sources: Source | Iterable[Source],
     options: Mapping[str, str | int | float | bool | None] | None = None,
     *,
+    like: Mapping[str, str] | None = None,
     max_nodes: int | None = None,
     wanted: range | None = None,
     progress: Progress | None = None,
 ) -> Import:
     """Read a graph or a collection from one or more files, whose content decides the format.
 
-    `options` answers the choices of an earlier import, or of an `Ambiguous` error. With
-    `max_nodes`, a larger graph is refused, and the app's other limits hold too. Only the `wanted`
-    graphs are returned. Whatever is wrong with the files raises an `InputError`.
+    `options` answers the choices of an earlier import, or of an `Ambiguous` error. `like` is the
+    decision of another collection. With `max_nodes`, a larger graph is refused, and the app's other
+    limits hold too. Only the `wanted` graphs are returned. Any fault raises an `InputError`.
     """
     given = [sources] if isinstance(sources, Source) else list(sources)
     if not given:
         raise InputError("There is no file to read.")
-    reading = Reading(checked(options), max_nodes)
+    reading = Reading(checked(options), max_nodes, checked(like))
     files = unpack(given, reading)
     if len(files) == 1:  # among several files, a reader cannot know the numbers of its graphs
         reading.wanted, reading.progress = wanted, progress or reading.progress

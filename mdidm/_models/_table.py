@@ -51,7 +51,7 @@ def read_outputs(data: bytes, ids: Sequence[str], keys: Sequence[str]) -> Upload
 
     A key whose id is empty is not needed: its row may be there or not.
     """
-    cells = split_text(decode(data), Reading())
+    cells = split_text(decode(data, Reading()), Reading())
     known, needed = set(keys), {key: name for key, name in zip(keys, ids, strict=True) if name}
     if cells.rows and cells.rows[0][0] not in known:  # a heading; a missing row is named below
         cells = cells.part(1)

@@ -23,7 +23,7 @@ from mdidm._ui._reading import PASTED, paste_box, take_in, unread, upload_box
 from mdidm._ui._settings import Setting
 from mdidm._ui._show import guard, notice
 from mdidm._ui._sources import Picked, collection_of, is_available, live_graphs
-from mdidm._ui._uploaded import loaded_titles, origin_of, reading_report, warnings_of
+from mdidm._ui._uploaded import decision_of, loaded_titles, origin_of, reading_report, warnings_of
 from mdidm._ui._visitor import tell, visitor
 from mdidm._ui._work import Job, Waiting, cached
 
@@ -55,13 +55,20 @@ def _kind_of(source: Mapping[str, Any]) -> str:
     return next(named, next((kind for kind in ("dataset", "smiles") if kind in source), "built-in"))
 
 
-def _loaded_form(kind: str, key: str, digest: str, choose: Choose, exclude: str) -> None:
+def _decision(picked: Picked | None) -> Mapping[str, str]:
+    if picked is None:
+        return {}
+    return picked.collection.decision or decision_of(picked.source.get("digest", ""))
+
+
+def _loaded_form(kind: str, key: str, digest: str, choose: Choose, like: Picked | None) -> None:
     def use(chosen: str) -> None:
         choose({"digest": chosen})
 
     (paste_box if kind == "paste" else upload_box)(key, digest)
     with st.container(gap="xsmall"):
-        take_in(key, digest, use)
+        take_in(key, digest, use, _decision(like))
+    exclude = like and like.source.get("digest")
     titles = {each: title for each, title in loaded_titles().items() if each != exclude}
     if titles and kind == "upload":
         pick(
@@ -94,16 +101,16 @@ def _data_set_form(key: str, name: str, choose: Choose) -> None:
 
 
 def _source_form(
-    kind: str, key: str, source: Mapping[str, Any], choose: Choose, exclude: str = ""
+    kind: str, key: str, source: Mapping[str, Any], choose: Choose, like: Picked | None = None
 ) -> None:
     """The controls of one kind of source. `source` is empty if none of that kind is in use."""
     if kind in ("upload", "paste"):
         digest = source.get("digest", "")
         if digest and is_available(source) and (collection := collection_of(source)):
             digest = collection.digest  # a link may hold a former one
-        _loaded_form(kind, key, digest, choose, exclude)
+        _loaded_form(kind, key, digest, choose, like)
         for warning in warnings_of(digest)[:5]:
-            where = " The options are under “Read it differently”." * ("the option" in warning)
+            where = " The options are under “How it was read”." * ("the option" in warning)
             tell(f"{', '.join(origin_of(digest)[0])[:60]}: {warning}{where}", "warning")
     elif kind == "dataset":
         _data_set_form(key, source.get("dataset", ""), choose)
@@ -274,11 +281,12 @@ def pick_collection(
     label: str = "Collection",
     *,
     empty: bool = False,
-    exclude: Collection | None = None,
+    like: Picked | None = None,
 ) -> Picked:
     """Draw the picker. Raises `Waiting` while there is no collection, or an upload is not taken in.
 
-    `empty` starts it on the upload box. `exclude` is left out of the list of loaded collections.
+    `empty` starts it on the upload box. Uploads are read by the decision of `like`, which is left
+    out of the list of loaded collections.
     """
     setting = _kind(key, label, empty)
 
@@ -291,7 +299,7 @@ def pick_collection(
     source = _source_of(key, kind)
     with guard():
         choose = partial(show_source, key=key)
-        _source_form(kind, key, source, choose, exclude.digest if exclude else "")
+        _source_form(kind, key, source, choose, like)
     if unread(key) is not None or (whole := collection_of(source)) is None:
         raise Waiting
     if kind in ("upload", "paste") and (report := fold("What was read", f"read:{key}")).open:

@@ -18,9 +18,10 @@ from mdidm._io import Import, Source, read
 from mdidm._text import listed
 from mdidm._types import Progress, part_of
 from mdidm._ui._controls import bound
+from mdidm._ui._decision import decision_table
 from mdidm._ui._show import code_span, guard, notice, sentence
 from mdidm._ui._store import STORE, Upload
-from mdidm._ui._uploaded import MOST_NAMES, missing_digests, origin_of, replace_digest
+from mdidm._ui._uploaded import MOST_NAMES, decision_of, missing_digests, origin_of, replace_digest
 from mdidm._ui._visitor import tell, visitor, workspace
 from mdidm._ui._work import Job, together
 
@@ -90,41 +91,46 @@ def _arrive(key: str, current: str, sources: Sequence[Source]) -> None:
 
 
 def _read_files(
-    upload: tuple[Source, ...],
-    before: tuple[Source, ...],
+    sources: tuple[Source, ...],
     options: Mapping[str, str],
+    like: Mapping[str, str],
     max_nodes: int,
     progress: Progress,
-) -> tuple[Import, bool]:
-    """The reading, and whether it took in the file before, as a node table does its edge table."""
-    if len(upload) == len(before) == 1 and upload[0].name != before[0].name:
-        with suppress(InputError):
-            both = read(before + upload, options, max_nodes=max_nodes, progress=progress)
-            if len(both.collection) == 1 and both.report.format != "TU":
-                return both, True
-    found = read(upload, options, max_nodes=max_nodes, progress=part_of(progress, 0, 0.85))
+) -> Import:
+    part = part_of(progress, 0, 0.85)
+    found = read(sources, options, like=like, max_nodes=max_nodes, progress=part)
     for k, graph in enumerate(found.collection):  # for many graphs this takes seconds
         if graph.digest and not k % 1000:
             progress(0.85 + 0.15 * k / len(found.collection))
-    return found, False
+    return found
 
 
 def _as_linked(upload: Upload, found: Import) -> Import:
-    """Return molecules with the features that they had in an old link, if one asks for them."""
+    """Return the reading that an old link asks for, where a default has changed since."""
     missing = missing_digests()
-    if not missing or found.collection.digest in missing or not is_molecule(found.collection[0]):
+    if not missing or any(had_digest(found.collection, digest) for digest in missing):
         return found
-    options = {"features": "element", "hydrogens": "keep", **upload.options}
-    job = Job(_read_files, upload.sources, (), options, _limits.app_nodes())
-    former: Import = together("Reading", [job])[0][0]
-    job.forget()
-    if not any(had_digest(former.collection, digest) for digest in missing):
-        return found
-    upload.options = options
-    return former
+    changes = [
+        {choice.option: value}
+        for choice in found.choices
+        if upload.replaces in missing and choice.option in ("label", "node-label", "relation")
+        for value in choice.readings.keys() - {choice.chosen}
+    ]
+    if is_molecule(found.collection[0]):
+        changes = [{"features": "element", "hydrogens": "keep"}]
+    for change in changes:
+        options = change | upload.options
+        job = Job(_read_files, upload.sources, options, {}, _limits.app_nodes())
+        with suppress(InputError):
+            former: Import = together("Reading", [job])[0]
+            job.forget()
+            if any(had_digest(former.collection, digest) for digest in missing):
+                upload.options = options
+                return former
+    return found
 
 
-def _read(upload: Upload) -> str:
+def _read(upload: Upload, like: Mapping[str, str]) -> str:
     """Keep what the files hold, and return its digest."""
     size = sum(len(source.data) for source in upload.sources)
     if size > _limits.upload_bytes():
@@ -136,19 +142,17 @@ def _read(upload: Upload) -> str:
         raise InputError(
             f"{upload.sources[0].name} is a saved workspace. Open it under Share, at the top right."
         )
-    inputs = upload.sources, upload.earlier, upload.options, _limits.app_nodes()
+    inputs = upload.sources, upload.options, dict(like), _limits.app_nodes()
     job = Job(_read_files, *inputs, memory=_BYTES_TO_READ_ONE * size)
     if job.was_stopped:
         job.forget()
         raise InputError("The reading was stopped.")
-    found, joined = together("Reading", [job])[0]
-    found = _as_linked(upload, found)
+    found = _as_linked(upload, together("Reading", [job])[0])
     job.forget()
-    if joined:
-        upload.sources, upload.earlier = upload.earlier + upload.sources, ()
     note = {
         "files": [source.name for source in upload.sources],
-        "options": upload.options,
+        "options": dict(found.options),
+        "decision": dict(found.collection.decision),
         "report": found.report.as_dict(),
     }
     is_new = found.collection.digest not in workspace().data
@@ -168,7 +172,7 @@ def _read(upload: Upload) -> str:
     return digest
 
 
-def _offer(choice: Choice, key: str, answer: Callable[[str, str], None]) -> None:
+def _offer(choice: Choice, key: str, answer: Callable[[Mapping[str, str]], None]) -> None:
     """Radio buttons show each reading in full, but as Markdown, and one may quote the file."""
     labels = {
         value: text if re.fullmatch(r"[A-Za-z][A-Za-z0-9 ,']*", text) else code_span(text)
@@ -176,13 +180,19 @@ def _offer(choice: Choice, key: str, answer: Callable[[str, str], None]) -> None
     }
     sentence(choice.question)
     radio = partial(st.radio, f"Reading: {choice.option}", options=list(labels), index=None)
-    key, save = f"reading:{key}:{choice.option}", partial(answer, choice.option)
-    bound(radio, key, choice.chosen, save, format_func=labels.get, label_visibility="collapsed")
+    bound(
+        radio,
+        f"question:{key}:{choice.option}",
+        None,
+        lambda value: answer({choice.option: value}),
+        format_func=labels.get,
+        label_visibility="collapsed",
+    )
 
 
-def _reread(key: str, upload: Upload, replaces: str, option: str, value: str) -> None:
-    options = upload.options | {option: value}
-    visitor().shelf.unread[key] = Upload(upload.sources, options, replaces=replaces)
+def _reread(key: str, upload: Upload, replaces: str, changes: Mapping[str, str]) -> None:
+    options = {**upload.options, **changes}
+    visitor().shelf.unread[key] = Upload(upload.sources, options, upload.earlier, replaces)
 
 
 def _refusal(key: str, upload: Upload) -> None:
@@ -197,16 +207,17 @@ def _refusal(key: str, upload: Upload) -> None:
     st.button("Keep the last reading" if reread else "Dismiss", f"undo:{key}", on_click=drop)
 
 
-def take_in(key: str, current: str, use: Callable[[str], None]) -> None:
+def take_in(key: str, current: str, use: Callable[[str], None], like: Mapping[str, str]) -> None:
     """Read the picker's last upload, and pass its digest to `use`. A refused one changes nothing.
 
-    Otherwise offer the other readings of `current`, the digest in use.
+    It is read by the decision `like`. Without a new upload, show how `current`, the digest in use,
+    was read, and let the visitor change that.
     """
     who = visitor()
     if (upload := unread(key)) is not None and upload.refusal is None:
         with guard():
             try:
-                digest = _read(upload)
+                digest = _read(upload, like)
             except InputError as error:
                 upload.refusal = error.choice if isinstance(error, Ambiguous) else str(error)
                 upload.refused_in = who.tab
@@ -217,10 +228,9 @@ def take_in(key: str, current: str, use: Callable[[str], None]) -> None:
     if upload is not None:
         if upload.refusal is not None:
             _refusal(key, upload)
-    elif (upload := who.shelf.uploads.get(current)) is not None and upload.choices:
-        with st.expander("Read it differently", key=f"fold:reading:{key}"):
-            for choice in upload.choices:
-                _offer(choice, key, partial(_reread, key, upload, current))
+    elif (upload := who.shelf.uploads.get(current)) is not None:
+        change = partial(_reread, key, upload, current)
+        decision_table(key, decision_of(current), upload.choices, change)
     if upload is not None and upload.earlier:
         both = Upload(upload.earlier + upload.sources)
         st.button(

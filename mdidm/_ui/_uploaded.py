@@ -32,6 +32,12 @@ def origin_of(digest: str) -> tuple[list[str], dict[str, str]]:
     return [str(name) for name in _part(note, "files", list)], options
 
 
+def decision_of(digest: str) -> dict[str, str]:
+    """How a loaded collection was read. The note outlives saving and opening the workspace."""
+    decision = _part(workspace().notes.get(digest), "decision", dict)
+    return {str(key): str(value) for key, value in decision.items()}
+
+
 def missing_digests() -> list[str]:
     """The digests that the link's settings use, and whose files are not loaded."""
     used = re.findall('"([0-9a-f]{64})"', json.dumps(workspace().settings))

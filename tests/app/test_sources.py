@@ -121,15 +121,27 @@ def test_a_changed_file_keeps_the_index_of_the_link_with_a_warning(tmp_path, mon
     assert "does not read exactly as it did" in text_of(other)
 
 
-def test_a_node_table_joins_the_edge_table_before_it():
-    app = drop(drop(start(), edges="source,target\na,b\nb,c"), nodes="id,mass\na,1.5\nb,2\nc,7")
+def test_files_are_joined_only_when_they_are_given_together():
+    app = drop(drop(start(), a="1 2\n2 3\n3 1"), b="1 2\n2 3\n3 4\n4 5\n5 6")
+    assert (app.session_state["graph"].n_nodes, app.session_state["graph"].n_edges) == (6, 5)
+    app = drop(drop(app, edges="source,target\na,b\nb,c"), nodes="id,mass\na,1.5\nb,2\nc,7")
+    assert "looks like a node table" in errors_of(app)[0]
+    app = rerun(app.button("together:g").click())
     assert app.session_state["graph"].feature_names == ("mass",)
 
 
-def test_another_reading_takes_the_place_of_the_first():
-    app = drop(start(), edges="source,target\na,b\nb,c")
+def test_the_table_of_the_decision_changes_the_reading():
+    def change(key, value):
+        app.session_state["fold:reading:g"] = True
+        rerun(app).selectbox(f"widget:{key}").set_value(value)
+        app.session_state["fold:reading:g"] = True
+        return rerun(app).session_state["graph"]
+
+    app = drop(start(), edges="source,target\na,b\nb,c", nodes="id,age,team\na,1,x\nb,2,y\nc,2,x")
     assert not app.session_state["graph"].directed
-    app = rerun(app.radio("widget:reading:g:direction").set_value("directed"))
+    assert change("reading:g:direction", "directed").directed
+    assert change("role:g:team", "kept").feature_names == ("age",)
+    assert change("role:g:age", "categories").feature_names == ("age=1", "age=2")
     assert app.session_state["graph"].directed
     assert len(app.session_state["workspace"].data) == 1
 
@@ -156,7 +168,7 @@ def test_a_bad_file_gets_one_message_and_the_next_is_read():
 def test_an_ambiguous_file_waits_for_the_choice():
     app = drop(start(), signed="source,target,weight\na,b,1\nb,c,-2\n")
     assert "more than one way" in text_of(app)
-    app = rerun(app.radio("widget:reading:g:negative").set_value("drop"))
+    app = rerun(app.radio("widget:question:g:negative").set_value("drop"))
     assert app.session_state["graph"].n_edges == 1
 
 

@@ -18,7 +18,6 @@ MOLECULES = ("label-column", "drug-column", "bad-smiles-row", "smi-spaced-names"
 ASKED = {
     "time-first.dat": ("time", {"ends": "2,3"}),
     "pandas-header.csv": ("header.*pandas", {"header": "yes"}),
-    "code-page.csv": ("encoding", {"encoding": "gbk"}),
 }
 
 
@@ -87,6 +86,7 @@ def test_the_labels_of_nodes(name, labels):
     ("name", "options", "told"),
     [
         ("class-as-feature", {}, "'class' is the nodes' label"),
+        ("code-page.csv", {}, "read as cp1252, as in"),
         ("dangling-cite", {}, "'999'"),
         ("bad-smiles-row.csv", {}, "ine 4"),
         ("npz-side-pickle.npz", {}, "never opened: 'idx_to_class'"),

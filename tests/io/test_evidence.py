@@ -285,9 +285,18 @@ def test_any_encoding_but_utf_8_is_told_of(read_one):
     assert "cp1252, as in 'JosÃ©'" in read_one(mixed).doubts[0]
     for encoding, name in (("cp1251", "Москва"), ("gbk", "北京"), ("utf_16_be", "Ann")):
         data = f"source,target\n{name},{name[::-1]}\n".encode(encoding)
-        with pytest.raises(Ambiguous, match="option encoding"):
-            read_one(data)
+        if "utf" in encoding:
+            with pytest.raises(Ambiguous, match="option encoding"):
+                read_one(data)
+        else:
+            assert "option encoding" in read_one(data).doubts[0]
         assert read_one(data, encoding=encoding).collection[0].node_names[0] == name
+
+
+@pytest.mark.parametrize("name", ["Δ9-THC", "−1", "é", "北", "Ã©", "±½°"])
+def test_valid_utf_8_is_always_utf_8(name, read_one):
+    result = read_one(f"from,to\n{name},b\n")
+    assert (result.collection[0].node_names[0], result.doubts) == (name, ())
 
 
 @pytest.mark.parametrize(
@@ -372,7 +381,7 @@ def test_features_that_may_be_pairs_or_decimals_are_a_warning(read_one):
     [("drug_id,protein_id", 6), ("student,course", 6), ("customer_id,user_id", 3)],
 )
 def test_equal_ids_of_two_kinds_are_different_nodes(heading, nodes, read_one):
-    assert read_one(f"{heading}\n0,1\n0,2\n1,0\n2,1\n").report.nodes == nodes
+    assert read_one(f"{heading}\n0,1\n0,2\n1,0\n2,1\n", direction="directed").report.nodes == nodes
     assert read_one(f"{heading}\n0,5\n0,6\n1,5\n").collection[0].node_names[0] == "0"
 
 

@@ -44,13 +44,13 @@ def table(form, rows=4000):
 def test_the_fast_path_gives_what_the_plain_one_does(form, read_one, monkeypatch):
     text, parsed = table(form), []
     monkeypatch.setattr(_cells, "GLANCE", len(text))
-    plain = read_one(text)
+    plain = read_one(text, direction="directed")
     monkeypatch.setattr(_cells, "GLANCE", len(text) // 3)
     monkeypatch.setattr(_bulk, "_PIECE", 3001)
     monkeypatch.setattr(
         _edge_list, "bulk_columns", lambda *a: parsed.append(_bulk.bulk_columns(*a)) or parsed[-1]
     )
-    fast = read_one(text)
+    fast = read_one(text, direction="directed")
     assert [columns is None for columns in parsed] == [form.startswith("irregular")]
     assert (fast.collection.digest, fast.notes) == (plain.collection.digest, plain.notes)
 

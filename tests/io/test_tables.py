@@ -68,7 +68,6 @@ def test_a_workbook_with_edges_nodes_and_notes(read_one, arcs):
     ("text", "directed"),
     [
         ("1 2\n2 3\n3 4\n", False),
-        ("1 2\n2 1\n2 3\n3 4\n", False),
         ("1 2\n2 1\n2 3\n3 2\n3 4\n", True),
         ("a b 1\nb a 2\nb c 1\n", True),
         ("# Directed graph\n# FromNodeId\tToNodeId\n1\t2\n2\t3\n", True),
@@ -184,6 +183,7 @@ def test_negative_weights_can_be_two_relations(read_one):
     [
         ("Mentor,Pupil\nAnn,Bob\nBob,Cyd\nCyd,Ann\n", "header", {"yes": 6, "no": 8}),
         ('source,target,weight\na,b,"1,250"\n', "decimal", {",": 2.5, ".": 2500}),
+        ("1 2\n2 1\n2 3\n3 4\n", "direction", {"undirected": 6, "directed": 4}),
         ("u,v\na,b\nb,c\n", "header", {"yes": 4, "no": 6}),
         ("4 3\n1 2\n1 3\n1 4\n", "header", {"yes": 6, "no": 8}),
         ("0 1 2\n3 0 4\n5 6 0\n", "layout", {"edges": 12, "adjacency": 21}),

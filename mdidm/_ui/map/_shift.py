@@ -179,7 +179,7 @@ def shift(scene: Scene) -> None:
                 setting.draw()
     if kind == "other":
         with st.container(border=True):
-            pick_collection(_OTHER, "Test collection", empty=True, exclude=scene.data.collection)
+            pick_collection(_OTHER, "Test collection", empty=True, like=scene.data)
     found, test, settings = shift_test(scene)
     _tiles(found)
     for note in found.notes:
