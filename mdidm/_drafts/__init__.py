@@ -34,7 +34,7 @@ from mdidm._drafts._encoding import (
     one_hot,
 )
 from mdidm._drafts._roles import EXPORT_VERSION, ROLES_KEY, check_version, records
-from mdidm._drafts._splits import split_column, split_in, without_split
+from mdidm._drafts._splits import holds_splits, split_column, split_in, without_split
 from mdidm._drafts._vectors import names_features
 
 __all__ = [
@@ -59,6 +59,7 @@ __all__ = [
     "derived",
     "encode",
     "expand",
+    "holds_splits",
     "in_order",
     "is_incidental",
     "join_names",

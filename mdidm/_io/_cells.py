@@ -54,6 +54,7 @@ class Cells:
     name: str = ""
     headed: bool = False
     rest: bytes = b""
+    passed: list[int] = field(default_factory=list)  # comments, and lines of separators alone
 
     def part(self, start: int) -> "Cells":
         """The rows from this index on."""
@@ -265,6 +266,7 @@ def split_text(text: str, reading: Reading, delimiter: str | None = None) -> Cel
         if line.lstrip()[:1] in "#%/`" and _is_comment(line.lstrip(), tagged):
             if len(cells.comments) < 100:
                 cells.comments.append(line.strip())
+            cells.passed.append(index + 1)
             spanned = line.count("\n") + 1
             lines[index : index + spanned] = [""] * spanned
             reading.note("Comment lines were skipped.")
@@ -287,6 +289,8 @@ def split_text(text: str, reading: Reading, delimiter: str | None = None) -> Cel
             if any(row) and start <= len(lines):
                 cells.rows.append(row)
                 cells.lines.append(start)
+            elif start <= len(lines) and lines[start - 1].strip(" "):
+                cells.passed.append(start)
             start = reader.line_num + 1
     except csv.Error as error:
         raise InputError(f"Line {start} cannot be read: {error}.") from None

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import Any, Generic, TypeAlias, TypeVar
 
 from mdidm._drafts import Draft, Reading
-from mdidm._io._cells import Cells
 from mdidm._io._files import File
 
 _Input = TypeVar("_Input")
@@ -22,15 +21,15 @@ FileSet: TypeAlias = dict[str, File]
 class Format(Generic[_Input]):
     """A format of one `File`, or of the `Cells` of one table.
 
-    `recognises` weighs the evidence for this format alone. `read` gives graphs, or the tables and
-    arrays that a container holds, or nothing if a closer look shows that the evidence misled.
+    `recognises` weighs the evidence for this format alone. `read` gives each graph's `Draft`, or
+    the `Cells`, `Arrays` or `MoleculeFile` in it, or nothing if the evidence misled.
     `layouts` are the values of that option which choose this format. One that `streams` is given
     only the first rows of a long table, and fetches the rest itself.
     """
 
     name: str
     recognises: Callable[[_Input], object]
-    read: Callable[[_Input, Reading], Sequence[Draft | Cells | Arrays]]
+    read: Callable[[_Input, Reading], Sequence[Any]]
     layouts: tuple[str, ...] = ()
     streams: bool = False
 

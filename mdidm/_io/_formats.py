@@ -25,7 +25,8 @@ from mdidm._io._market import MATRIX_MARKET
 from mdidm._io._matlab import MATLAB
 from mdidm._io._matrix import MATRIX
 from mdidm._io._metis import METIS
-from mdidm._io._molecules import SDF, SMILES
+from mdidm._io._molecule_files import SDF, SPACED_SMILES, MoleculeFile, take_molecules
+from mdidm._io._molecules import read_molecules
 from mdidm._io._names import compose_names
 from mdidm._io._node_table import add_node_tables, part_tables
 from mdidm._io._numpy import NUMPY
@@ -44,13 +45,16 @@ DATA_SETS = (TU, OGB)
 #: Binary formats come first, because the others need the file's text.
 OF_FILES: tuple[Format[File], ...] = (
     *(NUMPY, MATLAB, PARQUET, WORKBOOK, REFUSED_BINARY),
-    *(XML, JSON, MATRIX_MARKET, PAJEK, REFUSED_TEXT, GML, SDF, DIMACS, GSPAN, GIN, METIS, GRAPH6),
+    *(XML, JSON, MATRIX_MARKET, PAJEK, REFUSED_TEXT, GML, SDF, SPACED_SMILES),
+    *(DIMACS, GSPAN, GIN, METIS, GRAPH6),
 )
 #: The more particular evidence comes first.
 OF_TABLES = (EDGE_INDEX, ADJACENCY_LIST, MATRIX, EDGE_LIST)
 
 
-def _open(file: File, reading: Reading) -> tuple[str, Sequence[Draft | Cells | Arrays]]:
+def _open(
+    file: File, reading: Reading
+) -> tuple[str, Sequence[Draft | Cells | Arrays | MoleculeFile]]:
     for format in OF_FILES:
         if format.recognises(file) and (content := format.read(file, reading)):
             return format.name, content
@@ -125,6 +129,7 @@ def find_graphs(files: Sequence[File], reading: Reading) -> list[Found]:
             return found
     tables: list[Cells] = []
     arrays: list[tuple[str, str, Arrays]] = []
+    records: list[MoleculeFile] = []
     for file in files:
         with blame(file.name):
             format, content = _open(file, reading)
@@ -132,14 +137,15 @@ def find_graphs(files: Sequence[File], reading: Reading) -> list[Found]:
                 if isinstance(item, Cells):
                     item = replace(item, name=f"{file.name}/{item.name}".removesuffix("/"))
                     order[item.name] = order[file.name]
-                    if SMILES.recognises(item):
-                        drafts: Any = SMILES.read(item.whole(reading), reading)
-                        found += [Found(item.name, SMILES.name, draft) for draft in drafts]
-                    else:
-                        tables.append(item)
+                    tables.append(item)
+                elif isinstance(item, MoleculeFile):
+                    records.append(item)
                 elif isinstance(item, Draft):
                     compose_names(item)
                     found.append(Found(file.name, item.format or format, item))
                 else:
                     arrays.append((file.name, format, item))
+    molecules, tables = take_molecules(records, tables, reading)
+    if molecules:
+        found += read_molecules(sorted(molecules, key=lambda each: order[each.name]), reading)
     return sorted(_join(found, tables, arrays, reading), key=lambda each: order[each.file])

@@ -1,104 +1,99 @@
 """Which column of a table of molecules holds their labels."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any
 
-from mdidm._drafts import Reading, as_number, is_incidental, split_in, words
+from mdidm._drafts import Reading, as_number, holds_splits, is_incidental, split_names, words
 from mdidm._errors import InputError
+from mdidm._io._cells import MISSING
+from mdidm._io._molecule_files import MoleculeFile
 from mdidm._limits import LARGEST
 from mdidm._text import count, listed, shown
 
-#: Names that say "this is the label", the plainest first.
-_LABELS = ("label", "y", "class", "target", "activity", "active")
-_ID = re.compile(
+#: What a heading or a type says of a column, the strongest evidence for labels first.
+_NAMED, _MEASURED, _PLAIN, _COMPUTED = range(4)
+_LABEL_HEADINGS = ("label", "y", "class", "target", "activity", "active")
+_ID_HEADING = re.compile(
     r"^(num|nr|n|row|idx|serial|unnamed \d+|fold)$|\b(cid|sid|cas|molregno|chemblid|number|no)$"
 )
-_GAPS = ("na", "n/a", "#n/a", "<na>", "nan", "null", "?")
-_MEASURED = re.compile(r"\b(measured|experiment\w*|expt?l?|observed|obs)\b")
-#: What is computed from the molecule, or is about another column.
-_DERIVED = re.compile(
+_MEASURED_HEADING = re.compile(r"\b(measured|experiment\w*|expt?l?|observed|obs)\b")
+_COMPUTED_HEADING = re.compile(
     r"\b(pred|predict\w*|calc\w*|computed|estimated|simulated|uncertainty|error|std|sd|stdev"
-    r"|mass|weight|mw|mol ?wt|number of|num|count|degree|surface area|t?psa|hb[ad]|year)\b"
+    r"|mass|weight|mw|mol ?wt)\b"
 )
 
 
-def _numbers(column: Sequence[Any]) -> list[float] | None:
-    """The numbers of a column that holds mostly numbers."""
+def _is_numeric(column: Sequence[Any]) -> bool:
+    """Return whether most of the values that are given are numbers."""
     given = [value for value in column if value is not None]
-    numbers = [number for number in map(as_number, given) if number is not None]
-    return numbers if 2 * len(numbers) > len(given) else None
+    return 2 * sum(as_number(value) is not None for value in given) > len(given)
 
 
-def _counts_rows(numbers: Sequence[float]) -> bool:
-    rising = all(a.is_integer() and a < b for a, b in pairwise(numbers))
-    return len(numbers) > 3 and rising and numbers[-1] - numbers[0] < 1.2 * len(numbers)
+def _counts_rows(column: Sequence[Any]) -> bool:
+    steps = (isinstance(a, float) and b == a + 1 for a, b in pairwise(column))
+    return len(column) > 3 and all(steps)
 
 
-def _doubt(name: str, column: Sequence[Any]) -> int | None:
-    """How far this column is from looking like the labels, or None if it cannot be them."""
-    plain, numbers = words(name), _numbers(column)
-    distinct = set(column) - {None}
-    constant = len(distinct) == 1 and len(column) > 3
+def _evidence(name: str, column: Sequence[Any]) -> int | None:
+    """Return what speaks for a column as the labels, or None if it cannot be them."""
+    heading, numeric, distinct = words(name), _is_numeric(column), set(column) - {None}
     # In a table of drugs and proteins, "target" is the protein's name or sequence.
-    if plain in _LABELS and not constant and 0 < max(map(len, map(str, distinct)), default=0) <= 40:
-        return _LABELS.index(plain) - len(_LABELS)
-    if is_incidental(name, ()) or _ID.search(plain) or "smiles" in plain:
+    if distinct and heading in _LABEL_HEADINGS and (numeric or heading != "target"):
+        return _NAMED
+    if is_incidental(name, ()) or _ID_HEADING.search(heading) or "smiles" in heading:
         return None
-    if numbers is None:
-        is_split = any(split_in(str(value)) for value in list(distinct)[:3])
-        return 2 if len(distinct) == 2 < len(column) and not is_split else None
-    if _counts_rows(numbers):
+    if not numeric:
+        return _PLAIN if len(distinct) == 2 < len(column) and not holds_splits(column) else None
+    if _counts_rows(column):
         return None
-    if constant or _DERIVED.search(plain):
-        return 3
-    if _MEASURED.search(plain):
-        return 0
-    like_ids = 3 < len(distinct) == len(column) and all(x.is_integer() and x >= 0 for x in numbers)
-    return 3 if like_ids else 1
+    if len(distinct) == 1 or _COMPUTED_HEADING.search(heading):
+        return _COMPUTED
+    return _MEASURED if _MEASURED_HEADING.search(heading) else _PLAIN
 
 
-def label_column(
-    table: Mapping[str, Sequence[Any]], reading: Reading, *, guess: bool
-) -> str | None:
-    """The user's choice, a column called "label" or the like, or with `guess` the likeliest.
+def label_column(files: Sequence[MoleculeFile], reading: Reading) -> str | None:
+    """Return the user's choice, or the one column with the best evidence. A tie is a question.
 
-    Of several that are equally likely, the table's first column of numbers is taken. If that is
-    none of them, nothing speaks for any one, and the user is asked.
+    The fields of an SDF file are mostly descriptors, so only a heading makes one the labels.
     """
-    asked = reading.options.get("target")
-    if asked not in (None, "none", *table):
-        raise InputError(f"There is no column {shown(asked)}. Use one of {listed(table)}.")
-    if not table:
+    ranks: dict[str, int | None] = {}
+    for file in sorted(files, key=lambda file: len(file.texts)):  # the largest has the last word
+        for name, column in file.columns.items():
+            rank = None if name in file.spent else _evidence(name, column)
+            ranks[name] = rank if name in file.data or rank == _NAMED else None
+    if (asked := reading.options.get("target")) not in (None, "none", *ranks):
+        raise InputError(f"There is no column {shown(asked)}. Use one of {listed(ranks)}.")
+    wanted = reading.answer("target")
+    if wanted:  # a test set may well lack its training set's labels
+        wanted = wanted if wanted in ranks else "none"
+    known = {name: rank for name, rank in ranks.items() if rank is not None}
+    ranked = sorted(known, key=known.__getitem__)
+    best = [name for name in ranked if known[name] == known[ranked[0]]]
+    others = [name for file in files for name in file.columns if name not in file.spent]
+    if not others and not wanted:
         return None
-    doubts = {name: doubt for name in table if (doubt := _doubt(name, table[name])) is not None}
-    ranked = sorted(doubts, key=doubts.__getitem__)
-    best = [name for name in ranked if doubts[name] == doubts[ranked[0]]]
-    default: str | None = best[0] if best and (guess or doubts[best[0]] < 0) else "none"
-    if guess and len(best) > 1 and doubts[best[0]] >= 0:
-        numeric = [k for k in table if not is_incidental(k, ()) and _numbers(table[k])]
-        first = next((name for name in numeric if name in doubts), None)
-        default = "none" if doubts[best[0]] == 2 else best[0] if best[0] == first else None
-    offered = list(dict.fromkeys([*ranked, *table]))[:30] if default else best[:30]
-    readings = {name: f"the column {shown(name)}" for name in offered} | {"none": "no labels"}
+    default = wanted or (None if len(best) > 1 else next(iter(best), "none"))
+    offered = list(dict.fromkeys([*ranked, *others])) if default else best
+    readings = {name: f"the column {shown(name)}" for name in offered[:30]} | {"none": "no labels"}
     chosen = reading.choose("target", "What are the molecules' labels?", readings, default)
-    others = [name for name in ranked if name != chosen]
     if chosen == "none":
         # Such a column is text where its numbers are written as "(5.0)" or "5 mM".
-        measured = [name for name in table if guess and _MEASURED.search(words(name))]
-        if asked is None and (named := measured or others):
-            tell = reading.warn if measured else reading.note
-            tell(f"The molecules have no labels. The option target can name {listed(named)}.")
+        measured = [n for file in files for n in file.data if _MEASURED_HEADING.search(words(n))]
+        if measured and not wanted:
+            reading.warn(
+                f"The molecules have no labels. The option target can name {listed(measured)}."
+            )
         return None
-    if asked or (doubts[chosen] < 0 and (words(chosen) in _LABELS[:2] or not others)):
+    rivals = [name for name in ranked if name != chosen]
+    if wanted or (known[chosen] == _NAMED and (words(chosen) in ("label", "y") or not rivals)):
         reading.note(f"The molecules' labels come from {shown(chosen)}.")
     else:
-        likely = [name for name in others if doubts[name] < 3]
-        rivals = f", such as {listed(likely, 3)}" if likely else ""
+        example = f", such as {listed(rivals, 3)}" if rivals else ""
         reading.warn(
             f"The molecules' labels are guessed to be the column {chosen[:80]!r}. "
-            f"Set the option target to confirm it, or to another column{rivals}."
+            f"Set the option target to confirm it, or to another column{example}."
         )
     return chosen
 
@@ -106,25 +101,25 @@ def label_column(
 def labels_in(
     name: str, column: Sequence[Any], places: Sequence[str], reading: Reading
 ) -> list[Any]:
-    """A column as labels, with None for a gap. `places` says where each row is in the file."""
-    numbers = _numbers(column)
-    is_text = any(isinstance(value, str) for value in column)
-    if numbers is None or (is_text and all(map(float.is_integer, numbers)) and len({*column}) < 20):
-        # Classes, of which some may be called by numbers.
-        return [None if str(value).lower() in _GAPS else value for value in column]
-    labels = [None if value is None else as_number(value) for value in column]
-    strays = [row for row, value in enumerate(column) if value is not None and labels[row] is None]
+    """Return a column as labels, with None for a gap. `places` says where each row is."""
+    gaps = MISSING - {"none", "-"} | {"nan"}  # those two may well be classes
+    given = [None if value is None or str(value).lower() in gaps else value for value in column]
+    as_classes = name in split_names(reading.answer("categories"))
+    if not _is_numeric(given) or (as_classes and any(isinstance(value, str) for value in given)):
+        return given
+    labels = [None if value is None else as_number(value) for value in given]
+    strays = [row for row, value in enumerate(given) if value is not None and labels[row] is None]
     if strays:
         reading.warn(
             f"{count(len(strays), 'value')} of {shown(name)} cannot be read as a number, first "
-            f"{shown(column[strays[0]])} in {places[strays[0]]}. Those molecules have no label."
+            f"{shown(given[strays[0]])} in {places[strays[0]]}. Those molecules have no label. "
+            "If the labels are classes, name their column in the option categories."
         )
     for label, place in zip(labels, places, strict=True):
         if label is not None and abs(label) > LARGEST:
             raise InputError(
                 f"The label {shown(name)} in {place} is {label:g}, which is too large."
             )
-    known = [None if label != label else label for label in labels]
-    if all(label is not None and label.is_integer() and abs(label) < 2**53 for label in known):
-        return [int(label or 0) for label in known]
-    return known
+    if all(label is not None and label.is_integer() and abs(label) < 2**53 for label in labels):
+        return [int(label or 0) for label in labels]
+    return labels

@@ -8,12 +8,13 @@ import pytest
 
 import mdidm
 from mdidm import InputError
+from mdidm._cli import main
 from mdidm._graphs import is_molecule
 
 CASES = Path(__file__).parents[1] / "data" / "cases"
 with (CASES / "expected.tsv").open() as table:
     EXPECTED = {row["file"]: row for row in csv.DictReader(table, delimiter="\t")}
-MOLECULES = ("label-column", "drug-column", "bad-smiles-row", "smi-spaced-names", "label-gap")
+MOLECULES = ("label-", "drug-", "bad-smiles", "smi-", "assay-", "sdf-", "split-", "cxsmiles")
 #: The files that get a question: the cause that it names, and the right answer.
 ASKED = {
     "time-first.dat": ("time", {"ends": "2,3"}),
@@ -60,6 +61,10 @@ def test_dot_is_refused_by_name():
         ("label-column.csv", [0, 1, 0, 1, 0]),
         ("drug-column.tab", [0, 1, 0, 1, 0]),
         ("label-gap.csv", [1.1, -0.3, -1.0, -1.7]),
+        ("assay-export.csv", [4.25, 6.35, 4.95, 7.05, 5.65]),
+        ("sdf-empty-record.sdf", [0, 1, 0, 1, 0]),
+        ("sdf-side-table", [4.25, 6.35, 4.95, 7.05, 5.65]),
+        ("sdf-side-rows", [4.25, 6.35, 4.95, 7.05, 5.65]),
         ("jsonl.jsonl", [0, 1, 0]),
         ("ogb-raw", [0, 1, 0]),
         ("gin-text.txt", [0, 1, 0]),
@@ -89,12 +94,22 @@ def test_the_labels_of_nodes(name, labels):
         ("code-page.csv", {}, "read as cp1252, as in"),
         ("dangling-cite", {}, "'999'"),
         ("bad-smiles-row.csv", {}, "ine 4"),
+        ("sdf-empty-record.sdf", {}, "Record 3 was skipped"),
         ("npz-side-pickle.npz", {}, "never opened: 'idx_to_class'"),
         ("time-first.dat", {"ends": "2,3"}, "'column 4', 'column 5'"),
     ],
 )
 def test_the_warnings(name, options, told):
     assert told in load(name, **options)[1]
+
+
+def test_the_splits_and_names_of_molecules():
+    splits = load("split-train-val")[0].attributes["split"]
+    assert sorted(splits) == ["test"] * 2 + ["train"] * 3
+    assert main(["shift", str(CASES / "split-train-val")]) == 0
+    splits = load("split-column-name.csv")[0].attributes["split"]
+    assert splits.tolist() == ["train", "train", "val", "test", "test"]
+    assert [graph.name for graph in load("cxsmiles-spaces.smi")[0]] == ["id0", "id1", "id2", "id3"]
 
 
 def test_the_values():

@@ -1,14 +1,16 @@
 """Tables of SMILES and SDF files: their molecules, names and labels."""
 
+import io
 import sys
 import warnings
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import mdidm
 from mdidm import InputError
-from mdidm._graphs import Molecules
+from mdidm._graphs import Molecules, canonical_smiles
 from mdidm._io import Source, read
 
 Chem = pytest.importorskip("rdkit.Chem")
@@ -26,6 +28,20 @@ def imported(text, name="data.csv", wanted=None, **options):
     return read(Source(name, text.encode()), options, wanted=wanted)
 
 
+def together(files, **options):
+    return read([Source(name, text.encode()) for name, text in files.items()], options)
+
+
+def sdf(texts, titles="abcde", **fields):
+    records = []
+    for row, (text, title) in enumerate(zip(texts, titles, strict=False)):
+        molecule = Chem.MolFromSmiles(text)
+        molecule.SetProp("_Name", title.strip())
+        data = "".join(f"> <{key}>\n{column[row]}\n\n" for key, column in fields.items())
+        records.append(Chem.MolToMolBlock(molecule) + data + "$$$$\n")
+    return "".join(records)
+
+
 def sizes(found):
     return [graph.n_nodes for graph in found.collection]
 
@@ -41,12 +57,12 @@ def sizes(found):
             "measured logS",
             True,
         ),
-        ({"entry": [512, 27, 99, 3, 40], "pKa": AMOUNTS}, "pKa", True),
         ({"label": ["on", "NA", "off", "none", "on"]}, "label", False),
         ({"calc": OTHERS, "expt": AMOUNTS}, "expt", True),
         ({"MolWt": OTHERS, "logD": AMOUNTS}, "logD", True),
         ({"solubility": [1.1, "", -0.3, "NA", -1.7], "mass": OTHERS}, "solubility", True),
-        ({"NR-AR": [0, "", 1, 0, ""], "NR-ER": BITS, "mol_id": list("abcde")}, "NR-AR", True),
+        ({"NR-AR": [0, "", 1, 0, ""], "mol_id": list("abcde")}, "NR-AR", True),
+        ({"Target": ["MKT", "MAL", "MKT", "MQQ", "MAL"], "Y": AMOUNTS}, "Y", False),
         ({"target": ["EGFR"] * 5, "pKi": AMOUNTS}, "pKi", True),
         ({"split": ["train"] * 3 + ["test"] * 2, "toxic": list("ynyny")}, "toxic", True),
         ({"mass": OTHERS, "Y": BITS}, "Y", False),
@@ -66,7 +82,22 @@ def test_labels_come_from_the_right_column(columns, label, guessed):
     assert any(f"guessed to be the column {label!r}" in each for each in found.doubts) == guessed
 
 
-def test_equally_likely_labels_are_a_question():
+@pytest.mark.parametrize(
+    "columns",
+    [
+        {"NR-AR": [0, "", 1, 0, ""], "NR-ER": BITS},
+        {"entry": [512, 27, 99, 3, 40], "pKa": AMOUNTS},
+        {"label": BITS, "y": AMOUNTS},
+        {"expt logP": OTHERS, "expt logS": AMOUNTS},
+        {"toxic": list("ynyny"), "logD": AMOUNTS},
+    ],
+)
+def test_no_label_is_picked_from_among_equals(columns):
+    with pytest.raises(InputError, match="option target to '{}'.*'{}'".format(*columns)):
+        imported(table(smiles=FIVE, **columns))
+
+
+def test_the_question_about_labels_can_be_answered():
     text = table(smiles=FIVE, predicted=OTHERS, logD=AMOUNTS, passes=BITS)
     with pytest.raises(InputError, match=r"option target to 'logD'.*'passes'"):
         imported(text)
@@ -133,7 +164,7 @@ def test_a_cell_with_a_space_is_not_ethane_in_a_table_of_one_column(header):
 
 
 def test_a_table_without_a_valid_row_is_refused():
-    with pytest.raises(InputError, match=r"Line 2 has 'CC\(O', and no line"):
+    with pytest.raises(InputError, match=r"no usable molecule. As for line 2, 'CC\(O' is not"):
         imported("smiles,y\nCC(O,1\n")
 
 
@@ -245,3 +276,106 @@ def test_measurements_that_are_no_numbers_get_a_warning(read_one):
     assert result.doubts == (
         "The molecules have no labels. The option target can name 'measured'.",
     )
+
+
+def test_classes_that_are_mostly_numbers_can_stay_text():
+    text = table(smiles=FIVE, hazard=[1, "2a", 3, 1, 3])
+    assert "option categories" in imported(text).doubts[-1]
+    labels = imported(text, categories="hazard").collection.labels
+    assert labels.tolist() == ["1", "2a", "3", "1", "3"]
+
+
+def test_rows_are_those_that_pandas_gives():
+    text = 'smiles,note\nCCO,a\n\n,\nC(,b\nCCN,"two\nlines"\n# later\n,c\nCCC,d\n'
+    graphs = imported(text).collection
+    assert pd.read_csv(io.StringIO(text)).smiles[graphs.rows].tolist() == ["CCO", "CCN", "CCC"]
+    assert imported(text, wanted=range(2, 3)).collection.rows.tolist() == [6]
+    both = together({"a.csv": "smiles\nCCO\nC(\n", "b.csv": "smiles\nCCN\n"})
+    assert both.collection.rows.tolist() == [0, 2]
+    assert both.doubts == ("Line 3 of a.csv was skipped: 'C(' is not valid SMILES.",)
+
+
+@pytest.mark.parametrize("delimiter", [",", "\t", ";"])
+def test_an_assay_with_a_source_and_a_target_is_molecules(delimiter):
+    about = {"source": ["Lit", "Lab"] * 2 + ["Lit"], "target": ["EGFR", "ABL1"] * 2 + ["KIT"]}
+    text = table(delimiter, **about, smiles=FIVE, measured=AMOUNTS)
+    assert imported(text).collection.labels.tolist() == AMOUNTS
+    assert sizes(imported(text, layout="edges", weight="none")) == [5]
+    named = table(delimiter, **about, structure=FIVE, measured=AMOUNTS)
+    assert len(imported(named, smiles="structure").collection) == 5
+
+
+def test_edges_whose_ends_have_smiles_are_edges():
+    ends = {"source": list("abcde"), "target": list("bcdea")}
+    assert sizes(imported(table(**ends, source_smiles=FIVE, target_smiles=FIVE[::-1]))) == [5]
+
+
+@pytest.mark.parametrize("fault", ["", "x\n", sdf([""]).removesuffix("$$$$\n")])
+def test_an_unusable_record_is_skipped_with_its_number(fault):
+    found = imported(sdf(FIVE[:2], y=[1, 2]) + fault + "$$$$\n" + sdf(FIVE[2:3], y=[4]), "a.sdf")
+    assert (found.collection.rows.tolist(), found.collection.labels.tolist()) == (
+        [0, 1, 3],
+        [1, 2, 4],
+    )
+    assert found.doubts == ("Record 3 was skipped: it is damaged or has no atoms.",)
+
+
+def test_an_sdf_that_is_cut_short_is_refused():
+    with pytest.raises(InputError, match="cut short in record 5"):
+        imported(sdf(FIVE)[:-60], "a.sdf")
+
+
+@pytest.mark.parametrize(
+    ("side", "labels"),
+    [
+        ("key,logP\nd,4\nc,3\nb,7\na,1\n", [1, 3, 4]),
+        ("logP\tkey\n4\td\n1\ta\n9\tz\n2\tb\n", [1, np.nan, 4]),
+        ("d 4\nc 3\na 1\n", [1, 3, 4]),
+        ("logP\n1.5\n2\n3\n4\n", [1.5, 3, 4]),
+        ("1\n0\n0\n1\n", [1, 0, 1]),
+    ],
+)
+def test_an_sdf_takes_its_labels_from_a_side_table(side, labels):
+    found = together({"labels.csv": side, "set.sdf": sdf(["CCO", "", "CCN", "CCC"])})
+    np.testing.assert_equal(found.collection.labels, labels)
+
+
+def test_a_side_table_must_fit_and_may_repeat_the_smiles():
+    with pytest.raises(InputError, match=r"2 rows for the 5 records of set\.sdf"):
+        together({"set.sdf": sdf(FIVE), "y.csv": "y\n1\n2\n"})
+    with pytest.raises(InputError, match="'a' has several rows"):
+        together({"set.sdf": sdf(FIVE[:2]), "y.csv": "id,y\na,1\nb,2\na,3\n"})
+    side = table(id=list("abcde"), smiles=FIVE, u=AMOUNTS, v=OTHERS)
+    found = together({"set.sdf": sdf(FIVE), "set.sdf.csv": side}, target="v")
+    assert found.collection.labels.tolist() == OTHERS
+
+
+@pytest.mark.parametrize("name", ["train_val", "trainval", "TrainValid", "train+val"])
+def test_training_and_validation_together_are_the_training_set(name):
+    files = {f"{name}.csv": table(smiles=FIVE, y=BITS), "test.csv": "smiles\nCCBr\n"}
+    graphs = together(files).collection
+    assert graphs.attributes["split"].tolist() == ["train"] * 5 + ["test"]
+    assert len({graph.feature_names for graph in graphs}) == 1
+    assert graphs.labelled.tolist() == [True] * 5 + [False]
+    graphs = imported(table(smiles=FIVE, part=[name] * 4 + ["Test"])).collection
+    assert (graphs.attributes["split"].tolist(), graphs.labels) == (["train"] * 4 + ["test"], None)
+
+
+def test_only_one_column_of_nothing_but_splits_is_the_split():
+    parts = ["train", "train", "test", "test", "train"]
+    names = [f"{part}_{row}" for row, part in enumerate(parts)]
+    assert "split" not in imported(table(smiles=FIVE, code=names)).collection.attributes
+    found = imported(table(smiles=FIVE, scaffold=parts, time=parts[::-1]))
+    assert "split" not in found.collection.attributes
+    assert "'scaffold', 'time' are all splits" in found.doubts[0]
+
+
+@pytest.mark.parametrize("extension", ["|&1:1|", "|&1:1,3|", "|$;;;;;R$|"])
+@pytest.mark.parametrize("gap", [" ", "\t"])
+@pytest.mark.parametrize("file", ["a.smi", "a.txt"])
+def test_the_part_between_bars_belongs_to_the_smiles(extension, gap, file):
+    text = "C[C@H](O)[C@H](N)F"
+    lines = [f"{text} {extension}{gap}one", f"{text} {extension}{gap}two", f"CCO{gap}three"]
+    graphs = imported("\n".join(lines), file).collection
+    assert graphs.attributes["column 2"].tolist() == ["one", "two", "three"]
+    assert canonical_smiles(graphs[0]) == Chem.CanonSmiles(f"{text} {extension}")
