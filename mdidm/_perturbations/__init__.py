@@ -7,7 +7,7 @@ from mdidm._perturbations._chemical_edits import (
     molecule_edits,
     molecule_steps,
 )
-from mdidm._perturbations._derived import has_derived_features
+from mdidm._perturbations._derived import derived_features, has_derived_features
 from mdidm._perturbations._editing import Edges, induced, unused_names
 from mdidm._perturbations._feature_changes import label_columns
 from mdidm._perturbations._molecule_editing import edit_molecule
@@ -33,6 +33,7 @@ __all__ = [
     "after_steps",
     "apply_perturbation",
     "changes",
+    "derived_features",
     "describe_molecule_edit",
     "edit_molecule",
     "has_derived_features",

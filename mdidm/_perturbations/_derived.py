@@ -1,21 +1,39 @@
-"""Features that are derived from the edges follow an edit: the degree, and an atom's hydrogens.
+"""Features that are derived from the edges follow an edit: a degree, an atom's hydrogens.
 
 A column follows only on evidence. Before the edit it must be the quantity that it is named after,
 perhaps scaled. What noise or an edit by hand then adds to it is kept in an attribute such as
 "degree offset", so that the evidence is not lost.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 
 from mdidm._drafts import category_text, in_order
 from mdidm._graphs import ATOM_ATTRIBUTES, Graph, in_columns, is_molecule
 from mdidm._types import Floats, Ints
 
 Values = NDArray[Any]
+
+
+def _clustering(graph: Graph) -> Floats:
+    """Return each node's clustering coefficient, whatever the edges' directions and weights."""
+    above = sparse.triu(graph.adjacency + graph.adjacency.T, 1) != 0
+    simple = sparse.csr_array(above + above.T, dtype=np.float64)
+    degrees = simple.sum(axis=1)
+    closed = (simple @ simple * simple).sum(axis=1)
+    return np.asarray(closed / np.maximum(degrees * (degrees - 1), 1))
+
+
+#: What mdidm itself computes from the edges, by the name of its column.
+_MEASURES: dict[str, Callable[[Graph], Values]] = {
+    "degree": lambda graph: graph.degrees,
+    "centrality": lambda graph: graph.degrees / max(graph.n_nodes - 1, 1),
+    "clustering": _clustering,
+}
 
 
 def with_categories(names: Iterable[str], attribute: str, labels: Iterable[str]) -> tuple[str, ...]:
@@ -48,12 +66,6 @@ def _scale_of(graph: Graph, name: str, values: Values) -> tuple[float, float] | 
     return None
 
 
-def _has_own_degree(graph: Graph) -> bool:
-    """Return whether the user's attribute "degree" is something other than the nodes' degree."""
-    own = graph.node_attributes.get("degree")
-    return own is not None and _labels(own) != _labels(graph.degrees)
-
-
 def _labels(values: Values) -> list[str]:
     return [category_text(value) for value in values.tolist()]
 
@@ -62,29 +74,49 @@ def _is_one_hot(graph: Graph, name: str, values: Values) -> bool:
     return {f"{name}={label}" for label in set(_labels(values))} <= set(graph.feature_names or ())
 
 
-def _names_degree(graph: Graph) -> bool:
-    return any(name.partition("=")[0] == "degree" for name in graph.feature_names or ())
+def _stems(graph: Graph) -> set[str]:
+    return {name.partition("=")[0] for name in graph.feature_names or ()}
+
+
+def _is_measured(graph: Graph, name: str) -> bool:
+    """Return whether the graph holds this measure, and not a user's own attribute of its name."""
+    own = graph.node_attributes.get(name)
+    if own is None:
+        return name == "degree" and name in _stems(graph)
+    measured = _MEASURES[name](graph)
+    if own.dtype == object:
+        return _labels(own) == _labels(measured)
+    return np.allclose(own, measured, rtol=0, atol=1e-9)
+
+
+def _follows(graph: Graph, name: str) -> bool:
+    if name not in _stems(graph) or not _is_measured(graph, name):
+        return False
+    values = _MEASURES[name](graph)
+    if name in (graph.feature_names or ()):
+        return _scale_of(graph, name, values) is not None
+    return _is_one_hot(graph, name, values)
+
+
+def derived_features(graph: Graph) -> list[str]:
+    """Return the features that can change when the edges do, such as "degree" or "ring"."""
+    of_atoms = _stems(graph) & {"hydrogens", "aromatic", "ring"} if is_molecule(graph) else ()
+    return [name for name in _MEASURES if _follows(graph, name)] + sorted(of_atoms)
 
 
 def has_derived_features(graph: Graph) -> bool:
     """Return whether some feature of the graph can change when its edges do."""
-    names = graph.feature_names or ()
-    stems = {name.partition("=")[0] for name in names}
-    if is_molecule(graph) and stems & {"hydrogens", "aromatic", "ring"}:
-        return True
-    if not _names_degree(graph) or _has_own_degree(graph):
-        return False
-    if "degree" in names:
-        return _scale_of(graph, "degree", graph.degrees) is not None
-    return _is_one_hot(graph, "degree", graph.degrees)
+    return bool(derived_features(graph))
 
 
 def _quantities(before: Graph, after: Graph, is_edited: bool) -> dict[str, tuple[Values, Values]]:
     """Return what features may be derived from, with its values before and after."""
-    found = {}
     old, new = before.node_attributes, after.node_attributes
-    if (_names_degree(before) or "degree" in old) and not _has_own_degree(before):
-        found["degree"] = before.degrees, after.degrees
+    found = {
+        name: (measure(before), measure(after))
+        for name, measure in _MEASURES.items()
+        if _is_measured(before, name)
+    }
     if is_molecule(before):
         for name in filter(old.__contains__, ATOM_ATTRIBUTES):
             if is_edited or (name in (before.feature_names or ()) and new[name].dtype != object):
@@ -131,7 +163,7 @@ def derive_features(
     is_new, stuck = origin < 0, []
     for name, (old, new) in quantities.items():
         changed = ~is_new & (new != old[origin])
-        if name == "degree" and name in attributes:
+        if name in _MEASURES and name in attributes:
             is_text = attributes[name].dtype == object
             attributes[name] = np.array(_labels(new), object) if is_text else new.astype(float)
         if name in names and old.dtype != object:
@@ -158,5 +190,5 @@ def derive_features(
 def _same(first: Mapping[str, Values], second: Mapping[str, Values]) -> bool:
     if first.keys() != second.keys():
         return False
-    names = [name for name in first if name == "degree" or name.endswith(" offset")]
+    names = [name for name in first if name in _MEASURES or name.endswith(" offset")]
     return all(np.array_equal(first[name], second[name]) for name in names)

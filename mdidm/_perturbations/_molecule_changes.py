@@ -7,6 +7,7 @@ The graph is then changed like any other.
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import islice
 from typing import Any
 
@@ -188,8 +189,20 @@ def edit_molecule(graph: Graph, rng: Stream, edits: str) -> Perturbed:
     return _edited(graph, molecule, parsed)
 
 
+def _joins_heteroatoms(molecule: Any, edit: MoleculeEdit) -> bool:
+    """Return whether the edit's new atom makes a bond without carbon, as in a peroxide."""
+    if edit.get("element", "C") == "C":
+        return False
+    atom = molecule.GetAtomWithIdx(edit["atoms"][0])
+    partners = [atom] if edit["kind"] == "add-group" else atom.GetNeighbors()
+    return any(partner.GetSymbol() not in ("C", "H") for partner in partners)
+
+
 def chemical_edits(graph: Graph, rng: Stream, count: int) -> Perturbed:
-    """Make random chemical edits that bring in only C, N, O and the elements of the features."""
+    """Make random chemical edits that bring in only C, N, O and the elements of the features.
+
+    Edits that would bond two heteroatoms are taken last.
+    """
     molecule = numbered_molecule(graph)
     if molecule is None:
         return same_nodes(graph, count, 0, f"Changed nothing: {_NO_MOLECULE}.")
@@ -198,7 +211,8 @@ def chemical_edits(graph: Graph, rng: Stream, count: int) -> Perturbed:
     elements = {"C", "N", "O", *label_columns(graph, "element")[1]}
     offered = molecule_edits(molecule, CHEMICAL_EDITS, elements)
     offered = [edit for edit in offered if edit.get("element", "C") in elements]
-    edits = _possible(molecule, _shuffled(offered, rng), count)
+    drawn = sorted(_shuffled(offered, rng), key=partial(_joins_heteroatoms, molecule))
+    edits = _possible(molecule, drawn, count)
     done = _edited(graph, molecule, edits)
     return replace(done, asked=count, achieved=len(edits), fell_short=len(edits) < count)
 

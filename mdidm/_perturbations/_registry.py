@@ -258,7 +258,7 @@ def _change_and_derive(graph: Graph, name: str, seed: int, values: Any) -> Pertu
     if is_molecule(graph) and not chemical and (result.degrees != graph.degrees[done.origin]).any():
         summary += " The result is no molecule, so its atoms keep their hydrogens and rings."
     result = with_molecule_text(result, molecule_text(done.graph))
-    return replace(done, graph=result, summary=summary)
+    return replace(done, graph=result, summary=summary, fell_short=done.fell_short or bool(stuck))
 
 
 def apply_perturbation(graph: Any, name: str, seed: int = 0, **params: Any) -> Perturbed:
@@ -283,9 +283,10 @@ def perturb(graph: Any, name: str, seed: int = 0, **params: Any) -> Graph:
 
     Warns if what was asked could not be done in full, as when a star is to be rewired.
 
-    Features that are derived from the edges follow the change: a "degree" feature, and a
-    molecule's hydrogens, aromaticity and rings. An edit that would give an impossible molecule
-    raises an InputError with the reason, and a random change draws only possible ones.
+    Features that are derived from the edges follow the change: "degree", the examples'
+    "centrality" and "clustering", and a molecule's hydrogens, aromaticity and rings. An edit that
+    would give an impossible molecule raises an InputError with the reason, and a random change
+    draws only possible ones.
 
     Parameters
     ----------

@@ -9,9 +9,8 @@ from dataclasses import dataclass, field
 from mdidm import _limits
 from mdidm._errors import InputError
 from mdidm._graphs import Collection, bytes_held
-from mdidm._recipes import _json, _packing
+from mdidm._recipes import _json, _packing, migrations
 from mdidm._recipes._json import JSON
-from mdidm._recipes.migrations import unpack_version_1
 
 VERSION = 3
 
@@ -77,6 +76,10 @@ class Workspace:
         self.notes.pop(digest, None)
         self._sizes.pop(digest, None)
 
+    def migrate_settings(self) -> None:
+        """Bring up to date those settings of an earlier release that need their files loaded."""
+        migrations.apply_map_atoms(self.settings, self.data, self.notes, self.add)
+
     def to_bytes(self) -> bytes:
         """A line with the format version, then compressed: a line of JSON and the arrays."""
         entries, numbers = [], list[bytes]()
@@ -122,11 +125,14 @@ class Workspace:
     def _restore(cls, index: JSON, numbers: bytes, version: int) -> Workspace:
         workspace = cls(_json.plain_object(index["settings"], "The settings"))
         cursor = _packing.Cursor(numbers)
-        unpack = unpack_version_1 if version == 1 else _packing.unpack
+        unpack = migrations.unpack_version_1 if version == 1 else _packing.unpack
         for entry in index["data"]:
             collection, digest = unpack(entry["collection"], cursor), entry["digest"]
             workspace.data[digest] = collection
-            workspace.notes[digest] = _json.plain(entry["note"], "An import report")
+            note = _json.plain(entry["note"], "An import report")
+            if version < 3:
+                note = migrations.note_version_3(note, collection)
+            workspace.notes[digest] = note
             # The same graphs can take somewhat more once reopened, and whatever was saved opens.
             if workspace.size > 2 * _limits.workspace_bytes():
                 raise InputError(_too_large())

@@ -1,11 +1,11 @@
 """Bring what earlier releases stored up to date, as it is opened.
 
 Recipes of version 1 come alone, in links and in workspaces. Workspaces of version 1 have their own
-layout of arrays, and those of version 2 only lack fields that `_packing` may find empty.
+layout of arrays. Those of versions 1 and 2 hold molecules that were read under other defaults.
 """
 
 import warnings
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
@@ -13,12 +13,14 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from mdidm._graphs import (
+    ATOM_FEATURES,
     Collection,
     Graph,
     former_columns,
     had_digest,
     is_molecule,
     select_shared_features,
+    with_atom_features,
 )
 from mdidm._limits import require_memory
 from mdidm._recipes._json import JSON
@@ -93,6 +95,45 @@ def graphs_for_recipe(recipe: Mapping[str, JSON], graphs: Any) -> Any:
         stacklevel=3,
     )
     return graphs
+
+
+def _with_options(note: JSON, defaults: dict[str, str], **chosen: str) -> JSON:
+    if not isinstance(note, dict) or not isinstance(note.get("options"), dict):
+        return note
+    return note | {"options": defaults | note["options"] | chosen}
+
+
+def note_version_3(note: JSON, collection: Collection) -> JSON:
+    """Return a workspace's note on some files, with the options that read them as it has them."""
+    return _with_options(note, _FORMER_MOLECULES) if is_molecule(collection[0]) else note
+
+
+def apply_map_atoms(
+    settings: dict[str, JSON],
+    data: Mapping[str, Collection],
+    notes: Mapping[str, JSON],
+    add: Callable[[Collection, JSON], str],
+) -> None:
+    """Replace the setting "map.atoms", a switch that gave the Map's molecules all five features.
+
+    The Map gets such a copy of each of its collections, kept by `add`. For a link that has to wait
+    until the files are loaded.
+    """
+    if settings.pop("map.atoms", None) is not True:
+        return
+    for key in ("collection.digest", "map.test.digest"):
+        digest = str(settings.get(key, ""))
+        if digest and digest not in data:
+            settings["map.atoms"] = True
+        elif digest and _lacks_atom_features(data[digest]):
+            note = _with_options(notes.get(digest), {}, features=",".join(ATOM_FEATURES))
+            settings[key] = add(with_atom_features(data[digest]), note)
+
+
+def _lacks_atom_features(collection: Collection) -> bool:
+    first = collection[0]
+    stems = {name.partition("=")[0] for name in first.feature_names or ()}
+    return first.node_attributes.keys() >= set(ATOM_FEATURES) and not stems >= set(ATOM_FEATURES)
 
 
 _LABEL_TYPES = {

@@ -1,5 +1,6 @@
 """What is derived from the edges follows an edit: a degree, and a molecule's hydrogens."""
 
+import networkx as nx
 import numpy as np
 import pytest
 
@@ -18,6 +19,7 @@ from mdidm._perturbations import (
     PERTURBATIONS,
     after_steps,
     apply_perturbation,
+    derived_features,
     edit_molecule,
     has_derived_features,
     molecule_steps,
@@ -69,6 +71,16 @@ def test_a_scaled_degree_keeps_its_scale(name):
     np.testing.assert_allclose(column(after), wanted, atol=1e-12)
 
 
+@pytest.mark.parametrize("name", STRUCTURAL)
+def test_the_centrality_and_clustering_of_an_example_are_networkxs(name):
+    families = mdidm.from_recipe({"version": 2, "source": {"example": "florentine"}})
+    after = perturb(families, name, 2)
+    plain = nx.from_scipy_sparse_array(after.adjacency)
+    assert derived_features(after) == ["centrality", "clustering"]
+    for feature, measure in ("centrality", nx.degree_centrality), ("clustering", nx.clustering):
+        assert column(after, feature) == pytest.approx(list(measure(plain).values()))
+
+
 def test_noise_and_values_set_by_hand_stay_on_top_of_the_degree():
     graph = select_features(HUBS, ["degree"])
     noisy = perturb(graph, "feature-noise")
@@ -90,12 +102,22 @@ def test_a_users_own_degree_stays_unless_it_is_the_degree():
         own = select_features(Graph(path, node_attributes={"degree": values}), ["degree"])
         assert not has_derived_features(own)
         assert named(perturb(own, "drop-edge")) == named(own)
-    done = apply_perturbation(Graph(path, [4, 1, 9, 2], feature_names=["degree"]), "drop-edge")
-    assert column(done.graph).tolist() == [4, 1, 9, 2]
-    assert "'degree' stays as it was" in done.summary
+    with pytest.warns(UserWarning, match="'degree' stays as it was"):
+        stuck = perturb(Graph(path, [4, 1, 9, 2], feature_names=["degree"]), "drop-edge")
+    assert column(stuck).tolist() == [4, 1, 9, 2]
     exported = select_features(Graph(path, node_attributes={"degree": [1, 2, 2, 1]}), ["degree"])
     cut = perturb(exported, "drop-edge", source=0, target=1)
     assert column(cut).tolist() == cut.node_attributes["degree"].tolist() == [0, 1, 2, 1]
+
+
+def test_one_column_can_be_set_alone():
+    graph = Graph([[0]], [[1, 2, 3]])
+    assert perturb(graph, "set-features", column=1, values="7").features.tolist() == [[1, 7, 3]]
+    drawn = perturb(graph, "set-features", column=1)
+    assert (drawn.features == graph.features).tolist() == [[True, False, True]]
+    for column, values, cause in (3, "7", "columns are 0 to 2"), (0, "7, 8", "one value"):
+        with pytest.raises(InputError, match=cause):
+            perturb(graph, "set-features", column=column, values=values)
 
 
 @pytest.fixture
@@ -139,6 +161,13 @@ def test_random_changes_give_molecules_with_their_own_features(chem, name, hydro
         afresh = mdidm.Collection([result])[0] if hydrogens == "fold" else done.graph
         assert named(done.graph) == named(select_features(afresh, ATOM_FEATURES))
         assert len(set(done.graph.node_names)) == done.graph.n_nodes
+
+
+def test_a_random_chemical_edit_makes_no_peroxide_or_the_like(chem):
+    graph = molecule("NCC(=O)O")
+    without_carbon = chem.MolFromSmarts("[!#6]~[!#6]")
+    results = [to_rdkit(perturb(graph, "chemical-edits", seed)) for seed in range(12)]
+    assert not any(result.HasSubstructMatch(without_carbon) for result in results)
 
 
 def test_a_rewired_molecule_is_an_isomer_and_a_larger_share_extends_a_smaller(chem):

@@ -21,6 +21,7 @@ from mdidm._ui._picker import pick_collection
 from mdidm._ui._settings import Setting
 from mdidm._ui._show import guard, notice
 from mdidm._ui._sources import Picked
+from mdidm._ui._visitor import workspace
 from mdidm._ui._work import Job, Waiting, cached, together
 from mdidm._ui.map._network import network_of, note_on
 
@@ -113,6 +114,7 @@ def read_scene() -> Scene:
     data, metrics = None, list[Metric | Model]()
     with st.sidebar, st.container(gap="xsmall"):
         with st.container(gap="xsmall"), guard():
+            workspace().migrate_settings()
             data = pick_collection()
         depth, names = depth_control(), distances_control()
         more = st.container(gap="xsmall")
