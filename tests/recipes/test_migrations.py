@@ -99,3 +99,29 @@ def test_values_have_one_order_in_perturb_and_in_a_recipe():
     assert mdidm.perturb(graph, "set-features", values="5, 7").features.tolist() == [[5, 7]]
     assert mdidm.from_recipe(recipe, graph).features.tolist() == [[5, 7]]
     assert mdidm.from_recipe(recipe | {"version": 1}, graph).features.tolist() == [[7, 5]]
+
+
+@RELEASES
+def test_the_options_of_an_old_workspace_read_its_files_as_it_has_them(release):
+    opened = Workspace.from_bytes((STORED / f"{release}.mdidm").read_bytes())
+    for digest, note in opened.notes.items():
+        again = mdidm.load_collection(STORED / note["files"][0], options=note["options"])
+        assert list(map(told, again)) == list(map(told, opened.data[digest]))
+
+
+def test_a_map_that_had_all_atom_features_switched_on_waits_for_its_file_and_keeps_them():
+    old = json.loads((STORED / "map.json").read_text())
+    saved = Workspace.from_bytes((STORED / "map.mdidm").read_bytes())
+    linked = Workspace(decode_link(old["link"]))
+    linked.migrate_settings()
+    for digest, collection in saved.data.items():
+        linked.add(collection, saved.notes[digest])
+    for workspace in saved, linked:
+        workspace.migrate_settings()
+        digest = workspace.settings["collection.digest"]
+        options = workspace.notes[digest]["options"]
+        again = mdidm.load_collection(STORED / "table.csv", options=options)
+        for graphs in workspace.data[digest], again:
+            distance = mdidm.distance(*graphs, mdidm.MeanDIDM(edge_cost=1))
+            assert distance == pytest.approx(old["distance"])
+        assert "map.atoms" not in workspace.settings
