@@ -9,9 +9,11 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from mdidm._cli._console import tell
 from mdidm._cli._distance_runs import Run, add_run_flags, started
+from mdidm._cli._outputs import Outputs
 from mdidm._cli._progress import reporting
 from mdidm._disk import writing
 from mdidm._distances import Checkpoint, Tiling, fill, restore
@@ -79,12 +81,35 @@ def _build(job: Run, scratch: Path, suffix: str) -> Path:
     return scratch / f"matrix{suffix}"
 
 
+def _rows_table(job: Run) -> pd.DataFrame:
+    """Return the row in the user's table for each row and each column of the matrix."""
+    axes = {"rows": job.graphs, "columns": job.others or job.graphs}
+    return pd.concat(
+        pd.DataFrame(
+            {
+                "axis": axis,
+                "graph": range(len(graphs)),
+                "row": graphs.rows,
+                "name": [graph.name for graph in graphs],
+            }
+        )
+        for axis, graphs in axes.items()
+    )
+
+
 def run(arguments: argparse.Namespace) -> int:
     suffix = Path(arguments.output).suffix.lower()
     with started(arguments, list(_BYTES)) as job:
         rows, columns = len(job.graphs), len(job.others or job.graphs)
+        table, name = _rows_table(job), f"{arguments.output}.rows.csv"
+        # That of an earlier run would describe another matrix.
+        needed = (table["graph"] != table["row"]).any() or os.path.exists(name)
+        beside = Outputs([name] if needed else [], [".csv"], [arguments.data, arguments.others])
         with _scratch(job.checkpoint, _BYTES[suffix] * rows * columns) as scratch:
             finished = _build(job, scratch, suffix)
             job.outputs.write({suffix: lambda: finished})
+        beside.write({".csv": lambda: table})
     tell(f"Wrote {rows:,} × {columns:,} {job.metric.title} distances to {arguments.output}.")
+    if needed:
+        tell(f"Wrote each graph's row in its own table to {name}.")
     return 0

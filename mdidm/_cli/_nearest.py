@@ -27,10 +27,8 @@ def run(arguments: argparse.Namespace) -> int:
             search.run(progress, job.client, job.checkpoint)
         distances, indices = search.result()
         graph, rank = np.indices(indices.shape).reshape(2, -1)
-        mine, theirs = (
-            np.array([g.name for g in each], object)
-            for each in (job.graphs, job.others or job.graphs)
-        )
+        others = job.others or job.graphs
+        mine, theirs = (np.array([g.name for g in each], object) for each in (job.graphs, others))
         table = {
             "graph": graph,
             "name": mine[graph],
@@ -38,6 +36,8 @@ def run(arguments: argparse.Namespace) -> int:
             "neighbour": indices.ravel(),
             "neighbour_name": theirs[indices.ravel()],
             "distance": distances.ravel(),
+            "row": job.graphs.rows[graph],
+            "neighbour_row": others.rows[indices.ravel()],
         }
         job.outputs.write({".csv": lambda: pd.DataFrame(table)})
     what = f"{count(arguments.k, 'neighbour')} for each of {count(len(job.graphs), 'graph')}"

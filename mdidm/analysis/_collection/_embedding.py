@@ -9,7 +9,7 @@ import numpy as np
 from mdidm._params import Param
 from mdidm._text import NOISE, count
 from mdidm._types import Floats, Ints, Progress, part_of
-from mdidm.analysis._collection._matrix import Sampled, as_matrix, is_matrix
+from mdidm.analysis._collection._matrix import Sampled, about_all, as_matrix, is_matrix
 from mdidm.analysis._collection._neighbours import as_neighbours, links_among
 from mdidm.analysis._collection._space import Links, MatrixSpace, Space, some_of
 from mdidm.analysis._collection._tsne import tsne
@@ -158,7 +158,7 @@ def embed(
     else:
         found = as_neighbours(source, part_of(progress, 0, searched))
         space, everything = found._space, np.arange(len(found.graphs))
-        about = found.metric, everything, len(everything), found.names, found.graphs.labels
+        about = about_all(found, found.graphs.labels)
         links = links_among(found, everything, k, part_of(progress, 0, searched))
         searched *= found is not source or links is not found._links
         links = replace(links, distances=links.distances[:, :k], indices=links.indices[:, :k])

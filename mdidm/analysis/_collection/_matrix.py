@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,6 +22,8 @@ from mdidm.analysis._collection._space import Result, names_of, some_of, space_o
 
 SAMPLE = Param("sample", "Sample", 5000, 2, 10**9)
 _MOST_PAIRS = 100_000
+#: The fields of `Sampled`.
+About: TypeAlias = tuple[Metric | Model | None, Ints, int, NDArray[Any], Ints, NDArray[Any] | None]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -31,6 +33,7 @@ class Sampled(Result):
     sample: Ints  # their numbers in the collection
     total: int  # the size of the collection
     names: NDArray[Any]  # by graph of the sample
+    rows: Ints  # likewise: its row in the user's table; see `Collection.rows`
     labels: NDArray[Any] | None  # likewise
 
     @property
@@ -40,12 +43,19 @@ class Sampled(Result):
         return f" This is a random sample of {sizes}." * (len(self.sample) < self.total)
 
     @property
-    def _about(self) -> tuple[Metric | Model | None, Ints, int, NDArray[Any], NDArray[Any] | None]:
+    def _about(self) -> About:
         """What a result that is derived from this one starts with."""
-        return self.metric, self.sample, self.total, self.names, self.labels
+        return self.metric, self.sample, self.total, self.names, self.rows, self.labels
 
     def _table(self, columns: dict[str, Any]) -> Any:
-        return table({"graph": self.sample, "name": self.names, "label": self.labels} | columns)
+        about = {"graph": self.sample, "name": self.names, "label": self.labels}
+        return table(about | columns | {"row": self.rows})
+
+
+def about_all(found: Neighbours, labels: NDArray[Any] | None) -> About:
+    """Return what a result about all the graphs of a search starts with."""
+    n = len(found.graphs)
+    return found.metric, np.arange(n), n, found.names, found.graphs.rows, labels
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -112,7 +122,8 @@ def distance_matrix(
     part = whole[chosen]
     space, used = space_of(part, metric, depth)
     values = space.between(np.arange(len(part)), None, progress)
-    return DistanceMatrix(used, chosen, len(whole), names_of(whole)[chosen], part.labels, values)
+    names = names_of(whole)[chosen]
+    return DistanceMatrix(used, chosen, len(whole), names, part.rows, part.labels, values)
 
 
 def is_matrix(source: Any) -> bool:
@@ -147,7 +158,7 @@ def as_matrix(source: Any, labels: Any = None, progress: Progress | None = None)
     elif is_matrix(source):
         n = len(values := _checked(source))
         names = np.array([f"#{k}" for k in range(n)], object)
-        found = DistanceMatrix(None, np.arange(n), n, names, None, values)
+        found = DistanceMatrix(None, np.arange(n), n, names, np.arange(n), None, values)
     else:
         found = distance_matrix(source, progress=progress)
     given = checked_labels(labels, found.total)

@@ -27,6 +27,11 @@ class Neighbours(Result):
     _links: Links
 
     @property
+    def rows(self) -> Ints:
+        """Each graph's row in the user's table; see `Collection.rows`."""
+        return self.graphs.rows
+
+    @property
     def n_distinct(self) -> int:
         """How many graphs there are, if those at distance 0 count once."""
         return len(self._links.firsts)
@@ -62,9 +67,8 @@ class Neighbours(Result):
             distances, graphs = self.of(graph)
         labels = None if self.graphs.labels is None else self.graphs.labels[graphs]
         column = "distance to nearest" if graph is None else "distance"
-        return table(
-            {"graph": graphs, column: distances, "label": labels, "name": self.names[graphs]}
-        )
+        about = {"label": labels, "name": self.names[graphs], "row": self.rows[graphs]}
+        return table({"graph": graphs, column: distances} | about)
 
     @property
     def summary(self) -> str:

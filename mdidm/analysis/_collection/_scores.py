@@ -12,7 +12,7 @@ from mdidm._params import Param
 from mdidm._text import count, number
 from mdidm._types import Floats, Ints, Progress, part_of
 from mdidm.analysis._collection._labels import Targets, checked_labels, require_targets
-from mdidm.analysis._collection._matrix import Sampled, as_matrix, is_matrix
+from mdidm.analysis._collection._matrix import Sampled, about_all, as_matrix, is_matrix
 from mdidm.analysis._collection._neighbours import K, as_neighbours, links_among
 from mdidm.analysis._collection._predictors import FOLDS, Voters, folds, nearest_neighbours, svm
 from mdidm.analysis._collection._space import MatrixSpace
@@ -107,7 +107,7 @@ def cross_validate(
         found = as_neighbours(source, search)
         n = len(found.graphs)
         labels = found.graphs.labels if labels is None else checked_labels(labels, n)
-        about = found.metric, np.arange(n), n, found.names, labels
+        about = about_all(found, labels)
         targets = _checked(labels, method)
         voters = Voters(links_among(found, targets.graphs, int(K.default), search))
 

@@ -132,6 +132,7 @@ class Gaps:
     ids: tuple[str, ...]
     names: tuple[str, ...]
     origins: tuple[Origin, ...]
+    rows: Ints
     labels: NDArray[Any] | None
     outputs: Floats
     predictions: NDArray[Any] | None
@@ -206,6 +207,7 @@ class Gaps:
                 numbers[f"prediction for {side}"] = self.predictions[end]
             if self.labels is not None:
                 numbers[f"label of {side}"] = self.labels[end]
+        numbers |= {"row of A": self.rows[ends[0]], "row of B": self.rows[ends[1]]}
         return table | {key: column.tolist() for key, column in numbers.items()}
 
     def to_frame(self, metric: str | None = None) -> Any:

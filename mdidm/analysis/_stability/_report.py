@@ -35,6 +35,7 @@ class Stability(Gaps):
         for each its name, label, row of outputs and class. Labels and predictions may be None.
     ids, origins : for each of them, the position of a given graph and the steps applied to it, as
         text and as values.
+    rows : for each of them, that given graph's row in the user's table; see `Collection.rows`.
     pairs, gaps, distances : two positions in `graphs` for each pair, ‖f(G) − f(H)‖₂, and by name
         each distance. Rounding noise is 0.
     moved, flipped : for each pair, whether the outputs differ, and whether the predictions do.

@@ -122,6 +122,7 @@ def stability(
         ids=trial.ids,
         names=trial.names,
         origins=trial.origins,
+        rows=every.rows[[index for index, _ in trial.origins]],
         labels=trial.labels,
         outputs=outputs,
         predictions=predictions,
