@@ -19,7 +19,7 @@ from streamlit import runtime
 from mdidm._transport import warm_up
 from mdidm._ui._host_names import with_host_check
 from mdidm._ui._runner import RUNNER
-from mdidm._ui._store import STORE
+from mdidm._ui._store import FORGOTTEN, STORE
 from mdidm._ui._visitor import COOKIE
 
 _COOKIE_SECONDS = 30 * 86400
@@ -51,12 +51,20 @@ MIDDLEWARE = [Middleware(with_host_check), Middleware(_with_cookie)]
 
 
 async def _sweep() -> None:
+    """Drop what visitors have left. An idle Streamlit would keep its share of that for good."""
+    server = runtime.get_instance()
     while True:
         await asyncio.sleep(_SWEEP_SECONDS)
-        is_open = runtime.get_instance().is_active_session
-        RUNNER.sweep(is_open)
+        forgotten = FORGOTTEN.is_set()
+        FORGOTTEN.clear()
+        RUNNER.sweep(server.is_active_session)
         with suppress(RuntimeError, KeyError):  # a run changed a workspace while it was measured
-            await asyncio.to_thread(STORE.sweep, is_open)
+            await asyncio.to_thread(STORE.sweep, server.is_active_session)
+        for tab in STORE.pop_ended_sessions():
+            server.close_session(tab)
+        if forgotten:
+            server.media_file_mgr.remove_orphaned_files()  # the files that were downloaded
+            gc.collect()
 
 
 def _give_memory_back() -> None:

@@ -82,7 +82,12 @@ class Setting(Generic[_Value]):
         return Setting(key, list(default), check, label, widget)
 
     def get(self, *, quiet: bool = False) -> _Value:
-        """The visitor's value. If it is refused she is told, and the default takes its place.
+        """Return the visitor's value, which thereby becomes part of this page's link."""
+        visitor().read.add(self.key)
+        return self.peek(quiet=quiet)
+
+    def peek(self, *, quiet: bool = False) -> _Value:
+        """Return the visitor's value. If it is refused she is told, and gets the default.
 
         `quiet` is for a selection that other data has outdated. The default is stored as well, so
         that a link outlives a change of default.

@@ -1,15 +1,19 @@
 """The menu on every page that makes a link, saves or opens a workspace, and forgets uploads."""
 
+from functools import partial
+
 import streamlit as st
 
 from mdidm import _limits
 from mdidm._errors import InputError
 from mdidm._io import Source
-from mdidm._recipes import Workspace
+from mdidm._recipes import Workspace, encode_link
 from mdidm._text import count, duration
-from mdidm._ui._address import LINK_PARAMETER, link_text
+from mdidm._ui._address import LINK_PARAMETER, view_settings
+from mdidm._ui._contents import link_contents, workspace_contents
+from mdidm._ui._controls import fold
 from mdidm._ui._reading import kept_file
-from mdidm._ui._show import FIGURE_FORMAT, copyable, download, guard
+from mdidm._ui._show import FIGURE_FORMAT, copyable, download, guard, sentence
 from mdidm._ui._store import STORE
 from mdidm._ui._visitor import tell, visitor, workspace
 from mdidm._ui._work import compute
@@ -48,8 +52,42 @@ def _open() -> None:
 
 
 def _forget() -> None:
-    visitor().shelf.clear()
-    tell("Your uploads, and the results computed from them, are gone from the server.")
+    shelf = visitor().shelf
+    shelf.clear()
+    for key in [key for key in st.session_state if str(key).startswith("paste:")]:
+        st.session_state[key] = ""
+    told = "Your uploads, and the results computed from them, are gone from the server."
+    if len(shelf.tabs) > 1:
+        told += " Close your other tabs too, since each holds on to what it shows."
+    tell(told)
+
+
+def _link() -> None:
+    view = view_settings()
+    link = f"{st.context.url or ''}?{LINK_PARAMETER}={encode_link(view)}"
+    copyable(link, "Copy the link to this view")
+    sentence(link_contents(view))
+    if (everything := fold("Everything in the link", "link")).open:
+        everything.json(view)
+
+
+def _file_of(live: Workspace, digests: list[str]) -> bytes:
+    """Save what was listed, even if another tab has loaded more since."""
+    saved = Workspace(live.settings)
+    for digest in digests:
+        if digest in live.data:
+            saved.data[digest] = live.data[digest]
+            saved.notes[digest] = live.notes.get(digest)
+    return saved.to_bytes()
+
+
+def _save() -> None:
+    own = workspace()
+    download("Save the workspace", partial(_file_of, own, list(own.data)), "workspace.mdidm")
+    lines = workspace_contents(own.settings)
+    with st.container(height=160 if len(lines) > 5 else "content", border=False, gap=None):
+        for line in lines:
+            sentence(line)
 
 
 def share_menu() -> None:
@@ -58,18 +96,16 @@ def share_menu() -> None:
         return
     with popover, st.container(width=380, gap="xsmall"):
         top = st.container(gap="xsmall")
-        if workspace().data:
-            st.caption("A link names your files, but carries no graph. A workspace does.")
-        download("Save the workspace", workspace().to_bytes, "workspace.mdidm")
+        _save()
+        if not visitor().shelf.is_empty:
+            st.caption(
+                "The server keeps your uploads for this browser alone, at most "
+                f"{duration(_limits.keep_seconds())} after its last tab closes. It loses them "
+                "sooner if it restarts or runs out of room."
+            )
+            st.button("Forget my uploads now", on_click=_forget, icon=":material/delete:")
         with guard():
             _open()
         FIGURE_FORMAT.draw()
         with top, guard():  # once every setting is drawn
-            link = f"{st.context.url or ''}?{LINK_PARAMETER}={link_text()}"
-            copyable(link, "Copy the link to this view")
-        if not visitor().shelf.is_empty:
-            st.caption(
-                "The server keeps your uploads for this browser alone, until "
-                f"{duration(_limits.keep_seconds())} after its last tab closes."
-            )
-            st.button("Forget my uploads now", on_click=_forget, icon=":material/delete:")
+            _link()

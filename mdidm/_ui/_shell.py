@@ -37,6 +37,8 @@ def _arrive(*, at_home: bool) -> None:
 def _begin() -> None:
     who = visitor()
     STORE.visit(who.shelf, who.tab)
+    who.read.clear()
+    who.unfinished = False
     who.labels.clear()
     who.jobs.clear()
 
@@ -74,11 +76,11 @@ def run_page(folder: Path, pages: Sequence[tuple[str, str, str]]) -> None:
     wanted, who.next_page = who.next_page, ""
     if wanted and entries[wanted].title != page.title:
         st.switch_page(entries[wanted])
+    _begin()
     if who.page != page.title:
         who.page = page.title
         forget_widgets()
         write_address()  # Streamlit has just emptied it
-    _begin()
 
     heading = st.container(key="heading", horizontal=True, vertical_alignment="center")
     heading.title(page.title, anchor=False, width="content")

@@ -13,6 +13,7 @@ from mdidm._charts import GREY, Figure
 from mdidm._errors import InputError, SolverError
 from mdidm._io import table_csv
 from mdidm._ui._settings import Setting
+from mdidm._ui._visitor import visitor
 from mdidm._ui._work import Waiting
 
 FIGURE_FORMAT = Setting.choice(
@@ -61,8 +62,9 @@ def guard() -> Iterator[None]:
     try:
         yield
     except Waiting:
-        pass
+        visitor().unfinished = True
     except (InputError, SolverError) as error:
+        visitor().unfinished = True
         notice(str(error), "error")
 
 

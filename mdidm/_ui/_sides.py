@@ -62,6 +62,13 @@ def side_recipe(side: str) -> Recipe:
     return own_recipe(side)
 
 
+def without_unused_source(settings: dict[str, Any]) -> dict[str, Any]:
+    """Leave out the graph that B was before it followed A, which a link must not give away."""
+    if _B.key in settings and settings.get(_FOLLOWS.key):
+        return settings | {_B.key: _OPENING_B | {"steps": settings[_B.key]["steps"]}}
+    return settings
+
+
 def without_scaling(recipe: Recipe) -> Recipe:
     """The recipe of the same graph, with its features as they came."""
     return {key: part for key, part in recipe.items() if key != "scaling"}

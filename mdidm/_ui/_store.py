@@ -1,5 +1,6 @@
 """What the server keeps for each browser: in memory, for a limited time, within a limited size."""
 
+import math
 import secrets
 import threading
 import time
@@ -15,6 +16,10 @@ from mdidm._ui._runner import RUNNER
 
 #: What a shelf counts for before it holds anything, so that their number is bounded too.
 _EMPTY_BYTES = 50_000
+#: For this many seconds a tab that has lost its connection can go on with its session.
+RESUME_SECONDS = 120.0
+#: Set when uploads have been dropped, until the server has freed what else refers to them.
+FORGOTTEN = threading.Event()
 
 
 @dataclass(eq=False)
@@ -40,10 +45,11 @@ class Shelf:
     unread: dict[str, Upload] = field(default_factory=dict)  # by picker
     files: dict[str, Source] = field(default_factory=dict)  # by upload box
     set_aside: dict[str, Recipe] = field(default_factory=dict)  # by picker and source
-    long_views: dict[str, str] = field(default_factory=dict)  # settings that no address can hold
+    kept_settings: dict[str, str] = field(default_factory=dict)  # by the name in a tab's address
     consents: dict[str, bool] = field(default_factory=dict)  # by job: started, or stopped
     tabs: set[str] = field(default_factory=set)
     seen: float = field(default_factory=time.monotonic)
+    cleared: float = -math.inf  # when its uploads were last forgotten
 
     @property
     def is_empty(self) -> bool:
@@ -56,16 +62,33 @@ class Shelf:
         uploads = [*self.uploads.values(), *self.unread.values()]
         sources = [*self.files.values(), *(s for u in uploads for s in u.sources + u.earlier)]
         files = sum({id(source): len(source.data) for source in sources}.values())
-        return _EMPTY_BYTES + self.workspace.size + files + sum(map(len, self.long_views.values()))
+        settings = sum(map(len, self.kept_settings.values()))
+        return _EMPTY_BYTES + self.workspace.size + files + settings
 
     def clear(self) -> None:
         """Forget the uploads, and whatever was or is being computed from them."""
+        if not self.is_empty:
+            FORGOTTEN.set()
         for digest in list(self.workspace.data):
             self.workspace.remove(digest)
-        for kept in (self.uploads, self.unread, self.files, self.set_aside, self.long_views):
+        for kept in (self.uploads, self.unread, self.files, self.set_aside, self.kept_settings):
             kept.clear()
         RUNNER.release(lambda run, tab, want: want.browser == self.browser)
         RESULTS.drop(owner=self.browser)
+        self.cleared = time.monotonic()
+
+
+@dataclass(eq=False)
+class _Session:
+    """A tab's session in Streamlit, which holds the graphs and downloads that it last showed."""
+
+    shelf: Shelf
+    ran: float
+    seen: float
+
+    @property
+    def is_forgotten(self) -> bool:
+        return self.shelf.cleared > self.ran
 
 
 class Store:
@@ -74,6 +97,7 @@ class Store:
     def __init__(self) -> None:
         self._lock = threading.RLock()
         self._shelves: dict[str, Shelf] = {}
+        self._sessions: dict[str, _Session] = {}
 
     def shelf_of(self, browser: str | None) -> Shelf:
         """A browser without a cookie gets a shelf that only the present tab can reach."""
@@ -86,6 +110,7 @@ class Store:
             self._shelves.setdefault(shelf.browser, shelf)
             shelf.tabs.add(tab)
             shelf.seen = time.monotonic()
+            self._sessions[tab] = _Session(shelf, shelf.seen, shelf.seen)
 
     def make_room(self) -> bool:
         """Clear the shelves that were left longest ago until all fit. Returns whether they do."""
@@ -101,13 +126,31 @@ class Store:
         """Clear the shelves whose last tab closed too long ago."""
         with self._lock:
             now = time.monotonic()
+            for tab, session in self._sessions.items():
+                if is_open(tab):
+                    session.shelf.tabs.add(tab)
+                    session.seen = session.shelf.seen = now
+                else:
+                    session.shelf.tabs.discard(tab)
             for shelf in list(self._shelves.values()):
-                shelf.tabs = set(filter(is_open, shelf.tabs))
-                if shelf.tabs:
-                    shelf.seen = now
-                elif now > shelf.seen + _limits.keep_seconds():
+                if not shelf.tabs and now > shelf.seen + _limits.keep_seconds():
                     self._shelves.pop(shelf.browser).clear()
             self.make_room()
+
+    def pop_ended_sessions(self) -> list[str]:
+        """Return the closed tabs that are past resuming, or whose uploads were forgotten."""
+        with self._lock:
+            now = time.monotonic()
+            ended = [
+                tab
+                for tab, session in self._sessions.items()
+                if tab not in session.shelf.tabs
+                and (now > session.seen + RESUME_SECONDS or session.is_forgotten)
+            ]
+            for tab in ended:
+                if self._sessions.pop(tab).is_forgotten:
+                    FORGOTTEN.set()
+            return ended
 
 
 STORE = Store()

@@ -38,10 +38,21 @@ def decision_of(digest: str) -> dict[str, str]:
     return {str(key): str(value) for key, value in decision.items()}
 
 
+def digests_in(value: Any) -> list[str]:
+    """Return the digests of the collections that a JSON value names."""
+    return list(dict.fromkeys(re.findall('"([0-9a-f]{64})"', json.dumps(value))))
+
+
 def missing_digests() -> list[str]:
     """The digests that the link's settings use, and whose files are not loaded."""
-    used = re.findall('"([0-9a-f]{64})"', json.dumps(workspace().settings))
-    return [digest for digest in dict.fromkeys(used) if digest not in workspace().data]
+    return [digest for digest in digests_in(workspace().settings) if digest not in workspace().data]
+
+
+def with_file_names(view: dict[str, Any]) -> dict[str, Any]:
+    """Add to some of the settings the names of the files that they use."""
+    named = _linked()
+    files = {digest: named[digest] for digest in digests_in(view) if digest in named}
+    return view | {_FILES: files} if files else view
 
 
 def name_files() -> None:

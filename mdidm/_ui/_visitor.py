@@ -27,6 +27,9 @@ class Visitor:
     notices: dict[str, str] = field(default_factory=dict)  # the kind of each text
     told: dict[str, str] = field(default_factory=dict)  # the notices of the last run
     defaults: set[str] = field(default_factory=set)  # the settings that nobody chose
+    read: set[str] = field(default_factory=set)  # the settings that this run has read
+    linked: set[str] = field(default_factory=set)  # those in the address
+    unfinished: bool = False  # whether a part of the page was left out of this run
     checked: dict[str, tuple[Any, Any]] = field(default_factory=dict)  # the last value and check
     labels: set[str] = field(default_factory=set)  # of the jobs that this run asked for
     jobs: Counter[str] = field(default_factory=Counter)  # how often it asked for each

@@ -1,6 +1,9 @@
 """In a browser: work that is never lost, jobs that outlive a run, and the phone."""
 
 import re
+import sys
+import urllib.request
+from pathlib import Path
 
 import networkx as nx
 import numpy as np
@@ -8,6 +11,7 @@ import pytest
 
 import mdidm
 from mdidm._recipes import Workspace, decode_link, encode_link, generated, with_step
+from tests.app.driving import serving
 
 PHONE = {"width": 390, "height": 780, "has_touch": True, "is_mobile": True}
 
@@ -83,6 +87,48 @@ def test_a_changed_view_survives_a_reload_back_and_a_dropped_connection(visit, p
     assert "needs 'paths.g6'" in alerts(visitor)[0]
 
 
+#: The app, which keeps uploads for no time, and has a file for each of them that is in memory.
+WATCHED = """
+import pathlib, weakref
+from mdidm import _cli, _limits
+from mdidm._recipes import Workspace
+from mdidm._ui import _server
+_server._SWEEP_SECONDS = 0.2
+_limits.keep_seconds = lambda: 0
+add = Workspace.add
+def watch(workspace, collection, note):
+    for thing in collection, *collection:
+        (mark := pathlib.Path(f"{id(thing)}.alive")).touch()
+        weakref.finalize(thing, mark.unlink, missing_ok=True)
+    return add(workspace, collection, note)
+Workspace.add = watch
+_cli.main()
+"""
+
+
+def is_served(url):
+    try:
+        urllib.request.urlopen(url).close()
+    except OSError:
+        return False
+    return True
+
+
+def test_nothing_of_an_upload_outlives_its_time_on_an_idle_server(visit, paths, tmp_path):
+    with serving(tmp_path, [sys.executable, "-c", WATCHED]) as address:
+        visitor = visit(link("graphs", **{"graphs.view": "export"}), address)
+        visitor.select("Graph", "Upload, or a loaded graph")
+        visitor.upload(paths)
+        visitor.press("Share")
+        with visitor.page.expect_download() as saved:
+            visitor.page.get_by_role("button", name="Save the workspace").click()
+        assert len(Workspace.from_bytes(Path(saved.value.path()).read_bytes()).data) == 1
+        assert any(tmp_path.glob("*.alive"))
+        assert is_served(saved.value.url)
+        visitor.page.goto(f"{address}/_stcore/health")
+        visitor.until(lambda: not any(tmp_path.glob("*.alive")) and not is_served(saved.value.url))
+
+
 def test_a_refused_or_damaged_link_says_so(visit):
     visitor = visit(link(depth=99))
     assert "Depth could not be used" in visitor.text
@@ -91,16 +137,16 @@ def test_a_refused_or_damaged_link_says_so(visit):
 
 
 def test_a_view_too_large_for_an_address_still_survives_a_reload(visit, tmp_path):
-    noise = np.random.RandomState(0).bytes(9000).hex()
-    (file := tmp_path / "large.mdidm").write_bytes(
-        Workspace({"depth": 1, "note": noise}).to_bytes()
-    )
+    a = generated("path")
+    for x, y in np.random.RandomState(0).uniform(size=(400, 2)).tolist():
+        a["steps"].append({"perturbation": "move-node", "params": {"node": 0, "x": x, "y": y}})
+    (file := tmp_path / "large.mdidm").write_bytes(Workspace({"depth": 1, "a": a}).to_bytes())
     visitor = visit()
     visitor.press("Share")
     visitor.upload(file)
     visitor.press("Replace my graphs and settings with it")
     tiles = visitor.tiles()
-    assert "kept=" in visitor.page.url
+    assert re.search(r"\?kept=[^&]+$", visitor.page.url)
     visitor.open()
     assert visitor.tiles() == tiles
     assert "too many edits for an address" in alerts(visit("?" + visitor.page.url.split("?")[1]))[0]
@@ -119,7 +165,11 @@ def test_a_workspace_above_the_limit_on_graph_files_opens(visit, tmp_path):
     visitor.upload(file)
     assert "and 2 loaded graphs" in visitor.page.locator("body").inner_text()
     visitor.press("Replace my graphs and settings with it")
+    visitor.page.keyboard.press("Escape")
+    visitor.page.get_by_role("link", name="Compare", exact=True).click()
+    visitor.settle()
     assert settings_of(visitor)["depth"] == 1
+    visitor.press("Share")
     visitor.press("Forget my uploads now")
 
 

@@ -8,7 +8,7 @@ from streamlit.testing.v1 import AppTest
 
 import mdidm
 from mdidm._io import Source
-from mdidm._recipes import decode_link, generated, of_source, with_features, with_step
+from mdidm._recipes import generated, of_source, with_features, with_step
 from mdidm._ui import Setting, built, copy_as_python, guard, pick_collection, pick_graph
 from mdidm._ui import _shell as shell
 from mdidm._ui._forms import steps_form
@@ -75,11 +75,6 @@ def test_a_refused_setting_is_reported_once_and_a_renamed_one_is_not():
     assert "The graph could not be used" in text_of(app)
     assert "no generator 'moon'" in text_of(app)
     assert text_of(rerun(app)) == ""
-
-
-def test_the_address_holds_the_settings():
-    app = choose(start(), "example:karate")
-    assert decode_link("".join(app.query_params["s"])) == settings_of(app)
 
 
 def test_switching_the_source_and_back_loses_nothing():

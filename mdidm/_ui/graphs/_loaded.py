@@ -13,7 +13,7 @@ _USERS = {"this page": RECIPE, "A": SIDES["a"], "B": SIDES["b"]}
 
 def _users(digest: str) -> list[str]:
     """Whose graph comes from this collection."""
-    users = [k for k, setting in _USERS.items() if setting.get()["source"].get("digest") == digest]
+    users = [k for k, setting in _USERS.items() if setting.peek()["source"].get("digest") == digest]
     return [user for user in users if user != "B" or not b_follows_a()]
 
 
