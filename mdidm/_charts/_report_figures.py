@@ -9,10 +9,10 @@ from scipy.sparse import csgraph
 
 from mdidm._charts._colouring import Colouring
 from mdidm._charts._drawing import drawing, lines, node_size, placed, rings
-from mdidm._charts._layout import layout
+from mdidm._charts._layout import layout, paired_layouts
 from mdidm._charts._theme import ACCENT, GREY, Figure, Trace, axis, colour, figure, plain
-from mdidm._graphs import Graph
-from mdidm._perturbations import induced
+from mdidm._graphs import Graph, molecule_picture
+from mdidm._perturbations import after_steps, induced
 from mdidm._types import Floats, Ints
 
 #: A larger graph is drawn only around what matters, with this many nodes.
@@ -52,23 +52,26 @@ def harm_bars(harm: Any, height: int = 240) -> Figure:
 class Excerpt:
     """A graph if it is small, or else the part of it that matters, laid out for marks.
 
-    `nodes` are the numbers that its nodes have in the whole graph, and `centre` is one of those.
+    `nodes` are the numbers that its nodes have in the whole graph. Among them, `centre` has the
+    audited node, or the ends of the audited link.
     """
 
     graph: Graph
     nodes: Ints
     spots: Floats
-    centre: int | None
+    centre: tuple[int, ...]
 
     @classmethod
-    def around(cls, graph: Graph, marked: Sequence[int], centre: int | None) -> "Excerpt":
+    def around(cls, verdict: Any, marked: Sequence[int]) -> "Excerpt":
+        graph = verdict.graph
+        centre = verdict.link or (() if verdict.node is None else (verdict.node,))
         if graph.n_nodes <= _WHOLE:
             return cls(graph, np.arange(graph.n_nodes), layout(graph), centre)
         options = {"directed": False, "unweighted": True, "min_only": True}
-        kept = [*marked] or [0] if centre is None else [*marked, centre]
+        kept = [*marked, *centre] or [0]
         hops = csgraph.dijkstra(graph.adjacency, indices=kept, **options)
-        if centre is not None:  # the paths from the centre to the marks come first
-            hops += 0.9 * csgraph.dijkstra(graph.adjacency, indices=[centre], **options)
+        if centre:  # the paths from the centre to the marks come first
+            hops += 0.9 * csgraph.dijkstra(graph.adjacency, indices=centre, **options)
         order = np.argsort(hops, kind="stable")[:_PART]
         nodes = np.union1d(kept, order[np.isfinite(hops[order])]).astype(np.int64)
         part = induced(graph, nodes)
@@ -83,9 +86,12 @@ class Excerpt:
         names = verdict.type_names if verdict else ()
         values = verdict.node_types[self.nodes] if names else np.full(len(self.nodes), -1)
         colouring = Colouring([values.astype(float)], categories=names or ("",), of_features=True)
-        if self.centre is not None:
-            size = node_size(self.graph) + 12
-            over = [*over, rings(self.at([self.centre]), size, colour(0), name="audited node")]
+        if self.centre:
+            size, at = node_size(self.graph) + 12, self.at(self.centre)
+            name = "audited node" if len(at) == 1 else "audited link"
+            over = [*over, rings(at, size, colour(0), name=name)]
+            if len(at) == 2:
+                under = [*under, lines(at[:1], at[1:], colour(0), 2, dash="dash")]
         drawn = drawing([self.graph], [self.spots], colouring=colouring, extra=under, height=height)
         return drawn.update_layout(showlegend=True).add_traces(
             [{"showlegend": "name" in trace} | trace for trace in over]
@@ -99,10 +105,27 @@ def signs(points: Floats, symbol: str, hue: str, size: float, **more: Any) -> Tr
     return trace | {"mode": "markers", "marker": marker, "hoverinfo": "skip"} | more
 
 
+def _molecule_pair(verdict: Any, height: int) -> Figure:
+    """Draw a molecule beside the edited one, with a halo on the atoms that the edits touch."""
+    before = verdict.graph
+    after, origin = after_steps(before, verdict.steps)
+    layouts = paired_layouts(before, after, origin)
+    touched = sorted({atom for edit in verdict.edits for atom in edit.nodes})
+    marked = np.array(touched), np.flatnonzero(np.isin(origin, touched) | (origin < 0))
+    points = np.vstack([spots[atoms] for spots, atoms in zip(placed(layouts), marked, strict=True)])
+    text = plain("; ".join(edit.text for edit in verdict.edits), 120)
+    halo = signs(points, "circle", ACCENT, 26, opacity=0.3, hovertext=text, hoverinfo="text")
+    return drawing(
+        [before, after], layouts, titles=["Before", "After"], extra=[halo], height=height
+    )
+
+
 def flip_drawing(verdict: Any, height: int = 240) -> Figure:
     """A `Verdict`'s graph, with its edits drawn on it and the audited node ringed."""
     edits = verdict.edits
-    part = Excerpt.around(verdict.graph, [end for e in edits for end in e.nodes], verdict.node)
+    if verdict.smiles and molecule_picture(verdict.graph):
+        return _molecule_pair(verdict, height)
+    part = Excerpt.around(verdict, [end for edit in edits for end in edit.nodes])
     size, under, over = node_size(part.graph), [], []
     for edit in edits:
         at, told = part.at(edit.nodes), {"hovertext": [plain(edit.text, 120)], "hoverinfo": "text"}
@@ -113,7 +136,8 @@ def flip_drawing(verdict: Any, height: int = 240) -> Figure:
         elif edit.label is None:
             over.append(signs(at, symbol, hue, size + 2, **told))
         else:
-            label: Trace = {"mode": "markers+text", "text": [f"→ {plain(edit.label, 16)}"]}
+            sign = "⇄" if edit.kind == "flip-feature" else "→"
+            label: Trace = {"mode": "markers+text", "text": [f"{sign} {plain(edit.label, 16)}"]}
             label |= {"textposition": "top right", "textfont": {"color": hue, "size": 14}}
             over.append(rings(at, size + 8, hue, **label, **told))
     return part.draw(verdict, under, over, height)

@@ -2,11 +2,12 @@
 
 import argparse
 import os
+from dataclasses import replace
 
 from mdidm._cli._inputs import INPUT_HELP, add_reader_flags, read_collection
+from mdidm._cli._model_flags import add_model_flags, chosen_model, code_of
 from mdidm._errors import InputError
-from mdidm._launcher import serve
-from mdidm._models import load_callable
+from mdidm._launcher import checked, serve
 from mdidm._ui import ALLOWED_HOSTS
 
 
@@ -23,6 +24,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     add("--port", type=int, help="default: 8501, or the next free one")
     add("--model", metavar="MODULE:CALLABLE", help="your torch module, or a callable on a Graph")
+    add_model_flags(parser)
     add_reader_flags(parser)
 
 
@@ -31,10 +33,11 @@ def run(arguments: argparse.Namespace) -> int:
         raise InputError(f"--port must be from 1 to 65535, not {arguments.port}.")
     named = [os.environ.get(ALLOWED_HOSTS, ""), *arguments.allow_host]
     os.environ[ALLOWED_HOSTS] = ",".join(named)
-    files, spec = tuple(arguments.data), arguments.model or ""
+    files = tuple(arguments.data)
     graphs = read_collection(files, arguments) if files else None
     # A script can name the files only if that alone gives the same graphs.
     flagged = any(value for key, value in vars(arguments).items() if key.startswith("read_"))
     files = files if all(map(os.path.exists, files)) and not flagged else ()
-    model = load_callable(spec) if spec else None
-    return 0 if serve(arguments.host, arguments.port, graphs, model, files, spec) else 3
+    model, inputs = chosen_model(arguments, graphs)
+    host = replace(checked(graphs, model, **inputs), files=files, code=code_of(arguments))
+    return 0 if serve(arguments.host, arguments.port, host) else 3

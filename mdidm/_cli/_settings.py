@@ -7,8 +7,13 @@ from mdidm._distances import DEPTH, METRICS, Metric, metric_info
 from mdidm._errors import InputError
 
 
-def add_metric_flags(parser: argparse.ArgumentParser, default: str, several: bool) -> None:
-    """`default` is for the help text. Read the flags with `chosen_metrics`."""
+def add_metric_flags(
+    parser: argparse.ArgumentParser, default: str, several: bool, of_model: bool = False
+) -> None:
+    """`default` is for the help text. Read the flags with `chosen_metrics`.
+
+    With `of_model`, the depth is None unless it is given.
+    """
     group = parser.add_argument_group("distances")
     group.add_argument(
         "--metric",
@@ -18,7 +23,11 @@ def add_metric_flags(parser: argparse.ArgumentParser, default: str, several: boo
         help=f"{', '.join(METRICS)}{'; may be repeated' if several else ''} (default: {default})",
     )
     group.add_argument(
-        "--depth", type=int, default=DEPTH.default, metavar="N", help="rounds (default: 2)"
+        "--depth",
+        type=int,
+        default=None if of_model else DEPTH.default,
+        metavar="N",
+        help="layers (default: the model's own, or 2)" if of_model else "layers (default: 2)",
     )
     options = (
         f"{name}.{p.name}" for name, kind in METRICS.items() for p in metric_info(kind).params

@@ -9,13 +9,14 @@ from dataclasses import replace
 
 from mdidm._cli._console import tell
 from mdidm._cli._inputs import INPUT_HELP, add_reader_flags, read_collection
+from mdidm._cli._model_flags import add_model_flags, chosen_model, code_of
 from mdidm._cli._outputs import Outputs, add_output_flag
 from mdidm._cli._progress import reporting
 from mdidm._cli._settings import add_metric_flags, chosen_metrics
-from mdidm._distances import USUAL, accepting
+from mdidm._distances import DEPTH, USUAL, accepting
 from mdidm._errors import InputError
 from mdidm._graphs import Collection
-from mdidm._models import MPNN, READOUT_OF, as_model, law_among, load_callable
+from mdidm._models import MPNN, READOUT_OF, law_among
 from mdidm._params import Param
 from mdidm._perturbations import PERTURBATIONS
 from mdidm._text import count, number
@@ -44,13 +45,15 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--max-ratio",
         type=float,
         metavar="X",
-        help="exit with 1 if some gap exceeds X times the distance: each --metric, or mean-didm",
+        help="exit with 1 if some gap exceeds X times the distance: each --metric, or else the "
+        "model's own, or else mean-didm",
     )
-    add("--fitted", action="store_true", help="use the distance and depth that fit the model")
+    add("--fitted", action="store_true", help="use only the model's own distance")
     add("--lenient", action="store_true", help="go on if the model is no function of the graph")
     add("--json", action="store_true", help="print JSON, with every digit")
     add_output_flag(parser, _FORMATS)
-    add_metric_flags(parser, ", ".join(USUAL), several=True)
+    add_model_flags(parser)
+    add_metric_flags(parser, ", ".join(["the model's own", *USUAL]), several=True, of_model=True)
     add_reader_flags(parser)
 
 
@@ -75,6 +78,8 @@ def _excesses(report: Stability, names: list[str], limit: float) -> list[str]:
 
 def _print(report: Stability) -> None:
     print(f"{count(len(report.gaps), 'pair')}; 95% intervals from resampling graphs")
+    if features := report.facts.get("Features"):
+        print(f"The graphs were changed with {features}.")
     for name, summary in report.summaries.items():
         print(f"\n{name}, depth {summary.metric.depth}")
         for row in summary.rows():
@@ -83,22 +88,26 @@ def _print(report: Stability) -> None:
 
 
 def _measure(arguments: argparse.Namespace, graphs: Collection) -> Stability:
+    model, inputs = chosen_model(arguments, graphs)
+    if arguments.depth is None:
+        arguments.depth = DEPTH.default if model is None or model.depth is None else model.depth
     metrics = chosen_metrics(arguments, accepting(graphs))
-    if arguments.model:
-        model = as_model(load_callable(arguments.model), arguments.model)
-    else:
+    if model is None:
         kind = arguments.network or "mean"
         law = law_among(metrics, kind, graphs)
         model = MPNN.random(graphs, kind, arguments.depth, arguments.seed, **law)
+    if not arguments.metric_options:  # a name can then stand for the model's own settings
+        metrics = arguments.metric
     if arguments.fitted:
         if arguments.metric or arguments.metric_options:
             raise InputError("--fitted chooses the distance, so it takes no --metric or --set.")
+        if arguments.transform:
+            raise InputError("No distance between raw graphs is known to fit after --transform.")
         if model.metric is None:
             raise InputError(f"No distance is known to fit this model. {model.why_unbounded}")
-        metrics = [model.metric]
-    options = {
-        key: getattr(arguments, key) for key in ("perturbation", "strength", "sample", "seed")
-    }
+        metrics, arguments.depth = [model.metric], None
+    passed = ("depth", "perturbation", "strength", "sample", "seed")
+    options = inputs | {key: getattr(arguments, key) for key in passed}
     # The report's notes repeat the warnings.
     with (
         warnings.catch_warnings(action="ignore", category=UserWarning),
@@ -110,7 +119,7 @@ def _measure(arguments: argparse.Namespace, graphs: Collection) -> Stability:
 
 def run(arguments: argparse.Namespace) -> int:
     limit = None if arguments.max_ratio is None else _LIMIT.check(arguments.max_ratio)
-    outputs = Outputs(arguments.output, _FORMATS, arguments.data, code=[arguments.model])
+    outputs = Outputs(arguments.output, _FORMATS, arguments.data, code=code_of(arguments).values())
     graphs = read_collection(arguments.data, arguments)
     with contextlib.redirect_stdout(sys.stderr):  # what the user's code prints is not our JSON
         report = _measure(arguments, graphs)
@@ -127,6 +136,6 @@ def run(arguments: argparse.Namespace) -> int:
         print(text)
     else:
         _print(report)
-    advice = "Pass --fitted to judge the model by the distance and depth that fit it."
+    advice = "Without --metric, --set and --depth, the model is judged by its own distance."
     tell(*notes, report.looseness, *excesses, advice * bool(misfits))
     return 1 if excesses else 0

@@ -10,7 +10,7 @@ from mdidm._graphs._align import (
     in_columns,
     share_no_feature,
 )
-from mdidm._graphs._carry import carry_tensors
+from mdidm._graphs._carry import carry_tensors, copied_row
 from mdidm._graphs._checks import frozen
 from mdidm._graphs._chemistry import (
     atomic_numbers,
@@ -20,6 +20,7 @@ from mdidm._graphs._chemistry import (
     with_atom_features,
 )
 from mdidm._graphs._coded import Coded
+from mdidm._graphs._codes import are_codes, one_hot_codes
 from mdidm._graphs._collection import Collection, as_collection, bytes_held, had_digest
 from mdidm._graphs._convert import matrix_draft, networkx_draft
 from mdidm._graphs._features import (
@@ -36,6 +37,7 @@ from mdidm._graphs._foreign import (
     as_graphs,
     is_networkx,
     is_one_graph,
+    is_pyg_data,
     members,
     own_label,
 )
@@ -62,10 +64,13 @@ from mdidm._graphs._molecules import (
     with_molecule,
 )
 from mdidm._graphs._order import numeric_order
+from mdidm._graphs._pyg import matrix_name, with_edge_index
+from mdidm._graphs._source import are_molecules, edited_networkx, remembering, source_of
 from mdidm._graphs._stack import Stack, check_stack, stacks, unstack
 from mdidm._graphs._stored import ATOM_ATTRIBUTES, ATOM_FEATURES, NODE_LABEL, NODE_SPLIT
 from mdidm._graphs._tables import tabulate
-from mdidm._graphs._tensors import Tensors
+from mdidm._graphs._tensors import Tensors, disjoint_union
+from mdidm._graphs._to_pyg import data_list, input_tensors, lacks_x, node_inputs, require_pyg
 
 __all__ = [
     "ATOM_ATTRIBUTES",
@@ -81,6 +86,8 @@ __all__ = [
     "Tensors",
     "aligned_edge_features",
     "aligned_node_features",
+    "are_codes",
+    "are_molecules",
     "as_collection",
     "as_graph",
     "as_graphs",
@@ -90,6 +97,10 @@ __all__ = [
     "carry_tensors",
     "check_stack",
     "coded_node_features",
+    "copied_row",
+    "data_list",
+    "disjoint_union",
+    "edited_networkx",
     "former_columns",
     "from_pyg",
     "from_rdkit",
@@ -99,35 +110,45 @@ __all__ = [
     "has_own_features",
     "hot_columns",
     "in_columns",
+    "input_tensors",
     "is_molecule",
     "is_networkx",
     "is_one_graph",
+    "is_pyg_data",
+    "lacks_x",
     "like_molecule",
     "matrix_draft",
+    "matrix_name",
     "members",
     "molecule_of",
     "molecule_picture",
     "molecule_text",
     "networkx_draft",
+    "node_inputs",
     "numeric_order",
+    "one_hot_codes",
     "own_label",
     "parse_smiles",
     "plain_digest",
     "quiet_rdkit",
     "rdkit",
     "record_former_names",
+    "remembering",
+    "require_pyg",
     "rescaled",
     "rescaled_together",
     "select_features",
     "select_shared_features",
     "share_no_feature",
     "shared_scaling",
+    "source_of",
     "stacks",
     "tabulate",
     "tensors_of",
     "to_rdkit",
     "unstack",
     "with_atom_features",
+    "with_edge_index",
     "with_molecule",
     "with_molecule_text",
     "with_tensors",

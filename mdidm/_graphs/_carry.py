@@ -5,6 +5,7 @@ import numpy as np
 from mdidm._errors import InputError
 from mdidm._graphs._align import aligned_edge_features, in_columns
 from mdidm._graphs._graph import Graph, tensors_of, with_tensors
+from mdidm._graphs._source import carry_source
 from mdidm._graphs._tensors import Tensors, is_index
 from mdidm._transport import ranges
 from mdidm._types import Ints
@@ -16,6 +17,7 @@ def carry_tensors(before: Graph, after: Graph, origin: Ints) -> Graph:
     Edges that stay keep their rows and their order. A new edge comes last, as a copy of an edge
     with the same features. What would have to be invented is recorded as lost instead.
     """
+    after = carry_source(before, after, origin)
     old = tensors_of(before)
     if old is None or (tensors_of(after) is old and (origin == np.arange(len(origin))).all()):
         return after
@@ -53,6 +55,16 @@ def carry_tensors(before: Graph, after: Graph, origin: Ints) -> Graph:
         shaped = weights.reshape(-1, *given.shape[1:])
         edges[old.weight_name] = shaped.astype(given.dtype if exact else np.float32)
     return with_tensors(after, Tensors(after.n_nodes, edge_index, nodes, edges, whole, lost))
+
+
+def copied_row(graph: Graph, entry: int) -> int:
+    """Return the row of the edges' tensors that a new edge like this stored entry copies."""
+    own = tensors_of(graph)
+    if own is None:
+        return entry
+    kinds = _kinds(graph, graph)[0]
+    first_alike = np.argmax(kinds == kinds[entry])
+    return int(np.argmax(_entries_of(graph, *own.edge_index) == first_alike))
 
 
 def _entries_of(graph: Graph, sources: Ints, targets: Ints) -> Ints:

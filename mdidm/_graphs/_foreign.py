@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 
 from mdidm._errors import InputError
+from mdidm._graphs._codes import are_codes
 from mdidm._graphs._convert import networkx_parts
-from mdidm._graphs._graph import Graph, tensors_of, with_tensors
+from mdidm._graphs._graph import Graph, from_pyg, tensors_of, with_tensors
 from mdidm._graphs._molecules import from_rdkit
 from mdidm._graphs._pyg import refiled
 
@@ -27,6 +28,11 @@ def is_networkx(item: Any) -> bool:
 
 def _is_molecule(item: Any) -> bool:
     return _is(item, "rdkit.Chem", "Mol")
+
+
+def is_pyg_data(item: Any) -> bool:
+    """Whether `item` is one homogeneous graph of PyG."""
+    return _is(item, "torch_geometric.data", "Data")
 
 
 def _is_batch(item: Any) -> bool:
@@ -52,7 +58,7 @@ def own_label(item: Any) -> Any:
     return label.item() if label.size == 1 else None
 
 
-def members(graphs: Any, what: str) -> list[Any]:
+def members(graphs: Any, what: str, *, smiles: bool = False) -> list[Any]:
     """The graphs in a sequence, data set, batch or loader, not yet converted."""
     if _is_batch(graphs):
         graphs = [graphs]
@@ -62,7 +68,7 @@ def members(graphs: Any, what: str) -> list[Any]:
         raise InputError(f"{what} must be a sequence of graphs, not a {type(graphs).__name__}.")
     items = []
     for item in graphs:
-        if is_one_graph(item):
+        if is_one_graph(item) or (smiles and isinstance(item, str)):
             items.append(item)
         elif _is_batch(item):
             items += item.to_data_list()
@@ -93,6 +99,10 @@ def as_graphs(graphs: Any, what: str = "graphs") -> tuple[Graph, ...]:
         return Graph(**next(parts)) if is_networkx(item) else Graph.from_pyg(item)
 
     found = [item if isinstance(item, Graph) else convert(item) for item in items]
+    if any(are_codes("x", graph.feature_names) for graph in found):
+        for k, item in enumerate(items):  # a small graph's codes may happen to be all 0 and 1
+            if is_pyg_data(item) and found[k].feature_names is None:
+                found[k] = from_pyg(item, coded=True)
     fresh = {k: own for k, g in enumerate(found) if g is not items[k] and (own := tensors_of(g))}
     for k, own in zip(fresh, refiled(list(fresh.values())), strict=True):
         found[k] = found[k] if own is fresh[k] else with_tensors(found[k], own)

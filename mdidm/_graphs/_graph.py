@@ -25,6 +25,7 @@ from mdidm._graphs._stored import (
     structure_digest,
 )
 from mdidm._graphs._tensors import Tensors
+from mdidm._graphs._to_pyg import to_pyg
 from mdidm._types import Floats
 
 
@@ -123,6 +124,15 @@ class Graph(StoredGraph):
     def to_networkx(self) -> Any:
         """A NetworkX graph from which `from_networkx` gives this graph back."""
         return to_networkx(self)
+
+    def to_pyg(self) -> Any:
+        """Return a new PyTorch Geometric `Data` object with the tensors that a model would get.
+
+        A graph that came from a `Data` object has that object's attributes, `y` included, changed
+        by any edits since. Any other has `x`, `edge_index`, and those of `edge_weight`,
+        `edge_attr`, `edge_type`, the nodes' `y` and their masks that apply.
+        """
+        return to_pyg(self)
 
     def replace(self, **changes: Any) -> Graph:
         """A copy with some of the constructor's arguments changed."""
@@ -261,9 +271,9 @@ def record_former_names(graphs: Iterable[Graph], names: Iterable[str]) -> None:
         graph._former_name = name
 
 
-def from_pyg(data: Any, options: Mapping[str, str] | None = None) -> Graph:
+def from_pyg(data: Any, options: Mapping[str, str] | None = None, coded: bool = False) -> Graph:
     """`Graph.from_pyg`, under the readers' options."""
-    parts, tensors = pyg_parts(data, options)
+    parts, tensors = pyg_parts(data, options, coded)
     return with_tensors(Graph(**parts), tensors)
 
 

@@ -1,5 +1,6 @@
 """Conversion from PyTorch Geometric."""
 
+import copy
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -9,6 +10,7 @@ import numpy as np
 from mdidm._drafts import Draft, Parts, Reading, assemble, warn_of
 from mdidm._errors import InputError
 from mdidm._graphs import _checks
+from mdidm._graphs._codes import one_hot_codes
 from mdidm._graphs._tensors import Tensors, is_index
 from mdidm._text import listed
 
@@ -21,17 +23,43 @@ def _array(value: Any) -> Any:
     return (value.float() if "bfloat" in str(value.dtype) else value).numpy().copy()
 
 
+def matrix_name(data: Any) -> str | None:
+    """Return "adj_t" or "adj" if the edges are in that matrix, and not in `edge_index`."""
+    if getattr(data, "edge_index", None) is not None:
+        return None
+    return next((name for name in ("adj_t", "adj") if name in data), None)
+
+
+def with_edge_index(data: Any) -> Any:
+    """Return `data` with its edges in `edge_index`, and without the padding of a dense graph."""
+    name = matrix_name(data)
+    if name is None:
+        return data
+    from torch_geometric.utils import to_edge_index
+
+    data, matrix = copy.copy(data), data[name]
+    del data[name]
+    if len(matrix.size() if hasattr(matrix, "detach") else matrix.sizes()) != 2:
+        raise InputError(f"{name} must be one square matrix. Give the edges in edge_index.")
+    if name == "adj" and "mask" in data:
+        n, padded = int(data.mask.sum()), len(data.pop("mask"))
+        matrix = matrix[:n, :n]
+        for key, value in data.to_dict().items():
+            if hasattr(value, "detach") and value.shape[:1] == (padded,):
+                data[key] = value[:n]
+    ends, weights = to_edge_index(matrix.to_sparse() if hasattr(matrix, "detach") else matrix)
+    data.edge_index = ends.flip(0) if name == "adj_t" else ends
+    if weights is not None and (weights != 1).any():
+        data.edge_weight = weights
+    if data.x is None:
+        data.num_nodes = matrix.size(0)
+    return data
+
+
 def _edge_index(data: Any) -> Any:
-    if hasattr(data, "node_types") or not hasattr(data, "edge_index"):
-        raise InputError(
-            f"Expected a PyTorch Geometric Data object, not a {type(data).__name__}. "
-            "For HeteroData, call to_homogeneous() first."
-        )
     if getattr(data, "num_graphs", 1) > 1:
         raise InputError("This is a batch of graphs. Call to_data_list() and convert each.")
     n, ends = int(data.num_nodes or 0), _array(data.edge_index)
-    if ends is None and any(key in data for key in ("adj", "adj_t")):
-        raise InputError("The edges must be in edge_index, not in adj or adj_t.")
     ends = np.zeros((2, 0), dtype=np.int64) if ends is None else np.asarray(ends, dtype=np.int64)
     if ends.ndim != 2 or len(ends) != 2 or ((ends < 0) | (ends >= n)).any():
         raise InputError(f"edge_index must have two rows of node numbers from 0 to {n - 1}.")
@@ -85,28 +113,40 @@ def refiled(several: Sequence[Tensors]) -> list[Tensors]:
     return list(map(settled, several))
 
 
-def _parts(found: Tensors, reading: Reading) -> Parts:
+def _parts(found: Tensors, reading: Reading, coded: bool) -> Parts:
     """Use `x`, `edge_index`, `edge_weight` or `weight`, `edge_attr` and `edge_type`.
 
-    Features stay unnamed and as they are. Parallel edges add up, as their messages do.
+    Real features stay unnamed and as they are, and integer ones are categories. Parallel edges add
+    up, as their messages do.
     """
     reading.admit(found.n_nodes)
-    edges = {}
+    edges, code_names = {}, list[str]()
     for key, name in ((found.weight_name, "weight"), ("edge_type", "type"), ("edge_attr", "attr")):
         if key not in found.edges or not found.edge_index.size:
             continue
         table = _checks.numbers(found.edges[key], key)
         if name != "attr" and table.size != len(table):
             raise InputError(f"{key} has shape {table.shape}, but needs one number for each edge.")
+        if name == "attr" and found.edges[key].dtype.kind in "iu":
+            table, code_names = one_hot_codes(key, found.edges[key])
         for index, column in enumerate(table.reshape(len(table), -1).T):
             edges[f"attr[{index}]" if name == "attr" else name] = column
     sources, targets = found.edge_index
     draft = Draft([found.n_nodes], sources, targets, True, edges=edges, multigraph=True)
     parts = assemble(draft, reading)[0]
-    changes: Parts = {} if "type" in edges else {"edge_feature_names": None}
-    if (x := found.nodes.get("x")) is not None:
-        changes |= {"features": x.reshape(len(x), -1) if x.ndim > 2 else x, "feature_names": None}
-    return parts | changes
+    if code_names:
+        renamed = {f"attr[{index}]": name for index, name in enumerate(code_names)}
+        parts["edge_feature_names"] = [renamed.get(k, k) for k in parts["edge_feature_names"]]
+    elif "type" not in edges:
+        parts["edge_feature_names"] = None
+    if (x := found.nodes.get("x")) is None:
+        return parts
+    # Several columns of 0 and 1 are one-hot already, or a bag of words.
+    binary = x[:1].size > 1 and x.dtype.kind in "iu" and x.min() >= 0 and x.max() <= 1
+    if x.dtype.kind in "iu" and x.size and (coded or not binary):
+        features, names = one_hot_codes("x", x)
+        return parts | {"features": features, "feature_names": names}
+    return parts | {"features": x.reshape(len(x), -1) if x.ndim > 2 else x, "feature_names": None}
 
 
 def _node_labels(data: Any, reading: Reading) -> Parts:
@@ -127,10 +167,24 @@ def _node_labels(data: Any, reading: Reading) -> Parts:
     return parts
 
 
-def pyg_parts(data: Any, options: Mapping[str, str] | None) -> tuple[Parts, Tensors]:
-    """The graph in a `Data` object, and all that a model could take but the values of `x`."""
+def pyg_parts(
+    data: Any, options: Mapping[str, str] | None, coded: bool = False
+) -> tuple[Parts, Tensors]:
+    """Return the graph in a `Data` object, and all that a model takes but the values of `x`.
+
+    With `coded`, an integer `x` holds categories even if it is all 0 and 1.
+    """
+    if hasattr(data, "node_types"):
+        raise InputError(
+            "mdidm does not take HeteroData. For distances, call to_homogeneous() first. A model "
+            "from to_hetero cannot be audited: it takes a dictionary of tensors for the types, and "
+            "so cannot read that homogeneous graph."
+        )
+    if not hasattr(data, "edge_index"):
+        raise InputError(f"Expected a PyTorch Geometric Data object, not a {type(data).__name__}.")
+    data = with_edge_index(data)
     found, reading = _sorted_out(data), Reading(options)
-    parts = _parts(found, reading) | _node_labels(data, reading)
+    parts = _parts(found, reading, coded) | _node_labels(data, reading)
     used = {"x", "y", "edge_attr", "edge_type", found.weight_name}
     others = [name for name in (*found.nodes, *found.edges) if name not in used]
     if others := [name for name in others if not name.endswith("mask")]:

@@ -49,6 +49,7 @@ class StoredGraph:
     _tensors: Tensors | None = None
     #: The molecule that it stands for, as `_molecule_text` writes it.
     _molecule: str | None = None
+    _source: Any = None  # see `with_source`
 
     @property
     def adjacency(self) -> Sparse:

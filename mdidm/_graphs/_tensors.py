@@ -1,11 +1,12 @@
 """What a PyG `Data` object held beyond its graph, so that a model can be given it back exactly."""
 
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, TypeAlias
 
+import numpy as np
 from numpy.typing import NDArray
 
 from mdidm._types import Ints
@@ -42,6 +43,14 @@ class Tensors:
         usable = named and self.edges["weight"].ndim == 1 and (self.edges["weight"] >= 0).all()
         return "weight" if usable else "edge_weight"
 
+    def copy(self) -> "Tensors":
+        """Return the same tensors in new, writable memory."""
+        nodes, edges, whole = (
+            {name: array.copy() for name, array in tables.items()}
+            for tables in (self.nodes, self.edges, self.whole)
+        )
+        return Tensors(self.n_nodes, self.edge_index.copy(), nodes, edges, whole, self.lost)
+
     @cached_property
     def digest(self) -> str:
         digest = hashlib.sha256(repr((self.n_nodes, sorted(self.lost))).encode())
@@ -50,3 +59,16 @@ class Tensors:
                 digest.update(repr((name, array.dtype.str, array.shape)).encode() + array.tobytes())
             digest.update(b";")
         return digest.hexdigest()
+
+
+def disjoint_union(parts: Sequence[Tensors]) -> Tensors:
+    """Join graphs that have the same tables into one."""
+    if len(parts) == 1:
+        return parts[0]
+    starts = np.cumsum([0] + [part.n_nodes for part in parts])
+    index = np.hstack([part.edge_index + start for part, start in zip(parts, starts, strict=False)])
+    nodes, edges, whole = (
+        {name: np.concatenate([each[name] for each in tables]) for name in tables[0]}
+        for tables in zip(*((part.nodes, part.edges, part.whole) for part in parts), strict=True)
+    )
+    return Tensors(int(starts[-1]), index, nodes, edges, whole, parts[0].lost)

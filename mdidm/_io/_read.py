@@ -19,7 +19,14 @@ from mdidm._drafts import (
     without_split,
 )
 from mdidm._errors import InputError
-from mdidm._graphs import Collection, Graph, Tensors, with_tensors, with_unused_labels
+from mdidm._graphs import (
+    Collection,
+    Graph,
+    Tensors,
+    one_hot_codes,
+    with_tensors,
+    with_unused_labels,
+)
 from mdidm._io._files import Source, base_name, blame, stem, unpack
 from mdidm._io._format import Found
 from mdidm._io._formats import find_graphs
@@ -96,14 +103,19 @@ def describe(
 
 
 def _typed(graph: Graph, features: Any, whole_edges: bool) -> Graph:
-    """The graph, remembering that a model takes its features as whole numbers."""
+    """Return the graph with integer codes as categories. A model still gets them as integers."""
+    codes = features.astype(np.int64)
+    table, names = one_hot_codes("x", codes)
+    graph = graph.replace(features=table, feature_names=names)
     edges = {}
-    if (table := graph.edge_features) is not None:
-        edges["edge_attr"] = table.astype(np.int64 if whole_edges else np.float32)
+    if (bonds := graph.edge_features) is not None:
+        edges["edge_attr"] = bonds.astype(np.int64 if whole_edges else np.float32)
+        if whole_edges and len(bonds):
+            table, names = one_hot_codes("edge_attr", edges["edge_attr"])
+            graph = graph.replace(edge_features=table, edge_feature_names=names)
     if graph.weighted:
         edges["edge_weight"] = graph.weights.astype(np.float32)
-    nodes = {"x": features.astype(np.int64)}
-    return with_tensors(graph, Tensors(graph.n_nodes, np.array(graph.edges), nodes, edges))
+    return with_tensors(graph, Tensors(graph.n_nodes, np.array(graph.edges), {"x": codes}, edges))
 
 
 def _graphs(draft: Draft, assembled: Sequence[Parts]) -> list[Graph]:

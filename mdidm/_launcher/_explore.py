@@ -19,8 +19,8 @@ from typing import Any, Self
 import uvicorn
 from streamlit.web.bootstrap import load_config_options
 
-from mdidm._graphs import as_collection
 from mdidm._launcher._server import checked, load_app
+from mdidm._models import Forward, Transform
 from mdidm._ui import HOST_HEADER, HOSTS
 
 _LOOPBACK = "127.0.0.1"
@@ -93,8 +93,16 @@ class Served:
         return f"mdidm {'was' if self._ended.done() else 'is'} served at {self.url}"
 
 
-def explore(graphs: Any, model: Any = None, *, browser: bool = True) -> Served:
-    """Open the app on these objects, at the audit of one removed edge, and return at once.
+def explore(
+    graphs: Any,
+    model: Any = None,
+    *,
+    transform: Transform | None = None,
+    forward: Forward | None = None,
+    fixed_features: bool = False,
+    browser: bool = True,
+) -> Served:
+    """Open the app on these objects, at the audit of one edit, and return at once.
 
     The app runs in a thread of this process and listens on loopback only. It ends with the
     process, so a script finishes with `.wait()`::
@@ -108,6 +116,7 @@ def explore(graphs: Any, model: Any = None, *, browser: bool = True) -> Served:
         its one graph.
     model : a torch module, an `MPNN` or any callable on a `Graph`. Without one, the app trains a
         small network on the graphs.
+    transform, forward, fixed_features : as for `audit`. The app shows and edits the raw graphs.
     browser : whether to open a browser on it.
 
     Returns
@@ -115,7 +124,7 @@ def explore(graphs: Any, model: Any = None, *, browser: bool = True) -> Served:
     An object with `url`, `wait()` and `close()`. Each call gets a free port of its own.
     """
     key = secrets.token_hex()
-    HOSTS[key] = checked(as_collection(graphs), model)
+    HOSTS[key] = checked(graphs, model, transform, forward, fixed_features)
     served = Served(key)
     if not (browser and webbrowser.open(served.url)):
         print(served, file=sys.stderr)

@@ -5,8 +5,8 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from mdidm._graphs import as_collection
-from mdidm._models import TorchModel, as_model
+from mdidm._errors import InputError
+from mdidm._models import Forward, Transform, prepare, raw_graphs, with_inputs
 from mdidm._ui import HOSTS, Hosted
 
 
@@ -22,25 +22,38 @@ def load_app() -> Any:
     return runpy.run_path(str(_script()), run_name="_mdidm_app")["app"]
 
 
-def checked(graphs: Any, model: Any, files: tuple[str, ...] = (), spec: str = "") -> Hosted:
-    """A model that cannot take the graphs should fail where it was given, not in the browser."""
-    collection = None if graphs is None else as_collection(graphs)
-    subject = None if model is None else as_model(model, spec)
-    if collection is not None and subject is not None:
-        subject.require_fit(collection)
-    bare = isinstance(subject, TorchModel) and subject is not model
-    return Hosted(collection, subject, files, spec, bare)
+def checked(
+    graphs: Any,
+    model: Any,
+    transform: Transform | None = None,
+    forward: Forward | None = None,
+    fixed_features: bool = False,
+) -> Hosted:
+    """Return the raw graphs and the model, either of which may be None.
 
-
-def serve(
-    host: str, port: int | None, graphs: Any, model: Any, files: tuple[str, ...], spec: str
-) -> bool:
-    """Serve the app until it is interrupted, and say whether it ended well.
-
-    `graphs` and `model` may be None. `files` and `spec` are what they were loaded from.
+    A model that cannot take the graphs should fail where it was given, not in the browser.
     """
-    if graphs is not None or model is not None:
-        HOSTS[""] = checked(graphs, model, files, spec)
+    if model is None:
+        if transform is not None or forward is not None:
+            raise InputError("transform and forward belong to a model, and none was given.")
+        raw = None if graphs is None else raw_graphs(graphs, strict=False)[0]
+        return Hosted(raw, fixed_features=fixed_features)
+    if graphs is None:
+        subject, raw = with_inputs(model, transform, forward, fixed_features), None
+    else:
+        subject, raw = prepare(model, graphs, transform, forward, fixed_features)
+    code = {"model": ""}
+    if subject.preprocessing:
+        code["transform"] = ""
+    if forward is not None:
+        code["forward"] = ""
+    return Hosted(raw, subject, code=code, fixed_features=subject.fixed_features)
+
+
+def serve(host: str, port: int | None, hosted: Hosted) -> bool:
+    """Serve the app until it is interrupted, and say whether it ended well."""
+    if hosted.graphs is not None or hosted.model is not None:
+        HOSTS[""] = hosted
     flags = {"server.address": host} | ({} if port is None else {"server.port": port})
     sys.argv = [str(_script())]  # Streamlit looks for its configuration beside this
     try:

@@ -11,14 +11,18 @@ from mdidm._graphs import Graph
 from mdidm._models._model import Model
 from mdidm._perturbations import perturb
 from mdidm._text import told
-from mdidm._types import Floats, Progress
+from mdidm._types import Floats, Ints, Progress
 
 
 class OneByOne(Model):
     """A model that is asked about each graph alone, and whose answers are checked."""
 
-    def _answer(self, graph: Graph) -> Any:
+    def _answer(self, graph: Graph, links: Ints | None = None) -> Any:
         raise NotImplementedError
+
+    def _n_nodes(self, graph: Graph) -> int:
+        """Return the number of nodes that the model sees of this graph."""
+        return graph.n_nodes
 
     def outputs(
         self,
@@ -49,7 +53,7 @@ class OneByOne(Model):
         by_size = sorted(graphs, key=lambda graph: graph.n_nodes)
         for graph in (by_size[-1], by_size[0]):
             shape = self._checked(graph, "the graph").shape
-            if shape[:1] != (graph.n_nodes,):
+            if shape[:1] != (self._n_nodes(graph),):
                 return False
         n = by_size[-1].n_nodes
         if n == 1 or len(shape) > 1 or graph.n_nodes < n or n > 100:
@@ -57,7 +61,7 @@ class OneByOne(Model):
         # Graphs of one size cannot tell a vector of that length from a number for each node.
         try:
             smaller = perturb(graph, "drop-node", node=n - 1)
-            return self._checked(smaller, "a smaller graph").size == n - 1
+            return self._checked(smaller, "a smaller graph").size == self._n_nodes(smaller)
         except InputError:
             return False
 
@@ -70,9 +74,19 @@ class OneByOne(Model):
             )
         return rows.reshape(graph.n_nodes, -1)
 
-    def _checked(self, graph: Graph, name: str) -> Floats:
+    def link_outputs(self, graph: Graph, links: Ints) -> Floats:
+        rows = self._checked(graph, "the graph", links)
+        if np.atleast_1d(rows).shape[0] != links.shape[1]:
+            raise InputError(
+                f"A link predictor gives a row for each link. On {links.shape[1]:,} links, this "
+                f"model's output has shape {rows.shape}. The links are in batch.edge_label_index, "
+                "for a forward= that uses them."
+            )
+        return rows.reshape(links.shape[1], -1)
+
+    def _checked(self, graph: Graph, name: str, links: Ints | None = None) -> Floats:
         try:
-            answer = self._answer(graph)
+            answer = self._answer(graph, links)
         except (Exception, SystemExit) as error:
             why = str(error) if isinstance(error, InputError) else told(error)
             raise InputError(f"The model failed on {name}: {why}") from error
@@ -95,8 +109,10 @@ class OneByOne(Model):
 
 @dataclass(frozen=True)
 class Function(OneByOne):
-    function: Callable[[Graph], Any]
+    function: Callable[..., Any]
     name: str
+
+    scores_classes = True  # that is what a function is asked to return
 
     @property
     def digest(self) -> str:
@@ -105,5 +121,5 @@ class Function(OneByOne):
     def describe(self) -> str:
         return self.name
 
-    def _answer(self, graph: Graph) -> Any:
-        return self.function(graph)
+    def _answer(self, graph: Graph, links: Ints | None = None) -> Any:
+        return self.function(graph) if links is None else self.function(graph, links)

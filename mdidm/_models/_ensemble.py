@@ -21,6 +21,7 @@ class Ensemble(Model):
 
     tolerance = MPNN.tolerance
     doubted = False
+    scores_classes = True
 
     @classmethod
     def random(

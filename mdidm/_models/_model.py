@@ -6,12 +6,13 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from mdidm._distances import Metric
 from mdidm._errors import InputError
-from mdidm._graphs import Graph, as_graph
+from mdidm._graphs import Graph, Names, Tensors, as_graph
 from mdidm._text import number
-from mdidm._types import Floats, Progress
+from mdidm._types import Floats, Ints, Progress
 
 
 @dataclass(frozen=True)
@@ -51,6 +52,14 @@ class Model(ABC):
     tolerance = 1e-5
     #: Whether it has to prove that it is a function of the graph.
     doubted = True
+    #: Whether the user has said that the raw graphs' features do not depend on their edges.
+    fixed_features = False
+    #: Whether several outputs are known to be scores of classes, of which the largest wins.
+    scores_classes = False
+    #: Whether `run` takes many graphs at once.
+    takes_batches = False
+    #: What happens to a raw graph before the model proper gets it, in words.
+    preprocessing = ""
 
     @abstractmethod
     def describe(self) -> str:
@@ -81,6 +90,41 @@ class Model(ABC):
     def node_outputs(self, graph: Graph) -> Floats:
         """A node classifier's rows."""
         return self(graph).reshape(graph.n_nodes, -1)
+
+    def answers_links(self, graph: Graph, links: Ints | None) -> bool:
+        """Return whether it is a link predictor. `links` are the graph's own, if it has any."""
+        return False
+
+    def link_outputs(self, graph: Graph, links: Ints) -> Floats:
+        """Return a row for each of these links, which have shape (2, links)."""
+        raise InputError(f"Links are not predicted by {self.describe()}.")
+
+    def tensors(self, graph: Graph) -> Tensors | None:
+        """Return the graph as the arrays that `run` takes, or None if it takes only a `Graph`."""
+        return None
+
+    def node_inputs(self, graph: Graph, table: Floats, names: Names) -> NDArray[Any]:
+        """Return rows of features with these names as rows of `tensors(graph).nodes["x"]`."""
+        raise NotImplementedError
+
+    def run(self, union: Tensors, sizes: Sequence[int], of_nodes: bool = False) -> Floats:
+        """Return the output for a union of graphs of these sizes, which may be overwritten.
+
+        `of_nodes` says that a row for each of its nodes is expected.
+        """
+        raise NotImplementedError
+
+    def why_unbatched(self, graph: Graph) -> str | None:
+        """Return None if it is proved that graphs like this do not affect each other in a batch."""
+        return None
+
+    def takes_any_features(self, graph: Graph) -> bool:
+        """Return False if it needs this graph's features to be codes, or those of a molecule."""
+        return True
+
+    def reads(self, graph: Graph, name: str) -> bool:
+        """Return whether it uses the tensor of this name, which the graph came with."""
+        return False
 
     @property
     def predicts(self) -> bool:

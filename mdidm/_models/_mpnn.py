@@ -12,9 +12,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from mdidm._distances import Metric, pairwise
+from mdidm._distances import Batch, Metric, pairwise
 from mdidm._errors import InputError
-from mdidm._graphs import Graph, as_collection, as_graphs
+from mdidm._graphs import Graph, Names, Tensors, as_collection, as_graphs
 from mdidm._models._design import AGGREGATION, READOUT_OF, Design
 from mdidm._models._layers._model_distance import ModelDistance
 from mdidm._models._model import Model
@@ -63,6 +63,8 @@ class MPNN(Model):
 
     tolerance = 1e-10
     doubted = False
+    takes_batches = True
+    scores_classes = True
 
     @classmethod
     def random(
@@ -161,6 +163,22 @@ class MPNN(Model):
         progress: Progress | None = None,
     ) -> Floats:
         return side_by_side([self], as_graphs(graphs), progress)
+
+    def tensors(self, graph: Graph) -> Tensors | None:
+        law = self._design.law
+        if law.n_tags or law.relations != "off" or law.isolated == "drop" or not graph.equal_masses:
+            return None
+        x = self.node_inputs(graph, graph.features, graph.feature_names)
+        edges = {"edge_weight": graph.weights}
+        return Tensors(graph.n_nodes, np.array(graph.edges), {"x": x}, edges)
+
+    def node_inputs(self, graph: Graph, table: Floats, names: Names) -> Floats:
+        return self._design.nodes.take(table, names, "node features")
+
+    def run(self, union: Tensors, sizes: Sequence[int], of_nodes: bool = False) -> Floats:
+        wiring = self._design.wire(_as_batch(union, sizes))
+        with np.errstate(over="ignore", invalid="ignore"):
+            return self._weights.forward(wiring).output
 
     def hidden(self, graph: Graph) -> list[Floats]:
         """h_0 … h_depth, with one row for each node; under isolated="drop", each that is kept."""
@@ -356,6 +374,23 @@ class Training:
         if self.classes is None:
             return outputs[:, 0]
         return np.asarray(np.take(self.classes, outputs.argmax(axis=1)))
+
+
+def _as_batch(union: Tensors, sizes: Sequence[int]) -> Batch:
+    """Return the batch of graphs with equal masses, without making a `Graph` for each."""
+    x, start = union.nodes["x"], np.cumsum([0, *sizes])
+    return Batch(
+        graphs=[Graph([[0]])] * len(sizes),  # only their number is read
+        start=start,
+        index=np.append(np.arange(len(x)) - start[:-1].repeat(sizes), -1),
+        kinds=np.pad(x, ((0, 1), (0, 0))),
+        kind=np.arange(len(x) + 1),
+        feature_names=None,
+        share=np.append(np.ones(len(x)), 0.0),
+        sender=union.edge_index[0],
+        receiver=union.edge_index[1],
+        weight=union.edges["edge_weight"],
+    )
 
 
 def side_by_side(

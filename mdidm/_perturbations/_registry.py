@@ -88,6 +88,7 @@ _SET = (
         -1,
         -1,
         10**9,
+        usual=(-1, 20),
         help="The one feature to set, counted from 0; -1 sets them all.",
     ),
 )

@@ -19,8 +19,11 @@ from mdidm._models import (
     NORM,
     WIDTH,
     Model,
+    Preprocessed,
+    TorchModel,
     Training,
     as_model,
+    audited_links,
     law_among,
     training_seconds,
 )
@@ -168,20 +171,30 @@ def design_at(place: Place, kind: str) -> tuple[dict[str, Any], int]:
     return {"aggregation": place.aggregation.get()} | design, epochs
 
 
+def _import_line(variable: str, spec: str) -> str:
+    module, _, name = spec.rpartition(":")
+    if module.endswith(".py"):
+        first, dot, rest = name.partition(".")
+        loaded = f"runpy.run_path({str(Path(module))!r})[{first!r}]{dot}{rest}"
+        return f"import runpy\n\n{variable} = {loaded}"
+    if module:
+        return f"import {module} as own\n\n{variable} = own.{name}"
+    return f"# `{variable}` is the one that mdidm.explore was started with."
+
+
 def _hosts() -> Network:
     host = hosted()
     assert host and host.model
-    module, _, name = host.spec.rpartition(":")
-    code = "# `model` is the one that you gave to mdidm.explore."
-    if module.endswith(".py"):
-        first, dot, rest = name.partition(".")
-        code = (
-            f"import runpy\n\nmodel = runpy.run_path({str(Path(module))!r})[{first!r}]{dot}{rest}"
-        )
-    elif module:
-        code = f"import {module} as own\n\nmodel = own.{name}"
-    wrap = "\nmodel = mdidm.pyg_model(model)" * host.bare
-    return Network(host.model, code + wrap)
+    lines = [_import_line(*each) for each in host.code.items()]
+    inner = host.model.model if isinstance(host.model, Preprocessed) else host.model
+    if isinstance(inner, TorchModel):
+        keywords = [f"{name}={name}" for name in host.code if name != "model"]
+        if host.fixed_features:
+            keywords.append("fixed_features=True")
+        lines.append(f"model = mdidm.pyg_model({', '.join(['model', *keywords])})")
+    elif "transform" in host.code:
+        lines.append("model = lambda graph, inner=model: inner(transform(graph))")
+    return Network(host.model, "\n".join(lines))
 
 
 def _ours(
@@ -282,7 +295,15 @@ def class_names(model: Model, outputs: int) -> tuple[Any, ...] | None:
 def prediction_text(model: Model, graph: Graph) -> str:
     """The model's class for this graph with its margin, or its one output."""
     where = ""
-    if cached(model.answers_nodes, [graph]):
+    if (links := cached(audited_links, model, graph)) is not None:
+        ends = [graph.node_names[node] for node in links[0]]
+        ends = _NODE.get().split(" – ") if _NODE.get() else ends
+        if len(ends) != 2 or not set(ends) <= set(graph.node_names):
+            return f"no link {' – '.join(ends)}"
+        link = np.array([[graph.node_names.index(name)] for name in ends])
+        row = model.link_outputs(graph, link)[0]
+        where = f"link {' – '.join(ends)}: "
+    elif cached(model.answers_nodes, [graph]):
         name = _NODE.get() or graph.node_names[0]
         if name not in graph.node_names:
             return f"no node {name}"

@@ -1,6 +1,7 @@
 """The graphs and the model that whoever started the app handed to it."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 
 import streamlit as st
 
@@ -13,13 +14,17 @@ HOST_HEADER = "x-mdidm-host"
 
 @dataclass(frozen=True, eq=False)
 class Hosted:
-    """`files` and `spec` say where the command line took the graphs and the model from."""
+    """`files` are those that the command line read the graphs from.
+
+    `code` has the objects that the host gave, "model", "transform" and "forward", each with its
+    MODULE:NAME, or with "" if it came through `explore`.
+    """
 
     graphs: Collection | None = None
     model: Model | None = None
     files: tuple[str, ...] = ()
-    spec: str = ""
-    bare: bool = False  # whether the model came as a torch module, without `pyg_model`
+    code: Mapping[str, str] = field(default_factory=dict)
+    fixed_features: bool = False
 
 
 #: By the value of the header. `mdidm app` sets none, and uses the empty key.

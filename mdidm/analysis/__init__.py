@@ -9,6 +9,7 @@ from mdidm.analysis._accuracy._approximation import (
 from mdidm.analysis._accuracy._ratios import RatioErrors, ratio_errors
 from mdidm.analysis._accuracy._run_times import RunTimes, run_times
 from mdidm.analysis._audit._audit import audit, edited_graphs
+from mdidm.analysis._audit._comparison import AuditComparison, compare_audits
 from mdidm.analysis._audit._edits import Edit
 from mdidm.analysis._audit._result import Audit
 from mdidm.analysis._audit._verdict import Verdict
@@ -43,6 +44,7 @@ __all__ = [
     "Approximation",
     "ApproximationSweep",
     "Audit",
+    "AuditComparison",
     "Clustering",
     "Conflicts",
     "CostBreakdown",
@@ -74,6 +76,7 @@ __all__ = [
     "approximation_sweep",
     "audit",
     "cluster",
+    "compare_audits",
     "conflicts",
     "cover",
     "cross_validate",

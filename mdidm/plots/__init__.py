@@ -1,7 +1,7 @@
 """A Plotly figure for each result of `mdidm.analysis`, under the same name."""
 
 from mdidm.plots._accuracy._charts import approximation_sweep, ratio_errors, run_times
-from mdidm.plots._audit._figures import flip, flip_rates, harm, margins
+from mdidm.plots._audit._figures import compare_audits, flip, flip_rates, harm, margins
 from mdidm.plots._collection._learning import clustering, cover, cover_bound, retrieval, scores
 from mdidm.plots._collection._map import embedding, shepard
 from mdidm.plots._collection._matrices import distance_matrix, rank_agreement
@@ -18,6 +18,7 @@ __all__ = [
     "approximation_sweep",
     "cell",
     "clustering",
+    "compare_audits",
     "costs",
     "cover",
     "cover_bound",

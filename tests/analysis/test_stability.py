@@ -159,7 +159,7 @@ def test_it_warns_only_if_no_distance_fits():
     assert [name for name, each in report.summaries.items() if not each.misfit] == ["tmd"]
 
 
-def test_a_bare_module_keeps_the_released_defaults_and_is_warned_of():
+def test_a_distance_that_does_not_fit_a_bare_module_is_warned_of():
     nn, torch = pytest.importorskip("torch_geometric.nn"), pytest.importorskip("torch")
 
     class Net(torch.nn.Module):
@@ -173,11 +173,10 @@ def test_a_bare_module_keeps_the_released_defaults_and_is_warned_of():
     torch.manual_seed(0)
     net = Net()
     with pytest.warns(UserWarning, match="mean-DIDM at depth 2 does not fit"):
-        report = mdidm.stability(net, GRAPHS[:3])
+        report = mdidm.stability(net, GRAPHS[:3], "mean-didm", 2)
     assert {each.metric.depth for each in report.summaries.values()} == {2}
-    model = mdidm.pyg_model(net)
     with warnings.catch_warnings(action="error"):
-        fitted = mdidm.stability(model, GRAPHS[:3], model.metric)
+        fitted = mdidm.stability(net, GRAPHS[:3])
     assert (fitted.gaps <= fitted.bounds).all() and np.allclose(fitted.gaps, report.gaps)
 
 

@@ -135,8 +135,8 @@ def test_a_network_trained_on_other_features_gives_no_all_clear(view):
 def test_the_hosts_graphs_and_model_are_the_default(monkeypatch):
     host(monkeypatch, PATHS, by_length)
     text = text_of(simulate("stability"))
-    assert text.startswith("1 of 4 predictions flips when one edge is removed; 3 are safe.")
-    assert "path of 5" in text and "turns long into short" in text
+    assert text.startswith(mdidm.audit(by_length, PATHS).summary) and "1 of 4 pred" in text
+    assert "path of 5" in text and "from long to short" in text
 
 
 def test_the_script_of_a_live_model_runs_on_the_users_own_objects(monkeypatch):
@@ -149,7 +149,7 @@ def test_the_script_of_a_live_model_runs_on_the_users_own_objects(monkeypatch):
 def test_the_map_opens_on_a_graph_that_flips(monkeypatch):
     host(monkeypatch, PATHS, by_length)
     app = rerun(next(button for button in lab().button if button.label == "Its map").click())
-    assert "Removals that flip it: 9 of 9. path of 5" in text_of(started(app))
+    assert "held fixed: 9 of 9. path of 5" in text_of(started(app))
 
 
 @pytest.mark.parametrize(
@@ -194,8 +194,9 @@ def test_a_sample_is_not_called_all(monkeypatch):
 
 def test_the_verdict_says_how_a_single_output_is_read(monkeypatch):
     host(monkeypatch, PATHS, lambda g: g.n_edges)
-    assert "A flip takes the output across 0." in text_of(lab())
-    assert "A flip moves the output by over 0.1." in text_of(lab(**{"audit.output.0": "amount"}))
+    assert "Choose in the sidebar" in text_of(lab()) and "safe" not in text_of(lab())
+    assert "when an output crosses 0." in text_of(lab(**{"audit.output.0": "logit"}))
+    assert "by more than 0.1." in text_of(lab(**{"audit.output.0": "amount"}))
 
 
 def test_a_node_classifier_gets_a_verdict_for_each_node(monkeypatch):
@@ -240,6 +241,8 @@ def test_uploaded_outputs_give_the_models_own_verdict_and_gaps(tmp_path):
     visitor = app.session_state["visitor"]
     visitor.shelf.files["stability outputs"] = file
     audit = mdidm.audit(model, own)
+    assert "no labels to show what they mean" in text_of(rerun(app))
+    visitor.workspace.settings["stability.audit.outputs.0"] = "scores"
     assert audit.flips and audit.flips[0].summary in text_of(rerun(app))
 
     visitor.workspace.settings["stability.view"] = "gaps"
@@ -255,3 +258,16 @@ def test_uploaded_outputs_give_the_models_own_verdict_and_gaps(tmp_path):
 
     visitor.workspace.settings["stability.seed"] = 1
     assert "Missing ids" in errors_of(rerun(app))[0]
+
+
+def test_uploaded_probabilities_are_not_read_as_logits():
+    recipe = generated("path", nodes=5)
+    own, app = mdidm.from_recipe(recipe), lab(a=recipe, model="upload")
+    given = Collection([own], name=own.name)
+    pairs = {"perturbation": "sparsify", "strength": 0.9, "sample": 6}
+    rows = [f"{g.name},{(g.n_edges + 1) / 9}" for g in _needed(given, pairs, given, {}).graphs]
+    visitor = app.session_state["visitor"]
+    visitor.shelf.files["stability outputs"] = Source("p.csv", "\n".join(rows).encode())
+    assert "always from 0 to 1" in text_of(rerun(app)) and "safe" not in text_of(app)
+    visitor.workspace.settings["stability.audit.output.0"] = "probability"
+    assert "1 of 1 prediction flips" in text_of(started(rerun(app)))

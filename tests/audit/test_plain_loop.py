@@ -1,5 +1,6 @@
 """Verdicts equal those of a loop that calls the model once for each set of edits."""
 
+from functools import partial
 from itertools import combinations
 
 import numpy as np
@@ -8,7 +9,8 @@ import pytest
 import mdidm
 from mdidm._models import TorchModel
 from mdidm.analysis._audit import _runner
-from mdidm.analysis._audit._arrays import without_edges
+from mdidm.analysis._audit._arrays import EditableTensors
+from mdidm.analysis._audit._sets import ThreatModel, every_set
 from tests.audit.subjects import (
     LAYERS,
     Net,
@@ -23,9 +25,10 @@ from tests.audit.subjects import (
 )
 
 ALL = ("drop-edge", "add-edge", "drop-node", "set-label")
+audit = partial(mdidm.audit, classes=3)
 
 
-def assert_equal_verdicts(report, fewest, least, way=_runner.PACKED):
+def assert_equal_verdicts(report, fewest, least, way=_runner.BATCHED):
     assert way in report.facts["Run"]
     for verdict, size, margin in zip(report.verdicts, fewest, least, strict=True):
         assert verdict.status == ("flips" if size else "safe")
@@ -41,7 +44,7 @@ def assert_flips_replay(report, net):
     model = mdidm.pyg_model(net)
     for verdict in report.flips[:6]:
         source = {"digest": "0" * 64, "index": 0}
-        recipe = {"version": 1, "source": source, "steps": list(verdict.steps)}
+        recipe = {"version": 2, "source": source, "steps": list(verdict.steps)}
         graph = mdidm.from_recipe(recipe, verdict.graph)
         assert graph == verdict.edited
         row = 0 if verdict.node is None else graph.node_names.index(str(verdict.node))
@@ -52,7 +55,7 @@ def assert_flips_replay(report, net):
 
 def audit_graphs(layer, graphs, kinds, budget, directed=False):
     net = centred(Net(layer), graphs)
-    report = mdidm.audit(net, graphs, kinds, budget)
+    report = audit(net, graphs, kinds, budget)
     loops = [plain_loop(net, data, kinds, budget, directed) for data in graphs]
     fewest, least = (np.concatenate(each) for each in zip(*loops, strict=True))
     assert_equal_verdicts(report, fewest, least)
@@ -81,7 +84,7 @@ def test_every_kind_of_edit(layer, directed):
 def test_edits_that_interact_give_the_loops_least_margin(directed):
     data, net = random_data(np.random.RandomState(2), 4, 3, directed), Net("GINE")
     net.head.bias.data[0] += 5  # nothing flips, so every set counts
-    verdict = mdidm.audit(net, data, ALL, 2).verdicts[0]
+    verdict = audit(net, data, ALL, 2).verdicts[0]
     sets = [s for k in (1, 2) for s in combinations(single_edits(data, ALL, directed), k)]
     results = filter(None, (edited(data, each, directed) for each in sets))
     outputs = torch.cat([answer(net, each) for each, _ in results])
@@ -98,18 +101,22 @@ def test_loops_parallel_edges_and_edgeless_results(layer):
 
 
 @pytest.mark.parametrize("directed", [False, True])
-def test_masked_edges_give_the_tensors_of_the_perturbed_graph(directed):
-    data = random_data(np.random.RandomState(8), 4, 4, directed, odd=True)
-    model, graph = mdidm.pyg_model(Net("GINE")), mdidm.Graph.from_pyg(data)
-    pairs = [edit[1:] for edit in single_edits(data, ["drop-edge"], directed)]
-    for chosen in combinations(pairs, 2):
-        after = graph
-        for u, v in chosen:
-            after = mdidm.perturb(after, "drop-edge", source=u, target=v, one_way=directed)
-        true = model.tensors(after)
-        masked = without_edges(model.tensors(graph), np.array(chosen), directed)
-        assert np.array_equal(masked.edge_index, true.edge_index)
-        assert np.array_equal(masked.edges["edge_attr"], true.edges["edge_attr"])
+def test_edited_arrays_are_the_tensors_of_the_perturbed_graph(directed):
+    data = random_data(np.random.RandomState(8), 4, 4, directed)
+    model, graphs = mdidm.pyg_model(Net("GINE")), [mdidm.Graph.from_pyg(data)]
+    threat = ThreatModel.checked(graphs, ALL, 2, None, None, None, "each")
+    (edits,) = threat.candidates(graphs)
+    editable = EditableTensors.of(edits, model)
+    (sets,) = every_set(edits, np.arange(len(edits)), 2)
+
+    def edges(tensors):
+        return sorted(np.column_stack([tensors.edge_index.T, tensors.edges["edge_attr"]]).tolist())
+
+    for chosen in threat.allowed(edits, sets, None)[::7, None]:
+        true = model.tensors(edits.edited(chosen[0])[0])
+        built, _ = editable.build(chosen, editable.copies(chosen), ordered=True)
+        assert edges(built) == edges(true)
+        assert np.array_equal(built.nodes["x"], true.nodes["x"])
 
 
 class Reaching(TorchModel):
@@ -135,7 +142,7 @@ def wrap(request, monkeypatch):
 @pytest.mark.parametrize("layer", LAYERS)
 def test_nodes(layer, wrap):
     net, data = node_subject(layer)
-    report = mdidm.audit(wrap(net), data)
+    report = audit(wrap(net), data)
     fewest, least = plain_loop(net, data, ["drop-edge"], 1)
     assert set(fewest) == {0, 1}
     assert_equal_verdicts(report, fewest, least)
@@ -152,7 +159,7 @@ def test_chosen_nodes_under_other_edits(kinds, budget, n, directed, wrap):
     net, data = node_subject("GCN", n, directed)
     net.head.bias.data[0] += 0.15
     nodes = [n - 1, 0, 3, 2]
-    report = mdidm.audit(wrap(net), data, kinds, budget, nodes=nodes)
+    report = audit(wrap(net), data, kinds, budget, nodes=nodes)
     fewest, least = plain_loop(net, data, kinds, budget, directed)
     assert [verdict.node for verdict in report.verdicts] == nodes
     assert_equal_verdicts(report, fewest[nodes], least[nodes])
@@ -164,7 +171,7 @@ def test_only_a_recognised_node_classifier_is_audited_within_its_reach():
     torch.manual_seed(0)
     for kind, hops in ((nn.GCN, "within 3"), (nn.GraphSAGE, "within 2"), (nn.GAT, None)):
         net = kind(3, 8, 2, 3).eval()
-        report = mdidm.audit(net, data)
+        report = audit(net, data)
         assert hops in report.facts["Run"] if hops else "within" not in report.facts["Run"]
         stock = type("Stock", (), {"pooled": False, "__call__": lambda _, x, e, a, f=net: f(x, e)})
         assert_equal_verdicts(report, *plain_loop(stock(), data, ["drop-edge"], 1))
@@ -175,7 +182,7 @@ def test_a_cached_layer_still_sees_the_edits():
     fewest, least = plain_loop(net, data, ["drop-edge"], 1)
     net.first.cached = net.second.cached = True
     answer(net, data)
-    assert_equal_verdicts(mdidm.audit(net, data), fewest, least)
+    assert_equal_verdicts(audit(net, data), fewest, least)
 
 
 class IgnoresBatch(Net):
@@ -193,10 +200,10 @@ def test_a_model_that_depends_on_its_batch_is_run_one_graph_at_a_time(kind):
     rng = np.random.RandomState(5)
     graphs = [random_data(rng, 5, 5) for _ in range(6)]
     net = centred(kind("GCN"), graphs)
-    report = mdidm.audit(net, graphs)
+    report = audit(net, graphs)
     loops = [plain_loop(net, data, ["drop-edge"], 1) for data in graphs]
     assert_equal_verdicts(report, *np.array(loops)[..., 0].T, way=_runner.SINGLY)
-    assert "in a batch as alone" in report.notes[-1]
+    assert "structure does not show" in report.notes[-1]
 
 
 def test_a_batch_that_misleads_only_about_a_later_graph_is_noticed():
@@ -210,12 +217,12 @@ def test_a_batch_that_misleads_only_about_a_later_graph_is_noticed():
     graphs = [random_data(rng, n, 5) for n in (5, 5, 5, 5, 7)]
     net = centred(Odd("GCN"), graphs)
     loops = [plain_loop(net, data, ["drop-edge"], 1) for data in graphs]
-    assert_equal_verdicts(mdidm.audit(net, graphs), *np.array(loops)[..., 0].T, way=_runner.SINGLY)
+    assert_equal_verdicts(audit(net, graphs), *np.array(loops)[..., 0].T, way=_runner.SINGLY)
 
 
 def test_a_wrong_reach_is_noticed():
     net, data = node_subject("GCN")
-    report = mdidm.audit(type("Short", (TorchModel,), {"reach": 1})(net), data)
+    report = audit(type("Short", (TorchModel,), {"reach": 1})(net), data)
     assert_equal_verdicts(report, *plain_loop(net, data, ["drop-edge"], 1), way=_runner.SINGLY)
 
 
@@ -223,11 +230,9 @@ def assert_as_replayed(net, graphs, kinds, budget=1, model=None, **options):
     """The tensors' path against the same module behind a callable, which gets `Graph`s."""
     model = model or mdidm.pyg_model(net)
     slow = model.node_outputs if "nodes" in options else model
-    fast, slow = (
-        mdidm.audit(m, graphs, kinds, budget, **options) for m in (model, lambda g: slow(g))
-    )
-    assert _runner.PACKED in fast.facts["Run"]
-    assert _runner.REPLAYED in slow.facts["Run"]
+    fast, slow = (audit(m, graphs, kinds, budget, **options) for m in (model, lambda g: slow(g)))
+    assert _runner.BATCHED in fast.facts["Run"]
+    assert _runner.AS_GRAPHS in slow.facts["Run"]
     for one, other in zip(fast.verdicts, slow.verdicts, strict=True):
         assert (one.status, one.safe_up_to) == (other.status, other.safe_up_to)
         a, b = (v.to_frame().set_index("edit")["margin"].sort_index() for v in (one, other))
@@ -258,8 +263,8 @@ def test_copies_around_a_hub_are_merged_only_if_they_are_alike():
     model = mdidm.pyg_model(net)
     assert model.reach == 3
     run = model.run
-    model.run = lambda union, sizes: rows.append(union.n_nodes) or run(union, sizes)
-    mdidm.audit(model, graph)
+    model.run = lambda union, *more: rows.append(union.n_nodes) or run(union, *more)
+    audit(model, graph)
     near = np.linalg.matrix_power((adjacency + adjacency.T + np.eye(16) > 0).astype(int), 2) > 0
     assert 16 < max(rows) < sum((near[u] | near[v]).sum() for u, v in pairs)
     assert_as_replayed(net, graph, ["drop-edge", "set-label"], nodes=range(16))
@@ -297,8 +302,8 @@ def test_a_layer_that_needs_sorted_edges():
     net, rng = Net("GraphSAGE"), np.random.RandomState(7)
     net.first = nn.SAGEConv(3, 8, aggr="lstm")
     graphs = [random_data(rng, 5, 6) for _ in range(2)]
-    fast = mdidm.audit(net, graphs, ["drop-edge", "add-edge"])
+    fast = audit(net, graphs, ["drop-edge", "add-edge"])
     model = mdidm.pyg_model(net)
-    slow = mdidm.audit(lambda graph: model(graph), graphs, ["drop-edge", "add-edge"])
+    slow = audit(lambda graph: model(graph), graphs, ["drop-edge", "add-edge"])
     for one, other in zip(fast.verdicts, slow.verdicts, strict=True):
         np.testing.assert_allclose(one.to_frame()["margin"], other.to_frame()["margin"], atol=1e-5)

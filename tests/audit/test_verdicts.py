@@ -41,7 +41,11 @@ def test_the_smallest_flip_and_the_totals():
     graphs = [path(n) for n in (3, 4, 5, 2)]
     report = audit(has_edges(2), graphs, budget=2, labels=[0, 0, 0, 0])
     assert statuses(report) == [("flips", 1, 0), ("flips", 2, 1), ("safe", 0, 2), ("safe", 0, 2)]
-    assert report.summary == "2 of 4 predictions flip when up to 2 edges are removed; 2 are safe."
+    assert report.summary == (
+        "2 of 4 predictions flip when up to 2 edges are removed, with the degree feature computed "
+        "again; 2 are safe. Of the flips, 2 make a right prediction wrong, and 0 were wrong "
+        "already."
+    )
     assert [(v.margin, v.margin_after) for v in report.verdicts] == [
         (0.5, -0.5),
         (1.5, -0.5),
@@ -99,8 +103,8 @@ def test_a_tie_is_neither_a_flip_nor_safe(noise):
 def test_one_logit_probabilities_and_regressors():
     graphs = [path(3, features=[1] * 3), path(5, features=[1] * 5)]
     expected = [("flips", 1, 0), ("safe", 0, 1)]
-    assert statuses(audit(lambda g: g.n_edges - 1.5, graphs)) == expected
-    assert statuses(audit(lambda g: (g.n_edges - 1.5) * g.features[0] / 9, graphs)) == expected
+    for logit in (lambda g: g.n_edges - 1.5, lambda g: (g.n_edges - 1.5) * g.features[0] / 2):
+        assert statuses(audit(logit, graphs, labels=[0, 1])) == expected
 
     def probability(graph):
         return 1 / (1 + np.exp(1.5 - graph.n_edges))
@@ -264,7 +268,9 @@ def test_uploaded_outputs_give_the_same_verdicts():
     assert len(set(ids)) == len(ids)
     lines = [f"{graph.name},{','.join(map(str, has_nitro(graph)))}" for graph in asked]
     table = read_outputs("\n".join(lines).encode(), ids, ids)
-    frames = [audit(model, MOLECULES, kinds, 2).to_frame() for model in (table, has_nitro)]
+    frames = [
+        audit(model, MOLECULES, kinds, 2, classes=2).to_frame() for model in (table, has_nitro)
+    ]
     assert frames[0].equals(frames[1])
     with pytest.raises(InputError, match="the limit is"):
         analysis.edited_graphs(path(200), budget=3)
@@ -325,9 +331,9 @@ def test_progress_rises_to_1_and_can_stop_the_work():
 
 
 def test_a_model_that_is_blind_or_constant_gets_no_silent_all_clear():
-    notes = " ".join(audit(lambda graph: [1, 0], [path(n) for n in range(2, 8)]).notes)
-    assert "leave every output as it was" in notes
-    assert "predicts 0 every time" in notes
+    report = audit(lambda graph: [1, 0], [path(n) for n in range(2, 8)])
+    assert "leave every output as it was" in report.notes[0]
+    assert report.summary.startswith("The model is constant here: it predicts class 0 all 6 times.")
 
 
 @pytest.mark.parametrize("steady", [0, 5])
@@ -354,7 +360,7 @@ def test_a_model_that_is_not_deterministic_is_refused(steady):
         ({"model": neighbours, "nodes": ["x"]}, "no node named 'x'"),
         ({"model": neighbours, "graphs": [path(3), path(4)]}, "on one graph"),
         ({"model": lambda g: [1 / (g.n_edges - 1), 0]}, "failed on g0_drop-edge-0-1"),
-        ({"model": lambda g: [9, *range(g.n_edges)]}, "must not change"),
+        ({"model": lambda g: [9, 0.5, *range(g.n_edges)]}, "must not change"),
     ],
 )
 def test_bad_input_is_refused_by_name(options, message):
@@ -363,7 +369,7 @@ def test_bad_input_is_refused_by_name(options, message):
 
 
 def test_one_number_for_each_node_of_a_small_graph_is_a_node_classifier():
-    report = audit(lambda g: g.degrees - 1.5, path(4))
+    report = audit(lambda g: g.degrees - 1.5, path(4), threshold=0)
     assert [(v.node, v.status) for v in report.verdicts] == list(
         enumerate(["safe", "flips", "flips", "safe"])
     )
@@ -377,6 +383,35 @@ def test_a_node_classifier_whose_rows_ignore_a_dropped_node_is_refused():
             audit(lambda g, rows=rows: rows, path(4), "drop-node")
 
 
-def test_an_output_that_was_only_guessed_to_be_a_logit_gets_a_note():
-    assert "read as a logit" in " ".join(audit(lambda g: g.n_edges, path(4)).notes)
-    assert not audit(lambda g: g.n_edges, path(4), threshold=0).notes
+@pytest.mark.parametrize(
+    ("model", "labels", "message"),
+    [
+        (lambda g: g.n_edges - 1.5, None, "one output, and there are no labels"),
+        (lambda g: g.n_edges / 9, [0, 1, 1], "always from 0 to 1"),
+        (lambda g: g.n_edges % 3, [0, 1, 1], "always a whole number"),
+        (lambda g: g.n_edges - 1.5, [0, 1, 2], "not two classes"),
+        (lambda g: [g.n_edges / 9, 0.3, 0.8], None, "independent probabilities"),
+    ],
+)
+def test_outputs_of_unclear_meaning_get_a_question(model, labels, message):
+    with pytest.raises(InputError, match=message):
+        audit(model, [path(3), path(4), path(5)], labels=labels)
+
+
+def test_a_predicted_class_is_not_read_as_a_logit():
+    report = audit(lambda g: 1 + (g.n_edges > 2), [path(n) for n in (3, 4, 5)], labels=[1, 2, 2])
+    assert statuses(report) == [("safe", 0, 1), ("flips", 1, 0), ("safe", 0, 1)]
+    assert (report.flips[0].prediction, report.flips[0].new_prediction) == (2, 1)
+
+
+def test_models_and_seeds_side_by_side():
+    graphs = mdidm.Collection([path(n) for n in (3, 4, 5, 6)], [0] * 4)
+    seeds = [audit(has_edges(least), graphs, budget=2) for least in (1, 2)]
+    table = analysis.compare_audits({"Two seeds": seeds, "One": seeds[0]})
+    frame = table.to_frame()
+    assert frame["proven_accuracy"].tolist() == [1, 0.875, 0.625, 1, 1, 0.75]
+    assert frame["proven_accuracy_std"][1] == pytest.approx(np.std([1, 0.75], ddof=1))
+    assert "Two seeds 62.5% ± 17.7%" in table.summary
+    assert list(plots.compare_audits(table).data[1].y) == [1, 0.875, 0.625]
+    with pytest.raises(InputError, match="budget is 2 in the first and 1"):
+        analysis.compare_audits({"A": seeds, "B": audit(has_edges(1), graphs)})

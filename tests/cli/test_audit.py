@@ -78,7 +78,41 @@ def test_a_bare_torch_module(capsys):
     assert run("--json", "--classes", "1,0", model="nets.py:net") == 0
     record = json.loads(capsys.readouterr().out)
     assert (record["flip_rate"], record["accuracy"]) == (0.25, 0)
-    assert "many edited graphs to a call" in record["facts"]["Run"]
+    assert "one edited graph to a call" in record["facts"]["Run"]  # its forward cannot be traced
+
+
+PIPELINE = """
+import torch
+from torch_geometric.data import Data
+from torch_geometric.utils import degree
+class Net(torch.nn.Module):
+    def forward(self, leaves):
+        return torch.stack([torch.tensor(3.5), leaves.sum()])[None], leaves
+net = Net()
+def mark_leaves(data):
+    return Data((degree(data.edge_index[0], data.num_nodes) == 1) * 1.0, data.edge_index)
+def call(net, batch):
+    return net(batch.x)[0]
+"""
+
+
+def test_a_transform_and_a_forward(capsys):
+    """Only a path of four or more nodes can be cut into two with four leaves."""
+    pytest.importorskip("torch_geometric")
+    Path("pipeline.py").write_text(PIPELINE)
+    flags = "--transform", "pipeline.py:mark_leaves", "--forward", "pipeline.py:call"
+    assert run("--json", *flags, model="pipeline.py:net") == 0
+    record = json.loads(capsys.readouterr().out)
+    assert [verdict["status"] for verdict in record["verdicts"]] == ["safe"] + ["flips"] * 3
+    assert "mark_leaves computed again" in record["summary"]
+
+
+def test_a_target_and_a_local_budget(capsys):
+    assert run("--json", "--budget", "3", "--local-budget", "1", "--target-class", "1") == 0
+    record = json.loads(capsys.readouterr().out)
+    # The path of 5 would flip without three of its four edges, but two of those share a node.
+    assert [verdict["status"] for verdict in record["verdicts"]] == ["flips"] + ["safe"] * 3
+    assert "to class 1" in record["summary"] and "at most 1 edit at" in record["summary"]
 
 
 @pytest.mark.parametrize(

@@ -59,13 +59,15 @@ def test_a_gap_at_distance_0_exceeds_any_ratio(capsys):
     assert run("--model", "own_models.py:size", "--max-ratio", "1e9", "--metric", "tmd") == 0
 
 
-def test_the_gate_says_that_the_distance_does_not_fit(capsys):
+def test_the_gate_uses_the_models_own_distance_and_says_when_another_does_not_fit(capsys):
     words = "--model", "own_models:deep", "--json", "--max-ratio", "1"
-    assert run(*words) == 1
+    assert run(*words, "--metric", "mean-didm", "--depth", "2") == 1
     printed = capsys.readouterr()
-    assert "mean-DIDM at depth 2 does not fit" in printed.err and "--fitted" in printed.err
+    assert "mean-DIDM at depth 2 does not fit" in printed.err and "--metric" in printed.err
     assert any("does not fit" in note for note in json.loads(printed.out)["notes"])
     assert run(*words, "--fitted") == 0
+    assert list(json.loads(capsys.readouterr().out)["settings"]["distances"]) == ["tmd"]
+    assert run(*words) == 0
     printed = capsys.readouterr()
     assert json.loads(printed.out)["settings"]["distances"]["tmd"]["depth"] == 3
     assert "does not fit" not in printed.err and "inflated most by" in printed.err

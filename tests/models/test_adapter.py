@@ -108,8 +108,13 @@ def plain_edits(data, graph):
     yield ("drop-node", {"node": 1}), smaller
     changed = copy.copy(data)
     changed.x = data.x.clone()
-    changed.x[0] = 2
-    yield ("set-features", {"node": 0, "values": "2 " * data.x.shape[1]}), changed
+    if data.x.is_floating_point():
+        changed.x[0] = 2
+        values = [2, 2, 2]
+    else:  # codes, which the graph holds one-hot
+        changed.x[0] = data.x[1]
+        values = graph.features[1].tolist()
+    yield ("set-features", {"node": 0, "values": " ".join(map(str, values))}), changed
     heavier = copy.copy(data)
     heavier.edge_weight = 2 * data.edge_weight
     yield ("scale-weights", {"factor": 2.0}), heavier
@@ -206,14 +211,22 @@ class ByName(torch.nn.Module):
 PATH = [[0, 1, 0], [1, 0, 1], [0, 1, 0]]
 
 
-@pytest.mark.parametrize("first", [torch.nn.Embedding(5, 2), torch.nn.Linear(1, 2)], ids=str)
-def test_whole_numbers_are_indices_or_amounts_as_the_model_needs(first):
+@pytest.mark.parametrize(
+    ("first", "dtype", "cast"),
+    [(torch.nn.Embedding(5, 2), torch.long, "long"), (torch.nn.Linear(1, 2), torch.float, "float")],
+    ids=["embedding", "linear"],
+)
+def test_features_of_the_wrong_type_get_a_forward_that_works(first, dtype, cast):
     net, x = ByName(first, pyg.SAGEConv(2, 2)), torch.tensor([[1], [4], [2]])
-    ends = torch.tensor(np.nonzero(PATH)[0].tolist()), torch.tensor(np.nonzero(PATH)[1].tolist())
-    typed = x if isinstance(first, torch.nn.Embedding) else x.float()
-    expected = net(typed, torch.stack(ends)).detach().numpy()
-    for graph in (Graph(PATH, x.numpy()), Graph.from_pyg(Data(x, torch.stack(ends)))):
-        assert np.allclose(pyg_model(net)(graph), expected)
+    ends = torch.tensor(np.array(np.nonzero(PATH)))
+    expected = net(x.to(dtype), ends).detach().numpy()
+    assert np.allclose(pyg_model(net)(Data(x.to(dtype), ends)), expected)
+
+    wrong = Data(x.float() if dtype == torch.long else x, ends)
+    with pytest.raises(InputError, match=rf"batch\.x\.{cast}\(\)") as refusal:
+        pyg_model(net)(wrong)
+    forward = eval(str(refusal.value).partition("forward=")[2].rstrip("."))
+    assert np.allclose(pyg_model(net, forward=forward)(wrong), expected)
 
 
 def test_edges_are_sorted_for_an_aggregation_that_needs_it():
@@ -244,12 +257,16 @@ def test_an_edgeless_graph_gets_an_empty_edge_attr():
 
 def test_a_model_that_changes_its_input_does_not_change_the_graph():
     class Greedy(torch.nn.Module):
-        def forward(self, x):
-            return x.mul_(2).sum(0)
+        def forward(self, x, scale):
+            return x.mul_(2).sum(0) * scale.mul_(2)
 
-    model, graph = pyg_model(Greedy()), Graph(PATH, [1, 2, 3])
-    tensors = model.tensors(graph)
-    assert [model.run(tensors, [3]).item() for _ in range(3)] == [12] * 3
+    ends = torch.tensor(np.array(np.nonzero(PATH)))
+    data = Data(torch.tensor([[1.0], [2], [3]]), ends, scale=torch.ones(1))
+    model, graph = pyg_model(Greedy(), fixed_features=True), Graph.from_pyg(data)
+    assert [model(graph).item() for _ in range(3)] == [24] * 3
+    (verdict,) = mdidm.audit(model, graph, "drop-node", tolerance=20).verdicts
+    assert (verdict.output, verdict.output_after) == (24, 12)
+    assert data.x.ravel().tolist() == [1, 2, 3] and data.scale == 1
 
 
 def test_the_wrong_features_get_advice():
@@ -295,7 +312,7 @@ def test_an_attribute_as_long_as_one_graph_by_chance_is_filed_as_in_the_others()
     for each in data:
         each.length = torch.ones(each.num_edges)
     net = Formula(lambda d: torch.stack([d.u.sum(), d.length.sum()]))
-    report = mdidm.audit(net, data, ["drop-edge", "drop-node"], tolerance=0.5)
+    report = mdidm.audit(net, data, ["drop-edge", "drop-node"], tolerance=0.5, fixed_features=True)
     assert [v.output_after.tolist() for v in report.verdicts] == [[6, 0], [6, 2], [6, 4], [6, 8]]
 
 

@@ -172,13 +172,15 @@ def named_data():
         path.name = name
     named = mdidm.Collection(map(mdidm.Graph.from_networkx, paths), [-1, -1, 1, 1])
     trained = mdidm.MPNN.random(named).fit(named, epochs=8).model
-    # The upgrade step for a degree that is not to follow the hubs: give its column another name.
+    # A column of another name does not follow the hubs, as none did in the release.
     held = named.with_graphs(graph.replace(feature_names=["size"]) for graph in named)
     refitted = mdidm.MPNN.random(held).fit(held, epochs=8).model
     reports = {
         "loaded": mdidm.stability(mdidm.MPNN.random(loaded, edge_features=True), loaded, "wl"),
         "pairs": mdidm.stability(trained, named, "mean-didm"),
-        "copies": mdidm.stability(refitted, held, "mean-didm", perturbation="add-hubs", sample=4),
+        "copies": mdidm.stability(
+            refitted, held, "mean-didm", perturbation="add-hubs", sample=4, fixed_features=True
+        ),
     }
     found = {
         name: report.to_dict() | {"notes": 0, "versions": 0} for name, report in reports.items()

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from typing import Any
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -22,25 +21,6 @@ from mdidm._types import Floats, Progress
 _TRACES: WeakKeyDictionary[Model, tuple[str, Stack | str]] = WeakKeyDictionary()
 
 
-def pyg_model(module: Any, *, feature_names: Iterable[str] | None = None) -> Model:
-    """Turn a PyTorch Geometric model into a callable from a graph to an array.
-
-    The model's `forward` takes either one `Data` object, or arguments named after its attributes,
-    such as `x`, `edge_index`, `edge_attr` and `batch`. A graph that came from a `Data` object gives
-    it that object's own tensors. It runs in evaluation mode and without gradients, on the device
-    and in the precision of its parameters, and is left as it was found.
-
-    The result has `depth`, `metric` and `bound(g, h)` if the module is a stack of GCNConv,
-    SAGEConv, GraphConv and GINConv layers. Otherwise they are None, None and an InputError.
-
-    Parameters
-    ----------
-    feature_names : the columns that the model was trained on. A graph's features are then matched
-        to them by name; otherwise they are passed as they are.
-    """
-    return TracedModel(module, feature_names)
-
-
 class TracedModel(TorchModel):
     @property
     def _stack(self) -> Stack | str:
@@ -58,7 +38,7 @@ class TracedModel(TorchModel):
         if lazy:
             raise Unrecognised("it has not been run yet, so some of its weights have no shape")
         with evaluating(self._module):
-            stack = trace(self._module, self._call)
+            stack = trace(self._module, self.call)
         for probe in stack.probes:
             # The features may be a column or, as indices, a plain vector.
             if not any(self._agrees(stack, each) for each in _forms(probe, stack.weights)):
@@ -69,7 +49,7 @@ class TracedModel(TorchModel):
         """`graph` has the model's columns."""
         try:
             if own is None:
-                own = TorchModel(self._module)(graph)
+                own = TorchModel(self._module, forward=self.call.forward)(graph)
             with np.errstate(all="ignore"):
                 ours, states = stack.run(graph)
         except (InputError, ValueError, IndexError, RuntimeError):
@@ -184,9 +164,13 @@ def _uneven(graphs: Sequence[Graph]) -> bool:
 
 
 def _forms(probe: Graph, weights: Sequence[str]) -> Iterable[Graph]:
-    """A probe with x as a table and as a vector, and with weights under the names in use."""
+    """Yield a probe with x as reals or as indices, and with weights under the names in use."""
     edges = dict.fromkeys(weights[:1], probe.weights) if probe.weighted or weights[1:] else {}
-    for like in (probe.features[:0], probe.features[:0, 0])[: 1 + (probe.features.shape[1] == 1)]:
+    no_rows = probe.features[:0]
+    likes = [no_rows, no_rows.astype(np.int64)]
+    if no_rows.shape[1] == 1:
+        likes += [like[:, 0] for like in likes]
+    for like in likes:
         for tables in (edges, dict.fromkeys(weights[:1], probe.weights)):
             yield with_tensors(
                 probe, Tensors(probe.n_nodes, np.array(probe.edges), {"x": like}, tables)

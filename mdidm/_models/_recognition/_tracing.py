@@ -36,17 +36,25 @@ _MEANS = {"mean": True, "sum": False, "add": False}
 _INPUTS = ("x", "edge_index", "edge_weight", "edge_attr", "edge_type", "batch")
 
 
-def _traced(module: Any, invoke: Any) -> tuple[Any, Any]:
+def is_stock(thing: Any) -> bool:
+    """Return whether a module or a function comes with Python, PyTorch or PyG."""
+    home = getattr(thing, "__module__", None) or "torch"
+    return home.partition(".")[0] in ("torch", "torch_geometric", "_operator", "builtins")
+
+
+def traced(module: Any, invoke: Any) -> tuple[Any, Any]:
     """The graph of `invoke(module, data)`, and the module in which its targets are found."""
     import torch
     from torch_geometric import nn
-    from torch_geometric.utils import scatter
+    from torch_geometric.utils import add_self_loops, degree, remove_self_loops, scatter
 
     class Tracer(torch.fx.Tracer):  # type: ignore[misc]
         def is_leaf_module(self, part: Any, name: str) -> bool:
-            whole = isinstance(part, nn.MessagePassing | nn.Linear | nn.aggr.Aggregation)
+            if isinstance(part, nn.MessagePassing):
+                return "propagate" not in vars(part)  # unless the caller has spelled that out
             normalises = type(part).__module__.startswith("torch_geometric.nn.norm")
-            return whole or normalises or bool(super().is_leaf_module(part, name))
+            whole = normalises or isinstance(part, nn.Linear | nn.aggr.Aggregation)
+            return (whole and is_stock(part)) or bool(super().is_leaf_module(part, name))
 
     class Root(torch.nn.Module):  # type: ignore[misc]
         def forward(self, data: Any) -> Any:
@@ -54,15 +62,22 @@ def _traced(module: Any, invoke: Any) -> tuple[Any, Any]:
 
     root = Root()
     root.net = module
-    tracer = Tracer(autowrap_functions=(scatter,))
+    tracer = Tracer(autowrap_functions=(scatter, degree, add_self_loops, remove_self_loops))
 
     def recorded(x: Any, *args: Any, **settings: Any) -> Any:
         if isinstance(x, torch.fx.Proxy):
             return tracer.create_proxy("call_function", scatter, (x, *args), settings)
         return scatter(x, *args, **settings)
 
-    try:  # every global pool ends in this call, however the model refers to it
-        with patch.object(nn.pool.glob, "scatter", recorded):
+    def unchecked(part: Any, *args: Any, **settings: Any) -> Any:
+        return torch.nn.Module.__call__(part, *args, **settings)
+
+    # Every global pool ends in `scatter`. An aggregation's checks of its input cannot be traced.
+    try:
+        with (
+            patch.object(nn.pool.glob, "scatter", recorded),
+            patch.object(nn.aggr.Aggregation, "__call__", unchecked),
+        ):
             return tracer.trace(root), root
     except Exception as error:
         raise Unrecognised(f"its forward cannot be followed ({told(error)[:150]})") from None
@@ -76,7 +91,7 @@ class _Reader:
     def read(self, module: Any, invoke: Any, data: Any, prefix: str = "") -> Any:
         from torch.fx.node import map_arg
 
-        graph, root = _traced(module, invoke)
+        graph, root = traced(module, invoke)
         values: dict[Any, Any] = {}
         for node in graph.nodes:
             args, settings = map_arg((node.args, node.kwargs), values.__getitem__)
@@ -105,8 +120,7 @@ class _Reader:
         from torch_geometric import nn
 
         x, kind = [*args, *settings.values()][0], type(part).__name__
-        stock = type(part).__module__.startswith(("torch.nn", "torch_geometric.nn"))
-        if not stock or not isinstance(x, Operation):
+        if not is_stock(part) or not isinstance(x, Operation):
             raise Unrecognised(f"nothing is known of {place}")
         if isinstance(part, nn.MessagePassing):
             return self.convolution(part, place, args, settings)
@@ -251,7 +265,7 @@ def trace(module: Any, call: Call) -> Stack:
 
     def invoke(net: Any, data: Any) -> Any:
         if not call.parameters:
-            return net(data)
+            return net(data) if call.forward is None else call.forward(net, data)
         given = (p for p in call.parameters if p in call.required or call.role(p) in _INPUTS)
         return net(**{name: getattr(data, call.role(name)) for name in given})
 

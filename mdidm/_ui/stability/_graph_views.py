@@ -4,13 +4,14 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
+import numpy as np
 import streamlit as st
 
 from mdidm import plots
 from mdidm._charts import summary
 from mdidm._distances import pair_seconds
 from mdidm._graphs import Graph
-from mdidm._models import Model
+from mdidm._models import Model, audited_links
 from mdidm._params import Param
 from mdidm._perturbations import Step, steps_of
 from mdidm._text import count, number
@@ -31,7 +32,8 @@ from mdidm._ui.stability._lab import (
     grown_size,
     strength_setting,
 )
-from mdidm._ui.stability._questions import keywords, output_count, rule_of
+from mdidm._ui.stability._questions import asking_what_outputs_mean, keywords, output_count, rule_of
+from mdidm._ui.stability._verdict_view import place_of
 from mdidm.analysis import Fragility, audit, fragility, lonely_node, sweep
 
 _PRESET = Setting.choice(
@@ -81,7 +83,7 @@ def sweeps(lab: Lab) -> None:
         each = growth * sum(pair_seconds(graph, graph, metric) for metric in lab.metrics)
         return float(11 * seeds * (each + 0.002 + call_seconds(network.model, graph)))
 
-    options = {"strength": top, "seeds": seeds}
+    options = {"strength": top, "seeds": seeds, **lab.inputs}
     result = compute(
         "The sweep", sweep, network.model, graph, name, lab.metrics, seconds=seconds, **options
     )
@@ -96,7 +98,10 @@ def sweeps(lab: Lab) -> None:
         with cells.cell(), st.container(gap="xxsmall"):
             text = below if key == "degree" else result.describe(key)
             chart(plots.sweep(result, key, floor=floor, height=180), f"sweep-{key}", text)
-    sentence("A line is the mean over the seeds, within their range.")
+    sentence(
+        "A line is the mean over the seeds, within their range. The graph was changed with "
+        f"{result.features}."
+    )
     _about(graph, network.model, drawn=False)
     if (numbers := fold("As a table", "sweep")).open:
         with numbers:
@@ -153,18 +158,29 @@ def _edit(lab: Lab, index: int, key: str, steps: Sequence[Step], text: str, node
 
 def _margins(lab: Lab, model: Model, index: int) -> str:
     """The map of the margin that each removal leaves. Returns its lines for the script."""
-    graph, node = lab.graphs[index], ""
-    options = {"edits": ["drop-edge", "drop-node"], **rule_of(lab, model, True)}
-    if lab.has_node_classifier(model):
+    graph, one = lab.graphs[index], lab.graphs[[index]]
+    options = {"edits": ["drop-edge", "drop-node"], **lab.inputs}
+    if (links := cached(audited_links, model, graph)) is not None:
+        names = [" – ".join(graph.node_names[end] for end in link) for link in links.tolist()]
+        options["links"] = [tuple(links[lab.position("stability.node", "Link", names)].tolist())]
+    elif lab.has_node_classifier(model):
         options["nodes"] = [lab.position("stability.node", "Node", graph.node_names)]
-        node = graph.node_names[options["nodes"][0]]
     elif classes := class_names(model, output_count(lab, model)):
         options["classes"] = list(classes)
-    report = compute("Every removal", audit, model, lab.graphs[[index]], at_once=True, **options)
+    rule = rule_of(lab, model, one, True)
+    if rule:
+        options.pop("classes", None)
+    options |= rule
+    with asking_what_outputs_mean():
+        report = compute("Every removal", audit, model, one, at_once=True, **options)
     verdict = report.verdicts[0]
+    node = place_of(verdict)
     edits = verdict.to_frame()
     row, click = _chosen(graph, f"margin {node}", len(edits))
-    text = f"Removals that flip it: {edits['flips'].sum():,} of {len(edits):,}. {verdict.summary}"
+    text = (
+        f"Removals that flip it, with {report.facts['Features']}: {edits['flips'].sum():,} of "
+        f"{len(edits):,}. {verdict.summary}"
+    )
     title = {"text": "The margin after removing it", "x": 0, "xref": "paper", "font": {"size": 15}}
     figure = plots.margins(verdict, height=350).update_layout(title=title, margin={"t": 30})
     chart(figure, "fragility-margin", text, on_click=click)
@@ -187,7 +203,7 @@ def _moves(lab: Lab, index: int, result: Fragility, show: str) -> None:
     row, click = _chosen(result.graph, show, len(values))
     text = result.summary if show == "distance" else result.gap_summary
     chart(cached(plots.fragility, result, show), f"fragility-{show}", text, on_click=click)
-    row = int(values[:removals].argmax()) if row is None else row
+    row = int(np.nan_to_num(values[:removals]).argmax()) if row is None else row
     _edit(
         lab,
         index,
@@ -209,7 +225,9 @@ def _distances(lab: Lab, model: Model | None, index: int, left: Any, right: Any)
         return float((2 * graph.n_nodes + graph.n_edges) * (each + 0.002))
 
     with right:
-        result = compute("Every edit", fragility, model, graph, metric, seconds=seconds)
+        result = compute(
+            "Every edit", fragility, model, graph, metric, seconds=seconds, **lab.inputs
+        )
         _moves(lab, index, result, "distance")
     if model and not model.predicts:
         with left:
@@ -222,7 +240,8 @@ def _distances(lab: Lab, model: Model | None, index: int, left: Any, right: Any)
     with right:
         table(result.to_frame(), "fragility", digits=4, height=300)
     return (
-        f"\nresult = analysis.fragility({'model' if model else None}, graph, metrics[{which}])"
+        f"\nresult = analysis.fragility({'model' if model else None}, graph, metrics[{which}]"
+        f"{keywords(lab.inputs)})"
         "\nfigures.append(plots.fragility(result))"
     )
 
@@ -234,7 +253,9 @@ def fragility_map(lab: Lab) -> None:
     if LONELY.draw():
         with guard():
             script += _lonely(lab, index)
-    of_nodes = model is not None and lab.has_node_classifier(model)
+    of_nodes = model is not None and (
+        lab.has_node_classifier(model) or lab.has_link_predictor(model)
+    )
     left, right = (st.container(), None) if of_nodes else st.columns(2, gap="medium")
     with left, guard():
         if model is None:

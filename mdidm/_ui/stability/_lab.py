@@ -12,7 +12,7 @@ from mdidm import _limits
 from mdidm._distances import METRICS, Metric
 from mdidm._errors import InputError
 from mdidm._graphs import Collection, Graph
-from mdidm._models import Model
+from mdidm._models import Model, audited_links, preprocessing_sign
 from mdidm._params import Param
 from mdidm._perturbations import OFFERED, PERTURBATIONS, Step, after_steps, steps_of, strength_of
 from mdidm._recipes import Recipe, check_recipe
@@ -69,6 +69,7 @@ class Lab:
     metrics: Sequence[Metric]
     fitted: bool  # whether the first distance is the model's own
     controls: Any
+    inputs: dict[str, Any]  # the keywords of an analysis that edits the graphs
 
     @property
     def graphs(self) -> Collection:
@@ -87,13 +88,16 @@ class Lab:
         return chosen_network(self.graphs, self.metrics, DRAW.get() * (self.kind == "central"))
 
     def has_node_classifier(self, model: Model) -> bool:
-        return cached(model.answers_nodes, self.graphs)
+        return not self.has_link_predictor(model) and cached(model.answers_nodes, self.graphs)
+
+    def has_link_predictor(self, model: Model) -> bool:
+        return cached(audited_links, model, self.graphs[0]) is not None
 
     def require_graph_outputs(self, model: Model) -> None:
-        if self.has_node_classifier(model):
+        if self.has_node_classifier(model) or self.has_link_predictor(model):
             notice(
                 "This view compares the outputs of whole graphs, and the model answers for each "
-                "node. The verdict and the fragility map take it."
+                "node or link. The verdict and the fragility map take it."
             )
             raise Waiting
 
@@ -215,14 +219,28 @@ def open_view(titles: Mapping[str, str]) -> str:
     return str(Setting.choice("stability.view", "View", titles, renamed=absorbed).tabs())
 
 
+def _inputs(graphs: Collection) -> dict[str, Any]:
+    """Offer to hold the features fixed, where they seem to have been computed from the edges."""
+    host = hosted()
+    model = host.model if host and model_setting().get() == "own" else None
+    fixed = Param("fixed", "Hold the features fixed", bool(host and host.fixed_features))
+    setting = Setting.of(f"stability.fixed.{graphs.digest[:12]}", fixed)
+    if cached(preprocessing_sign, model, graphs) and setting.draw():
+        return {"fixed_features": True}
+    return {}
+
+
 def sidebar(distances: bool) -> Lab:
     """Draw the inputs that all views share. `distances` says whether the open view shows them."""
-    source, host = None, hosted()
+    source, host, inputs = None, hosted(), {}
     with st.sidebar, st.container(gap="xsmall"):
         kind = graphs_setting().draw()
         with st.container(gap="xsmall"), guard():
             source = _graphs(kind)
         network_picker()
+        if source is not None:
+            with guard():
+                inputs = _inputs(source.graphs)
         controls, chosen = st.container(gap="xsmall"), model_setting().get()
         own = host.model.metric if host and host.model and chosen == "own" else None
         if own is not None and not (_FITTED.draw() if distances else _FITTED.get()):
@@ -248,7 +266,7 @@ def sidebar(distances: bool) -> Lab:
             raise InputError(f"{refused} cannot take unequal node masses. Choose another distance.")
         if distances:
             notice(f"{refused} cannot take unequal node masses.")
-    return Lab(kind, source, taken, own in taken, controls)
+    return Lab(kind, source, taken, own in taken, controls, inputs)
 
 
 def grid(cells: int) -> Any:

@@ -1,30 +1,47 @@
 """What the first two views ask of the model. A table of uploaded outputs must answer both."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from mdidm._graphs import Collection
-from mdidm._models import Model, are_amounts
+from mdidm._errors import InputError, UnclearOutputs
+from mdidm._graphs import Collection, are_molecules
+from mdidm._models import Model, are_amounts, audited_links
 from mdidm._params import SEED, Param
 from mdidm._text import count
-from mdidm._types import Ints
+from mdidm._types import Floats, Ints
 from mdidm._ui._network import Network
 from mdidm._ui._settings import Setting
-from mdidm._ui._work import cached
+from mdidm._ui._show import notice
+from mdidm._ui._work import Waiting, cached
 from mdidm._ui.stability._lab import CHANGES, Lab, grown_size, strength_setting
 
 _EDITS = Setting.choices(
     "stability.audit.edits",
     "Edits",
     {
-        "drop-edge": "drop an edge",
+        "drop-edge": "remove an edge",
         "add-edge": "add an edge",
-        "drop-node": "drop a node",
-        "set-label": "change a label",
+        "drop-node": "remove a node",
+        "set-label": "change a node's type",
+        "flip-feature": "flip a binary feature",
     },
     ["drop-edge"],
+)
+_CHEMICAL_EDITS = {
+    "swap-atom": "swap an atom",
+    "add-group": "add a group",
+    "remove-atom": "remove an end atom",
+    "change-bond": "change a bond's order",
+}
+_MOLECULE_EDITS = Setting.choices(
+    "stability.audit.chemical",
+    "Edits",
+    _CHEMICAL_EDITS | {"drop-edge": "open a ring", "add-edge": "close a ring"},
+    list(_CHEMICAL_EDITS),
 )
 _BUDGET = Setting.of(
     "stability.audit.budget", Param("budget", "Edits at a time, up to", 1, 1, 10, (1, 4), 1)
@@ -46,7 +63,20 @@ _SAMPLE = Setting.of(
 )
 
 
-_READINGS = {"logit": "a logit", "probability": "a probability", "amount": "an amount"}
+_ONE_OUTPUT = {
+    "auto": "as the labels show",
+    "logit": "a logit",
+    "probability": "a probability",
+    "class": "the predicted class",
+    "amount": "an amount",
+}
+_SEVERAL_OUTPUTS = {
+    "auto": "as the labels show",
+    "scores": "scores of classes: the largest wins",
+    "logit": "independent logits",
+    "probability": "independent probabilities",
+    "amount": "amounts",
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,33 +135,67 @@ def audited(lab: Lab, network: Network | None, shown: bool) -> Audited:
             about += f", and of those a random sample of {most:,}"
     about += f". The collection is {lab.source.sample}" * bool(lab.source.sample)
     graphs = lab.graphs if code == "graphs" else cached(_part, lab.graphs, positions)
-    options |= {"edits": lab.value(_EDITS, shown), "budget": lab.value(_BUDGET, shown)}
-    options |= {"keep": "connected"} if lab.value(_CONNECTED, shown) else {}
+    chemical = are_molecules(lab.graphs)
+    options["edits"] = lab.value(_MOLECULE_EDITS if chemical else _EDITS, shown)
+    options |= {"budget": lab.value(_BUDGET, shown), **lab.inputs}
+    if not chemical and lab.value(_CONNECTED, shown):
+        options["keep"] = "connected"
     return Audited(graphs, positions, code, f"{about}.", options)
 
 
-def output_count(lab: Lab, model: Model) -> int:
-    graph = lab.graphs[0]
+def _outputs(lab: Lab, model: Model, graphs: Collection) -> Floats:
+    """Return a row for each of these graphs, or for each node or link of the one graph."""
+    if (links := cached(audited_links, model, graphs[0])) is not None:
+        return cached(model.link_outputs, graphs[0], links.T)
     if lab.has_node_classifier(model):
-        return int(cached(model.node_outputs, graph).shape[1])
-    return int(cached(model.outputs, [graph], ["g0"]).shape[1])
+        return cached(model.node_outputs, graphs[0])
+    return cached(model.outputs, graphs, [f"g{k}" for k in range(len(graphs))])
 
 
-def rule_of(lab: Lab, model: Model, shown: bool) -> dict[str, Any]:
-    """The arguments of `audit` that say what a flip is, which only a single output leaves open."""
-    if output_count(lab, model) > 1:
+def output_count(lab: Lab, model: Model) -> int:
+    return int(_outputs(lab, model, lab.graphs[:1]).shape[1])
+
+
+def rule_of(lab: Lab, model: Model, graphs: Collection, shown: bool) -> dict[str, Any]:
+    """Return the arguments of `audit` that say what the outputs on `graphs` mean, if any do."""
+    width = output_count(lab, model)
+    if width > 1 and model.classes:
         return {}
     labels = lab.graphs[0].node_labels if lab.has_node_classifier(model) else lab.graphs.labels
     amounts = labels is not None and are_amounts(labels)
-    key = f"stability.audit.output.{amounts:d}"
-    reading = Setting.choice(key, "The one output is", _READINGS, "amount" if amounts else "logit")
-    if (kind := lab.value(reading, shown)) != "amount":
-        return {"threshold": 0.5 * (kind == "probability")}
+    key, label, titles = "output", "The one output is", _ONE_OUTPUT
+    if width > 1:
+        key, label, titles = "outputs", "The outputs are", _SEVERAL_OUTPUTS
+    default = "amount" if amounts else "auto"
+    reading = Setting.choice(f"stability.audit.{key}.{amounts:d}", label, titles, default)
+    kind = lab.value(reading, shown)
+    if kind == "auto":
+        return {}
+    if kind == "scores":
+        known = () if labels is None else {k for k in labels.tolist() if k is not None and k == k}
+        return {"classes": sorted(known) if len(known) == width else width}
+    if kind == "class":
+        predicted = np.unique(_outputs(lab, model, graphs))
+        if (predicted % 1).any():
+            raise InputError("The output is not always a whole number, so it is no class.")
+        return {"classes": predicted.astype(int).tolist()}
+    if kind != "amount":
+        return {"threshold": 0.5 if kind == "probability" else 0.0}
     spread = float(np.nanstd(np.asarray(labels, float))) if amounts else 1.0
     start = float(f"{0.1 * spread:.1g}") or 0.1
     tolerance = Param("tolerance", "It flips if it moves by over", start, 1e-12, 1e12, step=start)
     setting = Setting.of(f"stability.audit.tolerance.{start:g}", tolerance)
     return {"tolerance": lab.value(setting, shown)}
+
+
+@contextmanager
+def asking_what_outputs_mean() -> Iterator[None]:
+    """Turn the library's question about the outputs into one about the sidebar's control."""
+    try:
+        yield
+    except UnclearOutputs as error:
+        notice(f"{error.reason} Choose in the sidebar what the model gives.")
+        raise Waiting from None
 
 
 def pairing(lab: Lab, shown: bool) -> dict[str, Any]:
@@ -144,7 +208,7 @@ def pairing(lab: Lab, shown: bool) -> dict[str, Any]:
     strength = lab.value(strength_setting(name, "stability.strength"), shown)
     grown_size(max(lab.graphs, key=lambda graph: graph.n_nodes), name, strength)
     copies, seed = lab.value(_COPIES, shown), lab.value(_SEED, shown)
-    return {"perturbation": name, "strength": strength, "sample": copies, "seed": seed}
+    return {"perturbation": name, "strength": strength, "sample": copies, "seed": seed} | lab.inputs
 
 
 def keywords(arguments: dict[str, Any]) -> str:

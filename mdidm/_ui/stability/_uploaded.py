@@ -3,27 +3,33 @@
 import contextlib
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import streamlit as st
 
-from mdidm._graphs import Collection, Graph, plain_digest
+from mdidm._graphs import Collection, Graph, are_molecules, canonical_smiles, plain_digest
 from mdidm._io import Source, blame, tu_zip
 from mdidm._models import Model, read_outputs
 from mdidm._types import Floats, Progress
 from mdidm._ui._reading import kept_file
 from mdidm._ui._show import download
-from mdidm._ui._work import Waiting, compute
+from mdidm._ui._work import Waiting, cached, compute
 from mdidm._ui.stability._lab import Lab
 from mdidm._ui.stability._questions import Audited
 from mdidm.analysis import edited_graphs, stability
 
 _EXAMPLE = """import mdidm
 
-model = mdidm.pyg_model(net)  # or any function from a graph to its outputs
+model = mdidm.pyg_model(net)  # add transform=… if you preprocess your graphs
 with open("outputs.csv", "w") as file:
     for graph in mdidm.load_collection("graphs.zip"):
         print(graph.name, *model(graph), sep=",", file=file)"""
+_MOLECULE_EXAMPLE = """import csv
+
+with open("molecules.csv") as given, open("outputs.csv", "w") as file:
+    for row in csv.DictReader(given):
+        print(row["id"], *predict(row["smiles"]), sep=",", file=file)  # `predict` is yours"""
 
 
 class _Asked(Exception):
@@ -88,24 +94,31 @@ def _read(file: Source, needed: _Download) -> tuple[Model, Model]:
         return pairs, read_outputs(file.data, [*[""] * len(paired), *edited], keys)
 
 
+def _smiles(graphs: Collection) -> str:
+    return "id,smiles\n" + "".join(f"{graph.name},{canonical_smiles(graph)}\n" for graph in graphs)
+
+
 def uploaded_models(lab: Lab, pairing: dict[str, Any], part: Audited) -> tuple[Model, Model]:
     """The outputs for `stability` and for `audit`. Raises `Waiting` until they are uploaded."""
     arguments = lab.graphs, pairing, part.graphs, part.options
     needed = compute("The graphs to download", _needed, *arguments)
+    chemical = cached(are_molecules, needed.graphs)
     left, right = st.columns(2, gap="medium")
     with left:
         st.markdown(
-            f"**Your code stays with you.** Download these {len(needed.graphs):,} graphs, which "
-            "include every edit to be tried. Run your model on each, and upload one row for each: "
-            "its id, then its outputs."
+            f"**Your code stays with you.** Download these {len(needed.graphs):,} raw graphs, "
+            "which include every edit to be tried. Preprocess each as you did for training, run "
+            "your model on it, and upload one row for each: its id, then its outputs."
         )
         with st.container(horizontal=True):
             ids = "".join(f"{graph.name},\n" for graph in needed.graphs)
+            if chemical:
+                download("The molecules (SMILES)", partial(_smiles, needed.graphs), "molecules.csv")
             download("The graphs (TU format)", lambda: tu_zip(needed.graphs), "graphs.zip")
             download("Their ids, in order", lambda: f"id,output\n{ids}", "ids.csv")
     with right:
         file = kept_file("The outputs", "stability outputs", type=["csv", "tsv", "txt"])
     if file is None:
-        st.code(_EXAMPLE, language="python")
+        st.code(_MOLECULE_EXAMPLE if chemical else _EXAMPLE, language="python")
         raise Waiting
     return compute("Reading the outputs", _read, file, needed)

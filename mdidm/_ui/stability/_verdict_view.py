@@ -18,9 +18,16 @@ from mdidm._ui._settings import Setting
 from mdidm._ui._show import chart, download, guard, headline, notice, sentence, table
 from mdidm._ui._work import cached, compute
 from mdidm._ui.stability._lab import Lab, aim_map, compare_button
-from mdidm._ui.stability._questions import Audited, audited, keywords, pairing, rule_of
+from mdidm._ui.stability._questions import (
+    Audited,
+    asking_what_outputs_mean,
+    audited,
+    keywords,
+    pairing,
+    rule_of,
+)
 from mdidm._ui.stability._uploaded import uploaded_models
-from mdidm.analysis import Audit, Stability, audit
+from mdidm.analysis import Audit, Stability, Verdict, audit
 
 _SHOWN = 6
 _MAP = ":material/target:"
@@ -50,8 +57,10 @@ class Question:
         """The audit, and its call in a script."""
         if not self.model.predicts:
             raise InputError("Ten networks side by side make no prediction. Choose another model.")
-        options = self.part.options | rule_of(lab, self.model, shown)
-        report = compute("The audit", audit, self.model, self.part.graphs, at_once=True, **options)
+        graphs = self.part.graphs
+        options = self.part.options | rule_of(lab, self.model, graphs, shown)
+        with asking_what_outputs_mean():
+            report = compute("The audit", audit, self.model, graphs, at_once=True, **options)
         return report, f"mdidm.audit(model, {self.part.code}{keywords(options)})"
 
 
@@ -68,6 +77,12 @@ def _picture(report: Audit, rank: int) -> Any:
     return plots.flip(report.flips[rank], height=200)
 
 
+def place_of(verdict: Verdict) -> str:
+    """Return the name of the audited node, or those of the link's ends; "" for a whole graph."""
+    ends = verdict.link or (() if verdict.node is None else (verdict.node,))
+    return " – ".join(verdict.graph.node_names[node] for node in ends)
+
+
 def _clicked(open_it: Callable[[], None], point: Any) -> None:
     open_it()
 
@@ -82,7 +97,8 @@ def _gallery(lab: Lab, part: Audited, report: Audit, model: Model) -> None:
     start, cells, slots = page.get(quiet=True), st.grid(3, min_column_width=240), []
     for rank, verdict in enumerate(report.flips[start : start + _SHOWN], start):
         index = int(part.positions[verdict.index])
-        node = "" if verdict.node is None else verdict.graph.node_names[verdict.node]
+        node = place_of(verdict)
+        spot = report.verdicts.index(verdict) if verdict.link else verdict.node
         open_it = partial(lab.compare, (index, ()), (index, verdict.steps), node, ruler)
         with cells.cell(), st.container(border=True, gap="xxsmall", height="stretch"):
             chart(
@@ -94,9 +110,9 @@ def _gallery(lab: Lab, part: Audited, report: Audit, model: Model) -> None:
             slots.append(st.empty())
             with st.container(horizontal=True, gap="medium"):
                 compare_button(f"flip:{rank}", open_it, type="tertiary")
-                aim = partial(aim_map, index, verdict.node, open_it=True)
+                aim = partial(aim_map, index, spot, open_it=True)
                 st.button("Its map", f"map:{rank}", on_click=aim, type="tertiary", icon=_MAP)
-        aim_map(index, verdict.node, open_it=False)
+        aim_map(index, spot, open_it=False)
     if len(pages) > 1:
         page.draw(width=200)
     with guard():
@@ -107,23 +123,17 @@ def _gallery(lab: Lab, part: Audited, report: Audit, model: Model) -> None:
                 sentence(text)
 
 
-def _in_words(rule: Mapping[str, float]) -> str:
-    """How a single output is read. An amount taken for a logit could pass for safe."""
-    if "tolerance" in rule:
-        return f"A flip moves the output by over {rule['tolerance']:g}. "
-    if "threshold" in rule:
-        return f"A flip takes the output across {rule['threshold']:g}. "
-    return ""
-
-
 def verdicts(lab: Lab) -> None:
     """The view."""
     asked = Question.of(lab, "verdict")
     (report, call), model, part = asked.audit(lab, True), asked.model, asked.part
     headline(report.summary)
     chosen = part.about[0].lower() + part.about[1:]
-    rule = _in_words(rule_of(lab, model, False))
-    sentence(f"{rule}Model: {model.describe()}. {model.history} Audited: {chosen}")
+    rule = report.facts["A flip"]
+    sentence(
+        f"A prediction flips when {rule}. "
+        f"Model: {model.describe()}. {model.history} Audited: {chosen}"
+    )
     if report.flips:
         _gallery(lab, part, report, model)
         left, right = st.columns(2, gap="medium")

@@ -6,20 +6,30 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+import numpy as np
+
 from mdidm._charts import HtmlReport, as_json, flip_drawing, harm_bars, verdict_bars, versions
+from mdidm._graphs import canonical_smiles
 from mdidm._text import count
-from mdidm.analysis._audit._harm import kind_of
-from mdidm.analysis._audit._verdict import Verdict
+from mdidm.analysis._audit._about import edits_clause, kind_of
+from mdidm.analysis._audit._verdict import Verdict, prediction_words
 
 #: The flips that a page draws, and the verdicts that it lists.
 _DRAWN, _LISTED = 12, 5000
-_CHANGES = {
-    "drop-edge": ("edge", "removed"),
-    "add-edge": ("edge", "added"),
-    "drop-node": ("node", "removed"),
-    "set-label": ("node", "relabelled"),
-}
-_COLUMNS = ("name", "index", "node", "status", "tie", "safe_up_to", "label", "prediction")
+#: So many equal predictions make a model constant.
+_ENOUGH = 5
+_COLUMNS = (
+    "name",
+    "index",
+    "row",
+    "node",
+    "link",
+    "status",
+    "tie",
+    "safe_up_to",
+    "label",
+    "prediction",
+)
 _COLUMNS_AFTER = ("new_prediction", "margin", "margin_after")
 
 
@@ -29,12 +39,13 @@ class Audit:
 
     Attributes
     ----------
-    verdicts : a `Verdict` for each graph, or for each chosen node.
+    verdicts : a `Verdict` for each graph, or for each chosen node or link.
     edits, budget : the kinds of edit, and the most edits in a set.
     tried : the number of edited graphs that the model was run on.
     facts : what a reader needs to know, by heading: the model, the graphs, the edits and more.
     notes : what to know before trusting the verdicts.
     settings : the arguments, as they were understood.
+    left_out : the number of predictions without a verdict, since they were the target already.
 
     Examples
     --------
@@ -51,6 +62,7 @@ class Audit:
     facts: Mapping[str, str]
     notes: tuple[str, ...]
     settings: Mapping[str, Any]
+    left_out: int = 0
 
     @property
     def flips(self) -> tuple[Verdict, ...]:
@@ -84,6 +96,7 @@ class Audit:
             )
             rows.append(
                 {"budget": size, "flips": len(flipped), "safe": len(safe)}
+                | {"right_to_wrong": lost if labelled else None}
                 | {"unknown": total - len(flipped) - len(safe), "flip_rate": len(flipped) / total}
                 | {"accuracy": (right - lost) / labelled if labelled else None}
                 | {"proven_accuracy": proven / labelled if labelled else None}
@@ -96,17 +109,9 @@ class Audit:
         counts = Counter(k for v in flips for k in sorted({kind_of(v, edit) for edit in v.edits}))
         return [{"edit": k, "flips": n, "share": n / len(flips)} for k, n in counts.most_common()]
 
-    def _under(self, size: int) -> str:
-        if len(self.edits) > 1:
-            return "under one edit" if size == 1 else f"under up to {size} edits"
-        thing, verb = _CHANGES[self.edits[0]]
-        return (
-            f"when one {thing} is {verb}" if size == 1 else f"when up to {size} {thing}s are {verb}"
-        )
-
     @property
     def summary(self) -> str:
-        """Such as "17 of 38 predictions flip when one edge is removed; 21 are safe."."""
+        """How many predictions flip and are safe, under which edits, and what was held fixed."""
         last, ties = self._rows[-1], sum(verdict.tie for verdict in self.verdicts)
         counts = [
             (last["safe"], "is safe", "are safe"),
@@ -115,19 +120,57 @@ class Audit:
         ]
         rest = ", ".join(f"{n:,} {one if n == 1 else many}" for n, one, many in counts if n)
         verb = "flips" if 1 in (last["flips"], len(self.verdicts)) else "flip"
-        total = count(len(self.verdicts), "prediction")
-        rest = rest or "none is safe"
-        return f"{last['flips']:,} of {total} {verb} {self._under(self.budget)}; {rest}."
+        if (target := self.settings["target"]) is not None:
+            verb += f" to {prediction_words(target, False)}"
+        conditions = self.facts["Features"]
+        if "Restriction" in self.facts:
+            conditions += f" ({self.facts['Restriction']})"
+        text = (
+            f"{last['flips']:,} of {count(len(self.verdicts), 'prediction')} {verb} "
+            f"{edits_clause(self.edits, self.budget)}, with {conditions}; {rest or 'none is safe'}."
+        )
+        sentences = [self._constancy, text, self._harmful_flips]
+        if self.left_out:
+            sentences.append(f"Left out: {self.left_out:,} with that prediction already.")
+        return " ".join(filter(None, sentences))
+
+    @property
+    def _constancy(self) -> str:
+        """A model that always gives one answer is safe for no good reason."""
+        first, total = self.verdicts[0], len(self.verdicts)
+        if total < _ENOUGH or self.settings["target"] is not None:
+            return ""
+        if first._is_amount:
+            same = all(np.allclose(v.output, first.output, 1e-5, 0) for v in self.verdicts)
+        else:
+            same = all(verdict.prediction == first.prediction for verdict in self.verdicts)
+        if not same:
+            return ""
+        answer = prediction_words(first.prediction, first._is_amount)
+        return f"The model is constant here: it predicts {answer} all {total:,} times."
+
+    @property
+    def _harmful_flips(self) -> str:
+        judged = [verdict.correct for verdict in self.flips if verdict.correct is not None]
+        if not judged:
+            return ""
+        right, wrong = sum(judged), len(judged) - sum(judged)
+        made = f"{right:,} {'makes' if right == 1 else 'make'} a right prediction wrong"
+        return (
+            f"Of the flips, {made}, and {wrong:,} {'was' if wrong == 1 else 'were'} wrong already."
+        )
 
     @property
     def budget_summary(self) -> str:
         """The share that flips at each budget, and the accuracy under the worst edits."""
-        shares = ", ".join(
-            "at least " * bool(row["unknown"])
-            + f"{row['flip_rate']:.0%} {self._under(row['budget'])}"
-            for row in self._rows[1:]
-        )
-        text, last = f"The share that flips is {shares}.", self._rows[-1]
+        shares = []
+        for row in self._rows[1:]:
+            share = (
+                f"at least {row['flip_rate']:.0%}" if row["unknown"] else f"{row['flip_rate']:.0%}"
+            )
+            amount = "one edit" if row["budget"] == 1 else f"up to {row['budget']} edits"
+            shares.append(f"{share} under {amount}")
+        text, last = f"The share that flips is {', '.join(shares)}.", self._rows[-1]
         if self.accuracy is None:
             return text
         worst = f"{last['accuracy']:.1%}"
@@ -147,6 +190,7 @@ class Audit:
         """A frame with a row for each budget from 0: the flips, the safe and the unknown.
 
         `accuracy` is under the worst edits found, and `proven_accuracy` counts only the safe.
+        `right_to_wrong` counts the flips of predictions that were right.
         """
         import pandas as pd
 
@@ -160,11 +204,12 @@ class Audit:
 
     @property
     def _provenance(self) -> dict[str, Any]:
-        return {**self.settings, "graphs_sha256": self.verdicts[0]._ruler.graphs.digest}
+        return {**self.settings, "graphs_sha256": self.verdicts[0]._flip_distance.graphs.digest}
 
     def _record(self, verdict: Verdict) -> dict[str, Any]:
         record = {key: getattr(verdict, key) for key in (*_COLUMNS, *_COLUMNS_AFTER)}
         record["edits"] = "; ".join(edit.text for edit in verdict.edits)
+        record["smiles"] = verdict.smiles
         return record | {"distance": verdict.distance, "closer_than": verdict.closer_than}
 
     def to_frame(self) -> Any:
@@ -174,7 +219,20 @@ class Audit:
         frame = pd.DataFrame(map(self._record, self.verdicts))
         for key in ("label", "new_prediction"):  # a gap would turn classes into floats
             frame[key] = pd.Series([getattr(v, key) for v in self.verdicts], dtype=object)
-        return frame.drop(columns="node" if self.verdicts[0].node is None else "index")
+        return frame.drop(columns=self._unused_columns)
+
+    @property
+    def _unused_columns(self) -> list[str]:
+        first = self.verdicts[0]
+        used = {
+            "index": not first._nodes,
+            "row": any(verdict.row != verdict.index for verdict in self.verdicts),
+            "node": first.node is not None,
+            "link": first.link is not None,
+            "smiles": canonical_smiles(first.graph) is not None,
+        }
+        used["row"] = used["index"] and (used["row"] or used["smiles"])
+        return [column for column, needed in used.items() if not needed]
 
     def to_dict(self, facts: Mapping[str, str] | None = None) -> dict[str, Any]:
         """Everything as plain JSON values. `facts` are further lines, such as the training data."""
@@ -218,9 +276,8 @@ class Audit:
             record["status"] += " (a tie)" * record.pop("tie")
             share = record.pop("closer_than")
             record["closer_than"] = None if share is None else f"{share:.0%}"
-        columns = {
-            key: [r[key] for r in records] for key in records[0] if key not in ("index", "node")
-        }
+        hidden = ("index", "node", "link", *self._unused_columns)
+        columns = {key: [r[key] for r in records] for key in records[0] if key not in hidden}
         page.table(
             {
                 key.replace("_", " ").capitalize(): values

@@ -12,8 +12,11 @@ from mdidm._types import Floats
 
 @dataclass(frozen=True)
 class Rule:
-    """The largest output wins; or each output is above or below `threshold`; or, for a regressor,
-    the outputs stay within `tolerance`. `before` and `after` hold one row of outputs for each case.
+    """When a prediction has flipped. `before` and `after` hold one row of outputs for each case.
+
+    By default the largest output wins, and with a `target` only its winning counts as a flip. Or
+    each output is above or below `threshold`; or the outputs stay within `tolerance`; or the one
+    output `is_class`.
 
     Outputs count as equal within `precision` times their size, and at least times `scale`.
     """
@@ -22,10 +25,18 @@ class Rule:
     tolerance: float | None = None
     precision: float = 1e-5
     scale: float = 0.0
+    is_class: bool = False
+    target: int | None = None
 
     def _gaps(self, before: Floats, after: Floats) -> tuple[Floats, Floats]:
         """The margins, and the size of the numbers that each is a difference of."""
         rows = np.arange(len(after))
+        if self.is_class:
+            return np.where(after == before, 1.0, -1.0)[:, 0], np.zeros(len(after))
+        if self.target is not None and after.shape[1] > 1:
+            rival = np.delete(after, self.target, axis=1).max(axis=1)
+            wanted = after[:, self.target]
+            return rival - wanted, np.maximum(np.abs(rival), np.abs(wanted))
         if self.tolerance is not None:
             gaps = self.tolerance - np.abs(after - before)
             sizes = np.maximum(np.abs(before), np.abs(after))
@@ -53,12 +64,18 @@ class Rule:
 
     def predict(self, row: Floats) -> Any:
         """A class's position, or a regressor's value; a tuple if each output stands for itself."""
+        if self.is_class:
+            return int(row[0])
         if self.tolerance is None and self.threshold is None:
             return int(row.argmax())
         values = (row if self.threshold is None else (row > self.threshold).astype(int)).tolist()
         return values[0] if len(values) == 1 else tuple(values)
 
     def describe(self) -> str:
+        if self.is_class:
+            return "the model gives another class"
+        if self.target is not None and self.threshold is None:
+            return f"output {self.target} becomes the largest"
         if self.tolerance is not None:
             return f"an output moves by more than {number(self.tolerance)}"
         if self.threshold is not None:

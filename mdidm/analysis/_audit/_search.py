@@ -2,30 +2,20 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from itertools import accumulate
 from math import comb
 
 import numpy as np
+from numpy.typing import NDArray
 
 from mdidm._types import Floats, Ints, Progress, part_of
-from mdidm.analysis._audit._edits import Space
+from mdidm.analysis._audit._edits import CandidateEdits
+from mdidm.analysis._audit._molecule_edits import MoleculeEdits
 from mdidm.analysis._audit._runner import Answer, Mismatch, Request, Runner
-from mdidm.analysis._audit._sets import Keep, allowed, every_set, extended
+from mdidm.analysis._audit._sets import ThreatModel, every_set, extended
 
 #: A beam's sets are extended by this many of the most harmful single edits.
 BREADTH = 200
-
-
-@dataclass(frozen=True)
-class Plan:
-    """At each size up to `budget`, all sets if they are at most `limit`, or a beam this wide."""
-
-    kinds: tuple[str, ...]
-    budget: int
-    limit: int
-    beam: int
-    keep: Keep
 
 
 class _Ranking:
@@ -58,18 +48,25 @@ class _Ranking:
 
 
 class Search:
-    """After `run`, each case's most harmful set is `worst`, padded with -1.
+    """At each size, try all sets if they are at most `limit`, or else a beam of this width.
 
-    That is the smallest flip if `sign` is -1, the smallest tie if 0, and else the closest call.
+    After `run`, each case's most harmful set is `worst`, padded with -1. That is the smallest flip
+    if `sign` is -1, the smallest tie if 0, and else the closest call. Only the `wanted` cases are
+    searched.
     """
 
-    def __init__(self, runner: Runner, plan: Plan) -> None:
-        self._runner, self._plan, self._cases = runner, plan, runner.cases
+    def __init__(
+        self, runner: Runner, threat: ThreatModel, limit: int, beam: int, wanted: NDArray[np.bool_]
+    ) -> None:
+        self._runner, self._threat, self._cases = runner, threat, runner.cases
+        self._limit, self._beam, self._wanted = limit, beam, wanted
+        # Two edits that give one molecule may still treat an audited atom differently.
+        self._seen: dict[str, set[str]] | None = {} if self._cases.nodes is None else None
         before, count = self._cases.outputs, len(self._cases)
         self.margin, self.sign = self._cases.rule.judge(before, before)
         self.undecided = self.sign == 0
         self.outputs = before.copy()
-        self.worst = np.full((count, plan.budget), -1)
+        self.worst = np.full((count, threat.budget), -1)
         self.safe_up_to = np.zeros(count, dtype=np.int64)
         self.singles = _Ranking(1, None)
         self.tried = 0
@@ -78,41 +75,49 @@ class Search:
         if self._cases.nodes is None:
             self.margin_after[:] = np.inf
         self._complete = np.ones(count, dtype=bool)
+        for case in range(count if threat.chemical else 0):
+            edits = self._cases.edits(case)
+            self._complete[case] = isinstance(edits, MoleculeEdits) and edits.is_valid
 
     def run(self, progress: Progress | None) -> None:
-        plan, sizes = self._plan, range(1, self._plan.budget + 1)
-        work = [sum(self._work(len(space), k) for space in self._cases.spaces) for k in sizes]
+        sizes = range(1, self._threat.budget + 1)
+        work = [sum(self._work(len(edits), k) for edits in self._cases.candidates) for k in sizes]
         ends = [0.9 * done / max(sum(work), 1) for done in accumulate([0, *work])]
         previous = self.singles
         for size in sizes:
-            ranking = self.singles if size == 1 else _Ranking(size, plan.beam)
+            ranking = self.singles if size == 1 else _Ranking(size, self._beam)
             self._round(size, previous, ranking, part_of(progress, ends[size - 1], ends[size]))
             self.safe_up_to[self._complete & (self.sign > 0)] = size
             previous = ranking
         self._confirm(part_of(progress, 0.9, 1))
 
     def _work(self, edits: int, size: int) -> int:
-        count, plan = comb(edits, size), self._plan
-        return count if count <= plan.limit else plan.limit if size == 1 else plan.beam * BREADTH
+        if self._fits(edits, size):
+            return comb(edits, size)
+        return self._limit if size == 1 else self._beam * BREADTH
 
-    def _groups(self, size: int) -> Iterator[tuple[Ints, Space, Ints]]:
+    def _fits(self, edits: int, size: int) -> bool:
+        return comb(edits, size) <= self._limit
+
+    def _groups(self, size: int) -> Iterator[tuple[Ints, CandidateEdits, Ints]]:
         """The open cases, each with the edits that can matter to it. Some share their sets."""
-        cases, plan, reach = self._cases, self._plan, self._runner.reach
-        left = np.flatnonzero((self.sign >= 0) & ~self.undecided)
+        cases, threat, reach = self._cases, self._threat, self._runner.reach
+        left = np.flatnonzero((self.sign >= 0) & ~self.undecided & self._wanted)
         if cases.nodes is None:
             for case in left.tolist():
-                yield np.array([case]), cases.space(case), np.arange(len(cases.space(case)))
+                yield np.array([case]), cases.edits(case), np.arange(len(cases.edits(case)))
             return
-        space = cases.spaces[0]
+        edits = cases.candidates[0]
         # A far edit can matter once an edge leads to it, or by making a near edit allowed.
-        plain = plan.keep is None or (plan.keep == "connected" and "drop-node" not in plan.kinds)
-        apart = len(space) > plan.limit if size == 1 else plain and "add-edge" not in plan.kinds
+        kinds, keep = threat.kinds, threat.keep
+        plain = keep is None or (keep == "connected" and "drop-node" not in kinds)
+        apart = len(edits) > self._limit if size == 1 else plain and "add-edge" not in kinds
         if reach is not None and apart:
             for one in left[:, None]:
-                hops = space.edit_hops(cases.nodes[one], reach)
-                yield one, space, np.flatnonzero(hops <= reach)
+                hops = edits.edit_hops(cases.nodes[one, 0], reach)
+                yield one, edits, np.flatnonzero(hops <= reach)
         elif len(left):
-            yield left, space, np.arange(len(space))
+            yield left, edits, np.arange(len(edits))
 
     def _round(
         self, size: int, previous: _Ranking, ranking: _Ranking, progress: Progress | None
@@ -127,35 +132,36 @@ class Search:
 
     def _allowed(self, requests: Iterable[Request]) -> Iterator[Request]:
         for cases, sets in requests:
-            yield Request(cases, allowed(self._cases.space(cases[0]), sets, self._plan.keep))
+            yield Request(
+                cases, self._threat.allowed(self._cases.edits(cases[0]), sets, self._seen)
+            )
 
     def _promising(self, size: int, previous: _Ranking) -> Iterator[Request]:
         """Past the limit, the beam. Within it, one greedy step, which spares most full trials."""
-        plan = self._plan
-        for cases, space, pool in self._groups(size):
-            fits = comb(len(pool), size) <= plan.limit
+        for cases, edits, pool in self._groups(size):
+            fits = self._fits(len(pool), size)
             self._complete[cases] &= fits
             if size == 1 and not fits:
-                yield from (Request(cases, sets) for sets in self._sample(cases, space, pool))
+                yield from (Request(cases, sets) for sets in self._sample(cases, edits, pool))
             elif size > 1 and not (fits and len(cases) > 1):
                 for case in cases:
                     tried = self.singles.of(case)[0][:, 0]
                     singles = np.r_[tried, np.setdiff1d(pool, tried, True)][:BREADTH]
-                    best = previous.of(case)[0][: 1 if fits else plan.beam]
-                    yield from (Request(case[None], s) for s in extended(space, best, singles))
+                    best = previous.of(case)[0][: 1 if fits else self._beam]
+                    yield from (Request(case[None], s) for s in extended(edits, best, singles))
 
-    def _sample(self, cases: Ints, space: Space, pool: Ints) -> Iterator[Ints]:
+    def _sample(self, cases: Ints, edits: CandidateEdits, pool: Ints) -> Iterator[Ints]:
         """As many single edits as the limit allows; for nodes, the nearest."""
         pool = np.random.RandomState(0).permutation(pool)
         if self._cases.nodes is not None:
-            hops = space.edit_hops(self._cases.nodes[cases], 3)[pool]
+            hops = edits.edit_hops(self._cases.nodes[cases].ravel(), 3)[pool]
             pool = pool[np.argsort(hops, kind="stable")]
-        return every_set(space, np.sort(pool[: self._plan.limit]), 1)
+        return every_set(edits, np.sort(pool[: self._limit]), 1)
 
     def _exhaustive(self, size: int) -> Iterator[Request]:
-        for cases, space, pool in self._groups(size):
-            if comb(len(pool), size) <= self._plan.limit:
-                for sets in every_set(space, pool, size):
+        for cases, edits, pool in self._groups(size):
+            if self._fits(len(pool), size):
+                for sets in every_set(edits, pool, size):
                     left = cases if size == 1 else cases[self.sign[cases] >= 0]
                     if not len(left):
                         break

@@ -1,14 +1,17 @@
 """What each single edit does to a graph's distance and output, and TMD's bounds for one edit."""
 
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
 from mdidm._distances import TMD, Metric, layer_weights, resolve
-from mdidm._graphs import Graph, as_graph
-from mdidm._models import as_model
-from mdidm._perturbations import Edges, Step, after_steps
+from mdidm._errors import InputError
+from mdidm._graphs import Graph, as_graph, molecule_text
+from mdidm._models import Forward, Model, Transform, held_fixed, prepare_one
+from mdidm._perturbations import Edges, Step, after_steps, has_derived_features
 from mdidm._text import number
 from mdidm._types import Floats, Ints, Progress, part_of
 from mdidm.analysis._stability._trials import against_first
@@ -26,8 +29,10 @@ class Fragility:
     edges : the two nodes of each edge.
     names, steps : each edit in words, and as a recipe step.
     distances, gaps : how far each edit moves the graph and the output; no gaps without a model.
-    tmd, tmd_bounds : the true TMD of each edit, and its bound from counts of walks. Both are None
-        where no bound is proven, and `bounds_summary` says why.
+        NaN stands for an edit that a molecule cannot take, or zeros that the model cannot be given.
+    tmd, tmd_bounds : the true TMD of each edit with all other features held fixed, and its bound
+        from counts of walks. Both are None where no bound is proven, and `bounds_summary` says why.
+    features : what was derived again after each edit and what was held fixed, in words.
     """
 
     graph: Graph
@@ -39,6 +44,7 @@ class Fragility:
     gaps: Floats | None = field(repr=False)
     tmd: Floats | None = field(repr=False)
     tmd_bounds: Floats | None = field(repr=False)
+    features: str = field(repr=False)
 
     @property
     def kinds(self) -> dict[str, slice]:
@@ -73,15 +79,18 @@ class Fragility:
             return "Every bound is 0, since every node has zero features."
         share = self.tmd[real] / self.tmd_bounds[real]
         return (
-            f"The true TMD is from {share.min():.0%} to {share.max():.0%} of its bound, which "
-            "needs only counts of walks and no transport."
+            f"With the features held fixed, the true TMD is from {share.min():.0%} to "
+            f"{share.max():.0%} of its bound, which needs only counts of walks and no transport."
         )
 
     def _largest(self, values: Floats, what: str) -> str:
+        values = np.nan_to_num(values)
         removals = [part for part in list(self.kinds.values())[:2] if values[part].any()]
         worst = [part.start + int(values[part].argmax()) for part in removals]
         said = " and ".join(f"{self.names[k]} ({number(values[k], digits=3)})" for k in worst)
-        return f"The largest moves of {what}: {said}." if worst else f"No removal moves {what}."
+        if not worst:
+            return f"No removal moves {what}, with {self.features}."
+        return f"The largest moves of {what}, with {self.features}: {said}."
 
     def to_frame(self) -> Any:
         """One row for each edit."""
@@ -98,13 +107,16 @@ def fragility(
     metric: str | Metric = "mean-didm",
     depth: int | None = None,
     *,
+    transform: Transform | None = None,
+    forward: Forward | None = None,
+    fixed_features: bool = False,
     progress: Progress | None = None,
 ) -> Fragility:
     """Try every single edit of a graph: how far does each move it, and the model's output?
 
-    `model` is as for `stability`, or None for the distances alone. The bounds are for `metric` if
-    that is a TMD, and else for the default TMD of the same depth. For the edits that flip a
-    prediction, see `audit`.
+    `model` and the keywords are as for `stability`; with None there are distances alone. The bounds
+    are for `metric` if that is a TMD, and else for the default TMD of the same depth. For the edits
+    that flip a prediction, see `audit`.
 
     Examples
     --------
@@ -112,37 +124,71 @@ def fragility(
     >>> result.names[0], float(result.distances[0]), float(result.tmd_bounds[0])
     ('without node 0', 5.0, 5.0)
     """
-    graph, metric = as_graph(graph), resolve(metric, depth)
-    subject = None if model is None else as_model(model)
-    if subject is not None:
-        subject.require_fit([graph])
+    metric, subject = resolve(metric, depth), None
+    if model is None:
+        graph = as_graph(graph)
+    else:
+        subject, graph = prepare_one(model, graph, transform, forward, fixed_features)
     tmd = metric if type(metric) is TMD else TMD(metric.depth)
     bounded = tmd.accepts([graph]) and not (tmd.normalized or graph.directed)
+    derives = has_derived_features(graph) or molecule_text(graph) is not None
     edges = Edges.of(graph).pairs
     names, steps = zip(*_edits(graph, edges), strict=True)
-    distances: dict[Metric, list[float]] = {each: [] for each in [metric, *[tmd] * bounded]}
-    gaps: list[float] = []
+    asked = len(steps)
+    if subject is not None and not subject.takes_any_features(graph):
+        asked -= graph.n_nodes
+    distances, true_tmd, gaps = np.full((3, len(steps)), np.nan)
     for start in range(0, len(steps), _CHUNK):
-        part = slice(start, start + _CHUNK)
-        edited = [after_steps(graph, [step])[0] for step in steps[part]]
-        trial = against_first(
-            [graph, *edited], [f"the graph {n}" for n in ("itself", *names[part])]
-        )
+        chunk = range(start, min(start + _CHUNK, len(steps)))
+        report = part_of(progress, start / len(steps), start / len(steps))
+        edited = _edited(graph, steps, chunk, fixed_features=False)
+        distances[list(edited)] = _distances(graph, edited, metric, report)
         if subject is not None:
-            gaps.extend(trial.gaps(subject.outputs(trial.graphs, trial.ids)))
-        for each, found in distances.items():
-            found.extend(trial.distances(each, part_of(progress, *[start / len(steps)] * 2)))
+            given = {k: after for k, after in edited.items() if k < asked}
+            gaps[list(given)] = _gaps(subject, graph, given, names)
+        if bounded and (derives or tmd != metric):
+            edited = _edited(graph, steps, chunk, fixed_features=True) if derives else edited
+            true_tmd[chunk] = _distances(graph, edited, tmd, report)
+        else:
+            true_tmd[chunk] = distances[chunk]
     return Fragility(
         graph,
         metric,
         edges,
         names,
         steps,
-        np.array(distances[metric]),
-        None if subject is None else np.array(gaps),
-        np.array(distances[tmd]) if bounded else None,
+        distances,
+        None if subject is None else gaps,
+        true_tmd if bounded else None,
         _edit_bounds(graph, edges, tmd) if bounded else None,
+        held_fixed(subject, [graph]),
     )
+
+
+def _edited(
+    graph: Graph, steps: Sequence[Step], chunk: range, fixed_features: bool
+) -> dict[int, Graph]:
+    """Return the graph after each step in `chunk` that it can take, by the step's position."""
+    found, of_molecule = {}, molecule_text(graph) is not None and not fixed_features
+    for k in chunk:
+        step = steps[k]
+        if fixed_features:
+            step = step | {"params": step["params"] | {"fixed_features": True}}
+        with suppress(*[InputError] if of_molecule else []):
+            found[k] = after_steps(graph, [step])[0]
+    return found
+
+
+def _distances(
+    graph: Graph, edited: dict[int, Graph], metric: Metric, progress: Progress | None
+) -> Floats:
+    return against_first([graph, *edited.values()], ()).distances(metric, progress)
+
+
+def _gaps(model: Model, graph: Graph, edited: dict[int, Graph], names: Sequence[str]) -> Floats:
+    ids = ["the graph itself", *(f"the graph {names[k]}" for k in edited)]
+    trial = against_first([graph, *edited.values()], ids)
+    return trial.gaps(model.outputs(trial.graphs, trial.ids))
 
 
 def _edits(graph: Graph, edges: Ints) -> list[tuple[str, Step]]:

@@ -226,7 +226,14 @@ class Gaps:
     @property
     def summary(self) -> str:
         """What each distance makes of the gaps."""
-        return " ".join(dict.fromkeys(each.summary for each in self.summaries.values()))
+        sentences = dict.fromkeys(each.summary for each in self.summaries.values())
+        return " ".join(sentences) + self._features
+
+    @property
+    def _features(self) -> str:
+        if "Features" not in self.facts:
+            return ""
+        return f" The graphs were changed with {self.facts['Features']}."
 
     @property
     def caption(self) -> str:
@@ -236,6 +243,7 @@ class Gaps:
         return (
             count(total, "pair")
             + (f", of which {shown:,} are drawn." if shown < total else ".")
+            + self._features
             + " A ratio is gap ÷ distance: the dotted line is the largest observed"
             + (", and a solid one is the proven bound." if proven else ".")
             + " Ranges are 95% intervals from resampling graphs."

@@ -8,8 +8,8 @@ import numpy as np
 
 from mdidm._distances import Metric, accepting, resolve
 from mdidm._errors import InputError
-from mdidm._graphs import Collection, Graph, as_collection
-from mdidm._models import MPNN, Model, as_model
+from mdidm._graphs import Collection, Graph
+from mdidm._models import Forward, Model, Transform, held_fixed, prepare
 from mdidm._text import count, number
 from mdidm._types import Floats, Progress, part_of
 from mdidm.analysis._stability._agreement import RESAMPLES, STATISTICS, Agreement
@@ -28,6 +28,9 @@ def stability(
     metrics: Metrics = None,
     depth: int | None = None,
     *,
+    transform: Transform | None = None,
+    forward: Forward | None = None,
+    fixed_features: bool = False,
     perturbation: str | None = None,
     strength: float | None = None,
     reference: int | None = None,
@@ -44,9 +47,11 @@ def stability(
     ----------
     model : a torch module, an `MPNN`, a list of those side by side, or any callable from a Graph
         to an array of a fixed shape.
-    metrics : names or settings objects; by default mean-didm, didm, tmd and wl. For an `MPNN`,
-        the name of the distance that fits it stands for that distance with the network's settings.
-    depth : by default an `MPNN`'s own, or else 2, or that of a settings object.
+    metrics : names or settings objects. By default the model's own distance, if one is known, and
+        then mean-didm, didm, tmd and wl. The name of the model's own distance stands for it with
+        the model's settings.
+    depth : by default the model's own, or else 2, or that of a settings object.
+    transform, forward, fixed_features : as for `audit`. Distances are between the raw graphs.
     perturbation : without it, all pairs of `graphs` are compared. With a name such as "rewire",
         each graph is compared with changed copies of itself, of random strengths up to `strength`.
     reference : the position of one graph, with which alone the others are compared.
@@ -61,8 +66,8 @@ def stability(
     >>> report.summaries["mean-didm"].largest_ratio
     1.0
     """
-    subject, every = as_model(model), as_collection(graphs)
-    subject.require_fit(every)
+    edits = perturbation is not None
+    subject, every = prepare(model, graphs, transform, forward, fixed_features, edits=edits)
     chosen = chosen_metrics(subject, every, metrics, depth)
     if perturbation is None and strength is not None:
         raise InputError("A strength needs a perturbation.")
@@ -139,12 +144,15 @@ def stability(
 def chosen_metrics(
     model: Model, graphs: Sequence[Graph], given: Metrics, depth: int | None
 ) -> list[Metric]:
-    given = accepting(graphs) if given is None else given
-    own = model.metric if isinstance(model, MPNN) else None
+    own = model.metric
+    if own is not None and not own.accepts(graphs):
+        own = None
+    if given is None:
+        given = list(dict.fromkeys([*([own.name] if own else []), *accepting(graphs)]))
     chosen = []
     for metric in [given] if isinstance(given, str) or not isinstance(given, Iterable) else given:
-        if own is not None and isinstance(metric, str):
-            metric = own if metric == own.name else resolve(metric, own.depth)
+        if isinstance(metric, str):
+            metric = own if own and metric == own.name else resolve(metric, model.depth)
         chosen.append(resolve(metric, depth))
     if not chosen or len({metric.name for metric in chosen}) < len(chosen):
         raise InputError("Choose at least one distance, and each only once.")
@@ -171,12 +179,17 @@ def _facts(model: Model, given: Collection, trial: Trial) -> dict[str, str]:
         "perturbed": "each with a changed copy: {perturbation}, of strength up to {strength:g}",
         "against a reference": "{first} with each of the others",
     }[trial.settings["pairs"]]
-    return {
+    facts = {
         "Model": model.describe(),
         "Training": model.history or "not known to mdidm",
         "Graphs": f"{given.name}: {graphs}" if given.name else graphs,
         "Pairs": pairs.format(first=trial.names[0], **trial.settings),
     }
+    if trial.settings["pairs"] == "perturbed":
+        facts["Features"] = held_fixed(model, given)
+    elif model.preprocessing:
+        facts["Preprocessing"] = f"{model.preprocessing}; distances are between the raw graphs"
+    return facts
 
 
 def _looseness(model: Model, trial: Trial, gaps: Floats, bounds: Floats | None) -> str:

@@ -8,8 +8,7 @@ import numpy as np
 
 from mdidm._distances import Metric, normalised_degrees
 from mdidm._errors import InputError
-from mdidm._graphs import as_graph
-from mdidm._models import as_model
+from mdidm._models import Forward, Transform, held_fixed, prepare_one
 from mdidm._params import Param, look_up
 from mdidm._perturbations import after_steps, steps_of, strength_of
 from mdidm._text import number
@@ -31,6 +30,7 @@ class PerturbationSweep:
         gap, each distance stands under its name, "degree" is the changed graph's least normalised
         degree, and "bound", where one is proven, is that on the gap.
     looseness : how loose that bound is, in words.
+    features : what was derived again after each change and what was held fixed, in words.
     """
 
     perturbation: str
@@ -38,6 +38,7 @@ class PerturbationSweep:
     metrics: tuple[Metric, ...] = field(repr=False)
     curves: Mapping[str, Floats] = field(repr=False)
     looseness: str = field(repr=False)
+    features: str = field(repr=False)
 
     def gives_way(self, floor: float) -> float | None:
         """The first strength at which some seed has a node below this degree floor."""
@@ -47,7 +48,7 @@ class PerturbationSweep:
     @property
     def summary(self) -> str:
         """Where the output moves most."""
-        return self.describe("gap")
+        return f"{self.describe('gap')} The graph was changed with {self.features}."
 
     def describe(self, curve: str) -> str:
         """Where one of the curves peaks."""
@@ -75,24 +76,27 @@ def sweep(
     metrics: Metrics = None,
     depth: int | None = None,
     *,
+    transform: Transform | None = None,
+    forward: Forward | None = None,
+    fixed_features: bool = False,
     strength: float | None = None,
     seeds: int = 8,
     progress: Progress | None = None,
 ) -> PerturbationSweep:
     """Change one graph ever more strongly, and follow the output gap and the distances.
 
-    `model`, `metrics` and `depth` are as for `stability`. There are up to eleven strengths, which
-    end at `strength`, and `seeds` copies at each.
+    There are up to eleven strengths, which end at `strength`, and `seeds` copies at each. The
+    other arguments are as for `stability`.
 
     Examples
     --------
     >>> g = mdidm.generate("cycle", nodes=6)
     >>> result = analysis.sweep(MPNN.random([g]), g, "copies", "mean-didm", strength=3, seeds=1)
-    >>> result.strengths.tolist(), result.summary
+    >>> result.strengths.tolist(), result.describe("gap")
     ([1.0, 2.0, 3.0], '0 at every strength: it cannot see this change.')
     """
-    subject, graph, seeds = as_model(model), as_graph(graph), _SEEDS.check(seeds)
-    subject.require_fit([graph])
+    seeds = _SEEDS.check(seeds)
+    subject, graph = prepare_one(model, graph, transform, forward, fixed_features)
     chosen = chosen_metrics(subject, [graph], metrics, depth)
     even = np.linspace(*strength_range(perturbation, strength), _LEVELS + 1)
     whole = isinstance(strength_of(perturbation).default, int)
@@ -115,4 +119,5 @@ def sweep(
         rows.append(row if bounds is None else row | {"bound": bounds})
     curves = {name: np.array([row[name] for row in rows]) for name in rows[0]}
     looseness = subject.looseness(graph, copies[0]).summary if "bound" in curves else ""
-    return PerturbationSweep(perturbation, strengths, tuple(chosen), curves, looseness)
+    features = held_fixed(subject, [graph])
+    return PerturbationSweep(perturbation, strengths, tuple(chosen), curves, looseness, features)

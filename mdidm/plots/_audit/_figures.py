@@ -10,6 +10,9 @@ from mdidm._charts import (
     Excerpt,
     Figure,
     Trace,
+    axis,
+    colour,
+    figure,
     flip_drawing,
     harm_bars,
     lines,
@@ -20,7 +23,7 @@ from mdidm._charts import (
 )
 from mdidm._graphs import molecule_picture
 from mdidm._text import number
-from mdidm.analysis import Audit, Verdict
+from mdidm.analysis import Audit, AuditComparison, Verdict
 
 #: The added edges that a map of margins draws, and the edits that choose a large graph's part.
 _MOST = 12
@@ -39,6 +42,41 @@ def flip_rates(report: Audit, *, height: int = 240) -> Figure:
     return verdict_bars(report.by_budget(), height)
 
 
+def compare_audits(result: AuditComparison, *, height: int = 320) -> Figure:
+    """Draw each model's proven and attacked accuracy against the budget.
+
+    The true worst case lies between the two lines. Error bars are one standard deviation over the
+    seeds. Without labels, the share of predictions that flip is drawn.
+
+    Examples
+    --------
+    >>> paths = Collection([generate("path", nodes=n) for n in (3, 4)], [0, 0])
+    >>> table = analysis.compare_audits({"Edges": [audit(lambda g: [g.n_edges, 1.5], paths)]})
+    >>> [(line.name, list(line.y)) for line in plots.compare_audits(table).data]
+    [('Edges, attacked', [1.0, 0.5]), ('Edges, proven', [1.0, 0.5])]
+    """
+    table, title = result.to_frame(), "Accuracy"
+    curves = [("attacked_accuracy", ", attacked", "dash"), ("proven_accuracy", ", proven", "solid")]
+    if table["proven_accuracy"].isna().any():
+        curves, title = [("flip_rate", "", "solid")], "Share of the predictions that flip"
+    traces: list[Trace] = []
+    for k, (model, rows) in enumerate(table.groupby("model", sort=False)):
+        for column, suffix, dash in curves:
+            traces.append(
+                {
+                    "type": "scatter",
+                    "mode": "lines+markers",
+                    "name": plain(model, 40) + suffix,
+                    "x": rows["budget"].tolist(),
+                    "y": rows[column].tolist(),
+                    "error_y": {"array": rows[f"{column}_std"].fillna(0).tolist(), "thickness": 1},
+                    "line": {"color": colour(k), "dash": dash},
+                }
+            )
+    x, y = axis("Edits allowed", dtick=1), axis(title, tickformat=".0%", range=[-0.02, 1.02])
+    return figure(traces, x, y, height=height)
+
+
 def harm(report: Audit, *, height: int = 240) -> Figure:
     """The kinds of edit that are part of the most flips.
 
@@ -53,6 +91,8 @@ def harm(report: Audit, *, height: int = 240) -> Figure:
 
 def flip(verdict: Verdict, *, height: int = 240) -> Figure:
     """The verdict's graph, with its edits drawn on it. Of a large graph, the part around them.
+
+    A molecule is drawn before and after, with the change marked.
 
     Examples
     --------
@@ -79,17 +119,18 @@ def margins(verdict: Verdict, *, height: int = 380) -> Figure:
     added = edits["kind"] == "add-edge"
     edits = edits[~added | (added.cumsum() <= _MOST)]
     ends = np.array([(each[0], each[-1]) for each in edits["nodes"]], dtype=int).reshape(-1, 2)
-    part = Excerpt.around(verdict.graph, ends[:_MOST].ravel().tolist(), verdict.node)
+    part = Excerpt.around(verdict, ends[:_MOST].ravel().tolist())
     shown = np.isin(ends, part.nodes).all(axis=1)
     edits, start, end = edits[shown], part.at(ends[shown, 0]), part.at(ends[shown, 1])
     values, kinds = edits["margin"].to_numpy(), edits["kind"].to_numpy()
     low, high = min([*values, 0]), max([*values, verdict.margin, 1e-12])
-    at_node = np.isin(kinds, ["drop-node", "set-label"])
+    at_node = np.array([len(each) == 1 for each in edits["nodes"]], dtype=bool)
 
     under, shade = [], np.round((values - low) / (high - low) * (_SHADES - 1))
-    for kind, dash in (("drop-edge", "solid"), ("add-edge", "dot")):
+    is_new = kinds == "add-edge"
+    for some, dash in ((~at_node & ~is_new, "solid"), (is_new, "dot")):
         for k, hue in enumerate(sample_colorscale(SCALE, np.linspace(0, 1, _SHADES).tolist())):
-            if (chosen := (kinds == kind) & (shade == k)).any():
+            if (chosen := some & (shade == k)).any():
                 under.append(lines(start[chosen], end[chosen], hue, 4, dash=dash))
     # An edge and its reverse each need a place of their own.
     places = start + (end - start) * (0.35 if verdict.graph.directed else 0.5)

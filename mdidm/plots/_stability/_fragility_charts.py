@@ -51,6 +51,8 @@ def fragility(result: Fragility, show: str = "distance", *, height: int = 350) -
     measured = {"distance": (result.metric.title, result.distances)}
     measured |= {} if result.gaps is None else {"gap": ("the output", result.gaps)}
     what, values = look_up(measured, show, "quantity")
+    possible, values = ~np.isnan(values), np.nan_to_num(values)
+    texts = [number(v) if ok else "not possible" for v, ok in zip(values, possible, strict=True)]
     places, molecule = placed([layout(result.graph)])[0], molecule_picture(result.graph)
     nodes, edges, _ = (np.arange(len(values))[part] for part in result.kinds.values())
     if len(edges) > MAX_LINES:
@@ -80,7 +82,7 @@ def fragility(result: Fragility, show: str = "distance", *, height: int = 350) -
             {"type": "scatter", "mode": "markers", "x": points[:, 0], "y": points[:, 1]}
             | {"marker": _bar(values[numbers], title, y) | look}
             | {"unselected": {"marker": {"opacity": 1}}, "customdata": numbers[:, None].tolist()}
-            | {"hovertext": [f"{plain(ids[k])}: {number(values[k])}" for k in numbers]}
+            | {"hovertext": [f"{plain(ids[k])}: {texts[k]}" for k in numbers]}
             | {"hoverinfo": "text"}
         )
     names = molecule.symbols if molecule else result.graph.node_names

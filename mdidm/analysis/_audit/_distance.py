@@ -19,7 +19,8 @@ from mdidm._graphs import Collection, Graph
 from mdidm._perturbations import Step, after_steps, induced
 from mdidm._text import number
 from mdidm._types import Floats, Ints
-from mdidm.analysis._audit._edits import Space
+from mdidm.analysis._audit._edits import CandidateEdits
+from mdidm.analysis._audit._molecule_edits import MoleculeEdits
 
 #: The graphs or nodes whose nearest neighbour is sought, and the graphs that it is sought among.
 SOUGHT, AMONG = 200, 2000
@@ -31,7 +32,7 @@ def _sample(count: int, most: int) -> Ints:
 
 
 @dataclass(frozen=True, eq=False)
-class Ruler:
+class FlipDistance:
     """`local` says that the distance between two nodes needs only what lies within its depth,
     and `fits` that the distance is the model's own.
     """
@@ -45,17 +46,21 @@ class Ruler:
     def describe(self) -> str:
         return f"{self.metric.title} at depth {self.metric.depth}"
 
-    def measure(self, space: Space, steps: Sequence[Step], node: int | None) -> float:
-        """The distance between a graph, or one of its nodes, and what `steps` make of it."""
-        graph = space.graph
-        if node is not None and self.local:
-            graph, steps, node = _around(space, steps, node, self.metric.depth + 1)
+    def measure(self, edits: CandidateEdits, steps: Sequence[Step], nodes: Sequence[int]) -> float:
+        """Return the distance from a graph to what `steps` make of it.
+
+        With `nodes`, it is the largest distance between one of these and itself afterwards.
+        """
+        graph, ends = edits.graph, np.array(nodes, dtype=np.int64)
+        if len(ends) and self.local and not isinstance(edits, MoleculeEdits):
+            graph, steps, ends = _around(edits, steps, ends, self.metric.depth + 1)
         edited, origin = after_steps(graph, steps)
-        if node is None:
+        if not len(ends):
             value = distance(graph, edited, self.metric)
         else:
-            after = np.flatnonzero(origin == node)
-            value = node_distances(graph, edited, self.metric, rows=[node], columns=after).item()
+            after = [int(np.argmax(origin == node)) for node in ends]
+            table = node_distances(graph, edited, self.metric, rows=ends, columns=after)
+            value = float(table.diagonal().max())
         return 0.0 if is_zero(value, [graph, edited]) else value
 
     @cached_property
@@ -107,17 +112,17 @@ class Ruler:
 
 
 def _around(
-    space: Space, steps: Sequence[Step], node: int, hops: int
-) -> tuple[Graph, list[Step], int]:
+    edits: CandidateEdits, steps: Sequence[Step], nodes: Ints, hops: int
+) -> tuple[Graph, list[Step], Ints]:
     """The same question on the part of the graph that is within `hops` of the node or an edit."""
     named = [v for step in steps for key, v in step["params"].items() if key in _NODE_PARAMS]
     ends = [step["params"] for step in steps if step["perturbation"] == "add-edge"]
-    seeds = np.array([node, *(each[key] for each in ends for key in ("source", "target"))])
-    near = np.union1d(np.flatnonzero(space.hops(seeds, hops) <= hops), named)
+    seeds = np.array([*nodes, *(each[key] for each in ends for key in ("source", "target"))])
+    near = np.union1d(np.flatnonzero(edits.hops(seeds, hops) <= hops), named)
 
     def renumbered(step: Step) -> Step:
         params = step["params"]
-        nodes = {key: int(near.searchsorted(params[key])) for key in _NODE_PARAMS if key in params}
-        return step | {"params": params | nodes}
+        moved = {key: int(near.searchsorted(params[key])) for key in _NODE_PARAMS if key in params}
+        return step | {"params": params | moved}
 
-    return induced(space.graph, near), [*map(renumbered, steps)], int(near.searchsorted(node))
+    return induced(edits.graph, near), [*map(renumbered, steps)], near.searchsorted(nodes)

@@ -1,0 +1,168 @@
+"""The NetworkX graph, molecule or SMILES behind a `Graph`, for the user's own transform."""
+
+import copy
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from mdidm._drafts import category_text
+from mdidm._errors import InputError
+from mdidm._graphs._foreign import as_graphs, is_pyg_data
+from mdidm._graphs._graph import Graph, molecule_text
+from mdidm._graphs._molecule_text import parse_smiles, quiet_rdkit
+from mdidm._graphs._molecules import from_rdkit
+from mdidm._text import shown
+from mdidm._types import Ints
+
+
+@dataclass(frozen=True, eq=False)
+class Source:
+    """`given` was converted to `graph`. `origin` has each present node's position in both."""
+
+    given: Any
+    graph: Graph
+    origin: Ints
+
+
+def with_source(graph: Graph, given: Any) -> Graph:
+    """Return the same graph, remembering the object that it was converted from."""
+    marked = copy.copy(graph)
+    marked._source = Source(given, graph, np.arange(graph.n_nodes))
+    return marked
+
+
+def remembering(items: Sequence[Any], converted: Sequence[Graph] = ()) -> list[Graph]:
+    """Convert graphs, molecules or SMILES of one kind, each with its source.
+
+    Molecules keep the hydrogens that they list, since a featuriser may need them.
+    """
+    if isinstance(items[0], str):
+        converted = from_rdkit([_parsed(text, row) for row, text in enumerate(items)], items)
+    elif hasattr(items[0], "GetAtoms"):
+        converted = from_rdkit(items, hydrogens="keep")
+    graphs = []
+    for item, graph in zip(items, converted or as_graphs(items), strict=True):
+        if not isinstance(item, Graph):
+            graph = graph if is_pyg_data(item) else with_source(graph, item)
+        elif source_of(graph) is None and (text := molecule_text(graph)) is not None:
+            graph = with_source(graph, text.partition("\t")[0])
+        graphs.append(graph)
+    return graphs
+
+
+def _parsed(text: Any, row: int) -> Any:
+    with quiet_rdkit():
+        molecule = parse_smiles(text.strip()) if isinstance(text, str) else None
+    if molecule is None:
+        raise InputError(f"Molecule {row}, {shown(text)}, is not a valid SMILES string.")
+    return molecule
+
+
+def are_molecules(graphs: Sequence[Graph]) -> bool:
+    """Return whether the graphs are all molecules, whose edits obey chemistry."""
+    return all(molecule_text(graph) is not None for graph in graphs)
+
+
+def source_of(graph: Graph) -> Source | None:
+    """Return what `with_source` recorded, on this graph or on the one that it was edited from."""
+    source: Source | None = graph._source
+    return source
+
+
+def carry_source(before: Graph, after: Graph, origin: Ints) -> Graph:
+    """Return `after` with the source of `before`. Its node i was node `origin[i]`, or is new."""
+    source = source_of(before)
+    if source is None:
+        return after
+    marked = copy.copy(after)
+    marked._source = replace(source, origin=np.append(source.origin, -1)[origin])
+    return marked
+
+
+def edited_networkx(graph: Graph) -> Any:
+    """Return the user's NetworkX graph, with its keys and attributes, changed as `graph` was."""
+    source = source_of(graph)
+    if source is None:
+        return graph.to_networkx()
+    given, old_keys = source.given, list(source.given)
+    result = type(given)()
+    result.graph.update(copy.deepcopy(given.graph))
+    keys = []
+    for node, old in enumerate(source.origin.tolist()):
+        key = old_keys[old]
+        if old < 0 or key in result:
+            key = next(k for k in range(len(given), len(given) + graph.n_nodes) if k not in result)
+        attributes = copy.deepcopy(given.nodes[old_keys[old]])
+        keys.append(key)
+        result.add_node(key)
+        result.nodes[key].update(attributes)
+        _write_features(result.nodes[key], graph, node, source)
+    if graph.directed and not given.is_directed():
+        result = result.to_directed()
+    _add_edges(result, keys, graph, source)
+    return result
+
+
+def _write_features(attributes: dict[Any, Any], graph: Graph, node: int, source: Source) -> None:
+    """Write the node's changed features into the attributes that they came from."""
+    old = source.graph
+    before = dict(zip(old.feature_names or (), old.features[source.origin[node]], strict=False))
+    for name, value in zip(graph.feature_names or (), graph.features[node].tolist(), strict=False):
+        if value == before.get(name, 0):
+            continue
+        attribute, equals, category = name.partition("=")
+        entry = re.fullmatch(r"(.*)\[(\d+)\]", name)
+        if equals and attribute in attributes:
+            if value == 1:
+                known = (own for _, own in source.given.nodes(data=attribute) if own is not None)
+                attributes[attribute] = next(
+                    (own for own in known if category_text(own) == category),
+                    type(attributes[attribute])(category),
+                )
+        elif name in attributes:
+            attributes[name] = value
+        elif entry and entry[1] in attributes:
+            vector = attributes[entry[1]]
+            attributes[entry[1]] = vector = list(vector) if isinstance(vector, tuple) else vector
+            vector[int(entry[2])] = value
+
+
+def _add_edges(result: Any, keys: list[Any], graph: Graph, source: Source) -> None:
+    """An edge that stays keeps its attributes, and a new one takes those of an edge like it."""
+    given, old, old_keys = source.given, source.graph, list(source.given)
+    old_entries = {pair: entry for entry, pair in enumerate(zip(*old.edges, strict=True))}
+    old_looks, looks = _edge_looks(old), _edge_looks(graph)
+    examples = {old_looks[entry]: pair for pair, entry in reversed(old_entries.items())}
+    for entry, (u, v) in enumerate(zip(*graph.edges, strict=True)):
+        if u > v and not result.is_directed():
+            continue
+        pair = source.origin[u], source.origin[v]
+        if pair not in old_entries or old_looks[old_entries[pair]] != looks[entry]:
+            pair = examples.get(looks[entry], pair)
+        parallel: list[dict[Any, Any]] = [{}]
+        weight = 1.0
+        if pair in old_entries:
+            found = given.get_edge_data(old_keys[pair[0]], old_keys[pair[1]])
+            found = found or given.get_edge_data(old_keys[pair[1]], old_keys[pair[0]], found)
+            parallel = copy.deepcopy(list(found.values()) if given.is_multigraph() else [found])
+            weight = old.weights[old_entries[pair]]
+        for attributes in parallel:
+            if graph.weights[entry] != weight:
+                attributes["weight"] = attributes.get("weight", 1) * graph.weights[entry] / weight
+            result.add_edges_from([(keys[u], keys[v], attributes)])
+
+
+def _edge_looks(graph: Graph) -> list[Any]:
+    """Return a key for each stored entry, equal where the features and relations are."""
+    features = graph.edge_features
+    names = graph.edge_feature_names or range(0 if features is None else features.shape[1])
+    looks = []
+    for entry, shares in enumerate(graph.relation_weights):
+        row = () if features is None else features[entry]
+        own: list[Any] = [(name, value) for name, value in zip(names, row, strict=True) if value]
+        own += [name for name, share in zip(graph.relation_names, shares, strict=True) if share]
+        looks.append(frozenset(own))
+    return looks

@@ -1,0 +1,210 @@
+"""Chemical edits: verdicts equal those of a loop that edits with RDKit and featurises again."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import mdidm
+from mdidm import InputError, analysis, plots
+from mdidm._graphs import to_rdkit
+from tests.audit.subjects import nn, torch
+
+Chem = pytest.importorskip("rdkit.Chem")
+rdBase = pytest.importorskip("rdkit.rdBase")
+from_smiles = pytest.importorskip("torch_geometric.utils").from_smiles
+
+SMILES = ["CCO", "Clc1ccccc1", "CC(=O)N", "C[C@H](N)C(=O)O", "c1ccncc1", "C/C=C/Cl", "C1CC1"]
+ORDERS = [Chem.BondType.SINGLE, Chem.BondType.DOUBLE, Chem.BondType.TRIPLE]
+
+
+class Gine(torch.nn.Module):
+    def __init__(self, outputs):
+        super().__init__()
+        torch.manual_seed(0)
+        self.atoms = torch.nn.ModuleList(torch.nn.Embedding(120, 8) for _ in range(9))
+        self.bonds = torch.nn.ModuleList(torch.nn.Embedding(22, 8) for _ in range(3))
+        self.convs = torch.nn.ModuleList(nn.GINEConv(torch.nn.Linear(8, 8)) for _ in range(2))
+        self.head = torch.nn.Linear(8, outputs)
+
+    def forward(self, x, edge_index, edge_attr, batch=None):
+        x = sum(table(x[:, k]) for k, table in enumerate(self.atoms))
+        bonds = sum(table(edge_attr[:, k]) for k, table in enumerate(self.bonds))
+        for conv in self.convs:
+            x = conv(x, edge_index, bonds).tanh()
+        return self.head(nn.global_mean_pool(x, batch))
+
+
+@torch.no_grad()
+def answer(net, smiles):
+    data = from_smiles(smiles)
+    return net(data.x, data.edge_index, data.edge_attr)[0].numpy()
+
+
+def changed(smiles, change, *arguments):
+    molecule = Chem.RWMol(Chem.MolFromSmiles(smiles))
+    for atom in molecule.GetAtoms():
+        atom.SetNoImplicit(False)
+        atom.SetNumExplicitHs(0)
+    Chem.Kekulize(molecule, clearAromaticFlags=True)
+    change(molecule, *arguments)
+    with rdBase.BlockLogs():
+        if Chem.SanitizeMol(molecule, catchErrors=True):
+            return None
+        return Chem.CanonSmiles(Chem.MolToSmiles(molecule))
+
+
+def swap(molecule, atom, element):
+    molecule.GetAtomWithIdx(atom).SetAtomicNum(Chem.Atom(element).GetAtomicNum())
+
+
+def attach(molecule, atom, element):
+    molecule.AddBond(atom, molecule.AddAtom(Chem.Atom(element)), ORDERS[0])
+
+
+def set_order(molecule, bond, order):
+    molecule.GetBondWithIdx(bond).SetBondType(order)
+
+
+def saturate(molecule, index):
+    """Add hydrogen across a bond of the aromatic ring, whose other Kekulé form may be needed."""
+    if molecule.GetBondWithIdx(index).GetBondType() == ORDERS[0]:
+        for bond in molecule.GetBonds():
+            if bond.IsInRing():
+                bond.SetBondType(ORDERS[bond.GetBondType() == ORDERS[0]])
+    set_order(molecule, index, ORDERS[0])
+
+
+def neighbours(smiles):
+    """Every molecule that is one chemical edit away, without stereochemistry."""
+    molecule, changes = Chem.MolFromSmiles(smiles), []
+    for atom in molecule.GetAtoms():
+        changes += [(swap, atom.GetIdx(), element) for element in ("C", "N", "O", "Cl")]
+        changes += [(attach, atom.GetIdx(), e) for e in ("C", "N", "O", "F", "Cl", "Br", "I")]
+        if atom.GetDegree() == 1:
+            changes.append((Chem.RWMol.RemoveAtom, atom.GetIdx()))
+    for bond in molecule.GetBonds():
+        if bond.GetIsAromatic():
+            changes.append((saturate, bond.GetIdx()))
+        else:  # a small ring cannot hold a triple bond
+            orders = ORDERS[:2] if bond.IsInRing() else ORDERS
+            changes += [(set_order, bond.GetIdx(), order) for order in orders]
+    return {changed(smiles, *change) for change in changes} - {None, Chem.CanonSmiles(smiles)}
+
+
+FLAT = [smiles for smiles in SMILES if "@" not in smiles and "/" not in smiles]
+
+
+def test_each_valid_molecule_is_tried_once():
+    tried = analysis.edited_graphs(FLAT)
+    for k, smiles in enumerate(FLAT):
+        own = [g for g in tried if g.name.startswith(f"g{k}_")]
+        found = [Chem.MolToSmiles(to_rdkit(graph)) for graph in own]
+        assert sorted(found) == sorted(neighbours(smiles))
+
+
+@pytest.mark.parametrize(
+    ("outputs", "options", "margin"),
+    [
+        (2, {"classes": 2}, lambda b, a: a[b.argmax()] - a[b.argmin()]),
+        (1, {"tolerance": 0.3}, lambda b, a: 0.3 - abs(a - b).max()),
+        (3, {"threshold": 0}, lambda b, a: (np.sign(b) * a).min()),
+    ],
+)
+def test_verdicts_equal_the_loop(outputs, options, margin):
+    net = Gine(outputs)
+    expected = [
+        min(margin(answer(net, smiles), answer(net, other)) for other in neighbours(smiles))
+        for smiles in FLAT
+    ]
+    assert min(expected) < 0
+    forms = [
+        (FLAT, from_smiles),
+        ([Chem.MolFromSmiles(s) for s in FLAT], lambda m: from_smiles(Chem.MolToSmiles(m))),
+        (pd.DataFrame({"smiles": FLAT}), from_smiles),
+        ([from_smiles(smiles) for smiles in FLAT], None),
+    ]
+    for molecules, transform in forms if outputs == 2 else forms[-1:]:
+        report = mdidm.audit(net, molecules, transform=transform, **options)
+        np.testing.assert_allclose([v.margin_after for v in report.verdicts], expected, atol=1e-5)
+        assert [v.status for v in report.verdicts] == [
+            "safe" if m > 0 else "flips" for m in expected
+        ]
+        for verdict in report.flips:
+            np.testing.assert_allclose(answer(net, verdict.smiles), verdict.output_after, atol=1e-5)
+
+
+def has(pattern):
+    query = Chem.MolFromSmarts(pattern)
+    return lambda smiles: [
+        0.5,
+        Chem.MolFromSmiles(smiles).HasSubstructMatch(query, useChirality=True),
+    ]
+
+
+def test_a_verdict_speaks_chemistry():
+    report = mdidm.audit(has("Cl"), ["Clc1ccccc1", "CI"], "swap-atom", transform=str.strip)
+    verdict = report.verdicts[1]
+    assert verdict.edits[0].text in ("I → Cl at atom 2", "C → Cl at atom 1")
+    assert verdict.smiles in ("CCl", "ClI")
+    assert report.summary.startswith("2 of 2 predictions flip when one atom is swapped")
+    assert [note.text for note in plots.flip(verdict).layout.annotations] == ["Before", "After"]
+    assert len(plots.margins(verdict).data)
+    assert verdict.smiles in report.to_frame()["smiles"].tolist()
+    assert "swapped" in mdidm.audit(has("[Na]"), ["CCO"], transform=str.strip).summary
+
+
+def test_an_untouched_stereocentre_is_kept():
+    tried = analysis.edited_graphs(
+        ["N[C@@H](C)CCO"], "add-group", allow=lambda _, e: e.nodes == (5,)
+    )
+    centre = Chem.MolFromSmarts("N[C@@H](C)CCO")
+    assert len(tried) > 2
+    assert all(to_rdkit(g).HasSubstructMatch(centre, useChirality=True) for g in tried)
+
+
+def test_edits_of_graphs_obey_chemistry():
+    tried = analysis.edited_graphs(["CC1CC1", "CC(C)(C)C"], ["drop-edge", "add-edge"])
+    found = [Chem.MolToSmiles(to_rdkit(graph)) for graph in tried]
+    assert sorted(found) == ["C1C2CC12", "CC(C)(C)C", "CC(C)C", "CC1(C)CC1", "CC1CC1", "CCCC"]
+
+
+def test_data_from_an_unknown_featuriser_gets_a_question():
+    def featurise(smiles):
+        data = from_smiles(smiles)
+        data.x = data.x.flip(1)
+        return data
+
+    molecules = [featurise(smiles) for smiles in FLAT[:2]]
+    with pytest.raises(InputError, match=r"no featuriser at hand.*transform="):
+        mdidm.audit(Gine(2), molecules, classes=2)
+    assert "by featurise" in mdidm.audit(Gine(2), molecules, classes=2, transform=featurise).summary
+
+
+def test_verdicts_carry_the_rows_of_the_table():
+    table = pd.DataFrame({"smiles": ["CCO", "not one", "CCCl", "CCN"], "active": [0, 1, 1, 0]})
+    report = mdidm.audit(has("Cl"), table, "remove-atom", transform=str.strip)
+    assert report.to_frame()["row"].tolist() == [0, 2, 3]
+    assert [(v.row, v.correct) for v in report.flips] == [(2, True)]
+
+
+def test_noise_that_a_featuriser_cannot_see_is_refused():
+    with pytest.raises(InputError, match="no molecule, and from_smiles needs one"):
+        mdidm.stability(
+            Gine(2), FLAT, transform=from_smiles, perturbation="feature-noise", sample=3
+        )
+
+
+def test_fragility_of_a_molecule():
+    net = Gine(2)
+    result = analysis.fragility(net, from_smiles("Clc1ccccc1"))
+    gap = np.linalg.norm(answer(net, "Clc1ccccc1") - answer(net, "c1ccccc1"))
+    assert result.gaps[0] == pytest.approx(gap, abs=1e-5)
+    assert np.isnan(result.gaps[result.kinds["zero a node's features"]]).all()
+    assert (result.tmd <= result.tmd_bounds + 1e-9).all()
+    assert len(plots.fragility(result, "gap").data)
+
+
+def test_codes_are_categories_to_the_distances():
+    chloro, thio, iodo = (from_smiles(f"{atom}c1ccccc1") for atom in ("Cl", "S", "I"))
+    assert 0 < mdidm.distance(chloro, iodo) < mdidm.distance(chloro, thio)
+    assert torch.equal(mdidm.Graph.from_pyg(iodo).to_pyg().x, iodo.x)
