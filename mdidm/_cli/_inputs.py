@@ -15,7 +15,7 @@ from mdidm._errors import InputError
 from mdidm._graphs import Collection, Graph
 from mdidm._io import OPTIONS, Import, read_paths
 
-INPUT_HELP = "a file, folder or TU name; A+B joins files, DATA:3 is one graph, DATA:0:50 a range"
+INPUT_HELP = "a file, folder or tu:NAME; A+B joins files, DATA:3 is one graph, DATA:0:50 a range"
 _PREFIX = "read_"
 
 

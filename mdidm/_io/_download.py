@@ -34,6 +34,12 @@ KNOWN = (
     "IMDB-BINARY",
     "IMDB-MULTI",
 )
+_ALSO_KNOWN = """
+    BZR_MD COIL-DEL COIL-RAG COLLAB COLORS-3 COX2_MD Cuneiform DD DHFR_MD ER_MD FIRSTMM_DB
+    FRANKENSTEIN Fingerprint Letter-high Letter-low Letter-med MSRC_21 MSRC_21C MSRC_9 Mutagenicity
+    NCI109 PROTEINS_full PTC_FM PTC_FR PTC_MM QM9 REDDIT-BINARY REDDIT-MULTI-12K REDDIT-MULTI-5K
+    SYNTHETIC SYNTHETICnew Synthie TRIANGLES ZINC_full ZINC_test ZINC_train ZINC_val
+"""
 _ADDRESS = "https://www.chrsmrrs.com/graphkerneldatasets"
 #: Seconds of silence, and seconds in all, after which a download is given up.
 TIMEOUT, DEADLINE = 15.0, 900.0
@@ -46,6 +52,11 @@ def is_tu_name(name: object) -> bool:
 def cached_path(name: str) -> Path:
     folder = os.environ.get("MDIDM_CACHE_DIR") or platformdirs.user_cache_dir("mdidm")
     return Path(folder, "tu", f"{name}.zip")
+
+
+def is_known(name: str) -> bool:
+    """Tell whether a name is that of a common TU data set, or of one that was downloaded before."""
+    return name in (*KNOWN, *_ALSO_KNOWN.split()) or os.path.isfile(cached_path(name))
 
 
 class DownloadError(InputError):

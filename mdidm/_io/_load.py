@@ -118,7 +118,8 @@ def load_collection(
     ----------
     sources
         Files, whose content decides the format; folders; NetworkX, SciPy, NumPy, PyTorch
-        Geometric or RDKit objects; or the name of a TU data set, which is downloaded once.
+        Geometric or RDKit objects; or "tu:NAME" for a TU data set, which is downloaded once.
+        Common ones such as "MUTAG" need no prefix.
     features : names, optional
         The node attributes that become features, or "degree" or "constant". By default, all
         but ids, names, free text and drawing details.

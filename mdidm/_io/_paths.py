@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from mdidm._errors import InputError
-from mdidm._io._download import DownloadError, fetch_tu, is_tu_name
+from mdidm._io._download import DownloadError, fetch_tu, is_known, is_tu_name
 from mdidm._io._files import Source, is_clutter, natural
 from mdidm._io._options import checked
 from mdidm._io._read import Import, part_of_collection, read
@@ -37,6 +37,19 @@ def _sources(path: Path) -> list[Source]:
         raise InputError(f"{error.filename or path}: {error.strerror}.") from None
 
 
+def _data_set_name(path: str | os.PathLike[str]) -> str:
+    """Return the TU data set that a word names, or "". A mistyped path is sent to no server."""
+    if not isinstance(path, str) or os.path.lexists(path):
+        return ""
+    if path.startswith("tu:"):
+        return path.removeprefix("tu:")
+    if is_tu_name(path) and not is_known(path):
+        raise InputError(
+            f"{path}: No such file or folder. To download a TU data set, write tu:{path}."
+        )
+    return path if is_tu_name(path) else ""
+
+
 def read_paths(
     paths: Sequence[str | os.PathLike[str]],
     options: Mapping[str, Any] | None = None,
@@ -44,14 +57,14 @@ def read_paths(
     span: Span | None = None,
     like: Mapping[str, str] | None = None,
 ) -> Import:
-    """Read files and folders. A lone name such as "MUTAG" that is no path is a TU data set.
+    """Read files and folders, or a TU data set, as "tu:NAME" or by a known name like "MUTAG".
 
     Only the graphs of `span` are returned, which saves time for molecules.
     """
-    if len(paths) == 1 and is_tu_name(paths[0]) and not os.path.lexists(paths[0]):
+    if len(paths) == 1 and (name := _data_set_name(paths[0])):
         checked(options)
         try:
-            result = fetch_tu(str(paths[0]), progress, options=options, like=like)
+            result = fetch_tu(name, progress, options=options, like=like)
         except DownloadError as error:
             raise InputError(f"There is no file {paths[0]}, and the TU data set {error}") from None
     else:

@@ -26,7 +26,7 @@ def _chosen(call: Mapping[str, Any], params: Sequence[Param]) -> dict[str, Any]:
 def _loading(source: Mapping[str, Any], files: Sequence[str], options: Mapping[str, str]) -> str:
     if "builtin" in source:
         return _call("example_collection")
-    names = [source["dataset"]] if "dataset" in source else files or ["put-your-file-here"]
+    names = [f"tu:{source['dataset']}"] if "dataset" in source else files or ["put-your-file-here"]
     return _call("load_collection", *names, **({"options": dict(options)} if options else {}))
 
 

@@ -24,13 +24,29 @@ _CALLED = "_jit", "_lanes", "_simplex", "_lane_simplex", "_kernels"
 _SOURCES = zlib.crc32(b"".join(Path(__file__).with_stem(name).read_bytes() for name in _CALLED))
 
 
+class _Kernel:
+    """A compiled function for Python to call, which does without its disk cache if that fails."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self.uncached = numba.njit(**_OPTIONS)(function)
+        try:
+            self.dispatcher = numba.njit(cache=True, **_OPTIONS)(function)
+        except RuntimeError:  # no folder is writable
+            self.dispatcher = self.uncached
+
+    def __call__(self, *arguments: Any) -> Any:
+        try:
+            return self.dispatcher(*arguments)
+        except OSError:  # from the cache, before the kernel ran
+            if not self.dispatcher.signatures:  # a failure to save leaves the code in memory
+                self.dispatcher = self.uncached
+            return self.dispatcher(*arguments)
+
+
 def kernel(function: _Function) -> _Function:
-    """Compile on first use, and keep the machine code on disk if some folder is writable."""
+    """Compile on first use, and keep the machine code on disk where that is possible."""
     function.__qualname__ += f"_{_SOURCES:08x}"
-    try:
-        return cast(_Function, numba.njit(cache=True, **_OPTIONS)(function))
-    except RuntimeError:
-        return cast(_Function, numba.njit(**_OPTIONS)(function))
+    return cast(_Function, _Kernel(function))
 
 
 def inlined(function: _Function) -> _Function:
@@ -72,13 +88,14 @@ lowest_bit: Callable[[int], int] = intrinsic(_lowest_bit)
 
 def cache_folder(compiled: Any) -> str | None:
     """Where a kernel's machine code is kept, if anywhere."""
-    return cast(str | None, compiled.stats.cache_path)
+    return cast(str | None, compiled.dispatcher.stats.cache_path)
 
 
 def is_ready(compiled: Any) -> bool:
     """Whether a kernel's machine code is in memory, or on disk under the name that it has now."""
     folder = cache_folder(compiled)
-    if compiled.signatures or folder is None:
-        return bool(compiled.signatures)
+    dispatcher = compiled.dispatcher
+    if dispatcher.signatures or folder is None:
+        return bool(dispatcher.signatures)
     python = f"py{sys.version_info.major}{sys.version_info.minor}"
-    return any(Path(folder).glob(f"*{compiled.py_func.__qualname__}-*.{python}*.nbc"))
+    return any(Path(folder).glob(f"*{dispatcher.py_func.__qualname__}-*.{python}*.nbc"))

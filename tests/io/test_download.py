@@ -5,8 +5,10 @@ import pytest
 
 import mdidm
 from mdidm import InputError
+from mdidm._cli import main
 from mdidm._io import _download
 from mdidm._io._download import KNOWN, cached_path, fetch_tu, is_tu_name
+from mdidm._recipes import collection_lines
 
 
 @pytest.fixture
@@ -46,6 +48,28 @@ def test_a_data_set_is_downloaded_once(requests):
     assert mdidm.load("TINY", features="constant").feature_names == ("constant",)
     assert requests == ["/TINY.zip"]
     assert list(cached_path("TINY").parent.iterdir()) == [cached_path("TINY")]
+
+
+@pytest.mark.parametrize("word", ["patient_graphs", "TINY", "mutag"])
+def test_a_mistyped_folder_is_sent_to_no_server(word, requests, capsys):
+    with pytest.raises(InputError, match=f"No such file or folder.*write tu:{word}"):
+        mdidm.load_collection(word)
+    assert main(["info", f"{word}:0"]) == 2
+    assert f"tu:{word}" in capsys.readouterr().err
+    assert requests == []
+
+
+def test_a_prefix_or_a_common_name_downloads(requests):
+    assert main(["distance", "tu:TINY:0", "tu:TINY:0"]) == 0
+    with pytest.raises(InputError, match="no such data set"):
+        mdidm.load_collection("NCI109")
+    assert requests == ["/TINY.zip", "/NCI109.zip"]
+
+
+def test_the_script_of_a_data_set_runs_where_it_was_never_downloaded(requests):
+    variables = {"mdidm": mdidm}
+    exec(collection_lines("graphs", {"dataset": "TINY"}), variables)
+    assert variables["graphs"][0].n_edges == 1
 
 
 def test_a_damaged_copy_is_replaced(requests):
