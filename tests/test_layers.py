@@ -1,10 +1,15 @@
 """Imports point one way, enter a folder by its door, and form no circle."""
 
 import ast
+import re
+import sys
+import tomllib
 from functools import cache
 from graphlib import TopologicalSorter
 from importlib import import_module
+from importlib.metadata import packages_distributions
 from inspect import isclass, isfunction
+from itertools import chain
 from pathlib import Path
 
 import pytest
@@ -136,6 +141,35 @@ def test_a_file_keeps_to_the_layers_and_the_doors(source):
 def test_the_check_sees_each_way_round_a_door(code):
     source, syntax = "mdidm/_distances/_pair.py", ast.parse(code)
     assert [*import_faults(source, syntax), *attribute_faults(source, syntax)]
+
+
+def test_one_file_uses_the_private_parts_of_streamlit():
+    public = r"streamlit(\.typing|\.errors|\.components\.v2)?"
+    users = {
+        source
+        for source in SOURCES
+        for module, name in imports(tree(source))
+        if module.startswith("streamlit")
+        and (name in ("runtime", "web", "config") or not re.fullmatch(public, module))
+    }
+    assert users == {"mdidm/_ui/_runtime.py"}
+
+
+def test_every_imported_package_is_declared_with_a_lower_bound():
+    extras = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"][
+        "optional-dependencies"
+    ]
+    del extras["dev"]
+    lines = [*(ROOT / "requirements.txt").read_text().splitlines(), *chain(*extras.values())]
+    declared = {line.partition(">=")[0].replace("-", "_") for line in lines if ">=" in line}
+    imported = {module.split(".")[0] for s in SOURCES for module, _ in imports(tree(s))}
+    providers = packages_distributions()
+    undeclared = [
+        package
+        for package in imported - sys.stdlib_module_names - {"mdidm"}
+        if providers.get(package, [package])[0].lower().replace("-", "_") not in declared
+    ]
+    assert undeclared == []
 
 
 def test_there_is_no_circle_of_imports():

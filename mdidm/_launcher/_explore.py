@@ -17,11 +17,10 @@ from functools import cache
 from typing import Any, Self
 
 import uvicorn
-from streamlit.web.bootstrap import load_config_options
 
 from mdidm._launcher._server import checked, load_app
 from mdidm._models import Forward, Transform
-from mdidm._ui import HOST_HEADER, HOSTS
+from mdidm._ui import HOST_HEADER, HOSTS, configure_address
 
 _LOOPBACK = "127.0.0.1"
 _Asgi = Callable[[Any, Any, Any], Awaitable[None]]
@@ -31,7 +30,7 @@ _Asgi = Callable[[Any, Any, Any], Awaitable[None]]
 def _running() -> tuple[_Asgi, asyncio.AbstractEventLoop, Any]:
     """The app, its loop, and its lifespan, which would end if nothing held it."""
     app = load_app()
-    load_config_options({"server.address": _LOOPBACK})
+    configure_address(_LOOPBACK)
     loop = asyncio.new_event_loop()
     threading.Thread(target=loop.run_forever, name="mdidm app", daemon=True).start()
     lifespan = app.lifespan()(app)

@@ -21,6 +21,7 @@ from mdidm._ui._network_host import HOST_HEADER, HOSTS, Hosted
 from mdidm._ui._picker import pick_collection, pick_graph, show_source
 from mdidm._ui._python import copy_as_python
 from mdidm._ui._runner import PATIENCE
+from mdidm._ui._runtime import configure_address
 from mdidm._ui._server import MIDDLEWARE, lifespan
 from mdidm._ui._settings import TYPED, Setting
 from mdidm._ui._shell import apologise, run_page
@@ -71,6 +72,7 @@ __all__ = [
     "code_span",
     "collection_of",
     "compute",
+    "configure_address",
     "copy_as_python",
     "depth_control",
     "distances_setting",

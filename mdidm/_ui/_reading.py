@@ -7,8 +7,7 @@ from functools import partial
 from typing import Any
 
 import streamlit as st
-from streamlit.runtime.scriptrunner import get_script_run_ctx
-from streamlit.runtime.uploaded_file_manager import UploadedFile
+from streamlit.typing import UploadedFile
 
 from mdidm import _limits
 from mdidm._drafts import Ambiguous, Choice
@@ -19,6 +18,7 @@ from mdidm._text import listed
 from mdidm._types import Progress, part_of
 from mdidm._ui._controls import bound
 from mdidm._ui._decision import decision_table
+from mdidm._ui._runtime import discard_upload
 from mdidm._ui._show import code_span, guard, notice, sentence
 from mdidm._ui._store import STORE, Upload
 from mdidm._ui._uploaded import MOST_NAMES, decision_of, missing_digests, origin_of, replace_digest
@@ -44,9 +44,8 @@ def file_box(
         files = [
             f for f in (got if isinstance(got, list) else [got]) if isinstance(f, UploadedFile)
         ]
-        context: Any = get_script_run_ctx()
         for file in files:  # or Streamlit would keep a copy, beyond the reach of "Forget"
-            context.uploaded_file_mgr.remove_file(context.session_id, file.file_id)
+            discard_upload(file)
         if files:
             st.session_state[f"turn:{key}"] = turn + 1
             arrive([Source(file.name, file.getvalue()) for file in files])

@@ -14,11 +14,11 @@ from starlette.datastructures import MutableHeaders
 from starlette.middleware import Middleware
 from starlette.requests import HTTPConnection
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
-from streamlit import runtime
 
 from mdidm._transport import warm_up
 from mdidm._ui._host_names import with_host_check
 from mdidm._ui._runner import RUNNER
+from mdidm._ui._runtime import discard_downloads, end_session, is_tab_open
 from mdidm._ui._store import FORGOTTEN, STORE
 from mdidm._ui._visitor import COOKIE
 
@@ -52,18 +52,17 @@ MIDDLEWARE = [Middleware(with_host_check), Middleware(_with_cookie)]
 
 async def _sweep() -> None:
     """Drop what visitors have left. An idle Streamlit would keep its share of that for good."""
-    server = runtime.get_instance()
     while True:
         await asyncio.sleep(_SWEEP_SECONDS)
         forgotten = FORGOTTEN.is_set()
         FORGOTTEN.clear()
-        RUNNER.sweep(server.is_active_session)
+        RUNNER.sweep(is_tab_open)
         with suppress(RuntimeError, KeyError):  # a run changed a workspace while it was measured
-            await asyncio.to_thread(STORE.sweep, server.is_active_session)
+            await asyncio.to_thread(STORE.sweep, is_tab_open)
         for tab in STORE.pop_ended_sessions():
-            server.close_session(tab)
+            end_session(tab)
         if forgotten:
-            server.media_file_mgr.remove_orphaned_files()  # the files that were downloaded
+            discard_downloads()
             gc.collect()
 
 

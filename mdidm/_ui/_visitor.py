@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import streamlit as st
-from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from mdidm._recipes import Workspace
+from mdidm._ui._runtime import current_tab
 from mdidm._ui._store import STORE, Shelf
 
 COOKIE = "mdidm"
@@ -40,12 +40,12 @@ _THREAD = threading.local()
 
 
 def _new_visitor() -> Visitor:
-    context = get_script_run_ctx()
-    assert context is not None, "only the script's thread has a visitor"
+    tab = current_tab()
+    assert tab is not None, "only the script's thread has a visitor"
     shelf = STORE.shelf_of(st.context.cookies.get(COOKIE))
     own = copy(shelf.workspace)
     own.settings = {}
-    return Visitor(shelf, own, context.session_id)
+    return Visitor(shelf, own, tab)
 
 
 def visitor() -> Visitor:

@@ -8,7 +8,6 @@ from functools import cache, partial
 from typing import Any, Generic, ParamSpec, TypeAlias, TypeVar
 
 import streamlit as st
-from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from mdidm._text import count, duration, time_left
 from mdidm._transport import is_warming
@@ -16,6 +15,7 @@ from mdidm._types import Progress, part_of
 from mdidm._ui._cache import RESULTS
 from mdidm._ui._keys import key_of
 from mdidm._ui._runner import LIGHT, PATIENCE, RUNNER, Run, Want
+from mdidm._ui._runtime import current_tab
 from mdidm._ui._turns import end_turn
 from mdidm._ui._visitor import visitor
 
@@ -41,7 +41,7 @@ def _ignore(done: float) -> None:
 
 def _owner() -> str:
     """Results that may come from a browser's uploads are forgotten along with those."""
-    if get_script_run_ctx(suppress_warning=True) is None:
+    if current_tab() is None:
         return ""
     shelf = visitor().shelf
     return "" if shelf.is_empty else shelf.browser
