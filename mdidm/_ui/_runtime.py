@@ -5,6 +5,7 @@ Run the browser tests before raising Streamlit's upper bound in requirements.txt
 
 from streamlit import runtime
 from streamlit.runtime.scriptrunner import get_script_run_ctx
+from streamlit.runtime.state import SessionState
 from streamlit.typing import UploadedFile
 from streamlit.web.bootstrap import load_config_options
 
@@ -22,7 +23,12 @@ def is_tab_open(tab: str) -> bool:
 
 def end_session(tab: str) -> None:
     """Drop the session with this id, and all that it holds. Call it on the server's loop."""
-    runtime.get_instance().close_session(tab)
+    server = runtime.get_instance()
+    info = server._session_mgr.get_session_info(tab)
+    server.close_session(tab)
+    if info is not None:  # an idle server's loop still refers to the last session that it served
+        info.session._session_state = SessionState()
+        info.session._fragment_storage.clear()
 
 
 def discard_downloads() -> None:
