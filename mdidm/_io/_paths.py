@@ -66,7 +66,8 @@ def read_paths(
         try:
             result = fetch_tu(name, progress, options=options, like=like)
         except DownloadError as error:
-            raise InputError(f"There is no file {paths[0]}, and the TU data set {error}") from None
+            lead = f"There is no file {name}, and the" if name == paths[0] else "The"
+            raise InputError(f"{lead} TU data set {error}") from None
     else:
         sources = [source for path in paths for source in _sources(Path(path))]
         if span and span[1] is not None and 0 <= span[0] < span[1]:

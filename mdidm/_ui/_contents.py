@@ -44,6 +44,8 @@ def link_contents(view: Mapping[str, Any]) -> str:
     digests = digests_in(view)
     if names := [name for digest in digests for name in origin_of(digest)[0]]:
         held.append(f"the file {'names' if names[1:] else 'name'} {listed(names, 5)}")
+    if any(origin_of(digest)[1] for digest in digests):
+        held.append("the options for reading, which may name columns")
     needs = " Whoever opens it needs the same graphs, which are not in it." if digests else ""
     return f"The link holds {'; '.join(held)}.{needs}"
 

@@ -246,8 +246,10 @@ def _source_of(key: str, kind: str) -> Mapping[str, Any]:
     if kind in ("built-in", "live"):
         return {k: v for k, v in (_first_source(kind, False) or {}).items() if k != "index"}
     part = "dataset" if kind == "dataset" else "digest"
-    source = {part: value} if (value := _part(key, part).get()) else {}
-    return source if kind != "paste" or _kind_of(source) == kind else {}
+    setting = _part(key, part)
+    if kind == "paste" and _kind_of({part: setting.peek()}) != kind:
+        return {}  # a file that was uploaded before, which the link must not name
+    return {part: value} if (value := setting.get()) else {}
 
 
 def _largest(collection: Collection) -> int:
