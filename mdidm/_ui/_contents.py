@@ -5,7 +5,7 @@ from typing import Any
 
 from mdidm._text import count, listed
 from mdidm._ui._forms import is_by_hand
-from mdidm._ui._uploaded import digests_in, loaded_titles, origin_of
+from mdidm._ui._uploaded import digests_in, loaded_titles, missing_digests, origin_of
 
 
 def _objects(value: Any) -> Iterator[dict[str, Any]]:
@@ -38,22 +38,36 @@ def _in_recipes(settings: Mapping[str, Any]) -> Iterator[str]:
         yield "the name, offset and scale of each scaled feature"
 
 
+def _file_names(digests: list[str]) -> Iterator[str]:
+    origins = [origin_of(digest) for digest in digests]
+    if names := [name for files, _ in origins for name in files]:
+        yield f"the file {'names' if len(names) > 1 else 'name'} {listed(names, 5)}"
+    if any(options for _, options in origins):
+        yield "the options for reading, which may name columns"
+
+
+def _holds(subject: str, parts: list[str]) -> str:
+    """Join the parts with semicolons, since they have commas of their own."""
+    if len(parts) > 2:
+        return f"{subject} holds {'; '.join(parts[:-1])}; and {parts[-1]}."
+    return f"{subject} holds {', and '.join(parts)}."
+
+
 def link_contents(view: Mapping[str, Any]) -> str:
     """Say what a link with these settings holds."""
-    held = ["this page's settings", *_in_recipes(view)]
     digests = digests_in(view)
-    if names := [name for digest in digests for name in origin_of(digest)[0]]:
-        held.append(f"the file {'names' if names[1:] else 'name'} {listed(names, 5)}")
-    if any(origin_of(digest)[1] for digest in digests):
-        held.append("the options for reading, which may name columns")
-    needs = " Whoever opens it needs the same graphs, which are not in it." if digests else ""
-    return f"The link holds {'; '.join(held)}.{needs}"
+    said = _holds("The link", ["this page's settings", *_in_recipes(view), *_file_names(digests)])
+    if digests:
+        said += " Whoever opens it must upload the same graphs, which are not in it."
+    return said
 
 
 def workspace_contents(settings: Mapping[str, Any]) -> list[str]:
     """List what goes into a saved workspace."""
-    lines = [f"The settings of every page{''.join(f'; {s}' for s in _in_recipes(settings))}."]
+    parts = ["every page's settings", *_in_recipes(settings), *_file_names(missing_digests())]
+    lines = [_holds("The workspace", parts)]
     for digest, title in loaded_titles().items():
         names = origin_of(digest)[0]
-        lines.append(f"All of {title}, from {listed(names, 3)}." if names else f"All of {title}.")
+        origin = f", from {listed(names, 3)}" if names else ""
+        lines.append(f"It holds all of {title}{origin}.")
     return lines

@@ -3,6 +3,7 @@
 import json
 
 import pytest
+import streamlit as st
 
 import mdidm
 from mdidm._recipes import decode_link, of_source, with_step
@@ -72,6 +73,21 @@ def test_share_says_what_the_link_and_the_workspace_hold():
     link, workspace = (line for line in text_of(app).splitlines() if "settings" in line)
     assert "1 edit by hand" in link and "'patients.csv'" in link and SMILES not in link
     assert SMILES in workspace
-    assert "All of Trial (6 graphs), from 'patients.csv'." in text_of(app)
+    assert "It holds all of Trial (6 graphs), from 'patients.csv'." in text_of(app)
     (copied,) = (each.value for each in app.code if "?s=" in each.value)
     assert decode_link(copied.partition("?s=")[2]) == link_of(app)
+
+
+def test_a_workspace_lists_the_name_of_a_file_that_is_not_loaded():
+    app = shared(simulate("graphs", LEFT["compare"] | {"files": FILES}))
+    link, workspace = (line for line in text_of(app).splitlines() if "settings" in line)
+    assert "patients" not in link
+    assert "the file name 'patients.csv'" in workspace
+
+
+def test_the_workspace_can_be_saved_from_a_page_that_fails(monkeypatch):
+    app = shared(simulate("graphs", collections=[PRIVATE]))
+    monkeypatch.setattr(st.Page, "run", lambda page: 1 / 0)
+    app.session_state["share"] = True
+    assert app.run().exception
+    assert "It holds all of Trial (6 graphs)." in text_of(app)
