@@ -1,18 +1,20 @@
 """Verdicts equal those of a loop that calls the model once for each set of edits."""
 
 from functools import partial
-from itertools import combinations
+from itertools import combinations, product
 
 import numpy as np
 import pytest
 
 import mdidm
-from mdidm._models import TorchModel
+from mdidm._models import TorchModel, prepare
 from mdidm.analysis._audit import _runner
 from mdidm.analysis._audit._arrays import EditableTensors
+from mdidm.analysis._audit._rule import Rule
 from mdidm.analysis._audit._sets import ThreatModel, every_set
 from tests.audit.subjects import (
     LAYERS,
+    Data,
     Net,
     answer,
     centred,
@@ -164,6 +166,35 @@ def test_chosen_nodes_under_other_edits(kinds, budget, n, directed, wrap):
     assert [verdict.node for verdict in report.verdicts] == nodes
     assert_equal_verdicts(report, fewest[nodes], least[nodes])
     assert_flips_replay(report, net)
+
+
+@pytest.mark.parametrize("directed", [False, True])
+@pytest.mark.parametrize("layer", ["GCN", "GraphSAGE"])
+def test_every_set_gives_the_same_output_within_reach_as_on_the_whole_graph(layer, directed):
+    rng = np.random.RandomState(0)
+    data = random_data(rng, 16, 30 if directed else 17, directed)
+    model, graphs = prepare(Net(layer, pooled=False), Data(data.x, data.edge_index))
+    threat = ThreatModel.checked(graphs, ALL, 2, None, None, None, "each")
+    (edits,) = threat.candidates(graphs)
+    for node, size in product(range(4), (1, 2)):
+        sets = np.vstack(list(every_set(edits, np.arange(len(edits)), size)))
+        sets = threat.allowed(edits, sets[rng.permutation(len(sets))[:1500]], None)
+        request = _runner.Request(np.array([0]), sets)
+        before = model.node_outputs(graphs[0])[[node]]
+        cases = _runner.Cases([edits], np.array([[node]]), before, Rule())
+        near, whole = (_runner.Runner(model, cases, _runner.BATCHED) for _ in range(2))
+        assert near.reach == (3 if layer == "GCN" else 2)
+        whole.reach = None
+        found, expected = (
+            {
+                tuple(chosen): output
+                for each in runner.answers([request])
+                for chosen, output in zip(each.sets, each.outputs, strict=True)
+            }
+            for runner in (near, whole)
+        )
+        outputs = [found.get(chosen, before[0]) for chosen in expected]
+        np.testing.assert_allclose(outputs, list(expected.values()), atol=1e-5)
 
 
 def test_only_a_recognised_node_classifier_is_audited_within_its_reach():

@@ -114,11 +114,18 @@ class EditableTensors:
         found = marks(~at_edge, a) @ step + marks(at_edge, b)
         if not self.edits.directed:
             found += marks(at_edge, a)
-        for _ in range(reach - 1):
-            found = found @ step
-        found.sort_indices()
-        keys = self.n * np.arange(len(sets)).repeat(np.diff(found.indptr)) + found.indices
-        return self._without_dropped(sets, keys[hops[found.indices] <= reach])
+        keys = []
+        for steps_left in reversed(range(reach)):  # a change matters only if it arrives in time
+            owners, nodes = found.nonzero()
+            in_time = hops[nodes] <= steps_left
+            owners, nodes = owners[in_time], nodes[in_time]
+            keys.append(self.n * owners.astype(np.int64) + nodes)
+            if steps_left:
+                found = sparse.csr_array((np.ones(len(nodes), bool), (owners, nodes)), found.shape)
+                found = found @ step
+        changed = ~at_edge & (hops[a] <= reach)
+        keys.append(self.n * owner[changed] + a[changed])
+        return self._without_dropped(sets, np.unique(np.concatenate(keys)))
 
     def build(
         self,

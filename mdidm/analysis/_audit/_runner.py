@@ -126,7 +126,8 @@ class Runner:
                 continue
             edits = self.cases.edits(request.cases[0])
             if (tensors := self._tensors(edits)) is not None and self.reach is not None:
-                yield from (self._call([piece]) for piece in self._within_reach(tensors, request))
+                for part in self._by_distance(request):
+                    yield from (self._call([piece]) for piece in self._within_reach(tensors, part))
                 continue
             if tensors is not None:
                 pieces, own_form = self._whole(tensors, request), tensors.form
@@ -238,6 +239,16 @@ class Runner:
                 onward = edits.hops(added[across == distance], self.reach)
                 hops = np.minimum(hops, distance + onward)
         return hops
+
+    def _by_distance(self, request: Request) -> Iterator[Request]:
+        """Split the sets by how near their new edges come, since `_hops` assumes the nearest."""
+        assert self.reach is not None and self.cases.nodes is not None
+        edits = self.cases.candidates[0]
+        rows = edits.table[request.sets]
+        hops = edits.hops(self.cases.nodes[request.cases, 0], self.reach)[rows[..., 1:3]]
+        nearest = np.where(rows[..., 0] == ADD_EDGE, hops.min(axis=2), self.reach).min(axis=1)
+        for distance in np.unique(nearest):
+            yield request._replace(sets=request.sets[nearest == distance])
 
     def _within_reach(self, editable: EditableTensors, request: Request) -> Iterator[_Piece]:
         """Yield for each set copies of the nodes that it reaches, around one unedited graph."""
