@@ -13,7 +13,7 @@ from mdidm._cli._outputs import Outputs
 from mdidm._disk import Unwritable
 from mdidm._distances import Checkpoint, Metric, connect, feature_notes, locked_folder
 from mdidm._errors import InputError
-from mdidm._graphs import Collection
+from mdidm._graphs import Collection, require_read_alike
 from mdidm._text import count
 
 _RESUME = "Any finished tiles are saved: run the same command again to resume."
@@ -78,6 +78,7 @@ def started(
         others = None
         if arguments.others is not None:
             others = _inputs.read_collection(arguments.others, arguments, like=graphs)
+            require_read_alike(graphs, others)
         every = [*graphs, *(others or ())]
         tell(*feature_notes(every), *metric.caveats(every))
         checkpoint = Checkpoint.of(folder, graphs, others, metric, k)

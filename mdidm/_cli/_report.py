@@ -12,7 +12,7 @@ _FORMATS = (".html", ".json")
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    _shift.add_flags(parser, 199, _shift.SAMPLE)
+    _shift.add_flags(parser, _shift.FEWER_PERMUTATIONS, _shift.SAMPLE)
     add_output_flag(parser, _FORMATS)
     parser.add_argument("--json", action="store_true", help="print the JSON, not the summary")
 

@@ -16,7 +16,7 @@ from mdidm._distances._registry import resolve
 from mdidm._distances._search import Links, Ranking, Shortlists, search_tile, search_work
 from mdidm._distances._tiles import CLASSES, Tile, Tiling
 from mdidm._errors import InputError
-from mdidm._graphs import Graph, as_graphs
+from mdidm._graphs import Graph, as_two_sets
 from mdidm._limits import require_memory
 from mdidm._params import Param
 from mdidm._text import count
@@ -140,9 +140,9 @@ def nearest(
     >>> distances[3].tolist()
     [3.0, 4.0]
     """
-    columns = None if others is None else as_graphs(others, "others")
+    rows, columns = as_two_sets(graphs, others)
     sorting = part_of(progress, 0, _SORTING)
-    search = Search(as_graphs(graphs), columns, resolve(metric, depth), k, progress=sorting)
+    search = Search(rows, columns, resolve(metric, depth), k, progress=sorting)
     search.run(part_of(progress, _SORTING, 1), client)
     return search.result()
 

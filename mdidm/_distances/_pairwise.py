@@ -11,7 +11,7 @@ from mdidm._distances._cluster import finished
 from mdidm._distances._metric import Metric
 from mdidm._distances._registry import resolve
 from mdidm._distances._tiles import Tile, Tiling
-from mdidm._graphs import Graph, as_graphs
+from mdidm._graphs import Graph, as_two_sets
 from mdidm._limits import require_memory
 from mdidm._types import Floats, Ints, Progress
 
@@ -74,6 +74,9 @@ def pairwise(
     Without `others` the matrix is among `graphs`, exactly symmetric and with a zero diagonal, as
     scikit-learn wants for `metric="precomputed"`. With a `dask.distributed.Client` as `client`,
     the work runs on its cluster. The other arguments are as for `distance`.
+
+    A `Collection` is refused beside graphs that were read otherwise, such as with another direction
+    or other features. Lists of `Graph` are taken as they are.
     """
-    columns = None if others is None else as_graphs(others, "others")
-    return solve(Tiling(as_graphs(graphs), columns, resolve(metric, depth)), progress, client)
+    rows, columns = as_two_sets(graphs, others)
+    return solve(Tiling(rows, columns, resolve(metric, depth)), progress, client)

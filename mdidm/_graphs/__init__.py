@@ -8,7 +8,6 @@ from mdidm._graphs._align import (
     aligned_node_features,
     coded_node_features,
     in_columns,
-    share_no_feature,
 )
 from mdidm._graphs._carry import carry_tensors, copied_row
 from mdidm._graphs._checks import frozen
@@ -71,6 +70,12 @@ from mdidm._graphs._stored import ATOM_ATTRIBUTES, ATOM_FEATURES, NODE_LABEL, NO
 from mdidm._graphs._tables import tabulate
 from mdidm._graphs._tensors import Tensors, disjoint_union
 from mdidm._graphs._to_pyg import data_list, input_tensors, lacks_x, node_inputs, require_pyg
+from mdidm._graphs._two_sets import (
+    as_train_and_test,
+    as_two_sets,
+    has_test_part,
+    require_read_alike,
+)
 
 __all__ = [
     "ATOM_ATTRIBUTES",
@@ -91,6 +96,8 @@ __all__ = [
     "as_collection",
     "as_graph",
     "as_graphs",
+    "as_train_and_test",
+    "as_two_sets",
     "atomic_numbers",
     "bytes_held",
     "canonical_smiles",
@@ -108,6 +115,7 @@ __all__ = [
     "frozen",
     "had_digest",
     "has_own_features",
+    "has_test_part",
     "hot_columns",
     "in_columns",
     "input_tensors",
@@ -135,11 +143,11 @@ __all__ = [
     "record_former_names",
     "remembering",
     "require_pyg",
+    "require_read_alike",
     "rescaled",
     "rescaled_together",
     "select_features",
     "select_shared_features",
-    "share_no_feature",
     "shared_scaling",
     "source_of",
     "stacks",

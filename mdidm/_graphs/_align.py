@@ -39,15 +39,6 @@ def joined_in_columns(tables: Iterable[tuple[Table, Names]], wanted: Names) -> C
     return joined(parts)
 
 
-def share_no_feature(first: Sequence[Graph], second: Sequence[Graph]) -> bool:
-    """Whether both sides name their features, and no attribute is among both."""
-    mine, theirs = (
-        {name.partition("=")[0] for graph in graphs for name in graph.feature_names or ()}
-        for graphs in (first, second)
-    )
-    return bool(mine and theirs and not mine & theirs)
-
-
 def _shared_names(tables: Sequence[Table], names: Sequence[Names], what: str) -> Names:
     named = {each for each in names if each is not None}
     if None not in names:

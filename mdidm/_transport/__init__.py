@@ -18,6 +18,7 @@ from mdidm._transport._kernels import BALANCED, PADDED, PARTIAL, is_compiled
 from mdidm._transport._pool import Meter, by_rows
 from mdidm._transport._problem import Dense, Measures, Rule, ranges, written_out
 from mdidm._transport._sinkhorn import Sinkhorn, load_sinkhorn, widened
+from mdidm._transport._splits import split_distances, split_work
 from mdidm._transport._warming import is_warming, warm_up
 
 __all__ = [
@@ -43,6 +44,8 @@ __all__ = [
     "solve_pairs",
     "solve_plan",
     "solve_table",
+    "split_distances",
+    "split_work",
     "table_work",
     "tree_bytes",
     "trees_for",

@@ -175,7 +175,7 @@ def _solve_blocks(
             for column in left.tolist():
                 _require_solved(out[row, column])
                 p, q = pairs[column] if len(pairs) else (row, column)
-                out[row, column] = _plan_by_pot(written_out(table, rule, rows, p, columns, q)).value
+                out[row, column] = plan_by_pot(written_out(table, rule, rows, p, columns, q)).value
                 if symmetric:
                     out[column, row] = out[row, column]
 
@@ -193,7 +193,7 @@ def solve_plan(problem: Dense, meter: Meter | None = None) -> Plan:
 
     def solve() -> None:
         by_kernel = None if is_warming() else _plan_by_kernel(problem)
-        found.append(by_kernel or _plan_by_pot(problem))
+        found.append(by_kernel or plan_by_pot(problem))
 
     work = float(_problem_work(np.array(n), np.array(m)))
     _pool.run([(work, solve)], work, meter or Meter(work, None))
@@ -241,7 +241,7 @@ def _require_solved(value: float) -> None:
         raise SolverError("The transportation simplex did not reach an optimal plan.")
 
 
-def _plan_by_pot(problem: Dense) -> Plan:
+def plan_by_pot(problem: Dense) -> Plan:
     import ot  # slow to import, and rarely needed
 
     cost, a, b = problem

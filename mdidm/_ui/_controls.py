@@ -53,7 +53,13 @@ def pick(
         st.session_state[f"label:{key}"] = labels.get(value)
         st.session_state[f"widget:{key}"] = value
     arguments |= {"label": label, "options": list(titles), "format_func": labels.get}
-    bound(widget, key, value, save, **arguments)
+
+    def save_if_offered(chosen: Any) -> None:
+        # A browser may still send the label of an option that is gone, and Streamlit passes it on.
+        if chosen is None or chosen in titles:
+            save(chosen)
+
+    bound(widget, key, value, save_if_offered, **arguments)
 
 
 def _distinct(titles: Mapping[Any, str]) -> dict[Any, str]:

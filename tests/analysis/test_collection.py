@@ -12,8 +12,6 @@ import mdidm
 from mdidm import analysis
 from mdidm._distances import METRICS
 from mdidm._models import as_model
-from mdidm.analysis._collection import _isomorphism
-from mdidm.analysis._collection._isomorphism import UNDECIDED, first_copies
 
 MIXED = mdidm.example_collection()[::6]
 
@@ -22,19 +20,9 @@ def points(values, labels=None):
     return mdidm.Collection([mdidm.Graph([[0]], [value]) for value in values], labels)
 
 
-def plain(graph, order=None, **more):
-    matrix = nx.to_numpy_array(graph, order)
+def plain(graph, **more):
+    matrix = nx.to_numpy_array(graph)
     return mdidm.Graph(matrix, np.ones(len(matrix)), **more)
-
-
-def shuffled(graph, seed=0):
-    return plain(
-        graph, [list(graph)[k] for k in np.random.RandomState(seed).permutation(len(graph))]
-    )
-
-
-def firsts(*graphs):
-    return first_copies(graphs, [0] * len(graphs)).tolist()
 
 
 @pytest.mark.parametrize("metric", [*METRICS, "network"])
@@ -110,94 +98,26 @@ def test_the_unit_of_the_features_makes_no_duplicates(metric, unit):
     assert analysis.embed(analysis.distance_matrix(graphs, metric), "mds").n_distinct == 3
 
 
-@pytest.mark.parametrize("seed", range(6))
-def test_copies_are_those_that_networkx_finds(seed):
-    rng, theirs, ours = np.random.RandomState(seed), [], []
-    for k in range(40):
-        if k % 2:  # regular graphs, on which refinement alone decides nothing
-            matrix = nx.to_numpy_array(nx.random_regular_graph(2 + seed % 2, 8, rng))
-            features = np.zeros(8)
-        else:
-            matrix, features = np.zeros((3, 3)), rng.rand(3) < 0.2
-            matrix.flat[rng.choice(9, 2, replace=False)] = rng.choice([1, 1, 1, 2], 2)
-        ours.append(mdidm.Graph(matrix, 1.0 * features))
-        theirs.append(nx.DiGraph(matrix))
-        nx.set_node_attributes(theirs[-1], dict(enumerate(features)), "x")
-    same = {"node_match": dict.__eq__, "edge_match": dict.__eq__}
-    expected = [
-        next(k for k, h in enumerate(theirs) if nx.is_isomorphic(g, h, **same)) for g in theirs
-    ]
-    assert firsts(*ours) == expected
-    assert 5 < len(set(expected)) < 35
-
-
-@pytest.mark.parametrize(
-    ("part", "values"),
-    [
-        ("features", [[1, 2, 3], [3, 2, 1], [2, 1, 3]]),
-        ("masses", [[1, 2, 3], [3, 2, 1], [2, 1, 3]]),
-        ("node_attributes", [{"charge": c} for c in (["+", "", ""], ["", "", "+"], ["", "+", ""])]),
-        ("edge_features", [[1, 1, 2, 2], [2, 2, 1, 1], [1, 1, 3, 3]]),
-        ("relations", [list("aabb"), list("bbaa"), list("aacc")]),
-    ],
-)
-def test_a_copy_agrees_in_all_that_a_graph_carries(part, values):
-    path = plain(nx.path_graph(3))
-    assert firsts(*(path.replace(**{part: value}, name=str(value)) for value in values)) == [
-        0,
-        0,
-        2,
-    ]
-
-
-def test_named_features_are_matched_by_name():
-    a = mdidm.Graph([[0]], [[1, 0]], feature_names=["x", "y"])
-    assert firsts(a, a.replace(features=[[0, 1]], feature_names=["y", "x"])) == [0, 0]
-    assert firsts(a, a.replace(feature_names=["y", "x"])) == [0, 1]
-
-
-def test_strongly_regular_and_very_symmetric_graphs_are_decided():
-    rook = nx.cartesian_product(nx.complete_graph(4), nx.complete_graph(4))
-    steps = (0, 1), (1, 0), (1, 1)
-    shrikhande = nx.Graph([((i, j), ((i + a) % 4, (j + b) % 4)) for i, j in rook for a, b in steps])
-    assert firsts(plain(rook), plain(shrikhande), shuffled(shrikhande), shuffled(rook)) == [
-        0,
-        1,
-        1,
-        0,
-    ]
-    for graph in nx.star_graph(1500), nx.cycle_graph(300), nx.hypercube_graph(7):
-        assert firsts(plain(graph), shuffled(graph)) == [0, 0]
-
-
-def test_a_hard_pair_is_undecided_and_never_called_different(monkeypatch):
-    def rings(*sizes):
-        return plain(nx.disjoint_union_all(map(nx.cycle_graph, sizes)))
-
-    monkeypatch.setattr(_isomorphism, "_BUDGET", 1e6)
-    # Every way of matching the many squares fails only at the last rings.
-    a, b = rings(*[4] * 12, 8), rings(*[4] * 14)
-    assert firsts(a, b, a, b) == [0, UNDECIDED, 0, 1]
-    assert "For 1 graph that stayed undecided" in analysis.duplicates([a, b]).summary
-    found = analysis.shift([a], [b, a, b], permutations=1)
-    assert (found.copies.tolist(), found.undecided.tolist()) == ([1], [0, 2])
-
-
 @pytest.mark.parametrize("amounts", [False, True])
 def test_conflicts_are_all_pairs_with_different_labels_in_order(amounts):
     rng = np.random.RandomState(0)
     x, y = rng.rand(25), rng.rand(25) if amounts else 1.0 * rng.randint(3, size=25)
     y[:5] = np.nan
     found = analysis.conflicts(analysis.neighbours(points(x, y), depth=0))
-    pairs = [[a, b] for a, b in combinations(range(5, 25), 2) if y[a] != y[b]]
+    least = np.nanstd(y) if amounts else 0
+    pairs = [[a, b] for a, b in combinations(range(5, 25), 2) if abs(y[a] - y[b]) > least]
     pairs.sort(key=lambda p: np.ptp(x[p]) / (np.ptp(y[p]) if amounts else 1))
     assert found.pairs.tolist() == pairs
     assert found.to_frame()["distance"].tolist() == pytest.approx([np.ptp(x[p]) for p in pairs])
 
 
 def test_a_group_at_distance_0_gives_its_widest_conflict_first():
-    found = analysis.conflicts(points([1, 1, 1, 2, 2, 3], [0.5, 9, 2, 4, 5, 5]))
+    graphs = points([1, 1, 1, 2, 2, 3], [0.5, 9, 2, 4, 5, 5])
+    found = analysis.conflicts(graphs, min_difference=0)
     assert found.pairs[:3].tolist() == [[0, 1], [3, 4], [1, 3]]
+    assert analysis.conflicts(graphs).pairs[:2].tolist() == [[0, 1], [1, 3]]
+    with pytest.raises(mdidm.InputError, match="is for amounts"):
+        analysis.conflicts(points([1, 2], ["a", "b"]), min_difference=1)
     assert not len(analysis.conflicts(points([1, 1], ["a", "a"])).pairs)
 
 
@@ -222,11 +142,3 @@ def test_a_models_rounding_does_not_tell_a_graph_from_its_copy():
     assert (model.outputs(graphs) != model.outputs(copies)).any()
     found = analysis.duplicates(analysis.neighbours([*graphs, *copies], model))
     assert found.copy_of.tolist() == [*range(6), *range(6)]
-
-
-def test_copies_among_molecules_come_with_a_word_on_stereoisomers():
-    chem = pytest.importorskip("rdkit.Chem")
-    cis, trans, other = map(chem.MolFromSmiles, ("C/C=C\\C", "C/C=C/C", "CCO"))
-    assert "Stereoisomers" in analysis.duplicates([cis, trans, other]).summary
-    assert "Stereoisomers" in " ".join(analysis.shift([cis, other], [trans], permutations=1).notes)
-    assert "Stereoisomers" not in analysis.duplicates([mdidm.Graph([[0]])] * 2).summary

@@ -35,7 +35,7 @@ def test_a_sample_is_stated_and_leaks_and_outliers_still_come_from_all_the_graph
     assert "sample of 10 training and 10 test graphs" in found.notes[0]
     assert found.gaps == pytest.approx(whole.gaps)
     assert found.usual_gaps == pytest.approx(whole.usual_gaps)
-    assert found.leaks.tolist() == whole.leaks.tolist() != []
+    assert found.lookalikes.tolist() == whole.lookalikes.tolist() != []
     assert found.outliers.tolist() == whole.outliers.tolist()
     assert np.diff(shares).min() > -1e-12 and shares[-1] == pytest.approx(1)
 
@@ -45,13 +45,9 @@ def test_a_copy_is_found_behind_a_merely_indistinguishable_training_graph():
     triangles = nx.disjoint_union(nx.cycle_graph(3), nx.cycle_graph(3))
     test = [nx.cycle_graph([0, 2, 4, 1, 3, 5]), triangles, triangles, nx.star_graph(9)]
     found = shift(train, test)
-    assert (found.leaks.tolist(), found.nearest[0]) == ([0, 1, 2], 0)
-    assert found.to_dict()["copies"] == [{"test": 0, "train": 1}]
-    assert found.to_frame()["remark"].tolist() == [
-        "true copy",
-        *["indistinguishable"] * 2,
-        "outlier",
-    ]
+    assert (found.leaks.tolist(), found.lookalikes.tolist(), found.nearest[0]) == ([0], [1, 2], 0)
+    assert found.to_dict()["copies"] == [{"test": 0, "train": 1, "test_row": 0, "train_row": 1}]
+    assert found.to_frame()["remark"].tolist() == ["leak", "lookalike", "lookalike", "outlier"]
 
 
 def test_identical_graphs_and_a_single_pair_show_no_shift():

@@ -22,7 +22,7 @@ def path(n, **arguments):
 
 def opened(collection, settings=None, others=()):
     source = {"collection.kind": "upload", "collection.digest": Workspace().add(collection)}
-    usual = {"distances": ["mean-didm", "tmd"], "map.shift.permutations": 19}
+    usual = {"distances": ["mean-didm", "tmd"], "map.shift": "size", "map.shift.permutations": 19}
     return simulate("map", usual | source | (settings or {}), [collection, *others])
 
 
@@ -47,8 +47,9 @@ def lit(app):
 def test_the_summary_and_every_view_show_the_librarys_numbers():
     app = opened(SMALL)
     text = " ".join(text_of(app).split())
-    assert "Cannot be told apart 9 of 15 graphs" in text
-    assert "Labels disagree 9 of the 9 at 0" in text
+    assert "Copies 0 of 15 graphs" in text
+    assert "Cannot be told apart 9 of 15 are at distance 0" in text
+    assert "Among 9 of them the labels disagree" in text
     assert "60.0% on 15 labelled graphs, for any network that mean-DIDM bounds at depth 2" in text
     table = app.dataframe[0].value
     assert sorted(table["graph"]) == list(range(1, 15))
@@ -56,7 +57,7 @@ def test_the_summary_and_every_view_show_the_librarys_numbers():
     expected = [mdidm.distance(SMALL[0], SMALL[other]) for other in table["graph"]]
     assert table["distance"].tolist() == pytest.approx(expected, abs=1e-9)
     for name, text in {
-        "duplicates": "At 0, but another graph",
+        "duplicates": "Different, but at distance 0",
         "clusters": "Over all 105 pairs",
         "classify": "commonest class gives 20.0%",
         "shift": "of 3 test graphs",
@@ -178,7 +179,7 @@ def test_shift_against_another_collection_and_never_against_itself():
     assert "Wasserstein" not in text_of(opened(TRAIN, settings))
     table = opened(TRAIN, settings | {"map.test.digest": TEST.digest}, [TEST]).dataframe[0].value
     assert table["distance"].tolist() == pytest.approx([0, mdidm.distance(path(9), path(4), "tmd")])
-    assert table["remark"].tolist() == ["true copy", "outlier"]
+    assert table["remark"].tolist() == ["leak", "outlier"]
     assert table["test name"].tolist() == ["test_copy", "test_odd"]
 
 
@@ -224,12 +225,13 @@ def test_a_click_lights_the_other_maps_and_leads_to_compare(visit):
 def test_predictions_outlast_a_trip_to_compare_and_reach_the_report(visit, tmp_path):
     here = visit("map")
     here.press("Shift")
+    here.press("The largest graphs")
     here.press("From a file")
     Path(tmp_path, "guesses.csv").write_text("hubs\n" * 18)
     here.upload(tmp_path / "guesses.csv", nth=-1)
     error = here.page.get_by_text("The predictions have an error rate of 100%")
     error.wait_for()
-    here.press("Compare with its nearest")
+    here.press("Open this pair in Compare")
     error.wait_for(state="detached")
     here.page.get_by_role("link", name="Map").first.click()
     error.wait_for()
@@ -240,6 +242,8 @@ def test_predictions_outlast_a_trip_to_compare_and_reach_the_report(visit, tmp_p
         here.press("JSON")
     report = json.loads(download.value.path().read_text())
     assert f"{report['shift']['wasserstein']:.4g}" == tiles["Wasserstein distance"]
+    assert report["shift"]["predictor"] == "the file 'guesses.csv'"
+    assert report["shift"]["test_set"].endswith("with the most nodes")
     assert (report["shift"]["error"]["mean"], report["summary"]["best_accuracy"]) == (1, 0.6)
 
 

@@ -45,7 +45,7 @@ def test_the_exit_status_needs_a_threshold(capsys):
     assert report(capsys, "train.zip", "train.zip", "--alpha", "0.05")["p_value"] == 1
     assert main(["shift", "train.zip", "test.zip", "--predictions", "guesses.csv"]) == 0
     name = mdidm.load_collection("test.zip")[0].name or "#0"
-    assert f"1 test graph ({name}) at distance 0" in capsys.readouterr().out
+    assert f"1 test graph ({name}) found in the training set" in capsys.readouterr().out
 
 
 def test_a_sample_is_taken_when_asked_for_or_when_the_matrix_does_not_fit(capsys, monkeypatch):
@@ -67,12 +67,13 @@ def test_files_read_together_give_the_two_sets(capsys):
     assert together["wasserstein"] == apart["wasserstein"]
 
 
-def test_collections_without_a_common_feature_get_a_warning(capsys):
+def test_collections_without_a_common_feature_are_refused(capsys):
     for name in "xy":
         mdidm.save([mdidm.Graph([[0]], [1], feature_names=[name])] * 2, f"{name}.zip")
-    for test, warned in (("x.zip", False), ("y.zip", True)):
-        assert main(["shift", "x.zip", test, "--permutations", "9"]) == 0
-        assert ("share no feature" in capsys.readouterr().err) == warned
+    assert main(["shift", "x.zip", "x.zip", "--permutations", "9"]) == 0
+    for command in ["shift"], ["nearest", "-k", "1", "-o", "out.csv"]:
+        assert main([*command, "x.zip", "y.zip"]) == 2
+        assert "the first are 'x', and those of the second are 'y'" in capsys.readouterr().err
 
 
 def test_a_split_keeps_the_numbers_of_the_graphs(capsys):

@@ -1,51 +1,69 @@
-"""The view of graphs at distance 0, and of close pairs with different labels."""
+"""The view of copies and their relatives, and of close pairs with different labels."""
 
-import numpy as np
 import streamlit as st
 
 from mdidm import analysis
 from mdidm._distances import Metric, zero_reason
-from mdidm._labels import categories
 from mdidm._text import number
+from mdidm._ui._settings import Setting
 from mdidm._ui._show import guard, sentence
 from mdidm._ui._work import cached, compute
 from mdidm._ui.map import _parts
 from mdidm._ui.map._scene import Scene
 
+#: For each kind: the caption of a graph of that kind, and what the kind means.
+_KINDS = {
+    "copy": ("A copy", "Each is the same {noun} as an earlier one, so deleting it loses none."),
+    "undecided": ("Perhaps a copy", "Each may or may not be the same {noun} as an earlier one."),
+    "stereoisomer": (
+        "A stereoisomer",
+        "Each differs from an earlier molecule only in its stereochemistry, or in how much of "
+        "that is given. The distances do not see stereochemistry.",
+    ),
+    "salt": (
+        "Another form of its parent",
+        "Each has the atoms and bonds of an earlier molecule once counter-ions, solvents and "
+        "charges are removed from both.",
+    ),
+    "lookalike": (
+        "Different, but at distance 0",
+        "Each is at distance 0 from an earlier {noun}, and yet a different one.",
+    ),
+}
 
-def _groups(scene: Scene) -> None:
+
+def _pairs(scene: Scene, found: analysis.Duplicates, kind: str) -> None:
+    caption, meaning = _KINDS[kind]
+    sentence(meaning.format(noun=found.relatives.noun))
+    frame = cached(found.to_frame, kind)
+    titles = [
+        f"{a[:30]} and {b[:30]}" for a, b in zip(frame["first name"], frame["name"], strict=True)
+    ]
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        pair = frame.iloc[_parts.row_choice("Pair", "map.group", titles)]
+        a, b = int(pair["first"]), int(pair["graph"])
+        _parts.compare_button(scene, a, b, "twins", "Open these two in Compare")
+        st.button("Light them on the maps", on_click=_parts.light, args=(scene, [a, b]))
+    _parts.gallery(scene, "twins", [a, b], ["The earlier one", caption])
+    if kind == "lookalike" and isinstance(found.metric, Metric):
+        reason = zero_reason(scene.graphs[a], scene.graphs[b], found.metric)
+        sentence(f"Why these two are at distance 0. {reason}")
+    _parts.rows(frame, kind)
+    scene.script.add(f"tables.append(duplicates.to_frame({kind!r}))")
+
+
+def _relatives(scene: Scene) -> None:
     found = _parts.duplicates(scene)
     sentence(found.summary)
-    if not found.groups:
-        return
-    titles = [
-        f"{k + 1}: {len(group):,} graphs" + ", labels disagree" * (k < found.conflicting)
-        for k, group in enumerate(found.groups)
-    ]
-    row = st.container(horizontal=True, vertical_alignment="bottom")
-    with row:
-        members = found.groups[_parts.row_choice("Group", "map.group", titles)]
-    if found.labels is not None:  # one of each label comes first
-        firsts = np.sort(np.unique(categories(found.labels[members])[1], return_index=True)[1])
-        members = np.concatenate([members[firsts], np.delete(members, firsts)])
-    a, b, *_ = shown = members[:4].tolist()
-    with row:
-        _parts.compare_button(scene, a, b, "twins", "Open the first two in Compare")
-        st.button("Light them on the maps", on_click=_parts.light, args=(scene, members.tolist()))
-    kinds = [
-        "At 0, undecided if a copy"
-        if min(found.copy_of[[a, other]]) < 0
-        else "A true copy of the first"
-        if found.copy_of[other] == found.copy_of[a]
-        else "At 0, but another graph"
-        for other in shown[1:]
-    ]
-    _parts.gallery(scene, "twins", shown, ["The first", *kinds])
-    if isinstance(found.metric, Metric) and found.copy_of[a] != found.copy_of[b]:
-        reason = zero_reason(scene.graphs[a], scene.graphs[b], found.metric)
-        sentence(f"Why the first two are at 0. {reason}")
-    _parts.rows(cached(found.to_frame), "duplicates")
-    scene.script.add("tables.append(duplicates.to_frame())")
+    titles = {
+        kind: f"{title} ({len(graphs):,})"
+        for kind, title in found.relatives.titles().items()
+        if len(graphs := found.relatives.of_kind(kind))
+    }
+    if titles:
+        setting = Setting.choice("map.relation", "Kind", titles)
+        setting.get(quiet=True)
+        _pairs(scene, found, setting.tabs())
 
 
 def _conflicts(scene: Scene) -> None:
@@ -67,10 +85,10 @@ def _conflicts(scene: Scene) -> None:
 
 
 def copies(scene: Scene) -> None:
-    """The groups at distance 0, and the close pairs with different labels."""
-    st.markdown("**Graphs at distance 0**")
+    """The copies and their relatives, and the close pairs with different labels."""
+    st.markdown("**Copies, and graphs that are merely alike**")
     with guard():
-        _groups(scene)
+        _relatives(scene)
     st.markdown("**Close pairs with different labels**")
     if scene.graphs.labels is None:
         sentence("These graphs have no labels.")

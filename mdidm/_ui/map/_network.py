@@ -73,4 +73,4 @@ def predictions_of(
         f"training = network.fit(train, epochs={epochs}, held_out=0)\n"
         f"predictions = training.predict({variable}[shift.test])"
     )
-    return labels, f"A {kind} network was trained on the training graphs alone.", code
+    return labels, f"a {kind} model that mdidm trained on the training graphs alone", code

@@ -12,7 +12,7 @@ from plotly.colors import get_colorscale
 from mdidm import analysis
 from mdidm._charts import SCALE, Figure, by_features, distance_colour, drawing, summary
 from mdidm._distances import Metric, nearest_needs
-from mdidm._graphs import Collection
+from mdidm._graphs import Collection, is_molecule
 from mdidm._labels import categories, label_text
 from mdidm._models import Model, are_amounts
 from mdidm._params import Param
@@ -132,7 +132,10 @@ def colour_of(metric: Any) -> str:
 
 
 def duplicates(scene: Scene) -> analysis.Duplicates:
-    seconds = 1e-3 * (len(scene.graphs) - scene.focus.n_distinct)
+    compared = len(scene.graphs)
+    if not is_molecule(scene.graphs[0]):  # RDKit reads every molecule, whatever its distances
+        compared -= scene.focus.n_distinct
+    seconds = 1e-3 * compared
     return compute("The copies", analysis.duplicates, scene.focus, seconds=seconds, at_once=True)
 
 

@@ -9,24 +9,29 @@ import streamlit as st
 from mdidm import analysis, plots
 from mdidm._distances import Metric, matrix_needs, nearest_needs, seconds
 from mdidm._errors import InputError
-from mdidm._graphs import Collection
-from mdidm._limits import threads
+from mdidm._graphs import Collection, has_test_part
+from mdidm._io import Source
 from mdidm._params import SEED, Param
-from mdidm._text import count, number
-from mdidm._transport import work_by_row
+from mdidm._text import count, number, shown
+from mdidm._transport import split_work
 from mdidm._ui._picker import pick_collection, picked_collection
 from mdidm._ui._reading import kept_file
 from mdidm._ui._settings import Setting
 from mdidm._ui._show import Tile, chart, download, guard, notice, sentence, tiles
 from mdidm._ui._sides import open_in_compare
 from mdidm._ui._sources import Picked
+from mdidm._ui._visitor import visitor
 from mdidm._ui._work import Waiting, cached, compute
 from mdidm._ui.map import _parts
 from mdidm._ui.map._network import predictions_of
 from mdidm._ui.map._scene import Scene
 
-_KINDS = {"size": "The largest", "random": "A random part", "other": "Another collection"}
+_KINDS = {"other": "Another collection", "size": "The largest graphs", "random": "A random part"}
 _OTHER = "map.test"
+_PREDICTIONS = "map.shift.predictions"
+#: The collection that the view last tested. A whole digest would be taken for that of an upload.
+_TESTED = Setting.of("map.shift.tested", Param("tested", "The tested collection", ""))
+_SHORT = 16
 SHARE = Setting.of(
     "map.shift.share", Param("test-share", "Share of test graphs", 0.2, 0, 1, (0.05, 0.95), 0.05)
 )
@@ -34,6 +39,8 @@ PERMUTATIONS = Setting.of(
     "map.shift.permutations", Param("permutations", "Random splits", 199, 1, 10**6, (19, 999), 10)
 )
 SHIFT_SEED = Setting.of("map.shift.seed", SEED)
+#: The order of the table of test graphs.
+_REMARKS = "leak", "undecided", "stereoisomer", "salt", "lookalike", "outlier", ""
 _PREDICTORS = {"trained": "A network trained here", "file": "From a file"}
 PREDICTOR = Setting.choice("map.shift.model", "Predictions", _PREDICTORS, pills=True)
 
@@ -46,10 +53,10 @@ class Tested(NamedTuple):
 
 def _kind_setting(graphs: Collection) -> Setting[str]:
     """A collection with a split of its own starts on that, whatever was chosen for others."""
-    if "split" in graphs.attributes:
-        kinds = {"column": "Its own split"} | _KINDS
-        return Setting.choice("map.shift.own", "Test graphs", kinds, pills=True)
-    return Setting.choice("map.shift", "Test graphs", _KINDS, pills=True)
+    if cached(has_test_part, graphs):
+        kinds = {"column": "The data's own test part"} | _KINDS
+        return Setting.choice("map.shift.own", "Test set", kinds, pills=True)
+    return Setting.choice("map.shift", "Test set", _KINDS, pills=True)
 
 
 def _seconds(graphs: Collection, other: Collection | None, metric: Metric, settings: Any) -> float:
@@ -60,12 +67,10 @@ def _seconds(graphs: Collection, other: Collection | None, metric: Metric, setti
     tested = max(1, int(min(tested, max(n / 2, n - len(pooled) + tested))))
     if n < len(pooled):
         total += nearest_needs(pooled, None, metric, 1).seconds
-    work = float(work_by_row(np.array([max(1, n - tested)]), np.array([tested]), False)[0])
-    # `seconds` expects work that all the threads share, and these run one at a time.
-    return total + seconds((settings["permutations"] + 1) * work * threads())
+    return total + seconds((settings["permutations"] + 1) * split_work(max(1, n - tested), tested))
 
 
-def shift_test(scene: Scene) -> Tested:
+def _shift_test(scene: Scene) -> Tested:
     """The test that the settings describe. It draws nothing but its progress."""
     metric, graphs, test, other = scene.focus.metric, scene.graphs, scene.data, None
     if not isinstance(metric, Metric):
@@ -96,21 +101,39 @@ def shift_test(scene: Scene) -> Tested:
     return Tested(found, test, settings)
 
 
+def _with_file(found: analysis.Shift, file: Source) -> analysis.Shift:
+    return cached(found.with_predictions, file.data, f"the file {shown(file.name)}")
+
+
+def shift_for_report(scene: Scene) -> analysis.Shift | None:
+    """Return the test of the data's own split, or that which the view showed for these graphs.
+
+    It scores the uploaded predictions, if there are any.
+    """
+    found = None
+    was_shown = _TESTED.peek() == scene.graphs.digest[:_SHORT]
+    if was_shown or _kind_setting(scene.graphs).get() == "column":
+        with guard():
+            found = _shift_test(scene).found
+            file = visitor().shelf.files.get(_PREDICTIONS)
+            if file and was_shown and PREDICTOR.get() == "file":
+                found = _with_file(found, file)
+    return found
+
+
 def _tiles(found: analysis.Shift) -> None:
     typical = f"Random splits give about {number(float(np.median(found.random)))}."
-    tested, colour = f"of {count(len(found.test), 'test graph')}", _parts.colour_of(found.metric)
+    noun, colour = found.relatives.noun, _parts.colour_of(found.metric)
+    leaks = f"of {count(len(found.test), f'test {noun}')} are copies of a training {noun}."
     beyond = "It takes two training graphs to say what is far."
     if np.isfinite(found.outlier_gap):
         beyond = f"further than {number(found.outlier_gap)} from every training graph."
-    alike = "more are at 0 from one, but are other graphs."
-    if len(found.undecided):
-        alike += f" {len(found.undecided):,} more may be copies."
-    others = len(found.leaks) - len(found.copies) - len(found.undecided)
+    alike = np.count_nonzero(found.relatives.partner >= 0) - len(found.leaks)
     values = [
         ("Wasserstein distance", number(found.distance), typical),
         ("p-value", number(found.p_value, digits=3), f"{found.verdict} at the 5% level."),
-        ("Leaked copies", f"{len(found.copies):,}", f"{tested} are a training graph, exactly."),
-        ("Indistinguishable", f"{others:,}", alike),
+        ("Leaks", f"{len(found.leaks):,}", leaks),
+        (f"Like a training {noun}", f"{alike:,}", found.relatives.about_others()),
         ("Outliers", f"{len(found.outliers):,}", beyond),
     ]
     tiles([Tile(title, value, [line], colour) for title, value, line in values])
@@ -135,31 +158,34 @@ def _charts(found: analysis.Shift) -> None:
 
 
 def _nearest(scene: Scene, found: analysis.Shift, test: Picked) -> None:
-    frame = cached(found.to_frame).sort_values(["remark", "distance"], ascending=False)
+    frame = cached(found.to_frame)
+    order = np.lexsort((-frame["distance"], frame["remark"].map(_REMARKS.index)))
+    frame = frame.iloc[order]
     _parts.rows(frame, "nearest")
     with st.container(horizontal=True, vertical_alignment="bottom"):
         row = frame.iloc[
             _parts.row_choice("Test graph", "map.shift.graph", list(frame["test name"]))
         ]
         a, b = test.recipe(row["test"]), scene.data.recipe(row["train"])
-        open_in_compare(a, b, "shift", found.metric, label="Compare with its nearest")
+        open_in_compare(a, b, "shift", found.metric, label="Open this pair in Compare")
 
 
 def _with_errors(scene: Scene, found: analysis.Shift, test: Picked) -> analysis.Shift:
     if PREDICTOR.draw() == "file":
         label = f"A label for each of the {len(found.test):,} test graphs, one on each line"
-        if (file := kept_file(label, "map.shift.predictions")) is None:
+        if (file := kept_file(label, _PREDICTIONS)) is None:
             raise Waiting
-        predictions, who, lines = file.data, "", f"predictions = {file.name!r}"
+        found, lines = _with_file(found, file), f"predictions = {file.name!r}"
     else:
         tested = "graphs" if test is scene.data else "test"
         predictions, who, lines = predictions_of(scene.graphs, found, test.collection, tested)
-    found = cached(found.with_predictions, predictions)
+        found = cached(found.with_predictions, predictions, who)
     assert found.error is not None
-    chart(plots.shift_errors(found), "errors", f"{who} {found.error.summary}")
+    text = f"Scored here: {found.predictor}. {found.error.summary}"
+    chart(plots.shift_errors(found), "errors", text)
     scene.script.add(
         lines,
-        "shift = shift.with_predictions(predictions)",
+        f"shift = shift.with_predictions(predictions, {found.predictor!r})",
         "figures.append(plots.shift_errors(shift))",
     )
     return found
@@ -179,8 +205,11 @@ def shift(scene: Scene) -> None:
                 setting.draw()
     if kind == "other":
         with st.container(border=True):
+            sentence("Shift is tested once there is a test set: pick one here, or a split above.")
             pick_collection(_OTHER, "Test collection", empty=True, like=scene.data)
-    found, test, settings = shift_test(scene)
+    found, test, settings = _shift_test(scene)
+    _TESTED.set(scene.graphs.digest[:_SHORT])
+    sentence(f"The training set is {found.train_set}, and the test set {found.test_set}.")
     _tiles(found)
     for note in found.notes:
         notice(note, "warning")

@@ -6,30 +6,39 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from mdidm._errors import InputError
+from mdidm._params import Param
 from mdidm._text import count, number, shown
 from mdidm._types import Floats, Ints, Progress
 from mdidm.analysis._collection._labels import require_targets
 from mdidm.analysis._collection._neighbours import as_neighbours, links_among
-from mdidm.analysis._collection._space import Result, table
+from mdidm.analysis._collection._space import Links, Result, table
 
 _MOST = 1000
+_MIN_DIFFERENCE = Param("min_difference", "Least difference", 0.0, 0)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Conflicts(Result):
-    """Ranked `pairs` of graphs, their `distances`, and for amounts the labels' `differences`."""
+    """Ranked `pairs` of graphs, their `rows` in the table, and their `distances`.
+
+    For amounts, `differences` are those of the labels, and all exceed `min_difference`.
+    """
 
     names: NDArray[Any]  # of each pair's two graphs
     labels: NDArray[Any]  # likewise
+    rows: Ints  # likewise
     pairs: Ints
     distances: Floats
     differences: Floats | None
+    min_difference: float | None
 
     def to_frame(self) -> Any:
         """One row for each pair."""
+        parts = {" label": self.labels, " name": self.names, " row": self.rows, "": self.pairs}
         columns = {
             f"{side}{part}": values[:, k]
-            for part, values in ((" label", self.labels), (" name", self.names), ("", self.pairs))
+            for part, values in parts.items()
             for k, side in enumerate(("first", "second"))
         }
         return table({"distance": self.distances, "difference": self.differences} | columns)
@@ -37,54 +46,79 @@ class Conflicts(Result):
     @property
     def summary(self) -> str:
         """The answer in plain words."""
-        if not len(self.pairs):
-            return "No graph has a near neighbour with another label."
+        labels = "different labels"
         ranked = "the closest first"
-        if self.differences is not None:
+        if self.min_difference is not None:
+            labels = f"labels more than {number(self.min_difference, digits=3)} apart"
             ranked = "by the difference in label for each unit of distance"
-        pairs = "The top " * (len(self.pairs) == _MOST) + count(len(self.pairs), "close pair")
+        if not len(self.pairs):
+            return f"No two near neighbours have {labels}."
+        pairs = count(len(self.pairs), "close pair")
+        if len(self.pairs) == _MOST:
+            pairs = f"The top {pairs}"
         first = " and ".join(map(shown, self.names[0]))
-        return (
-            f"{pairs} with different labels, {ranked}. The first is {first}, at "
-            f"{number(self.distances[0])}."
-        )
+        distance = number(self.distances[0])
+        return f"{pairs} with {labels}, {ranked}. The first is {first}, at {distance}."
 
 
-def conflicts(source: Any, *, progress: Progress | None = None) -> Conflicts:
+def _candidates(links: Links, values: Floats) -> tuple[Ints, Floats]:
+    """Return the pair whose labels differ most in each group and in each two linked groups.
+
+    The pairs have shape (pairs, 2), and come with their distances.
+    """
+    n = len(links.firsts)
+    order = np.lexsort((values, links.group))
+    ends = np.cumsum(np.bincount(links.group))
+    lowest = order[np.r_[0, ends[:-1]]]
+    highest = order[ends - 1]
+    near = np.c_[np.arange(n), links.indices]
+    groups = np.sort(np.c_[np.repeat(np.arange(n), near.shape[1]), near.ravel()], axis=1)
+    once = np.unique(groups @ [n, 1], return_index=True)[1]
+    a, b = groups[once].T
+    rising = values[highest[b]] - values[lowest[a]] >= values[highest[a]] - values[lowest[b]]
+    pairs = np.where(rising, [lowest[a], highest[b]], [lowest[b], highest[a]])
+    return np.sort(pairs.T, axis=1), np.c_[np.zeros(n), links.distances].ravel()[once]
+
+
+def conflicts(
+    source: Any, *, min_difference: float | None = None, progress: Progress | None = None
+) -> Conflicts:
     """Rank the pairs of near neighbours whose labels differ, and keep the first thousand.
 
-    `source` is `Neighbours`, or graphs, which get mean-DIDM. Pairs at distance 0 come first. The
-    others go by distance for classes, and by difference ÷ distance for amounts. A group at
-    distance 0 gives one pair, and so do two neighbouring groups: that whose labels differ most.
+    `source` is `Neighbours`, or graphs, which get mean-DIDM. Classes go by distance. Amounts must
+    differ by more than `min_difference`, by default their standard deviation, and go by
+    difference ÷ distance. A group at distance 0 gives one pair, and so do two neighbouring groups:
+    that whose labels differ most.
 
     >>> graphs = Collection([Graph([[0]], [x]) for x in (1, 2, 5, 5.5)], ["a", "a", "a", "b"])
     >>> analysis.conflicts(graphs).pairs[0]
     array([2, 3])
     """
+    least = None if min_difference is None else _MIN_DIFFERENCE.check(min_difference)
     found = as_neighbours(source, progress)
     labels = found.graphs.labels
     targets = require_targets(labels)
     assert labels is not None
-    links, values = links_among(found, targets.graphs, 1, progress), targets.values
-    n, order = len(links.firsts), np.lexsort((values, links.group))
-    ends = np.cumsum(np.bincount(links.group))
-    lowest, highest = order[np.r_[0, ends[:-1]]], order[ends - 1]
-
-    near = np.c_[np.arange(n), links.indices]
-    groups = np.sort(np.c_[np.repeat(np.arange(n), near.shape[1]), near.ravel()], axis=1)
-    once = np.unique(groups @ [n, 1], return_index=True)[1]
-    (a, b), distances = groups[once].T, np.c_[np.zeros(n), links.distances].ravel()[once]
-    rising = values[highest[b]] - values[lowest[a]] >= values[highest[a]] - values[lowest[b]]
-    pairs = np.sort(np.where(rising, [lowest[a], highest[b]], [lowest[b], highest[a]]).T, axis=1)
-    differences = np.abs(values[pairs[:, 0]] - values[pairs[:, 1]])
+    pairs, distances = _candidates(links_among(found, targets.graphs, 1, progress), targets.values)
+    differences = np.ptp(targets.values[pairs], axis=1)
     if targets.classes is not None:
+        if least is not None:
+            raise InputError("These labels are classes, and `min_difference` is for amounts.")
         differences = np.sign(differences)
+    elif least is None:
+        least = float(targets.values.std())
 
-    differ = np.flatnonzero(differences)
+    differ = np.flatnonzero(differences > (least or 0))
     ranks = *pairs[differ].T[::-1], -differences[differ], distances[differ] / differences[differ]
     best = differ[np.lexsort(ranks)[:_MOST]]
     chosen = targets.graphs[pairs[best]]
-    amounts = differences[best] if targets.classes is None else None
     return Conflicts(
-        found.metric, found.names[chosen], labels[chosen], chosen, distances[best], amounts
+        found.metric,
+        found.names[chosen],
+        labels[chosen],
+        found.graphs.rows[chosen],
+        chosen,
+        distances[best],
+        differences[best] if targets.classes is None else None,
+        least,
     )

@@ -1,26 +1,60 @@
-"""Which graphs are true copies: the same after renumbering the nodes, in all that they carry.
+"""Which graphs are the same after renumbering their nodes, in all that they carry.
 
 Colour refinement rules most pairs out, and a search that fixes one node at a time decides the
-rest. A copy is only reported with a renumbering that was checked entry by entry. The search has a
-budget, which the matchers of NetworkX lack, and past it the answer is "undecided".
+rest. Where many different graphs refine alike, as regular graphs do, stronger invariants part them
+first, so that not every pair is searched. A match is only reported with a renumbering that was
+checked entry by entry. The search has a budget, which the matchers of NetworkX lack.
 """
 
+import re
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from functools import cached_property
+from itertools import repeat
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 
-from mdidm._graphs import Graph, aligned_edge_features, aligned_node_features, is_molecule
+from mdidm._graphs import (
+    NODE_LABEL,
+    NODE_SPLIT,
+    Graph,
+    aligned_edge_features,
+    aligned_node_features,
+    tensors_of,
+)
 from mdidm._labels import label_text
-from mdidm._types import Ints, Progress
+from mdidm._types import Ints, Progress, part_of
 from mdidm.analysis._colours import Colours, mixed
 
-UNDECIDED = -1
-#: For each graph: nodes and edges visited, with a round counting as at least `_ROUND`. About 1 s.
-_BUDGET, _ROUND = 3e7, 2000
+#: For each pair: nodes and edges visited, with a round counting as at least `_ROUND`. About 1 s.
+_BUDGET = 3e7
+_ROUND = 2000
+#: A graph is given up after so many of its searches have run out of budget.
+_MOST_FAILURES = 3
+#: More different graphs than this with one invariant are parted by the next.
+_FEW = 2
+#: An invariant marks up to so many nodes at a time, and then refines for so many rounds.
+_MOST_MARKS = 2
+_MARKED_ROUNDS = 6
+_COLOURS_AT_ONCE = 100_000
+#: Attributes that name a node, or say what to predict for it, are no part of the graph.
+_IGNORED = ("name", NODE_LABEL, NODE_SPLIT)
+#: The tensors of a PyG object that are its features, labels and splits.
+_OWN_TENSORS = re.compile(r"x|y|.*mask")
+
+
+class Matches(NamedTuple):
+    """For each graph, the first that `equal`s it, and the first for which that is `undecided`.
+
+    Either is the graph itself if there is no earlier one.
+    """
+
+    equal: Ints
+    undecided: Ints
 
 
 class _OutOfBudget(Exception):
@@ -36,33 +70,87 @@ class _Plain:
     target: Ints
     edges: Ints
 
-    def round(self, colours: Colours) -> Colours:
-        kinds, heard = mixed(self.edges), mixed(colours)
-        np.add.at(heard, self.target, mixed(colours[self.source] ^ kinds))
-        np.add.at(heard, self.source, mixed(colours[self.target] + kinds) >> np.uint64(1))
-        return heard
+    @cached_property
+    def _hashing(self) -> Any:
+        """The matrix that sums a node's own colour and its neighbours', weighted by their edges."""
+        own = np.arange(len(self.nodes))
+        kinds = np.r_[2 * self.edges, 2 * self.edges + 1, np.full(len(own), -1)]
+        ends = np.r_[self.target, self.source, own], np.r_[self.source, self.target, own]
+        return sparse.csr_array((mixed(kinds) | np.uint64(1), ends))
+
+    @cached_property
+    def colours(self) -> Colours | None:
+        """The stable colours, or None if finding them exceeds the budget."""
+        try:
+            return _Search().refined(self, mixed(self.nodes))
+        except _OutOfBudget:
+            return None
+
+    @property
+    def size(self) -> int:
+        return len(self.nodes) + len(self.edges)
+
+    def refine_once(self, colours: Colours) -> Colours:
+        """Return the next colours, for one colouring or for one in each column."""
+        return np.asarray(self._hashing @ mixed(colours))
 
     def becomes(self, other: "_Plain", image: Ints) -> bool:
+        """Return whether moving each node to its `image` gives `other`."""
         source, target = image[self.source], image[self.target]
         order = np.lexsort((target, source))
         mine = self.nodes, source[order], target[order], self.edges[order]
         theirs = other.nodes[image], other.source, other.target, other.edges
         return all(np.array_equal(a, b) for a, b in zip(mine, theirs, strict=True))
 
+    def invariant(self, marks: int) -> int | None:
+        """Hash the colours that follow from each way of marking so many nodes.
+
+        Returns None if that exceeds the budget, which is as much an invariant.
+        """
+        if self.colours is None:
+            return None
+        if not marks:
+            return int(mixed(self.colours).sum())
+        n = len(self.nodes)
+        if n**marks * self.size * _MARKED_ROUNDS > _BUDGET:
+            return None
+        ways = np.indices([n] * marks).reshape(marks, -1)
+        hashes = []
+        for some in np.array_split(ways, 1 + n * n**marks // _COLOURS_AT_ONCE, axis=1):
+            colours = np.repeat(self.colours[:, None], some.shape[1], axis=1)
+            for mark, nodes in enumerate(some, 1):
+                colours[nodes, np.arange(len(nodes))] += np.uint64(mark)
+            for _ in range(_MARKED_ROUNDS):
+                colours = self.refine_once(colours)
+            hashes.append(mixed(colours).sum(axis=0))
+        return int(mixed(np.concatenate(hashes)).sum())
+
+
+def _raw_attributes(graph: Graph) -> Iterable[Hashable]:
+    """Return each node's pairs of attribute and value. A gap is the same as no such attribute."""
+    attributes = dict(graph.node_attributes)
+    if (tensors := tensors_of(graph)) is not None:  # such as the `pos` of a point cloud
+        attributes |= {k: v for k, v in tensors.nodes.items() if not _OWN_TENSORS.fullmatch(k)}
+    columns = [
+        zip(repeat(name), map(label_text, values.tolist()))
+        for name, values in sorted(attributes.items())
+        if name.lower() not in _IGNORED
+    ]
+    rows = zip(*columns, strict=True) if columns else repeat((), graph.n_nodes)
+    return (tuple(pair for pair in row if pair[1]) for row in rows)
+
 
 def _plain(graphs: Sequence[Graph]) -> list[_Plain]:
     numbers: dict[Hashable, int] = {}
 
-    def numbered(table: NDArray[Any], *columns: Iterable[Hashable]) -> Ints:
-        rows = zip(map(np.ndarray.tobytes, table + 0.0), *columns, strict=True)  # −0 becomes 0
+    def numbered(table: NDArray[Any], more: Iterable[Hashable]) -> Ints:
+        rows = zip(map(np.ndarray.tobytes, table + 0.0), more, strict=True)  # −0 becomes 0
         return np.array([numbers.setdefault(row, len(numbers)) for row in rows], np.int64)
 
-    shared = sorted(set.intersection(*(set(graph.node_attributes) for graph in graphs)))
     tables = aligned_node_features(graphs)[0], aligned_edge_features(graphs)[0]
     found = []
     for graph, features, edge_features in zip(graphs, *tables, strict=True):
-        raw = (map(label_text, graph.node_attributes[name].tolist()) for name in shared)
-        nodes = numbered(np.c_[features, graph.masses.round(14)], *raw)
+        nodes = numbered(np.c_[features, graph.masses.round(14)], _raw_attributes(graph))
         weights = np.c_[graph.weights, edge_features, graph.relation_weights]
         edges = numbered(weights, [graph.relation_names] * len(weights))
         found.append(_Plain(nodes, *graph.edges, edges))
@@ -76,15 +164,17 @@ class _Search:
     def refined(self, graph: _Plain, colours: Colours) -> Colours:
         distinct = 0
         while distinct < (distinct := len(np.unique(colours))):
-            self._left -= max(_ROUND, len(colours) + len(graph.edges))
+            self._left -= max(_ROUND, graph.size)
             if self._left < 0:
                 raise _OutOfBudget
-            colours = graph.round(colours)
+            colours = graph.refine_once(colours)
         return colours
 
-    def same(self, g: _Plain, mine: Colours, h: _Plain, theirs: Colours) -> bool:
-        """Depth first. `mine` and `theirs` are refined."""
-        stack = [(mine, theirs, -1)]
+    def same(self, g: _Plain, h: _Plain) -> bool:
+        """Search depth first for a renumbering that turns `g` into `h`."""
+        if g.colours is None or h.colours is None:
+            raise _OutOfBudget
+        stack = [(g.colours, h.colours, -1)]
         while stack:
             mine, theirs, node = stack.pop()
             if node >= 0:
@@ -108,59 +198,73 @@ def _marked(colours: Colours, node: int) -> Colours:
     return marked
 
 
-def _firsts(graphs: Sequence[Graph]) -> Iterable[int]:
-    seen: dict[bytes, list[tuple[int, _Plain, Colours]]] = defaultdict(list)
-    literal: dict[bytes, int] = {}  # the same in the same order, which needs no search
-    for position, graph in enumerate(_plain(graphs)):
-        content = np.r_[graph.nodes, graph.source, graph.target, graph.edges].tobytes()
-        if content in literal:
-            yield literal[content]
-            continue
-        search = _Search()
-        try:
-            colours = search.refined(graph, mixed(graph.nodes))
-            alike = seen[np.sort(colours).tobytes()]
-            found = (k for k, other, its in alike if search.same(graph, colours, other, its))
-            if (first := next(found, position)) == position:
-                alike.append((position, graph, colours))
-        except _OutOfBudget:
-            first = UNDECIDED
-        literal[content] = position if first == UNDECIDED else first
-        yield first
+class _Matching:
+    """Fills in the `Matches` of the graphs in `plain`, which are keyed by their numbers."""
+
+    def __init__(self, plain: dict[int, _Plain], found: Matches, progress: Progress | None) -> None:
+        self._plain = plain
+        self._found = found
+        self._progress = progress
+        self._done = 0
+
+    def _advance(self, graphs: int) -> None:
+        if self._progress is not None:
+            self._done = min(self._done + graphs, len(self._plain))
+            self._progress(self._done / len(self._plain))
+
+    def sort(self, members: Iterable[int], marks: int = 0) -> None:
+        """Part these graphs by an invariant, and search within each part."""
+        parts = defaultdict(list)
+        for graph in members:
+            parts[self._plain[graph].invariant(marks)].append(graph)
+            self._advance(0)  # so that the work can be stopped
+        for invariant, part in parts.items():
+            different: list[int] = []
+            for graph in part:
+                if len(different) > _FEW and invariant is not None and marks < _MOST_MARKS:
+                    self.sort(part, marks + 1)
+                    break
+                self._compare(graph, different)
+                if self._found.equal[graph] == graph:
+                    different.append(graph)
+                self._advance(1)
+
+    def _compare(self, graph: int, others: Sequence[int]) -> None:
+        failures: list[int] = []
+        self._found.equal[graph] = graph
+        for other in others:
+            try:
+                if _Search().same(self._plain[graph], self._plain[other]):
+                    self._found.equal[graph] = other
+                    break
+            except _OutOfBudget:
+                failures.append(other)
+                if len(failures) == _MOST_FAILURES:
+                    break
+        self._found.undecided[graph] = min(failures, default=graph)
 
 
-def copy_caveats(copies: Iterable[Graph]) -> tuple[str, ...]:
-    """What to know before deleting these copies."""
-    text = "Stereoisomers and isotopes count as copies, since a molecule's graph holds neither."
-    return (text,) * any(map(is_molecule, copies))
-
-
-def shape_of(graph: Graph) -> Hashable:
-    """Cheap, and the same for copies."""
+def _shape(graph: Graph) -> bytes:
     return np.sort(graph.degrees).tobytes()
 
 
-def first_copies(
-    graphs: Sequence[Graph], keys: Sequence[Hashable], progress: Progress | None = None
-) -> Ints:
-    """For each graph, the first that it is a copy of: an earlier one, itself, or UNDECIDED.
-
-    Only graphs with equal `keys` are compared.
-    """
-    buckets = defaultdict(list)
-    for position, (graph, key) in enumerate(zip(graphs, keys, strict=True)):
-        buckets[key, shape_of(graph)].append(position)
-    firsts, done = np.arange(len(graphs)), 0
-    crowded = [bucket for bucket in buckets.values() if len(bucket) > 1]
-    total = sum(map(len, crowded))
-    for bucket in crowded:
-        for member, first in zip(bucket, _firsts([graphs[k] for k in bucket]), strict=True):
-            firsts[member], done = first if first == UNDECIDED else bucket[first], done + 1
-            if progress is not None:
-                progress(done / total)
-    # A graph may be the copy of an undecided one, so only a copy that was found is certain.
-    for bucket in crowded:
-        if (lost := np.flatnonzero(firsts[bucket] == UNDECIDED)).size:
-            later = np.array(bucket[lost[0] :])
-            firsts[later[firsts[later] == later]] = UNDECIDED
-    return firsts
+def matches(
+    graphs: Sequence[Graph], among: Iterable[int], progress: Progress | None = None
+) -> Matches:
+    """Find the isomorphic graphs `among` some of `graphs`, which are numbered in rising order."""
+    found = Matches(np.arange(len(graphs)), np.arange(len(graphs)))
+    shapes = defaultdict(list)
+    for graph in among:
+        shapes[_shape(graphs[graph])].append(graph)
+    crowded = [members for members in shapes.values() if len(members) > 1]
+    ends = np.cumsum([0, *map(len, crowded)])
+    for members, start, stop in zip(crowded, ends, ends[1:], strict=False):
+        plain = dict(zip(members, _plain([graphs[k] for k in members]), strict=True))
+        literal: dict[bytes, int] = {}  # the same in the same order, which needs no search
+        for graph, each in plain.items():
+            content = np.r_[each.nodes, each.source, each.target, each.edges].tobytes()
+            found.equal[graph] = literal.setdefault(content, graph)
+        part = part_of(progress, start / ends[-1], stop / ends[-1])
+        _Matching({k: plain[k] for k in literal.values()}, found, part).sort(literal.values())
+    equal = found.equal[found.equal]
+    return Matches(equal, found.undecided[equal])

@@ -20,17 +20,20 @@ from mdidm._types import Progress, part_of
 from mdidm.analysis._collection._conflicts import Conflicts, conflicts
 from mdidm.analysis._collection._duplicates import Duplicates, duplicates
 from mdidm.analysis._collection._neighbours import as_neighbours
+from mdidm.analysis._collection._relatives import COPY, LOOKALIKE, SALT, STEREOISOMER, UNDECIDED
 from mdidm.analysis._collection._shift import Shift
 from mdidm.analysis._collection._space import Result
 
 _VERSION = 1
 _MOST_ROWS = 500
 _MOST_OUTLIERS = 20
-_TEST_GRAPHS = {
-    None: "Another collection",
-    "column": "By the data's own split",
-    "size": "Those with the most nodes",
-    "random": "A random part",
+#: The key in the JSON of each kind of relation.
+_KIND_KEYS = {
+    COPY: "copies",
+    UNDECIDED: "undecided",
+    STEREOISOMER: "stereoisomers",
+    SALT: "salts",
+    LOOKALIKE: "lookalikes",
 }
 
 
@@ -51,8 +54,9 @@ def _add_shift(page: HtmlReport, found: Shift) -> None:
             "Verdict at the 5% level": found.verdict,
             "p-value": f"{number(found.p_value)}, from {count(len(found.random), 'random split')}",
             "Wasserstein distance": number(found.distance),
-            "Graphs": f"{len(found.train):,} training, {len(found.test):,} test",
-            "Test graphs": _TEST_GRAPHS[found.split],
+            "Training set": f"{found.train_set} ({count(len(found.train), 'graph')})",
+            "Test set": f"{found.test_set} ({count(len(found.test), 'graph')})",
+            "Predictions of": found.predictor,
         }
     )
     for note in found.notes:
@@ -68,11 +72,13 @@ def _add_shift(page: HtmlReport, found: Shift) -> None:
         charts[error.summary] = error_chart(error.bands, error.amounts, *style)
     page.charts(list(charts.values()), list(charts), width=20)
     frame = found.to_frame()
-    page.heading("Leaks and outliers", 3)
-    page.text("Only a true copy is the same graph as one in the training set.")
-    _add_table(
-        page, frame[frame["remark"] != ""].sort_values(["remark", "distance"], ascending=False)
-    )
+    headings = found.relatives.titles() | {COPY: "Leaks: copies of a training graph"}
+    parts = {headings[kind]: found.of_kind(kind) for kind in headings}
+    for heading, graphs in (parts | {"Outliers": found.outliers}).items():
+        if len(graphs):
+            page.heading(heading, 3)
+            part = frame[frame["test"].isin(graphs)].drop(columns="remark")
+            _add_table(page, part.sort_values("distance", ascending=False, kind="stable"))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -100,7 +106,9 @@ class DatasetReport(Result):
             "labelled": found.n_labelled,
             "distinct": found.n_distinct,
             "indistinguishable": found.n_indistinguishable,
-            "copies": len(found.copies),
+            **{key: len(found.relatives.of_kind(kind)) for kind, key in _KIND_KEYS.items()},
+            "copy_groups": len(found.copy_groups),
+            "conflicting_copies": found.conflicting_copies,
             "groups": len(found.groups),
             "conflicting_groups": found.conflicting,
             "disagreeing": found.n_disagreeing,
@@ -109,6 +117,7 @@ class DatasetReport(Result):
             "text": found.summary,
         }
         tables = {
+            **{key: found.to_frame(kind) for kind, key in _KIND_KEYS.items()},
             "duplicates": found.to_frame(),
             "conflicts": self.conflicts and self.conflicts.to_frame(),
             "outliers": self.outliers,
@@ -138,7 +147,9 @@ class DatasetReport(Result):
             {
                 "Graphs": f"{len(found.names):,}, of which {found.n_labelled:,} have a label",
                 "Distance": f"{self.title} at depth {self.metric.depth}",
-                "Shift": self.shift.verdict if self.shift else "Not tested",
+                "Shift": self.shift.verdict
+                if self.shift
+                else "Not tested, since there is no test set",
             }
         )
         for note in self.notes:
@@ -147,9 +158,10 @@ class DatasetReport(Result):
         if self.shift:
             _add_shift(page, self.shift)
             settings |= {"split": self.shift.split, "seed": self.shift.seed}
-        if found.groups:
-            page.heading("Graphs at distance 0")
-            _add_table(page, found.to_frame())
+        for kind, title in found.relatives.titles().items():
+            if len(frame := found.to_frame(kind)):
+                page.heading(title)
+                _add_table(page, frame)
         if self.conflicts:
             page.heading("Close pairs with different labels")
             page.text(self.conflicts.summary)

@@ -1,6 +1,9 @@
 """Whether test graphs resemble training graphs."""
 
+import os
 from dataclasses import asdict, dataclass, replace
+from itertools import chain, repeat
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -8,16 +11,23 @@ from numpy.typing import NDArray
 
 from mdidm._charts import as_json
 from mdidm._distances import Metric, resolve
-from mdidm._graphs import Collection
 from mdidm._limits import require_memory
 from mdidm._models import are_amounts
 from mdidm._params import SEED, Param
-from mdidm._text import NOISE, count, number
-from mdidm._transport import Dense, Meter, solve_plan, work_by_row
+from mdidm._text import NOISE, count, number, shown
+from mdidm._transport import split_distances
 from mdidm._types import Floats, Ints, Progress, part_of
-from mdidm.analysis._collection._isomorphism import UNDECIDED, copy_caveats, first_copies, shape_of
 from mdidm.analysis._collection._matrix import SAMPLE
 from mdidm.analysis._collection._prediction_errors import ErrorTrend, Truth, error_trend
+from mdidm.analysis._collection._relatives import (
+    COPY,
+    LOOKALIKE,
+    SALT,
+    STEREOISOMER,
+    UNDECIDED,
+    Relatives,
+    relatives,
+)
 from mdidm.analysis._collection._space import (
     MatrixSpace,
     Result,
@@ -27,7 +37,7 @@ from mdidm.analysis._collection._space import (
     space_of,
     table,
 )
-from mdidm.analysis._collection._split import two_sets
+from mdidm.analysis._collection._split import Sets, two_sets
 
 _PERMUTATIONS = Param("permutations", "Random splits", 199, 1, 10**6)
 #: A test graph is an outlier beyond this quantile of the training graphs' own nearest distances.
@@ -42,7 +52,12 @@ class Shift(Result):
     `distance` is the Wasserstein distance between the two sets, or between samples of the sizes
     `sampled`, and `random` holds the same for random splits. For each test graph, `nearest` is its
     nearest training graph and `gaps` the distance to it; `usual_gaps` are the training graphs' own
-    to each other. `copy_of` is the training graph of which a test graph is a true copy, or −1.
+    to each other.
+
+    `leaks`, `undecided`, `stereoisomers`, `salts` and `lookalikes` share no graph, and are the
+    kinds of `duplicates`, held against the training graphs. `train_rows` and `test_rows` give each
+    graph's row in its table, which differs after a skipped row, so drop `leak_rows` from a
+    DataFrame. `train_set`, `test_set` and `predictor` say in words what was tested.
     """
 
     metric: Metric
@@ -50,6 +65,10 @@ class Shift(Result):
     test: Ints
     train_names: NDArray[Any]  # by graph of the collection that the training graphs are in
     test_names: NDArray[Any]  # likewise
+    train_rows: Ints  # likewise
+    test_rows: Ints  # likewise
+    train_set: str
+    test_set: str
     split: str | None
     seed: int
     sampled: tuple[int, int]
@@ -58,11 +77,11 @@ class Shift(Result):
     nearest: Ints
     gaps: Floats
     usual_gaps: Floats
-    copy_of: Ints
-    undecided: Ints  # the leaks that were neither shown to be copies nor shown not to be
+    relatives: Relatives  # by test graph
     notes: tuple[str, ...]
     _truth: Truth
     error: ErrorTrend | None = None
+    predictor: str | None = None
 
     @property
     def p_value(self) -> float:
@@ -79,13 +98,44 @@ class Shift(Result):
 
     @property
     def leaks(self) -> Ints:
-        """The test graphs at distance 0 from a training graph, whether copies or not."""
-        return np.asarray(self.test[self.gaps == 0])
+        """The test graphs that are copies of a training graph, as `duplicates` defines those."""
+        return self.of_kind(COPY)
+
+    copies = leaks
 
     @property
-    def copies(self) -> Ints:
-        """The leaks that are true copies of a training graph, as `duplicates` defines those."""
-        return self.test[self.copy_of >= 0]
+    def leak_rows(self) -> Ints:
+        """The rows of `leaks` in the table that the test graphs were read from."""
+        return self.test_rows[self.leaks]
+
+    @property
+    def copy_of(self) -> Ints:
+        """For each test graph, the training graph of which it is a copy, or −1."""
+        return np.where(self.relatives.kind == COPY, self.relatives.partner, -1)
+
+    @property
+    def undecided(self) -> Ints:
+        """The test graphs that were neither shown to be leaks nor shown not to be."""
+        return self.of_kind(UNDECIDED)
+
+    @property
+    def stereoisomers(self) -> Ints:
+        """The test molecules that differ from a training molecule only in stereochemistry."""
+        return self.of_kind(STEREOISOMER)
+
+    @property
+    def salts(self) -> Ints:
+        """The test molecules that are another salt or charged form of a training one's parent."""
+        return self.of_kind(SALT)
+
+    @property
+    def lookalikes(self) -> Ints:
+        """The test graphs at distance 0 from a training graph that are of no other kind."""
+        return self.of_kind(LOOKALIKE)
+
+    def of_kind(self, kind: str) -> Ints:
+        """Return the test graphs that `to_frame` marks with this kind of relation."""
+        return self.test[self.relatives.of_kind(kind)]
 
     @property
     def outlier_gap(self) -> float:
@@ -97,32 +147,52 @@ class Shift(Result):
         """The test graphs further than `outlier_gap` from every training graph."""
         return self.test[self.gaps > self.outlier_gap * (1 + NOISE)]
 
-    def with_predictions(self, predictions: Any) -> "Shift":
-        """With the `error` of these predictions, which are as for `shift`."""
-        errors = self._truth.errors(predictions)
-        return replace(self, error=error_trend(self.gaps, errors, are_amounts(self._truth.known)))
+    def with_predictions(self, predictions: Any, predictor: str | None = None) -> "Shift":
+        """Add the `error` of these predictions, which are as for `shift`.
 
-    def _remarks(self) -> NDArray[Any]:
-        remarks = np.full(len(self.test), "", object)
-        kinds = "outlier", "indistinguishable", "at 0, undecided if a copy", "true copy"
-        members = self.outliers, self.leaks, self.undecided, self.copies
-        for kind, graphs in zip(kinds, members, strict=True):
-            remarks[np.isin(self.test, graphs)] = kind
-        return remarks
+        `predictor` says whose they are, as in "my GIN". By default it is the name of their file.
+        """
+        errors = self._truth.errors(predictions)
+        if predictor is None and isinstance(predictions, str | os.PathLike):
+            predictor = f"the file {shown(Path(predictions).name)}"
+        error = error_trend(self.gaps, errors, are_amounts(self._truth.known))
+        return replace(self, error=error, predictor=predictor or "the caller's own model")
 
     def to_frame(self) -> Any:
-        """One row for each test graph, with its original if it is a copy, or else its nearest."""
-        partner = np.where(self.copy_of >= 0, self.copy_of, self.nearest)
-        return table(
-            {"remark": self._remarks(), "distance": self.gaps}
-            | {"test name": self.test_names[self.test], "train name": self.train_names[partner]}
-            | {"error": self.error and self.error.errors, "test": self.test, "train": partner}
-        )
+        """Return one row for each test graph, beside its relative or else its nearest in training.
+
+        The distance is always that to the nearest.
+        """
+        related = self.relatives.partner >= 0
+        partner = np.where(related, self.relatives.partner, self.nearest)
+        remarks = self.relatives.kind.copy()
+        remarks[~related & np.isin(self.test, self.outliers)] = "outlier"
+        remarks[remarks == COPY] = "leak"
+        columns = {
+            "remark": remarks,
+            "distance": self.gaps,
+            "test name": self.test_names[self.test],
+            "train name": self.train_names[partner],
+            "error": self.error and self.error.errors,
+            "test row": self.test_rows[self.test],
+            "train row": self.train_rows[partner],
+            "test": self.test,
+            "train": partner,
+        }
+        return table(columns)
+
+    def _pair(self, test: int, train: int) -> dict[str, Any]:
+        rows = {"test_row": self.test_rows[test], "train_row": self.train_rows[train]}
+        return {"test": test, "train": train} | rows
+
+    def _pairs(self, kind: str) -> list[dict[str, Any]]:
+        chosen = self.relatives.of_kind(kind)
+        return list(map(self._pair, self.test[chosen], self.relatives.partner[chosen]))
 
     def to_dict(self) -> dict[str, Any]:
         """What `mdidm shift --json` prints."""
         rows = zip(self.test, self.nearest, self.gaps, strict=True)
-        error, copies = self.error, self.copy_of[self.copy_of >= 0]
+        error = self.error
         found = {
             "metric": self.metric.name,
             "settings": asdict(self.metric),
@@ -132,8 +202,12 @@ class Shift(Result):
             "random_splits": self.random,
             "p_value": self.p_value,
             "nearest": [
-                {"test": i, "train": j, "distance": gap}
-                | {"test_name": self.test_names[i], "train_name": self.train_names[j]}
+                self._pair(i, j)
+                | {
+                    "distance": gap,
+                    "test_name": self.test_names[i],
+                    "train_name": self.train_names[j],
+                }
                 for i, j, gap in rows
             ],
             "leaks": self.leaks,
@@ -141,8 +215,14 @@ class Shift(Result):
             "error": error
             and {"mean": error.mean, "spearman": error.correlation, "bands": error.bands},
             "verdict": self.verdict,
-            "copies": [{"test": i, "train": j} for i, j in zip(self.copies, copies, strict=True)],
+            "copies": self._pairs(COPY),
             "undecided": self.undecided,
+            "stereoisomers": self._pairs(STEREOISOMER),
+            "salts": self._pairs(SALT),
+            "lookalikes": self._pairs(LOOKALIKE),
+            "train_set": self.train_set,
+            "test_set": self.test_set,
+            "predictor": self.predictor,
             "sampled": dict(zip(("train", "test"), self.sampled, strict=True)),
             "split": self.split,
             "seed": self.seed,
@@ -153,31 +233,25 @@ class Shift(Result):
     @property
     def summary(self) -> str:
         """The answer in plain words."""
-        copies, leaks, undecided = len(self.copies), len(self.leaks), len(self.undecided)
+        noun = self.relatives.noun
         return (
             f"{self.verdict} (p = {number(self.p_value, digits=3)}): under {self.title} the "
             f"Wasserstein distance is {number(self.distance)}, and about "
-            f"{number(float(np.median(self.random)))} for random splits. Among "
-            f"{count(len(self.test), 'test graph')}, true copies of a training graph: {copies:,}; "
-            f"merely indistinguishable from one: {leaks - copies - undecided:,}; "
-            + f"undecided between those two: {undecided:,}; " * bool(undecided)
-            + f"outliers: {len(self.outliers):,}."
+            f"{number(float(np.median(self.random)))} for random splits. The test set is "
+            f"{self.test_set}. Leaks, which are copies of a training {noun}: {len(self.leaks):,} "
+            f"of {count(len(self.test), f'test {noun}')}. {self.relatives.about_others()} "
+            f"Outliers: {len(self.outliers):,}."
         )
 
 
 def _random_splits(
     matrix: Floats, train: Ints, test: Ints, permutations: int, seed: int, progress: Progress | None
 ) -> Floats:
-    """The Wasserstein distance between the two sets, and then that of each random split."""
-    rng, distances = np.random.RandomState(seed), np.zeros(permutations + 1)
-    n, m, pooled = len(train), len(test), np.concatenate([train, test])
-    work = float(work_by_row(np.array([n]), np.array([m]), False)[0])
-    for k in range(len(distances)):
-        costs = matrix[np.ix_(*np.split(rng.permutation(pooled) if k else pooled, [n]))]
-        problem = Dense(costs, np.full(n, 1 / n), np.full(m, 1 / m))
-        part = part_of(progress, k / len(distances), (k + 1) / len(distances))
-        distances[k] = solve_plan(problem, Meter(work, part)).value
-    return distances
+    """Return the Wasserstein distance between the two sets, and then that of each random split."""
+    pooled = np.concatenate([train, test])
+    shuffled = map(np.random.RandomState(seed).permutation, repeat(pooled))
+    orders = chain([pooled], shuffled)
+    return split_distances(matrix, len(train), orders, permutations + 1, progress)
 
 
 def _gaps(
@@ -191,18 +265,16 @@ def _gaps(
     return gaps[:, 0], nearest[:, 0], usual[:, 0]
 
 
-def _originals(
-    graphs: Collection, train: Ints, leaks: Ints, progress: Progress | None
-) -> tuple[Ints, NDArray[np.bool_]]:
-    """For each leak: the training graph that it is a copy of, or −1; and whether undecided."""
-    shapes = {shape_of(graphs[k]) for k in leaks}
-    alike = np.array([k for k in train if shape_of(graphs[k]) in shapes] if shapes else [], int)
-    both = np.concatenate([alike, leaks])
-    firsts = first_copies([graphs[k] for k in both], [0] * len(both), progress)
-    found = firsts[len(alike) :]
-    is_copy = (found >= 0) & (found < len(alike))
-    unknown = (found == UNDECIDED) | (firsts[found] == UNDECIDED)  # or it repeats such a leak
-    return np.where(is_copy, both[found], -1), unknown & ~is_copy
+def _relatives(sets: Sets, gaps: Floats, nearest: Ints, progress: Progress | None) -> Relatives:
+    """Relate each test graph to the training graphs. `nearest` holds positions in `sets.train`."""
+    n = len(sets.train)
+    graphs = [sets.pooled[k] for k in np.r_[sets.train, sets.test + sets.offset].tolist()]
+    at_zero = np.arange(len(graphs))
+    at_zero[n:][gaps == 0] = nearest[gaps == 0]
+    found = relatives(graphs, at_zero, np.where(np.arange(len(graphs)) < n, 0, n), progress)
+    partner = found.partner[n:]
+    partner = np.where(partner < 0, -1, sets.train[partner])
+    return replace(found, kind=found.kind[n:], partner=partner)
 
 
 def shift(
@@ -229,7 +301,7 @@ def shift(
 
     >>> train, test = ([Graph([[0]], [x]) for x in xs] for xs in (range(9), (8, 20, 21, 22)))
     >>> found = analysis.shift(train, test)
-    >>> found.verdict, found.copies, found.outliers
+    >>> found.verdict, found.leaks, found.outliers
     ('Shifted', array([0]), array([1, 2, 3]))
     """
     chosen, seed = resolve(metric, depth), SEED.check(seed)
@@ -250,21 +322,18 @@ def shift(
     )
     members, (space, _) = np.sort(np.concatenate(parts)), space_of(sets.pooled, chosen, None)
     in_matrix = [np.searchsorted(members, part) for part in parts]
-    matrix, searched = space.between(members, None, part_of(progress, 0, 0.2)), 0.2
+    matrix, searched = space.between(members, None, part_of(progress, 0, 0.5)), 0.5
     if most == total:  # then the matrix holds every neighbour
         gaps, nearest, usual = _gaps(MatrixSpace(matrix), in_matrix[0], in_matrix[1], None)
     else:
-        searched = 0.6
-        gaps, nearest, usual = _gaps(space, train, tested, part_of(progress, 0.2, searched))
+        searched = 0.8
+        gaps, nearest, usual = _gaps(space, train, tested, part_of(progress, 0.5, searched))
         notes.append(
             "The Wasserstein distance and the p-value come from a random sample of "
             f"{most - tests:,} training and {tests:,} test graphs. Leaks and outliers come from "
             "all the graphs."
         )
-    copy_of, leaks = np.full(len(tested), -1), np.flatnonzero(gaps == 0)
-    report = part_of(progress, searched, searched + 0.05)
-    copy_of[leaks], undecided = _originals(sets.pooled, train, tested[leaks], report)
-    notes += copy_caveats(sets.pooled[k] for k in tested[copy_of >= 0].tolist())
+    related = _relatives(sets, gaps, nearest, part_of(progress, searched, searched + 0.05))
     report = part_of(progress, searched + 0.05, 1)
     distances = _random_splits(matrix, in_matrix[0], in_matrix[1], permutations, seed, report)
     found = Shift(
@@ -273,6 +342,10 @@ def shift(
         sets.test,
         train_names=names_of(sets.first),
         test_names=names_of(sets.tested),
+        train_rows=sets.first.rows,
+        test_rows=sets.tested.rows,
+        train_set=sets.titles[0],
+        test_set=sets.titles[1],
         split=sets.split,
         seed=seed,
         sampled=(most - tests, tests),
@@ -281,9 +354,8 @@ def shift(
         nearest=train[nearest],
         gaps=gaps,
         usual_gaps=usual,
-        copy_of=copy_of,
-        undecided=sets.test[leaks[undecided]],
-        notes=(*notes, *chosen.caveats(sets.pooled)),
+        relatives=related,
+        notes=(*notes, *related.notes, *chosen.caveats(sets.pooled)),
         _truth=truth,
     )
     return found if predictions is None else found.with_predictions(predictions)

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from mdidm._distances import Metric, feature_scale, nearest, nearest_distinct, pairwise, resolve
 from mdidm._errors import InputError
-from mdidm._graphs import Collection
+from mdidm._graphs import Collection, Graph
 from mdidm._models import MPNN, Model
 from mdidm._text import NOISE
 from mdidm._types import Floats, Ints, Progress, part_of
@@ -48,11 +48,13 @@ def table(columns: dict[str, Any]) -> Any:
 
 
 def names_of(graphs: Collection) -> NDArray[Any]:
-    """The graphs' own names. One that is empty or comes twice gets the graph's number."""
+    """Return the graphs' own names. One that is empty or comes twice gets the graph's row."""
     uses = Counter(graph.name for graph in graphs)
+    rows = graphs.rows.tolist()
+    numbers = rows if len(set(rows)) == len(rows) else range(len(rows))
     names = (
         graph.name if graph.name and uses[graph.name] == 1 else f"{graph.name} #{k}".lstrip()
-        for k, graph in enumerate(graphs)
+        for k, graph in zip(numbers, graphs, strict=True)
     )
     return np.array(list(names), object)
 
@@ -146,8 +148,9 @@ class _GraphSpace(Space):
     _graphs: Collection
     _metric: Metric
 
-    def _sides(self, rows: Ints, columns: Ints | None) -> tuple[Collection, Collection | None]:
-        return self._graphs[rows], None if columns is None else self._graphs[columns]
+    def _sides(self, rows: Ints, columns: Ints | None) -> tuple[list[Graph], list[Graph] | None]:
+        mine = [self._graphs[k] for k in rows.tolist()]
+        return mine, None if columns is None else [self._graphs[k] for k in columns.tolist()]
 
     def between(self, rows: Ints, columns: Ints | None, progress: Progress | None) -> Floats:
         matrix = pairwise(*self._sides(rows, columns), self._metric, progress=progress)

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from mdidm._errors import InputError
-from mdidm._graphs import Collection, as_collection, share_no_feature
+from mdidm._graphs import Collection, as_collection, as_train_and_test
 from mdidm._labels import label_text
 from mdidm._params import SEED, Param
-from mdidm._text import count, listed
+from mdidm._text import count, listed, shown
 from mdidm._types import Ints
 
 _HOW = Param("split", "Split", "column", choices=("column", "size", "random"))
@@ -63,10 +63,30 @@ class Sets:
         """Where `tested` starts in `pooled`."""
         return len(self.pooled) - len(self.tested)
 
+    @property
+    def titles(self) -> tuple[str, str]:
+        """The training set and the test set, in words that fit into a sentence."""
+        first = _title(self.first, "the collection")
+        if self.split is None:
+            return _title(self.first, "the first collection"), _title(
+                self.tested, "the second collection"
+            )
+        if self.split == "column":
+            parts = (self.first.attributes["split"][part[0]] for part in (self.train, self.test))
+            train, test = (f"the part {shown(part)} of {first}" for part in parts)
+            return train, test
+        how = "with the most nodes" if self.split == "size" else "drawn at random"
+        return f"the rest of {first}", f"{count(len(self.test), 'graph')} of {first}, {how}"
+
+
+def _title(graphs: Collection, otherwise: str) -> str:
+    return shown(graphs.name) if graphs.name else otherwise
+
 
 def two_sets(graphs: Any, others: Any, split: str | None, share: float, seed: int) -> Sets:
-    first, notes = as_collection(graphs), []
     if others is None:
+        first = as_collection(graphs)
+        notes = []
         train, test = _split(first, split := split or "column", share, seed)
         if rest := len(first) - len(train) - len(test):
             notes.append(f"The split leaves {count(rest, 'graph')} out of both sets.")
@@ -75,8 +95,6 @@ def two_sets(graphs: Any, others: Any, split: str | None, share: float, seed: in
         return Sets(first, first, first, train, test, split, notes)
     if split is not None:
         raise InputError("Give either a test collection or a split.")
-    tested = as_collection(others, "test")
-    if share_no_feature(first, tested):
-        notes.append("The two collections share no feature, and the distances mostly measure that.")
+    first, tested = as_train_and_test(graphs, others)
     numbers = np.arange(len(first)), np.arange(len(tested))
-    return Sets(first, tested, Collection([*first, *tested]), *numbers, None, notes)
+    return Sets(first, tested, Collection([*first, *tested]), *numbers, None, [])
