@@ -5,6 +5,7 @@ from pathlib import Path
 import streamlit as st
 
 from mdidm._ui import MIDDLEWARE, apologise, lifespan, run_page
+from mdidm._ui.lessons import LESSONS_ROUTE
 
 HERE = Path(__file__).resolve().parent
 
@@ -14,7 +15,7 @@ PAGES = (
     ("graphs", "Graphs", "Bring a graph in, see what was understood, edit it, and take it out."),
     ("stability", "Stability", "How far does a network's output move when its graph changes?"),
     ("map", "Map", "A whole collection, laid out by the distances between its graphs."),
-    ("lessons", "Lessons", "What can a graph network see?"),
+    ("lessons", "Lessons", "What can a graph neural network see?"),
     ("accuracy", "Accuracy and cost", "What an exact answer costs, and what a quick one gives up."),
 )
 
@@ -23,4 +24,10 @@ def main() -> None:
     run_page(HERE, PAGES)
 
 
-app = st.App(main, lifespan=lifespan, middleware=MIDDLEWARE, on_script_error=apologise)
+app = st.App(
+    main,
+    routes=[LESSONS_ROUTE],
+    lifespan=lifespan,
+    middleware=MIDDLEWARE,
+    on_script_error=apologise,
+)

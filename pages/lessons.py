@@ -1,5 +1,5 @@
 """Short guided demonstrations for a class."""
 
-from mdidm._ui.lessons import show_lesson
+from mdidm._ui.lessons import show_lessons
 
-show_lesson()
+show_lessons()

@@ -30,6 +30,7 @@ LAYERS = [
     "_charts",
     "analysis",
     "plots",
+    "_lessons",
     "_ui",
     "_launcher",
     "_cli",

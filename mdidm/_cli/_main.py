@@ -13,6 +13,7 @@ from mdidm._version import __version__
 #: Each is a module `_<name>` here, with `configure(parser)` and `run(arguments) -> exit status`.
 COMMANDS = {
     "app": "serve the app",
+    "lessons": "write the lessons as web pages that need no server",
     "info": "show what is read from graph files",
     "distance": "distances between two graphs",
     "matrix": "the distance matrix of a collection",

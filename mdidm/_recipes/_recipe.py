@@ -24,9 +24,9 @@ from mdidm._graphs import (
 from mdidm._io import fetch_tu
 from mdidm._params import SEED, Param, look_up, settle
 from mdidm._perturbations import PERTURBATIONS, apply_perturbation
-from mdidm._recipes import _json, migrations
+from mdidm._recipes import _drawing, _json, migrations
 from mdidm._recipes._example_collection import example_collection
-from mdidm._types import Ints
+from mdidm._types import Floats, Ints
 
 Recipe: TypeAlias = dict[str, Any]
 
@@ -62,11 +62,12 @@ class StepReport:
 
 @dataclass(frozen=True, eq=False)
 class Built:
-    """`graph` is `base` after the steps."""
+    """`graph` is `base` after the steps. `positions` is the layout of `base`, if it has its own."""
 
     graph: Graph
     base: Graph
     steps: tuple[StepReport, ...]
+    positions: Floats | None = None
 
     @property
     def origin(self) -> Ints:
@@ -118,6 +119,8 @@ def _source(source: Any) -> dict[str, Any]:
     if "example" in keys:
         name = _fields(source, what, "example")["example"]
         return {"example": look_up(EXAMPLES, name, "example").name}
+    if "drawing" in keys:
+        return _drawing.check_drawing(_fields(source, what, *_drawing.KEYS))
     if "smiles" in keys:
         smiles = _SMILES.check(_fields(source, what, "smiles", "hydrogens")["smiles"])
         hydrogens = _HYDROGENS.check(source.get("hydrogens", _HYDROGENS.default))
@@ -128,7 +131,9 @@ def _source(source: Any) -> dict[str, Any]:
             if not isinstance(name, str) or not re.fullmatch(pattern, name):
                 raise InputError(f"{repr(name)[:70]} does not have the form of a {kind}'s name.")
             return {kind: name, "index": _INDEX.check(source.get("index", 0))}
-    raise InputError(f"{what} must name a generator, an example, smiles, a dataset or a digest.")
+    raise InputError(
+        f"{what} must name a generator, an example, a drawing, smiles, a dataset or a digest."
+    )
 
 
 def _feature_choice(choice: Any) -> dict[str, list[str]]:
@@ -225,6 +230,8 @@ def _resolve(source: dict[str, Any], data: Mapping[str, Collection], limit: int 
         return generate(source["generator"], source["seed"], **source["params"])
     if "example" in source:
         return example(source["example"])
+    if "drawing" in source:
+        return _drawing.drawn_graph(source)
     if "smiles" in source:
         return from_smiles(source["smiles"], hydrogens=source["hydrogens"])
     if "builtin" in source:
@@ -261,7 +268,8 @@ def _follow(recipe: Recipe, base: Graph, max_nodes: int | None) -> Built:
         )
     if "scaling" in recipe:
         graph = rescaled(graph, **recipe["scaling"])
-    return Built(graph, base, tuple(reports))
+    positions = recipe["source"].get("positions")
+    return Built(graph, base, tuple(reports), positions and np.array(positions))
 
 
 def build(

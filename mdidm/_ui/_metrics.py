@@ -1,4 +1,8 @@
-"""The choice of distances, their depth and their options, which all pages share."""
+"""The choice of distances, their depth and their options.
+
+All pages share it, until a pair is sent to Compare with settings of its own. From then on, Map and
+Stability keep the choice that they had, under keys that start with `_APART`.
+"""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -11,6 +15,7 @@ from mdidm._limits import max_depth
 from mdidm._params import Param
 from mdidm._ui._controls import fold
 from mdidm._ui._settings import Setting
+from mdidm._ui._visitor import visitor
 
 TITLES = {name: kind.title for name, kind in METRICS.items()}
 _OPTIONS = {
@@ -19,22 +24,37 @@ _OPTIONS = {
     }
     for name, kind in METRICS.items()
 }
+_DISTANCES = Setting.choices("distances", "Distances", TITLES, USUAL)
+_APART = "collections."
 
 
-def depth_setting() -> Setting[int]:
-    """The depth, within the host's limit."""
+def _of_page(setting: Setting[Any]) -> Setting[Any]:
+    """Return the setting under the key that the present page uses."""
+    who = visitor()
+    if who.page in ("Map", "Stability") and f"{_APART}depth" in who.workspace.settings:
+        return replace(setting, key=_APART + setting.key)
+    return setting
+
+
+def _depth() -> Setting[int]:
     most = max_depth()
     return Setting.of("depth", replace(DEPTH, high=most, default=min(int(DEPTH.default), most)))
 
 
-def distances_setting(key: str = "distances", default: Sequence[str] = USUAL) -> Setting[list[str]]:
+def depth_setting() -> Setting[int]:
+    """The depth, within the host's limit."""
+    return _of_page(_depth())
+
+
+def distances_setting() -> Setting[list[str]]:
     """The names of the distances that are shown."""
-    return Setting.choices(key, "Distances", TITLES, default)
+    return _of_page(_DISTANCES)
 
 
 def chosen_metric(name: str, depth: int) -> Metric:
     """That distance with the visitor's options. They may be at odds, which is an InputError."""
-    return METRICS[name](depth, **{key: option.get() for key, option in _OPTIONS[name].items()})
+    options = {key: _of_page(option).get() for key, option in _OPTIONS[name].items()}
+    return METRICS[name](depth, **options)
 
 
 def depth_control() -> int:
@@ -42,9 +62,9 @@ def depth_control() -> int:
     return depth_setting().draw()
 
 
-def distances_control(key: str = "distances", default: Sequence[str] = USUAL) -> list[str]:
+def distances_control() -> list[str]:
     """Draw the choice of distances, and return their names."""
-    return distances_setting(key, default).draw()
+    return distances_setting().draw()
 
 
 def options_control(names: Sequence[str]) -> None:
@@ -56,14 +76,17 @@ def options_control(names: Sequence[str]) -> None:
             if _OPTIONS[name]:
                 st.markdown(f"**{TITLES[name]}**")
             for option in _OPTIONS[name].values():
-                option.draw()
+                _of_page(option).draw()
         st.button("Reset the options", on_click=_reset)
 
 
+def _every_option() -> list[Setting[Any]]:
+    return [option for options in _OPTIONS.values() for option in options.values()]
+
+
 def _reset() -> None:
-    for options in _OPTIONS.values():
-        for option in options.values():
-            option.reset()
+    for option in _every_option():
+        _of_page(option).reset()
 
 
 def _stored(metric: Metric, param: Param) -> Any:
@@ -85,12 +108,22 @@ def changed_options(metric: Metric) -> list[str]:
     ]
 
 
+def _set_apart() -> None:
+    """Let Map and Stability keep the present choice, whatever Compare is given from now on."""
+    settings = visitor().workspace.settings
+    if f"{_APART}depth" not in settings:
+        settings[f"{_APART}depth"] = _depth().peek()
+        keys = [each.key for each in (_DISTANCES, *_every_option())]
+        settings.update({_APART + key: settings[key] for key in keys if key in settings})
+
+
 def adopt_metrics(*metrics: Metric) -> None:
-    """Show these distances with just these options. Those of all other distances are reset."""
-    _reset()
-    shown = distances_setting()
+    """Have Compare show these distances with just these options, and reset all other options."""
+    _set_apart()
+    for option in _every_option():
+        option.reset()
     for metric in metrics:
-        depth_setting().set(metric.depth)
-        shown.set([*shown.get(), metric.name])
+        _depth().set(metric.depth)
+        _DISTANCES.set([*_DISTANCES.get(), metric.name])
         for param in metric_info(metric).params:
             _OPTIONS[metric.name][param.name].set(_stored(metric, param))

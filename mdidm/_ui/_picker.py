@@ -52,7 +52,10 @@ def _kind_of(source: Mapping[str, Any]) -> str:
             return "live"
         return "paste" if origin_of(source["digest"])[0] == [PASTED] else "upload"
     named = (f"{kind}:{source[kind]}" for kind in ("generator", "example") if kind in source)
-    return next(named, next((kind for kind in ("dataset", "smiles") if kind in source), "built-in"))
+    return next(
+        named,
+        next((kind for kind in ("dataset", "smiles", "drawing") if kind in source), "built-in"),
+    )
 
 
 def _decision(picked: Picked | None) -> Mapping[str, str]:
@@ -208,6 +211,8 @@ def pick_graph(
 
     titles = ({"other": other[0]} if other else {}) | _titles(True, live_graphs() is not None)
     own = kind = "other" if other and other[1] else _kind_of(source)
+    if own == "drawing":
+        titles[own] = source["drawing"]
     if (upload := unread(key)) is not None:
         kind = "paste" if upload.sources[0].name == PASTED else "upload"
     elif (waiting := st.session_state.get(awaited)) and waiting[1] == source:

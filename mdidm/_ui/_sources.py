@@ -75,6 +75,8 @@ def _made(source: Mapping[str, Any], max_nodes: int) -> Collection:
 def built(recipe: Recipe) -> Built:
     """Follow a recipe within this visitor's graphs and the app's limits."""
     source, limit = recipe["source"], _limits.app_nodes()
+    if "drawing" in source:  # it is quickly made, and only its own source gives its layout
+        return cached(build, recipe, max_nodes=limit)
     graphs = collection_of(source) or cached(_made, source, limit)  # not anew for every step
     recipe = recipe | {"source": {"digest": graphs.digest, "index": source.get("index", 0)}}
     return cached(build, recipe, {graphs.digest: graphs}, max_nodes=limit)

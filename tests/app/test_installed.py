@@ -15,9 +15,8 @@ def test_an_installed_wheel_serves_every_page_with_its_assets_and_theme(visit, t
         for _, title, question in PAGES:
             visitor.page.get_by_role("link", name=title, exact=True).first.click()
             visitor.page.get_by_text(question).first.wait_for()
-            visitor.page.locator(".js-plotly-plot, .view svg").locator(
-                "visible=true"
-            ).first.wait_for()
+            shown = visitor.page.frame_locator("iframe") if title == "Lessons" else visitor.page
+            shown.locator(".js-plotly-plot, .view svg").locator("visible=true").first.wait_for()
             visitor.settle()
             assert not visitor.page.locator('[data-testid="stHtml"] [role=alert]').count()
         style = "element => getComputedStyle(element).backgroundColor"

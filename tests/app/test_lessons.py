@@ -1,140 +1,247 @@
-"""The Lessons page. The lessons' mathematical claims are tested in tests/lessons."""
+"""The lessons as a static site and in the app. Their claims are tested in tests/lessons."""
 
-from itertools import product
+import shutil
 
+import numpy as np
 import pytest
 
 import mdidm
-from mdidm._recipes import _links
-from mdidm._text import number
-from mdidm._ui._cache import RESULTS
-from mdidm._ui.lessons import _floor
-from mdidm._ui.lessons._registry import LESSONS
-from tests.app.driving import errors_of, rerun, scenes_of, simulate, text_of
+from mdidm._cli import main
+from mdidm._lessons import LESSONS, SITE_FILES, _floor
+from mdidm._recipes import encode_link
 
-#: What links may hold. Add to it, but never take anything away.
-PUBLISHED = {
-    "moving-mass": {"plan": ["greedy", "cheapest"], "position": range(9)},
-    "computation-trees": {"rounds": range(5), "nodes": ["3-5", "1-2", "5-6"]},
-    "layer-by-layer": {"layer": [1, 2, 3], "cell": ["0-0", "0-1", "0-2", "1-0", "1-1", "1-2"]},
-    "sum-or-mean": {
-        "pair": ["c4-k4", "c3-c6", "c6-triangles"],
-        "aggregation": ["mean", "normalized-sum", "sum"],
-    },
-    "twins-copies-hubs": {"change": ["twins", "copies", "hubs"], "extra": [1, 2, 3]},
-    "right-ruler": {"network": ["mean", "normalized-sum", "sum"], "draw": range(8)},
-    "what-networks-learn": {"task": ["wave", "count", "separate"], "width": [1, 2, 4, 8, 16, 32]},
-    "graphons": {"nodes": [8, 16, 32, 64, 128], "radius": [0.05, 0.1, 0.2]},
-    "degree-floor": {
-        "weight": [1, 0.1, 0.01, 0.001],
-        "remedy": ["none", "lazy", "teleport", "floor"],
-    },
-}
+PHONE = {"viewport": {"width": 390, "height": 664}, "has_touch": True, "is_mobile": True}
+LAPTOP = {"viewport": {"width": 1366, "height": 650}}
 
 
-def ignore(done):
-    pass
+@pytest.fixture(scope="module")
+def site(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("lessons") / "my course" / "site"
+    assert main(["lessons", "-o", str(folder)]) == 0
+    return folder
 
 
-def settings_of(app):
-    return app.session_state["workspace"].settings
+def ready(page):
+    page.locator('.player[aria-busy="false"]').wait_for()
+    return page
 
 
-def formulas_of(app):
-    return " ".join(each.value for each in app.latex)
+@pytest.fixture
+def read(chromium, site):
+    """`read(query)` opens the site from the disk. It may not fail, nor fetch anything else."""
+    contexts, faults = [], []
+
+    def start(query="", device=LAPTOP, folder=site):
+        contexts.append(chromium.new_context(**device))
+        page = contexts[-1].new_page()
+        page.set_default_timeout(120_000)
+        page.on("pageerror", lambda error: faults.append(error))
+        own = folder.as_uri(), "data:", "blob:"
+        page.on("request", lambda sent: sent.url.startswith(own) or faults.append(sent.url))
+        page.goto(f"{(folder / 'index.html').as_uri()}?{query}")
+        return ready(page)
+
+    yield start
+    for context in contexts:
+        context.close()
+    assert faults == []
 
 
-def test_slugs_and_controls_keep_their_names_and_values():
-    assert list(LESSONS) == list(PUBLISHED)
+def finding(page):
+    return page.locator(".finding").inner_text()
+
+
+def expected(slug, **values):
+    defaults = {control.name: control.default for control in LESSONS[slug].controls}
+    return LESSONS[slug].scene(**defaults | values).finding.replace("**", "")
+
+
+def choose(page, control, value):
+    if control.slider:
+        place = list(control.titles).index(value)
+        page.get_by_role("slider", name=control.label).fill(str(place))
+    else:
+        page.get_by_role("radio", name=control.titles[value], exact=True).check()
+
+
+def bottom(page, selector):
+    box = page.locator(selector).first.bounding_box()
+    return box["y"] + box["height"]
+
+
+@pytest.mark.parametrize("device", [LAPTOP, PHONE], ids=["laptop", "phone"])
+def test_every_lesson_fits_the_first_screen_and_follows_its_controls(read, device):
+    page = read(device=device)
+    width, height = device["viewport"].values()
     for slug, lesson in LESSONS.items():
-        offered = {each.name: list(each.values) for each in lesson.controls}
-        assert offered == {name: list(values) for name, values in PUBLISHED[slug].items()}
+        page.get_by_label("Lesson", exact=True).select_option(slug)
+        assert finding(ready(page)) == expected(slug)
+        page.evaluate("scrollTo(0, 0)")
+        needed = [".plot .main-svg", ".controls"] + ([".stage"] if device is LAPTOP else [])
+        assert max(bottom(page, selector) for selector in needed) <= height, slug
+        values = {}
+        for control in lesson.controls:
+            values[control.name] = list(control.titles)[-1]
+            choose(page, control, values[control.name])
+            assert finding(page) == expected(slug, **values)
+        assert page.evaluate("document.documentElement.scrollWidth") <= width
+        text = page.locator("main").text_content()
+        assert not [sign for sign in ("**", "_{", "undefined", "nan", "None ") if sign in text]
 
 
-def extremes(control):
-    """Named choices have no order, so each of them is an extreme."""
-    values = control.values
-    return values if isinstance(values[0], str) else [values[0], values[-1]]
+def test_the_address_holds_the_lesson_and_its_controls_but_never_the_answer(read):
+    page = read("lesson=degree-floor&weight=0.01")
+    assert finding(page) == expected("degree-floor", weight=0.01)
+    page.get_by_role("radio", name="Floor").check()
+    page.get_by_text("Show the answer").click()
+    assert "Not without a remedy" in page.locator("main").inner_text()
+    page.get_by_role("button", name="Previous").click()
+    assert finding(ready(page)) == expected("graphons")
+    page.go_back()
+    assert finding(ready(page)) == expected("degree-floor", weight=0.01, remedy="floor")
+    page.reload()
+    assert finding(ready(page)) == expected("degree-floor", weight=0.01, remedy="floor")
+    assert "Not without a remedy" not in page.locator("main").inner_text()
+    page.get_by_role("button", name="Reset").click()
+    assert finding(page) == expected("degree-floor")
 
 
-@pytest.mark.parametrize("slug", LESSONS)
-def test_a_lesson_at_its_controls_extremes(slug):
-    lesson, app, seen = LESSONS[slug], simulate("lessons", {"lesson": slug}), []
-    assert not app.success
-    app = rerun(app.toggle(key=f"answer:{slug}").set_value(True))
-    keys = [lesson.prefix + each.name for each in lesson.controls]
-    for values in product(*map(extremes, lesson.controls)):
-        chosen = dict(zip(keys, values, strict=True))
-        settings_of(app).update(chosen)
-        app = rerun(app)
-        assert chosen.items() <= settings_of(app).items()
-        assert not errors_of(app)
-        assert app.get("plotly_chart") and app.latex and len(app.success) == 1
-        seen.append(text_of(app) + formulas_of(app))
-        assert "nan" not in seen[-1] and "None" not in seen[-1] + app.success[0].value
-    assert len(set(seen)) > len(seen) / 2
-    app = rerun(app.button(key="lessons:reset").click())
-    assert [settings_of(app)[key] for key in keys] == [each.default for each in lesson.controls]
-    assert not app.success
+def test_a_mistake_in_the_address_is_named(read):
+    page = read("lesson=<b>graphon")
+    assert "There is no lesson “<b>graphon”" in page.get_by_role("alert").inner_text()
+    assert not page.locator("main").is_visible()
+    page.get_by_role("button", name="8. From graphs to graphons").click()
+    assert finding(ready(page)) == expected("graphons")
+    page = read("lesson=moving-mass&position=12&plan=cheapest")
+    assert "“Position of hole 0” has no value “12”" in page.get_by_role("alert").inner_text()
+    assert finding(page) == expected("moving-mass", plan="cheapest")
 
 
-@pytest.mark.parametrize("slug", LESSONS)
-def test_compare_opens_a_lessons_pair_with_its_distance(slug):
-    lesson = LESSONS[slug]
-    values = {each.name: each.default for each in lesson.controls}
-    if lesson.groundwork:
-        values["done"] = [RESULTS.get(job.key, job, ignore) for job in lesson.groundwork(**values)]
-    scene = lesson.scene(**values)
-    app = simulate("lessons", {"lesson": slug, "depth": 7, "mean-didm.lazy": 0.3})
-    settings = settings_of(rerun(app.button(key="compare:lesson").click()))
-    app = simulate("compare", _links.decode_link(_links.encode_link(settings)))
-    assert not errors_of(app)
-    tiles = scenes_of(app)[0]["tiles"]
-    shown = {tile["title"]: float(tile["exact"]) for tile in tiles}
-    for metric in scene.metrics:
-        value = mdidm.distance(*map(mdidm.from_recipe, scene.pair), metric)
-        assert shown[metric.title] == pytest.approx(value, rel=1e-9, abs=1e-12)
-    if slug == "graphons":  # beside the mean over all its graphs, it states this pair's own
-        assert f"They are {number(value)} apart" in scene.rows[0][0].text
+def test_a_file_that_was_not_copied_along_is_named(read, site, tmp_path):
+    shutil.copytree(site, tmp_path / "copy", ignore=shutil.ignore_patterns("graphons.js"))
+    page = read("lesson=graphons", folder=tmp_path / "copy")
+    assert "graphons.js could not be loaded" in page.get_by_role("alert").inner_text()
 
 
-def test_previous_and_next_walk_through_the_course_and_keep_the_controls():
-    slugs = list(LESSONS)
-    app = simulate("lessons", {"lesson.moving-mass.position": 7})
-    assert app.button(key="lessons:Previous").disabled
-    app = rerun(app.button(key="lessons:Next").click())
-    assert settings_of(app)["lesson"] == slugs[1]
-    app = rerun(app.button(key="lessons:Previous").click())
-    assert app.slider(key="widget:lesson.moving-mass.position").value == 7
-    assert simulate("lessons", {"lesson": slugs[-1]}).button(key="lessons:Next").disabled
+BRIGHT_LINES = """plot => plot.data
+    .filter(trace => trace.mode === "lines" && (trace.opacity ?? 1) === 1).length"""
+CARRIED = "plot => plot.data.find(trace => trace.meta?.to && trace.opacity === 1)?.y[0] ?? 0"
 
 
-@pytest.mark.parametrize("junk", ["nothing", -1, 2.5, None, [], {"a": 1}])
-def test_a_damaged_link_shows_the_defaults(junk):
-    keys = "lesson", "lesson.moving-mass.plan", "lesson.moving-mass.position"
-    app = simulate("lessons", dict.fromkeys(keys, junk))
-    assert [settings_of(app)[key] for key in keys] == ["moving-mass", "greedy", 4]
+@pytest.mark.parametrize("device", [LAPTOP, PHONE], ids=["pointer", "touch"])
+def test_a_term_lights_its_move_and_its_cost(read, device):
+    page = read(device=device)
+    term, plot = page.locator(".term", has_text="pile 0 to hole 1"), page.locator(".plot")
+    assert plot.evaluate(BRIGHT_LINES) == 4
+    term.tap() if device is PHONE else term.hover()
+    assert page.locator("td.lit").all_inner_texts() == ["8"]
+    assert plot.evaluate(BRIGHT_LINES) == 1
+    term.tap() if device is PHONE else page.locator("h1").hover()
+    assert plot.evaluate(BRIGHT_LINES) == 4
+    assert not page.locator(".lit").count()
 
 
-def test_a_lessons_link_control_reset_and_compare_in_a_browser(visit):
-    student = visit("lessons?lesson=degree-floor")
-    at_first = "At weight 1 the edge moves the graph by 0.4041"
-    assert at_first in student.text and "Not without a remedy" not in student.text
-    student.press("0.01")
-    student.page.get_by_text("Show the answer").click()
+def test_play_moves_the_sand_and_goes_through_the_layers(read):
+    page = read()
+    page.get_by_role("button", name="Play").click()
+    assert finding(page).startswith("Move 1/3 of the sand from pile 1 to hole 0")
+    page.wait_for_function(f"({CARRIED})(document.querySelector('.plot')) > 2")  # the pile's y
+    page.get_by_role("button", name="Stop").click()
+    assert finding(page) == expected("moving-mass")
+    assert page.locator(".plot").evaluate(CARRIED) == 0
+
+    page = read("lesson=layer-by-layer&layer=3")
+    page.clock.install()
+    page.get_by_role("button", name="Play").click()
+    said = []
+    while page.get_by_role("button", name="Stop").count():
+        said.append(finding(page))
+        page.clock.fast_forward(2500)
+    assert list(dict.fromkeys(text[:7] for text in said))[:3] == ["Layer 1", "Layer 2", "Layer 3"]
+    assert finding(page) == expected("layer-by-layer", layer=3)
+
+
+def test_the_command_replaces_only_its_own_files(site, tmp_path, capsys):
+    assert sorted(path.name for path in site.iterdir()) == sorted(SITE_FILES)
+    (own := tmp_path / "index.html").write_text("my home page")
+    assert main(["lessons", "-o", str(tmp_path)]) == 2
+    assert "index.html exists" in capsys.readouterr().err
+    assert main(["lessons", "-o", str(own)]) == 2
+    assert (list(tmp_path.iterdir()), own.read_text()) == ([own], "my home page")
+
+    copy = shutil.copytree(site, tmp_path / "earlier")
+    (copy / "player.js").write_text("outdated")
+    (copy / "notes.txt").write_text("mine")
+    assert main(["lessons", "-o", str(copy)]) == 0
+    assert (copy / "player.js").read_bytes() == (site / "player.js").read_bytes()
+    assert (copy / "notes.txt").read_text() == "mine"
+
+
+def player_of(student):
+    return ready(student.page.frame_locator("iframe"))
+
+
+def go_to(student, title):
+    student.page.get_by_role("link", name=title, exact=True).click()
     student.settle()
-    assert "At weight 0.01" in student.text and "Not without a remedy" in student.text
-    assert not student.page.locator(".katex-error").count()
 
-    student.press("Reset")
-    assert at_first in student.text and "Not without a remedy" not in student.text
-    student.press("Previous")
-    assert "lesson=graphons" in student.page.url
-    student.press("Next")
 
-    student.press("0.1")
-    student.press("Floor")
-    student.press("Open in Compare")
+def test_the_app_opens_an_earlier_link_and_its_address_follows_the_player(visit):
+    link = encode_link({"lesson": "degree-floor", "lesson.degree-floor.weight": 0.1})
+    student = visit(f"lessons?s={link}", height=650)
+    player = player_of(student)
+    assert finding(player) == expected("degree-floor", weight=0.1)
+    player.get_by_role("radio", name="Floor").check()
+    student.settle()
+    student.open()
+    assert finding(player_of(student)) == expected("degree-floor", weight=0.1, remedy="floor")
+    player.get_by_label("Lesson", exact=True).select_option("sum-or-mean")
+    student.until(lambda: "lesson=sum-or-mean" in student.page.url)
+    assert bottom(player, ".stage") <= 650
+    go_to(student, "Graphs")
+    go_to(student, "Lessons")
+    assert finding(player_of(student)) == expected("sum-or-mean")
+
+
+def test_the_app_names_a_mistyped_lesson_and_a_damaged_setting(visit):
+    student = visit("lessons?lesson=moving-mas")
+    player = player_of(student)
+    assert "There is no lesson “moving-mas”" in player.get_by_role("alert").inner_text()
+    player.get_by_role("button", name="1. Moving mass").click()
+    student.until(lambda: "lesson=moving-mass" in student.page.url)
+    student.open(f"{student.address}/lessons?s={encode_link({'lesson.moving-mass.position': []})}")
+    assert "Position of hole 0 could not be used" in student.text
+    assert finding(player_of(student)) == expected("moving-mass")
+
+
+def test_compare_shows_a_lessons_pair_with_its_names_layout_and_distance(visit):
+    student = visit(f"lessons?lesson=degree-floor&s={encode_link({'depth': 7})}")
+    player = player_of(student)
+    player.get_by_role("radio", name="0.1", exact=True).check()
+    player.get_by_role("radio", name="Floor").check()
+    player.get_by_role("button", name="Open in Compare").click()
     student.page.locator(".tile").first.wait_for()
-    expected = _floor.faint_edge(0.1, "floor").lonely[-1]
-    assert float(student.tiles()["mean-DIDM"]) == pytest.approx(expected, rel=1e-9)
+    student.settle()
+    student.open()
+    value = _floor.faint_edge(0.1, "floor").isolated[-1]
+    assert float(student.tiles()["mean-DIDM"]) == pytest.approx(value, rel=1e-9)
+    assert "Ring and an isolated node" in student.text
+    assert "With an edge of weight 0.1" in student.text
+    assert "by hand" not in student.text
+    boxes = [
+        student.page.locator(f'[aria-label^="A: node {k}"]').first.bounding_box() for k in range(7)
+    ]
+    centres = np.array([[b["x"] + b["width"] / 2, b["y"] + b["height"] / 2] for b in boxes])
+    drawn, own = (centres - centres[6]) * [1, -1], _floor.BASE.points
+    assert drawn / drawn.max(axis=0) == pytest.approx(own / own.max(axis=0), abs=0.02)
+
+
+def test_a_lessons_depth_stays_in_compare(visit):
+    student = visit(f"lessons?s={encode_link({'depth': 1})}")
+    player_of(student).get_by_role("button", name="Open in Compare").click()
+    student.page.locator(".tile").first.wait_for()
+    student.settle()
+    a, b = map(mdidm.from_recipe, LESSONS["moving-mass"].scene("greedy", 4).pair)
+    assert float(student.tiles()["mean-DIDM"]) == pytest.approx(mdidm.distance(a, b, depth=0))
+    go_to(student, "Map")
+    assert student.page.get_by_role("slider", name="Depth").input_value() == "1"

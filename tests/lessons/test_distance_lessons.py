@@ -1,17 +1,15 @@
 """The claims of the lessons on twins, copies and hubs, on graphons and on the degree floor."""
 
-from functools import partial
 from itertools import pairwise
-from math import log, sqrt
+from math import sqrt
 
 import numpy as np
 import pytest
 
 import mdidm
 from mdidm import from_recipe
+from mdidm._lessons import _floor, _graphons, _twins
 from mdidm._models._mpnn import MPNN
-from mdidm._ui._work import cached
-from mdidm._ui.lessons import _floor, _graphons, _twins
 
 NOTICED_BY = {
     "twins": {"tmd", "wl-histogram"},
@@ -22,35 +20,39 @@ NOTICED_BY = {
 
 @pytest.mark.parametrize("extra", _twins.EXTRA)
 @pytest.mark.parametrize("change", NOTICED_BY)
-def test_which_distance_notices_what(change, extra):
-    found = _twins.changed(change, extra)
-    for metric, value in zip(_twins.METRICS, found.distances, strict=True):
-        assert value > 0.1 if metric.name in NOTICED_BY[change] else value < 1e-12
+def test_a_distance_is_above_0_exactly_when_what_its_tile_shows_has_changed(change, extra):
+    base, changed = _twins.BASE, _twins.CHANGES[change](extra)
+    for metric in _twins.METRICS:
+        notices = metric.name in NOTICED_BY[change]
+        value = mdidm.distance(base.graph, changed.graph, metric)
+        assert value > 0.1 if notices else value < 1e-12
+        before, after = (_twins.readings(each)[metric.name] for each in (base, changed))
+        assert (before != after) == notices
 
 
 @pytest.mark.parametrize("extra", _twins.EXTRA)
-def test_what_the_ringed_node_hears(extra):
+def test_what_the_ringed_node_sees(extra):
     times = 1 + extra
-    before, twin = _twins.changed("twins", extra).hearing
-    assert before == _twins.Hearing(1, 1 / 2, 1 / 4)
-    assert twin == _twins.Hearing(times, 1 / 2, 1 / 4)
-    assert _twins.changed("copies", extra).hearing[1] == _twins.Hearing(1, 1 / 2, 1 / 4 / times)
-    found = _twins.changed("hubs", extra)
-    graph = from_recipe(found.recipes[1])
-    assert graph.adjacency.toarray()[4:, :4].all()
-    blue = 1 + graph.features[4:, 0].sum()
-    assert found.hearing[1] == _twins.Hearing(blue, blue / (2 + extra), blue / (4 + extra))
+    blue_degree_nodes = {
+        "twins": (times, 2 * times, 4 * times),
+        "copies": (1, 2, 4 * times),
+        "hubs": (1, 2 + extra, 4 + extra),
+    }
+    for change, (blue, degree, nodes) in blue_degree_nodes.items():
+        seen = _twins.readings(_twins.CHANGES[change](extra)).values()
+        expected = [[blue / degree], [blue / nodes], [degree, nodes], [degree]]
+        assert [list(each.values()) for each in seen] == expected
 
 
-sample = partial(cached, _graphons.sample)
+sample = _graphons.sample
 
 
 def test_growing_samples_approach_their_graphons():
-    means = [sample(n).to_model.mean() for n in _graphons.SIZES]
+    means = [sample(n).to_graphon.mean() for n in _graphons.SIZES]
     assert all(after < 0.8 * before for before, after in pairwise(means))
     drawn, graphon = map(from_recipe, sample(128).first)
     assert (drawn.n_nodes, graphon.n_nodes) == (128, 2)
-    assert sample(128).to_model[0] == mdidm.distance(drawn, graphon, depth=1)
+    assert sample(128).to_graphon[0] == mdidm.distance(drawn, graphon, depth=1)
 
 
 @pytest.mark.parametrize("radius", _graphons.RADII)
@@ -69,15 +71,30 @@ def test_the_balls_hold_every_graph_and_a_network_answers_alike_inside_one(nodes
         assert distances[:balls].min(axis=0).max() <= radius + 1e-12
         nearest = centres[distances[:balls].argmin(axis=0)]
         assert np.linalg.norm(outputs - outputs[nearest], axis=1).max() <= radius
-        by_hand = 2 * radius + sqrt((2 * balls * 2 * log(2) + 2 * log(20)) / 60)
-        assert found.cover.bound(radius) == pytest.approx(by_hand)
+
+
+@pytest.mark.parametrize("radius", _graphons.RADII)
+def test_the_examples_needed_are_the_fewest_that_bring_the_bound_down_to_the_slack(radius):
+    cover = sample(16).cover
+    needed = _graphons.examples_needed(cover.size(radius))
+    at_60 = cover.bound(radius) - 2 * radius  # this term falls as the root of the sample's size
+    assert at_60 * sqrt(60 / needed) <= 0.1 < at_60 * sqrt(60 / (needed - 1))
+
+
+def test_the_balls_are_tried_on_new_graphs():
+    found = sample(16)
+    old, new = ([from_recipe(drawn) for drawn, _ in _graphons.recipes(16, k)] for k in (0, 1))
+    assert not {graph.digest for graph in old} & {graph.digest for graph in new}
+    centres = [old[k] for k in found.cover.centres[: found.cover.size(0.2)]]
+    inside = [any(mdidm.distance(c, graph, depth=1) <= 0.2 for c in centres) for graph in new]
+    assert found.held(0.2) == np.mean(inside)
 
 
 def jumps(remedy):
-    return np.array(_floor.faint_edge(_floor.WEIGHTS[-1], remedy).lonely)
+    return np.array(_floor.faint_edge(_floor.WEIGHTS[-1], remedy).isolated)
 
 
-def test_a_lonely_nodes_edge_counts_in_full_however_faint():
+def test_an_isolated_nodes_edge_counts_in_full_however_faint():
     assert jumps("none").min() > 0.4
     assert np.ptp(jumps("none")) < 1e-3
 
@@ -96,16 +113,16 @@ def test_an_edge_fades_inside_the_ring_and_under_the_floor(remedy):
 
 
 @pytest.mark.parametrize("weight", _floor.WEIGHTS)
-def test_the_attention_is_what_the_formula_says(weight):
+def test_the_fraction_is_what_the_formula_says(weight):
     by_hand = {"none": 1, "lazy": 0.5, "teleport": 0.5 + 0.5 / 7, "floor": weight / 7 / 0.25}
     for remedy, share in by_hand.items():
-        assert _floor.faint_edge(weight, remedy).attention == pytest.approx(share)
+        assert _floor.faint_edge(weight, remedy).fraction == pytest.approx(share)
 
 
 def test_only_a_network_with_the_floor_keeps_the_floors_bound():
     plain, floored = (MPNN.random(2, degree_floor=floor) for floor in (0.0, 0.25))
     for weight in _floor.WEIGHTS:
         found = _floor.faint_edge(weight, "floor")
-        g, h = map(from_recipe, found.recipes)
-        assert np.linalg.norm(floored(g) - floored(h)) <= found.lonely[-1]
-    assert np.linalg.norm(plain(g) - plain(h)) > found.lonely[-1]
+        g, h = _floor.BASE.graph, _floor.joined(_floor.ISOLATED, weight).graph
+        assert np.linalg.norm(floored(g) - floored(h)) <= found.isolated[-1]
+    assert np.linalg.norm(plain(g) - plain(h)) > found.isolated[-1]

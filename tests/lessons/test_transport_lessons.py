@@ -8,9 +8,8 @@ import pytest
 from scipy.optimize import linprog
 from scipy.spatial.distance import cdist
 
-from mdidm import from_recipe
+from mdidm._lessons import _layers, _mass, _trees
 from mdidm._models._mpnn import MPNN
-from mdidm._ui.lessons import _layers, _mass, _trees
 
 
 def least_cost(costs):
@@ -55,38 +54,34 @@ def shape(tree):
     return sorted(map(shape, tree.children))
 
 
-def test_the_graph_shows_the_node_numbers_that_the_question_names():
-    figure = _trees.coloured(_trees.refinement(), 2, (3, 5))
-    assert tuple("0123456") in [trace.text for trace in figure.data]
-
-
-@pytest.mark.parametrize("rounds", _trees.ROUNDS)
+@pytest.mark.parametrize("rounds", _trees.LAYERS)
 def test_nodes_share_a_colour_exactly_when_their_trees_have_one_shape(rounds):
-    found = _trees.refinement()
-    graph, colours = nx.Graph(found.graph.adjacency), found.colours[rounds]
+    graph, colours = nx.Graph(_trees.KITE.graph.adjacency), _trees.colours()[rounds]
 
     def unrolled(node, depth):
         return sorted(unrolled(other, depth - 1) for other in graph[node]) if depth else []
 
     for node in graph:
-        assert shape(found.tree(node, rounds)) == unrolled(node, rounds)
+        assert shape(_trees.tree(node, rounds)) == unrolled(node, rounds)
     for i, j in combinations(graph, 2):
         assert (colours[i] == colours[j]) == (unrolled(i, rounds) == unrolled(j, rounds))
 
 
 def test_nodes_3_and_5_part_in_round_3_and_the_mirror_images_never():
-    found = _trees.refinement()
-    assert (found.parting(3, 5), found.parting(5, 6)) == (3, None)
-    mirror, adjacency = [0, 1, 2, 3, 4, 6, 5], found.graph.adjacency.toarray()
+    assert (_trees.parting(3, 5), _trees.parting(5, 6)) == (3, None)
+    mirror, adjacency = [0, 1, 2, 3, 4, 6, 5], _trees.KITE.graph.adjacency.toarray()
     assert (adjacency[np.ix_(mirror, mirror)] == adjacency).all()
 
 
 @pytest.mark.parametrize("aggregation", ["mean", "normalized-sum", "sum"])
 def test_a_network_gives_nodes_of_one_colour_one_state(aggregation):
-    found = _trees.refinement()
-    states = MPNN.random(1, aggregation, depth=_trees.ROUNDS[-1]).hidden(found.graph)
-    for colours, state in zip(found.colours, states, strict=True):
+    states = MPNN.random(1, aggregation, depth=_trees.LAYERS[-1]).hidden(_trees.KITE.graph)
+    for colours, state in zip(_trees.colours(), states, strict=True):
         assert cdist(state, state)[colours[:, None] == colours].max() < 1e-12
+
+
+def paid(matches):
+    return sum(match.mass * match.cost for match in matches)
 
 
 def test_every_cell_is_its_own_cost_plus_its_neighbours_transport():
@@ -97,20 +92,22 @@ def test_every_cell_is_its_own_cost_plus_its_neighbours_transport():
         for i, j in product(range(3), repeat=2):
             worked = _layers.worked(layer, i, j)
             assert worked.own == pytest.approx(costs[i, j])
-            assert worked.moved.plan.mass @ worked.moved.costs == pytest.approx(heard[i, j])
-            assert worked.cell.value == pytest.approx(costs[i, j] + heard[i, j])
+            assert paid(worked.neighbours) == pytest.approx(heard[i, j])
+            assert {match.i for match in worked.neighbours} == set(near[i])
+            assert {match.j for match in worked.neighbours} == set(near[j])
+            assert worked.value == pytest.approx(costs[i, j] + heard[i, j])
         before, costs = costs, costs + heard
         assert worked.comparison.costs[layer] == pytest.approx(costs)
         assert (worked.comparison.costs[layer] >= before).all()
         assert costs[2] == pytest.approx(costs[0])  # why the control leaves node 2 out
-        assert np.dot(*worked.final_moves()) == pytest.approx(least_cost(costs))
+        assert paid(worked.final) == pytest.approx(least_cost(costs))
         assert worked.comparison.distance == pytest.approx(least_cost(costs))
         assert worked.comparison.distance > 0
 
 
 def test_the_pencil_question_has_the_answer_3():
-    assert [from_recipe(r).features.ravel().tolist() for r in _layers.recipes()] == [
+    assert [each.graph.features.ravel().tolist() for each in (_layers.A, _layers.B)] == [
         [0, 1, 0],
         [0, 0, 1],
     ]
-    assert _layers.worked(2, 1, 1).cell.value == pytest.approx(1.5 + (1 + 2) / 2)
+    assert _layers.worked(2, 1, 1).value == pytest.approx(1.5 + (1 + 2) / 2)

@@ -1,5 +1,6 @@
-"""The parts of the Lessons page."""
+"""The Lessons page: the static site, served by the app and shown in a frame."""
 
-from mdidm._ui.lessons._navigation import show_lesson
+from mdidm._ui.lessons._page import show_lessons
+from mdidm._ui.lessons._route import LESSONS_ROUTE
 
-__all__ = ["show_lesson"]
+__all__ = ["LESSONS_ROUTE", "show_lessons"]

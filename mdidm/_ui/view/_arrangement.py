@@ -24,7 +24,7 @@ class Arrangement:
 
 
 def _arrange(done: Built, steps: Sequence[Recipe]) -> Arrangement:
-    start = points = cached(layout, done.base)
+    start = points = cached(layout, done.base) if done.positions is None else done.positions
     ids, issued = np.arange(len(points)), len(points)
     for k, (step, report) in enumerate(zip(steps, done.steps, strict=True)):
         name, params, origin = step["perturbation"], step["params"], report.origin

@@ -1,12 +1,13 @@
 """The central demonstration: each kind of network follows the distance that fits it."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
 from mdidm._distances import USUAL, Metric, resolve
+from mdidm._errors import InputError
 from mdidm._generators import below, stream
 from mdidm._graphs import Collection
 from mdidm._models import Ensemble, law_among
@@ -64,12 +65,15 @@ class Demonstration:
         return pd.DataFrame(self.table, list(self.gaps), list(self.distances))
 
 
-def demonstration(draw: int = 0, metrics: Iterable[str | Metric] = USUAL) -> Demonstration:
+def demonstration(
+    draw: int = 0, metrics: Iterable[str | Metric] = USUAL, *, sizes: Sequence[int] = (20,)
+) -> Demonstration:
     """Mean networks follow mean-DIDM, sums ÷ n follow DIDM, and sums follow TMD.
 
     A two-block model is compared with 29 others, whose density and mixing vary independently.
     `draw` seeds the graphs and the networks. The networks have the depth of the first distance,
-    and the mean ones take their neighbour law from mean-DIDM's settings.
+    and the mean ones take their neighbour law from mean-DIDM's settings. The first graph has 20
+    nodes, and each of the others a number drawn from `sizes`.
 
     Examples
     --------
@@ -77,7 +81,7 @@ def demonstration(draw: int = 0, metrics: Iterable[str | Metric] = USUAL) -> Dem
     >>> table.idxmax(axis=1).to_dict()
     {'mean': 'mean-didm', 'normalized-sum': 'tmd', 'sum': 'tmd'}
     """
-    chosen, recipes = tuple(map(resolve, metrics)), _recipes(SEED.check(draw))
+    chosen, recipes = tuple(map(resolve, metrics)), _recipes(SEED.check(draw), sizes)
     names = (
         "graph {} (p {p:g}, q {q:g})".format(k, **r["source"]["params"])
         for k, r in enumerate(recipes)
@@ -101,13 +105,16 @@ def demonstration(draw: int = 0, metrics: Iterable[str | Metric] = USUAL) -> Dem
     return Demonstration(chosen, graphs, recipes, distances, gaps, slopes, np.array(table), fits)
 
 
-def _recipes(draw: int) -> tuple[Recipe, ...]:
+def _recipes(draw: int, sizes: Sequence[int]) -> tuple[Recipe, ...]:
+    if not len(sizes):
+        raise InputError("sizes must hold at least one number of nodes.")
     rng = stream(draw, "central demonstration")
     seeds = below(rng, 2**31, _OTHERS + 1).tolist()
     u, v = rng.random_sample((2, _OTHERS))
     p = 0.3 + 0.65 * u
     chances = [(0.6, 0.15), *np.column_stack([p, p * (0.1 + 0.9 * v)]).round(3).tolist()]
+    nodes = [20, *(sizes[k] for k in below(rng, len(sizes), _OTHERS))]
     return tuple(
-        generated("block-model", seed, nodes=20, blocks=2, p=p, q=q)
-        for seed, (p, q) in zip(seeds, chances, strict=True)
+        generated("block-model", seed, nodes=n, blocks=2, p=p, q=q)
+        for seed, n, (p, q) in zip(seeds, nodes, chances, strict=True)
     )

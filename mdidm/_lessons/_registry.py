@@ -1,6 +1,6 @@
 """The lessons by slug, in the order of the course."""
 
-from mdidm._ui.lessons import (
+from mdidm._lessons import (
     _aggregation,
     _floor,
     _graphons,
@@ -11,7 +11,7 @@ from mdidm._ui.lessons import (
     _trees,
     _twins,
 )
-from mdidm._ui.lessons._lesson import Lesson
+from mdidm._lessons._lesson import Lesson
 
 _COURSE = (_mass, _trees, _layers, _aggregation, _twins, _ruler, _learning, _graphons, _floor)
 

@@ -1,0 +1,121 @@
+"""What a lesson consists of. assets/lessons/types.js describes the same for the player.
+
+Slugs, and the names and values of controls, go into links: keep them. Text may hold `**bold**`
+and `_{subscripts}`. A *part* is a name that ties a term of a formula to the traces and table
+cells that light up with it.
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import product
+from typing import Any, TypeAlias
+
+from mdidm._charts import Figure
+from mdidm._distances import Metric
+from mdidm._recipes import Recipe
+
+
+@dataclass(frozen=True)
+class Control:
+    """A row of buttons or a slider. The keys of `titles` are its values."""
+
+    name: str
+    label: str
+    titles: Mapping[Any, str]
+    default: Any
+    slider: bool = False
+
+
+def slider(name: str, label: str, values: Iterable[float], default: float) -> Control:
+    return Control(name, label, {value: f"{value:g}" for value in values}, default, slider=True)
+
+
+@dataclass(frozen=True)
+class Chart:
+    figure: Figure
+    caption: str = ""
+    width: float = 1  # relative to the others in its row
+
+
+@dataclass(frozen=True)
+class Cell:
+    text: str
+    shade: float  # from 0 to 1
+    parts: Sequence[str] = ()
+    marked: bool = False
+
+
+@dataclass(frozen=True)
+class Table:
+    caption: str
+    columns: Sequence[str]
+    rows: Sequence[str]
+    cells: Sequence[Sequence[Cell]]
+
+
+@dataclass(frozen=True)
+class Tile:
+    """A distance, with the lines below it."""
+
+    title: str
+    value: str
+    lines: Sequence[str]
+    colour: str
+    part: str
+
+
+Picture: TypeAlias = Chart | Table | Tile
+
+
+@dataclass(frozen=True)
+class Term:
+    """A piece of a formula, the words below it, and the part that it lights."""
+
+    text: str
+    words: str = ""
+    part: str = ""
+
+
+Formula: TypeAlias = Sequence[Term | str]
+
+
+@dataclass(frozen=True)
+class Step:
+    """What Play lights for a moment, and says meanwhile."""
+
+    part: str
+    text: str
+
+
+@dataclass(frozen=True)
+class Scene:
+    """All that a lesson shows for one setting of its controls."""
+
+    finding: str  # what the pictures show, in a sentence or two
+    rows: Sequence[Sequence[Picture]]
+    formulas: Sequence[Formula]
+    answer: str
+    pair: tuple[Recipe, Recipe]  # what the app opens in Compare, with `metrics` and `cell`
+    metrics: Sequence[Metric]
+    cell: tuple[int, int, int] | None = None  # a layer, a node of A and a node of B
+    small_print: str = ""
+    steps: Sequence[Step] = ()
+
+
+@dataclass(frozen=True)
+class Lesson:
+    """`scene` takes the controls' values by name. Play goes through the values of `sweep`."""
+
+    slug: str
+    title: str
+    introduction: str
+    question: str
+    controls: Sequence[Control]
+    scene: Callable[..., Scene]
+    sweep: str = ""
+
+    def states(self) -> Iterator[dict[str, Any]]:
+        """Yield every setting of the controls. The last control changes fastest."""
+        names = [control.name for control in self.controls]
+        for values in product(*(control.titles for control in self.controls)):
+            yield dict(zip(names, values, strict=True))
