@@ -28,32 +28,43 @@ from mdidm._graphs._stack import Stack, unstack
 from mdidm._graphs._stored import ATOM_ATTRIBUTES, ATOM_FEATURES
 from mdidm._text import count
 
+#: Up to this many atoms, a dense matrix is the quickest way to a molecule's bonds.
+_LARGEST_MATRIX = 200
+
 
 class Molecules:
     """Takes molecules one at a time, and keeps a code for each atom and bond, and a SMILES string.
 
     Listed `hydrogens` are nodes under "keep", and never under "remove". "fold" does as RDKit:
     only isotopes and those that fix a double bond's geometry or have no heavy atom stay.
+    `directed` keeps each bond in the one direction in which it was written.
     """
 
-    def __init__(self, hydrogens: str) -> None:
-        self._chem, self._hydrogens = rdkit(), hydrogens
+    def __init__(self, hydrogens: str, *, directed: bool = False) -> None:
+        self._chem, self._hydrogens, self._directed = rdkit(), hydrogens, directed
         self._texts: list[str | None] = []
         #: A code for each combination of the `ATOM_ATTRIBUTES`.
         self._kinds: dict[tuple[Any, ...], int] = defaultdict(lambda: len(self._kinds))
         self._atoms: list[int] = []
-        self._bonds = [array("i") for _ in range(3)]  # begin, end and type
+        #: For each edge, its place in the flat adjacency matrix, and RDKit's type or 1.5.
+        self._places, self._types = array("q"), array("d")
         self._sizes: list[tuple[int, int]] = []
         self.lists_hydrogens = False
 
     def add(self, written: Any, smiles: str | None = None) -> bool:
-        """Take a molecule, perhaps parsed from `smiles`. Return whether it passes the checks."""
+        """Take a molecule, and return whether it passes the checks.
+
+        One that was just parsed from `smiles` is used up, which saves a copy.
+        """
         chem = self._chem
-        molecule, sound = sanitized(written)
+        if smiles and not chem.SanitizeMol(written, catchErrors=True):
+            molecule, sound = written, True
+        else:
+            molecule, sound = sanitized(parse_smiles(smiles) if smiles else written)
         if molecule.GetNumHeavyAtoms() < molecule.GetNumAtoms():
             molecule = self._with_chosen_hydrogens(molecule)
         # Mapping RDKit's methods over indices is several times faster than its own sequences.
-        atom, bond = chem.Atom, chem.Bond
+        atom = chem.Atom
         atoms = list(map(molecule.GetAtomWithIdx, range(molecule.GetNumAtoms())))
         symbols = list(map(atom.GetSymbol, atoms))
         kinds = zip(
@@ -65,13 +76,35 @@ class Molecules:
             strict=True,
         )
         self._atoms += map(self._kinds.__getitem__, kinds)
-        bonds = list(map(molecule.GetBondWithIdx, range(molecule.GetNumBonds())))
-        parts = bond.GetBeginAtomIdx, bond.GetEndAtomIdx, bond.GetBondType
-        for column, part in zip(self._bonds, parts, strict=True):
-            column.extend(map(part, bonds))
-        self._sizes.append((molecule.GetNumAtoms(), len(bonds)))
+        before = len(self._places)
+        if not (smiles and self._add_matrix(molecule)):
+            self._add_bonds(molecule)
+        self._sizes.append((len(atoms), len(self._places) - before))
         self._texts.append(smiles or write_molecule(molecule))
         return sound
+
+    def _add_matrix(self, molecule: Any) -> bool:
+        """Take all the bonds of a SMILES string in one call, if their orders tell their types."""
+        if self._directed or molecule.GetNumAtoms() > _LARGEST_MATRIX:
+            return False
+        orders = self._chem.GetAdjacencyMatrix(molecule, True).ravel()
+        places = orders.nonzero()[0]
+        if len(places) != 2 * molecule.GetNumBonds():  # a dative bond has order 0 at one end
+            return False
+        self._places.frombytes(places.tobytes())
+        self._types.frombytes(orders[places].tobytes())
+        return True
+
+    def _add_bonds(self, molecule: Any) -> None:
+        size, types = molecule.GetNumAtoms(), {}
+        for bond in map(molecule.GetBondWithIdx, range(molecule.GetNumBonds())):
+            begin, end, kind = bond.GetBeginAtomIdx(), bond.GetEndAtomIdx(), bond.GetBondType()
+            types[begin * size + end] = kind
+            if not self._directed:
+                types[end * size + begin] = kind
+        places = sorted(types)
+        self._places.extend(places)
+        self._types.extend(map(types.__getitem__, places))
 
     def _with_chosen_hydrogens(self, molecule: Any) -> Any:
         fewer = self._chem.RemoveHs(molecule, sanitize=False)
@@ -87,9 +120,8 @@ class Molecules:
         categorical: Sequence[str] = (),
         *,
         relations: bool = True,
-        directed: bool = False,
     ) -> list[Graph]:
-        """The molecules so far, with shared columns. `directed` keeps each bond as written."""
+        """The molecules so far, with shared columns."""
         sizes, bonds = np.array(self._sizes).T
         codes = narrow(np.array(self._atoms))
         attributes = {}
@@ -98,30 +130,30 @@ class Molecules:
             rows = np.array(list(map(str, values)), object) if is_text else np.array(values, float)
             attributes[key] = Coded(rows, codes)
         first = np.cumsum(sizes) - sizes
-        table, shift = np.array(self._bonds, dtype=np.int32).T, np.repeat(first, bonds)
-        if not directed:
-            table, shift, bonds = np.r_[table, table[:, [1, 0, 2]]], np.r_[shift, shift], 2 * bonds
-        table = table[np.argsort((table[:, 0] + shift) * sizes.max() + table[:, 1])]
+        ends = np.divmod(np.asarray(self._places), np.repeat(sizes, bonds))
         stack = Stack(
             names,
             sizes,
             bonds,
-            narrow(np.ascontiguousarray(table[:, :2].T)),
+            np.array([end.astype(np.min_scalar_type(sizes.max() - 1)) for end in ends]),
             None,
             attributes["element"],
             None,
             node_names=self._atom_names(attributes["element"], np.repeat(first, sizes)),
             attributes=attributes,
         )
-        if len(table):
-            types, kinds = np.unique(narrow(table[:, 2]), return_inverse=True)
+        if self._types:
+            written = np.asarray(self._types)
+            numbers = narrow(np.where(written == 1.5, int(self._chem.BondType.AROMATIC), written))
+            types = np.flatnonzero(np.bincount(numbers))
+            kinds = np.searchsorted(types, numbers)
             texts = [self._chem.BondType.values[each].name.lower() for each in types.tolist()]
             rows, columns = one_hot("bond", np.array(texts, dtype=object))
             coded = Coded(rows, narrow(kinds))
             stack = replace(stack, edge_features=coded, edge_feature_names=tuple(columns))
             if relations:
                 stack = replace(stack, relations=coded, relation_names=tuple(sorted(texts)))
-        graphs = unstack(stack_with_features([stack], features)[0], simple=not directed)
+        graphs = unstack(stack_with_features([stack], features)[0], simple=not self._directed)
         for graph, text in zip(graphs, self._texts, strict=True):
             graph._molecule = text
         return graphs
@@ -256,7 +288,7 @@ def like_molecule(graph: Graph, molecule: Any) -> Graph:
         raise InputError(f"The features of {graph!r} are not those of a molecule's atoms.")
     with quiet_rdkit():
         molecule, hydrogens = _hydrogens_like(graph, molecule)
-        gathered = Molecules(hydrogens)
+        gathered = Molecules(hydrogens, directed=graph.directed)
         gathered.add(molecule)
     chosen, categorical = _feature_choice(graph)
     (made,) = gathered.graphs(
@@ -264,7 +296,6 @@ def like_molecule(graph: Graph, molecule: Any) -> Graph:
         chosen,
         categorical,
         relations=bool(graph.relation_names) or not graph.n_edges,
-        directed=graph.directed,
     )
     made._features, made._feature_names = _widened(
         made._features, made.feature_names or (), graph.feature_names or ()

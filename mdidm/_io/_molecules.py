@@ -114,7 +114,6 @@ def molecule_graphs(molecules: Molecules, names: Sequence[str], reading: Reading
         features,
         split_names(reading.answer("categories")),
         relations=reading.answer("relation") != "none",
-        directed=reading.options.get("direction") == "directed",
     )
     reading.limit(max(graph.n_nodes for graph in graphs))
     return graphs
@@ -140,7 +139,8 @@ def read_molecules(files: Sequence[MoleculeFile], reading: Reading) -> list[Foun
     several = len(files) > 1
     part = reading.wanted if not several and files[0].format == "SMILES" else None
     wanted = part or range(max(len(file.texts) for file in files))
-    molecules = Molecules(reading.answer("hydrogens", "fold"))
+    directed = reading.options.get("direction") == "directed"
+    molecules = Molecules(reading.answer("hydrogens", "fold"), directed=directed)
     kept: list[list[int]] = [[] for _ in files]
     places, unsound = [], []
     with blame("" if several else files[0].name), quiet_rdkit():

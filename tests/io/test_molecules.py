@@ -379,3 +379,18 @@ def test_the_part_between_bars_belongs_to_the_smiles(extension, gap, file):
     graphs = imported("\n".join(lines), file).collection
     assert graphs.attributes["column 2"].tolist() == ["one", "two", "three"]
     assert canonical_smiles(graphs[0]) == Chem.CanonSmiles(f"{text} {extension}")
+
+
+def test_a_table_gives_the_bonds_of_rdkits_own_molecules(tmp_path):
+    from rdkit import Chem
+
+    odd = ["N->[Pt]<-N", "CN(C)(C)[Fe]", "[Rh]$[Rh]", "C~C", "CN(=O)=O", "C" * 300, "O"]
+    texts = ["N#Cc1ccccc1C=O", "C1=CC=CN1", "[H]OC.[2H]Cl", *odd]
+    (tmp_path / "m.smi").write_text("\n".join(texts))
+    for text, graph in zip(texts, mdidm.load_collection(tmp_path / "m.smi"), strict=True):
+        expected = {}
+        for bond in Chem.MolFromSmiles(text).GetBonds():
+            ends = bond.GetBeginAtomIdx(), bond.GetEndAtomIdx()
+            expected[ends] = expected[ends[::-1]] = f"bond={bond.GetBondType().name.lower()}"
+        kinds = [graph.edge_feature_names[row.argmax()] for row in graph.edge_features]
+        assert dict(zip(zip(*graph.edges, strict=True), kinds, strict=True)) == expected
