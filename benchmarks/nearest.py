@@ -11,7 +11,7 @@ import numpy as np
 
 import mdidm
 from benchmarks._common import data_path, peak_bytes, print_table, timed
-from mdidm._distances import Metric, Search, nearest_needs, resolve
+from mdidm._distances import Metric, Search, Tiling, nearest_needs, resolve
 from mdidm._types import Floats
 
 SAMPLE, K = 4000, 10
@@ -30,12 +30,13 @@ def rows(graphs: mdidm.Collection, metric: Metric) -> Iterator[Sequence[str]]:
     whole, matrix = timed(partial(mdidm.pairwise, graphs[order[:SAMPLE]], metric=metric))
     expected = np.sort(matrix, axis=1)[:, 1 : K + 1].copy()
     del matrix
+    sample_work = Tiling(graphs[order[:SAMPLE]], None, metric).work
     for n in (SAMPLE, len(graphs)):
         some = graphs[order[:n]]
         took, (distances, solved) = timed(partial(search, some, metric))
         if n == SAMPLE and not np.allclose(distances, expected, rtol=0, atol=1e-9):
             raise SystemExit("The search and the matrix disagree.")
-        baseline = whole * n * (n - 1) / (SAMPLE * (SAMPLE - 1))
+        baseline = whole * Tiling(some, None, metric).work / sample_work
         yield (
             f"{metric.title}, {n:,} graphs",
             f"{baseline:,.0f} s",

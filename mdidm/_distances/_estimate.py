@@ -9,7 +9,7 @@ import numpy as np
 
 from mdidm._distances._metric import Metric, Move, law_entries
 from mdidm._distances._restarts import can_restart
-from mdidm._distances._search import last_work, search_work
+from mdidm._distances._search import last_work, pruned_work, search_work
 from mdidm._distances._sides import sorting_bytes
 from mdidm._distances._tiles import Tiling
 from mdidm._graphs import Graph
@@ -156,10 +156,14 @@ def _collection_needs(
     tiling = Tiling(samples[0], samples[1] if samples[1:] else None, metric, merge=k is not None)
     rows, columns = len(sides[0]), len(sides[-1])
     pairs = [max(1, n * (m - tiling.square)) for n, m in ((rows, columns), tiling.shape)]
-    tables = sum(tile.effort.work - last_work(tile) for tile in tiling.tiles)
-    work = tiling.work if k is None else sum(search_work(tile, k, columns) for tile in tiling.tiles)
+    if k is None:
+        work = tiling.work
+        between_graphs = sum(map(last_work, tiling.tiles))
+    else:
+        work = sum(search_work(tile, k, columns) for tile in tiling.tiles)
+        between_graphs = sum(pruned_work(tile, k, columns) for tile in tiling.tiles)
     growth = pairs[0] / pairs[1]
-    work = (work - tables) * growth + tables * growth ** _novelty(tiling)
+    work = between_graphs * growth + (work - between_graphs) * growth ** _novelty(tiling)
     work += _SORTING_GRAPHS * size * (1 + metric.depth) * threads()
     tile = max(
         tile.effort.memory + 40.0 * len(tile.rows) * len(tile.columns) for tile in tiling.tiles

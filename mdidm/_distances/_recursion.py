@@ -87,6 +87,11 @@ def _add_term(
     by_rows(len(mine.classes), _fill_work(term, mine, theirs), fill, meter)
 
 
+def require_no_overflow(costs: Floats, t: int) -> None:
+    if not costs.max() < 1e250:
+        raise InputError(f"The costs overflow at layer {t}. Scale the weights or features down.")
+
+
 def tables(
     program: Program,
     rows: Axes,
@@ -109,10 +114,7 @@ def tables(
         out = np.zeros((*planes, len(rows[t].classes), len(columns[t].classes)))
         for term in terms:
             _add_term(out, term, t, rows, columns, earlier, meter, special.get((t, term), solver))
-        if not out.max() < 1e250:
-            raise InputError(
-                f"The costs overflow at layer {t}. Scale the weights or features down."
-            )
+        require_no_overflow(out, t)
         later = (term for terms in layers[t + 1 :] for term in terms)
         needed = {t} | {term.layer for term in later if isinstance(term, Carry)}
         earlier = {layer: kept for layer, kept in (earlier | {t: out}).items() if layer in needed}

@@ -6,9 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mdidm._distances import _recursion
+from mdidm._distances._last_layer import LastLayer, can_pool, last_layer_work
 from mdidm._distances._tiles import Tile
 from mdidm._text import NOISE
-from mdidm._transport import LowerBounds, Meter, bound_work, solve_pairs, table_work
+from mdidm._transport import LowerBounds, Meter, SummedBounds, bound_work, solve_pairs, table_work
 from mdidm._types import Floats, Ints, part_of
 
 #: Two distances tie if they differ by less than this share of their size, or of the features'.
@@ -17,6 +18,8 @@ _TIE = 1e-11
 _ROUNDS = 0.6, 0.8, 1.0
 #: The most pairs that are listed at once.
 _AT_ONCE = 500_000
+#: The last layer is computed only where needed if all of it would take this many times the bounds.
+_WORTH_POOLING = 3
 
 
 class Links(NamedTuple):
@@ -85,15 +88,23 @@ def last_work(tile: Tile) -> float:
     return table_work(tile.row_side.graphs, tile.column_side.graphs, tile.diagonal)
 
 
-def _pruned_work(tile: Tile, k: int, candidates: int) -> float:
-    """For their bounds instead, and for the share that those leave among molecules."""
+def _spared_work(tile: Tile) -> float:
+    """The work for the whole last layer if the search does without it, or else 0."""
+    work, bounds = last_layer_work(tile), bound_work(tile.row_side.graphs, tile.column_side.graphs)
+    return work if work > _WORTH_POOLING * bounds and can_pool(tile) else 0.0
+
+
+def pruned_work(tile: Tile, k: int, candidates: int) -> float:
+    """For the bounds, and for the share of the work that they leave among molecules."""
     left = min(1.0, 1.5 * (k / candidates) ** 0.5)
-    return bound_work(tile.row_side.graphs, tile.column_side.graphs) + left * last_work(tile)
+    bounds = bound_work(tile.row_side.graphs, tile.column_side.graphs)
+    return bounds + left * last_work(tile) + min(1.0, 3 * left) * _spared_work(tile)
 
 
 def search_work(tile: Tile, k: int, candidates: int) -> float:
     """For `search_tile`, where each graph has this many candidates in all."""
-    return tile.effort.work - last_work(tile) + _pruned_work(tile, k, candidates)
+    whole_tables = tile.effort.work - last_work(tile) - _spared_work(tile)
+    return whole_tables + pruned_work(tile, k, candidates)
 
 
 def search_tile(
@@ -105,26 +116,42 @@ def search_tile(
     """
     tile.effort.require_memory()
     rows, columns, k = tile.row_side, tile.column_side, mine.ranking.k
-    table = _recursion.last_table(tile.program, rows.axes, columns.axes, meter)
+    last = LastLayer(tile, meter) if _spared_work(tile) else None
+    table = (
+        last.table if last else _recursion.last_table(tile.program, rows.axes, columns.axes, meter)
+    )
     rule = _recursion.placed(tile.program.final, rows.axes[-1], columns.axes[-1])
     problems = table, rule, rows.graphs, columns.graphs
 
     def reach() -> tuple[Floats, Floats]:
         return mine.reach(), np.zeros(len(tile.columns)) if theirs is None else theirs.reach()
 
+    def pair_reach(p: Ints, q: Ints) -> Floats:
+        row_reach, column_reach = reach()
+        return np.maximum(row_reach[p], column_reach[q])
+
     def solve(p: Ints, q: Ints, start: float, stop: float) -> int:
+        solved = 0
         for first in range(0, len(p), _AT_ONCE):
             i, j = p[first : first + _AT_ONCE], q[first : first + _AT_ONCE]
-            span = np.interp([first, first + len(i)], [0, len(p)], [start, stop])
-            values = solve_pairs(*problems, (i, j), part_of(progress, *span))
+            part = part_of(
+                progress, *np.interp([first, first + len(i)], [0, len(p)], [start, stop])
+            )
+            if last:  # one transport more spares most pairs the many between their nodes
+                near = lower.optimum(i, j, part_of(part, 0, 0.3)) <= pair_reach(i, j)
+                i, j = i[near], j[near]
+                last.fill(i, j, part_of(part, 0.3, 0.9))
+                part = part_of(part, 0.9, 1)
+            values = solve_pairs(*problems, (i, j), part)
             values[values <= NOISE * mine.ranking.scale] = 0
             mine.add(Links(i, tile.columns[j], values))
             if theirs is not None:
                 theirs.add(Links(j, tile.rows[i], values))
-        return len(p)
+            solved += len(i)
+        return solved
 
-    lower = LowerBounds(*problems)
-    bounds, progress, solved = lower.values, meter.part(_pruned_work(tile, k, candidates)), 0
+    lower = SummedBounds(last.bounds() if last else [LowerBounds(*problems)])
+    bounds, progress, solved = lower.values, meter.part(pruned_work(tile, k, candidates)), 0
     lower.sketch(part_of(progress, 0, 0.1))
     if tile.diagonal:
         np.fill_diagonal(bounds, np.inf)
@@ -139,8 +166,7 @@ def search_tile(
     if tile.diagonal:
         p, q = p[p < q], q[p < q]
     for step, share in enumerate(_ROUNDS):
-        row_reach, column_reach = reach()
-        due = bounds[p, q] <= share * np.maximum(row_reach[p], column_reach[q])
+        due = bounds[p, q] <= share * pair_reach(p, q)
         solved += solve(p[due], q[due], 0.4 + 0.2 * step, 0.6 + 0.2 * step)
         p, q = p[~due], q[~due]
     progress(1)

@@ -1,6 +1,6 @@
 """Exact and approximate optimal transport on plain arrays, and the pool of threads."""
 
-from mdidm._transport._bounds import LowerBounds, bound_work
+from mdidm._transport._bounds import LowerBounds, SummedBounds, bound_work
 from mdidm._transport._exact import (
     POT_BYTES,
     Plan,
@@ -33,6 +33,7 @@ __all__ = [
     "Plan",
     "Rule",
     "Sinkhorn",
+    "SummedBounds",
     "add_expanded",
     "bound_work",
     "by_rows",

@@ -7,17 +7,19 @@ are, so nothing here relies on a triangle inequality.
 """
 
 import math
+from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from mdidm._transport._exact import solve_pairs
 from mdidm._transport._jit import Pointer, address, called, inlined, kernel
 from mdidm._transport._kernels import BALANCED, PADDED
 from mdidm._transport._lanes import LANES, aligned, as_lanes, lesser, numbered, spread, total, where
 from mdidm._transport._pool import Meter, by_rows
 from mdidm._transport._problem import Measures, Rule
-from mdidm._types import Floats, Progress
+from mdidm._types import Floats, Ints, Progress, part_of
 
 #: Bounds are widened by this times the largest cost. That covers their own rounding, and that of
 #: the exact solvers, whose result must lie inside as well.
@@ -141,7 +143,10 @@ def bound_work(rows: Measures, columns: Measures) -> float:
 
 
 class LowerBounds:
-    """`values` lies below `solve_table` for the same arguments, and each step raises it."""
+    """`values` lies below `solve_table` for the same arguments, and each step raises it.
+
+    It also lies below the cost of any plan in which both measures leave mass to a filler.
+    """
 
     def __init__(self, table: Floats, rule: Rule, rows: Measures, columns: Measures) -> None:
         filled = np.full(np.add(table.shape, 1), rule.penalty, np.float64)
@@ -149,6 +154,8 @@ class LowerBounds:
         if rule.kind == PADDED:
             filled[-1, :-1] += filled[rule.blank_row, :-1]
             filled[:-1, -1] += filled[:-1, rule.blank_column]
+        if rule.kind != BALANCED:
+            np.minimum(filled[:-1, :-1], filled[:-1, -1:] + filled[-1:, :-1], out=filled[:-1, :-1])
         self.values = out = np.zeros((len(rows.total), len(columns.total)))
         slack, unset, count = SLACK * float(filled.max()), np.zeros(0), out.shape[1]
         self._passes = (
@@ -168,6 +175,15 @@ class LowerBounds:
             second_bounds, (across, down._replace(row_reach=columns, column_reach=rows)), progress
         )
 
+    def optimum(self, p: Ints, q: Ints, progress: Progress | None = None) -> Floats:
+        """The best bound for these entries, at the price of solving them."""
+        job = self._passes[0]
+        rule = job.rule._replace(scale=1.0, tag_cost=0.0)
+        table = np.ascontiguousarray(job.table[:-1, :-1])
+        heavier = 1.0 if rule.average else np.maximum(job.rows.total[p], job.columns.total[q])
+        values = solve_pairs(table, rule, job.rows, job.columns, (p, q), progress)
+        return np.maximum(values - job.slack * heavier, 0.0)
+
     def _run(self, step: Any, passes: tuple[_Pass, _Pass], progress: Progress | None) -> None:
         work = bound_work(passes[0].rows, passes[0].columns) / 4
         meter = Meter(2 * work, progress)
@@ -183,3 +199,35 @@ class LowerBounds:
 
         for job in passes:
             by_rows(-(-len(job.rows.total) // LANES), work, partial(task, job), meter)
+
+
+class SummedBounds:
+    """The sum of several `LowerBounds` of one shape, with the same steps."""
+
+    def __init__(self, parts: Sequence[LowerBounds]) -> None:
+        self._parts = parts
+        self.values = parts[0].values if len(parts) == 1 else np.zeros(parts[0].values.shape)
+
+    def _each(self, progress: Progress | None) -> Iterator[tuple[LowerBounds, Progress | None]]:
+        count = len(self._parts)
+        for k, part in enumerate(self._parts):
+            yield part, part_of(progress, k / count, (k + 1) / count)
+
+    def _add_up(self) -> None:
+        if len(self._parts) > 1:
+            np.maximum(self.values, sum(part.values for part in self._parts), out=self.values)
+
+    def sketch(self, progress: Progress | None = None) -> None:
+        for part, share in self._each(progress):
+            part.sketch(share)
+        self._add_up()
+
+    def sharpen(self, rows: Floats, columns: Floats, progress: Progress | None = None) -> None:
+        """The entries that are out of reach become infinite."""
+        for part, share in self._each(progress):
+            part.values[(self.values > rows[:, None]) & (self.values > columns)] = np.inf
+            part.sharpen(rows, columns, share)
+            self._add_up()
+
+    def optimum(self, p: Ints, q: Ints, progress: Progress | None = None) -> Floats:
+        return np.asarray(sum(part.optimum(p, q, share) for part, share in self._each(progress)))

@@ -138,15 +138,23 @@ def solve_pairs(
     progress: Progress | None = None,
 ) -> Floats:
     """`solve_table(...)[pairs]`, at the price of those entries."""
-    n, m = rows.sizes[pairs[0]], columns.sizes[pairs[1]]
-    # Problems of one shape side by side fill the lanes.
-    order = np.argsort(
-        (np.minimum(n, 255) << 8 | np.minimum(m, 255)).astype(np.uint16), kind="stable"
-    )
-    ends = np.cumsum(np.append(0, _problem_work(n, m)[order]))
-    cuts = np.flatnonzero(np.diff(ends[:-1] // _pool.chunk_size(ends[-1]), prepend=-1)).tolist()
-    blocks = ((ends[b] - ends[a], (0, 1, a, b)) for a, b in pairwise([*cuts, len(order)]))
-    out, values = np.zeros((1, len(order))), np.empty(len(order))
+    if rows.sizes.max() + columns.sizes.max() < _lane_simplex.MAX_NODES:
+        order: Any = slice(None)  # the kernel's own queues sort these few shapes
+        each = float(_fitted_work(rows.sizes.mean(), columns.sizes.mean()))
+        step = max(1, int(_pool.chunk_size(each * len(pairs[0])) / each))
+        cuts = [*range(0, len(pairs[0]), step), len(pairs[0])]
+        ends = each * np.array(cuts)
+    else:
+        n, m = rows.sizes[pairs[0]], columns.sizes[pairs[1]]
+        # Problems of one shape side by side fill the lanes.
+        shapes = (np.minimum(n, 255) << 8 | np.minimum(m, 255)).astype(np.uint16)
+        order = np.argsort(shapes, kind="stable")
+        ends = np.cumsum(np.append(0, _problem_work(n, m)[order]))
+        chunks = ends[:-1] // _pool.chunk_size(ends[-1])
+        cuts = [*np.flatnonzero(np.diff(chunks, prepend=-1)).tolist(), len(order)]
+        ends = ends[cuts]
+    blocks = zip(np.diff(ends), ((0, 1, a, b) for a, b in pairwise(cuts)), strict=True)
+    out, values = np.zeros((1, len(pairs[0]))), np.empty(len(pairs[0]))
     job = _kernels.Table(table, rule, rows, columns, False, out, np.column_stack(pairs)[order])
     _solve_blocks(job, blocks, ends[-1], Meter(ends[-1], progress))
     values[order] = out[0]

@@ -1,4 +1,5 @@
 import shutil
+import warnings
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -7,8 +8,9 @@ import pytest
 
 import mdidm
 from mdidm._distances import Checkpoint, Tiling, _recursion, nearest_distinct, resolve
+from mdidm._distances._last_layer import LastLayer, can_pool
 from mdidm._distances._nearest import Search
-from mdidm._transport import PARTIAL, LowerBounds, Meter, Rule
+from mdidm._transport import PARTIAL, LowerBounds, Meter, Rule, SummedBounds
 from tests.random_graphs import SETTINGS, describe, random_graph, relabelled
 
 
@@ -79,6 +81,44 @@ def test_every_lower_bound_lies_below_the_distance(metric):
         bounds.sketch()
         bounds.sharpen(np.full(len(tile.rows), np.inf), np.zeros(len(tile.columns)))
         assert (bounds.values <= tile.solve(meter)).all()
+
+
+@pytest.mark.parametrize("metric", SETTINGS, ids=describe)
+def test_pooled_bounds_lie_below_the_distance_and_filled_cells_are_the_tables(metric):
+    meter = Meter(0, None)
+    tiles = list(filter(can_pool, Tiling(with_copies(metric, 10), None, metric, 30).tiles))
+    transports = metric.depth > 0 and metric.name in ("mean-didm", "didm", "tmd", "wl")
+    assert bool(tiles) == (transports and not getattr(metric, "normalized", False))
+    for tile in tiles:
+        last, exact = LastLayer(tile, meter), tile.solve(meter)
+        bounds, (p, q) = SummedBounds(last.bounds()), np.indices(exact.shape).reshape(2, -1)
+        bounds.sketch()
+        bounds.sharpen(np.full(len(tile.rows), np.inf), np.zeros(len(tile.columns)))
+        best = bounds.optimum(p, q)
+        assert (bounds.values.ravel() <= best + 1e-9).all()
+        assert (best <= exact.ravel()).all()
+        last.fill(p[:3], q[:3])
+        last.fill(p, q)
+        rows, columns = tile.row_side, tile.column_side
+        whole = _recursion.last_table(tile.program, rows.axes, columns.axes, meter)
+        read = np.ix_(rows.graphs.atom, columns.graphs.atom)
+        np.testing.assert_allclose(last.table[read], whole[read], atol=1e-9)
+
+
+@pytest.mark.parametrize("name", ["mean-didm", "didm", "tmd", "wl"])
+def test_molecules_are_searched_without_the_whole_last_layer(real_data, name, monkeypatch):
+    pytest.importorskip("rdkit")
+    table = real_data / "molecules" / "BBBP.csv"
+    with warnings.catch_warnings(action="ignore"):
+        graphs = mdidm.load_collection(table)[:200]
+    expected = by_sorting(mdidm.pairwise(graphs, metric=name), 3, True)
+    monkeypatch.delattr(_recursion, "last_table")
+    search = Search(graphs, None, resolve(name), 3, classes=800)
+    search.run()
+    assert len(search.tiles) > 3
+    assert (search.result()[1] == expected[1]).all()
+    np.testing.assert_allclose(search.result()[0], expected[0], atol=1e-9)
+    assert search.solved < 0.3 * 200 * 199 / 2
 
 
 @pytest.mark.parametrize("name", ["mean-didm", "tmd", "wl-histogram"])
