@@ -58,7 +58,7 @@ from mdidm._graphs._molecules import (
     from_rdkit,
     from_smiles,
     has_own_features,
-    like_molecule,
+    like_molecules,
     to_rdkit,
     with_molecule,
 )
@@ -124,7 +124,7 @@ __all__ = [
     "is_one_graph",
     "is_pyg_data",
     "lacks_x",
-    "like_molecule",
+    "like_molecules",
     "matrix_draft",
     "matrix_name",
     "members",

@@ -279,29 +279,27 @@ def _hydrogens_like(graph: Graph, molecule: Any) -> tuple[Any, str]:
     return molecule, "keep"
 
 
-def like_molecule(graph: Graph, molecule: Any) -> Graph:
-    """Return the graph of `molecule`, with the name, features and hydrogens of `graph`.
+def like_molecules(graph: Graph, molecules: Sequence[Any]) -> list[Graph]:
+    """Return the graphs of `molecules`, with the name, features and hydrogens of `graph`.
 
-    It has the feature columns of `graph`, and one more for each element or bond that is new.
+    They have the feature columns of `graph`, and one more for each element or bond that is new.
     """
     if not has_own_features(graph):
         raise InputError(f"The features of {graph!r} are not those of a molecule's atoms.")
     with quiet_rdkit():
-        molecule, hydrogens = _hydrogens_like(graph, molecule)
-        gathered = Molecules(hydrogens, directed=graph.directed)
-        gathered.add(molecule)
+        listed = [_hydrogens_like(graph, molecule) for molecule in molecules]
+        gathered = Molecules(listed[0][1], directed=graph.directed)
+        for molecule, _ in listed:
+            gathered.add(molecule)
     chosen, categorical = _feature_choice(graph)
-    (made,) = gathered.graphs(
-        [graph.name],
-        chosen,
-        categorical,
-        relations=bool(graph.relation_names) or not graph.n_edges,
-    )
-    made._features, made._feature_names = _widened(
-        made._features, made.feature_names or (), graph.feature_names or ()
-    )
-    if made.edge_feature_names:
-        made._edge_features, made._edge_feature_names = _widened(
-            made._edge_features, made.edge_feature_names, graph.edge_feature_names or ()
+    relations = bool(graph.relation_names) or not graph.n_edges
+    found = gathered.graphs([graph.name] * len(listed), chosen, categorical, relations=relations)
+    for made in found:
+        made._features, made._feature_names = _widened(
+            made._features, made.feature_names or (), graph.feature_names or ()
         )
-    return made
+        if made.edge_feature_names:
+            made._edge_features, made._edge_feature_names = _widened(
+                made._edge_features, made.edge_feature_names, graph.edge_feature_names or ()
+            )
+    return found

@@ -122,6 +122,10 @@ class Model(ABC):
         """Return False if it needs this graph's features to be codes, or those of a molecule."""
         return True
 
+    def lacks_column(self, graph: Graph, name: str) -> bool:
+        """Return whether it could not take this graph with one more column, such as "element=F"."""
+        return False
+
     def reads(self, graph: Graph, name: str) -> bool:
         """Return whether it uses the tensor of this name, which the graph came with."""
         return False

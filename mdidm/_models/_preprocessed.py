@@ -297,6 +297,9 @@ class Preprocessed(OneByOne):
         of_molecule = self.featurises and molecule_text(graph) is not None
         return not (of_molecule or lacks_x(graph) or are_codes("x", graph.feature_names))
 
+    def lacks_column(self, graph: Graph, name: str) -> bool:
+        return not self.featurises and self.model.lacks_column(graph, name)
+
     def reads(self, graph: Graph, name: str) -> bool:
         raw = self.raw(graph)
         del raw[name]

@@ -171,6 +171,13 @@ class TorchModel(OneByOne):
     def takes_any_features(self, graph: Graph) -> bool:
         return not are_codes("x", graph.feature_names)
 
+    def lacks_column(self, graph: Graph, name: str) -> bool:
+        by_position = [*(graph.feature_names or ())] if self._columns is None else []
+        if self.call.edge_width:
+            by_position += graph.edge_feature_names or ()
+        attributes = {each.partition("=")[0] for each in by_position}
+        return name.partition("=")[0] in attributes and name not in by_position
+
     def reads(self, graph: Graph, name: str) -> bool:
         tensors = self.tensors(graph).copy()
         batch = self.call.batch(tensors.copy(), [graph.n_nodes])

@@ -2,7 +2,9 @@
 
 from mdidm._perturbations._changes import Changes, changes
 from mdidm._perturbations._chemical_edits import (
+    BOND_NAMES,
     CHEMICAL_EDITS,
+    GROUPS,
     describe_molecule_edit,
     molecule_edits,
     molecule_steps,
@@ -22,8 +24,10 @@ from mdidm._perturbations._registry import (
 from mdidm._perturbations._strength import Step, after_steps, steps_of, strength_of
 
 __all__ = [
+    "BOND_NAMES",
     "CHEMICAL_EDITS",
     "FIXED_FEATURES",
+    "GROUPS",
     "HAND_EDITS",
     "OFFERED",
     "PERTURBATIONS",

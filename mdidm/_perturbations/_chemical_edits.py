@@ -25,7 +25,7 @@ _FORMS = {
     "drop-edge": (2, None),
     "add-edge": (2, None),
 }
-_GROUPS = {
+GROUPS = {
     "C": "a methyl group",
     "O": "a hydroxyl group",
     "N": "an amino group",
@@ -69,7 +69,7 @@ def _of_kind(molecule: Any, kind: str, elements: Sequence[str]) -> list[Molecule
                 if element != atom.GetSymbol()
             ]
         case "add-group":
-            return [edit(index, element=element) for index in atoms for element in _GROUPS]
+            return [edit(index, element=element) for index in atoms for element in GROUPS]
         case "remove-atom":  # any atom of a chain is an end atom once those beyond it have gone
             return [edit(index) for index, atom in atoms.items() if not atom.IsInRing()]
         case "drop-node":
@@ -110,7 +110,7 @@ def describe_molecule_edit(molecule: Any, edit: MoleculeEdit) -> str:
         case "swap-atom" | "set-label":
             return f"{symbols[0]} → {edit['element']} at atom {numbers[0]}"
         case "add-group":
-            return f"adding {_GROUPS.get(edit['element'], edit['element'])} at {where}"
+            return f"adding {GROUPS.get(edit['element'], edit['element'])} at {where}"
         case "remove-atom" | "drop-node":
             return f"removing {where}"
         case "change-bond":

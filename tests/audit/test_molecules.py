@@ -7,6 +7,7 @@ import pytest
 import mdidm
 from mdidm import InputError, analysis, plots
 from mdidm._graphs import to_rdkit
+from mdidm._perturbations import after_steps
 from tests.audit.subjects import nn, torch
 
 Chem = pytest.importorskip("rdkit.Chem")
@@ -208,3 +209,32 @@ def test_codes_are_categories_to_the_distances():
     chloro, thio, iodo = (from_smiles(f"{atom}c1ccccc1") for atom in ("Cl", "S", "I"))
     assert 0 < mdidm.distance(chloro, iodo) < mdidm.distance(chloro, thio)
     assert torch.equal(mdidm.Graph.from_pyg(iodo).to_pyg().x, iodo.x)
+
+
+def test_our_own_features_give_the_margins_of_molecules_that_are_read_afresh():
+    graphs = mdidm.Collection([Chem.MolFromSmiles(text) for text in SMILES[:4]], [0, 1, 0, 1])
+    model = mdidm.MPNN.random(graphs, edge_features=True).fit(graphs, epochs=20).model
+    for verdict in mdidm.audit(model, graphs).verdicts:
+        frame = verdict.to_frame()
+        edited = [to_rdkit(after_steps(verdict.graph, steps)[0]) for steps in frame["steps"]]
+        afresh = mdidm.Collection([Chem.MolFromSmiles(Chem.MolToSmiles(each)) for each in edited])
+        outputs = model.outputs(afresh)
+        margins = outputs[:, verdict.prediction] - outputs[:, 1 - verdict.prediction]
+        np.testing.assert_allclose(frame["margin"], margins, atol=1e-9)
+
+
+def test_no_edit_needs_a_column_that_the_model_lacks():
+    graphs = mdidm.Collection([Chem.MolFromSmiles(text) for text in SMILES[:3]], [0, 1, 0])
+
+    class Net(torch.nn.Module):
+        def __init__(self):
+            super().__init__()
+            self.conv = nn.GINEConv(torch.nn.Linear(graphs[0].n_features, 2), edge_dim=3)
+
+        def forward(self, x, edge_index, edge_attr, batch):
+            return nn.global_mean_pool(self.conv(x, edge_index, edge_attr), batch)
+
+    report = mdidm.audit(Net(), graphs)
+    assert "no new F, Br, I, triple bond, for which the model has no input" in report.summary
+    tried = " ".join(report.verdicts[0].to_frame()["edit"])
+    assert "Cl" in tried and "Br" not in tried and "triple" not in tried

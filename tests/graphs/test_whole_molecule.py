@@ -12,7 +12,7 @@ from mdidm._graphs import (
     from_rdkit,
     from_smiles,
     has_own_features,
-    like_molecule,
+    like_molecules,
     rescaled_together,
     select_features,
     to_rdkit,
@@ -59,7 +59,7 @@ def test_the_molecule_comes_back_in_node_order(text, hydrogens):
         assert bonds(molecule) == set(map(frozenset, zip(*graph.edges, strict=True)))
         assert Chem.MolToSmiles(Chem.RemoveHs(molecule)) == Chem.CanonSmiles(text)
         assert canonical_smiles(graph) == Chem.CanonSmiles(text)
-        assert like_molecule(graph, molecule) == graph
+        assert like_molecules(graph, [molecule]) == [graph]
 
 
 def test_atom_maps_do_not_make_another_molecule():
@@ -99,14 +99,14 @@ def test_a_changed_graph_is_no_longer_the_molecule():
 
 def test_another_molecule_gets_the_same_features_and_columns():
     ethanol = from_smiles("CCO", ["charge", "element"], "fold")
-    made = like_molecule(ethanol, Chem.AddHs(Chem.MolFromSmiles("C=CCl")))
+    (made,) = like_molecules(ethanol, [Chem.AddHs(Chem.MolFromSmiles("C=CCl"))])
     assert made.feature_names == ("charge", "element=C", "element=Cl", "element=O")
     assert made.features.tolist() == [[0, 1, 0, 0], [0, 1, 0, 0], [0, 0, 1, 0]]
     assert made.edge_feature_names == ("bond=double", "bond=single")
     methane = from_smiles("[H]C([H])([H])[H]", ATOM_FEATURES, "keep")
-    assert like_molecule(methane, Chem.MolFromSmiles("CC")).n_nodes == 8
+    assert like_molecules(methane, [Chem.MolFromSmiles("CC")])[0].n_nodes == 8
     with pytest.raises(mdidm.InputError, match="not those of a molecule's atoms"):
-        like_molecule(ethanol.replace(features=2 * ethanol.features), Chem.MolFromSmiles("C"))
+        like_molecules(ethanol.replace(features=2 * ethanol.features), [Chem.MolFromSmiles("C")])
 
 
 def test_any_graph_can_stand_for_a_molecule():

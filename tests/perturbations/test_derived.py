@@ -10,7 +10,7 @@ from mdidm._graphs import (
     ATOM_FEATURES,
     canonical_smiles,
     from_smiles,
-    like_molecule,
+    like_molecules,
     rescaled_together,
     select_features,
     to_rdkit,
@@ -212,7 +212,7 @@ def test_steps_rebuild_the_edited_molecule_and_atoms_keep_their_numbers(chem):
     graph = molecule("OC[C@H](N)c1ccccc1Cl")
     edits = parse_edits("remove-atom 0; swap-atom 10 I; add-group 3 Br")
     after, origin = after_steps(graph, molecule_steps(edits))
-    afresh = like_molecule(graph, edit_molecule(to_rdkit(graph), edits))
+    afresh = like_molecules(graph, [edit_molecule(to_rdkit(graph), edits)])[0]
     assert after == afresh.replace(node_names=after.node_names, name=after.name)
     assert chem.CanonSmiles(after.name) == chem.CanonSmiles("C[C@H](NBr)c1ccccc1I")
     assert origin.tolist() == [*range(1, 11), -1]

@@ -1,5 +1,6 @@
 """What a report has to say about an audit in order to be read alone."""
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -56,6 +57,10 @@ def restrictions(threat: ThreatModel) -> list[str]:
         found.append("no edit adds a component")
     elif threat.keep:
         found.append(f"the edited graph passes {function_name(threat.keep)}")
+    if threat.lacking:
+        names = [name.removeprefix("element=") for name in threat.lacking]
+        names = [re.sub("bond=(.*)", r"\1 bond", name) for name in names]
+        found.append(f"no new {', '.join(names)}, for which the model has no input")
     if threat.allow:
         found.append(f"each edit passes {function_name(threat.allow)}")
     return found

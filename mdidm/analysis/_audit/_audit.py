@@ -19,6 +19,7 @@ from mdidm._types import Floats, Ints, Progress, part_of
 from mdidm.analysis._audit._about import facts_of, function_name, notes_of
 from mdidm.analysis._audit._distance import FlipDistance
 from mdidm.analysis._audit._edits import CandidateEdits
+from mdidm.analysis._audit._molecule_edits import lacking_columns
 from mdidm.analysis._audit._reading import (
     Evidence,
     chosen_links,
@@ -119,6 +120,8 @@ def audit(
         model, graphs, transform, forward, fixed_features, links=links is not None
     )
     threat = ThreatModel.checked(graphs, edits, budget, local_budget, keep, allow, new_edges)
+    if threat.chemical:
+        threat = replace(threat, lacking=lacking_columns(model, graphs, threat.kinds))
     asked = _asked_rule(model, threshold, tolerance)
     audited, known, every_label = _audited(model, graphs, nodes, links, labels)
     flip_distance = _flip_distance(model, metric, graphs, audited is not None)

@@ -1,6 +1,6 @@
 """The single edits of a molecule, and which sets of them make another valid one."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -8,8 +8,19 @@ from typing import Any
 import numpy as np
 
 from mdidm._errors import InputError
-from mdidm._graphs import Graph, quiet_rdkit, rdkit, to_rdkit
+from mdidm._graphs import (
+    Graph,
+    has_own_features,
+    like_molecules,
+    quiet_rdkit,
+    rdkit,
+    tensors_of,
+    to_rdkit,
+)
+from mdidm._models import Model
 from mdidm._perturbations import (
+    BOND_NAMES,
+    GROUPS,
     Step,
     describe_molecule_edit,
     edit_molecule,
@@ -83,6 +94,16 @@ class MoleculeEdits(CandidateEdits):
                 seen.add(smiles)
         return sets[kept]
 
+    @cached_property
+    def is_plain(self) -> bool:
+        """Whether the graph holds nothing but its molecule, so that `featurised` may be used."""
+        graph = self.graph
+        return graph.equal_masses and tensors_of(graph) is None and has_own_features(graph)
+
+    def featurised(self, sets: Ints) -> list[Graph]:
+        """Return the graphs after these sets, made together, which is much faster than `edited`."""
+        return like_molecules(self.graph, [self.edited_molecule(chosen)[0] for chosen in sets])
+
     def forget_molecules(self) -> None:
         """Free what `distinct` has kept."""
         self._made.clear()
@@ -101,11 +122,38 @@ def elements_of(graphs: Iterable[Graph]) -> list[str]:
     return sorted({str(each) for graph in graphs for each in graph.node_attributes["element"]})
 
 
+def lacking_columns(model: Model, graphs: Sequence[Graph], kinds: Sequence[str]) -> tuple[str, ...]:
+    """Return the elements and bonds that these edits bring in, and the model has no column for."""
+    columns = []
+    if "add-group" in kinds:
+        columns += [f"element={element}" for element in GROUPS]
+    if "change-bond" in kinds:
+        columns += [f"bond={name}" for name in BOND_NAMES.values()]
+    graph = max(graphs, key=lambda each: each.n_edges)
+    return tuple(column for column in columns if model.lacks_column(graph, column))
+
+
+def _new_column(edit: Mapping[str, Any]) -> str | None:
+    """Return the one-hot column of the element or the bond that an edit brings in, if any."""
+    if "order" in edit:
+        return f"bond={BOND_NAMES[edit['order']]}"
+    return f"element={edit['element']}" if "element" in edit else None
+
+
 def chemical_edits(
-    graph: Graph, index: int, kinds: Sequence[str], types: NodeTypes | None, elements: Sequence[str]
+    graph: Graph,
+    index: int,
+    kinds: Sequence[str],
+    types: NodeTypes | None,
+    elements: Sequence[str],
+    lacking: Sequence[str],
 ) -> MoleculeEdits:
-    """List a molecule's edits of these kinds. An atom may be swapped for any of `elements`."""
+    """List a molecule's edits of these kinds, other than those that need a `lacking` column.
+
+    An atom may be swapped for any of `elements`.
+    """
     edits = molecule_edits(to_rdkit(graph), kinds, elements)
+    edits = [edit for edit in edits if _new_column(edit) not in lacking]
     rows = [(_CHEMICAL, edit["atoms"][0], edit["atoms"][-1], c) for c, edit in enumerate(edits)]
     table = np.array(rows, dtype=np.int64).reshape(-1, 4)
     return MoleculeEdits(graph, f"g{index}", table, types, table[:0, 0], edits)

@@ -274,17 +274,25 @@ class Runner:
     def _as_graphs(self, edits: CandidateEdits, request: Request) -> Iterator[Answer]:
         most = 64 if self.cases.nodes is None and not _is_large(edits) else 1
         for start in range(0, len(request.sets), most):
-            yield self.on_graphs(request._replace(sets=request.sets[start : start + most]))
+            part = request._replace(sets=request.sets[start : start + most])
+            yield self.on_graphs(part, together=self.way == BATCHED)
         if isinstance(edits, MoleculeEdits):
             edits.forget_molecules()
 
-    def on_graphs(self, request: Request) -> Answer:
-        """Return the answer on graphs that `perturb` made; for nodes or links, for one set."""
+    def on_graphs(self, request: Request, *, together: bool = False) -> Answer:
+        """Return the answer on graphs that `perturb` made; for nodes or links, for one set.
+
+        With `together`, molecules may be featurised in one go instead.
+        """
         cases, sets = request
         edits = self.cases.edits(cases[0])
         if self.cases.nodes is None:
             ids = [edits.id_of(each) for each in sets]
-            outputs = self.model.outputs([edits.edited(each)[0] for each in sets], ids)
+            if together and isinstance(edits, MoleculeEdits) and edits.is_plain and sets.size:
+                graphs = edits.featurised(sets)
+            else:
+                graphs = [edits.edited(each)[0] for each in sets]
+            outputs = self.model.outputs(graphs, ids)
             answer = Answer(cases.repeat(len(sets)), sets, outputs, len(sets))
         else:
             graph, origin = edits.edited(sets[0])

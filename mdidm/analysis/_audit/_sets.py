@@ -49,6 +49,8 @@ class ThreatModel:
     allow: Allow
     new_edges: str
     chemical: bool
+    #: The columns, such as "element=F", that no edit may need since the model has none.
+    lacking: tuple[str, ...] = ()
 
     @classmethod
     def checked(
@@ -94,7 +96,7 @@ class ThreatModel:
         if self.chemical:
             elements = elements_of(graphs)
             found = [
-                chemical_edits(graph, k, self.kinds, types[k], elements)
+                chemical_edits(graph, k, self.kinds, types[k], elements, self.lacking)
                 for k, graph in enumerate(graphs)
             ]
         else:
