@@ -212,14 +212,14 @@ def take_names(drafts: Sequence[Draft], reading: Reading) -> list[Sequence[str] 
         if column is None:
             found.append(draft.ids)
             continue
-        ids = draft.ids or map(str, range(draft.n_nodes))
-        found.append([name or own for name, own in zip(as_texts(column), ids, strict=True)])
+        pairs = zip(as_texts(column), draft.node_ids, strict=True)
+        found.append([name or own for name, own in pairs])
     return found
 
 
 def _is_feature(name: str, owners: Sequence[tuple[Draft, Typed]], reading: Reading) -> bool:
     """Whether an attribute is a feature by default. `owners` are the drafts that have it."""
-    if any(is_incidental(name, table) for _, table in owners):
+    if any(is_incidental(name, table) or name in draft.class_columns for draft, table in owners):
         return False
     if any(first_fault(draft.nodes[name], table[name]) for draft, table in owners):
         return True  # so that it is refused, not dropped

@@ -183,7 +183,7 @@ class Draft:
     ids: Sequence[str] | None = None
     nodes: dict[str, Any] = field(default_factory=dict)
     edges: dict[str, Any] = field(default_factory=dict)
-    lines: Sequence[int] | None = None
+    lines: Any = None  # of the edges
     multigraph: bool | None = False
     features: Sequence[str] | None = None
     names: Sequence[str] | None = None
@@ -192,11 +192,12 @@ class Draft:
     roles: Any = None
     array: Any = None
     own_ids: bool = False  # the user chose the ids, so labels are less likely to be names
-    format: str | None = None  # the dialect, where a reader knows several
+    file: str = ""
+    format: str = ""
     title: str | None = None  # the name of the data set that it belongs to
     graph_ids: Sequence[str] | None = None  # by which other tables refer to the graphs
     numbered: bool = False  # each number between two of its labels gets a one-hot column, as in PyG
-    node_label: str | None = None  # the column of classes, where the format has one
+    class_columns: list[str] = field(default_factory=list)  # what the files declare to be labels
     keep_types: bool = False  # a model gets `array` in its own type, as OGB's loader gives it
     whole_edges: bool = False  # and then the edge features as whole numbers
     partial: bool = False  # it holds only the graphs that `Reading.wanted` names
@@ -208,6 +209,14 @@ class Draft:
     @property
     def n_nodes(self) -> int:
         return sum(self.sizes)
+
+    @property
+    def node_ids(self) -> Sequence[str]:
+        return self.ids or list(map(str, range(self.n_nodes)))
+
+    @property
+    def graph_of_node(self) -> Ints:
+        return np.repeat(np.arange(len(self.sizes)), self.sizes)
 
     def _node(self, index: int) -> str:
         return f"node {index + 1}" if self.ids is None else f"node {shown(self.ids[index])}"

@@ -7,7 +7,6 @@ from typing import Any
 from mdidm._drafts._attributes import as_number, as_texts, split_names, warn_of_strays, words
 from mdidm._drafts._draft import Draft, Reading
 from mdidm._drafts._splits import split_column, split_in
-from mdidm._drafts._vectors import names_features
 from mdidm._errors import InputError
 from mdidm._text import listed, shown
 
@@ -30,22 +29,23 @@ def _splits(draft: Draft, reading: Reading) -> list[str | None] | None:
 
 
 def _classes(draft: Draft) -> list[str]:
-    """The columns that are called a class. Beside `x`, `y` is a coordinate."""
+    """Return the columns that are called a class. Beside `x`, `y` is a coordinate."""
     names = [name for name in draft.nodes if _CLASS.fullmatch(words(name))]
     return [name for name in names if name.lower() != "y" or not {"x", "X"} & draft.nodes.keys()]
 
 
-def _has_feature_table(draft: Draft) -> bool:
-    """Whether the features come as an array, or as numbered columns such as `x[0]` and `f1`."""
+def _is_for_learning(draft: Draft) -> bool:
+    """Return whether the nodes have a target, or a table of features such as `x[0]` or `f1`."""
     numbered = [re.fullmatch(r"(.*?) ?\d+", words(name)) for name in draft.nodes]
     stems = [match[1] for match in numbered if match]
-    return draft.array is not None or sum(s in ("", "f") or names_features(s) for s in stems) > 1
+    has_target = any(re.search(r"\b(target|y)\b", words(name)) for name in _classes(draft))
+    return draft.array is not None or has_target or len(set(stems)) < len(stems)
 
 
 def _class_column(drafts: Sequence[Draft], for_learning: bool, reading: Reading) -> str:
-    """The column of the nodes' labels, or "none"."""
+    """Return the column of the nodes' labels, or "none". Its rivals will not become features."""
     known = dict.fromkeys(name for draft in drafts for name in draft.nodes)
-    declared = [draft.node_label for draft in drafts if draft.node_label]
+    declared = list(dict.fromkeys(name for draft in drafts for name in draft.class_columns))
     classes = list(dict.fromkeys(name for d in drafts if not d.features for name in _classes(d)))
     asked = reading.options.get("node-label")
     if asked not in (None, "none", *known):
@@ -55,25 +55,30 @@ def _class_column(drafts: Sequence[Draft], for_learning: bool, reading: Reading)
         classes = []  # it is the nodes' type or their name
     if not (declared or given or classes):
         return "none"
-    default: str | None = declared[0] if declared else "none"
-    if classes and for_learning and not declared:
-        default = classes[0] if len(classes) == 1 else None
-    readings = {name: f"the column {shown(name)}" for name in [*declared, *classes, *given]}
+    likely = [name for name in declared if name in classes] or declared
+    if for_learning and not declared:
+        likely = classes
+    default = None if len(likely) > 1 else next(iter(likely), "none")
+    readings = {name: f"the column {shown(name)}" for name in [*declared, *classes, *given][:30]}
     readings["none"] = "the nodes have no labels"
-    return reading.choose("node-label", "What should a node classifier predict?", readings, default)
+    question = "What should a node classifier predict?"
+    chosen = reading.choose("node-label", question, readings, default)
+    for draft in drafts:
+        draft.class_columns = [] if chosen == "none" else [*declared, *classes]
+    return chosen
 
 
 def take_node_labels(drafts: Sequence[Draft], reading: Reading) -> list[dict[str, list[Any]]]:
-    """Each draft's labels and splits of nodes, as arguments of `Graph`. Their columns leave it.
+    """Remove the nodes' labels and splits from each draft; return them as arguments of `Graph`.
 
     A class column is the label where the data is made for learning: it has a table of features,
-    or a split. Elsewhere it is an attribute like any other.
+    a target or a split. Elsewhere it is an attribute like any other.
     """
     splits = [_splits(draft, reading) for draft in drafts]
     found: list[dict[str, list[Any]]] = [{"node_splits": own} if own else {} for own in splits]
     if any(splits):
         reading.note("The nodes have a split, which is kept as `node_splits`.")
-    name = _class_column(drafts, any(splits) or any(map(_has_feature_table, drafts)), reading)
+    name = _class_column(drafts, any(splits) or any(map(_is_for_learning, drafts)), reading)
     if name == "none":
         return found
     columns = [as_texts(draft.nodes.get(name, ())).tolist() for draft in drafts]
@@ -91,7 +96,7 @@ def take_node_labels(drafts: Sequence[Draft], reading: Reading) -> list[dict[str
 
 
 def warn_of_classes(draft: Draft, chosen: list[str], reading: Reading) -> None:
-    """A model that is given its answer as a feature looks better than it is."""
+    """Warn of a class among the features, with which a model looks better than it is."""
     for name in _classes(draft):
         if name in chosen and (name.lower() != "label" or len(chosen) > 1):
             reading.warn(

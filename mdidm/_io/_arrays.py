@@ -3,19 +3,21 @@
 import math
 import re
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from scipy import sparse
 
 from mdidm._drafts import Draft, Reading, names_features, split_in, words
 from mdidm._errors import InputError
-from mdidm._io._format import Arrays
-from mdidm._io._graph_table import take_graph_label
-from mdidm._io._header import endpoints
+from mdidm._io._headings import endpoints
 from mdidm._io._layouts import from_array
+from mdidm._io._side_tables import take_graph_labels
 from mdidm._limits import require_memory
 from mdidm._text import listed, shown
+
+#: Named arrays. They are a graph, or else more about a graph in another file.
+Arrays: TypeAlias = dict[str, Any]
 
 _MATRICES = ("adjacency", "adj", "a", "w", "adj_matrix", "adjacency_matrix", "network", "net")
 _STRUCTURES = (*_MATRICES, "homo", "edge_index", "edges", "edge_list", "edgelist")
@@ -27,7 +29,7 @@ _EDGE_COLUMNS = {"weight": "weight", "weights": "weight", "type": "type", "relty
 
 
 def as_arrays(content: Mapping[str, Any]) -> Arrays:
-    """JSON's lists and numbers as arrays. What is not rectangular becomes one of objects."""
+    """Return JSON's lists and numbers as arrays. What is not rectangular becomes one of objects."""
     arrays = {}
     for name, value in content.items():
         try:
@@ -44,7 +46,7 @@ def _is_numeric(array: Any) -> bool:
 
 
 def _are_below(array: Any, stop: int) -> bool:
-    """Whether all entries are whole numbers from 0 to before `stop`."""
+    """Return whether all entries are whole numbers from 0 to before `stop`."""
     return _is_numeric(array) and bool(((array >= 0) & (array < stop) & (array % 1 == 0)).all())
 
 
@@ -54,7 +56,7 @@ def _dense(array: Any) -> Any:
 
 
 def _structure(arrays: Arrays) -> str | None:
-    """The array that holds the edges: by its name, or as the only one that can."""
+    """Return the array that holds the edges: by its name, or as the only one that can."""
     if named := next((name for name in _STRUCTURES if name in arrays), None):
         return named
     unnamed = [
@@ -69,7 +71,7 @@ def _structure(arrays: Arrays) -> str | None:
 
 
 def holds_graph(arrays: Arrays) -> bool:
-    """Whether the arrays have edges, and are not only more about another file's nodes."""
+    """Return whether the arrays have edges, and are not only more about another file's nodes."""
     return _structure(arrays) is not None or endpoints(list(arrays)) is not None
 
 
@@ -83,8 +85,9 @@ def _counts(arrays: Arrays, names: tuple[str, ...]) -> Any:
 
 
 def _sizes(arrays: Arrays) -> Any:
-    """The number of nodes in each graph, if the arrays say."""
-    sizes, starts = _counts(arrays, _NODE_COUNTS), _counts(arrays, ("ptr",))
+    """Return the number of nodes in each graph, if the arrays say."""
+    sizes = _counts(arrays, _NODE_COUNTS)
+    starts = _counts(arrays, ("ptr",))
     owners = _counts(arrays, ("batch", "graph_indicator"))
     if owners is not None and (np.diff(owners) < 0).any():
         raise InputError("batch must list the nodes graph by graph.")
@@ -98,7 +101,8 @@ def _from_edges(name: str, arrays: Arrays, reading: Reading) -> Draft:
     if pairs.ndim == 2 == len(pairs) and (name == "edge_index" or pairs.shape[1] not in (2, 3)):
         pairs = pairs.T  # a row of sources above a row of targets
     pairs = pairs if pairs.size else np.zeros((0, 2))
-    sizes, counts = _sizes(arrays), _counts(arrays, _EDGE_COUNTS)
+    sizes = _sizes(arrays)
+    counts = _counts(arrays, _EDGE_COUNTS)
     features = next((v for k, v in arrays.items() if names_features(k) and v.ndim), None)
     nodes = 0 if features is None else features.shape[0]
     if sizes is None or len(sizes) == 1:
@@ -109,16 +113,17 @@ def _from_edges(name: str, arrays: Arrays, reading: Reading) -> Draft:
         for size in sizes.tolist():
             reading.admit(size)
         draft = from_array(pairs, Reading(), edges=True, nodes=int(sizes.sum()))
-        draft.sizes, starts = sizes.tolist(), np.cumsum(sizes) - sizes
+        draft.sizes = sizes.tolist()
         if counts is not None and (len(counts) != len(sizes) or counts.sum() != len(pairs)):
             raise InputError(
                 f"The counts of edges do not fit {len(pairs):,} edges in these graphs."
             )
         largest = np.maximum(draft.sources, draft.targets)
         if counts is not None and (largest < np.repeat(sizes, counts)).all():  # each from 0
-            shift = np.repeat(starts, counts)
-            draft.sources, draft.targets = draft.sources + shift, draft.targets + shift
-        owners = np.repeat(np.arange(len(sizes)), sizes)
+            shift = np.repeat(np.cumsum(sizes) - sizes, counts)
+            draft.sources += shift
+            draft.targets += shift
+        owners = draft.graph_of_node
         wrong = owners[draft.sources] != owners[draft.targets]
         if counts is not None:
             wrong |= owners[draft.sources] != np.repeat(np.arange(len(sizes)), counts)
@@ -129,7 +134,7 @@ def _from_edges(name: str, arrays: Arrays, reading: Reading) -> Draft:
 
 
 def _from_stack(stack: Any, arrays: Arrays, reading: Reading) -> Draft:
-    """Matrices of one size, perhaps padded, with features of the shape (graphs, nodes, columns)."""
+    """Return the graphs of padded matrices, whose features have shape (graphs, nodes, columns)."""
     count, size = stack.shape[:2]
     if stack.shape[2] != size or not _is_numeric(stack) or not stack.size:
         raise InputError(f"An array of shape {stack.shape} is no stack of adjacency matrices.")
@@ -158,15 +163,16 @@ def _from_stack(stack: Any, arrays: Arrays, reading: Reading) -> Draft:
     return Draft(sizes, number[owners, sources], number[owners, targets], True, edges=weights)
 
 
-def graph_of(arrays: Arrays, reading: Reading) -> Draft:
-    """The graph or the collection that the arrays describe."""
+def graph_of(arrays: Arrays, reading: Reading, format: str = "") -> Draft:
+    """Return the graph or the collection that the arrays describe."""
     arrays = dict(arrays)
     name = _structure(arrays) or (next(iter(arrays)) if len(arrays) == 1 else None)
     if name not in _STRUCTURES and (ends := endpoints(names := list(arrays))):
         sources, targets = (arrays.pop(names[end]) for end in ends)
         if sources.ndim != 1 or sources.shape != targets.shape:
             raise InputError("The sources and the targets must be two lists of equal length.")
-        name, arrays["edges"] = "edges", np.stack([sources, targets], axis=1)
+        name = "edges"
+        arrays[name] = np.stack([sources, targets], axis=1)
     if name is None:
         raise InputError(f"Name the graph's array adjacency or edge_index, not {listed(arrays)}.")
     if name not in _STRUCTURES and len(arrays) > 1:
@@ -181,6 +187,7 @@ def graph_of(arrays: Arrays, reading: Reading) -> Draft:
         draft = _from_stack(arrays.pop(name), arrays, reading)
     else:
         draft = from_array(arrays.pop(name), reading)
+    draft.format = format
     add_arrays(draft, arrays, reading)
     return draft
 
@@ -203,18 +210,18 @@ def _add_features(draft: Draft, name: str, table: Any) -> None:
 
 
 def _add_labels(draft: Draft, name: str, array: Any, reading: Reading) -> bool:
-    """Labels of graphs or of nodes, as their number shows."""
-    graphs, rows = len(draft.sizes), array.shape[0] if array.ndim else 1
+    """Add what may be the labels of the graphs or of the nodes, as their number shows."""
+    graphs = len(draft.sizes)
+    rows = array.shape[0] if array.ndim else 1
     if not array.ndim or (graphs == array.ndim == 1 and rows != draft.n_nodes and name == "y"):
-        array, rows = array.reshape(1, -1), 1  # one graph's several targets
+        array = array.reshape(1, -1)  # one graph's several targets
+        rows = 1
     if not math.prod(array.shape):
         return False
     if rows == graphs and "node" not in name and draft.labels is None:
-        tasks = _columns(name, array)
-        draft.attributes |= {key: list(values) for key, values in tasks.items()}
-        take_graph_label(draft, list(tasks), reading)
+        draft.attributes |= {key: list(values) for key, values in _columns(name, array).items()}
         return True
-    if rows != draft.n_nodes or draft.node_label:
+    if rows != draft.n_nodes:
         return False
     table = _dense(array).reshape(rows, -1)
     one_hot = _is_numeric(table) and np.isin(table, (0, 1)).all() and table.sum(axis=1).max() == 1
@@ -223,16 +230,18 @@ def _add_labels(draft: Draft, name: str, array: Any, reading: Reading) -> bool:
     if table.size > rows:
         reading.warn(f"{shown(name)} gives a node several labels, so it is only an attribute.")
         draft.features = draft.features or []
+    else:
+        draft.class_columns.append(name)
     draft.nodes |= _columns(name, table)
-    draft.node_label = name if table.size == rows else None
     return True
 
 
 def _add_split(draft: Draft, name: str, array: Any, reading: Reading) -> bool:
-    """A mask, or a list of indices: of the graphs in a collection, and else of the nodes."""
+    """Add a mask or a list of indices: of the graphs in a collection, and else of the nodes."""
     if not _is_numeric(array) or sparse.issparse(array) or array.ndim not in (1, 2):
         return False
-    is_mask, graphs = array.dtype == bool or "mask" in name, len(draft.sizes)
+    is_mask = array.dtype == bool or "mask" in name
+    graphs = len(draft.sizes)
     rows = graphs if graphs > 1 and (not is_mask or graphs in array.shape) else draft.n_nodes
     if array.ndim == 2 and array.size:
         array = array.T if array.shape[0] == rows or array.shape[1] == 1 else array
@@ -251,8 +260,9 @@ def _add_split(draft: Draft, name: str, array: Any, reading: Reading) -> bool:
 
 
 def _add(draft: Draft, name: str, array: Any, reading: Reading) -> bool:
-    """Whether the array's name and shape say what it is."""
-    plain, rows = words(name), array.shape[0] if array.ndim else None
+    """Add an array if its name and shape say what it is, and return whether they do."""
+    plain = words(name)
+    rows = array.shape[0] if array.ndim else None
     if plain.startswith("edge ") and _is_numeric(array):
         if rows != len(draft.sources) and re.fullmatch(r"edge (weight|attr|feat)\w*", plain):
             raise InputError(
@@ -288,5 +298,8 @@ def add_arrays(draft: Draft, arrays: Arrays, reading: Reading) -> None:
     """Give a draft the features, labels and splits among `arrays`, and tell of all others."""
     first = ("features", "x", "attr", "node_features")
     names = sorted(arrays, key=lambda name: first.index(name) if name in first else len(first))
+    before = {*draft.attributes, "split"}
     unused = [name for name in names if not _add(draft, name, arrays[name], reading)]
+    if labels := [name for name in draft.attributes if name not in before]:
+        take_graph_labels(draft, labels, reading)
     reading.unused("Arrays or keys that were ignored", unused)

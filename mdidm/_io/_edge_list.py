@@ -1,427 +1,429 @@
-"""Tables with an edge in each row.
-
-The evidence is a header that names the source and the target, or two columns in which the same
-names recur. A table with neither gets a question.
-"""
+"""Tables with an edge in each row."""
 
 import re
 from collections import Counter
 from collections.abc import Sequence
-from functools import cache, partial
-from itertools import chain
+from itertools import combinations, groupby
 from typing import Any
 
 import numpy as np
 
-from mdidm._drafts import WEIGHTS, Draft, Reading, category_text, split_names, words
-from mdidm._errors import InputError
-from mdidm._graphs import Coded
-from mdidm._io._bulk import bulk_columns
-from mdidm._io._cells import MISSING, Cells, is_number, split_words, values
-from mdidm._io._format import Format
-from mdidm._io._header import (
-    check_width,
-    column_index,
-    column_names,
-    doubtful_graph_column,
-    endpoints,
-    find_header,
-    graph_column,
-    without_titles,
+from mdidm._drafts import (
+    WEIGHTS,
+    Draft,
+    Reading,
+    positions,
+    split_names,
+    warn_of_spellings,
+    warn_of_strays,
+    words,
 )
-from mdidm._io._names import (
+from mdidm._errors import InputError
+from mdidm._io._cells import (
+    MISSING,
+    are_numbers_or_gaps,
     are_whole,
     clean_ids,
-    coded_draft,
-    collection_draft,
-    named_draft,
-    numbered_draft,
+    is_number,
+    sorted_ids,
 )
+from mdidm._io._headings import column_index, column_names, endpoints, graph_column
+from mdidm._io._table import Table
 from mdidm._text import shown
 
-#: Headings of things that no node of another group can be.
-_KINDS = re.compile(
-    "(?:(user|customer|person|student|author|actor|patient)|(item|movie|product|book|song|paper)"
-    "|(course|club|company)|(tag|topic|word)|(drug|compound)|(gene|protein)|(disease))(?: id)?"
-)
-_TIME = re.compile(r"t|ts|(time|date)\w*( \w+)?|year|day|step|snapshot|(edge )?(id|index)")
-_STAMP = re.compile(r"\d{9,13}|\d{4}-\d\d-\d\d.*|\d\d?[/.]\d\d?[/.]\d{4}.*|\d\d:\d\d(:\d\d)?")
+#: A Unix time, a date or a time of day.
+_TIME = re.compile(r"\d{9,13}|\d{4}-\d\d-\d\d.*|\d\d?[/.]\d\d?[/.]\d{4}.*|\d\d:\d\d(:\d\d)?")
+_DICT_ITEM = re.compile(r"""['"](\w+)['"]: *(?:np\.\w+\()?(?:'([^']*)'|"([^"]*)"|([^,})]+))""")
+_ARROWS = {"->", "--", "-"}
+#: A column's type is taken from this many rows.
+_SAMPLE = 200
 
 
-def _kind(texts: Sequence[str]) -> str:
-    return "whole" if are_whole(texts) else "number" if all(map(is_number, texts)) else "text"
+def _holds_times(table: Table, column: int) -> bool:
+    return all(map(_TIME.fullmatch, table[:_SAMPLE].column(column) or [""]))
 
 
-def _ask_header(cells: Cells, joint: str, yes: str, default: str | None, reading: Reading) -> bool:
-    """Whether the first row is a header, by the user's word or else by `default`."""
-    line = f"{cells.lines[0]}, {shown(joint.join(cells.rows[0]))}"
-    readings = {"yes": yes, "no": "it is an edge"}
+def _is_node(name: str, body: Table) -> bool:
+    return bool(body.find(0, name).size or body.find(1, name).size)
+
+
+def _ask_header(table: Table, meaning: str, default: str | None, reading: Reading) -> bool:
+    """Return whether the first row is a header, by the user's word or else by `default`."""
+    line = f"{table.lines[0]}, {shown(table.delimiter.join(table.row(0)))}"
+    readings = {"yes": meaning, "no": "it is an edge"}
     answer = reading.choose("header", f"Is line {line}, a header?", readings, default)
     reading.note(f"Line {line}: {readings[answer]}.")
     return answer == "yes"
 
 
-def _has_pandas_header(cells: Cells, reading: Reading) -> bool:
-    """Whether the first row, `0,1` or `0,1,2`, is what pandas writes above unnamed columns."""
-    rest = cells.part(1)
-    names = set(clean_ids(rest.column(0) + rest.column(1)))
-    kinds = [_kind(clean_ids(rest.column(index))) for index in range(len(cells.rows[0]))]
+def _has_pandas_header(table: Table, reading: Reading) -> bool:
+    """Return whether the first row, `0,1` or `0,1,2`, is what pandas writes above its columns."""
+    body = table[1:]
     default: str | None = "no"
-    if "text" in kinds:
+    if not all(are_numbers_or_gaps(body[:_SAMPLE].column(i)) for i in range(table.lengths[0])):
         default = "yes"
-    elif ("0" not in names and not {"1", "2"} <= names and not cells.rest) or (
-        len(kinds) > 2 and "2" not in clean_ids(rest.column(2)) and len(rest.rows) > 3
-    ):
+    elif table.lengths[0] > 2 and "2" not in body.distinct(2):
         default = None
-    elif "0" in names and len(kinds) == 2:
-        return reading.options.get("header") == "yes"
-    doubtful = default == "no" and "0" not in names and "header" not in reading.options
-    if doubtful and len(rest.rows) > len(names) - 1:  # in a path or a tree, a leaf is no sign
-        reading.warn("The first row was read as an edge, but it may be pandas' header.")
-    return _ask_header(cells, ",", "it numbers the columns, as pandas does", default, reading)
+    elif not _is_node("0", body):
+        nodes = body.distinct(0, 1)
+        if "1" not in nodes:
+            default = None
+        elif len(body) >= len(nodes) and "header" not in reading.options:  # a tree has leaves
+            reading.warn("The first row was read as an edge, but it may be pandas' header.")
+    return _ask_header(table, "it numbers the columns, as pandas does", default, reading)
 
 
-def _has_header(cells: Cells, reading: Reading) -> bool:
-    first, rest = cells.rows[0], cells.part(1)
-    if first[:3] == ["", "0", "1"]:  # a pandas frame without column names
+def _has_header(table: Table, reading: Reading) -> bool:
+    """Return whether the first row is a header, where its words do not say so."""
+    first = table.row(0)
+    body = table[1:]
+    if first[:3] == ["", "0", "1"]:  # a pandas frame with its index
         return reading.options.get("header") != "no"
-    if cells.delimiter != " " and rest.rows and first == list(map(str, range(len(first)))):
-        return _has_pandas_header(cells, reading)
-    n_rows = len(rest.rows) + cells.rest.count(b"\n") - cells.lines[-1] * bool(cells.rest)
-    if cells.rest and len(first) == 2 and first[1] == str(n_rows):
-        rest = cells.whole(reading).part_from(rest.lines[0])
-    if len(first) == 2 and first[1] == str(len(rest.rows)) and len(rest.rows) > 2:
-        nodes = len({name for row in rest.rows for name in row[:2]})
-        if first[0] == str(nodes):
-            return _ask_header(cells, " ", "it counts the nodes and edges", None, reading)
-    if not rest.rows and len(first) > 2 and _TIME.fullmatch(words(first[0])):
-        return reading.options.get("header") != "no"
-    ends = Counter(chain(rest.column(0), rest.column(1)))
+    if table.delimiter != " " and len(body) and first == list(map(str, range(len(first)))):
+        return _has_pandas_header(table, reading)
+    if (
+        first[1:] == [str(len(body))]
+        and len(body) > 2
+        and first[0] == str(len(body.distinct(0, 1)))
+    ):
+        return _ask_header(table, "it counts the nodes and edges", None, reading)
     if "header" not in reading.options:
-        recurs = any(name in ends for name in first[:2])
-        if recurs or not rest.rows or all(map(is_number, first[:2])) or _STAMP.fullmatch(first[0]):
+        if not len(body) or all(map(is_number, first[:2])) or _TIME.fullmatch(first[0]):
+            return False
+        if any(name and _is_node(name, body) for name in first[:2]):
             return False
         if len({"source", "target"} & set(map(words, first))) == 1:
             raise InputError(
-                f"Line {cells.lines[0]} names only one of the columns Source and Target. Name "
+                f"Line {table.lines[0]} names only one of the columns Source and Target. Name "
                 "both, or set the option header."
             )
-    default: str | None = "no"
-    for index, cell in enumerate(first):
-        below = [text for text in rest.column(index)[:200] if text]
-        if below and cell.lower() not in MISSING and all(map(is_number, below)):
-            default = "no" if is_number(cell) else "yes"
-            if default == "yes":
-                break
-    else:
-        linked = [any(ends[name] > 1 for name in row[:2]) for row in rest.rows[:200]]
-        alike = all(len(name) <= 2 for name in chain(first[:2], ends))
-        alike = alike and "".join(first[:2]).lower() not in ("uv", "ij")
-        dated = [i for i, cell in enumerate(first) if not _STAMP.fullmatch(cell)]
-        timed = any(all(map(_STAMP.fullmatch, rest.column(i)[:200] or [""])) for i in dated)
-        if timed or any(words(cell) in (*WEIGHTS, "type", "relation") for cell in first[2:]):
-            default = "yes"
-        elif not alike and not any(map(is_number, first)) and 2 * sum(linked) > len(linked):
-            default = None
-    return _ask_header(cells, ", ", "it names the columns", default, reading)
+    typed = [
+        cell
+        for index, cell in enumerate(first[:_SAMPLE])
+        if cell.lower() not in MISSING
+        and (are_numbers_or_gaps(body[:_SAMPLE].column(index)) or _holds_times(body, index))
+    ]
+    default = None
+    if typed:
+        default = "no" if all(is_number(cell) or _TIME.fullmatch(cell) for cell in typed) else "yes"
+    elif set(first) & body[:_SAMPLE].distinct(*range(len(first[:_SAMPLE]))) - {""}:
+        default = "no"
+    return _ask_header(table, "it names the columns", default, reading)
 
 
-def _unfold_dicts(cells: Cells) -> list[str]:
-    """Turn the `{key: value}` of NetworkX's edge lists into columns, and return their header."""
-    found = [dict(zip(row[3::2], row[4::2], strict=False)) for row in cells.rows]
-    keys = list(dict.fromkeys(key for record in found for key in record))[:100]
-    for row, record, line in zip(cells.rows, found, cells.lines, strict=True):
-        if row[2:3] != ["{"]:
+def _unfold_dicts(table: Table) -> tuple[list[str], Table]:
+    """Return NetworkX's edge list with a column for each key of its `{attributes}`."""
+    records = []
+    for line, row in table.numbered_rows():
+        if len(row) != 3 or not row[2].startswith("{"):
             raise InputError(f"Line {line} is not two names followed by {{attributes}}.")
-        row[2:] = [record.get(key, "") for key in keys]
-    return ["source", "target", *keys]
+        records.append({key: "".join(value) for key, *value in _DICT_ITEM.findall(row[2])})
+    keys = list(dict.fromkeys(key for record in records for key in record))[:100]
+    rows = [
+        [*row[:2], *(record.get(key, "") for key in keys)]
+        for row, record in zip(table.rows, records, strict=True)
+    ]
+    return ["source", "target", *keys], table.with_rows(rows)
 
 
-def _headed(cells: Cells, reading: Reading) -> tuple[list[str], Cells]:
-    """The names of the columns, which are blank where none is given, and the rows below them."""
-    start = None if reading.options.get("header") == "no" else find_header(cells)
+def _header_and_body(table: Table, reading: Reading) -> tuple[list[str], Table]:
+    """Return the headings, which are blank where none is given, and the rows below them."""
+    start = None if reading.options.get("header") == "no" else table.edge_header
     if start is not None:
         reading.count("Lines above the header that were skipped", start)
-        header, body = cells.rows[start], cells.part(start + 1)
-        if cells.delimiter == " " and {len(row) for row in body.rows} == {len(header) + 1}:
-            numbered = body.column(0) == [str(i + 1) for i in range(len(body.rows))]  # as R does
-            header = ["", *header] if numbered else header
+        header = table.row(start)
+        body = table[start + 1 :]
+        is_short = table.delimiter == " " and (body.lengths == len(header) + 1).all()
+        if is_short and body[:3].column(0) == ["1", "2", "3"][: len(body)]:
+            header = ["", *header]  # R numbers the rows, and gives that column no heading
         return header, body
-    cells = without_titles(cells, reading)
-    if "{" in cells.rows[0]:
-        cells = cells.whole(reading).part_from(cells.lines[0])
-        return _unfold_dicts(cells), cells
-    if cells.headed or _has_header(cells, reading):
-        first = cells.rows[0]
-        numbered = first[-2:] == [str(len(first) - i - (first[0] == "")) for i in (2, 1)]
-        return [""] * len(first) if numbered and first[0] else first, cells.part(1)
-    filled = [max(i for i, cell in enumerate(row) if cell) + 1 for row in cells.rows[:2000]]
-    width = max(2, Counter(filled).most_common(1)[0][0])
-    if width == 2 and all(len(row) < 3 or is_number(row[2]) for row in cells.rows):
-        width = min(3, max(filled))
-    for comment in cells.comments[::-1]:
-        text = comment.lstrip("#%/ ")
-        header = split_words(text) if cells.delimiter in " \t" else text.split(cells.delimiter)
+    table = table.without_titles(reading)
+    first = table.row(0)
+    if table.delimiter == " " and first[-1].startswith("{"):
+        return _unfold_dicts(table)
+    if table.headed or _has_header(table, reading):
+        return [""] * len(first) if are_whole(first) else first, table[1:]
+    width = max(2, Counter(table.widths[:2000].tolist()).most_common(1)[0][0])
+    thirds = table[np.flatnonzero(table.widths > 2)[:_SAMPLE]].column(2)
+    if width == 2 and are_numbers_or_gaps(thirds):
+        width = 3  # only some edges have a weight
+    for comment in reversed(table.comments):
+        header = comment.lstrip("#%/ ").split(table.delimiter.strip() or None)
         if len(header) == width and endpoints(header):
-            return [cell.strip() for cell in header], cells
-    worded = width > 2 and not any(map(is_number, cells.column(2)[:200]))
-    if worded and cells.delimiter == " " and len(set(filled)) > 1:
+            return [cell.strip() for cell in header], table
+    is_ragged = table.delimiter == " " and (table.widths != width).any()
+    if is_ragged and width > 2 and not any(map(is_number, thirds)):
         raise InputError(
             "The lines have different numbers of words. Separate names that contain spaces "
             "by commas or tabs, or put them in quotes."
         )
-    return [""] * width, cells
+    return [""] * width, table
 
 
-def _texts(column: Any) -> list[str]:
-    if isinstance(column, Coded):
-        return list(column.rows[column.codes])
-    return list(map(category_text, column.tolist())) if isinstance(column, np.ndarray) else column
+def _without_repeated_header(header: list[str], body: Table, reading: Reading) -> Table:
+    if not any(header):
+        return body
+    column = header.index(max(header))
+    repeats = [row for row in body.find(column, header[column]) if body.row(row) == header]
+    reading.count("Repeats of the header that were skipped", len(repeats))
+    return body[np.delete(np.arange(len(body)), repeats)] if repeats else body
 
 
-def _overlap(first: set[str], second: set[str]) -> float:
-    return len(first & second) / len(first | second)
+def _overlap(body: Table, pair: tuple[int, int]) -> float:
+    """Return the fraction of two columns' ids that are in both."""
+    ids, codes = body.coded_ids(*pair)
+    first, second = (np.bincount(codes[end::2], minlength=len(ids)) > 0 for end in (0, 1))
+    return float((first & second).mean())
 
 
-def _rival(table: Sequence[Any], ends: tuple[int, int], headed: bool) -> tuple[int, int] | None:
-    """Two other columns that look much more like sources and targets than `ends` do."""
-    columns = [clean_ids(_texts(column)) for column in table[: 7 if headed else 3]]
-    names = [set(column) - {""} or {""} for column in columns]
-    usual = _overlap(names[ends[0]], names[ends[1]])
-
-    def loops(u: int, v: int) -> float:
-        return sum(map(str.__eq__, columns[u], columns[v])) / len(columns[0])
-
-    later = [(u, u + 1) for u in range(ends[1], len(columns) - 1)]
-    for u, v in later + [(0, 2)] * (len(columns) == 3 and len(columns[0]) > 9):
-        few, many = sorted((len(names[u]), len(names[v])))
-        # Times or relations that are small numbers pass for nodes, but now and then make a loop.
-        looping = len(columns[0]) > 9 and loops(*ends) > 0 == loops(u, v)
-        needed = min(max(0.02, 2.5 * usual), max(0.3, usual) if looping else 1)
-        balanced = few >= max(3, 0.3 * many) and len(names[ends[0]]) > 2
-        if balanced and _overlap(names[u], names[v]) > needed and loops(u, v) < 0.02:
-            return u, v
-    return None
+def _may_hold_ids(body: Table, column: int) -> bool:
+    """Return whether a column holds something, and not measurements."""
+    ids = body[:_SAMPLE].distinct(column) - {""}
+    return bool(ids) and (are_whole(ids) or not all(map(is_number, ids)))
 
 
-def _lists_edges(sources: list[str], targets: list[str], header: list[str]) -> bool:
-    """Whether two columns that nothing names look like the ends of edges."""
-    left, right = set(sources), set(targets)
-    if any(2 * sum(is_number(x) and "." in x for x in side) > len(side) for side in (left, right)):
-        return False  # measurements
-    if len(left) < len(sources):
-        return bool(left & right) or len(right) < len(targets) or len(header) <= 3
-    if any(header):  # a key and its attributes, unless the second column holds each one's parent
-        return (
-            len(right - left) <= max(1, len(right) / 2)
-            and (len(header) <= 3 or len(right) > 2)
-            and bool(left & right)
-        )
-    return bool(left & right) or (len(header) <= 3 and _kind(sources) == _kind(targets))
+def _rival_ends(body: Table, usual: tuple[int, int], width: int) -> list[tuple[int, int]]:
+    """Return the other pairs of columns that have more ids in common, and never make a loop."""
+    full = range(usual[0], min(width, body.widths.min()))
+    columns = [column for column in full if _may_hold_ids(body, column)]
+    pairs = [pair for pair in combinations(columns, 2) if pair != usual]
+    pairs = [pair for pair in pairs if not body.has_equal_cells(*pair)]
+    least = _overlap(body, usual) if pairs else 0
+    return [pair for pair in pairs if _overlap(body, pair) > least]
 
 
-def _are_triples(table: Sequence[list[str]]) -> bool:
-    """Whether rows such as `a likes b` have their nodes in the outer columns."""
-    first, middle, last = map(set, table)
-    if middle <= {"->", "--", "-"}:
-        return True
-    return not any(map(is_number, middle)) and bool(first & last) and not middle & (first | last)
+def _lists_edges(body: Table, ends: tuple[int, int], header: Sequence[str]) -> bool:
+    """Return whether two columns cannot as well be a key and its attribute, or measurements."""
+    if not all(_may_hold_ids(body, end) for end in ends):
+        return False
+    sources, targets = (body[:_SAMPLE].distinct(end) for end in ends)
+    alike = are_whole(sources) == are_whole(targets)
+    if len(sources) < len(body[:_SAMPLE]):  # a key would not repeat
+        return len(header) <= 3 or len(targets) < len(body[:_SAMPLE]) or _overlap(body, ends) > 0
+    if any(header):  # of a key's attributes, only the parent is another key
+        return len(body.distinct(ends[1]) - body.distinct(ends[0])) <= 1 < len(targets)
+    return (alike and len(header) <= 3) or _overlap(body, ends) > 0
 
 
-def _ends(header: list[str], body: Cells, whole: Any, reading: Reading) -> tuple[int, int]:
-    """The columns of the sources and the targets. `whole()` gives all rows of every column."""
+def _end_columns(header: list[str], body: Table, reading: Reading) -> tuple[int, int]:
+    """Return the columns of the sources and the targets.
+
+    They are those that the header names, or else the first two. If other columns fit better, or
+    the table may not list edges at all, the user is asked.
+    """
     asked = [column_index(header, name) for name in split_names(reading.options.get("ends", ""))]
     if "ends" in reading.options and not len(set(asked)) == len(asked) == 2:
         raise InputError("The option ends needs two different columns, such as 2,3.")
     if not asked and (named := endpoints(header)):
         return named
-    table = [body.column(index) for index in range(min(len(header), 8))]
-    if not any(header) and len(header) == 3 and _are_triples(table):
-        return (asked[0], asked[1]) if asked else (0, 2)
-    skip = len(header) > 2 and any(header) and (not header[0] or graph_column(header, reading) == 0)
-    ends = best = (1, 2) if skip else (0, 1)
-    sure = _declared_direction(body) is not None or reading.options.get("layout") == "edges"
-    stamped = len(header) > 2 and all(map(_STAMP.fullmatch, table[0]))
-    stamped = stamped and not all(map(_STAMP.fullmatch, table[1]))
-    timed = stamped or (len(header) > 2 and bool(_TIME.fullmatch(words(header[0]))))
-    rival = _rival(table, ends, any(header))
-    if rival and body.rest:  # the first rows of a sorted file mislead
-        rival = _rival(whole(), ends, any(header))
-    if timed and (rival == (1, 2) or set(table[1]) & set(table[2])):
-        best, sure = (1, 2), not set(table[0]) & set(table[1]) or not header[0].endswith("d")
-    elif not rival and not stamped:
-        sure = sure or _lists_edges(clean_ids(table[ends[0]]), clean_ids(table[ends[1]]), header)
-    if sure and best == ends and not asked and not any(header):
-        return ends
-    pairs = dict.fromkeys([best, rival or best, ends, *[(1, 2), (0, 2)] * (len(header) > 2)])
+    usual = (0, 1)
+    if len(header) > 2:
+        is_index = any(header) and (not header[0] or graph_column(header, reading) == 0)
+        if is_index or (_holds_times(body, 0) and not _holds_times(body, 1)):
+            usual = (1, 2)
+    if header == ["", "", ""] and not any(map(is_number, body[:_SAMPLE].column(1))):
+        middle = body.distinct(1)  # rows such as `a -> b` and `a likes b`
+        if middle <= _ARROWS or (_overlap(body, (0, 2)) and not middle & body.distinct(0, 2)):
+            usual = (0, 2)
+    is_declared = _declared_direction(body) is not None or reading.options.get("layout") == "edges"
+    rivals = [] if is_declared else _rival_ends(body, usual, min(len(header), 6))
+    is_sure = is_declared or (not rivals and _lists_edges(body, usual, header))
+    if is_sure and usual == (0, 1) and not asked and not any(header):
+        return usual
+    pairs = [usual, *rivals, *combinations(range(min(len(header), 3)), 2)]
     titles = [shown(cell) if cell else f"column {index + 1}" for index, cell in enumerate(header)]
     readings = {f"{u + 1},{v + 1}": f"from {titles[u]} to {titles[v]}" for u, v in pairs}
     question = "Which columns are the ends of the edges?"
-    if rival and not sure:
-        question = (
-            f"The first two columns seem to include a time, a relation or the like. {question}"
-        )
-    elif not sure:
+    if rivals:
+        question = f"The first two columns may include a time, a relation or the like. {question}"
+    elif not is_sure:
         question = f"Nothing shows that this table lists edges, not nodes or molecules. {question}"
-    chosen = reading.choose("ends", question, readings, next(iter(readings)) if sure else None)
+    chosen = reading.choose("ends", question, readings, next(iter(readings)) if is_sure else None)
     source, target = (column_index(header, name) for name in split_names(chosen))
-    tell = reading.note if best == ends or asked else reading.warn
-    tell(f"The edges go from {titles[source]} to {titles[target]}.")
+    reading.note(f"The edges go from {titles[source]} to {titles[target]}.")
     return source, target
 
 
-def _assumed_names(body: Cells, width: int, ends: tuple[int, int]) -> list[str]:
-    """Names for a table without a header. What follows the ends is a weight, a time or a type."""
-    header = [f"column {index + 1}" for index in range(width)]
+def _assumed_names(body: Table, width: int, ends: tuple[int, int]) -> list[str]:
+    """Return names for columns without a header. After the ends come a weight, time or type."""
+    names = [f"column {index + 1}" for index in range(width)]
     if ends == (0, 2) and width == 3:
-        header[1] = "relation"
+        names[1] = "relation"
     if ends == (0, 1):
-        samples = {i: [x for x in body.column(i)[:200] if x] for i in range(2, min(width, 4))}
-        numeric = [index for index, texts in samples.items() if any(map(is_number, texts))]
+        samples = {i: body[np.flatnonzero(body.widths > i)[:_SAMPLE]] for i in range(2, width)[:2]}
+        numeric = [i for i, sample in samples.items() if any(map(is_number, sample.column(i)))]
         if numeric:
-            is_time = all(re.fullmatch(r"\d{9,13}", text) for text in samples[numeric[0]])
-            header[numeric[0]] = "time" if is_time else "weight"
+            names[numeric[0]] = "time" if _holds_times(body, numeric[0]) else "weight"
         if width > 2 and 2 not in numeric:
-            header[2] = "type"
-    return header
+            names[2] = "type"
+    return names
 
 
-def _declared_direction(cells: Cells) -> bool | None:
-    for comment in cells.comments:
+def _declared_direction(table: Table) -> bool | None:
+    """Return whether a comment of KONECT's or SNAP's says that the edges are directed."""
+    for comment in table.comments:
         if match := re.match(r"%\s*(a?sym|bip)\b|#\s*((?:un)?directed)\b", comment.lower()):
             return (match[1] or match[2]) in ("asym", "directed")
-    return False if cells.name.lower().endswith(".cites") else None  # as Planetoid reads them
-
-
-def _columns(
-    header: list[str], body: Cells, reading: Reading
-) -> tuple[list[Any], Sequence[int] | None]:
-    """All the rows of each column, and their lines. A large file's are arrays, or `Coded`."""
-    if body.rest and (found := bulk_columns(body, header, reading)):
-        return found
-    body = body.whole(reading).part_from(body.lines[0])
-    if any(header) and header in body.rows:
-        kept = [index for index, row in enumerate(body.rows) if row != header]
-        reading.count("Repeats of the header that were skipped", len(body.rows) - len(kept))
-        body = Cells([body.rows[i] for i in kept], [body.lines[i] for i in kept])
-    check_width(body, len(header))
-    return [body.column(index) for index in range(len(header))], body.lines
+    return False if table.name.lower().endswith(".cites") else None  # as Planetoid reads them
 
 
 def _sides(
-    header: Sequence[str], ends: tuple[int, int], cells: Cells, table: list[Any]
-) -> tuple[str, str] | None:
-    """What to call the two kinds of nodes, where equal ids in the two columns differ."""
-    if any(re.match(r"%\s*bip\b", comment) for comment in cells.comments):
-        return "left", "right"
-    is_user = re.match("user|customer", words(header[ends[0]]))
-    is_item = re.match("item|movie|product", words(header[ends[1]]))
-    if is_user and is_item:
-        return "user", "item"
-    left, right = (_KINDS.fullmatch(words(header[end])) for end in ends)
-    if not left or not right or left.lastindex == right.lastindex:
+    header: Sequence[str], ends: tuple[int, int], body: Table, reading: Reading
+) -> list[str] | None:
+    """Return what to call the two kinds of nodes, if equal ids in the two columns differ.
+
+    Under headings such as `user` and `item`, the file does not tell whether user 1 is item 1.
+    """
+    if any(re.match(r"%\s*bip\b", comment) for comment in body.comments):
+        return ["left", "right"]
+    kinds = [re.sub(r" ?(id|\d+)$", "", words(header[end])) for end in ends]
+    is_open = not endpoints(header) and kinds[0] != kinds[1] and min(map(len, kinds)) > 1
+    is_open = is_open and are_whole(body[:_SAMPLE].distinct(*ends))
+    is_asked = is_open and (reading.answer("sides") or _overlap(body, ends))
+    if not is_asked and "sides" not in reading.options:
         return None
-    # Without a shared id, the names stay as a node table has them.
-    shared = set(_texts(table[ends[0]])) & set(_texts(table[ends[1]]))
-    return (left[0].split()[0], right[0].split()[0]) if shared else None
+    kinds = kinds if is_open else ["left", "right"]
+    question = f"Does a number mean the same node under {shown(kinds[0])} and {shown(kinds[1])}?"
+    readings = {"same": "there is one kind of node", "different": "there are two kinds of nodes"}
+    return kinds if reading.choose("sides", question, readings, None) == "different" else None
 
 
-def _draft(
-    pair: list[Any], owners: Any, sides: tuple[str, str] | None, lines: Any, reading: Reading
+def _graph_column(
+    names: list[str], ends: tuple[int, int], body: Table, reading: Reading
+) -> int | None:
+    """Return the column that tells graphs apart. One that only may do so gets a warning."""
+    column = graph_column(names, reading)
+    asked = reading.options.get("graph-column")
+    if column is None and asked not in (None, "none"):
+        column = column_index(names, asked)
+    offered = [] if column is None or column in ends else [column]
+    default = names[offered[0]] if offered else "none"
+    if not offered:
+        others = [i for i in range(min(ends)) if names[i] and words(names[i]) not in WEIGHTS]
+        offered = [index for index in others if _is_in_blocks(body[:100_000].column(index))]
+    if not offered:
+        return None
+    readings = {"none": "no column: this is one graph"}
+    readings |= {names[index]: f"the column {shown(names[index])}" for index in offered}
+    chosen = reading.choose("graph-column", "What tells the graphs apart?", readings, default)
+    if chosen == "none" and not asked:
+        reading.warn(
+            f"This was read as one graph. If {shown(names[offered[0]])} tells graphs apart, set "
+            "the option graph-column to it, and otherwise to none."
+        )
+    return None if chosen == "none" else offered[0]
+
+
+def _is_in_blocks(cells: Sequence[str]) -> bool:
+    """Return whether a column has several values, some repeat, and equal ones stand together."""
+    return 1 < len(set(cells)) == len(list(groupby(cells))) < len(cells)
+
+
+def check_node_ids(ids: Sequence[str], reading: Reading) -> None:
+    """Refuse too many nodes, and warn of ids that may be slips."""
+    reading.admit(len(ids))
+    if not "".join(ids).isdecimal():
+        warn_of_strays(ids, "nodes", reading)
+        warn_of_spellings(ids, "nodes", reading)
+        if fraction := next((name for name in ids if "." in name and is_number(name)), None):
+            reading.warn(f"The number {fraction} was read as a node's name. Is this a matrix?")
+
+
+def collection_draft(
+    owners: Sequence[str], sources: Sequence[str], targets: Sequence[str], reading: Reading
 ) -> Draft:
-    if owners is None and sides is None:
-        if all(isinstance(end, np.ndarray) and end.dtype.kind == "i" for end in pair):
-            return numbered_draft(pair[0], pair[1], reading)
-        if all(isinstance(end, Coded) and all(end.rows) for end in pair):
-            return coded_draft(pair[0], pair[1], reading)
-    pair = [clean_ids(_texts(column)) for column in pair]
-    owners = None if owners is None else clean_ids(_texts(owners))
-    for column in (*pair, owners or ()):
-        if "" in column:
-            place = f"Line {lines[column.index('')]}" if lines else "A line"
-            lacking = "its graph" if column is owners else "a source or a target"
-            raise InputError(f"{place} lacks {lacking}. List nodes without edges in a node table.")
+    """Return the draft of several graphs' edges. In each graph an id may mean another node."""
+    members: dict[str, list[str]] = {owner: [] for owner in sorted_ids(owners)}
+    for owner, source, target in zip(owners, sources, targets, strict=True):
+        members[owner] += source, target
+    members = {owner: sorted_ids(names) for owner, names in members.items()}
+    for names in members.values():
+        reading.admit(len(names))
+    keys = [(owner, name) for owner, names in members.items() for name in names]
+    ends = [positions(keys, list(zip(owners, end, strict=True))) for end in (sources, targets)]
+    draft = Draft(list(map(len, members.values())), ends[0], ends[1], graph_ids=list(members))
+    draft.ids = [name for _, name in keys]
+    warn_of_strays(draft.ids, "nodes", reading)
+    warn_of_strays(owners, "graphs' ids", reading)
+    return draft
+
+
+def _refuse_gaps(body: Table, columns: Sequence[int], what: str) -> None:
+    if rows := [row for column in columns for row in body.find(column, "")[:1]]:
+        raise InputError(
+            f"Line {body.lines[min(rows)]} lacks {what}. List nodes without edges in a node table."
+        )
+
+
+def _edges(
+    body: Table, ends: tuple[int, int], owner: int | None, sides: list[str] | None, reading: Reading
+) -> Draft:
+    """Return the draft of the table's nodes and edges, without attributes."""
+    ids, codes = body.coded_ids(*ends)
+    if "" in ids:
+        _refuse_gaps(body, ends, "a source or a target")
     if sides:
-        pair = [[f"{side} {x}" for x in column] for side, column in zip(sides, pair, strict=True)]
         reading.note("The two columns name different nodes, even where their ids agree.")
-    if owners is None:
-        return named_draft(pair[0], pair[1], reading)
-    return collection_draft(owners, pair[0], pair[1], reading)
+        keys, first, codes = np.unique(
+            codes * 2 + np.arange(len(codes)) % 2, return_index=True, return_inverse=True
+        )
+        order = np.argsort(first)
+        ids = [f"{sides[key % 2]} {ids[key // 2]}" for key in keys[order].tolist()]
+        codes = np.argsort(order)[codes]
+    if owner is None:
+        check_node_ids(ids, reading)
+        return Draft([len(ids)], codes[::2], codes[1::2], ids=ids)
+    _refuse_gaps(body, [owner], "its graph")
+    names = np.array(ids, dtype=object)[codes].tolist()
+    return collection_draft(clean_ids(body.column(owner)), names[::2], names[1::2], reading)
 
 
-def _add_attribute(draft: Draft, name: str, column: Any, delimiter: str, reading: Reading) -> None:
-    if isinstance(column, np.ndarray) and words(name) != "directed":
-        draft.edges[name] = column
+def _add_attribute(draft: Draft, name: str, body: Table, column: int, reading: Reading) -> None:
+    """Give the edges a column, unless it holds their directions, dates or nothing."""
+    found: Any = body.values([column], reading, name)
+    if isinstance(found, np.ndarray) and words(name) != "directed":
+        draft.edges[name] = found
         return
-    column = _texts(column)
-    kinds = {text.lower() for text in set(column)}
-    flag = words(name) == "directed" and kinds <= {"true", "false", "1", "0"}
-    if kinds <= {"->", "--", "-"} and name == "relation":
-        draft.directed = [text == "->" for text in column]
-    elif kinds == {""}:
+    texts = [text.lower() for text in body.column(column)]
+    kinds = set(texts)
+    is_flag = words(name) == "directed" and kinds <= {"true", "false", "1", "0"}
+    is_date = all(map(_TIME.fullmatch, kinds)) and not are_whole(kinds)
+    if kinds == {""}:
         reading.unused("Columns that are empty", [name])
-    elif flag or kinds <= {"directed", "undirected", "mutual", ""}:
-        draft.directed = [text.lower() in ("directed", "true", "1") for text in column]
-    elif (
-        all(map(_STAMP.fullmatch, kinds))
-        and not are_whole(kinds)
-        and name != reading.options.get("relation")
-    ):
+    elif kinds <= _ARROWS and name == "relation":
+        draft.directed = [text == "->" for text in texts]
+    elif is_flag or kinds <= {"directed", "undirected", "mutual", ""}:
+        draft.directed = [text in ("directed", "true", "1") for text in texts]
+    elif is_date and name != reading.answer("relation"):
         reading.unused("Columns of dates, which were ignored", [name])
     else:
-        draft.edges[name] = found = values(column, delimiter, reading, name)
+        draft.edges[name] = found
         if words(name) in WEIGHTS and None in found:
             reading.warn(f"{shown(name)} is missing for {draft.edge(found.index(None))}.")
 
 
-def _read(cells: Cells, reading: Reading) -> list[Draft]:
-    header, body = _headed(cells, reading)
-    if len(header) < 2 or not any(len(row) > 1 for row in body.rows):
+def read_edge_list(table: Table, reading: Reading) -> Draft:
+    """Return the graph, or the collection, that has an edge in each row of the table."""
+    header, body = _header_and_body(table, reading)
+    body = _without_repeated_header(header, body, reading)
+    if len(header) < 2 or not (body.widths > 1).any():
         raise InputError("There are no edges: each row needs a source and a target.")
     if len(header) > 10_000:
         raise InputError(f"An edge list cannot have {len(header):,} columns.")
-    whole = cache(partial(_columns, header, body, reading))
-    ends = _ends(header, body, lambda: whole()[0], reading)
-    owner = graph_column(header, reading)
-    owner = None if owner in ends else owner
-    if owner is None and body.rest:  # a refusal need not wait for the rest
-        reading.limit(len(set(clean_ids(body.column(ends[0]) + body.column(ends[1])))))
-    table, lines = whole()
+    body.check_width(len(header))
+    ends = _end_columns(header, body, reading)
     names = column_names(header) if any(header) else _assumed_names(body, len(header), ends)
-    if owner is not None or "graph-column" in reading.options:
-        asked = reading.options.get("graph-column", "none")
-        owner = owner if asked == "none" or owner is not None else column_index(names, asked)
-        readings = {"none": "no column: this is one graph"}
-        readings |= {} if owner is None else {names[owner]: f"the column {shown(names[owner])}"}
-        reading.choose("graph-column", "What tells the graphs apart?", readings, list(readings)[-1])
-    elif (maybe := doubtful_graph_column(header, ends)) is not None:
-        name = names[maybe]
-        readings = {"none": "no column: this is one graph", name: f"the column {shown(name)}"}
-        reading.choose("graph-column", "What tells the graphs apart?", readings, "none")
-        reading.warn(
-            f"This was read as one graph. If {shown(name)} tells graphs apart, set the option "
-            "graph-column to it, and otherwise to none."
-        )
-    owners = None if owner is None else table[owner]
-    sides = _sides(names, ends, cells, table)
-    draft = _draft([table[end] for end in ends], owners, sides, lines, reading)
-    draft.lines, draft.directed = lines, _declared_direction(cells)
-    asked_for = {reading.options.get("weight"), reading.options.get("relation"), "relation"}
+    owner = _graph_column(names, ends, body, reading)
+    draft = _edges(body, ends, owner, _sides(header, ends, body, reading), reading)
+    draft.format = "edge list"
+    draft.lines = body.lines
+    draft.directed = _declared_direction(table)
+    asked_for = {reading.answer("weight"), reading.answer("relation"), "relation"}
     for index, name in enumerate(names):
         if index in (*ends, owner) or (index == 0 and not name):  # that is the row number
             continue
-        unknown = not name or (not any(header) and ends != (0, 1) and name not in asked_for)
-        if not unknown:
-            _add_attribute(draft, name, table[index], body.delimiter, reading)
-        elif isinstance(table[index], np.ndarray) or any(_texts(table[index])):
+        if header[index] or (not any(header) and (ends == (0, 1) or name in asked_for)):
+            _add_attribute(draft, name, body, index, reading)
+        elif body.find(index, "").size < len(body):
             reading.unused("Columns without a name, which were ignored", [f"column {index + 1}"])
-    return [draft]
-
-
-EDGE_LIST = Format[Cells](
-    "edge list",
-    lambda cells: any(len(row) > 1 for row in cells.rows),
-    _read,
-    ("edges",),
-    streams=True,
-)
+    return draft

@@ -78,17 +78,17 @@ def blame(name: str) -> Iterator[None]:
 
 
 def base_name(name: str) -> str:
-    """A file's name without its folders and its suffix of compression."""
+    """Return a file's name without its folders and its suffix of compression."""
     return re.sub(r"\.(gz|bz2|xz)$", "", re.split(r"[/\\]", name)[-1], flags=re.IGNORECASE)
 
 
 def stem(name: str) -> str:
-    """Likewise without its own suffix."""
+    """Return a file's name without its folders and suffixes."""
     return re.sub(r"(?<=.)\.\w{1,8}$", "", base_name(name))
 
 
 def is_clutter(name: str) -> bool:
-    """Whether a member of an archive or folder is a system file, a backup or documentation."""
+    """Return whether a file in an archive or folder is a system file, backup or documentation."""
     parts = re.split(r"[/\\]", name.lower())
     hidden = any(part == "__macosx" or re.match(r"\.[^.]|~\$", part) for part in parts)
     about = r"(readme|licen[cs]e|citation|meta\.|thumbs\.db|desktop\.ini).*|.*(~|\.(md|pdf|png))"
@@ -129,14 +129,15 @@ class _Unpacker:
         with opener(io.BytesIO(data)) as stream:  # measure first, holding nothing
             while chunk := stream.read(1 << 20):
                 self.spend(len(chunk))
-                size, lines = size + len(chunk), lines + chunk.count(b"\n")
+                size += len(chunk)
+                lines += chunk.count(b"\n")
                 require_lines(lines, self.reading)
         require_memory(2 * size, "Unpacking it", "Use a part of the data.")
         with opener(io.BytesIO(data)) as stream:
             return bytes(stream.read(size))
 
     def unzip(self, source: Source) -> list[Source] | None:
-        """The members, or None for a format that is a zip inside."""
+        """Return the members, or None for a format that is a zip inside."""
         with zipfile.ZipFile(io.BytesIO(source.data)) as archive:
             members = [m for m in archive.infolist() if not m.filename.endswith("/")]
             self.spend(sum(member.file_size for member in members), len(members))
@@ -196,23 +197,23 @@ class _Unpacker:
                 raise InputError("Archives are nested too deeply. Unpack them first.")
             if not members:
                 raise InputError("The archive holds no graph files.")
-        members.sort(key=lambda member: natural(member.name))
+        members.sort(key=lambda member: natural_key(member.name))
         return [file for member in members for file in self.unpack(member, depth + 1)]
 
 
-def natural(name: str) -> list[str]:
-    """A sort key that puts g2 before g10."""
+def natural_key(name: str) -> list[str]:
+    """Return a sort key that puts g2 before g10."""
     return [part.zfill(20) if part.isdigit() else part for part in re.split(r"(\d+)", name)]
 
 
 def unpack(sources: Sequence[Source], reading: Reading) -> list[File]:
-    """Every plain file in `sources`. All of them share one limit on the unpacked size."""
+    """Return every plain file in `sources`. They share one limit on the unpacked size."""
     unpacker = _Unpacker(reading)
     return [File(f.name, f.data, reading) for source in sources for f in unpacker.unpack(source)]
 
 
 def decode(data: bytes, reading: Reading) -> str:
-    """The text of a file, with plain line ends. Any encoding but UTF-8 is reported."""
+    """Return the text of a file, with plain line ends. Any encoding but UTF-8 is reported."""
     from bs4 import UnicodeDammit
 
     require_memory(4 * len(data), "Reading this text", "Use a part of it.")
@@ -220,7 +221,8 @@ def decode(data: bytes, reading: Reading) -> str:
     # UTF-16 without its mark passes for UTF-8, so it has to be tried first.
     tried = [given] if "utf" in given.lower() else ["utf-8", given or "cp1252"]
     found = UnicodeDammit(data, user_encodings=tried)
-    text, encoding = found.unicode_markup or "", found.original_encoding
+    text = found.unicode_markup or ""
+    encoding = found.original_encoding
     question = "What is the text's encoding?"
     if "\0" in text:
         question = f"This is binary data, or UTF-16 without its mark. {question}"
@@ -238,7 +240,7 @@ def decode(data: bytes, reading: Reading) -> str:
 
 
 def parse_json(text: str) -> Any:
-    """The value in a JSON text."""
+    """Return the value in a JSON text."""
     require_memory(40 * len(text), "Reading this JSON", "Use a part of the data.")
     try:
         return json.loads(text)

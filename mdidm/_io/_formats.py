@@ -1,151 +1,196 @@
-"""The formats, and which of them takes each file. What none recognises is refused."""
+"""Which reader takes each file, and how files that were given together are joined."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
 from mdidm._drafts import Draft, Reading
 from mdidm._errors import InputError
-from mdidm._io._adjacency_list import ADJACENCY_LIST
-from mdidm._io._arrays import add_arrays, graph_of
-from mdidm._io._cells import Cells, glance
-from mdidm._io._dimacs import DIMACS
-from mdidm._io._edge_index import EDGE_INDEX
-from mdidm._io._edge_list import EDGE_LIST
-from mdidm._io._files import File, base_name, blame
-from mdidm._io._format import Arrays, Format, Found
-from mdidm._io._gin import GIN
-from mdidm._io._gml import GML
-from mdidm._io._graph6 import GRAPH6
-from mdidm._io._graph_table import add_graph_table, lift_graph_columns, lists_graphs
-from mdidm._io._gspan import GSPAN
-from mdidm._io._json import JSON
-from mdidm._io._layouts import LAYOUTS, choose_layout
-from mdidm._io._market import MATRIX_MARKET
-from mdidm._io._matlab import MATLAB
-from mdidm._io._matrix import MATRIX
-from mdidm._io._metis import METIS
-from mdidm._io._molecule_files import SDF, SPACED_SMILES, MoleculeFile, take_molecules
-from mdidm._io._molecules import read_molecules
-from mdidm._io._names import compose_names
-from mdidm._io._node_table import add_node_tables, part_tables
-from mdidm._io._numpy import NUMPY
-from mdidm._io._ogb import OGB
-from mdidm._io._pajek import PAJEK
-from mdidm._io._parquet import PARQUET
-from mdidm._io._refused import REFUSED_BINARY, REFUSED_TEXT
-from mdidm._io._saved_tables import CSV_EXPORT
-from mdidm._io._tu import TU
-from mdidm._io._workbook import WORKBOOK
-from mdidm._io._xml import XML
-from mdidm._text import shown
-
-#: Beside one of these, other files are its documentation.
-DATA_SETS = (TU, OGB)
-#: Binary formats come first, because the others need the file's text.
-OF_FILES: tuple[Format[File], ...] = (
-    *(NUMPY, MATLAB, PARQUET, WORKBOOK, REFUSED_BINARY),
-    *(XML, JSON, MATRIX_MARKET, PAJEK, REFUSED_TEXT, GML, SDF, SPACED_SMILES),
-    *(DIMACS, GSPAN, GIN, METIS, GRAPH6),
+from mdidm._io._array_files import read_matlab, read_numpy
+from mdidm._io._arrays import Arrays, add_arrays, graph_of
+from mdidm._io._cells import compose_accents
+from mdidm._io._data_sets import read_data_sets
+from mdidm._io._files import File, Source, blame, unpack
+from mdidm._io._json import read_json
+from mdidm._io._layouts import read_graph_table
+from mdidm._io._line_formats import (
+    read_dimacs,
+    read_gin,
+    read_graph6,
+    read_gspan,
+    read_matrix_market,
+    read_metis,
 )
-#: The more particular evidence comes first.
-OF_TABLES = (EDGE_INDEX, ADJACENCY_LIST, MATRIX, EDGE_LIST)
+from mdidm._io._markup import read_gml, read_xml
+from mdidm._io._molecule_files import MoleculeFile, read_sdf, read_spaced_smiles, take_molecules
+from mdidm._io._molecules import read_molecules
+from mdidm._io._pajek import read_pajek
+from mdidm._io._side_tables import (
+    add_graph_table,
+    add_node_tables,
+    lift_graph_columns,
+    lists_graphs,
+    separate_node_tables,
+)
+from mdidm._io._table import Table, parse_table
+from mdidm._io._table_files import limit_nodes, read_parquet, read_workbook
+
+#: A reader returns the drafts, tables, named arrays or molecules in a file, or none if the file
+#: is not in its format after all. A text in a reader's place says why the file is refused.
+Reader = Callable[[File, Reading], Sequence[Any]] | str
+
+_CONVERT = "which is not read. Save the graph as GraphML."
+#: How binary files begin.
+_BINARY: dict[bytes, Reader] = {
+    rb"\x93NUMPY|PK\x03\x04": read_numpy,
+    rb"PK\x03\x04": read_workbook,
+    rb"MATLAB 5\.0 MAT": read_matlab,
+    rb"PAR1\x15": read_parquet,
+    rb"mdidm workspace \d": "an mdidm workspace, not a graph. Open it in the app, as a workspace.",
+    rb"\x80[\x02-\x05]": "a pickle, which is never opened. Load it in Python, and pass the object.",
+    rb"\xd0\xcf\x11\xe0": "an old Office file. Save it as .xlsx or CSV.",
+    rb"MATLAB 7\.3": "a MATLAB 7.3 file, which is not read. Save it with the option -v7.",
+    rb"\x89HDF": "an HDF5 file, which is not read. Save its arrays as .npz.",
+    rb"ARROW1|\xff\xff\xff\xff": "an Arrow file, which is not read. Save it as Parquet.",
+    rb"SQLite format 3": "an SQLite database. Export its edges as CSV.",
+    rb"7z\xbc\xaf|Rar!\x1a|\x28\xb5\x2f\xfd": "a 7z, RAR or Zstandard archive. Unpack it first.",
+    rb"%PDF|\x89PNG|\xff\xd8\xff": "a picture or a PDF, not a graph.",
+}
+_COMMENTS = r"(?:\s|//.*\n|#.*\n|/\*(?s:.*?)\*/)*+"
+#: How texts begin. Any other text is a table.
+_TEXT: dict[str, Reader] = {
+    r"(?i)<(\?xml|!--|!DOCTYPE|(\w+:)?(graphml|gexf|html)\b)": read_xml,
+    r'(?!\[\[[\d ]+\]\n \[)((//|```|/\*).*\n\s*)?(\{\s*(["}]|$)|\[\s*[\[\]{])': read_json,
+    r"(?i)%+ ?matrixmarket": read_matrix_market,
+    r"(?i)(.*\n)*?[ \t]*\*vertices\b": read_pajek,
+    rf"(?i){_COMMENTS}(strict\s+)?(di)?graph\b\s*(\"[^\"]*\"|[\w.]+)?\s*\{{": f"DOT, {_CONVERT}",
+    r"(?i)dl[ ,\n]+nr? ?=": f"UCINET DL, {_CONVERT}",
+    r"nodedef>": f"GDF, {_CONVERT}",
+    r"(#.*\n)*+LEDA\.GRAPH": f"a LEDA graph, {_CONVERT}",
+    r"(\d+( [^\d\n].*)?\n)++#\n\d+ \d+": f"Trivial Graph Format, {_CONVERT}",
+    r"(# \S+\n(\S+( [\d.]+)?\n)*+){2}": f"an LGL file, {_CONVERT}",
+    r"(#.*\n)*+(\S+ 0\n)*+\S+ \d+\n\S+ \{.*\}\n": f"a multiline adjacency list, {_CONVERT}",
+    r"(#.*\n)*+(@prefix |<\w+:\S+>\s+<\w+:\S+>\s.*\.\s)": "RDF. Save its triples as a table.",
+    r"(NODE|(UN)?DIRECTED)\t\w+\n(cat=|NO_FEATURES)": "a LINQS .tab file. Use the set's .npz.",
+    r"version https://git-lfs": "a Git LFS pointer, not the data. Run git lfs pull.",
+    r"(?m)(.*\n){0,40}?(@<TRIPOS>|HETATM|ATOM {2,}\d)": "a MOL2 or PDB file. Save it as SDF.",
+    r'(?i)(.*\n)*?([ \t]*|.*" )graph\s*\[': read_gml,
+    r"(?m)(.*\n)*?([ \d]{6}.{0,40}V[23]000 *$|M  END)": read_sdf,
+    r"": read_spaced_smiles,
+    r"(c([ \t].*)?\n|[ \t]*\n|#.*\n)*+(p[ \t]+[a-z]+|[ae])[ \t]+\d+[ \t]+\d+\b": read_dimacs,
+    r"(#.*\n)*(t\s[^\n]*\n\s*)?v\s+\d+\s+\S": read_gspan,
+    r"\d+ *\n\d{1,9}[ \t]+\S+ *\n": read_gin,
+    r"(%.*\n)*+ *\d{1,9} +\d{1,12}( +[01]{1,3}( +\d{1,3})?)? *\n([\d \t\n]|%.*)*+$": read_metis,
+    r">>(graph|sparse)6<<|:[?-~]+(\s|$)|~[?-~]{20}|([?-~]+[ \t]*(\n\s*|$))++$": read_graph6,
+}
 
 
-def _open(
-    file: File, reading: Reading
-) -> tuple[str, Sequence[Draft | Cells | Arrays | MoleculeFile]]:
-    for format in OF_FILES:
-        if format.recognises(file) and (content := format.read(file, reading)):
-            return format.name, content
-    cells = glance(file.text, reading)
-    if not cells.rows:
-        raise InputError("The file has no rows apart from comments.")
+def _first_reading(readers: dict[Any, Reader], start: Any, file: File, reading: Reading) -> Any:
+    for mark, reader in readers.items():
+        if re.match(mark, start):
+            if isinstance(reader, str):
+                raise InputError(f"This is {reader}")
+            if content := reader(file, reading):
+                return content
+    return []
+
+
+def _text_table(file: File, reading: Reading) -> Table:
+    text = file.text
     del file.text  # it may be large, and is not held twice
-    if cells.rest == file.data:
-        cells.rest = file.data
-    return "table", [cells]
+    if reading.max_nodes is not None and len(text) > 1_000_000:
+        top = None
+        with suppress(InputError):  # the whole table shows the fault, if it is one
+            top = parse_table(text[: text.rfind("\n", 0, 200_000)], Reading(reading.options))
+        if top:
+            limit_nodes(replace(top, name=file.name), reading)
+    table = parse_table(text, reading)
+    if not len(table):
+        raise InputError("The file has no rows apart from comments.")
+    return table
 
 
-def _read_table(cells: Cells, reading: Reading) -> list[Found]:
-    formats = [format for format in OF_TABLES if format.recognises(cells)]
-    if asked := reading.options.get("layout"):
-        formats = [format for format in OF_TABLES if asked in format.layouts]
-        choose_layout(list(LAYOUTS), asked, reading)
-    with blame(cells.name):
-        for format in formats:
-            drafts: Any = format.read(cells if format.streams else cells.whole(reading), reading)
-            if drafts:
-                return [Found(cells.name, d.format or format.name, d) for d in drafts]
-        raise InputError(
-            "This is in none of the formats that mdidm reads. It begins with "
-            f"{shown(' '.join(cells.rows[0]))}, and an edge needs a source and a target."
-        )
+def open_table(data: bytes) -> Table:
+    """Return the one table in a text, Excel or Parquet file, which may be compressed."""
+    reading = Reading()
+    file, *others = unpack([Source("", data)], reading)
+    tables = _first_reading(_BINARY, file.data, file, reading) or [_text_table(file, reading)]
+    if others or len(tables) > 1 or not isinstance(tables[0], Table):
+        raise InputError("The file must hold one table, as text, Excel or Parquet.")
+    return tables[0]
+
+
+def _compose_accents(draft: Draft) -> None:
+    """Spell accents as a table does, so that names and categories match across formats."""
+
+    def composed(column: Any) -> Any:
+        return list(map(compose_accents, column)) if type(column) is list else column
+
+    draft.ids = composed(draft.ids)
+    draft.labels = composed(draft.labels)
+    draft.nodes = {compose_accents(name): composed(v) for name, v in draft.nodes.items()}
+    draft.edges = {compose_accents(name): composed(v) for name, v in draft.edges.items()}
 
 
 def _join(
-    found: list[Found], tables: list[Cells], arrays: list[tuple[str, str, Arrays]], reading: Reading
-) -> list[Found]:
+    drafts: list[Draft], tables: list[Table], arrays: list[tuple[str, Arrays]], reading: Reading
+) -> list[Draft]:
     """Read the tables and arrays that are graphs, and add the others to the graphs."""
-    others = [each.file for each in found] + [cells.name for cells in tables]
-    ids = [key for each in found for key in each.draft.graph_ids or ()]
-    listings = [cells for cells in tables if lists_graphs(cells, others, ids, reading)]
-    tables = [cells for cells in tables if not any(cells is other for other in listings)]
-    graph_tables, node_tables = part_tables(tables, not found and not arrays, reading)
-    found += [each for cells in graph_tables for each in _read_table(cells, reading)]
-    if len(found) != 1 or found[0].draft.built:  # no one graph that the arrays could be about
-        for name, format, content in arrays:
+    files = [draft.file for draft in drafts] + [table.name for table in tables]
+    ids = [key for draft in drafts for key in draft.graph_ids or ()]
+    about_graphs = [table for table in tables if lists_graphs(table, files, ids, reading)]
+    tables = [table for table in tables if table not in about_graphs]
+    tables, about_nodes = separate_node_tables(tables, not drafts and not arrays, reading)
+    for table in tables:
+        with blame(table.name):
+            drafts.append(replace(read_graph_table(table, reading), file=table.name))
+    is_one_graph = len(drafts) == 1 and not drafts[0].built
+    for name, content in arrays:
+        if not is_one_graph:
             with blame(name):
-                found.append(Found(name, format, graph_of(content, reading)))
-        arrays = []
-    add_node_tables(found, node_tables, reading)
-    for name, _, content in arrays:
-        with blame(name):
-            add_arrays(found[0].draft, content, reading)
-    for cells in listings:
-        with blame(cells.name):
-            add_graph_table(found, cells.whole(reading), reading)
-    for each in found:
-        lift_graph_columns(each.draft, reading)
-    return found
+                drafts.append(replace(graph_of(content, reading, "arrays"), file=name))
+    add_node_tables(drafts, about_nodes, reading)
+    for name, content in arrays:
+        if is_one_graph:
+            with blame(name):
+                add_arrays(drafts[0], content, reading)
+    for table in about_graphs:
+        with blame(table.name):
+            add_graph_table(drafts, table, reading)
+    for draft in drafts:
+        lift_graph_columns(draft, reading)
+    return drafts
 
 
-def find_graphs(files: Sequence[File], reading: Reading) -> list[Found]:
-    """The graphs in `files`, in the files' order."""
+def find_graphs(files: Sequence[File], reading: Reading) -> list[Draft]:
+    """Return the drafts of the graphs in `files`, in the files' order."""
     order = {file.name: index for index, file in enumerate(files)}
-    found: list[Found] = []
-    for bundle in (*DATA_SETS, CSV_EXPORT):
-        sets = bundle.find(files)
-        used = {file.name for parts in sets for file in parts.values()}
-        files = [file for file in files if file.name not in used]
-        for parts in sets:
-            name = next(iter(parts.values())).name
-            place = name if bundle in DATA_SETS else name.rpartition("/")[0] or name
-            order[place] = order[name]
-            found += [Found(place, bundle.name, draft) for draft in bundle.read(parts, reading)]
-        if found and bundle in DATA_SETS:
-            others = [base_name(file.name) for file in files]
-            reading.unused("Files beside the data set that were not read", others)
-            return found
-    tables: list[Cells] = []
-    arrays: list[tuple[str, str, Arrays]] = []
+    drafts: list[Draft] = []
+    if len(files) > 1 or re.search(r"data\.npz|_indicator|num-node", files[0].name):
+        drafts, files = read_data_sets(files, order, reading)
+    tables: list[Table] = []
+    arrays: list[tuple[str, Arrays]] = []
     records: list[MoleculeFile] = []
     for file in files:
         with blame(file.name):
-            format, content = _open(file, reading)
-            for item in content:
-                if isinstance(item, Cells):
-                    item = replace(item, name=f"{file.name}/{item.name}".removesuffix("/"))
-                    order[item.name] = order[file.name]
-                    tables.append(item)
-                elif isinstance(item, MoleculeFile):
-                    records.append(item)
-                elif isinstance(item, Draft):
-                    compose_names(item)
-                    found.append(Found(file.name, item.format or format, item))
-                else:
-                    arrays.append((file.name, format, item))
+            content = _first_reading(_BINARY, file.data, file, reading)
+            content = content or _first_reading(_TEXT, file.head, file, reading)
+            content = content or [_text_table(file, reading)]
+        for item in content:
+            if isinstance(item, Table):
+                tables.append(replace(item, name=f"{file.name}/{item.name}".removesuffix("/")))
+                order[tables[-1].name] = order[file.name]
+            elif isinstance(item, MoleculeFile):
+                records.append(item)
+            elif isinstance(item, Draft):
+                if item.roles is None:  # an export reads back to the letter
+                    _compose_accents(item)
+                drafts.append(replace(item, file=file.name))
+            else:
+                arrays.append((file.name, item))
     molecules, tables = take_molecules(records, tables, reading)
     if molecules:
-        found += read_molecules(sorted(molecules, key=lambda each: order[each.name]), reading)
-    return sorted(_join(found, tables, arrays, reading), key=lambda each: order[each.file])
+        drafts += read_molecules(sorted(molecules, key=lambda each: order[each.name]), reading)
+    return sorted(_join(drafts, tables, arrays, reading), key=lambda draft: order[draft.file])

@@ -24,12 +24,13 @@ from mdidm._drafts import (
 )
 from mdidm._errors import InputError
 from mdidm._io._arrays import add_arrays, as_arrays, graph_of
-from mdidm._io._cells import Cells
+from mdidm._io._cells import compose_accents, sorted_ids
+from mdidm._io._edge_list import collection_draft
 from mdidm._io._files import File, blame, parse_json, stem
-from mdidm._io._format import GRAPH_ATTRIBUTES, Format
-from mdidm._io._header import endpoints
+from mdidm._io._headings import endpoints
 from mdidm._io._layouts import from_array
-from mdidm._io._names import collection_draft, composed, ordered
+from mdidm._io._markup import GRAPH_ATTRIBUTES
+from mdidm._io._table import Table
 from mdidm._limits import require_memory
 
 _NO_GRAPH = "The JSON holds no graph: it needs nodes and links or edges, or an edge_index."
@@ -41,11 +42,11 @@ _ID_KEYS = ("id", "key", "name", "label")
 def _key(value: Any) -> str | None:
     if isinstance(value, dict):  # D3 puts the nodes themselves into the links
         value = next((value[key] for key in (*_ID_KEYS, "index") if key in value), None)
-    return None if value is None else composed(category_text(value))
+    return None if value is None else compose_accents(category_text(value))
 
 
 def _flat(record: dict[str, Any]) -> dict[str, Any]:
-    """The record with what it wraps, and the usual keys in lower case."""
+    """Return the record with what it wraps, and the usual keys in lower case."""
     for wrapper in ("data", "attributes", "metadata"):
         if isinstance(record.get(wrapper), dict):
             record = {k: v for k, v in record.items() if k != wrapper} | record[wrapper]
@@ -82,7 +83,7 @@ def _edges(items: Any) -> Records:
 
 
 def _ids(nodes: Records, ends: set[str], reading: Reading) -> tuple[str | None, list[Any]]:
-    """The key by which the edges name their nodes, or None for positions, and its values."""
+    """Return the key by which the edges name their nodes, or None for positions, and the ids."""
     places = [str(index) for index in range(len(nodes))]
     offered = {key: [_key(node.get(key)) for node in nodes] for key in _ID_KEYS}
     offered = {key: ids for key, ids in offered.items() if None not in ids}
@@ -110,7 +111,7 @@ def _is_true(value: Any) -> bool:
 
 
 def _direction(content: dict[str, Any], options: dict[str, Any], edges: Records) -> Any:
-    """What the graph declares, or Graphology's `options`; an edge may declare its own."""
+    """Return the direction that the graph, Graphology's `options` or each edge declares."""
     usual = content.get("directed", options.get("directed"))
     if "type" in options or any("undirected" in edge for edge in edges):
         usual = options.get("type") != "undirected"
@@ -124,7 +125,7 @@ def _direction(content: dict[str, Any], options: dict[str, Any], edges: Records)
 def _add_other_keys(
     draft: Draft, others: dict[str, Any], keys: list[Any], reading: Reading
 ) -> None:
-    """A key beside the nodes and edges may map each node to a value, or hold an array."""
+    """Add the keys beside the nodes and edges, which map nodes to values or hold arrays."""
     for name, value in list(others.items()):
         if isinstance(value, dict) and value and set(map(_key, value)) <= set(keys):
             value = {_key(key): cell for key, cell in others.pop(name).items()}
@@ -135,7 +136,7 @@ def _add_other_keys(
 
 
 def _cell(name: str, value: Any) -> Any:
-    """Lists of features may differ in length, which the rules for a vector in a cell settle."""
+    """Return a list of features as text, so that it is read as a vector in a table's cell is."""
     return str(value) if isinstance(value, list) and names_features(name) else value
 
 
@@ -154,7 +155,7 @@ def _node_link(content: dict[str, Any], reading: Reading) -> Draft:
     sources, targets = ([edge[end] for edge in edges] for end in ("source", "target"))
     named = dict.fromkeys(end for pair in zip(sources, targets, strict=True) for end in pair)
     if "nodes" not in content and isinstance(features := content.get("features"), dict):
-        named = dict.fromkeys(ordered([*map(_key, features), *named]))
+        named = dict.fromkeys(sorted_ids([*map(_key, features), *named]))
     nodes = _nodes(content["nodes"] if "nodes" in content else list(named))
     reading.admit(len(nodes))
     key, ids = _ids(nodes, set(named), reading)
@@ -186,7 +187,7 @@ def _node_link(content: dict[str, Any], reading: Reading) -> Draft:
 
 
 def _without_wrapping(element: Any) -> Any:
-    """Beside `data`, a Cytoscape element has only its group, position and state."""
+    """Return a Cytoscape element without its group, position and state."""
     return {"data": element["data"]} if isinstance(element, dict) and "data" in element else element
 
 
@@ -197,7 +198,7 @@ def _is_matrix(content: list[Any]) -> bool:
 
 
 def _are_arrays(content: dict[str, Any]) -> bool:
-    """Whether the nodes are just 0, 1, and so on, with everything about them in lists."""
+    """Return whether the nodes are just 0, 1, and so on, with everything about them in lists."""
     if "nodes" in content or "links" in content or isinstance(content.get("features"), dict):
         return False
     if content.keys() & {"edge_index", "adjacency", "adj"} or endpoints(list(content)):
@@ -207,7 +208,7 @@ def _are_arrays(content: dict[str, Any]) -> bool:
 
 
 def _neighbour_links(keys: Sequence[Any], lists: Sequence[Any]) -> list[Any]:
-    """Edges from each node's list of neighbours, or its mapping from them to their data."""
+    """Return the edges in each node's list of neighbours, or in its mapping of them."""
     links: list[Any] = []
     for key, near in zip(keys, lists, strict=False):
         for item in near.items() if isinstance(near, dict) else near:
@@ -218,7 +219,7 @@ def _neighbour_links(keys: Sequence[Any], lists: Sequence[Any]) -> list[Any]:
 
 
 def _standard(content: dict[str, Any]) -> tuple[str, dict[str, Any]]:
-    """The dialect, and the content with `nodes` and `edges` at its top."""
+    """Return the dialect, and the content with `nodes` and `edges` at its top."""
     if isinstance(elements := content.get("elements"), dict | list):
         if isinstance(elements, list):
             mixed = [_without_wrapping(item) for item in elements if isinstance(item, dict)]
@@ -242,7 +243,7 @@ def _standard(content: dict[str, Any]) -> tuple[str, dict[str, Any]]:
 
 
 def _rows(content: Any) -> Any:
-    """By default, pandas writes a table as a mapping from each column to its cells by row."""
+    """Return the rows of a table of edges that pandas wrote by column, and else the content."""
     if not isinstance(content, dict) or not all(type(v) is dict for v in content.values()):
         return content
     rows = {tuple(column) for column in content.values()}
@@ -272,7 +273,7 @@ def _graph(content: Any, reading: Reading) -> Draft:
         plain["edges"] = lists if pairs else _neighbour_links(range(len(lists)), lists)
     if _are_arrays(plain):
         directed = plain.pop("directed", None)
-        draft = replace(graph_of(as_arrays(plain), reading), format="JSON arrays")
+        draft = graph_of(as_arrays(plain), reading, "JSON arrays")
         return draft if directed is None else replace(draft, directed=_is_true(directed))
     format, plain = _standard(plain)
     if not plain.keys() & {"nodes", "links", "edges"}:
@@ -284,13 +285,14 @@ def _graph(content: Any, reading: Reading) -> Draft:
         if not named or not all(isinstance(near, list | dict) for near in lists):
             raise InputError(_NO_GRAPH)
         edges = _neighbour_links(list(content), lists)
-        nodes = ordered(map(_key, [*content, *names]))
-        format, plain = "JSON adjacency", {"nodes": nodes, "edges": edges}
+        nodes = sorted_ids(map(_key, [*content, *names]))
+        format = "JSON adjacency"
+        plain = {"nodes": nodes, "edges": edges}
     return replace(_node_link(plain, reading), format=format)
 
 
 def _documents(text: str) -> Any:
-    """The one value in the text, or a list of those on its lines."""
+    """Return the one value in the text, or a list of those on its lines."""
     lines = text.strip().split("\n")
     if len(lines) < 2 or not re.fullmatch(r"\{.*\}\s*|\[.*\]\s*", lines[0]):
         return parse_json(text)
@@ -302,7 +304,7 @@ def _documents(text: str) -> Any:
 
 
 def _edge_lists(content: dict[str, Any], reading: Reading) -> Draft | None:
-    """A collection that maps each graph's id to its edges, as Karate Club publishes them."""
+    """Return the collection that maps each graph's id to its edges, as Karate Club's do."""
     rows = [(key, x) for key, v in content.items() for x in (v if type(v) is list else [v, []])]
     if len(content) < 2 or not all(key.isdecimal() for key in content):
         return None
@@ -316,18 +318,18 @@ def _edge_lists(content: dict[str, Any], reading: Reading) -> Draft | None:
     return replace(draft, directed=None, format="JSON edge lists")
 
 
-def _node_table(name: str, content: Any) -> Cells | None:
-    """A file such as `features.json` or `class_map.json` maps each node's id to its value."""
+def _node_table(name: str, content: Any) -> Table | None:
+    """Return a file such as `features.json`, which maps each node to a value, as a table."""
     about = re.search(r"\b(feat(ure)?s|class map|labels)$", words(stem(name)))
     if not about or not isinstance(content, dict) or content.keys() & {"edges", "links", "nodes"}:
         return None
     rows = [["id", "features" if about[0].startswith("feat") else "label"]]
-    rows += [[composed(key), composed(str(value))] for key, value in content.items()]
-    return Cells(rows, list(range(len(rows))), headed=True)
+    rows += [[compose_accents(key), compose_accents(str(value))] for key, value in content.items()]
+    return Table.of_rows(rows, range(len(rows)), headed=True)
 
 
-def _records(content: Any) -> Cells | None:
-    """Records that are neither edges nor graphs are a table, of molecules or of nodes."""
+def _records(content: Any) -> Table | None:
+    """Return records that are neither edges nor graphs as a table, of molecules or of nodes."""
     if type(content) is not list or not all(type(item) is dict for item in content):
         return None
     header = list(dict.fromkeys(key for item in content for key in item))
@@ -335,11 +337,12 @@ def _records(content: Any) -> Cells | None:
         return None
     require_memory(60 * len(header) * len(content), "Reading these records", "Use a part.")
     rows = [header, *([item.get(key) for key in header] for item in content)]
-    rows = [["" if cell is None else composed(str(cell)) for cell in row] for row in rows]
-    return Cells(rows, list(range(len(rows))), headed=True)
+    rows = [["" if cell is None else compose_accents(str(cell)) for cell in row] for row in rows]
+    return Table.of_rows(rows, range(len(rows)), headed=True)
 
 
-def _read(file: File, reading: Reading) -> Sequence[Draft | Cells]:
+def read_json(file: File, reading: Reading) -> Sequence[Draft | Table]:
+    """Return the graphs in a JSON or JSON Lines file, or its table of nodes or molecules."""
     content = _documents(file.text)
     if table := _node_table(file.name, content) or _records(content):
         return [table]
@@ -363,12 +366,3 @@ def _read(file: File, reading: Reading) -> Sequence[Draft | Cells]:
         return drafts
     except RecursionError:
         raise InputError("The JSON is nested too deeply to be a graph.") from None
-
-
-def _recognises(file: File) -> object:
-    if re.fullmatch(r"\[\[[\d ]+\]\n \[[\d ]+\]\]\s*", file.head):  # as NumPy prints an array
-        return False
-    return re.match(r'((//|```|/\*).*\n\s*)?(\{\s*(["}]|$)|\[\s*[\[\]{])', file.head)
-
-
-JSON = Format[File]("JSON", _recognises, _read)

@@ -1,8 +1,13 @@
-"""The public readers, which take paths and the objects of other libraries."""
+"""Graphs from paths, names of data sets and the objects of other libraries.
+
+This opens whatever it is given, so it is for the library and the command line, never for the app.
+"""
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, TypeAlias
 
 import numpy as np
 from scipy import sparse
@@ -22,11 +27,74 @@ from mdidm._graphs import (
     own_label,
     select_features,
 )
-from mdidm._io._format import Found
+from mdidm._io._download import DownloadError, fetch_tu, is_known, is_tu_name
+from mdidm._io._files import Source, is_clutter, natural_key
 from mdidm._io._layouts import from_array
-from mdidm._io._options import checked
-from mdidm._io._paths import Span, read_paths
-from mdidm._io._read import Import, finish, part_of_collection
+from mdidm._io._read import Import, build_collection, checked_options, part_of_collection, read
+from mdidm._limits import require_memory
+from mdidm._types import Progress
+
+#: The start and the stop of some graphs of a collection, as in a slice.
+Span: TypeAlias = tuple[int, int | None]
+
+
+def _sources(path: Path) -> list[Source]:
+    try:
+        files = [path]
+        if path.is_dir():
+            inside = [file for file in path.rglob("*") if file.is_file()]
+            files = [file for file in inside if not is_clutter(str(file.relative_to(path)))]
+            if not files:
+                raise InputError(f"{path}: The folder holds no graph files.")
+        size = sum(file.stat().st_size for file in files)
+        require_memory(4 * size, f"Reading {path}", "Use a part of the data.")
+        files.sort(key=lambda file: natural_key(str(file)))
+        return [Source(file.as_posix(), file.read_bytes()) for file in files]
+    except OSError as error:
+        raise InputError(f"{error.filename or path}: {error.strerror}.") from None
+
+
+def _data_set_name(path: str | os.PathLike[str]) -> str:
+    """Return the TU data set that a word names, or "". A mistyped path is sent to no server."""
+    if not isinstance(path, str) or os.path.lexists(path):
+        return ""
+    if path.startswith("tu:"):
+        return path.removeprefix("tu:")
+    if is_tu_name(path) and not is_known(path):
+        raise InputError(
+            f"{path}: No such file or folder. To download a TU data set, write tu:{path}."
+        )
+    return path if is_tu_name(path) else ""
+
+
+def read_paths(
+    paths: Sequence[str | os.PathLike[str]],
+    options: Mapping[str, Any] | None = None,
+    progress: Progress | None = None,
+    span: Span | None = None,
+    like: Mapping[str, str] | None = None,
+) -> Import:
+    """Read files and folders, or a TU data set, as "tu:NAME" or by a known name like "MUTAG".
+
+    Only the graphs of `span` are returned, which saves time for molecules.
+    """
+    if len(paths) == 1 and (name := _data_set_name(paths[0])):
+        checked_options(options)
+        try:
+            result = fetch_tu(name, progress, options=options, like=like)
+        except DownloadError as error:
+            lead = f"There is no file {name}, and the" if name == paths[0] else "The"
+            raise InputError(f"{lead} TU data set {error}") from None
+    else:
+        sources = [source for path in paths for source in _sources(Path(path))]
+        if span and span[1] is not None and 0 <= span[0] < span[1]:
+            return read(
+                sources, options, like=like, wanted=range(span[0], span[1]), progress=progress
+            )
+        result = read(sources, options, like=like, progress=progress)
+    if span is None:
+        return result
+    return replace(result, collection=part_of_collection(result.collection, *span))
 
 
 def _is_matrix(item: Any) -> bool:
@@ -38,19 +106,19 @@ def _warned(result: Import) -> Collection:
     return result.collection
 
 
-def _drafted(items: Sequence[Any], reading: Reading) -> Collection:
-    """Matrices and NetworkX graphs, read by one decision."""
+def _read_together(items: Sequence[Any], reading: Reading) -> Collection:
+    """Return the graphs of matrices and NetworkX graphs, read by one decision."""
     found = []
     for item in items:
         draft = from_array(item, reading) if _is_matrix(item) else networkx_draft(item)
         draft.labels = [own_label(item)]
-        found.append(Found("", "object", draft))
-    return _warned(finish(found, "", reading))
+        found.append(draft)
+    return _warned(build_collection(found, "", reading))
 
 
-def _converted(item: Any, options: Mapping[str, str]) -> Graph:
+def _read_object(item: Any, options: Mapping[str, str]) -> Graph:
     if _is_matrix(item) or is_networkx(item):
-        return _drafted([item], Reading(options))[0]
+        return _read_together([item], Reading(options))[0]
     if not is_one_graph(item):
         raise InputError(
             f"Expected a path, a matrix or a graph object, not a {type(item).__name__}."
@@ -64,30 +132,30 @@ def _converted(item: Any, options: Mapping[str, str]) -> Graph:
     return select_features(as_graph(item), chosen, categories) if chosen else as_graph(item)
 
 
-def _objects(given: Any, options: Mapping[str, str], like: Mapping[str, str]) -> Collection:
+def _read_objects(given: Any, options: Mapping[str, str], like: Mapping[str, str]) -> Collection:
     if isinstance(given, Collection):
-        return given.with_graphs(_converted(graph, options) for graph in given)
+        return given.with_graphs(_read_object(graph, options) for graph in given)
     items = [given] if is_one_graph(given) else given
     if isinstance(items, list) and items and all(_is_matrix(x) or is_networkx(x) for x in items):
-        return _drafted(items, Reading(options, like=like))
+        return _read_together(items, Reading(options, like=like))
     matrices = isinstance(given, list) and any(map(_is_matrix, given))
     if not options and not matrices:
         return as_collection(given, "sources")
     items = given if matrices else members(items, "sources")
-    return Collection([_converted(item, options) for item in items], list(map(own_label, items)))
+    return Collection([_read_object(item, options) for item in items], list(map(own_label, items)))
 
 
-def _gather(
+def _load(
     inputs: Sequence[Any], span: Span | None, options: Any, like: Any, *values: Any
 ) -> Collection:
-    """The graphs in paths, in objects, or in one sequence of either."""
+    """Return the graphs in paths, in objects, or in one sequence of either."""
     options = dict(options or {})
     for name, value in zip(("features", "categories", "direction", "weight"), values, strict=True):
         if value is not None:
             options[name] = value if isinstance(value, str) else join_names(value)
     if not isinstance(like, Collection | Mapping | None):
         raise InputError(f"like must be a collection or its decision, not a {type(like).__name__}.")
-    like = checked(like.decision if isinstance(like, Collection) else like)
+    like = checked_options(like.decision if isinstance(like, Collection) else like)
     given = inputs[0] if len(inputs) == 1 else inputs
     if isinstance(given, list | tuple | Iterator):
         given = list(given)
@@ -99,7 +167,7 @@ def _gather(
             return _warned(read_paths(given, options, span=span, like=like))
         if any(paths):
             raise InputError("Give either paths or objects, not both.")
-    graphs = _objects(given, checked(options), like)
+    graphs = _read_objects(given, checked_options(options), like)
     return graphs if span is None else part_of_collection(graphs, *span)
 
 
@@ -135,7 +203,7 @@ def load_collection(
         Files and NetworkX graphs are read as that collection was: with its direction, features,
         categories and so on. Read a test set like its training set. Options go before it.
     """
-    return _gather(sources, None, options, like, features, categories, direction, weight)
+    return _load(sources, None, options, like, features, categories, direction, weight)
 
 
 def load(
@@ -156,7 +224,7 @@ def load(
     if index is not None and not is_index:
         raise InputError(f"There is no graph {index!r}: the index must be a whole number.")
     span = None if index is None else (int(index), int(index) + 1 or None)
-    graphs = _gather(sources, span, options, like, features, categories, direction, weight)
+    graphs = _load(sources, span, options, like, features, categories, direction, weight)
     if len(graphs) > 1:
         raise InputError(
             f"{graphs.name or 'The input'} holds {len(graphs):,} graphs. Choose one with index=0, "

@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from mdidm._drafts import Reading, words
-from mdidm._io._cells import Cells, is_number
+from mdidm._io._cells import is_number
 from mdidm._io._files import File, base_name
-from mdidm._io._header import endpoints, find_header
+from mdidm._io._headings import endpoints
+from mdidm._io._table import Table
 from mdidm._text import shown
 
 _CORE = r"(?:Cl|Br|[BCNOPSFIbcnops]|\[[^\[\]\s]{1,20}\]|->|<-|[-=#$:/\\().%*\d])+"
@@ -23,7 +24,7 @@ class SmilesTable:
     """`columns` are those that hold SMILES, and `named` is whether the file says so."""
 
     header: list[str]
-    body: Cells
+    body: Table
     columns: list[int]
     named: bool
     header_line: int
@@ -51,7 +52,7 @@ def _are_smiles(texts: Sequence[str], *, declared: bool = False) -> bool:
     return mostly and (declared or any(map(_CARBON.search, found)))
 
 
-def _with_extensions(cells: Cells) -> Cells:
+def _with_extensions(cells: Table) -> Table:
     """Join the part of a CXSMILES that is between bars to the word before it."""
     rows = []
     for row in cells.rows:
@@ -59,7 +60,7 @@ def _with_extensions(cells: Cells) -> Cells:
         for index in reversed(bars):
             row = [*row[: index - 1], " ".join(row[index - 1 : index + 1]), *row[index + 1 :]]
         rows.append(row)
-    return replace(cells, rows=rows)
+    return cells.with_rows(rows)
 
 
 def _rejoined(table: SmilesTable, column: int, after: int) -> SmilesTable:
@@ -68,7 +69,7 @@ def _rejoined(table: SmilesTable, column: int, after: int) -> SmilesTable:
     for row in table.body.rows:
         stop = max(len(row) - after, column + 1)
         rows.append([*row[:column], " ".join(row[column:stop]), *row[stop:]])
-    return replace(table, body=replace(table.body, rows=rows))
+    return replace(table, body=table.body.with_rows(rows))
 
 
 def _with_spaced_names(table: SmilesTable) -> SmilesTable:
@@ -80,24 +81,24 @@ def _with_spaced_names(table: SmilesTable) -> SmilesTable:
     return _rejoined(table, column, len(table.header) - column - 1)
 
 
-def _below_heading(cells: Cells, asked: str | None) -> SmilesTable | None:
+def _below_heading(cells: Table, asked: str | None) -> SmilesTable | None:
     """Return the table below a heading that says "smiles", or that the user has named."""
-    for start, row in enumerate(cells.rows[:10]):
-        sample = replace(cells, rows=cells.rows[start + 1 : start + 1 + _SAMPLE])
+    for start, row in enumerate(cells[:10].rows):
+        sample = cells[start + 1 : start + 1 + _SAMPLE]
         named = [i for i, cell in enumerate(row) if "smiles" in words(cell) or cell == asked]
-        columns = [i for i in named if not sample.rows or _smiles_in(sample.column(i))]
+        columns = [i for i in named if not len(sample) or _smiles_in(sample.column(i))]
         if columns:
             columns.sort(key=lambda i: "smiles" not in words(row[i]).split())
-            return SmilesTable(row, cells.part(start + 1), columns, True, cells.lines[start])
+            return SmilesTable(row, cells[start + 1 :], columns, True, cells.lines[start])
     return None
 
 
-def _below_comment(cells: Cells) -> SmilesTable | None:
+def _below_comment(cells: Table) -> SmilesTable | None:
     """Return the table whose header is a comment that says "smiles"."""
-    sample = replace(cells, rows=cells.rows[:_SAMPLE])
+    sample = cells[:_SAMPLE]
     for comment in reversed(cells.comments):
         fields = [field.strip() for field in comment.lstrip("#% ").split(cells.delimiter)]
-        if len(fields) == len(cells.rows[0]) and "smiles" in comment.lower():
+        if len(fields) == cells.lengths[0] and "smiles" in comment.lower():
             short = [field.split(" (")[0] for field in fields]
             header = short if len(set(short)) == len(short) else fields
             for index in range(len(header)):
@@ -106,9 +107,10 @@ def _below_comment(cells: Cells) -> SmilesTable | None:
     return None
 
 
-def _below_other_heading(cells: Cells) -> SmilesTable | None:
+def _below_other_heading(cells: Table) -> SmilesTable | None:
     """Return the table whose first row is words, above columns that are plainly SMILES."""
-    header, sample = cells.rows[0], replace(cells, rows=cells.rows[1 : 1 + _SAMPLE])
+    header = cells.row(0)
+    sample = cells[1 : 1 + _SAMPLE]
     if any(map(is_number, header)) or any(map(_CARBON.search, _smiles_in(header))):
         return None
     columns = [
@@ -118,14 +120,14 @@ def _below_other_heading(cells: Cells) -> SmilesTable | None:
         and not _SMILES.fullmatch(cell)
         and _are_smiles(sample.column(index))
     ]
-    return SmilesTable(header, cells.part(1), columns, False, cells.lines[0]) if columns else None
+    return SmilesTable(header, cells[1:], columns, False, cells.lines[0]) if columns else None
 
 
-def _without_header(cells: Cells) -> SmilesTable | None:
+def _without_header(cells: Table) -> SmilesTable | None:
     """Return a table of SMILES, perhaps with a name and numbers after each."""
-    rows, declared = cells.rows, _is_smi(cells.name)
-    sample = replace(cells, rows=rows[:_SAMPLE])
-    header = [f"column {index + 1}" for index in range(len(rows[0]))]
+    declared = _is_smi(cells.name)
+    sample = cells[:_SAMPLE]
+    header = [f"column {index + 1}" for index in range(cells.lengths[0])]
     found = [i for i in range(len(header[:20])) if _are_smiles(sample.column(i), declared=declared)]
     if not found:
         return None
@@ -133,6 +135,7 @@ def _without_header(cells: Cells) -> SmilesTable | None:
     if found[0]:
         return table
     if cells.delimiter == " ":
+        rows = cells.rows
         if not declared and 2 * sum(len(row) > 1 for row in rows) < len(rows):
             return replace(_rejoined(table, 0, 0), header=header[:1])  # "CC O" is a slip
         numbers = 0
@@ -163,18 +166,18 @@ def _lists_edges(table: SmilesTable, reading: Reading) -> bool:
     return False
 
 
-def smiles_table(cells: Cells, reading: Reading) -> SmilesTable | None:
+def smiles_table(cells: Table, reading: Reading) -> SmilesTable | None:
     """Return the parts of a table of molecules, or None for any other table."""
-    if not cells.rows:
+    if not len(cells):
         return None
     if cells.delimiter == " ":
         cells = _with_extensions(cells)
     if table := _below_heading(cells, reading.options.get("smiles")):
         return None if _lists_edges(table, reading) else _with_spaced_names(table)
-    if find_header(cells) is not None:
+    if cells.edge_header is not None:
         return None
     table = _below_comment(cells)
-    ragged = cells.delimiter == " " and len(set(map(len, cells.rows))) > 1
+    ragged = cells.delimiter == " " and cells.widths.min() < cells.widths.max()
     if table is None and not (ragged and _is_smi(cells.name)):  # or its first line is a bad record
         table = _below_other_heading(cells)
     return _without_header(cells) if table is None else _with_spaced_names(table)

@@ -10,11 +10,11 @@ import numpy as np
 from mdidm._drafts import Reading, columns, words
 from mdidm._errors import InputError
 from mdidm._graphs import parse_smiles, rdkit
-from mdidm._io._cells import Cells, glance, is_number, values
+from mdidm._io._cells import is_number, values
 from mdidm._io._files import File, base_name, blame, stem
-from mdidm._io._format import Format
-from mdidm._io._header import check_width, column_names, find_header
+from mdidm._io._headings import column_names
 from mdidm._io._molecule_columns import SmilesTable, is_spaced, smiles_table
+from mdidm._io._table import Table, parse_table
 from mdidm._text import count, listed, shown
 
 _NAMES = ("name", "iupac name", "iupac", "title", "compound id", "mol id", "id", "drug id")
@@ -42,11 +42,6 @@ class MoleculeFile:
     former_titles: Sequence[str] | None = None
 
 
-def _is_sdf(file: File) -> bool:
-    """Return whether a file starts with the counts line or the end of a molecule's block."""
-    return re.search(r"(?m)^[ \d]{6}.{0,40}V[23]000 *$|^M  END", file.head) is not None
-
-
 def _parse_block(block: str) -> Any:
     counts = re.search(r"M  V30 COUNTS +(\d{1,18})", block)
     if counts and int(counts[1]) > len(block):  # RDKit would allocate that many atoms
@@ -56,7 +51,7 @@ def _parse_block(block: str) -> Any:
     return molecule if molecule is not None and molecule.GetNumAtoms() else None
 
 
-def _read_sdf(file: File, reading: Reading) -> list[MoleculeFile]:
+def read_sdf(file: File, reading: Reading) -> list[MoleculeFile]:
     """Return the records of an SDF file, with their fields as columns."""
     blocks = re.split(r"(?m)^\$\$\$\$.*\n?", file.text)
     if not blocks[-1].strip():
@@ -81,14 +76,13 @@ def _read_sdf(file: File, reading: Reading) -> list[MoleculeFile]:
     ]
 
 
-SDF = Format[File]("SDF", _is_sdf, _read_sdf)
-SPACED_SMILES = Format[File](
-    "SMILES", is_spaced, lambda file, reading: [glance(file.text, reading, " ")]
-)
+def read_spaced_smiles(file: File, reading: Reading) -> list[Table]:
+    """Return the table of a file in which spaces end the SMILES, or none for any other file."""
+    return [parse_table(file.text, reading, " ")] if is_spaced(file) else []
 
 
-def _typed_columns(header: Sequence[str], body: Cells, reading: Reading) -> dict[str, list[Any]]:
-    check_width(body, len(header))
+def _typed_columns(header: Sequence[str], body: Table, reading: Reading) -> dict[str, list[Any]]:
+    body.check_width(len(header))
     named = [(index, name) for index, name in enumerate(header) if name]
     return {name: values(body.column(index), body.delimiter, reading) for index, name in named}
 
@@ -111,14 +105,14 @@ def _smiles_column(table: SmilesTable, names: list[str], reading: Reading) -> in
 def _smiles_file(table: SmilesTable, reading: Reading) -> MoleculeFile:
     """Return the rows of a table of SMILES."""
     body, names = table.body, column_names(table.header)
-    if not body.rows:
+    if not len(body):
         raise InputError("There are no molecules below the header.")
     typed = _typed_columns(names, body, reading)
     column = _smiles_column(table, names, reading)
     texts, plain = body.column(column), [words(name) for name in names]
     named = next((plain.index(key) for key in _NAMES if key in plain), column)
     titles = body.column(table.title_column or named)
-    passed = sorted(line for line in body.passed if line > table.header_line)
+    passed = sorted(line for line in body.skipped if line > table.header_line)
     rows = np.arange(len(texts)) + np.searchsorted(passed, body.lines)
     spent = [names[column], names[table.title_column or column]]
     return MoleculeFile(
@@ -128,7 +122,7 @@ def _smiles_file(table: SmilesTable, reading: Reading) -> MoleculeFile:
         parse_smiles,
         [title or text for title, text in zip(titles, texts, strict=True)],
         rows.tolist(),
-        body.lines,
+        body.lines.tolist(),
         typed,
         [name for name in typed if name not in spent],
         spent,
@@ -136,14 +130,12 @@ def _smiles_file(table: SmilesTable, reading: Reading) -> MoleculeFile:
     )
 
 
-def _title_column(cells: Cells, titles: set[str]) -> int | None:
+def _title_column(cells: Table, titles: set[str]) -> int | None:
     """Return the column in which most rows, or most of the records' titles, find their match."""
-    found = [
-        [text for text in cells.column(i) if text in titles] for i in range(len(cells.rows[0]))
-    ]
+    found = [[text for text in cells.column(i) if text in titles] for i in range(cells.lengths[0])]
     shared = [len(set(texts)) for texts in found]
     best = int(np.argmax(shared))
-    if 2 * shared[best] <= min(len(titles), len(cells.rows) - 1):
+    if 2 * shared[best] <= min(len(titles), len(cells) - 1):
         return None
     if len(found[best]) > shared[best]:
         twice = next(text for text in found[best] if found[best].count(text) > 1)
@@ -151,39 +143,40 @@ def _title_column(cells: Cells, titles: set[str]) -> int | None:
     return best
 
 
-def _named_after(files: Sequence[MoleculeFile], cells: Cells) -> list[MoleculeFile]:
+def _named_after(files: Sequence[MoleculeFile], cells: Table) -> list[MoleculeFile]:
     """Return `set.sdf` for the table `set.sdf.csv`."""
     return [file for file in files if cells.name.startswith(f"{file.name}.")]
 
 
-def _add_side_table(files: Sequence[MoleculeFile], cells: Cells, reading: Reading) -> bool:
+def _add_side_table(files: Sequence[MoleculeFile], cells: Table, reading: Reading) -> bool:
     """Give SDF records the columns of a table, by title or else by row.
 
     Return whether it is their table. One of edges, or with a row for each of many files, is not.
     """
     titles = {title for file in files for title in file.keys} - {""}
-    first, key = cells.rows[0], _title_column(cells, titles)
+    first = cells.row(0)
+    key = _title_column(cells, titles)
     all_numbers = all(map(is_number, first))
     own = _named_after(files, cells)
     files = own or files
-    could_be_edges = find_header(cells) is not None or (all_numbers and len(first) > 1)
+    could_be_edges = cells.edge_header is not None or (all_numbers and len(first) > 1)
     if key is None and (len(files) > 1 or (could_be_edges and not own)):
         return False
     headed = not all_numbers if key is None else first[key] not in titles
     names = column_names(first) if headed else [f"column {i + 1}" for i in range(len(first))]
-    body = cells.part(int(headed))
+    body = cells[int(headed) :]
     table, name = _typed_columns(names, body, reading), base_name(cells.name)
     for file in files:
         if key is not None:
             row_of = {title: row for row, title in enumerate(body.column(key))}
             rows = [row_of.get(title) if title else None for title in file.keys]
             reading.note(f"{name} describes the molecules whose titles are in {shown(names[key])}.")
-        elif len(body.rows) == len(file.texts):
-            rows = list(range(len(body.rows)))
+        elif len(body) == len(file.texts):
+            rows = list(range(len(body)))
             reading.warn(f"No column of {name} holds the titles, so its rows were taken in order.")
         else:
             raise InputError(
-                f"It has {count(len(body.rows), 'row')} for the {count(len(file.texts), 'record')} "
+                f"It has {count(len(body), 'row')} for the {count(len(file.texts), 'record')} "
                 f"of {base_name(file.name)}, and no column holds their titles."
             )
         for heading, column in table.items():
@@ -196,17 +189,17 @@ def _add_side_table(files: Sequence[MoleculeFile], cells: Cells, reading: Readin
 
 
 def take_molecules(
-    sdf_files: Sequence[MoleculeFile], tables: Sequence[Cells], reading: Reading
-) -> tuple[list[MoleculeFile], list[Cells]]:
+    sdf_files: Sequence[MoleculeFile], tables: Sequence[Table], reading: Reading
+) -> tuple[list[MoleculeFile], list[Table]]:
     """Return all the files of molecules, and the tables that have nothing to do with them."""
     files, others = list(sdf_files), []
     for cells in tables:
         with blame(cells.name):
-            table = None if _named_after(sdf_files, cells) else smiles_table(cells, reading)
-            if table is not None and cells.rest:
-                table = smiles_table(cells.whole(reading), reading)
+            table = None
+            if not _named_after(sdf_files, cells) and smiles_table(cells[:200], reading):
+                table = smiles_table(cells, reading)
             if table is not None:
                 files.append(_smiles_file(table, reading))
-            elif not (sdf_files and _add_side_table(sdf_files, cells.whole(reading), reading)):
+            elif not (sdf_files and _add_side_table(sdf_files, cells, reading)):
                 others.append(cells)
     return files, others

@@ -19,7 +19,6 @@ from mdidm._graphs import (
     record_former_names,
 )
 from mdidm._io._files import base_name, blame
-from mdidm._io._format import Found
 from mdidm._io._molecule_files import MoleculeFile
 from mdidm._io._molecule_labels import label_column, labels_in
 from mdidm._limits import app_graphs, require_memory
@@ -122,6 +121,8 @@ def molecule_graphs(molecules: Molecules, names: Sequence[str], reading: Reading
 def _draft(file: MoleculeFile, kept: list[int], graphs: list[Graph], reading: Reading) -> Draft:
     none = np.zeros(0, dtype=np.int64)
     draft = Draft([graph.n_nodes for graph in graphs], none, none, built=graphs)
+    draft.file = file.name
+    draft.format = file.format
     draft.names = [graph.name for graph in graphs]
     draft.attributes = {key: [column[i] for i in kept] for key, column in file.columns.items()}
     draft.rows = [file.rows[index] for index in kept]
@@ -134,7 +135,7 @@ def _draft(file: MoleculeFile, kept: list[int], graphs: list[Graph], reading: Re
     return draft
 
 
-def read_molecules(files: Sequence[MoleculeFile], reading: Reading) -> list[Found]:
+def read_molecules(files: Sequence[MoleculeFile], reading: Reading) -> list[Draft]:
     """Return a draft for each file. The labels are settled first, as parsing takes long."""
     several = len(files) > 1
     part = reading.wanted if not several and files[0].format == "SMILES" else None
@@ -173,5 +174,5 @@ def read_molecules(files: Sequence[MoleculeFile], reading: Reading) -> list[Foun
         own = list(islice(labels, len(indices)))
         draft.labels = own if label in file.columns else None
         draft.partial = part is not None
-        found.append(Found(file.name, file.format, draft))
+        found.append(draft)
     return found

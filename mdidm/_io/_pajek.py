@@ -1,6 +1,7 @@
 """Pajek networks, with any number of edge sections."""
 
 import re
+from dataclasses import replace
 from itertools import takewhile
 from typing import Any
 
@@ -8,10 +9,9 @@ import numpy as np
 
 from mdidm._drafts import Draft, Reading, as_number, columns
 from mdidm._errors import InputError
-from mdidm._io._cells import split_words
 from mdidm._io._files import File
-from mdidm._io._format import Format
-from mdidm._io._numbers import whole_number
+from mdidm._io._line_formats import whole_number
+from mdidm._io._table import parse_table
 from mdidm._limits import require_memory
 from mdidm._text import shown
 
@@ -22,7 +22,7 @@ _EDGES = ("*edges", "*arcs", "*edgeslist", "*arcslist", "*matrix")
 
 
 def _attributes(row: list[str]) -> dict[str, Any]:
-    """What follows a vertex's label: coordinates, a shape, and pairs such as `ic Red`."""
+    """Return what follows a vertex's label: coordinates, a shape, and pairs such as `ic Red`."""
     coordinates = list(takewhile(lambda text: as_number(text) is not None, row[:3]))
     record: dict[str, Any] = {"position": list(map(float, coordinates))}
     row = row[len(coordinates) :]
@@ -32,7 +32,7 @@ def _attributes(row: list[str]) -> dict[str, Any]:
 
 
 def _pairs(row: list[str]) -> dict[str, Any]:
-    """Keys and values. Pajek's own keys say how to draw."""
+    """Return alternating keys and values as a record. Pajek's own keys say how to draw."""
     pairs = zip(row[::2], row[1::2], strict=False)
     return {
         f"style {key}" if key.lower() in _STYLES.split() else key: (
@@ -44,10 +44,7 @@ def _pairs(row: list[str]) -> dict[str, Any]:
 
 def _sections(text: str) -> list[Rows]:
     sections: list[Rows] = []
-    for line, content in enumerate(text.split("\n"), 1):
-        row = split_words(content)
-        if not row or row[0].startswith(("%", "#")):
-            continue
+    for line, row in parse_table(text, Reading({"comments": "skip"}), " ").numbered_rows():
         if row[0].startswith("*"):
             sections.append([(line, [row[0].lower(), *row[1:]])])
         elif sections:
@@ -119,12 +116,12 @@ class _Network:
     def draft(self) -> Draft:
         table = np.array(self.ends, dtype=np.int64).reshape(-1, 4)
         draft = Draft([self.size], table[:, 0], table[:, 1], table[:, 2] == 1, self.ids, self.nodes)
-        draft.edges, draft.lines = columns(self.records), table[:, 3].tolist()
-        draft.multigraph = None
-        return draft
+        edges = columns(self.records)
+        return replace(draft, edges=edges, lines=table[:, 3], multigraph=None, format="Pajek")
 
 
-def _read(file: File, reading: Reading) -> list[Draft]:
+def read_pajek(file: File, reading: Reading) -> list[Draft]:
+    """Return the networks in a Pajek file."""
     networks: list[_Network] = []
     relations: dict[str, str] = {}
     column = None
@@ -157,6 +154,3 @@ def _read(file: File, reading: Reading) -> list[Draft]:
     if not networks:
         raise InputError("The Pajek file has no *Vertices line.")
     return [network.draft() for network in networks]
-
-
-PAJEK = Format[File]("Pajek", lambda file: re.search(r"(?im)^[ \t]*\*vertices\b", file.head), _read)

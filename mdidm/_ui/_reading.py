@@ -27,6 +27,7 @@ from mdidm._ui._work import Job, together
 
 PASTED = "Pasted text"
 _BYTES_TO_READ_ONE = 15
+_CHANGED_DEFAULTS = ("label", "node-label", "relation", "codes")
 _SAMPLE = "source,target,weight\nAda,Ben,2\nBen,Cleo,1\nCleo,Ada,1\nCleo,Dev,3"
 _FULL = "The server has no room for more uploads just now. Remove some of yours, or try later."
 
@@ -112,7 +113,7 @@ def _as_linked(upload: Upload, found: Import) -> Import:
     changes = [
         {choice.option: value}
         for choice in found.choices
-        if upload.replaces in missing and choice.option in ("label", "node-label", "relation")
+        if upload.replaces in missing and choice.option in _CHANGED_DEFAULTS
         for value in choice.readings.keys() - {choice.chosen}
     ]
     if is_molecule(found.collection[0]):

@@ -45,6 +45,8 @@ def test_the_counts(name):
     width, _, kind = row["feature_columns"].partition(" ")
     if is_molecule(graphs[0]):  # their count is that of the element's columns
         graphs, _ = load(name, features="element")
+    if name == "ogb-raw":  # and that of the columns of codes
+        graphs, _ = load(name, codes="numbers")
     assert {graph.n_features for graph in graphs} == {int(width)}
     assert (graphs[0].feature_names == ("degree",)) == (kind == "(degree)")
     assert not any(graph.directed for graph in graphs)
@@ -117,7 +119,10 @@ def test_the_values():
     assert load("tuple-nodes.edgelist")[0][0].node_names[:2] == ("(0, 0)", "(1, 0)")
     assert load("features-by-row")[0][0].features[3].tolist() == [0.522, 0.206, 0.985]
     assert load("graph-id-nodes")[0][1].features[3].tolist() == [0.43, 0.79]
-    assert load("ogb-raw")[0][1].features[0].tolist() == [4, 4, 0]
+    assert load("ogb-raw", codes="numbers")[0][1].features[0].tolist() == [4, 4, 0]
+    coded = load("ogb-raw")[0][1]
+    hot = [name for name, x in zip(coded.feature_names, coded.features[0], strict=True) if x]
+    assert hot == ["x[0]=4", "x[1]=4", "x[2]=0"]
     assert load("json-features.json")[0][0].features.argmax(axis=1).tolist() == [0, 1, 2, 0, 1]
     assert load("gin-text.txt")[0][0].feature_names == ("label=0", "label=1")
     assert load("dimacs-missed.gr")[0][0].adjacency[2, 4] == 8

@@ -176,3 +176,26 @@ def test_a_label_is_not_picked_from_among_equals(read_one):
     with pytest.raises(Ambiguous, match="option target"):
         read_one(graphs)
     assert read_one(graphs, target="energy").collection.labels.tolist() == [2.5, 4.5]
+    repeated = "graph_id,from,to,label,y\n0,a,b,1,5\n1,a,b,0,6\n"
+    np.savez(arrays := io.BytesIO(), edge_index=[[0, 1], [1, 2]], y=[0, 1, 0], labels=[2, 2, 3])
+    np.savez(sets := io.BytesIO(), adj=np.ones((2, 3, 3)), y=[0, 1], labels=[2, 3])
+    for data, option in ((repeated, "target"), (arrays, "node-label"), (sets, "target")):
+        with pytest.raises(Ambiguous, match=f"option {option}"):
+            read_one(data if isinstance(data, str) else data.getvalue())
+
+
+@pytest.mark.parametrize(
+    ("files", "options"),
+    [
+        ({"features.csv": "id,age\na,3\nb,4\n", "labels.csv": "id,topic\na,p\nb,q\n"}, {}),
+        ({"labels.txt": "a p\nb q\n", "nodes.csv": "id,age\na,3\nb,4\n"}, {}),
+        ({"n.csv": "id,age,ml_target\na,3,p\nb,4,q\n"}, {}),
+        ({"n.csv": "id,age,split,class\na,3,train,p\nb,4,test,q\n"}, {}),
+        ({"n.csv": "id,age,class,target\na,3,p,1\nb,4,q,0\n"}, {"node-label": "class"}),
+        ({"n.csv": "id,word_1,word_2,label\na,3,0,p\nb,4,1,q\n"}, {}),
+    ],
+)
+def test_no_class_becomes_a_feature_in_files_for_node_classification(files, options, read_one):
+    graph = read_one({"edges.csv": "from,to\na,b\n"} | files, **options).collection[0]
+    assert graph.feature_names in (("age",), ("word_1", "word_2"))
+    assert graph.node_labels.tolist() == ["p", "q"]

@@ -1,9 +1,7 @@
 """Tables that look like plain edge lists and are not, and data that must not vanish unsaid."""
 
-import ast
 import io
 import json
-import re
 from pathlib import Path
 
 import networkx as nx
@@ -15,7 +13,6 @@ import pytest
 import mdidm
 from mdidm import InputError
 from mdidm._drafts import Ambiguous
-from mdidm._io import _formats
 
 KARATE = nx.Graph(list(nx.karate_club_graph().edges))
 CONTACTS = [(20 * (i // 3 + 1), u + 11, v + 11) for i, (u, v) in enumerate(KARATE.edges)]
@@ -34,11 +31,9 @@ def counts(result):
     [
         lines("13539{:05} {} {}", CONTACTS),
         lines("2020-01-01T{:04},p{},p{}", CONTACTS),
-        "t\ti\tj\n" + lines("{}\t{}\t{}", CONTACTS),
-        "timestamp,caller,callee,seconds\n" + lines("{},{},{},1", CONTACTS),
         lines("13539{:05}\t{}\t{}\t3B\tTeachers", CONTACTS),
     ],
-    ids=range(5),
+    ids=range(3),
 )
 def test_a_time_in_the_first_column_is_no_source(text, read_one):
     assert counts(read_one(text)) == (1, 34, 78)
@@ -51,8 +46,12 @@ def test_a_time_in_the_first_column_is_no_source(text, read_one):
         (lines("{} {} {}", [(i // 8, *edge) for i, edge in enumerate(KARATE.edges)]), "2,3"),
         (lines("{} {} {}", [(u, (u + v) % 3, v) for u, v in KARATE.edges]), "1,3"),
         ("wave,hours,giver,taker\n" + lines("w{},2,p{},p{}", CONTACTS), "giver,taker"),
+        ("t\ti\tj\n" + lines("{}\t{}\t{}", CONTACTS), "i,j"),
+        ("timestamp,u,v,seconds\n" + lines("{},{},{},1", CONTACTS), "u,v"),
+        (lines("edge {} {}", KARATE.edges), "2,3"),
+        (lines("e,{},{}", KARATE.edges), "2,3"),
     ],
-    ids=range(4),
+    ids=range(8),
 )
 def test_better_columns_further_on_get_a_question(text, ends, read_one):
     with pytest.raises(Ambiguous, match="option ends"):
@@ -317,18 +316,6 @@ def test_what_is_not_read_is_named(data, name, read_one):
         read_one(data)
 
 
-def test_no_format_imports_another():
-    folder = Path(_formats.__file__).parent
-    defines = r"(?m)^[A-Z_\d]+ = (Format\[|Bundle\()"
-    formats = {
-        f.stem: f.read_text() for f in folder.glob("*.py") if re.search(defines, f.read_text())
-    }
-    assert len(formats) > 15
-    for name, source in formats.items():
-        imported = [n.module for n in ast.walk(ast.parse(source)) if isinstance(n, ast.ImportFrom)]
-        assert not {module.removeprefix("mdidm._io.") for module in imported} & set(formats), name
-
-
 @pytest.mark.parametrize(
     ("column", "forth", "back", "weight"), [("type", "cites", "cited", 2), ("amount", 1, 3, 1)]
 )
@@ -363,10 +350,40 @@ def test_an_edge_table_in_json_by_columns_keeps_its_weights(orient, read_one, ar
     assert arcs(graph) == {("0", "1"): 2, ("1", "0"): 2, ("1", "2"): 5, ("2", "1"): 5}
 
 
-def test_a_skipped_row_that_fits_the_table_is_a_warning(read_one):
+def test_a_comment_that_fits_the_table_gets_a_question(read_one):
     text = "source,target\na,b\n#1,b\nb,c\n"
-    assert "'#1,b' were skipped" in " ".join(read_one(text).doubts)
-    assert not read_one(text, comments="skip").doubts
+    with pytest.raises(Ambiguous, match="line 3, '#1,b'"):
+        read_one(text)
+    assert [read_one(text, comments=way).report.nodes for way in ("skip", "data")] == [3, 4]
+
+
+@pytest.mark.parametrize(
+    ("text", "directed"),
+    [
+        ("e 1 2\ne 2 3\n", False),
+        ("c a path\ne 1 2 1\nc and more\ne 2 3 1\n", False),
+        ("a 1 2 1\na 2 3 1\n", True),
+        ("v 1 C\nv 2 C\nv 3 O\ne 1 2\ne 2 3\n", False),
+    ],
+)
+def test_a_mark_before_each_edge_is_no_node(text, directed, read_one):
+    (graph,) = read_one(text).collection
+    assert (graph.node_names, graph.n_edges, graph.weighted) == (("1", "2", "3"), 2, False)
+    assert graph.directed == directed
+
+
+def test_a_node_may_be_called_like_a_mark(read_one):
+    assert read_one("a 1 2\n1 b 3\n").collection[0].node_names == ("a", "1", "b")
+    assert read_one("e 1 2\ne 2 3\n", layout="edges").collection[0].node_names == ("e", "1", "2")
+
+
+def test_two_tables_that_may_both_list_edges_are_joined_only_on_request(read_one):
+    files = {"a": "1 2\n2 3\n3 1\n", "b": "1 2\n2 3\n3 4\n4 5\n5 6\n"}
+    with pytest.raises(Ambiguous, match="option tables"):
+        read_one(files)
+    assert [g.n_edges for g in read_one(files, tables="separate").collection] == [3, 5]
+    assert counts(read_one(files, tables="together")) == (1, 5, 3)
+    assert counts(read_one(files | {"b": "1 red\n2 red\n3 blue\n"})) == (1, 3, 3)
 
 
 def test_features_that_may_be_pairs_or_decimals_are_a_warning(read_one):
@@ -376,12 +393,14 @@ def test_features_that_may_be_pairs_or_decimals_are_a_warning(read_one):
     assert read_one(files).collection[0].features.tolist() == [[6, 2], [8, 1]]
 
 
-@pytest.mark.parametrize(
-    ("heading", "nodes"),
-    [("drug_id,protein_id", 6), ("student,course", 6), ("customer_id,user_id", 3)],
-)
-def test_equal_ids_of_two_kinds_are_different_nodes(heading, nodes, read_one):
-    assert read_one(f"{heading}\n0,1\n0,2\n1,0\n2,1\n", direction="directed").report.nodes == nodes
+@pytest.mark.parametrize("heading", ["drug_id,protein_id", "user,item", "caller,callee"])
+def test_equal_numbers_under_two_headings_get_a_question(heading, read_one):
+    text = f"{heading}\n0,1\n0,2\n1,0\n2,1\n"
+    with pytest.raises(Ambiguous, match="option sides"):
+        read_one(text)
+    assert read_one(text, sides="same", direction="directed").report.nodes == 3
+    graph = read_one(text, sides="different").collection[0]
+    assert (graph.n_nodes, graph.node_names[0]) == (6, heading.split(",")[0].split("_")[0] + " 0")
     assert read_one(f"{heading}\n0,5\n0,6\n1,5\n").collection[0].node_names[0] == "0"
 
 

@@ -1,4 +1,4 @@
-"""A long table goes through pandas. The plain path, which splits each line, is its twin."""
+"""Long tables: whole columns are converted at once, with the same result as cell by cell."""
 
 import gzip
 import io
@@ -8,7 +8,7 @@ import openpyxl
 import pytest
 
 from mdidm import InputError
-from mdidm._io import _bulk, _cells, _edge_list, _files, _workbook
+from mdidm._io import _cells, _files, _table, _table_files
 
 FORMS = {
     "numbers": ("source,target\n", "{0},{1}\n", ""),
@@ -25,11 +25,11 @@ FORMS = {
     "a stray quote": ('source,target\na,5" disk\nb,3" disk\n', "a{0},a{1}\n", 'a,8" disk\n'),
     "graphs": ("graph_id,src,dst\n", "{3},{0},{1}\n", "\n0,1,2"),
     "times": ("", "160000000{3} {0} {1}\n", ""),
-    "irregular: edges as tuples": ("", "({0}, {1})\n", ""),
-    "irregular: nodes as tuples": ("", "({0}, {3}),({1}, {3})\n", ""),
-    "irregular: a comment": ("source,target\n", "{0},{1}\n", "# the end\n"),
-    "irregular: a gap": ("source,target,weight\n", "{0},{1},{2}\n", "1,2,\n"),
-    "irregular: the header again": ("source,target\n", "a{0},a{1}\n", "source,target\na,b\n"),
+    "edges as tuples": ("", "({0}, {1})\n", ""),
+    "nodes as tuples": ("", "({0}, {3}),({1}, {3})\n", ""),
+    "a comment": ("source,target\n", "{0},{1}\n", "# the end\n"),
+    "a gap": ("source,target,weight\n", "{0},{1},{2}\n", "1,2,\n"),
+    "the header again": ("source,target\n", "a{0},a{1}\n", "source,target\na,b\n"),
 }
 
 
@@ -41,28 +41,34 @@ def table(form, rows=4000):
 
 
 @pytest.mark.parametrize("form", FORMS)
-def test_the_fast_path_gives_what_the_plain_one_does(form, read_one, monkeypatch):
-    text, parsed = table(form), []
-    monkeypatch.setattr(_cells, "GLANCE", len(text))
-    plain = read_one(text, direction="directed")
-    monkeypatch.setattr(_cells, "GLANCE", len(text) // 3)
-    monkeypatch.setattr(_bulk, "_PIECE", 3001)
-    monkeypatch.setattr(
-        _edge_list, "bulk_columns", lambda *a: parsed.append(_bulk.bulk_columns(*a)) or parsed[-1]
-    )
-    fast = read_one(text, direction="directed")
-    assert [columns is None for columns in parsed] == [form.startswith("irregular")]
+def test_the_fast_conversions_give_what_the_plain_ones_do(form, read_one, monkeypatch):
+    def cell_by_cell(table, columns, reading, name=""):
+        return _cells.values(table.column(*columns), table.delimiter, reading, name)
+
+    fast = read_one(table(form), direction="directed")
+    monkeypatch.setattr(_table, "_dense_numbers", lambda texts: None)
+    monkeypatch.setattr(_table.Table, "values", cell_by_cell)
+    plain = read_one(table(form), direction="directed")
     assert (fast.collection.digest, fast.notes) == (plain.collection.digest, plain.notes)
+    assert fast.report.nodes >= 300
 
 
-def test_the_option_decimal_holds_for_a_long_table(read_one, monkeypatch):
-    monkeypatch.setattr(_cells, "GLANCE", 5000)
+@pytest.mark.parametrize("rows", [3, 40_000])
+@pytest.mark.parametrize("mark", [",", " "])
+def test_ids_are_the_same_in_a_short_table_and_a_long_one(rows, mark, read_one):
+    edges = [("source", "target"), *((i, i + 1) for i in range(rows)), (7, 1000)]
+    edges += [("+7", "1e3"), ("007", "7.0"), ("1.000e+03", "-7")]
+    graph = read_one("".join(f"{u}{mark}{v}\n" for u, v in edges)).collection[0]
+    numbers = {*map(str, range(rows + 1)), "7", "1000"}
+    assert set(graph.node_names) - numbers == {"+7", "1e3", "007", "-7"}
+
+
+def test_the_option_decimal_holds_for_a_long_table(read_one):
     text = "from\tto\tweight\n" + "".join(f"{i}\t{i + 1}\t1.250\n" for i in range(1000))
     assert set(read_one(text, decimal=",").collection[0].weights) == {1250}
 
 
-def test_a_fault_far_down_has_its_line(read_one, monkeypatch):
-    monkeypatch.setattr(_cells, "GLANCE", 10_000)
+def test_a_fault_far_down_has_its_line(read_one):
     with pytest.raises(InputError, match="Line 4002 has 3 fields"):
         read_one(table("numbers") + "1,2,3\n")
     with pytest.raises(InputError, match="Line 4004 lacks a source or a target"):
@@ -71,27 +77,7 @@ def test_a_fault_far_down_has_its_line(read_one, monkeypatch):
         read_one(table("spaces") + "1 2 -1\n")
 
 
-@pytest.mark.parametrize("row", range(1000, 1012))
-@pytest.mark.parametrize(("odd", "fault"), [("1,2,3", "has 3 fields"), ("12345", "lacks a source")])
-def test_an_odd_row_is_found_wherever_a_piece_starts(row, odd, fault, read_one, monkeypatch):
-    monkeypatch.setattr(_cells, "GLANCE", 3000)
-    monkeypatch.setattr(_bulk, "_PIECE", 65)  # eleven rows
-    lines = [f"{10 + i % 89},{10 + i % 83}" for i in range(1500)]
-    lines[row] = odd
-    with pytest.raises(InputError, match=f"Line {row + 2} {fault}"):
-        read_one("\n".join(["source,target", *lines]))
-
-
-def test_pieces_that_are_all_too_wide_are_not_cut_to_fit(read_one, monkeypatch):
-    monkeypatch.setattr(_cells, "GLANCE", 3000)
-    monkeypatch.setattr(_bulk, "_PIECE", 599)  # a hundred rows
-    rows = "".join(f"{10 + i % 89},{10 + i % 83}\n" for i in range(1000))
-    with pytest.raises(InputError, match="Line 1002 has 3 fields"):
-        read_one("source,target\n" + rows + "1,2,3\n" * 100)
-
-
-def test_a_long_regular_adjacency_list_is_no_edge_list(read_one, monkeypatch):
-    monkeypatch.setattr(_cells, "GLANCE", 5000)
+def test_a_long_regular_adjacency_list_is_no_edge_list(read_one):
     text = "".join(f"{i} {(i + 1) % 2000} {(i - 1) % 2000}\n" for i in range(2000))
     assert read_one(text).format == "adjacency list"
 
@@ -116,6 +102,6 @@ def test_a_workbook_past_the_node_limit_is_refused_by_its_first_rows(read_one, m
     for row in [["from", "to"], *([f"n{i}", f"n{i + 1}"] for i in range(2000)), ["=A1", "x"]]:
         book.active.append(row)
     book.save(buffer := io.BytesIO())
-    monkeypatch.setattr(_workbook, "_GLANCES", [30_000])
+    monkeypatch.setattr(_table_files, "_GLANCES", [30_000])
     with pytest.raises(InputError, match=r"at least [1-4].. nodes, above the limit of 50"):
         read_one(buffer.getvalue(), max_nodes=50)

@@ -7,6 +7,8 @@ import numpy as np
 import pytest
 
 from mdidm import InputError
+from mdidm._drafts import Reading
+from mdidm._io._table import parse_table
 
 PHRASES = ["so it is", "#tag", "# note", "% of it", "// no", "a, b", "a; b; c", "x\ty", "", "1 2"]
 PHRASES += ['5" disk', '"so"', "(0, 1)", "```", "{a: 1}", "a|b", "source,target"]
@@ -55,7 +57,22 @@ def test_a_quote_in_a_comment_opens_no_cell(read_one, arcs):
     assert set(arcs(read_one(text, direction="directed").collection[0])) == {("a", "b"), ("b", "c")}
 
 
-def test_between_spaces_a_quote_that_spans_lines_is_not_passed_over(read_one):
-    warned = read_one('from to text\na b "so"\nb c "one\ntwo three four"\n').doubts
-    assert any("Line 3 opens a quote" in text for text in warned)
-    assert not read_one('# the "old\n# ones"\n"a b" c\nc "d e"\n').doubts
+def test_between_spaces_a_quoted_cell_may_span_lines_too(read_one):
+    text = 'from to type\na b "so"\nb c "one\ntwo three four"\n'
+    assert set(read_one(text).collection[0].relations) == {"so", "one\ntwo three four"}
+    graph = read_one('# the "old\n# ones"\n"a b" c\nc "d e"\n').collection[0]
+    assert graph.node_names == ("a b", "c", "d e")
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_the_parser_splits_as_the_csv_module_does(seed):
+    rng = np.random.RandomState(seed)
+    cells = [*PHRASES, "é", "007", *(post(rng) for _ in range(3))]
+    rows = [[f"n{i}", *rng.choice(cells, rng.randint(1, 5))] for i in range(rng.randint(1, 9))]
+    text = written(rows, rng).replace("\r\n", "\n")
+    delimiter = text.replace('"', "")[2]
+    reader = csv.reader(io.StringIO(text), delimiter=delimiter)
+    expected = [([cell.strip() for cell in row], reader.line_num) for row in reader]
+    table = parse_table(text, Reading(), delimiter)
+    assert table.rows == [row for row, _ in expected]
+    assert table.lines.tolist() == [1, *(last + 1 for _, last in expected[:-1])]

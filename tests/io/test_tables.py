@@ -108,10 +108,6 @@ def test_the_ends_are_not_always_in_the_first_columns_and_rows(text, read_one):
     assert (graph.node_names, graph.n_edges) == (("a", "b", "c"), 2)
 
 
-def test_users_and_items_are_different_nodes(read_one):
-    assert read_one("user,item,rating\n1,1,5\n1,2,3\n2,1,4\n3,3,1").report.nodes == 6
-
-
 def test_a_cycle_is_not_the_node_table_of_another_graph(read_one):
     assert read_one({"a": "0 1\n0 2\n1 2\n", "b": "0 1\n1 2\n2 3\n3 0\n"}).report.graphs == 2
 

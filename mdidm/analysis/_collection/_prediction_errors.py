@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from mdidm._errors import InputError
 from mdidm._graphs import Collection
+from mdidm._io import read_predictions
 from mdidm._labels import categories, label_text
 from mdidm._models import are_amounts
 from mdidm._text import NOISE, count, number
@@ -26,28 +27,6 @@ def _number(text: str) -> float:
         return np.nan
 
 
-def _lines(predictions: Any, expected: tuple[int, int]) -> list[str]:
-    """A file has one prediction on each line, perhaps under a heading."""
-    if isinstance(predictions, str | os.PathLike):
-        try:
-            predictions = Path(predictions).read_bytes()
-        except OSError as error:
-            raise InputError(f"{predictions}: {error.strerror}.") from None
-    if not isinstance(predictions, bytes):
-        if np.ndim(predictions) != 1:
-            raise InputError("Give one predicted label for each graph, not a table of scores.")
-        return [label_text(value) for value in np.asarray(predictions).tolist()]
-    try:
-        text = predictions.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        raise InputError("The predictions must be UTF-8 text, one on each line.") from None
-    lines = [line.strip().strip('"') for line in text.strip().splitlines()]
-    # A first line that is a number, or that comes again, is one prediction too many.
-    one_more = len(lines) != expected[0] and len(lines) - 1 in expected
-    headed = one_more and np.isnan(_number(lines[0])) and lines[0] not in lines[1:]
-    return lines[1:] if headed else lines
-
-
 @dataclass(frozen=True, eq=False)
 class Truth:
     """The labels that predictions are held against."""
@@ -55,13 +34,29 @@ class Truth:
     labels: NDArray[Any] | None  # of the collection that the test graphs are in
     test: Ints
     known: NDArray[Any]  # all the labels in the data, which say what kind of prediction to expect
+    names: tuple[str, ...]  # of the graphs that `labels` belong to
 
     @classmethod
     def of(cls, first: Collection, tested: Collection, test: Ints) -> "Truth":
         columns = [each.labels for each in (first, tested) if each.labels is not None]
         if not all(column.dtype.kind in "iuf" for column in columns):
             columns = [np.array([label_text(label) for label in c.tolist()]) for c in columns]
-        return cls(tested.labels, test, np.concatenate(columns or [np.zeros(0)]))
+        known = np.concatenate(columns or [np.zeros(0)])
+        return cls(tested.labels, test, known, tuple(graph.name for graph in tested))
+
+    def _texts(self, predictions: Any) -> list[str]:
+        """Return the predictions in a sequence, or in the path or the bytes of a table."""
+        if isinstance(predictions, str | os.PathLike):
+            try:
+                predictions = Path(predictions).read_bytes()
+            except OSError as error:
+                raise InputError(f"{predictions}: {error.strerror}.") from None
+        if isinstance(predictions, bytes):
+            classes = set() if are_amounts(self.known) else set(categories(self.known)[0])
+            return read_predictions(predictions, self.names, self.test.tolist(), classes)
+        if np.ndim(predictions) != 1:
+            raise InputError("Give one predicted label for each graph, not a table of scores.")
+        return [label_text(value) for value in np.asarray(predictions).tolist()]
 
     def errors(self, predictions: Any) -> Floats:
         """1 for a wrong class, or the absolute error of an amount. NaN without a label."""
@@ -70,7 +65,7 @@ class Truth:
         if self.labels is None or not any(truth):
             raise InputError("The test graphs have no labels to hold the predictions against.")
         whole, tested = len(self.labels), len(self.test)
-        lines = _lines(predictions, (whole, tested))
+        lines = self._texts(predictions)
         if len(lines) not in (whole, tested):
             part = f", of which {tested:,} are tested" * (tested < whole)
             raise InputError(

@@ -1,5 +1,6 @@
-"""GraphML and GEXF, in any namespace or none."""
+"""GraphML, GEXF and GML, which mark up each node and edge with its attributes."""
 
+import html
 import re
 from collections.abc import Iterator
 from dataclasses import replace
@@ -8,22 +9,27 @@ from xml.etree.ElementTree import Element, ParseError
 
 from defusedxml import DefusedXmlException, ElementTree
 
-from mdidm._drafts import ROLES_KEY, Draft, Reading, as_number, columns, positions
+from mdidm._drafts import ROLES_KEY, Draft, Reading, as_number, category_text, columns, positions
 from mdidm._errors import InputError
 from mdidm._io._files import File
-from mdidm._io._format import GRAPH_ATTRIBUTES, Format
 from mdidm._limits import require_memory
 from mdidm._text import shown
 
+GRAPH_ATTRIBUTES = "Attributes of the whole graph that were ignored"
 _NUMERIC = ("int", "integer", "long", "float", "double", "short", "byte", "bigdecimal")
 _DRAWING = ("color", "position", "size", "shape", "thickness")
 #: An attribute's title and type, by its id.
 Keys = dict[str | None, tuple[str, str]]
+_TOKEN = re.compile(r'#[^\n]*|"[^"]*"?|[\[\]]|[^\s\[\]"]+')
+_ENTITY = re.compile(r"&(#\d{1,7}|#x[0-9a-fA-F]{1,6}|\w{1,30});")
+Block = list[tuple[str, Any]]
 
 
-def _value(text: str | None, kind: str, title: str) -> Any:
+def _xml_value(text: str | None, kind: str, title: str) -> Any:
     if (entry := re.sub("^(list|vector_)", "", kind)) != kind and entry in (*_NUMERIC, "boolean"):
-        return [_value(item, entry, title) for item in re.findall(r"[^\s,;|\[\]()]+", text or "")]
+        return [
+            _xml_value(item, entry, title) for item in re.findall(r"[^\s,;|\[\]()]+", text or "")
+        ]
     if kind not in (*_NUMERIC, "boolean"):
         return text or ""
     if not text or not text.strip():
@@ -38,7 +44,7 @@ def _value(text: str | None, kind: str, title: str) -> Any:
     return number
 
 
-def _draft(
+def _xml_draft(
     graph: Element,
     records: tuple[list[dict[str, Any]], list[dict[str, Any]]],
     directed: list[bool],
@@ -69,7 +75,7 @@ def _graphml(root: Element, reading: Reading) -> Iterator[Draft]:
         keys[key.get("id")] = title, kind
         for owner, values in defaults.items():
             if key.get("for", "all") in (owner, "all") and key.findtext("default"):
-                values[title] = _value(key.findtext("default"), kind, title)
+                values[title] = _xml_value(key.findtext("default"), kind, title)
 
     def record(element: Element, exact: bool) -> dict[str, Any]:
         values = dict(defaults[element.tag])
@@ -77,7 +83,7 @@ def _graphml(root: Element, reading: Reading) -> Iterator[Draft]:
             title, kind = keys.get(data.get("key"), (data.get("key", ""), ""))
             if not len(data):
                 text = data.text if exact else (data.text or "").strip()
-                values[title] = _value(text, kind, title)
+                values[title] = _xml_value(text, kind, title)
             elif element.tag == "node" and (label := data.findtext("*/NodeLabel")):  # yEd
                 values.setdefault("name", label.strip())
             else:
@@ -100,7 +106,7 @@ def _graphml(root: Element, reading: Reading) -> Iterator[Draft]:
             for edge in inner.findall("edge")
         }
         flags = [declared.get(edge, "").lower() in ("true", "1") for edge in graph.iter("edge")]
-        draft = _draft(graph, (nodes, edges), flags, reading)
+        draft = _xml_draft(graph, (nodes, edges), flags, reading)
         draft.roles = about.get(ROLES_KEY)
         draft.names = [str(about["name"])] if about.get("name") else None
         draft.labels = [about["label"]] if "label" in about else None
@@ -115,16 +121,16 @@ def _gexf_records(graph: Element, owner: str, own: tuple[str, ...]) -> list[dict
             title, kind = key.get("title", key.get("id", "")), key.get("type", "").lower()
             keys[key.get("id")] = title, kind
             if key.findtext("default"):
-                defaults[title] = _value(key.findtext("default"), kind, title)
+                defaults[title] = _xml_value(key.findtext("default"), kind, title)
     records = []
     for element in graph.iter(owner):
         values = {name: element.get(name) for name in own if element.get(name)}
         if "weight" in values:
-            values["weight"] = _value(values["weight"], "double", "weight")
+            values["weight"] = _xml_value(values["weight"], "double", "weight")
         for item in element.findall("attvalues/attvalue"):
             name = item.get("for", item.get("id", ""))
             title, kind = keys.get(name, (name, ""))
-            values[title] = _value(item.get("value"), kind, title)
+            values[title] = _xml_value(item.get("value"), kind, title)
         records.append(defaults | values)
     return records
 
@@ -139,10 +145,11 @@ def _gexf(root: Element, reading: Reading) -> Iterator[Draft]:
         edges = _gexf_records(graph, "edge", ("weight", "label", "kind"))
         default = graph.get("defaultedgetype", "undirected")
         flags = [edge.get("type", default).lower() == "directed" for edge in graph.iter("edge")]
-        yield _draft(graph, (nodes, edges), flags, reading)
+        yield _xml_draft(graph, (nodes, edges), flags, reading)
 
 
-def _read(file: File, reading: Reading) -> list[Draft]:
+def read_xml(file: File, reading: Reading) -> list[Draft]:
+    """Return the graphs in a GraphML or GEXF file, in any namespace or none."""
     text = file.text
     if len(text) > 10**6 and len(re.findall(r"<(?:\w+:)?graph[\s>]", text)) == 1:
         reading.limit(len(re.findall(r"<(?:\w+:)?node\s", text)))  # without parsing all of it
@@ -164,8 +171,93 @@ def _read(file: File, reading: Reading) -> list[Draft]:
     return drafts
 
 
-def _recognises(file: File) -> object:
-    return re.match(r"(?i)<(\?xml|!--|!DOCTYPE|(\w+:)?(graphml|gexf|html)\b)", file.head)
+def _gml_value(token: str) -> Any:
+    if token.startswith('"'):
+        return _ENTITY.sub(lambda match: html.unescape(match[0]), token[1:-1])
+    if re.fullmatch(r"[+-]?\d{1,30}", token):
+        return int(token)
+    number = as_number(token)
+    return token if number is None else number
 
 
-XML = Format[File]("XML", _recognises, _read)
+def _parse_gml(text: str) -> Block:
+    stack: list[Block] = [[]]
+    key = None
+    for match in _TOKEN.finditer(text):
+        token = match[0]
+        fault = None
+        if token.startswith("#"):
+            continue
+        if token.startswith('"') and (len(token) < 2 or not token.endswith('"')):
+            fault = "a quote is never closed"
+        elif key is None and token == "]" and len(stack) > 1:
+            stack.pop()
+        elif key is None and (token[0].isalpha() or token[0] == "_"):
+            key = token
+        elif key is None or token == "]":
+            fault = f"{shown(token)} is not expected here"
+        elif token == "[":
+            block: Block = []
+            stack[-1].append((key, block))
+            stack.append(block)
+            key = None
+            fault = "the lists are nested too deeply" if len(stack) > 50 else None
+        else:
+            stack[-1].append((key, _gml_value(token)))
+            key = None
+        if fault:
+            line = text.count("\n", 0, match.start()) + 1
+            raise InputError(f"The GML is damaged in line {line}: {fault}.")
+    if key is not None or len(stack) > 1:
+        raise InputError("The GML is truncated: it ends before its last bracket is closed.")
+    return stack[0]
+
+
+def _gml_record(block: Block) -> dict[str, Any]:
+    """Return a block's values by key. A key that repeats gives a vector."""
+    found: dict[str, list[Any]] = {}
+    for key, value in block:
+        if value != "_networkx_list_start":
+            found.setdefault(key, []).append(dict(value) if isinstance(value, list) else value)
+    return {key: values[0] if len(values) == 1 else values for key, values in found.items()}
+
+
+def _blocks(block: Block, name: str) -> list[Block]:
+    return [value for key, value in block if key.lower() == name and isinstance(value, list)]
+
+
+def _keys(records: list[dict[str, Any]], name: str) -> list[str | None]:
+    return [category_text(record[name]) if name in record else None for record in records]
+
+
+def read_gml(file: File, reading: Reading) -> list[Draft]:
+    """Return the graphs in a GML file. NetworkX refuses repeated edges, and takes 1e-3 for 1."""
+    if len(file.text) > 10**6 and len(re.findall(r"graph\s*\[", file.text)) == 1:
+        reading.limit(len(re.findall(r"node\s*\[", file.text)))  # without parsing all of it
+    require_memory(60 * len(file.text), "Reading this GML", "Use a part of the data.")
+    drafts = []
+    for graph in _blocks(_parse_gml(file.text), "graph"):
+        nodes, edges = ([_gml_record(b) for b in _blocks(graph, name)] for name in ("node", "edge"))
+        reading.admit(len(nodes))
+        ids = _keys(nodes, "id")
+        if None in ids:
+            raise InputError(f"Node {ids.index(None) + 1} has no id.")
+        about = {key: value for key, value in graph if not isinstance(value, list)}
+        draft = Draft(
+            [len(nodes)],
+            positions(ids, _keys(edges, "source")),
+            positions(ids, _keys(edges, "target")),
+            about.get("directed") in (1, "1", "true"),
+            [str(key) for key in ids],
+            columns(nodes, skip=["id"]),
+            columns(edges, skip=["source", "target", "id", "key"]),
+            multigraph=about.get("multigraph") == 1,
+            format="GML",
+        )
+        draft.names = [str(about["name"])] if about.get("name") else None
+        known = ("node", "edge", "directed", "multigraph", "name", "id", "comment", "creator")
+        reading.unused(GRAPH_ATTRIBUTES, [key for key, _ in graph if key.lower() not in known])
+        drafts.append(draft)
+    if not drafts:
+        raise InputError("The GML has no graph [ ... ] list.")
+    return drafts
