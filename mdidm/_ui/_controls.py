@@ -55,8 +55,8 @@ def pick(
     arguments |= {"label": label, "options": list(titles), "format_func": labels.get}
 
     def save_if_offered(chosen: Any) -> None:
-        # A browser may still send the label of an option that is gone, and Streamlit passes it on.
-        if chosen is None or chosen in titles:
+        # Streamlit passes on the label of an option that is gone, and None for a cleared list.
+        if chosen in titles:
             save(chosen)
 
     bound(widget, key, value, save_if_offered, **arguments)

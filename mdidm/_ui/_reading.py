@@ -222,8 +222,10 @@ def take_in(key: str, current: str, use: Callable[[str], None], like: Mapping[st
                 upload.refusal = error.choice if isinstance(error, Ambiguous) else str(error)
                 upload.refused_in = who.tab
             else:
-                del who.shelf.unread[key]
+                # A new run can interrupt this one, and must then still find the upload.
                 use(digest)
+                if who.shelf.unread.get(key) is upload:
+                    who.shelf.unread.pop(key, None)
                 st.rerun()
     if upload is not None:
         if upload.refusal is not None:

@@ -3,11 +3,14 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import streamlit as st
 
 import mdidm
+from mdidm._io import Source
 from mdidm._models import as_model
 from mdidm._recipes import Workspace
-from mdidm._ui import HOSTS, Hosted
+from mdidm._ui import HOSTS, Hosted, _picker
+from mdidm._ui._store import Upload
 from mdidm._ui.map import _scene
 from tests.app.driving import errors_of, rerun, run_script, scenes_of, simulate, text_of
 
@@ -181,6 +184,51 @@ def test_shift_against_another_collection_and_never_against_itself():
     assert table["distance"].tolist() == pytest.approx([0, mdidm.distance(path(9), path(4), "tmd")])
     assert table["remark"].tolist() == ["leak", "outlier"]
     assert table["test name"].tolist() == ["test_copy", "test_odd"]
+
+
+def report_text(app):
+    app.session_state["map report"] = True
+    return text_of(rerun(app))
+
+
+def test_the_report_tests_for_shift_only_once_a_test_set_was_chosen():
+    app = simulate("map", {"distances": ["tmd"], "map.shift.permutations": 19})
+    assert "It has no shift test" in report_text(app)
+    assert "It has no shift test" in report_text(view(app, "shift"))
+    rerun(app.button_group(key="widget:map.shift").set_value("size"))
+    text = report_text(view(app, "neighbours"))
+    assert "It tests for shift. The test set is 18 graphs of" in text
+    assert "with the most nodes" in text
+
+
+@pytest.mark.parametrize("label", ["A collection that is gone", None])
+def test_a_list_ignores_a_label_that_it_does_not_offer(label):
+    """A browser sends one when an upload changes the list, and none after Escape."""
+    settings = {"map.view": "shift", "map.shift": "other", "map.test.digest": TEST.digest}
+    app = opened(TRAIN, settings, [TEST])
+    box = app.selectbox(key="widget:map.test.loaded")
+    states = app._tree.get_widget_states()
+    (state,) = (each for each in states.widgets if each.id == box.id)
+    state.ClearField("value")
+    if label:
+        state.string_value = label
+    app._run(states)
+    assert not app.exception and not errors_of(app)
+    assert "1 of 2 test graphs" in " ".join(text_of(app).split())
+
+
+def test_an_upload_outlasts_a_rerun_that_interrupts_its_arrival(monkeypatch):
+    app = opened(TRAIN)
+    shelf = app.session_state["visitor"].shelf
+    shelf.unread["collection"] = Upload((Source("new.csv", b"source,target\na,b\nb,c\n"),))
+
+    def interrupted(*_, **__):
+        monkeypatch.undo()
+        st.rerun()
+
+    monkeypatch.setattr(_picker, "show_source", interrupted)
+    workspace = rerun(app).session_state["workspace"]
+    assert workspace.notes[workspace.settings["collection.digest"]]["files"] == ["new.csv"]
 
 
 def test_a_collections_own_split_is_tested_whatever_was_chosen_before():

@@ -24,9 +24,9 @@ def _copy_tiles(found: analysis.Duplicates, colour: str) -> list[Tile]:
         line = f"of the {count(len(found.copy_groups), 'group')} of copies hold different labels."
         shown.append(Tile("Conflicting copies", f"{found.conflicting_copies:,}", [line], colour))
     if found.relatives.of_molecules:
-        counts = f"{len(found.stereoisomers):,} and {len(found.salts):,}"
-        line = "of an earlier molecule. These are not copies."
-        shown.append(Tile("Stereoisomers and salts", counts, [line], colour))
+        salts = count(len(found.salts), "other salt")
+        line = f"of an earlier molecule, and {salts}. These are not copies."
+        shown.append(Tile("Stereoisomers", f"{len(found.stereoisomers):,}", [line], colour))
     return shown
 
 

@@ -57,7 +57,7 @@ class Relatives:
         if self.of_molecules:
             titles[STEREOISOMER] = "Stereoisomers"
             titles[SALT] = "Salts of one parent"
-        return titles | {LOOKALIKE: f"Different {self.noun}s at distance 0"}
+        return titles | {LOOKALIKE: f"Different {self.noun}s that the distance cannot tell apart"}
 
     def about_others(self) -> str:
         """Return the count of each kind other than copies, in words."""
