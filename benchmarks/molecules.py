@@ -17,7 +17,7 @@ import numpy as np
 
 import mdidm
 from benchmarks._common import print_table
-from mdidm._graphs import quiet_rdkit, rdkit, with_atom_features
+from mdidm._graphs import quiet_rdkit, rdkit
 from mdidm._types import Floats
 
 FOLDER = Path(os.environ.get("MDIDM_TEST_DATA", ""), "molecules")
@@ -121,7 +121,10 @@ def knn(names: list[str]) -> Iterator[list[str]]:
         ("TMD", mdidm.TMD(), False),
         ("TMD", mdidm.TMD(), True),
     ):
-        chosen = [with_atom_features(graphs) if rich else graphs for graphs, _ in sets]
+        chosen = [
+            mdidm.load_collection(graphs, features=None if rich else "element")
+            for graphs, _ in sets
+        ]
         matrices = [mdidm.pairwise(graphs, metric=metric) for graphs in chosen]
         yield row(title, "all five" if rich else "element", matrices)
 
