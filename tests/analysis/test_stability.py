@@ -222,6 +222,15 @@ def test_networks_side_by_side_have_the_root_mean_square_gap_and_bound(aggregati
     assert np.allclose([*report.gaps, *report.bounds], np.sqrt(np.mean(np.square(each), axis=0)))
 
 
+def test_the_demonstration_draws_its_graphs_sizes_and_nothing_else_anew():
+    plain, mixed = (analysis.demonstration(1, ["wl"], sizes=each) for each in ([20], [6, 8]))
+    assert mixed.graphs[0].n_nodes == 20
+    assert {graph.n_nodes for graph in mixed.graphs[1:]} == {6, 8}
+    assert [graph.name for graph in mixed.graphs] == [graph.name for graph in plain.graphs]
+    with pytest.raises(mdidm.InputError, match="at least one"):
+        analysis.demonstration(sizes=[])
+
+
 def test_the_central_demonstration():
     draws = [analysis.demonstration(draw, ["mean-didm", "didm", "tmd"]) for draw in range(10)]
     mean, first = np.mean([each.table for each in draws], axis=0), draws[0]
