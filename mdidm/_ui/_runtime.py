@@ -3,6 +3,8 @@
 Run the browser tests before raising Streamlit's upper bound in requirements.txt.
 """
 
+from typing import Any
+
 from streamlit import runtime
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 from streamlit.runtime.state import SessionState
@@ -38,8 +40,8 @@ def discard_downloads() -> None:
 
 def discard_upload(file: UploadedFile) -> None:
     """Remove Streamlit's own copy of a file that the current tab has uploaded."""
-    if context := get_script_run_ctx():
-        context.uploaded_file_mgr.remove_file(context.session_id, file.file_id)
+    context: Any = get_script_run_ctx()  # its manager's declared type lacks `remove_file`
+    context.uploaded_file_mgr.remove_file(context.session_id, file.file_id)
 
 
 def configure_address(address: str) -> None:
