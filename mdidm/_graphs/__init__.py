@@ -37,6 +37,7 @@ from mdidm._graphs._foreign import (
     is_networkx,
     is_one_graph,
     is_pyg_data,
+    is_rdkit,
     members,
     own_label,
 )
@@ -123,6 +124,7 @@ __all__ = [
     "is_networkx",
     "is_one_graph",
     "is_pyg_data",
+    "is_rdkit",
     "lacks_x",
     "like_molecules",
     "matrix_draft",

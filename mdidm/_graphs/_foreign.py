@@ -26,7 +26,8 @@ def is_networkx(item: Any) -> bool:
     return _is(item, "networkx", "Graph")
 
 
-def _is_molecule(item: Any) -> bool:
+def is_rdkit(item: Any) -> bool:
+    """Whether `item` is a molecule of RDKit."""
     return _is(item, "rdkit.Chem", "Mol")
 
 
@@ -44,7 +45,7 @@ def is_one_graph(item: Any) -> bool:
     return (
         isinstance(item, Graph)
         or is_networkx(item)
-        or _is_molecule(item)
+        or is_rdkit(item)
         or (_is(item, "torch_geometric.data", "Data", "HeteroData") and not _is_batch(item))
     )
 
@@ -89,12 +90,12 @@ def members(graphs: Any, what: str, *, smiles: bool = False) -> list[Any]:
 def as_graphs(graphs: Any, what: str = "graphs") -> tuple[Graph, ...]:
     """The graphs that a caller passed as the argument `what`, converted. There is at least one."""
     items = members(graphs, what)
-    molecules = [item for item in items if not isinstance(item, Graph) and _is_molecule(item)]
+    molecules = [item for item in items if not isinstance(item, Graph) and is_rdkit(item)]
     converted = iter(from_rdkit(molecules) if molecules else ())  # together, to share columns
     parts = iter(networkx_parts([item for item in items if is_networkx(item)]))
 
     def convert(item: Any) -> Graph:
-        if _is_molecule(item):
+        if is_rdkit(item):
             return next(converted)
         return Graph(**next(parts)) if is_networkx(item) else Graph.from_pyg(item)
 

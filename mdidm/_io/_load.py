@@ -15,17 +15,21 @@ from scipy import sparse
 from mdidm._drafts import Reading, join_names, split_names, warn_of
 from mdidm._errors import InputError
 from mdidm._graphs import (
+    ATOM_FEATURES,
     Collection,
     Graph,
     as_collection,
     as_graph,
     from_pyg,
+    from_rdkit,
     is_networkx,
     is_one_graph,
+    is_rdkit,
     members,
     networkx_draft,
     own_label,
     select_features,
+    select_shared_features,
 )
 from mdidm._io._download import DownloadError, fetch_tu, is_known, is_tu_name
 from mdidm._io._files import Source, is_clutter, natural_key
@@ -132,12 +136,24 @@ def _read_object(item: Any, options: Mapping[str, str]) -> Graph:
     return select_features(as_graph(item), chosen, categories) if chosen else as_graph(item)
 
 
+def _read_molecules(molecules: Sequence[Any], options: Mapping[str, str]) -> Collection:
+    """Return RDKit's molecules with shared columns, as a file of them gives them."""
+    if others := options.keys() - {"features", "categories", "hydrogens"}:
+        raise InputError(f"The option {min(others)} does not apply to RDKit's molecules.")
+    graphs = from_rdkit(molecules, hydrogens=options.get("hydrogens", "fold"))
+    chosen = split_names(options.get("features", "")) or ATOM_FEATURES
+    categories = split_names(options.get("categories", ""))
+    return Collection(select_shared_features(graphs, chosen, categories))
+
+
 def _read_objects(given: Any, options: Mapping[str, str], like: Mapping[str, str]) -> Collection:
     if isinstance(given, Collection):
         return given.with_graphs(_read_object(graph, options) for graph in given)
     items = [given] if is_one_graph(given) else given
     if isinstance(items, list) and items and all(_is_matrix(x) or is_networkx(x) for x in items):
         return _read_together(items, Reading(options, like=like))
+    if options and isinstance(items, list) and items and all(map(is_rdkit, items)):
+        return _read_molecules(items, options)
     matrices = isinstance(given, list) and any(map(_is_matrix, given))
     if not options and not matrices:
         return as_collection(given, "sources")

@@ -141,3 +141,13 @@ def test_the_picture_survives_edits():
     assert molecule_picture(unknown).symbols[0] == "Zz"
     assert molecule_picture(perturb(graph, "add-hubs")) is None
     assert molecule_picture(mdidm.generate("cycle")) is None
+
+
+def test_rdkits_molecules_can_be_read_with_the_element_alone_and_their_hydrogens():
+    molecules = [Chem.AddHs(Chem.MolFromSmiles(text)) for text in ("CO", "CN")]
+    assert [graph.n_nodes for graph in mdidm.load_collection(molecules)] == [2, 2]
+    graphs = mdidm.load_collection(molecules, features="element", options={"hydrogens": "keep"})
+    assert [graph.n_nodes for graph in graphs] == [6, 7]
+    assert {graph.feature_names for graph in graphs} == {tuple(f"element={s}" for s in "CHNO")}
+    with pytest.raises(InputError, match="header does not apply"):
+        mdidm.load_collection(molecules, options={"header": "yes"})

@@ -330,6 +330,7 @@ def test_an_sdf_that_is_cut_short_is_refused():
     [
         ("key,logP\nd,4\nc,3\nb,7\na,1\n", [1, 3, 4]),
         ("logP\tkey\n4\td\n1\ta\n9\tz\n2\tb\n", [1, np.nan, 4]),
+        ("Assay report,\n,\nkey,y\nd,4\nc,3\na,1\n", [1, 3, 4]),
         ("d 4\nc 3\na 1\n", [1, 3, 4]),
         ("logP\n1.5\n2\n3\n4\n", [1.5, 3, 4]),
         ("1\n0\n0\n1\n", [1, 0, 1]),
