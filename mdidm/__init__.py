@@ -28,7 +28,7 @@ from mdidm._graphs import Collection, Graph, with_atom_features
 from mdidm._io import load, load_collection, save
 from mdidm._models import MPNN, pyg_model
 from mdidm._perturbations import perturb
-from mdidm._recipes import example_collection, from_recipe
+from mdidm._recipes import example_collection, example_molecules, from_recipe
 from mdidm._version import __version__
 
 __all__ = [
@@ -53,6 +53,7 @@ __all__ = [
     "compare",
     "distance",
     "example_collection",
+    "example_molecules",
     "explore",
     "from_recipe",
     "generate",

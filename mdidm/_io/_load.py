@@ -3,6 +3,7 @@
 This opens whatever it is given, so it is for the library and the command line, never for the app.
 """
 
+import io
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -40,9 +41,16 @@ from mdidm._types import Progress
 
 #: The start and the stop of some graphs of a collection, as in a slice.
 Span: TypeAlias = tuple[int, int | None]
+#: What is read as a file.
+_FILE = (str, os.PathLike, io.StringIO)
+#: The name of text that is in no file.
+PASTED = "Pasted text"
 
 
-def _sources(path: Path) -> list[Source]:
+def _sources(given: str | os.PathLike[str] | io.StringIO) -> list[Source]:
+    if isinstance(given, io.StringIO):
+        return [Source(PASTED, given.getvalue().encode(errors="replace"))]
+    path = Path(given)
     try:
         files = [path]
         if path.is_dir():
@@ -58,7 +66,7 @@ def _sources(path: Path) -> list[Source]:
         raise InputError(f"{error.filename or path}: {error.strerror}.") from None
 
 
-def _data_set_name(path: str | os.PathLike[str]) -> str:
+def _data_set_name(path: object) -> str:
     """Return the TU data set that a word names, or "". A mistyped path is sent to no server."""
     if not isinstance(path, str) or os.path.lexists(path):
         return ""
@@ -72,7 +80,7 @@ def _data_set_name(path: str | os.PathLike[str]) -> str:
 
 
 def read_paths(
-    paths: Sequence[str | os.PathLike[str]],
+    paths: Sequence[str | os.PathLike[str] | io.StringIO],
     options: Mapping[str, Any] | None = None,
     progress: Progress | None = None,
     span: Span | None = None,
@@ -90,7 +98,7 @@ def read_paths(
             lead = f"There is no file {name}, and the" if name == paths[0] else "The"
             raise InputError(f"{lead} TU data set {error}") from None
     else:
-        sources = [source for path in paths for source in _sources(Path(path))]
+        sources = [source for path in paths for source in _sources(path)]
         if span and span[1] is not None and 0 <= span[0] < span[1]:
             return read(
                 sources, options, like=like, wanted=range(span[0], span[1]), progress=progress
@@ -173,12 +181,12 @@ def _load(
         raise InputError(f"like must be a collection or its decision, not a {type(like).__name__}.")
     like = checked_options(like.decision if isinstance(like, Collection) else like)
     given = inputs[0] if len(inputs) == 1 else inputs
-    if isinstance(given, list | tuple | Iterator):
-        given = list(given)
-    elif isinstance(given, str | os.PathLike) or _is_matrix(given):
+    if isinstance(given, _FILE) or _is_matrix(given):
         given = [given]
+    elif isinstance(given, list | tuple | Iterator):
+        given = list(given)
     if isinstance(given, list):
-        paths = [isinstance(item, str | os.PathLike) for item in given]
+        paths = [isinstance(item, _FILE) for item in given]
         if all(paths):
             return _warned(read_paths(given, options, span=span, like=like))
         if any(paths):
@@ -201,9 +209,9 @@ def load_collection(
     Parameters
     ----------
     sources
-        Files, whose content decides the format; folders; NetworkX, SciPy, NumPy, PyTorch
-        Geometric or RDKit objects; or "tu:NAME" for a TU data set, which is downloaded once.
-        Common ones such as "MUTAG" need no prefix.
+        Files, whose content decides the format; folders; text in an `io.StringIO`; NetworkX,
+        SciPy, NumPy, PyTorch Geometric or RDKit objects; or "tu:NAME" for a TU data set, which is
+        downloaded once. Common ones such as "MUTAG" need no prefix.
     features : names, optional
         The node attributes that become features, or "degree" or "constant". By default, all
         but ids, names, free text and drawing details.

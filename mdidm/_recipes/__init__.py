@@ -1,6 +1,12 @@
 """Recipes, links, saved workspaces and the scripts of "Copy as Python"."""
 
-from mdidm._recipes._example_collection import example_collection
+from mdidm._recipes._example_collection import (
+    BUILT_IN,
+    example_collection,
+    example_molecules,
+    example_molecules_folder,
+)
+from mdidm._recipes._feature_edits import change_features
 from mdidm._recipes._links import decode_link, encode_link
 from mdidm._recipes._recipe import (
     MAX_STEPS,
@@ -16,21 +22,26 @@ from mdidm._recipes._recipe import (
     with_features,
     with_step,
 )
-from mdidm._recipes._script import collection_lines, graph_lines
+from mdidm._recipes._script import PastedText, collection_lines, graph_lines
 from mdidm._recipes._workspace import Workspace
 
 __all__ = [
+    "BUILT_IN",
     "MAX_STEPS",
     "Built",
+    "PastedText",
     "Recipe",
     "StepReport",
     "Workspace",
     "build",
+    "change_features",
     "check_recipe",
     "collection_lines",
     "decode_link",
     "encode_link",
     "example_collection",
+    "example_molecules",
+    "example_molecules_folder",
     "find_collection",
     "from_recipe",
     "generated",

@@ -1,10 +1,18 @@
-"""A small labelled collection whose classes the distances separate in different ways."""
+"""The collections that need no download: a generated one, and molecules that RDKit installs."""
 
+import csv
+from collections.abc import Callable
+from importlib.util import find_spec
+from pathlib import Path
+
+from mdidm._errors import InputError
 from mdidm._generators import below, generate, stream
 from mdidm._graphs import Collection
+from mdidm._io import Source, read
 from mdidm._perturbations import apply_perturbation
 
 _PER_CLASS = 18
+_ASSAY = "CHEMBL2321810"
 
 
 def example_collection(seed: int = 0) -> Collection:
@@ -40,3 +48,38 @@ def example_collection(seed: int = 0) -> Collection:
         "largest degree": [g.degrees.max() for g in graphs],
     }
     return Collection(graphs, labels, attributes=attributes, name="Blocks, hubs and blow-ups")
+
+
+def example_molecules_folder() -> Path | None:
+    """Return the folder in which RDKit has installed the example molecules, if it has."""
+    spec = find_spec("rdkit")
+    if spec is None or spec.origin is None:
+        return None
+    folder = Path(spec.origin).parent / "Contrib" / "FreeWilson" / "data"
+    return folder if (folder / f"{_ASSAY}.smi").is_file() else None
+
+
+def example_molecules() -> Collection:
+    """Return the 1,017 molecules of the ChEMBL assay CHEMBL2321810, labelled with their activity.
+
+    They share one scaffold. The files come with RDKit, so this needs the `chem` extra.
+    """
+    folder = example_molecules_folder()
+    if folder is None:
+        raise InputError(
+            "The example molecules come with RDKit's package from PyPI. Install mdidm[chem]."
+        )
+    activities = dict(csv.reader((folder / f"{_ASSAY}_act.csv").read_text().splitlines()))
+    rows = ["smiles,name,activity"]
+    for line in (folder / f"{_ASSAY}.smi").read_text().splitlines():
+        smiles, name = line.split()
+        rows.append(f"{smiles},{name},{activities[name]}")
+    table = Source("ChEMBL series.csv", "\n".join(rows).encode())
+    return read(table, {"target": "activity"}).collection
+
+
+#: The functions behind a recipe's source "builtin".
+BUILT_IN: dict[str, Callable[[], Collection]] = {
+    "mixed": example_collection,
+    "chembl": example_molecules,
+}

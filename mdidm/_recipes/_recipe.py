@@ -25,7 +25,7 @@ from mdidm._io import fetch_tu
 from mdidm._params import SEED, Param, look_up, settle
 from mdidm._perturbations import PERTURBATIONS, apply_perturbation
 from mdidm._recipes import _drawing, _json, migrations
-from mdidm._recipes._example_collection import example_collection
+from mdidm._recipes._example_collection import BUILT_IN
 from mdidm._types import Floats, Ints
 
 Recipe: TypeAlias = dict[str, Any]
@@ -44,7 +44,7 @@ _UNIT = Param("unit", "Unit", 1.0, 1e-200)
 _MEMBERS = {
     "dataset": r"[A-Za-z0-9][A-Za-z0-9_-]{0,79}",
     "digest": r"[0-9a-f]{64}",
-    "builtin": "mixed",
+    "builtin": "|".join(BUILT_IN),
 }
 
 
@@ -235,7 +235,7 @@ def _resolve(source: dict[str, Any], data: Mapping[str, Collection], limit: int 
     if "smiles" in source:
         return from_smiles(source["smiles"], hydrogens=source["hydrogens"])
     if "builtin" in source:
-        return _member(example_collection(), source["index"])
+        return _member(BUILT_IN[source["builtin"]](), source["index"])
     if "dataset" in source:
         return _member(fetch_tu(source["dataset"]).collection, source["index"])
     collection = find_collection(data, source["digest"])

@@ -7,7 +7,15 @@ from typing import Any
 from mdidm._generators import GENERATORS
 from mdidm._params import SEED, Param
 from mdidm._perturbations import PERTURBATIONS
+from mdidm._recipes._example_collection import BUILT_IN
 from mdidm._recipes._recipe import VERSION, Recipe, check_recipe
+
+
+class PastedText(str):
+    """Stands among the names of files for a text that has no file. The script needs `io`."""
+
+    def __repr__(self) -> str:
+        return f"io.StringIO({super().__repr__()})"
 
 
 def _call(function: str, *values: Any, **named: Any) -> str:
@@ -25,7 +33,7 @@ def _chosen(call: Mapping[str, Any], params: Sequence[Param]) -> dict[str, Any]:
 
 def _loading(source: Mapping[str, Any], files: Sequence[str], options: Mapping[str, str]) -> str:
     if "builtin" in source:
-        return _call("example_collection")
+        return _call(BUILT_IN[source["builtin"]].__name__)
     names = [f"tu:{source['dataset']}"] if "dataset" in source else files or ["put-your-file-here"]
     return _call("load_collection", *names, **({"options": dict(options)} if options else {}))
 

@@ -2,6 +2,7 @@ import networkx as nx
 import pytest
 
 import mdidm
+from mdidm._recipes import example_molecules_folder
 from mdidm._recipes._recipe import build, generated, of_source, with_features, with_step
 from mdidm._recipes._script import graph_lines
 
@@ -37,3 +38,13 @@ def test_the_code_reads_an_uploaded_file(tmp_path):
     expected = build(recipe, {loaded.digest: loaded}).graph
     assert run(graph_lines("g", recipe, [path])) == expected
     assert "put-your-file-here" in graph_lines("g", recipe)
+
+
+def test_the_example_molecules_have_the_activities_of_rdkits_table():
+    pytest.importorskip("rdkit")
+    molecules = mdidm.example_molecules()
+    rows = (example_molecules_folder() / "CHEMBL2321810_act.csv").read_text().split()[1:]
+    activities = {row.split(",")[0]: float(row.split(",")[1]) for row in rows}
+    assert len(molecules) == 1017
+    assert [activities[graph.name] for graph in molecules] == molecules.labels.tolist()
+    assert run(graph_lines("g", of_source({"builtin": "chembl", "index": 5}))) == molecules[5]
