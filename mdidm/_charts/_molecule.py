@@ -37,23 +37,33 @@ def _label(symbol: str, hydrogens: int, charge: int, bonds: int, pull: float) ->
     return (attached + symbol if pull > 1e-6 and bonds == 1 else symbol + attached) + sign
 
 
+def _free_directions(bonds: Floats) -> Floats:
+    """Return the angles at which a number may stand, given those of the atom's bonds."""
+    if not len(bonds):
+        return np.array([np.pi / 2, -np.pi / 2])
+    if len(bonds) == 1:  # beyond an end atom, the picture may end too
+        return bonds[0] + np.array([np.pi / 2, -np.pi / 2])
+    bonds = np.sort(bonds)
+    gaps = np.diff(bonds, append=bonds[0] + 2 * np.pi)
+    return np.asarray((bonds + gaps / 2)[gaps > gaps.max() - 1e-3])
+
+
 def _number_places(points: Floats, pairs: Ints, labels: list[str], unit: float) -> Floats:
-    """Return a place beside each atom, in the widest angle between its bonds."""
+    """Return a place beside each atom, clear of its bonds and as far as possible in the picture."""
     ends = np.vstack([pairs, pairs[:, ::-1]])
     along = points[ends[:, 1]] - points[ends[:, 0]]
     angles = np.arctan2(along[:, 1], along[:, 0])
+    low, high = points.min(axis=0), points.max(axis=0)
+    # A small molecule is drawn with long bonds, but with letters of the usual size.
+    unit = min(unit, float(np.max((high - low) * [1, 2])) / 7) or unit
     places = np.zeros_like(points)
     for atom, label in enumerate(labels):
-        own = np.sort(angles[ends[:, 0] == atom])
-        angle = np.pi / 2
-        if len(own):
-            gaps = np.diff(own, append=own[0] + 2 * np.pi)
-            # Of equal angles take the steepest, since a label is wider than it is tall.
-            middles = own + gaps / 2
-            angle = middles[np.argmax(gaps + 1e-3 * np.abs(np.sin(middles)))]
-        across = 0.26 + 0.13 * len(label)
-        up = 0.44 if label else 0.24
-        places[atom] = points[atom] + unit * np.array([across * np.cos(angle), up * np.sin(angle)])
+        free = _free_directions(angles[ends[:, 0] == atom])
+        room = [0.26 + 0.13 * len(label), 0.44 if label else 0.24]
+        options = points[atom] + unit * np.column_stack([np.cos(free), np.sin(free)]) * room
+        outside = np.linalg.norm(options - options.clip(low, high), axis=1) / unit
+        # Of equal places take the steepest, since a label is wider than it is tall.
+        places[atom] = options[np.argmin(outside - 1e-3 * np.abs(np.sin(free)))]
     return places
 
 

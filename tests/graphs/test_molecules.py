@@ -5,6 +5,7 @@ import pytest
 
 import mdidm
 from mdidm import Graph, InputError, perturb
+from mdidm._charts import skeleton
 from mdidm._graphs import (
     ATOM_FEATURES,
     as_graph,
@@ -151,3 +152,15 @@ def test_rdkits_molecules_can_be_read_with_the_element_alone_and_their_hydrogens
     assert {graph.feature_names for graph in graphs} == {tuple(f"element={s}" for s in "CHNO")}
     with pytest.raises(InputError, match="header does not apply"):
         mdidm.load_collection(molecules, options={"header": "yes"})
+
+
+@pytest.mark.parametrize("text", [r"OC(=O)/C=C\c1ccc(Cl)cc1", "CCO", "O", "[Na+].[Cl-]"])
+def test_each_number_stands_by_its_atom_and_hardly_outside_the_molecule(text):
+    graph = from_smiles(text)
+    points = molecule_picture(graph).coordinates
+    pairs = np.column_stack(graph.edges)
+    places = skeleton(graph, pairs[pairs[:, 0] < pairs[:, 1]], points).aside
+    apart = np.linalg.norm(places[:, None] - points, axis=2)
+    assert apart.argmin(axis=1).tolist() == list(range(graph.n_nodes))
+    assert apart.min() > 0
+    assert np.abs(places - places.clip(points.min(axis=0), points.max(axis=0))).max() < 0.45
