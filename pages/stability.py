@@ -15,7 +15,7 @@ VIEWS = {
     "gaps": ("Gap against distance", gaps),
     "fragility": ("Fragility map", fragility_map),
     "sweeps": ("Sweeps", sweeps),
-    "network": ("The network", about_model),
+    "network": ("The model", about_model),
 }
 
 view = open_view({key: title for key, (title, _) in VIEWS.items()})

@@ -32,7 +32,7 @@ def verdict_bars(by_budget: Any, height: int = 240) -> Figure:
         for status, hue in (("flips", ACCENT), ("unknown", GREY), ("safe", colour(0)))
         if rows[status].any()
     ]
-    x = axis("Share of the predictions", tickformat=".0%", range=[0, 1])
+    x = axis("Fraction of the predictions", tickformat=".0%", range=[0, 1])
     y = axis("Edits allowed", type="category", autorange="reversed")
     legend = {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom", "traceorder": "normal"}
     return figure(traces, x, y, height=height, barmode="stack", bargap=0.35, legend=legend)
@@ -44,7 +44,7 @@ def harm_bars(harm: Any, height: int = 240) -> Figure:
     bars: Trace = {"type": "bar", "orientation": "h", "marker": {"color": ACCENT}}
     bars |= {"y": [plain(kind, 44) for kind in rows["edit"]], "x": rows["share"].tolist()}
     bars |= {"text": [f"{n:,}" for n in rows["flips"]], "textangle": 0, "hoverinfo": "x+y"}
-    x = axis("Share of the flips", tickformat=".0%")
+    x = axis("Fraction of the flips", tickformat=".0%")
     return figure([bars], x, axis("", autorange="reversed"), height=height, bargap=0.35)
 
 
@@ -84,6 +84,7 @@ class Excerpt:
     def draw(self, verdict: Any, under: list[Trace], over: list[Trace], height: int) -> Figure:
         """With traces under and over the nodes, coloured by a `Verdict`'s types; grey for None."""
         names = verdict.type_names if verdict else ()
+        names = tuple(f"type {name}" if name.isdecimal() else name for name in names)
         values = verdict.node_types[self.nodes] if names else np.full(len(self.nodes), -1)
         colouring = Colouring([values.astype(float)], categories=names or ("",), of_features=True)
         if self.centre:

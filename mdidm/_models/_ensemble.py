@@ -39,8 +39,10 @@ class Ensemble(Model):
 
     def describe(self) -> str:
         first, count = self.models[0].describe(), len(self.models)
-        several = first.replace("a network", f"{count} networks")
-        return first if count == 1 else f"{several}, whose gaps make one by root mean square"
+        several = first.replace("a graph neural network", f"{count} graph neural networks")
+        return (
+            first if count == 1 else f"{several}, whose gaps are combined by their root mean square"
+        )
 
     @property
     def digest(self) -> str:

@@ -139,9 +139,6 @@ class Model(ABC):
         """Raise an InputError that says what to do, if these graphs lack the model's features."""
         self.outputs(graphs[:1])
 
-    def expect(self, digest: str) -> None:  # noqa: B027
-        """Hear which pairs `stability` is about to ask for, as a table of outputs has to."""
-
     def notes(self, graphs: Sequence[Graph]) -> list[str]:
         """What the model leaves out of these graphs."""
         return []

@@ -150,7 +150,7 @@ class MPNN(Model):
 
     def describe(self) -> str:
         kind = f"{self.aggregation} aggregation, {self.readout} readout"
-        return f"a network with {kind} and depth {self.depth}"
+        return f"a graph neural network with {kind} and {count(self.depth, 'layer')}"
 
     def __call__(self, graph: Graph) -> Floats:
         """The output vector. Categories new to the network are left out, with a warning."""

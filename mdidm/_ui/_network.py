@@ -38,7 +38,11 @@ from mdidm._ui._settings import Setting
 from mdidm._ui._work import cached, compute
 
 AGGREGATION_TITLES = {"mean": "mean", "normalized-sum": "sum ÷ n", "sum": "sum"}
-_OURS = {"trained": "A trained network", "one": "One random network", "ten": "Ten random networks"}
+_OURS = {
+    "trained": "A model trained here",
+    "one": "An untrained model",
+    "ten": "Ten untrained models",
+}
 _KINDS = {"none": "None", "own": "Your model", **_OURS, "upload": "Your model's outputs, as CSV"}
 _SWITCHES = (
     ("aggregation", "Run the same weights with aggregation", AGGREGATION_TITLES),
@@ -116,17 +120,25 @@ def _settings(place: Place, kind: str) -> dict[str, Setting[Any]]:
     else:
         norm = Setting.of(f"{prefix}.norm", NORM).get()
         about: dict[str, Any] = {
-            "label": "That of W_n",
-            "help": "What a node takes from its neighbours.",
+            "label": "Norm of the weights on the neighbours",
+            "help": "The spectral norm of W_n.",
         }
         params[2] = replace(
-            NORM, label="Spectral norm of W_s", help="What a node keeps of its state."
+            NORM, label="Norm of the weights on a node itself", help="The spectral norm of W_s."
         )
         params.insert(3, replace(NORM, name="neighbours", default=norm, **about))
     params += [replace(EPOCHS, default=place.epochs, high=5000)] * (kind == "trained")
     found = {param.name: Setting.of(f"{prefix}.{param.name}", param) for param in params}
     bias = Param("bias", "Biases", aggregation != "sum")
     return found | {"bias": Setting.of(f"{prefix}.bias.{aggregation}", bias)}
+
+
+def _train(place: Place) -> None:
+    """Choose a trained model; or, if one is chosen, the next seed."""
+    if model_setting(place).get() == "trained":
+        seed = _settings(place, "trained")["seed"]
+        seed.set((seed.get() + 1) % 2**32)
+    model_setting(place).set("trained")
 
 
 def network_picker(place: Place = _SHARED, *, optional: bool = False) -> None:
@@ -139,15 +151,18 @@ def network_picker(place: Place = _SHARED, *, optional: bool = False) -> None:
     if kind not in _OURS:
         return
     place.aggregation.draw()
-    if (more := fold("Its settings", "network")).open:
+    if not optional:
+        label = "Train again, from other weights" if kind == "trained" else "Train it on the graphs"
+        st.button(label, "train", icon=":material/model_training:", on_click=_train, args=(place,))
+    if (more := fold("The model's settings", "network")).open:
         with more:
             for setting in (*_settings(place, kind).values(), *place.switches.values()):
                 setting.draw()
 
 
-def use_model(node: str = "") -> None:
+def use_model(node: str = "", *, shown: bool = True) -> None:
     """Have Compare show the chosen model's predictions, for a node classifier at this node."""
-    _in_use().set(True)
+    _in_use().set(shown)
     _NODE.set(node)
 
 
@@ -210,8 +225,8 @@ def _ours(
             learnt = source.graphs
         if learnt.labels is None:
             raise InputError(
-                "A trained network needs graphs with labels, and these have none. Load a labelled "
-                "collection, or choose another model."
+                "Training needs a class or a value for each graph, and these have none. Load a "
+                "data set that has them, or choose another model."
             )
     more |= law_among(metrics, aggregation, learnt or graphs)
     arguments = "".join(f", {name}={value!r}" for name, value in more.items())
@@ -254,9 +269,9 @@ def chosen_network(
         if network.trained_on is None:
             raise InputError(f"{error} {advice}made for your model.") from None
         raise InputError(
-            f"This network was trained on “{network.trained_on.name}”, whose features these graphs "
+            f"This model was trained on “{network.trained_on.name}”, whose features these graphs "
             f"lack, so its answers would say nothing about them. {advice}like yours, with labels, "
-            "to train on. Or choose a random network, which is made for the graphs at hand."
+            "to train on. Or choose an untrained model, which is made for the graphs at hand."
         ) from None
     return network
 
@@ -293,7 +308,7 @@ def class_names(model: Model, outputs: int) -> tuple[Any, ...] | None:
 
 
 def prediction_text(model: Model, graph: Graph) -> str:
-    """The model's class for this graph with its margin, or its one output."""
+    """Return the model's class and its lead over the next; or the outputs, if not of classes."""
     where = ""
     if (links := cached(audited_links, model, graph)) is not None:
         ends = [graph.node_names[node] for node in links[0]]
@@ -311,10 +326,11 @@ def prediction_text(model: Model, graph: Graph) -> str:
         where = f"node {name}: "
     else:
         row = cached(model.outputs, [graph])[0]
-    if len(row) == 1:
-        return where + number(row[0])
-    second, top = np.argsort(-row, kind="stable")[1::-1]
     classes = class_names(model, len(row))
+    if len(row) == 1 or not (classes or model.scores_classes):
+        more = ", …" if len(row) > 4 else ""
+        return where + ", ".join(number(value) for value in row[:4]) + more
+    second, top = np.argsort(-row, kind="stable")[1::-1]
     label = classes[top] if classes else top
     name = label if isinstance(label, str) else f"class {label}"
-    return f"{where}{name} (margin {number(row[top] - row[second], digits=3)})"
+    return f"{where}{name}, ahead by {number(row[top] - row[second], digits=3)}"

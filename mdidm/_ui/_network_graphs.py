@@ -18,7 +18,7 @@ _KINDS = {
     "pairs": "A collection",
     "perturbed": "A collection, perturbed",
     "a": "Graph A, perturbed",
-    "central": "The central demonstration",
+    "central": "Which distance fits which model?",
 }
 #: By label, the chance of an edge within a block and between the two.
 _CHANCES = {"assortative": (0.4, 0.15), "mixed": (0.15, 0.3)}
@@ -77,7 +77,7 @@ def example_graphs() -> GraphSet:
 
 
 def training_graphs() -> tuple[GraphSet, str]:
-    """What "A trained network" learns from, and its name in a script that has `graphs`."""
+    """Return what a model is trained on, and its name in a script that has `graphs`."""
     kind = graphs_setting().get()
     if kind in ("a", "central"):
         built_in = GraphSet(

@@ -55,8 +55,8 @@ def test_explore_serves_live_objects_in_a_running_loop_and_again_after_close(vis
             for reloaded in (False, True):
                 if reloaded:
                     visitor.page.reload()
-                visitor.page.get_by_text("class 0 (margin 0.5)").wait_for()
-                visitor.page.get_by_text("class 1 (margin 0.5)").wait_for()
+                visitor.page.get_by_text("class 0, ahead by 0.5").wait_for()
+                visitor.page.get_by_text("class 1, ahead by 0.5").wait_for()
             process.stdin.close()
             assert process.wait(60) == 0
         finally:

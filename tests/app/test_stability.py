@@ -84,10 +84,14 @@ def test_it_opens_on_the_verdict_of_a_trained_network_which_a_plain_loop_confirm
 )
 def test_the_script_gives_the_gaps_that_are_shown(settings):
     app = lab("gaps", **settings)
+    assert len([chart for chart in charts_of(app) if chart["data"]]) == 2  # one distance, one pair
+    app.session_state["fold:other-distances"] = True
+    app = started(rerun(app))
     report = run_script(app)["report"]
     for name, summary in report.summaries.items():
-        assert "Spearman  {1}  {2}".format(*summary.rows()[0]) in text_of(app)
-        worst = int(report.cases()["worst_pairs"].pairs[0])
+        assert "{}  {}  {}".format(*summary.rows()[0]) in text_of(app)
+        lead = "tmd" if "aggregation" in settings else "mean-didm"
+        worst = int(report.cases(lead)["worst_pairs"].pairs[0])
         assert is_shown(mdidm.plots.stability(report, name, marked=worst), app)
     assert report.looseness in text_of(app) and "inflated most by" in report.looseness
 
@@ -114,7 +118,7 @@ def test_the_network_view_says_how_loose_the_bound_is():
 )
 def test_every_view_takes_awkward_graphs(view, graph):
     app = lab(view, a=graph, model="one")
-    assert errors_of(app) == [] and "a network with mean aggregation" in text_of(app)
+    assert errors_of(app) == [] and "with mean aggregation" in text_of(app)
 
 
 def test_links_to_absorbed_views_open_what_absorbed_them():
@@ -148,8 +152,11 @@ def test_the_script_of_a_live_model_runs_on_the_users_own_objects(monkeypatch):
 
 def test_the_map_opens_on_a_graph_that_flips(monkeypatch):
     host(monkeypatch, PATHS, by_length)
-    app = rerun(next(button for button in lab().button if button.label == "Its map").click())
-    assert "held fixed: 9 of 9. path of 5" in text_of(started(app))
+    app = rerun(
+        next(button for button in lab().button if button.label == "Try all removals").click()
+    )
+    text = text_of(started(app))
+    assert "9 of 9 removals" in text and "path of 5" in text
 
 
 @pytest.mark.parametrize(
@@ -205,7 +212,7 @@ def test_a_node_classifier_gets_a_verdict_for_each_node(monkeypatch):
 
     host(monkeypatch, PATHS[3:], by_degree)
     assert text_of(lab()).startswith("4 of 6 predictions flip")
-    assert "Removals that flip it" in text_of(lab("fragility", node=2))
+    assert "flip the prediction" in text_of(lab("fragility", node=2))
     for view in ("gaps", "sweeps"):
         assert "answers for each node" in text_of(lab(view))
 
@@ -249,15 +256,8 @@ def test_uploaded_outputs_give_the_models_own_verdict_and_gaps(tmp_path):
     report, app = mdidm.stability(model, own, "mean-didm", **pairs), started(rerun(app))
     assert errors_of(app) == [] and report.cases()["worst_pairs"].summary in text_of(app)
 
-    # Release 0.1.0 exported only the pairs, under these ids.
-    old = [",".join([f"g{k}-3558fe", *map(str, model(g))]) for k, g in enumerate(graphs[:17])]
-    visitor.shelf.files["stability outputs"] = Source("old.csv", "\n".join(old).encode())
-    app = started(rerun(app))
-    assert report.cases()["worst_pairs"].summary in text_of(app)
-    assert ["no row for 'g0'" in error for error in errors_of(app)] == [True]
-
-    visitor.workspace.settings["stability.seed"] = 1
-    assert "Missing ids" in errors_of(rerun(app))[0]
+    visitor.workspace.settings["stability.audit.edits"] = ["drop-node"]
+    assert "for other graphs or other edits" in errors_of(started(rerun(app)))[0]
 
 
 def test_uploaded_probabilities_are_not_read_as_logits():
@@ -271,3 +271,22 @@ def test_uploaded_probabilities_are_not_read_as_logits():
     assert "always from 0 to 1" in text_of(rerun(app)) and "safe" not in text_of(app)
     visitor.workspace.settings["stability.audit.output.0"] = "probability"
     assert "1 of 1 prediction flips" in text_of(started(rerun(app)))
+
+
+def test_a_nodes_flip_opens_on_its_neighbourhood(monkeypatch):
+    def by_degree(graph):
+        return np.column_stack([graph.degrees, np.full(graph.n_nodes, 1.5)])
+
+    host(monkeypatch, Collection([generate("cycle", nodes=100)]), by_degree)
+    app = lab(**{"audit.outputs.0": "scores"})
+    next(button for button in app.button if button.label == "Open in Compare").click().run()
+    workspace = app.session_state["workspace"]
+    part = workspace.data[workspace.settings["a"]["source"]["digest"]]
+    pair = [mdidm.from_recipe(workspace.settings[side], part) for side in "ab"]
+    assert [(graph.n_nodes, graph.n_edges) for graph in pair] == [(5, 4), (5, 3)]
+
+
+def test_training_has_a_button():
+    app = lab(model="one")
+    app = started(rerun(next(b for b in app.button if b.label.startswith("Train it")).click()))
+    assert run_script(app)["training"].summary in text_of(app)

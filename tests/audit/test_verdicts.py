@@ -207,7 +207,10 @@ MOLECULES = [
 
 
 def test_the_kinds_of_edit_that_do_the_harm():
-    assert audit(has_nitro, MOLECULES).harm_summary == "Removing an N–O edge: 100% of flips."
+    assert (
+        audit(has_nitro, MOLECULES).harm_summary
+        == "Removing an N–O edge is part of 100% of the flips."
+    )
     harm = audit(has_nitro, MOLECULES, ["set-label"], type_names={"C": "carbon"}).harm()
     assert harm.values.tolist() == [["relabelling an N node as carbon", 3, 1.0]]
 
@@ -220,7 +223,9 @@ def test_distances_are_set_against_the_nearest_neighbours():
         value = mdidm.distance(verdict.graph, verdict.edited, mdidm.TMD(1))
         assert verdict.distance == pytest.approx(value)
         assert verdict.closer_than == pytest.approx(np.mean(nearest > value + 1e-9))
-        assert f"closer than {verdict.closer_than:.0%} of graphs" in verdict.distance_summary
+        share = max(verdict.closer_than, 1 - verdict.closer_than)
+        assert f"{share:.0%} of the graphs" in verdict.distance_summary
+        assert ("small" in verdict.distance_summary) == (verdict.closer_than >= 0.5)
     blind = audit(has_edges(4), Graph(1 - np.eye(4) - np.eye(4)[::-1], [1] * 4)).flips[0]
     assert (blind.distance, blind.closer_than) == (0, None)
     assert "an average of equal values" in blind.distance_summary
@@ -236,7 +241,7 @@ def test_a_function_that_classifies_nodes():
     report = audit(neighbours, graph, ["drop-node"])
     assert [v.status for v in report.verdicts] == ["safe", *["flips"] * 10, "safe"]
     assert report.accuracy == 10 / 12
-    assert report.harm_summary == "Removing a node 1 hop away: 100% of flips."
+    assert report.harm_summary == "Removing a node 1 hop away is part of 100% of the flips."
     verdict = audit(neighbours, graph, ["drop-node"], nodes=["f"]).verdicts[0]
     assert (verdict.name, verdict.node) == ("node f", 5)
     after = verdict.edited.node_names.index("f")

@@ -20,7 +20,8 @@ del ANSWERS["named_data"]["copies"]["settings"]["graphs_sha256"]  # its column i
 def differences(then, now, place):
     if isinstance(then, dict) and isinstance(now, dict):
         for key, value in then.items():
-            yield from differences(value, now.get(key, "missing"), f"{place}.{key}")
+            if key not in ("model", "Model"):  # its description, in words
+                yield from differences(value, now.get(key, "missing"), f"{place}.{key}")
     elif isinstance(then, list) and isinstance(now, list) and len(then) == len(now):
         for index, pair in enumerate(zip(then, now, strict=True)):
             yield from differences(*pair, f"{place}[{index}]")

@@ -12,11 +12,12 @@ from mdidm._distances import Metric, matrix_needs, pair_seconds
 from mdidm._models import Model
 from mdidm._params import Param
 from mdidm._text import count, number
+from mdidm._ui._controls import fold
 from mdidm._ui._metrics import changed_options
 from mdidm._ui._network import class_names
 from mdidm._ui._network_host import hosted
 from mdidm._ui._settings import Setting
-from mdidm._ui._show import Tile, chart, code_span, guard, notice, sentence, table, tiles
+from mdidm._ui._show import Tile, chart, guard, headline, notice, sentence, table, tiles
 from mdidm._ui._work import Job, cached, compute, together
 from mdidm._ui.stability._lab import DRAW, Lab, call_seconds, compare_button, grid
 from mdidm._ui.stability._questions import keywords
@@ -29,9 +30,9 @@ _LISTED = 500
 _CLICKED: Setting[Any] = Setting("stability.pair", None, lambda value: value)
 
 
-def distance_setting(metrics: Sequence[Metric]) -> Setting[str]:
+def distance_setting(metrics: Sequence[Metric], first: str = "") -> Setting[str]:
     titles = {metric.name: metric.title for metric in metrics}
-    setting = Setting.choice("stability.distance", "Distance", titles, pills=True)
+    setting = Setting.choice("stability.distance", "Measured by", titles, first, pills=True)
     setting.get(quiet=True)
     return setting
 
@@ -62,14 +63,14 @@ def _demonstration(lab: Lab) -> None:
     with right, st.container(gap="xsmall"):
         sentence(f"{shown.summary} In brackets: the range over {_DRAWS} draws.")
         st.button(
-            "Draw the family again", icon=":material/casino:", on_click=DRAW.set, args=(draw + 1,)
+            "Draw other graphs", icon=":material/casino:", on_click=DRAW.set, args=(draw + 1,)
         )
 
 
 def _pair(lab: Lab, model: Model, report: Stability, pair: int, heading: str) -> None:
     gap, ends = report.gaps[pair], report.pairs[pair]
     bound = [] if report.bounds is None else [f"Proven: at most {number(report.bounds[pair])}"]
-    shown = [Tile("Output gap", number(gap), bound, ACCENT, f"{gap:.12g}")]
+    shown = [Tile("Gap (output difference)", number(gap), bound, ACCENT, f"{gap:.12g}")]
     for name, summary in report.summaries.items():
         value = report.distances[name][pair]
         shown.append(
@@ -79,7 +80,7 @@ def _pair(lab: Lab, model: Model, report: Stability, pair: int, heading: str) ->
     with left:
         st.markdown(f"**{heading}**")
         narrower, pairs = (report.gaps < gap).sum(), count(len(report.gaps), "pair")
-        sentence(f"Its gap is wider than that of {narrower:,} of the {pairs}.")
+        sentence(f"Its outputs differ more than those of {narrower:,} of the {pairs}.")
         if report.predictions is not None:
             top = report.outputs[ends].argmax(axis=1)
             classes = class_names(model, report.outputs.shape[1])
@@ -93,10 +94,10 @@ def _pair(lab: Lab, model: Model, report: Stability, pair: int, heading: str) ->
     tiles(shown)
 
 
-def _worst_cases(lab: Lab, report: Stability, row: Any) -> tuple[str, Any, int]:
+def _worst_cases(lab: Lab, report: Stability, row: Any, lead: str) -> tuple[str, Any, int]:
     """Draw the choice of a kind of case and a rank. Returns the distance, the cases, the rank."""
     with row:
-        name = distance_setting(lab.metrics).draw()
+        name = distance_setting(lab.metrics, lead).draw()
         found = report.cases(name)
         titles = {key: f"{each.title} ({len(each.pairs):,})" for key, each in found.items()}
         kind = Setting.choice("stability.cases", "Worst cases", titles)
@@ -106,6 +107,15 @@ def _worst_cases(lab: Lab, report: Stability, row: Any) -> tuple[str, Any, int]:
         rank = Setting.of("stability.rank", Param("rank", "Rank", 1, 1, last))
         rank.get(quiet=True)
         return name, cases, int(rank.draw(width=200))
+
+
+def _figures(report: Stability, name: str) -> None:
+    summary = report.summaries[name]
+    st.html(summary.to_html())
+    if options := changed_options(summary.metric):
+        sentence(f"Options of {summary.metric.title}: {', '.join(options)}.")
+    if summary.misfit:
+        sentence(summary.misfit)
 
 
 def gaps(lab: Lab) -> None:
@@ -128,10 +138,14 @@ def gaps(lab: Lab) -> None:
             report = compute("The flips' distances", report.with_flips, verdicts)
             script += f"report = report.with_flips({call})\n"
 
-    cells = grid(len(lab.metrics))
-    sentence(f"Model: {model.describe()}. {model.history} {report.caption} {report.looseness}")
+    own = model.metric.name if model.metric else ""
+    lead = own if own in report.summaries else lab.metrics[0].name
+    fit = " It is the distance that fits this model." if lead == own else ""
+    headline(report.summaries[lead].summary + ("" if report.summaries[lead].misfit else fit))
+    left, right = st.columns([3, 2], gap="medium")
+    others = fold("The other distances", "other-distances") if len(lab.metrics) > 1 else None
     notes, row = st.container(), st.container(horizontal=True, vertical_alignment="bottom")
-    name, cases, rank = _worst_cases(lab, report, row)
+    name, cases, rank = _worst_cases(lab, report, row, lead)
     # A click holds until the report or the choice of a case changes.
     state, clicked = (
         [report.settings["graphs_sha256"][:12], name, cases.title, rank],
@@ -146,26 +160,27 @@ def gaps(lab: Lab) -> None:
         pair, heading = int(clicked[-1]), "The clicked pair"
     elif len(cases.pairs):
         pair = int(cases.pairs[rank - 1])
-    for key, summary in report.summaries.items():
-        with cells.cell(), st.container(gap="xxsmall"):
-            figure = cached(plots.stability, report, key, marked=pair, height=260)
-            chart(
-                figure,
-                f"gap-{key}",
-                summary.summary,
-                on_click=lambda at: _CLICKED.set([*state, int(at[0])]),
-            )
-            st.html(summary.to_html())
-            if summary.misfit:
-                st.caption("It does not fit the model.", help=code_span(summary.misfit))
-            elif lab.fitted and key == lab.metrics[0].name:
-                st.caption("With the model's own settings.")
-            if options := changed_options(summary.metric):
-                sentence(", ".join(options))
+
+    def scatter(key: str, height: int) -> None:
+        figure = cached(plots.stability, report, key, marked=pair, height=height)
+        chart(figure, f"gap-{key}", on_click=lambda at: _CLICKED.set([*state, int(at[0])]))
+
+    with left:
+        scatter(lead, 380)
+    with right:
+        sentence(report.caption)
+        _figures(report, lead)
+    if others is not None and others.open:
+        with others:
+            cells = grid(len(lab.metrics) - 1)
+        for key in (key for key in report.summaries if key != lead):
+            with cells.cell(), st.container(gap="xxsmall"):
+                scatter(key, 260)
+                sentence(report.summaries[key].summary)
+                _figures(report, key)
     with notes:
+        sentence(f"The model is {model.describe()}. {model.history} {report.looseness}")
         misfits = {each.misfit for each in report.summaries.values()}
-        for note in misfits.intersection(report.notes):
-            notice(str(note), "warning")
         sentence(" ".join(note for note in report.notes if note not in (report.fault, *misfits)))
     sentence(f"{cases.summary} Click a point above to see another pair.")
     if pair is not None:
@@ -178,6 +193,6 @@ def gaps(lab: Lab) -> None:
         downloads(
             report,
             "stability",
-            {"Sample": f"The collection is {lab.source.sample}."} if lab.source.sample else {},
+            {"Sample": f"The data set is {lab.source.sample}."} if lab.source.sample else {},
         )
         lab.script(network, f"{script}print(report.summary)\nfigure = plots.stability(report)")

@@ -30,10 +30,10 @@ from mdidm._ui.stability._lab import (
     compare_button,
     grid,
     grown_size,
+    place_of,
     strength_setting,
 )
 from mdidm._ui.stability._questions import asking_what_outputs_mean, keywords, output_count, rule_of
-from mdidm._ui.stability._verdict_view import place_of
 from mdidm.analysis import Fragility, audit, fragility, lonely_node, sweep
 
 _PRESET = Setting.choice(
@@ -43,15 +43,19 @@ _PRESET = Setting.choice(
     "sparsify",
 )
 _OTHER = Setting.choice("stability.sweep.other", "Which", CHANGES, "add-edges")
-_SEEDS = Setting.of("stability.sweep.seeds", Param("seeds", "Seeds", 8, 1, 50, (1, 20), 1))
-_ASSUMED = "The theory assumes that every node's normalised degree is at least this."
+_SEEDS = Setting.of("stability.sweep.seeds", Param("seeds", "Random draws", 8, 1, 50, (1, 20), 1))
+_ASSUMED = "The theory assumes that every node's degree ÷ nodes is at least this."
 _FLOOR = Setting.of(
     "stability.floor",
-    Param("floor", "Degree floor α", 0.05, 0.001, 1e6, (0.01, 0.5), 0.01, help=_ASSUMED),
+    Param(
+        "floor", "Degree floor (degree ÷ nodes)", 0.05, 0.001, 1e6, (0.01, 0.5), 0.01, help=_ASSUMED
+    ),
 )
 _SHARE = Setting.of(
     "stability.lonely.share",
-    Param("share", "Lazy or teleported share", 0.5, 0.01, 1, (0.05, 0.95), 0.05),
+    Param(
+        "share", "Fraction kept by the node, or spread over all", 0.5, 0.01, 1, (0.05, 0.95), 0.05
+    ),
 )
 #: The clicked edit, as the graph's digest and the edit's position. Any other value is none.
 _CLICKED: Setting[Any] = Setting("stability.edit", None, lambda value: value)
@@ -89,9 +93,14 @@ def sweeps(lab: Lab) -> None:
     )
     start, curves = result.gives_way(floor), [key for key in result.curves if key != "bound"]
     below = (
-        "No node falls below the floor."
+        f"Every node's degree ÷ nodes stays at {floor:g} or more, as the theory assumes."
         if start is None
-        else f"A node is below the floor from {start:g} (shaded)."
+        else f"From strength {start:g} (shaded), some node's degree ÷ nodes is below {floor:g}, "
+        "which the theory rules out."
+    )
+    sentence(
+        "One graph is changed ever more strongly. The charts show how far the model's output "
+        "moves, and how far each distance does."
     )
     cells = grid(len(curves))
     for key in curves:
@@ -99,8 +108,8 @@ def sweeps(lab: Lab) -> None:
             text = below if key == "degree" else result.describe(key)
             chart(plots.sweep(result, key, floor=floor, height=180), f"sweep-{key}", text)
     sentence(
-        "A line is the mean over the seeds, within their range. The graph was changed with "
-        f"{result.features}."
+        "A line is the mean over the random draws, and its band is their range. The graph was "
+        f"changed with {result.features}."
     )
     _about(graph, network.model, drawn=False)
     if (numbers := fold("As a table", "sweep")).open:
@@ -122,7 +131,7 @@ def _lonely(lab: Lab, index: int) -> str:
     sentence(
         "A new node is added, first with no edge and then with a single one of growing weight. A "
         "mean forgets how faint that edge is, so the output jumps. Each curve is one remedy, used "
-        "by the distance and by ten random mean networks alike."
+        "by the distance and by ten untrained models with mean aggregation alike."
     )
     with st.container(horizontal=True, gap="medium"):
         options = {"depth": lab.metrics[0].depth, "share": _SHARE.draw(), "floor": _FLOOR.draw()}
@@ -178,10 +187,16 @@ def _margins(lab: Lab, model: Model, index: int) -> str:
     edits = verdict.to_frame()
     row, click = _chosen(graph, f"margin {node}", len(edits))
     text = (
-        f"Removals that flip it, with {report.facts['Features']}: {edits['flips'].sum():,} of "
-        f"{len(edits):,}. {verdict.summary}"
+        f"{edits['flips'].sum():,} of {count(len(edits), 'removal')} of an edge or a node flip the "
+        f"prediction, with {report.facts['Features']}. They are crossed. The margin is how far the "
+        "output is from changing the prediction; below 0, it has changed."
     )
-    title = {"text": "The margin after removing it", "x": 0, "xref": "paper", "font": {"size": 15}}
+    title = {
+        "text": "Which removal flips the prediction?",
+        "x": 0,
+        "xref": "paper",
+        "font": {"size": 15},
+    }
     figure = plots.margins(verdict, height=350).update_layout(title=title, margin={"t": 30})
     chart(figure, "fragility-margin", text, on_click=click)
     if len(edits):
@@ -209,7 +224,7 @@ def _moves(lab: Lab, index: int, result: Fragility, show: str) -> None:
         index,
         show,
         [result.steps[row]],
-        f"The graph {result.names[row]}: {number(values[row])}.",
+        f"The graph {result.names[row]} differs by {number(values[row])}.",
     )
 
 
@@ -259,7 +274,7 @@ def fragility_map(lab: Lab) -> None:
     left, right = (st.container(), None) if of_nodes else st.columns(2, gap="medium")
     with left, guard():
         if model is None:
-            notice("Uploaded outputs give the verdict and the gaps, but no map of the margin.")
+            notice("Uploaded outputs give the verdict and the gaps, but not this map.")
         elif model.predicts:
             script += _margins(lab, model, index)
     if not of_nodes:

@@ -14,8 +14,17 @@ from mdidm._errors import InputError
 from mdidm._graphs import Collection, Graph
 from mdidm._models import Model, audited_links, preprocessing_sign
 from mdidm._params import Param
-from mdidm._perturbations import OFFERED, PERTURBATIONS, Step, after_steps, steps_of, strength_of
-from mdidm._recipes import Recipe, check_recipe
+from mdidm._perturbations import (
+    OFFERED,
+    PERTURBATIONS,
+    Step,
+    after_steps,
+    has_derived_features,
+    steps_of,
+    strength_of,
+)
+from mdidm._recipes import Recipe, check_recipe, of_source
+from mdidm._text import count
 from mdidm._ui._forms import steps_form
 from mdidm._ui._metrics import (
     chosen_metric,
@@ -36,7 +45,7 @@ from mdidm._ui._sides import SIDES, send_to, show_in_compare, side_recipe
 from mdidm._ui._sources import built
 from mdidm._ui._visitor import workspace
 from mdidm._ui._work import Waiting, cached
-from mdidm.analysis import demonstration
+from mdidm.analysis import Verdict, demonstration
 
 CHANGES = OFFERED
 #: Perturbations worth trying first, each with its greatest strength.
@@ -50,10 +59,12 @@ PRESETS = {
 }
 #: The most names in a list.
 _LISTED = 3000
+#: The largest graph that a node's flip is shown on whole.
+_WHOLE = 80
 DRAW = Setting.of("stability.draw", Param("draw", "Draw", 0, 0, 10**6))
 LONELY = Setting.of(
     "stability.lonely",
-    Param("lonely", "Add a lonely node", False, help="What one faint edge does to a mean."),
+    Param("lonely", "Show why a mean jumps when an isolated node gets a weak edge", False),
 )
 _FITTED = Setting.of(
     "stability.fitted", Param("fitted", "The model's own distance and depth", True)
@@ -82,8 +93,8 @@ class Lab:
     def network(self) -> Network:
         if self.uploaded:
             raise InputError(
-                "Uploaded outputs serve the first two views. For this one, choose one of our "
-                "networks, or open the app on your model with mdidm.explore or mdidm app --model."
+                "Uploaded outputs serve the first two views. For this one, choose a built-in "
+                "model, or open the app on your model with mdidm.explore or mdidm app --model."
             )
         return chosen_network(self.graphs, self.metrics, DRAW.get() * (self.kind == "central"))
 
@@ -114,7 +125,7 @@ class Lab:
     def position(self, key: str, label: str, names: Sequence[str]) -> int:
         """The choice of a graph or a node: by its name, or among very many by its position."""
         if len(names) <= _LISTED:
-            titles = {k: name[:60] or str(k) for k, name in enumerate(names)}
+            titles = {k: name[:60] or f"{label} {k}" for k, name in enumerate(names)}
             which = Setting.choice(key, label, titles)
         else:
             which = Setting.of(key, Param("position", f"{label} number", 0, 0, len(names) - 1))
@@ -139,11 +150,30 @@ class Lab:
         `own` is the model's distance, if the pair was measured by that and not by the sidebar's.
         """
         use_model(node)
+        show_in_compare(self._recipe(*a), self._recipe(*b), *self._shown_metrics(own))
+
+    def compare_flip(self, index: int, verdict: Verdict, model: Model, own: Metric) -> None:
+        """A callback: open a flip in Compare. Of a large graph, only the node's neighbourhood."""
+        place = place_of(verdict)
+        # A degree could not be derived again in a part, whose rim has lost edges.
+        if not place or verdict.graph.n_nodes <= _WHOLE or has_derived_features(verdict.graph):
+            self.compare((index, ()), (index, verdict.steps), place, own)
+            return
+        hops = model.reach or own.depth
+        part, steps = verdict.neighbourhood(hops)
+        name = f"Within {count(hops, 'hop')} of {verdict.name}"
+        digest = workspace().add(Collection([part.replace(name=name)], name=name))
+        recipe = of_source({"digest": digest, "index": 0})
+        # The prediction is that on the whole graph only if nothing beyond the part can reach it.
+        use_model(place, shown=model.reach is not None)
+        show_in_compare(recipe, check_recipe(recipe | {"steps": steps}), *self._shown_metrics(own))
+
+    def _shown_metrics(self, own: Metric | None) -> Sequence[Metric]:
         metrics = self.metrics[self.fitted :] or [chosen_metric("mean-didm", self.metrics[0].depth)]
         own = own or (self.metrics[0] if self.fitted else None)
         if own is not None and own.name in METRICS:
             metrics = [*metrics, own]
-        show_in_compare(self._recipe(*a), self._recipe(*b), *metrics)
+        return metrics
 
     def script(self, network: Network | None, body: str) -> None:
         """Draw "Copy as Python". `body` can use `graphs`, `model` and `metrics`."""
@@ -151,6 +181,12 @@ class Lab:
         own = "metrics = [model.metric, *metrics]" * self.fitted
         lines = "\n\n".join(filter(None, (self.source.code, model, own, body)))
         copy_as_python(lines, **self.source.inputs, metrics=list(self.metrics[self.fitted :]))
+
+
+def place_of(verdict: Verdict) -> str:
+    """Return the name of the audited node, or those of the link's ends; "" for a whole graph."""
+    ends = verdict.link or (() if verdict.node is None else (verdict.node,))
+    return " – ".join(verdict.graph.node_names[node] for node in ends)
 
 
 def compare_button(key: str, open_it: Callable[[], None], **arguments: Any) -> None:

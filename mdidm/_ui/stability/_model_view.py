@@ -21,7 +21,7 @@ def _looseness(lab: Lab, model: Model) -> str:
         return ""
     ends = dict(zip(("source", "target"), edges[0].tolist(), strict=True))
     edited = after_steps(graph, [{"perturbation": "drop-edge", "params": ends, "seed": 0}])[0]
-    found = compute("The bound", model.looseness, graph, edited)
+    found = compute("The bound's looseness", model.looseness, graph, edited)
     sentence(f"Take {graph.name or 'the graph'} with and without its first edge. {found.summary}")
     factors = {
         "layer": list(found.inflation),
@@ -38,28 +38,22 @@ def about_model(lab: Lab) -> None:
     """The view."""
     network = lab.network()
     model, training, metric = network.model, network.training, network.model.metric
-    shown = [
-        Tile("Depth", "unknown" if model.depth is None else str(model.depth), [model.describe()])
-    ]
+    layers = "unknown" if model.depth is None else str(model.depth)
+    shown = [Tile("Layers", layers, [f"The model is {model.describe()}."])]
     if metric is not None:
-        fits = ["Graphs at 0 get equal outputs."]
+        fits = ["Two graphs at distance 0 get equal outputs."]
         shown.append(
             Tile("The distance that fits", metric.title, fits, distance_colour(metric.name))
         )
-    slope = None if metric is None else compute("The slope", model.slope, metric, lab.graphs)
-    why = (
-        "Each pair has its own bound."
-        if slope is None
-        else "No gap exceeds this times that distance."
-    )
-    proven = (
-        "none"
-        if model.why_unbounded
-        else "by pair"
-        if slope is None
-        else f"{number(slope, digits=3)} ×"
-    )
-    shown.append(Tile("Proven bound", proven, [model.why_unbounded or why]))
+    slope = None if metric is None else compute("The bound", model.slope, metric, lab.graphs)
+    if model.why_unbounded:
+        proven, why = "none", model.why_unbounded
+    elif slope is None:
+        proven, why = "by pair", "Each pair of graphs has its own limit on the output difference."
+    else:
+        proven = f"{number(slope, digits=3)} ×"
+        why = "Two outputs never differ by more than this times the distance between the graphs."
+    shown.append(Tile("Proven limit", proven, [why]))
     tiles(shown)
     script = "print(model)"
     first = model.models[0] if isinstance(model, Ensemble) else model
@@ -67,6 +61,10 @@ def about_model(lab: Lab) -> None:
     with left, guard():
         if isinstance(first, MPNN):
             st.latex(layer_formula(first))
+            sentence(
+                "One layer: h holds the nodes' states, the matrices W are learnt weights, and σ is "
+                "the activation. The table gives each layer's norms, on which the limit rests."
+            )
             if rows := layer_norms(first):
                 table(rows, "norms", digits=3)
         if training is not None:

@@ -21,7 +21,7 @@ from mdidm._ui.stability._lab import CHANGES, Lab, grown_size, strength_setting
 
 _EDITS = Setting.choices(
     "stability.audit.edits",
-    "Edits",
+    "Edits to try",
     {
         "drop-edge": "remove an edge",
         "add-edge": "add an edge",
@@ -39,12 +39,12 @@ _CHEMICAL_EDITS = {
 }
 _MOLECULE_EDITS = Setting.choices(
     "stability.audit.chemical",
-    "Edits",
+    "Edits to try",
     _CHEMICAL_EDITS | {"drop-edge": "open a ring", "add-edge": "close a ring"},
     list(_CHEMICAL_EDITS),
 )
 _BUDGET = Setting.of(
-    "stability.audit.budget", Param("budget", "Edits at a time, up to", 1, 1, 10, (1, 4), 1)
+    "stability.audit.budget", Param("budget", "Most edits at once", 1, 1, 10, (1, 4), 1)
 )
 _CONNECTED = Setting.of(
     "stability.audit.connected", Param("connected", "Keep each graph connected", False)
@@ -59,7 +59,7 @@ _COPIES = Setting.of(
 _SEED = Setting.of("stability.seed", replace(SEED, label="Seed of the copies"))
 _SAMPLE = Setting.of(
     "stability.sample",
-    Param("sample", "Graphs to pair up", 200, 2, 1000, (10, 400), 10, help="At most."),
+    Param("sample", "Most graphs to compare", 200, 2, 1000, (10, 400), 10, help="At most."),
 )
 
 
@@ -115,6 +115,8 @@ def _split(lab: Lab, network: Network | None, shown: bool, of_nodes: bool) -> tu
     which.get(quiet=True)
     title, positions, code = parts[lab.value(which, shown and len(parts) > 1)]
     total = count(len(every), noun)
+    if len(every) == 1:
+        return positions, code, f"The one {noun}"
     return positions, code, f"{title}: {len(positions):,} of {total}" if code else f"All {total}"
 
 
@@ -133,7 +135,8 @@ def audited(lab: Lab, network: Network | None, shown: bool) -> Audited:
             about = f"A random sample of {most:,} of the {about.removeprefix('All ')}"
         else:
             about += f", and of those a random sample of {most:,}"
-    about += f". The collection is {lab.source.sample}" * bool(lab.source.sample)
+    if lab.source.sample:
+        about += f". The data set is {lab.source.sample}"
     graphs = lab.graphs if code == "graphs" else cached(_part, lab.graphs, positions)
     chemical = are_molecules(lab.graphs)
     options["edits"] = lab.value(_MOLECULE_EDITS if chemical else _EDITS, shown)
@@ -183,7 +186,7 @@ def rule_of(lab: Lab, model: Model, graphs: Collection, shown: bool) -> dict[str
         return {"threshold": 0.5 if kind == "probability" else 0.0}
     spread = float(np.nanstd(np.asarray(labels, float))) if amounts else 1.0
     start = float(f"{0.1 * spread:.1g}") or 0.1
-    tolerance = Param("tolerance", "It flips if it moves by over", start, 1e-12, 1e12, step=start)
+    tolerance = Param("tolerance", "Count as a flip a change above", start, 1e-12, 1e12, step=start)
     setting = Setting.of(f"stability.audit.tolerance.{start:g}", tolerance)
     return {"tolerance": lab.value(setting, shown)}
 

@@ -1,6 +1,7 @@
 """A model that stays with its owner: she downloads the graphs, and uploads its outputs."""
 
 import contextlib
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -8,7 +9,8 @@ from typing import Any
 
 import streamlit as st
 
-from mdidm._graphs import Collection, Graph, are_molecules, canonical_smiles, plain_digest
+from mdidm._errors import InputError
+from mdidm._graphs import Collection, Graph, are_molecules, canonical_smiles
 from mdidm._io import Source, blame, tu_zip
 from mdidm._models import Model, read_outputs
 from mdidm._types import Floats, Progress
@@ -19,6 +21,7 @@ from mdidm._ui.stability._lab import Lab
 from mdidm._ui.stability._questions import Audited
 from mdidm.analysis import edited_graphs, stability
 
+_ID = re.compile(rb"g\d+-[0-9a-f]{6}")
 _EXAMPLE = """import mdidm
 
 model = mdidm.pyg_model(net)  # add transform=… if you preprocess your graphs
@@ -47,9 +50,6 @@ class _Listener(Model):
     def require_fit(self, graphs: Sequence[Graph]) -> None:
         pass
 
-    def expect(self, digest: str) -> None:
-        self.pairs = digest
-
     def outputs(
         self,
         graphs: Sequence[Graph],
@@ -77,20 +77,20 @@ def _needed(
         stability(listener, graphs, **pairing)
     every = Collection([*listener.graphs, *edited])
     # The ids change with the graphs, so that old outputs cannot pass for new ones.
-    # The pairs keep those of release 0.1.0, unless it exported them with other columns.
-    tags = [every.digest] * len(every)
-    if all(plain_digest(graph) == graph.former_digest for graph in listener.graphs):
-        tags[: len(listener.graphs)] = [listener.pairs] * len(listener.graphs)
-    named = (graph.replace(name=f"g{k}-{tags[k][:6]}") for k, graph in enumerate(every))
+    named = (graph.replace(name=f"g{k}-{every.digest[:6]}") for k, graph in enumerate(every))
     return _Download(Collection(named, name="graphs"), listener.ids, tuple(edited.attributes["id"]))
 
 
 def _read(file: Source, needed: _Download) -> tuple[Model, Model]:
     keys, paired, edited = [graph.name for graph in needed.graphs], needed.paired, needed.edited
     with blame(file.name):
+        if not any(key.encode() in file.data for key in keys[:50]) and _ID.search(file.data):
+            raise InputError(
+                "These outputs are for other graphs or other edits than those chosen now. Set the "
+                "sidebar back to what it was, or download the graphs again and run your model on "
+                "them."
+            )
         pairs = read_outputs(file.data, [*paired, *[""] * len(edited)], keys)
-        if keys[len(paired)].encode() not in file.data:  # the audit will say what it lacks
-            return pairs, pairs
         return pairs, read_outputs(file.data, [*[""] * len(paired), *edited], keys)
 
 

@@ -27,7 +27,7 @@ from mdidm._ui.stability._questions import (
     rule_of,
 )
 from mdidm._ui.stability._uploaded import uploaded_models
-from mdidm.analysis import Audit, Stability, Verdict, audit
+from mdidm.analysis import Audit, Stability, audit
 
 _SHOWN = 6
 _MAP = ":material/target:"
@@ -56,7 +56,7 @@ class Question:
     def audit(self, lab: Lab, shown: bool) -> tuple[Audit, str]:
         """The audit, and its call in a script."""
         if not self.model.predicts:
-            raise InputError("Ten networks side by side make no prediction. Choose another model.")
+            raise InputError("Ten models side by side make no prediction. Choose another model.")
         graphs = self.part.graphs
         options = self.part.options | rule_of(lab, self.model, graphs, shown)
         with asking_what_outputs_mean():
@@ -74,13 +74,7 @@ def _distances(report: Audit, start: int) -> list[str]:
 
 
 def _picture(report: Audit, rank: int) -> Any:
-    return plots.flip(report.flips[rank], height=200)
-
-
-def place_of(verdict: Verdict) -> str:
-    """Return the name of the audited node, or those of the link's ends; "" for a whole graph."""
-    ends = verdict.link or (() if verdict.node is None else (verdict.node,))
-    return " – ".join(verdict.graph.node_names[node] for node in ends)
+    return plots.flip(report.flips[rank], height=180)
 
 
 def _clicked(open_it: Callable[[], None], point: Any) -> None:
@@ -93,13 +87,14 @@ def _gallery(lab: Lab, part: Audited, report: Audit, model: Model) -> None:
         for k in range(0, len(report.flips), _SHOWN)
     }
     page = Setting.choice("stability.audit.page", "Flips", pages)
-    ruler = model.metric or resolve("mean-didm", model.depth)  # that of the flips
-    start, cells, slots = page.get(quiet=True), st.grid(3, min_column_width=240), []
+    metric = model.metric or resolve("mean-didm", model.depth)  # that of the flips
+    start = page.get(quiet=True)
+    cells = st.grid(2 if report.flips[0].smiles else 3, min_column_width=240)
+    slots = []
     for rank, verdict in enumerate(report.flips[start : start + _SHOWN], start):
         index = int(part.positions[verdict.index])
-        node = place_of(verdict)
         spot = report.verdicts.index(verdict) if verdict.link else verdict.node
-        open_it = partial(lab.compare, (index, ()), (index, verdict.steps), node, ruler)
+        open_it = partial(lab.compare_flip, index, verdict, model, metric)
         with cells.cell(), st.container(border=True, gap="xxsmall", height="stretch"):
             chart(
                 cached(_picture, report, rank),
@@ -108,10 +103,12 @@ def _gallery(lab: Lab, part: Audited, report: Audit, model: Model) -> None:
                 on_click=partial(_clicked, open_it),
             )
             slots.append(st.empty())
-            with st.container(horizontal=True, gap="medium"):
+            with st.container(horizontal=True, gap="small"):
                 compare_button(f"flip:{rank}", open_it, type="tertiary")
                 aim = partial(aim_map, index, spot, open_it=True)
-                st.button("Its map", f"map:{rank}", on_click=aim, type="tertiary", icon=_MAP)
+                st.button(
+                    "Try all removals", f"map:{rank}", on_click=aim, type="tertiary", icon=_MAP
+                )
         aim_map(index, spot, open_it=False)
     if len(pages) > 1:
         page.draw(width=200)
@@ -128,14 +125,15 @@ def verdicts(lab: Lab) -> None:
     asked = Question.of(lab, "verdict")
     (report, call), model, part = asked.audit(lab, True), asked.model, asked.part
     headline(report.summary)
-    chosen = part.about[0].lower() + part.about[1:]
-    rule = report.facts["A flip"]
     sentence(
-        f"A prediction flips when {rule}. "
-        f"Model: {model.describe()}. {model.history} Audited: {chosen}"
+        f"A prediction flips when {report.facts['A flip']}. It is safe if every such edit was "
+        "tried and none flips it."
     )
     if report.flips:
         _gallery(lab, part, report, model)
+    chosen = part.about[0].lower() + part.about[1:]
+    sentence(f"The model is {model.describe()}. {model.history} Audited: {chosen}")
+    if report.flips:
         left, right = st.columns(2, gap="medium")
         with left:
             chart(plots.harm(report), "harm", report.harm_summary)

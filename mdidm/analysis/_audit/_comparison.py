@@ -60,7 +60,7 @@ class AuditComparison:
             seeds = count(row["seeds"], "seed")
             features = self.audits[row["model"]][0].facts["Features"]
             parts.append(f"{row['model']} {row[column]:.1%}{spread} ({seeds}; {features})")
-        measure = "Proven accuracy" if labelled else "The share that flips"
+        measure = "Proven accuracy" if labelled else "The fraction that flips"
         return f"{measure} {edits_clause(first.edits, first.budget)}: {', '.join(parts)}."
 
     def __repr__(self) -> str:

@@ -53,7 +53,7 @@ class FlipDistance:
         """
         graph, ends = edits.graph, np.array(nodes, dtype=np.int64)
         if len(ends) and self.local and not isinstance(edits, MoleculeEdits):
-            graph, steps, ends = _around(edits, steps, ends, self.metric.depth + 1)
+            graph, steps, ends = neighbourhood(edits, steps, ends, self.metric.depth + 1)
         edited, origin = after_steps(graph, steps)
         if not len(ends):
             value = distance(graph, edited, self.metric)
@@ -89,9 +89,14 @@ class FlipDistance:
         among = f"the {total:,} {noun}"
         if not self.of_nodes and total > AMONG:
             among = f"a sample of {AMONG:,} of {among}"
-        sample = f", for a sample of {SOUGHT}" * (total > SOUGHT)
-        own = ", with the options that fit the model" * self.fits
-        return self.describe() + own + f"; nearest neighbours among {among}{sample}" * (total > 1)
+        text = self.describe()
+        if self.fits:
+            text += ", with the options that fit the model"
+        if total > 1:
+            text += f"; nearest neighbours among {among}"
+        if total > SOUGHT:
+            text += f", for a sample of {SOUGHT}"
+        return text
 
     def sentence(self, value: float, graph: Graph, edited: Graph | None) -> str:
         if not value:
@@ -102,19 +107,25 @@ class FlipDistance:
                 f"This flip is at distance 0 under {self.describe()}, so the model sees something "
                 f"that this distance does not, such as counts, edge features or further hops. {why}"
             )
-        text = f"This flip is at {number(value, digits=3)} under {self.describe()}"
+        size = f"{self.metric.title} {number(value, digits=3)} at depth {self.metric.depth}"
         if (share := self.closer_than(value)) is None:
-            return text + "."
+            return f"The size of the change is {size}."
         noun = "nodes" if self.of_nodes else "graphs"
-        if not share:
-            return f"{text}: no closer than any of the {noun} is to its nearest neighbour."
-        return f"{text}: closer than {share:.0%} of {noun} are to their nearest neighbour."
+        if share >= 0.5:
+            return (
+                f"A small change ({size}): {share:.0%} of the {noun} differ more than that from "
+                "their nearest neighbour."
+            )
+        return (
+            f"A large change ({size}): {1 - share:.0%} of the {noun} have a neighbour that is as "
+            "close or closer."
+        )
 
 
-def _around(
+def neighbourhood(
     edits: CandidateEdits, steps: Sequence[Step], nodes: Ints, hops: int
 ) -> tuple[Graph, list[Step], Ints]:
-    """The same question on the part of the graph that is within `hops` of the node or an edit."""
+    """Return the subgraph within `hops` of `nodes` or a new edge; `steps` and `nodes` in it."""
     named = [v for step in steps for key, v in step["params"].items() if key in _NODE_PARAMS]
     ends = [step["params"] for step in steps if step["perturbation"] == "add-edge"]
     seeds = np.array([*nodes, *(each[key] for each in ends for key in ("source", "target"))])

@@ -170,7 +170,10 @@ class Audit:
             )
             amount = "one edit" if row["budget"] == 1 else f"up to {row['budget']} edits"
             shares.append(f"{share} under {amount}")
-        text, last = f"The share that flips is {', '.join(shares)}.", self._rows[-1]
+        text, last = (
+            f"The fraction of predictions that flip is {', '.join(shares)}.",
+            self._rows[-1],
+        )
         if self.accuracy is None:
             return text
         worst = f"{last['accuracy']:.1%}"
@@ -184,7 +187,8 @@ class Audit:
         if not self._harm:
             return "No flip was found."
         first = self._harm[0]
-        return f"{first['edit'][0].upper()}{first['edit'][1:]}: {first['share']:.0%} of flips."
+        edit = first["edit"][0].upper() + first["edit"][1:]
+        return f"{edit} is part of {first['share']:.0%} of the flips."
 
     def by_budget(self) -> Any:
         """A frame with a row for each budget from 0: the flips, the safe and the unknown.

@@ -10,7 +10,7 @@ from mdidm._graphs import Graph, canonical_smiles
 from mdidm._perturbations import Step, after_steps
 from mdidm._text import count, number
 from mdidm._types import Floats, Ints
-from mdidm.analysis._audit._distance import FlipDistance
+from mdidm.analysis._audit._distance import FlipDistance, neighbourhood
 from mdidm.analysis._audit._edits import CandidateEdits, Edit
 from mdidm.analysis._audit._molecule_edits import MoleculeEdits
 
@@ -82,6 +82,12 @@ class Verdict:
     def edited(self) -> Graph | None:
         """The graph after `steps`, or None if there are none."""
         return after_steps(self.graph, self.steps)[0] if self.steps else None
+
+    def neighbourhood(self, hops: int) -> tuple[Graph, list[Step]]:
+        """Return the subgraph within `hops` of the audited node or link, and `steps` in it."""
+        if not self._nodes or isinstance(self._candidates, MoleculeEdits):
+            return self.graph, list(self.steps)
+        return neighbourhood(self._candidates, self.steps, np.array(self._nodes), hops)[:2]
 
     @cached_property
     def smiles(self) -> str | None:

@@ -50,9 +50,12 @@ class Demonstration:
         known = np.isfinite(self.table)
         if not known.any():
             return "No distance or no output varies here, so there is nothing to correlate."
-        text = "Spearman's correlation of output gap with distance."
+        text = "Each cell is the rank correlation of a distance with a model's output difference."
         for cells, words in (
-            (self.fits & known, "Where the distance fits the network it is at least"),
+            (
+                self.fits & known,
+                "In the framed cells, where the distance fits the model, it is at least",
+            ),
             (~self.fits & known, "Elsewhere it goes down to"),
         ):
             text += f" {words} {correlation_text(self.table[cells].min())}." if cells.any() else ""
@@ -87,7 +90,7 @@ def demonstration(
         for k, r in enumerate(recipes)
     )
     made = (from_recipe(r).replace(name=name) for r, name in zip(recipes, names, strict=True))
-    graphs = Collection(made, name="The central demonstration")
+    graphs = Collection(made, name="Thirty block models")
     trial = against_first(graphs, [graph.name for graph in graphs])
     distances = {metric.name: trial.distances(metric) for metric in chosen}
     gaps, slopes = {}, {}

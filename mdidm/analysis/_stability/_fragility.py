@@ -80,7 +80,7 @@ class Fragility:
         share = self.tmd[real] / self.tmd_bounds[real]
         return (
             f"With the features held fixed, the true TMD is from {share.min():.0%} to "
-            f"{share.max():.0%} of its bound, which needs only counts of walks and no transport."
+            f"{share.max():.0%} of an upper bound that is computed from counts of walks alone."
         )
 
     def _largest(self, values: Floats, what: str) -> str:
@@ -89,8 +89,8 @@ class Fragility:
         worst = [part.start + int(values[part].argmax()) for part in removals]
         said = " and ".join(f"{self.names[k]} ({number(values[k], digits=3)})" for k in worst)
         if not worst:
-            return f"No removal moves {what}, with {self.features}."
-        return f"The largest moves of {what}, with {self.features}: {said}."
+            return f"No removal changes {what}, with {self.features}."
+        return f"With {self.features}, {what} changes most {said}."
 
     def to_frame(self) -> Any:
         """One row for each edit."""

@@ -16,7 +16,7 @@ from mdidm.analysis._stability._trials import Origin
 
 #: More pairs than this are drawn as a sample, with the worst ones.
 _MOST_DRAWN = 1200
-_CORRELATIONS = {"spearman": "Spearman", "pearson": "Pearson", "kendall": "Kendall"}
+_CORRELATIONS = {name: f"{name.title()} correlation" for name in ("spearman", "pearson", "kendall")}
 
 
 def correlation_text(value: float) -> str:
@@ -59,17 +59,20 @@ class Summary:
         """How well the distance ranks the gaps."""
         title, moved = self.metric.title, self.unexplained_pairs
         if np.isnan(self.largest_ratio):
-            some = f"yet {moved:,} move" if moved else "and none moves"
-            return f"{title} is 0 on every pair, {some} the output."
+            some = f"yet the outputs differ in {moved:,}" if moved else "and so is the gap"
+            return f"{title} is 0 on every pair, {some}."
         if np.isnan(self.spearman):
             return "The gap or the distance does not vary, so there is nothing to correlate."
         steps = ((0.9, "closely"), (0.7, "well"), (0.4, "loosely"), (-np.inf, "poorly"))
-        return f"{title} ranks the gaps {next(w for least, w in steps if self.spearman >= least)}."
+        word = next(word for least, word in steps if self.spearman >= least)
+        return f"The model's output follows {title} {word}."
 
     def rows(self) -> list[tuple[str, str, str]]:
         """The figures as text: a name, a value, and an interval or a remark."""
         rows = []
-        for key, title in (_CORRELATIONS | {"ratio_quantile": "Ratio, 0.95"}).items():
+        for key, title in (
+            _CORRELATIONS | {"ratio_quantile": "Gap ÷ distance, 95th percentile"}
+        ).items():
             value, (low, high) = getattr(self, key), self.intervals[key]
             if key in _CORRELATIONS:
                 texts = [correlation_text(each) for each in (value, low, high)]
@@ -80,25 +83,28 @@ class Summary:
         if self.proven_ratio is not None:
             proven = _ratio_text(self.proven_ratio)
             if self.largest_ratio > 0:
-                slack = f"{_ratio_text(self.proven_ratio / self.largest_ratio, 2)} × as large"
-        moved = f"{self.unexplained_pairs:,} with a gap" * bool(self.zero_pairs)
+                slack = (
+                    f"{_ratio_text(self.proven_ratio / self.largest_ratio, 2)} × the largest seen"
+                )
+        moved = f"outputs differ in {self.unexplained_pairs:,}" if self.zero_pairs else ""
         return [
             *rows,
-            ("Largest ratio", _ratio_text(self.largest_ratio), ""),
-            ("Proven ratio", proven, slack),
-            ("Pairs at 0", f"{self.zero_pairs:,}", moved),
+            ("Gap ÷ distance, largest seen", _ratio_text(self.largest_ratio), ""),
+            ("Gap ÷ distance, proven limit", proven, slack),
+            ("Pairs at distance 0", f"{self.zero_pairs:,}", moved),
         ]
 
     def to_html(self) -> str:
         """The same as a table."""
         rows = "".join(
-            f'<tr><td style="white-space:nowrap">{name}</td>'
+            f"<tr><td>{name}</td>"
             f'<td style="text-align:right;font-weight:600;white-space:nowrap">{value}</td>'
             f'<td style="text-align:right;opacity:0.75;font-size:0.85em">{remark}</td></tr>'
             for name, value, remark in self.rows()
         )
         style = "width:100%;font-size:0.85rem;line-height:1.3;font-variant-numeric:tabular-nums"
-        return f'<table style="{style}">{rows}</table>'
+        note = "<small>Ranges are 95% intervals, from resampling the graphs.</small>"
+        return f'<table style="{style}">{rows}</table>{note}'
 
 
 @dataclass(frozen=True, eq=False)
@@ -160,7 +166,7 @@ class Gaps:
         zero = zero[np.argsort(-self.gaps[zero], kind="stable")]
         flips = flips[np.argsort(distances[flips], kind="stable")]
 
-        ranked = f"Every pair is at {title} 0, so there is no ratio."
+        ranked = f"{title} is 0 for every pair, so there is no ratio."
         if len(worst):
             ranked = (
                 f"The worst pair moves the output by {_ratio_text(summary.largest_ratio)} for each "
@@ -171,13 +177,15 @@ class Gaps:
         if self.predictions is None:
             flipped = "There is no prediction here: that takes one model with several outputs."
         elif len(flips):
-            flipped += f" The closest is at {title} {_ratio_text(distances[flips[0]])}."
+            flipped += f" The least {title} among them is {_ratio_text(distances[flips[0]])}."
 
         def at_zero(what: str, pairs: Ints, meaning: str) -> Cases:
-            text = f"No pair is at {title} 0."
+            text = f"{title} is above 0 for every pair."
             if len(zero):
-                text = f"Of {count(len(zero), 'pair')} at {title} 0, "
-                text += f"the {what} differ in {len(pairs):,}." + f" {meaning}" * bool(len(pairs))
+                text = f"{title} is 0 for {count(len(zero), 'pair')}, and "
+                text += f"the {what} differ in {len(pairs):,} of them."
+            if len(pairs):
+                text += f" {meaning}"
             return Cases(f"Distance 0, {what} differ", text, pairs)
 
         unseen = f"The model sees something that {title} at this depth does not."
@@ -190,7 +198,7 @@ class Gaps:
             known = np.array([label is not None and label == label for label in self.labels])
             ends = self.pairs[zero].T
             clash = known[ends].all(axis=0) & (self.labels[ends[0]] != self.labels[ends[1]])
-            hopeless = "No model that this distance bounds gets both right."
+            hopeless = "No model that this distance fits can be right on both graphs."
             found["zero_with_different_labels"] = at_zero("labels", zero[clash], hopeless)
         return found
 
@@ -240,12 +248,13 @@ class Gaps:
         """How to read the scatter plots."""
         shown, total = len(self._drawn), len(self.gaps)
         proven = any(each.proven_ratio is not None for each in self.summaries.values())
-        return (
-            count(total, "pair")
-            + (f", of which {shown:,} are drawn." if shown < total else ".")
-            + self._features
-            + " A ratio is gap ÷ distance: the dotted line is the largest observed"
-            + (", and a solid one is the proven bound." if proven else ".")
-            + " Ranges are 95% intervals from resampling graphs."
-            + " Diamonds are the audit's flips, which enter no statistic." * bool(self.audited)
-        )
+        sentences = [
+            "Each point is a pair of graphs. Its gap is the difference between the model's two "
+            "outputs, as a Euclidean distance.",
+            f"Of {total:,} pairs, {shown:,} are drawn." if shown < total else "",
+            self._features.strip(),
+            "No pair lies above the dotted line.",
+            "The solid line is a proven limit." if proven else "",
+            "Diamonds are the flips that the audit found." if self.audited else "",
+        ]
+        return " ".join(filter(None, sentences))

@@ -40,8 +40,8 @@ class LonelyNode:
         best = min(faintest, key=faintest.__getitem__)
         plain, least = (number(faintest[title], digits=3) for title in ("plain mean", best))
         return (
-            f"At weight {self.weights[0]:g} the plain mean moves mean-DIDM by {plain}. "
-            f"The least is {least}, under {best}."
+            f"An edge of weight {self.weights[0]:g} changes mean-DIDM by {plain} with the plain "
+            f"mean. The remedy “{best}” changes it least, by {least}."
         )
 
     def __repr__(self) -> str:

@@ -74,7 +74,7 @@ def gap_scatter(report: Gaps, metric: str | None, marked: int | None, height: in
     return figure(
         traces,
         axes.pop("xaxis"),
-        axis("output gap", range=[-0.03 * top, top], nticks=5),
+        axis("gap (output difference)", range=[-0.03 * top, top], nticks=5),
         height=height,
         margin={"l": 4, "r": 4, "t": 24, "b": 4},  # or the toolbar would cover the widest gaps
         **axes,

@@ -80,7 +80,6 @@ def stability(
 
     parts = 2 * len(chosen) + 3
     steps = (part_of(progress, k / parts, (k + 1) / parts) for k in range(1, parts))
-    subject.expect(digest := trial.digest)
     outputs, fault = _run(subject, trial, next(steps))
     if fault and strict:
         raise InputError(fault)
@@ -110,7 +109,7 @@ def stability(
     sampled = f"Only a random sample of {used:,} of the {len(every):,} graphs is used."
     notes = [fault, misfit, sampled * (used < len(every)), *subject.notes(trial.graphs)]
     notes += [subject.why_unbounded, *(n for each in chosen for n in each.caveats(trial.graphs))]
-    settings = {"model": subject.describe(), **trial.settings, "graphs_sha256": digest}
+    settings = {"model": subject.describe(), **trial.settings, "graphs_sha256": trial.digest}
     predictions, flipped = None, np.zeros(len(gaps), bool)
     if subject.predicts and outputs.shape[1] > 1:
         top = outputs.argmax(axis=1)

@@ -57,8 +57,8 @@ class PerturbationSweep:
             return "0 at every strength: it cannot see this change."
         peak = int(values.mean(axis=1).argmax())
         low, mean, high = (number(f(values[peak]), digits=3) for f in (np.min, np.mean, np.max))
-        seeds = f" (seeds: {low} to {high})" if low != high else ""
-        return f"Largest at strength {self.strengths[peak]:g}: {mean}{seeds}."
+        seeds = f", and from {low} to {high} over the random draws" if low != high else ""
+        return f"It peaks at strength {self.strengths[peak]:g}, where it is {mean}{seeds}."
 
     def to_frame(self) -> Any:
         """One row for each strength and seed."""

@@ -58,7 +58,7 @@ def compare_audits(result: AuditComparison, *, height: int = 320) -> Figure:
     table, title = result.to_frame(), "Accuracy"
     curves = [("attacked_accuracy", ", attacked", "dash"), ("proven_accuracy", ", proven", "solid")]
     if table["proven_accuracy"].isna().any():
-        curves, title = [("flip_rate", "", "solid")], "Share of the predictions that flip"
+        curves, title = [("flip_rate", "", "solid")], "Fraction of the predictions that flip"
     traces: list[Trace] = []
     for k, (model, rows) in enumerate(table.groupby("model", sort=False)):
         for column, suffix, dash in curves:

@@ -46,7 +46,7 @@ def fragility(result: Fragility, show: str = "distance", *, height: int = 350) -
     --------
     >>> result = analysis.fragility(None, mdidm.generate("path", nodes=4), "tmd")
     >>> plots.fragility(result).layout.title.text
-    'What removing it does to TMD'
+    'How much each removal changes TMD'
     """
     measured = {"distance": (result.metric.title, result.distances)}
     measured |= {} if result.gaps is None else {"gap": ("the output", result.gaps)}
@@ -98,7 +98,7 @@ def fragility(result: Fragility, show: str = "distance", *, height: int = 350) -
                 | {"text": [plain(names[node]) for node in some], "hoverinfo": "skip"}
                 | font
             )
-    drawn = figure(traces, height=height, title=f"What removing it does to {what}")
+    drawn = figure(traces, height=height, title=f"How much each removal changes {what}")
     return drawn.update_yaxes(scaleanchor="x") if molecule else drawn
 
 

@@ -34,8 +34,8 @@ def sweep(
     """
     values, x = look_up(result.curves, curve, "curve"), result.strengths.tolist()
     looks = {metric.name: (metric.title, distance_colour(metric.name)) for metric in result.metrics}
-    looks |= {"gap": ("output gap", ACCENT), "bound": ("bound on the gap", GREY)}
-    title, hue = looks.get(curve, ("least normalised degree", GREY))
+    looks |= {"gap": ("output difference", ACCENT), "bound": ("bound on the gap", GREY)}
+    title, hue = looks.get(curve, ("smallest degree ÷ nodes", GREY))
     outline = [*values.max(axis=1).tolist(), *values.min(axis=1)[::-1].tolist()]
     traces: list[Trace] = [
         {"type": "scatter", "mode": "lines", "x": x + x[::-1], "y": outline, "fill": "toself"}
@@ -70,7 +70,7 @@ def lonely_node(result: LonelyNode, show: str = "distance", *, height: int = 330
     >>> figure.data[0].name
     'plain mean'
     """
-    both = {"distance": ("mean-DIDM", result.distances), "gap": ("output gap", result.gaps)}
+    both = {"distance": ("mean-DIDM", result.distances), "gap": ("output difference", result.gaps)}
     title, curves = look_up(both, show, "quantity")
     dashes = ("solid", "dash", "dot", "dashdot", "longdash", "solid")
     traces = [
