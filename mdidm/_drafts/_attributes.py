@@ -4,6 +4,7 @@ import csv
 import io
 import math
 import re
+import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 from typing import Any, TypeAlias
@@ -158,7 +159,7 @@ def warn_of_spellings(names: Iterable[str | None], what: str, reading: Reading) 
     """Names such as "work" and "Work." may be meant as one. They stay apart, but not silently."""
     seen: dict[str, str] = {}
     for name in filter(None, names):
-        plain = " ".join(name.casefold().rstrip(".").split())
+        plain = " ".join(unicodedata.normalize("NFKC", name).casefold().rstrip(".").split())
         if len(plain) > 2 and seen.setdefault(plain, name) != name:
             reading.warn(f"{shown(seen[plain])} and {shown(name)} were read as different {what}.")
             return

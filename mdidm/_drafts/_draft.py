@@ -193,6 +193,7 @@ class Draft:
     array: Any = None
     own_ids: bool = False  # the user chose the ids, so labels are less likely to be names
     file: str = ""
+    side_files: list[str] = field(default_factory=list)  # the node tables that were added
     format: str = ""
     title: str | None = None  # the name of the data set that it belongs to
     graph_ids: Sequence[str] | None = None  # by which other tables refer to the graphs

@@ -182,6 +182,14 @@ def _may_hold_ids(body: Table, column: int) -> bool:
     return bool(ids) and (are_whole(ids) or not all(map(is_number, ids)))
 
 
+def _is_simple_graph(body: Table, pair: tuple[int, int]) -> bool:
+    """Return whether two columns make no loop and repeat no edge, and the first is no key."""
+    ids, codes = body.coded_ids(*pair)
+    sources, targets = codes.reshape(-1, 2).T
+    n_edges = len(np.unique(sources * len(ids) + targets))
+    return len(np.unique(sources)) < n_edges == len(body) and bool((sources != targets).all())
+
+
 def _rival_ends(body: Table, usual: tuple[int, int], width: int) -> list[tuple[int, int]]:
     """Return the other pairs of columns that have more ids in common, and never make a loop."""
     full = range(usual[0], min(width, body.widths.min()))
@@ -189,6 +197,8 @@ def _rival_ends(body: Table, usual: tuple[int, int], width: int) -> list[tuple[i
     pairs = [pair for pair in combinations(columns, 2) if pair != usual]
     pairs = [pair for pair in pairs if not body.has_equal_cells(*pair)]
     least = _overlap(body, usual) if pairs else 0
+    if least and _is_simple_graph(body, usual):
+        return []
     return [pair for pair in pairs if _overlap(body, pair) > least]
 
 

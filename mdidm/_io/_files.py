@@ -224,8 +224,8 @@ def decode(data: bytes, reading: Reading) -> str:
     text = found.unicode_markup or ""
     encoding = found.original_encoding
     question = "What is the text's encoding?"
-    if "\0" in text:
-        question = f"This is binary data, or UTF-16 without its mark. {question}"
+    if "\0" in text or found.contains_replacement_characters:
+        question = f"This is binary data, or text in an unusual encoding. {question}"
         raise Ambiguous(Choice("encoding", question, _ENCODINGS, None))
     if text and encoding != "utf-8":
         reading.choose("encoding", question, _ENCODINGS, encoding)

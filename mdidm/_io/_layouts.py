@@ -167,14 +167,18 @@ def _holds_numbers(table: Table, first_column: int) -> bool:
     return are_numbers_or_gaps(table[:50].column(*range(first_column, first_column + 50)))
 
 
+def _text_columns(body: Table, width: int) -> list[int]:
+    """Return the columns in whose first rows there are more texts than numbers."""
+    top = body[:20].rows
+    cells = ([row[i] for row in top if i < len(row) and row[i]] for i in range(width))
+    return [i for i, texts in enumerate(cells) if 2 * sum(map(is_number, texts)) < len(texts)]
+
+
 def _named_adjacency(header: list[str], body: Table, reading: Reading) -> Matrix | None:
     """Return the matrix in which one column repeats the header's names. Remarks are left out."""
     if not 2 <= len(body) < len(header) or (all(map(is_number, header)) and len(body) < 4):
         return None
-    first = body.row(0)
-    worded = [
-        index for index, cell in enumerate(first[: len(header)]) if not is_number(cell or "0")
-    ]
+    worded = _text_columns(body, len(header))
     for key in dict.fromkeys([0, *worded]):
         place = {name.casefold(): index for index, name in enumerate(header) if index != key}
         place |= {name: index for index, name in enumerate(header) if index != key}
@@ -189,59 +193,79 @@ def _named_adjacency(header: list[str], body: Table, reading: Reading) -> Matrix
     return None
 
 
+def _named_incidence(header: list[str], body: Table, reading: Reading) -> Matrix | None:
+    """Return the matrix whose rows have other names than its columns."""
+    key, *remarks = _text_columns(body, len(header)) or [0]
+    columns = [i for i, name in enumerate(header) if name and i != key and i not in remarks]
+    names = [header[index] for index in columns]
+    if (
+        len(columns) < 2
+        or header == ["", "0", "1"]
+        or len(body[:200].distinct(key)) < len(body[:200])
+    ):
+        return None
+    is_binary = body[:200].distinct(*columns) <= {"0", "1", ""}
+    if not is_binary and (remarks or (len(columns) == 2 and words(names[1]) in WEIGHTS)):
+        return None
+    rows = clean_ids(body.column(key))
+    if len(set(rows)) < len(rows):
+        return None
+    if "" in rows:
+        raise InputError(f"Line {body.lines[rows.index('')]} of the matrix has no name.")
+    entries = _entries(body, columns, len(header), reading)
+    strays = set(rows) - set(names)
+    is_square = len(rows) == len(columns) > 2
+    if is_square and 0 < len(strays) < len(rows) and "layout" not in reading.options:
+        raise InputError(f"The matrix has a row {shown(min(strays))} but no such column.")
+    is_apart = set(rows).isdisjoint(names + (body.column(*remarks) if remarks else []))
+    is_sure = is_apart and not np.array_equal(entries, entries.T) and (is_binary or len(names) > 2)
+    offered = ["adjacency" if is_square else "edges", "incidence"]
+    layout = _choose_layout(offered, "incidence" if is_sure else None, reading)
+    if layout != "edges":
+        reading.unused("Columns of text, which were ignored", [header[i] for i in remarks])
+        if len(rows) > 2 and np.allclose(entries[-1], entries[:-1].sum(axis=0)):
+            reading.warn(f"The last row, {shown(rows[-1])}, adds up the others. It became a node.")
+    return layout, entries, rows, names
+
+
 def _named_matrix(table: Table, reading: Reading) -> Matrix | None:
     """Return a matrix that has names above it, beside it or both."""
-    header = clean_ids(table.row(0)[: table.widths[0]])
+    header = clean_ids(table.row(0))
     body = table[1:]
-    repeats = "" in header[1:] or len(set(header[1:])) < len(header[1:])
-    if not len(body) or (repeats and are_numbers_or_gaps([*header[1:], body.row(0)[0]])):
+    width = int(table.widths[0])
+    names = header[1:width]
+    repeats = "" in names or len(set(names)) < len(names)
+    if not len(body) or (repeats and are_numbers_or_gaps([*names, body.row(0)[0]])):
         return None  # those are entries, not names
-    # R leaves out the corner, and so does a table with spaces between its cells.
-    if header[0] and body.widths[0] == len(header) + 1:
-        cornered = _named_adjacency(["", *header], body, reading)
-        if cornered or any(map(is_number, header)):
-            return cornered
-        header = ["", *header]
-    if (found := _named_adjacency(header, body, reading)) or not _holds_numbers(body, 1):
-        return found
-    width = len(header)
     is_worded = not any(map(is_number, header))
+    # R leaves out the corner, and so does a table with spaces between its cells.
+    if len(header) < body.widths[0] == width + 1 and header[0]:
+        header = ["", *header]
+        if not is_worded:
+            return _named_adjacency(header, body, reading)
+    if found := _named_adjacency(header, body, reading):
+        return found
     if header[0] and _holds_numbers(body, 0):  # names above only
-        is_counted = width > 3 and header == list(map(str, range(width)))
+        is_counted = width > 3 and header[:width] == list(map(str, range(width)))
         is_square = width == len(body) > 2 and (is_worded or is_counted)
         if not (is_square or (is_worded and width > 3)) or words(header[2]) in WEIGHTS:
             return None
         entries = _entries(body, range(width), width, reading)
-        return _layout_of(np.nan_to_num(entries), reading), entries, None, header
-    if header[0] and not is_number(header[0]) and _holds_numbers(table, 1):  # names beside only
-        if width - 1 != len(table) or width < 4:
-            return None
+        return _layout_of(np.nan_to_num(entries), reading), entries, None, header[:width]
+    if not header[0] or is_worded:
+        return _named_incidence(header, body, reading)
+    if width - 1 == len(table) > 2 and not is_number(header[0]) and _holds_numbers(table, 1):
         return "adjacency", _entries(table, range(1, width), width, reading), table.column(0), None
-    if width < 3 or (header[0] and not is_worded) or (width == 3 and words(header[2]) in WEIGHTS):
-        return None
-    if len(body[:200].distinct(0)) < len(body[:200]) or header == ["", "0", "1"]:
-        return None
-    rows = clean_ids(body.column(0))
-    if len(set(rows)) < len(rows):
-        return None
-    entries = _entries(body, range(1, width), width, reading)
-    shared = set(rows) & set(header[1:])
-    if shared and len(rows) == width - 1 > 2 and "layout" not in reading.options:
-        raise InputError(
-            f"The matrix has a row {shown(min(set(rows) - shared))} but no such column."
-        )
-    is_symmetric = np.array_equal(entries, entries.T)
-    is_sure = not shared and not is_symmetric and (width > 3 or _is_binary(np.nan_to_num(entries)))
-    offered = ["adjacency" if len(rows) == width - 1 > 2 else "edges", "incidence"]
-    layout = _choose_layout(offered, "incidence" if is_sure else None, reading)
-    return layout, entries, rows, header[1:]
+    return None
 
 
 def _bare_matrix(table: Table, reading: Reading) -> Matrix | None:
     """Return a matrix of numbers without names."""
     is_square = len(table) == table.lengths[0]  # its last column may be blank
     width = len(table) if is_square else int(table.widths[:200].max())
-    if not _holds_numbers(table[:1] if is_square and width > 3 else table, 0):
+    # In a square of numbers, a stray cell is a fault to be named.
+    may_have_strays = is_square and width > 3 and any(map(is_number, table.row(0)))
+    if not _holds_numbers(table[-1:] if may_have_strays else table, 0):
         return None
     if width <= 3 and "layout" not in reading.options:
         is_small = len(table) <= 3 and (table.widths == width).all()

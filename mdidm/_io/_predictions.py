@@ -98,7 +98,8 @@ def read_predictions(
     table = open_table(data)
     if table.delimiter == " ":
         table = _with_whole_names(table, classes)
-    is_data = [any(is_number(cell) or cell in classes for cell in row) for row in table.rows]
+    known = {*classes, *names, "n/a", "N/A", "NA"} - {""}
+    is_data = [any(is_number(cell) or cell in known for cell in row) for row in table[:30].rows]
     start = is_data.index(True) if any(is_data) else 0
     if table.row(start)[:2] == ["", "0"]:  # pandas' header above an unnamed column
         start += 1

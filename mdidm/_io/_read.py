@@ -234,7 +234,7 @@ def build_collection(drafts: Sequence[Draft], name: str, reading: Reading) -> Im
     attributes: dict[str, list[Any]] = {key: [] for d in drafts for key in d.attributes}
     _name_graphs(drafts)
     as_categories = _codes_are_categories(drafts, reading)
-    with blame(drafts[0].file if len(drafts) == 1 else ""):
+    with blame(" + ".join([drafts[0].file, *drafts[0].side_files]) if len(drafts) == 1 else ""):
         assembled = iter(assemble_all([draft for draft in drafts if not draft.built], reading))
     for draft in drafts:
         count = len(draft.sizes)

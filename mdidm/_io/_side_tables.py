@@ -11,8 +11,10 @@ from mdidm._drafts import (
     Draft,
     Reading,
     as_texts,
+    first_fault,
     is_incidental,
     split_column,
+    split_names,
     warn_of_strays,
     words,
 )
@@ -28,9 +30,13 @@ _EDGE_WORDS = r"edges?|edgelist|links?|ties|adj|adjacency|matrix"
 _LABEL = re.compile(r"(graph )?(label|class|y|target)s?")
 
 
+def _names_ids(row: Sequence[str]) -> bool:
+    return any(words(cell) in ID_HEADINGS for cell in row)
+
+
 def _has_id_heading(table: Table) -> bool:
     header = table.without_titles(Reading()).row(0)
-    if table.edge_header is not None or not any(words(cell) in ID_HEADINGS for cell in header):
+    if table.edge_header is not None or not _names_ids(header):
         return False
     keys = {key.casefold() for key in table.column(0)}
     return len(header) == 1 or not all(cell.casefold() in keys for cell in header[1:])  # a matrix
@@ -101,6 +107,10 @@ def _header_and_body(
     table: Table, wanted: set[str], reading: Reading
 ) -> tuple[list[str] | None, Table]:
     """Return the header, if there is one, and the rows below it. `wanted` are the known ids."""
+    top = table[:10].rows
+    start = next((i for i, row in enumerate(top) if _names_ids(row) and wanted.isdisjoint(row)), 0)
+    reading.count("Lines above the header that were skipped", start)
+    table = table[start:]
     if table.lengths[-1] > 1:
         table = table.without_titles(reading)
     first = table.row(0)
@@ -314,6 +324,7 @@ def _add_node_table(draft: Draft, table: Table, reading: Reading) -> list[str]:
     reading.unused("Columns that a later table replaced", columns.keys() & draft.nodes.keys())
     draft.nodes = columns | {k: v for k, v in draft.nodes.items() if k not in columns}
     draft.features = None
+    draft.side_files.append(table.name)
     if not header and "class" in columns:
         draft.class_columns.append("class")
     warn_of_strays(ids, "nodes", reading)
@@ -366,7 +377,15 @@ def take_graph_labels(draft: Draft, candidates: Sequence[str], reading: Reading)
     if name not in draft.attributes:
         raise InputError(f"There is no column {shown(name)}. Use one of {listed(candidates)}.")
     labels = list(draft.attributes.pop(name))
-    warn_of_strays(as_texts(labels).tolist(), "labels", reading)
+    texts = as_texts(labels)
+    if name not in split_names(reading.answer("categories")) and (
+        fault := first_fault(labels, texts)
+    ):
+        raise InputError(
+            f"A label in {shown(name)} is {fault[1]}. Correct it, or name the column in the "
+            "option categories."
+        )
+    warn_of_strays(texts.tolist(), "labels", reading)
     whole = [isinstance(v, float) and v.is_integer() and abs(v) < 2**53 for v in labels]
     draft.labels = list(map(int, labels)) if all(whole) else labels
 

@@ -417,3 +417,7 @@ def test_a_column_that_may_tell_graphs_apart_is_never_merged_in_silence(name, tm
         assert mdidm.load(path).n_nodes == 4
     graphs = mdidm.load_collection(path, options={"graph-column": name})
     assert [graph.n_edges for graph in graphs] == [2, 3]
+
+
+def test_small_weights_are_not_taken_for_nodes(read_one):
+    assert counts(read_one("1 2 3\n1 3 4\n1 4 5\n2 5 2.0\n1 6 2\n")) == (1, 6, 5)

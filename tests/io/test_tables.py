@@ -305,3 +305,48 @@ def test_numpy_text_files_read_back(seed, read_one):
     np.savetxt(pairs := io.BytesIO(), np.c_[np.argwhere(matrix), matrix[matrix > 0]])
     graph = read_one(pairs.getvalue(), direction="directed").collection[0]
     assert (graph.adjacency.toarray() == matrix).all()
+
+
+CLUBS = "who,chess,golf,judo\nAnn,1,0,1\nBob,0,1,1\nCyd,1,1,0\nDev,0,0,1\n"
+
+
+def test_an_incidence_matrix_may_have_its_names_anywhere_and_remarks(read_one, arcs):
+    rows = [line.split(",") for line in CLUBS.split()]
+    moved = "".join(
+        f"{c},{a},{name},{b},{'new' if name != 'who' else 'note'}\n" for name, a, b, c in rows
+    )
+    result = read_one(moved)
+    assert arcs(result.collection[0]) == arcs(read_one(CLUBS).collection[0])
+    assert "ignored: 'note'" in result.doubts[0]
+    assert "'Total', adds up" in " ".join(read_one(CLUBS + "Total,2,2,3\n").doubts)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        CLUBS.replace("Ann,1", "Ann,oops"),
+        ",a,b,c\na,oops,1,0\nb,1,0,1\nc,0,1,0\n",
+        "0,1,0,0\noops,0,1,0\n0,1,0,1\n0,0,1,0\n",
+    ],
+)
+def test_a_stray_entry_of_a_matrix_is_named(text, read_one):
+    with pytest.raises(InputError, match="Line 2 has 'oops'"):
+        read_one(text)
+    assert read_one(text.replace("oops", "n/a")).format.endswith("matrix")
+
+
+def test_a_stray_among_measured_labels_is_refused(read_one):
+    edges = "graph_id,from,to\n0,a,b\n1,a,b\n2,a,b\n"
+    files = {"e.csv": edges, "g.csv": "graph_id,y\n0,0.5\n1,1.5\n2,(2.25)\n"}
+    with pytest.raises(InputError, match=r"'\(2.25\)', among numbers"):
+        read_one(files)
+    assert read_one(files, categories="y").collection.labels.tolist() == ["0.5", "1.5", "(2.25)"]
+
+
+def test_bytes_that_no_encoding_fits_are_never_replaced(read_one):
+    for byte in range(128, 256):
+        try:
+            names = read_one(b"from,to\na%c,b\n" % byte).collection[0].node_names
+        except Ambiguous:
+            continue
+        assert "\ufffd" not in names[0]
