@@ -6,12 +6,17 @@ import streamlit as st
 
 from mdidm._ui import MIDDLEWARE, apologise, lifespan, run_page
 from mdidm._ui.lessons import LESSONS_ROUTE
+from mdidm._ui.view import VIEW_ROUTE
 
 HERE = Path(__file__).resolve().parent
 
 #: File and address, title, and the question that the page answers.
 PAGES = (
-    ("compare", "Compare", "How far apart are two graphs, as a network sees them, and why?"),
+    (
+        "compare",
+        "Compare",
+        "How far apart are two graphs to a graph neural network, and why?",
+    ),
     ("graphs", "Graphs", "Bring a graph in, see what was understood, edit it, and take it out."),
     ("stability", "Stability", "How far does a network's output move when its graph changes?"),
     ("map", "Map", "A whole collection, laid out by the distances between its graphs."),
@@ -26,7 +31,7 @@ def main() -> None:
 
 app = st.App(
     main,
-    routes=[LESSONS_ROUTE],
+    routes=[LESSONS_ROUTE, VIEW_ROUTE],
     lifespan=lifespan,
     middleware=MIDDLEWARE,
     on_script_error=apologise,

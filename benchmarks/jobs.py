@@ -26,7 +26,7 @@ async def heavy(address: str, nodes: int, seed: int) -> None:
 
 
 async def measure(address: str, process: psutil.Process, nodes: int) -> list[str]:
-    await heavy(address, 150, JOBS)  # loads and compiles what the others need
+    await heavy(address, 320, JOBS)  # loads and compiles what the others need
     async with opened(address, {}) as light:
         sizes, begun = [process.memory_info().rss], time.perf_counter()
         waits: list[float] = []
@@ -35,7 +35,7 @@ async def measure(address: str, process: psutil.Process, nodes: int) -> list[str
         async def slide() -> None:
             while not jobs.done():
                 start = time.perf_counter()
-                await light.slide("Share of edges", (len(waits) % 99 + 1) / 100)
+                await light.slide(len(waits))
                 waits.append(time.perf_counter() - start)
                 await asyncio.sleep(1)
 

@@ -1,16 +1,17 @@
-"""A class on one server: `python -m benchmarks.load [--visitors 100] [--period 5] [--seconds 20]`.
+"""A class on one server: `python -m benchmarks.load [--visitors 100] [--period 4] [--seconds 20]`.
 
-It starts this tree's app on loopback, and then the first release's. Each visitor holds a WebSocket
-session on Compare, as a browser does, with a graph of her own, and moves a slider once in
-each period, or as soon as the last move is answered if that takes longer. Drawing is not counted.
+It starts this tree's app on loopback, and then the last release's. Each visitor holds a WebSocket
+session on Compare and sends what a browser sends. She has a graph of her own, and changes it once
+in each period, or as soon as the last change is answered. Drawing is not counted.
 """
 
 import argparse
 import asyncio
-import random
+import itertools
+import json
 import tempfile
 import time
-from collections.abc import AsyncIterator, Iterator, Mapping
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Mapping
 from contextlib import asynccontextmanager, contextmanager
 from pathlib import Path
 from typing import Any
@@ -27,12 +28,18 @@ from benchmarks._common import print_table, released_tree
 from mdidm._recipes import encode_link, generated
 from tests.app.driving import ROOT, serving
 
+_CHANGES = ("Sparsify", "Feature noise", "Add random edges", "Add hubs", "Scale weights")
+#: The browser leaves graphs with more nodes than this to the server.
+_LARGE = 300
+
 
 class Session:
-    """The browser's side of Streamlit's protocol."""
+    """The browser's side of Streamlit's protocol, and of the view's route."""
 
     def __init__(self, socket: ClientConnection, query: str) -> None:
-        self._socket, self._query = socket, query
+        self._socket = socket
+        self._query = query
+        self._number = 0
         self._kept: dict[str, Any] = {}  # large messages, which the server sends once
         self._deltas: list[Any] = []
 
@@ -59,6 +66,50 @@ class Session:
             if finished and message.script_finished != ForwardMsg.FINISHED_EARLY_FOR_RERUN:
                 return
 
+    @property
+    def _delivery(self) -> Any:
+        """What the last run sent to the view. Earlier releases' views have no token."""
+        texts = (delta.new_element.bidi_component.json for delta in self._deltas)
+        found = json.loads(json.loads(next(filter(None, texts), '"{}"')))
+        return found if "token" in found else None
+
+    async def _request(self, method: str, body: bytes = b"") -> bytes:
+        host, port = self._socket.remote_address
+        reader, writer = await asyncio.open_connection(host, port)
+        head = f"{method} /mdidm-view HTTP/1.0\r\nHost: {host}\r\nContent-Length: {len(body)}"
+        writer.write(f"{head}\r\n\r\n".encode() + body)
+        status, _, answer = (await reader.read()).partition(b"\r\n\r\n")
+        writer.close()
+        if status.split()[1] != b"200":
+            raise RuntimeError(status.decode())
+        return answer
+
+    async def ask(self, want: str, **changes: Any) -> None:
+        """Ask the route as the view does, until it has the answer."""
+        delivery = self._delivery
+        self._number += 1
+        question = {key: delivery[key] for key in ("token", "subject")}
+        question |= {"want": want, "state": delivery["scene"]["state"] | changes}
+        question |= {"number": self._number, "order": "start"}
+        answer: dict[str, Any] = {"waiting": True}
+        while "waiting" in answer:
+            answer = json.loads(await self._request("POST", json.dumps(question).encode()))
+        if "error" in answer:
+            raise RuntimeError(answer["error"])
+
+    async def arrive(self) -> None:
+        """Open the page, and wait for all that its distances need."""
+        await self.run()
+        if self._delivery:
+            await self._request("GET")
+        await self.numbers()
+
+    async def follow_up(self) -> None:
+        """Ask for what the view fetches once its distances are on show."""
+        if self._delivery and self._delivery["scene"]["slider"]["isSmall"]:
+            await self.ask("scale")
+            await self.ask("stops")
+
     def has_numbers(self) -> bool:
         return any(
             element.html.body.startswith('<div class="tiles"><div')
@@ -68,6 +119,10 @@ class Session:
 
     async def numbers(self) -> None:
         """Press Start if asked to, and look again, as a browser does, until the distances show."""
+        if delivery := self._delivery:
+            if len(delivery["scene"]["graphs"][0]["ids"]) > _LARGE:
+                await self.ask("distances")
+            return
         while not self.has_numbers():
             buttons = (delta.new_element.button for delta in self._deltas)
             if start := next((button for button in buttons if button.label == "Start"), None):
@@ -76,7 +131,20 @@ class Session:
                 await asyncio.sleep(0.5)
                 await self.run()
 
-    async def slide(self, label: str, value: float) -> None:
+    async def choose(self, turn: int) -> None:
+        """Choose another perturbation in the sidebar, which makes a new graph B."""
+        boxes = (delta.new_element.selectbox for delta in self._deltas)
+        box = next(box for box in boxes if box.label == "Change")
+        await self.run(WidgetState(id=box.id, string_value=_CHANGES[turn % len(_CHANGES)]))
+        await self.follow_up()
+
+    async def slide(self, turn: int) -> None:
+        """Set the fraction of rewired edges. In this tree an edit sends the same request."""
+        value = (37 * turn % 99 + 1) / 100
+        if self._delivery:
+            await self.ask("record", strength=value)
+            return
+        label = "Share of edges"
         delta = next(delta for delta in self._deltas if delta.new_element.slider.label == label)
         state = WidgetState(id=delta.new_element.slider.id)
         state.double_array_value.data.append(value)
@@ -91,15 +159,14 @@ async def opened(address: str, settings: dict[str, Any]) -> AsyncIterator[Sessio
     options: Any = {"max_size": None, "proxy": None, "open_timeout": 120, "ping_interval": None}
     async with connect(f"{url}/_stcore/stream", subprotocols=protocols, **options) as socket:
         session = Session(socket, f"s={encode_link(settings)}" if settings else "")
-        await session.run()
-        await session.numbers()
+        await session.arrive()
         yield session
 
 
-def trees() -> Iterator[tuple[str, Path]]:
+def trees(baseline: str = "c01d46a") -> Iterator[tuple[str, Path]]:
     yield "this tree", ROOT
-    with released_tree() as folder:
-        yield "c01d46a", folder
+    with released_tree(baseline) as folder:
+        yield baseline, folder
 
 
 @contextmanager
@@ -111,62 +178,89 @@ def server(tree: Path, environment: Mapping[str, str]) -> Iterator[tuple[str, ps
         yield address, process
 
 
-async def measure(
-    address: str, process: psutil.Process, count: int, period: float, seconds: float
-) -> list[float]:
-    """Updates a second, the median and 95% of their times, processor seconds each, and bytes."""
-    seated, door, waits = asyncio.Barrier(count + 1), asyncio.Semaphore(3), []
+def _row(waits: list[float], processor: float) -> list[str]:
+    times = (f"{seconds:.2f} s" for seconds in np.percentile(waits, [50, 95]))
+    return [*times, f"{1000 * processor / len(waits):.0f} ms"]
+
+
+def _used(process: psutil.Process) -> float:
+    return float(sum(process.cpu_times()[:2]))
+
+
+async def rush(address: str, process: psutil.Process, count: int) -> list[str]:
+    """Everybody opens the app within ten seconds, after one visitor has warmed it up."""
+    async with opened(address, {}) as first:
+        await first.follow_up()
+    waits: list[float] = []
+
+    async def visitor(delay: float) -> None:
+        await asyncio.sleep(delay)
+        start = time.perf_counter()
+        async with opened(address, {}) as session:
+            waits.append(time.perf_counter() - start)
+            await session.follow_up()
+
+    before = _used(process)
+    await asyncio.gather(*(visitor(10 * place / count) for place in range(count)))
+    return _row(waits, _used(process) - before)
+
+
+async def lecture(
+    address: str,
+    process: psutil.Process,
+    change: Callable[[Session, int], Awaitable[None]],
+    arguments: argparse.Namespace,
+) -> list[str]:
+    """Everybody makes a change in each period."""
+    count = arguments.visitors
+    seated = asyncio.Barrier(count + 1)
+    door = asyncio.Semaphore(3)
+    waits: list[float] = []
     closing = float("inf")
 
     async def visitor(seed: int) -> None:
-        shares = random.Random(seed).sample(range(1, 100), 99)
         await door.acquire()
         async with opened(address, {"a": generated("block-model", seed)}) as session:
+            await session.follow_up()
             door.release()
             await seated.wait()
-            await asyncio.sleep(period * seed / count)
-            while (start := time.perf_counter()) < closing:
-                await session.slide("Share of edges", shares.pop() / 100)
-                waits.append((time.perf_counter(), time.perf_counter() - start))
-                await asyncio.sleep(min(start + period, closing) - time.perf_counter())
+            await asyncio.sleep(arguments.period * seed / count)
+            for turn in itertools.count(seed):
+                if (start := time.perf_counter()) >= closing:
+                    break
+                await change(session, turn)
+                waits.append(time.perf_counter() - start)
+                await asyncio.sleep(min(start + arguments.period, closing) - time.perf_counter())
 
     async with asyncio.TaskGroup() as group:
         for seed in range(count):
             group.create_task(visitor(seed))
         await seated.wait()
-        # The first period only gets everybody going.
-        closing = time.perf_counter() + period + seconds
-        before = sum(process.cpu_times()[:2])
-    ends, times = np.array(waits).T
-    # To the last answer: an overloaded server gives most of its answers after closing time.
-    rate = len(times) / (ends.max() - (ends - times).min())
-    work = (sum(process.cpu_times()[:2]) - before) / len(times)
-    return [rate, *np.percentile(times, [50, 95]), work, process.memory_info().rss]
+        closing = time.perf_counter() + arguments.seconds
+        before = _used(process)
+    return _row(waits, _used(process) - before)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser()
     parser.add_argument("--visitors", type=int, default=100)
-    parser.add_argument("--period", type=float, default=5, help="seconds between her changes")
+    parser.add_argument("--period", type=float, default=4, help="seconds between her changes")
     parser.add_argument("--seconds", type=float, default=20)
-    arguments, rates = parser.parse_args(), []
+    arguments = parser.parse_args()
 
     def rows() -> Iterator[list[str]]:
-        for name, tree in trees():
+        for name, tree in trees("60cfa68"):
+            changes = {"move a slider, or edit": Session.slide}
+            if tree == ROOT:
+                changes["choose another perturbation"] = Session.choose
             with server(tree, {}) as (address, process):
-                work = measure(
-                    address, process, arguments.visitors, arguments.period, arguments.seconds
-                )
-                rate, *times, each, memory = asyncio.run(asyncio.wait_for(work, 900))
-            rates.append(rate)
-            cost = f"{1000 * each:.0f} ms", f"{memory / 1e6:,.0f} MB"
-            yield [name, f"{rate:.1f}", *(f"{seconds:.2f} s" for seconds in times), *cost]
+                work = rush(address, process, arguments.visitors)
+                yield [name, "open the app", *asyncio.run(asyncio.wait_for(work, 900))]
+                for what, change in changes.items():
+                    work = lecture(address, process, change, arguments)
+                    yield [name, what, *asyncio.run(asyncio.wait_for(work, 900))]
 
-    print_table(["App", "Updates a second", "Median", "95%", "Processor each", "Memory"], rows())
-    asked = arguments.visitors / arguments.period
-    print(
-        f"\n{rates[0] / rates[1]:.1f} times the updates. The visitors ask for {asked:g} a second."
-    )
+    print_table(["App", "The visitors", "Median wait", "95%", "Processor each"], rows())
 
 
 if __name__ == "__main__":

@@ -1,11 +1,12 @@
-"""What a visitor of Compare waits for, beside the first release: `python -m benchmarks.pages`."""
+"""What a visitor of Compare waits for, beside the last release: `python -m benchmarks.pages`."""
 
+import re
 import shutil
 import statistics
 import tempfile
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -13,24 +14,26 @@ import psutil
 from playwright.sync_api import sync_playwright
 
 from benchmarks._common import print_table, released_tree
+from mdidm._recipes import encode_link, generated
 from tests.app.driving import ROOT, Visit, serving
 
-#: On the browser's own clock: from the key to the first frame that has the new numbers, every
-#: figure, and no run in progress.
-_STOPWATCH = """charts => {
+#: On the browser's own clock: from the key to the first frame that has the new numbers, with no
+#: run in progress.
+_STOPWATCH = """() => {
     const numbers = () => [...document.querySelectorAll('.tile-value')].map(n => n.title).join()
     const before = numbers(), count = selector => document.querySelectorAll(selector).length
-    const drawn = () => numbers() != before && count('[data-test-script-state="notRunning"]')
-        && !count('[data-stale="true"]') && count('.js-plotly-plot .cartesianlayer') >= charts
+    const drawn = () => numbers() && numbers() != before && !count('[data-stale="true"]')
+        && count('[data-test-script-state="notRunning"]')
     window.took = new Promise((done, fail) => addEventListener('keydown', ({timeStamp}) => {
-        setTimeout(() => fail(new Error('The numbers did not change.')), 20000)
+        setTimeout(() => fail(new Error('The numbers did not change.')), 120000)
+        // A task that is posted from a frame's callback runs once that frame is painted.
         const painted = () => setTimeout(() => done((performance.now() - timeStamp) / 1000))
         const look = () => drawn() ? painted() : requestAnimationFrame(look)
-        look()
+        requestAnimationFrame(() => setTimeout(() => drawn()
+            ? done((performance.now() - timeStamp) / 1000) : requestAnimationFrame(look)))
     }, {once: true, capture: true}))
 }"""
-#: Few enough to keep the slider from its end, where the numbers may stop changing.
-_CHANGES = 4
+_REPEATS = 5
 
 
 @contextmanager
@@ -51,8 +54,8 @@ def _visiting(browser: Any, tree: Path) -> Iterator[tuple[Any, Any]]:
 
 
 def _slide(page: Any) -> str:
-    page.get_by_role("slider").first.focus()
-    return "PageUp"
+    page.get_by_role("slider", name=re.compile("Rewire edges|Share of edges")).focus()
+    return "ArrowRight" if page.locator(".sliders").count() else "PageUp"
 
 
 def _cut(page: Any) -> str:
@@ -60,38 +63,66 @@ def _cut(page: Any) -> str:
     return "Delete"
 
 
-def _measure(visitor: Any, server: Any, prepare: Callable[[Any], str], charts: int) -> list[float]:
+def _measure(visitor: Any, server: Any, prepare: Callable[[Any], str]) -> tuple[float, float]:
     """The median wait, and the server's processor time for a change. The first is a warm-up."""
-    page, waits, used = visitor.page, [], []
-    for _ in range(1 + _CHANGES):
+    page = visitor.page
+    waits = []
+    used = []
+    for _ in range(1 + _REPEATS):
         key = prepare(page)
-        page.evaluate(_STOPWATCH, charts)
+        page.evaluate(_STOPWATCH)
         page.keyboard.press(key)
         waits.append(page.evaluate("window.took"))
         visitor.settle()
         used.append(sum(server.cpu_times()[:2]))
-    return [statistics.median(waits[1:]), (used[-1] - used[0]) / _CHANGES]
+    return statistics.median(waits[1:]), (used[-1] - used[0]) / _REPEATS
+
+
+def _open_large(visitor: Any, server: Any, nodes: int) -> tuple[float, float]:
+    """The same, from following a link to the distances of a pair that no cache holds."""
+    page = visitor.page
+    start = page.get_by_role("button", name="Start", exact=True).first
+    waits = []
+    used = sum(server.cpu_times()[:2])
+    for seed in range(3):
+        a = generated("block-model", seed, nodes=nodes, p=6 / nodes, q=2 / nodes)
+        begun = time.perf_counter()
+        page.goto(f"{visitor.address}/?s={encode_link({'a': a})}")
+        page.locator(".tile-value").first.or_(start).first.wait_for()
+        if start.is_visible():
+            start.click()
+        page.locator(".tile-value").first.wait_for()
+        waits.append(time.perf_counter() - begun)
+        visitor.settle()
+    return statistics.median(waits), (sum(server.cpu_times()[:2]) - used) / len(waits)
+
+
+def _figures(browser: Any, tree: Path) -> dict[str, tuple[float, float]]:
+    with _visiting(browser, tree) as (visitor, server):
+        found = {"A step of the slider": _measure(visitor, server, _slide)}
+        found["Edits 2 to 6"] = _measure(visitor, server, _cut)
+        for _ in range(41):
+            visitor.page.keyboard.press(_cut(visitor.page))
+            visitor.settle()
+        found["Edits 49 to 53"] = _measure(visitor, server, _cut)
+        for nodes in (500, 2000):
+            found[f"Opening a pair of {nodes:,} nodes"] = _open_large(visitor, server, nodes)
+    return found
 
 
 def main() -> None:
-    with sync_playwright() as playwright, released_tree() as released:
+    with sync_playwright() as playwright, released_tree("60cfa68") as released:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        with _visiting(browser, released) as visit:
-            old = _measure(*visit, _slide, charts=4)
-        with _visiting(browser, ROOT) as visit:
-            measure = partial(_measure, *visit, charts=0)
-            found = {
-                "c01d46a: a slider": old,
-                "A slider": measure(_slide),
-                "An edit": measure(_cut),
-            }
-    print_table(
-        ("Change", "To the finished picture", "Times as fast", "Server's time", "Times as fast"),
-        (
-            (name, f"{wait:.2f} s", f"{old[0] / wait:.1f}", f"{work:.3f} s", f"{old[1] / work:.1f}")
-            for name, (wait, work) in found.items()
-        ),
-    )
+        new = _figures(browser, ROOT)
+        old = _figures(browser, released)
+
+    def row(name: str) -> list[str]:
+        waits = [f"{each[name][0]:.3f} s" for each in (new, old)]
+        work = [f"{each[name][1]:.3f} s" for each in (new, old)]
+        return [name, *waits, f"{old[name][0] / new[name][0]:.1f}", *work]
+
+    header = "Change", "Wait", "In 60cfa68", "Times as fast", "Server's time", "In 60cfa68"
+    print_table(header, map(row, new))
 
 
 if __name__ == "__main__":

@@ -67,6 +67,7 @@ __all__ = [
     "pyg_model",
     "save",
     "stability",
+    "view",
     "with_atom_features",
 ]
 
@@ -77,12 +78,14 @@ _LATE = {
     "GraphDistance": "_estimators",
     "GraphKernel": "_estimators",
     "explore": "_launcher",
+    "view": "_view",
 }
 
 if _TYPE_CHECKING:
     from mdidm import analysis, plots
     from mdidm._estimators import GraphDistance, GraphKernel
     from mdidm._launcher import explore
+    from mdidm._view import view
     from mdidm.analysis import audit, stability
 else:
 

@@ -2,6 +2,4 @@
 
 from mdidm._ui.compare import inputs, picture, views
 
-pair, names, depth = inputs()
-if answer := picture(pair, names, depth):
-    views(answer)
+views(picture(inputs()))

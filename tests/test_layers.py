@@ -30,6 +30,7 @@ LAYERS = [
     "_charts",
     "analysis",
     "plots",
+    "_view",
     "_lessons",
     "_ui",
     "_launcher",

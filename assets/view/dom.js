@@ -40,19 +40,9 @@ export function widthOf(text, size, theme) {
   return ruler.measureText(text).width;
 }
 
-/** @param {string} text @param {number} most */
-export function short(text, most) {
-  const letters = [...text];
-  return letters.length <= most ? text : `${letters.slice(0, most - 1).join("")}…`;
-}
-
-/** @param {number} value */
-export function number(value, digits = 4) {
-  const rounded = Number(value.toPrecision(digits));
-  return rounded && (Math.abs(rounded) < 1e-3 || Math.abs(rounded) >= 1e6)
-    ? rounded.toExponential()
-    : String(rounded);
-}
+/** @param {string} text @param {() => void} onclick @param {string} [title] */
+export const button = (text, onclick, title) =>
+  html("button", { type: "button", title, onclick }, text);
 
 /** @param {number} x @param {number} y @param {string} text @param {Attributes} more */
 export function label(x, y, text, more = {}) {

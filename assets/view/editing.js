@@ -31,15 +31,13 @@ function pointer(view, side) {
   const { canvas } = graph;
   /** @type {{id: number, from: Point, moved: boolean} | null} */ let drag = null;
   let [finger, dragged] = [false, false];
-  const isChosen = (/** @type {number} */ node) =>
-    view.choice?.side === side && String(view.choice.nodes) === String(node);
 
   canvas.onpointerdown = (event) => {
     [finger, dragged] = [event.pointerType === "touch", false];
     const from = graph.pointOf(event);
-    const node = graph.nodeAt(from, finger ? 12 : 4);
-    // A finger on any other node scrolls the page.
-    if (node < 0 || event.button || !graph.panel.fields || (finger && !isChosen(node))) return;
+    // A finger beside the nodes scrolls the page.
+    const node = graph.nodeAt(from, finger ? 8 : 4);
+    if (node < 0 || event.button || !graph.panel.fields) return;
     drag = { id: graph.panel.ids[node], from, moved: false };
   };
   canvas.addEventListener("touchmove", (event) => drag && event.preventDefault(), {
@@ -53,7 +51,7 @@ function pointer(view, side) {
       graph.panel.ids.indexOf(drag?.id ?? -1),
     ];
     if (!drag || node < 0) {
-      if (event.pointerType === "touch") return;
+      if (event.pointerType === "touch" || view.player.playing) return;
       canvas.style.cursor =
         over >= 0 && graph.panel.fields ? "grab" : edgeAt(graph, at, 5).length ? "pointer" : "";
       return over >= 0 ? view.lighting.node(side, over) : view.rest();
@@ -63,7 +61,7 @@ function pointer(view, side) {
     canvas.setPointerCapture(event.pointerId);
     const joins = over >= 0 && over !== node;
     const [start, end] = [graph.points[node], joins ? graph.points[over] : at];
-    const stroke = view.scene.inks.added;
+    const stroke = view.theme.inks.added;
     const ghost = graph.copyOf(node, 0.75);
     ghost.setAttribute("transform", `translate(${at[0] - start[0]} ${at[1] - start[1]})`);
     const trail = svg("path", {
@@ -97,8 +95,8 @@ function pointer(view, side) {
     dragged = Boolean(drag?.moved) && node >= 0;
     drag = null;
     if (!dragged) return;
-    if (over >= 0 && over !== node) view.edit("join", side, [node, over]);
-    else view.edit("move", side, [node], graph.toLayout(at));
+    if (over >= 0 && over !== node) view.actions.join(side, [node, over]);
+    else view.actions.move(side, node, graph.toLayout(at));
     view.choose(null);
   };
   canvas.onpointercancel = () => (drag = null);
@@ -119,7 +117,8 @@ function pointer(view, side) {
   };
   canvas.ondblclick = (event) => {
     const at = graph.pointOf(event);
-    if (graph.panel.fields && graph.nodeAt(at) < 0) view.edit("add", side, [], graph.toLayout(at));
+    const isFree = graph.nodeAt(at) < 0 && !edgeAt(graph, at, 5).length;
+    if (isFree) view.actions.add(side, [], graph.toLayout(at));
   };
 }
 
@@ -143,7 +142,7 @@ function keys(view, side) {
     ];
     if (arrow && event.shiftKey && nodes.length === 1) {
       const [x, y] = graph.points[nodes[0]];
-      view.edit("move", side, nodes, graph.toLayout([x + 16 * arrow[1], y + 16 * arrow[0]]));
+      view.actions.move(side, nodes[0], graph.toLayout([x + 16 * arrow[1], y + 16 * arrow[0]]));
     } else if (arrow) {
       const at = peers.findIndex((peer) => peer === event.target);
       const next = peers[(at + arrow[0] + arrow[1] + peers.length) % peers.length];
@@ -151,11 +150,13 @@ function keys(view, side) {
       if (!view.joining) view.choose({ side, nodes: nodesOf(next) });
     } else if (event.key === "Enter" || event.key === " ") {
       const again = !view.joining && String(view.choice?.nodes) === String(nodes);
-      if (again) view.inspector.querySelector("input")?.focus();
+      const control =
+        view.inspector.querySelector("input") ?? view.inspector.querySelector("select");
+      if (again) control?.focus();
       else view.pick(side, nodes);
     } else if (event.key.toLowerCase() === "j" && nodes.length === 1)
       view.choose({ side, nodes }, true);
-    else if (event.key.toLowerCase() === "n") view.edit("add", side, nodes.slice(0, 1));
+    else if (event.key.toLowerCase() === "n") view.actions.add(side, nodes.slice(0, 1));
     else return;
     event.preventDefault();
   };

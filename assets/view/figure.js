@@ -2,6 +2,8 @@
 
 import { html, svg } from "./dom.js";
 
+export const HEADING = { "font-weight": 600, "font-size": 14 };
+
 const ICONS = {
   undo: "M7 4 3 8l4 4M3 8h8a4.5 4.5 0 0 1 0 9H8",
   redo: "m13 4 4 4-4 4m4-4H9a4.5 4.5 0 0 0 0 9h3",

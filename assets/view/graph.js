@@ -1,24 +1,31 @@
 // One graph, drawn: nodes, edges, names, marks and a legend.
 
-import { label, rampBar, short, svg, widthOf } from "./dom.js";
+import { clamp, largest, smallest } from "./arrays.js";
+import { inkOn } from "./colours.js";
+import { label, rampBar, svg, widthOf } from "./dom.js";
 import { Figure } from "./figure.js";
 import { Targets } from "./targets.js";
+import { short } from "./words.js";
 
-/** @import { Colours, Edge, Panel, Point, Scene, Theme } from "./types.js" */
+/** @import { Colours, Edge, Panel, Point, Theme } from "./types.js" */
 
 const MOST_LINES = 1500;
 const TOP = 30;
 const ROW = 17;
+const REPEAT = { class: "repeats", "fill-opacity": 0.16, "stroke-opacity": 0.7 };
 
 /** @param {Point} a @param {Point} b */
 const line = (a, b) =>
   `M${a[0].toFixed(1)} ${a[1].toFixed(1)}L${b[0].toFixed(1)} ${b[1].toFixed(1)}`;
 
 export class Graph extends Figure {
-  /** @param {Panel} panel */
-  constructor(panel) {
-    super("graph", `graph ${panel.side}`.trim());
-    this.panel = panel;
+  /** @param {string} side  "A", "B" or nothing */
+  constructor(side) {
+    super("graph", `graph ${side}`.trim());
+    /** Set by the first `draw`. Until then the figure takes no pointer and no key. */
+    this.panel = /** @type {Panel} */ (/** @type {unknown} */ (null));
+    this.box.inert = true;
+    this.bottom = 0;
     /** @type {Point[]} */ this.points = [];
     /** @type {SVGGElement[]} */ this.nodes = [];
     this.frame = { x: 0, y: 0, across: 1, down: 1 };
@@ -39,7 +46,7 @@ export class Graph extends Figure {
   toLayout([x, y]) {
     const [wide, high] = this.panel.reach;
     const within = (/** @type {number} */ value, /** @type {number} */ most) =>
-      Math.max(-most, Math.min(most, value));
+      Number(clamp(value, -most, most).toFixed(3));
     return {
       x: within((x - this.frame.x) / this.frame.across, Math.max(wide, 1.5)),
       y: within((this.frame.y - y) / this.frame.down, Math.max(high, 1)),
@@ -91,34 +98,42 @@ export class Graph extends Figure {
 
   /** @param {number} row @param {boolean} dashed */
   strokesOf(row, dashed) {
+    const [from, to] = this.panel.edges[row];
+    const [x, y] = this.points[from];
+    const dx = this.points[to][0] - x;
+    const dy = this.points[to][1] - y;
+    /** @param {number} along @param {number} across @returns {Point} */
+    const at = (along, across) => [x + along * dx + across * dy, y + along * dy - across * dx];
     return (this.panel.formula?.strokes ?? [])
       .filter((stroke) => stroke[0] === row && stroke[5] === dashed)
-      .map(([, x, y, u, v]) => line(this.toScreen(x, y), this.toScreen(u, v)))
+      .map((stroke) => line(at(stroke[1], stroke[2]), at(stroke[3], stroke[4])))
       .join("");
   }
 
-  /** @param {Panel} panel @param {Colours | null} shading @param {Scene} scene @param {Theme} theme */
-  draw(panel, shading, scene, theme) {
+  /** @param {Panel} panel @param {Colours | null} shading @param {Theme} theme */
+  draw(panel, shading, theme) {
     this.panel = panel;
+    this.box.inert = false;
     this.skeletal = Boolean(panel.formula) && !shading;
     this.clear(theme);
     const colours = shading ?? panel.colours;
-    const legend = this.legend(colours, scene, theme);
+    const legend = this.legend(colours, theme);
     const [high, count] = [this.height - TOP - legend.height, panel.ids.length];
     this.radius = Math.max(
       1.6,
       Math.min(14, 0.145 * Math.sqrt((this.width * high) / count), 0.07 * high),
     );
-    const margin = this.radius + 9;
+    this.bottom = TOP + high;
+    const margin = this.radius + (panel.repeats ? 14 : 9);
     let across = (this.width / 2 - margin - 8) / panel.reach[0];
     let down = (high / 2 - margin + 3) / panel.reach[1];
     // A molecule keeps its angles; other graphs may stretch a little to fill the box.
     [across, down] = panel.formula
       ? [Math.min(across, down), Math.min(across, down)]
-      : [Math.min(across, 1.5 * down), Math.min(down, 1.5 * across)];
+      : [Math.min(across, 1.8 * down), Math.min(down, 1.8 * across)];
     this.frame = { x: this.width / 2, y: TOP + high / 2, across, down };
     this.points = panel.x.map((x, node) => this.toScreen(x, panel.y[node]));
-    this.nodes = panel.ids.map((_, node) => this.drawNode(node, colours, scene, theme));
+    this.nodes = panel.ids.map((_, node) => this.drawNode(node, colours, theme));
     const prefix = svg("tspan", { "font-weight": 700, "font-size": 18 }, panel.side);
     const room = Math.max(8, Math.floor((this.width - 150 - widthOf(panel.size, 13, theme)) / 7.5));
     const name = svg(
@@ -127,7 +142,7 @@ export class Graph extends Figure {
       short(panel.title, room),
     );
     const size = svg("tspan", { "font-size": 13, opacity: 0.75, dx: 8 }, panel.size);
-    this.base.append(this.drawEdges(scene, theme), svg("g", {}, ...this.nodes));
+    this.base.append(this.drawRepeats(theme), this.drawEdges(theme), svg("g", {}, ...this.nodes));
     this.nameNodes(theme);
     this.targets.update(this);
     this.front.append(
@@ -136,8 +151,27 @@ export class Graph extends Figure {
     );
   }
 
-  /** @param {Scene} scene @param {Theme} theme */
-  drawEdges(scene, theme) {
+  /** Draw a pale box behind the twins of each node, or behind each copy. @param {Theme} theme */
+  drawRepeats(theme) {
+    const { kind, groups = [] } = this.panel.repeats ?? {};
+    const pad = this.radius + (kind === "twins" ? 2.5 : 7);
+    const boxes = groups.slice(0, 300).map((nodes) => {
+      const [xs, ys] = [0, 1].map((axis) => nodes.map((node) => this.points[node][axis]));
+      const x = smallest(xs) - pad;
+      const y = smallest(ys) - pad;
+      return svg("rect", {
+        x,
+        y,
+        width: largest(xs) + pad - x,
+        height: largest(ys) + pad - y,
+        rx: pad,
+      });
+    });
+    return svg("g", { ...REPEAT, fill: theme.inks.edge, stroke: theme.inks.edge }, ...boxes);
+  }
+
+  /** @param {Theme} theme */
+  drawEdges(theme) {
     const { edges, formula, directed } = this.panel;
     this.twoWay = new Set(directed ? edges.map(([from, to]) => `${from} ${to}`) : []);
     const every = Math.ceil(edges.length / MOST_LINES);
@@ -153,7 +187,7 @@ export class Graph extends Figure {
       if (row % every) return;
       const [, , thickness, , mark, dash] = edge;
       const style = {
-        stroke: mark ? scene.inks[mark] : formula ? theme.text : scene.inks.edge,
+        stroke: mark ? theme.inks[mark] : formula ? theme.text : theme.inks.edge,
         "stroke-width": formula ? 1.8 : thin * thickness * (mark ? (dash ? 2.2 : 1.35) : 1),
         "stroke-opacity": mark || formula || directed || dash ? 0.9 : 0.5,
       };
@@ -165,19 +199,19 @@ export class Graph extends Figure {
     return svg("g", { fill: "none", "stroke-linecap": "round" }, ...drawn);
   }
 
-  /** @param {number} node @param {Colours} colours @param {Scene} scene @param {Theme} theme */
-  drawNode(node, colours, scene, theme) {
+  /** @param {number} node @param {Colours} colours @param {Theme} theme */
+  drawNode(node, colours, theme) {
     const { formula, marks, radii } = this.panel;
     const [[cx, cy], r] = [this.points[node], this.radius * radii[node] * (formula ? 0.8 : 1)];
     const group = svg("g", { "text-anchor": "middle" });
     if (marks[node]) {
       const dashes = marks[node] === "added" ? null : "3 2.5";
-      const ring = { fill: "none", stroke: scene.inks[marks[node]], "stroke-width": 1.8 };
+      const ring = { fill: "none", stroke: theme.inks[marks[node]], "stroke-width": 1.8 };
       group.append(svg("circle", { cx, cy, r: r + 3.5, "stroke-dasharray": dashes, ...ring }));
     }
     if (formula && this.skeletal) {
       const size = Math.min(19, 0.3 * this.frame.across);
-      const ink = formula.colours[node] === scene.inks.edge ? theme.text : formula.colours[node];
+      const ink = formula.colours[node] === theme.inks.edge ? theme.text : formula.colours[node];
       group.append(
         label(cx, cy, formula.labels[node], {
           fill: ink,
@@ -187,21 +221,21 @@ export class Graph extends Figure {
       );
       const [number, x, y] = formula.numbers[node];
       const small = { "font-size": Math.min(11, r + 3), opacity: 0.7, class: "atom-number" };
-      group.append(label(...this.toScreen(x, y), number, small));
+      group.append(label(cx + x * this.frame.across, cy - y * this.frame.down, number, small));
     } else {
       // A scale has ends that vanish on some page.
       const rim = {
-        stroke: colours.scale ? scene.inks.edge : theme.paper,
+        stroke: colours.scale ? theme.inks.edge : theme.paper,
         "stroke-width": r > 4 ? 1.2 : 0.3,
       };
       group.append(svg("circle", { cx, cy, r, fill: colours.fills[node], ...rim }));
-      const [name, size] = [
-        this.panel.names[node],
-        Math.min(13, 1.15 * r),
-      ];
+      const name = this.panel.captions[node];
+      const size = Math.min(13, 1.15 * r);
       const fitted = r >= 6.5 && Math.min(size, (size * 1.8 * r) / widthOf(name, size, theme));
       if (fitted && fitted >= Math.min(size, 9.5)) {
-        group.append(label(cx, cy, name, { fill: colours.inks[node], "font-size": fitted }));
+        group.append(
+          label(cx, cy, name, { fill: inkOn(colours.fills[node]), "font-size": fitted }),
+        );
       }
     }
     return group;
@@ -209,7 +243,8 @@ export class Graph extends Figure {
 
   /** Names that did not fit inside go beside their nodes, wherever there is room. @param {Theme} theme */
   nameNodes(theme) {
-    const [r, { names, formula }] = [this.radius, this.panel];
+    const r = this.radius;
+    const { captions: names, formula } = this.panel;
     if (formula || names.length > 200) return;
     const taken = this.points.map(([x, y]) => [x, y, r, r]);
     names.forEach((whole, node) => {
@@ -225,6 +260,8 @@ export class Graph extends Figure {
       const free = places.find(
         ([u, v]) =>
           Math.min(u, this.width - u) > half &&
+          v > TOP &&
+          v < this.bottom - 4 &&
           taken.every(
             ([a, b, wide, high]) => Math.abs(a - u) >= wide + half || Math.abs(b - v) >= high + 6.5,
           ),
@@ -241,9 +278,9 @@ export class Graph extends Figure {
     });
   }
 
-  /** Rows of keys at the foot. @param {Colours} colours @param {Scene} scene @param {Theme} theme */
-  legend(colours, scene, theme) {
-    const { edges, marks, formula } = this.panel;
+  /** Rows of keys at the foot. @param {Colours} colours @param {Theme} theme */
+  legend(colours, theme) {
+    const { edges, marks, markNames, relations, repeats } = this.panel;
     /** @param {string} stroke @param {string} dash */
     const stroked = (stroke, dash) =>
       svg("path", { d: "M0 0h16", stroke, "stroke-width": 2, "stroke-dasharray": dash || null });
@@ -257,18 +294,23 @@ export class Graph extends Figure {
       const [title, low, high] = colours.scale;
       keys.push(
         [`${short(title, 34)}:  ${low}`, svg("g"), -5],
-        [high, rampBar(scene.ramp, -8, 0, 70), 62],
+        [high, rampBar(theme.ramp, -8, 0, 70), 62],
       );
     }
-    for (const [name, dash] of formula ? [] : scene.relations)
-      keys.push([short(name, 16), stroked(scene.inks.edge, dash), 16]);
+    for (const [name, dash] of relations)
+      keys.push([short(name, 16), stroked(theme.inks.edge, dash), 16]);
+    if (repeats) {
+      const paint = { ...REPEAT, fill: theme.inks.edge, stroke: theme.inks.edge };
+      const box = svg("rect", { y: -5, width: 16, height: 10, rx: 5, ...paint });
+      keys.push([repeats.kind === "twins" ? "twins of one node" : "one copy", box, 16]);
+    }
     const used = new Set([...edges.map((edge) => edge[4]), ...Object.values(marks)]);
     for (const [mark, dash] of [
       ["removed", "2 3"],
       ["added", ""],
       ["changed", "7 4"],
     ]) {
-      if (used.has(mark)) keys.push([mark, stroked(scene.inks[mark], dash), 16]);
+      if (used.has(mark)) keys.push([markNames[mark] ?? mark, stroked(theme.inks[mark], dash), 16]);
     }
     const group = svg("g", { "aria-hidden": "true" });
     let [x, y] = [12, 0];

@@ -1,9 +1,10 @@
 // One layer's costs as a heatmap, with A's nodes as rows and B's as columns.
 
-import { label, number, rampBar, short, svg, widthOf } from "./dom.js";
-import { Figure } from "./figure.js";
+import { label, rampBar, svg, widthOf } from "./dom.js";
+import { Figure, HEADING } from "./figure.js";
+import { number, short } from "./words.js";
 
-/** @import { Axis, Point, Reasons, Scene, Theme } from "./types.js" */
+/** @import { Axis, Point, Reasons, Theme } from "./types.js" */
 
 /** The row or column of a node, or -1. @param {Axis} axis @param {number} node */
 export function binOf(axis, node) {
@@ -17,18 +18,16 @@ export class Heatmap extends Figure {
     this.layer = layer;
     this.canvas.setAttribute("tabindex", "0");
     this.canvas.setAttribute("role", "application");
-    this.values = new Float64Array();
+    /** @type {Float64Array} */ this.values = new Float64Array();
     this.grid = { left: 0, top: 0, wide: 1, high: 1, rows: 0, columns: 0 };
     /** @type {Point} the row and column that the keyboard is on */ this.cursor = [0, 0];
   }
 
-  /** @param {Reasons} reasons @param {Scene} scene @param {Theme} theme */
-  draw(reasons, scene, theme) {
+  /** @param {Reasons} reasons @param {number[] | null} marked  the cell that is taken apart @param {Theme} theme */
+  draw(reasons, marked, theme) {
     this.clear(theme);
-    const { title, about, low, high, values } = reasons.layers[this.layer];
-    this.values = new Float64Array(
-      Uint8Array.from(atob(values), (byte) => byte.charCodeAt(0)).buffer,
-    );
+    const { title, low, high, values } = reasons.layers[this.layer];
+    this.values = values;
     const [rows, columns] = reasons.axes.map((axis) => axis.binNames.length);
     const roomy = this.width > 150;
     // Names stand beside the rows and under the columns wherever each has room.
@@ -45,14 +44,14 @@ export class Heatmap extends Figure {
     this.grid = { left, top, wide: wide / columns, high: tall / rows, rows, columns };
 
     // One path for each colour keeps ten thousand cells quick, and still a vector drawing.
-    const paths = scene.ramp.map(() => "");
+    const paths = theme.ramp.map(() => "");
     const shade = (/** @type {number} */ value) =>
       Math.round(((value - low) / (high - low || 1)) * (paths.length - 1));
     this.values.forEach(
       (value, k) => (paths[shade(value)] += `M${k % columns} ${Math.floor(k / columns)}h1v1h-1z`),
     );
     const transform = `translate(${left} ${top}) scale(${this.grid.wide} ${this.grid.high})`;
-    const cells = paths.map((d, k) => d && svg("path", { d, fill: scene.ramp[k] }));
+    const cells = paths.map((d, k) => d && svg("path", { d, fill: theme.ramp[k] }));
     this.base.append(svg("g", { transform, "shape-rendering": "crispEdges" }, ...cells));
     if (this.grid.wide >= 30 && this.grid.high >= 16) {
       this.values.forEach((value, k) => {
@@ -65,21 +64,16 @@ export class Heatmap extends Figure {
       });
     }
 
-    const heading = svg(
-      "text",
-      { x: left, y: 16 },
-      svg("tspan", { "font-weight": 700, "font-size": 15 }, title),
-    );
-    if (widthOf(about, 12.5, theme) < wide - 9 * title.length - 30) {
-      heading.append(svg("tspan", { dx: 6, opacity: 0.8, "font-size": 12.5 }, about));
-    }
-    const [y, ends] = [this.height - 10, [low, high].map((end) => number(end, 3))];
+    const fits = widthOf(title, 14, theme) < wide;
+    const heading = label(left, 12, fits ? title : `Layer ${this.layer}`, HEADING);
+    const y = this.height - 10;
+    const ends = [`${roomy ? "cost " : ""}${number(low, 3)}`, number(high, 3)];
     const [first, last] = ends.map((end) => widthOf(end, 12, theme) + 4);
     const [right, bar] = [left + wide, Math.min(60, wide - first - last)];
     this.base.append(
       heading,
       label(right - last - bar - 4, y, ends[0], { "text-anchor": "end" }),
-      rampBar(scene.ramp, right - last - bar, y, bar),
+      rampBar(theme.ramp, right - last - bar, y, bar),
       label(right, y, ends[1], { "text-anchor": "end" }),
     );
     if (roomy) {
@@ -105,11 +99,9 @@ export class Heatmap extends Figure {
         ),
       );
     }
-    if (scene.marked?.[0] === this.layer) {
-      const [row, column] = reasons.axes.map((axis, side) =>
-        binOf(axis, scene.marked?.[side + 1] ?? 0),
-      );
-      this.base.append(...this.outline(row, column, scene.inks.added));
+    if (marked?.[0] === this.layer) {
+      const [row, column] = reasons.axes.map((axis, side) => binOf(axis, marked[side + 1]));
+      this.base.append(...this.outline(row, column, theme.inks.added));
     }
   }
 

@@ -1,12 +1,23 @@
 // The controls of the chosen node or edge: all that a drag or a key does, and its features.
 
-import { html, short } from "./dom.js";
+import { button, html } from "./dom.js";
+import { MOST_EDGES, MOST_NODES } from "./panels.js";
+import { count, short } from "./words.js";
 
 /** @import { Choice, Field } from "./types.js" */
 /** @import { View } from "./view.js" */
 
-/** @param {string} text @param {() => void} onclick @param {string} [title] */
-const button = (text, onclick, title) => html("button", { type: "button", title, onclick }, text);
+/** Return what stands in the bar while nothing is chosen. @param {View} view */
+export function hint({ joining, panels, session }) {
+  const needsPython = !session.host.ask && session.pair?.graphs.find((graph) => graph.needsPython);
+  let text = `Graphs of up to ${count(MOST_NODES, "node")} and ${count(MOST_EDGES, "edge")} can be edited here.`;
+  if (joining) text = "Now pick the node to join it to. Escape cancels.";
+  else if (needsPython) text = `${needsPython.needsPython} Edit it in the app or a notebook.`;
+  else if (panels.some((panel) => panel.fields))
+    text =
+      "Try it: click a node or an edge to change it, or drag one node onto another to join them.";
+  return html("span", { class: "hint" }, text);
+}
 
 /** @param {string} name @param {string | number} value @param {(value: string) => void} save */
 function box(name, value, save) {
@@ -15,28 +26,31 @@ function box(name, value, save) {
     type: numeric ? "number" : "text",
     step: numeric && "any",
     value,
+    maxlength: 200,
     "aria-label": name,
   });
   input.onchange = () => input.value.trim() && save(input.value.trim());
   return input;
 }
 
-/** @param {View} view @param {Choice} choice @param {Field} field @param {number} index */
-function feature(view, { side, nodes }, field, index) {
-  const save = (/** @type {string} */ value) =>
-    view.edit("feature", side, nodes, {
-      field: index,
-      value: field.labels ? value : Number(value),
-    });
+/** @param {View} view @param {Choice} choice @param {Field} field */
+function feature(view, { side, nodes }, field) {
+  const { name } = field;
+  const save = (/** @type {string} */ text) => {
+    if (field.labels) view.actions.edit(side, nodes, { do: "label", name, label: text });
+    else if (Math.abs(Number(text)) <= 1e100)
+      view.actions.edit(side, nodes, { do: "number", name, value: Number(text) });
+    else view.session.refuse("A feature must be a number between -1e100 and 1e100.");
+  };
   const value = field.values[nodes[0]];
   if (!field.labels) return [box(field.name, value, save)];
   const options = field.labels.map((text) => new Option(text, text, false, text === value));
   const list = html(
     "select",
-    { "aria-label": field.name },
+    { "aria-label": name || "type" },
     !value && new Option("none", ""),
     ...options,
-    new Option("Another…", ""),
+    name && new Option("Another…", ""),
   );
   list.onchange = () => {
     if (list.value) return save(list.value);
@@ -54,7 +68,7 @@ function bondOrder(view, { side, nodes }, order) {
   );
   const aromatic = order === 1.5 && new Option("aromatic", "", false, true);
   const list = html("select", { "aria-label": "Bond" }, aromatic, ...options);
-  list.onchange = () => view.edit("order", side, nodes, { order: Number(list.value) });
+  list.onchange = () => view.actions.edit(side, nodes, { do: "bond", order: Number(list.value) });
   return html("label", {}, "bond", list);
 }
 
@@ -64,14 +78,17 @@ export function controls(view, choice) {
   const graph = view.graphs[side];
   const { fields, edges, formula } = graph.panel;
   if (!fields) return [];
-  const title = html("b", {}, short(`${graph.panel.side} ${graph.nameOf(nodes)}`, 30));
+  const title = html(
+    "b",
+    {},
+    short((graph.panel.side && `${graph.panel.side}: `) + graph.nameOf(nodes), 30),
+  );
   const remove = button("Delete", () => view.remove(), "Or press Delete");
   if (nodes.length > 1) {
     const row = edges.findIndex(([from, to]) => from === nodes[0] && to === nodes[1]);
     if (formula?.orders) return [title, bondOrder(view, choice, formula.orders[row]), remove];
     const weight = edges[row]?.[3] ?? 1;
-    const save = (/** @type {string} */ value) =>
-      view.edit("weigh", side, nodes, { weight: Number(value) });
+    const save = (/** @type {string} */ value) => view.actions.weigh(side, nodes, Number(value));
     return [title, html("label", {}, "weight", box("Weight", weight, save)), remove];
   }
   const holder = html("span", { class: "field" });
@@ -81,10 +98,10 @@ export function controls(view, choice) {
     ...fields.map(({ name }) => new Option(short(name, 24))),
   );
   names.selectedIndex = view.field < fields.length ? view.field : 0;
-  const show = () =>
-    holder.replaceChildren(
-      ...feature(view, choice, fields[names.selectedIndex], (view.field = names.selectedIndex)),
-    );
+  const show = () => {
+    view.field = names.selectedIndex;
+    holder.replaceChildren(...feature(view, choice, fields[view.field]));
+  };
   names.onchange = show;
   if (fields.length) show();
   return [
@@ -92,7 +109,7 @@ export function controls(view, choice) {
     fields.length > 1 ? names : html("span", {}, short(fields[0]?.name ?? "", 24)),
     holder,
     button("Join to…", () => view.choose(choice, true), "Or drag it onto another node, or press J"),
-    button("Add a neighbour", () => view.edit("add", side, nodes), "Or press N"),
+    button("Add a neighbour", () => view.actions.add(side, nodes), "Or press N"),
     remove,
   ];
 }

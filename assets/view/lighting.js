@@ -1,7 +1,8 @@
-// Point at one thing, and what belongs to it lights up everywhere. The server hears none of it.
+// Point at one thing, and what belongs to it lights up everywhere.
 
-import { number, svg } from "./dom.js";
+import { svg } from "./dom.js";
 import { binOf } from "./heatmap.js";
+import { afterLayers, capitalised, count, listed, nodeName, number, percent } from "./words.js";
 
 /** @import { Band, Panel, Reasons } from "./types.js" */
 /** @import { View } from "./view.js" */
@@ -9,7 +10,7 @@ import { binOf } from "./heatmap.js";
 const MOST_ARCS = 12;
 
 /**
- * The nodes whose messages reach `start` within `depth` rounds, each with its hops, and the rows of
+ * The nodes whose messages reach `start` within `depth` layers, each with its hops, and the rows of
  * the edges that carry them.
  * @param {Panel} panel @param {number} start @param {number} depth
  */
@@ -32,9 +33,6 @@ function neighbourhood({ edges, directed, complete }, start, depth) {
   }
   return { hops, rows };
 }
-
-/** @param {number} share */
-const percent = (share) => `${number(100 * share, 2)}%`;
 
 export class Lighting {
   /** @param {View} view */
@@ -79,109 +77,113 @@ export class Lighting {
     graph.light([...lines, svg("g", { class: "heard" }, ...heard), ...ringed]);
   }
 
-  /** Arcs from nodes of A to nodes of B, as thick as their part of the mass. @param {Reasons["moves"]} moves */
-  draw(moves) {
-    const [a, b] = this.view.graphs;
-    const most = Math.max(...moves.map((move) => move[2]));
-    const arcs = moves
-      .filter(([i, j]) => i >= 0 && j >= 0)
-      .slice(0, MOST_ARCS)
-      .map(([i, j, mass]) => {
-        const [[x, y], [u, v]] = [
-          [a, i],
-          [b, j],
-        ].map((end) => {
-          const [graph, node] = /** @type {[typeof a, number]} */ (end);
-          return [
-            graph.points[node][0] + graph.box.offsetLeft,
-            graph.points[node][1] + graph.box.offsetTop,
-          ];
-        });
-        const [top, r] = [Math.min(y, v) - 70, a.radius + 5];
-        /** @param {number} p @param {number} q  From the ring around this point, towards the bend. */
-        const rim = (p, q) => {
-          const away = Math.hypot((x + u) / 2 - p, top - q);
-          return `${p + (r * ((x + u) / 2 - p)) / away} ${q + (r * (top - q)) / away}`;
-        };
-        const d = `M${rim(x, y)}Q${(x + u) / 2} ${top} ${rim(u, v)}`;
-        return svg("path", {
-          d,
-          stroke: this.view.theme.text,
-          "stroke-width": 0.8 + (1.8 * mass) / most,
-        });
-      });
+  /** Return the path from a node of A to a node of B, from rim to rim. @param {number} i @param {number} j */
+  arc(i, j) {
+    const { graphs } = this.view;
+    const [start, end] = [i, j].map((node, side) => {
+      const { points, box } = graphs[side];
+      return [points[node][0] + box.offsetLeft, points[node][1] + box.offsetTop];
+    });
+    const bend = [(start[0] + end[0]) / 2, Math.min(start[1], end[1]) - 70];
+    const rim = (/** @type {number[]} */ [x, y]) => {
+      const part = (graphs[0].radius + 5) / Math.hypot(bend[0] - x, bend[1] - y);
+      return `${x + part * (bend[0] - x)} ${y + part * (bend[1] - y)}`;
+    };
+    return `M${rim(start)}Q${bend} ${rim(end)}`;
+  }
+
+  /** Draw arcs from nodes of A to nodes of B, as thick as their mass. @param {Reasons["moves"]} moves */
+  draw(moves, most = MOST_ARCS) {
+    const drawn = moves.filter(([i, j]) => i >= 0 && j >= 0).slice(0, most);
+    const heaviest = Math.max(...drawn.map((move) => move[2]));
+    const stroke = this.view.theme.text;
+    const arcs = drawn.map(([i, j, mass]) =>
+      svg("path", { d: this.arc(i, j), stroke, "stroke-width": 0.8 + (1.8 * mass) / heaviest }),
+    );
     this.arcs.replaceChildren(...arcs);
   }
 
   /** @param {(band: Band) => boolean} wanted */
   bands(wanted) {
-    const { plan, scene } = this.view;
-    plan.light((scene.reasons?.bands ?? []).filter(wanted).map((band) => plan.band(band, 1)));
+    const { plan, reasons } = this.view;
+    plan.light((reasons?.bands ?? []).filter(wanted).map((band) => plan.band(band, 1)));
   }
 
   /** A node: its neighbourhood, its partners, its row or column, and its bands. @param {number} side @param {number} node */
   node(side, node) {
-    const { scene, graphs, heatmaps } = this.view;
-    const { reasons } = scene;
-    const { names, features, side: letter } = graphs[side].panel;
-    const text = `${letter && `${letter}: `}node ${names[node]}${features[node] ? ` (${features[node]})` : ""}`;
+    const { reasons, panels, heatmaps, theme } = this.view;
+    const panel = panels[side];
+    const features = panel.describe(node);
+    const name = capitalised(nodeName(panel, node)) + (features && ` (${features})`);
     this.off();
     this.nodes(side, [node], reasons?.depth ?? 1);
-    if (!reasons) return this.view.say(text);
+    if (!reasons) return this.view.say(name);
     const axis = reasons.axes[side];
     const moves = reasons.moves.filter((move) => move[side] === node);
     const partners = moves.map((move) => move[1 - side]);
     this.nodes(1 - side, partners, Math.min(1, reasons.depth));
     this.draw(moves);
-    const [bin, group] = [binOf(axis, node), axis.groups[axis.nodes.indexOf(node)]];
+    const bin = binOf(axis, node);
     for (const map of bin < 0 ? [] : heatmaps)
-      map.light(map.outline(side ? null : bin, side ? bin : null, scene.inks.added), false);
-    this.bands((band) => band[side] === group);
-    const others = partners
-      .slice(0, 4)
-      .map((other) => graphs[1 - side].panel.names[other] ?? "the blank");
-    const more = partners.length > 4 ? ` and ${partners.length - 4} more` : "";
-    const pays = `pays ${percent(axis.shares[node])} of ${reasons.title}`;
-    this.view.say(
-      `${text} ${moves.length ? `is matched with ${others.join(", ")}${more} of ${"BA"[side]}, and ${pays}.` : `has no mass in ${reasons.title}.`}`,
-    );
+      map.light(map.outline(side ? null : bin, side ? bin : null, theme.inks.added), false);
+    this.bands((band) => band[side] === axis.groups[axis.nodes.indexOf(node)]);
+    const others =
+      partners.length > 3
+        ? count(partners.length, "node")
+        : listed(partners.map((other) => nodeName(panels[1 - side], other)));
+    const part = `makes up ${percent(axis.contributions[node])} of the distance`;
+    const fate = moves.length
+      ? `is matched with ${others} of ${"BA"[side]}, and ${part}`
+      : `has no mass in ${reasons.distance.title}`;
+    this.view.say(`${name} of ${panel.side} ${fate}.`);
+  }
+
+  /** Two nodes, as far as a layer sees them. @param {number} i @param {number} j @param {number} layer */
+  pair(i, j, layer) {
+    const { reasons, heatmaps, theme } = this.view;
+    if (!reasons) return;
+    this.off();
+    this.nodes(0, [i], layer);
+    this.nodes(1, [j], layer);
+    this.draw([[i, j, 1, 0]]);
+    const [row, column] = [i, j].map((node, side) => binOf(reasons.axes[side], node));
+    if (row < 0 || column < 0) return;
+    for (const map of heatmaps) map.light(map.outline(row, column, theme.inks.added), false);
   }
 
   /** The nodes of one row or column. @param {number} side @param {number} bin */
   members(side, bin) {
-    const axis = /** @type {Reasons} */ (this.view.scene.reasons).axes[side];
+    const axis = /** @type {Reasons} */ (this.view.reasons).axes[side];
     return axis.nodes.filter((_, place) => axis.bins[place] === bin);
   }
 
   /** A cell: its two nodes, as far as that layer sees. @param {number} layer @param {number} row @param {number} column */
   cell(layer, row, column) {
-    const { scene, heatmaps } = this.view;
-    const { axes, layers } = /** @type {Reasons} */ (scene.reasons);
+    const { reasons, panels, heatmaps, theme } = this.view;
+    const { axes, layers } = /** @type {Reasons} */ (reasons);
     const ends = [row, column].map((bin, side) => this.members(side, bin));
     const single = ends.every((nodes) => nodes.length === 1);
-    this.off();
-    ends.forEach((nodes, side) => this.nodes(side, nodes, single ? layer : 0));
-    if (single) this.draw([[ends[0][0], ends[1][0], 1]]);
-    for (const map of heatmaps) map.light(map.outline(row, column, scene.inks.added), false);
+    if (single) this.pair(ends[0][0], ends[1][0], layer);
+    else {
+      this.off();
+      ends.forEach((nodes, side) => this.nodes(side, nodes, 0));
+      for (const map of heatmaps) map.light(map.outline(row, column, theme.inks.added), false);
+    }
     const [mine, theirs] = ends.map((nodes, side) =>
-      nodes.length > 1
-        ? `${nodes.length} nodes`
-        : (this.view.graphs[side].panel.names[nodes[0]] ?? "the blank"),
+      nodes.length > 1 ? count(nodes.length, "node") : nodeName(panels[side], nodes[0]),
     );
-    const values = heatmaps.map(
-      (map, t) =>
-        `${layers[t].title} = ${number(map.values[row * axes[1].binNames.length + column])}`,
-    );
-    const shown = values.length > 4 ? values[layer] : values.join(",  ");
+    const cost = number(layers[layer].values[row * axes[1].binNames.length + column]);
+    const isAdded = this.view.session.state.increment && layer > 0;
+    const when = isAdded ? `more in layer ${layer}` : afterLayers(layer);
     this.view.say(
-      `${mine} of A and ${theirs} of B${single ? "" : ", on average"}:  ${shown}.  Click to take ${single ? "it" : "its first pair"} apart.`,
+      `Matching ${mine} of A with ${theirs} of B costs ${cost} ${when}${single ? "" : ", on average"}.`,
     );
   }
 
-  /** A band of the plan: the nodes between which it moves mass. @param {Band} band */
+  /** A band of the matching: the nodes between which it moves mass. @param {Band} band */
   band(band) {
-    const { scene, heatmaps } = this.view;
-    const { axes, moves } = /** @type {Reasons} */ (scene.reasons);
+    const { reasons, heatmaps, theme } = this.view;
+    const { axes, moves } = /** @type {Reasons} */ (reasons);
     const groups = axes.map(
       (axis, side) => new Set(axis.nodes.filter((_, place) => axis.groups[place] === band[side])),
     );
@@ -192,10 +194,10 @@ export class Lighting {
     this.bands((other) => other === band);
     const [row, column] = axes.map((axis, side) => binOf(axis, mine[0][side]));
     for (const map of mine.length > 1 ? [] : heatmaps)
-      map.light(map.outline(row, column, scene.inks.added), false);
+      map.light(map.outline(row, column, theme.inks.added), false);
     const [i, j, , , , mass, paid] = band;
     this.view.say(
-      `${axes[0].groupNames[i]} of A to ${axes[1].groupNames[j]} of B:  mass ${number(mass)} × cost ${number(paid / mass)} = ${number(paid)}.`,
+      `${axes[0].groupNames[i]} of A to ${axes[1].groupNames[j]} of B: mass ${number(mass)} × cost ${number(paid / mass)} = ${number(paid)}.`,
     );
     return mine[0];
   }

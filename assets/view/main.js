@@ -1,35 +1,13 @@
-// The component's entry. Streamlit calls it again whenever the data or the theme changes.
+// The script's door: how a web page, the app and a notebook each put the view on show.
 
+import { mountInApp } from "./app.js";
+import { mountInNotebook } from "./notebook.js";
 import { View } from "./view.js";
 
-/** @type {WeakMap<HTMLElement, {view: View, watcher: ResizeObserver}>} */
-const mounted = new WeakMap();
+/** @import { Host, Scene } from "./types.js" */
 
-/**
- * @param {object} component
- * @param {string} component.data  the scene, as JSON
- * @param {HTMLElement} component.parentElement
- * @param {(name: string, value: unknown) => void} component.setStateValue
- */
-export default function ({ data, parentElement, setStateValue }) {
-  const scene = JSON.parse(data);
-  const { view, watcher } = mounted.get(parentElement) ?? mount(parentElement, scene);
-  view.outbox.post = setStateValue;
-  view.update(scene);
-  return () => watcher.disconnect();
-}
+/** @param {HTMLElement} parent @param {Scene} scene @param {Host} host */
+export const mount = (parent, scene, host = {}) => new View(parent, scene, host);
 
-/** @param {HTMLElement} parent @param {import("./types.js").Scene} scene */
-function mount(parent, scene) {
-  const view = new View(scene);
-  const resized = () =>
-    view.figures.some(
-      ({ box, width, height }) =>
-        box.isConnected && (box.clientWidth !== width || box.clientHeight !== height),
-    );
-  const watcher = new ResizeObserver(() => resized() && view.draw());
-  parent.append(view.root);
-  watcher.observe(view.root);
-  mounted.set(parent, { view, watcher });
-  return { view, watcher };
-}
+export const app = mountInApp;
+export const notebook = mountInNotebook;

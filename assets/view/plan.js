@@ -1,23 +1,24 @@
-// The transport plan as bands from A's nodes, or groups of them, to B's.
+// The matching as bands from A's nodes, or groups of them, to B's.
 
-import { label, number, short, svg, widthOf } from "./dom.js";
-import { Figure } from "./figure.js";
+import { label, svg, widthOf } from "./dom.js";
+import { Figure, HEADING } from "./figure.js";
+import { short } from "./words.js";
 
-/** @import { Band, Point, Reasons, Scene, Theme } from "./types.js" */
+/** @import { Band, Point, Reasons, Theme } from "./types.js" */
 
 const TOP = 24;
 
 export class Plan extends Figure {
   constructor() {
-    super("plan", "the plan");
+    super("plan", "the matching");
     this.span = { left: 0, right: 1, high: 1 };
     this.colour = "";
   }
 
-  /** @param {Reasons} reasons @param {Scene} scene @param {Theme} theme */
-  draw(reasons, scene, theme) {
+  /** @param {Reasons} reasons @param {Theme} theme */
+  draw(reasons, theme) {
     this.clear(theme);
-    this.colour = reasons.colour;
+    this.colour = reasons.distance.colour;
     const high = this.height - TOP - 22;
     const names = reasons.axes.map(({ bars, groupNames }) =>
       bars.map((_, group) =>
@@ -36,8 +37,7 @@ export class Plan extends Figure {
     reasons.axes.forEach((axis, side) => {
       let last = -Infinity;
       axis.bars.forEach(([top, height], group) => {
-        const node = axis.nodes[axis.groups.indexOf(group)];
-        const fill = scene.panels[side].colours.fills[node] ?? scene.inks.edge;
+        const fill = axis.groupFills[group];
         const [x, y] = [side ? this.span.right : left - 6, TOP + top * high];
         this.base.append(svg("rect", { x, y, width: 6, height: Math.max(1, height * high), fill }));
         const [middle, anchor] = [y + (height * high) / 2, side ? "start" : "end"];
@@ -52,34 +52,17 @@ export class Plan extends Figure {
       });
     });
     const grouped = reasons.axes.some((axis) => axis.nodes.length > axis.groupNames.length);
-    const heading = svg(
-      "text",
-      { x: 6, y: 16 },
-      svg("tspan", { "font-weight": 700, "font-size": 15 }, "Plan"),
-    );
+    const title = grouped ? "Matching, between groups" : "Cheapest matching";
+    const key = reasons.bands.some((band) => band[6]) ? "stronger colour: higher cost" : "no cost";
     const y = this.height - 10;
+    const middle = { "text-anchor": "middle", opacity: 0.8 };
     this.front.append(
-      heading,
+      label(6, 12, widthOf(title, 14, theme) < this.width - 12 ? title : "Matching", HEADING),
       label(left - 6, y, "A"),
       label(this.span.right + 6, y, "B", { "text-anchor": "end" }),
     );
-    if (this.width > 150) {
-      heading.append(
-        svg(
-          "tspan",
-          { dx: 6, opacity: 0.8, "font-size": 12.5 },
-          grouped ? "between groups" : "who goes where",
-        ),
-      );
-      const key = this.span.right - left > 140 ? `boldest costs ${number(dearest, 3)}` : "";
-      const paid = reasons.bands.some((band) => band[6]);
-      this.front.append(
-        label((left + this.span.right) / 2, y, paid ? key : "no cost", {
-          "text-anchor": "middle",
-          opacity: 0.8,
-        }),
-      );
-    }
+    if (widthOf(key, 12, theme) < this.span.right - left - 10)
+      this.front.append(label((left + this.span.right) / 2, y, key, middle));
   }
 
   /** @param {Band} band @param {number} opacity */

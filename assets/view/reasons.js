@@ -1,4 +1,4 @@
-// Pointer, touch and keys on the heatmaps and the plan.
+// Pointer, touch and keys on the heatmaps and the matching.
 
 /** @import { Heatmap } from "./heatmap.js" */
 /** @import { Point } from "./types.js" */
@@ -20,17 +20,19 @@ export const ARROWS = {
  */
 function listen(view, figure, find, light, open) {
   const { canvas } = figure;
-  let [tapped, finger] = ["", false];
+  const isLive = () => Boolean(view.reasons) && !view.player.playing;
+  let tapped = "";
+  let finger = false;
   canvas.onpointerdown = (event) => (finger = event.pointerType === "touch");
   canvas.onpointermove = (event) => {
-    const found = event.pointerType !== "touch" && find(figure.pointOf(event));
+    const found = event.pointerType !== "touch" && isLive() && find(figure.pointOf(event));
     if (found) light(found);
     else if (found === null) view.rest();
   };
   canvas.onpointerleave = (event) => event.pointerType !== "touch" && view.rest();
   canvas.onblur = () => view.rest();
   canvas.onclick = (event) => {
-    const found = find(figure.pointOf(event));
+    const found = isLive() && find(figure.pointOf(event));
     if (!found) return;
     light(found);
     if (!finger || tapped === String(found)) open(found);
@@ -52,8 +54,9 @@ export function listenToHeatmap(view, map) {
     const [{ rows, columns }, [row, column]] = [map.grid, map.cursor];
     light([(row + down + rows) % rows, (column + right + columns) % columns]);
   };
-  map.canvas.onkeyup = (event) => event.key === "Tab" && step([0, 0]);
+  map.canvas.onkeyup = (event) => event.key === "Tab" && view.reasons && step([0, 0]);
   map.canvas.onkeydown = (event) => {
+    if (!view.reasons) return;
     if (event.key in ARROWS) step(ARROWS[event.key]);
     else if (event.key === "Enter") open(map.cursor);
     else return;
@@ -64,7 +67,7 @@ export function listenToHeatmap(view, map) {
 /** @param {View} view */
 export function listenToPlan(view) {
   const { plan, lighting } = view;
-  const bands = () => view.scene.reasons?.bands ?? [];
+  const bands = () => view.reasons?.bands ?? [];
   const open = (/** @type {import("./types.js").Band} */ band) =>
     view.open(view.heatmaps.length - 1, lighting.band(band).slice(0, 2));
   listen(
@@ -79,8 +82,9 @@ export function listenToPlan(view) {
     lighting.band(bands()[(cursor = (cursor + by + bands().length) % bands().length)]);
   plan.canvas.setAttribute("tabindex", "0");
   plan.canvas.setAttribute("role", "application");
-  plan.canvas.onkeyup = (event) => event.key === "Tab" && step(0);
+  plan.canvas.onkeyup = (event) => event.key === "Tab" && view.reasons && step(0);
   plan.canvas.onkeydown = (event) => {
+    if (!view.reasons) return;
     if (event.key in ARROWS) step(ARROWS[event.key][0] + ARROWS[event.key][1]);
     else if (event.key === "Enter") open(bands()[cursor % bands().length]);
     else return;

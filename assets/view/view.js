@@ -1,89 +1,127 @@
-// The whole picture: its parts, what is chosen in it, and the way to the server.
+// The whole picture: its parts, and what is chosen in it.
 
-import { html, svg } from "./dom.js";
+import { Actions } from "./actions.js";
+import { Cell } from "./cell.js";
+import { byAmount } from "./colours.js";
+import { button, html, svg } from "./dom.js";
 import { listenToGraph } from "./editing.js";
+import { withoutMoves } from "./edits.js";
 import { iconButton } from "./figure.js";
 import { Graph } from "./graph.js";
+import { Answer, Sliders } from "./headline.js";
 import { Heatmap } from "./heatmap.js";
-import { controls } from "./inspector.js";
+import { controls, hint } from "./inspector.js";
 import { Lighting } from "./lighting.js";
-import { Outbox } from "./outbox.js";
+import { panelsOf } from "./panels.js";
 import { Plan } from "./plan.js";
+import { Player } from "./play.js";
 import { listenToHeatmap, listenToPlan } from "./reasons.js";
-import { drawNote, drawTile } from "./tiles.js";
+import { Lookup, Session } from "./session.js";
+import { reasonsOf } from "./summary.js";
+import { Tiles } from "./tiles.js";
 
-/** @import { Action, Choice, Scene, Theme } from "./types.js" */
+/** @import { Choice, Host, Panel, Reasons, Scene, State, Theme } from "./types.js" */
+
+const HOW_TO_READ =
+  "Each square is the cost of matching a node of A with a node of B: how unlike they look to " +
+  "the model. The distance is the cost of the cheapest matching of all nodes. " +
+  "Click a square to take its cost apart.";
+
+/** @param {unknown[]} these @param {unknown[]} those */
+const areSame = (these, those) => these.every((part, k) => part === those[k]);
 
 export class View {
-  outbox = new Outbox();
   lighting = new Lighting(this);
   plan = new Plan();
   /** @type {Heatmap[]} */ heatmaps = [];
-  /** @type {Theme} */ theme = { text: "black", paper: "white", font: "sans-serif" };
+  /** @type {Panel[]} */ panels = [];
+  /** @type {Reasons | null} null while they are of other graphs than those on show */ reasons =
+    null;
   /** @type {Choice | null} */ choice = null;
   joining = false; // whether the next node picked is joined to the chosen one
   drawing = false;
   field = 0; // the feature that the inspector shows
   shaded = false;
-  wantsCell = false;
+  frame = 0;
+  /** @type {Record<string, unknown[]>} what each part was last drawn from */ drawn = {};
 
-  /** @param {Scene} scene */
-  constructor(scene) {
-    this.scene = scene;
-    this.graphs = scene.panels.map((panel) => new Graph(panel));
+  /** @param {HTMLElement | ShadowRoot} parent @param {Scene} scene @param {Host} host */
+  constructor(parent, scene, host) {
+    this.session = new Session(scene, host, () => this.redraw());
+    const { session } = this;
+    /** @type {Theme} */
+    this.theme = { ...scene.colours, text: "black", paper: "white", font: "sans-serif" };
+    this.actions = new Actions(this);
+    this.lookups = [new Lookup(session, "scale"), new Lookup(session, "predictions")];
+    this.answer = new Answer(session, this.lookups[0]);
+    this.sliders = new Sliders(session);
+    this.tiles = new Tiles(session, this.lookups[1]);
+    this.cell = new Cell(this);
+    this.player = new Player(this);
+    this.isPair = scene.graphs.length > 1;
+    this.graphs = scene.graphs.map((_, side) => new Graph(this.isPair ? "AB"[side] : ""));
     this.adders = this.graphs.map((graph, side) => {
-      const name = `Add a node${graph.panel.side && ` to ${graph.panel.side}`}`;
-      const add = iconButton("add", name, () => this.edit("add", side, []), "Node");
+      const name = this.isPair ? `Add a node to ${"AB"[side]}` : "Add a node";
+      const add = iconButton("add", name, () => this.actions.add(side, []), "Node");
       graph.tools.prepend(add);
       listenToGraph(this, side);
       return add;
     });
     listenToPlan(this);
-    this.undo = iconButton("undo", "Undo", () => this.send({ do: "undo" }));
-    this.redo = iconButton("redo", "Redo", () => this.send({ do: "redo" }));
-    this.shade = html(
-      "button",
-      { type: "button", class: "switch", onclick: () => this.toggleShading() },
-      "Shade by share",
-    );
-    this.shade.title = "Colour each node by the share of the distance that it pays";
-    const toggle = () => this.send({ do: "increment", on: !this.scene.reasons?.increment });
-    this.increment = html(
-      "button",
-      { type: "button", class: "switch", onclick: toggle },
-      "What each layer adds",
+    this.undo = iconButton("undo", "Undo", () => session.undo());
+    this.redo = iconButton("redo", "Redo", () => session.redo());
+    this.shade = button("Colour nodes by contribution", () => {
+      this.shaded = !this.shaded;
+      this.redraw();
+    });
+    this.increment = button("Show what each layer adds", () =>
+      session.set({ increment: !session.state.increment }),
     );
     this.inspector = html("div", { class: "inspector" });
     this.status = html("div", { class: "status", role: "status" });
-    this.tiles = html("div", { class: "tiles" });
-    this.notes = html("div", { class: "notes" });
-    this.reference = html("div", { class: "reference" });
+    this.heading = html("span", { class: "why" });
     this.maps = html("div", { class: "maps" });
-    this.root = html(
+    this.stage = html(
       "div",
-      { class: this.graphs.length > 1 ? "view" : "view alone", tabindex: -1 },
+      { class: "graphs" },
+      ...this.graphs.map(({ box }) => box),
+      this.lighting.arcs,
+    );
+    this.why = html(
+      "section",
+      { class: "reasons" },
+      html("div", { class: "row" }, this.heading, this.player.button, this.shade, this.increment),
+      this.maps,
+      html("div", { class: "quiet" }, HOW_TO_READ),
+      this.cell.box,
+    );
+    this.root = this.assemble(host.hide ?? []);
+    this.root.onkeydown = (event) => this.press(event);
+    this.watcher = new ResizeObserver(() => this.redraw());
+    parent.append(this.root);
+    this.watcher.observe(this.root);
+    this.update(scene);
+  }
+
+  /** @param {string[]} hidden */
+  assemble(hidden) {
+    const shows = (/** @type {string} */ part) => this.isPair && !hidden.includes(part);
+    return html(
+      "div",
+      // JupyterLab would take the keys for its own commands.
+      { class: "mdidm-view view", tabindex: -1, "data-lm-suppress-shortcuts": "true" },
+      shows("answer") && this.answer.box,
+      this.isPair && this.sliders.box,
       html(
         "div",
-        { class: "bar" },
-        this.undo,
-        this.redo,
-        this.inspector,
-        this.shade,
-        this.increment,
-      ),
-      html(
-        "div",
-        { class: "graphs" },
-        ...this.graphs.map((graph) => graph.box),
-        this.lighting.arcs,
+        { class: "editor" },
+        html("div", { class: "bar" }, this.undo, this.redo, this.inspector),
+        this.stage,
       ),
       this.status,
-      this.tiles,
-      this.reference,
-      this.notes,
-      this.maps,
+      shows("tiles") && this.tiles.box,
+      shows("reasons") && this.why,
     );
-    this.root.onkeydown = (event) => this.press(event);
   }
 
   get figures() {
@@ -91,121 +129,212 @@ export class View {
   }
 
   get colour() {
-    return this.scene.reasons?.colour ?? this.scene.inks.added;
+    return this.reasons?.distance.colour ?? this.theme.inks.added;
   }
 
-  /** Take over what the server sent. The choice follows its nodes through edits. @param {Scene} scene */
-  update(scene) {
-    const [choice, before] = [this.choice, this.scene];
-    this.scene = scene;
-    this.outbox.settle(scene.answered);
-    if (choice) {
-      const [old, panel] = [before.panels[choice.side], scene.panels[choice.side]];
-      const nodes = choice.nodes.map((node) => panel.ids.indexOf(old.ids[node]));
-      const there =
-        nodes.length > 1
-          ? panel.edges.some(([from, to]) => from === nodes[0] && to === nodes[1])
-          : nodes[0] >= 0;
-      this.choice = there && old.stamp === panel.stamp ? { side: choice.side, nodes } : null;
-    }
-    this.draw();
-    this.root.setAttribute("aria-busy", String(this.outbox.waiting.length > 0));
-    if (this.wantsCell && !this.outbox.waiting.length) {
-      this.wantsCell = false;
-      this.reveal();
-    }
+  /** The element with the focus, which a shadow DOM hides from the document. */
+  get focused() {
+    const { activeElement } = /** @type {Document} */ (this.root.getRootNode());
+    return this.root.contains(activeElement ?? null) ? activeElement : null;
+  }
+
+  /** Show another scene. @param {Scene} scene @param {State} state */
+  update(scene, state = scene.state) {
+    const { session } = this;
+    if (scene.stamp !== session.scene.stamp) this.choice = null;
+    session.load(scene, state);
+    const { calculator } = session;
+    // Without the stops, the slider asks for each value as it gets there.
+    const fetchStops = () => calculator.fetchStops().catch(() => {});
+    setTimeout(() => calculator === session.calculator && fetchStops(), 300);
+  }
+
+  /** @param {Partial<State>} changes */
+  set(changes) {
+    this.session.set(changes);
+  }
+
+  play() {
+    this.player.play();
+  }
+
+  /** Light one layer's heatmap, and what that layer sees of the costliest match. @param {number} layer */
+  lightLayer(layer) {
+    const move = this.reasons?.moves[0];
+    if (!move) return;
+    this.lighting.pair(move[0], move[1], layer);
+    this.heatmaps.forEach((map, own) => map.base.classList.toggle("faded", own !== layer));
+  }
+
+  lightMatching() {
+    this.lighting.off();
+    this.lighting.draw(this.reasons?.moves ?? [], 150);
+    for (const map of this.heatmaps) map.base.classList.add("faded");
+  }
+
+  destroy() {
+    this.player.stop();
+    this.watcher.disconnect();
+    this.root.remove();
+  }
+
+  /** Draw once, before the next frame is painted. */
+  redraw() {
+    this.root.setAttribute("aria-busy", "true");
+    this.frame ||= requestAnimationFrame(() => {
+      this.frame = 0;
+      if (this.root.isConnected) this.draw();
+    });
+  }
+
+  /** Return whether a part's inputs differ from those that it was last drawn from.
+   * @param {string} part @param {unknown[]} inputs */
+  hasChanged(part, inputs) {
+    const before = this.drawn[part];
+    this.drawn[part] = inputs;
+    return !before || !areSame(inputs, before);
   }
 
   draw() {
-    const { scene, root } = this;
-    const { reasons } = scene;
+    const { session, root, focused } = this;
     const style = getComputedStyle(root);
-    this.theme = {
-      text: style.color,
-      paper: style.getPropertyValue("--st-background-color"),
-      font: style.fontFamily,
-    };
-    const focused = root.contains(document.activeElement) ? document.activeElement : null;
+    const colours = { text: style.color, paper: style.backgroundColor, font: style.fontFamily };
+    this.theme = { ...session.scene.colours, ...colours };
+    const look = [style.color, style.backgroundColor, root.clientWidth, this.stage.clientHeight];
     this.drawing = true;
+    this.undo.disabled = !session.state.edits.length;
+    this.redo.disabled = !session.undone.length;
+    this.arrange();
+    if (this.isPair) this.drawNumbers(look);
+    const shading = this.shaded ? this.reasons : null;
+    if (this.panels.length && this.hasChanged("graphs", [this.panels, shading, ...look]))
+      this.drawGraphs(shading);
+    if (this.player.playing !== this.reasons) this.player.stop();
+    if (
+      this.hasChanged("choice", [this.drawn.graphs, this.drawn.maps, this.reasons, session.refusal])
+    )
+      this.choose(this.choice, this.joining);
+    if (focused && !focused.isConnected) this.refocus(focused);
+    this.drawing = false;
+    const isAsking = [...this.lookups, this.cell.lookup].some((lookup) => lookup.isAsking);
+    root.setAttribute("aria-busy", String(session.isBusy || isAsking));
+    root.classList.toggle("outdated", !session.current || !session.isPairCurrent);
+    if (session.current && this.hasChanged("report", [session.current, session.distance]))
+      this.report();
+  }
 
-    this.undo.disabled = !scene.canUndo;
-    this.redo.disabled = !scene.canRedo;
-    this.shade.hidden = this.increment.hidden = this.maps.hidden = !reasons;
+  /** Work out the panels. The choice follows its nodes through edits. */
+  arrange() {
+    const { scene, pair, state, host } = this.session;
+    if (!pair || pair.graphs.length !== this.graphs.length) return;
+    if (!this.hasChanged("panels", [pair, JSON.stringify(state.edits)])) return;
+    const { choice, panels: before } = this;
+    this.panels = panelsOf(scene, pair, state.edits, Boolean(host.ask));
+    if (!choice) return;
+    const panel = this.panels[choice.side];
+    const nodes = choice.nodes.map((node) => panel.ids.indexOf(before[choice.side].ids[node]));
+    const isEdge = panel.edges.some(([from, to]) => from === nodes[0] && to === nodes[1]);
+    this.choice = (nodes.length > 1 ? isEdge : nodes[0] >= 0) ? { side: choice.side, nodes } : null;
+  }
+
+  /** @param {unknown[]} look  the theme and the size */
+  drawNumbers(look) {
+    const { session } = this;
+    const { current, distance, state } = session;
+    const solved = current?.solution[distance.name];
+    if (this.hasChanged("reasons", [solved, this.panels, state.increment]))
+      this.reasons = solved ? reasonsOf(this.panels, distance, solved, state.increment) : null;
+    const { reasons } = this;
+    this.answer.draw();
+    this.sliders.draw();
+    const notes = [this.tiles.closed.size, this.lookups[1].isAsking, session.pair];
+    if (this.hasChanged("tiles", [session.scene, session.result, distance, ...notes]))
+      this.tiles.draw();
+    // Earlier heatmaps keep their place, faded, until the new ones are there.
+    this.why.hidden = !session.result || Boolean(solved?.refusal);
     this.shade.setAttribute("aria-pressed", String(this.shaded));
-    this.increment.setAttribute("aria-pressed", String(Boolean(reasons?.increment)));
-    this.tiles.replaceChildren(
-      ...scene.tiles.map((tile) => drawTile(tile, reasons?.name, (action) => this.send(action))),
-    );
-    this.notes.replaceChildren(...scene.notes.map(drawNote));
-    this.reference.textContent = scene.reference;
-    const layers = reasons?.layers.length ?? 0;
-    if (layers !== this.heatmaps.length) {
-      this.heatmaps = Array.from({ length: layers }, (_, layer) => new Heatmap(layer));
+    this.increment.setAttribute("aria-pressed", String(state.increment));
+    if (!reasons) return;
+    const cell = this.cell.locate(reasons);
+    if (this.hasChanged("maps", [reasons, String(cell), ...look])) this.drawReasons(reasons, cell);
+    if (this.hasChanged("cell", [reasons, state.path, this.cell.lookup.isAsking]))
+      this.cell.draw(reasons);
+  }
+
+  /** @param {Reasons} reasons @param {number[] | null} cell */
+  drawReasons(reasons, cell) {
+    const { title, spelled } = reasons.distance;
+    this.heading.replaceChildren(html("b", {}, `Where ${title} comes from`), ` (${spelled})`);
+    if (reasons.layers.length !== this.heatmaps.length) {
+      this.heatmaps = reasons.layers.map((_, layer) => new Heatmap(layer));
       for (const map of this.heatmaps) listenToHeatmap(this, map);
       this.maps.replaceChildren(...this.heatmaps.map((map) => map.box), this.plan.box);
     }
-    for (const figure of this.figures) figure.measure();
+    for (const figure of [...this.heatmaps, this.plan]) figure.measure();
+    for (const map of this.heatmaps) map.draw(reasons, cell, this.theme);
+    this.plan.draw(reasons, this.theme);
+  }
+
+  /** @param {Reasons | null} shading  the distance whose contributions colour the nodes */
+  drawGraphs(shading) {
+    const percentages = shading?.axes.map((axis) => axis.contributions.map((part) => 100 * part));
+    const title = `contribution to ${shading?.distance.title}`;
+    const colours = percentages && byAmount(percentages, title, this.theme.ramp, 0, "%");
+    for (const graph of this.graphs) graph.measure();
     this.graphs.forEach((graph, side) => {
-      const panel = scene.panels[side];
-      graph.draw(
-        panel,
-        this.shaded && reasons ? reasons.axes[side].shading : null,
-        scene,
-        this.theme,
-      );
-      this.adders[side].hidden = !panel.fields;
+      graph.draw(this.panels[side], colours?.[side] ?? null, this.theme);
+      this.adders[side].hidden = !this.panels[side].fields;
     });
-    if (reasons)
-      for (const figure of [...this.heatmaps, this.plan]) figure.draw(reasons, scene, this.theme);
-    this.choose(this.choice, this.joining);
-    if (focused && !focused.isConnected) this.refocus(focused);
-    this.drawing = false;
+  }
+
+  /** Tell the host of a new result. */
+  report() {
+    const { current, shownState, host } = this.session;
+    if (!current) return;
+    const solved = Object.entries(current.solution).filter(([, { refusal }]) => !refusal);
+    const values = solved.map(([name, { value, zero }]) => [name, zero ? 0 : value]);
+    host.onResult?.({
+      ...shownState,
+      edits: withoutMoves(shownState.edits),
+      distances: Object.fromEntries(values),
+      graphs: current.pair.graphs,
+    });
   }
 
   /** Give the focus to what has taken the place of an element. @param {Element} gone */
   refocus(gone) {
-    const same = (/** @type {Element} */ other) =>
+    const names = ["aria-label", "data-name"];
+    const isSame = (/** @type {Element} */ other) =>
       other.tagName === gone.tagName &&
-      ["aria-label", "data-name"].every(
-        (name) => other.getAttribute(name) === gone.getAttribute(name),
-      );
+      names.every((name) => other.getAttribute(name) === gone.getAttribute(name));
     const side = gone.getAttribute("aria-label")?.startsWith("B: ") ? 1 : 0;
-    const heir = [...this.root.querySelectorAll("[aria-label], [data-name]")].find(same);
+    const heir = [...this.root.querySelectorAll("[aria-label], [data-name]")].find(isSame);
     const first = gone instanceof SVGElement ? this.graphs[side].targets.nodes[0] : null;
-    const target = heir ?? first ?? this.root;
+    const inCell =
+      gone.closest("li, .row") && this.cell.shown ? this.cell.box.querySelector("select") : null;
+    const target = heir ?? first ?? inCell ?? this.root;
     /** @type {HTMLElement} */ (target).focus({ preventScroll: true });
   }
 
   /** Choose a node or an edge, or nothing. @param {Choice | null} choice */
   choose(choice, joining = false) {
+    if (!this.panels.length) return;
     this.choice = choice;
     this.joining = joining && choice !== null;
     this.graphs.forEach((graph, side) => {
       const nodes = choice?.side === side ? choice.nodes : [];
       const row = graph.panel.edges.findIndex(([from, to]) => from === nodes[0] && to === nodes[1]);
-      const glow = {
-        fill: "none",
-        stroke: this.theme.text,
-        "stroke-width": 7,
-        opacity: 0.4,
-        "stroke-linecap": "round",
-      };
+      const stroke = this.theme.text;
+      const glow = { fill: "none", stroke, "stroke-width": 7, opacity: 0.4 };
       const mark =
         row >= 0
           ? [svg("path", { d: graph.pathOf(graph.panel.edges[row], row), ...glow })]
-          : nodes.map((node) => graph.ring(node, this.theme.text));
+          : nodes.map((node) => graph.ring(node, stroke));
       graph.chosen.replaceChildren(...mark);
       graph.targets.stopAt(nodes);
     });
-    const editable = this.graphs.some((graph) => graph.panel.fields);
-    const hint = editable
-      ? "Click a node or an edge to change it. Drag a node to join or move it."
-      : "Graphs of up to 500 nodes and 1,500 edges can be edited here.";
     const parts = choice && !this.joining ? controls(this, choice) : [];
-    const text = this.joining ? "Now pick the node to join it to. Escape cancels." : hint;
-    this.inspector.replaceChildren(
-      ...(parts.length ? parts : [html("span", { class: "hint" }, text)]),
-    );
+    this.inspector.replaceChildren(...(parts.length ? parts : [hint(this)]));
     if (this.joining && choice && !this.drawing)
       this.graphs[choice.side].targets.nodes[choice.nodes[0]].focus({ preventScroll: true });
     this.rest();
@@ -214,16 +343,17 @@ export class View {
   /** A click, a tap or Enter on a node, an edge or nothing. @param {number} side @param {number[]} nodes */
   pick(side, nodes) {
     const { choice } = this;
+    this.session.refusal = "";
     if (this.joining && choice?.side === side && nodes.length === 1)
-      this.edit("join", side, [choice.nodes[0], nodes[0]]);
+      this.actions.join(side, [choice.nodes[0], nodes[0]]);
     this.choose(nodes.length && !this.joining ? { side, nodes } : null);
-    const graph = this.graphs[side];
-    const element = graph.canvas.querySelector(`[data-nodes="${nodes.join(" ")}"]`);
+    const element = this.graphs[side].canvas.querySelector(`[data-nodes="${nodes.join(" ")}"]`);
     /** @type {HTMLElement} */ (element ?? this.root).focus({ preventScroll: true });
   }
 
   /** With nothing under the pointer, the chosen node stays lit. */
   rest() {
+    if (this.player.playing) return;
     if (this.choice?.nodes.length === 1 && !this.joining)
       this.lighting.node(this.choice.side, this.choice.nodes[0]);
     else this.lighting.off();
@@ -231,58 +361,37 @@ export class View {
 
   /** @param {string} text  or nothing, for the sentence on the whole picture */
   say(text) {
-    const line = text || [this.scene.said, this.scene.reasons?.sentence].filter(Boolean).join(" ");
-    if (this.status.textContent !== line) this.status.textContent = this.status.title = line;
-  }
-
-  /** @param {Action} action */
-  send(action) {
-    this.root.setAttribute("aria-busy", "true");
-    this.outbox.send(action);
-  }
-
-  /** @param {string} what @param {number} side @param {number[]} nodes @param {Record<string, unknown>} more */
-  edit(what, side, nodes, more = {}) {
-    const { ids, stamp } = this.graphs[side].panel;
-    this.send({ do: what, side, stamp, nodes: nodes.map((node) => ids[node]), ...more });
+    const { refusal, failure } = this.session;
+    const line = refusal || text || this.reasons?.sentence || failure;
+    this.status.classList.toggle("refused", Boolean(refusal));
+    if (this.status.textContent !== line) this.status.textContent = line;
   }
 
   remove() {
     const { choice } = this;
-    if (!choice || !this.graphs[choice.side].panel.fields) return;
-    if (this.inspector.contains(document.activeElement)) this.root.focus({ preventScroll: true });
-    this.edit("delete", choice.side, choice.nodes);
+    if (!choice) return;
+    if (this.inspector.contains(this.focused)) this.root.focus({ preventScroll: true });
+    this.actions.remove(choice.side, choice.nodes);
     this.choose(null);
   }
 
-  /** Take a cell apart, below the picture. @param {number} layer @param {number[]} nodes */
+  /** Take a cell apart, below the heatmaps. @param {number} layer @param {number[]} nodes */
   open(layer, nodes) {
-    this.wantsCell = true;
-    this.send({ do: "cell", cell: [layer, ...nodes] });
-  }
-
-  /** Scroll down as far as the heatmaps stay in view. The page below them grows a little later. */
-  reveal() {
-    const scroll = () => this.maps.scrollIntoView({ behavior: "smooth", block: "start" });
-    const growth = new ResizeObserver(scroll);
-    growth.observe(this.root.closest('[data-testid="stMainBlockContainer"]') ?? this.root);
-    setTimeout(() => growth.disconnect(), 1500);
-  }
-
-  toggleShading() {
-    this.shaded = !this.shaded;
-    this.draw();
+    this.session.set({ path: [[layer, ...nodes]] });
+    requestAnimationFrame(() => this.cell.box.scrollIntoView({ block: "nearest" }));
   }
 
   /** The keys that work anywhere in the picture. @param {KeyboardEvent} event */
   press(event) {
-    if (event.target instanceof HTMLInputElement && event.key !== "Escape") return;
     const key = (event.ctrlKey || event.metaKey ? "^" : "") + event.key.toLowerCase();
-    if (key === "delete" || key === "backspace") this.remove();
-    else if (key === "^z" || key === "^y")
-      this.send({ do: key === "^y" || event.shiftKey ? "redo" : "undo" });
-    else if (key === "escape") this.choose(null);
-    else return;
+    const isTyping = event.target instanceof HTMLInputElement && event.target.type !== "range";
+    if (key === "escape") this.choose(null);
+    else if (isTyping) return;
+    else if (key === "delete" || key === "backspace") this.remove();
+    else if (key === "^z" && !event.shiftKey) this.session.undo();
+    else if (key === "^z" || key === "^y") this.session.redo();
+    else if (!event.defaultPrevented) return;
     event.preventDefault();
+    event.stopPropagation(); // a notebook has its own uses for these keys
   }
 }

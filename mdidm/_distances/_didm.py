@@ -25,10 +25,10 @@ class DIDM(Metric):
         "didm",
         "DIDM",
         spelled="distribution of iterated degree measures",
-        notices="Each node's mix and the density of edges, not the graph's size.",
-        fits="sum ÷ n aggregation",
-        zero="Both graphs have the same kinds of node in the same shares, joined with the same "
-        "density. A twin blow-up is such a graph: its graphon is unchanged.",
+        notices="Notices neighbours and edge density.",
+        fits="models that sum and divide by size",
+        zero="Both graphs have the same kinds of node in the same proportions, joined with the "
+        "same density. That is so when every node is split into twins.",
         formula=r"D_t[i,j] = D_{t-1}[i,j] + U(p_i,\, q_j;\, D_{t-1})",
         params=(
             Param(

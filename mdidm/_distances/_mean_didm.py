@@ -86,11 +86,11 @@ class MeanDIDM(Metric):
         "mean-didm",
         "mean-DIDM",
         spelled="distribution of iterated degree measures, averaged",
-        notices="The mix of features around each node, not their number.",
-        fits="mean aggregation",
-        zero="Both graphs have the same kinds of node in the same shares, and each kind hears the "
-        "same mix of neighbours. Averaging hides size, degree and the scale of the weights, so "
-        "copies and twins change nothing.",
+        notices="Notices each node's mix of neighbours.",
+        fits="models that average neighbours",
+        zero="Both graphs have the same kinds of node in the same proportions, and each kind has"
+        " the same mix of neighbours. Averaging hides size, degree and the scale of the "
+        "weights, so copies and twins change nothing.",
         formula=r"D_t[i,j] = D_{t-1}[i,j] + W(p_i,\, q_j;\, D_{t-1})",
         params=_PARAMS,
     )

@@ -15,7 +15,7 @@ from mdidm._params import Param
 from mdidm._transport import Rule
 from mdidm._types import Floats, Ints
 
-DEPTH = Param("depth", "Depth", 2, 0, 10, help="The number of message-passing rounds.")
+DEPTH = Param("depth", "Depth", 2, 0, 10, help="The number of message-passing layers.")
 
 
 @dataclass(frozen=True)

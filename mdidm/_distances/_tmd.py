@@ -59,8 +59,8 @@ class TMD(Metric):
         "tmd",
         "TMD",
         spelled="tree mover's distance",
-        notices="Every node and every neighbour, one by one, so size and degree too.",
-        fits="sum aggregation (GIN)",
+        notices="Notices every node and edge, and size.",
+        fits="models that sum neighbours",
         zero="The nodes pair off so that partners have the same computation tree to this depth, "
         "apart from nodes with zero features. No message-passing network of this depth without "
         "biases or edge weights can tell the graphs apart.",

@@ -29,8 +29,8 @@ class WL(Metric):
         "wl",
         "WL",
         spelled="Weisfeiler–Leman distance",
-        notices="Where a lazy random walk ends up, with busy nodes counting for more.",
-        fits="lazy random walks",
+        notices="Notices where a random walk ends.",
+        fits="models built on random walks",
         zero="Lazy random walks of this many steps, started at a node chosen by its degree, end at "
         "the same features in the same way.",
         formula=r"D_t[i,j] = W(p_i,\, q_j;\, D_{t-1})",

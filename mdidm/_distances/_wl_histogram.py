@@ -19,8 +19,8 @@ class WLHistogram(Metric):
         "wl-histogram",
         "WL histogram",
         spelled="Weisfeiler–Leman colour histograms",
-        notices="Whether two neighbourhoods are exactly alike; a near miss counts in full.",
-        fits="1-WL colour refinement",
+        notices="Counts a near miss as a full difference.",
+        fits="the Weisfeiler–Leman test",
         zero="Colour refinement gives both graphs the same shares of each colour in every round, "
         "so they differ at most in size or in ways that 1-WL cannot see.",
         formula=r"D_t[i,j] = D_{t-1}[i,j] + [\,c_t(i) \ne c_t(j)\,]",

@@ -24,8 +24,8 @@ class WWL(Metric):
         "wwl",
         "WWL",
         spelled="Wasserstein Weisfeiler–Leman distance",
-        notices="The average of the features around each node, not their spread.",
-        fits="linear feature smoothing",
+        notices="Notices the average features around a node.",
+        fits="models that smooth features",
         zero="The smoothed feature vectors are the same, in the same shares. Smoothing hides size, "
         "degree and any spread around a neighbourhood's average.",
         formula=r"D_t[i,j] = \lVert [X_0 \ldots X_t]_i - [Y_0 \ldots Y_t]_j \rVert,"

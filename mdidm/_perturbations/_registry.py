@@ -57,7 +57,7 @@ def _node(name: str, label: str, what: str) -> Param:
 
 
 def _share(help: str, default: float = 0.2, high: float = 1) -> Param:
-    return Param("share", "Share of edges", default, 0, high, (0, 1), 0.01, help=help)
+    return Param("share", "Fraction of edges", default, 0, high, (0, 1), 0.01, help=help)
 
 
 def _amount(name: str, label: str, default: float, usual: float, help: str) -> Param:

@@ -283,6 +283,11 @@ def build(
     return _follow(recipe, _resolve(recipe["source"], data, max_nodes), max_nodes)
 
 
+def after_recipe_steps(base: Graph, steps: list[Recipe]) -> Built:
+    """Follow checked steps from a graph."""
+    return _follow({"source": {}, "steps": steps}, base, None)
+
+
 def from_recipe(recipe: Recipe, graphs: Any = None) -> Graph:
     """Make the graph that a recipe describes.
 

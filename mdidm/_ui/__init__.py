@@ -1,5 +1,6 @@
 """The app's shared parts: settings, widgets, jobs and the frame of every page."""
 
+from mdidm._ui._address import query_text
 from mdidm._ui._controls import bound, fold, pick
 from mdidm._ui._forms import is_by_hand, steps_form
 from mdidm._ui._host_names import ALLOWED_HOSTS
@@ -8,8 +9,10 @@ from mdidm._ui._metrics import (
     changed_options,
     chosen_metric,
     depth_control,
+    depth_setting,
     distances_setting,
     options_control,
+    options_of,
 )
 from mdidm._ui._network import (
     chosen_model,
@@ -31,18 +34,26 @@ from mdidm._ui._sides import (
     SCALING_TITLES,
     SIDES,
     b_follows_a,
+    changes_form,
     follow_a,
-    keep_edited,
+    hand_edits,
     own_recipe,
+    pair_identity,
+    pair_subject,
     send_to,
+    set_hand_edits,
+    set_strength,
     shown_pair,
     side_recipe,
+    slider_strength,
+    unedited_recipe,
+    way_back,
     without_scaling,
 )
-from mdidm._ui._sources import Picked, built, collection_of
+from mdidm._ui._sources import Picked, built, collection_of, side_of
 from mdidm._ui._uploaded import loaded_titles, reading_report, warnings_of
-from mdidm._ui._visitor import go_to, tell, visitor, workspace
-from mdidm._ui._work import Job, Waiting, cached, compute, together
+from mdidm._ui._visitor import Visitor, acting_for, go_to, tell, visitor, workspace
+from mdidm._ui._work import Job, Waiting, cached, compute, poll, together
 
 __all__ = [
     "ALLOWED_HOSTS",
@@ -59,13 +70,16 @@ __all__ = [
     "Picked",
     "Setting",
     "Tile",
+    "Visitor",
     "Waiting",
+    "acting_for",
     "apologise",
     "b_follows_a",
     "bound",
     "built",
     "cached",
     "changed_options",
+    "changes_form",
     "chart",
     "chosen_metric",
     "chosen_model",
@@ -75,14 +89,15 @@ __all__ = [
     "configure_address",
     "copy_as_python",
     "depth_control",
+    "depth_setting",
     "distances_setting",
     "download",
     "fold",
     "follow_a",
     "go_to",
     "guard",
+    "hand_edits",
     "is_by_hand",
-    "keep_edited",
     "key_of",
     "lifespan",
     "loaded_titles",
@@ -90,25 +105,36 @@ __all__ = [
     "network_picker",
     "notice",
     "options_control",
+    "options_of",
     "own_recipe",
+    "pair_identity",
+    "pair_subject",
     "pick",
     "pick_collection",
     "pick_graph",
+    "poll",
     "prediction_text",
+    "query_text",
     "reading_report",
     "run_page",
     "send_to",
     "sentence",
+    "set_hand_edits",
+    "set_strength",
     "show_source",
     "shown_pair",
+    "side_of",
     "side_recipe",
+    "slider_strength",
     "steps_form",
     "table",
     "tell",
     "tiles",
     "together",
+    "unedited_recipe",
     "visitor",
     "warnings_of",
+    "way_back",
     "without_scaling",
     "workspace",
 ]

@@ -5,8 +5,8 @@ browser's shelf, under a name in the address, so that a reload brings them back 
 """
 
 import json
-import secrets
 from typing import Any
+from urllib.parse import urlencode
 
 import streamlit as st
 
@@ -26,15 +26,16 @@ def _is_plain(value: Any) -> bool:
     return not isinstance(value, dict) and not digests_in(value)
 
 
-def view_settings() -> dict[str, Any]:
+def view_settings(keys: set[str] | None = None) -> dict[str, Any]:
     """Return the settings that the present page shows, with the names of the files they need."""
     who = visitor()
+    keys = who.read if keys is None else keys
     name_files()
     view = {
         key: value
-        for key, value in who.workspace.settings.items()
+        for key, value in list(who.workspace.settings.items())
         # A page that waits for a job or a file has not reached the choices that come after it.
-        if key in who.read or (who.unfinished and key in who.linked and _is_plain(value))
+        if key in keys or (who.unfinished and key in who.linked and _is_plain(value))
     }
     return with_file_names(without_unused_source(view))
 
@@ -58,7 +59,7 @@ def follow_address() -> None:
 def _keep_settings() -> str:
     """Put all of this tab's settings on its browser's shelf, and return their name there."""
     who = visitor()
-    name: str = st.session_state.setdefault("kept settings", secrets.token_urlsafe(9))
+    name = who.kept_name
     kept = who.shelf.kept_settings
     kept.pop(name, None)
     kept[name] = json.dumps(who.workspace.settings)
@@ -74,17 +75,32 @@ def _set_parameter(name: str, text: str) -> None:
         st.query_params[name] = text
 
 
-def write_address() -> None:
-    """Bring the address up to date with the view."""
-    who = visitor()
-    view = view_settings()
-    who.linked = set(view)
+def _parameters(view: dict[str, Any]) -> dict[str, str]:
+    """Return the address's parameters for a view. One that is not needed is empty."""
     try:
         text = encode_link(view)
     except InputError:
         text = ""
-        if LINK_PARAMETER in st.query_params or _KEPT_PARAMETER not in st.query_params:
-            tell("This view is too large for a link. Save the workspace to pass it on.")
-    is_whole = text and view == who.workspace.settings
-    _set_parameter(LINK_PARAMETER, text)
-    _set_parameter(_KEPT_PARAMETER, "" if is_whole else _keep_settings())
+    is_whole = text and view == visitor().workspace.settings
+    return {LINK_PARAMETER: text, _KEPT_PARAMETER: "" if is_whole else _keep_settings()}
+
+
+def write_address() -> None:
+    """Bring the address up to date with the view."""
+    view = view_settings()
+    visitor().linked = set(view)
+    parameters = _parameters(view)
+    was_too_large = LINK_PARAMETER not in st.query_params and _KEPT_PARAMETER in st.query_params
+    if not parameters[LINK_PARAMETER] and not was_too_large:
+        tell("This view is too large for a link. Save the workspace to pass it on.")
+    for name, text in parameters.items():
+        _set_parameter(name, text)
+
+
+def query_text() -> str:
+    """Return the address's query after a change that came without a run."""
+    who = visitor()
+    keys = who.read | who.linked  # a run that has just begun has not read them all yet
+    return urlencode(
+        {name: text for name, text in _parameters(view_settings(keys)).items() if text}
+    )

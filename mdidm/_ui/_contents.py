@@ -21,7 +21,7 @@ def _objects(value: Any) -> Iterator[dict[str, Any]]:
 def _is_hand_edit(part: Mapping[str, Any]) -> bool:
     """Another page's settings may be from a link, and not checked yet."""
     try:
-        return is_by_hand(part)
+        return "do" in part or is_by_hand(part)
     except (KeyError, TypeError):
         return False
 
@@ -31,7 +31,7 @@ def _in_recipes(settings: Mapping[str, Any]) -> Iterator[str]:
     if smiles := dict.fromkeys(str(part["smiles"]) for part in parts if "smiles" in part):
         yield f"the SMILES {listed(smiles)}"
     if edits := sum(map(_is_hand_edit, parts)):
-        yield f"{count(edits, 'edit')} by hand, with the values that were set"
+        yield f"{count(edits, 'edit')} by hand, with the features and values that were set"
     if any("chosen" in part for part in parts):
         yield "the names of the chosen features"
     if any("shift" in part and "unit" in part for part in parts):

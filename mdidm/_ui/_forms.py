@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from copy import deepcopy
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import groupby
 from typing import Any
@@ -13,7 +13,7 @@ from mdidm._generators import GENERATORS
 from mdidm._limits import app_nodes
 from mdidm._params import SEED, Param
 from mdidm._perturbations import FIXED_FEATURES, HAND_EDITS, OFFERED, PERTURBATIONS
-from mdidm._recipes import MAX_STEPS, Recipe, StepReport, check_recipe, with_step
+from mdidm._recipes import MAX_STEPS, Recipe, StepReport, check_recipe
 from mdidm._text import count
 from mdidm._ui._controls import pick
 from mdidm._ui._keys import key_of
@@ -54,67 +54,102 @@ def is_by_hand(step: Mapping[str, Any]) -> bool:
     return name in HAND_EDITS and min(nodes, default=0) >= 0
 
 
-def steps_form(
-    key: str, recipe: Recipe, save: Callable[[Recipe], None], reports: Sequence[StepReport] = ()
-) -> None:
-    """The chain of perturbations, each with what it achieved. Edits by hand take one line."""
-    recipe = deepcopy(recipe)
-    steps, version = recipe["steps"], key_of(recipe["steps"])[:8]
+def _remove_button(place: Any, title: str, key: str, remove: Callable[[], None]) -> None:
+    arguments = {"on_click": remove, "type": "tertiary", "icon": ":material/close:"}
+    place.button(f"Remove: {title}", f"icon remove:{key}", **arguments)
 
-    def changed() -> None:
-        save(check_recipe(recipe))
 
-    def heading(title: str, first: int, last: int) -> Any:
+def removable_line(title: str, key: str, remove: Callable[[], None]) -> None:
+    """Draw a title with a button that removes what it names."""
+    row = st.container(horizontal=True, vertical_alignment="center", gap="xsmall")
+    row.markdown(f"**{title}**")
+    _remove_button(row, title, key, remove)
+
+
+@dataclass(frozen=True)
+class _Steps:
+    """A recipe's steps. Each change starts from `load`, since the view may have set a strength."""
+
+    key: str
+    load: Callable[[], Recipe]
+    save: Callable[[Recipe], None]
+
+    def splice(self, start: int, stop: int, name: str | None = None) -> None:
+        """Remove some steps, and put the perturbation `name` in their place, if there is one."""
+        recipe = self.load()
+        steps = list(recipe["steps"])
+        steps[start:stop] = [{"perturbation": name}] if name else []
+        self.save(check_recipe(recipe | {"steps": steps}))
+
+    def set(self, number: int, param: Param, value: Any) -> None:
+        recipe = deepcopy(self.load())
+        for step in recipe["steps"][number : number + 1]:
+            if param is SEED:
+                step["seed"] = value
+            elif param.name in step["params"]:
+                step["params"][param.name] = value
+        self.save(check_recipe(recipe))
+
+    def fields(self, number: int, params: Sequence[Param]) -> None:
+        step = self.load()["steps"][number]
+        for param in params:
+            value = step["seed"] if param is SEED else step["params"][param.name]
+            key = f"{self.key}.step{number}.{step['perturbation']}.{param.name}"
+            field(param, key, value, partial(self.set, number, param))
+
+    def removal_key(self, number: int) -> str:
+        """With the steps in its key, a late second click cannot hit the next step's button."""
+        names = [step["perturbation"] for step in self.load()["steps"]]
+        return f"{self.key}.{number}.{key_of(names)[:8]}"
+
+    def draw(self, number: int, has_slider: bool) -> None:
+        """Draw a step as a list, in which another perturbation replaces it, and its settings."""
+        entry = PERTURBATIONS[self.load()["steps"][number]["perturbation"]]
+        main = [] if has_slider else [p for p in entry.params if entry.strength in (p.name, None)]
+        label = f"Change {number + 1}" if number else "Change"
+        choose = partial(self.splice, number, number + 1)
+        titles = OFFERED | {entry.name: entry.title}
+        pick(label, titles, f"{self.key}.step{number}", entry.name, choose)
+        self.fields(number, main)
         row = st.container(horizontal=True, vertical_alignment="center", gap="xsmall")
-        row.markdown(f"**{title}**")
-        rest = recipe | {"steps": steps[:first] + steps[last + 1 :]}
-        return row, partial(
-            row.button,
-            f"Remove: {title}",
-            # With the steps in its key, a late second click cannot hit the next step's button.
-            f"icon remove:{key}.{first}.{version}",
-            on_click=partial(save, rest),
-            type="tertiary",
-            icon=":material/close:",
-        )
-
-    def show(number: int) -> None:
-        entry = PERTURBATIONS[steps[number]["perturbation"]]
-        prefix = f"{key}.step{number}.{entry.name}"
-        main = [p for p in entry.params if entry.strength in (p.name, None)]
-        row, remove = heading(entry.title, number, number)
-        more = row.popover(
-            f"More settings: {entry.title}",
-            icon=":material/tune:",
-            type="tertiary",
-            key=f"icon more:{prefix}",
-            on_change="rerun",
-        )
-        remove()
-        _fields(main, steps[number], prefix, changed)
+        key = f"more:{self.key}.step{number}.{entry.name}"
+        more = row.popover("Settings", type="tertiary", key=key, on_change="rerun")
+        row.space("stretch")
+        _remove_button(row, entry.title, self.removal_key(number), choose)
         if more.open:
             with more:
-                others = [*(p for p in entry.params if p not in main), SEED, FIXED_FEATURES]
-                _fields(others, steps[number], prefix, changed)
+                others = [param for param in entry.params if param not in main]
+                self.fields(number, [*others, SEED, FIXED_FEATURES])
 
+
+def steps_form(
+    key: str,
+    load: Callable[[], Recipe],
+    save: Callable[[Recipe], None],
+    reports: Sequence[StepReport] = (),
+    slider: int | None = None,
+) -> None:
+    """Draw the chain of perturbations, each with what it achieved. Edits by hand take one line.
+
+    The view has the strength and the report of the step at the place `slider`.
+    """
+    form = _Steps(key, load, save)
+    steps = load()["steps"]
     for by_hand, run in groupby(range(len(steps)), lambda number: is_by_hand(steps[number])):
         numbers = list(run)
-        for group in [numbers] if by_hand and len(numbers) > 1 else [[n] for n in numbers]:
+        for group in [numbers] if by_hand else [[number] for number in numbers]:
+            first = group[0]
             with st.container(border=True, gap="xsmall"):
-                if len(group) == 1 and not by_hand:
-                    show(group[0])
+                if by_hand:
+                    remove = partial(form.splice, first, group[-1] + 1)
+                    title = f"{count(len(group), 'edit')} by hand"
+                    removable_line(title, form.removal_key(first), remove)
                 else:
-                    heading(f"{count(len(group), 'edit')} by hand", group[0], group[-1])[1]()
-                if len(group) == 1 and group[0] < len(reports):
-                    sentence(reports[group[0]].summary)
+                    form.draw(first, first == slider)
+                if len(group) == 1 and first < len(reports) and first != slider:
+                    sentence(reports[first].summary)
     if len(steps) < MAX_STEPS:
-        pick(
-            "Add a change",
-            OFFERED,
-            f"{key}.add",
-            None,
-            lambda name: save(with_step(recipe, name)) if name else None,
-            index=None,
-            placeholder="Add a change",
-            label_visibility="collapsed",
-        )
+        label = "Add another change" if steps else "Add a change"
+        add = partial(form.splice, len(steps), len(steps))
+        hidden = {"placeholder": label, "label_visibility": "collapsed"}
+        pick(label, OFFERED, f"{key}.add", None, add, index=None, **hidden)

@@ -53,8 +53,12 @@ def distances_setting() -> Setting[list[str]]:
 
 def chosen_metric(name: str, depth: int) -> Metric:
     """That distance with the visitor's options. They may be at odds, which is an InputError."""
-    options = {key: _of_page(option).get() for key, option in _OPTIONS[name].items()}
-    return METRICS[name](depth, **options)
+    return METRICS[name](depth, **options_of(name))
+
+
+def options_of(name: str) -> dict[str, Any]:
+    """Return the visitor's options for a distance."""
+    return {key: _of_page(option).get() for key, option in _OPTIONS[name].items()}
 
 
 def depth_control() -> int:
@@ -106,6 +110,11 @@ def changed_options(metric: Metric) -> list[str]:
         for param, value in values
         if value != param.default
     ]
+
+
+def compare_choices() -> list[Setting[Any]]:
+    """Return the settings that `adopt_metrics` changes."""
+    return [_depth(), _DISTANCES, *_every_option()]
 
 
 def _set_apart() -> None:

@@ -26,6 +26,7 @@ class Want:
     page: str
     label: str
     seen: float = field(default_factory=time.monotonic)
+    is_polled: bool = False  # by the linked view, which shows the progress itself
 
 
 @dataclass(eq=False)

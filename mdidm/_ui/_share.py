@@ -1,5 +1,6 @@
 """The menu on every page that makes a link, saves or opens a workspace, and forgets uploads."""
 
+from collections.abc import Callable
 from functools import partial
 
 import streamlit as st
@@ -15,7 +16,7 @@ from mdidm._ui._controls import fold
 from mdidm._ui._reading import kept_file
 from mdidm._ui._show import FIGURE_FORMAT, copyable, download, guard, sentence
 from mdidm._ui._store import STORE
-from mdidm._ui._visitor import tell, visitor, workspace
+from mdidm._ui._visitor import Visitor, acting_for, tell, visitor, workspace
 from mdidm._ui._work import compute
 
 _SAVED = "workspace file"
@@ -90,12 +91,27 @@ def _save() -> None:
             sentence(line)
 
 
+def _page_of(who: Visitor, web_page: Callable[[], str]) -> str:
+    with acting_for(who):
+        return web_page()
+
+
+def _save_page() -> None:
+    who = visitor()
+    if who.web_page is not None:
+        download("Save as a web page", partial(_page_of, who, who.web_page), "comparison.html")
+        sentence(
+            "One file that anyone can edit. It holds both graphs, before and after your edits."
+        )
+
+
 def share_menu() -> None:
     popover = st.popover("Share", icon=":material/share:", key="share", on_change="rerun")
     if not popover.open:
         return
     with popover, st.container(width=380, gap="xsmall"):
         top = st.container(gap="xsmall")
+        _save_page()
         _save()
         if not visitor().shelf.is_empty:
             st.caption(

@@ -87,6 +87,8 @@ def run_page(folder: Path, pages: Sequence[tuple[str, str, str]]) -> None:
     heading.caption(next(question for _, title, question in pages if title == page.title))
     heading.html(f"<script>{_read(assets / 'frame.js')}</script>", unsafe_allow_javascript=True)
     slot = st.empty()  # one place for notices, so that the page below keeps its own
+    earlier = who.view
+    who.web_page = None
     try:
         with guard():
             page.run()
@@ -94,6 +96,8 @@ def run_page(folder: Path, pages: Sequence[tuple[str, str, str]]) -> None:
         with heading:  # the visitor can still save her work
             share_menu()
         raise
+    if who.view is earlier:  # this run drew no linked view, so its graphs need not be held
+        who.view = None
     with heading:  # last, so that a link holds every setting that the page has just drawn
         share_menu()
     if not is_new:  # a new tab's address is what made its view

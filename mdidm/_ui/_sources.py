@@ -1,7 +1,8 @@
 """From a recipe's source to its collection or its graph, for this visitor."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,7 @@ from mdidm._ui._network_host import hosted
 from mdidm._ui._uploaded import origin_of
 from mdidm._ui._visitor import workspace
 from mdidm._ui._work import cached, compute
+from mdidm._view import Side
 
 
 def live_graphs() -> Collection | None:
@@ -72,14 +74,28 @@ def _made(source: Mapping[str, Any], max_nodes: int) -> Collection:
     return Collection([build(of_source(source), max_nodes=max_nodes).graph])
 
 
+def _build(recipe: Recipe, data: Mapping[str, Collection], steps: list[Recipe]) -> Built:
+    return cached(build, recipe | {"steps": steps}, data, max_nodes=_limits.app_nodes())
+
+
+def _builder(recipe: Recipe) -> Callable[[list[Recipe]], Built]:
+    source = recipe["source"]
+    if "drawing" in source:  # it is quickly made, and only its own source gives its layout
+        return partial(_build, recipe, {})
+    # The source is not made anew for every step.
+    graphs = collection_of(source) or cached(_made, source, _limits.app_nodes())
+    member = {"digest": graphs.digest, "index": source.get("index", 0)}
+    return partial(_build, recipe | {"source": member}, {graphs.digest: graphs})
+
+
 def built(recipe: Recipe) -> Built:
     """Follow a recipe within this visitor's graphs and the app's limits."""
-    source, limit = recipe["source"], _limits.app_nodes()
-    if "drawing" in source:  # it is quickly made, and only its own source gives its layout
-        return cached(build, recipe, max_nodes=limit)
-    graphs = collection_of(source) or cached(_made, source, limit)  # not anew for every step
-    recipe = recipe | {"source": {"digest": graphs.digest, "index": source.get("index", 0)}}
-    return cached(build, recipe, {graphs.digest: graphs}, max_nodes=limit)
+    return _builder(recipe)(recipe["steps"])
+
+
+def side_of(recipe: Recipe, title: str) -> Side:
+    """Return a recipe for the view, which can then follow it with other steps outside a run."""
+    return Side(title, recipe["steps"], _builder(recipe))
 
 
 def _sample(collection: Collection, size: int) -> tuple[Collection, Ints]:

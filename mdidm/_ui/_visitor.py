@@ -1,7 +1,10 @@
 """The visitor in this tab: her workspace, her browser's shelf, and what she has yet to be told."""
 
+import secrets
 import threading
 from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from copy import copy
 from dataclasses import dataclass, field
 from typing import Any
@@ -33,6 +36,9 @@ class Visitor:
     checked: dict[str, tuple[Any, Any]] = field(default_factory=dict)  # the last value and check
     labels: set[str] = field(default_factory=set)  # of the jobs that this run asked for
     jobs: Counter[str] = field(default_factory=Counter)  # how often it asked for each
+    kept_name: str = field(default_factory=lambda: secrets.token_urlsafe(9))  # on the shelf
+    view: Any = None  # what answers the linked view on this page, if there is one
+    web_page: Callable[[], str] | None = None  # returns this page's picture as an HTML file
 
 
 #: A script's thread serves one session, and asks for its visitor a hundred times in a run.
@@ -55,6 +61,21 @@ def visitor() -> Visitor:
         st.session_state["visitor"] = _THREAD.visitor
     found: Visitor = _THREAD.visitor
     return found
+
+
+def known_visitor() -> Visitor | None:
+    """Return whom this thread works for, or None in a job's thread."""
+    return visitor() if hasattr(_THREAD, "visitor") or current_tab() is not None else None
+
+
+@contextmanager
+def acting_for(who: Visitor) -> Iterator[None]:
+    """Let code outside a run use this visitor's settings. It must draw nothing."""
+    _THREAD.visitor = who
+    try:
+        yield
+    finally:
+        del _THREAD.visitor
 
 
 def workspace() -> Workspace:

@@ -15,9 +15,9 @@ from mdidm._types import Progress, part_of
 from mdidm._ui._cache import RESULTS
 from mdidm._ui._keys import key_of
 from mdidm._ui._runner import LIGHT, PATIENCE, RUNNER, Run, Want
-from mdidm._ui._runtime import current_tab
 from mdidm._ui._turns import end_turn
-from mdidm._ui._visitor import visitor
+from mdidm._ui._visitor import known_visitor, visitor
+from mdidm._view import Unfinished
 
 _Result = TypeVar("_Result")
 _Arguments = ParamSpec("_Arguments")
@@ -29,6 +29,8 @@ Estimate: TypeAlias = float | Callable[[], float] | None
 _INSTANT = 0.2
 #: For this many seconds a run waits for a job, before it draws the progress and goes on without.
 BRIEF = 2.0
+#: For this many seconds the linked view's question waits for a job.
+_POLL = 0.3
 
 
 class Waiting(Exception):
@@ -41,10 +43,8 @@ def _ignore(done: float) -> None:
 
 def _owner() -> str:
     """Results that may come from a browser's uploads are forgotten along with those."""
-    if current_tab() is None:
-        return ""
-    shelf = visitor().shelf
-    return "" if shelf.is_empty else shelf.browser
+    who = known_visitor()
+    return "" if who is None or who.shelf.is_empty else who.shelf.browser
 
 
 def cached(
@@ -95,6 +95,10 @@ class Job(Generic[_Result]):
         function = getattr(self._call.func, "__func__", self._call.func)
         return self._call(progress=progress) if _reports(function) else self._call()
 
+    def result(self) -> _Result:
+        """Return its result, and work it out in this thread if it is not kept."""
+        return RESULTS.get(self.key, self, _ignore, _owner())
+
     def forget(self) -> None:
         """Drop its result, its error or its Stop, so that it is done anew when next asked for."""
         key, me = key_of([self.key]), visitor().tab
@@ -116,6 +120,51 @@ def _run_all(jobs: Sequence[Job[Any]], times: list[float], owner: str, progress:
     return results
 
 
+def _planned(key: str, jobs: Sequence[Job[Any]]) -> Run:
+    times = [0.0 if job.is_done else _value(job.seconds) for job in jobs]
+    memory = max((_value(job.memory) for job in jobs if not job.is_done), default=0.0)
+    return Run(key, partial(_run_all, jobs, times, _owner()), sum(times), memory)
+
+
+def _is_instant(run: Run, jobs: Sequence[Job[Any]]) -> bool:
+    # While the solver is compiled, even small work may have to wait for it.
+    is_known = None not in [job.seconds for job in jobs] and not is_warming()
+    return is_known and run.seconds < _INSTANT and run.memory < LIGHT
+
+
+def poll(label: str, jobs: Sequence[Job[Any]], order: str = "") -> list[Any]:
+    """Like `together`, for the linked view, which asks again while this raises `Unfinished`.
+
+    It draws nothing. `order` is "start" or "stop" after a click on that button.
+    """
+    who = visitor()
+    keys = [job.key for job in jobs]
+    key = key_of(keys)
+    RUNNER.release(lambda run, tab, want: tab == who.tab and want.label == label and run.key != key)
+    if (found := RESULTS.find(keys)) is not None:
+        return found
+    if order == "stop":
+        _stop(key)
+    elif order == "start":
+        who.shelf.consents[key] = True
+    consent = who.shelf.consents.get(key)
+    if consent is False:
+        raise Unfinished({"text": f"{label}: stopped.", "needsStart": True})
+    if (run := RUNNER.find(key, who.tab)) is None:
+        run = _planned(key, jobs)
+        if _is_instant(run, jobs):
+            return list(run.work(_ignore))
+        if run.seconds > PATIENCE and not consent:
+            about = f"{label}: about {duration(run.seconds)} of work on this host."
+            raise Unfinished({"text": about, "needsStart": True})
+    run = RUNNER.join(run, who.tab, Want(who.shelf.browser, who.page, label, is_polled=True))
+    if not run.ended.wait(_POLL):
+        raise Unfinished({"text": f"{label}: {_status(run)}", "done": run.done})
+    if run.error is not None:
+        raise run.error
+    return list(run.result)
+
+
 def together(label: str, jobs: Sequence[Job[Any]], *, at_once: bool = False) -> list[Any]:
     """The results of several jobs, under one estimate and one progress bar. See `compute`."""
     slot = st.empty()  # always there, so that the page below keeps its place
@@ -131,12 +180,8 @@ def together(label: str, jobs: Sequence[Job[Any]], *, at_once: bool = False) -> 
     if (run := RUNNER.find(key, who.tab)) is None:
         slow = any(callable(job.seconds) for job in jobs)
         with st.spinner(f"{label}: estimating the work") if slow else nullcontext():
-            times = [0.0 if job.is_done else _value(job.seconds) for job in jobs]
-            memory = max((_value(job.memory) for job in jobs if not job.is_done), default=0.0)
-        run = Run(key, partial(_run_all, jobs, times, _owner()), sum(times), memory)
-        # While the solver is compiled, even small work may have to wait for it.
-        is_known = None not in [job.seconds for job in jobs] and not is_warming()
-        if is_known and run.seconds < _INSTANT and memory < LIGHT:
+            run = _planned(key, jobs)
+        if _is_instant(run, jobs):
             return list(run.work(_ignore))
         if run.seconds > PATIENCE and not (consent or at_once):
             about = f"{label}: about **{duration(run.seconds)}** of work on this host."
@@ -229,4 +274,5 @@ def settle_jobs() -> list[Callable[[], None]]:
         partial(_watch, run.key, want.label + f" ({want.page})" * (want.page != who.page))
         for run, want in RUNNER.wanted_by(who.tab)
         if run.key not in who.jobs and not run.ended.is_set()
+        if not (want.is_polled and want.page == who.page)
     ]

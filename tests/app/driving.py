@@ -24,6 +24,8 @@ from mdidm._recipes import Workspace
 from mdidm._ui import _work
 from mdidm._ui._store import Shelf
 from mdidm._ui._visitor import Visitor
+from mdidm._ui.view._component import DESKS
+from mdidm._ui.view._route import reply
 
 ROOT = Path(__file__).parents[2]
 #: The seconds after which a wait fails. Only a test that fails takes this long.
@@ -88,9 +90,31 @@ def text_of(app):
     return "\n".join(_stripped(body) for body in _bodies(app))
 
 
-def scenes_of(app):
-    """What the page's linked views draw."""
+def _deliveries(app):
     return [json.loads(json.loads(each.proto.json)) for each in app.get("bidi_component")]
+
+
+def scenes_of(app):
+    """What the page's linked views start from."""
+    return [delivery["scene"] for delivery in _deliveries(app)]
+
+
+def ask(app, want, order="", **changes):
+    """The server's final answer to the page's view, in its state with these changes."""
+    (delivery,) = _deliveries(app)
+    state = delivery["scene"]["state"] | changes
+    question = {"want": want, "state": state, "order": order, "subject": delivery["subject"]}
+    desk = DESKS[delivery["token"]]
+    while True:
+        answer = json.loads(json.dumps(reply(desk, question | {"number": desk.number + 1})))
+        if "waiting" not in answer or answer["waiting"].get("needsStart"):
+            return answer
+
+
+def distances_of(app):
+    """The values of the distances that take Compare's pair, by name, as Python solves them."""
+    solution = ask(app, "distances")["solution"]
+    return {name: each["value"] for name, each in solution.items() if "value" in each}
 
 
 def errors_of(app):
@@ -163,7 +187,7 @@ _STILL = """const still = new CSSStyleSheet()
     document.adoptedStyleSheets.push(still)"""
 _DRAWN = """jobs => document.querySelector('[data-test-script-state="notRunning"]')
     && !document.querySelector('[data-testid="stSkeleton"], [data-stale="true"]')
-    && !document.querySelector('[aria-busy="true"]')
+    && !document.querySelector('[aria-busy="true"], [data-saving]')
     && !(jobs && document.querySelector('[class*="st-key-stop-"]'))
     && [...document.querySelectorAll('[class*="st-key-view-"]')]
         .every(component => component.querySelector('.view'))

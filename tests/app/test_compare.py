@@ -1,4 +1,5 @@
 import json
+from urllib.parse import parse_qs
 
 import pytest
 
@@ -6,56 +7,80 @@ import mdidm
 from mdidm import analysis, generate
 from mdidm._cli import main
 from mdidm._distances import METRICS
-from mdidm._recipes import encode_link, generated, of_source, with_step
+from mdidm._recipes import decode_link, encode_link, generated, of_source, with_step
 from mdidm._ui import _work
-from mdidm._ui.compare import _answer
-from tests.app.driving import errors_of, rerun, run_script, scenes_of, simulate, text_of
+from mdidm._ui.compare import _range
+from tests.app.driving import (
+    ask,
+    distances_of,
+    errors_of,
+    rerun,
+    run_script,
+    scenes_of,
+    simulate,
+    text_of,
+)
 
 ALL = {"distances": list(METRICS)}
 OPENING = generated("block-model")
+CUT = {"side": 1, "nodes": [3], "do": "drop"}
 
 
 def pair(a, b):
     return {"a": a, "b": b, "b.follows": False}
 
 
-def button(app, start):
-    return next(each for each in app.button if each.label.startswith(start))
-
-
 def scene(app):
     return scenes_of(app)[0]
 
 
-def tiles(app):
-    return {tile["name"]: tile for tile in scene(app)["tiles"]}
+def zeros(app):
+    solution = ask(app, "distances")["solution"]
+    return {name: each["zero"] for name, each in solution.items() if each["zero"]}
 
 
-def notes(app):
-    return " ".join(note["text"] for note in scene(app)["notes"])
-
-
-def test_the_first_screen_has_every_layer_and_builds_no_plotly_figure():
-    app = simulate(settings={"depth": 3})
-    assert [layer["title"] for layer in scene(app)["reasons"]["layers"]] == ["D₀", "D₁", "D₂", "D₃"]
-    paid = sum(band[-1] for band in scene(app)["reasons"]["bands"])
-    assert paid == pytest.approx(float(tiles(app)["mean-didm"]["exact"]))
+def test_the_first_screen_builds_no_plotly_figure():
+    app = simulate()
+    assert scene(app)["slider"]["label"] == "Rewire edges"
     assert not app.get("plotly_chart")
 
 
-@pytest.mark.parametrize("view", ["picture", "why", "depth", "network", "numbers"])
-def test_copy_as_python_gives_the_numbers_and_the_figures_on_screen(view):
+@pytest.mark.parametrize("view", ["picture", "depth", "network", "numbers"])
+def test_copy_as_python_gives_the_edited_pair_and_the_figures_on_screen(view):
     small = generated("block-model", nodes=8)
-    app = simulate(settings={"a": small, "compare.view": view, "compare.metric": "tmd"})
-    shown = [json.loads(chart.proto.spec)["data"] for chart in app.get("plotly_chart")]
+    app = simulate(settings={"a": small, "compare.view": view})
+    recorded = ask(app, "record", edits=[CUT], strength=0.5, metric="tmd", depth=1)
+    assert recorded["rerun"] == (view != "picture")
     made = run_script(app)
-    exact = {name: float(tile["exact"]) for name, tile in tiles(app).items()}
-    assert made["distances"] == pytest.approx(exact, rel=1e-11)
-    assert made["yardstick"].place(exact["wl"]) == tiles(app)["wl"]["line"]
-    assert analysis.overview(made["comparison"]).summary == scene(app)["reasons"]["sentence"]
+    shown = [json.loads(chart.proto.spec)["data"] for chart in app.get("plotly_chart")]
+    rewired = mdidm.perturb(made["a"], "rewire", share=0.5)
+    assert made["b"] == mdidm.perturb(rewired, "drop-node", node=3)
+    assert made["metric"] == mdidm.TMD(1)
+    assert made["distances"] == pytest.approx(distances_of(app), rel=1e-11)
+    assert made["yardstick"].median == ask(app, "scale")["scale"]["median"]
     drawn = [json.loads(figure.to_json())["data"] for figure in made["figures"][4:]]
-    assert len(drawn) == len(shown) == {"why": 1, "depth": 4, "network": 2}.get(view, 0)
+    assert len(drawn) == len(shown) == {"depth": 4, "network": 2}.get(view, 0)
     assert all(figure in drawn for figure in shown)
+
+
+def test_the_address_follows_a_change_without_a_run():
+    query = ask(simulate(), "record", edits=[CUT], strength=0.5, depth=3)["query"]
+    app = simulate(settings=decode_link(parse_qs(query)["s"][0]))
+    state = scene(app)["state"]
+    assert (state["edits"], state["strength"], state["depth"]) == ([CUT], 0.5, 3)
+
+
+def test_the_sidebar_starts_from_the_strength_that_the_view_has_set():
+    app = simulate()
+    ask(app, "record", strength=0.6)
+    app = rerun(app.selectbox(key="widget:b.add").select("copies"))
+    rewire, copies = app.session_state["workspace"].settings["b"]["steps"]
+    assert (rewire["params"]["share"], copies["perturbation"]) == (0.6, "copies")
+
+
+def test_choosing_a_perturbation_replaces_the_preset_one():
+    app = rerun(simulate().selectbox(key="widget:b.step0").select("blow-up"))
+    assert set(zeros(app)) == {"mean-didm", "didm", "wl"}
 
 
 @pytest.mark.parametrize("count", [1, 5])
@@ -68,37 +93,33 @@ def test_the_script_reads_an_upload_and_scales_it_and_its_peers(count, tmp_path,
     chosen = {"a": a, "compare.scaling": "standard", "tmd.weights": "0.5, 2"}
     app = simulate(settings=ALL | chosen, collections=[uploaded])
     app.session_state["workspace"].notes[uploaded.digest] = {"files": ["it's.zip"], "options": {}}
-    made, shown = run_script(app), tiles(app)
-    assert made["distances"] == pytest.approx({k: float(t["exact"]) for k, t in shown.items()})
-    assert made["yardstick"].place(made["distances"]["wwl"]) == shown["wwl"]["line"]
-    assert ("5 graphs of A's collection" if count > 1 else "rewired") in scene(app)["reference"]
+    made = run_script(app)
+    scale = ask(app, "scale")["scale"]
+    assert made["distances"] == pytest.approx(distances_of(app))
+    assert made["yardstick"].distances.tolist() == scale["distances"]
+    assert ("A's collection" if count > 1 else "rewired") in scale["between"]
 
 
 def test_a_scale_from_a_collection_is_its_distances():
     graphs = mdidm.Collection([mdidm.Graph([[0]], [x]) for x in (0, 1, 4, 9)])
     a, b = (of_source({"digest": graphs.digest, "index": k}) for k in (0, 2))
-    tile = tiles(simulate(settings=pair(a, b) | {"depth": 0}, collections=[graphs]))["mean-didm"]
-    assert [9 * tick for tick in tile["strip"]["ticks"]] == pytest.approx(
-        [1, 3, 4, 5, 8, 9], abs=0.01
-    )
-    assert tile["line"] == "0.89 × the median (4.5)"
+    scale = ask(simulate(settings=pair(a, b) | {"depth": 0}, collections=[graphs]), "scale")[
+        "scale"
+    ]
+    assert scale["distances"] == pytest.approx([1, 3, 4, 5, 8, 9])
 
 
-def test_every_option_that_is_not_the_default_is_on_its_tile():
-    settings = {"a": generated("hubs", features="degree"), "mean-didm.teleport": 0.1}
-    found = tiles(simulate(settings=settings | {"compare.scaling": "range"}))
-    assert [option[-4:] for option in found["mean-didm"]["options"]] == [" 0.1", "ures"]
-    assert found["wl"]["options"] == ["Scaled features"]
-    assert not [tile for tile in tiles(simulate()).values() if tile["options"]]
+def test_every_option_that_is_not_the_default_is_named():
+    changed = [each["changed"] for each in scene(simulate(settings={"wl.lazy": 0.1}))["distances"]]
+    assert changed == [[], [], [], ["Laziness: 0.1"]]
 
 
 def test_a_feature_that_only_one_graph_has_is_named():
     both = mdidm.Graph([[1]], [[1, 156]], feature_names=["size", "mass"])
     graphs = mdidm.Collection([both, both.replace(features=[[1]], feature_names=["size"])])
     a, b = (of_source({"digest": graphs.digest, "index": k}) for k in (0, 1))
-    assert "Only A has the feature 'mass'" in notes(
-        simulate(settings=pair(a, b), collections=[graphs])
-    )
+    (warning,) = scene(simulate(settings=pair(a, b), collections=[graphs]))["warnings"]
+    assert "Only A has the feature 'mass'" in warning
 
 
 def test_an_old_random_network_stands_beside_the_chosen_model_which_predicts_for_both():
@@ -110,85 +131,73 @@ def test_an_old_random_network_stands_beside_the_chosen_model_which_predicts_for
     model = mdidm.MPNN.random([g, h], "mean", 2, 3, norm=(0.7, 0.5))
     assert made["states"].gap == pytest.approx(analysis.hidden_states(model, g, h).gap)
     assert f"{made['states'].gap:.4g}" in text_of(app)
-    assert [line[:2] for line in tiles(app)["model"]["value"].splitlines()] == ["A:", "B:"]
+    assert ask(app, "predictions") != ask(app, "predictions", edits=[CUT | {"nodes": [5]}])
     assert chosen.items() <= app.session_state["workspace"].settings.items()
 
 
-@pytest.mark.parametrize("old", ["layers", "plan"])
+@pytest.mark.parametrize("old", ["layers", "plan", "why"])
 def test_a_link_to_an_absorbed_view_opens_the_picture_without_a_word(old):
     app = simulate(settings={"compare.view": old, "compare.costs": "increment"})
-    assert scene(app)["reasons"]["layers"][2]["title"] == "D₂ − D₁"
+    assert scene(app)["state"]["increment"]
+    assert bool(scene(app)["state"]["path"]) == (old == "why")
     assert "default" not in text_of(app)
 
 
-@pytest.mark.parametrize("name", METRICS)
-def test_the_drill_down_goes_layer_by_layer_to_the_features(name):
-    app = simulate(settings={"distances": [name], "depth": 3, "compare.view": "why"})
-    for layer in (3, 2, 1):
-        assert app.latex[0].value.strip("$\n").startswith(f"D_{{{layer}}}[i,j]")
-        app = rerun(
-            [each for each in app.button if (each.key or "").startswith("down")][-1].click()
-        )
-    assert "features" in app.latex[0].value
-    assert not [each for each in app.button if (each.key or "").startswith("down")]
-    assert "D_{3}[i,j] \\;=" in rerun(button(app, "Back to layer 3").click()).latex[0].value
-
-
-def test_the_drill_down_returns_to_the_costliest_cell_on_request_and_for_another_pair():
-    settings = {"compare.view": "why", "compare.path": [[1, 0, 0]]}
-    app = simulate(settings=settings)
-    assert scene(app)["marked"] == [1, 0, 0]
-    assert scene(rerun(button(app, "The costliest move").click()))["marked"] == [2, 1, 13]
-    app = simulate(settings=settings)
-    app = rerun(app.slider[0].set_value(0.5))
-    cell = analysis.take_apart(
-        *map(mdidm.from_recipe, (OPENING, with_step(OPENING, "rewire", share=0.5)))
-    )
-    assert scene(app)["marked"] == [2, cell.row, cell.column]
-
-
-def test_a_surprising_zero_is_explained():
+def test_the_numbers_say_how_thin_the_neighbourhoods_are():
     cycle, complete = (generated(name, features="constant") for name in ("cycle", "complete"))
-    app = simulate(settings=pair(cycle, complete))
-    assert "Why mean-DIDM, WL are 0. Every node has the same features" in notes(app)
-    assert "Smallest normalised degree: 0.3333 in A, 0.8333 in B." in text_of(app)
+    app = simulate(settings=pair(cycle, complete) | {"compare.view": "numbers"})
+    assert "0.3333 in A and 0.8333 in B" in text_of(app)
 
 
 def test_a_distance_that_refuses_the_pair_leaves_the_others():
     app = simulate(settings=pair(generated("step-graphon", imbalance=3.0), OPENING))
-    assert "TMD counts nodes" in tiles(app)["tmd"]["line"]
-    assert float(tiles(app)["wl"]["exact"]) > 0
+    assert "TMD counts nodes" in ask(app, "distances")["solution"]["tmd"]["refusal"]
+    assert distances_of(app)["wl"] > 0
     assert not errors_of(app)
 
 
 def test_edge_labels_count_when_asked_to():
     a = with_step(OPENING, "label-edges")
     settings = {"a": a, "b": with_step(OPENING, "change-edge-labels"), "distances": ["mean-didm"]}
-    assert "Why mean-DIDM is 0" in notes(simulate(settings=settings))
-    assert not notes(simulate(settings=settings | {"mean-didm.edge_cost": 1.0}))
-    app = simulate(settings=settings | {"mean-didm.relations": "separate", "compare.view": "why"})
-    assert not notes(app)
-    assert app.latex[0].value.count("neighbours") == 2
+    assert zeros(simulate(settings=settings))
+    assert not zeros(simulate(settings=settings | {"mean-didm.edge_cost": 1.0}))
+    app = simulate(settings=settings | {"mean-didm.relations": "separate"})
+    assert scene(app)["distances"][0]["needsPython"] and not zeros(app)
+    parts = ask(app, "cell", path=[[2, 0, 0]])["parts"]
+    assert [part["kind"] for part in parts] == ["own", "neighbours", "neighbours"]
 
 
-def test_long_work_waits_for_a_click_beside_the_graphs_and_offers_a_range(monkeypatch):
+def test_long_work_waits_for_a_click_can_be_stopped_and_offers_a_range(monkeypatch):
     a, b = (generated("block-model", s, nodes=110, p=1.0, q=0.9, features="random") for s in (5, 6))
-    for module, name in ((_work, "PATIENCE"), (_work, "_INSTANT"), (_answer, "PATIENCE")):
+    for module, name in ((_work, "PATIENCE"), (_work, "_INSTANT"), (_range, "PATIENCE")):
         monkeypatch.setattr(module, name, 0)
     app = simulate(settings=pair(a, b) | {"depth": 1, "distances": ["mean-didm"]})
-    assert not tiles(app) and len(scene(app)["panels"][1]["ids"]) == 110
-    app = rerun([each for each in app.button if each.label == "Start"][1].click())
+    assert "of work on this host" in ask(app, "distances")["waiting"]["text"]
+    assert "stopped" in ask(app, "distances", "stop")["waiting"]["text"]
+    app = rerun(next(each for each in app.button if each.label == "Start").click())
     words = text_of(app).split("mean-DIDM, range")[1].split()
     exact = mdidm.distance(mdidm.from_recipe(a), mdidm.from_recipe(b), depth=1)
     assert float(words[0]) <= exact <= float(words[2])
-    assert tiles(rerun(button(app, "Start").click()))["mean-didm"]["value"] == f"{exact:.4g}"
+    assert ask(app, "distances", "start")["solution"]["mean-didm"]["value"] == pytest.approx(exact)
+
+
+@pytest.mark.parametrize("junk", [None, -1, 1e99, "x", [[9]], {"do": 1}, [{"do": "drop"}]])
+@pytest.mark.parametrize("part", ["edits", "depth", "metric", "path"])
+def test_a_state_from_the_browser_is_not_trusted(opening, part, junk):
+    assert "error" in ask(opening, "record", **{part: junk})
+    assert distances_of(opening)["mean-didm"] == pytest.approx(0.4765, abs=1e-4)
+
+
+@pytest.fixture(scope="module")
+def opening():
+    return simulate()
 
 
 @pytest.mark.parametrize("junk", [None, -1, 1e99, "x", [], [[9, 9, 9]], {"version": 1}, [{}]])
 def test_settings_from_a_link_are_not_trusted(junk):
     keys = simulate(settings={"compare.view": "why"}).session_state["workspace"].settings
     app = simulate(settings=dict.fromkeys(keys, junk) | {"compare.view": "why"})
-    assert tiles(app)["mean-didm"]["value"] == "0.4765"
+    assert distances_of(app)["mean-didm"] == pytest.approx(0.4765, abs=1e-4)
     assert "Graph A could not be used" in text_of(app)
 
 

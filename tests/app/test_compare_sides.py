@@ -6,9 +6,8 @@ from streamlit.testing.v1 import AppTest
 import mdidm
 from mdidm._graphs import canonical_smiles
 from mdidm._recipes import generated, of_source, with_step
-from mdidm._ui import SCALING, _sides, built
+from mdidm._ui import SCALING, _sides, built, depth_setting
 from mdidm._ui._visitor import visitor
-from mdidm._ui.view import Editing, _arrangement
 from tests.app.driving import rerun, with_visitor
 
 PATH = generated("path", nodes=5)
@@ -32,35 +31,36 @@ def recipes():
     return [_sides.side_recipe(side) for side in "ab"]
 
 
-def arrangement(recipe):
-    return _arrangement.arrangement(built(recipe), recipe["steps"])
-
-
 def graph(side):
     return built(recipes()[side]).graph
 
 
-def act(what, side=1, nodes=(), **more):
-    editing, stamp = (
-        Editing("test", recipes, _sides.keep_edited),
-        arrangement(recipes()[side]).stamp,
+def edit(what, side=1, nodes=(), **more):
+    _sides.set_hand_edits(
+        [*_sides.hand_edits(), {"side": side, "nodes": [*nodes], "do": what} | more]
     )
-    editing.act({"do": what, "side": side, "nodes": list(nodes), "stamp": stamp} | more)
-    return editing.state(recipes())
+
+
+def drawing(side=1):
+    return _sides.pair_subject({}).drawing(side, {"edits": _sides.hand_edits(), "strength": None})[
+        0
+    ]
 
 
 @as_visitor
-def test_edits_by_hand_stay_with_their_graph_and_come_back_with_it():
-    act("delete", nodes=[1, 2])
-    _sides.send_to("a", generated("cycle"))
-    assert recipes() == [generated("cycle")] * 2
-    assert "1 edit by hand stayed" in " ".join(visitor().notices)
-    _sides.send_to("a", PATH)
-    assert recipes() == [PATH, CUT]
-    _sides.send_to("b", _sides.SIDES["b"].get())  # as the picker does for B's own source
-    assert recipes() == [PATH, generated("star")]
-    _sides.follow_a()
-    assert recipes() == [PATH, CUT]
+def test_whatever_replaces_edited_graphs_can_be_undone():
+    replacements = (
+        lambda: _sides.send_to("a", generated("cycle")),
+        lambda: _sides.send_to("b", generated("cycle")),
+        lambda: _sides.show_in_compare(generated("star"), generated("cycle"), mdidm.TMD(5)),
+    )
+    edit("edge", nodes=[1, 2], weight=0.0)
+    for replace in replacements:
+        replace()
+        assert recipes()[1] == generated("cycle")
+        _sides._bring_back()
+        assert recipes() == [PATH, CUT] and depth_setting().get() == 2
+    assert "Your edits are kept" in " ".join(visitor().notices)
 
 
 @as_visitor
@@ -73,43 +73,42 @@ def test_sending_a_graph_keeps_the_scaling_that_other_pages_see_too():
 
 
 @as_visitor
-def test_an_edit_of_a_leaves_b_as_it_was_until_it_is_undone():
-    act("move", 0, [3], x=0.75, y=0.25)
-    assert _sides.b_follows_a()
-    assert arrangement(recipes()[1]).points[3].tolist() == [0.5, 0.25]
-    assert "B stays as it was" in act("delete", 0, [1, 2])["said"]
-    assert (graph(0).n_edges, graph(1).n_edges, _sides.b_follows_a()) == (3, 4, False)
-    assert act("undo")["canRedo"] and _sides.b_follows_a()
-    assert not act("undo")["canUndo"] and recipes() == [PATH, PATH]
-    act("redo")
-    assert not act("redo")["canRedo"] and graph(0).n_edges == 3
+def test_an_edit_of_a_leaves_b_as_it_was_and_a_move_is_no_step():
+    edit("move", 0, [3], x=0.75, y=0.25, both=True)
+    edit("edge", 0, [1, 2], weight=0.0)
+    assert recipes() == [CUT, PATH]
 
 
 @as_visitor
 def test_an_edit_finds_its_nodes_after_others_have_gone_and_nothing_moves():
-    before = arrangement(PATH).points
-    act("delete", nodes=[0])
-    act("add", nodes=[4])
-    act("join", nodes=[1, 5])
-    act("weigh", nodes=[2, 3], weight=2.5)
+    before = drawing().points
+    edit("drop", nodes=[0])
+    edit("add", nodes=[4], id=-1)
+    edit("edge", nodes=[1, -1], weight=1.0)
+    edit("edge", nodes=[2, 3], weight=2.5)
+    edit("edge", nodes=[0, 4], weight=1.0)
     edges = graph(1).to_networkx().edges(data="weight", default=1)
-    assert {(u + v, w) for u, v, w in ((str(u), str(v), w) for u, v, w in edges)} == {
+    assert {(f"{u}{v}", w) for u, v, w in edges} == {
         *((pair, 1) for pair in ("12", "34", "45", "15")),
         ("23", 2.5),
     }
-    assert (arrangement(recipes()[1]).points[:4] == before[1:]).all()
-    for nodes, why in (([0, 1], "not in the graph"), ([1, 2], "joined already")):
-        with pytest.raises(mdidm.InputError, match=why):
-            act("join", nodes=nodes)
+    assert (drawing().points[:4] == before[1:]).all()
+    assert "not in the graph" in drawing().refusal
+
+
+@as_visitor
+def test_a_node_that_an_earlier_release_moved_keeps_its_place():
+    _sides.send_to("a", with_step(PATH, "move-node", node=3, x=0.5, y=0.25))
+    assert drawing().points[3].tolist() == [0.5, 0.25]
 
 
 @as_visitor
 def test_a_number_is_edited_in_its_own_units_and_the_degree_follows():
     _sides.send_to("a", generated("path", nodes=3, features="degree"))
     SCALING.set("standard")
-    act("feature", nodes=[0], field=0, value=7)
+    edit("number", nodes=[0], name="degree", value=7.0)
     assert graph(1).features.ravel().tolist() == [7, 2, 1]
-    act("delete", nodes=[1, 2])
+    edit("edge", nodes=[1, 2], weight=0.0)
     assert graph(1).features.ravel().tolist() == [7, 1, 0]
 
 
@@ -117,9 +116,9 @@ def test_a_number_is_edited_in_its_own_units_and_the_degree_follows():
 def test_the_step_of_an_edited_number_holds_no_other_number_of_its_node():
     features = [[41.0, 73125.0], [29.0, 58250.0]]
     _sides.send_to("a", mdidm.Graph([[0, 1], [1, 0]], features, feature_names=["age", "pay"]))
-    act("feature", nodes=[0], field=0, value=42)
+    edit("number", nodes=[0], name="age", value=42.0)
     assert graph(1).features.tolist() == [[42, 73125], [29, 58250]]
-    assert recipes()[1]["steps"][-1]["params"]["values"] == "42"
+    assert recipes()[1]["steps"][-1]["params"]["values"] == "42.0"
 
 
 @as_visitor
@@ -142,10 +141,10 @@ def test_a_molecule_as_a_gets_a_chemical_edit_unless_b_has_changes_of_its_own():
 def test_the_editor_makes_chemical_edits_and_refuses_impossible_ones():
     chem = pytest.importorskip("rdkit.Chem")
     _sides.send_to("a", PHENOL)
-    assert "methyl group at atom 1 (O)" in act("add", nodes=[0], x=-1.2, y=0.5)["said"]
-    assert arrangement(recipes()[1]).points[7] == pytest.approx([-0.8, 0.5])
-    act("feature", nodes=[4], field=0, value="N")
-    act("order", nodes=[1, 2], order=1)
+    edit("add", nodes=[0], id=-1)
+    edit("label", nodes=[4], name="element", label="N")
+    edit("bond", nodes=[1, 2], order=1)
     assert canonical_smiles(graph(1)) == chem.CanonSmiles("COC1CC=NC=C1")
-    with pytest.raises(mdidm.InputError, match=r"^Oxygen 1 would have three bonds"):
-        act("join", nodes=[0, 2])
+    edit("edge", nodes=[0, 2], weight=1.0)
+    assert drawing().refusal.startswith("Oxygen 1 would have three bonds")
+    assert canonical_smiles(graph(1)) == chem.CanonSmiles("COC1CC=NC=C1")

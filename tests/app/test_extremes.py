@@ -3,6 +3,7 @@
 `simulate` fails on any exception. A page either answers, or gives one of the refusals named here.
 """
 
+import math
 import re
 
 import pytest
@@ -11,7 +12,7 @@ from mdidm._distances import METRICS, metric_info
 from mdidm._generators._registry import EXAMPLES, GENERATORS
 from mdidm._perturbations._registry import PERTURBATIONS
 from mdidm._recipes._recipe import generated, of_source, with_step
-from tests.app.driving import errors_of, rerun, scenes_of, simulate, text_of
+from tests.app.driving import ask, errors_of, rerun, scenes_of, simulate, text_of
 
 VIEWS = ["why", "picture", "depth", "network", "numbers"]
 
@@ -64,11 +65,13 @@ def answers(page, variants, *expected):
             app = rerun(app)
         refused = re.findall(".* could not be used.*", text_of(app))
         scenes = scenes_of(app)
-        tiles = [tile for scene in scenes for tile in scene.get("tiles", ())]
-        assert not [tile for tile in tiles if re.search("nan|inf", tile["value"])], settings
-        waits = any(button.label == "Start" for button in app.button)
-        drawn = tiles if page == "compare" else scenes or app.get("plotly_chart")
-        assert errors_of(app) or waits or drawn, settings
+        answer = ask(app, "distances") if scenes and page == "compare" else {}
+        values = [each.get("value", 0) for each in answer.get("solution", {}).values()]
+        assert all(map(math.isfinite, values)), settings
+        waits = "waiting" in answer or any(button.label == "Start" for button in app.button)
+        drawn = values if page == "compare" else scenes or app.get("plotly_chart")
+        refusals |= {answer["error"]} if "error" in answer else set()
+        assert errors_of(app) or "error" in answer or waits or drawn, settings
         refusals |= {*errors_of(app), *refused}
     assert [text for text in refusals if not any(re.search(p, text) for p in expected)] == []
     assert [p for p in expected if not any(re.search(p, text) for text in refusals)] == []

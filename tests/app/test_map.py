@@ -12,7 +12,14 @@ from mdidm._recipes import Workspace
 from mdidm._ui import HOSTS, Hosted, _picker
 from mdidm._ui._store import Upload
 from mdidm._ui.map import _scene
-from tests.app.driving import errors_of, rerun, run_script, scenes_of, simulate, text_of
+from tests.app.driving import (
+    distances_of,
+    errors_of,
+    rerun,
+    run_script,
+    simulate,
+    text_of,
+)
 
 VIEWS = ["neighbours", "duplicates", "clusters", "classify", "shift"]
 SMALL = mdidm.example_collection()[::6]
@@ -246,8 +253,7 @@ def test_molecules_are_told_apart_and_open_in_compare_as_they_are(tmp_path):
     press(app, "Open this pair in Compare")
     workspace = app.session_state["workspace"]
     compare = simulate("compare", workspace.settings, workspace.data.values())
-    tiles = scenes_of(compare)[0]["tiles"]
-    assert float(tiles[0]["exact"]) == pytest.approx(distance)
+    assert distances_of(compare)["mean-didm"] == pytest.approx(distance)
 
 
 def test_a_click_lights_the_other_maps_and_leads_to_compare(visit):

@@ -30,7 +30,7 @@ def page(state):
             copy_as_python("size = len(graphs)", graphs=state["picked"].for_matrix())
         else:
             state["ready"] = pick_graph(GRAPH, "Graph")
-            steps_form("g", GRAPH.get(), GRAPH.set)
+            steps_form("g", GRAPH.get, GRAPH.set)
             state["graph"] = built(GRAPH.get()).graph
             copy_as_python("d = mdidm.distance(g, g, m[0])", g=GRAPH.get(), m=[mdidm.TMD(1)])
     shell.write_address()

@@ -12,7 +12,16 @@ from mdidm._models import as_model
 from mdidm._recipes import generated
 from mdidm._ui import HOSTS, Hosted
 from mdidm._ui.stability._uploaded import _needed
-from tests.app.driving import errors_of, rerun, run_script, scenes_of, script_of, simulate, text_of
+from tests.app.driving import (
+    distances_of,
+    errors_of,
+    rerun,
+    run_script,
+    scenes_of,
+    script_of,
+    simulate,
+    text_of,
+)
 
 VIEWS = ["verdict", "gaps", "fragility", "sweeps", "network"]
 QUICK = {
@@ -170,9 +179,9 @@ def test_a_flip_opens_in_compare_at_the_distance_that_its_card_gives(monkeypatch
     (flip,) = mdidm.audit(model, star, tolerance=1e-9).flips
     assert flip.distance_summary in text_of(app)
     next(button for button in app.button if button.label == "Open in Compare").click().run()
-    tiles = scenes_of(simulate("compare", app.session_state["workspace"].settings))[0]["tiles"]
-    (tile,) = (tile for tile in tiles if tile["name"] == model.metric.name)
-    assert float(tile["exact"]) == pytest.approx(flip.distance) and tile["options"]
+    compare = simulate("compare", app.session_state["workspace"].settings)
+    assert distances_of(compare)[model.metric.name] == pytest.approx(flip.distance)
+    assert any(distance["changed"] for distance in scenes_of(compare)[0]["distances"])
 
 
 def test_the_gaps_name_an_option_that_is_not_at_its_default():

@@ -58,11 +58,15 @@ def drag(visitor, start, end):
 
 
 def test_the_first_screen_holds_it_all_and_pointing_asks_nothing_of_the_server(visit):
-    visitor, view = visit(SMALL, scheme="dark"), analysis.overview(mdidm.compare(G, H))
+    visitor, view = visit(SMALL, height=650, scheme="dark"), analysis.overview(mdidm.compare(G, H))
     page = visitor.page
     parts = page.locator(".view figure, .view .tile").all()
     assert len(parts) == 2 + 4 + 3 + 1
-    assert max(box["y"] + box["height"] for box in (part.bounding_box() for part in parts)) <= 768
+    first = [part.bounding_box() for part in page.locator(".answer, .graph, .numbers").all()]
+    assert max(box["y"] + box["height"] for box in first) <= 650
+    assert page.locator(".status").inner_text() == view.summary
+    page.set_viewport_size({"width": 1366, "height": 1100})
+    visitor.settle()
     page.evaluate("() => { window.sent = 0; WebSocket.prototype.send = () => window.sent++ }")
 
     named(visitor, "A: node 3").hover()
@@ -81,30 +85,117 @@ def test_the_first_screen_holds_it_all_and_pointing_asks_nothing_of_the_server(v
     page.mouse.move(*cell_of(visitor, 1, 2, 5))
     i, j = view.rows.nodes[2], view.columns.nodes[5]
     assert lit(visitor, ".graph .lit .ring", "data-node") == [i, j]
-    assert f"D₁ = {mdidm.compare(G, H).costs[1][i, j]:.4g}" in page.locator(".status").inner_text()
+    assert (
+        f"costs {mdidm.compare(G, H).costs[1][i, j]:.4g} after 1 layer"
+        in page.locator(".status").inner_text()
+    )
 
-    page.get_by_role("button", name="Shade by share").click()
+    named(visitor, "Colour nodes by contribution").click()
+    visitor.settle()
     top = page.locator(".graph .base circle[fill^='#']").nth(int(view.shares(0).argmax()))
     assert top.get_attribute("fill") == "#fde725"
     assert page.evaluate("window.sent") == 0
 
 
-def test_a_tile_chooses_the_distance_and_a_cell_is_taken_apart(visit):
-    visitor = visit(SMALL)
-    page, result = visitor.page, mdidm.compare(G, H, "didm")
-    page.locator(".tile", has_text="distribution of iterated").click()
+def test_a_tile_chooses_the_distance_and_a_cell_is_taken_apart_down_to_the_features(visit):
+    visitor = visit(SMALL, height=1100)
+    page = visitor.page
+    result = mdidm.compare(G, H, "didm")
+    view = analysis.overview(result)
+    page.locator(".tile[data-name=didm]").click()
     visitor.settle()
     page.mouse.click(*cell_of(visitor, 1, 3, 6))
-    formula = page.locator(".katex annotation").first
-    view = analysis.overview(result)
-    assert (
-        f"{result.costs[1][view.rows.nodes[3], view.columns.nodes[6]]:.4g}"
-        in formula.text_content()
-    )
+    expected = result.costs[1][view.rows.nodes[3], view.columns.nodes[6]]
+    assert page.locator(".cell .cost").inner_text() == f"{expected:.4g}"
+    page.locator(".cell table button").first.click()
     visitor.settle()
-    page.wait_for_timeout(1600)  # the page scrolls to the cell
-    visitor.click_chart("neighbours-0", 0.5, 0.15)
-    assert formula.text_content().strip().startswith("D_{0}")
+    visitor.open()
+    assert "the distance between their features" in page.locator(".cell").inner_text()
+    visitor.press("Back")
+    assert page.locator(".cell .cost").inner_text() == f"{expected:.4g}"
+
+
+def test_the_picture_follows_a_dragged_slider_with_no_run_and_the_edits_survive(visit):
+    visitor = visit(SMALL)
+    page = visitor.page
+    named(visitor, "B: node 2").click()
+    page.keyboard.press("Delete")
+    visitor.settle()
+    page.evaluate("() => { window.sent = 0; WebSocket.prototype.send = () => window.sent++ }")
+    slider = page.get_by_role("slider", name="Rewire edges")
+    page.mouse.move(*middle(slider))
+    page.mouse.down()
+    expected = perturb(perturb(G, "rewire", share=0.5), "drop-node", node=2)
+    shows(visitor, G, expected)
+    page.mouse.move(slider.bounding_box()["x"] - 20, middle(slider)[1], steps=5)
+    shows(visitor, G, perturb(G, "drop-node", node=2))
+    page.mouse.up()
+    assert page.evaluate("window.sent") == 0
+
+
+def test_edits_are_answered_without_the_server_and_outlive_a_reload(visit):
+    visitor = visit(SMALL)
+    page = visitor.page
+    page.route("**/mdidm-view", lambda request: request.abort())
+    named(visitor, "A: node 2").click()
+    page.keyboard.press("Delete")
+    smaller = perturb(G, "drop-node", node=2)
+    exact = mdidm.distance(smaller, H)
+    visitor.until(lambda: float(visitor.tiles()["mean-DIDM"]) == pytest.approx(exact))
+    page.unroute("**/mdidm-view")
+    visitor.open()
+    shows(visitor, smaller, H)
+
+
+def test_undo_after_a_reload_takes_back_the_last_edit_whichever_graph_it_was_of(visit):
+    visitor = visit(SMALL)
+    for name in ("B: node 1", "A: node 2"):
+        named(visitor, name).click()
+        visitor.page.keyboard.press("Delete")
+    visitor.settle()
+    visitor.page.get_by_role("link", name="Graphs", exact=True).first.click()
+    visitor.page.get_by_role("heading", name="Graphs", exact=True).wait_for()
+    visitor.settle()
+    visitor.page.go_back()
+    named(visitor, "A: node 1").wait_for()
+    visitor.settle()
+    visitor.open()
+    named(visitor, "Undo").click()
+    shows(visitor, G, perturb(H, "drop-node", node=1))
+
+
+def test_a_double_click_adds_a_node_only_on_a_free_place(visit):
+    visitor = visit(SMALL)
+    named(visitor, "B: edge {}–{}".format(*EDGES[0])).dblclick()
+    shows(visitor, G, H)
+    visitor.page.locator(".graph").nth(1).dblclick(position={"x": 6, "y": 40})
+    shows(visitor, G, perturb(H, "add-node", like=0))
+
+
+def test_the_graphs_page_follows_its_editor_and_undoes_after_a_reload(visit):
+    visitor = visit(f"graphs?s={encode_link({'graphs.recipe': generated('path', nodes=5)})}")
+    named(visitor, "node 2").click()
+    visitor.page.keyboard.press("Delete")
+    visitor.until(lambda: "1 change" in visitor.text)
+    visitor.settle()
+    visitor.open()
+    named(visitor, "Undo").click()
+    named(visitor, "node 2").wait_for()
+    visitor.until(lambda: "1 change" not in visitor.text)
+
+
+def test_share_saves_the_edited_pair_as_a_web_page(visit, tmp_path):
+    visitor = visit(SMALL)
+    named(visitor, "B: node 2").click()
+    visitor.page.keyboard.press("Delete")
+    visitor.settle()
+    shown = visitor.tiles()
+    visitor.press("Share")
+    with visitor.page.expect_download() as download:
+        visitor.page.get_by_text("Save as a web page").click()
+    visitor.page.goto("about:blank")
+    visitor.page.set_content(download.value.path().read_text(encoding="utf-8"))
+    visitor.until(lambda: visitor.tiles() == shown)
 
 
 def test_edits_by_mouse_are_undone_and_redone_and_outlive_a_reload(visit):
@@ -154,12 +245,10 @@ def test_the_keyboard_alone_edits_and_takes_a_cell_apart(visit):
     visitor.page.get_by_role("application", name="layer 0").focus()
     press("ArrowDown")
     press("Enter")
-    assert (
-        visitor.page.locator(".katex annotation").first.text_content().strip().startswith("D_{0}")
-    )
+    assert "the distance between their features" in visitor.page.locator(".cell ul").inner_text()
 
 
-def test_a_finger_scrolls_over_the_graph_and_drags_a_node_once_it_is_chosen(visit):
+def test_a_finger_drags_a_node_at_once_finds_delete_on_screen_and_scrolls_beside_the_nodes(visit):
     visitor = visit(SMALL, width=390, height=800)
     page = visitor.page
     browser = page.context.new_cdp_session(page)
@@ -173,12 +262,15 @@ def test_a_finger_scrolls_over_the_graph_and_drags_a_node_once_it_is_chosen(visi
         browser.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
 
     start, end = (middle(named(visitor, f"B: node {k}")) for k in ABSENT)
-    stroke(start)
-    named(visitor, "Join to…").wait_for()
     stroke(*np.linspace(start, end, 8).tolist())
     joined = perturb(H, "add-edge", source=ABSENT[0], target=ABSENT[1])
     shows(visitor, G, joined)
-    stroke(*np.linspace(end, np.add(end, [0, -150]), 8).tolist())
+    stroke(middle(named(visitor, "A: node 0")))
+    box = named(visitor, "Delete").bounding_box()
+    assert box["x"] + box["width"] <= 390 and box["y"] + box["height"] <= 800
+    corner = page.locator(".graph").nth(1).bounding_box()
+    beside = corner["x"] + 5, corner["y"] + 40
+    stroke(*np.linspace(beside, np.add(beside, [0, -150]), 8).tolist())
     page.wait_for_function("document.querySelector('[data-testid=stMain]').scrollTop > 50")
     shows(visitor, G, joined)
 
@@ -208,9 +300,11 @@ def test_molecules_are_told_apart_numbered_and_edited_as_molecules(visit):
     assert numbers.all_text_contents() == list("1234567")
     named(visitor, "B: edge O1–C2").click(force=True)
     visitor.page.get_by_label("Bond", exact=True).select_option("double")
-    visitor.until(lambda: "O=C1CCCCC1" in visitor.text)
+    ketone = perturb(mdidm.from_recipe(b), "edit-molecule", edits="change-bond 0 1 2")
+    shows(visitor, mdidm.from_recipe(a), ketone)
     visitor.page.get_by_label("Bond", exact=True).select_option("triple")
     visitor.until(lambda: "Oxygen 1 would have three bonds" in visitor.text)
+    shows(visitor, mdidm.from_recipe(a), ketone)
 
 
 def test_large_graphs_are_summarised(visit):
@@ -219,5 +313,8 @@ def test_large_graphs_are_summarised(visit):
     page = visit(f"?s={encode_link(settings)}").page
     page.get_by_text("between groups").wait_for()
     assert page.locator(".plan .base path").count() <= 100
+    page.locator(".plan").scroll_into_view_if_needed()
     page.locator(".plan .base path").last.hover(force=True)
-    assert re.match(r"\d+ × block=\d of A", page.locator(".status").inner_text())
+    assert re.match(r"\d+ × block \d of A", page.locator(".status").inner_text())
+    page.locator(".heatmap").last.click()
+    page.locator(".cell .cost").wait_for()

@@ -1,18 +1,38 @@
 """What the visitor has chosen to look at on the Compare page."""
 
+from collections.abc import Sequence
+
 from mdidm._distances import METRICS
-from mdidm._ui import Setting
+from mdidm._ui import Setting, workspace
+from mdidm._view import check_path
 
 _VIEWS = {
     "picture": "Just the picture",
-    "why": "Take a cost apart",
     "depth": "Growth with depth",
-    "network": "A network's view",
-    "numbers": "Numbers",
+    "network": "What a model sees",
+    "numbers": "Numbers and formulas",
 }
-#: The picture holds what "layers" and "plan" showed.
-VIEW = Setting.choice(
-    "compare.view", "View", _VIEWS, renamed={"layers": "picture", "plan": "picture"}
-)
+#: The picture holds what these showed.
+_ABSORBED = dict.fromkeys(("layers", "plan", "why"), "picture")
+#: A cell that no pair has, for which the view opens the costliest match.
+_COSTLIEST = [0, -2, -2]
+
+VIEW = Setting.choice("compare.view", "View", _VIEWS, renamed=_ABSORBED)
 METRIC = Setting.choice("compare.metric", "Distance", {name: name for name in METRICS})
 COSTS = Setting.choice("compare.costs", "Heatmaps", {"total": "total", "increment": "increment"})
+#: The cells that were taken apart, from the top down, each as [layer, row, column].
+PATH: Setting[list[list[int]]] = Setting("compare.path", [], check_path)
+
+
+def open_absorbed_view() -> None:
+    """Let a link to the former view "why" open its cell in the picture."""
+    if workspace().settings.get(VIEW.key) == "why":
+        PATH.set(PATH.get(quiet=True) or [_COSTLIEST])
+        VIEW.reset()
+
+
+def look_at(metric: str, cell: Sequence[int] | None = None) -> None:
+    """After `show_in_compare`: choose a distance by name, and take (layer, row, column) apart."""
+    METRIC.set(metric)
+    VIEW.reset()
+    PATH.set([] if cell is None else [list(map(int, cell))])

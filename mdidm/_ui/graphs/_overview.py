@@ -88,7 +88,7 @@ def _pictures(shown: Shown) -> None:
     graph = shown.graph
     left, right = st.columns(2)
     with left, guard():
-        editor("graphs.editor", RECIPE.get, RECIPE.set, graph)
+        editor("graphs.editor", RECIPE.get, RECIPE.set)
     with right:
         matrix, degrees = st.columns([7, 5])
         with matrix:

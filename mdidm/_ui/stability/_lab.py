@@ -25,7 +25,6 @@ from mdidm._perturbations import (
 )
 from mdidm._recipes import Recipe, check_recipe, of_source
 from mdidm._text import count
-from mdidm._ui._forms import steps_form
 from mdidm._ui._metrics import (
     chosen_metric,
     depth_control,
@@ -41,7 +40,7 @@ from mdidm._ui._picker import pick_collection, pick_graph
 from mdidm._ui._python import copy_as_python
 from mdidm._ui._settings import TYPED, Setting
 from mdidm._ui._show import guard, notice
-from mdidm._ui._sides import SIDES, send_to, show_in_compare, side_recipe
+from mdidm._ui._sides import SIDES, changes_form, send_to, show_in_compare, side_recipe
 from mdidm._ui._sources import built
 from mdidm._ui._visitor import workspace
 from mdidm._ui._work import Waiting, cached
@@ -240,8 +239,8 @@ def _graphs(kind: str) -> GraphSet:
         return GraphSet.of(pick_collection())
     if not pick_graph(SIDES["a"], "Graph A", save=partial(send_to, "a"), folded=True):
         raise Waiting
-    if (recipe := side_recipe("a"))["steps"]:
-        steps_form("a", recipe, SIDES["a"].set)
+    changes_form("a")
+    recipe = side_recipe("a")
     graph = built(recipe).graph
     code = "graphs = mdidm.Collection([graph], name=graph.name)"
     return GraphSet(Collection([graph], name=graph.name), lambda _: recipe, code, {"graph": recipe})

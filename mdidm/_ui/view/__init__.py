@@ -1,6 +1,7 @@
-"""The linked view: graphs to point at and to edit, with the reasons for their distance."""
+"""The linked view in the app: its component, and the route by which it reaches the server."""
 
-from mdidm._ui.view._editing import Editing
-from mdidm._ui.view._scene import editor, linked_view
+from mdidm._ui.view._component import Served, jobs_for, mount
+from mdidm._ui.view._editor import editor
+from mdidm._ui.view._route import VIEW_ROUTE
 
-__all__ = ["Editing", "editor", "linked_view"]
+__all__ = ["VIEW_ROUTE", "Served", "editor", "jobs_for", "mount"]

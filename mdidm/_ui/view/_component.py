@@ -1,70 +1,132 @@
-"""The bridge to the JavaScript in assets/view: a scene goes out, and actions come back."""
+"""Put the view on a page. Afterwards it talks to the server through its route, with no rerun."""
 
+import hashlib
 import json
-import re
-from collections.abc import Callable, Mapping, Sequence
-from functools import cache
-from graphlib import TopologicalSorter
-from pathlib import Path
+import secrets
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import cache, partial
 from typing import Any
+from weakref import WeakValueDictionary
 
 import streamlit as st
 
-from mdidm._errors import InputError
-from mdidm._ui import Waiting, tell
+from mdidm._distances import Metric, pair_needs
+from mdidm._graphs import Graph
+from mdidm._ui import Job, Visitor, poll, visitor
+from mdidm._view import State, Subject, Unfinished, script, style, web_page
 
-Action = Mapping[str, Any]
+ROUTE = "mdidm-view"
 
-#: Streamlit takes one script as text. This gives each module an address, so that they can import
-#: one another as they stand.
+#: The script comes from the route, so that a browser keeps it and no run has to send it.
 _LOADER = """
-const urls = {};
-for (const [name, source] of %s) {
-  const linked = source.replace(/from "\\.\\/([\\w.]+)";/g, (_, other) => `from "${urls[other]}";`);
-  urls[name] = URL.createObjectURL(new Blob([linked], { type: "text/javascript" }));
-}
-export default (await import(urls["main.js"])).default;
+const root = location.pathname.replace(/\\/?(%(pages)s)?\\/?$/, "/");
+const address = new URL(root + "%(route)s", location.origin).href;
+const { default: mdidm } = await import(`${address}?version=%(version)s`);
+export default (component) => mdidm.app(component, address);
 """
-#: Indentation and whole-line comments: a third of the script, which goes out with every change.
-_LAYOUT = re.compile(r"^\s*(?://.*|/\*\*(?:(?!\*/)[\s\S])*\*/)?\s*", re.MULTILINE)
+#: With fewer cells than this in all its transports, even if complete, a pair needs no estimate.
+_TINY = 5e6
+
+
+def jobs_for(
+    function: Callable[..., Any], g: Graph, h: Graph, metrics: list[Metric], *more: Any
+) -> list[Job[Any]]:
+    """Return a job of `function(g, h, metric, *more)` for each metric, with its estimates."""
+    needs = cache(partial(pair_needs, g, h))
+
+    def job(metric: Metric) -> Job[Any]:
+        if (g.n_nodes * h.n_nodes) ** 2 * (metric.depth + 1) < _TINY:
+            return Job(function, g, h, metric, *more, seconds=0.0)
+        if more:  # one cell is a small part of the whole
+            return Job(function, g, h, metric, *more)
+        return Job(
+            function,
+            g,
+            h,
+            metric,
+            seconds=lambda: needs(metric).seconds,
+            memory=lambda: needs(metric).memory,
+        )
+
+    return [job(metric) for metric in metrics]
+
+
+def _solve(order: str, function: Callable[..., Any], *arguments: Any) -> list[Any]:
+    label = "The exact distances" if len(arguments) == 3 else "This cost"
+    return poll(label, jobs_for(function, *arguments), order)
+
+
+def _if_solved(function: Callable[..., Any], *arguments: Any) -> list[Any]:
+    """Return the results, if that takes no work that has to wait for its turn or its click."""
+    jobs = jobs_for(function, *arguments)
+    if not all(job.is_done or job.seconds == 0 for job in jobs):
+        raise Unfinished
+    return [job.result() for job in jobs]
+
+
+@dataclass(frozen=True, eq=False)
+class Served:
+    """A view on a page.
+
+    Attributes
+    ----------
+    identity : returns a digest of the settings that give the edits their meaning
+    save : keeps a new state, and returns whether the rest of the page has to be drawn again
+    more : answers to the page's own questions, by name
+    """
+
+    subject: Subject
+    identity: Callable[[], str]
+    save: Callable[[State], bool]
+    more: Mapping[str, Callable[[State], dict[str, Any]]] = field(default_factory=dict)
+
+    def answer(self, want: str, state: State, order: str = "") -> dict[str, Any]:
+        """Answer a question of the view. `order` starts or stops long work."""
+        try:
+            if want in self.more:
+                return self.more[want](state)
+            return self.subject.answer(want, state, partial(_solve, order))
+        except Unfinished as unfinished:
+            return {"waiting": unfinished.args[0]}
+
+
+@dataclass(eq=False)
+class Desk:
+    """What the route finds under a view's token. It lives as long as the tab's session."""
+
+    who: Visitor
+    identity: Callable[[], str]
+    save: Callable[[State], bool]
+    token: str = field(default_factory=lambda: secrets.token_urlsafe(24))
+    number: int = 0  # of the last state that was saved
+
+
+DESKS: WeakValueDictionary[str, Desk] = WeakValueDictionary()
 
 
 @cache
-def _component() -> Callable[..., Any]:
-    package = Path(__file__).resolve().parents[2]
-    installed = package / "_app" / "assets" / "view"
-    folder = installed if installed.is_dir() else package.parent / "assets" / "view"
-    sources = {path.name: path.read_text(encoding="utf-8") for path in folder.glob("*.js")}
-    needs = {name: re.findall(r'from "\./([\w.]+)";', text) for name, text in sources.items()}
-    del needs["types.js"]  # only comments
-    modules = [
-        (name, _LAYOUT.sub("", sources[name])) for name in TopologicalSorter(needs).static_order()
-    ]
-    css = (folder / "view.css").read_text(encoding="utf-8")
-    js = _LOADER % json.dumps(modules)
-    return st.components.v2.component("mdidm_view", css=css, js=js, isolate_styles=False)
+def _component(pages: tuple[str, ...]) -> Callable[..., Any]:
+    version = hashlib.sha256((script() + style()).encode()).hexdigest()[:12]
+    loader = _LOADER % {"pages": "|".join(pages), "route": ROUTE, "version": version}
+    return st.components.v2.component("mdidm_view", js=loader, isolate_styles=False)
 
 
-def as_text(**parts: Any) -> str:
-    """Parts of a scene, for `mount`. As text they are cheap to cache, to join and to send."""
-    return json.dumps(parts, separators=(",", ":"))[1:-1]
-
-
-def mount(key: str, parts: Sequence[str], act: Callable[[Action], None]) -> None:
-    """Draw a scene, as described in types.js. `act` gets each action once, before the next run."""
-    state, answered = f"view:{key}", f"answered:{key}"
-
-    def receive() -> None:
-        actions = st.session_state[state].get("actions")
-        for action in actions if isinstance(actions, list) else ():
-            if action["number"] > st.session_state.get(answered, 0):
-                st.session_state[answered] = action["number"]
-                try:
-                    act(action)
-                except InputError as error:
-                    tell(f"Nothing was changed. {error}", "error")
-                except Waiting:
-                    tell("Nothing was changed, since the graph is still being fetched.", "error")
-
-    data = "{" + ",".join([*parts, as_text(answered=st.session_state.get(answered, 0))]) + "}"
-    _component()(key=state, data=data, on_actions_change=receive)
+def mount(key: str, served: Served, state: Callable[[], State], **more: Any) -> None:
+    """Draw the view in the state that the settings now hold. `more` is added to its scene."""
+    who = visitor()
+    desk = st.session_state.setdefault(f"desk:{key}", Desk(who, served.identity, served.save))
+    desk.identity = served.identity
+    desk.save = served.save
+    DESKS[desk.token] = desk
+    # The number comes first: the view keeps its own state if it has sent a later one.
+    delivery = {"token": desk.token, "number": desk.number, "subject": served.identity()}
+    now = state()
+    data = json.dumps(
+        delivery | {"scene": served.subject.scene(now, **more)}, separators=(",", ":")
+    )
+    who.view = served
+    if len(served.subject.sides) > 1:
+        who.web_page = partial(web_page, served.subject, now, _if_solved)
+    component = _component(tuple(st.session_state.get("pages", ())))
+    component(key=f"view:{key}", data=data, on_changed_change=lambda: None)

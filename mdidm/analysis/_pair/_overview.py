@@ -9,7 +9,7 @@ from mdidm._charts import averaged, bin_of, by_features, node_labels, node_order
 from mdidm._distances import BLANK, Comparison, Costs, Metric, feature_scale
 from mdidm._errors import InputError
 from mdidm._graphs import Graph
-from mdidm._text import NOISE, count, number
+from mdidm._text import NOISE, number
 from mdidm._types import Floats, Ints
 
 #: A matrix with more rows or columns than this is shown as averages over runs of nodes.
@@ -120,15 +120,15 @@ class Overview:
     def summary(self) -> str:
         """Which moves make the distance."""
         if self.is_zero:
-            return "Every node finds a partner that looks the same to this distance, at no cost."
+            return "Every node finds a match that looks the same to this distance."
         (mine,), (theirs,) = map(node_labels, self.graphs, self.moves[:1].T)
-        half = int(np.searchsorted(np.cumsum(self.paid), self.distance * (0.5 - 1e-12))) + 1
-        share = number(100 * self.paid[0] / self.distance, digits=3)
-        return (
-            f"The costliest of {count(len(self.paid), 'move')} takes {mine} of A to {theirs} of B "
-            f"and makes {share}% of {self.metric.title}"
-            + (f"; the {half:,} costliest make half." if half > 1 else ".")
-        )
+        percentage = float(f"{100 * self.paid[0] / self.distance:.2g}")
+        part = f"{number(percentage)}% of the distance"
+        if BLANK in self.moves[0]:
+            node = f"{theirs} of B" if self.moves[0, 0] == BLANK else f"{mine} of A"
+            return f"Node {node} has no match in the other graph. It makes up {part}."
+        pair = f"Node {mine} of A and its match, node {theirs} of B,"
+        return f"{pair} differ most. They make up {part}."
 
     def to_frame(self) -> Any:
         """The plan as a pandas DataFrame, with a row for each move."""
@@ -156,7 +156,7 @@ def overview(comparison: Comparison) -> Overview:
     >>> edge = [[0, 1], [1, 0]]
     >>> found = analysis.overview(compare(Graph(edge, [0, 1]), Graph(edge, [0, 0]), depth=0))
     >>> found.summary
-    'The costliest of 2 moves takes 1 of A to 1 of B and makes 100% of mean-DIDM.'
+    'Node 1 of A and its match, node 1 of B, differ most. They make up 100% of the distance.'
     >>> found.shares(0).tolist()
     [0.0, 1.0]
     """

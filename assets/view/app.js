@@ -1,0 +1,121 @@
+// The view in the app. It tells the server of each change through a route, so nothing is rerun.
+
+import { Unreachable } from "./calculator.js";
+import { View } from "./view.js";
+
+/** @import { Scene } from "./types.js" */
+
+/**
+ * @typedef {object} Delivery  what each run of the page sends
+ * @property {Scene} scene
+ * @property {string} token  names this tab's view on the server
+ * @property {string} subject  changes when the edits come to mean other graphs
+ * @property {number} number  of the last state that the server has recorded
+ */
+
+/** Milliseconds between two records, as while a slider is dragged, and until the next try. */
+const GAP = 200;
+const RETRY = 3000;
+const UNSAVED = "mdidm-unsaved";
+
+const pause = (/** @type {number} */ milliseconds) =>
+  new Promise((resume) => setTimeout(resume, milliseconds));
+
+class Connection {
+  isRecording = false;
+  owesRerun = false;
+  rerun = () => {};
+
+  /** @param {HTMLElement} parent @param {string} address @param {Delivery} delivery */
+  constructor(parent, address, delivery) {
+    this.address = address;
+    this.delivery = delivery;
+    this.number = this.recorded = delivery.number;
+    this.view = new View(parent, delivery.scene, {
+      ask: (question) => this.post(question),
+      onChange: () => this.record(),
+    });
+    // What the server had not heard of before a reload.
+    const unsaved = JSON.parse(sessionStorage.getItem(UNSAVED) ?? "null");
+    sessionStorage.removeItem(UNSAVED);
+    if (unsaved?.stamp === delivery.scene.stamp && unsaved.page === location.href)
+      this.view.set(unsaved.state);
+  }
+
+  /** @param {object} message */
+  async post(message) {
+    const { token, subject } = this.delivery;
+    const request = { method: "POST", body: JSON.stringify({ ...message, token, subject }) };
+    const response = await fetch(this.address, request).catch(() => null);
+    if (!response?.ok) throw new Unreachable("That needs the server, which does not answer.");
+    const answer = await response.json();
+    if (answer.error) throw new Error(answer.error);
+    return answer;
+  }
+
+  /** Have the server keep the newest state, and put it in the address. */
+  async record() {
+    const { view } = this;
+    const remember = () => {
+      const { scene, state } = view.session;
+      const unsaved = { stamp: scene.stamp, page: location.href, state };
+      sessionStorage.setItem(UNSAVED, JSON.stringify(unsaved));
+    };
+    this.number++;
+    remember();
+    if (this.isRecording) return;
+    this.isRecording = true;
+    view.root.dataset.saving = "true";
+    while (this.recorded < this.number && view.root.isConnected) {
+      const { number } = this;
+      const { state } = view.session;
+      const answer = await this.post({ want: "record", state, number }).catch(() => null);
+      if (answer) this.recorded = Math.max(this.recorded, number);
+      if (answer?.query && view.root.isConnected)
+        history.replaceState(history.state, "", `?${answer.query}`);
+      if (this.recorded < this.number) remember();
+      else sessionStorage.removeItem(UNSAVED);
+      // Something else on the page follows the state.
+      this.owesRerun ||= Boolean(answer?.rerun);
+      if (this.owesRerun && this.recorded === this.number) {
+        this.owesRerun = false;
+        this.rerun();
+      }
+      await pause(answer ? GAP : RETRY);
+    }
+    delete view.root.dataset.saving;
+    this.isRecording = false;
+  }
+
+  /** Take over a run's scene. Its state counts unless the view is ahead of it. @param {Delivery} delivery */
+  receive(delivery) {
+    const { view, delivery: before } = this;
+    const isNewSession = delivery.token !== before.token; // as after a restart of the server
+    const isAhead = isNewSession || delivery.number < this.number;
+    const keepsState = isAhead && delivery.subject === before.subject;
+    this.delivery = delivery;
+    view.update(delivery.scene, keepsState ? view.session.state : delivery.scene.state);
+    if (keepsState && isNewSession) this.record();
+  }
+}
+
+/** @type {WeakMap<HTMLElement, Connection>} */
+const connections = new WeakMap();
+
+/**
+ * Streamlit calls this again whenever the data or the theme changes.
+ * @param {{data: string, parentElement: HTMLElement, setTriggerValue: (name: string, value: unknown) => void}} component
+ * @param {string} address  of the route
+ */
+export function mountInApp({ data, parentElement, setTriggerValue }, address) {
+  const delivery = JSON.parse(data);
+  const known = connections.get(parentElement);
+  const connection = known ?? new Connection(parentElement, address, delivery);
+  connections.set(parentElement, connection);
+  connection.rerun = () => setTriggerValue("changed", connection.number);
+  if (known) known.receive(delivery);
+  return () => {
+    connection.view.destroy();
+    connections.delete(parentElement);
+  };
+}

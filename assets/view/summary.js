@@ -1,0 +1,140 @@
+// A solved distance as the heatmaps and the matching show it.
+
+import { largest, smallest, sum } from "./arrays.js";
+import { BLANK } from "./distances.js";
+import { binsOf } from "./solution.js";
+import { afterLayers, capitalised, nodeName, percent } from "./words.js";
+
+/** @import { Axis, Band, Costs, Distance, Layer, Move, Panel, Reasons, Solved } from "./types.js" */
+
+/** The matching of a graph with more nodes than this is shown between groups of nodes. */
+const MOST_SINGLE = 40;
+const GROUPS = 8;
+/** The part of the height that the bars fill. */
+const FILLED = 0.76;
+
+/** @param {Move} move */
+const paid = ([, , mass, cost]) => mass * cost;
+
+/** Cut the nodes into equal runs, none of which spans two of a few types.
+ * @param {Panel} panel @param {number[]} nodes @param {string[]} names */
+function groupsOf({ colours }, nodes, names) {
+  const hasFewTypes = colours.legend.length > 1 && colours.legend.length <= GROUPS;
+  const typeOf = (/** @type {number} */ node) => (hasFewTypes && colours.types?.[node]) || "node";
+  const runs = binsOf(nodes.length, nodes.length > MOST_SINGLE ? GROUPS : MOST_SINGLE);
+  const keys = nodes.map((node, place) => (node === BLANK ? "" : `${runs[place]} ${typeOf(node)}`));
+  const distinct = [...new Set(keys)];
+  const firsts = distinct.map((key) => keys.indexOf(key));
+  const sizes = distinct.map((key) => keys.filter((other) => other === key).length);
+  return {
+    groups: keys.map((key) => distinct.indexOf(key)),
+    groupNames: firsts.map((first, k) =>
+      sizes[k] > 1 ? `${sizes[k]} × ${typeOf(nodes[first])}` : names[first],
+    ),
+    groupFills: firsts.map((first) => colours.fills[nodes[first]] ?? "grey"),
+  };
+}
+
+/** @param {Panel} panel @param {number} side @param {Costs} costs @param {number} value  or 0 for noise @returns {Axis} */
+function axisOf(panel, side, costs, value) {
+  const nodes = costs.nodes[side];
+  const names = nodes.map((node) => panel.names[node] ?? "blank");
+  const bins = binsOf(nodes.length);
+  const grouping = groupsOf(panel, nodes, names);
+  const groupOf = new Map(nodes.map((node, place) => [node, grouping.groups[place]]));
+  const whole = sum(costs.moves.map((move) => move[2]));
+  const heights = grouping.groupNames.map(() => 0);
+  const contributions = panel.ids.map(() => 0);
+  for (const move of costs.moves) {
+    heights[groupOf.get(move[side]) ?? 0] += (FILLED * move[2]) / whole;
+    if (value && move[side] !== BLANK) contributions[move[side]] += paid(move) / value;
+  }
+  const gap = (1 - FILLED) / heights.length;
+  return {
+    nodes,
+    bins,
+    binNames: names.filter((_, place) => bins[place] !== bins[place - 1]),
+    ...grouping,
+    bars: heights.map((height, k) => [sum(heights.slice(0, k)) + (k + 0.5) * gap, height]),
+    contributions,
+  };
+}
+
+/** Return the matching between groups, stacked so that no two bands cross at a bar.
+ * @param {Axis[]} axes @param {Move[]} moves @param {boolean} isZero @returns {Band[]} */
+function bandsOf(axes, moves, isZero) {
+  const [left, right] = axes.map(
+    ({ nodes, groups }) => new Map(nodes.map((node, place) => [node, groups[place]])),
+  );
+  /** @type {Map<string, {i: number, j: number, mass: number, total: number}>} */
+  const flows = new Map();
+  for (const move of moves) {
+    const i = left.get(move[0]) ?? 0;
+    const j = right.get(move[1]) ?? 0;
+    const flow = flows.get(`${i} ${j}`) ?? { i, j, mass: 0, total: 0 };
+    flow.mass += move[2];
+    flow.total += isZero ? 0 : paid(move);
+    flows.set(`${i} ${j}`, flow);
+  }
+  const whole = sum(moves.map((move) => move[2]));
+  const [starts, ends] = axes.map(({ bars }) => bars.map(([top]) => top));
+  const sorted = [...flows.values()].sort((a, b) => a.i - b.i || a.j - b.j);
+  return sorted.map(({ i, j, mass, total }) => {
+    const thickness = (FILLED * mass) / whole;
+    /** @type {Band} */ const band = [i, j, starts[i], ends[j], thickness, mass, total];
+    starts[i] += thickness;
+    ends[j] += thickness;
+    return band;
+  });
+}
+
+/** @param {Float64Array[]} tables @param {number} layer @param {boolean} increment @returns {Layer} */
+function layerOf(tables, layer, increment) {
+  const before = increment ? tables[layer - 1] : undefined;
+  const noise = 1e-12 * largest(tables[layer]);
+  const values = tables[layer]
+    .map((value, cell) => value - (before?.[cell] ?? 0))
+    .map((value) => (Math.abs(value) < noise ? 0 : value));
+  return {
+    title: before ? `Added by layer ${layer}` : capitalised(afterLayers(layer)),
+    low: Math.min(0, smallest(values)),
+    high: Math.max(0, largest(values)),
+    values,
+  };
+}
+
+/** @param {Panel[]} panels @param {Move} move @param {number} value */
+function sentenceOn([a, b], move, value) {
+  if (!value) return "Every node finds a match that looks the same to this distance.";
+  const [i, j] = move;
+  const part = percent(paid(move) / value);
+  if (i === BLANK || j === BLANK) {
+    const node = i === BLANK ? `${nodeName(b, j)} of B` : `${nodeName(a, i)} of A`;
+    return `${capitalised(node)} has no match in the other graph. It makes up ${part} of the distance.`;
+  }
+  const pair = `${capitalised(nodeName(a, i))} of A and its match, ${nodeName(b, j)} of B,`;
+  return `${pair} differ most. They make up ${part} of the distance.`;
+}
+
+/**
+ * @param {Panel[]} panels @param {Distance} distance @param {Solved} solved @param {boolean} increment
+ * @returns {Reasons | null}
+ */
+export function reasonsOf(panels, distance, solved, increment) {
+  const { costs } = solved;
+  if (!costs) return null;
+  const value = solved.zero ? 0 : (solved.value ?? 0);
+  const moves = [...costs.moves].sort((a, b) => paid(b) - paid(a));
+  const axes = panels.map((panel, side) => axisOf(panel, side, costs, value));
+  const tables = /** @type {Float64Array[]} */ (costs.layers);
+  return {
+    distance,
+    solved,
+    depth: tables.length - 1,
+    axes,
+    layers: tables.map((_, layer) => layerOf(tables, layer, increment)),
+    moves,
+    bands: bandsOf(axes, moves, !value),
+    sentence: sentenceOn(panels, moves[0], value),
+  };
+}

@@ -1,0 +1,137 @@
+"""`mdidm.view`: as one HTML file in Chromium, and as a notebook's widget."""
+
+import json
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+import mdidm
+from mdidm import generate, perturb
+
+G = generate("block-model", nodes=8, p=0.7, q=0.2)
+DROP = {"side": 1, "nodes": [2], "do": "drop"}
+
+
+@pytest.fixture
+def show(chromium, tmp_path):
+    """`show(picture)` opens its file from the disk. It may fetch nothing, and raise nothing."""
+    page = chromium.new_page(viewport={"width": 1200, "height": 1100})
+    path = tmp_path / "picture.html"
+    faults = []
+    page.on("pageerror", faults.append)
+    page.on("request", lambda request: request.url == path.as_uri() or faults.append(request.url))
+
+    def start(picture):
+        path.write_text(picture.to_html(), encoding="utf-8")
+        page.goto(path.as_uri())
+        return page
+
+    yield start
+    page.close()
+    assert not faults
+
+
+def first_value(page):
+    page.locator('.view[aria-busy="false"]').wait_for()
+    return float(page.locator(".tile-value").first.get_attribute("title"))
+
+
+def delete(page, name):
+    page.get_by_role("button", name=name, exact=True).dispatch_event("click")
+    page.keyboard.press("Delete")
+
+
+def test_the_file_can_be_edited_and_its_slider_moves(show):
+    page = show(mdidm.view(G, "sparsify", depth=3))
+    delete(page, "B: node 2")
+    page.get_by_role("slider", name="Sparsify").press("ArrowRight")
+    h = perturb(perturb(G, "sparsify", share=0.25), "drop-node", node=2)
+    assert first_value(page) == pytest.approx(mdidm.distance(G, h, depth=3))
+
+
+def test_a_name_stays_text(show):
+    name = "</script><!--<img src=x>"
+    named = mdidm.Graph(np.eye(2, k=1), node_names=[name, "b"], name=name)
+    page = show(mdidm.view(named, named))
+    assert first_value(page) == 0
+    assert page.get_by_role("button", name=f"A: node {name}").count() == 1
+    assert "have the same nodes, features and edges" in page.get_by_role("note").first.inner_text()
+
+
+@pytest.mark.parametrize(("change", "groups"), [("blow-up", 8), ("copies", 2)])
+def test_twins_and_copies_are_drawn_as_such(show, change, groups):
+    page = show(mdidm.view(G, change))
+    assert first_value(page) < 1e-9
+    assert page.locator(".graph").nth(1).locator(".base .repeats rect").count() == groups
+
+
+def test_a_large_pair_shows_pythons_answer_and_says_that_it_cannot_be_recomputed(show):
+    g, h = generate("cycle", nodes=320), generate("path", nodes=310)
+    page = show(mdidm.view(g, h, distances=[]))
+    assert first_value(page) == pytest.approx(mdidm.distance(g, h))
+    delete(page, "B: node 2")
+    assert "too large to recompute" in page.get_by_role("alert").inner_text()
+    assert not page.locator(".tile-value").count()
+    page.keyboard.press("Control+z")
+    assert first_value(page) == pytest.approx(mdidm.distance(g, h))
+
+
+def test_a_molecule_says_that_editing_it_takes_python(show):
+    chem = pytest.importorskip("rdkit.Chem")
+    g, h = map(chem.MolFromSmiles, ("Oc1ccccc1", "OC1CCCCC1"))
+    page = show(mdidm.view(g, h))
+    page.get_by_role("slider", name="Model depth").press("ArrowRight")
+    assert first_value(page) == pytest.approx(mdidm.distance(g, h, depth=3))
+    assert "takes RDKit" in page.locator(".hint").inner_text()
+
+
+def test_play_builds_the_layers_and_then_moves_the_mass(show):
+    h = perturb(G, "rewire")
+    page = show(mdidm.view(G, h, depth=1))
+    page.clock.install()
+    page.get_by_role("button", name="Play").click()
+    assert page.locator(".maps .later").count() == 2
+    page.clock.run_for(8600)
+    assert (
+        f"adds up to {mdidm.distance(G, h, depth=1):.4g}." in page.locator(".status").inner_text()
+    )
+    assert page.locator(".arcs circle").count() >= 8
+
+
+def test_the_widget_gives_back_what_was_edited_and_answers_the_view():
+    pytest.importorskip("anywidget")
+    picture = mdidm.view(G, G)
+    state = json.loads(picture.widget.state) | {"edits": [DROP], "depth": 1, "metric": "tmd"}
+    picture.widget.state = json.dumps(state)
+    assert picture.graphs == (G, perturb(G, "drop-node", node=2))
+    assert picture.metric == mdidm.TMD(1)
+    sent = []
+    picture.widget.send = sent.append
+    question = json.dumps({"want": "distances", "state": state})
+    picture.widget._handle_custom_msg({"id": "1", "question": question}, [])
+    found = json.loads(sent[0]["answer"])["solution"]["tmd"]["value"]
+    assert found == pytest.approx(mdidm.distance(*picture.graphs, picture.metric))
+
+
+@pytest.mark.parametrize(
+    ("arguments", "reason"),
+    [
+        ({"h": "rewired"}, "rewire"),
+        ({"h": mdidm.Graph([[0]], [[1, 2, 3]])}, "different widths"),
+        ({"h": G, "positions": [[0, 0], [1, 1]]}, "positions must give"),
+        ({"h": G, "metric": "didn"}, "didm"),
+    ],
+)
+def test_bad_input_is_named(arguments, reason):
+    with pytest.raises(mdidm.InputError, match=reason):
+        mdidm.view(G, **arguments)
+
+
+def test_the_picture_needs_neither_streamlit_nor_anywidget():
+    code = (
+        "import sys, mdidm; mdidm.view(mdidm.generate('path'), 'copies').to_html(); "
+        "sys.exit(sorted({'streamlit', 'anywidget'} & set(sys.modules)) or None)"
+    )
+    subprocess.run([sys.executable, "-c", code], check=True)
