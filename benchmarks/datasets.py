@@ -57,7 +57,7 @@ def regular() -> Rows:
 
 
 def shift() -> Rows:
-    yield "Molecules", "`mdidm matrix`", "`mdidm shift`", "Ratio"
+    yield "Features", "`mdidm matrix`", "`mdidm shift`", "Ratio"
     table = pd.read_csv(data_path("molecules/HIV.csv.gz")).sample(MOLECULES, random_state=0)
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "molecules.csv")
@@ -67,9 +67,10 @@ def shift() -> Rows:
             command = [sys.executable, "-m", "mdidm", *words]
             return timed(partial(subprocess.run, command, check=True, capture_output=True))[0]
 
-        matrix = seconds("matrix", path, "-o", path.with_suffix(".npy"))
-        test = seconds("shift", path, "--split", "random")
-    yield f"{MOLECULES:,}", f"{matrix:.0f} s", f"{test:.0f} s", f"{test / matrix:.1f}×"
+        for features, flags in {"element": ["--features", "element"], "default": []}.items():
+            matrix = seconds("matrix", path, *flags, "-o", Path(folder, f"{features}.npy"))
+            test = seconds("shift", path, *flags, "--split", "random")
+            yield features, f"{matrix:.0f} s", f"{test:.0f} s", f"{test / matrix:.1f}×"
 
 
 def main() -> None:
