@@ -96,7 +96,7 @@ def test_a_split_keeps_the_numbers_of_the_graphs(capsys):
         ("train.zip test.zip --alpha 0.01 --permutations 19", "never be reached"),
         ("train.zip test.zip --alpha nan", "alpha must be"),
         ("train.zip test.zip --permutations 0", "permutations must be"),
-        ("test.zip train.zip --predictions guesses.csv", "5 predictions for 8 graphs"),
+        ("test.zip train.zip --predictions guesses.csv", "4 predictions for 8 graphs"),
         ("train.zip test.zip --predictions absent.csv", "absent.csv"),
     ],
 )
