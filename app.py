@@ -18,7 +18,7 @@ PAGES = (
         "How far apart are two graphs to a graph neural network, and why?",
     ),
     ("graphs", "Graphs", "Bring a graph in, see what was understood, edit it, and take it out."),
-    ("stability", "Stability", "How far does a network's output move when its graph changes?"),
+    ("stability", "Stability", "Which small change to a graph fools a model?"),
     ("map", "Map", "A whole collection, laid out by the distances between its graphs."),
     ("lessons", "Lessons", "What can a graph neural network see?"),
     ("accuracy", "Accuracy and cost", "What an exact answer costs, and what a quick one gives up."),

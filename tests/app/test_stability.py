@@ -9,6 +9,7 @@ import mdidm
 from mdidm import MPNN, Collection, Graph, generate, perturb
 from mdidm._io import Source, tu_zip
 from mdidm._models import as_model
+from mdidm._perturbations import after_steps
 from mdidm._recipes import generated
 from mdidm._ui import HOSTS, Hosted
 from mdidm._ui.stability._uploaded import _needed
@@ -291,7 +292,8 @@ def test_a_nodes_flip_opens_on_its_neighbourhood(monkeypatch):
     next(button for button in app.button if button.label == "Open in Compare").click().run()
     workspace = app.session_state["workspace"]
     part = workspace.data[workspace.settings["a"]["source"]["digest"]]
-    pair = [mdidm.from_recipe(workspace.settings[side], part) for side in "ab"]
+    a = mdidm.from_recipe(workspace.settings["a"], part)
+    pair = [a, after_steps(a, workspace.settings["b"]["steps"])[0]]
     assert [(graph.n_nodes, graph.n_edges) for graph in pair] == [(5, 4), (5, 3)]
 
 

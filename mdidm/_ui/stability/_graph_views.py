@@ -78,7 +78,8 @@ def sweeps(lab: Lab) -> None:
     with st.container(horizontal=True, gap="medium"):
         name = _OTHER.draw() if name == "other" else name
         top = strength_setting(name, "stability.sweep.top").draw()
-        seeds, floor = _SEEDS.draw(), _FLOOR.draw()
+    seeds = lab.value(_SEEDS, True)
+    floor = lab.value(_FLOOR, True)
     graph, network = lab.graphs[index], lab.network()
     lab.require_graph_outputs(network.model)
     growth = 1 + grown_size(graph, name, top) / graph.n_nodes
@@ -100,7 +101,7 @@ def sweeps(lab: Lab) -> None:
     )
     sentence(
         "One graph is changed ever more strongly. The charts show how far the model's output "
-        "moves, and how far each distance does."
+        "moves, and how far each distance does. Grey marks where some node's degree is very low."
     )
     cells = grid(len(curves))
     for key in curves:
@@ -265,7 +266,7 @@ def fragility_map(lab: Lab) -> None:
     """The view of every single removal from one graph."""
     index, network = lab.single(), None if lab.uploaded else lab.network()
     model, script = network.model if network else None, f"graph, figures = graphs[{index}], []"
-    if LONELY.draw():
+    if lab.value(LONELY, True):
         with guard():
             script += _lonely(lab, index)
     of_nodes = model is not None and (

@@ -62,8 +62,9 @@ def about_model(lab: Lab) -> None:
         if isinstance(first, MPNN):
             st.latex(layer_formula(first))
             sentence(
-                "One layer: h holds the nodes' states, the matrices W are learnt weights, and σ is "
-                "the activation. The table gives each layer's norms, on which the limit rests."
+                "One layer. h holds the nodes' states; P averages over the neighbours, and A sums "
+                "over them; each W and b is learnt; σ is the activation. The table gives the norms "
+                "of the weights, on which the limit rests."
             )
             if rows := layer_norms(first):
                 table(rows, "norms", digits=3)

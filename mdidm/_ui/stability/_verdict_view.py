@@ -30,6 +30,9 @@ from mdidm._ui.stability._uploaded import uploaded_models
 from mdidm.analysis import Audit, Stability, audit
 
 _SHOWN = 6
+_EXAMPLE = (
+    "This model tells whether edges mostly join nodes of one type (assortative) or not (mixed). "
+)
 _MAP = ":material/target:"
 
 
@@ -74,7 +77,7 @@ def _distances(report: Audit, start: int) -> list[str]:
 
 
 def _picture(report: Audit, rank: int) -> Any:
-    return plots.flip(report.flips[rank], height=180)
+    return plots.flip(report.flips[rank], height=200)
 
 
 def _clicked(open_it: Callable[[], None], point: Any) -> None:
@@ -125,9 +128,10 @@ def verdicts(lab: Lab) -> None:
     asked = Question.of(lab, "verdict")
     (report, call), model, part = asked.audit(lab, True), asked.model, asked.part
     headline(report.summary)
+    task = _EXAMPLE if lab.kind == "example" else ""
     sentence(
-        f"A prediction flips when {report.facts['A flip']}. It is safe if every such edit was "
-        "tried and none flips it."
+        f"{task}A prediction flips when {report.facts['A flip']}, and is safe if every such edit "
+        "was tried and none flips it."
     )
     if report.flips:
         _gallery(lab, part, report, model)

@@ -41,7 +41,11 @@ def _panel(report: Gaps, name: str, top: float, marked: int | None) -> tuple[lis
     }
     crosses = dots | {"symbol": "x", "color": GREY if flips else ACCENT}
     for some, marker, more in (
-        (shown[~report.flipped[shown]], dots, {}),
+        (
+            shown[~report.flipped[shown]],
+            dots,
+            {"name": "same prediction"} if report.flipped.any() else {},
+        ),
         (shown[report.flipped[shown]], crosses, {"name": "predictions differ"}),
     ):
         if len(some):
