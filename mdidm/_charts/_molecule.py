@@ -42,7 +42,7 @@ def _free_directions(bonds: Floats) -> Floats:
     if not len(bonds):
         return np.array([np.pi / 2, -np.pi / 2])
     if len(bonds) == 1:  # beyond an end atom, the picture may end too
-        return bonds[0] + np.array([np.pi / 2, -np.pi / 2])
+        return np.array([bonds[0] + np.pi / 2, bonds[0] - np.pi / 2])
     bonds = np.sort(bonds)
     gaps = np.diff(bonds, append=bonds[0] + 2 * np.pi)
     return np.asarray((bonds + gaps / 2)[gaps > gaps.max() - 1e-3])
