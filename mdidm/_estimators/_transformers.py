@@ -9,11 +9,20 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
 from mdidm._distances import Metric, nearest, pairwise, resolve
-from mdidm._graphs import Graph, as_graphs
+from mdidm._graphs import Collection, Graph, as_graphs, as_two_sets, members
 from mdidm._params import Param
 
 _GAMMA = Param("gamma", "Gamma", 1.0, 0)
 _NEIGHBOURS = Param("n_neighbors", "Neighbours", 1, 1)
+
+
+def _converted(given: Any) -> Sequence[Graph]:
+    """Return the graphs as a `Collection`, which `as_two_sets` checks, unless they are plain."""
+    if isinstance(given, Collection):
+        return given
+    items = members(given, "X")
+    graphs = as_graphs(items, "X")
+    return graphs if all(isinstance(item, Graph) for item in items) else Collection(graphs)
 
 
 class _FromGraphs(TransformerMixin, BaseEstimator):  # type: ignore[misc]
@@ -23,13 +32,18 @@ class _FromGraphs(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     def fit(self, X: Any, y: Any = None) -> Self:
         """Keep the training graphs, which become the columns of every result."""
         self.metric_ = resolve(self.metric, self.depth)
-        self.graphs_ = as_graphs(X, "X")
+        self.graphs_ = _converted(X)
         return self
 
     def transform(self, X: Any) -> Any:
-        """A row for each graph of `X`, and a column for each training graph."""
+        """Return a row for each graph of `X`, and a column for each training graph.
+
+        Raises an InputError if `X` was read or converted differently from the training graphs.
+        """
         check_is_fitted(self)
-        return self._between(as_graphs(X, "X"), self.graphs_)
+        training, graphs = as_two_sets(self.graphs_, _converted(X))
+        assert graphs is not None
+        return self._between(graphs, training)
 
     def fit_transform(self, X: Any, y: Any = None) -> Any:
         """The square result among the training graphs, at half the price of `transform`."""
@@ -78,7 +92,7 @@ class GraphDistance(_FromGraphs):
             values, indices = nearest(graphs, None, self.metric_, k=k - 1)
             values, indices = np.c_[np.zeros(n), values], np.c_[np.arange(n), indices]
         else:
-            values, indices = nearest(graphs, self.graphs_, self.metric_, k=k)
+            values, indices = nearest(graphs, others or graphs, self.metric_, k=k)
         starts = np.arange(0, n * k + 1, k)
         return sparse.csr_matrix((values.ravel(), indices.ravel(), starts), (n, columns))
 

@@ -9,7 +9,14 @@ import mdidm
 from mdidm import analysis
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
-CALLS = mdidm.pairwise, partial(mdidm.nearest, k=1), partial(analysis.shift, permutations=1)
+CALLS = (
+    mdidm.pairwise,
+    partial(mdidm.nearest, k=1),
+    partial(analysis.shift, permutations=1),
+    lambda train, test: mdidm.GraphDistance().fit(train).transform(test),
+    lambda train, test: mdidm.GraphDistance(n_neighbors=1).fit(train).transform(test),
+    lambda train, test: mdidm.GraphKernel().fit(train).transform(test),
+)
 EDGES = "source,target,weight\na,b,2\nb,c,3\n"
 NODES = "id,age,label\na,1,p\nb,2,p\nc,3,q\n"
 
@@ -49,6 +56,16 @@ def test_a_feature_that_the_second_set_lost_is_refused(nodes, load):
     for call in CALLS:
         with pytest.raises(mdidm.InputError, match="of the second are 'label'"):
             call(load(), load(nodes))
+
+
+def test_a_transformer_refuses_foreign_graphs_that_were_converted_differently():
+    numbers, words = nx.path_graph(2), nx.path_graph(2)
+    nx.set_node_attributes(numbers, {0: 0.5, 1: 1.5}, "age")
+    nx.set_node_attributes(words, "old", "age")
+    fitted = mdidm.GraphDistance().fit([numbers])
+    assert fitted.transform([numbers]).item() == 0
+    with pytest.raises(mdidm.InputError, match="'age' is a number in the first, and a category"):
+        fitted.transform([words])
 
 
 def test_one_query_is_checked_and_plain_lists_are_taken_as_they_are(load):
