@@ -1,6 +1,6 @@
 // A Plotly figure in the page's colours, with one of its parts lit.
 
-import { element } from "./elements.js";
+import { html } from "../view/dom.js";
 
 /** @import { Chart, Trace } from "./types.js" */
 
@@ -39,7 +39,7 @@ function shrink({ marker, textfont }) {
 }
 
 export class Plot {
-  box = element("div", { class: "plot", role: "img" });
+  box = html("div", { class: "plot", role: "img" });
   /** @type {Chart | null} */ chart = null;
   isLit = false;
 

@@ -1,6 +1,6 @@
 // A lesson's sliders and rows of buttons, and the scene that their values select.
 
-import { element } from "./elements.js";
+import { html } from "../view/dom.js";
 
 /** @import { Control, Lesson, Value, Values } from "./types.js" */
 /** @typedef {{root: HTMLElement, show: (value: Value) => void}} Widget */
@@ -16,11 +16,11 @@ export function sceneAt({ controls, scenes }, values) {
 
 /** @param {Control} control @param {(value: Value) => void} choose @returns {Widget} */
 function slider({ label, values, titles }, choose) {
-  const input = element("input", { type: "range", max: values.length - 1, "aria-label": label });
-  const output = element("strong");
+  const input = html("input", { type: "range", max: values.length - 1, "aria-label": label });
+  const output = html("strong");
   input.oninput = () => choose(values[input.valueAsNumber]);
   return {
-    root: element("label", { class: "slider" }, element("span", {}, `${label}: `, output), input),
+    root: html("label", { class: "slider" }, html("span", {}, `${label}: `, output), input),
     show(value) {
       input.valueAsNumber = values.indexOf(value);
       output.textContent = titles[values.indexOf(value)];
@@ -32,11 +32,11 @@ function slider({ label, values, titles }, choose) {
 /** @param {Control} control @param {(value: Value) => void} choose @returns {Widget} */
 function buttons({ name, label, values, titles }, choose) {
   const inputs = values.map((value) =>
-    element("input", { type: "radio", name, onchange: () => choose(value) }),
+    html("input", { type: "radio", name, onchange: () => choose(value) }),
   );
-  const options = inputs.map((input, k) => element("label", {}, input, titles[k]));
+  const options = inputs.map((input, k) => html("label", {}, input, titles[k]));
   return {
-    root: element("fieldset", {}, element("legend", {}, label), ...options),
+    root: html("fieldset", {}, html("legend", {}, label), ...options),
     show: (value) => (inputs[values.indexOf(value)].checked = true),
   };
 }

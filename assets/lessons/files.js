@@ -1,6 +1,6 @@
 // The site's other files. They are scripts, since a page opened from a disk may fetch nothing else.
 
-import { element } from "./elements.js";
+import { html } from "../view/dom.js";
 
 /** @import { Lesson } from "./types.js" */
 
@@ -17,7 +17,7 @@ function run(name) {
         asked.delete(name);
         fail(new Error(`The file ${name} could not be loaded.`));
       };
-      document.head.append(element("script", { src: name, onload, onerror }));
+      document.head.append(html("script", { src: name, onload, onerror }));
     });
     asked.set(name, loading);
   }

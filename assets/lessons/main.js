@@ -1,6 +1,6 @@
 // The site's entry. The address names the lesson and its controls: ?lesson=moving-mass&position=6
 
-import { button } from "./elements.js";
+import { button } from "../view/dom.js";
 import { Player } from "./player.js";
 
 /** @import { Entry, Values } from "./types.js" */

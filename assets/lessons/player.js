@@ -1,10 +1,12 @@
 // The page: the bar of lessons, the open lesson's words and controls, and its stage.
 
+import { button, html } from "../view/dom.js";
+import { challengeSection } from "./challenge.js";
 import { sceneAt, widgetOf } from "./controls.js";
-import { button, element, styled } from "./elements.js";
 import { loadLesson, loadPlotly } from "./files.js";
 import { playLesson } from "./play.js";
 import { Stage } from "./stage.js";
+import { styled } from "./text.js";
 
 /** @import { Widget } from "./controls.js" */
 /** @import { Entry, Lesson, Scene, Values } from "./types.js" */
@@ -20,6 +22,8 @@ export class Player {
   /** @type {Scene | null} */ scene = null;
   /** Each lesson keeps its controls while another is open. @type {Record<string, Values>} */
   chosen = {};
+  /** And its challenge keeps its edits. @type {Record<string, HTMLElement>} */
+  challenges = {};
   /** @type {Record<string, Widget>} */ widgets = {};
   /** @type {AbortController | null} */ playing = null;
   slug = "";
@@ -31,37 +35,42 @@ export class Player {
   constructor(course, report) {
     this.course = course;
     this.report = report;
-    const options = course.map(({ slug, title }) => element("option", { value: slug }, title));
-    this.menu = element("select", { "aria-label": "Lesson" }, ...options);
+    const options = course.map(({ slug, title }) => html("option", { value: slug }, title));
+    this.menu = html("select", { "aria-label": "Lesson" }, ...options);
     this.menu.onchange = () => this.open(this.menu.value);
-    this.previous = button("←", () => this.step(-1), { "aria-label": "Previous" });
-    this.next = button("Next →", () => this.step(1), { "aria-label": "Next" });
-    this.play = button("Play", () => this.togglePlay(), { class: "play" });
-    this.actions = element(
+    this.previous = button("←", () => this.step(-1), "Previous");
+    this.previous.ariaLabel = "Previous";
+    this.next = button("Next →", () => this.step(1));
+    this.play = button("Play", () => this.togglePlay());
+    this.play.className = "play";
+    this.toChallenge = button("Challenge ↓", () => this.goToChallenge());
+    this.extra = html("div", { class: "extra" });
+    this.actions = html(
       "div",
       { class: "actions" },
       this.play,
+      this.toChallenge,
       button("Reset", () => this.reset()),
     );
-    this.notice = element("div", { class: "notice" });
-    this.introduction = element("p");
-    this.question = element("p", { class: "question" });
-    this.answer = element("p");
-    const reveal = element("summary", {}, "Show the answer");
-    this.solution = element("details", { class: "answer" }, reveal, this.answer);
-    this.controls = element("div", { class: "controls" });
-    this.terms = element("div", { class: "terms" });
+    this.notice = html("div", { class: "notice" });
+    this.introduction = html("p");
+    this.question = html("p", { class: "question" });
+    this.answer = html("p");
+    const reveal = html("summary", {}, "Show the answer");
+    this.solution = html("details", { class: "answer" }, reveal, this.answer);
+    this.controls = html("div", { class: "controls" });
+    this.terms = html("div", { class: "terms" });
     // A phone's first screen has room for the picture and its controls, but not for these too.
-    const task = element("details", { class: "task" }, element("summary", {}, "Read the task"));
+    const task = html("details", { class: "task" }, html("summary", {}, "Read the task"));
     task.append(this.introduction, this.question);
     const narrow = matchMedia("(max-width: 760px)");
     task.open = !narrow.matches;
     narrow.onchange = () => (task.open ||= !narrow.matches);
-    const panel = element("div", { class: "panel" }, this.controls, this.actions);
-    const side = element("div", { class: "side" }, task, panel, this.solution, this.terms);
-    this.body = element("main", { hidden: "" }, side, this.stage.root);
-    this.bar = element("nav", {}, this.previous, this.menu, this.next);
-    this.root = element("div", { class: "player" }, this.bar, this.notice, this.body);
+    const panel = html("div", { class: "panel" }, this.controls, this.actions);
+    const side = html("div", { class: "side" }, task, panel, this.solution, this.terms);
+    this.body = html("main", { hidden: "" }, side, this.stage.root, this.extra);
+    this.bar = html("nav", {}, this.previous, this.menu, this.next);
+    this.root = html("div", { class: "player" }, this.bar, this.notice, this.body);
   }
 
   get place() {
@@ -84,7 +93,7 @@ export class Player {
     if (this.place < 0) return this.listLessons();
     document.title = `${this.course[this.place].title} · mdidm`;
     this.root.ariaBusy = "true";
-    this.notice.replaceChildren(element("p", {}, "Loading the lesson…"));
+    this.notice.replaceChildren(html("p", {}, "Loading the lesson…"));
     try {
       const lesson = await loadLesson(slug);
       if (slug !== this.slug) return;
@@ -101,7 +110,7 @@ export class Player {
 
   /** @param {string} text */
   warn(text) {
-    this.notice.replaceChildren(element("p", { role: "alert" }, text));
+    this.notice.replaceChildren(html("p", { role: "alert" }, text));
   }
 
   listLessons() {
@@ -120,9 +129,9 @@ export class Player {
     this.question.replaceChildren(...styled(`**Predict.** ${lesson.question}`));
     this.solution.open = false;
     const terms = lesson.terms.map(([term, meaning]) =>
-      element("p", {}, ...styled(`**${term}**: ${meaning}`)),
+      html("p", {}, ...styled(`**${term}**: ${meaning}`)),
     );
-    this.terms.replaceChildren(element("h2", {}, "Terms"), ...terms);
+    this.terms.replaceChildren(html("h2", {}, "Terms"), ...terms);
     this.terms.hidden = !terms.length;
     this.play.hidden = !lesson.sweep && !lesson.scenes[0].steps.length;
     const values = this.chosen[lesson.slug] ?? defaultsOf(lesson);
@@ -141,6 +150,20 @@ export class Player {
     }
     this.body.hidden = false;
     this.set(values);
+    this.showChallenge(lesson);
+  }
+
+  /** @param {Lesson} lesson */
+  showChallenge({ slug, challenge }) {
+    this.toChallenge.hidden = this.extra.hidden = !challenge;
+    if (!challenge) return this.extra.replaceChildren();
+    this.challenges[slug] ??= challengeSection(challenge);
+    this.extra.replaceChildren(this.challenges[slug]);
+  }
+
+  goToChallenge() {
+    this.challenges[this.slug].focus({ preventScroll: true });
+    this.challenges[this.slug].scrollIntoView();
   }
 
   /** @param {Values} changed */

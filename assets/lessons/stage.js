@@ -1,18 +1,19 @@
 // One scene: its sentence, pictures and formulas. Pointing at a term lights its part of them.
 
+import { html } from "../view/dom.js";
 import { Plot } from "./chart.js";
-import { element, styled } from "./elements.js";
+import { styled } from "./text.js";
 
 /** @import { Cell, Chart, Scene, Table, Term, Tile } from "./types.js" */
 
 const HINT = "Point at or tap what is underlined to find it in the picture.";
 
 export class Stage {
-  finding = element("p", { class: "finding", role: "status" });
-  pictures = element("div", { class: "pictures" });
-  formulas = element("div", { class: "formulas" });
-  smallPrint = element("p", { class: "small-print" });
-  root = element("div", { class: "stage" }, this.finding, this.pictures, this.formulas);
+  finding = html("p", { class: "finding", role: "status" });
+  pictures = html("div", { class: "pictures" });
+  formulas = html("div", { class: "formulas" });
+  smallPrint = html("p", { class: "small-print" });
+  root = html("div", { class: "stage" }, this.finding, this.pictures, this.formulas);
   /** Plots are kept from scene to scene, which Plotly redraws faster. @type {Plot[]} */
   plots = [];
   /** @type {Plot[]} */ shown = [];
@@ -37,11 +38,11 @@ export class Stage {
     this.pinned = "";
     this.say(scene.finding);
     const rows = scene.rows.map((row) =>
-      element("div", { class: "row" }, ...row.map((picture) => this.picture(picture))),
+      html("div", { class: "row" }, ...row.map((picture) => this.picture(picture))),
     );
     this.pictures.replaceChildren(...rows);
     const formulas = scene.formulas.map((terms) =>
-      element("div", { class: "formula" }, ...terms.map((term) => this.term(term))),
+      html("div", { class: "formula" }, ...terms.map((term) => this.term(term))),
     );
     this.formulas.replaceChildren(...formulas);
     this.smallPrint.replaceChildren(...styled(`${HINT} ${scene.smallPrint}`));
@@ -82,24 +83,24 @@ export class Stage {
 
   /** @param {Term | string} term */
   term(term) {
-    if (typeof term === "string") return element("span", { class: "sign" }, ...styled(term));
-    const text = element("span", { class: "symbols" }, ...styled(term.text));
-    const made = element("span", { class: "term" }, text, element("small", {}, term.words));
+    if (typeof term === "string") return html("span", { class: "sign" }, ...styled(term));
+    const text = html("span", { class: "symbols" }, ...styled(term.text));
+    const made = html("span", { class: "term" }, text, html("small", {}, term.words));
     return term.part ? this.pointable(made, term.part) : made;
   }
 
   /** @param {Chart | Table | Tile} picture */
   picture(picture) {
     if (picture.kind === "tile") return this.tile(picture);
-    const caption = element("figcaption", {}, ...styled(picture.caption));
+    const caption = html("figcaption", {}, ...styled(picture.caption));
     if (picture.kind === "table")
-      return element("figure", { class: "table" }, this.table(picture), caption);
+      return html("figure", { class: "table" }, this.table(picture), caption);
     const plot = (this.plots[this.shown.length] ??= new Plot());
     plot.take(picture, caption.textContent || String(this.finding.textContent));
     this.shown.push(plot);
-    return element(
+    return html(
       "figure",
-      { class: "chart", style: `--width:${picture.width}` },
+      { class: picture.leads ? "chart leads" : "chart", style: `--width:${picture.width}` },
       plot.box,
       caption,
     );
@@ -107,33 +108,28 @@ export class Stage {
 
   /** @param {Table} table */
   table({ columns, rows, cells }) {
-    const heads = columns.map((name) => element("th", { scope: "col" }, name));
+    const heads = columns.map((name) => html("th", { scope: "col" }, name));
     const body = rows.map((name, k) =>
-      element(
-        "tr",
-        {},
-        element("th", { scope: "row" }, name),
-        ...cells[k].map((c) => this.cell(c)),
-      ),
+      html("tr", {}, html("th", { scope: "row" }, name), ...cells[k].map((c) => this.cell(c))),
     );
-    return element("table", {}, element("tr", {}, element("td"), ...heads), ...body);
+    return html("table", {}, html("tr", {}, html("td"), ...heads), ...body);
   }
 
   /** @param {Cell} cell */
   cell({ text, shade, parts, marked }) {
-    const made = element("td", { class: marked ? "marked" : "", style: `--shade:${shade}` }, text);
+    const made = html("td", { class: marked ? "marked" : "", style: `--shade:${shade}` }, text);
     this.parts.set(made, parts);
     return made;
   }
 
   /** @param {Tile} tile */
   tile({ title, value, lines, colour, part }) {
-    const made = element(
+    const made = html(
       "div",
       { class: "score", style: `--colour:${colour}` },
-      element("div", { class: "score-title" }, element("span", { class: "symbols" }, title)),
-      element("div", { class: "tile-value" }, value),
-      ...lines.map((line) => element("div", { class: "score-line" }, ...styled(line))),
+      html("div", { class: "score-title" }, html("span", { class: "symbols" }, title)),
+      html("div", { class: "tile-value" }, value),
+      ...lines.map((line) => html("div", { class: "score-line" }, ...styled(line))),
     );
     return this.pointable(made, part);
   }

@@ -26,7 +26,7 @@
  * @property {{parts: string[], to?: number[]}} [meta]
  */
 
-/** @typedef {{kind: "chart", data: Trace[], layout: Record<string, any>, caption: string, width: number}} Chart */
+/** @typedef {{kind: "chart", data: Trace[], layout: Record<string, any>, caption: string, width: number, leads: boolean}} Chart */
 /** @typedef {{text: string, shade: number, parts: string[], marked: boolean}} Cell */
 /** @typedef {{kind: "table", caption: string, columns: string[], rows: string[], cells: Cell[][]}} Table */
 /** @typedef {{kind: "tile", title: string, value: string, lines: string[], colour: string, part: string}} Tile */
@@ -44,6 +44,16 @@
  */
 
 /**
+ * @typedef {object} Challenge
+ * @property {string} task
+ * @property {{name: string, title: string, zero: boolean}[]} goals  distances to bring to 0, or above
+ * @property {number} edits  the most that a solution may take
+ * @property {string} moral
+ * @property {string} solution
+ * @property {import("../view/types.js").Scene} scene
+ */
+
+/**
  * @typedef {object} Lesson
  * @property {string} slug
  * @property {string} introduction
@@ -51,6 +61,7 @@
  * @property {[term: string, meaning: string][]} terms
  * @property {Control[]} controls
  * @property {string} sweep  the control whose values Play goes through, if any
+ * @property {Challenge | null} challenge
  * @property {Scene[]} scenes  one for each setting; the last control changes fastest
  */
 

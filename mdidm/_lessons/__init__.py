@@ -1,7 +1,6 @@
 """The lessons: written here, computed ahead, and shown by the player in assets/lessons."""
 
-from mdidm._lessons._lesson import Control, Lesson, Scene
 from mdidm._lessons._registry import LESSONS
-from mdidm._lessons._site import SITE_FILES, asset, site_file
+from mdidm._lessons._site import SITE_FILES, site_file
 
-__all__ = ["LESSONS", "SITE_FILES", "Control", "Lesson", "Scene", "asset", "site_file"]
+__all__ = ["LESSONS", "SITE_FILES", "site_file"]

@@ -6,7 +6,7 @@ from itertools import combinations
 import numpy as np
 
 from mdidm._charts import Figure, axis, colour, figure
-from mdidm._distances import Metric, distance
+from mdidm._distances import DIDM, TMD, Metric, distance
 from mdidm._lessons._figures import (
     HEIGHT,
     Sketch,
@@ -16,7 +16,7 @@ from mdidm._lessons._figures import (
     side_by_side,
     tagged,
 )
-from mdidm._lessons._lesson import Chart, Control, Formula, Lesson, Scene, Term
+from mdidm._lessons._lesson import Challenge, Chart, Control, Formula, Lesson, Scene, Term
 from mdidm._lessons._words import decimal, fraction
 from mdidm._models import MPNN, READOUT_OF, first_messages
 from mdidm._text import NOISE
@@ -27,6 +27,7 @@ AGGREGATIONS = {"mean": "Mean", "normalized-sum": "Sum ÷ n", "sum": "Sum"}
 _TRIANGLE = Sketch("Triangle", circle(3), cycle_edges(3))
 _HEXAGON = Sketch("Hexagon", circle(6), cycle_edges(6))
 _CORNERS = 0.8 * np.array([(-1, 1), (1, 1), (1, -1), (-1, -1)])
+_SQUARE = Sketch("Square", _CORNERS, cycle_edges(4))
 _TWO_TRIANGLES = Sketch(
     "Two triangles",
     np.vstack([0.5 * circle(3) + [0, 0.5], -0.5 * circle(3) - [0, 0.5]]) * [1.7, 1],
@@ -34,7 +35,7 @@ _TWO_TRIANGLES = Sketch(
 )
 PAIRS = {
     "c4-k4": (
-        Sketch("Square", _CORNERS, cycle_edges(4)),
+        _SQUARE,
         Sketch("Square with diagonals", _CORNERS, list(combinations(range(4), 2))),
     ),
     "c3-c6": (_TRIANGLE, _HEXAGON),
@@ -124,8 +125,10 @@ def _scene(pair: str, aggregation: str) -> Scene:
         [
             _message(a, "A", aggregation, found.messages[0]),
             _message(b, "B", aggregation, found.messages[1]),
-            [Term(f"**{decimal(found.difference)}**", "output difference", "outputs")],
-            [Term(f"**{decimal(found.distance)}**", found.metric.title)],
+            [
+                Term(f"**{decimal(found.difference)}**", "output difference", "outputs"),
+                Term(f"**{decimal(found.distance)}**", found.metric.title),
+            ],
         ],
         "**A mean separates no pair. Both sums separate the first two.** The mean of ones is 1. "
         "A sum sees the squares' degrees, and the hexagon's size. The hexagon and two triangles "
@@ -134,6 +137,18 @@ def _scene(pair: str, aggregation: str) -> Scene:
         [found.metric],
     )
 
+
+_CHALLENGE = Challenge(
+    "In **two edits**, make a graph that a sum tells from the square (TMD above 0), but a sum ÷ n "
+    "does not (DIDM at 0).",
+    (_SQUARE.recipe, _SQUARE.recipe),
+    zero=[DIDM()],
+    positive=[TMD()],
+    edits=2,
+    moral="In both graphs every node is joined to half of all nodes, and that fraction is all that "
+    "a sum ÷ n sees.",
+    solution="Delete nodes 2 and 3 of B, which leaves one edge.",
+)
 
 LESSON = Lesson(
     "sum-or-mean",
@@ -147,4 +162,5 @@ LESSON = Lesson(
         Control("aggregation", "Combine neighbours by", AGGREGATIONS, "mean"),
     ),
     _scene,
+    challenge=_CHALLENGE,
 )

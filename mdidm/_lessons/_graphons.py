@@ -97,9 +97,9 @@ def _pixels(drawn: Recipe, graphon: Recipe) -> Figure:
     return canvas(traces, headings, HEIGHT - 40)
 
 
-def _trail(curve: Curve, top: float, caption: str) -> Chart:
+def _trail(curve: Curve, top: float, caption: str, leads: bool = False) -> Chart:
     chart = trail(SIZES, [curve], "nodes", curve.name, limits=(0, 1.1 * top), height=HEIGHT - 40)
-    return Chart(chart, caption)
+    return Chart(chart, caption, leads=leads)
 
 
 def _scene(nodes: int, radius: float) -> Scene:
@@ -122,23 +122,24 @@ def _scene(nodes: int, radius: float) -> Scene:
             Curve("balls needed", balls, GREY, "balls"),
             GRAPHONS,
             f"The same balls hold {last.held(radius):.0%} of {GRAPHONS} new graphs.",
+            leads=True,
         ),
     ]
     formula = (
-        "(",
+        "A model needs: (",
         Term(f"**{balls[-1]}**", "balls", "balls"),
         "×",
         Term(decimal(_PER_BALL), f"for {CLASSES} classes"),
         "+",
         Term(decimal(_CONFIDENCE), f"{1 - FAILURE:.0%} confidence"),
         ") ÷",
-        Term(f"{SLACK:g}²", "slack"),
+        Term(f"{SLACK:g}²", "sampling error"),
         "≈",
         Term(f"**{round(examples_needed(balls[-1]), -2):,}**", "training graphs", "balls"),
     )
     return Scene(
         f"It takes **{count(balls[-1], 'ball')}** of radius {radius:g} to hold {GRAPHONS} random "
-        f"graphs of {nodes} nodes.",
+        f"graphs of {nodes} nodes. The graphs in one ball look alike to a model.",
         [pictures],
         [formula],
         "**No, fewer.** A large graph lies close to its graphon, so the balls need only cover the "
@@ -147,10 +148,10 @@ def _scene(nodes: int, radius: float) -> Scene:
         last.first,
         [METRIC],
         small_print="With that many training graphs, test and training loss differ by at most "
-        f"2 × radius + slack = **{2 * radius + SLACK:g}**, for a loss between 0 and 1 that changes "
-        "no faster than mean-DIDM. This is an illustration and no guarantee: the theorem needs "
-        "balls that hold every possible graph, and the fewer new graphs ours hold, the more are "
-        "missing.",
+        f"2 × radius + sampling error = **{2 * radius + SLACK:g}**, for a loss between 0 and 1 "
+        "that changes no faster than mean-DIDM. This is an illustration and no guarantee: the "
+        "theorem needs balls that hold every possible graph. Where ours hold few of the new "
+        "graphs, it takes many more.",
     )
 
 

@@ -7,7 +7,18 @@ from typing import NamedTuple
 from mdidm._charts import Figure, colour
 from mdidm._distances import Comparison, MeanDIDM, Moved, compare, explain
 from mdidm._lessons._figures import Panel, Sketch, canvas, only_lit, transfer
-from mdidm._lessons._lesson import Cell, Chart, Control, Lesson, Scene, Step, Table, Term, slider
+from mdidm._lessons._lesson import (
+    Cell,
+    Challenge,
+    Chart,
+    Control,
+    Lesson,
+    Scene,
+    Step,
+    Table,
+    Term,
+    slider,
+)
 from mdidm._lessons._words import added, decimal, fraction
 
 LAYERS = range(1, 4)
@@ -15,8 +26,10 @@ _CELLS = {f"{i}-{j}": (i, j) for i, j in product(range(2), range(3))}
 
 
 def _path(*features: int) -> Sketch:
-    name = "Path with features " + ", ".join(map(str, features))
-    return Sketch(name, [(-1, 0), (0, 0), (1, 0)], [(0, 1), (1, 2)], {"feature": features})
+    name = "Path " + "–".join(map(str, features))
+    return Sketch(
+        name, [(-1, -0.15), (0, 0.15), (1, -0.15)], [(0, 1), (1, 2)], {"feature": features}
+    )
 
 
 A = _path(0, 1, 0)
@@ -197,6 +210,17 @@ def _scene(layer: int, cell: str) -> Scene:
     )
 
 
+_CHALLENGE = Challenge(
+    "Bring mean-DIDM to 0 in **two edits**, and watch the tables of costs follow each one.",
+    (A.recipe, B.recipe),
+    zero=[MeanDIDM()],
+    positive=[],
+    edits=2,
+    moral="Every node now has a match at cost 0, with the same feature and the same mix of "
+    "neighbours.",
+    solution="In B, give node 1 the feature 1 and node 2 the feature 0.",
+)
+
 LESSON = Lesson(
     "layer-by-layer",
     "Building mean-DIDM layer by layer",
@@ -215,4 +239,5 @@ LESSON = Lesson(
     ),
     _scene,
     sweep="layer",
+    challenge=_CHALLENGE,
 )

@@ -35,6 +35,7 @@ class Chart:
     figure: Figure
     caption: str = ""
     width: float = 1  # relative to the others in its row
+    leads: bool = False  # whether a phone shows it first, in place of the first picture
 
 
 @dataclass(frozen=True)
@@ -103,6 +104,19 @@ class Scene:
 
 
 @dataclass(frozen=True)
+class Challenge:
+    """Two drawings to edit until the distances in `zero` are 0, and those in `positive` are not."""
+
+    task: str
+    pair: tuple[Recipe, Recipe]
+    zero: Sequence[Metric]
+    positive: Sequence[Metric]
+    edits: int  # the fewest that do it
+    moral: str  # shown once it is solved
+    solution: str
+
+
+@dataclass(frozen=True)
 class Lesson:
     """`scene` takes the controls' values by name. Play goes through the values of `sweep`."""
 
@@ -113,6 +127,7 @@ class Lesson:
     controls: Sequence[Control]
     scene: Callable[..., Scene]
     sweep: str = ""
+    challenge: Challenge | None = None
 
     def states(self) -> Iterator[dict[str, Any]]:
         """Yield every setting of the controls. The last control changes fastest."""

@@ -92,6 +92,7 @@ def _chart(draw: int, aggregation: str, metric: Metric) -> Chart:
         _scatter(draw, aggregation, metric),
         f"Rank correlation **{every[draw]:.2f}**. In all {len(DRAWS)} draws it is between "
         f"{min(every):.2f} and {max(every):.2f}.",
+        leads=metric == FITTING[aggregation],
     )
 
 

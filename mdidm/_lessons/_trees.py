@@ -10,8 +10,8 @@ import numpy as np
 
 from mdidm._charts import FAINT, Figure, colour, edge_lines, figure, ink_on
 from mdidm._distances import WLHistogram, compare
-from mdidm._lessons._figures import Panel, Sketch, canvas, dots, only_lit
-from mdidm._lessons._lesson import Chart, Control, Formula, Lesson, Scene, Term, slider
+from mdidm._lessons._figures import Panel, Sketch, canvas, circle, cycle_edges, dots, only_lit
+from mdidm._lessons._lesson import Challenge, Chart, Control, Formula, Lesson, Scene, Term, slider
 from mdidm._text import count
 from mdidm._types import Floats, Ints
 
@@ -165,6 +165,21 @@ def _scene(rounds: int, nodes: str) -> Scene:
     )
 
 
+_CHALLENGE = Challenge(
+    "Make **one edit** to B, so that every node of A and B has a tree of the same shape. The WL "
+    "histogram distance is then 0.",
+    (
+        Sketch("Hexagon", circle(6), cycle_edges(6)).recipe,
+        Sketch("Path", circle(5), list(pairwise(range(5)))).recipe,
+    ),
+    zero=[WLHistogram()],
+    positive=[],
+    edits=1,
+    moral="In a cycle of any length, every node has the same tree. From inside, no node can tell "
+    "how long its cycle is.",
+    solution="Join nodes 0 and 4 of B.",
+)
+
 LESSON = Lesson(
     "computation-trees",
     "How a node sees its graph",
@@ -178,4 +193,5 @@ LESSON = Lesson(
     ),
     _scene,
     sweep="rounds",
+    challenge=_CHALLENGE,
 )

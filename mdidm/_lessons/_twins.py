@@ -8,7 +8,7 @@ import numpy as np
 from mdidm._charts import Figure, distance_colour
 from mdidm._distances import DIDM, TMD, MeanDIDM, Metric, WLHistogram, distance
 from mdidm._lessons._figures import BLUE, ORANGE, Sketch, canvas, only_lit, side_by_side
-from mdidm._lessons._lesson import Chart, Control, Lesson, Scene, Tile, slider
+from mdidm._lessons._lesson import Challenge, Chart, Control, Lesson, Scene, Tile, slider
 from mdidm._lessons._words import decimal, fraction
 from mdidm._text import NOISE, count
 
@@ -135,6 +135,23 @@ def _scene(change: str, extra: int) -> Scene:
     )
 
 
+_PATH = Sketch(
+    "Path",
+    [(-1.2, -0.7), (-0.6, 0.7), (0.6, 0.7), (1.2, -0.7)],
+    [(0, 1), (1, 2), (2, 3)],
+    {"type": [BLUE, ORANGE, BLUE, ORANGE]},
+)
+_CHALLENGE = Challenge(
+    "Find **one edit** that TMD notices and mean-DIDM does not.",
+    (_PATH.recipe, _PATH.recipe),
+    zero=[MeanDIDM()],
+    positive=[TMD()],
+    edits=1,
+    moral="Degrees changed, which a sum sees. But every node still has only neighbours of the "
+    "other colour, so every mean is as it was.",
+    solution="In B, join nodes 0 and 3, or delete the edge between nodes 1 and 2.",
+)
+
 LESSON = Lesson(
     "twins-copies-hubs",
     "Twins, copies and hubs",
@@ -146,4 +163,5 @@ LESSON = Lesson(
         slider("extra", "How many", EXTRA, 1),
     ),
     _scene,
+    challenge=_CHALLENGE,
 )

@@ -13,8 +13,8 @@ GLOSSARY = {
     "DIDM": "the distance for models that add up their neighbours and divide by the number of "
     "nodes, n.",
     "TMD": "tree mover's distance; the distance for models that add up their neighbours.",
-    "WL histogram": "the distance that compares how frequent each Weisfeiler–Leman colour is "
-    "(lesson 2).",
+    "WL histogram": "the distance that compares how frequent each shape of tree is among the "
+    "nodes; WL stands for Weisfeiler–Leman.",
     "output difference": "the Euclidean distance between a model's outputs for two graphs.",
     "rank correlation": "1 if two quantities put the graphs in the same order, and near 0 if "
     "their orders are unrelated.",

@@ -11,6 +11,7 @@ from mdidm._lessons import LESSONS, SITE_FILES, _floor
 from mdidm._recipes import encode_link
 
 PHONE = {"viewport": {"width": 390, "height": 664}, "has_touch": True, "is_mobile": True}
+TOPS = "all => all.map(each => each.getBoundingClientRect().top)"
 LAPTOP = {"viewport": {"width": 1366, "height": 650}}
 
 
@@ -77,7 +78,9 @@ def test_every_lesson_fits_the_first_screen_and_follows_its_controls(read, devic
         page.get_by_label("Lesson", exact=True).select_option(slug)
         assert finding(ready(page)) == expected(slug)
         page.evaluate("scrollTo(0, 0)")
-        needed = [".plot .main-svg", ".controls"] + ([".stage"] if device is LAPTOP else [])
+        needed = [".controls", ".stage"] if device is LAPTOP else [".controls"]
+        tops = page.locator(".plot .main-svg").evaluate_all(TOPS)
+        assert min(tops) < height / 2
         assert max(bottom(page, selector) for selector in needed) <= height, slug
         values = {}
         for control in lesson.controls:
@@ -143,7 +146,7 @@ def test_a_term_lights_its_move_and_its_cost(read, device):
 
 def test_play_moves_the_sand_and_goes_through_the_layers(read):
     page = read()
-    page.get_by_role("button", name="Play").click()
+    page.get_by_role("button", name="Play", exact=True).click()
     assert finding(page).startswith("Move 1/3 of the sand from pile 1 to hole 0")
     page.wait_for_function(f"({CARRIED})(document.querySelector('.plot')) > 2")  # the pile's y
     page.get_by_role("button", name="Stop").click()
@@ -152,13 +155,73 @@ def test_play_moves_the_sand_and_goes_through_the_layers(read):
 
     page = read("lesson=layer-by-layer&layer=3")
     page.clock.install()
-    page.get_by_role("button", name="Play").click()
+    page.get_by_role("button", name="Play", exact=True).click()
     said = []
     while page.get_by_role("button", name="Stop").count():
         said.append(finding(page))
         page.clock.fast_forward(2500)
     assert list(dict.fromkeys(text[:7] for text in said))[:3] == ["Layer 1", "Layer 2", "Layer 3"]
     assert finding(page) == expected("layer-by-layer", layer=3)
+
+
+def pick(page, name):
+    page.locator(f'.challenge [aria-label^="B: {name}"]').first.click(force=True)
+
+
+def delete(page, name):
+    pick(page, name)
+    page.get_by_role("button", name="Delete").click()
+
+
+def join(page, one, other):
+    pick(page, f"node {one}")
+    page.get_by_role("button", name="Join to…").click()
+    pick(page, f"node {other}")
+
+
+def set_feature(page, node, value):
+    pick(page, f"node {node}")
+    page.get_by_role("spinbutton", name="feature").fill(str(value))
+    page.keyboard.press("Enter")
+
+
+def expect_verdict(page, text):
+    page.locator(".verdict", has_text=text).wait_for()
+
+
+def test_the_solution_that_each_challenge_shows_solves_it(read):
+    solutions = {
+        "computation-trees": [(join, 0, 4)],
+        "layer-by-layer": [(set_feature, 1, 1), (set_feature, 2, 0)],
+        "sum-or-mean": [(delete, "node 2"), (delete, "node 3")],
+        "twins-copies-hubs": [(join, 0, 3)],
+    }
+    assert list(solutions) == [slug for slug, lesson in LESSONS.items() if lesson.challenge]
+    for slug, edits in solutions.items():
+        page = read(f"lesson={slug}")
+        page.get_by_role("button", name="Challenge").click()
+        for k, (edit, *arguments) in enumerate(edits):
+            expect_verdict(page, "Not yet" if k else "No edit yet")
+            edit(page, *arguments)
+        expect_verdict(page, "Solved")
+
+
+def test_a_challenge_says_what_is_missing_and_keeps_its_edits(read):
+    page = read("lesson=twins-copies-hubs", PHONE)
+    page.get_by_role("button", name="Challenge").tap()
+    join(page, 0, 2)
+    expect_verdict(page, "Not yet. After 1 edit, mean-DIDM is above 0.")
+    delete(page, "edge 0–2")
+    expect_verdict(page, "Not yet. After 2 edits, TMD is 0.")
+    delete(page, "edge 1–2")
+    expect_verdict(page, "That works, but takes 3 edits. It can be done in 1.")
+    page.get_by_role("button", name="Previous").click()
+    ready(page).get_by_role("button", name="Next").click()
+    expect_verdict(ready(page), "takes 3 edits")
+    page.get_by_role("button", name="Start again").click()
+    expect_verdict(page, "No edit yet")
+    delete(page, "edge 1–2")
+    expect_verdict(page, "Solved")
 
 
 def test_the_command_replaces_only_its_own_files(site, tmp_path, capsys):
@@ -236,12 +299,39 @@ def test_compare_shows_a_lessons_pair_with_its_names_layout_and_distance(visit):
     assert drawn / drawn.max(axis=0) == pytest.approx(own / own.max(axis=0), abs=0.02)
 
 
-def test_a_lessons_depth_stays_in_compare(visit):
-    student = visit(f"lessons?s={encode_link({'depth': 1})}")
-    player_of(student).get_by_role("button", name="Open in Compare").click()
+def open_in_compare(student, slug):
+    go_to(student, "Lessons")
+    player = player_of(student)
+    player.get_by_label("Lesson", exact=True).select_option(slug)
+    ready(player).get_by_role("button", name="Open in Compare").click()
     student.page.locator(".tile").first.wait_for()
     student.settle()
-    a, b = map(mdidm.from_recipe, LESSONS["moving-mass"].scene("greedy", 4).pair)
-    assert float(student.tiles()["mean-DIDM"]) == pytest.approx(mdidm.distance(a, b, depth=0))
+
+
+def test_every_lesson_opens_in_compare_and_loses_no_edit_and_no_setting(visit):
+    student = visit(f"?s={encode_link({'depth': 1, 'mean-didm.lazy': 0.3})}")
+    student.page.get_by_role("button", name="B: edge").first.dispatch_event("click")
+    student.page.keyboard.press("Delete")
+    student.settle()
+    edited = student.tiles()
+    for slug, lesson in reversed(LESSONS.items()):
+        open_in_compare(student, slug)
+        scene = lesson.scene(**{each.name: each.default for each in lesson.controls})
+        for metric in scene.metrics:
+            value = mdidm.distance(*map(mdidm.from_recipe, scene.pair), metric)
+            assert float(student.tiles()[metric.title]) == pytest.approx(value, abs=1e-9), slug
     go_to(student, "Map")
     assert student.page.get_by_role("slider", name="Depth").input_value() == "1"
+    go_to(student, "Compare")
+    student.press("Back to my earlier graphs")  # to the lesson before
+    student.press("Back to my earlier graphs")
+    assert student.tiles() == edited
+
+
+def test_a_challenge_is_solved_in_the_app(visit):
+    student = visit("lessons?lesson=twins-copies-hubs", height=650)
+    player = player_of(student)
+    player.get_by_role("button", name="Challenge").click()
+    assert 0 < bottom(player, ".verdict") < 650 / 2
+    delete(player, "edge 1–2")
+    expect_verdict(player, "Solved")

@@ -7,11 +7,12 @@ from urllib.parse import urlencode
 
 import streamlit as st
 
-from mdidm._lessons import LESSONS, asset
+from mdidm._lessons import LESSONS
 from mdidm._ui._settings import Setting
 from mdidm._ui._sides import show_in_compare
 from mdidm._ui.compare import look_at
 from mdidm._ui.lessons._route import FOLDER
+from mdidm._view import assets
 
 #: The open lesson's slug has this name in the address and in the settings.
 _KEY = "lesson"
@@ -34,7 +35,8 @@ _WRITTEN = "lesson in the address"
 
 @cache
 def _component() -> Callable[..., Any]:
-    return st.components.v2.component("mdidm_lessons", js=asset("embed.js"), isolate_styles=False)
+    script = (assets() / "lessons" / "embed.js").read_text(encoding="utf-8")
+    return st.components.v2.component("mdidm_lessons", js=script, isolate_styles=False)
 
 
 def _values(slug: str) -> dict[str, Any]:
