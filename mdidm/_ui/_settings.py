@@ -140,13 +140,6 @@ def _unless_empty(save: Save, reason: str, value: list[str]) -> None:
         tell(reason)
 
 
-def forget_settings(prefix: str) -> None:
-    """Return the settings whose keys start with `prefix` to their defaults."""
-    settings = visitor().workspace.settings
-    for key in [key for key in settings if key.startswith(prefix)]:
-        del settings[key]
-
-
 def field(param: Param, key: str, value: Any, save: Save, **arguments: Any) -> None:
     """The widget of `param` for a value that the caller keeps, such as one inside a recipe."""
     arguments = {"label": param.label, "help": param.help or None} | arguments
