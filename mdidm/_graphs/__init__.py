@@ -65,7 +65,13 @@ from mdidm._graphs._molecules import (
 )
 from mdidm._graphs._order import numeric_order
 from mdidm._graphs._pyg import matrix_name, with_edge_index
-from mdidm._graphs._source import are_molecules, edited_networkx, remembering, source_of
+from mdidm._graphs._source import (
+    are_molecules,
+    edited_networkx,
+    remembering,
+    source_of,
+    with_source,
+)
 from mdidm._graphs._stack import Stack, check_stack, stacks, unstack
 from mdidm._graphs._stored import ATOM_ATTRIBUTES, ATOM_FEATURES, NODE_LABEL, NODE_SPLIT
 from mdidm._graphs._tables import tabulate
@@ -161,6 +167,7 @@ __all__ = [
     "with_edge_index",
     "with_molecule",
     "with_molecule_text",
+    "with_source",
     "with_tensors",
     "with_unused_labels",
 ]

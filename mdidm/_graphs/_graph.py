@@ -129,8 +129,9 @@ class Graph(StoredGraph):
         """Return a new PyTorch Geometric `Data` object with the tensors that a model would get.
 
         A graph that came from a `Data` object has that object's attributes, `y` included, changed
-        by any edits since. Any other has `x`, `edge_index`, and those of `edge_weight`,
-        `edge_attr`, `edge_type`, the nodes' `y` and their masks that apply.
+        by any edits since; an audited molecule is featurised again. Any other has `x`,
+        `edge_index`, and those of `edge_weight`, `edge_attr`, `edge_type`, the nodes' `y` and their
+        masks that apply.
         """
         return to_pyg(self)
 

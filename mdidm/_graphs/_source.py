@@ -2,7 +2,7 @@
 
 import copy
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -12,7 +12,7 @@ from mdidm._drafts import category_text
 from mdidm._errors import InputError
 from mdidm._graphs._foreign import as_graphs, is_pyg_data
 from mdidm._graphs._graph import Graph, molecule_text
-from mdidm._graphs._molecule_text import parse_smiles, quiet_rdkit
+from mdidm._graphs._molecule_text import parse_smiles, quiet_rdkit, read_molecule, write_molecule
 from mdidm._graphs._molecules import from_rdkit
 from mdidm._text import shown
 from mdidm._types import Ints
@@ -20,17 +20,31 @@ from mdidm._types import Ints
 
 @dataclass(frozen=True, eq=False)
 class Source:
-    """`given` was converted to `graph`. `origin` has each present node's position in both."""
+    """`given` was converted to `graph`. `origin` has each present node's position in both.
+
+    A molecule that came as `Data` has `featurise`, which computes its tensors from its `smiles`.
+    """
 
     given: Any
     graph: Graph
     origin: Ints
+    featurise: Callable[[Any], Any] | None = None
+
+    def like_given(self, molecule: Any, smiles: str) -> Any:
+        """Return an edited molecule as the kind of object that was given, as if read afresh."""
+        if isinstance(self.given, str):
+            return smiles
+        if is_pyg_data(self.given):
+            data = copy.copy(self.given)
+            data.smiles = smiles
+            return data
+        return read_molecule(write_molecule(molecule) or smiles, molecule.GetNumAtoms())
 
 
-def with_source(graph: Graph, given: Any) -> Graph:
+def with_source(graph: Graph, given: Any, featurise: Callable[[Any], Any] | None = None) -> Graph:
     """Return the same graph, remembering the object that it was converted from."""
     marked = copy.copy(graph)
-    marked._source = Source(given, graph, np.arange(graph.n_nodes))
+    marked._source = Source(given, graph, np.arange(graph.n_nodes), featurise)
     return marked
 
 

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from mdidm._errors import InputError, missing_extra
 from mdidm._graphs._codes import codes_of
+from mdidm._graphs._molecule_text import canonical
 from mdidm._graphs._stored import StoredGraph
 from mdidm._graphs._tensors import Tensors
 from mdidm._types import Floats
@@ -104,6 +105,11 @@ def data_list(union: Tensors, sizes: Sequence[int]) -> list[Any]:
 def to_pyg(graph: StoredGraph) -> Any:
     """Return the `Data` object of `Graph.to_pyg`."""
     require_pyg()
+    source = graph._source
+    if source is not None and source.featurise and graph._molecule is not None:
+        smiles = canonical(graph._molecule)
+        is_edited = smiles != canonical(source.given.smiles)
+        return source.featurise(source.like_given(None, smiles) if is_edited else source.given)
     came_without_x = graph._tensors is not None and lacks_x(graph)
     x = None if came_without_x else node_inputs(graph, graph.features, graph.feature_names)
     tensors = input_tensors(graph, x)

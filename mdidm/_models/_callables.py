@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from mdidm._errors import InputError
-from mdidm._graphs import Graph
+from mdidm._graphs import Graph, canonical_smiles
 from mdidm._models._model import Model
 from mdidm._perturbations import perturb
 from mdidm._text import told
@@ -89,6 +89,8 @@ class OneByOne(Model):
             answer = self._answer(graph, links)
         except (Exception, SystemExit) as error:
             why = str(error) if isinstance(error, InputError) else told(error)
+            if smiles := canonical_smiles(graph):
+                name += f", which is {smiles}"
             raise InputError(f"The model failed on {name}: {why}") from error
         try:
             tensor = hasattr(answer, "detach")

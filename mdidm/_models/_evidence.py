@@ -10,7 +10,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mdidm._errors import InputError
-from mdidm._graphs import Graph, are_molecules, lacks_x, molecule_text, tensors_of
+from mdidm._graphs import (
+    Graph,
+    are_molecules,
+    lacks_x,
+    molecule_text,
+    node_inputs,
+    source_of,
+    tensors_of,
+)
 from mdidm._models._model import Model
 from mdidm._perturbations import derived_features
 from mdidm._text import listed
@@ -43,12 +51,33 @@ def require_raw(model: Model | None, graphs: Sequence[Graph]) -> None:
     """Raise an InputError if the graphs seem preprocessed, unless the user has said otherwise."""
     if found := preprocessing_sign(model, graphs):
         raise refusal(found)
+    largest = max(graphs, key=lambda graph: graph.n_nodes)
+    for name, value in _kept(model, largest).items():
+        if len(value) > 1 and len(value) in (largest.n_nodes, len(largest.weights)):
+            raise InputError(
+                f"The model gets {name!r} for each atom or bond, which cannot be held fixed when "
+                "those change. Compute it in your transform=."
+            )
+
+
+def _kept(model: Model | None, graph: Graph) -> dict[str, Any]:
+    """Return the tensors that the model reads of a molecule, and its featuriser does not make."""
+    source = source_of(graph)
+    if model is None or source is None or source.featurise is None:
+        return {}
+    return {
+        name: np.atleast_1d(value.cpu() if hasattr(value, "detach") else value)
+        for name, value in source.given.to_dict().items()
+        if name != "smiles" and not is_target(name) and model.reads(graph, name)
+    }
 
 
 def preprocessing_sign(model: Model | None, graphs: Sequence[Graph]) -> str | None:
     """Return what suggests that the graphs were preprocessed, or None."""
     if model is not None and model.fixed_features:
         return None
+    if kept := _kept(model, graphs[0]):
+        return f"The model gets {listed(kept)}, which may have been computed from the molecule"
     sample = [graphs[k] for k in np.random.RandomState(0).permutation(len(graphs))[:_SAMPLE]]
     sample = [graph for graph in sample if molecule_text(graph) is None]
     return next(_signs(model, sample), None) if sample else None
@@ -63,6 +92,11 @@ def _signs(model: Model | None, graphs: Sequence[Graph]) -> Iterator[str]:
         ]
         if used := [name for name in further if model is None or model.reads(graphs[0], name)]:
             yield f"The model gets {listed(used)}, which may have been computed from the edges"
+    if own is not None and (pair := _degree_difference(graphs)):
+        yield (
+            f"In x, column {pair[0]} less column {pair[1]} is the nodes' degree, as in featurised "
+            "molecules (give those as SMILES, or with a smiles attribute)"
+        )
     if columns := _degree_columns(graphs):
         yield f"In x, {columns} a function of the nodes' degrees"
     if name := _degree_weights(graphs):
@@ -116,6 +150,20 @@ def _spelled_out(tables: Sequence[Floats], degrees: Sequence[Ints]) -> NDArray[n
             if (block == (degree[:, None] == np.arange(values[-1] + 1))).all():
                 marked[start + values] = True
     return marked
+
+
+def _degree_difference(graphs: Sequence[Graph]) -> tuple[int, ...]:
+    """Return two columns of x that differ by the degree, as bonds and hydrogens do, or ()."""
+    tables = [node_inputs(g, g.features, g.feature_names).reshape(g.n_nodes, -1) for g in graphs]
+    if len({table.shape[1] for table in tables}) > 1 or tables[0].shape[1] > _SAMPLE:
+        return ()
+    x, degrees = np.vstack(tables), np.concatenate([graph.degrees for graph in graphs])
+    if x.dtype.kind == "b" or degrees.min() == degrees.max() or degrees.max() < 2:
+        return ()
+    for second in np.flatnonzero(x.any(axis=0)).tolist():
+        for first in np.flatnonzero((x == (degrees + x[:, second])[:, None]).all(axis=0)).tolist():
+            return first, second
+    return ()
 
 
 def _degree_columns(graphs: Sequence[Graph]) -> str:
@@ -184,7 +232,9 @@ def held_fixed(model: Model | None, graphs: Sequence[Graph]) -> str:
     preprocessing = "" if model is None else model.preprocessing
     if are_molecules(graphs):
         featuriser = f" by {preprocessing}" if preprocessing else ""
-        return f"each molecule featurised again{featuriser}"
+        kept = _kept(model, graphs[0])
+        fixed = f" and {listed(kept)} held fixed" if kept else ""
+        return f"each molecule featurised again{featuriser}{fixed}"
     graph = graphs[0]
     derived = [preprocessing] if preprocessing else []
     own = derived_features(graph)

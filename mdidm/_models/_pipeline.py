@@ -1,6 +1,7 @@
 """Split the user's arguments into raw graphs, and a model that includes their preprocessing."""
 
 import copy
+import warnings
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -8,25 +9,28 @@ from mdidm._errors import InputError
 from mdidm._graphs import (
     Collection,
     Graph,
+    are_molecules,
     as_collection,
     is_one_graph,
     is_pyg_data,
+    is_rdkit,
     matrix_name,
     members,
     remembering,
 )
 from mdidm._io import Source, read
 from mdidm._models._calling import Forward
-from mdidm._models._evidence import refusal, require_raw
+from mdidm._models._evidence import preprocessing_sign, refusal, require_raw
 from mdidm._models._model import Model
 from mdidm._models._outside import as_model
-from mdidm._models._preprocessed import Preprocessed, Transform
+from mdidm._models._preprocessed import Preprocessed, Transform, parts_of
 from mdidm._models._pyg import TorchModel
 from mdidm._models._raw_data import (
     before_pre_transform,
     find_featuriser,
     from_matrices,
     has_smiles,
+    molecule_graphs,
     without_transform,
 )
 from mdidm._models._recognition._recognised import TracedModel
@@ -77,14 +81,22 @@ def _items(graphs: Any) -> Sequence[Any]:
     if isinstance(graphs, str) or is_one_graph(graphs):
         return [graphs]
     if hasattr(graphs, "columns") and hasattr(graphs, "to_csv"):
-        return read(Source("table.csv", graphs.to_csv(index=False).encode())).collection
+        if found := [name for name in graphs.columns if any(map(is_rdkit, graphs[name][:5]))]:
+            raise InputError(
+                f"The table holds RDKit molecules. Give that column, table[{found[0]!r}], and "
+                "another as labels=."
+            )
+        table = read(Source("table.csv", graphs.to_csv(index=False).encode()))
+        for warning in table.doubts:
+            warnings.warn(warning, stacklevel=2)
+        return table.collection
     if isinstance(graphs, Collection):
         return graphs
     return members(graphs, "graphs", smiles=True)
 
 
 def _same(first: Transform, second: Transform) -> bool:
-    return first is second or (type(first) is type(second) and repr(first) == repr(second))
+    return repr(parts_of(first)) == repr(parts_of(second))
 
 
 def raw_graphs(
@@ -101,9 +113,10 @@ def raw_graphs(
     if not isinstance(items, Collection) and has_smiles(items):
         found = find_featuriser(items, given[0] if given else None, pre_transform)
         if found is not None:
-            steps, given = found[0], given[found[1] :]
-            molecules = remembering([item.smiles for item in items])
-            items = Collection(items).with_graphs(molecules)
+            featurise, is_users = found
+            steps, given = [featurise], given[1:] if is_users else given
+            with warnings.catch_warnings(action="ignore"):  # of tensors that the graphs won't have
+                items = Collection(items).with_graphs(molecule_graphs(items, featurise))
         elif strict:
             raise refusal(
                 "These are molecules, and no featuriser at hand makes their x and edge_attr from "
@@ -177,10 +190,24 @@ def prepare(
         subject = Preprocessed(subject, tuple(steps))
         subject.require_deterministic(collection)
     if not links:
-        subject.require_fit(collection)
+        _require_fit(subject, collection)
     if edits:
         require_raw(subject, collection)
     return subject, collection
+
+
+def _require_fit(model: Model, graphs: Collection) -> None:
+    """Raise if the model fails on the graphs, with the likely cause if that is the pipeline."""
+    try:
+        model.require_fit(graphs)
+    except InputError as error:
+        if isinstance(model, TorchModel) and are_molecules(graphs):
+            advice = "For molecules, give your featuriser, as in transform=from_smiles."
+        elif model.preprocessing and (found := preprocessing_sign(None, graphs)):
+            advice = f"{found}, so {model.preprocessing} may have run twice. Give the raw graphs."
+        else:
+            raise
+        raise InputError(f"{advice} {error}") from error
 
 
 def prepare_one(

@@ -52,6 +52,13 @@ def is_pyg_transform(transform: Any) -> bool:
     return isinstance(transform, base)
 
 
+def parts_of(transform: Transform) -> list[Transform]:
+    """Return the transforms within a `Compose`, or else the transform itself."""
+    if type(transform).__name__ != "Compose" or not is_pyg_transform(transform):
+        return [transform]
+    return [part for each in vars(transform)["transforms"] for part in parts_of(each)]
+
+
 def transform_name(transform: Any) -> str:
     """Return a transform's name for a sentence, such as "OneHotDegree(135)"."""
     if is_pyg_transform(transform) and hasattr(transform, "transforms"):
@@ -141,7 +148,7 @@ class Preprocessed(OneByOne):
     @property
     def featurises(self) -> bool:
         """Whether a molecule goes to the first transform as SMILES or as RDKit's object."""
-        return not is_pyg_transform(self.transforms[0])
+        return not is_pyg_transform(parts_of(self.transforms[0])[0])
 
     def __call__(self, graph: Any) -> Floats:
         return super().__call__(remembering([graph])[0])
@@ -164,10 +171,13 @@ class Preprocessed(OneByOne):
         # Some features, such as a stereocentre's, depend on how the molecule is written.
         if smiles == canonical_smiles(source.graph):
             return copy.copy(source.given)
-        return smiles if isinstance(source.given, str) else to_rdkit(graph)
+        return source.like_given(to_rdkit(graph), smiles)
 
     def _raw_tensors(self, graph: Graph) -> Tensors | None:
-        if tensors_of(graph) is None and not is_pyg_transform(self.transforms[0]):
+        is_featurised = self.featurises and molecule_text(graph) is not None
+        if tensors_of(graph) is None and (
+            is_featurised or not is_pyg_transform(self.transforms[0])
+        ):
             return None
         x = None if lacks_x(graph) else node_inputs(graph, graph.features, graph.feature_names)
         return input_tensors(graph, x)
@@ -248,7 +258,8 @@ class Preprocessed(OneByOne):
         return _size(self.preprocess(self.raw(graph)), graph.n_nodes)
 
     def node_outputs(self, graph: Graph) -> Floats:
-        if isinstance(raw := self.raw(graph), str):
+        raw, source = self.raw(graph), source_of(graph)
+        if isinstance(raw, str) or (source is not None and source.featurise):
             raise InputError(
                 "An edited SMILES lists its atoms in another order. For predictions about atoms, "
                 "give RDKit molecules, with a featuriser for those."
@@ -307,6 +318,21 @@ class Preprocessed(OneByOne):
             return not np.array_equal(self.run_raw([raw]), self._answer(graph))
         except InputError:
             return True
+
+    def notes(self, graphs: Sequence[Graph]) -> list[str]:
+        for graph in graphs[:50]:
+            source, smiles = source_of(graph), canonical_smiles(graph)
+            if not (self.featurises and source and smiles):
+                return []
+            typed = self.run_raw([self.raw(graph)])
+            rewritten = self.run_raw([source.like_given(to_rdkit(graph), smiles)])
+            if np.abs(typed - rewritten).max() > 10 * self.tolerance * np.abs(typed).max():
+                return [
+                    f"The output for {smiles} depends on how its SMILES is written, as it does "
+                    "with a chirality tag for a feature. Edited molecules are written in RDKit's "
+                    "canonical form, which may itself cause a flip. Give canonical SMILES."
+                ]
+        return []
 
     def require_deterministic(self, graphs: Sequence[Graph]) -> None:
         """Raise an InputError if the transforms give different results for the same graph."""

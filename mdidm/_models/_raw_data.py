@@ -2,20 +2,30 @@
 
 import copy
 from collections.abc import Iterator, Sequence
-from functools import partial
+from functools import partial, reduce
 from importlib import import_module
 from importlib.util import find_spec
 from itertools import chain, product
 from typing import Any
 
 from mdidm._errors import InputError
-from mdidm._graphs import is_one_graph, is_pyg_data, matrix_name, with_edge_index
+from mdidm._graphs import (
+    Graph,
+    is_one_graph,
+    is_pyg_data,
+    matrix_name,
+    rdkit,
+    remembering,
+    with_edge_index,
+    with_source,
+)
 from mdidm._models._evidence import RAW_ATTRIBUTES, is_target, refusal
 from mdidm._models._preprocessed import (
     Transform,
     as_data,
     differing_part,
     is_pyg_transform,
+    parts_of,
     transform_name,
 )
 
@@ -33,7 +43,8 @@ def without_transform(graphs: Any) -> tuple[Any, Transform | None, Transform | N
     if hasattr(graphs, "dataset"):
         stored, transform, pre_transform = without_transform(graphs.dataset)
         if transform is not None:
-            graphs = [stored[int(k)] for k in getattr(graphs, "indices", range(len(stored)))]
+            chosen = graphs.indices if hasattr(graphs, "indices") else sorted(graphs.sampler)
+            graphs = [stored[int(k)] for k in chosen]
         return graphs, transform, pre_transform
     if hasattr(graphs, "datasets"):  # a + b
         parts = [without_transform(each) for each in graphs.datasets]
@@ -176,30 +187,70 @@ def _usual_featurisers() -> Iterator[Transform]:
         yield import_module("ogb.utils").smiles2graph
 
 
-def _typed_like(featuriser: Transform, like: Any) -> Transform:
-    """Return the featuriser, with its tensors in the types that the user's own have."""
+def _from_data(featuriser: Transform, like: Any) -> Transform:
+    """Return a function from `Data` with a `smiles` to the same with the featuriser's tensors.
+
+    They get the types that they have in `like`.
+    """
     types = {key: like[key].dtype for key in _FEATURISED if key in like}
 
-    def typed(smiles: str) -> Any:
-        data = as_data(featuriser(smiles))
+    def featurise(given: Any) -> Any:
+        data = as_data(featuriser(given.smiles))
         for key in types.keys() & data.keys():
             data[key] = data[key].to(types[key])
+        for key in given.keys():  # noqa: SIM118
+            if key not in data:
+                data[key] = given[key]
         return data
 
-    typed.__name__ = transform_name(featuriser)
-    return typed
+    featurise.__name__ = transform_name(featuriser)
+    return featurise
+
+
+def _of_smiles(featuriser: Transform) -> Transform:
+    """Return a featuriser of RDKit's molecules as one of SMILES."""
+
+    def featurise(smiles: str) -> Any:
+        return featuriser(rdkit().MolFromSmiles(smiles))
+
+    featurise.__name__ = transform_name(featuriser)
+    return featurise
 
 
 def find_featuriser(
     items: Sequence[Any], transform: Transform | None, pre_transform: Transform | None
-) -> tuple[list[Transform], bool] | None:
-    """Return the steps from each item's SMILES to its tensors, and whether `transform` is one."""
-    own = [] if transform is None or is_pyg_transform(transform) else [transform]
+) -> tuple[Transform, bool] | None:
+    """Return the function that makes each item's tensors from its `smiles`, and whether
+    `transform` is part of it. Return None if no featuriser at hand does.
+    """
+    own = []
+    if transform is not None and not is_pyg_transform(parts_of(transform)[0]):
+        own = [transform, _of_smiles(transform)]
+    keys = [key for key in _FEATURISED if key in items[0]]
     for featuriser in chain(own, _usual_featurisers()):
         steps = [featuriser] if pre_transform is None else [featuriser, pre_transform]
-        keys = [key for key in _FEATURISED if key in items[0]]
         if all(_reproduces(steps, item.smiles, item, keys) for item in items):
-            if pre_transform is None:
-                steps = [_typed_like(featuriser, items[0])]
-            return steps, featuriser is transform
+            return _from_data(_chained(steps), items[0]), featuriser in own
     return None
+
+
+def _chained(steps: Sequence[Transform]) -> Transform:
+    def run(smiles: str) -> Any:
+        return reduce(lambda made, step: as_data(step(made)), steps, smiles)
+
+    run.__name__ = " and ".join(map(transform_name, steps))
+    return run
+
+
+def molecule_graphs(items: Sequence[Any], featurise: Transform) -> list[Graph]:
+    """Return the items' molecules. Each remembers the attributes that `featurise` does not make."""
+    import torch_geometric
+
+    made = set(featurise(torch_geometric.data.Data(smiles=items[0].smiles)).keys()) - {"smiles"}
+    graphs = []
+    for item, graph in zip(items, remembering([item.smiles for item in items]), strict=True):
+        given = copy.copy(item)
+        for key in (made | {"num_nodes"}) & set(item.keys()):
+            del given[key]
+        graphs.append(with_source(graph, given, featurise))
+    return graphs

@@ -34,6 +34,7 @@ GROUPS = {
     "Br": "Br",
     "I": "I",
 }
+NON_METALS = frozenset(["B", "C", "N", "O", "F", "Si", "P", "S", "Cl", "As", "Se", "Br", "Te", "I"])
 BOND_NAMES = {1: "single", 2: "double", 3: "triple"}
 
 
@@ -43,14 +44,19 @@ def molecule_edits(
     """List the single edits of these kinds. An atom may be swapped for any of `elements`.
 
     Some are possible only beside another edit, and some not at all: `edit_molecule` decides.
-    Hydrogens that are listed as atoms are not edited, since they follow the other atoms.
+    Hydrogens that are listed as atoms are not edited, since they follow the other atoms. Nor are
+    metals and a salt's lone counter-ions, and no atom becomes a metal.
     """
-    symbols = sorted(set(elements) - {"H", "*"})
+    symbols = sorted(NON_METALS.intersection(elements))
     return [edit for kind in kinds for edit in _of_kind(molecule, kind, symbols)]
 
 
 def _of_kind(molecule: Any, kind: str, elements: Sequence[str]) -> list[MoleculeEdit]:
-    atoms = {atom.GetIdx(): atom for atom in molecule.GetAtoms() if atom.GetAtomicNum() != 1}
+    atoms = {
+        atom.GetIdx(): atom
+        for atom in molecule.GetAtoms()
+        if atom.GetSymbol() in NON_METALS and (atom.GetDegree() or molecule.GetNumHeavyAtoms() == 1)
+    }
     bonds = {}
     for bond in molecule.GetBonds():
         first, second = sorted((bond.GetBeginAtomIdx(), bond.GetEndAtomIdx()))

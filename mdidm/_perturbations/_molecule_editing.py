@@ -331,7 +331,9 @@ def _usual_valence(start: _Start, index: int, atom: Any) -> int:
     """Return an atom's lowest valence, or the one that it had if that is higher."""
     table = rdkit().GetPeriodicTable()
     alike = min(max(atom.GetAtomicNum() - atom.GetFormalCharge(), 1), 118)  # N⁺ is like C
-    usual: int = max(table.GetDefaultValence(alike), 1)
+    usual: int = table.GetDefaultValence(alike)
+    if usual < 0:  # a transition metal has no usual valence
+        usual = 0 if atom.GetFormalCharge() else 1
     if index < len(start.neighbours):
         before = start.kekule.GetAtomWithIdx(index)
         if before.GetAtomicNum() == atom.GetAtomicNum():

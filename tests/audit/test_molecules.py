@@ -6,7 +6,7 @@ import pytest
 
 import mdidm
 from mdidm import InputError, analysis, plots
-from mdidm._graphs import to_rdkit
+from mdidm._graphs import canonical_smiles, to_rdkit
 from mdidm._perturbations import after_steps
 from tests.audit.subjects import nn, torch
 
@@ -238,3 +238,84 @@ def test_no_edit_needs_a_column_that_the_model_lacks():
     assert "no new F, Br, I, triple bond, for which the model has no input" in report.summary
     tried = " ".join(report.verdicts[0].to_frame()["edit"])
     assert "Cl" in tried and "Br" not in tried and "triple" not in tried
+
+
+class Sum(torch.nn.Module):
+    def __init__(self, column, scale=None):
+        super().__init__()
+        self.column, self.scale = column, scale
+
+    def forward(self, data):
+        total = nn.global_add_pool(data.x[:, [self.column]].float(), data.batch)
+        return total if self.scale is None else total * data[self.scale].mean()
+
+
+def test_a_salts_ions_are_left_alone():
+    salts = ["CC(=O)[O-].[Na+]", "C[NH3+].[Cl-]"]
+    edited = {canonical_smiles(graph) for graph in analysis.edited_graphs(salts)}
+    assert len(edited) > 20
+    assert all(text.count(".") == 1 for text in edited)
+    assert all({"[Na+]", "[Cl-]"} & set(text.split(".")) for text in edited)
+    assert mdidm.audit(Gine(1), salts, transform=from_smiles, tolerance=1e3).flip_rate == 0
+
+
+def test_a_featuriser_gets_an_edited_molecule_as_if_it_were_read_afresh():
+    def possible_centres(molecule):
+        data = from_smiles(Chem.MolToSmiles(molecule))
+        data.x = torch.tensor([[a.HasProp("_ChiralityPossible")] for a in molecule.GetAtoms()])
+        return data
+
+    molecule = Chem.MolFromSmiles("CC(C)O")
+    (flip,) = mdidm.audit(Sum(0), molecule, transform=possible_centres, tolerance=0.5).flips
+    assert possible_centres(Chem.MolFromSmiles(flip.smiles)).x.sum() == 1
+
+
+@pytest.mark.parametrize("dtype", [torch.long, torch.float])
+def test_featurised_molecules_without_their_smiles_get_no_false_proof(dtype):
+    data = from_smiles("Clc1ccccc1")
+    del data.smiles
+    data.x = data.x.to(dtype)
+    with pytest.raises(InputError, match="column 2 less column 4 is the nodes' degree"):
+        mdidm.audit(Sum(4), data, tolerance=0.5)
+
+
+def test_further_attributes_of_a_molecule_reach_the_model_and_the_training_set():
+    data = from_smiles("CCO")
+    data.y, data.temperature = torch.tensor([[2.5]]), torch.tensor([3.0])
+    data.charges = torch.ones(3)
+    with pytest.raises(InputError, match="gets 'temperature'"):
+        mdidm.audit(Sum(0, "temperature"), data, tolerance=1)
+    with pytest.raises(InputError, match="'charges' for each atom"):
+        mdidm.audit(Sum(0, "charges"), data, tolerance=1, fixed_features=True)
+    del data.charges
+    report = mdidm.audit(Sum(0, "temperature"), data, tolerance=1, fixed_features=True)
+    (flip,) = report.flips
+    assert "'temperature' held fixed" in report.summary
+    assert (flip.output, flip.output_after) == (3 * 20, 3 * 73)  # protons, with a new iodine
+    edited = flip.edited.to_pyg()
+    assert (edited.smiles, edited.y, edited.temperature) == (flip.smiles, 2.5, 3)
+    assert torch.equal(edited.x, from_smiles(flip.smiles).x)
+
+
+def test_a_featuriser_may_be_composed_or_take_molecules():
+    from torch_geometric import transforms, utils
+
+    composed = transforms.Compose([from_smiles, transforms.AddSelfLoops()])
+    assert mdidm.audit(Sum(0), ["CCO"], transform=composed, tolerance=1).flips[0].output_after == 73
+
+    def halved(molecule):
+        data = utils.from_rdmol(molecule)
+        data.x = data.x / 2
+        return data
+
+    data = halved(Chem.MolFromSmiles("CCO"))
+    data.smiles = "CCO"
+    assert mdidm.audit(Sum(0), data, transform=halved, tolerance=1).flips[0].output_after == 36.5
+
+
+def test_a_model_that_depends_on_the_spelling_is_pointed_out():
+    def notes(smiles):
+        return mdidm.audit(Sum(1), [smiles], transform=from_smiles, tolerance=9).notes
+
+    assert "how its SMILES is written" in notes("N[C@@H](C)C(=O)O")[0]
+    assert not any("SMILES" in note for note in notes("C[C@H](N)C(=O)O"))

@@ -301,3 +301,15 @@ def test_every_derived_feature_follows_the_edits_of_a_torch_audit():
     margins = [least_margins(net, with_measures, raw) for raw in GRAPHS[:4]]
     assert_as_the_loop(report, np.concatenate(margins))
     assert "with the degree and clustering features computed again;" in report.summary
+
+
+def test_a_loaders_sample_and_a_repeated_transform():
+    from torch_geometric.loader import DataLoader
+
+    transform = TRANSFORMS["OneHotDegree"]
+    net, stored = net_for(transform, GRAPHS), Stored(GRAPHS, transform)
+    loader = DataLoader(stored, sampler=torch.utils.data.SubsetRandomSampler([1, 2, 3]))
+    margins = np.concatenate([least_margins(net, transform, raw) for raw in GRAPHS[1:4]])
+    assert_as_the_loop(mdidm.audit(net, loader, transform=T.Compose([transform])), margins)
+    with pytest.raises(InputError, match="may have run twice"):
+        mdidm.audit(net, list(stored), transform=transform)

@@ -22,6 +22,7 @@ from mdidm.analysis._audit._edits import CandidateEdits
 from mdidm.analysis._audit._molecule_edits import lacking_columns
 from mdidm.analysis._audit._reading import (
     Evidence,
+    as_array,
     chosen_links,
     chosen_nodes,
     class_names,
@@ -204,7 +205,8 @@ def edited_graphs(
 
     Each graph is followed by its edited copies. Their names, also in `attributes["id"]`, are the
     ids under which the app takes a table of outputs. The arguments are as for `audit`. A data set's
-    transform is not applied: preprocess each graph, as in `transform(graph.to_pyg())`.
+    transform is not applied: preprocess each graph, as in `transform(graph.to_pyg())`, which for
+    molecules that came as `Data` has their featuriser's tensors.
 
     Examples
     --------
@@ -254,6 +256,9 @@ def _audited(
         raise InputError("Choose nodes or links, not both.")
     of_links = links is not None or (nodes is None and model.answers_links(graph, own and own[0].T))
     if not of_links and nodes is None and not model.answers_nodes(graphs):
+        skips_rows = graphs.rows[-1] >= len(graphs)
+        if labels is not None and skips_rows and len(labels) > graphs.rows.max():
+            labels = as_array(labels)[graphs.rows]  # a column of the user's table
         known = known_labels(graphs.labels if labels is None else labels, len(graphs), "graph")
         return None, known, known
     if len(graphs) > 1:

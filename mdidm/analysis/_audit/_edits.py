@@ -242,7 +242,7 @@ def _flips(graph: Graph, name: str, binary: Ints) -> Ints:
     if not len(binary):
         raise InputError(
             f"flip-feature needs features that are 0 or 1, and {name} has none. For one-hot "
-            "types, choose set-label."
+            "types, choose set-label. If they were scaled, give the raw graph and transform=."
         )
     advice = "Audit a part of the graph, or leave flip-feature out."
     require_memory(graph.n_nodes * len(binary) * 96, "Listing the features to flip", advice)

@@ -21,6 +21,7 @@ from mdidm._models import Model
 from mdidm._perturbations import (
     BOND_NAMES,
     GROUPS,
+    NON_METALS,
     Step,
     describe_molecule_edit,
     edit_molecule,
@@ -118,8 +119,9 @@ def _canonical(molecule: Any) -> str:
 
 
 def elements_of(graphs: Iterable[Graph]) -> list[str]:
-    """Return the elements that occur in these molecules."""
-    return sorted({str(each) for graph in graphs for each in graph.node_attributes["element"]})
+    """Return the non-metals in these molecules, for which an atom may be swapped."""
+    found = {str(each) for graph in graphs for each in graph.node_attributes["element"]}
+    return sorted(found & NON_METALS)
 
 
 def lacking_columns(model: Model, graphs: Sequence[Graph], kinds: Sequence[str]) -> tuple[str, ...]:

@@ -215,8 +215,7 @@ class Runner:
 
         def raw(chosen: Ints) -> Any:
             if isinstance(edits, MoleculeEdits) and model.featurises and source and len(chosen):
-                molecule, smiles = edits.edited_molecule(chosen)
-                return smiles if isinstance(source.given, str) else molecule
+                return source.like_given(*edits.edited_molecule(chosen))
             return model.raw(edits.edited(chosen)[0])
 
         for cases, sets in self._chunks(request, 2 * n):
