@@ -39,7 +39,9 @@ def stack_with_features(
             distinct, codes = np.unique(degrees, return_inverse=True)
             columns = {k: Coded(rows, codes) for k, rows in derived(distinct).items()} | columns
         kinds, examples = np.zeros(len(stack.features), dtype=np.int64), np.zeros(1, dtype=np.int64)
-        for column in (columns[name] for name in chosen if name in columns):
+        # A molecule's attributes share one array of codes, which need be sorted only once.
+        used = {id(columns[name].codes): columns[name] for name in chosen if name in columns}
+        for column in used.values():
             keys = kinds * len(column.rows) + column.codes
             _, examples, kinds = np.unique(keys, return_index=True, return_inverse=True)
         values = {name: column.rows[column.codes[examples]] for name, column in columns.items()}

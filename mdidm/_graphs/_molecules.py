@@ -130,7 +130,7 @@ class Molecules:
             rows = np.array(list(map(str, values)), object) if is_text else np.array(values, float)
             attributes[key] = Coded(rows, codes)
         first = np.cumsum(sizes) - sizes
-        ends = np.divmod(np.asarray(self._places), np.repeat(sizes, bonds))
+        ends = np.divmod(narrow(np.asarray(self._places)), np.repeat(narrow(sizes), bonds))
         stack = Stack(
             names,
             sizes,
@@ -146,10 +146,10 @@ class Molecules:
             written = np.asarray(self._types)
             numbers = narrow(np.where(written == 1.5, int(self._chem.BondType.AROMATIC), written))
             types = np.flatnonzero(np.bincount(numbers))
-            kinds = np.searchsorted(types, numbers)
+            kinds = narrow(np.searchsorted(types, np.arange(types[-1] + 1)))[numbers]
             texts = [self._chem.BondType.values[each].name.lower() for each in types.tolist()]
             rows, columns = one_hot("bond", np.array(texts, dtype=object))
-            coded = Coded(rows, narrow(kinds))
+            coded = Coded(rows, kinds)
             stack = replace(stack, edge_features=coded, edge_feature_names=tuple(columns))
             if relations:
                 stack = replace(stack, relations=coded, relation_names=tuple(sorted(texts)))

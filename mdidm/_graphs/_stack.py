@@ -1,6 +1,6 @@
 """Graphs with the same columns as one set of tables, and back without copying."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from mdidm._errors import InputError
 from mdidm._graphs._align import Names, joined_in_columns
-from mdidm._graphs._coded import Coded, dense, joined, narrow
+from mdidm._graphs._coded import Coded, Table, dense, joined, narrow
 from mdidm._graphs._graph import Graph
 from mdidm._limits import LARGEST, require_memory
 from mdidm._types import Floats, Ints
@@ -99,6 +99,19 @@ def _own_relations(stack: Stack, relations: Coded) -> list[tuple[tuple[str, ...]
     return [kinds[pattern] for pattern in pattern_of.ravel().tolist()]
 
 
+def _sliced(attributes: Mapping[str, Coded], nodes: slice) -> dict[str, Table]:
+    """Return the attributes of some nodes. Those that share their codes share the slice too."""
+    found: dict[str, Table] = {}
+    whole = np.zeros(0)
+    part = whole
+    for key, table in attributes.items():
+        if table.codes is not whole:
+            whole = table.codes
+            part = whole[nodes]
+        found[key] = Coded(table.rows, part)
+    return found
+
+
 def unstack(stack: Stack, *, simple: bool = False) -> list[Graph]:
     """The graphs of a sound stack. `simple` promises that they are undirected, without loops."""
     weights = np.ones(stack.entries.max()) if stack.weights is None else stack.weights
@@ -113,7 +126,7 @@ def unstack(stack: Stack, *, simple: bool = False) -> list[Graph]:
         graph._name, graph._ends, graph._unused = name, stack.ends[:, edges], stack.unused
         graph._weights = weights[: edge_stop - edge] if stack.weights is None else weights[edges]
         graph._features, graph._feature_names = stack.features[nodes], stack.feature_names
-        graph._node_attributes = {key: table[nodes] for key, table in stack.attributes.items()}
+        graph._node_attributes = _sliced(stack.attributes, nodes)
         if stack.masses is not None:
             graph._masses = stack.masses[nodes]
         if stack.node_names is not None:
