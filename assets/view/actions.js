@@ -7,15 +7,23 @@ import { edgeRow } from "./edits.js";
 /** @import { View } from "./view.js" */
 
 /** Return a place for a new node: near a given one, and clear of the others. @param {Panel} panel @param {number} near */
-function freePlace({ x, y, reach }, near) {
+function freePlace({ x, y, reach, edges }, near) {
   const taken = x.map((_, node) => [x[node], y[node]]);
+  const onEdges = edges
+    .slice(0, 100)
+    .flatMap(([from, to]) =>
+      [0.25, 0.5, 0.75].map((part) =>
+        [0, 1].map((k) => taken[from][k] + part * (taken[to][k] - taken[from][k])),
+      ),
+    );
   const places = range(31 * 15).map((k) => [
     ((k % 31) / 15 - 1) * reach[0],
     (Math.floor(k / 31) / 7 - 1) * reach[1],
   ]);
   const scores = places.map((place) => {
     const room = smallest(taken.map((other) => euclidean(place, other)));
-    return 0.25 * euclidean(place, taken[near]) - Math.min(room, 0.35);
+    const aside = smallest(onEdges.map((other) => euclidean(place, other)));
+    return 0.25 * euclidean(place, taken[near]) - Math.min(room, 0.45) - Math.min(aside, 0.2);
   });
   const [across, up] = places[scores.indexOf(smallest(scores))];
   return { x: Number(across.toFixed(3)), y: Number(up.toFixed(3)) };

@@ -21,6 +21,18 @@ const UNSAVED = "mdidm-unsaved";
 const pause = (/** @type {number} */ milliseconds) =>
   new Promise((resume) => setTimeout(resume, milliseconds));
 
+/** Keep a value through a reload, or forget it. Return the one before. @param {object | null} value */
+function swapUnsaved(value) {
+  try {
+    const before = sessionStorage.getItem(UNSAVED);
+    if (value) sessionStorage.setItem(UNSAVED, JSON.stringify(value));
+    else sessionStorage.removeItem(UNSAVED);
+    return JSON.parse(before ?? "null");
+  } catch {
+    return null; // the browser allows no storage
+  }
+}
+
 class Connection {
   isRecording = false;
   owesRerun = false;
@@ -36,8 +48,7 @@ class Connection {
       onChange: () => this.record(),
     });
     // What the server had not heard of before a reload.
-    const unsaved = JSON.parse(sessionStorage.getItem(UNSAVED) ?? "null");
-    sessionStorage.removeItem(UNSAVED);
+    const unsaved = swapUnsaved(null);
     if (unsaved?.stamp === delivery.scene.stamp && unsaved.page === location.href)
       this.view.set(unsaved.state);
   }
@@ -47,6 +58,8 @@ class Connection {
     const { token, subject } = this.delivery;
     const request = { method: "POST", body: JSON.stringify({ ...message, token, subject }) };
     const response = await fetch(this.address, request).catch(() => null);
+    // The session has ended, as in a restart. A run of the page starts another, with a new token.
+    if (response?.status === 404) this.rerun();
     if (!response?.ok) throw new Unreachable("That needs the server, which does not answer.");
     const answer = await response.json();
     if (answer.error) throw new Error(answer.error);
@@ -58,8 +71,7 @@ class Connection {
     const { view } = this;
     const remember = () => {
       const { scene, state } = view.session;
-      const unsaved = { stamp: scene.stamp, page: location.href, state };
-      sessionStorage.setItem(UNSAVED, JSON.stringify(unsaved));
+      swapUnsaved({ stamp: scene.stamp, page: location.href, state });
     };
     this.number++;
     remember();
@@ -69,12 +81,17 @@ class Connection {
     while (this.recorded < this.number && view.root.isConnected) {
       const { number } = this;
       const { state } = view.session;
-      const answer = await this.post({ want: "record", state, number }).catch(() => null);
+      const answer = await this.post({ want: "record", state, number }).catch((error) => {
+        if (error instanceof Unreachable) return null;
+        view.session.refusal = `The address does not hold this change. ${error.message}`;
+        view.redraw();
+        return {};
+      });
       if (answer) this.recorded = Math.max(this.recorded, number);
       if (answer?.query && view.root.isConnected)
         history.replaceState(history.state, "", `?${answer.query}`);
       if (this.recorded < this.number) remember();
-      else sessionStorage.removeItem(UNSAVED);
+      else swapUnsaved(null);
       // Something else on the page follows the state.
       this.owesRerun ||= Boolean(answer?.rerun);
       if (this.owesRerun && this.recorded === this.number) {
@@ -95,7 +112,9 @@ class Connection {
     const keepsState = isAhead && delivery.subject === before.subject;
     this.delivery = delivery;
     view.update(delivery.scene, keepsState ? view.session.state : delivery.scene.state);
-    if (keepsState && isNewSession) this.record();
+    if (!keepsState || !isNewSession) return;
+    this.owesRerun = true; // the rest of the page was drawn from an older address
+    this.record();
   }
 }
 
@@ -112,7 +131,7 @@ export function mountInApp({ data, parentElement, setTriggerValue }, address) {
   const known = connections.get(parentElement);
   const connection = known ?? new Connection(parentElement, address, delivery);
   connections.set(parentElement, connection);
-  connection.rerun = () => setTriggerValue("changed", connection.number);
+  connection.rerun = () => setTriggerValue("changed", Date.now());
   if (known) known.receive(delivery);
   return () => {
     connection.view.destroy();

@@ -116,7 +116,7 @@ export class Cell {
         part.relation === null ? "" : ` by the relation ${part.relation || "unlabelled"}`;
       const weight =
         part.weight === 1 ? "" : `, times the layer's weight of ${number(part.weight)}`;
-      const words = `the cheapest matching of their neighbours${relation}${weight}. Click a cost to take it apart.`;
+      const words = `the cheapest matching of their neighbours${relation}${weight}. Mass is how much a match counts. Click a cost to take it apart.`;
       return [words, this.matching(part, layer - 1)];
     }
     if (part.kind === "colours") {

@@ -135,7 +135,7 @@ export class Graph extends Figure {
     this.points = panel.x.map((x, node) => this.toScreen(x, panel.y[node]));
     this.nodes = panel.ids.map((_, node) => this.drawNode(node, colours, theme));
     const prefix = svg("tspan", { "font-weight": 700, "font-size": 18 }, panel.side);
-    const room = Math.max(8, Math.floor((this.width - 150 - widthOf(panel.size, 13, theme)) / 7.5));
+    const room = Math.max(8, Math.floor((this.width - 125 - widthOf(panel.size, 13, theme)) / 7.5));
     const name = svg(
       "tspan",
       { "font-weight": 600, dx: panel.side ? 8 : 0 },

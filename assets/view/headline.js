@@ -14,7 +14,7 @@ function scaleSentence(value, { between, distances, median }) {
   if (!distances.some(Boolean)) return "";
   const closer = distances.filter((other) => other < value * (1 - 1e-9)).length / distances.length;
   const rank = distances.length < MANY ? "" : `, and ${percent(closer)} of such pairs are closer`;
-  return `For scale, ${between} are typically ${number(median, 3)} apart${rank}.`;
+  return `For scale, ${between} are typically ${number(median, median < 1000 ? 3 : 4)} apart${rank}.`;
 }
 
 export class Answer {
@@ -110,6 +110,6 @@ export class Sliders {
     if (!slider || state.strength === null) return;
     const reading = slider.isFraction ? `${number(100 * state.strength)}%` : number(state.strength);
     this.strength.draw(slider.label, slider.values, state.strength, reading);
-    this.said.textContent = this.said.title = pair?.graphs[1].said ?? "";
+    this.said.textContent = pair?.graphs[1].said ?? "";
   }
 }

@@ -23,6 +23,7 @@ export function mountInNotebook({ model, el }) {
     return answer;
   };
 
+  el.style.setProperty("--accent", "initial"); // marimo has a variable of that name
   const scene = JSON.parse(model.get("scene"));
   const view = new View(el, scene, {
     ask,

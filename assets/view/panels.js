@@ -123,7 +123,8 @@ export function panelsOf(scene, pair, edits, hasPython) {
     /** @type {Panel} */
     const panel = {
       side: graphs.length > 1 ? "AB"[side] : "",
-      title: scene.titles[side],
+      // A molecule that is named by its SMILES gets a new name with each edit.
+      title: scene.titles[side] === scene.graphs[side].name ? graph.name : scene.titles[side],
       size: sizeOf(graph),
       ids,
       names,

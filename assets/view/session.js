@@ -228,6 +228,10 @@ export class Lookup {
     return this.answers.get(key);
   }
 
+  forgetFailures() {
+    for (const [key, answer] of this.answers) if (answer.failure) this.answers.delete(key);
+  }
+
   /** @param {string} key @param {State} state */
   async fetch(key, state) {
     const { ask } = this.session.host;

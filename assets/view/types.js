@@ -42,6 +42,7 @@
 /**
  * Nodes are indices into the arrays; `ids` name them across edits and strengths.
  * @typedef {object} GraphData
+ * @property {string} name
  * @property {number[]} ids
  * @property {string[]} names
  * @property {number[]} x  from -1.5 to 1.5, or a little beyond

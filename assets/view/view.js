@@ -142,6 +142,7 @@ export class View {
   update(scene, state = scene.state) {
     const { session } = this;
     if (scene.stamp !== session.scene.stamp) this.choice = null;
+    for (const lookup of [...this.lookups, this.cell.lookup]) lookup.forgetFailures();
     session.load(scene, state);
     const { calculator } = session;
     // Without the stops, the slider asks for each value as it gets there.
@@ -385,6 +386,8 @@ export class View {
   press(event) {
     const key = (event.ctrlKey || event.metaKey ? "^" : "") + event.key.toLowerCase();
     const isTyping = event.target instanceof HTMLInputElement && event.target.type !== "range";
+    // A notebook has its own uses for plain keys, the arrows on a slider among them.
+    if (!key.startsWith("^") && !event.shiftKey) event.stopPropagation();
     if (key === "escape") this.choose(null);
     else if (isTyping) return;
     else if (key === "delete" || key === "backspace") this.remove();
@@ -392,6 +395,6 @@ export class View {
     else if (key === "^z" || key === "^y") this.session.redo();
     else if (!event.defaultPrevented) return;
     event.preventDefault();
-    event.stopPropagation(); // a notebook has its own uses for these keys
+    event.stopPropagation();
   }
 }

@@ -12,6 +12,8 @@ def _objects(value: Any) -> Iterator[dict[str, Any]]:
     """Yield each JSON object inside a value, at any depth."""
     if isinstance(value, dict):
         yield value
+        if "made" in value:  # an editor's history, whose edits are also steps of its recipe
+            return
         value = list(value.values())
     if isinstance(value, list):
         for part in value:
@@ -21,7 +23,7 @@ def _objects(value: Any) -> Iterator[dict[str, Any]]:
 def _is_hand_edit(part: Mapping[str, Any]) -> bool:
     """Another page's settings may be from a link, and not checked yet."""
     try:
-        return "do" in part or is_by_hand(part)
+        return part["do"] != "move" if "do" in part else is_by_hand(part)
     except (KeyError, TypeError):
         return False
 

@@ -107,6 +107,7 @@ def graph_data(drawing: Drawing, has_features: bool) -> dict[str, Any]:
         pairs = pairs[np.linspace(0, len(pairs) - 1, MAX_LINES).astype(int)]
     formula = _formula(graph, pairs, points)
     return {
+        "name": graph.name,
         "ids": drawing.ids.tolist(),
         "names": [name[:60] for name in graph.node_names],
         "x": points[:, 0].round(3).tolist(),
