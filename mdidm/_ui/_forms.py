@@ -151,5 +151,5 @@ def steps_form(
     if len(steps) < MAX_STEPS:
         label = "Add another change" if steps else "Add a change"
         add = partial(form.splice, len(steps), len(steps))
-        hidden = {"placeholder": label, "label_visibility": "collapsed"}
+        hidden: dict[str, Any] = {"placeholder": label, "label_visibility": "collapsed"}
         pick(label, OFFERED, f"{key}.add", None, add, index=None, **hidden)

@@ -51,7 +51,7 @@ def _turns(origin: Ints) -> Ints:
     order = np.argsort(origin, kind="stable")
     turns = np.empty_like(origin)
     turns[order] = np.arange(len(origin)) - np.searchsorted(origin[order], origin[order])
-    return turns
+    return np.asarray(turns)
 
 
 def _next_ids(ids: Ints, origin: Ints, period: int) -> Ints:

@@ -156,7 +156,7 @@ def typical_distances(subject: Subject, peers: Reference, state: State) -> dict[
     arguments = graphs, metric, peers.sample
     seconds = partial(cached, _seconds, *arguments)
     job = Job(_yardstick, *arguments, seconds=seconds, memory=partial(_memory, graphs, metric))
-    if not job.is_done and seconds() > PATIENCE:
+    if not job.is_done and cached(_seconds, *arguments) > PATIENCE:
         return {}
     (found,) = poll("A scale for the distance", [job])
     if found is None:
