@@ -34,8 +34,8 @@ from mdidm._drafts._encoding import (
     in_order,
     one_hot,
 )
+from mdidm._drafts._labels import holds_splits, split_column, split_in, without_split
 from mdidm._drafts._roles import EXPORT_VERSION, ROLES_KEY, check_version, records
-from mdidm._drafts._splits import holds_splits, split_column, split_in, without_split
 from mdidm._drafts._vectors import names_features
 
 __all__ = [

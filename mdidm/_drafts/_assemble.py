@@ -9,7 +9,7 @@ from scipy import sparse
 from mdidm._drafts import _attributes
 from mdidm._drafts._draft import Draft, Parts, Reading
 from mdidm._drafts._edges import Entries, settle_edges
-from mdidm._drafts._node_labels import take_node_labels, warn_of_classes
+from mdidm._drafts._labels import take_node_labels, warn_of_classes
 from mdidm._drafts._roles import restore
 from mdidm._drafts._vectors import unfold_vectors
 

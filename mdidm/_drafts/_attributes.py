@@ -43,12 +43,12 @@ Typed: TypeAlias = dict[str, NDArray[Any]]
 
 @lru_cache(maxsize=10_000)
 def words(name: str) -> str:
-    """`ModularityClass` and `modularity_class` are both "modularity class"."""
+    """Return a name as words: `ModularityClass` and `modularity_class` are "modularity class"."""
     return " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()))
 
 
 def split_names(text: str) -> list[str]:
-    """The names in an option's value: separated by commas, and quoted as in CSV if need be."""
+    """Return the names in an option's value, which are separated and quoted as in CSV."""
     try:
         return [name for name in next(csv.reader([text], skipinitialspace=True)) if name]
     except csv.Error:
@@ -56,7 +56,7 @@ def split_names(text: str) -> list[str]:
 
 
 def join_names(names: Iterable[str], among: Iterable[str] = ()) -> str:
-    """The value of an option. A vector of which all entries `among` are named goes by its name."""
+    """Return names as an option's value. A whole vector `among` the columns goes by its name."""
     names = list(names)
     partial = {name.partition("[")[0] for name in set(among) - set(names)}
     whole = {name.partition("[")[0] for name in among if name.endswith("[0]")} - partial - {*names}
@@ -66,7 +66,7 @@ def join_names(names: Iterable[str], among: Iterable[str] = ()) -> str:
 
 
 def as_number(value: Any) -> float | None:
-    """The number that a value is or spells, or None."""
+    """Return the number that a value is or spells, or None."""
     try:
         return None if isinstance(value, str) and "_" in value else float(value)
     except OverflowError:
@@ -76,14 +76,14 @@ def as_number(value: Any) -> float | None:
 
 
 def as_texts(values: Any) -> NDArray[Any]:
-    """A column as categories: strings, with None for a gap."""
+    """Return a column as categories: strings, with None for a gap."""
     items = values.tolist() if isinstance(values, np.ndarray) else values
     texts = [None if v is None or v != v or v == "" else category_text(v) for v in items]
     return np.array(texts, dtype=object)
 
 
 def pooled(tables: Iterable[Mapping[str, Any]]) -> dict[str, list[Any]]:
-    """For each name, its column in every table that has one."""
+    """Return, for each name, its column in every table that has one."""
     found: dict[str, list[Any]] = {}
     for table in tables:
         for name, column in table.items():
@@ -92,7 +92,7 @@ def pooled(tables: Iterable[Mapping[str, Any]]) -> dict[str, list[Any]]:
 
 
 def _given_kinds(reading: Reading) -> dict[str, str]:
-    """Whether an attribute holds "numbers" or "categories", where that is decided already."""
+    """Return "numbers" or "categories" for each attribute whose kind is decided already."""
     return {
         name: kind
         for given in (reading.like, reading.options)
@@ -122,7 +122,7 @@ def _is_category(name: str, columns: Sequence[Any], given: str | None) -> bool:
 
 
 def typed(tables: Sequence[Mapping[str, Any]], reading: Reading) -> list[Typed]:
-    """The tables with each attribute as numbers in all of them, or as categories in all."""
+    """Return the tables with each attribute as numbers in all of them, or as categories in all."""
     kinds, convert = _given_kinds(reading), {}
     for name, columns in pooled(tables).items():
         given = kinds.get(name) or kinds.get(name.partition("[")[0])
@@ -131,7 +131,7 @@ def typed(tables: Sequence[Mapping[str, Any]], reading: Reading) -> list[Typed]:
 
 
 def is_incidental(name: str, others: Any) -> bool:
-    """Whether an attribute is an id, a display name or a drawing instruction."""
+    """Return whether an attribute is an id, a display name or a drawing instruction."""
     plain = words(name)
     if name.startswith(FEATURE) or _CATEGORY.search(plain):
         return False
@@ -141,7 +141,7 @@ def is_incidental(name: str, others: Any) -> bool:
 
 
 def first_fault(raw: Any, values: NDArray[Any], kind: str | None = None) -> tuple[int, str] | None:
-    """The first row that spoils a column of numbers, with the cause. A gap is no fault."""
+    """Return the first row that spoils a column of numbers, with the cause. A gap is no fault."""
     if values.dtype != object:
         for row in np.flatnonzero(~(np.abs(values) <= LARGEST)):
             if raw[row] is not None and raw[row] != "":
@@ -156,7 +156,7 @@ def first_fault(raw: Any, values: NDArray[Any], kind: str | None = None) -> tupl
 
 
 def warn_of_spellings(names: Iterable[str | None], what: str, reading: Reading) -> None:
-    """Names such as "work" and "Work." may be meant as one. They stay apart, but not silently."""
+    """Warn of names such as "work" and "Work.", which stay apart but may be meant as one."""
     seen: dict[str, str] = {}
     for name in filter(None, names):
         plain = " ".join(unicodedata.normalize("NFKC", name).casefold().rstrip(".").split())
@@ -166,7 +166,7 @@ def warn_of_spellings(names: Iterable[str | None], what: str, reading: Reading) 
 
 
 def warn_of_strays(names: Iterable[str | None], what: str, reading: Reading) -> None:
-    """A word among numbers is more likely a total, a second header or a slip than one of them."""
+    """Warn of a word among numbers, which may be a total, a second header or a slip."""
     given = [name for name in names if name is not None]
     odd = [name for name in given if not _NUMERAL.fullmatch(name)]
     if odd and 3 * len(odd) <= len(given):
@@ -174,12 +174,12 @@ def warn_of_strays(names: Iterable[str | None], what: str, reading: Reading) -> 
 
 
 def _is_free_text(texts: Sequence[str | None]) -> bool:
-    """Whether there are many values, which on average do not come twice."""
+    """Return whether there are many values, which on average do not come twice."""
     return len(set(texts) - {None}) > max(_FEW, len(texts) / 2)
 
 
 def _label_role(drafts: Sequence[Draft], label: str) -> str | None:
-    """Whether the labels are each node's "name" or its "category". None if either may be so."""
+    """Return "name" or "category" for the nodes' labels, or None if either may be so."""
     cells = [cell for draft in drafts for cell in draft.nodes[label]]
     columns = [as_texts(draft.nodes[label]).tolist() for draft in drafts]
     if any(isinstance(cell, float) and cell % 1 > 0 for cell in cells):
@@ -197,7 +197,7 @@ def _label_role(drafts: Sequence[Draft], label: str) -> str | None:
 
 
 def take_names(drafts: Sequence[Draft], reading: Reading) -> list[Sequence[str] | None]:
-    """Each draft's names of nodes. A `label` that only names the nodes leaves the attributes."""
+    """Return each draft's names of nodes. A `label` that only names them is removed."""
     keys = {key.lower(): key for draft in drafts for key in draft.nodes}
     label, role = keys.get("label", ""), "category"
     if labelled := [d for d in drafts if label in d.nodes and label and d.features is None]:
@@ -219,7 +219,7 @@ def take_names(drafts: Sequence[Draft], reading: Reading) -> list[Sequence[str] 
 
 
 def _is_feature(name: str, owners: Sequence[tuple[Draft, Typed]], reading: Reading) -> bool:
-    """Whether an attribute is a feature by default. `owners` are the drafts that have it."""
+    """Return whether an attribute is a feature by default. `owners` are the drafts that have it."""
     if any(is_incidental(name, table) or name in draft.class_columns for draft, table in owners):
         return False
     if any(first_fault(draft.nodes[name], table[name]) for draft, table in owners):
@@ -241,7 +241,7 @@ def _gaps(numbers: Floats) -> list[int]:
 
 
 def _defaults(drafts: Sequence[Draft], tables: list[Typed], reading: Reading) -> list[list[str]]:
-    """Each draft's features: those of its format, or else the attributes that are usable in all."""
+    """Return each draft's features: its format's, or else the attributes usable in all drafts."""
     pairs = list(zip(drafts, tables, strict=True))
     open_ = [(d, table) for d, table in pairs if d.features is None and d.array is None]
     owners = pooled(dict.fromkeys(pair[1], pair) for pair in open_)
@@ -256,7 +256,7 @@ def _defaults(drafts: Sequence[Draft], tables: list[Typed], reading: Reading) ->
 
 
 def expand(asked: Sequence[str], known: Sequence[str]) -> list[str]:
-    """The columns that the user means: a vector's name stands for all its entries."""
+    """Return the columns that the user means: a vector's name stands for all its entries."""
     chosen = []
     for name in asked:
         found = [key for key in known if key == name]
@@ -271,7 +271,7 @@ def expand(asked: Sequence[str], known: Sequence[str]) -> list[str]:
 def choose_features(
     drafts: Sequence[Draft], tables: list[Typed], reading: Reading
 ) -> list[list[str]]:
-    """The attributes that become each draft's features. None do where its own array is kept."""
+    """Return the attributes that become each draft's features, or none if it keeps its array."""
     columns = pooled(tables)
     known = list(dict.fromkeys([*DERIVED, *columns]))
     wanted = split_names(reading.answer("features"))
@@ -313,7 +313,7 @@ def choose_features(
 def node_features(
     draft: Draft, table: Typed, chosen: Sequence[str], degrees: Ints, reading: Reading
 ) -> tuple[Floats, list[str] | None]:
-    """The features of a draft's nodes, and the names of their columns."""
+    """Return the features of a draft's nodes, and the names of their columns."""
     if not chosen:
         return draft.array, None
     kinds = _given_kinds(reading)

@@ -115,7 +115,7 @@ class Reading:
         self._notes[sentence] = None
 
     def warn(self, sentence: str) -> None:
-        """A note that must reach even a caller who gets no report."""
+        """Add a note that must reach even a caller who gets no report."""
         self._doubts[sentence] = None
 
     def unused(self, what: str, names: Iterable[Any]) -> None:
@@ -137,7 +137,7 @@ class Reading:
     def choose(
         self, option: str, question: str, readings: Mapping[str, str], default: str | None
     ) -> str:
-        """The user's reading, that of `like`, or `default`. Without any, the input is refused."""
+        """Return the user's reading, that of `like`, or `default`. Without any, ask."""
         if self.like.get(option) in readings and (default is None or option not in _OF_THE_FILE):
             default = self.answer(option)
         chosen = self.options.get(option, default)
@@ -232,7 +232,7 @@ class Draft:
 
 
 def positions(ids: Sequence[Any], ends: Sequence[Any], lines: Sequence[int] | None = None) -> Ints:
-    """Where in `ids` each edge's end is."""
+    """Return where in `ids` each edge's end is."""
     position = {key: index for index, key in enumerate(ids)}
     if len(position) < len(ids):
         raise InputError(f"Two nodes have the id {shown(Counter(ids).most_common(1)[0][0])}.")
@@ -247,7 +247,7 @@ def positions(ids: Sequence[Any], ends: Sequence[Any], lines: Sequence[int] | No
 
 
 def columns(records: Sequence[Mapping[Any, Any]], skip: Iterable[str] = ()) -> dict[str, Any]:
-    """A column for each key of `records`. A vector `x` gives the columns `x[0]`, `x[1]`, ..."""
+    """Return a column for each key of `records`. A vector `x` gives `x[0]`, `x[1]` and so on."""
     table: dict[str, Any] = {}
     skipped = set(skip)
     for row, record in enumerate(records):

@@ -38,7 +38,7 @@ class Entries:
 
 
 def _weights(draft: Draft, table: Typed, reading: Reading) -> Floats:
-    """Each record's weight. Its column leaves `table`."""
+    """Return each record's weight. Its column leaves `table`."""
     by_words = {_attributes.words(name.split("(")[0]): name for name in table}
     usual = next((by_words[name] for name in WEIGHTS if name in by_words), None)
     if usual and _attributes.words(usual) == "value":
@@ -76,7 +76,7 @@ def _weights(draft: Draft, table: Typed, reading: Reading) -> Floats:
 
 
 def _mutual(draft: Draft, weights: Floats) -> tuple[int, int, bool]:
-    """How many ordered pairs are listed, how many with their reverse, and if weights differ."""
+    """Return the numbers of edges and of mutual ones, and whether reverses differ in weight."""
     sources, targets = draft.sources, draft.targets
     keys = np.minimum(sources, targets) * draft.n_nodes + np.maximum(sources, targets)
     keys <<= 1
@@ -96,7 +96,7 @@ def _mutual(draft: Draft, weights: Floats) -> tuple[int, int, bool]:
 def _one_way(
     drafts: Sequence[Draft], weights: Sequence[Floats], reading: Reading
 ) -> list[NDArray[np.bool_]]:
-    """Which records of each draft are edges in one direction only.
+    """Return which records of each draft are edges in one direction only.
 
     An undirected file lists each edge once, or each in both orders. Where neither holds and
     nothing is declared, the edges are directed if most come in both orders or two directions
@@ -145,7 +145,7 @@ def _one_way(
 
 
 def _reverses_differ(draft: Draft, columns: list[NDArray[Any]]) -> bool:
-    """Whether some edge has other values in these columns than its reverse."""
+    """Return whether some edge has other values in these columns than its reverse."""
     texts = (c.astype(str) if c.dtype == object else c for c in columns)
     codes = [np.unique(column, return_inverse=True)[1] for column in texts]
     ends = draft.sources, draft.targets
@@ -154,7 +154,7 @@ def _reverses_differ(draft: Draft, columns: list[NDArray[Any]]) -> bool:
 
 
 def _is_usable(name: str, owners: Sequence[tuple[Draft, Typed]]) -> bool:
-    """Whether an attribute is an edge feature by default. `owners` are the drafts that have it."""
+    """Return whether an attribute of the drafts `owners` is an edge feature by default."""
     if any(_attributes.is_incidental(name, table) for _, table in owners):
         return False
     values = np.concatenate([table[name] for _, table in owners])
@@ -170,7 +170,7 @@ def _is_usable(name: str, owners: Sequence[tuple[Draft, Typed]]) -> bool:
 def _edge_attributes(
     drafts: Sequence[Draft], tables: Sequence[Typed], reading: Reading
 ) -> tuple[set[str], str]:
-    """The attributes that become edge features, and the one that gives the relations or "none"."""
+    """Return the attributes that become edge features, and that of the relations or "none"."""
     pairs = zip(drafts, tables, strict=True)
     owners = _attributes.pooled(dict.fromkeys(pair[1], pair) for pair in pairs)
     asked = reading.options.get("relation", reading.like.get("relation", ""))
@@ -209,7 +209,7 @@ def _edge_attributes(
 
 
 def _signed(draft: Draft, weights: Floats, reading: Reading) -> tuple[Floats, Any]:
-    """Non-negative weights, and each record's sign if the signs become relations."""
+    """Return non-negative weights, and each record's sign if the signs become relations."""
     if not (weights < 0).any() and reading.answer("negative") != "relations":
         return weights, None
     readings = {
@@ -228,7 +228,7 @@ def _signed(draft: Draft, weights: Floats, reading: Reading) -> tuple[Floats, An
 
 
 def _starts(*keys: Ints) -> Ints:
-    """Where each run of equal sorted keys starts."""
+    """Return where each run of equal sorted keys starts."""
     changed = np.ones(len(keys[0]), dtype=bool)
     changed[1:] = np.any([key[1:] != key[:-1] for key in keys], axis=0)
     return np.flatnonzero(changed)
@@ -237,7 +237,7 @@ def _starts(*keys: Ints) -> Ints:
 def _sorted(
     draft: Draft, records: Ints, one_way: NDArray[np.bool_], kinds: Ints
 ) -> tuple[Ints, Ints]:
-    """Each record's place in the matrix, as `row * n + column`, and the records in that order.
+    """Return the records' sorted places, as `row * n + column`, and the records in that order.
 
     An undirected graph is kept above the diagonal. In a mixed one, undirected edges come twice.
     """
@@ -262,7 +262,7 @@ def _sorted(
 
 
 def _compressed(keys: Ints, n: int, *, mirror: bool) -> Any:
-    """The matrix whose entry at each of `keys` is that key's number, from 1."""
+    """Return the matrix whose entry at each of `keys` is that key's number, from 1."""
     small = np.int32 if max(n, 2 * len(keys)) < 2**31 else np.int64
     pointers = np.searchsorted(keys, np.arange(n + 1) * n).astype(small)
     numbers = np.arange(1, len(keys) + 1, dtype=small)
@@ -273,7 +273,7 @@ def _compressed(keys: Ints, n: int, *, mirror: bool) -> Any:
 def _features(
     table: Typed, records: Ints, starts: Ints, reading: Reading
 ) -> tuple[Floats, list[str]]:
-    """One row for each run of records."""
+    """Return one row for each run of records."""
     features, names = encode(table, list(table))
     size = 80 * len(records) * len(names)
     require_memory(size, "Keeping the edges' attributes", "Leave some out of the file.")
@@ -328,7 +328,7 @@ class _Records:
         self.has_repeats = len(self.runs) < len(self.keys)
 
     def suggests_sum(self, reading: Reading) -> bool:
-        """Whether the repeats differ in weight, or are the parallel edges of a multigraph."""
+        """Return whether the repeats differ in weight, or are a multigraph's parallel edges."""
         weights, runs, multigraph = self.weights, self.runs, self.draft.multigraph
         if multigraph is None:
             doubled = np.array_equal(runs, np.arange(0, len(weights), 2)) and len(weights) % 2 == 0
@@ -342,14 +342,14 @@ class _Records:
         )
 
     def _count(self, rows: Any) -> int:
-        """How many edges these rows are. In a mixed graph an undirected edge has two."""
+        """Return how many edges these rows are. In a mixed graph an undirected edge has two."""
         keys, n = self.keys[rows], self.draft.n_nodes
         if self.one_way.all() or not self.one_way.any():
             return len(keys)
         return int(np.count_nonzero(self.one_way[self.records[rows]] | (keys // n <= keys % n)))
 
     def entries(self, add_up: bool, reading: Reading) -> Entries:
-        """The matrix, with one entry for each pair of nodes."""
+        """Return the matrix, with one entry for each pair of nodes."""
         starts, runs, total = self.starts, self.runs, self.weights
         if self.has_repeats:
             total = (np.add if add_up else np.maximum).reduceat(total, runs)
@@ -401,7 +401,7 @@ def _settled(drafts: Sequence[Draft], reading: Reading) -> list[Entries]:
 
 
 def settle_edges(drafts: Sequence[Draft], reading: Reading) -> list[Entries]:
-    """Each draft's adjacency matrix, with its edges' features and relations."""
+    """Return each draft's adjacency matrix, with its edges' features and relations."""
     linked = [draft for draft in drafts if len(draft.sources)]
     found = iter(_settled(linked, reading) if linked else ())
     none = np.zeros(0, dtype=np.int64)

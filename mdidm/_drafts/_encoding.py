@@ -22,25 +22,25 @@ _NUMBER = re.compile(r"-?[0-9]+(\.[0-9]+)?(e[+-]?[0-9]+)?")
 
 
 def category_text(value: Any) -> str:
-    """The name of a category; 3 and 3.0 are the same one."""
+    """Return the name of a category; 3 and 3.0 are the same one."""
     if isinstance(value, float) and value.is_integer():
         return str(int(value))
     return str(value)
 
 
 def are_numbers(categories: Iterable[str]) -> bool:
-    """Whether every one of these categories is written as a number."""
+    """Return whether every one of these categories is written as a number."""
     return all(map(_NUMBER.fullmatch, categories))
 
 
 def in_order(categories: Iterable[str]) -> list[str]:
-    """The order of one-hot columns: numeric if all categories are numbers, else alphabetical."""
+    """Return categories in numeric order if all are numbers, and else alphabetically."""
     texts = sorted(categories)
     return sorted(texts, key=float) if are_numbers(texts) else texts
 
 
 def one_hot(name: str, values: NDArray[Any]) -> tuple[Floats, list[str]]:
-    """One column for each category, `in_order`. A gap is a row of zeros."""
+    """Return one column for each category, `in_order`. A gap is a row of zeros."""
     texts = [None if v is None or v != v else category_text(v) for v in values.tolist()]
     position = {text: i for i, text in enumerate(in_order({t for t in texts if t is not None}))}
     require_memory(
@@ -57,7 +57,7 @@ def one_hot(name: str, values: NDArray[Any]) -> tuple[Floats, list[str]]:
 def encode(
     attributes: Mapping[str, NDArray[Any]], chosen: Sequence[str], categorical: Sequence[str] = ()
 ) -> tuple[Floats, list[str]]:
-    """The table and column names for `chosen`. Numbers named in `categorical` are categories."""
+    """Return the features `chosen`, and their names. Numbers in `categorical` are categories."""
     if not chosen:
         raise InputError("Choose at least one attribute as a feature.")
     tables, names = [], []
@@ -79,5 +79,5 @@ def encode(
 
 
 def derived(degrees: Ints) -> dict[str, NDArray[Any]]:
-    """The columns of `DERIVED`, for nodes of these degrees."""
+    """Return the columns of `DERIVED`, for nodes of these degrees."""
     return {"degree": degrees.astype(np.float64), "constant": np.ones(len(degrees))}

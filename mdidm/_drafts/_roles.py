@@ -24,7 +24,7 @@ _DAMAGED = "The description that mdidm saved with the graph is damaged."
 
 
 def records(table: dict[str, Any], rows: int) -> list[dict[str, Any]]:
-    """The rows of a table, without their gaps."""
+    """Return the rows of a table, without their gaps."""
     return [{k: v[row] for k, v in table.items() if v[row] is not None} for row in range(rows)]
 
 
@@ -112,7 +112,7 @@ def _restore(draft: Draft, roles: dict[str, Any], reading: Reading) -> Parts:
 
 
 def restore(draft: Draft, reading: Reading) -> Parts:
-    """The parts of the graph that `tabulate` took apart."""
+    """Return the parts of the graph that `tabulate` took apart."""
     try:
         roles = json.loads(draft.roles) if isinstance(draft.roles, str) else draft.roles
         check_version(roles)

@@ -18,13 +18,13 @@ _NUMBERS = re.compile(r"(?:[\d\s.,;|eE+-]|nan|inf)*")
 
 
 def names_features(name: str) -> bool:
-    """Whether a column or an array is called what the field calls a table of features."""
+    """Return whether a column or an array is called what the field calls a table of features."""
     pattern = r"(node )?(x|feat(ure)?s?|attr(ibute)?s?|embeddings?)( matrix| feature amount \d+)?"
     return bool(re.fullmatch(pattern, words(name)))
 
 
 def _rows(values: Any) -> list[list[float]] | None:
-    """The numbers in each cell, if all cells are lists of numbers."""
+    """Return the numbers in each cell, if all cells are lists of numbers."""
     rows = []
     for cell in values:
         text = _WRAPPING.sub("", cell or "") if isinstance(cell, str | None) else "?"
@@ -39,7 +39,7 @@ def _rows(values: Any) -> list[list[float]] | None:
 
 
 def _multi_hot(rows: list[list[float]]) -> Floats | None:
-    """Rows of many lengths are the positions of the ones, as in a bag of words."""
+    """Return the table whose ones are at the positions in each row, as in a bag of words."""
     ones = np.concatenate(rows)
     usual = Counter(map(len, rows)).most_common(1)[0][1]
     if usual >= 0.9 * len(rows) or not 1 < ones.max() < 1e9 or (ones % 1).any() or ones.min() < 0:

@@ -6,7 +6,7 @@ from functools import partial
 import streamlit as st
 
 from mdidm._drafts import Choice, join_names, split_names
-from mdidm._ui._controls import fold, pick
+from mdidm._ui._controls import pick
 
 Change = Callable[[Mapping[str, str]], None]
 
@@ -21,7 +21,7 @@ _MOST_COLUMNS = 30
 def _row(
     title: str, key: str, values: Mapping[str, str], value: object, save: Callable[[str], None]
 ) -> None:
-    left, right = st.columns([2, 3], gap="xsmall", vertical_alignment="center")
+    left, right = st.columns(2, gap="xsmall", vertical_alignment="center")
     left.text(title)
     with right:
         pick("Read as", values, key, value, save, label_visibility="collapsed")
@@ -49,7 +49,16 @@ def decision_table(
         for name in split_names(decision.get(kind, ""))
     }
     choices = [choice for choice in choices if choice.option != "features" or not kinds]
-    if not (choices or kinds) or not (table := fold("How it was read", f"reading:{key}")).open:
+    if not (choices or kinds):
+        return
+    table = st.popover(
+        "How it was read",
+        icon=":material/table:",
+        key=f"fold:reading:{key}",
+        on_change="rerun",
+        width="stretch",
+    )
+    if not table.open:
         return
 
     def answer(option: str, value: str) -> None:
@@ -59,7 +68,7 @@ def decision_table(
         change(_with_role(decision, column, role))
 
     features = split_names(decision.get("features", ""))
-    with table, st.container(gap="xsmall"):
+    with table, st.container(width=620, gap="xsmall"):
         for choice in choices:
             save = partial(answer, choice.option)
             _row(

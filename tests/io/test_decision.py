@@ -192,10 +192,18 @@ def test_a_label_is_not_picked_from_among_equals(read_one):
         ({"n.csv": "id,age,ml_target\na,3,p\nb,4,q\n"}, {}),
         ({"n.csv": "id,age,split,class\na,3,train,p\nb,4,test,q\n"}, {}),
         ({"n.csv": "id,age,class,target\na,3,p,1\nb,4,q,0\n"}, {"node-label": "class"}),
-        ({"n.csv": "id,word_1,word_2,label\na,3,0,p\nb,4,1,q\n"}, {}),
+        ({"n.csv": "id,word_1,word_2,class\na,3,0,p\nb,4,1,q\n"}, {}),
     ],
 )
 def test_no_class_becomes_a_feature_in_files_for_node_classification(files, options, read_one):
     graph = read_one({"edges.csv": "from,to\na,b\n"} | files, **options).collection[0]
     assert graph.feature_names in (("age",), ("word_1", "word_2"))
     assert graph.node_labels.tolist() == ["p", "q"]
+
+
+@pytest.mark.parametrize("header", ["score1,score2", "f0,f1", "age,target"])
+def test_the_names_in_a_gephi_table_are_no_class(header, read_one):
+    nodes = f"Id,Label,{header}\n1,Ann,3,0\n2,Bob,4,1\n"
+    graph = read_one({"e.csv": "from,to\n1,2\n", "n.csv": nodes}).collection[0]
+    assert graph.node_names == ("Ann", "Bob")
+    assert (graph.node_labels is not None) == ("target" in header)
