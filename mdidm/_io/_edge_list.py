@@ -169,10 +169,17 @@ def _without_repeated_header(header: list[str], body: Table, reading: Reading) -
     return body[np.delete(np.arange(len(body)), repeats)] if repeats else body
 
 
+def _occurrences(body: Table, pair: tuple[int, int]) -> tuple[Any, Any]:
+    """Return which of two columns' ids occur in the first, and which in the second."""
+    ids, codes = body.coded_ids(*pair)
+    found = np.zeros((2, len(ids)), dtype=bool)
+    found[0, codes[::2]] = found[1, codes[1::2]] = True
+    return found[0], found[1]
+
+
 def _overlap(body: Table, pair: tuple[int, int]) -> float:
     """Return the fraction of two columns' ids that are in both."""
-    ids, codes = body.coded_ids(*pair)
-    first, second = (np.bincount(codes[end::2], minlength=len(ids)) > 0 for end in (0, 1))
+    first, second = _occurrences(body, pair)
     return float((first & second).mean())
 
 
@@ -206,13 +213,16 @@ def _lists_edges(body: Table, ends: tuple[int, int], header: Sequence[str]) -> b
     """Return whether two columns cannot as well be a key and its attribute, or measurements."""
     if not all(_may_hold_ids(body, end) for end in ends):
         return False
-    sources, targets = (body[:_SAMPLE].distinct(end) for end in ends)
-    alike = are_whole(sources) == are_whole(targets)
-    if len(sources) < len(body[:_SAMPLE]):  # a key would not repeat
-        return len(header) <= 3 or len(targets) < len(body[:_SAMPLE]) or _overlap(body, ends) > 0
+    if len(header) <= 3 and len(body[:10_000].distinct(ends[0])) < len(body[:10_000]):
+        return True  # as below, without the cost of all rows
+    sources, targets = _occurrences(body, ends)
+    is_shared = bool((sources & targets).any())
+    if sources.sum() < len(body):  # a key would not repeat
+        return is_shared or len(header) <= 3 or bool(targets.sum() < len(body))
     if any(header):  # of a key's attributes, only the parent is another key
-        return len(body.distinct(ends[1]) - body.distinct(ends[0])) <= 1 < len(targets)
-    return (alike and len(header) <= 3) or _overlap(body, ends) > 0
+        return bool((targets & ~sources).sum() <= 1 < targets.sum())
+    kinds = {are_whole(body[:_SAMPLE].distinct(end)) for end in ends}
+    return is_shared or (len(kinds) == 1 and len(header) <= 3)
 
 
 def _end_columns(header: list[str], body: Table, reading: Reading) -> tuple[int, int]:

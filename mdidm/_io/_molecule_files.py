@@ -41,7 +41,7 @@ def _is_smi(name: str) -> bool:
     return base_name(name).lower().endswith((".smi", ".smiles", ".ism", ".cxsmiles"))
 
 
-def is_spaced(file: File) -> bool:
+def _is_spaced(file: File) -> bool:
     """Return whether spaces end the SMILES, whatever commas or bars come later in a line."""
     declared = _is_smi(file.name) or re.search(rf"(?m)^{_CORE} \|[^\s|]+\|", file.head)
     return bool(declared) and not re.search(r"(?m)^[^\s,;|]+( \|[^|]*\|)?[\t,;|]", file.head)
@@ -172,7 +172,7 @@ def _lists_edges(table: SmilesTable, reading: Reading) -> bool:
     return False
 
 
-def smiles_table(cells: Table, reading: Reading) -> SmilesTable | None:
+def _smiles_table(cells: Table, reading: Reading) -> SmilesTable | None:
     """Return the parts of a table of molecules, or None for any other table."""
     if not len(cells):
         return None
@@ -247,7 +247,8 @@ def read_sdf(file: File, reading: Reading) -> list[MoleculeFile]:
 
 def read_spaced_smiles(file: File, reading: Reading) -> list[Table]:
     """Return the table of a file in which spaces end the SMILES, or none for any other file."""
-    return [parse_table(file.text, reading, " ")] if is_spaced(file) else []
+    tables = [parse_table(file.text, reading, " ")] if _is_spaced(file) else []
+    return [table for table in tables if len(table)]
 
 
 def _typed_columns(header: Sequence[str], body: Table, reading: Reading) -> dict[str, list[Any]]:
@@ -377,8 +378,8 @@ def take_molecules(
     for cells in tables:
         with blame(cells.name):
             table = None
-            if not _named_after(sdf_files, cells) and smiles_table(cells[:200], reading):
-                table = smiles_table(cells, reading)
+            if not _named_after(sdf_files, cells) and _smiles_table(cells[:200], reading):
+                table = _smiles_table(cells, reading)
             if table is not None:
                 files.append(_smiles_file(table, reading))
             elif not (sdf_files and _add_side_table(sdf_files, cells, reading)):

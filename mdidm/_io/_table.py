@@ -66,7 +66,10 @@ class Table:
     @classmethod
     def of_rows(cls, rows: Sequence[Sequence[str]], lines: Any, **about: Any) -> "Table":
         """Return the table of these rows, none of which is empty. `about` are other fields."""
-        cells = pa.array([*(cell for row in rows for cell in row), ""], pa.large_string())
+        try:
+            cells = pa.array([*(cell for row in rows for cell in row), ""], pa.large_string())
+        except UnicodeEncodeError:
+            raise InputError("A cell holds half of a Unicode character.") from None
         starts = np.cumsum([0, *map(len, rows)])[:-1]
         return replace(cls.of_cells(cells, starts, np.asarray(lines, np.int64)), **about)
 
@@ -128,22 +131,19 @@ class Table:
 
     def coded_ids(self, *columns: int) -> tuple[list[str], Ints]:
         """Return the sorted ids in these columns, and each cell's index among them, row by row."""
-        texts = self.texts(*columns)
-        if (numbers := _dense_numbers(texts)) is not None:
-            codes = numbers.astype(np.int64)
-            used = np.zeros(numbers.max() + 1, dtype=bool)
-            used[codes] = True
-            codes = codes if used.all() else (np.cumsum(used) - 1)[codes]
-            return list(map(str, np.flatnonzero(used).tolist())), codes
-        encoded = texts.dictionary_encode()
-        spelled = clean_ids(encoded.dictionary.to_pylist())
-        ids = sorted_ids(spelled)
-        return ids, positions(ids, spelled)[encoded.indices.to_numpy()]
+        if columns not in self._coded:
+            self._coded[columns] = _coded_ids(self.texts(*columns))
+        return self._coded[columns]
+
+    @cached_property
+    def _coded(self) -> dict[tuple[int, ...], tuple[list[str], Ints]]:
+        return {}
 
     def values(self, columns: Sequence[int], reading: Reading, name: str = "") -> Any:
         """Return these columns' cells, row by row: as an array of floats, or as `values` does."""
         texts = self.texts(*columns)
-        if self.delimiter != ";" and "decimal" not in reading.options:
+        may_group = self.delimiter == ";" and pc.any(pc.match_substring(texts, ".")).as_py()
+        if not may_group and "decimal" not in reading.options:  # or 1.250 may be 1250
             try:
                 return texts.cast(pa.float64()).to_numpy().copy()
             except pa.ArrowInvalid:
@@ -213,18 +213,32 @@ class Table:
         return self[-1:]
 
 
-def _dense_numbers(texts: Any) -> Ints | None:
-    """Return the cells as numbers if each is spelled as Python prints it, and none is large."""
+def _plain_integers(texts: Any) -> Ints | None:
+    """Return the cells as numbers, if each is a natural number spelled as Python prints it."""
     if not pc.all(pc.ascii_is_decimal(texts)).as_py():
         return None
-    try:
-        numbers: Ints = texts.cast(pa.int32()).to_numpy()
-    except pa.ArrowInvalid:
+    lengths = pc.binary_length(texts).to_numpy()
+    if lengths.max() > 18:
         return None
-    # A zero in front would make the texts longer than the numbers' digits.
-    digits = sum(np.count_nonzero(numbers >= 10**k) for k in range(1, len(str(numbers.max()))))
-    is_plain = pc.sum(pc.binary_length(texts)).as_py() == len(numbers) + digits
-    return numbers if is_plain and numbers.max() < 10 * len(numbers) else None
+    numbers: Ints = texts.cast(pa.int64()).to_numpy()
+    with_zero = pc.starts_with(texts, "0").to_numpy(zero_copy_only=False)
+    return None if (with_zero & (lengths > 1)).any() else numbers
+
+
+def _coded_ids(texts: Any) -> tuple[list[str], Ints]:
+    numbers = _plain_integers(texts)
+    if numbers is None:
+        encoded = texts.dictionary_encode()
+        spelled = clean_ids(encoded.dictionary.to_pylist())
+        ids = sorted_ids(spelled)
+        return ids, positions(ids, spelled)[encoded.indices.to_numpy()]
+    if numbers.max() < 2 * len(numbers):  # then a table is faster than hashing
+        used = np.zeros(numbers.max() + 1, dtype=bool)
+        used[numbers] = True
+        return list(map(str, np.flatnonzero(used).tolist())), (np.cumsum(used) - 1)[numbers]
+    encoded = pa.array(numbers).dictionary_encode()
+    distinct, ranks = np.unique(encoded.dictionary.to_numpy(), return_inverse=True)
+    return list(map(str, distinct.tolist())), ranks[encoded.indices.to_numpy()]
 
 
 def _has_decimal_commas(cells: Sequence[str], least: int) -> bool:

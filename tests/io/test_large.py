@@ -46,7 +46,7 @@ def test_the_fast_conversions_give_what_the_plain_ones_do(form, read_one, monkey
         return _cells.values(table.column(*columns), table.delimiter, reading, name)
 
     fast = read_one(table(form), direction="directed")
-    monkeypatch.setattr(_table, "_dense_numbers", lambda texts: None)
+    monkeypatch.setattr(_table, "_plain_integers", lambda texts: None)
     monkeypatch.setattr(_table.Table, "values", cell_by_cell)
     plain = read_one(table(form), direction="directed")
     assert (fast.collection.digest, fast.notes) == (plain.collection.digest, plain.notes)
@@ -105,3 +105,9 @@ def test_a_workbook_past_the_node_limit_is_refused_by_its_first_rows(read_one, m
     monkeypatch.setattr(_table_files, "_GLANCES", [30_000])
     with pytest.raises(InputError, match=r"at least [1-4].. nodes, above the limit of 50"):
         read_one(buffer.getvalue(), max_nodes=50)
+
+
+def test_a_long_list_whose_first_sources_all_differ_is_no_node_table(read_one):
+    pairs = np.random.RandomState(0).randint(50_000, size=(3000, 2))
+    text = "u,v\n" + "".join(f"{u},{v}\n" for u, v in pairs[np.argsort(pairs[:, 1])])
+    assert read_one(text).report.edges == 3000
