@@ -224,7 +224,7 @@ def decode(data: bytes, reading: Reading) -> str:
     text = found.unicode_markup or ""
     encoding = found.original_encoding
     question = "What is the text's encoding?"
-    if "\0" in text or found.contains_replacement_characters:
+    if "\0" in text or (text and found.contains_replacement_characters):
         question = f"This is binary data, or text in an unusual encoding. {question}"
         raise Ambiguous(Choice("encoding", question, _ENCODINGS, None))
     if text and encoding != "utf-8":

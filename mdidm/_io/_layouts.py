@@ -312,7 +312,7 @@ def _read_adjacency_list(table: Table, reading: Reading) -> Draft | None:
         is_odd = any("" in row or len(set(row)) < len(row) for row in filled)
         if is_odd or table.widths.min() == table.widths.max() < 3 or len(table) < 2:
             return None
-        if len(table[:200].distinct(0)) < len(table[:200]) or len(table.distinct(0)) < len(table):
+        if any(len(part.distinct(0)) < len(part) for part in (table[:10_000], table)):
             return None
     rows = table.rows
     if has_colons:

@@ -46,6 +46,12 @@ def read_output_table(data: bytes, known: Collection[str], needed: Sequence[str]
     body = table[start:]
     ids = body.column(key)
     _check_ids(ids, known, needed)
+    for row in np.flatnonzero(body.lengths != body.lengths[0]):
+        if body.widths[row] != body.widths[0]:
+            raise InputError(
+                f"The id {ids[row]} has {count(body.widths[row] - 1, 'output')} and {ids[0]} has "
+                f"{body.widths[0] - 1}."
+            )
     has_index = key > 0 and (_counts_rows(body.column(0)) or table[start - 1 :].row(0)[0] == "")
     others = [k for k in range(int(has_index), max(int(body.widths.max()), 2)) if k != key]
     columns = [k for k in others if any(map(is_number, body.distinct(k)))] or others
