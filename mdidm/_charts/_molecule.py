@@ -59,7 +59,7 @@ def _number_places(points: Floats, pairs: Ints, labels: list[str], unit: float) 
     places = np.zeros_like(points)
     for atom, label in enumerate(labels):
         free = _free_directions(angles[ends[:, 0] == atom])
-        room = [0.26 + 0.13 * len(label), 0.44 if label else 0.24]
+        room = [0.26 + 0.13 * len(label), 0.44] if label else [0.35, 0.35]
         options = points[atom] + unit * np.column_stack([np.cos(free), np.sin(free)]) * room
         outside = np.linalg.norm(options - options.clip(low, high), axis=1) / unit
         # Of equal places take the steepest, since a label is wider than it is tall.

@@ -22,7 +22,6 @@ from mdidm._transport import (
     Rule,
     kernel,
     solve_pairs,
-    table_work,
 )
 from mdidm._types import Floats, Ints, Progress, part_of
 
@@ -79,12 +78,13 @@ def can_pool(tile: Tile) -> bool:
 
 
 def last_layer_work(tile: Tile) -> float:
-    """Return the estimated microseconds for the transports of the whole last layer."""
-    moves = [term for term in tile.program.layers[-1] if isinstance(term, Move)]
-    return sum(
-        table_work(_laws(term, tile.row_side), _laws(term, tile.column_side), tile.diagonal)
-        for term in moves
+    """Return the estimated microseconds for the whole last layer, which must not be layer 0."""
+    rows, columns = tile.row_side.axes, tile.column_side.axes
+    earlier = rows[:-1]
+    before = _recursion.layers_effort(
+        tile.program, earlier, earlier if tile.diagonal else columns[:-1]
     )
+    return _recursion.layers_effort(tile.program, rows, columns).work - before.work
 
 
 def _as_matrix(measures: Measures, width: int) -> sparse.csr_array:

@@ -90,8 +90,11 @@ def last_work(tile: Tile) -> float:
 
 def _spared_work(tile: Tile) -> float:
     """The work for the whole last layer if the search does without it, or else 0."""
-    work, bounds = last_layer_work(tile), bound_work(tile.row_side.graphs, tile.column_side.graphs)
-    return work if work > _WORTH_POOLING * bounds and can_pool(tile) else 0.0
+    if not can_pool(tile):
+        return 0.0
+    work = last_layer_work(tile)
+    bounds = bound_work(tile.row_side.graphs, tile.column_side.graphs)
+    return work if work > _WORTH_POOLING * bounds else 0.0
 
 
 def pruned_work(tile: Tile, k: int, candidates: int) -> float:

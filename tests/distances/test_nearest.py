@@ -113,8 +113,9 @@ def test_molecules_are_searched_without_the_whole_last_layer(real_data, name, mo
         graphs = mdidm.load_collection(table)[:200]
     expected = by_sorting(mdidm.pairwise(graphs, metric=name), 3, True)
     monkeypatch.delattr(_recursion, "last_table")
-    search = Search(graphs, None, resolve(name), 3, classes=800)
-    search.run()
+    search, shares = Search(graphs, None, resolve(name), 3, classes=800), []
+    search.run(shares.append)
+    assert max(share for share in shares if share < 0.999) > 0.97
     assert len(search.tiles) > 3
     assert (search.result()[1] == expected[1]).all()
     np.testing.assert_allclose(search.result()[0], expected[0], atol=1e-9)

@@ -85,7 +85,7 @@ def test_a_models_tensors_are_saved():
         for item, graph in zip(items, copy, strict=False):
             tensors = tensors_of(graph)
             np.testing.assert_array_equal(tensors.edge_index, item.edge_index)
-            np.testing.assert_array_equal(tensors.nodes["x"], item.x.numpy(), strict=True)
+            np.testing.assert_array_equal(graph.to_pyg().x.numpy(), item.x.numpy(), strict=True)
             assert graph.features.tolist() == np.eye(*graph.features.shape).tolist()  # categories
             np.testing.assert_array_equal(
                 tensors.edges["edge_attr"], item.edge_attr.numpy(), strict=True
