@@ -5,6 +5,7 @@ from pathlib import Path
 import streamlit as st
 
 from mdidm._ui import MIDDLEWARE, apologise, lifespan, run_page
+from mdidm._ui.compare import ACCURACY_ROUTE
 from mdidm._ui.lessons import LESSONS_ROUTE
 from mdidm._ui.view import VIEW_ROUTE
 
@@ -21,7 +22,6 @@ PAGES = (
     ("stability", "Stability", "Which small change to a graph fools a model?"),
     ("map", "Map", "A whole collection, laid out by the distances between its graphs."),
     ("lessons", "Lessons", "What can a graph neural network see?"),
-    ("accuracy", "Accuracy and cost", "What an exact answer costs, and what a quick one gives up."),
 )
 
 
@@ -31,7 +31,7 @@ def main() -> None:
 
 app = st.App(
     main,
-    routes=[LESSONS_ROUTE, VIEW_ROUTE],
+    routes=[LESSONS_ROUTE, VIEW_ROUTE, ACCURACY_ROUTE],
     lifespan=lifespan,
     middleware=MIDDLEWARE,
     on_script_error=apologise,

@@ -3,6 +3,7 @@
 import doctest
 import inspect
 import re
+import runpy
 import subprocess
 import sys
 from importlib.util import find_spec
@@ -23,16 +24,17 @@ def examples(page):
 
 
 @pytest.mark.parametrize("page", list(filter(examples, DOCS)), ids=lambda page: page.name)
-def test_the_examples_in_the_docs_run(page, tmp_path):
+def test_the_examples_in_the_docs_run(page, tmp_path, monkeypatch):
     code = examples(page)
     for extra in ("torch_geometric", "distributed", "rdkit"):
         if extra in code and not find_spec(extra):
             pytest.skip(f"{extra} is not installed")
-    (tmp_path / "example.py").write_text(code)
-    run = subprocess.run(
-        [sys.executable, "example.py"], cwd=tmp_path, capture_output=True, text=True
-    )
-    assert run.returncode == 0, run.stderr
+    monkeypatch.chdir(tmp_path)
+    Path("example.py").write_text(code)
+    if "distributed" in code:  # its workers import the main module
+        subprocess.run([sys.executable, "example.py"], check=True)
+    else:
+        runpy.run_path("example.py", run_name="__main__")
 
 
 @pytest.mark.parametrize("page", DOCS, ids=lambda page: page.name)

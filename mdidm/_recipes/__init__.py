@@ -25,6 +25,7 @@ from mdidm._recipes._recipe import (
 )
 from mdidm._recipes._script import PastedText, collection_lines, graph_lines
 from mdidm._recipes._workspace import Workspace
+from mdidm._recipes.migrations import approximation_settings
 
 __all__ = [
     "BUILT_IN",
@@ -35,6 +36,7 @@ __all__ = [
     "StepReport",
     "Workspace",
     "after_recipe_steps",
+    "approximation_settings",
     "build",
     "change_features",
     "check_recipe",

@@ -200,3 +200,17 @@ def unpack_version_1(description: JSON, cursor: Cursor) -> Collection:
         attributes=_unpack_columns(description["attributes"], len(graphs), cursor),
         name=description["name"],
     )
+
+
+def approximation_settings(settings: Mapping[str, JSON]) -> dict[str, JSON]:
+    """Return the settings of the former page "Accuracy and cost" as those of Compare's view."""
+    migrated = {**settings, "compare.view": "approximation"}
+    if settings.get("accuracy.graphs") == "own":
+        return migrated
+    p = settings.get("accuracy.p", 0.5)
+    q = p / 5 if isinstance(p, int | float) else p
+    params = {"nodes": settings.get("accuracy.nodes", 40), "p": p, "q": q, "features": "noisy"}
+    for seed, side in enumerate("ab"):
+        source = {"generator": "block-model", "params": params, "seed": seed}
+        migrated[side] = {"version": 2, "source": source, "steps": []}
+    return migrated | {"b.follows": False, "compare.scaling": "none"}

@@ -11,7 +11,7 @@ def test_an_installed_wheel_serves_every_page_with_its_assets_and_theme(visit, t
     if not command:
         pytest.skip("set MDIDM_TEST_INSTALLED to the mdidm command of an installed wheel")
     with serving(tmp_path, [command]) as address:
-        visitor = visit("accuracy", address, scheme="dark")
+        visitor = visit("graphs", address, scheme="dark")
         for _, title, question in PAGES:
             visitor.page.get_by_role("link", name=title, exact=True).first.click()
             visitor.page.get_by_text(question).first.wait_for()

@@ -11,6 +11,7 @@ _VIEWS = {
     "depth": "Growth with depth",
     "network": "What a model sees",
     "numbers": "Numbers and formulas",
+    "approximation": "Approximation",
 }
 #: The picture holds what these showed.
 _ABSORBED = dict.fromkeys(("layers", "plan", "why"), "picture")

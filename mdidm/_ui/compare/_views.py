@@ -26,6 +26,7 @@ from mdidm._ui import (
 )
 from mdidm._ui.compare import _scale
 from mdidm._ui.compare._answer import view_state
+from mdidm._ui.compare._approximation import approximation
 from mdidm._ui.compare._network_view import network
 from mdidm._ui.compare._settings import COSTS, PATH, VIEW
 from mdidm._ui.view import jobs_for
@@ -168,6 +169,8 @@ def views(subject: Subject) -> None:
     with guard():
         if view == "network":
             more = network(g, h, chosen.depth)
+        elif view == "approximation":
+            more = approximation(g, h, chosen.depth)
         elif view != "picture":
             more = _growth(shown) if view == "depth" else _numbers(shown)
     with row:

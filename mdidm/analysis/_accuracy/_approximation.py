@@ -82,12 +82,12 @@ class Approximation:
     def summary(self) -> str:
         """Which to take on this pair, and why."""
         gain = self.exact_timing.measured / self.timing.measured
-        bracket = f"The bracket, {outward(self.lower, self.upper, 3)},"
+        bracket = f"The range, {outward(self.lower, self.upper, 3)},"
         if gain >= _FASTER:
             link = "and" if self.pays else "but"
             return f"{bracket} comes {gain:.1f} times as fast {link} is {self.width_text} wide."
         if gain * _FASTER <= 1:
-            return f"The exact value comes {1 / gain:.1f} times as fast as the bracket."
+            return f"The exact value comes {1 / gain:.1f} times as fast as the range."
         return f"{bracket} takes about as long as the exact value."
 
 
@@ -105,11 +105,11 @@ class ApproximationSweep:
         ends = self.trials[0], self.trials[-1]
         return " ".join(
             (
-                f"At reg {t.reg:g}"
+                f"With a regularisation of {t.reg:g}"
                 if self.against == "reg"
                 else f"With {count(t.max_iter, 'iteration')}"
             )
-            + f", Sinkhorn alone is {t.error_text} and the bracket {t.width_text} wide."
+            + f", the estimate is {t.error_text} and the range {t.width_text} wide."
             for t in (ends[::-1] if self.against == "reg" else ends)
         )
 
@@ -119,7 +119,7 @@ class ApproximationSweep:
         times, exact = [t.timing.measured for t in self.trials], self.chosen.exact_timing.measured
         wins = sum(time < exact for time in times)
         return (
-            f"The bracket takes {lapse(min(times))} to {lapse(max(times))}, and beats the exact "
+            f"The range takes {lapse(min(times))} to {lapse(max(times))}, and beats the exact "
             f"solver's {lapse(exact)} at {wins or 'none'} of these {len(times)} settings."
         )
 

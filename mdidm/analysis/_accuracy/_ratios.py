@@ -48,7 +48,7 @@ class RatioErrors:
         proven = f" The proven bound is {number(self.proven, digits=3)}." if self.proven else ""
         return (
             f"The largest ratio observed is {number(true, digits=3)}; at a regularisation of "
-            f"{self.regs[self.chosen]:g}, Sinkhorn alone reports {number(seen, digits=3)}.{proven}"
+            f"{self.regs[self.chosen]:g}, Sinkhorn's estimate is {number(seen, digits=3)}.{proven}"
         )
 
     @property
@@ -56,9 +56,9 @@ class RatioErrors:
         """The same for the nearest copy, where the error matters most."""
         nearest = int(self.distance.argmin())
         true, seen = self.true[nearest], self.by_estimate[self.chosen, nearest]
-        end = ": the network looks steadier than it is." if seen < 0.95 * true else "."
+        end = ": the model looks steadier than it is." if seen < 0.95 * true else "."
         return (
-            f"For the nearest copy the ratio is {number(true, digits=3)}, and Sinkhorn alone gives "
+            f"For the nearest copy the ratio is {number(true, digits=3)}, and Sinkhorn gives "
             f"{number(seen, digits=3)}{end}"
         )
 

@@ -135,9 +135,9 @@ class RunTimes:
         """The exponent, and how good the last estimate was."""
         last = self.runs["Continuous"][-1].timing
         return (
-            f"With continuous features the exponent is {self.power_law()[0]:.1f}, and the last run "
-            f"took {lapse(last.measured)} against an estimate of {lapse(last.estimated)} for an "
-            "idle host."
+            f"With continuous features the time grows as the power {self.power_law()[0]:.1f}. The "
+            f"last run took {lapse(last.measured)}, against an estimate of "
+            f"{lapse(last.estimated)} for an idle host."
         )
 
     @property
@@ -145,9 +145,9 @@ class RunTimes:
         """How many transport problems the node classes saved."""
         plain, merged = (runs[-1] for runs in self.runs.values())
         return (
-            f"In the last runs, node classes saved {merged.textbook - merged.problems:,} of "
-            f"{merged.textbook:,} problems with categorical features, and "
-            f"{plain.textbook - plain.problems:,} with continuous ones."
+            f"Merging equal nodes saved {merged.textbook - merged.problems:,} of "
+            f"{merged.textbook:,} transport problems with node types, and "
+            f"{plain.textbook - plain.problems:,} with continuous features."
         )
 
     def to_frame(self) -> Any:

@@ -88,7 +88,7 @@ def _ratio_chart(
     traces = [
         *_band("From the bracket", x, at_least, np.minimum(at_most, off_the_top)),
         _curve("Exact", x, true, EXACT, "dash"),
-        _curve("Sinkhorn alone", x, by_estimate, ESTIMATE),
+        _curve("Sinkhorn's estimate", x, by_estimate, ESTIMATE),
     ]
     return _chart(traces, _log_axis(x_title, x), y, chosen)
 
@@ -159,7 +159,7 @@ def approximation_sweep(result: ApproximationSweep, show: str = "values") -> Fig
         traces = [
             *_band("Bracket", x, [t.lower for t in trials], [t.upper for t in trials]),
             _curve("Exact", x, [own.exact] * len(x), EXACT, "dash"),
-            _curve("Sinkhorn alone", x, [t.estimate for t in trials], ESTIMATE),
+            _curve("Sinkhorn's estimate", x, [t.estimate for t in trials], ESTIMATE),
         ]
         return _chart(traces, across, "mean-DIDM", chosen)
     measured, expected = np.array([(t.timing.measured, t.timing.estimated) for t in trials]).T
