@@ -106,6 +106,8 @@ def private_attributes(folder):
 
 
 def attribute_faults(source, syntax):
+    if source == "mdidm/_ui/_runtime.py":  # it holds our few uses of Streamlit's private parts
+        return
     for node in ast.walk(syntax):
         if isinstance(node, ast.Attribute):
             owner, name = ast.unparse(node.value), node.attr
