@@ -17,7 +17,7 @@ import platformdirs
 import mdidm
 from mdidm import analysis
 from mdidm._cli._progress import reporting
-from mdidm._distances._checkpoint import Checkpoint, matrix_key
+from mdidm._distances._checkpoint import Checkpoint
 from mdidm._distances._metric import Metric
 from mdidm._distances._pairwise import fill, restore
 from mdidm._distances._registry import METRICS
@@ -39,7 +39,8 @@ def data_set(name: str) -> mdidm.Collection:
 
 def matrix_of(graphs: mdidm.Collection, metric: Metric, cache: Path) -> Floats:
     tiling = Tiling(graphs, None, metric)
-    checkpoint, out = Checkpoint(cache, matrix_key(graphs, None, metric)), np.zeros(tiling.shape)
+    checkpoint = Checkpoint.of(cache, graphs, None, metric)
+    out = np.zeros(tiling.shape)
     with reporting(f"{graphs.name}, {metric.title}, depth {metric.depth}") as progress:
         fill(out, tiling, restore(out, tiling, checkpoint), progress, checkpoint=checkpoint)
     return out

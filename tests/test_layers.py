@@ -20,6 +20,7 @@ LAYERS = [
     "_transport",
     "_drafts",
     "_graphs",
+    "_migrations",
     "_generators",
     "_perturbations",
     "_distances",
@@ -59,7 +60,8 @@ def folder_of(source):
     parts = source.split("/")
     if parts[0] != "mdidm" or parts[1] in ("__init__.py", "__main__.py"):
         return "top"
-    return parts[1] if len(parts) > 2 else "base"
+    name = parts[1].removesuffix(".py")
+    return name if len(parts) > 2 or name in LAYERS else "base"
 
 
 def imports(syntax):

@@ -64,7 +64,7 @@ def test_the_examples_in_a_docstring_run(name):
 
 
 def test_the_public_names_are_those_pinned():
-    """Add a line for a new name. A line may never go, since programs rely on it."""
+    """A name that goes needs its upgrade step in CHANGELOG.md."""
     pinned = (ROOT / "tests" / "data" / "public-names.txt").read_text().split()
     assert sorted(PUBLIC) == pinned
 

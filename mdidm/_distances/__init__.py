@@ -1,7 +1,5 @@
 """The layered recursion, a file for each distance, and pairs, matrices and neighbours."""
 
-import sys
-
 from mdidm._distances._batch import UNLABELLED, Batch, relation_names
 from mdidm._distances._bracket import (
     bracket,
@@ -148,7 +146,3 @@ __all__ = [
     "without_relation_columns",
     "zero_reason",
 ]
-
-# The pickles of release 0.1.0 look for the distances' settings under these names.
-for _former in ("", *(f"._{name.replace('-', '_')}" for name in METRICS)):
-    sys.modules[f"mdidm.distances{_former}"] = sys.modules[__name__]

@@ -12,6 +12,7 @@ import io
 import json
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from itertools import product, starmap
 from pathlib import Path
 from typing import NamedTuple
 
@@ -20,7 +21,8 @@ import numpy as np
 from mdidm._disk import write_atomically, writing
 from mdidm._distances._metric import Metric
 from mdidm._errors import InputError
-from mdidm._graphs import Graph, plain_digest
+from mdidm._graphs import Graph
+from mdidm._migrations import earlier_graph_digests
 from mdidm._types import Floats, Ints
 
 VERSION = 1
@@ -34,17 +36,14 @@ class Piece(NamedTuple):
     values: Floats
 
 
-def matrix_key(
-    graphs: Sequence[Graph], others: Sequence[Graph] | None, metric: Metric, former: bool = False
-) -> str:
-    """Names a matrix. Options at their defaults are left out, so a new option orphans nothing."""
+def _matrix_key(rows: list[str], columns: list[str] | None, metric: Metric) -> str:
+    """Return a name for the matrix between the graphs with these digests.
+
+    Options at their defaults are left out, so that a new option leaves saved tiles valid.
+    """
     usual = type(metric)(metric.depth)
     changed = {name: value for name, value in vars(metric).items() if value != getattr(usual, name)}
-    data = [
-        None if each is None else [g.former_digest if former else plain_digest(g) for g in each]
-        for each in (graphs, others)
-    ]
-    content = json.dumps([metric.name, metric.depth, changed, data], sort_keys=True)
+    content = json.dumps([metric.name, metric.depth, changed, [rows, columns]], sort_keys=True)
     return hashlib.sha256(content.encode()).hexdigest()[:32]
 
 
@@ -63,12 +62,21 @@ class Checkpoint:
         metric: Metric,
         k: int | None = None,
     ) -> "Checkpoint":
-        """For a matrix, or a search with `k`. Tiles saved under the former digests count too."""
-        found = cls(folder, matrix_key(graphs, others, metric) + ("" if k is None else f"k{k}"))
-        if k is None and any(folder.glob("*.npz")) and not found.files():
-            former = cls(folder, matrix_key(graphs, others, metric, former=True))
-            return former if former.files() else found
-        return found
+        """Return the checkpoint of a matrix, or of a search for the `k` nearest.
+
+        If only an earlier release has saved tiles for these graphs, those are resumed.
+        """
+
+        def keyed(rows: list[str], columns: list[str] | None) -> "Checkpoint":
+            return cls(folder, _matrix_key(rows, columns, metric) + ("" if k is None else f"k{k}"))
+
+        columns = None if others is None else [graph.digest for graph in others]
+        current = keyed([graph.digest for graph in graphs], columns)
+        if current.files() or not any(folder.glob("*.npz")):
+            return current
+        earlier_columns = [None] if others is None else earlier_graph_digests(others)
+        earlier = starmap(keyed, product(earlier_graph_digests(graphs), earlier_columns))
+        return next((checkpoint for checkpoint in earlier if checkpoint.files()), current)
 
     def files(self) -> list[Path]:
         return sorted(self.folder.glob(f"{self.key}-*.npz"))

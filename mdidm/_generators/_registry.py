@@ -11,7 +11,7 @@ from mdidm._drafts import DERIVED
 from mdidm._generators import _structures
 from mdidm._generators._sampling import Stream, normal, stream
 from mdidm._generators._structures import MAX_NODES, Structure
-from mdidm._graphs import Graph, former_columns, select_features
+from mdidm._graphs import Graph, draw_order, select_features
 from mdidm._params import Param, look_up, settle
 
 
@@ -194,7 +194,7 @@ def _with_features(graph: Graph, rng: Stream, kind: str, noise: float, dimension
     if kind == "one-hot":
         return graph
     table = graph.features.copy()
-    table[:, former_columns(graph)] += noise * normal(rng, table.shape)
+    table[:, draw_order(graph)] += noise * normal(rng, table.shape)
     return graph.replace(features=table)
 
 

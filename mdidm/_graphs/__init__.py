@@ -1,7 +1,5 @@
 """`Graph`, `Collection`, their features, and conversion from NetworkX, PyG and RDKit."""
 
-import sys
-
 from mdidm._graphs._align import (
     Names,
     aligned_edge_features,
@@ -20,7 +18,7 @@ from mdidm._graphs._chemistry import (
 )
 from mdidm._graphs._coded import Coded
 from mdidm._graphs._codes import are_codes, one_hot_codes
-from mdidm._graphs._collection import Collection, as_collection, bytes_held, had_digest
+from mdidm._graphs._collection import Collection, as_collection, bytes_held
 from mdidm._graphs._convert import matrix_draft, networkx_draft
 from mdidm._graphs._features import (
     hot_columns,
@@ -43,11 +41,9 @@ from mdidm._graphs._foreign import (
 )
 from mdidm._graphs._graph import (
     Graph,
-    former_columns,
+    draw_order,
     from_pyg,
     molecule_text,
-    plain_digest,
-    record_former_names,
     tensors_of,
     with_molecule_text,
     with_tensors,
@@ -114,13 +110,12 @@ __all__ = [
     "copied_row",
     "data_list",
     "disjoint_union",
+    "draw_order",
     "edited_networkx",
-    "former_columns",
     "from_pyg",
     "from_rdkit",
     "from_smiles",
     "frozen",
-    "had_digest",
     "has_own_features",
     "has_test_part",
     "hot_columns",
@@ -145,10 +140,8 @@ __all__ = [
     "one_hot_codes",
     "own_label",
     "parse_smiles",
-    "plain_digest",
     "quiet_rdkit",
     "rdkit",
-    "record_former_names",
     "remembering",
     "require_pyg",
     "require_read_alike",
@@ -171,7 +164,3 @@ __all__ = [
     "with_tensors",
     "with_unused_labels",
 ]
-
-# The pickles of release 0.1.0 look for `Graph` and `Collection` under these names.
-for _former in ("mdidm.graphs", "mdidm.graphs._graph", "mdidm.graphs._collection"):
-    sys.modules[_former] = sys.modules[__name__]

@@ -12,12 +12,12 @@ from typing import Any, overload
 import numpy as np
 from numpy.typing import NDArray
 
-from mdidm._drafts import is_incidental, warn_of
+from mdidm._drafts import warn_of
 from mdidm._errors import InputError
 from mdidm._graphs import _checks
 from mdidm._graphs._coded import Coded
 from mdidm._graphs._foreign import as_graphs, is_one_graph, members, own_label
-from mdidm._graphs._graph import Graph, plain_digest
+from mdidm._graphs._graph import Graph
 from mdidm._types import Ints
 
 
@@ -42,8 +42,6 @@ class Collection(Sequence[Graph]):
     """
 
     _rows: Ints | None = None  # None: 0, 1, 2 and so on
-
-    _decision: Mapping[str, str] = MappingProxyType({})  # for a pickle without one
 
     def __init__(
         self,
@@ -128,30 +126,10 @@ class Collection(Sequence[Graph]):
     def digest(self) -> str:
         """SHA-256 of the graphs, labels, attributes, name and rows."""
         rows = [] if self._rows is None else [str(self._rows.tolist())]
-        return self._hash([graph.digest for graph in self._graphs] + rows, self._labels)
-
-    @cached_property
-    def former_digest(self) -> str:
-        """The digest that release 0.1.0 gave it; see `Graph.former_digest`."""
-        return self._hash([graph.former_digest for graph in self._graphs], self._labels)
-
-    @cached_property
-    def _former_digests(self) -> set[str]:
-        """Release 0.1.0 labelled molecules by the first column of numbers without a gap, if any."""
-        digests, guess = [graph.former_digest for graph in self._graphs], None
-        for name, column in self._attributes.items():
-            if column.dtype != object and np.isfinite(column).all() and not is_incidental(name, ()):
-                whole = ((column % 1 == 0) & (abs(column) < 2**53)).all()
-                guess = column.astype(np.int64) if whole else column
-                break
-        plain = self._hash(list(map(plain_digest, self._graphs)), self._labels)
-        return {plain, self.former_digest, self._hash(digests, guess)}
-
-    def _hash(self, digests: list[str], labels: NDArray[Any] | None) -> str:
         content = [
             self._name,
-            digests,
-            None if labels is None else labels.tolist(),
+            [graph.digest for graph in self._graphs] + rows,
+            None if self._labels is None else self._labels.tolist(),
             {key: values.tolist() for key, values in self._attributes.items()},
         ]
         return hashlib.sha256(json.dumps(content, sort_keys=True, default=str).encode()).hexdigest()
@@ -186,11 +164,6 @@ def _labels(labels: Any, count: int) -> NDArray[Any] | None:
     if any(gaps) and array.dtype.kind != "f":
         return _checks.column(labels, count, "labels")
     return array
-
-
-def had_digest(collection: Collection, digest: str) -> bool:
-    """Whether an earlier release gave this digest to the same file, perhaps with other labels."""
-    return digest in collection._former_digests
 
 
 def bytes_held(collection: Collection) -> int:

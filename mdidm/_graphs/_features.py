@@ -114,8 +114,7 @@ def with_unused_labels(graphs: Sequence[Graph]) -> list[Graph]:
     result = []
     for graph in graphs:
         wide = with_tensors(graph, None)
-        for digest in ("_content", "_former_content"):
-            vars(wide).pop(digest, None)
+        vars(wide).pop("_content", None)
         wide._features = compact(_align.in_columns(graph.features, graph.feature_names, names))
         if (table := graph.edge_features) is not None:
             table = _align.in_columns(table, graph.edge_feature_names, edge_names)

@@ -15,15 +15,9 @@ from mdidm._graphs import _checks
 from mdidm._graphs._coded import compact, dense
 from mdidm._graphs._convert import networkx_parts, to_networkx
 from mdidm._graphs._molecule_text import same_isomer
-from mdidm._graphs._order import former_order
+from mdidm._graphs._order import text_order
 from mdidm._graphs._pyg import pyg_parts
-from mdidm._graphs._stored import (
-    ATOM_ATTRIBUTES,
-    NODE_LABEL,
-    NODE_SPLIT,
-    StoredGraph,
-    structure_digest,
-)
+from mdidm._graphs._stored import NODE_LABEL, NODE_SPLIT, StoredGraph, structure_digest
 from mdidm._graphs._tensors import Tensors
 from mdidm._graphs._to_pyg import to_pyg
 from mdidm._types import Floats
@@ -164,14 +158,6 @@ class Graph(StoredGraph):
                 changed._molecule = self._molecule
         return changed
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state)
-        if (matrix := vars(self).pop("_matrix", None)) is not None:  # a pickle of release 0.1.0
-            self._ends, self._weights = _checks.ends(matrix), matrix.data
-            self._masses = _checks.masses(self._masses, self.n_nodes)
-            if self._node_names is not None:
-                self._node_names = np.array(self._node_names, dtype=object)
-
     def __repr__(self) -> str:
         name = f"{self._name!r}, " if self._name else ""
         sizes = f"nodes={self.n_nodes}, edges={self.n_edges}, features={self.n_features}"
@@ -187,54 +173,28 @@ class Graph(StoredGraph):
 
     @property
     def digest(self) -> str:
-        """SHA-256 of the graph, the same on every platform."""
-        if self._molecule is None:
-            return plain_digest(self)
-        return hashlib.sha256(json.dumps([plain_digest(self), self._molecule]).encode()).hexdigest()
-
-    @property
-    def former_digest(self) -> str:
-        """The digest that release 0.1.0 gave this graph, as old links and checkpoints have it.
-
-        That release sorted one-hot columns as text, and kept neither unused labels nor the
-        nodes' labels and splits.
-        """
-        return self._former_content
+        """SHA-256 of the graph with its tensors and its molecule, the same on every platform."""
+        digest = self._content
+        if self._tensors is not None:
+            digest = hashlib.sha256((digest + self._tensors.digest).encode()).hexdigest()
+        if self._molecule is not None:
+            digest = hashlib.sha256(json.dumps([digest, self._molecule]).encode()).hexdigest()
+        return digest
 
     @cached_property
     def _content(self) -> str:
-        """What makes two graphs equal, which leaves out the form that their tensors had."""
-        return self._hash(former=False)
-
-    @cached_property
-    def _former_content(self) -> str:
-        names = self._feature_names, self._edge_feature_names
-        additions = self.node_labels, self.node_splits, self._former_name
-        if names == _former_names(self) and all(each is None for each in additions):
-            return self._content
-        return self._hash(former=True)
-
-    def _hash(self, *, former: bool) -> str:
-        features, edge_features = self.features, self.edge_features
-        names = self._feature_names, self._edge_feature_names
-        skipped: tuple[str, ...] = ()
-        if tuple(self._node_attributes) == ATOM_ATTRIBUTES:
-            skipped = ATOM_ATTRIBUTES[3:]  # a molecule had its digest before it had these
-        if former:
-            names, skipped = _former_names(self), (*skipped, NODE_LABEL, NODE_SPLIT)
-            features = features[:, former_columns(self)]
-            if edge_features is not None:
-                edge_features = edge_features[:, former_columns(self, of_edges=True)]
-        arrays = [*self._ends, self._weights, features, self.masses, self.relation_weights]
-        if edge_features is not None:
-            arrays.append(edge_features)
+        """SHA-256 of what makes two graphs equal, which leaves out the form of their tensors."""
+        arrays = [*self._ends, self._weights, self.features, self.masses, self.relation_weights]
+        if self._edge_features is not None:
+            arrays.append(dense(self._edge_features))
         texts = [
             [array.shape for array in arrays],
-            (former and self._former_name) or self._name,
+            self._name,
             self.node_names if self._node_names is None else dense(self._node_names).tolist(),
-            *names,
+            self._feature_names,
+            self._edge_feature_names,
             self._relation_names,
-            {k: dense(v).tolist() for k, v in self._node_attributes.items() if k not in skipped},
+            {name: dense(column).tolist() for name, column in self._node_attributes.items()},
         ]
         digest = hashlib.sha256(json.dumps(texts, sort_keys=True).encode())
         for array in arrays:
@@ -242,34 +202,17 @@ class Graph(StoredGraph):
         return digest.hexdigest()
 
 
-def plain_digest(graph: Graph) -> str:
-    """Return the graph's digest without its molecule, which no distance depends on."""
-    if graph._tensors is None:
-        return graph._content
-    return hashlib.sha256((graph._content + graph._tensors.digest).encode()).hexdigest()
+def draw_order(graph: Graph, *, of_edges: bool = False) -> list[int]:
+    """Return the feature columns for which a seeded step draws values, in the order of the draws.
 
-
-def former_columns(graph: Graph, *, of_edges: bool = False) -> list[int]:
-    """The feature columns in the order of release 0.1.0, in which seeded draws are made."""
+    Columns of labels that the data set skips get no draw. A link stores only the seed, so this
+    order must never change.
+    """
     names = graph.edge_feature_names if of_edges else graph.feature_names
     if names is None:
         table = graph._edge_features if of_edges else graph._features
         return list(range(0 if table is None else table.shape[1]))
-    return list(former_order(names, graph._unused[of_edges]) or range(len(names)))
-
-
-def _former_names(graph: Graph) -> tuple[tuple[str, ...] | None, tuple[str, ...] | None]:
-    nodes, edges = graph.feature_names, graph.edge_feature_names
-    return (
-        nodes and tuple(nodes[column] for column in former_columns(graph)),
-        edges and tuple(edges[column] for column in former_columns(graph, of_edges=True)),
-    )
-
-
-def record_former_names(graphs: Iterable[Graph], names: Iterable[str]) -> None:
-    """Record what release 0.1.0 called these new graphs, which is part of `former_digest`."""
-    for graph, name in zip(graphs, names, strict=True):
-        graph._former_name = name
+    return list(text_order(names, graph._unused[of_edges]) or range(len(names)))
 
 
 def from_pyg(data: Any, options: Mapping[str, str] | None = None, coded: bool = False) -> Graph:

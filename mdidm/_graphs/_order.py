@@ -1,8 +1,4 @@
-"""The order of one-hot columns: today's, and that of release 0.1.0, which sorted them as text.
-
-Old links and checkpoints name graphs by digests of the former order, and seeded recipes draw in
-it, so it has to stay computable.
-"""
+"""The order of one-hot columns."""
 
 import re
 from collections.abc import Callable, Collection, Iterable, Sequence
@@ -31,10 +27,10 @@ def numeric_order(names: Sequence[str]) -> list[int]:
 
 
 @lru_cache(maxsize=64)
-def former_order(names: tuple[str, ...], unused: Collection[str]) -> tuple[int, ...]:
-    """The columns as release 0.1.0 had them: sorted as text, and without `unused` labels.
+def text_order(names: tuple[str, ...], unused: Collection[str]) -> tuple[int, ...]:
+    """Return the columns without `unused`, with "label=10" before "label=2".
 
-    In a TU data set the labels also came before the attributes, where PyG has them after.
+    The labels of a TU data set come before its attributes.
     """
     order = [column for column in _sorted_within(names, sorted) if names[column] not in unused]
     if all(re.match(r"attribute\[\d+\]$|label[=\[]", name) for name in names):

@@ -45,7 +45,6 @@ class StoredGraph:
     _relation_weights: Table | None = None
     #: The node and the edge columns that stand for labels which the data set does not use.
     _unused: tuple[tuple[str, ...], tuple[str, ...]] = ((), ())
-    _former_name: str | None = None
     _tensors: Tensors | None = None
     #: The molecule that it stands for, as `_molecule_text` writes it.
     _molecule: str | None = None

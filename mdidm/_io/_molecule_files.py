@@ -208,7 +208,6 @@ class MoleculeFile:
     data: list[str]
     spent: Sequence[str] = ()  # the columns of the molecules and their names
     keys: Sequence[str] = ()  # the titles as written, by which a side table finds the records
-    former_titles: Sequence[str] | None = None
 
 
 def _parse_block(block: str) -> Any:
@@ -296,7 +295,6 @@ def _smiles_file(table: SmilesTable, reading: Reading) -> MoleculeFile:
         typed,
         [name for name in typed if name not in spent],
         spent,
-        former_titles=texts if table.title_column or plain[named] == _NAMES[-1] else None,
     )
 
 

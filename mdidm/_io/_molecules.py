@@ -16,7 +16,6 @@ from mdidm._graphs import (
     Molecules,
     parse_smiles,
     quiet_rdkit,
-    record_former_names,
 )
 from mdidm._io._files import base_name, blame
 from mdidm._io._molecule_files import MoleculeFile
@@ -127,8 +126,6 @@ def _draft(file: MoleculeFile, kept: list[int], graphs: list[Graph], reading: Re
     draft.attributes = {key: [column[i] for i in kept] for key, column in file.columns.items()}
     draft.rows = [file.rows[index] for index in kept]
     draft.skipped = file.rows[-1] + 1 - len(kept)
-    if file.former_titles is not None:
-        record_former_names(graphs, [file.former_titles[index] for index in kept])
     splits = [name for name, column in file.columns.items() if holds_splits(column)]
     if len(splits) > 1 and split_column(file.columns) is None:
         reading.warn(f"The columns {listed(splits)} are all splits. Call one 'split' to use it.")

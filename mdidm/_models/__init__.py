@@ -1,6 +1,5 @@
 """One `Model` interface: our own networks, PyG modules, callables and tables of outputs."""
 
-from mdidm._models import _former_modules  # noqa: F401
 from mdidm._models._calling import Forward
 from mdidm._models._design import READOUT_OF
 from mdidm._models._ensemble import Ensemble

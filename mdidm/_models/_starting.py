@@ -12,7 +12,6 @@ from mdidm._graphs import (
     aligned_edge_features,
     aligned_node_features,
     as_collection,
-    former_columns,
 )
 from mdidm._models._columns import Columns
 from mdidm._models._design import Design
@@ -42,17 +41,9 @@ def inputs_of(
 
 
 def _columns(graphs: Sequence[Graph], *, of_edges: bool) -> Columns:
-    """Named columns come in their former order, so that a seed keeps giving the same network."""
+    """Return the columns that the graphs have between them."""
     tables, names = (aligned_edge_features if of_edges else aligned_node_features)(graphs)
-    if names is None:
-        return Columns(tables[0].shape[1])
-    lists = {
-        tuple(own[k] for k in former_columns(graph, of_edges=of_edges))
-        for graph in graphs
-        if (own := graph.edge_feature_names if of_edges else graph.feature_names)
-    }
-    names = lists.pop() if len(lists) == 1 else tuple(sorted(set().union(*lists)))
-    return Columns(len(names), names)
+    return Columns(tables[0].shape[1], names)
 
 
 def random_layer(

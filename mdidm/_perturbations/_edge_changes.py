@@ -17,7 +17,7 @@ from mdidm._generators import (
     propose_swaps,
     require_edges,
 )
-from mdidm._graphs import Graph, former_columns
+from mdidm._graphs import Graph, draw_order
 from mdidm._limits import require_memory
 from mdidm._perturbations._editing import (
     Edges,
@@ -253,7 +253,7 @@ def change_edge_labels(graph: Graph, rng: Stream, share: float) -> Perturbed:
     """Give some edges the features and relation of an edge of another kind."""
     edges = Edges.of(graph)
     asked = nearest(share * len(edges))
-    looks = np.hstack([edges.features[:, former_columns(graph, of_edges=True)], edges.shares])
+    looks = np.hstack([edges.features[:, draw_order(graph, of_edges=True)], edges.shares])
     if not (looks != looks[:1]).any():
         return _report(graph, "Relabelled", asked, 0, "the edges do not differ in their labels")
     order = np.lexsort(looks.T)

@@ -7,7 +7,7 @@ import numpy as np
 from mdidm._drafts import category_text
 from mdidm._errors import InputError
 from mdidm._generators import Stream, below, normal
-from mdidm._graphs import Graph, former_columns, hot_columns, numeric_order
+from mdidm._graphs import Graph, draw_order, hot_columns, numeric_order
 from mdidm._perturbations._editing import Perturbed, pick_node, same_nodes
 from mdidm._text import count as counted
 from mdidm._types import Floats
@@ -19,7 +19,7 @@ def _lengths(table: Floats) -> Floats:
 
 def feature_noise(graph: Graph, rng: Stream, radius: float, ball: float) -> Perturbed:
     """Move each node by a vector drawn uniformly from the ball of `radius`."""
-    columns, table = former_columns(graph), graph.features.copy()
+    columns, table = draw_order(graph), graph.features.copy()
     # A point on the sphere, less two of its coordinates, is uniform in the ball.
     sphere = normal(rng, (graph.n_nodes, len(columns) + 2))
     table[:, columns] += radius * (sphere / _lengths(sphere))[:, :-2]
@@ -71,7 +71,7 @@ def set_features(graph: Graph, rng: Stream, node: int, values: str, column: int)
     elif values.strip():
         table[node] = parse_features(graph, values)
     else:
-        columns = former_columns(graph)
+        columns = draw_order(graph)
         table[node, columns] = normal(rng, (len(columns),))
     result = graph.replace(features=table)
     moved = float(np.linalg.norm(table[node] - graph.features[node]))
@@ -105,7 +105,7 @@ def set_label(graph: Graph, rng: Stream, node: int, label: str, attribute: str) 
     table, names = graph.features.copy(), graph.feature_names
     if not label:
         top = max(columns, key=lambda each: table[node, columns[each]], default="")
-        used = set(former_columns(graph))
+        used = set(draw_order(graph))
         others = sorted(
             each
             for each, column in columns.items()

@@ -16,7 +16,6 @@ from mdidm._recipes._recipe import (
     after_recipe_steps,
     build,
     check_recipe,
-    find_collection,
     from_recipe,
     generated,
     of_source,
@@ -25,7 +24,6 @@ from mdidm._recipes._recipe import (
 )
 from mdidm._recipes._script import PastedText, collection_lines, graph_lines
 from mdidm._recipes._workspace import Workspace
-from mdidm._recipes.migrations import approximation_settings
 
 __all__ = [
     "BUILT_IN",
@@ -36,7 +34,6 @@ __all__ = [
     "StepReport",
     "Workspace",
     "after_recipe_steps",
-    "approximation_settings",
     "build",
     "change_features",
     "check_recipe",
@@ -46,7 +43,6 @@ __all__ = [
     "example_collection",
     "example_molecules",
     "example_molecules_folder",
-    "find_collection",
     "from_recipe",
     "generated",
     "graph_lines",

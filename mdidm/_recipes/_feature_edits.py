@@ -5,14 +5,14 @@ from typing import Any
 
 import numpy as np
 
+from mdidm import _migrations
 from mdidm._graphs import Graph, select_features
 from mdidm._perturbations import Step, apply_perturbation, label_columns
-from mdidm._recipes import migrations
 from mdidm._recipes._recipe import Recipe, check_recipe
 
 
 def _after(graph: Graph, step: Step) -> Graph:
-    params = migrations.step_params(step, graph)
+    params = _migrations.step_params(step, graph)
     return apply_perturbation(graph, step["perturbation"], step["seed"], **params).graph
 
 

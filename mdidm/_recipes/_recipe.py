@@ -8,6 +8,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from mdidm import _migrations
 from mdidm._errors import InputError
 from mdidm._generators import EXAMPLES, GENERATORS, example, generate
 from mdidm._graphs import (
@@ -16,7 +17,6 @@ from mdidm._graphs import (
     as_graph,
     as_graphs,
     from_smiles,
-    had_digest,
     is_one_graph,
     rescaled,
     select_features,
@@ -24,7 +24,7 @@ from mdidm._graphs import (
 from mdidm._io import fetch_tu
 from mdidm._params import SEED, Param, look_up, settle
 from mdidm._perturbations import PERTURBATIONS, apply_perturbation
-from mdidm._recipes import _drawing, _json, migrations
+from mdidm._recipes import _drawing, _json
 from mdidm._recipes._example_collection import BUILT_IN
 from mdidm._types import Floats, Ints
 
@@ -165,7 +165,7 @@ def check_recipe(recipe: Any) -> Recipe:
     given = _json.plain_object(recipe, "A recipe")
     _json.require_version(_VERSION.check(given.get("version")), VERSION, "recipe")
     if given["version"] == 1:
-        given = migrations.recipe_version_2(given)
+        given = _migrations.recipe_version_2(given)
     _fields(given, "A recipe", "source", "version", "features", "steps", "scaling")
     steps = given.get("steps", [])
     if not isinstance(steps, list) or len(steps) > MAX_STEPS:
@@ -217,13 +217,6 @@ def _member(graphs: Sequence[Graph], index: int) -> Graph:
     return graphs[index]
 
 
-def find_collection(data: Mapping[str, Collection], digest: str) -> Collection | None:
-    """The collection that a recipe's digest names, be it today's digest or a former one."""
-    if digest in data:
-        return data[digest]
-    return next((each for each in data.values() if had_digest(each, digest)), None)
-
-
 def _resolve(source: dict[str, Any], data: Mapping[str, Collection], limit: int | None) -> Graph:
     if "generator" in source:
         _require_size(GENERATORS[source["generator"]].size(source["params"]), limit)
@@ -238,7 +231,7 @@ def _resolve(source: dict[str, Any], data: Mapping[str, Collection], limit: int 
         return _member(BUILT_IN[source["builtin"]](), source["index"])
     if "dataset" in source:
         return _member(fetch_tu(source["dataset"]).collection, source["index"])
-    collection = find_collection(data, source["digest"])
+    collection = _migrations.find_collection(data, source["digest"])
     if collection is None:
         raise InputError(
             "This graph comes from a file that is not loaded here. Load that file again, or open "
@@ -256,7 +249,7 @@ def _follow(recipe: Recipe, base: Graph, max_nodes: int | None) -> Built:
         entry = PERTURBATIONS[step["perturbation"]]
         try:
             _require_size(entry.size(graph.n_nodes, step["params"]), max_nodes)
-            params = migrations.step_params(step, graph)
+            params = _migrations.step_params(step, graph)
             done = apply_perturbation(graph, entry.name, step["seed"], **params)
         except InputError as error:
             raise InputError(f"Step {number} ({entry.title}): {error}") from None
@@ -313,6 +306,6 @@ def from_recipe(recipe: Recipe, graphs: Any = None) -> Graph:
         return build(checked).graph
     if "index" not in source:
         raise InputError("This recipe makes its own graph, so it has no use for `graphs`.")
-    graphs = migrations.graphs_for_recipe(recipe, graphs)
+    graphs = _migrations.graphs_for_recipe(recipe, graphs)
     base = as_graph(graphs) if is_one_graph(graphs) else _member(as_graphs(graphs), source["index"])
     return _follow(checked, base, None).graph

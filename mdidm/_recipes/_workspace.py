@@ -6,10 +6,10 @@ import re
 import zlib
 from dataclasses import dataclass, field
 
-from mdidm import _limits
+from mdidm import _limits, _migrations
 from mdidm._errors import InputError
 from mdidm._graphs import Collection, bytes_held
-from mdidm._recipes import _json, _packing, migrations
+from mdidm._recipes import _json, _packing
 from mdidm._recipes._json import JSON
 
 VERSION = 3
@@ -78,7 +78,8 @@ class Workspace:
 
     def migrate_settings(self) -> None:
         """Bring up to date those settings of an earlier release that need their files loaded."""
-        migrations.apply_map_atoms(self.settings, self.data, self.notes, self.add)
+        _migrations.update_digests(self.settings, dict(self.data))
+        _migrations.apply_map_atoms(self.settings, self.data, self.notes, self.add)
 
     def to_bytes(self) -> bytes:
         """A line with the format version, then compressed: a line of JSON and the arrays."""
@@ -125,21 +126,30 @@ class Workspace:
     def _restore(cls, index: JSON, numbers: bytes, version: int) -> Workspace:
         workspace = cls(_json.plain_object(index["settings"], "The settings"))
         cursor = _packing.Cursor(numbers)
-        unpack = migrations.unpack_version_1 if version == 1 else _packing.unpack
+        renamed = {}
         for entry in index["data"]:
-            collection, digest = unpack(entry["collection"], cursor), entry["digest"]
-            workspace.data[digest] = collection
+            if version == 1:
+                collection = _migrations.unpack_version_1(entry["collection"], cursor.floats)
+            else:
+                collection = _packing.unpack(entry["collection"], cursor)
             note = _json.plain(entry["note"], "An import report")
             if version < 3:
-                note = migrations.note_version_3(note, collection)
-            workspace.notes[digest] = note
+                note = _migrations.note_version_3(note, collection)
             # The same graphs can take somewhat more once reopened, and whatever was saved opens.
-            if workspace.size > 2 * _limits.workspace_bytes():
+            size = _size(collection, note)
+            if workspace.size + size > 2 * _limits.workspace_bytes():
                 raise InputError(_too_large())
-            if collection.digest != digest:
+            digest = collection.digest
+            saved = _migrations.workspace_digest(collection) if version < 3 else digest
+            if saved != entry["digest"]:
                 raise InputError(_DAMAGED)
+            renamed[saved] = digest
+            workspace.data[digest] = collection
+            workspace.notes[digest] = note
+            workspace._sizes[digest] = size
         if len(cursor.rest):
             raise InputError(_DAMAGED)
+        _migrations.replace_digests(workspace.settings, renamed)
         return workspace
 
 

@@ -11,6 +11,7 @@ from urllib.parse import urlencode
 import streamlit as st
 
 from mdidm._errors import InputError
+from mdidm._migrations import update_digests
 from mdidm._recipes import decode_link, encode_link
 from mdidm._ui._sides import without_unused_source
 from mdidm._ui._uploaded import digests_in, name_files, with_file_names
@@ -54,6 +55,7 @@ def follow_address() -> None:
     if text or name:
         who.workspace.settings = json.loads(who.shelf.kept_settings.get(name or "", "{}")) | view
         who.linked = set(view)
+        update_digests(who.workspace.settings, dict(who.workspace.data))
 
 
 def _keep_settings() -> str:

@@ -12,8 +12,9 @@ from streamlit.typing import UploadedFile
 from mdidm import _limits
 from mdidm._drafts import Ambiguous, Choice
 from mdidm._errors import InputError
-from mdidm._graphs import had_digest, is_molecule
+from mdidm._graphs import is_molecule
 from mdidm._io import Import, Source, read
+from mdidm._migrations import had_digest
 from mdidm._text import listed
 from mdidm._types import Progress, part_of
 from mdidm._ui._controls import bound

@@ -11,7 +11,8 @@ from mdidm import _limits
 from mdidm._errors import InputError
 from mdidm._graphs import Collection
 from mdidm._io import Import, fetch_tu
-from mdidm._recipes import Built, Recipe, build, example_collection, find_collection, of_source
+from mdidm._migrations import find_collection
+from mdidm._recipes import Built, Recipe, build, example_collection, of_source
 from mdidm._text import duration, listed
 from mdidm._types import Ints
 from mdidm._ui._cache import COUNTED

@@ -135,8 +135,8 @@ def test_a_report_can_be_read_alone():
     assert "batch 7" in record["facts"]["Training"] and "held-out" in record["facts"]["Training"]
     worst = record["metrics"]["mean-didm"]["worst_pairs"]["first"][0]
     for side in "ab":
-        name = worst[f"name_of_{side}"]
-        assert worst[side] == f"graph {[g.name for g in named].index(name)} ({name})"
+        name = worst[side]
+        assert name == named[worst[f"row_of_{side}"]].name
     for text in (
         "a random sample of 5 of 8",
         "held-out",

@@ -6,13 +6,17 @@ import numpy as np
 import pytest
 
 import mdidm
-from mdidm._distances._checkpoint import Checkpoint, matrix_key
+from mdidm._distances._checkpoint import Checkpoint
 from mdidm._distances._pairwise import fill, restore
 from mdidm._distances._tiles import Tiling
 from tests.random_graphs import random_graph
 
 METRIC = mdidm.MeanDIDM()
 SAVED = Path(__file__).parents[1] / "data" / "checkpoint-v1"
+
+
+def matrix_key(graphs, others, metric):
+    return Checkpoint.of(SAVED / "absent", graphs, others, metric).key
 
 
 @pytest.fixture
@@ -32,7 +36,7 @@ def resumed(tiling, checkpoint):
 @pytest.mark.parametrize("classes", [8, 5, 14])
 def test_half_of_the_tiles_serve_any_tiling(tmp_path, graphs, square, classes):
     others = None if square else graphs[3:]
-    checkpoint = Checkpoint(tmp_path, matrix_key(graphs, others, METRIC))
+    checkpoint = Checkpoint.of(tmp_path, graphs, others, METRIC)
     first = Tiling(graphs, others, METRIC, classes=8)
     fill(np.zeros(first.shape), first, first.tiles[::2], checkpoint=checkpoint)
     second = Tiling(graphs, others, METRIC, classes=classes)
@@ -111,7 +115,7 @@ def test_a_checkpoint_in_the_first_format_still_resumes(tmp_path):
     # It holds the distances among the first three of these paths. Never write it again.
     paths = [mdidm.Graph(np.eye(n, k=1) + np.eye(n, k=-1), np.arange(n)) for n in (2, 3, 4, 5)]
     metric = mdidm.TMD(2, weights=0.5)
-    checkpoint = Checkpoint(shutil.copytree(SAVED, tmp_path / "c"), matrix_key(paths, None, metric))
+    checkpoint = Checkpoint.of(shutil.copytree(SAVED, tmp_path / "c"), paths, None, metric)
     tiling = Tiling(paths, None, metric, classes=1)
     out, solved = resumed(tiling, checkpoint)
     assert (len(tiling.tiles), solved) == (10, 4)

@@ -12,7 +12,8 @@ import pytest
 
 import mdidm
 from mdidm._cli import main
-from mdidm._graphs import aligned_node_features, had_digest, select_shared_features
+from mdidm._graphs import aligned_node_features, select_shared_features
+from mdidm._migrations import earlier_graph_digests, had_digest
 from mdidm._recipes import Workspace, build, check_recipe, with_step
 
 FOLDER = Path(__file__).parent / "twelve-labels-v1"
@@ -57,18 +58,22 @@ def test_columns_are_in_numeric_order_wherever_they_are_made_or_united():
 
 
 def test_digests_are_the_released_ones(twelve):
-    assert twelve.digest != twelve.former_digest == ANSWERS["digests"]["TWELVE.zip"]
+    released = ANSWERS["digests"]["TWELVE.zip"]
+    assert twelve.digest != released
+    assert had_digest(twelve, released)
+    assert not had_digest(twelve[1:], released)
     workspace = Workspace()
     workspace.add(twelve)
     (reopened,) = Workspace.from_bytes(workspace.to_bytes()).data.values()
-    assert reopened.former_digest == twelve.former_digest
+    assert had_digest(reopened, released)
     pytest.importorskip("rdkit")
     assert had_digest(
         mdidm.load_collection(FOLDER / "three.csv", features="element"),
         ANSWERS["digests"]["three.csv"],
     )
     named = mdidm.load_collection(FOLDER / "three.smi", features="element")
-    assert (named[0].name, named.former_digest) == ("ethanol", ANSWERS["digests"]["three.smi"])
+    assert named[0].name == "ethanol"
+    assert had_digest(named, ANSWERS["digests"]["three.smi"])
 
 
 def test_a_link_finds_a_table_that_was_labelled_by_its_row_numbers():
@@ -83,8 +88,9 @@ def test_a_link_finds_a_table_that_was_labelled_by_its_row_numbers():
 def test_a_skipped_label_that_is_put_to_use_counts(twelve):
     table = twelve[0].features.copy()
     table[0, 5] = 1
-    assert twelve[0].replace(features=table).former_digest != twelve[0].former_digest
-    assert twelve[0].replace().former_digest == twelve[0].former_digest
+    graphs = [twelve[0], twelve[0].replace(), twelve[0].replace(features=table)]
+    original, copy, changed = earlier_graph_digests(graphs)[1]
+    assert original == copy != changed
 
 
 @pytest.mark.filterwarnings("error")

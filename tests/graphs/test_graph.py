@@ -1,6 +1,3 @@
-import pickle
-from pathlib import Path
-
 import numpy as np
 import pytest
 from scipy import sparse
@@ -116,10 +113,10 @@ def test_bad_collection(graphs, labels, cause):
         Collection(graphs, labels)
 
 
-def test_a_pickle_of_the_first_release_opens():
-    old = pickle.loads((Path(__file__).parent / "awkward-v1.pickle").read_bytes())
-    labels, attributes = list("aabbcc"), {"year": range(6)}
-    new = Collection(AWKWARD.values(), labels, attributes=attributes, name="awkward")
-    assert old.digest == new.digest
-    assert [graph.equal_masses for graph in old] == [graph.equal_masses for graph in new]
-    assert [graph.replace() for graph in old] == list(new)
+def test_equality_and_the_digest_see_every_attribute_of_an_atom():
+    atom = {"element": ["C"], "charge": [0], "aromatic": [0], "hydrogens": [4], "ring": [0]}
+    methane = Graph([[0]], node_attributes=atom)
+    for name in ("hydrogens", "ring"):
+        other = Graph([[0]], node_attributes=atom | {name: [1]})
+        assert other != methane
+        assert other.digest != methane.digest

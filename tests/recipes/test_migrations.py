@@ -4,11 +4,14 @@ Each release wrote a link, a workspace and its own account of the graphs into `s
 """
 
 import json
+import re
+import shutil
 from pathlib import Path
 
 import pytest
 
 import mdidm
+from mdidm._distances import Checkpoint
 from mdidm._recipes import (
     Workspace,
     build,
@@ -125,3 +128,21 @@ def test_a_map_that_had_all_atom_features_switched_on_waits_for_its_file_and_kee
             distance = mdidm.distance(*graphs, mdidm.MeanDIDM(edge_cost=1))
             assert distance == pytest.approx(old["distance"])
         assert "map.atoms" not in workspace.settings
+
+
+@RELEASES
+def test_the_settings_of_an_old_workspace_name_its_collections_by_their_digests(release):
+    opened = Workspace.from_bytes((STORED / f"{release}.mdidm").read_bytes())
+    digests = {collection.digest for collection in opened.data.values()}
+    assert set(re.findall(r"[0-9a-f]{64}", json.dumps(opened.settings))) == digests
+    assert opened.data.keys() == opened.notes.keys() == digests
+
+
+@RELEASES
+def test_a_checkpoint_of_a_run_on_molecules_is_found_only_for_the_same_graphs(release, tmp_path):
+    folder = shutil.copytree(STORED / f"{release}-checkpoint", tmp_path / "saved")
+    elements = mdidm.load_collection(STORED / "table.csv", features="element")
+    (piece,) = Checkpoint.of(folder, elements, None, mdidm.MeanDIDM()).load()
+    assert piece.values == pytest.approx(mdidm.pairwise(elements))
+    others = mdidm.load_collection(STORED / "table.csv")
+    assert not Checkpoint.of(folder, others, None, mdidm.MeanDIDM()).files()

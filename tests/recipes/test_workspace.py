@@ -13,7 +13,7 @@ from mdidm._recipes._workspace import Workspace
 from tests.graphs.samples import AWKWARD, rich_graph
 from tests.recipes.test_recipe import places
 
-HEADING = b"mdidm workspace 2\n"
+HEADING = b"mdidm workspace 3\n"
 
 
 def filled():

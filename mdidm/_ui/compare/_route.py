@@ -8,7 +8,8 @@ from starlette.responses import RedirectResponse, Response
 from starlette.routing import Route
 
 from mdidm._errors import InputError
-from mdidm._recipes import approximation_settings, decode_link, encode_link
+from mdidm._migrations import approximation_settings
+from mdidm._recipes import decode_link, encode_link
 from mdidm._ui._address import LINK_PARAMETER
 
 

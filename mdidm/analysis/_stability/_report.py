@@ -72,12 +72,6 @@ class Stability(Gaps):
             listed = cases.pairs[:_LISTED]
             columns = self._columns(name, listed).items()
             table = {title.lower().replace(" ", "_"): column for title, column in columns}
-            # Programs read graphs and predictions by position, so the words get keys of their own.
-            for side, ends in zip("ab", self.pairs[listed].T, strict=True):
-                table[f"name_of_{side}"], table[side] = table[side], [self.ids[k] for k in ends]
-                if self.predictions is not None:
-                    table[f"class_for_{side}"] = table[f"prediction_for_{side}"]
-                    table[f"prediction_for_{side}"] = self.outputs[ends].argmax(axis=1)
             rows = [dict(zip(table, row, strict=True)) for row in zip(*table.values(), strict=True)]
             found[key] = {"count": len(cases.pairs), "first": rows}
         return found

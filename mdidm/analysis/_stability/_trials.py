@@ -29,7 +29,7 @@ Matrix = Callable[[Sequence[Graph], Sequence[Graph] | None, Progress | None], Fl
 class Trial:
     """`pairs` and `units` have two columns. Pairs that share no unit are independent.
 
-    `ids` tell the graphs by position, as programs expect, and `names` in the user's own words.
+    `ids` are the graphs' keys in a table of outputs, and `names` are shown to the user.
     """
 
     graphs: tuple[Graph, ...]
@@ -44,9 +44,9 @@ class Trial:
 
     @property
     def digest(self) -> str:
-        """Reports of every release give this same value."""
+        """SHA-256 of the graphs, their pairs and the settings that chose them."""
         labels = None if self.labels is None else self.labels.tolist()
-        digests = [graph.former_digest for graph in self.graphs]
+        digests = [graph.digest for graph in self.graphs]
         content = digests, self.ids, self.origins, self.settings, labels
         return hashlib.sha256(repr(content).encode() + self.pairs.tobytes()).hexdigest()
 
