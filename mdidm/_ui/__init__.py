@@ -1,7 +1,7 @@
 """The app's shared parts: settings, widgets, jobs and the frame of every page."""
 
 from mdidm._ui._address import query_text
-from mdidm._ui._controls import bound, fold, pick
+from mdidm._ui._controls import bound, confirmed_button, fold, pick
 from mdidm._ui._forms import is_by_hand, steps_form
 from mdidm._ui._host_names import ALLOWED_HOSTS
 from mdidm._ui._keys import key_of
@@ -21,7 +21,7 @@ from mdidm._ui._network import (
     prediction_text,
 )
 from mdidm._ui._network_host import HOST_HEADER, HOSTS, Hosted
-from mdidm._ui._picker import pick_collection, pick_graph, show_source
+from mdidm._ui._picker import pick_collection, pick_graph, show_source, source_title
 from mdidm._ui._python import copy_as_python
 from mdidm._ui._runner import PATIENCE
 from mdidm._ui._runtime import configure_address
@@ -87,6 +87,7 @@ __all__ = [
     "collection_of",
     "compute",
     "configure_address",
+    "confirmed_button",
     "copy_as_python",
     "depth_control",
     "depth_setting",
@@ -126,6 +127,7 @@ __all__ = [
     "side_of",
     "side_recipe",
     "slider_strength",
+    "source_title",
     "steps_form",
     "table",
     "tell",

@@ -1,7 +1,7 @@
 """The address holds the present page's view and nothing else, so it is safe to pass on.
 
-A view is the settings that the page read in its last run. The tab's other settings stay on the
-browser's shelf, under a name in the address, so that a reload brings them back too.
+A view is the settings that the page read in its last run. The tab's other settings stay in the
+browser's storage, under a name in the address, so that a reload brings them back too.
 """
 
 import json
@@ -46,23 +46,23 @@ def follow_address() -> None:
     who = visitor()
     text = st.query_params.get(LINK_PARAMETER)
     name = st.query_params.get(_KEPT_PARAMETER)
-    if name and not text and name not in who.shelf.kept_settings:
+    if name and not text and name not in who.storage.kept_settings:
         raise InputError(
             "This view had too many edits for an address, and the server does not hold them "
             "for this browser. Open the workspace that was saved with it."
         )
     view = decode_link(text) if text else {}
     if text or name:
-        who.workspace.settings = json.loads(who.shelf.kept_settings.get(name or "", "{}")) | view
+        who.workspace.settings = json.loads(who.storage.kept_settings.get(name or "", "{}")) | view
         who.linked = set(view)
         update_digests(who.workspace.settings, dict(who.workspace.data))
 
 
 def _keep_settings() -> str:
-    """Put all of this tab's settings on its browser's shelf, and return their name there."""
+    """Put all of this tab's settings in its browser's storage, and return their name there."""
     who = visitor()
     name = who.kept_name
-    kept = who.shelf.kept_settings
+    kept = who.storage.kept_settings
     kept.pop(name, None)
     kept[name] = json.dumps(who.workspace.settings)
     for oldest in list(kept)[:-_MOST_KEPT]:

@@ -31,7 +31,7 @@ def _as_default(call: "partial[Any]", value: Any) -> dict[str, Any]:
 
 def forget_widgets() -> None:
     """Another page's widget is new to the browser, even under the same key, and needs its value."""
-    for key in [key for key in st.session_state if str(key).startswith("widget:")]:
+    for key in [key for key in st.session_state if str(key).startswith(("widget:", "asked:"))]:
         del st.session_state[key]
 
 
@@ -72,3 +72,36 @@ def _distinct(titles: Mapping[Any, str]) -> dict[Any, str]:
 def fold(label: str, key: str, icon: str | None = None) -> Any:
     """An expander whose `.open` says whether its content has to be drawn at all."""
     return st.expander(label, key=f"fold:{key}", icon=icon, on_change="rerun")
+
+
+def menu(label: str, key: str, **arguments: Any) -> Any:
+    """Return a popover whose `.open` says whether it is, and which `close_menu` closes."""
+    return st.popover(label, key=f"menu:{key}", on_change="rerun", **arguments)
+
+
+def close_menu(key: str) -> None:
+    """Close a `menu`, from a callback."""
+    st.session_state[f"menu:{key}"] = False
+
+
+def confirmed_button(
+    label: str, key: str, question: str, answer: str, act: Callable[[], None], **arguments: Any
+) -> None:
+    """Draw a button for what cannot be undone. It asks `question`, and acts on `answer`."""
+    asked = f"asked:{key}"
+
+    def ask(is_open: bool) -> None:
+        st.session_state[asked] = is_open
+
+    def confirm() -> None:
+        ask(False)
+        act()
+
+    if not st.session_state.get(asked):
+        st.button(label, f"ask:{key}", on_click=ask, args=[True], **arguments)
+        return
+    with st.container(border=True, gap="xsmall", key=f"question:{key}"):
+        st.text(question)
+        with st.container(horizontal=True, gap="xsmall"):
+            st.button("Cancel", f"cancel:{key}", on_click=ask, args=[False])
+            st.button(answer, f"confirm:{key}", on_click=confirm, type="primary")

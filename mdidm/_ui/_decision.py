@@ -1,12 +1,18 @@
-"""The table that shows how an upload was read, and in which the visitor changes that."""
+"""Show how an upload was read, and let the visitor change that."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 
 import streamlit as st
 
-from mdidm._drafts import Choice, join_names, split_names
-from mdidm._ui._controls import pick
+from mdidm._drafts import Choice, join_names, split_in, split_names
+from mdidm._ui._controls import fold, pick
+from mdidm._ui._reading import offer_to_join, reread
+from mdidm._ui._sources import data_set
+from mdidm._ui._store import Upload
+from mdidm._ui._uploaded import decision_of, origin_of, reading_report, report_of, warnings_of
+from mdidm._ui._visitor import tell, visitor
 
 Change = Callable[[Mapping[str, str]], None]
 
@@ -16,14 +22,15 @@ _ROLES = {
     "kept": "kept, but not a feature",
 }
 _MOST_COLUMNS = 30
+_MOST_WARNINGS = 5
+_TITLE = "How it was read"
 
 
 def _row(
     title: str, key: str, values: Mapping[str, str], value: object, save: Callable[[str], None]
 ) -> None:
-    left, right = st.columns(2, gap="xsmall", vertical_alignment="center")
-    left.text(title)
-    with right:
+    with st.container(gap="xxsmall"):
+        st.text(title)
         pick("Read as", values, key, value, save, label_visibility="collapsed")
 
 
@@ -39,7 +46,7 @@ def _with_role(decision: Mapping[str, str], column: str, role: str) -> dict[str,
     return {option: join_names(values) for option, values in names.items()}
 
 
-def decision_table(
+def _decision_table(
     key: str, decision: Mapping[str, str], choices: Sequence[Choice], change: Change
 ) -> None:
     """Draw a row for each question that was settled, and one for each node attribute."""
@@ -49,17 +56,6 @@ def decision_table(
         for name in split_names(decision.get(kind, ""))
     }
     choices = [choice for choice in choices if choice.option != "features" or not kinds]
-    if not (choices or kinds):
-        return
-    table = st.popover(
-        "How it was read",
-        icon=":material/table:",
-        key=f"fold:reading:{key}",
-        on_change="rerun",
-        width="stretch",
-    )
-    if not table.open:
-        return
 
     def answer(option: str, value: str) -> None:
         change({option: value})
@@ -68,7 +64,7 @@ def decision_table(
         change(_with_role(decision, column, role))
 
     features = split_names(decision.get("features", ""))
-    with table, st.container(width=620, gap="xsmall"):
+    with st.container(gap="xsmall"):
         for choice in choices:
             save = partial(answer, choice.option)
             _row(
@@ -89,3 +85,49 @@ def decision_table(
             )
         if len(kinds) > _MOST_COLUMNS:
             st.caption(f"These are the first {_MOST_COLUMNS} of {len(kinds):,} node attributes.")
+
+
+def _without_advice(warning: str, options: set[str]) -> str:
+    """Leave out the sentences that name one of these options, for which the app has a control."""
+    first, *others = re.split(r"(?<=\.) (?=[A-Z])", warning)
+    kept = [s for s in others if options.isdisjoint(re.findall(r"[Tt]he option ([a-z-]+)", s))]
+    return " ".join([first, *kept])
+
+
+def _tell_warnings(digest: str, upload: Upload) -> None:
+    options = {choice.option for choice in upload.choices}
+    warnings = [_without_advice(text, options) for text in warnings_of(digest)[:_MOST_WARNINGS]]
+    if warnings:
+        names = ", ".join(origin_of(digest)[0])[:60]
+        tell(f"{names}: {' '.join(warnings)} See “{_TITLE}” to check or change this.", "warning")
+
+
+def _is_other_part(upload: Upload) -> bool:
+    """Return whether this upload and the one before are named as a training and a test set."""
+    parts = [{split_in(file.name) for file in files} for files in (upload.sources, upload.earlier)]
+    return all(parts) and None not in parts[0] | parts[1] and parts[0] != parts[1]
+
+
+def how_it_was_read(key: str, digest: str, dataset: str) -> None:
+    """Draw the folded report on a loaded collection or a TU data set, with the ways to change it.
+
+    The reader's warnings are also put atop the page on which the files came in.
+    """
+    report = data_set(dataset).report.as_dict() if dataset else report_of(digest)
+    if not report:
+        return
+    upload = visitor().storage.uploads.get(digest)
+    if upload is not None and digest in visitor().just_read:
+        _tell_warnings(digest, upload)
+    if upload is not None and _is_other_part(upload):
+        offer_to_join(key, upload)
+    icon = ":material/warning:" if report.get("warnings") else None
+    if not (details := fold(_TITLE, f"reading:{key}", icon)).open:
+        return
+    with details, st.container(gap="xsmall"):
+        reading_report(report)
+        if upload is not None:
+            change = partial(reread, key, upload, digest)
+            _decision_table(key, decision_of(digest), upload.choices, change)
+            if not _is_other_part(upload):
+                offer_to_join(key, upload)

@@ -13,13 +13,13 @@ from mdidm._ui._settings import Setting
 from mdidm._ui._sources import Picked
 from mdidm._ui._work import cached
 
-_KINDS = {
-    "example": "An example",
-    "pairs": "A collection",
-    "perturbed": "A collection, perturbed",
-    "a": "Graph A, perturbed",
+#: What the Stability page adds to the picker's list.
+OWN_GRAPHS = {
+    "example": "Sparse block models (120 graphs)",
     "central": "Which distance fits which model?",
+    "a": "Graph A of Compare",
 }
+_KINDS = OWN_GRAPHS | {"pairs": "A data set", "perturbed": "A data set, perturbed"}
 #: By label, the chance of an edge within a block and between the two.
 _CHANCES = {"assortative": (0.4, 0.15), "mixed": (0.15, 0.3)}
 _EXAMPLE = "Sparse block models"

@@ -1,178 +1,192 @@
-"""The one picker of sources, for a graph or for a collection."""
+"""The one picker of data: a list of what is loaded, a drop box, and Paste and Examples."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from functools import cache, partial
-from typing import Any
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 import streamlit as st
 
 from mdidm import _limits
 from mdidm._errors import InputError
-from mdidm._generators import EXAMPLES, GENERATORS
+from mdidm._generators import EXAMPLES
 from mdidm._graphs import Collection
-from mdidm._io import KNOWN, fetch_tu
 from mdidm._params import Param
 from mdidm._recipes import Recipe, check_recipe, generated, of_source
 from mdidm._text import count
 from mdidm._ui._controls import bound, fold, pick
+from mdidm._ui._decision import how_it_was_read
+from mdidm._ui._examples import example_titles, examples_menu
 from mdidm._ui._forms import generator_form, is_by_hand
 from mdidm._ui._keys import key_of
-from mdidm._ui._reading import PASTED, paste_box, take_in, unread, upload_box
+from mdidm._ui._reading import drop_box, paste_menu, take_in, unread, upload_menu
 from mdidm._ui._settings import Setting
-from mdidm._ui._show import guard, notice
+from mdidm._ui._show import guard, sentence
 from mdidm._ui._sources import Picked, collection_of, is_available, live_graphs
-from mdidm._ui._uploaded import decision_of, loaded_titles, origin_of, reading_report, warnings_of
+from mdidm._ui._uploaded import decision_of, loaded_titles, split_sentence
 from mdidm._ui._visitor import tell, visitor
-from mdidm._ui._work import Job, Waiting, cached
+from mdidm._ui._work import Waiting, cached
 
-Choose = Callable[[Mapping[str, Any]], None]
+Source = Mapping[str, Any]
 
-_BUILT_IN = {"builtin": "mixed"}
 _MOST_SET_ASIDE = 40
+#: A collection with more graphs than this can be sampled.
+_FEW_GRAPHS = 200
+#: Each kind of a collection's source, as settings store it.
+_KINDS = dict.fromkeys(("built-in", "chembl", "live", "upload", "dataset"), "")
 
 
-@cache
-def _titles(single: bool, live: bool) -> dict[str, str]:
-    titles = {"live": "Your graphs"} if live else {}
-    titles |= {"upload": "Upload, or a loaded graph" if single else "Upload"}
-    titles |= {"paste": "Paste text", "dataset": "TU data set"}
-    if not single:
-        return {"built-in": "Built-in"} | titles
-    titles |= {"smiles": "A molecule, as SMILES"}
-    titles |= {f"generator:{name}": entry.title for name, entry in GENERATORS.items()}
-    titles |= {f"example:{name}": entry.title for name, entry in EXAMPLES.items()}
-    return titles | {"built-in": "From the built-in collection"}
+class Entry(NamedTuple):
+    """An entry that a page adds to the list, such as "A, with changes"."""
+
+    title: str
+    is_chosen: bool
+    choose: Callable[[], None]
 
 
-def _kind_of(source: Mapping[str, Any]) -> str:
-    if "digest" in source:
-        if (live := live_graphs()) is not None and live.digest == source["digest"]:
-            return "live"
-        return "paste" if origin_of(source["digest"])[0] == [PASTED] else "upload"
-    named = (f"{kind}:{source[kind]}" for kind in ("generator", "example") if kind in source)
-    return next(
-        named,
-        next((kind for kind in ("dataset", "smiles", "drawing") if kind in source), "built-in"),
-    )
+def _name_of(source: Source) -> str:
+    """Return a source's name in the list, such as "generator:path", or "" if there is none."""
+    if "digest" in source and is_available(source) and (found := collection_of(source)):
+        return f"digest:{found.digest}"  # a link may hold a former digest
+    for kind in ("digest", "dataset", "generator", "example", "builtin"):
+        if kind in source:
+            return f"{kind}:{source[kind]}"
+    return next((kind for kind in ("smiles", "drawing") if kind in source), "")
 
 
-def _decision(picked: Picked | None) -> Mapping[str, str]:
-    if picked is None:
-        return {}
-    return picked.collection.decision or decision_of(picked.source.get("digest", ""))
+def _named(name: str) -> Source:
+    kind, _, value = name.partition(":")
+    return {kind: value}
 
 
-def _loaded_form(kind: str, key: str, digest: str, choose: Choose, like: Picked | None) -> None:
-    def use(chosen: str) -> None:
-        choose({"digest": chosen})
-
-    (paste_box if kind == "paste" else upload_box)(key, digest)
-    with st.container(gap="xsmall"):
-        take_in(key, digest, use, _decision(like))
-    exclude = like and like.source.get("digest")
-    titles = {each: title for each, title in loaded_titles().items() if each != exclude}
-    if titles and kind == "upload":
-        pick(
-            "Loaded", titles, f"{key}.loaded", digest if digest in titles else None, use, index=None
-        )
+def source_title(source: Source) -> str:
+    """Return what the list calls a source."""
+    kind, _, value = (name := _name_of(source)).partition(":")
+    if kind == "digest":
+        return _loaded().get(name, "A file that is not loaded")
+    if kind == "drawing":
+        return str(source["drawing"])
+    return example_titles(single=True).get(name, value)
 
 
-def _data_set_form(key: str, name: str, choose: Choose) -> None:
-    def ask(typed: str | None) -> None:
-        if asked := (typed or "").strip():
-            if not (download := Job(fetch_tu, asked)).is_done:
-                download.forget()  # one that failed is tried again
-            try:
-                choose({"dataset": of_source({"dataset": asked})["source"]["dataset"]})
-            except InputError as error:
-                tell(str(error), "error")
-
-    bound(
-        st.selectbox,
-        f"{key}.dataset",
-        name or None,
-        ask,
-        label="Data set",
-        options=list(dict.fromkeys([*KNOWN, *([name] if name else [])])),
-        index=None,
-        accept_new_options=True,
-        placeholder="Choose or type a name",
-        help="From TUDataset (Morris et al. 2020). The server downloads it once.",
-    )
+def _loaded() -> dict[str, str]:
+    titles = loaded_titles()
+    if (live := live_graphs()) is not None:
+        titles = {live.digest: "Your graphs"} | titles
+    return {f"digest:{digest}": title for digest, title in titles.items()}
 
 
-def _source_form(
-    kind: str, key: str, source: Mapping[str, Any], choose: Choose, like: Picked | None = None
-) -> None:
-    """The controls of one kind of source. `source` is empty if none of that kind is in use."""
-    if kind in ("upload", "paste"):
-        digest = source.get("digest", "")
-        if digest and is_available(source) and (collection := collection_of(source)):
-            digest = collection.digest  # a link may hold a former one
-        _loaded_form(kind, key, digest, choose, like)
-        for warning in warnings_of(digest)[:5]:
-            where = " The options are under “How it was read”." * ("the option" in warning)
-            tell(f"{', '.join(origin_of(digest)[0])[:60]}: {warning}{where}", "warning")
-    elif kind == "dataset":
-        _data_set_form(key, source.get("dataset", ""), choose)
-    elif kind == "smiles":
-        box = partial(st.text_input, "SMILES", max_chars=2000)
-        bound(box, f"{key}.smiles", source["smiles"], lambda text: choose({"smiles": text}))
-    elif "example" in source:
-        st.caption(EXAMPLES[source["example"]].credit)
-    elif "generator" in source:
-        generator_form(source, key, choose)
+@dataclass(frozen=True)
+class _Picker:
+    """`source` is the one in use. `start` gives the source for a name in the list or the menu."""
+
+    key: str
+    source: Source
+    choose: Callable[[Source], None]
+    start: Callable[[str], Source]
+    entries: Sequence[Entry]
+    single: bool
+
+    def choose_name(self, name: str) -> None:
+        visitor().storage.unread.pop(self.key, None)
+        if name.startswith("entry:"):
+            self.entries[int(name.removeprefix("entry:"))].choose()
+        else:
+            self.choose(self.start(name))
+
+    def draw_list(self, label: str, titles: Mapping[str, str]) -> None:
+        own = {f"entry:{k}": entry for k, entry in enumerate(self.entries)}
+        titles = {name: entry.title for name, entry in own.items()} | dict(titles)
+        name = next((name for name, entry in own.items() if entry.is_chosen), _name_of(self.source))
+        if name and name not in titles:
+            titles[name] = source_title(self.source)
+        empty = {} if name else {"index": None, "placeholder": "None yet"}
+        pick(label, titles, f"{self.key}.source", name or None, self.choose_name, **empty)
+
+    def draw_inputs(self, *, compact: bool, like: Mapping[str, str]) -> None:
+        """Draw the ways to bring data in, and read what has come in through them."""
+        kind, _, digest = _name_of(self.source).partition(":")
+        digest = digest if kind == "digest" else ""
+        compact = compact and is_available(self.source)
+        if not compact:
+            drop_box(self.key, digest, many=not self.single and not like)
+        style = {"type": "tertiary"} if compact else {"width": "stretch"}
+        with st.container(horizontal=True, gap="xsmall", key=f"menus-{self.key}"):
+            if compact:
+                upload_menu(self.key, digest, **style)
+            paste_menu(self.key, digest, **style)
+            examples_menu(self.key, self.choose_name, single=self.single, **style)
+        with st.container(gap="xsmall"):
+            take_in(self.key, lambda digest: self.choose({"digest": digest}), like)
+            if unread(self.key) is None:
+                with suppress(InputError, Waiting):
+                    how_it_was_read(self.key, digest, self.source.get("dataset", ""))
 
 
-def _index_form(key: str, source: Mapping[str, Any], choose: Choose) -> None:
-    def use(index: int | None) -> None:
-        choose({**source, "index": index or 0})
-
-    if (last := len(collection_of(source) or ()) - 1) > 0 or source["index"]:
-        box = partial(st.number_input, f"Graph (0 to {last})", min_value=0, max_value=last)
-        bound(box, f"{key}.index", source["index"] if source["index"] <= last else None, use)
-
-
-def _first_source(kind: str, second: bool) -> Mapping[str, Any] | None:
-    """Where a kind starts. The second of two graphs starts on another than the first."""
-    family, _, name = kind.partition(":")
-    if family == "generator":
-        return dict(generated(name, seed=int(second))["source"])
-    loaded = [*visitor().workspace.data.values()] if kind == "upload" else []
-    if collection := live_graphs() if kind == "live" else loaded[-1] if loaded else None:
-        return {"digest": collection.digest, "index": int(second and len(collection) > 1)}
-    starts = {"example": {"example": name}, "built-in": _BUILT_IN}
-    return (starts | {"smiles": {"smiles": "Oc1ccccc1" if second else "Cc1ccccc1"}}).get(family)
-
-
-def _family(source: Mapping[str, Any]) -> object:
-    """What has to stay the same for a choice of features to go on making sense."""
+def _family(source: Source) -> object:
+    """Return what has to stay the same for a choice of features to go on making sense."""
     features = source.get("params", {}).get("features")
     return {**source, "index": 0, "seed": 0, "params": features, "smiles": "smiles" in source}
 
 
-def _switched(key: str, old: Recipe, source: Mapping[str, Any]) -> Recipe:
-    """The recipe on another source. What cannot go along is set aside until its source is back."""
-    aside, new = visitor().shelf.set_aside, of_source(source)
+def _switched(key: str, old: Recipe, source: Source) -> Recipe:
+    """Return the recipe on another source. What cannot go along waits for its source's return."""
+    aside = visitor().storage.set_aside
+    new = of_source(source)
     edits = sum(map(is_by_hand, old["steps"]))
-    aside[f"{key} {_kind_of(old['source'])}"] = old
-    if edits or _family(old["source"]) != _family(new["source"]):
+    is_related = _family(old["source"]) == _family(new["source"])
+    aside[f"{key} last {_name_of(old['source'])}"] = old
+    if edits or not is_related:
         aside[f"{key} {key_of(old['source'])}"] = old
     for name in list(aside)[:-_MOST_SET_ASIDE]:
         del aside[name]
     if edits:
-        tell(
-            f"{count(edits, 'edit')} by hand stayed with the last graph, and will be back with it."
-        )
+        tell(f"The last graph keeps your {count(edits, 'edit')}. Choose it again to go on with it.")
     if earlier := aside.pop(f"{key} {key_of(new['source'])}", None):
         return earlier
-    if _kind_of(old["source"]) == _kind_of(new["source"]):
+    if _name_of(old["source"]) == _name_of(new["source"]):
         new["steps"] = [step for step in old["steps"] if not is_by_hand(step)]
-    if _family(old["source"]) == _family(new["source"]):
-        return check_recipe(old | new)
-    return new
+    return check_recipe(old | new) if is_related else new
+
+
+def _earlier_sources(key: str) -> dict[str, Source]:
+    """Return the sources that a picker has left and that are still there, by name."""
+    prefix = f"{key} last "
+    return {
+        name.removeprefix(prefix): recipe["source"]
+        for name, recipe in list(visitor().storage.set_aside.items())
+        if name.startswith(prefix) and is_available(recipe["source"])
+    }
+
+
+def _first_source(name: str, is_second: bool) -> Source:
+    """Return where an entry starts. The second of two graphs starts on another than the first."""
+    source = _named(name)
+    if "generator" in source:
+        return dict(generated(source["generator"], seed=int(is_second))["source"])
+    if "smiles" in source:
+        return {"smiles": "Oc1ccccc1" if is_second else "Cc1ccccc1"}
+    if "digest" in source and is_available(source):
+        return {**source, "index": int(is_second and len(collection_of(source) or ()) > 1)}
+    return source
+
+
+def _source_settings(key: str, source: Source, choose: Callable[[Source], None]) -> None:
+    """Draw the SMILES, the credit or the graph's number, whichever the source has."""
+    if "smiles" in source:
+        box = partial(st.text_input, "SMILES", max_chars=2000)
+        bound(box, f"{key}.smiles", source["smiles"], lambda text: choose({"smiles": text}))
+    elif "example" in source:
+        st.caption(EXAMPLES[source["example"]].credit)
+    elif "index" in source:
+        index = source["index"]
+        last = len(collection_of(source) or ()) - 1
+        if last > 0 or index:
+            number = partial(st.number_input, f"Graph (0 to {last})", min_value=0, max_value=last)
+            value = index if index <= last else None
+            bound(number, f"{key}.index", value, lambda k: choose({**source, "index": k or 0}))
 
 
 def pick_graph(
@@ -183,98 +197,109 @@ def pick_graph(
     other: tuple[str, bool, Callable[[], None]] | None = None,
     folded: bool = False,
 ) -> bool:
-    """Draw the picker for the recipe in `setting`. Returns False while an upload is not taken in.
+    """Draw the picker for the recipe in `setting`. Return False while an upload is not taken in.
 
-    `save` stands in for `setting.set`. `other` is one more entry: its title, whether it is the
-    current one, and what choosing it does. `folded` hides a generator's settings.
+    `save` stands in for `setting.set`, and `other` is one more `Entry`. With `folded`, the drop box
+    and a generator's settings are a click away, and the list has the examples too.
     """
-    key, keep, awaited = setting.key, save or setting.set, f"awaited:{setting.key}"
+    key = setting.key
+    entries = [Entry(*other)] if other else []
+    is_other = any(entry.is_chosen for entry in entries)
     source = setting.get()["source"]
 
-    def choose(chosen: Mapping[str, Any]) -> None:
-        st.session_state.pop(awaited, None)
+    def choose(chosen: Source) -> None:
         old = setting.get()
-        same = all(old["source"].get(part) == value for part, value in chosen.items())
-        keep(old if same else _switched(key, old, chosen))
+        is_same = all(old["source"].get(part) == value for part, value in chosen.items())
+        (save or setting.set)(old if is_same else _switched(key, old, chosen))
 
-    def choose_kind(kind: str) -> None:
-        visitor().shelf.unread.pop(key, None)
-        st.session_state.pop(awaited, None)
-        last = visitor().shelf.set_aside.get(f"{key} {kind}", {}).get("source")
-        last = source if kind == _kind_of(source) and not other else last
-        if other is not None and kind == "other":
-            other[2]()
-        elif start := last if last and is_available(last) else _first_source(kind, bool(other)):
-            choose(start)
-        else:
-            st.session_state[awaited] = kind, source
+    def start(name: str) -> Source:
+        if name == _name_of(source) and not is_other:
+            return dict(source)
+        return _earlier_sources(key).get(name) or _first_source(name, bool(other))
 
-    titles = ({"other": other[0]} if other else {}) | _titles(True, live_graphs() is not None)
-    own = kind = "other" if other and other[1] else _kind_of(source)
-    if own == "drawing":
-        titles[own] = source["drawing"]
-    if (upload := unread(key)) is not None:
-        kind = "paste" if upload.sources[0].name == PASTED else "upload"
-    elif (waiting := st.session_state.get(awaited)) and waiting[1] == source:
-        kind = waiting[0]
-    pick(label, titles, f"{key}.source", kind, choose_kind)
-    if kind.startswith("generator") and folded:
-        if (settings := fold("Its settings", key)).open:
+    picker = _Picker(key, {} if is_other else source, choose, start, entries, single=True)
+    titles = _loaded() | {name: source_title(each) for name, each in _earlier_sources(key).items()}
+    picker.draw_list(label, titles | example_titles(single=True) if folded else titles)
+    with st.container(gap="xsmall"), suppress(InputError, Waiting):  # the page says what is wrong
+        _source_settings(key, picker.source, choose)
+    picker.draw_inputs(compact=folded, like={})
+    if "generator" in picker.source:
+        settings = fold("Size and other settings", key) if folded else st.container(gap="xsmall")
+        if not folded or settings.open:
             with settings:
-                _source_form(kind, key, source, choose)
-    elif kind != "other":
-        _source_form(kind, key, source if kind == own else {}, choose)
-    if kind == own != "other" and "index" in source:
-        with suppress(InputError, Waiting):  # the page says why there is no graph
-            _index_form(key, source, choose)
+                generator_form(source, key, choose)
     return unread(key) is None
 
 
-def _kind(key: str, label: str = "Collection", empty: bool = False) -> Setting[str]:
-    live = live_graphs() is not None
-    default = "upload" if empty else "live" if live else "built-in"
-    return Setting.choice(f"{key}.kind", label, _titles(False, live), default)
+def _kind(key: str, empty: bool = False) -> Setting[str]:
+    kinds = dict(_KINDS)
+    if live_graphs() is None:
+        del kinds["live"]
+    default = "upload" if empty else "live" if "live" in kinds else "built-in"
+    return Setting.choice(f"{key}.kind", "Data set", kinds, default, renamed={"paste": "upload"})
 
 
 def _part(key: str, part: str) -> Setting[str]:
-    return Setting.of(f"{key}.{part}", Param(part, f"The collection's {part}", ""))
+    return Setting.of(f"{key}.{part}", Param(part, f"The data set's {part}", ""))
 
 
-def show_source(source: Mapping[str, Any], key: str = "collection") -> None:
+def show_source(source: Source, key: str = "collection") -> None:
     """Make `pick_collection` show the collection behind a recipe's source."""
-    _kind(key).set(kind := _kind_of(source))
-    for part in {"digest", "dataset"} & source.keys() if kind != "live" else ():
-        _part(key, part).set(source[part])
+    live = live_graphs()
+    if "builtin" in source:
+        _kind(key).set("built-in" if source["builtin"] == "mixed" else source["builtin"])
+    elif "dataset" in source:
+        _kind(key).set("dataset")
+        _part(key, "dataset").set(source["dataset"])
+    elif live is not None and live.digest == source["digest"]:
+        _kind(key).set("live")
+    else:
+        _kind(key).set("upload")
+        _part(key, "digest").set(source["digest"])
 
 
-def _source_of(key: str, kind: str) -> Mapping[str, Any]:
-    if kind in ("built-in", "live"):
-        return {k: v for k, v in (_first_source(kind, False) or {}).items() if k != "index"}
+def _source_of(key: str, empty: bool = False) -> Source:
+    kind = _kind(key, empty).get()
+    if kind in ("built-in", "chembl"):
+        return {"builtin": "mixed" if kind == "built-in" else kind}
+    if kind == "live" and (live := live_graphs()) is not None:
+        return {"digest": live.digest}
     part = "dataset" if kind == "dataset" else "digest"
-    setting = _part(key, part)
-    if kind == "paste" and _kind_of({part: setting.peek()}) != kind:
-        return {}  # a file that was uploaded before, which the link must not name
-    return {part: value} if (value := setting.get()) else {}
+    return {part: value} if (value := _part(key, part).get()) else {}
 
 
 def _largest(collection: Collection) -> int:
     return max(graph.n_nodes for graph in collection)
 
 
-def _sample_size(key: str, graphs: int) -> Setting[int]:
+def _sample_size(key: str, graphs: int) -> Setting[int] | None:
     most = min(_limits.app_graphs(), graphs)
-    size = Param("size", "Graphs to use", most, 1, most, help="Fewer make a random sample.")
-    return Setting.of(f"{key}.sample.{graphs}", size)
+    if graphs <= min(most, _FEW_GRAPHS):
+        return None
+    return Setting.of(f"{key}.sample.{graphs}", Param("size", "Graphs to use", most, 1, most))
+
+
+def _sample_control(key: str, graphs: int) -> None:
+    if (size := _sample_size(key, graphs)) is None:
+        return
+    if size.get() < graphs:
+        text = f"A random sample of {size.get():,} of its {graphs:,} graphs is used"
+        if graphs > (limit := _limits.app_graphs()):
+            text += f": the app's limit is {limit:,}. The mdidm command takes them all"
+        sentence(f"{text}.")
+    if (control := fold("Use a random sample", f"sample:{key}")).open:
+        with control:
+            size.draw()
 
 
 def picked_collection(key: str = "collection") -> Picked:
-    """What `pick_collection` shows, without drawing it. Raises `Waiting` if there is none."""
-    source = _source_of(key, _kind(key).get())
+    """Return what `pick_collection` shows, without drawing. Raises `Waiting` if there is none."""
+    source = _source_of(key)
     if unread(key) is not None or (collection := collection_of(source)) is None:
         raise Waiting
     picked = Picked(collection, source, np.arange(len(collection)))
-    if len(collection) > min(_limits.app_graphs(), 200):
-        picked = picked.sample(_sample_size(key, len(collection)).get())
+    if (size := _sample_size(key, len(collection))) is not None:
+        picked = picked.sample(size.get())
     if (largest := cached(_largest, picked.collection)) > _limits.app_nodes():
         raise InputError(
             f"A graph here has {largest:,} nodes, and the app's limit is {_limits.app_nodes():,}. "
@@ -283,40 +308,48 @@ def picked_collection(key: str = "collection") -> Picked:
     return picked
 
 
-def pick_collection(
+def collection_picker(
     key: str = "collection",
-    label: str = "Collection",
+    label: str = "Data set",
     *,
-    empty: bool = False,
     like: Picked | None = None,
-) -> Picked:
-    """Draw the picker. Raises `Waiting` while there is no collection, or an upload is not taken in.
+    entries: Sequence[Entry] = (),
+    on_choose: Callable[[], None] = lambda: None,
+) -> None:
+    """Draw the picker of a collection, which `picked_collection` then returns.
 
-    `empty` starts it on the upload box. Uploads are read by the decision of `like`, which is left
-    out of the list of loaded collections.
+    With `like`, it starts empty and reads uploads as that collection was read. `entries` are the
+    page's own, and `on_choose` is called when anything else is chosen.
     """
-    setting = _kind(key, label, empty)
+    is_other = any(entry.is_chosen for entry in entries)
+    source = {} if is_other else _source_of(key, empty=like is not None)
 
-    def choose_kind(kind: str) -> None:
-        visitor().shelf.unread.pop(key, None)
-        setting.set(kind)
+    def choose(chosen: Source) -> None:
+        show_source(chosen, key)
+        on_choose()
 
-    kind = setting.get()
-    pick(label, _titles(False, live_graphs() is not None), setting.key, kind, choose_kind)
-    source = _source_of(key, kind)
+    titles = _loaded()
+    decision: Mapping[str, str] = {}
+    if like is None:
+        titles |= example_titles(single=False)
+    else:
+        titles.pop(_name_of(like.source), None)
+        decision = like.collection.decision or decision_of(like.source.get("digest", ""))
+    picker = _Picker(key, source, choose, _named, entries, single=False)
+    picker.draw_list(label, titles)
+    about = st.container(gap="xsmall")
     with guard():
-        choose = partial(show_source, key=key)
-        _source_form(kind, key, source, choose, like)
-    if unread(key) is not None or (whole := collection_of(source)) is None:
-        raise Waiting
-    if kind in ("upload", "paste") and (report := fold("What was read", f"read:{key}")).open:
-        with report:
-            reading_report(whole.digest)
-    if len(whole) > (limit := _limits.app_graphs()):
-        notice(
-            f"This collection has {len(whole):,} graphs and the app's limit is {limit:,}, so it "
-            "uses a random sample. The mdidm command takes them all."
-        )
-    if len(whole) > min(limit, 200):
-        _sample_size(key, len(whole)).draw()
+        picker.draw_inputs(compact=False, like=decision)
+    if unread(key) is None and (whole := collection_of(source)) is not None:
+        if parts := cached(split_sentence, whole):
+            with about:
+                sentence(parts)
+        _sample_control(key, len(whole))
+
+
+def pick_collection(
+    key: str = "collection", label: str = "Data set", *, like: Picked | None = None
+) -> Picked:
+    """Draw the picker, and return its collection. Raises `Waiting` while there is none."""
+    collection_picker(key, label, like=like)
     return picked_collection(key)

@@ -6,18 +6,22 @@ from typing import Any
 import streamlit as st
 
 from mdidm._distances import Metric
-from mdidm._recipes import collection_lines, graph_lines
+from mdidm._io import PASTED
+from mdidm._recipes import PastedText, collection_lines, graph_lines
 from mdidm._ui._network_host import hosted
 from mdidm._ui._show import copyable, download, guard
 from mdidm._ui._sources import Picked
-from mdidm._ui._uploaded import origin_of
+from mdidm._ui._uploaded import origin_of, pasted_text
 
 
 def _origin(source: Mapping[str, Any]) -> tuple[list[str], dict[str, str]]:
     host, digest = hosted(), source.get("digest", "")
     if host and host.graphs is not None and host.graphs.digest == digest:
         return list(host.files), {}
-    return origin_of(digest)
+    names, options = origin_of(digest)
+    if text := pasted_text(digest):
+        return [PastedText(text) if name == PASTED else name for name in names], options
+    return ([], {}) if PASTED in names else (names, options)
 
 
 def _literal(value: Any) -> str:
@@ -41,6 +45,8 @@ def python_script(body: str, **inputs: Any) -> str:
     """
     code = "\n".join(_lines(*each) for each in inputs.items()) + f"\n\n{body.strip()}\n"
     head = ["import mdidm", *(["import numpy as np"] if "np." in code else [])]
+    if "io.StringIO(" in code:
+        head.append("import io")
     if used := [name for name in ("analysis", "plots") if f"{name}." in body]:
         head.append(f"from mdidm import {', '.join(used)}")
     return "\n".join([*head, "", code])

@@ -1,4 +1,4 @@
-"""From the upload box or the paste box to a collection in the workspace."""
+"""From the drop box or the paste box to a collection in the workspace."""
 
 import re
 from collections.abc import Callable, Mapping, Sequence
@@ -13,23 +13,26 @@ from mdidm import _limits
 from mdidm._drafts import Ambiguous, Choice
 from mdidm._errors import InputError
 from mdidm._graphs import is_molecule
-from mdidm._io import Import, Source, read
+from mdidm._io import PASTED, Import, Source, read
 from mdidm._migrations import had_digest
 from mdidm._text import listed
 from mdidm._types import Progress, part_of
-from mdidm._ui._controls import bound
-from mdidm._ui._decision import decision_table
+from mdidm._ui._controls import bound, close_menu, menu
 from mdidm._ui._runtime import discard_upload
 from mdidm._ui._show import code_span, guard, notice, sentence
 from mdidm._ui._store import STORE, Upload
-from mdidm._ui._uploaded import MOST_NAMES, decision_of, missing_digests, origin_of, replace_digest
+from mdidm._ui._uploaded import MOST_NAMES, missing_digests, origin_of, replace_digest
 from mdidm._ui._visitor import tell, visitor, workspace
 from mdidm._ui._work import Job, together
 
-PASTED = "Pasted text"
 _BYTES_TO_READ_ONE = 15
 _CHANGED_DEFAULTS = ("label", "node-label", "relation", "codes")
 _SAMPLE = "source,target,weight\nAda,Ben,2\nBen,Cleo,1\nCleo,Ada,1\nCleo,Dev,3"
+_ABOUT_GRAPHS = "Edge lists, node tables, GraphML, JSON, SMILES, SDF, TU zips and more."
+_ABOUT_DATA_SETS = (
+    "SMILES, SDF, TU zips, graph files. Drop a training and a test set together, with “train” and "
+    "“test” in their names."
+)
 _FULL = "The server has no room for more uploads just now. Remove some of yours, or try later."
 
 
@@ -58,7 +61,7 @@ def file_box(
 
 def kept_file(label: str, key: str, **arguments: Any) -> Source | None:
     """An upload box for one file, which is kept through page changes and reloads."""
-    files = visitor().shelf.files
+    files = visitor().storage.files
 
     def keep(sources: list[Source]) -> None:
         files[key] = sources[0]
@@ -77,14 +80,14 @@ def kept_file(label: str, key: str, **arguments: Any) -> Source | None:
 def unread(key: str) -> Upload | None:
     """The picker's last upload, if it is still being read, or was refused in this tab."""
     who = visitor()
-    upload = who.shelf.unread.get(key)
+    upload = who.storage.unread.get(key)
     return None if upload is None or upload.refused_in not in ("", who.tab) else upload
 
 
 def _arrive(key: str, current: str, sources: Sequence[Source]) -> None:
-    shelf = visitor().shelf
-    last = unread(key) or shelf.uploads.get(current)
-    upload = shelf.unread[key] = Upload(tuple(sources), earlier=last.sources if last else ())
+    storage = visitor().storage
+    last = unread(key) or storage.uploads.get(current)
+    upload = storage.unread[key] = Upload(tuple(sources), earlier=last.sources if last else ())
     for digest in missing_digests():
         names, options = origin_of(digest)
         if names == [source.name for source in sources][:MOST_NAMES]:
@@ -150,15 +153,19 @@ def _read(upload: Upload, like: Mapping[str, str]) -> str:
         raise InputError("The reading was stopped.")
     found = _as_linked(upload, together("Reading", [job])[0])
     job.forget()
-    note = {
+    note: dict[str, Any] = {
         "files": [source.name for source in upload.sources],
         "options": dict(found.options),
         "decision": dict(found.collection.decision),
         "report": found.report.as_dict(),
     }
+    if texts := [source.data.decode(errors="replace") for source in upload.pasted]:
+        note["text"] = texts[0]
     is_new = found.collection.digest not in workspace().data
     digest = workspace().add(found.collection, note)
-    upload.choices, visitor().shelf.uploads[digest] = found.choices, upload
+    upload.choices = found.choices
+    visitor().storage.uploads[digest] = upload
+    visitor().just_read.add(digest)
     if is_new and not STORE.make_room():
         workspace().remove(digest)
         raise InputError(_FULL)
@@ -191,78 +198,94 @@ def _offer(choice: Choice, key: str, answer: Callable[[Mapping[str, str]], None]
     )
 
 
-def _reread(key: str, upload: Upload, replaces: str, changes: Mapping[str, str]) -> None:
+def reread(key: str, upload: Upload, replaces: str, changes: Mapping[str, str]) -> None:
+    """Have the files read again with other options, in place of the digest `replaces`."""
     options = {**upload.options, **changes}
-    visitor().shelf.unread[key] = Upload(upload.sources, options, upload.earlier, replaces)
+    visitor().storage.unread[key] = Upload(upload.sources, options, upload.earlier, replaces)
 
 
 def _refusal(key: str, upload: Upload) -> None:
     if isinstance(upload.refusal, Choice):
         names = ", ".join(source.name for source in upload.sources)[:80]
         notice(f"{names} can be read in more than one way.", "warning")
-        _offer(upload.refusal, key, partial(_reread, key, upload, upload.replaces))
+        _offer(upload.refusal, key, partial(reread, key, upload, upload.replaces))
     else:
         notice(str(upload.refusal), "error")
-    drop: Any = partial(visitor().shelf.unread.pop, key, None)
-    reread = upload.replaces in workspace().data
-    st.button("Keep the last reading" if reread else "Dismiss", f"undo:{key}", on_click=drop)
+    drop: Any = partial(visitor().storage.unread.pop, key, None)
+    label = "Keep the last reading" if upload.replaces in workspace().data else "Dismiss"
+    st.button(label, f"undo:{key}", on_click=drop)
+    offer_to_join(key, upload)
 
 
-def take_in(key: str, current: str, use: Callable[[str], None], like: Mapping[str, str]) -> None:
-    """Read the picker's last upload, and pass its digest to `use`. A refused one changes nothing.
+def offer_to_join(key: str, upload: Upload) -> None:
+    """Draw the button that reads an upload together with the one before it, if there was one."""
 
-    It is read by the decision `like`. Without a new upload, show how `current`, the digest in use,
-    was read, and let the visitor change that.
+    def join() -> None:
+        visitor().storage.unread[key] = Upload(upload.earlier + upload.sources)
+
+    if upload.earlier:
+        names = code_span(", ".join(source.name for source in upload.earlier)[:60])
+        st.button(f"Read it together with {names}", f"together:{key}", on_click=join)
+
+
+def take_in(key: str, use: Callable[[str], None], like: Mapping[str, str]) -> None:
+    """Read the picker's last upload by the decision `like`, and pass its digest to `use`.
+
+    A refused upload changes nothing, and the reason is drawn here.
     """
-    who = visitor()
-    if (upload := unread(key)) is not None and upload.refusal is None:
+    if (upload := unread(key)) is None:
+        return
+    if upload.refusal is None:
         with guard():
             try:
                 digest = _read(upload, like)
             except InputError as error:
                 upload.refusal = error.choice if isinstance(error, Ambiguous) else str(error)
-                upload.refused_in = who.tab
+                upload.refused_in = visitor().tab
             else:
-                # A new run can interrupt this one, and must then still find the upload.
+                visitor().storage.unread.pop(key, None)
                 use(digest)
-                if who.shelf.unread.get(key) is upload:
-                    who.shelf.unread.pop(key, None)
                 st.rerun()
-    if upload is not None:
-        if upload.refusal is not None:
-            _refusal(key, upload)
-    elif (upload := who.shelf.uploads.get(current)) is not None:
-        change = partial(_reread, key, upload, current)
-        decision_table(key, decision_of(current), upload.choices, change)
-    if upload is not None and upload.earlier:
-        both = Upload(upload.earlier + upload.sources)
-        st.button(
-            "Read it together with the upload before",
-            f"together:{key}",
-            help="As one collection, or as the parts of one graph.",
-            on_click=partial(who.shelf.unread.__setitem__, key, both),
-            type="tertiary",
+    if upload.refusal is not None:
+        _refusal(key, upload)
+
+
+def drop_box(key: str, current: str, *, many: bool = False) -> None:
+    """Draw the drop box. `current` is the digest in use, and `many` invites a whole data set."""
+
+    def arrive(sources: list[Source]) -> None:
+        close_menu(f"upload:{key}")
+        _arrive(key, current, sources)
+
+    with st.container(gap="xxsmall", key=f"drop-{key}"):
+        file_box(
+            "Drop graph files",
+            key,
+            arrive,
+            accept_multiple_files=True,
+            label_visibility="collapsed",
         )
+        st.caption(_ABOUT_DATA_SETS if many else _ABOUT_GRAPHS)
 
 
-def upload_box(key: str, current: str) -> None:
-    file_box(
-        "Graph files",
-        key,
-        partial(_arrive, key, current),
-        accept_multiple_files=True,
-        help="An edge list, a matrix, GraphML, GEXF, GML, Pajek, JSON, SMILES, a TU zip and more. "
-        "A node table can go with its edge table.",
-    )
+def upload_menu(key: str, current: str, **style: Any) -> None:
+    """Draw a button that opens the drop box, where there is no room for that."""
+    with menu("Upload", f"upload:{key}", **style), st.container(width=300):
+        drop_box(key, current)
 
 
-def paste_box(key: str, current: str) -> None:
+def paste_menu(key: str, current: str, **style: Any) -> None:
+    """Draw a button that opens a box for the text of a graph file."""
+    state = f"paste:{key}"
+
     def submit() -> None:
+        close_menu(state)
         _arrive(key, "", [Source(PASTED, st.session_state[state].encode(errors="replace"))])
-        visitor().shelf.unread[key].earlier = ()
+        visitor().storage.unread[key].earlier = ()
 
-    last, state = unread(key) or visitor().shelf.uploads.get(current), f"paste:{key}"
-    text = last.sources[0].data.decode() if last and last.sources[0].name == PASTED else _SAMPLE
-    with st.form(f"form:{key}", border=False):
-        st.text_area("An edge list, or any graph file's text", text, height=170, key=state)
+    last = unread(key) or visitor().storage.uploads.get(current)
+    text = last.pasted[0].data.decode(errors="replace") if last and last.pasted else _SAMPLE
+    with menu("Paste", state, **style), st.form(f"form:{key}", border=False, width=360):
+        label = "An edge list, a list of SMILES, or the text of any graph file"
+        st.text_area(label, text, height=190, key=state)
         st.form_submit_button("Read it", on_click=submit, type="primary", width="stretch")

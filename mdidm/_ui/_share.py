@@ -26,7 +26,7 @@ _MARGIN_MB = 10
 
 def _replace(saved: Workspace) -> None:
     own = workspace()
-    visitor().shelf.clear()
+    visitor().storage.clear()
     visitor().defaults.clear()
     own.settings = dict(saved.settings)
     for digest, collection in saved.data.items():
@@ -53,12 +53,12 @@ def _open() -> None:
 
 
 def _forget() -> None:
-    shelf = visitor().shelf
-    shelf.clear()
+    storage = visitor().storage
+    storage.clear()
     for key in [key for key in st.session_state if str(key).startswith("paste:")]:
         st.session_state[key] = ""
     told = "Your uploads, and the results computed from them, are gone from the server."
-    if len(shelf.tabs) > 1:
+    if len(storage.tabs) > 1:
         told += " Close your other tabs too, since each holds on to what it shows."
     tell(told)
 
@@ -113,7 +113,7 @@ def share_menu() -> None:
         top = st.container(gap="xsmall")
         _save_page()
         _save()
-        if not visitor().shelf.is_empty:
+        if not visitor().storage.is_empty:
             st.caption(
                 "The server keeps your uploads for this browser alone, at most "
                 f"{duration(_limits.keep_seconds())} after its last tab closes. It loses them "

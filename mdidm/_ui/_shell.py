@@ -36,7 +36,7 @@ def _arrive(*, at_home: bool) -> None:
 
 def _begin() -> None:
     who = visitor()
-    STORE.visit(who.shelf, who.tab)
+    STORE.visit(who.storage, who.tab)
     who.read.clear()
     who.unfinished = False
     who.labels.clear()
@@ -79,6 +79,7 @@ def run_page(folder: Path, pages: Sequence[tuple[str, str, str]]) -> None:
     _begin()
     if who.page != page.title:
         who.page = page.title
+        who.just_read.clear()
         forget_widgets()
         write_address()  # Streamlit has just emptied it
 

@@ -277,7 +277,7 @@ def _suit_changes_to_a() -> None:
     if steps not in (_OPENING_B["steps"], _OPENING_CHEMISTRY):
         return
     is_chemical = "smiles" in a["source"]
-    if "digest" in a["source"]:
+    if "digest" in a["source"] or "builtin" in a["source"]:
         with suppress(InputError, Waiting):
             is_chemical = is_molecule(built(a).base)
     _B.set(b | {"steps": deepcopy(_OPENING_CHEMISTRY if is_chemical else _OPENING_B["steps"])})

@@ -10,10 +10,10 @@ import numpy as np
 from mdidm import _limits
 from mdidm._errors import InputError
 from mdidm._graphs import Collection
-from mdidm._io import Import, fetch_tu
+from mdidm._io import PASTED, Import, fetch_tu
 from mdidm._migrations import find_collection
-from mdidm._recipes import Built, Recipe, build, example_collection, of_source
-from mdidm._text import duration, listed
+from mdidm._recipes import BUILT_IN, Built, Recipe, build, of_source
+from mdidm._text import listed
 from mdidm._types import Ints
 from mdidm._ui._cache import COUNTED
 from mdidm._ui._network_host import hosted
@@ -46,11 +46,15 @@ def is_available(source: Mapping[str, Any]) -> bool:
 
 def _missing(digest: str) -> InputError:
     names, _ = origin_of(digest)
+    what = listed(names) if names else "a file"
+    how = "Drop it on the box in the sidebar"
+    if names == [PASTED]:
+        what = "a pasted text"
+        how = "Paste it in the sidebar"
     return InputError(
-        f"This view needs {listed(names) if names else 'a file'}, which is not loaded here. "
-        "Upload it, or open the workspace that was saved with it, and the view comes back. Uploads "
-        f"are kept only for the browser that sent them, for {duration(_limits.keep_seconds())} "
-        "after its last visit at most."
+        f"This view needs {what}, which is not loaded here. {how}, or open the workspace that was "
+        "saved with it, and the view comes back. The server keeps uploads only for the browser "
+        "that sent them, and only for a while."
     )
 
 
@@ -63,7 +67,7 @@ def collection_of(source: Mapping[str, Any]) -> Collection | None:
     if "dataset" in source:
         found = data_set(source["dataset"]).collection
     elif "builtin" in source:
-        found = cached(example_collection)
+        found = cached(BUILT_IN[source["builtin"]])
     elif "digest" in source and (found := _loaded(source["digest"])) is None:
         raise _missing(source["digest"])
     if found is not None:

@@ -9,12 +9,12 @@ from dataclasses import dataclass, field
 
 from mdidm import _limits
 from mdidm._drafts import Choice
-from mdidm._io import Source
+from mdidm._io import PASTED, Source
 from mdidm._recipes import Recipe, Workspace
 from mdidm._ui._cache import RESULTS
 from mdidm._ui._runner import RUNNER
 
-#: What a shelf counts for before it holds anything, so that their number is bounded too.
+#: What an empty storage counts for, so that their number is bounded too.
 _EMPTY_BYTES = 50_000
 #: For this many seconds a tab that has lost its connection can go on with its session.
 RESUME_SECONDS = 120.0
@@ -34,10 +34,14 @@ class Upload:
     refusal: str | Choice | None = None
     refused_in: str = ""  # the tab that was told
 
+    @property
+    def pasted(self) -> list[Source]:
+        return [source for source in self.sources if source.name == PASTED]
+
 
 @dataclass(eq=False)
-class Shelf:
-    """One browser's belongings. Its tabs share the workspace's graphs, but not its settings."""
+class BrowserStorage:
+    """What is kept for one browser. Its tabs share the workspace's graphs, not its settings."""
 
     browser: str = field(default_factory=lambda: secrets.token_urlsafe(24))
     workspace: Workspace = field(default_factory=Workspace)
@@ -82,59 +86,65 @@ class Shelf:
 class _Session:
     """A tab's session in Streamlit, which holds the graphs and downloads that it last showed."""
 
-    shelf: Shelf
+    storage: BrowserStorage
     ran: float
     seen: float
 
     @property
     def is_forgotten(self) -> bool:
-        return self.shelf.cleared > self.ran
+        return self.storage.cleared > self.ran
 
 
 class Store:
-    """The shelves, by the secret in each browser's cookie."""
+    """Each browser's storage, by the secret in its cookie."""
 
     def __init__(self) -> None:
         self._lock = threading.RLock()
-        self._shelves: dict[str, Shelf] = {}
+        self._storages: dict[str, BrowserStorage] = {}
         self._sessions: dict[str, _Session] = {}
 
-    def shelf_of(self, browser: str | None) -> Shelf:
-        """A browser without a cookie gets a shelf that only the present tab can reach."""
+    def storage_of(self, browser: str | None) -> BrowserStorage:
+        """A browser without a cookie gets a storage that only the present tab can reach."""
         with self._lock:
-            shelf = Shelf() if browser is None else self._shelves.get(browser) or Shelf(browser)
-            return self._shelves.setdefault(shelf.browser, shelf)
+            storage = (
+                BrowserStorage()
+                if browser is None
+                else self._storages.get(browser) or BrowserStorage(browser)
+            )
+            return self._storages.setdefault(storage.browser, storage)
 
-    def visit(self, shelf: Shelf, tab: str) -> None:
+    def visit(self, storage: BrowserStorage, tab: str) -> None:
         with self._lock:
-            self._shelves.setdefault(shelf.browser, shelf)
-            shelf.tabs.add(tab)
-            shelf.seen = time.monotonic()
-            self._sessions[tab] = _Session(shelf, shelf.seen, shelf.seen)
+            self._storages.setdefault(storage.browser, storage)
+            storage.tabs.add(tab)
+            storage.seen = time.monotonic()
+            self._sessions[tab] = _Session(storage, storage.seen, storage.seen)
 
     def make_room(self) -> bool:
-        """Clear the shelves that were left longest ago until all fit. Returns whether they do."""
+        """Clear the storages that were left longest ago until all fit. Returns whether they do."""
         with self._lock:
-            excess = sum(shelf.size for shelf in self._shelves.values()) - _limits.store_bytes()
-            for shelf in sorted(self._shelves.values(), key=lambda shelf: shelf.seen):
-                if excess > 0 and not shelf.tabs:
-                    excess -= shelf.size
-                    self._shelves.pop(shelf.browser).clear()
+            excess = (
+                sum(storage.size for storage in self._storages.values()) - _limits.store_bytes()
+            )
+            for storage in sorted(self._storages.values(), key=lambda storage: storage.seen):
+                if excess > 0 and not storage.tabs:
+                    excess -= storage.size
+                    self._storages.pop(storage.browser).clear()
             return excess <= 0
 
     def sweep(self, is_open: Callable[[str], bool]) -> None:
-        """Clear the shelves whose last tab closed too long ago."""
+        """Clear the storages whose last tab closed too long ago."""
         with self._lock:
             now = time.monotonic()
             for tab, session in self._sessions.items():
                 if is_open(tab):
-                    session.shelf.tabs.add(tab)
-                    session.seen = session.shelf.seen = now
+                    session.storage.tabs.add(tab)
+                    session.seen = session.storage.seen = now
                 else:
-                    session.shelf.tabs.discard(tab)
-            for shelf in list(self._shelves.values()):
-                if not shelf.tabs and now > shelf.seen + _limits.keep_seconds():
-                    self._shelves.pop(shelf.browser).clear()
+                    session.storage.tabs.discard(tab)
+            for storage in list(self._storages.values()):
+                if not storage.tabs and now > storage.seen + _limits.keep_seconds():
+                    self._storages.pop(storage.browser).clear()
             self.make_room()
 
     def pop_ended_sessions(self) -> list[str]:
@@ -144,7 +154,7 @@ class Store:
             ended = [
                 tab
                 for tab, session in self._sessions.items()
-                if tab not in session.shelf.tabs
+                if tab not in session.storage.tabs
                 and (now > session.seen + RESUME_SECONDS or session.is_forgotten)
             ]
             for tab in ended:

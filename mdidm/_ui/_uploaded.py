@@ -2,12 +2,14 @@
 
 import json
 import re
+from collections import Counter
 from collections.abc import Mapping
 from typing import Any
 
+from mdidm._graphs import Collection
 from mdidm._perturbations import unused_names
 from mdidm._text import count
-from mdidm._ui._show import notice
+from mdidm._ui._show import sentence
 from mdidm._ui._visitor import workspace
 
 #: The setting that names the files behind each digest in the others, for whoever gets a link.
@@ -74,10 +76,29 @@ def replace_digest(old: str, new: str) -> None:
     settings.update(json.loads(json.dumps(settings).replace(old, new)))
 
 
+def report_of(digest: str) -> dict[str, Any]:
+    """Return the `Report.as_dict` of a loaded collection, which is empty if it has none."""
+    return dict(_part(workspace().notes.get(digest), "report", dict))
+
+
+def pasted_text(digest: str) -> str:
+    """Return the text that was pasted for a loaded collection, or ""."""
+    return str(_part(workspace().notes.get(digest), "text", str))
+
+
 def warnings_of(digest: str) -> list[str]:
-    """What the reader guessed or doubted."""
-    report = _part(workspace().notes.get(digest), "report", dict)
-    return [str(text) for text in _part(report, "warnings", list)]
+    """Return what the reader guessed or doubted."""
+    return [str(text) for text in _part(report_of(digest), "warnings", list)]
+
+
+def split_sentence(collection: Collection) -> str:
+    """Say how many graphs each part of a collection's own split has, if it has a split."""
+    sizes = Counter(map(str, collection.attributes.get("split", ())))
+    words = {"train": "training", "val": "validation", "test": "testing"}
+    parts = [f"{sizes[part]:,} for {word}" for part, word in words.items() if sizes[part]]
+    if len(parts) < 2:
+        return ""
+    return f"Its graphs are split: {', '.join(parts[:-1])} and {parts[-1]}."
 
 
 def loaded_titles() -> dict[str, str]:
@@ -93,9 +114,7 @@ def loaded_titles() -> dict[str, str]:
 
 def reading_report(found: str | Mapping[str, Any]) -> None:
     """Draw what was understood of a loaded collection, given its digest or a `Report.as_dict`."""
-    report = (
-        _part(workspace().notes.get(found), "report", dict) if isinstance(found, str) else found
-    )
+    report = report_of(found) if isinstance(found, str) else found
     try:
         features = list(map(str, report["features"]))
         more = f" and {len(features) - 8} more" if len(features) > 8 else ""
@@ -105,4 +124,5 @@ def reading_report(found: str | Mapping[str, Any]) -> None:
         lines += [f"Features: {', '.join(features[:8])}{more}.", *map(str, report["notes"])]
     except (KeyError, TypeError, ValueError):
         return
-    notice(" ".join(lines))
+    for line in lines:
+        sentence(line)

@@ -1,4 +1,4 @@
-"""The visitor in this tab: her workspace, her browser's shelf, and what she has yet to be told."""
+"""The visitor in this tab: her workspace, her browser's storage, and her notices."""
 
 import secrets
 import threading
@@ -13,22 +13,23 @@ import streamlit as st
 
 from mdidm._recipes import Workspace
 from mdidm._ui._runtime import current_tab
-from mdidm._ui._store import STORE, Shelf
+from mdidm._ui._store import STORE, BrowserStorage
 
 COOKIE = "mdidm"
 
 
 @dataclass(eq=False)
 class Visitor:
-    """One Streamlit session. A reload makes a new one, from the address and the shelf."""
+    """One Streamlit session. A reload makes a new one, from the address and the storage."""
 
-    shelf: Shelf
+    storage: BrowserStorage
     workspace: Workspace
     tab: str
     page: str = ""
     next_page: str = ""
     notices: dict[str, str] = field(default_factory=dict)  # the kind of each text
     told: dict[str, str] = field(default_factory=dict)  # the notices of the last run
+    just_read: set[str] = field(default_factory=set)  # the digests that came in on this page
     defaults: set[str] = field(default_factory=set)  # the settings that nobody chose
     read: set[str] = field(default_factory=set)  # the settings that this run has read
     linked: set[str] = field(default_factory=set)  # those in the address
@@ -36,7 +37,7 @@ class Visitor:
     checked: dict[str, tuple[Any, Any]] = field(default_factory=dict)  # the last value and check
     labels: set[str] = field(default_factory=set)  # of the jobs that this run asked for
     jobs: Counter[str] = field(default_factory=Counter)  # how often it asked for each
-    kept_name: str = field(default_factory=lambda: secrets.token_urlsafe(9))  # on the shelf
+    kept_name: str = field(default_factory=lambda: secrets.token_urlsafe(9))  # in the storage
     view: Any = None  # what answers the linked view on this page, if there is one
     web_page: Callable[[], str] | None = None  # returns this page's picture as an HTML file
 
@@ -48,10 +49,10 @@ _THREAD = threading.local()
 def _new_visitor() -> Visitor:
     tab = current_tab()
     assert tab is not None, "only the script's thread has a visitor"
-    shelf = STORE.shelf_of(st.context.cookies.get(COOKIE))
-    own = copy(shelf.workspace)
+    storage = STORE.storage_of(st.context.cookies.get(COOKIE))
+    own = copy(storage.workspace)
     own.settings = {}
-    return Visitor(shelf, own, tab)
+    return Visitor(storage, own, tab)
 
 
 def visitor() -> Visitor:

@@ -44,7 +44,7 @@ def _ignore(done: float) -> None:
 def _owner() -> str:
     """Results that may come from a browser's uploads are forgotten along with those."""
     who = known_visitor()
-    return "" if who is None or who.shelf.is_empty else who.shelf.browser
+    return "" if who is None or who.storage.is_empty else who.storage.browser
 
 
 def cached(
@@ -89,7 +89,7 @@ class Job(Generic[_Result]):
 
     @property
     def was_stopped(self) -> bool:
-        return visitor().shelf.consents.get(key_of([self.key])) is False
+        return visitor().storage.consents.get(key_of([self.key])) is False
 
     def __call__(self, progress: Progress) -> _Result:
         function = getattr(self._call.func, "__func__", self._call.func)
@@ -104,7 +104,7 @@ class Job(Generic[_Result]):
         key, me = key_of([self.key]), visitor().tab
         RUNNER.release(lambda run, tab, want: run.key == key and tab == me)
         RESULTS.drop(key=self.key)
-        visitor().shelf.consents.pop(key, None)
+        visitor().storage.consents.pop(key, None)
 
 
 def _value(estimate: Estimate) -> float:
@@ -146,8 +146,8 @@ def poll(label: str, jobs: Sequence[Job[Any]], order: str = "") -> list[Any]:
     if order == "stop":
         _stop(key)
     elif order == "start":
-        who.shelf.consents[key] = True
-    consent = who.shelf.consents.get(key)
+        who.storage.consents[key] = True
+    consent = who.storage.consents.get(key)
     if consent is False:
         raise Unfinished({"text": f"{label}: stopped.", "needsStart": True})
     if (run := RUNNER.find(key, who.tab)) is None:
@@ -157,7 +157,7 @@ def poll(label: str, jobs: Sequence[Job[Any]], order: str = "") -> list[Any]:
         if run.seconds > PATIENCE and not consent:
             about = f"{label}: about {duration(run.seconds)} of work on this host."
             raise Unfinished({"text": about, "needsStart": True})
-    run = RUNNER.join(run, who.tab, Want(who.shelf.browser, who.page, label, is_polled=True))
+    run = RUNNER.join(run, who.tab, Want(who.storage.browser, who.page, label, is_polled=True))
     if not run.ended.wait(_POLL):
         raise Unfinished({"text": f"{label}: {_status(run)}", "done": run.done})
     if run.error is not None:
@@ -174,7 +174,7 @@ def together(label: str, jobs: Sequence[Job[Any]], *, at_once: bool = False) -> 
     who.jobs[key] += 1
     if (found := RESULTS.find(keys)) is not None:
         return found
-    consent = who.shelf.consents.get(key)
+    consent = who.storage.consents.get(key)
     if consent is False:
         raise _offer(slot, key, f"{label}: stopped.")
     if (run := RUNNER.find(key, who.tab)) is None:
@@ -186,7 +186,7 @@ def together(label: str, jobs: Sequence[Job[Any]], *, at_once: bool = False) -> 
         if run.seconds > PATIENCE and not (consent or at_once):
             about = f"{label}: about **{duration(run.seconds)}** of work on this host."
             raise _offer(slot, key, about)
-    run = RUNNER.join(run, who.tab, Want(who.shelf.browser, who.page, label))
+    run = RUNNER.join(run, who.tab, Want(who.storage.browser, who.page, label))
     end_turn()
     if not run.ended.wait(run.asked + BRIEF - time.monotonic() if run.seconds < BRIEF else 0):
         with slot.container():
@@ -220,7 +220,7 @@ def compute(
 
 def _offer(slot: Any, key: str, message: str) -> Waiting:
     who = visitor()
-    start = partial(who.shelf.consents.__setitem__, key, True)
+    start = partial(who.storage.consents.__setitem__, key, True)
     row = slot.container(border=True, horizontal=True, vertical_alignment="center")
     row.markdown(message)
     row.button("Start", key=f"start:{key}:{who.jobs[key]}", type="primary", on_click=start)
@@ -228,9 +228,9 @@ def _offer(slot: Any, key: str, message: str) -> Waiting:
 
 
 def _stop(key: str) -> None:
-    shelf = visitor().shelf
-    shelf.consents[key] = False
-    RUNNER.release(lambda run, tab, want: run.key == key and want.browser == shelf.browser)
+    storage = visitor().storage
+    storage.consents[key] = False
+    RUNNER.release(lambda run, tab, want: run.key == key and want.browser == storage.browser)
 
 
 def _status(run: Run) -> str:

@@ -22,7 +22,7 @@ from streamlit.testing.v1 import AppTest
 
 from mdidm._recipes import Workspace
 from mdidm._ui import _work
-from mdidm._ui._store import Shelf
+from mdidm._ui._store import BrowserStorage
 from mdidm._ui._visitor import Visitor
 from mdidm._ui.view._component import DESKS
 from mdidm._ui.view._route import reply
@@ -41,7 +41,7 @@ def with_visitor(app, settings=None, collections=()):
     workspace = app.session_state["workspace"] = Workspace(deepcopy(dict(settings or {})))
     for collection in collections:
         workspace.add(collection)
-    app.session_state["visitor"] = Visitor(Shelf(workspace=workspace), workspace, uuid4().hex)
+    app.session_state["visitor"] = Visitor(BrowserStorage(workspace=workspace), workspace, uuid4().hex)
     return app
 
 

@@ -226,8 +226,8 @@ def test_a_list_ignores_a_label_that_it_does_not_offer(label):
 
 def test_an_upload_outlasts_a_rerun_that_interrupts_its_arrival(monkeypatch):
     app = opened(TRAIN)
-    shelf = app.session_state["visitor"].shelf
-    shelf.unread["collection"] = Upload((Source("new.csv", b"source,target\na,b\nb,c\n"),))
+    storage = app.session_state["visitor"].storage
+    storage.unread["collection"] = Upload((Source("new.csv", b"source,target\na,b\nb,c\n"),))
 
     def interrupted(*_, **__):
         monkeypatch.undo()

@@ -256,7 +256,7 @@ def test_uploaded_outputs_give_the_models_own_verdict_and_gaps(tmp_path):
     rows = [",".join([g.name, *map(str, model(g))]) for g in graphs]
     file = Source("outputs.csv", "\n".join(["molecule,yes,no", *rows[::-1]]).encode())
     visitor = app.session_state["visitor"]
-    visitor.shelf.files["stability outputs"] = file
+    visitor.storage.files["stability outputs"] = file
     audit = mdidm.audit(model, own)
     assert "no labels to show what they mean" in text_of(rerun(app))
     visitor.workspace.settings["stability.audit.outputs.0"] = "scores"
@@ -277,7 +277,7 @@ def test_uploaded_probabilities_are_not_read_as_logits():
     pairs = {"perturbation": "sparsify", "strength": 0.9, "sample": 6}
     rows = [f"{g.name},{(g.n_edges + 1) / 9}" for g in _needed(given, pairs, given, {}).graphs]
     visitor = app.session_state["visitor"]
-    visitor.shelf.files["stability outputs"] = Source("p.csv", "\n".join(rows).encode())
+    visitor.storage.files["stability outputs"] = Source("p.csv", "\n".join(rows).encode())
     assert "always from 0 to 1" in text_of(rerun(app)) and "safe" not in text_of(app)
     visitor.workspace.settings["stability.audit.output.0"] = "probability"
     assert "1 of 1 prediction flips" in text_of(started(rerun(app)))

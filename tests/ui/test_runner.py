@@ -84,21 +84,21 @@ def test_a_failure_stands_only_for_those_who_waited_for_it():
 
 
 def filled(store, browser, megabytes):
-    shelf = store.shelf_of(browser)
-    shelf.files["box"] = Source("file", bytes(megabytes * 10**6))
-    store.visit(shelf, browser)
-    return shelf
+    storage = store.storage_of(browser)
+    storage.files["box"] = Source("file", bytes(megabytes * 10**6))
+    store.visit(storage, browser)
+    return storage
 
 
 def test_a_full_store_clears_who_left_first_and_nobody_who_is_there(monkeypatch):
     monkeypatch.setenv("MDIDM_STORE_MB", "5")
     store = Store()
-    shelves = [filled(store, browser, 2) for browser in "abc"]
+    storages = [filled(store, browser, 2) for browser in "abc"]
     assert not store.make_room()
     store.sweep(lambda tab: tab == "a")
-    assert [shelf.is_empty for shelf in shelves] == [False, True, False]
-    assert store.shelf_of("c") is shelves[2]
-    assert store.shelf_of(None).is_empty
+    assert [storage.is_empty for storage in storages] == [False, True, False]
+    assert store.storage_of("c") is storages[2]
+    assert store.storage_of(None).is_empty
 
 
 def test_uploads_and_their_results_go_when_their_time_is_up(monkeypatch):

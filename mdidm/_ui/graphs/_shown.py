@@ -42,13 +42,13 @@ class Shown:
 
 def edited_earlier() -> dict[str, Recipe]:
     """The graphs with edits by hand that this page has left, the latest first."""
-    aside, now = visitor().shelf.set_aside, RECIPE.get()
+    aside, now = visitor().storage.set_aside, RECIPE.get()
     return {k: aside[k] for k in reversed(aside) if k.startswith(_EDITED) and aside[k] != now}
 
 
 def work_on(recipe: Recipe) -> None:
     """Show another graph. If that leaves edits behind, they can be brought back."""
-    aside, old, new = visitor().shelf.set_aside, RECIPE.get(), RECIPE.check(recipe)
+    aside, old, new = visitor().storage.set_aside, RECIPE.get(), RECIPE.check(recipe)
     kept = (old["source"], old["steps"]) == (new["source"], new["steps"])
     if any(map(is_by_hand, old["steps"])) and not kept:
         aside[_EDITED + key_of(old)] = old

@@ -115,7 +115,7 @@ def shift_for_report(scene: Scene) -> analysis.Shift | None:
     if was_shown or _kind_setting(scene.graphs).get() == "column":
         with guard():
             found = _shift_test(scene).found
-            file = visitor().shelf.files.get(_PREDICTIONS)
+            file = visitor().storage.files.get(_PREDICTIONS)
             if file and was_shown and PREDICTOR.get() == "file":
                 found = _with_file(found, file)
     return found
@@ -206,7 +206,7 @@ def shift(scene: Scene) -> None:
     if kind == "other":
         with st.container(border=True):
             sentence("Shift is tested once there is a test set: pick one here, or a split above.")
-            pick_collection(_OTHER, "Test collection", empty=True, like=scene.data)
+            pick_collection(_OTHER, "Test set", like=scene.data)
     found, test, settings = _shift_test(scene)
     _TESTED.set(scene.graphs.digest[:_SHORT])
     sentence(f"The training set is {found.train_set}, and the test set {found.test_set}.")

@@ -34,10 +34,11 @@ from mdidm._ui._metrics import (
     options_control,
 )
 from mdidm._ui._network import Network, chosen_network, model_setting, network_picker, use_model
-from mdidm._ui._network_graphs import GraphSet, example_graphs, graphs_setting
+from mdidm._ui._network_graphs import OWN_GRAPHS, GraphSet, example_graphs, graphs_setting
 from mdidm._ui._network_host import hosted
-from mdidm._ui._picker import pick_collection, pick_graph
+from mdidm._ui._picker import Entry, collection_picker, pick_graph, picked_collection
 from mdidm._ui._python import copy_as_python
+from mdidm._ui._reading import unread
 from mdidm._ui._settings import TYPED, Setting
 from mdidm._ui._show import guard, notice
 from mdidm._ui._sides import SIDES, changes_form, send_to, show_in_compare, side_recipe
@@ -228,7 +229,26 @@ def call_seconds(model: Model, graph: Graph) -> float:
     return min(times)
 
 
+def _data_picker(view_has_pairs: bool) -> None:
+    """Draw the picker, with this page's own examples in its list."""
+    setting = graphs_setting()
+    kind = setting.get()
+    entries = [
+        Entry(title, name == kind, partial(setting.set, name)) for name, title in OWN_GRAPHS.items()
+    ]
+
+    def set_perturbed(is_perturbed: bool) -> None:
+        setting.set("perturbed" if is_perturbed else "pairs")
+
+    collection_picker(entries=entries, on_choose=partial(set_perturbed, kind == "perturbed"))
+    if view_has_pairs and kind not in OWN_GRAPHS:
+        label = "Pair each graph with perturbed copies of it"
+        bound(st.toggle, "stability.perturbed", kind == "perturbed", set_perturbed, label=label)
+
+
 def _graphs(kind: str) -> GraphSet:
+    if unread("collection") is not None:
+        raise Waiting
     if kind == "example":
         return example_graphs()
     if kind == "central":
@@ -236,7 +256,7 @@ def _graphs(kind: str) -> GraphSet:
         code = f"graphs = analysis.demonstration({DRAW.get()}).graphs"
         return GraphSet(shown.graphs, shown.recipes.__getitem__, code)
     if kind != "a":
-        return GraphSet.of(pick_collection())
+        return GraphSet.of(picked_collection())
     if not pick_graph(SIDES["a"], "Graph A", save=partial(send_to, "a"), folded=True):
         raise Waiting
     changes_form("a")
@@ -269,8 +289,9 @@ def sidebar(distances: bool) -> Lab:
     """Draw the inputs that all views share. `distances` says whether the open view shows them."""
     source, host, inputs = None, hosted(), {}
     with st.sidebar, st.container(gap="xsmall"):
-        kind = graphs_setting().draw()
+        kind = graphs_setting().get()
         with st.container(gap="xsmall"), guard():
+            _data_picker(distances)
             source = _graphs(kind)
         network_picker()
         if source is not None:
