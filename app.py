@@ -4,7 +4,7 @@ from pathlib import Path
 
 import streamlit as st
 
-from mdidm._ui import MIDDLEWARE, apologise, lifespan, run_page
+from mdidm._ui import HOME_ROUTE, MIDDLEWARE, apologise, lifespan, run_page
 from mdidm._ui.compare import ACCURACY_ROUTE
 from mdidm._ui.lessons import LESSONS_ROUTE
 from mdidm._ui.view import VIEW_ROUTE
@@ -18,7 +18,7 @@ PAGES = (
         "Compare",
         "How far apart are two graphs to a graph neural network, and why?",
     ),
-    ("graphs", "Graphs", "Bring a graph in, see what was understood, edit it, and take it out."),
+    ("graphs", "Graphs", "Load a graph, check how it was read, edit it and export it."),
     ("stability", "Stability", "Which small change to a graph fools a model?"),
     ("map", "Map", "A whole collection, laid out by the distances between its graphs."),
     ("lessons", "Lessons", "What can a graph neural network see?"),
@@ -31,7 +31,7 @@ def main() -> None:
 
 app = st.App(
     main,
-    routes=[LESSONS_ROUTE, VIEW_ROUTE, ACCURACY_ROUTE],
+    routes=[HOME_ROUTE, LESSONS_ROUTE, VIEW_ROUTE, ACCURACY_ROUTE],
     lifespan=lifespan,
     middleware=MIDDLEWARE,
     on_script_error=apologise,

@@ -1,5 +1,6 @@
-// What the frame needs of the browser. Streamlit may run this again, so it marks the page.
-if (!document.documentElement.dataset.frame) {
+// What the frame needs of the browser. `pages` has each page's address below the app's own.
+(pages) => {
+  if (document.documentElement.dataset.frame) return; // Streamlit may run this again
   document.documentElement.dataset.frame = "ready";
 
   // The address follows every change. Back should leave the page, not step through those.
@@ -8,6 +9,36 @@ if (!document.documentElement.dataset.frame) {
     new URL(url ?? "", location.href).pathname === location.pathname
       ? history.replaceState(state, unused, url)
       : push(state, unused, url);
+
+  // Streamlit stores the chosen theme for the page on which the tab was opened, and for no other.
+  const root = location.pathname.replace(new RegExp(`/?(${pages.join("|")})/?$`), "/");
+  const setItem = Storage.prototype.setItem;
+  Storage.prototype.setItem = function (key, value) {
+    setItem.call(this, key, value);
+    const version = /^stActiveTheme-.*(-v\d+)$/.exec(key)?.[1];
+    if (!version) return;
+    for (const page of pages) setItem.call(this, `stActiveTheme-${root}${page}${version}`, value);
+  };
+
+  // A closed note is hidden by a rule, since the next run draws it again.
+  const closed = new CSSStyleSheet();
+  document.adoptedStyleSheets.push(closed);
+  const closeNote = (name) =>
+    closed.insertRule(`.stElementContainer:has([data-closes="${name}"]) { display: none }`);
+
+  // Streamlit puts a menu at the end of the page, and leaves the keyboard's focus behind.
+  let opener = null;
+  const focusMenu = (tries) => {
+    const menu = [...document.querySelectorAll('[data-testid="stPopoverBody"]')].at(-1);
+    if (menu && opener.ariaExpanded === "true" && !menu.contains(document.activeElement)) {
+      menu.tabIndex = -1;
+      menu.focus({ preventScroll: true });
+    }
+    if (tries && document.activeElement === opener) setTimeout(focusMenu, 50, tries - 1);
+  };
+  document.addEventListener("keyup", (event) => {
+    if (event.key === "Escape" && document.activeElement === document.body) opener?.focus();
+  });
 
   /** Unlike the clipboard's own interface, this works on a room's plain HTTP too.
    * @param {Element} button */
@@ -43,6 +74,12 @@ if (!document.documentElement.dataset.frame) {
       if (event.target.closest('[data-testid="stSidebarNavLink"]') && innerWidth < 768) {
         const close = document.querySelector('[data-testid="stSidebarCollapseButton"] button');
         if (close instanceof HTMLElement) setTimeout(() => close.click());
+      }
+      const name = event.target.closest("[data-closes]")?.dataset.closes;
+      if (name) closeNote(name);
+      if (event.target.closest('[data-testid="stPopoverButton"][aria-expanded="false"]')) {
+        opener = event.target.closest("button");
+        setTimeout(focusMenu, 0, 40);
       }
       const button = event.target.closest("button.copy");
       if (button && event.detail < 2) copy(button);

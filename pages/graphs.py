@@ -6,13 +6,18 @@ from mdidm._ui import Setting
 from mdidm._ui.graphs import (
     export_view,
     features_view,
+    loaded_view,
     overview,
     sidebar,
     tables_view,
-    workspace_view,
 )
 
-VIEWS = {"features": "Features", "tables": "Tables", "export": "Export", "workspace": "Workspace"}
+VIEWS = {
+    "features": "Features",
+    "tables": "Nodes and edges",
+    "export": "Export",
+    "workspace": "My files",
+}
 PANELS = {"features": features_view, "tables": tables_view, "export": export_view}
 
 sidebar()
@@ -21,6 +26,6 @@ with st.container(gap="xsmall"):
 
 view = Setting.choice("graphs.view", "View", VIEWS, renamed={"edit": "features"}).tabs()
 if view == "workspace":
-    workspace_view()
+    loaded_view()
 elif shown is not None:
     PANELS[view](shown)

@@ -113,4 +113,4 @@ def _node_colours(graphs: Sequence[Graph]) -> Colouring:
     if len(names) == 1:
         return Colouring([table[:, 0] for table in tables], names[0])
     direction = leading_direction(pooled)
-    return Colouring([table @ direction for table in tables], "features, main direction")
+    return Colouring([table @ direction for table in tables], "all features, as one number")

@@ -25,16 +25,28 @@ from mdidm._ui._picker import pick_collection, pick_graph, show_source, source_t
 from mdidm._ui._python import copy_as_python
 from mdidm._ui._runner import PATIENCE
 from mdidm._ui._runtime import configure_address
-from mdidm._ui._server import MIDDLEWARE, lifespan
+from mdidm._ui._server import HOME_ROUTE, MIDDLEWARE, lifespan
 from mdidm._ui._settings import TYPED, Setting
 from mdidm._ui._shell import apologise, run_page
-from mdidm._ui._show import Tile, chart, code_span, download, guard, notice, sentence, table, tiles
+from mdidm._ui._show import (
+    Tile,
+    chart,
+    code_span,
+    download,
+    guard,
+    headline,
+    notice,
+    sentence,
+    table,
+    tiles,
+)
 from mdidm._ui._sides import (
     SCALING,
     SCALING_TITLES,
     SIDES,
     b_follows_a,
     changes_form,
+    edit_side,
     follow_a,
     hand_edits,
     own_recipe,
@@ -51,12 +63,13 @@ from mdidm._ui._sides import (
     without_scaling,
 )
 from mdidm._ui._sources import Picked, built, collection_of, side_of
-from mdidm._ui._uploaded import loaded_titles, reading_report, warnings_of
+from mdidm._ui._uploaded import loaded_titles, reading_report, report_of
 from mdidm._ui._visitor import Visitor, acting_for, go_to, tell, visitor, workspace
 from mdidm._ui._work import Job, Waiting, cached, compute, poll, together
 
 __all__ = [
     "ALLOWED_HOSTS",
+    "HOME_ROUTE",
     "HOSTS",
     "HOST_HEADER",
     "MIDDLEWARE",
@@ -93,11 +106,13 @@ __all__ = [
     "depth_setting",
     "distances_setting",
     "download",
+    "edit_side",
     "fold",
     "follow_a",
     "go_to",
     "guard",
     "hand_edits",
+    "headline",
     "is_by_hand",
     "key_of",
     "lifespan",
@@ -117,6 +132,7 @@ __all__ = [
     "prediction_text",
     "query_text",
     "reading_report",
+    "report_of",
     "run_page",
     "send_to",
     "sentence",
@@ -135,7 +151,6 @@ __all__ = [
     "together",
     "unedited_recipe",
     "visitor",
-    "warnings_of",
     "way_back",
     "without_scaling",
     "workspace",

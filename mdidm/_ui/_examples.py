@@ -26,8 +26,8 @@ def _groups(single: bool) -> dict[str, dict[str, str]]:
     if not single:
         return groups
     return {
-        "Generated, with settings": {f"generator:{k}": g.title for k, g in GENERATORS.items()},
         "Real graphs": real | {"smiles": "A molecule, as SMILES"},
+        "Generated graphs": {f"generator:{k}": g.title for k, g in GENERATORS.items()},
     } | groups
 
 
@@ -58,7 +58,7 @@ def examples_menu(key: str, choose: Callable[[str], None], *, single: bool, **st
 
     if not (examples := menu("Examples", f"examples:{key}", **style)).open:
         return
-    with examples, st.container(width=520 if single else 320, gap="xsmall"):
+    with examples, st.container(width=660 if single else 320, gap="xxsmall", key=f"examples-{key}"):
         for heading, titles in _groups(single).items():
             st.caption(heading)
             with st.container(horizontal=True, gap="xsmall"):

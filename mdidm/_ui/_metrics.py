@@ -24,7 +24,7 @@ _OPTIONS = {
     }
     for name, kind in METRICS.items()
 }
-_DISTANCES = Setting.choices("distances", "Distances", TITLES, USUAL)
+_DISTANCES = Setting.choices("distances", "Distances to compute", TITLES, USUAL)
 _APART = "collections."
 
 
@@ -38,7 +38,9 @@ def _of_page(setting: Setting[Any]) -> Setting[Any]:
 
 def _depth() -> Setting[int]:
     most = max_depth()
-    return Setting.of("depth", replace(DEPTH, high=most, default=min(int(DEPTH.default), most)))
+    default = min(int(DEPTH.default), most)
+    depth = replace(DEPTH, label="Depth (number of layers)", help="", high=most, default=default)
+    return Setting.of("depth", depth)
 
 
 def depth_setting() -> Setting[int]:

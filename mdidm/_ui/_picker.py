@@ -113,7 +113,9 @@ class _Picker:
         if not compact:
             drop_box(self.key, digest, many=not self.single and not like)
         style = {"type": "tertiary"} if compact else {"width": "stretch"}
-        with st.container(horizontal=True, gap="xsmall", key=f"menus-{self.key}"):
+        with st.container(
+            horizontal=True, gap="small" if compact else "xsmall", key=f"menus-{self.key}"
+        ):
             if compact:
                 upload_menu(self.key, digest, **style)
             paste_menu(self.key, digest, **style)

@@ -28,11 +28,8 @@ from mdidm._ui._work import Job, together
 _BYTES_TO_READ_ONE = 15
 _CHANGED_DEFAULTS = ("label", "node-label", "relation", "codes")
 _SAMPLE = "source,target,weight\nAda,Ben,2\nBen,Cleo,1\nCleo,Ada,1\nCleo,Dev,3"
-_ABOUT_GRAPHS = "Edge lists, node tables, GraphML, JSON, SMILES, SDF, TU zips and more."
-_ABOUT_DATA_SETS = (
-    "SMILES, SDF, TU zips, graph files. Drop a training and a test set together, with “train” and "
-    "“test” in their names."
-)
+_ABOUT_GRAPHS = "Edge lists, GraphML, SMILES and more."
+_ABOUT_DATA_SETS = "Files named “train” and “test” can be dropped together."
 _FULL = "The server has no room for more uploads just now. Remove some of yours, or try later."
 
 

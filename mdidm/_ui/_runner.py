@@ -12,7 +12,7 @@ from mdidm._types import Progress
 
 #: Work estimated at more seconds than this is slow: it waits for a click, and takes its turn.
 PATIENCE = 4.0
-#: A visitor whose tab has been gone for this many seconds has left. A reload takes less.
+#: A browser without a tab for this many seconds has left. A reload takes less.
 GRACE = 60.0
 #: Work that needs fewer bytes than this is never queued.
 LIGHT = 50 * _limits.MB
@@ -27,6 +27,7 @@ class Want:
     label: str
     seen: float = field(default_factory=time.monotonic)
     is_polled: bool = False  # by the linked view, which shows the progress itself
+    is_delivered: bool = False  # whether the visitor has seen the result, or heard of it
 
 
 @dataclass(eq=False)
@@ -40,6 +41,7 @@ class Run:
     wants: dict[str, Want] = field(default_factory=dict)  # by tab
     asked: float = field(default_factory=time.monotonic)
     started: float | None = None
+    took: float = 0.0  # the seconds from being asked for to its end
     done: float = 0.0
     ended: threading.Event = field(default_factory=threading.Event)
     result: Any = None
@@ -78,9 +80,24 @@ class Runner:
             self._admit()
             return run
 
-    def wanted_by(self, tab: str) -> list[tuple[Run, Want]]:
+    def wanted_by(self, browser: str) -> list[tuple[Run, str, Want]]:
+        """Return each want of a browser, with its run and its tab."""
         with self._lock:
-            return [(run, run.wants[tab]) for run in self._runs.values() if tab in run.wants]
+            return [
+                (run, tab, want)
+                for run in self._runs.values()
+                for tab, want in run.wants.items()
+                if want.browser == browser
+            ]
+
+    def take_over(self, browser: str, tab: str, is_open: Callable[[str], bool]) -> None:
+        """Give a tab what its browser's closed tabs wanted, as after a reload."""
+        with self._lock:
+            for run, other, want in self.wanted_by(browser):
+                if other != tab and not is_open(other):
+                    del run.wants[other]
+                    if not want.is_delivered:  # so that a reload tries a failed job again
+                        run.wants.setdefault(tab, want)
 
     def release(self, test: Callable[[Run, str, Want], bool]) -> None:
         """End the wants that pass `test(run, tab, want)`, and the runs that are left with none."""
@@ -92,10 +109,10 @@ class Runner:
             self._admit()
 
     def sweep(self, is_open: Callable[[str], bool]) -> None:
-        """Release what the tabs that have left wanted."""
+        """Release what was wanted by browsers that have left. `is_open` tells if one has a tab."""
 
         def has_left(run: Run, tab: str, want: Want) -> bool:
-            if is_open(tab):
+            if is_open(want.browser):
                 want.seen = time.monotonic()
             return time.monotonic() > want.seen + GRACE
 
@@ -135,6 +152,7 @@ class Runner:
             run.error = error
         with self._lock:
             self.reserved -= run.memory
+            run.took = time.monotonic() - run.asked
             run.ended.set()
             if not run.wants:
                 self._retire(run)

@@ -12,7 +12,9 @@ from importlib import import_module
 
 from starlette.datastructures import MutableHeaders
 from starlette.middleware import Middleware
-from starlette.requests import HTTPConnection
+from starlette.requests import HTTPConnection, Request
+from starlette.responses import RedirectResponse, Response
+from starlette.routing import Route
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from mdidm._transport import warm_up
@@ -50,13 +52,21 @@ def _with_cookie(app: ASGIApp) -> ASGIApp:
 MIDDLEWARE = [Middleware(with_host_check), Middleware(_with_cookie)]
 
 
+async def _to_home(request: Request) -> Response:
+    return RedirectResponse(f"./?{request.url.query}".removesuffix("?"))
+
+
+#: Streamlit serves the first page at the app's own address, and not under its name.
+HOME_ROUTE = Route("/{prefix:path}compare", _to_home)
+
+
 async def _sweep() -> None:
     """Drop what visitors have left. An idle Streamlit would keep its share of that for good."""
     while True:
         await asyncio.sleep(_SWEEP_SECONDS)
         forgotten = FORGOTTEN.is_set()
         FORGOTTEN.clear()
-        RUNNER.sweep(is_tab_open)
+        RUNNER.sweep(STORE.has_tab)
         with suppress(RuntimeError, KeyError):  # a run changed a workspace while it was measured
             await asyncio.to_thread(STORE.sweep, is_tab_open)
         for tab in STORE.pop_ended_sessions():

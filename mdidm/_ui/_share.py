@@ -12,7 +12,7 @@ from mdidm._recipes import Workspace, encode_link
 from mdidm._text import count, duration
 from mdidm._ui._address import LINK_PARAMETER, view_settings
 from mdidm._ui._contents import link_contents, workspace_contents
-from mdidm._ui._controls import fold
+from mdidm._ui._controls import confirmed_button, fold
 from mdidm._ui._reading import kept_file
 from mdidm._ui._show import FIGURE_FORMAT, copyable, download, guard, sentence
 from mdidm._ui._store import STORE
@@ -48,6 +48,8 @@ def _open() -> None:
     saved = compute("Opening the workspace", _unpacked, file, memory=4 * len(file.data))
     graphs = sum(map(len, saved.data.values()))
     st.caption(f"It holds the settings of every page, and {count(graphs, 'loaded graph')}.")
+    if not visitor().storage.workspace.data.keys() <= saved.data.keys():
+        st.caption("Your present uploads will be removed. To keep them, save the workspace first.")
     label = "Replace my graphs and settings with it"
     st.button(label, type="primary", on_click=_replace, args=(saved,))
 
@@ -61,6 +63,18 @@ def _forget() -> None:
     if len(storage.tabs) > 1:
         told += " Close your other tabs too, since each holds on to what it shows."
     tell(told)
+
+
+def _uploads() -> None:
+    st.caption(
+        "To keep your uploads, save the workspace. They are only in the server's memory, so a "
+        "restart loses them, and they are dropped at most "
+        f"{duration(_limits.keep_seconds())} after your last visit."
+    )
+    question = "Remove all your uploads and their results from the server? This cannot be undone."
+    confirmed_button(
+        "Forget my uploads", "forget", question, "Forget them", _forget, icon=":material/delete:"
+    )
 
 
 def _link() -> None:
@@ -106,6 +120,7 @@ def _save_page() -> None:
 
 
 def share_menu() -> None:
+    """Draw the button Share, and its menu if that is open."""
     popover = st.popover("Share", icon=":material/share:", key="share", on_change="rerun")
     if not popover.open:
         return
@@ -114,14 +129,11 @@ def share_menu() -> None:
         _save_page()
         _save()
         if not visitor().storage.is_empty:
-            st.caption(
-                "The server keeps your uploads for this browser alone, at most "
-                f"{duration(_limits.keep_seconds())} after its last tab closes. It loses them "
-                "sooner if it restarts or runs out of room."
-            )
-            st.button("Forget my uploads now", on_click=_forget, icon=":material/delete:")
+            _uploads()
         with guard():
             _open()
-        FIGURE_FORMAT.draw()
+        with fold("Figures", "figures"):
+            FIGURE_FORMAT.draw()
+            st.caption("To save a chart, point at it and press its camera button.")
         with top, guard():  # once every setting is drawn
             _link()

@@ -1,5 +1,6 @@
 """What surrounds every page."""
 
+import time
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
@@ -11,6 +12,8 @@ from mdidm._errors import InputError
 from mdidm._ui._address import follow_address, write_address
 from mdidm._ui._controls import forget_widgets
 from mdidm._ui._network_host import hosted
+from mdidm._ui._runner import RUNNER
+from mdidm._ui._runtime import is_tab_open
 from mdidm._ui._share import share_menu
 from mdidm._ui._show import guard, notice
 from mdidm._ui._store import STORE
@@ -37,6 +40,7 @@ def _arrive(*, at_home: bool) -> None:
 def _begin() -> None:
     who = visitor()
     STORE.visit(who.storage, who.tab)
+    RUNNER.take_over(who.storage.browser, who.tab, is_tab_open)
     who.read.clear()
     who.unfinished = False
     who.labels.clear()
@@ -45,12 +49,15 @@ def _begin() -> None:
 
 def _finish(slot: Any) -> None:
     """Draw the notices, and the jobs that run elsewhere."""
-    who, others = visitor(), settle_jobs()
-    who.told, who.notices = who.notices, {}
+    who = visitor()
+    others = settle_jobs()
+    who.told = who.notices
+    who.notices = {}
     if who.told or others:
         with slot.container(gap="xsmall"):
             for text, kind in who.told.items():
-                notice(text, kind)
+                # A warning that was closed stays so. News is worth telling each time.
+                notice(text, kind, "" if kind == "warning" else str(time.monotonic()))
             for watch in others:
                 watch()
 
@@ -58,7 +65,8 @@ def _finish(slot: Any) -> None:
 @turn()
 def run_page(folder: Path, pages: Sequence[tuple[str, str, str]]) -> None:
     """One run of the app. `pages` has each page's file name, title and question."""
-    assets, who = folder / "assets", visitor()
+    assets = folder / "assets"
+    who = visitor()
     st.set_page_config("mdidm", _read(assets / "icon.svg"), layout="wide")
     st.logo(_read(assets / "logo.svg"), size="large")
     st.html(f"<style>{_read(assets / 'app.css')}</style>")
@@ -73,7 +81,8 @@ def run_page(folder: Path, pages: Sequence[tuple[str, str, str]]) -> None:
     if is_new := not who.page:
         who.page = page.title
         _arrive(at_home=not page.url_path)
-    wanted, who.next_page = who.next_page, ""
+    wanted = who.next_page
+    who.next_page = ""
     if wanted and entries[wanted].title != page.title:
         st.switch_page(entries[wanted])
     _begin()
@@ -86,7 +95,8 @@ def run_page(folder: Path, pages: Sequence[tuple[str, str, str]]) -> None:
     heading = st.container(key="heading", horizontal=True, vertical_alignment="center")
     heading.title(page.title, anchor=False, width="content")
     heading.caption(next(question for _, title, question in pages if title == page.title))
-    heading.html(f"<script>{_read(assets / 'frame.js')}</script>", unsafe_allow_javascript=True)
+    script = f"({_read(assets / 'frame.js')})({[entry.url_path for entry in entries.values()]})"
+    heading.html(f"<script>{script}</script>", unsafe_allow_javascript=True)
     slot = st.empty()  # one place for notices, so that the page below keeps its own
     earlier = who.view
     who.web_page = None
@@ -109,7 +119,7 @@ def run_page(folder: Path, pages: Sequence[tuple[str, str, str]]) -> None:
 def apologise(error: Exception) -> bool:
     """Streamlit logs the traceback; the visitor gets a sentence."""
     st.error(
-        "Something went wrong that is not your fault. Your graphs and settings are kept; the "
-        "server's log has the details."
+        "The app failed to draw this view. Your graphs and settings are kept, so try another view "
+        "or reload the page. The server's log has the details."
     )
     return True

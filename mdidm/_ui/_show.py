@@ -12,16 +12,16 @@ import streamlit as st
 from mdidm._charts import GREY, Figure
 from mdidm._errors import InputError, SolverError
 from mdidm._io import table_csv
+from mdidm._ui._keys import key_of
 from mdidm._ui._settings import Setting
 from mdidm._ui._visitor import visitor
 from mdidm._ui._work import Waiting
 
 FIGURE_FORMAT = Setting.choice(
     "figures",
-    "Figures download as",
+    "Format of saved figures",
     {"svg": "SVG", "png": "PNG"},
     pills=True,
-    help="Point at a figure and press its camera button.",
 )
 
 
@@ -35,24 +35,28 @@ def code_span(text: object) -> str:
 _NOTICES = {"error": "#D55E00", "warning": "#E69F00", "info": "#2483BF"}
 
 
-def notice(text: str, kind: str = "info") -> None:
-    """A boxed message, shown as typed. `kind` is "info", "warning" or "error"."""
-    colour = _NOTICES[kind]
-    style = (
-        f"border-left:4px solid {colour};background:{colour}1F;border-radius:0.4rem;"
-        "padding:0.5rem 0.8rem;overflow-wrap:anywhere"
-    )
-    role = "alert" if kind == "error" else "note"
-    st.html(f'<div role="{role}" style="{style}">{html.escape(text)}</div>')
+def notice(text: str, kind: str = "info", occasion: str = "") -> None:
+    """Draw a boxed message, shown as typed. `kind` is "info", "warning" or "error".
+
+    All but an error can be closed, and then stay closed in this tab until another `occasion`.
+    """
+    name = key_of([text, occasion])[:12]
+    close = f'<button type="button" data-closes="{name}" aria-label="Close this note"></button>'
+    role = "note"
+    if kind == "error":
+        role = "alert"
+        close = ""
+    style = f"--colour:{_NOTICES[kind]}"
+    st.html(f'<div class="note" role="{role}" style="{style}">{html.escape(text)}{close}</div>')
 
 
 def sentence(text: str) -> None:
-    """The plain line that goes with a chart, shown as typed."""
+    """Draw the plain line that goes with a chart, shown as typed."""
     st.html(f'<div class="tile-line" style="font-size:0.95rem">{html.escape(text)}</div>')
 
 
 def headline(text: str) -> None:
-    """A page's answer in one large line, shown as typed."""
+    """Draw a page's answer in one large line, shown as typed."""
     st.html(f'<div class="headline" role="status">{html.escape(text)}</div>')
 
 
@@ -80,7 +84,7 @@ class Tile:
 
 
 def tiles(items: Sequence[Tile]) -> None:
-    """Headline numbers side by side."""
+    """Draw headline numbers side by side."""
     escape = html.escape
     parts = (
         f'<div class="tile" style="--colour:{tile.colour}">'
@@ -101,7 +105,7 @@ def chart(
     on_click: Callable[[Any], None] | None = None,
     on_select: Callable[[list[Any]], None] | None = None,
 ) -> None:
-    """A figure with its sentence below.
+    """Draw a figure with its sentence below.
 
     `on_click` gets the `customdata` of a clicked point, and `on_select` that of all the points in
     a click, box or lasso. Both run before the next run, since a changed figure forgets them.
@@ -139,7 +143,7 @@ def _plain(data: Any) -> Any:
 
 
 def table(rows: Any, key: str, *, digits: int = 6, **arguments: Any) -> None:
-    """A table (anything that makes a DataFrame) with a CSV download of every digit and row."""
+    """Draw anything that makes a DataFrame, with a CSV download of every digit and row."""
     import pandas as pd
 
     frame = pd.DataFrame(rows)
@@ -148,7 +152,9 @@ def table(rows: Any, key: str, *, digits: int = 6, **arguments: Any) -> None:
         for name in frame.select_dtypes("float").columns
     }
     st.dataframe(frame.head(2000), hide_index=True, column_config=formats, **arguments)
-    label = "CSV" if len(frame) <= 2000 else f"CSV with all {len(frame):,} rows"
+    label = (
+        "Download as CSV" if len(frame) <= 2000 else f"Download a CSV with all {len(frame):,} rows"
+    )
     download(label, lambda: table_csv(frame), f"{key}.csv", type="tertiary")
 
 
@@ -159,6 +165,6 @@ def download(label: str, content: Callable[[], bytes | str], name: str, **argume
 
 
 def copyable(text: str, label: str, language: str | None = None) -> None:
-    """A block of text under a button that copies it, which assets/frame.js serves."""
+    """Draw a block of text under a button that copies it, which assets/frame.js serves."""
     st.html(f'<button type="button" class="copy">{html.escape(label)}</button>')
     st.code(text, language=language)

@@ -301,6 +301,18 @@ def send_to(side: str, graph: Graph | Recipe) -> None:
             _suit_changes_to_a()
 
 
+def edit_side(side: str, recipe: Recipe) -> None:
+    """Give a side this recipe, which has the view's edits among its steps."""
+    sides = "ab" if side == "a" and b_follows_a() else side
+    is_same_graph = recipe["source"] == unedited_recipe(side)["source"]
+    # B's edits by hand name nodes of A, which may be gone now.
+    b_is_at_risk = b_follows_a() and (side == "b" or _is_edited("b"))
+    if is_same_graph and not b_is_at_risk and not any(_EDITS[each].get() for each in sides):
+        SIDES[side].set(recipe)
+    else:
+        send_to(side, recipe)
+
+
 def follow_a() -> None:
     """Make B the graph A with B's changes."""
     if not b_follows_a():

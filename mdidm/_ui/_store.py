@@ -120,6 +120,11 @@ class Store:
             storage.seen = time.monotonic()
             self._sessions[tab] = _Session(storage, storage.seen, storage.seen)
 
+    def has_tab(self, browser: str) -> bool:
+        """Return whether a browser had a tab open at the last sweep, or has opened one since."""
+        storage = self._storages.get(browser)
+        return storage is not None and bool(storage.tabs)
+
     def make_room(self) -> bool:
         """Clear the storages that were left longest ago until all fit. Returns whether they do."""
         with self._lock:

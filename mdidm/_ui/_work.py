@@ -16,7 +16,7 @@ from mdidm._ui._cache import RESULTS
 from mdidm._ui._keys import key_of
 from mdidm._ui._runner import LIGHT, PATIENCE, RUNNER, Run, Want
 from mdidm._ui._turns import end_turn
-from mdidm._ui._visitor import known_visitor, visitor
+from mdidm._ui._visitor import known_visitor, tell, visitor
 from mdidm._view import Unfinished
 
 _Result = TypeVar("_Result")
@@ -31,6 +31,8 @@ _INSTANT = 0.2
 BRIEF = 2.0
 #: For this many seconds the linked view's question waits for a job.
 _POLL = 0.3
+#: The end of a job that took this many seconds is announced, unless its result is in sight.
+_NOTICEABLE = 2.0
 
 
 class Waiting(Exception):
@@ -81,7 +83,8 @@ class Job(Generic[_Result]):
     ) -> None:
         self._call = partial(function, *args, **kwargs)
         self.key = key_of((function, args, kwargs))
-        self.seconds, self.memory = seconds, memory
+        self.seconds = seconds
+        self.memory = memory
 
     @property
     def is_done(self) -> bool:
@@ -101,7 +104,8 @@ class Job(Generic[_Result]):
 
     def forget(self) -> None:
         """Drop its result, its error or its Stop, so that it is done anew when next asked for."""
-        key, me = key_of([self.key]), visitor().tab
+        key = key_of([self.key])
+        me = visitor().tab
         RUNNER.release(lambda run, tab, want: run.key == key and tab == me)
         RESULTS.drop(key=self.key)
         visitor().storage.consents.pop(key, None)
@@ -142,6 +146,7 @@ def poll(label: str, jobs: Sequence[Job[Any]], order: str = "") -> list[Any]:
     key = key_of(keys)
     RUNNER.release(lambda run, tab, want: tab == who.tab and want.label == label and run.key != key)
     if (found := RESULTS.find(keys)) is not None:
+        RUNNER.release(lambda run, tab, want: tab == who.tab and run.key == key)
         return found
     if order == "stop":
         _stop(key)
@@ -155,11 +160,13 @@ def poll(label: str, jobs: Sequence[Job[Any]], order: str = "") -> list[Any]:
         if _is_instant(run, jobs):
             return list(run.work(_ignore))
         if run.seconds > PATIENCE and not consent:
-            about = f"{label}: about {duration(run.seconds)} of work on this host."
+            about = f"{label}: about {duration(run.seconds)} of work."
             raise Unfinished({"text": about, "needsStart": True})
-    run = RUNNER.join(run, who.tab, Want(who.storage.browser, who.page, label, is_polled=True))
+    want = Want(who.storage.browser, who.page, label, is_polled=True)
+    run = RUNNER.join(run, who.tab, want)
     if not run.ended.wait(_POLL):
         raise Unfinished({"text": f"{label}: {_status(run)}", "done": run.done})
+    want.is_delivered = True
     if run.error is not None:
         raise run.error
     return list(run.result)
@@ -168,7 +175,8 @@ def poll(label: str, jobs: Sequence[Job[Any]], order: str = "") -> list[Any]:
 def together(label: str, jobs: Sequence[Job[Any]], *, at_once: bool = False) -> list[Any]:
     """The results of several jobs, under one estimate and one progress bar. See `compute`."""
     slot = st.empty()  # always there, so that the page below keeps its place
-    who, keys = visitor(), [job.key for job in jobs]
+    who = visitor()
+    keys = [job.key for job in jobs]
     key = key_of(keys)
     who.labels.add(label)
     who.jobs[key] += 1
@@ -184,7 +192,7 @@ def together(label: str, jobs: Sequence[Job[Any]], *, at_once: bool = False) -> 
         if _is_instant(run, jobs):
             return list(run.work(_ignore))
         if run.seconds > PATIENCE and not (consent or at_once):
-            about = f"{label}: about **{duration(run.seconds)}** of work on this host."
+            about = f"{label}: about **{duration(run.seconds)}** of work, in the background."
             raise _offer(slot, key, about)
     run = RUNNER.join(run, who.tab, Want(who.storage.browser, who.page, label))
     end_turn()
@@ -209,9 +217,9 @@ def compute(
 ) -> _Result:
     """Like `cached`, for a `Job`. `label` names it, as in "The matrix".
 
-    The server runs it through reruns, page changes and reloads, until all who want it have stopped
-    it, left, or asked for something else under the same label. Raises `Waiting` while it runs, and
-    while slow work awaits its click, which `at_once` skips.
+    The server runs it through reruns, page changes and reloads, until each browser that wants it
+    has stopped it, left, or asked for something else under the same label. Raises `Waiting` while
+    it runs, and while slow work awaits its click, which `at_once` skips.
     """
     job = Job(function, *args, seconds=seconds, memory=memory, **kwargs)
     result: _Result = together(label, [job], at_once=at_once)[0]
@@ -236,20 +244,22 @@ def _stop(key: str) -> None:
 def _status(run: Run) -> str:
     if run.started is None:
         ahead = RUNNER.ahead_of(run)
-        return "waiting for memory, " + (
-            f"behind {count(ahead, 'job')}" if ahead else "next in line"
-        )
+        place = f"behind {count(ahead, 'job')}" if ahead else "next in line"
+        return f"waiting for the server's memory, {place}"
     elapsed = time.monotonic() - run.started
     if run.done:
         return time_left(run.done, elapsed)
-    return f"{duration(elapsed)} so far" + ", while the solver is compiled" * is_warming()
+    if is_warming():
+        return f"{duration(elapsed)} so far. The first job after a start also prepares the solver"
+    return f"{duration(elapsed)} so far"
 
 
 @st.fragment(run_every=0.5)
 def _watch(key: str, label: str, stoppable: bool = True) -> None:
     who = visitor()
-    run = RUNNER.find(key, who.tab)
-    if run is None or run.ended.is_set() or who.tab not in run.wants:
+    wanted = RUNNER.wanted_by(who.storage.browser)
+    run = next((run for run, _, _ in wanted if run.key == key), None)
+    if run is None or run.ended.is_set():
         who.notices |= who.told  # she did not ask for this run, and may not have read them yet
         st.rerun()
     row = st.container(horizontal=True, vertical_alignment="center")
@@ -258,21 +268,40 @@ def _watch(key: str, label: str, stoppable: bool = True) -> None:
         row.button("Stop", key=f"stop:{key}", on_click=_stop, args=(key,))
 
 
+def _announce(run: Run, want: Want) -> None:
+    if run.error is None:
+        tell(f"{want.label}: done. The result is ready on {want.page}.")
+    else:
+        tell(f"{want.label}: failed. {want.page} says why.", "warning")
+
+
 def settle_jobs() -> list[Callable[[], None]]:
-    """Release the jobs that this run has outdated. Returns how to draw those that go on unseen."""
+    """Release the jobs that this run has outdated, and announce those that ended out of sight.
+
+    Return a function that draws the progress for each of the browser's other jobs.
+    """
     who = visitor()
 
-    def is_over(run: Run, tab: str, want: Want) -> bool:
-        replaced = want.page == who.page and want.label in who.labels and run.key not in who.jobs
-        # The run goes on holding a result that the cache has no room for.
-        kept = run.result is not None and all(map(RESULTS.key_of, run.result))
-        return tab == who.tab and (replaced or kept)
+    def is_replaced(run: Run, tab: str, want: Want) -> bool:
+        is_asked = want.page == who.page and want.label in who.labels
+        return tab == who.tab and is_asked and run.key not in who.jobs
 
-    if RUNNER.wanted_by(who.tab):
-        RUNNER.release(is_over)
-    return [
-        partial(_watch, run.key, want.label + f" ({want.page})" * (want.page != who.page))
-        for run, want in RUNNER.wanted_by(who.tab)
-        if run.key not in who.jobs and not run.ended.is_set()
-        if not (want.is_polled and want.page == who.page)
-    ]
+    def is_over(run: Run, tab: str, want: Want) -> bool:
+        # The run goes on holding a result that the cache has no room for.
+        is_kept = run.result is not None and all(map(RESULTS.key_of, run.result))
+        return want.is_delivered and is_kept
+
+    RUNNER.release(is_replaced)
+    others: dict[str, Callable[[], None]] = {}
+    for run, tab, want in RUNNER.wanted_by(who.storage.browser):
+        is_in_view = want.is_polled and (tab, want.page) == (who.tab, who.page)
+        is_shown = is_in_view or run.key in who.jobs
+        if run.ended.is_set():
+            if not (is_shown or want.is_delivered) and run.took > _NOTICEABLE:
+                _announce(run, want)
+            want.is_delivered = True
+        elif not is_shown:
+            label = want.label if want.page == who.page else f"{want.label} ({want.page})"
+            others[run.key] = partial(_watch, run.key, label)
+    RUNNER.release(is_over)
+    return list(others.values())

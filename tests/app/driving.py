@@ -41,7 +41,9 @@ def with_visitor(app, settings=None, collections=()):
     workspace = app.session_state["workspace"] = Workspace(deepcopy(dict(settings or {})))
     for collection in collections:
         workspace.add(collection)
-    app.session_state["visitor"] = Visitor(BrowserStorage(workspace=workspace), workspace, uuid4().hex)
+    app.session_state["visitor"] = Visitor(
+        BrowserStorage(workspace=workspace), workspace, uuid4().hex
+    )
     return app
 
 
@@ -285,6 +287,11 @@ class Visit:
         self.settle()
 
     def upload(self, *paths, nth=0):
+        """Drop files on the page's nth upload box. Compare's boxes are opened first."""
+        if not self.page.locator("input[type=file]").count():
+            self.page.get_by_test_id("stPopoverButton").filter(has_text="Upload").nth(nth).click()
+            self.settle()
+            nth = 0
         asked = self._asked
         self.page.locator("input[type=file]").nth(nth).set_input_files(paths)
         self.until(lambda: self._asked > asked)

@@ -172,7 +172,7 @@ def test_long_work_waits_for_a_click_can_be_stopped_and_offers_a_range(monkeypat
     for module, name in ((_work, "PATIENCE"), (_work, "_INSTANT"), (_range, "PATIENCE")):
         monkeypatch.setattr(module, name, 0)
     app = simulate(settings=pair(a, b) | {"depth": 1, "distances": ["mean-didm"]})
-    assert "of work on this host" in ask(app, "distances")["waiting"]["text"]
+    assert "of work." in ask(app, "distances")["waiting"]["text"]
     assert "stopped" in ask(app, "distances", "stop")["waiting"]["text"]
     app = rerun(next(each for each in app.button if each.label == "Start").click())
     words = text_of(app).split("mean-DIDM, range")[1].split()
@@ -223,7 +223,6 @@ def test_widgets_show_the_settings_on_the_next_page_too(visit):
 
 
 def compare_uploaded(visitor, path):
-    visitor.select("Graph A", "Upload, or a loaded graph")
     visitor.upload(path)
     visitor.select("Graph B", "Upload, or a loaded graph")
     return values(visitor)

@@ -39,10 +39,9 @@ def paths(tmp_path):
 
 
 def upload_pair(visitor, paths):
-    visitor.select("Graph A", "Upload, or a loaded graph")
     visitor.upload(paths)
     visitor.enter("Graph (0 to 8)", 7)
-    visitor.select("Graph B", "Upload, or a loaded graph")
+    visitor.select("Graph B", "paths (9 graphs)")
     box = visitor.page.get_by_label("Graph (0 to 8)", exact=True).last
     box.fill("5")
     box.press("Enter")
@@ -73,7 +72,7 @@ def test_a_changed_view_survives_a_reload_back_and_a_dropped_connection(visit, p
     visitor.settle()
     visitor.drop_connection(2)
     visitor.press("Share")  # the first run of a new session
-    assert "Forget my uploads now" in visitor.page.locator("body").inner_text()
+    assert "Forget my uploads" in visitor.page.locator("body").inner_text()
     assert (visitor.tiles(), settings_of(visitor)["depth"], alerts(visitor)) == (tiles, 3, [])
 
     stranger = visit(visitor.page.url.partition(visitor.address + "/")[2])
@@ -82,7 +81,11 @@ def test_a_changed_view_survives_a_reload_back_and_a_dropped_connection(visit, p
     stranger.upload(paths)
     assert stranger.tiles() == tiles
 
-    visitor.press("Forget my uploads now")
+    visitor.press("Forget my uploads")
+    visitor.press("Cancel")
+    assert alerts(visitor) == []
+    visitor.press("Forget my uploads")
+    visitor.press("Forget them")
     visitor.open()
     assert "needs 'paths.g6'" in alerts(visitor)[0]
 
@@ -117,7 +120,6 @@ def is_served(url):
 def test_nothing_of_an_upload_outlives_its_time_on_an_idle_server(visit, paths, tmp_path):
     with serving(tmp_path, [sys.executable, "-c", WATCHED]) as address:
         visitor = visit(link("graphs", **{"graphs.view": "export"}), address)
-        visitor.select("Graph", "Upload, or a loaded graph")
         visitor.upload(paths)
         visitor.press("Share")
         with visitor.page.expect_download() as saved:
@@ -131,7 +133,7 @@ def test_nothing_of_an_upload_outlives_its_time_on_an_idle_server(visit, paths, 
 
 def test_a_refused_or_damaged_link_says_so(visit):
     visitor = visit(link(depth=99))
-    assert "Depth could not be used" in visitor.text
+    assert "Depth (number of layers) could not be used" in visitor.text
     visitor.open(f"{visitor.address}/{link(depth=3)[:-4]}")
     assert "This link is damaged" in alerts(visitor)[0]
 
@@ -170,7 +172,8 @@ def test_a_workspace_above_the_limit_on_graph_files_opens(visit, tmp_path):
     visitor.settle()
     assert settings_of(visitor)["depth"] == 1
     visitor.press("Share")
-    visitor.press("Forget my uploads now")
+    visitor.press("Forget my uploads")
+    visitor.press("Forget them")
 
 
 def percent(visitor):
@@ -191,6 +194,8 @@ def test_a_job_runs_on_through_share_pages_reloads_and_another_visitors_stop(vis
     first.page.keyboard.press("Escape")
     first.page.get_by_role("link", name="Lessons", exact=True).click()
     first.page.get_by_text(re.compile(r"\(Compare\): \d+%")).wait_for()
+    first.open(jobs=False)
+    seen.append(percent(first))
     first.open(f"{first.address}/{heavy}", jobs=False)
     seen.append(percent(first))
     assert first.page.get_by_role("button", name="Stop").filter(visible=True).count() == 1
@@ -256,3 +261,33 @@ def test_on_a_phone_a_swipe_scrolls_the_toolbar_is_aside_and_the_menu_closes(vis
     visitor.settle()
     menu = page.get_by_test_id("stSidebarNavLink").first
     visitor.until(lambda: menu.evaluate("link => link.getBoundingClientRect().right <= 0"))
+
+
+def test_compare_has_its_address_the_theme_stays_and_share_takes_the_keyboard(visit):
+    visitor = visit(link("compare", depth=3))
+    page = visitor.page
+    assert settings_of(visitor)["depth"] == 3
+    assert "not found" not in page.locator("body").inner_text().lower()
+
+    def background():
+        return page.get_by_test_id("stApp").evaluate("e => getComputedStyle(e).backgroundColor")
+
+    light = background()
+    page.get_by_test_id("stMainMenu").get_by_role("button").click()
+    page.get_by_text("Dark", exact=True).click()
+    page.keyboard.press("Escape")
+    visitor.until(lambda: background() != light)
+    dark = background()
+    page.get_by_role("link", name="Graphs", exact=True).click()
+    visitor.settle()
+    visitor.open()
+    assert background() == dark
+
+    share = page.get_by_test_id("stPopoverButton").filter(has_text="Share")
+    share.press("Enter")
+    visitor.settle()
+    page.keyboard.press("Tab")
+    assert page.locator(":focus").inner_text() == "Copy the link to this view"
+    page.keyboard.press("Escape")
+    visitor.settle()
+    assert "Share" in page.locator(":focus").inner_text()

@@ -26,6 +26,20 @@ def choose(app, label, value):
     return rerun(labelled(app.selectbox, label).set_value(value))
 
 
+def example(app, name):
+    app.session_state["menu:examples:graphs.recipe"] = True
+    rerun(app).session_state["menu:examples:graphs.recipe"] = True
+    return rerun(app.button(f"example:graphs.recipe:{name}").click())
+
+
+def work_on(app, side):
+    return rerun(app.segmented_control("widget:graphs.side").set_value(side))
+
+
+def use_features(app, *names):
+    return rerun(labelled(app.multiselect, "Node attributes to use as features").set_value(names))
+
+
 def settings(app):
     return app.session_state["workspace"].settings
 
@@ -52,7 +66,7 @@ def sizes():
 def test_opens_on_an_example(view):
     released = {"graphs.input": "generate", "graphs.tool": "edge", "graphs.node": 3}
     app = simulate("graphs", {"graphs.view": view} | released)
-    assert "34 nodes, 78 edges, undirected, in one piece" in text_of(app)
+    assert "Karate club is an undirected, weighted, connected graph." in text_of(app)
     assert "could not be used" not in text_of(app)
     assert (len(app.get("plotly_chart")), errors_of(app)) == (2, [])
 
@@ -60,16 +74,16 @@ def test_opens_on_an_example(view):
 def test_a_recipe_that_fails_has_a_way_on():
     app = on(with_step(PATH, "drop-node", node=9))
     assert ["There is no node 9" in error for error in errors_of(app)] == [True]
-    assert graph_of(press(app, "Drop its edits and features")).n_nodes == 4
+    assert graph_of(press(app, "Go back to the graph as it was loaded")).n_nodes == 4
 
 
 def test_edits_come_back_however_often_the_graph_was_switched():
     star = with_step(generated("star"), "add-edge", source=1, target=2)
-    app = choose(on(EDITED, a=star), "Graph", "example:karate")
-    app = choose(press(app, "Work on A"), "Graph", "generator:grid")
-    app = choose(app, "Graph", "generator:cycle")
+    app = example(on(EDITED, a=star), "example:karate")
+    app = example(work_on(work_on(app, "a"), None), "generator:grid")
+    app = example(app, "generator:cycle")
     back = labelled(app.selectbox, "Back to an edited graph")
-    assert back.options == ["1. star: 1 change", "2. path: 1 change"]
+    assert back.options == ["1. Star: 1 edit", "2. Path: 1 edit"]
     app = rerun(back.select_index(1))
     assert settings(app)["graphs.recipe"] == EDITED
     app = rerun(labelled(app.selectbox, "Back to an edited graph").select_index(0))
@@ -78,20 +92,21 @@ def test_edits_come_back_however_often_the_graph_was_switched():
 
 
 def test_features_are_a_click_away():
-    app = press(on(PATH), "Constant")
+    app = use_features(on(PATH), "constant")
     assert graph_of(app).features.ravel().tolist() == [1, 1, 1, 1]
-    app = press(app, "Degree")
+    app = use_features(app, "degree")
     assert graph_of(app).features.ravel().tolist() == [1, 2, 2, 1]
-    app = rerun(labelled(app.multiselect, "Numbers that are categories").set_value(["degree"]))
+    app = rerun(app.multiselect("widget:graphs.categorical").set_value(["degree"]))
     assert graph_of(app).feature_names == ("degree=1", "degree=2")
-    assert graph_of(press(app, "As it came")) == build(PATH).graph
+    assert (
+        graph_of(press(app, "Go back to the features that it was loaded with")) == build(PATH).graph
+    )
 
 
 def test_a_molecule_keeps_its_edits_under_other_features():
     pytest.importorskip("rdkit")
     recipe = with_step(of_source({"smiles": "Oc1ccccc1"}), "edit-molecule", edits="swap-atom 0 N")
-    chosen = labelled(on(recipe).multiselect, "Attributes that are features")
-    app = rerun(chosen.set_value(["element"]))
+    app = use_features(on(recipe), "element")
     assert graph_of(app).feature_names == ("element=C", "element=N", "element=O")
 
 
@@ -103,19 +118,38 @@ def test_the_report_lists_the_features_that_are_left():
     )
     settings(app)["graphs.recipe"] = of_source({"digest": digest})
     app = rerun(app)
-    assert "Features: age, kind=x." in text_of(app)
-    app = rerun(labelled(app.multiselect, "Attributes that are features").set_value(["kind"]))
-    assert "Features: kind=x." in text_of(app)
-    assert "age" not in text_of(app).partition("Read as")[2]
+    assert "Node features: age, kind (1 value). Read as node-link JSON" in text_of(app)
+    assert "Node features: kind (1 value)." in text_of(use_features(app, "kind"))
+
+
+def test_removing_a_feature_keeps_the_edits_of_the_others_and_can_be_undone(sizes):
+    recipe = with_features(of_source({"digest": sizes.digest}), ["size", "gap"])
+    recipe = with_step(recipe, "set-features", node=0, values="7, 9")
+    app = use_features(on(recipe, "features", [sizes]), "gap")
+    assert graph_of(app).features.tolist() == [[9], [2]]
+    app = rerun(labelled(app.selectbox, "Back to an edited graph").select_index(0))
+    assert settings(app)["graphs.recipe"] == recipe
+
+
+@pytest.mark.parametrize("side", "ab")
+def test_working_on_a_side_changes_it_and_not_the_other(side):
+    both = {"a": PATH, "b": generated("star"), "b.follows": False}
+    app = use_features(work_on(on(generated("grid"), **both), side), "degree")
+    changed = {side: with_features(both[side], ["degree"])}
+    assert {key: settings(app)[key] for key in both} == both | changed
+    app = use_features(work_on(app, None), "constant")
+    assert settings(app)[side] == changed[side]
 
 
 def test_labels_and_splits_are_shown(sizes):
     graph = mdidm.Graph(np.eye(3), node_labels=[4, 7, None], node_splits=["train", "test", "train"])
     alone = Collection([graph])
     app = on(of_source({"digest": alone.digest}), "tables", [alone])
-    assert "Node labels: 2 of 3 nodes, of 2 classes. Split: 2 train, 1 test." in text_of(app)
+    assert "To predict: one of 2 classes, known for 2 nodes. Split: 2 train, 1 test." in text_of(
+        app
+    )
     assert app.dataframe[0].value["node split"].tolist() == ["train", "test", "train"]
-    for index, heading in enumerate(["label 0 · train", "no label · test"]):
+    for index, heading in enumerate(["is 0. It is in the part “train”", "is missing."]):
         assert heading in text_of(
             on(of_source({"digest": sizes.digest, "index": index}), "tables", [sizes])
         )
@@ -123,7 +157,7 @@ def test_labels_and_splits_are_shown(sizes):
 
 def test_an_attribute_with_a_gap_is_refused(sizes):
     app = on(of_source({"digest": sizes.digest, "index": 1}), "features", [sizes])
-    app = rerun(labelled(app.multiselect, "Attributes that are features").set_value(["gap"]))
+    app = use_features(app, "gap")
     assert ["'gap' is missing" in error for error in errors_of(app)] == [True]
     assert graph_of(app) == sizes[1]
     app = on(with_features(of_source({"digest": sizes.digest}), ["gap"]), "export", [sizes])
@@ -132,9 +166,9 @@ def test_an_attribute_with_a_gap_is_refused(sizes):
 
 def test_scaling_is_pooled_and_reaches_the_map(sizes):
     recipe = with_features(of_source({"digest": sizes.digest}), ["size"])
-    app = choose(on(recipe, "features", [sizes]), "Scale the numbers", "range")
-    assert "1 feature, from 0 to 0.25. Scaled over all 2 graphs" in text_of(app)
-    app = press(app, "Use for all 2 graphs on the Map")
+    app = choose(on(recipe, "features", [sizes]), "Scale the numeric features", "range")
+    assert "from 0 to 0.25. They are scaled over all 2 graphs" in text_of(app)
+    app = press(app, "Give Map all 2 graphs with these features")
     ready = app.session_state["workspace"].data[settings(app)["collection.digest"]]
     assert [graph.features.ravel().tolist() for graph in ready] == [[0, 0.25], [0.5, 1]]
     assert (settings(app)["collection.kind"], ready.labels[0]) == ("upload", 0)
@@ -148,24 +182,26 @@ def test_the_script_makes_the_graph_on_screen():
 
 def test_a_scaled_graph_is_sent_to_be_scaled_with_the_other():
     recipe = with_features(PATH, ["degree"])
-    sent = settings(press(on(recipe, **{"graphs.scaling": "standard"}), "Send to A"))
+    sent = settings(press(on(recipe, **{"graphs.scaling": "standard"}), "Send to Compare as A"))
     assert (sent["a"], sent["compare.scaling"], sent["b.follows"]) == (recipe, "standard", True)
 
 
 def test_sending_to_b_leaves_a_and_the_scaling():
-    app = press(on(EDITED, a=PATH, **{"compare.scaling": "range"}), "Send to B")
+    app = press(on(EDITED, a=PATH, **{"compare.scaling": "range"}), "As B")
     assert "Compare scales A and B together: from 0 to 1" in text_of(app)
     assert (settings(app)["a"], settings(app)["compare.scaling"]) == (PATH, "range")
-    assert graph_of(press(press(app, "Work on A"), "Work on B")).n_nodes == 3
+    assert graph_of(work_on(work_on(app, "a"), "b")).n_nodes == 3
 
 
 def test_removing_a_collection_frees_whatever_used_it(sizes):
     recipe = of_source({"digest": sizes.digest})
     app = on(recipe, "workspace", [sizes], a=recipe)
-    assert "In use: this page, A." in text_of(app)
+    assert "Used by this page and graph A." in text_of(app)
     app = press(app, "Remove")
+    assert app.session_state["workspace"].data
+    app = press(app, "Remove it")
     assert (app.session_state["workspace"].data, errors_of(app)) == ({}, [])
-    assert graph_of(press(app, "Work on A")).name == "Block model"
+    assert graph_of(work_on(app, "a")).name == "Block model"
 
 
 def test_a_large_graph_is_summarised():

@@ -58,18 +58,19 @@ def part(visitor, name):
 
 def test_a_data_set_is_edited_in_place_and_survives_a_reload(visit):
     visitor = opened(visit, recipe=of_source({"dataset": "TINY", "index": 1}))
-    see(visitor, "Read as TU: 2 graphs, 12 nodes, 12 edges")
+    see(visitor, "7 nodes, 7 edges")
     part(visitor, "node 5").click()
     visitor.page.keyboard.press("Delete")
-    see(visitor, "6 nodes, 5 edges, undirected")
+    see(visitor, "6 nodes, 5 edges")
     for graph in ("Star", "Grid"):
-        visitor.select("Graph", graph)
-    visitor.select("Back to an edited graph", "1. TINY, graph 1: 1 change")
-    see(visitor, "6 nodes, 5 edges, undirected")
+        visitor.press("Examples")
+        visitor.press(graph)
+    visitor.select("Back to an edited graph", "1. TINY, graph 1: 1 edit")
+    see(visitor, "6 nodes, 5 edges")
     visitor.page.reload()
-    see(visitor, "6 nodes, 5 edges, undirected")
+    see(visitor, "6 nodes, 5 edges")
     part(visitor, "Undo").click()
-    see(visitor, "7 nodes, 7 edges, undirected")
+    see(visitor, "7 nodes, 7 edges")
 
 
 def test_text_stays_text_on_screen_and_in_downloads(visit, tmp_path):
@@ -81,7 +82,6 @@ def test_text_stays_text_on_screen_and_in_downloads(visit, tmp_path):
     visitor, requests = opened(visit, view="tables"), []
     page = visitor.page
     page.on("request", lambda request: requests.append(request.url))
-    visitor.select("Graph", "Upload, or a loaded graph")
     visitor.upload(file)
     see(visitor, "Read as node-link JSON")
     assert title in page.get_by_test_id("stMain").inner_text()
@@ -96,6 +96,49 @@ def test_text_stays_text_on_screen_and_in_downloads(visit, tmp_path):
     for label in ("GraphML", "Node-link JSON", "CSV tables"):
         export = saved(visitor, page.get_by_role("button", name=label), tmp_path)
         assert mdidm.load(export).features.tolist() == mdidm.load(file).features.tolist()
-    for view in ("Features", "Workspace"):
+    for view in ("Features", "My files"):
         visitor.press(view)
     assert not [url for url in requests if url.endswith("/x")]
+
+
+def test_an_edit_while_working_on_a_changes_a(visit):
+    visitor = visit("graphs")
+    visitor.press("Work on A")
+    for node in ("node 3", "node 4"):
+        part(visitor, node).click()
+        visitor.page.keyboard.press("Delete")
+        visitor.settle()
+    visitor.press("Go to Compare")
+    assert visitor.page.get_by_text("18 nodes").count() == 2  # B is made from A
+
+
+def test_the_list_cannot_be_cleared_and_a_warning_stays_on_its_page_until_closed(visit, tmp_path):
+    file = tmp_path / "people.json"
+    nodes = [{"id": k, "class": "xy"[k % 2]} for k in range(4)]
+    file.write_text(json.dumps({"nodes": nodes, "edges": [{"source": 0, "target": 1}]}))
+    visitor = visit("graphs")
+    page = visitor.page
+    visitor.press("Paste")
+    visitor.press("Read it")
+    visitor.upload(file)
+    warning = page.get_by_role("note").filter(has_text="people.json")
+    visitor.press("Export")
+    assert warning.count() == 1
+    page.get_by_role("button", name="Close this note").click()
+    visitor.press("Features")
+    assert not warning.count()
+
+    visitor.press("Send to Compare as A")
+    page.get_by_role("link", name="Compare", exact=True).click()
+    visitor.settle()
+    visitor.open()
+    box = page.get_by_role("combobox", name="Graph A")
+    box.click()
+    for key in ("ControlOrMeta+a", "Backspace", "Escape", "Escape", "Tab"):
+        box.press(key)
+    visitor.settle()
+    assert (box.input_value(), warning.count(), page.get_by_role("alert").count()) == (
+        "people",
+        0,
+        0,
+    )

@@ -50,9 +50,8 @@ def test_a_link_holds_nothing_of_other_pages_and_gives_the_same_view(page):
         ("compare", {"b": of_source({"smiles": SMILES}), "b.follows": True}),
         ("graphs", LEFT["compare"] | {"graphs.view": "workspace"}),
         ("map", LEFT["map"] | {"collection.kind": "dataset"}),
-        ("map", LEFT["map"] | {"collection.kind": "paste"}),
     ],
-    ids=["B's former graph", "the list of what is loaded", "left for a data set", "left to paste"],
+    ids=["B's former graph", "the list of what is loaded", "left for a data set"],
 )
 def test_a_link_holds_no_graph_that_its_page_does_not_show(page, settings):
     app = rerun(simulate(page, settings | {"files": FILES}, [PRIVATE]))

@@ -13,6 +13,7 @@ from mdidm._ui import Setting, built, copy_as_python, guard, pick_collection, pi
 from mdidm._ui import _shell as shell
 from mdidm._ui._forms import steps_form
 from mdidm._ui._network_host import HOSTS, Hosted
+from mdidm._ui._runner import RUNNER, Run, Want
 from mdidm._ui._store import STORE
 from tests.app.driving import errors_of, rerun, run_script, text_of, with_visitor
 
@@ -46,14 +47,23 @@ def start(settings=None, many=False):
 
 def drop(app, *files, **tables):
     """Upload sources, and tables by their names."""
-    if not app.file_uploader:
-        app = choose(app, "upload")
     files = [*files, *(Source(f"{name}.csv", text.encode()) for name, text in tables.items())]
     return rerun(app.file_uploader[0].set_value([(f.name, f.data, "text/plain") for f in files]))
 
 
 def choose(app, kind, key="g.source"):
     return rerun(app.selectbox(f"widget:{key}").set_value(kind))
+
+
+def example(app, name, key="g"):
+    app.session_state[f"menu:examples:{key}"] = True
+    rerun(app).session_state[f"menu:examples:{key}"] = True
+    return rerun(app.button(f"example:{key}:{name}").click())
+
+
+def paste(app, text):
+    app.text_area[0].set_value(text)
+    return rerun(next(button for button in app.button if button.label == "Read it").click())
 
 
 def settings_of(app):
@@ -80,9 +90,9 @@ def test_a_refused_setting_is_reported_once_and_a_renamed_one_is_not():
 def test_switching_the_source_and_back_loses_nothing():
     recipe = with_features(of_source({"example": "florentine"}), ["degree"], ["degree"])
     recipe = with_step(with_step(recipe, "drop-node", node=3), "rewire")
-    app = choose(start({"g": recipe}), "generator:cycle")
+    app = example(start({"g": recipe}), "generator:cycle")
     assert settings_of(app)["g"] == generated("cycle")
-    assert "1 edit by hand stayed with the last graph" in text_of(app)
+    assert "The last graph keeps your 1 edit" in text_of(app)
     assert settings_of(choose(app, "example:florentine"))["g"] == recipe
 
 
@@ -172,6 +182,7 @@ def test_a_guessed_label_is_named_in_a_warning():
     app = drop(start({"collection.kind": "upload"}, many=True), mols="smiles,a\nCC,1.5\nCO,2\nCN,7")
     assert "mols.csv: " in text_of(app)
     assert "'a'" in text_of(app)
+    assert "Set the option" not in text_of(app)
 
 
 def test_offline_the_message_names_the_file_to_fetch(monkeypatch, tmp_path):
@@ -191,21 +202,50 @@ def test_a_full_store_refuses_an_upload(monkeypatch):
     assert (app.session_state["ready"], app.session_state["workspace"].data) == (False, {})
 
 
-def test_pasted_text_and_smiles_are_sources():
-    app = choose(start(), "paste")
-    app = rerun(next(button for button in app.button if button.label == "Read it").click())
-    assert app.session_state["graph"].node_names[0] == "Ada"
+def test_pasted_text_is_in_the_script_and_does_not_block_the_drop_box():
+    app = paste(start(), "source,target\nZoë,O'Neil\nO'Neil,Cy")
+    pasted = app.session_state["graph"]
+    assert pasted.node_names == ("Zoë", "O'Neil", "Cy")
+    assert run_script(app)["g"] == pasted
+    app = drop(app, other="source,target\na,b")
+    assert app.session_state["graph"].node_names == ("a", "b")
+    assert app.selectbox("widget:g.source").options == ["Pasted text", "other", "Path"]
+    assert rerun(app.selectbox("widget:g.source").select_index(0)).session_state["graph"] == pasted
+
+
+def test_a_released_link_to_pasted_text_opens_once_that_is_pasted_again():
+    text = "source,target\na,b"
+    link = settings_of(paste(start(many=True), text)) | {"collection.kind": "paste"}
+    app = start(link, many=True)
+    assert "needs a pasted text" in errors_of(app)[0]
+    assert paste(app, text).session_state["picked"].collection.digest == link["collection.digest"]
+
+
+def test_molecules_are_among_the_examples():
     pytest.importorskip("rdkit")
-    app = rerun(choose(app, "smiles").text_input("widget:g.smiles").set_value("CCO"))
+    app = rerun(example(start(), "smiles").text_input("widget:g.smiles").set_value("CCO"))
     assert run_script(app)["g"].n_nodes == 3
-    assert choose(app, "paste").session_state["graph"].node_names[0] == "Ada"
+    app = example(start(many=True), "builtin:chembl", "collection")
+    assert len(start(settings_of(app), many=True).session_state["picked"].collection) == 1017
+
+
+def test_a_training_and_a_test_set_come_in_together_or_one_after_the_other():
+    train = Source("train.g6", b"A_\nBg\nBw\n")
+    test = Source("test.g6", b"Ch\nCl\n")
+    together = drop(start(many=True), train, test)
+    assert "3 for training and 2 for testing" in text_of(together)
+    apart = drop(drop(start(many=True), train), test)
+    apart = rerun(apart.button("together:collection").click())
+    for app in together, apart:
+        splits = app.session_state["picked"].collection.attributes["split"]
+        assert splits.tolist() == ["train"] * 3 + ["test"] * 2
 
 
 def test_the_graphs_that_the_app_was_started_on_are_the_default(monkeypatch):
     graphs = mdidm.Collection([mdidm.generate("path", nodes=n) for n in (3, 4)])
     monkeypatch.setitem(HOSTS, "", Hosted(graphs))
     assert start(many=True).session_state["picked"].collection is graphs
-    assert choose(start(), "live").session_state["graph"] == graphs[0]
+    assert choose(start(), f"digest:{graphs.digest}").session_state["graph"] == graphs[0]
 
 
 def test_the_script_draws_the_same_sample(monkeypatch):
@@ -226,3 +266,13 @@ def test_a_released_link_finds_a_table_whose_labels_are_read_better_now():
     assert app.session_state["graph"].n_nodes == 4 and errors_of(app) == []
     assert app.session_state["graph"].feature_names == ("element=C", "element=N", "element=O")
     assert former not in app.session_state["workspace"].data
+
+
+def test_a_job_that_ends_on_another_page_says_so_once():
+    app = start()
+    browser = app.session_state["visitor"].storage.browser
+    want = Want(browser, "Map", "The neighbours")
+    run = RUNNER.join(Run("slow", lambda progress: [], asked=0.0), "another tab", want)
+    assert run.ended.wait(60)
+    assert text_of(rerun(app)) == "The neighbours: done. The result is ready on Map."
+    assert (text_of(rerun(app)), RUNNER.wanted_by(browser)) == ("", [])

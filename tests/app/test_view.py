@@ -279,7 +279,6 @@ def test_names_are_shown_as_text_with_arrows_and_download_as_svg(visit, tmp_path
     names, path = ["Ada", "<img src=//example.invalid/x>", "Grace Hopper"], tmp_path / "g.graphml"
     mdidm.save(mdidm.Graph(np.eye(3, k=1), node_names=names), path)
     visitor = visit()
-    visitor.select("Graph A", "Upload, or a loaded graph")
     visitor.upload(path)
     assert named(visitor, f"A: edge Ada→{names[1]}").count() == 1
     assert strokes(visitor) == 2 * 3  # a shaft and two barbs

@@ -65,13 +65,20 @@ def test_a_job_ends_only_when_all_have_stopped_it_and_then_frees_its_memory():
     assert finish(queued) == "b"
 
 
-def test_a_job_outlives_a_reload_but_not_a_visitor_who_has_left(monkeypatch):
+def test_a_job_outlives_its_tab_but_not_its_browser(monkeypatch):
     runner = Runner()
     run = join(runner, held("a"))
-    runner.sweep(lambda tab: False)
-    assert run.wants
+    runner.take_over("another browser", "stranger", lambda tab: False)
+    runner.take_over("browser of tab", "second", lambda tab: True)
+    assert list(run.wants) == ["tab"]
+    runner.take_over("browser of tab", "reloaded", lambda tab: False)
+    runner.sweep(lambda browser: False)
+    monkeypatch.setattr(_runner, "GRACE", 0.05)
+    assert not run.ended.wait(0.1)
+    runner.sweep(lambda browser: browser == "browser of tab")
+    assert list(run.wants) == ["reloaded"]
     monkeypatch.setattr(_runner, "GRACE", -1)
-    runner.sweep(lambda tab: False)
+    runner.sweep(lambda browser: False)
     assert run.ended.wait(60)
 
 

@@ -10,7 +10,7 @@ from mdidm._io import SUFFIXES, graph_bytes, tu_zip
 from mdidm._text import count
 from mdidm._ui import cached, compute, copy_as_python, download, guard
 from mdidm._ui.graphs._features import prepared
-from mdidm._ui.graphs._shown import SCALING_KIND, Shown
+from mdidm._ui.graphs._shown import Shown, scaling_setting
 
 _TITLES = {"graphml": "GraphML", "json": "Node-link JSON", "csv": "CSV tables"}
 
@@ -27,7 +27,8 @@ def _require_xml(graph: Graph) -> None:
 
 def export_view(shown: Shown) -> None:
     """Downloads of the graph and of its collection, and the script that makes the graph."""
-    graph, collection = shown.graph, shown.collection
+    graph = shown.graph
+    collection = shown.collection
     st.markdown("**This graph**, with its edits, features and scaling")
     with st.container(horizontal=True, gap="xsmall"):
         for format, title in _TITLES.items():
@@ -40,10 +41,10 @@ def export_view(shown: Shown) -> None:
     if collection is not None:
         st.markdown(f"**All {count(len(collection), 'graph')}**, with these features and scaling")
         with guard():
-            inputs = collection, shown.recipe.get("features"), SCALING_KIND.get()
+            inputs = collection, shown.recipe.get("features"), scaling_setting().get()
             ready = compute("Preparing them", prepared, *inputs, seconds=len(collection) / 10_000)
             download("TU zip", partial(tu_zip, ready), f"{_stem(collection.name)}.zip")
     st.caption(
-        "Each file reads back here with the same structure, weights and features. Share saves the "
-        "whole workspace."
+        "Each file can be loaded again with the same edges, weights and features. To save all your "
+        "graphs and settings in one file, use Share at the top."
     )

@@ -18,32 +18,32 @@ from mdidm._graphs import (
     select_features,
 )
 from mdidm._io import describe
-from mdidm._recipes import check_recipe
+from mdidm._recipes import change_features, of_source
 from mdidm._text import count, number
 from mdidm._ui import bound, built, cached, sentence, show_source, tell, workspace
-from mdidm._ui.graphs._shown import RECIPE, SCALING_KIND, Shown, with_choice, work_on
+from mdidm._ui.graphs._shown import RECIPE, Shown, scaling_setting, with_choice, work_on
 from mdidm._ui.graphs._tables import named, wide_table
+
+_COMPUTED = {"degree": "degree (computed)", "constant": "constant (1 for every node)"}
 
 
 def _choose(chosen: Sequence[str], categorical: Sequence[str] = ()) -> None:
-    """Nothing chosen means the source's own features. Edits of the old ones cannot carry over."""
+    """Make these attributes the features. None at all stands for the source's own."""
     recipe = RECIPE.get()
-    steps = [
-        step | {"params": step["params"] | {"values": ""}} if "values" in step["params"] else step
-        for step in recipe["steps"]
-        if step["perturbation"] != "set-features"
-        and (step["perturbation"] != "set-label" or step["params"]["attribute"] in chosen)
-    ]
     choice = {"chosen": list(chosen), "categorical": [n for n in categorical if n in chosen]}
     try:
-        changed = check_recipe(recipe | {"features": choice if chosen else None, "steps": steps})
+        source = built(of_source(recipe["source"])).graph
+        changed, left_out = change_features(recipe, choice if chosen else None, source)
         built(changed)
     except InputError as error:
         tell(f"Nothing was changed. {error}", "error")
         return
     work_on(changed)
-    if steps != recipe["steps"]:
-        tell("The edits of the old features were left out; the other edits stay.")
+    if left_out:
+        tell(
+            f"That also removed {count(left_out, 'edit')} of the features that are gone. “Back to "
+            "an edited graph” in the sidebar undoes it."
+        )
 
 
 def _own_choice(graph: Graph, offered: Sequence[str]) -> list[str]:
@@ -67,21 +67,17 @@ def _attributes(shown: Shown) -> None:
         k for k in dict.fromkeys([*attributes, *DERIVED]) if k not in (NODE_LABEL, NODE_SPLIT)
     ]
     choice = shown.recipe.get("features") or {"chosen": cached(_own_choice, base, offered)}
-    chosen, categorical = choice["chosen"], choice.get("categorical", [])
-    with st.container(horizontal=True, gap="xsmall"):
-        for name in DERIVED:
-            st.button(name.capitalize(), on_click=_choose, args=([name],))
-        st.button(
-            "As it came", on_click=_choose, args=([],), disabled="features" not in shown.recipe
-        )
+    chosen = choice["chosen"]
+    categorical = choice.get("categorical", [])
     bound(
         st.multiselect,
         "graphs.chosen",
         chosen,
         lambda names: _choose(names, categorical),
-        label="Attributes that are features",
+        label="Node attributes to use as features",
         options=list(dict.fromkeys([*offered, *chosen])),
-        placeholder="The features that it came with",
+        placeholder="The features that it was loaded with",
+        format_func=lambda name: name if name in attributes else _COMPUTED.get(name, name),
     )
     numbers = [k for k in chosen if k not in attributes or attributes[k].dtype != object]
     if numbers:
@@ -90,25 +86,28 @@ def _attributes(shown: Shown) -> None:
             "graphs.categorical",
             [name for name in categorical if name in numbers],
             partial(_choose, chosen),
-            label="Numbers that are categories",
+            label="Numbers to treat as categories, with a column for each value",
             options=numbers,
             placeholder="None",
-            help="Each value gets a column of its own, so 1 is no closer to 2 than to 9.",
         )
+    if "features" in shown.recipe:
+        label = "Go back to the features that it was loaded with"
+        st.button(label, on_click=_choose, args=([],), type="tertiary", icon=":material/undo:")
 
 
 def _scaling_sentence(shown: Shown, kind: str) -> str:
     table = shown.graph.features
     text = (
-        f"{count(table.shape[1], 'feature')}, from {number(table.min())} to {number(table.max())}."
+        f"A model gets {count(table.shape[1], 'number')} for each node, from "
+        f"{number(table.min())} to {number(table.max())}."
     )
     if kind == "none":
         return text
     if "scaling" not in shown.scaled_recipe:
         return f"{text} Nothing is scaled: one-hot and constant columns stay as they are."
     pool = shown.collection
-    over = f"all {len(pool):,} graphs of the collection" if pool else "this graph's nodes"
-    return f"{text} Scaled over {over}. Once it is sent, Compare scales A and B together instead."
+    over = f"all {len(pool):,} graphs of the data set" if pool else "this graph's nodes"
+    return f"{text} They are scaled over {over}. Compare scales its two graphs together."
 
 
 def prepared(collection: Collection, choice: dict[str, Any] | None, kind: str) -> Collection:
@@ -118,7 +117,9 @@ def prepared(collection: Collection, choice: dict[str, Any] | None, kind: str) -
     names = choice["chosen"] if choice else []
     parts = [f"{n} as categories" if choice and n in choice["categorical"] else n for n in names]
     parts = parts if len(parts) <= 3 else [count(len(parts), "attribute")]
-    if not (parts := parts + ["scaled"] * bool(scaled)):
+    if scaled:
+        parts.append("scaled")
+    if not parts:
         return collection
     name = f"{collection.name} ({', '.join(parts)})"
     return Collection(
@@ -131,13 +132,13 @@ def _give_to_map(shown: Shown, collection: Collection, kind: str) -> None:
     try:
         ready = prepared(collection, shown.recipe.get("features"), kind)
         if ready is not collection:
-            report = describe(ready, "a collection with chosen features", []).as_dict()
+            report = describe(ready, "a data set with chosen features", []).as_dict()
             source = {"digest": workspace().add(ready, {"report": report})}
     except InputError as error:
         tell(str(error), "error")
         return
     show_source(source)
-    tell(f"The Map now uses {ready.name or 'this collection'}: {count(len(ready), 'graph')}.")
+    tell(f"The page Map now shows {ready.name or 'this data set'}.")
 
 
 def features_view(shown: Shown) -> None:
@@ -145,12 +146,11 @@ def features_view(shown: Shown) -> None:
     left, right = st.columns([2, 3], gap="medium")
     with left:
         _attributes(shown)
-        kind = SCALING_KIND.draw()
+        kind = scaling_setting().draw()
         if shown.collection is not None:
             st.button(
-                f"Use for all {len(shown.collection):,} graphs on the Map",
+                f"Give Map all {len(shown.collection):,} graphs with these features",
                 on_click=partial(_give_to_map, shown, shown.collection, kind),
-                help="Keeps a copy of the collection with these features and this scaling.",
             )
     with right:
         graph = shown.graph

@@ -3,18 +3,23 @@
 from dataclasses import dataclass
 from typing import Any
 
+from mdidm._errors import InputError
 from mdidm._graphs import Collection, Graph, select_shared_features, shared_scaling
 from mdidm._recipes import Recipe, check_recipe, of_source
 from mdidm._ui import (
+    SCALING,
     SCALING_TITLES,
     Setting,
     built,
     cached,
     collection_of,
     compute,
+    edit_side,
     guard,
     is_by_hand,
     key_of,
+    side_recipe,
+    tell,
     visitor,
     without_scaling,
 )
@@ -26,7 +31,9 @@ RECIPE = Setting(
     lambda value: without_scaling(check_recipe(value)),
     "The graph",
 )
-SCALING_KIND = Setting.choice("graphs.scaling", "Scale the numbers", SCALING_TITLES)
+#: The graph of Compare that the page shows and changes, or "" if the page has its own.
+SIDE = Setting.choice("graphs.side", "Work on", {"": "", "a": "A", "b": "B"})
+_SCALING = Setting.choice("graphs.scaling", "Scale the numeric features", SCALING_TITLES)
 _EDITED = "graphs.edited "
 
 
@@ -40,20 +47,53 @@ class Shown:
     graph: Graph
 
 
+def scaling_setting() -> Setting[str]:
+    """Return the choice of scaling, which is Compare's while the page works on A or B."""
+    return SCALING if SIDE.get() else _SCALING
+
+
 def edited_earlier() -> dict[str, Recipe]:
-    """The graphs with edits by hand that this page has left, the latest first."""
-    aside, now = visitor().storage.set_aside, RECIPE.get()
+    """Return the graphs with edits by hand that this page has left, the latest first."""
+    aside = visitor().storage.set_aside
+    now = RECIPE.get()
     return {k: aside[k] for k in reversed(aside) if k.startswith(_EDITED) and aside[k] != now}
 
 
-def work_on(recipe: Recipe) -> None:
-    """Show another graph. If that leaves edits behind, they can be brought back."""
-    aside, old, new = visitor().storage.set_aside, RECIPE.get(), RECIPE.check(recipe)
-    kept = (old["source"], old["steps"]) == (new["source"], new["steps"])
-    if any(map(is_by_hand, old["steps"])) and not kept:
+def _set_edits_aside(new: Recipe) -> None:
+    aside = visitor().storage.set_aside
+    old = RECIPE.peek()
+    is_kept = (old["source"], old["steps"]) == (new["source"], new["steps"])
+    if any(map(is_by_hand, old["steps"])) and not is_kept:
         aside[_EDITED + key_of(old)] = old
     aside.pop(_EDITED + key_of(new), None)
-    RECIPE.set(new)
+
+
+def save_recipe(recipe: Recipe) -> None:
+    """Keep a change of the page's graph, and make it in Compare too if the graph is A or B."""
+    if (side := SIDE.get()) and recipe != RECIPE.get():
+        edit_side(side, recipe)
+    RECIPE.set(recipe)
+
+
+def work_on(recipe: Recipe) -> None:
+    """Replace the page's graph. If that leaves edits behind, they can be brought back."""
+    recipe = RECIPE.check(recipe)
+    _set_edits_aside(recipe)
+    save_recipe(recipe)
+
+
+def follow_side() -> None:
+    """Bring the page's graph up to date with A or B, if it works on one of them."""
+    if not (side := SIDE.get()):
+        return
+    try:
+        recipe = RECIPE.check(side_recipe(side))
+    except InputError as error:
+        SIDE.set("")
+        tell(f"Graph {side.upper()} cannot be edited here. {error}", "error")
+        return
+    _set_edits_aside(recipe)
+    RECIPE.set(recipe)
 
 
 def with_choice(collection: Collection, choice: dict[str, Any] | None) -> Collection:
@@ -70,10 +110,15 @@ def _pooled_scaling(graph: Graph, collection: Collection, recipe: Recipe, kind: 
 
 
 def shown_graph() -> Shown:
-    recipe, kind, scaling = RECIPE.get(), SCALING_KIND.get(), None
-    graph, collection = built(recipe).graph, collection_of(recipe["source"])
+    """Build the page's graph, scaled over its collection if it has one."""
+    recipe = RECIPE.get()
+    kind = scaling_setting().get()
+    graph = built(recipe).graph
+    collection = collection_of(recipe["source"])
+    scaling = None
     if collection is None or len(collection) == 1:
-        collection, scaling = None, cached(shared_scaling, [graph], kind)
+        collection = None
+        scaling = cached(shared_scaling, [graph], kind)
     elif kind != "none":
         with guard():  # the graph is still worth showing if its collection cannot be scaled
             inputs = graph, collection, recipe, kind

@@ -1,38 +1,25 @@
 """Where the page's graph comes from."""
 
-from functools import partial
-
 import streamlit as st
 
-from mdidm._errors import InputError
 from mdidm._recipes import Recipe
 from mdidm._text import count
-from mdidm._ui import SCALING, TYPED, loaded_titles, pick_graph, side_recipe, tell
-from mdidm._ui.graphs._shown import RECIPE, SCALING_KIND, edited_earlier, work_on
-
-
-def _pick_up(side: str) -> None:
-    try:
-        work_on(side_recipe(side))
-    except InputError as error:  # A's and B's steps together can be too many
-        tell(str(error), "error")
-        return
-    SCALING_KIND.set(SCALING.get())
+from mdidm._ui import TYPED, bound, guard, pick_graph, source_title
+from mdidm._ui.graphs._shown import RECIPE, SIDE, edited_earlier, follow_side, work_on
 
 
 def _title(recipe: Recipe) -> str:
     source = recipe["source"]
-    name = str(next(iter(source.values())))
-    name = loaded_titles().get(name, "a removed file") if "digest" in source else name
     index = f", graph {source['index']}" if source.get("index") else ""
-    return f"{name[:40]}{index}: {count(len(recipe['steps']), 'change')}"
+    return f"{source_title(source)[:40]}{index}: {count(len(recipe['steps']), 'edit')}"
 
 
 def _way_back() -> None:
-    earlier, key = edited_earlier(), "graphs:edited earlier"
+    earlier = edited_earlier()
+    key = "graphs:edited earlier"
 
     def bring_back() -> None:
-        if (chosen := st.session_state.pop(key)) in earlier:
+        if (chosen := st.session_state.pop(key, None)) in earlier:
             work_on(earlier[chosen])
 
     if earlier:
@@ -49,13 +36,22 @@ def _way_back() -> None:
 
 
 def sidebar() -> None:
-    """The picker of sources, and the ways to A, B and graphs that were edited before."""
-    with st.sidebar, st.container(gap="small"):
-        pick_graph(RECIPE, "Graph", save=work_on)
+    """Draw the picker, and the ways to A, B and graphs that were edited before."""
+    with st.sidebar, st.container(gap="xsmall"):
+        with st.container(), guard():
+            follow_side()
+        side = SIDE.get()
+        pick_graph(RECIPE, f"Graph {side.upper()}".strip(), save=work_on)
         if "generator" in RECIPE.get()["source"]:
             TYPED.draw()
-        with st.container(horizontal=True, gap="xsmall"):
-            for side in "ab":
-                label, about = f"Work on {side.upper()}", f"Compare's graph {side.upper()}"
-                st.button(label, on_click=partial(_pick_up, side), width="stretch", help=about)
+        bound(
+            st.segmented_control,
+            SIDE.key,
+            side or None,
+            lambda chosen: SIDE.set(chosen or ""),
+            label="Or change a graph of Compare",
+            options=["a", "b"],
+            format_func=lambda each: f"Work on {each.upper()}",
+            width="stretch",
+        )
         _way_back()

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.sparse import csgraph
 
-from mdidm._charts import Figure, averaging, axis, bin_of, colour, figure, heatmap, summary
+from mdidm._charts import Figure, averaging, axis, bin_of, colour, figure, heatmap
 from mdidm._graphs import Graph, hot_columns
 from mdidm._text import count, number
 from mdidm._types import Ints
@@ -28,25 +28,31 @@ def _order(graph: Graph) -> Ints:
     return np.asarray(order if kinds is None else order[np.argsort(kinds[order], kind="stable")])
 
 
-def pieces_sentence(graph: Graph) -> str:
-    pieces, piece = csgraph.connected_components(graph.adjacency, directed=False)
-    kind = f"{summary(graph)}, {'directed' if graph.directed else 'undirected'}"
+def kind_of_graph(graph: Graph) -> str:
+    """Return words such as "an undirected, weighted, connected graph"."""
+    pieces = csgraph.connected_components(graph.adjacency, directed=False)[0]
+    words = ["a directed" if graph.directed else "an undirected"]
+    if graph.weighted:
+        words.append("weighted")
     if pieces == 1:
-        return f"{kind}, in one piece."
-    share = number(100 * np.bincount(piece).max() / graph.n_nodes, digits=3)
-    return f"{kind}, in {count(pieces, 'piece')}; the largest has {share}% of the nodes."
+        words.append("connected")
+    parts = f" in {pieces:,} separate parts" if pieces > 1 else ""
+    return f"{', '.join(words)} graph{parts}"
 
 
 def adjacency_map(graph: Graph, height: int) -> Figure:
-    """Row = source."""
-    n, order, names = graph.n_nodes, _order(graph), graph.node_names
+    """Return the adjacency matrix as a heatmap, with a row for each source."""
+    n = graph.n_nodes
+    order = _order(graph)
     mean = averaging(order, n, MAX_ROWS)
     values = (mean @ graph.adjacency @ mean.T).toarray()
     if n > MAX_ROWS:
         starts = np.flatnonzero(np.diff(bin_of(n, MAX_ROWS), prepend=-1))
-        labels, what = list(map(str, starts)), "position"
+        labels = list(map(str, starts))
+        what = "position"
     else:
-        labels, what = [names[node] for node in order], "node"
+        labels = [graph.node_names[node] for node in order]
+        what = "node"
     chart = heatmap(
         values,
         labels,
@@ -64,18 +70,19 @@ def adjacency_map(graph: Graph, height: int) -> Figure:
 
 
 def adjacency_sentence(graph: Graph) -> str:
-    n, weights = graph.n_nodes, graph.weights
+    n = graph.n_nodes
+    weights = graph.weights
     if not len(weights):
         return "There is no edge."
     share = number(100 * graph.n_edges / max(n * (n - 1) // 2, 1), digits=2 + (graph.n_edges > 0))
-    text = f"{share}% of the pairs are joined"
+    text = f"{share}% of all pairs of nodes have an edge"
     if weights.min() < weights.max():
         text += f", with weights from {number(weights.min())} to {number(weights.max())}"
     elif graph.weighted:
         text += f", with weight {number(weights[0])}"
     if n > MAX_ROWS:
-        return f"{text}. Nodes are sorted, and a cell averages runs of about {n / MAX_ROWS:.0f}."
-    return f"{text}." if _is_small(graph) else f"{text}. Nodes are sorted to show the structure."
+        return f"{text}. A row is the average of about {n / MAX_ROWS:.0f} similar nodes."
+    return f"{text}." if _is_small(graph) else f"{text}. Neighbours are sorted close together."
 
 
 def degree_histogram(graph: Graph, height: int) -> Figure:
@@ -84,7 +91,9 @@ def degree_histogram(graph: Graph, height: int) -> Figure:
         series["outgoing"] = np.bincount(graph.edges[0], minlength=graph.n_nodes)
     low = min(int(each.min()) for each in series.values())
     span = max(int(each.max()) for each in series.values()) - low + 1
-    width, traces, tallest = -(-span // _MAX_BARS), [], 0
+    width = -(-span // _MAX_BARS)
+    traces = []
+    tallest = 0
     for index, (name, degrees) in enumerate(series.items()):
         heights = np.bincount((degrees - low) // width)
         starts = low + width * np.arange(len(heights))
@@ -102,7 +111,7 @@ def degree_histogram(graph: Graph, height: int) -> Figure:
     return figure(
         traces,
         axis("degree" if width == 1 else f"degree, in steps of {width}", **ticks),
-        axis("nodes", dtick=1 if tallest <= 6 else None),
+        axis("number of nodes", dtick=1 if tallest <= 6 else None),
         height=height,
         title="Degrees",
         bargap=0.12,
@@ -115,9 +124,10 @@ def degree_sentence(graph: Graph) -> str:
     kind = "incoming edge" if graph.directed else "neighbour"
     if degrees.min() == degrees.max():
         return f"Every node has {count(int(degrees[0]), kind)}."
-    lonely = int((degrees == 0).sum())
-    return (
-        f"On average {number(degrees.mean(), digits=3)} {kind}s; the most is {degrees.max():,}, "
-        f"at node {graph.node_names[degrees.argmax()][:40]}."
-        + (f" {count(lonely, 'node')} {'has' if lonely == 1 else 'have'} none." if lonely else "")
+    text = (
+        f"A node has {number(degrees.mean(), digits=3)} {kind}s on average. "
+        f"Node {graph.node_names[degrees.argmax()][:40]} has the most, {degrees.max():,}."
     )
+    if isolated := int((degrees == 0).sum()):
+        text += f" {count(isolated, 'node')} {'has' if isolated == 1 else 'have'} none."
+    return text

@@ -229,21 +229,15 @@ def call_seconds(model: Model, graph: Graph) -> float:
     return min(times)
 
 
-def _data_picker(view_has_pairs: bool) -> None:
+def _data_picker() -> None:
     """Draw the picker, with this page's own examples in its list."""
     setting = graphs_setting()
     kind = setting.get()
     entries = [
         Entry(title, name == kind, partial(setting.set, name)) for name, title in OWN_GRAPHS.items()
     ]
-
-    def set_perturbed(is_perturbed: bool) -> None:
-        setting.set("perturbed" if is_perturbed else "pairs")
-
-    collection_picker(entries=entries, on_choose=partial(set_perturbed, kind == "perturbed"))
-    if view_has_pairs and kind not in OWN_GRAPHS:
-        label = "Pair each graph with perturbed copies of it"
-        bound(st.toggle, "stability.perturbed", kind == "perturbed", set_perturbed, label=label)
+    kind_of_data = "perturbed" if kind == "perturbed" else "pairs"
+    collection_picker(entries=entries, on_choose=partial(setting.set, kind_of_data))
 
 
 def _graphs(kind: str) -> GraphSet:
@@ -291,7 +285,7 @@ def sidebar(distances: bool) -> Lab:
     with st.sidebar, st.container(gap="xsmall"):
         kind = graphs_setting().get()
         with st.container(gap="xsmall"), guard():
-            _data_picker(distances)
+            _data_picker()
             source = _graphs(kind)
         network_picker()
         if source is not None:

@@ -13,7 +13,9 @@ from mdidm._models import Model, are_amounts, audited_links
 from mdidm._params import SEED, Param
 from mdidm._text import count
 from mdidm._types import Floats, Ints
+from mdidm._ui._controls import pick
 from mdidm._ui._network import Network
+from mdidm._ui._network_graphs import graphs_setting
 from mdidm._ui._settings import Setting
 from mdidm._ui._show import notice
 from mdidm._ui._work import Waiting, cached
@@ -57,6 +59,7 @@ _COPIES = Setting.of(
     "stability.copies", Param("copies", "Changed copies", 60, 2, 1000, (10, 300), 10)
 )
 _SEED = Setting.of("stability.seed", replace(SEED, label="Seed of the copies"))
+_PAIRS = {"pairs": "Two graphs of the data set", "perturbed": "A graph and a changed copy"}
 _SAMPLE = Setting.of(
     "stability.sample",
     Param("sample", "Most graphs to compare", 200, 2, 1000, (10, 400), 10, help="At most."),
@@ -205,6 +208,9 @@ def pairing(lab: Lab, shown: bool) -> dict[str, Any]:
     """The arguments of `stability` that say which pairs it compares."""
     if lab.kind == "central":
         return {"reference": 0}
+    if shown and lab.kind in _PAIRS and len(lab.graphs) > 1:
+        with lab.controls:
+            pick("Pairs", _PAIRS, "stability.pairs", lab.kind, graphs_setting().set)
     if lab.kind not in ("a", "perturbed") and len(lab.graphs) > 1:
         return {"sample": lab.value(_SAMPLE, shown and len(lab.graphs) > 30)}
     name = lab.value(_CHANGE, shown)
