@@ -125,9 +125,9 @@ def how_it_was_read(key: str, digest: str, dataset: str) -> None:
     if not (details := fold(_TITLE, f"reading:{key}", icon)).open:
         return
     with details, st.container(gap="xsmall"):
-        reading_report(report)
         if upload is not None:
             change = partial(reread, key, upload, digest)
             _decision_table(key, decision_of(digest), upload.choices, change)
             if not _is_other_part(upload):
                 offer_to_join(key, upload)
+        reading_report(report)

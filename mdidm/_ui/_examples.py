@@ -18,10 +18,10 @@ from mdidm._ui._work import Job
 @cache
 def _groups(single: bool) -> dict[str, dict[str, str]]:
     """Return the examples' titles by their names in the picker, under their headings."""
-    data_sets = {"builtin:mixed": "Blocks, hubs and blow-ups (90 graphs)"}
+    data_sets = {"builtin:mixed": "Blocks, hubs and blow-ups"}
     real = {f"example:{name}": entry.title for name, entry in EXAMPLES.items()}
     if example_molecules_folder() is not None:
-        data_sets["builtin:chembl"] = "ChEMBL series (1,017 molecules)"
+        data_sets["builtin:chembl"] = "ChEMBL series (molecules)"
     groups = {"Data sets that need no download": data_sets}
     if not single:
         return groups

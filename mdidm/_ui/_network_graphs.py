@@ -15,7 +15,7 @@ from mdidm._ui._work import cached
 
 #: What the Stability page adds to the picker's list.
 OWN_GRAPHS = {
-    "example": "Sparse block models (120 graphs)",
+    "example": "Sparse block models",
     "central": "Which distance fits which model?",
     "a": "Graph A of Compare",
 }

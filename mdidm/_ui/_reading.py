@@ -29,7 +29,7 @@ _BYTES_TO_READ_ONE = 15
 _CHANGED_DEFAULTS = ("label", "node-label", "relation", "codes")
 _SAMPLE = "source,target,weight\nAda,Ben,2\nBen,Cleo,1\nCleo,Ada,1\nCleo,Dev,3"
 _ABOUT_GRAPHS = "Edge lists, GraphML, SMILES and more."
-_ABOUT_DATA_SETS = "Files named “train” and “test” can be dropped together."
+_ABOUT_DATA_SETS = "Drop training and test sets together, as files named “train” and “test”."
 _FULL = "The server has no room for more uploads just now. Remove some of yours, or try later."
 
 

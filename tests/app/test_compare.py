@@ -224,7 +224,8 @@ def test_widgets_show_the_settings_on_the_next_page_too(visit):
 
 def compare_uploaded(visitor, path):
     visitor.upload(path)
-    visitor.select("Graph B", "Upload, or a loaded graph")
+    loaded = visitor.page.get_by_role("combobox", name="Graph A").input_value()
+    visitor.select("Graph B", loaded)
     return values(visitor)
 
 

@@ -66,7 +66,7 @@ def sizes():
 def test_opens_on_an_example(view):
     released = {"graphs.input": "generate", "graphs.tool": "edge", "graphs.node": 3}
     app = simulate("graphs", {"graphs.view": view} | released)
-    assert "Karate club is an undirected, weighted, connected graph." in text_of(app)
+    assert "“Karate club” is an undirected, weighted, connected graph." in text_of(app)
     assert "could not be used" not in text_of(app)
     assert (len(app.get("plotly_chart")), errors_of(app)) == (2, [])
 
@@ -118,8 +118,8 @@ def test_the_report_lists_the_features_that_are_left():
     )
     settings(app)["graphs.recipe"] = of_source({"digest": digest})
     app = rerun(app)
-    assert "Node features: age, kind (1 value). Read as node-link JSON" in text_of(app)
-    assert "Node features: kind (1 value)." in text_of(use_features(app, "kind"))
+    assert "Node features: age, kind (a category). Read as node-link JSON" in text_of(app)
+    assert "Node features: kind (a category)." in text_of(use_features(app, "kind"))
 
 
 def test_removing_a_feature_keeps_the_edits_of_the_others_and_can_be_undone(sizes):

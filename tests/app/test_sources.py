@@ -205,12 +205,13 @@ def test_a_full_store_refuses_an_upload(monkeypatch):
 def test_pasted_text_is_in_the_script_and_does_not_block_the_drop_box():
     app = paste(start(), "source,target\nZoë,O'Neil\nO'Neil,Cy")
     pasted = app.session_state["graph"]
+    digest = settings_of(app)["g"]["source"]["digest"]
     assert pasted.node_names == ("Zoë", "O'Neil", "Cy")
     assert run_script(app)["g"] == pasted
     app = drop(app, other="source,target\na,b")
     assert app.session_state["graph"].node_names == ("a", "b")
     assert app.selectbox("widget:g.source").options == ["Pasted text", "other", "Path"]
-    assert rerun(app.selectbox("widget:g.source").select_index(0)).session_state["graph"] == pasted
+    assert choose(app, f"digest:{digest}").session_state["graph"] == pasted
 
 
 def test_a_released_link_to_pasted_text_opens_once_that_is_pasted_again():

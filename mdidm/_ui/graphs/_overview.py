@@ -58,7 +58,7 @@ def _features_sentence(graph: Graph) -> str:
         return f"Each node has {count(graph.n_features, 'unnamed feature')}."
     columns = Counter(name.partition("=")[0] for name in graph.feature_names)
     parts = [
-        name[:30] if name in graph.feature_names else f"{name[:30]} ({count(width, 'value')})"
+        name[:30] if name in graph.feature_names else f"{name[:30]} (a category)"
         for name, width in list(columns.items())[:_MOST_FEATURES]
     ]
     more = f" and {len(columns) - len(parts):,} more" if len(columns) > len(parts) else ""
@@ -102,7 +102,7 @@ def _node_classes(graph: Graph) -> list[str]:
 
 def _heading(shown: Shown) -> None:
     graph = shown.graph
-    name = graph.name[:80] or "This"
+    name = f"“{graph.name[:80]}”" if graph.name else "This"
     said = [_features_sentence(graph), *_node_classes(graph), *_origin_sentences(shown)]
     if side := SIDE.get().upper():
         said.insert(0, f"It is graph {side} of Compare: what you change here changes {side}.")

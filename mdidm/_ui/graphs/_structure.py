@@ -107,7 +107,7 @@ def degree_histogram(graph: Graph, height: int) -> Figure:
             | {"name": name, "showlegend": len(series) > 1, "marker": {"color": colour(index)}}
             | {"hovertext": hovers, "hoverinfo": "text"}
         )
-    ticks = {"dtick": 1, "range": [low - 1.4, low + span + 0.4]} if span <= 6 else {}
+    ticks = {"dtick": 1, "range": [max(low - 1.4, -0.6), low + span + 0.4]} if span <= 6 else {}
     return figure(
         traces,
         axis("degree" if width == 1 else f"degree, in steps of {width}", **ticks),
