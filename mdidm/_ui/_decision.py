@@ -7,7 +7,7 @@ from functools import partial
 import streamlit as st
 
 from mdidm._drafts import Choice, join_names, split_in, split_names
-from mdidm._ui._controls import fold, pick
+from mdidm._ui._controls import menu, pick
 from mdidm._ui._reading import offer_to_join, reread
 from mdidm._ui._sources import data_set
 from mdidm._ui._store import Upload
@@ -29,8 +29,9 @@ _TITLE = "How it was read"
 def _row(
     title: str, key: str, values: Mapping[str, str], value: object, save: Callable[[str], None]
 ) -> None:
-    with st.container(gap="xxsmall"):
-        st.text(title)
+    left, right = st.columns(2, gap="xsmall", vertical_alignment="center")
+    left.text(title)
+    with right:
         pick("Read as", values, key, value, save, label_visibility="collapsed")
 
 
@@ -109,7 +110,7 @@ def _is_other_part(upload: Upload) -> bool:
 
 
 def how_it_was_read(key: str, digest: str, dataset: str) -> None:
-    """Draw the folded report on a loaded collection or a TU data set, with the ways to change it.
+    """Draw the menu with the report on a loaded collection or a TU data set, and ways to change it.
 
     The reader's warnings are also put atop the page on which the files came in.
     """
@@ -121,10 +122,10 @@ def how_it_was_read(key: str, digest: str, dataset: str) -> None:
         _tell_warnings(digest, upload)
     if upload is not None and _is_other_part(upload):
         offer_to_join(key, upload)
-    icon = ":material/warning:" if report.get("warnings") else None
-    if not (details := fold(_TITLE, f"reading:{key}", icon)).open:
+    icon = ":material/warning:" if report.get("warnings") else ":material/table:"
+    if not (details := menu(_TITLE, f"reading:{key}", icon=icon, width="stretch")).open:
         return
-    with details, st.container(gap="xsmall"):
+    with details, st.container(width=620, gap="xsmall"):
         if upload is not None:
             change = partial(reread, key, upload, digest)
             _decision_table(key, decision_of(digest), upload.choices, change)

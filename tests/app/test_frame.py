@@ -274,7 +274,7 @@ def test_compare_has_its_address_the_theme_stays_and_share_takes_the_keyboard(vi
 
     light = background()
     page.get_by_test_id("stMainMenu").get_by_role("button").click()
-    page.get_by_text("Dark", exact=True).click()
+    page.get_by_role("menuitemradio", name="Dark").click()
     page.keyboard.press("Escape")
     visitor.until(lambda: background() != light)
     dark = background()

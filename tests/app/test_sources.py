@@ -137,9 +137,9 @@ def test_files_are_joined_only_when_they_are_given_together():
 
 def test_the_table_of_the_decision_changes_the_reading():
     def change(key, value):
-        app.session_state["fold:reading:g"] = True
+        app.session_state["menu:reading:g"] = True
         rerun(app).selectbox(f"widget:{key}").set_value(value)
-        app.session_state["fold:reading:g"] = True
+        app.session_state["menu:reading:g"] = True
         return rerun(app).session_state["graph"]
 
     app = drop(start(), edges="source,target\na,b\nb,c", nodes="id,age,team\na,1,x\nb,2,y\nc,2,x")
