@@ -30,8 +30,12 @@ def editor(key: str, load: Callable[[], Recipe], save: Callable[[Recipe], None])
 
     def start() -> Recipe:
         recipe = load()
-        if history.get()["made"] != _key(recipe):
-            history.set({"edits": [], "before": len(recipe["steps"]), "made": _key(recipe)})
+        if (last := history.get())["made"] != _key(recipe):
+            aside = visitor().storage.set_aside  # so that Undo works on a graph that comes back
+            if last["edits"]:
+                aside[f"{key} {last['made']}"] = last
+            empty = {"edits": [], "before": len(recipe["steps"]), "made": _key(recipe)}
+            history.set(aside.pop(f"{key} {_key(recipe)}", empty))
         return recipe | {"steps": recipe["steps"][: history.get()["before"]]}
 
     def keep(state: State) -> bool:
