@@ -30,9 +30,12 @@ def _graphs(
     draft: Draft, entries: Entries, nodes: Parts, names: Sequence[str] | None, targets: Parts
 ) -> list[Parts]:
     """Cut the tables of a draft into its graphs, which share their feature columns."""
-    graphs, start, pointers = [], 0, entries.pointers
+    graphs = []
+    start = 0
+    pointers = entries.pointers
     for index, size in enumerate(draft.sizes):
-        rows, span = slice(start, start + size), slice(pointers[start], pointers[start + size])
+        rows = slice(start, start + size)
+        span = slice(pointers[start], pointers[start + size])
         columns = entries.targets[span] - start if start else entries.targets[span]
         parts = columns, pointers[start : start + size + 1] - span.start
         matrix = sparse.csr_array((entries.weights[span], *parts), shape=(size, size))

@@ -123,7 +123,8 @@ def _is_category(name: str, columns: Sequence[Any], given: str | None) -> bool:
 
 def typed(tables: Sequence[Mapping[str, Any]], reading: Reading) -> list[Typed]:
     """Return the tables with each attribute as numbers in all of them, or as categories in all."""
-    kinds, convert = _given_kinds(reading), {}
+    kinds = _given_kinds(reading)
+    convert = {}
     for name, columns in pooled(tables).items():
         given = kinds.get(name) or kinds.get(name.partition("[")[0])
         convert[name] = as_texts if _is_category(name, columns, given) else _as_numbers
@@ -199,7 +200,8 @@ def _label_role(drafts: Sequence[Draft], label: str) -> str | None:
 def take_names(drafts: Sequence[Draft], reading: Reading) -> list[Sequence[str] | None]:
     """Return each draft's names of nodes. A `label` that only names them is removed."""
     keys = {key.lower(): key for draft in drafts for key in draft.nodes}
-    label, role = keys.get("label", ""), "category"
+    label = keys.get("label", "")
+    role = "category"
     if labelled := [d for d in drafts if label in d.nodes and label and d.features is None]:
         asked = label in split_names(reading.options.get("features", ""))
         readings = {"name": "the nodes' names", "category": "a feature, such as an atom type"}
@@ -318,7 +320,8 @@ def node_features(
         return draft.array, None
     kinds = _given_kinds(reading)
     for name in filter(table.__contains__, chosen):
-        values, given = table[name], kinds.get(name)
+        values = table[name]
+        given = kinds.get(name)
         fault = None if given == "categories" else first_fault(draft.nodes[name], values, given)
         if fault is None and values.dtype != object and (gaps := _gaps(values)):
             fault = gaps[0], "missing"

@@ -46,7 +46,8 @@ class Ambiguous(InputError):
     def __init__(self, choice: Choice, place: str = "") -> None:
         ways = ", or to ".join(f"{value!r} ({text})" for value, text in choice.readings.items())
         super().__init__(f"{place}{choice.question} Set the option {choice.option} to {ways}.")
-        self.choice, self.place = choice, place
+        self.choice = choice
+        self.place = place
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Ambiguous, (self.choice, self.place)
@@ -54,9 +55,11 @@ class Ambiguous(InputError):
 
 def warn_of(doubts: Iterable[str]) -> None:
     """Issue Python warnings that point at the first caller outside this package."""
-    frame, level = inspect.currentframe(), 1
+    frame = inspect.currentframe()
+    level = 1
     while frame and frame.f_globals.get("__name__", "").startswith("mdidm."):
-        frame, level = frame.f_back, level + 1
+        frame = frame.f_back
+        level = level + 1
     for sentence in doubts:
         warnings.warn(sentence, stacklevel=level)
 
@@ -160,7 +163,8 @@ class Reading:
         if nodes < 1:
             raise InputError("The graph has no nodes.")
         self.limit(nodes)
-        before, self._bytes = self._bytes, self._bytes + 300 * min(nodes, 10**18) + 4000
+        before = self._bytes
+        self._bytes = self._bytes + 300 * min(nodes, 10**18) + 4000
         if before >> 24 != self._bytes >> 24:  # asking the system for every small graph is slow
             require_memory(self._bytes, f"Reading a graph of {nodes:,} nodes", "Use a part.")
 
@@ -227,7 +231,8 @@ class Draft:
 
     def edge(self, index: int) -> str:
         line = "" if self.lines is None else f" in line {self.lines[index]}"
-        source, target = self._node(self.sources[index]), self.node(self.targets[index])
+        source = self._node(self.sources[index])
+        target = self.node(self.targets[index])
         return f"the edge from {source} to {target}{line}"
 
 

@@ -77,7 +77,8 @@ def _weights(draft: Draft, table: Typed, reading: Reading) -> Floats:
 
 def _mutual(draft: Draft, weights: Floats) -> tuple[int, int, bool]:
     """Return the numbers of edges and of mutual ones, and whether reverses differ in weight."""
-    sources, targets = draft.sources, draft.targets
+    sources = draft.sources
+    targets = draft.targets
     keys = np.minimum(sources, targets) * draft.n_nodes + np.maximum(sources, targets)
     keys <<= 1
     keys |= sources > targets  # an edge and its reverse are neighbours once sorted
@@ -241,9 +242,12 @@ def _sorted(
 
     An undirected graph is kept above the diagonal. In a mixed one, undirected edges come twice.
     """
-    n, sources, targets = draft.n_nodes, draft.sources, draft.targets
+    n = draft.n_nodes
+    sources = draft.sources
+    targets = draft.targets
     if len(records) < len(sources):
-        sources, targets = sources[records], targets[records]
+        sources = sources[records]
+        targets = targets[records]
     if one_way.any():
         twice = ~one_way[records] & (sources != targets)
         keys = np.concatenate([sources * n + targets, targets[twice] * n + sources[twice]])
@@ -319,7 +323,9 @@ class _Records:
         self.kinds: Ints = np.broadcast_to(np.int64(0), weights.shape)
         if labels is not None:
             self.kinds = positions(self.relations, labels.tolist())
-        self.draft, self.table, self.one_way = draft, table, one_way
+        self.draft = draft
+        self.table = table
+        self.one_way = one_way
         self.keys, self.records = _sorted(draft, np.flatnonzero(weights > 0), one_way, self.kinds)
         self.weights = weights[self.records]
         self.starts = self.runs = _starts(self.keys)
@@ -329,7 +335,9 @@ class _Records:
 
     def suggests_sum(self, reading: Reading) -> bool:
         """Return whether the repeats differ in weight, or are a multigraph's parallel edges."""
-        weights, runs, multigraph = self.weights, self.runs, self.draft.multigraph
+        weights = self.weights
+        runs = self.runs
+        multigraph = self.draft.multigraph
         if multigraph is None:
             doubled = np.array_equal(runs, np.arange(0, len(weights), 2)) and len(weights) % 2 == 0
             multigraph = len(runs) < 20 or not doubled
@@ -343,14 +351,17 @@ class _Records:
 
     def _count(self, rows: Any) -> int:
         """Return how many edges these rows are. In a mixed graph an undirected edge has two."""
-        keys, n = self.keys[rows], self.draft.n_nodes
+        keys = self.keys[rows]
+        n = self.draft.n_nodes
         if self.one_way.all() or not self.one_way.any():
             return len(keys)
         return int(np.count_nonzero(self.one_way[self.records[rows]] | (keys // n <= keys % n)))
 
     def entries(self, add_up: bool, reading: Reading) -> Entries:
         """Return the matrix, with one entry for each pair of nodes."""
-        starts, runs, total = self.starts, self.runs, self.weights
+        starts = self.starts
+        runs = self.runs
+        total = self.weights
         if self.has_repeats:
             total = (np.add if add_up else np.maximum).reduceat(total, runs)
             how = "whose weights were added up" if add_up else "that were counted once"
@@ -395,7 +406,8 @@ def _settled(drafts: Sequence[Draft], reading: Reading) -> list[Entries]:
     add_up = False
     if sums := [each.suggests_sum(reading) for each in found if each.has_repeats]:
         readings = {"once": "count it once, with its largest weight", "sum": "add up its weights"}
-        question, default = "What does a repeated edge mean?", "sum" if any(sums) else "once"
+        question = "What does a repeated edge mean?"
+        default = "sum" if any(sums) else "once"
         add_up = reading.choose("duplicates", question, readings, default) == "sum"
     return [each.entries(add_up, reading) for each in found]
 

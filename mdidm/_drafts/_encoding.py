@@ -60,7 +60,8 @@ def encode(
     """Return the features `chosen`, and their names. Numbers in `categorical` are categories."""
     if not chosen:
         raise InputError("Choose at least one attribute as a feature.")
-    tables, names = [], []
+    tables = []
+    names = []
     for name in chosen:
         if name not in attributes:
             known = ", ".join(map(repr, attributes))
@@ -69,7 +70,8 @@ def encode(
         if values.dtype == object or name in categorical:
             table, columns = one_hot(name, values)
         elif np.isfinite(values).all():
-            table, columns = values[:, None].astype(np.float64), [name]
+            table = values[:, None].astype(np.float64)
+            columns = [name]
         else:
             row = int(np.argmin(np.isfinite(values)))
             raise InputError(f"Attribute {name!r} is missing or not finite in row {row}.")

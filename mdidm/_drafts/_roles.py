@@ -41,9 +41,13 @@ def check_version(record: Any) -> None:
 
 
 def _numbers(draft: Draft, owner: str, names: list[str], gap: float | None = None) -> Floats:
-    table, rows, place = draft.nodes, draft.n_nodes, draft.node
+    table = draft.nodes
+    rows = draft.n_nodes
+    place = draft.node
     if owner == "edge":
-        table, rows, place = draft.edges, len(draft.sources), draft.edge
+        table = draft.edges
+        rows = len(draft.sources)
+        place = draft.edge
     result = np.zeros((rows, len(names)))
     for index, name in enumerate(names):
         raw = table.get(name, [None] * rows)
@@ -72,7 +76,9 @@ def _restore(draft: Draft, roles: dict[str, Any], reading: Reading) -> Parts:
     records = np.concatenate([np.arange(len(weights)), mirrored])
     order = np.lexsort((targets, sources))
     order = order[weights[records[order]] != 0]
-    sources, targets, records = sources[order], targets[order], records[order]
+    sources = sources[order]
+    targets = targets[order]
+    records = records[order]
     if (twice := np.flatnonzero(np.diff(sources * n + targets) == 0)).size:
         edge = draft.edge(records[twice[0]])
         if direction == "undirected" and roles["directed"]:

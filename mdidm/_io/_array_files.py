@@ -62,7 +62,8 @@ def _take_sparse(arrays: Arrays, prefix: str) -> Any:
     parts = {name: arrays.pop(prefix + name, None) for name in (*names, "_is_array")}
     try:
         kind = "csr" if parts["format"] is None else parts["format"].astype(str).item()
-        shape, data = tuple(int(size) for size in parts["shape"]), parts["data"]
+        shape = tuple(int(size) for size in parts["shape"])
+        data = parts["data"]
         require_memory(100 * max(shape), f"A matrix of {max(shape):,} rows", "Use a part.")
         if kind == "coo":
             ends = (parts["row"], parts["col"]) if parts["coords"] is None else parts["coords"]

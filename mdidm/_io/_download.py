@@ -42,7 +42,8 @@ _ALSO_KNOWN = """
 """
 _ADDRESS = "https://www.chrsmrrs.com/graphkerneldatasets"
 #: Seconds of silence, and seconds in all, after which a download is given up.
-TIMEOUT, DEADLINE = 15.0, 900.0
+TIMEOUT = 15.0
+DEADLINE = 900.0
 
 
 def is_tu_name(name: object) -> bool:
@@ -79,7 +80,8 @@ def _open(address: str) -> Any:
 
 
 def _download(address: str, progress: Progress | None) -> bytes:
-    data, deadline = bytearray(), time.monotonic() + DEADLINE
+    data = bytearray()
+    deadline = time.monotonic() + DEADLINE
     with _open(address) as response:
         expected = response.length or 0
         while True:
@@ -144,7 +146,7 @@ def fetch_tu(
     options: Mapping[str, Any] | None = None,
     like: Mapping[str, str] | None = None,
 ) -> Import:
-    """A TU data set, downloaded unless it is in the cache. The keywords are those of `read`."""
+    """Return a TU data set, downloaded unless it is cached. The keywords are those of `read`."""
     if not is_tu_name(name):
         raise InputError(
             f"{shown(name)} is not the name of a TU data set, such as MUTAG: those have only "

@@ -71,7 +71,8 @@ def _graphml(root: Element, reading: Reading) -> Iterator[Draft]:
     keys: Keys = {}
     defaults: dict[str, dict[str, Any]] = {"node": {}, "edge": {}, "graph": {}}
     for key in root.findall("key"):
-        title, kind = key.get("attr.name", key.get("id", "")), key.get("attr.type", "").lower()
+        title = key.get("attr.name", key.get("id", ""))
+        kind = key.get("attr.type", "").lower()
         keys[key.get("id")] = title, kind
         for owner, values in defaults.items():
             if key.get("for", "all") in (owner, "all") and key.findtext("default"):
@@ -95,7 +96,8 @@ def _graphml(root: Element, reading: Reading) -> Iterator[Draft]:
             raise InputError("The graph has hyperedges. Replace each by a node with plain edges.")
         if graph.find(".//graph") is not None:
             reading.note("Nested graphs were flattened into one.")
-        about, outer = record(graph, exact=False), graph.get("edgedefault", "")
+        about = record(graph, exact=False)
+        outer = graph.get("edgedefault", "")
         reading.unused(GRAPH_ATTRIBUTES, about.keys() - {ROLES_KEY, "name", "label"})
         exact = ROLES_KEY in about
         nodes = [record(node, exact) for node in graph.iter("node")]
@@ -118,7 +120,8 @@ def _gexf_records(graph: Element, owner: str, own: tuple[str, ...]) -> list[dict
     defaults = {}
     for group in graph.findall("attributes"):
         for key in group.findall("attribute") if group.get("class") == owner else ():
-            title, kind = key.get("title", key.get("id", "")), key.get("type", "").lower()
+            title = key.get("title", key.get("id", ""))
+            kind = key.get("type", "").lower()
             keys[key.get("id")] = title, kind
             if key.findtext("default"):
                 defaults[title] = _xml_value(key.findtext("default"), kind, title)

@@ -231,7 +231,8 @@ def read_sdf(file: File, reading: Reading) -> list[MoleculeFile]:
         key: values([(text or "").strip() for text in texts], ",", Reading({"decimal": "."}))
         for key, texts in columns(fields).items()
     }
-    name, rows = stem(file.name), range(len(blocks))
+    name = stem(file.name)
+    rows = range(len(blocks))
     titles = [block.partition("\n")[0].strip() for block in blocks]
     keys = titles
     if not all(titles):
@@ -273,12 +274,14 @@ def _smiles_column(table: SmilesTable, names: list[str], reading: Reading) -> in
 
 def _smiles_file(table: SmilesTable, reading: Reading) -> MoleculeFile:
     """Return the rows of a table of SMILES."""
-    body, names = table.body, column_names(table.header)
+    body = table.body
+    names = column_names(table.header)
     if not len(body):
         raise InputError("There are no molecules below the header.")
     typed = _typed_columns(names, body, reading)
     column = _smiles_column(table, names, reading)
-    texts, plain = body.column(column), [words(name) for name in names]
+    texts = body.column(column)
+    plain = [words(name) for name in names]
     named = next((plain.index(key) for key in _NAMES if key in plain), column)
     titles = body.column(table.title_column or named)
     passed = sorted(line for line in body.skipped if line > table.header_line)
@@ -345,7 +348,8 @@ def _add_side_table(files: Sequence[MoleculeFile], cells: Table, reading: Readin
     headed = not all_numbers if key is None else first[key] not in titles
     names = column_names(first) if headed else [f"column {i + 1}" for i in range(len(first))]
     body = cells[int(headed) :]
-    table, name = _typed_columns(names, body, reading), base_name(cells.name)
+    table = _typed_columns(names, body, reading)
+    name = base_name(cells.name)
     for file in files:
         if key is not None:
             row_of = {title: row for row, title in enumerate(body.column(key))}
@@ -372,7 +376,8 @@ def take_molecules(
     sdf_files: Sequence[MoleculeFile], tables: Sequence[Table], reading: Reading
 ) -> tuple[list[MoleculeFile], list[Table]]:
     """Return all the files of molecules, and the tables that have nothing to do with them."""
-    files, others = list(sdf_files), []
+    files = list(sdf_files)
+    others = []
     for cells in tables:
         with blame(cells.name):
             table = None

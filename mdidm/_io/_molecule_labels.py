@@ -38,7 +38,9 @@ def _counts_rows(column: Sequence[Any]) -> bool:
 
 def _evidence(name: str, column: Sequence[Any]) -> int | None:
     """Return what speaks for a column as the labels, or None if it cannot be them."""
-    heading, numeric, distinct = words(name), _is_numeric(column), set(column) - {None}
+    heading = words(name)
+    numeric = _is_numeric(column)
+    distinct = set(column) - {None}
     # In a table of drugs and proteins, "target" is the protein's name or sequence.
     if distinct and heading in _LABEL_HEADINGS and (numeric or heading != "target"):
         return _NAMED

@@ -85,7 +85,8 @@ def _parsed(
 
 def _samples(texts: Sequence[str]) -> list[Any]:
     """Return the first molecule with each symbol, so that a part gets the columns of the whole."""
-    seen, samples = set[str](), []
+    seen = set[str]()
+    samples = []
     for text in texts:
         symbols = {*_ATOMS.findall(text), *_ATOMS.sub("", text)}
         if not symbols <= seen and (molecule := parse_smiles(text)) is not None:
@@ -140,7 +141,8 @@ def read_molecules(files: Sequence[MoleculeFile], reading: Reading) -> list[Draf
     directed = reading.options.get("direction") == "directed"
     molecules = Molecules(reading.answer("hydrogens", "fold"), directed=directed)
     kept: list[list[int]] = [[] for _ in files]
-    places, unsound = [], []
+    places = []
+    unsound = []
     with blame("" if several else files[0].name), quiet_rdkit():
         _admit(files, wanted, reading)
         label = label_column(files, reading)

@@ -27,7 +27,8 @@ def _attributes(row: list[str]) -> dict[str, Any]:
     record: dict[str, Any] = {"position": list(map(float, coordinates))}
     row = row[len(coordinates) :]
     if len(row) % 2:
-        record["shape"], row = row[0], row[1:]
+        record["shape"] = row[0]
+        row = row[1:]
     return record | _pairs(row)
 
 
@@ -83,7 +84,8 @@ class _Network:
         self.records.append({"weight": weight} | ({"relation": kind} if kind else {}))
 
     def add_matrix(self, section: Rows, kind: str | None) -> None:
-        height, offset = self.first_mode or self.size, self.first_mode
+        height = self.first_mode or self.size
+        offset = self.first_mode
         cells = [(line, cell) for line, row in section[1:] for cell in row]
         width = self.size - offset
         if len(cells) != height * width:
@@ -93,7 +95,8 @@ class _Network:
                 self.add((index // width, index % width + offset), not offset, line, cell, kind)
 
     def add_edges(self, section: Rows, relations: dict[str, str]) -> None:
-        head, kind = section[0][1], None
+        head = section[0][1]
+        kind = None
         if len(head) > 1 and head[1].startswith(":"):
             kind = relations.setdefault(head[1][1:], head[2] if len(head) > 2 else head[1][1:])
         if head[0] == "*matrix":
@@ -102,7 +105,8 @@ class _Network:
         for line, row in section[1:]:
             own = kind
             if row[0].endswith(":"):
-                own, row = relations.get(row[0][:-1], row[0][:-1]), row[1:]
+                own = relations.get(row[0][:-1], row[0][:-1])
+                row = row[1:]
             listing = head[0].endswith("list")
             if len(row) < 2 - listing:
                 raise InputError(f"Line {line} lacks a source or a target.")

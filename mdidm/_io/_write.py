@@ -97,7 +97,7 @@ def _node_link(draft: Draft) -> bytes:
 
 
 def _guarded(value: Any) -> Any:
-    """A leading apostrophe keeps a spreadsheet from running text as a formula."""
+    """Put an apostrophe before text that a spreadsheet would run as a formula."""
     risky = isinstance(value, str) and re.match(r"\s*[=+\-@＝＋－＠]|[\t\r\n]", value)
     return "'" + value if risky else value
 
@@ -128,7 +128,7 @@ def _csv_zip(draft: Draft) -> bytes:
 
 
 def graph_bytes(graph: Graph, format: str) -> bytes:
-    """The content of a "graphml", "json" or "csv" export. The last is a zip of two tables."""
+    """Return a "graphml", "json" or "csv" export. The last is a zip of two tables."""
     writers = {"graphml": _graphml, "json": _node_link, "csv": _csv_zip}
     if format not in writers:
         raise InputError(f"The format must be graphml, json or csv, not {shown(format)}.")
@@ -144,7 +144,8 @@ def _pooled(tables: Sequence[dict[str, Any]], sizes: Sequence[int]) -> tuple[lis
     found = {k: None for table in tables for k in table if k == "weight" or k.startswith(FEATURE)}
     names = sorted(found, key=lambda name: name != "weight")
     require_memory(60 * sum(sizes) * len(names), "The TU export", "Export fewer graphs.")
-    pooled, start = np.zeros((sum(sizes), len(names))), 0
+    pooled = np.zeros((sum(sizes), len(names)))
+    start = 0
     for table, size in zip(tables, sizes, strict=True):
         for index, name in enumerate(names):
             pooled[start : start + size, index] = table.pop(name, float(name == "weight"))
@@ -153,7 +154,7 @@ def _pooled(tables: Sequence[dict[str, Any]], sizes: Sequence[int]) -> tuple[lis
 
 
 def tu_zip(collection: Collection) -> bytes:
-    """A TU data set, plus one JSON file with the names and all else that the format lacks."""
+    """Return a zipped TU data set, with a JSON file for all that the format lacks."""
     drafts = [tabulate(graph, both_ways=True) for graph in collection]
     sizes = [draft.n_nodes for draft in drafts]
     # A node's attribute may be called "weight" too, and is no feature.
@@ -204,7 +205,7 @@ def tu_zip(collection: Collection) -> bytes:
 
 
 def table_csv(frame: Any) -> bytes:
-    """A pandas frame as CSV, in which no text is a formula. Mere row numbers are left out."""
+    """Return a pandas frame as CSV, without formulas and without mere row numbers."""
     import pandas as pd
 
     numbered = frame.index.names == [None] and pd.api.types.is_integer_dtype(frame.index)
