@@ -20,7 +20,7 @@ PAGES = (
     ),
     ("graphs", "Graphs", "Load a graph, check how it was read, edit it and export it."),
     ("stability", "Stability", "Which small change to a graph fools a model?"),
-    ("map", "Map", "A whole collection, laid out by the distances between its graphs."),
+    ("map", "Map", "Which graphs of a data set look alike to a graph neural network?"),
     ("lessons", "Lessons", "What can a graph neural network see?"),
 )
 

@@ -1,41 +1,24 @@
-"""A collection as maps under several distances, and what those distances say about it."""
+"""A data set as a map, and what a distance says about its copies, clusters, labels and shift."""
 
 import streamlit as st
 
-from mdidm._ui import Setting, guard
-from mdidm._ui.map import (
-    clusters,
-    copies,
-    exports,
-    maps,
-    neighbours,
-    prediction,
-    read_scene,
-    shift,
-    summary,
-)
+from mdidm._ui import guard
+from mdidm._ui.map import VIEW, clusters, copies, exports, overview, prediction, read_inputs, shift
 
 VIEWS = {
-    "neighbours": ("Neighbours", neighbours),
-    "duplicates": ("Copies and conflicts", copies),
-    "clusters": ("Clusters", clusters),
-    "classify": ("Prediction", prediction),
-    "shift": ("Shift", shift),
+    "neighbours": overview,
+    "duplicates": copies,
+    "clusters": clusters,
+    "classify": prediction,
+    "shift": shift,
 }
-VIEW = Setting.choice(
-    "map.view",
-    "View",
-    {key: title for key, (title, _) in VIEWS.items()},
-    renamed={"trust": "neighbours", "matrix": "clusters", "cover": "classify"},
-)
 
-with st.container(gap="xsmall"):
-    scene = read_scene()
+with st.container(gap="xsmall", key="map"):
+    with st.container(horizontal=True, vertical_alignment="center", key="map-views"):
+        view = VIEW.tabs()
+        buttons = st.container(horizontal=True, horizontal_alignment="right", key="map-exports")
+    inputs = read_inputs()
     with st.container(gap="xsmall"), guard():
-        summary(scene)
-    with st.container(gap="xsmall"), guard():
-        maps(scene)
-    view = VIEWS[VIEW.tabs()][1]
-    with st.container(gap="xsmall"), guard():
-        view(scene)
-exports(scene)
+        VIEWS[view](inputs)
+with buttons:
+    exports(inputs)

@@ -31,7 +31,7 @@ def permutation_chart(distance: float, random: Floats, title: str, colour: str) 
         "mode": "lines",
     }
     given |= {"line": {"color": colour, "width": 4}, "name": "This split"}
-    return figure([bars, given], f"Wasserstein distance, in {title}", "Splits")
+    return figure([bars, given], f"Wasserstein distance between the sets, in {title}", "Splits")
 
 
 def gap_chart(gaps: Floats, usual_gaps: Floats, title: str, colour: str) -> Figure:
@@ -43,7 +43,7 @@ def gap_chart(gaps: Floats, usual_gaps: Floats, title: str, colour: str) -> Figu
         for values, paint, name in sets
         if len(values)
     ]
-    x, y = f"{title} to the nearest training graph", axis("Share", tickformat=".0%")
+    x, y = f"{title} to the nearest training graph", axis("Fraction of graphs", tickformat=".0%")
     return figure(traces, x, y, barmode="overlay")
 
 

@@ -104,11 +104,13 @@ def chart(
     *,
     on_click: Callable[[Any], None] | None = None,
     on_select: Callable[[list[Any]], None] | None = None,
+    stretch: bool = False,
 ) -> None:
     """Draw a figure with its sentence below.
 
     `on_click` gets the `customdata` of a clicked point, and `on_select` that of all the points in
     a click, box or lasso. Both run before the next run, since a changed figure forgets them.
+    With `stretch`, the figure takes its container's height.
     """
     state = f"chart:{key}"
 
@@ -125,6 +127,7 @@ def chart(
         figure,
         key=state,
         alt=text or None,
+        height="stretch" if stretch else "content",
         on_select=selected if on_click or on_select else "ignore",
         selection_mode=("points", "box", "lasso") if on_select else "points",
         config={

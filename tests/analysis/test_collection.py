@@ -80,7 +80,15 @@ def test_duplicates_are_the_graphs_with_equal_values(amounts):
     else:
         right = sum(max(Counter(each).values()) for each in known)
         assert found.best_accuracy == pytest.approx(right / 30)
-        assert f"mean-DIDM bounds at depth 2 gets more than {right} (" in found.summary
+        assert f"more than {right / 30:.1%} of these labelled graphs ({right} of" in found.summary
+
+
+def test_the_ceiling_names_a_kind_of_model_only_where_the_distance_bounds_it():
+    def scope(metric):
+        return analysis.duplicates(analysis.neighbours(points([1, 1]), metric)).scope
+
+    assert scope(mdidm.TMD(1)) == "sum-aggregation model of 1 layer"
+    assert scope(mdidm.TMD(1, normalized=True)).startswith("model that sees only what TMD sees")
 
 
 @pytest.mark.parametrize(("metric", "cap"), [("mean-didm", 0.6), ("didm", 0.8), ("tmd", 1)])

@@ -188,14 +188,15 @@ def test_each_molecule_is_of_its_kind(chem, tmp_path):
     graphs = table_of(tmp_path / "m.csv", smiles, [0, 1] + [0] * 16)
     found = analysis.duplicates(graphs)
     assert tuple(found.relatives.kind) == expected
-    assert "3 of 18 molecules, in 3 groups, 1 with conflicting labels" in found.summary
+    assert "3 of the 18 molecules are copies" in found.summary
+    assert "disagree in 1 group of copies" in found.summary
     assert "fail RDKit's checks" in found.summary
     tested = np.array(expected) != ""
     shift = analysis.shift(graphs[~tested], graphs[tested], permutations=1)
     assert shift.relatives.kind.tolist() == list(filter(None, expected))
     assert shift.leak_rows.tolist() == found.copy_rows.tolist() == [1, 7, 12]
     page = analysis.dataset_report(graphs, shift).to_html()
-    assert page.count(">Stereoisomers</h") == page.count(">Salts of one parent</h") == 2
+    assert page.count(">Stereoisomers</h") == page.count(">Other salts of one molecule</h") == 2
 
 
 def test_rows_are_those_of_the_table_after_a_skipped_one(chem, tmp_path):

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy.optimize import minimize_scalar
@@ -8,7 +10,7 @@ from sklearn import manifold
 import mdidm
 from mdidm import analysis, plots
 from mdidm.analysis import embed
-from mdidm.analysis._collection import _matrix, _space, _tsne
+from mdidm.analysis._collection import _lookup, _matrix, _tsne
 
 METHODS = "tsne", "mds"
 
@@ -68,12 +70,13 @@ def test_a_large_map_needs_no_matrix_and_estimates_its_quality(monkeypatch):
         sizes.append(len(graphs) * len(others or graphs))
         return mdidm.pairwise(graphs, others, *more, **named)
 
-    monkeypatch.setattr(_space, "pairwise", pairwise)
+    monkeypatch.setattr(_lookup, "pairwise", pairwise)
     embedding = embed(found)
     assert sizes == [100 * 300]
     trust = manifold.trustworthiness(x, embedding.points, n_neighbors=5)
     assert embedding.trustworthiness == pytest.approx(trust, abs=0.01)
-    assert "trust ≈" in embedding.summary
+    assert trust > 0.9 and "placed well" in embedding.summary
+    assert "placed well" not in replace(embedding, trustworthiness=0.6).summary
     assert (embed(found).points == embedding.points).all()
 
 
@@ -162,6 +165,6 @@ def test_rank_agreement_is_spearmans_and_rounding_breaks_no_tie():
 
 
 def test_a_sample_of_pairs_repeats_none():
-    first, second = _matrix.some_pairs(30, 400)
+    first, second = _matrix.sample_pairs(30, 400)
     assert (first < second).all()
     assert len(set(zip(first, second, strict=True))) == 400

@@ -15,7 +15,7 @@ from benchmarks import reproduce
 from mdidm import analysis, plots
 from mdidm.analysis._collection import _predictors
 from mdidm.analysis._collection._clustering import k_medoids
-from mdidm.analysis._collection._space import MatrixSpace
+from mdidm.analysis._collection._lookup import MatrixLookup
 
 
 def blobs(n, classes=2, apart=1.0, seed=0):
@@ -45,7 +45,7 @@ def test_separate_classes_are_found_and_ordered_together_though_labels_are_missi
     assert np.count_nonzero(np.diff(matrix.order % 3)) == 2
     same, known = labels[:25, None] == labels[:25], matrix.values[:25, :25]
     within, across = known[same].sum() / (same.sum() - 25), known[~same].mean()
-    assert f"{within:.4g} within a label and {across:.4g} across" in matrix.summary
+    assert f"{within:.4g} within a class and {across:.4g} between" in matrix.summary
     assert plots.distance_matrix(matrix).layout.xaxis.ticktext == ("(missing)", "0", "1", "2")
 
 
@@ -57,7 +57,7 @@ def test_identical_graphs_make_one_cluster():
 def test_tied_neighbours_count_as_the_mean_over_all_orders(k):
     x, train = np.array([0, 1, -(0.1 + 0.2), 0.3, -1, 0.3, 0])[:, None], np.arange(6)
     matrix = cdist(x, x)
-    voters = _predictors.Voters(MatrixSpace(matrix).links(np.arange(7), 30))
+    voters = _predictors.Voters(MatrixLookup(matrix).neighbour_lists(np.arange(7), 30))
     (shares,) = voters.means(np.eye(7), train, [k])
     for graph, row in enumerate(matrix.round(9)):
         orders = list(permutations(set(train) - {graph}))
@@ -110,7 +110,7 @@ def test_the_choice_of_k_and_the_svm_are_scikit_learns_grid_searches():
     among, known, to = matrix[:30, :30], labels[:30], matrix[30:, :30]
     grid = {"n_neighbors": _predictors.NEIGHBOURS}
     search = GridSearchCV(KNeighborsClassifier(metric="precomputed"), grid, cv=LeaveOneOut())
-    voters = _predictors.Voters(MatrixSpace(matrix).links(np.arange(60), 59))
+    voters = _predictors.Voters(MatrixLookup(matrix).neighbour_lists(np.arange(60), 59))
     guesses = _predictors.nearest_neighbours(voters, 1.0 * labels, 2, np.arange(30))
     assert (guesses[30:] == search.fit(among, known).predict(to)).all()
 

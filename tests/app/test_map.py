@@ -11,7 +11,7 @@ from mdidm._models import as_model
 from mdidm._recipes import Workspace
 from mdidm._ui import HOSTS, Hosted, _picker
 from mdidm._ui._store import Upload
-from mdidm._ui.map import _scene
+from mdidm._ui.map import _inputs
 from tests.app.driving import (
     distances_of,
     errors_of,
@@ -57,10 +57,8 @@ def lit(app):
 def test_the_summary_and_every_view_show_the_librarys_numbers():
     app = opened(SMALL)
     text = " ".join(text_of(app).split())
-    assert "Copies 0 of 15 graphs" in text
-    assert "Cannot be told apart 9 of 15 are at distance 0" in text
-    assert "Among 9 of them the labels disagree" in text
-    assert "60.0% on 15 labelled graphs, for any network that mean-DIDM bounds at depth 2" in text
+    assert "Among the 15 graphs, mean-DIDM sees only 9 different ones" in text
+    assert "no mean-aggregation model of 2 layers" in text and "more than 60.0%" in text
     table = app.dataframe[0].value
     assert sorted(table["graph"]) == list(range(1, 15))
     assert table["name"].tolist() == [SMALL[k].name for k in table["graph"]]
@@ -68,9 +66,9 @@ def test_the_summary_and_every_view_show_the_librarys_numbers():
     assert table["distance"].tolist() == pytest.approx(expected, abs=1e-9)
     for name, text in {
         "duplicates": "Different, but at distance 0",
-        "clusters": "Over all 105 pairs",
+        "clusters": "all 105 pairs",
         "classify": "commonest class gives 20.0%",
-        "shift": "of 3 test graphs",
+        "shift": "Of the 3 test graphs",
     }.items():
         app = view(app, name)
         assert text in text_of(app)
@@ -79,7 +77,7 @@ def test_the_summary_and_every_view_show_the_librarys_numbers():
 
 @pytest.mark.parametrize(
     ("old", "text"),
-    [("trust", "Trustworthiness"), ("matrix", "within a label"), ("cover", "not a certificate")],
+    [("trust", "not to scale"), ("matrix", "within a class"), ("cover", "not a guarantee")],
 )
 def test_a_link_to_an_absorbed_view_opens_the_one_that_absorbed_it(old, text):
     app = opened(SMALL, {"map.view": old})
@@ -89,9 +87,11 @@ def test_a_link_to_an_absorbed_view_opens_the_one_that_absorbed_it(old, text):
 @pytest.mark.parametrize(
     "settings",
     [
-        {"map.view": "neighbours", "map.graph": 3, "map.network": "random", "map.colour": "nodes"},
-        {"map.view": "duplicates", "map.method": "mds", "map.colour": "attribute:density"},
-        {"map.view": "clusters", "map.colour": "cluster", "map.distance": "tmd"},
+        {"map.view": "neighbours", "map.graph": 3, "map.colour": "attribute:density"},
+        {"map.view": "neighbours", "map.method": "mds", "map.colour": "cluster"},
+        {"map.view": "neighbours", "map.network": "random", "map.distance": "network"},
+        {"map.view": "duplicates"},
+        {"map.view": "clusters", "map.network": "random", "map.distance": "wl"},
         {"map.view": "classify", "map.network": "trained", "map.lipschitz": 0.5},
         {"map.view": "shift", "map.shift": "random", "map.shift.seed": 3, "depth": 1},
     ],
@@ -107,13 +107,15 @@ def test_the_script_reproduces_the_figures_and_the_tables(settings, tmp_path, mo
     drawn = [json.loads(figure.to_json())["data"] for figure in made["figures"]]
     shown = [figure["data"] for figure in figures(app)]
     for traces in drawn + shown:
-        for trace in traces:  # the page has one legend for all its maps
+        for trace in traces:  # the page draws the map's legend itself
             trace.pop("showlegend"), trace.get("marker", {}).pop("showscale", None)
-    assert len(shown) == len(drawn) > 1 and all(each in drawn for each in shown)
+    assert drawn or made["tables"]
+    assert len(shown) == len(drawn) and all(each in drawn for each in shown)
     for table in made["tables"]:
         rows = sorted(table.to_csv(index=False).splitlines())
         assert rows in [sorted(t.value.to_csv(index=False).splitlines()) for t in app.dataframe]
-    assert f"{made['duplicates'].best_accuracy:.1%}" in text_of(app)
+    if settings["map.view"] == "neighbours":
+        assert f"{made['duplicates'].best_accuracy:.1%}" in text_of(app)
 
 
 AWKWARD = {
@@ -131,11 +133,11 @@ def test_awkward_collections_break_nothing(name):
     refusals = {("two", "classify"): "at least four graphs", ("two", "shift"): "nothing to learn"}
     for each in VIEWS:
         app = view(app, each)
-        assert len(figures(app)) >= 3
+        assert figures(app) or each == "duplicates"
         assert "nan" not in text_of(app).split()
         expected = [True] * ((name, each) in refusals)
         assert [refusals.get((name, each), "?") in error for error in errors_of(app)] == expected
-        assert ("has an RMSE of" in text_of(app)) == ((name, each) == ("amounts", "classify"))
+        assert ("(RMSE) of" in text_of(app)) == ((name, each) == ("amounts", "classify"))
 
 
 @pytest.mark.parametrize("colour", ["label", "attribute:gaps", "attribute:text"])
@@ -157,25 +159,32 @@ def test_choosing_another_graph_lights_its_own_neighbours():
 
 
 def test_a_trained_network_is_mapped_but_not_cross_validated():
-    app = opened(SMALL, {"map.network": "trained", "map.view": "classify"})
-    assert figures(app)[2]["layout"]["title"]["text"] == "Network"
-    assert set(app.dataframe[0].value["Distance"]) == {"mean-DIDM", "TMD"}
+    app = opened(SMALL, {"map.network": "trained", "map.distance": "network"})
+    assert "the model sees only" in text_of(app) and lit(app) == list(range(15))
+    assert set(view(app, "classify").dataframe[0].value["Distance"]) == {"mean-DIDM", "TMD"}
 
 
 def test_a_distance_that_refuses_leaves_the_others():
     app = opened(mdidm.Collection([path(2, masses=[1, 2]), path(3), path(4)]))
+    assert lit(app) == [0, 1, 2] and not errors_of(app)
+    app = view(app, "clusters")
     assert ["counts nodes" in error for error in errors_of(app)] == [True]
     assert figures(app)[0]["layout"]["title"]["text"] == "mean-DIDM"
+    app = rerun(app.button_group(key="widget:map.distance").set_value("tmd"))
+    assert ["counts nodes" in error for error in errors_of(app)] == [True]
+    assert not errors_of(
+        rerun(view(app, "neighbours").button_group(key="widget:map.distance").set_value("wl"))
+    )
 
 
 def test_a_large_collection_gets_one_whole_map_and_a_stated_sample_for_its_matrix(monkeypatch):
-    monkeypatch.setattr(_scene, "MOST_SIDE_BY_SIDE", 10)
-    monkeypatch.setattr(_scene._limits, "matrix_graphs", lambda: 8)
-    app = opened(SMALL, {"map.distance": "tmd", "map.view": "duplicates"})
-    assert [figure["layout"]["title"]["text"] for figure in figures(app)] == ["TMD"]
+    monkeypatch.setattr(_inputs, "MOST_COMPARED", 10)
+    monkeypatch.setattr(_inputs._limits, "matrix_graphs", lambda: 8)
+    app = opened(SMALL, {"map.distance": "tmd"})
     assert lit(app) == list(range(15)) and "sample" not in text_of(app)
     for name in VIEWS[2:]:
-        assert "random sample of" in text_of(view(app, name))
+        text = text_of(view(app, name))
+        assert "random sample of" in text and "mean-DIDM" not in text
 
 
 TRAIN = mdidm.Collection([path(n) for n in (2, 3, 4)], name="train")
@@ -221,7 +230,7 @@ def test_a_list_ignores_a_label_that_it_does_not_offer(label):
         state.string_value = label
     app._run(states)
     assert not app.exception and not errors_of(app)
-    assert "1 of 2 test graphs" in " ".join(text_of(app).split())
+    assert "Leaks 1 Of the 2 test graphs" in " ".join(text_of(app).split())
 
 
 def test_an_upload_outlasts_a_rerun_that_interrupts_its_arrival(monkeypatch):
@@ -248,7 +257,7 @@ def test_molecules_are_told_apart_and_open_in_compare_as_they_are(tmp_path):
     pytest.importorskip("rdkit")
     Path(tmp_path, "m.csv").write_text("smiles,y\nCCCCCC,1.5\nc1ccccc1,2\nC=CCC,0.2\nCCO,3\n")
     app = opened(mdidm.load_collection(tmp_path / "m.csv"), {"map.view": "duplicates"})
-    assert "tells all 4 graphs apart" in text_of(app)
+    assert "No copies were found among the 4 molecules" in text_of(app)
     distance = app.dataframe[0].value["distance"][0]
     press(app, "Open this pair in Compare")
     workspace = app.session_state["workspace"]
@@ -256,20 +265,28 @@ def test_molecules_are_told_apart_and_open_in_compare_as_they_are(tmp_path):
     assert distances_of(compare)["mean-didm"] == pytest.approx(distance)
 
 
-def test_a_click_lights_the_other_maps_and_leads_to_compare(visit):
-    here, graphs = visit("map"), mdidm.example_collection()
+def is_in_sight(here, locator):
+    box = locator.bounding_box()
+    return box["y"] >= 0 and box["y"] + box["height"] <= here.page.viewport_size["height"]
 
-    def traces(name):
-        plot = f"document.querySelector('.st-key-chart-map-{name} .js-plotly-plot')?._fullData"
+
+def test_a_clicked_graphs_neighbours_are_in_sight_and_lead_to_compare(visit):
+    here, graphs = visit("map", height=650), mdidm.example_collection()
+
+    def traces():
+        plot = "document.querySelector('.st-key-chart-map .js-plotly-plot')?._fullData"
         parts = "t => ({x: [...t.x], y: [...t.y], graphs: t.customdata, opacity: t.opacity})"
         return here.page.wait_for_function(f"{plot}?.map({parts})").json_value()
 
-    points = traces("tmd")[1]
-    here.click_chart("map-tmd", points["x"][3], points["y"][3])
-    here.page.get_by_text("6 graphs lit").wait_for()
+    here.press("TMD")
+    for part in ".headline", ".st-key-chart-map", ".st-key-card-near-3":
+        assert is_in_sight(here, here.page.locator(part))
+    points = traces()[1]
+    here.click_chart("map", points["x"][3], points["y"][3])
+    here.page.get_by_text("6 graphs stand out").wait_for()
     here.settle()
     row = mdidm.pairwise([graphs[points["graphs"][3][0]]], graphs, "tmd")[0]
-    bright = [k for t in traces("wl") if t["opacity"] == 1 for (k,) in t["graphs"] or ()]
+    bright = [k for t in traces() if t["opacity"] == 1 for (k,) in t["graphs"] or ()]
     assert sorted(bright) == sorted(np.argsort(row)[:6])
     here.press("Open in Compare")
     here.page.locator(".tile-title").get_by_text("TMD", exact=True).wait_for()
@@ -277,9 +294,10 @@ def test_a_click_lights_the_other_maps_and_leads_to_compare(visit):
 
 
 def test_predictions_outlast_a_trip_to_compare_and_reach_the_report(visit, tmp_path):
-    here = visit("map")
+    here = visit("map", height=650)
     here.press("Shift")
-    here.press("The largest graphs")
+    here.press("The graphs with the most nodes")
+    assert is_in_sight(here, here.page.get_by_text("Shifted: "))
     here.press("From a file")
     Path(tmp_path, "guesses.csv").write_text("hubs\n" * 18)
     here.upload(tmp_path / "guesses.csv", nth=-1)
@@ -290,12 +308,12 @@ def test_predictions_outlast_a_trip_to_compare_and_reach_the_report(visit, tmp_p
     here.page.get_by_role("link", name="Map").first.click()
     error.wait_for()
     here.settle()
-    tiles = here.tiles()
+    text = here.text
     here.press("Report")
     with here.page.expect_download() as download:
         here.press("JSON")
     report = json.loads(download.value.path().read_text())
-    assert f"{report['shift']['wasserstein']:.4g}" == tiles["Wasserstein distance"]
+    assert f"The two sets are {report['shift']['wasserstein']:.4g} apart" in text
     assert report["shift"]["predictor"] == "the file 'guesses.csv'"
     assert report["shift"]["test_set"].endswith("with the most nodes")
     assert (report["shift"]["error"]["mean"], report["summary"]["best_accuracy"]) == (1, 0.6)

@@ -2,21 +2,19 @@
 
 from mdidm._ui.map._clusters import clusters
 from mdidm._ui.map._copies import copies
-from mdidm._ui.map._maps import maps
-from mdidm._ui.map._neighbours import neighbours
+from mdidm._ui.map._exports import exports
+from mdidm._ui.map._inputs import VIEW, read_inputs
+from mdidm._ui.map._overview import overview
 from mdidm._ui.map._prediction import prediction
-from mdidm._ui.map._scene import read_scene
 from mdidm._ui.map._shift import shift
-from mdidm._ui.map._summary import exports, summary
 
 __all__ = [
+    "VIEW",
     "clusters",
     "copies",
     "exports",
-    "maps",
-    "neighbours",
+    "overview",
     "prediction",
-    "read_scene",
+    "read_inputs",
     "shift",
-    "summary",
 ]

@@ -1,16 +1,14 @@
 """What several views of the Map page have in common."""
 
 import html
-import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
-import numpy as np
 import streamlit as st
 from plotly.colors import get_colorscale
 
 from mdidm import analysis
-from mdidm._charts import SCALE, Figure, by_features, distance_colour, drawing, summary
+from mdidm._charts import SCALE, Figure, by_features, drawing, summary
 from mdidm._distances import Metric, nearest_needs
 from mdidm._graphs import Collection, is_molecule
 from mdidm._labels import categories, label_text
@@ -23,57 +21,35 @@ from mdidm._ui._settings import Setting
 from mdidm._ui._show import chart, table
 from mdidm._ui._sides import open_in_compare
 from mdidm._ui._work import Job, cached, compute, together
-from mdidm._ui.map._scene import NEIGHBOURS, Scene, name_of
+from mdidm._ui.map._inputs import NEIGHBOURS, MapInputs
 
 _MOST_IN_LEGEND = 16
-_ONE_LINE = "white-space:nowrap;overflow:hidden;text-overflow:ellipsis"
 #: The browser gets every option of a list, at every run.
 MOST_IN_LIST = 3000
 
 
-def graph_setting(scene: Scene) -> Setting[int]:
-    """The graph that was chosen or clicked last."""
-    return Setting.of("map.graph", Param("graph", "Graph", 0, 0, len(scene.graphs) - 1))
-
-
-def light(scene: Scene, graphs: Sequence[int] | None) -> None:
-    """Light these graphs on every map. None lights whichever graph is chosen, and its nearest."""
-    st.session_state["map lit"] = scene.graphs.digest, graphs and sorted(set(graphs))
-
-
-def lit(scene: Scene) -> list[int]:
-    digest, graphs = st.session_state.get("map lit", (None, []))
-    if digest != scene.graphs.digest or graphs is not None:
-        return graphs if digest == scene.graphs.digest else []
-    graph = graph_setting(scene).get(quiet=True)
-    distances, others = scene.focus.of(graph)
-    return sorted([graph, *others[: max(5, np.count_nonzero(distances == 0))].tolist()])
+def name_of(metric: Metric | Model | None) -> str:
+    return metric.name if isinstance(metric, Metric) else "model"
 
 
 def row_choice(label: str, key: str, titles: Sequence[str]) -> int:
-    """A list whose choice survives other pages, and returns to the top when its entries change."""
+    """Draw a list, and return the chosen position. That is the first when the entries change."""
     titles = titles[:MOST_IN_LIST]
-    entries, setting = key_of(titles)[:8], Setting[Any](key, ["", 0], lambda value: value)
-    rows = {k: [entries, k] for k in range(len(titles))}
-    row = next((k for k, value in rows.items() if value == setting.get()), 0)
-    pick(label, dict(enumerate(titles)), key, row, lambda k: setting.set(rows[k]), width=300)
+    entries = key_of(titles)[:8]
+    setting = Setting[Any](key, ["", 0], lambda value: value)
+    stored = setting.get()
+    row = next((k for k in range(len(titles)) if stored == [entries, k]), 0)
+    pick(label, dict(enumerate(titles)), key, row, lambda k: setting.set([entries, k]), width=300)
     return row
 
 
-def grid(count: int, most: int = 4) -> Iterator[Any]:
-    """Columns for so many panels, in even rows of at most `most`."""
-    across = math.ceil(count / math.ceil(count / most))
-    for start in range(0, count, across):
-        yield from st.columns(across, gap="xsmall")[: count - start]
-
-
 def rows(frame: Any, key: str) -> None:
-    """A table of a few rows' height."""
+    """Draw a table of a few rows' height."""
     table(frame, key, digits=4, height=min(250, 38 + 35 * len(frame)))
 
 
-def legend(figure: Figure, lead: str = "") -> None:
-    """The colours of a figure, as one legend for several like it."""
+def legend(figure: Figure, lead: str) -> None:
+    """Draw the colours of a figure as a legend that wraps."""
 
     def swatch(paint: str, width: float) -> str:
         style = f"display:inline-block;width:{width}em;height:0.8em;border-radius:0.4em"
@@ -88,92 +64,131 @@ def legend(figure: Figure, lead: str = "") -> None:
             items[""] = f"{number(marker.cmin, digits=3)} {bar} {number(marker.cmax, digits=3)}"
         elif trace.name and isinstance(marker.color, str):  # the name is escaped already
             items[trace.name] = f"{swatch(marker.color, 0.8)} {trace.name}"
-    shown = [html.escape(lead) * bool(items), *list(items.values())[:_MOST_IN_LEGEND]]
-    shown += [f"and {len(items) - _MOST_IN_LEGEND} more"] * (len(items) > _MOST_IN_LEGEND)
-    spans = "".join(f"<span>{item}</span>" for item in shown if item)
-    st.html(f'<div style="display:flex;flex-wrap:wrap;gap:0 0.9em;font-size:0.95rem">{spans}</div>')
+    if not items:
+        return
+    shown = [html.escape(lead), *list(items.values())[:_MOST_IN_LEGEND]]
+    if len(items) > _MOST_IN_LEGEND:
+        shown.append(f"and {len(items) - _MOST_IN_LEGEND} more")
+    spans = "".join(f"<span>{item}</span>" for item in shown)
+    st.html(f'<div class="map-legend">{spans}</div>')
 
 
-def compare_button(scene: Scene, a: int, b: int, key: str, label: str = "Open in Compare") -> None:
-    metrics = [metric for metric in [scene.focus.metric] if isinstance(metric, Metric)]
-    open_in_compare(scene.data.recipe(a), scene.data.recipe(b), key, *metrics, label=label)
+def compare_button(
+    inputs: MapInputs, a: int, b: int, key: str, label: str = "Open in Compare"
+) -> None:
+    metrics = [inputs.metric] if isinstance(inputs.metric, Metric) else []
+    open_in_compare(inputs.data.recipe(a), inputs.data.recipe(b), key, *metrics, label=label)
 
 
-def _thumbnails(graphs: Collection) -> tuple[list[Figure], Figure]:
-    """Drawings in shared colours, and a figure that holds their legend."""
+def _thumbnails(graphs: Collection, height: int) -> tuple[list[Figure], Figure]:
+    """Return drawings in shared colours, and a figure that holds their legend."""
     colouring = by_features(graphs)
     small = [
-        drawing([graph], colouring=colouring.only(k), legend=False, height=140)
+        drawing([graph], colouring=colouring.only(k), legend=False, height=height)
         for k, graph in enumerate(graphs)
     ]
     return small, drawing([graphs[0]], colouring=colouring)
 
 
-def gallery(scene: Scene, key: str, graphs: Sequence[int], captions: Sequence[str]) -> list[Any]:
-    """Small drawings with captions. Returns each one's place, for a button below it."""
-    some, places = scene.graphs[list(graphs)], []
-    pictures, colours = cached(_thumbnails, some)
-    labels: list[Any] = [None] * len(some) if some.labels is None else some.labels.tolist()
-    for k, column in zip(range(len(some)), grid(max(4, len(some)), 5), strict=False):
-        label = number(labels[k]) if isinstance(labels[k], float) else label_text(labels[k])
-        name = scene.focus.names[graphs[k]]
-        label = f"label {label[:30]}, " * bool(label_text(labels[k]))
-        places.append(column.container(border=True, gap="xxsmall", height="stretch"))
-        with places[-1]:
-            lines = f"<b>{html.escape(captions[k])}</b><br>{html.escape(name)}"
-            st.html(f'<div class="tile-line" style="{_ONE_LINE}">{lines}</div>')
-            chart(pictures[k], f"thumbnail-{key}-{k}", label + summary(some[k]))
+def _about_graph(inputs: MapInputs, graph: int) -> str:
+    """Return a graph's name, and its class or label if it has one."""
+    labels = inputs.graphs.labels
+    name = str(inputs.neighbours.names[graph])
+    if labels is None or not (text := label_text(labels[graph : graph + 1].tolist()[0])):
+        return name
+    if cached(class_count, inputs.graphs):
+        return f"Class {text[:30]}: {name}"
+    return f"Label {number(labels[graph])}: {name}"
+
+
+def gallery(
+    inputs: MapInputs,
+    key: str,
+    graphs: Sequence[int],
+    captions: Sequence[str],
+    *,
+    across: int,
+    height: int = 190,
+) -> list[Any]:
+    """Draw small graphs with captions, so many to a row. Return each one's card, for a button."""
+    some = inputs.graphs[list(graphs)]
+    pictures, colours = cached(_thumbnails, some, height)
+    cards = []
+    for k, graph in enumerate(graphs):
+        if k % across == 0:
+            columns = st.columns(min(across, len(graphs)), gap="xxsmall")
+        cards.append(columns[k % across].container(gap=None, key=f"card-{key}-{k}"))
+        with cards[-1]:
+            about = html.escape(f"{_about_graph(inputs, graph)}, {summary(some[k])}")
+            caption = html.escape(captions[k])
+            st.html(f'<div class="card-text" title="{about}"><b>{caption}</b><br>{about}</div>')
+            chart(pictures[k], f"thumbnail-{key}-{k}")
     legend(colours, "Nodes:")
-    return places
+    return cards
 
 
-def colour_of(metric: Any) -> str:
-    return distance_colour(name_of(metric))
+def duplicates(inputs: MapInputs) -> analysis.Duplicates:
+    """Find the copies, and the graphs that the distance cannot tell apart."""
+    compared = len(inputs.graphs)
+    if not is_molecule(inputs.graphs[0]):  # RDKit reads every molecule, whatever its distances
+        compared -= inputs.neighbours.n_distinct
+    found = compute(
+        "The copies", analysis.duplicates, inputs.neighbours, seconds=1e-3 * compared, at_once=True
+    )
+    inputs.script.add("duplicates = analysis.duplicates(neighbours)", "print(duplicates.summary)")
+    return found
 
 
-def duplicates(scene: Scene) -> analysis.Duplicates:
-    compared = len(scene.graphs)
-    if not is_molecule(scene.graphs[0]):  # RDKit reads every molecule, whatever its distances
-        compared -= scene.focus.n_distinct
-    seconds = 1e-3 * compared
-    return compute("The copies", analysis.duplicates, scene.focus, seconds=seconds, at_once=True)
-
-
-def classes(graphs: Collection) -> int:
-    """How many there are among the labels: 0 for none, and for amounts."""
+def class_count(graphs: Collection) -> int:
+    """Return the number of classes among the labels: 0 without labels, and for amounts."""
     labels = graphs.labels
     return 0 if labels is None or are_amounts(labels) else len(categories(labels)[0])
 
 
-def cluster_setting(scene: Scene) -> Setting[int]:
-    """Collections with another number of classes start from their own."""
-    most = min(12, len(scene.graphs))
-    usual = min(max(cached(classes, scene.graphs) or 3, 2), most)
-    return Setting.of(f"map.clusters.{usual}", Param("k", "Clusters", usual, 1, most))
+def cluster_setting(inputs: MapInputs) -> Setting[int]:
+    """Return the setting of the number of clusters, which starts at the number of classes."""
+    most = min(12, len(inputs.graphs))
+    usual = min(max(cached(class_count, inputs.graphs) or 3, 2), most)
+    return Setting.of(f"map.clusters.{usual}", Param("k", "Number of clusters", usual, 1, most))
 
 
-def clusterings(scene: Scene) -> list[analysis.Clustering]:
-    k, matrices = cluster_setting(scene).get(), scene.matrices()
-    jobs = [
-        Job(analysis.cluster, each, k, seconds=0.1 + 1e-7 * each.values.size) for each in matrices
-    ]
-    found = together("The clusters", jobs)
-    scene.script.add(f"clusterings = [analysis.cluster(matrix, {k}) for matrix in matrices]")
+def clusterings(
+    inputs: MapInputs, matrices: Sequence[analysis.DistanceMatrix]
+) -> list[analysis.Clustering]:
+    """Cluster the graphs by each matrix."""
+    k = cluster_setting(inputs).get()
+    jobs = [Job(analysis.cluster, m, k, seconds=0.1 + 1e-7 * m.values.size) for m in matrices]
+    return together("The clusters", jobs)
+
+
+def clustering(inputs: MapInputs) -> analysis.Clustering:
+    """Cluster the graphs by the chosen distance."""
+    (found,) = clusterings(inputs, [inputs.matrix()])
+    inputs.script.add(f"clustering = analysis.cluster(matrix, {cluster_setting(inputs).get()})")
     return found
 
 
-def labelled_seconds(scene: Scene, space: analysis.Neighbours) -> Callable[[], float]:
-    """For work on the labels, which searches anew among the labelled graphs if some are not."""
+def compared_matrices(
+    inputs: MapInputs, metrics: Sequence[Metric | Model]
+) -> list[analysis.DistanceMatrix]:
+    """Compute the matrices of the distances that the script calls `metrics`."""
+    found = inputs.matrices(metrics)
+    call = f"analysis.distance_matrix(graphs, each, sample={inputs.sample})"
+    inputs.script.add(f"matrices = [{call} for each in metrics]")
+    return found
+
+
+def labelled_seconds(found: analysis.Neighbours) -> Callable[[], float]:
+    """Estimate work on the labels, which searches anew if some graphs have none."""
 
     def seconds() -> float:
-        graphs, metric = scene.graphs, space.metric
-        if graphs.labelled.all() or not isinstance(metric, Metric):
+        graphs = found.graphs
+        if graphs.labelled.all() or not isinstance(found.metric, Metric):
             return 5e-5 * len(graphs)
-        return nearest_needs(graphs[graphs.labelled], None, metric, NEIGHBOURS).seconds
+        return nearest_needs(graphs[graphs.labelled], None, found.metric, NEIGHBOURS).seconds
 
     return seconds
 
 
-def saw_labels(result: Any) -> bool:
-    """Whether a result is about a trained network."""
-    return isinstance(result.metric, Model) and bool(result.metric.history)
+def is_trained_model(metric: Metric | Model | None) -> bool:
+    return isinstance(metric, Model) and bool(metric.history)

@@ -1,12 +1,12 @@
 """The view that asks whether test graphs resemble training graphs."""
 
-from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 import streamlit as st
 
 from mdidm import analysis, plots
+from mdidm._charts import distance_colour
 from mdidm._distances import Metric, matrix_needs, nearest_needs, seconds
 from mdidm._errors import InputError
 from mdidm._graphs import Collection, has_test_part
@@ -17,44 +17,50 @@ from mdidm._transport import split_work
 from mdidm._ui._picker import pick_collection, picked_collection
 from mdidm._ui._reading import kept_file
 from mdidm._ui._settings import Setting
-from mdidm._ui._show import Tile, chart, download, guard, notice, sentence, tiles
+from mdidm._ui._show import Tile, chart, guard, headline, sentence, tiles
 from mdidm._ui._sides import open_in_compare
 from mdidm._ui._sources import Picked
 from mdidm._ui._visitor import visitor
 from mdidm._ui._work import Waiting, cached, compute
 from mdidm._ui.map import _parts
-from mdidm._ui.map._network import predictions_of
-from mdidm._ui.map._scene import Scene
+from mdidm._ui.map._inputs import MapInputs
+from mdidm._ui.map._model import predictions_of
 
-_KINDS = {"other": "Another collection", "size": "The largest graphs", "random": "A random part"}
+_KINDS = {
+    "other": "Another data set",
+    "size": "The graphs with the most nodes",
+    "random": "A random part",
+}
 _OTHER = "map.test"
 _PREDICTIONS = "map.shift.predictions"
 #: The collection that the view last tested. A whole digest would be taken for that of an upload.
 _TESTED = Setting.of("map.shift.tested", Param("tested", "The tested collection", ""))
 _SHORT = 16
-SHARE = Setting.of(
-    "map.shift.share", Param("test-share", "Share of test graphs", 0.2, 0, 1, (0.05, 0.95), 0.05)
+FRACTION = Setting.of(
+    "map.shift.share",
+    Param("test-share", "Fraction of the graphs to test", 0.2, 0, 1, (0.05, 0.95), 0.05),
 )
 PERMUTATIONS = Setting.of(
-    "map.shift.permutations", Param("permutations", "Random splits", 199, 1, 10**6, (19, 999), 10)
+    "map.shift.permutations",
+    Param("permutations", "Random splits to compare with", 199, 1, 10**6, (19, 999), 10),
 )
 SHIFT_SEED = Setting.of("map.shift.seed", SEED)
 #: The order of the table of test graphs.
 _REMARKS = "leak", "undecided", "stereoisomer", "salt", "lookalike", "outlier", ""
-_PREDICTORS = {"trained": "A network trained here", "file": "From a file"}
+_PREDICTORS = {"trained": "A model trained here", "file": "From a file"}
 PREDICTOR = Setting.choice("map.shift.model", "Predictions", _PREDICTORS, pills=True)
 
 
-class Tested(NamedTuple):
+class ShiftTest(NamedTuple):
     found: analysis.Shift
     test: Picked  # the collection that the test graphs are in
     settings: dict[str, Any]
 
 
 def _kind_setting(graphs: Collection) -> Setting[str]:
-    """A collection with a split of its own starts on that, whatever was chosen for others."""
+    """Return the setting of the test set. It starts on the data's own, if there is one."""
     if cached(has_test_part, graphs):
-        kinds = {"column": "The data's own test part"} | _KINDS
+        kinds = {"column": "Those marked as test"} | _KINDS
         return Setting.choice("map.shift.own", "Test set", kinds, pills=True)
     return Setting.choice("map.shift", "Test set", _KINDS, pills=True)
 
@@ -70,24 +76,27 @@ def _seconds(graphs: Collection, other: Collection | None, metric: Metric, setti
     return total + seconds((settings["permutations"] + 1) * split_work(max(1, n - tested), tested))
 
 
-def _shift_test(scene: Scene) -> Tested:
-    """The test that the settings describe. It draws nothing but its progress."""
-    metric, graphs, test, other = scene.focus.metric, scene.graphs, scene.data, None
+def _shift_test(inputs: MapInputs) -> ShiftTest:
+    """Run the test that the settings describe. Nothing is drawn but its progress."""
+    metric = inputs.metric
+    graphs = inputs.graphs
+    test = inputs.data
+    other = None
     if not isinstance(metric, Metric):
-        raise InputError("Choose one of the distances between graphs, at the top of the page.")
+        raise InputError("The shift test needs a distance between graphs, and not the model.")
     kind = _kind_setting(graphs).get()
     settings = {
         "permutations": PERMUTATIONS.get(),
         "seed": SHIFT_SEED.get(),
-        "sample": scene.sample,
+        "sample": inputs.sample,
     }
     if kind == "other":
         test = picked_collection(_OTHER)
-        if test.collection.digest == scene.data.collection.digest:
+        if test.collection.digest == inputs.data.collection.digest:
             raise InputError("These are the training graphs themselves. Choose other test graphs.")
         other = test.collection
     else:
-        settings |= {"split": kind} | ({} if kind == "column" else {"test_share": SHARE.get()})
+        settings |= {"split": kind} | ({} if kind == "column" else {"test_share": FRACTION.get()})
     found = compute(
         "The shift test",
         analysis.shift,
@@ -95,26 +104,26 @@ def _shift_test(scene: Scene) -> Tested:
         other,
         metric,
         seconds=lambda: cached(_seconds, graphs, other, metric, settings),
-        memory=12.0 * min(scene.sample, len(graphs) + len(other or ())) ** 2,
+        memory=12.0 * min(inputs.sample, len(graphs) + len(other or ())) ** 2,
         **settings,
     )
-    return Tested(found, test, settings)
+    return ShiftTest(found, test, settings)
 
 
 def _with_file(found: analysis.Shift, file: Source) -> analysis.Shift:
     return cached(found.with_predictions, file.data, f"the file {shown(file.name)}")
 
 
-def shift_for_report(scene: Scene) -> analysis.Shift | None:
+def shift_for_report(inputs: MapInputs) -> analysis.Shift | None:
     """Return the test of the data's own split, or that which the view showed for these graphs.
 
     It scores the uploaded predictions, if there are any.
     """
     found = None
-    was_shown = _TESTED.peek() == scene.graphs.digest[:_SHORT]
-    if was_shown or _kind_setting(scene.graphs).get() == "column":
+    was_shown = _TESTED.peek() == inputs.graphs.digest[:_SHORT]
+    if was_shown or _kind_setting(inputs.graphs).get() == "column":
         with guard():
-            found = _shift_test(scene).found
+            found = _shift_test(inputs).found
             file = visitor().storage.files.get(_PREDICTIONS)
             if file and was_shown and PREDICTOR.get() == "file":
                 found = _with_file(found, file)
@@ -122,68 +131,91 @@ def shift_for_report(scene: Scene) -> analysis.Shift | None:
 
 
 def _tiles(found: analysis.Shift) -> None:
-    typical = f"Random splits give about {number(float(np.median(found.random)))}."
-    noun, colour = found.relatives.noun, _parts.colour_of(found.metric)
-    leaks = f"of {count(len(found.test), f'test {noun}')} are copies of a training {noun}."
-    beyond = "It takes two training graphs to say what is far."
+    noun = found.relatives.noun
+    tested = count(len(found.test), f"test {noun}")
+    leaks = f"Of the {tested}, these are copies of a training {noun}."
+    outliers = "It takes two training graphs to say what is far."
     if np.isfinite(found.outlier_gap):
-        beyond = f"further than {number(found.outlier_gap)} from every training graph."
+        outliers = f"These are further than {number(found.outlier_gap)} from every training {noun}."
     alike = np.count_nonzero(found.relatives.partner >= 0) - len(found.leaks)
-    values = [
-        ("Wasserstein distance", number(found.distance), typical),
-        ("p-value", number(found.p_value, digits=3), f"{found.verdict} at the 5% level."),
-        ("Leaks", f"{len(found.leaks):,}", leaks),
-        (f"Like a training {noun}", f"{alike:,}", found.relatives.about_others()),
-        ("Outliers", f"{len(found.outliers):,}", beyond),
+    kinds = [
+        f"{title}: {size:,}."
+        for kind, title in found.relatives.titles().items()
+        if kind != "copy" and (size := len(found.of_kind(kind)))
     ]
-    tiles([Tile(title, value, [line], colour) for title, value, line in values])
+    others = " ".join(kinds) or f"No other is at distance 0 from a training {noun}."
+    values = [
+        ("Leaks", len(found.leaks), leaks),
+        ("Alike, but no leaks", alike, others),
+        ("Outliers", len(found.outliers), outliers),
+    ]
+    colour = distance_colour(found.metric.name)
+    tiles([Tile(title, f"{value:,}", [line], colour) for title, value, line in values])
+
+
+def _answer(inputs: MapInputs, found: analysis.Shift) -> None:
+    said = cached(found.metric.caveats, inputs.graphs)  # beside the choice of the distance
+    notes = [note for note in found.notes if note not in said]
+    as_far = round(found.p_value * (1 + len(found.random))) - 1
+    headline(found.verdict_summary)
+    sentence(
+        f"The test set is {found.test_set}, and the training set is {found.train_set}. Of "
+        f"{count(len(found.random), 'random split')} of the same graphs, {as_far:,} put the two "
+        f"sets at least as far apart. {' '.join(notes)}"
+    )
+    _tiles(found)
 
 
 def _charts(found: analysis.Shift) -> None:
     left, right = st.columns(2)
     with left:
-        as_far = round(found.p_value * (1 + len(found.random))) - 1
         text = (
-            f"Of {count(len(found.random), 'random split')} of the same sizes, {as_far:,} put the "
-            "two parts at least as far apart as this one does."
+            f"The two sets are {number(found.distance)} apart, and those of a random split about "
+            f"{number(float(np.median(found.random)))}. This is the Wasserstein distance: the mean "
+            "distance between matched graphs, in the best matching of the two sets."
         )
         chart(plots.shift(found), "permutations", text)
     with right:
-        text = f"The median test graph is {number(float(np.median(found.gaps)))} from its nearest."
+        median = number(float(np.median(found.gaps)))
+        text = f"Half of the test graphs have a training graph within distance {median}."
         if len(found.usual_gaps):
             text += (
-                f" Of the training graphs, 95% are within {number(found.outlier_gap)} of another."
+                f" Of the training graphs, 95% are within {number(found.outlier_gap)} of another, "
+                "so about one test graph in twenty is an outlier by chance."
             )
         chart(plots.shift_gaps(found), "gaps", text)
 
 
-def _nearest(scene: Scene, found: analysis.Shift, test: Picked) -> None:
+def _nearest(inputs: MapInputs, found: analysis.Shift, test: Picked) -> None:
     frame = cached(found.to_frame)
     order = np.lexsort((-frame["distance"], frame["remark"].map(_REMARKS.index)))
     frame = frame.iloc[order]
+    sentence("Each test graph beside the training graph that is most like it, leaks first.")
     _parts.rows(frame, "nearest")
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        row = frame.iloc[
-            _parts.row_choice("Test graph", "map.shift.graph", list(frame["test name"]))
-        ]
-        a, b = test.recipe(row["test"]), scene.data.recipe(row["train"])
+        chosen = _parts.row_choice("Test graph", "map.shift.graph", list(frame["test name"]))
+        a = test.recipe(frame["test"].iloc[chosen])
+        b = inputs.data.recipe(frame["train"].iloc[chosen])
         open_in_compare(a, b, "shift", found.metric, label="Open this pair in Compare")
 
 
-def _with_errors(scene: Scene, found: analysis.Shift, test: Picked) -> analysis.Shift:
+def _with_errors(inputs: MapInputs, found: analysis.Shift, test: Picked) -> analysis.Shift:
     if PREDICTOR.draw() == "file":
-        label = f"A label for each of the {len(found.test):,} test graphs, one on each line"
+        label = (
+            f"The predicted label for each of the {len(found.test):,} test graphs, one on each line"
+        )
         if (file := kept_file(label, _PREDICTIONS)) is None:
             raise Waiting
-        found, lines = _with_file(found, file), f"predictions = {file.name!r}"
+        found = _with_file(found, file)
+        lines = f"predictions = {file.name!r}"
     else:
-        tested = "graphs" if test is scene.data else "test"
-        predictions, who, lines = predictions_of(scene.graphs, found, test.collection, tested)
+        tested = "graphs" if test is inputs.data else "test"
+        predictions, who, lines = predictions_of(inputs.graphs, found, test.collection, tested)
         found = cached(found.with_predictions, predictions, who)
     assert found.error is not None
-    text = f"Scored here: {found.predictor}. {found.error.summary}"
+    text = f"The predictions come from {found.predictor}. {found.error.summary}"
     chart(plots.shift_errors(found), "errors", text)
-    scene.script.add(
+    inputs.script.add(
         lines,
         f"shift = shift.with_predictions(predictions, {found.predictor!r})",
         "figures.append(plots.shift_errors(shift))",
@@ -191,36 +223,44 @@ def _with_errors(scene: Scene, found: analysis.Shift, test: Picked) -> analysis.
     return found
 
 
-def _report(neighbours: analysis.Neighbours, found: analysis.Shift, kind: str) -> str:
-    report = cached(analysis.dataset_report, neighbours, found)
-    return report.to_html() if kind == "html" else report.to_json()
+def _test_set_control(inputs: MapInputs) -> str:
+    """Draw the choice of the test set and of the test's settings. Return the kind of test set."""
+    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+        st.markdown("Test set", width="content")
+        kind = _kind_setting(inputs.graphs).draw(label_visibility="collapsed", size="small")
+        with st.popover("Settings of the test", type="tertiary"):
+            if kind in ("size", "random"):
+                FRACTION.draw()
+            PERMUTATIONS.draw()
+            SHIFT_SEED.draw()
+    return kind
 
 
-def shift(scene: Scene) -> None:
-    """The verdict, the leaks and outliers, and how a model's errors follow the distance."""
-    with st.container(horizontal=True, vertical_alignment="bottom"):
-        kind = _kind_setting(scene.graphs).draw()
-        with st.popover("More"):
-            for setting in [SHARE] * (kind in ("size", "random")) + [PERMUTATIONS, SHIFT_SEED]:
-                setting.draw()
+def shift(inputs: MapInputs) -> None:
+    """Draw the verdict, the leaks and outliers, and how a model's errors follow the distance."""
+    kind = _test_set_control(inputs)
+    answer = st.container(gap="xsmall")
     if kind == "other":
-        with st.container(border=True):
-            sentence("Shift is tested once there is a test set: pick one here, or a split above.")
-            pick_collection(_OTHER, "Test set", like=scene.data)
-    found, test, settings = _shift_test(scene)
-    _TESTED.set(scene.graphs.digest[:_SHORT])
-    sentence(f"The training set is {found.train_set}, and the test set {found.test_set}.")
-    _tiles(found)
-    for note in found.notes:
-        notice(note, "warning")
+        try:
+            with st.container(border=True):
+                pick_collection(_OTHER, "Test set", like=inputs.data)
+        except Waiting:
+            with answer:
+                headline("Do your test graphs resemble these training graphs?")
+                sentence("Bring a test set below, or choose a part of this data set above.")
+            raise
+    with answer:
+        found, test, settings = _shift_test(inputs)
+        _answer(inputs, found)
+    _TESTED.set(inputs.graphs.digest[:_SHORT])
     _charts(found)
     sets = "graphs"
     if kind == "other":
         sets += ", test"
-        scene.script.inputs["test"] = test
-    scene.script.add(
+        inputs.script.inputs["test"] = test
+    inputs.script.add(
         f"settings = {settings}",
-        f"shift = analysis.shift({sets}, metric=metrics[chosen], **settings)",
+        f"shift = analysis.shift({sets}, metric=metric, **settings)",
         "figures += [plots.shift(shift), plots.shift_gaps(shift)]",
     )
     left, right = st.columns(2)
@@ -228,18 +268,12 @@ def shift(scene: Scene) -> None:
         if test.collection.labels is None:
             sentence("The test graphs have no labels, so there are no errors to show.")
         else:
-            found = _with_errors(scene, found, test)
+            found = _with_errors(inputs, found, test)
     with left:
-        _nearest(scene, found, test)
-    scene.shift = found
-    with st.container(horizontal=True):
-        for kind in "html", "json":
-            content = partial(_report, scene.focus, found, kind)
-            download(
-                f"The report, as {kind.upper()}", content, f"report.{kind}", key=f"shift-{kind}"
-            )
-    scene.script.add(
+        _nearest(inputs, found, test)
+    inputs.shift = found
+    inputs.script.add(
         "tables.append(shift.to_frame())",
-        "report = analysis.dataset_report(neighbours[chosen], shift)  # .to_html(), .to_json()",
+        "report = analysis.dataset_report(neighbours, shift)  # .to_html(), .to_json()",
         "print(shift.summary)",
     )

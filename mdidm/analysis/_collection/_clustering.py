@@ -39,17 +39,21 @@ class Clustering(Sampled):
     def summary(self) -> str:
         """The answer in plain words."""
         text = (
-            f"In the best of {_STARTS} starts of k-medoids, with "
-            f"{count(len(self.medoids), 'cluster')}, a graph is "
-            f"{number(self.cost / len(self.sample))} from its medoid on average."
+            f"The graphs are put into {count(len(self.medoids), 'cluster')} by {self.title}. On "
+            f"average a graph is {number(self.cost / len(self.sample))} from its cluster's most "
+            "central graph, the medoid."
         )
         if len(self.nmi):
-            text += f" The starts' mean NMI with the labels is {self.nmi.mean():.2f}, of at most 1."
+            text += (
+                f" The clusters match the classes with a score of {self.nmi.mean():.2f}, where 0 "
+                "is unrelated and 1 is identical (normalised mutual information, NMI, averaged "
+                f"over {_STARTS} random starts)."
+            )
         return text + self.sampling
 
 
 def _random_medoids(matrix: Floats, k: int, seed: int) -> Ints:
-    """Two medoids at distance 0 would leave a cluster empty."""
+    """Draw up to k graphs, no two at distance 0, since that would leave a cluster empty."""
     chosen: list[int] = []
     for graph in np.random.RandomState(seed).permutation(len(matrix)).tolist():
         if len(chosen) < k and matrix[graph, chosen].all():
@@ -64,13 +68,15 @@ def k_medoids(matrix: Floats, k: int, seed: int) -> tuple[Ints, Ints, float]:
     """
     medoids = _random_medoids(matrix, k, seed)
     while True:
-        of_graph, moved = matrix[medoids].argmin(axis=0), False
+        of_graph = matrix[medoids].argmin(axis=0)
+        moved = False
         of_graph[medoids] = np.arange(len(medoids))
         for cluster, medoid in enumerate(medoids):
             members = np.flatnonzero(of_graph == cluster)
             costs = matrix[np.ix_(members, members)].sum(axis=1)
             if costs.min() < costs[members == medoid][0] * (1 - 1e-12):
-                medoids[cluster], moved = members[costs.argmin()], True
+                medoids[cluster] = members[costs.argmin()]
+                moved = True
         if not moved:
             break
     cost = float(matrix[medoids[of_graph], np.arange(len(matrix))].sum())
@@ -91,8 +97,10 @@ def cluster(
     """
     from sklearn.metrics import completeness_score, normalized_mutual_info_score
 
-    k, before = _CLUSTERS.check(k), 0 if is_matrix(source) else 0.8
-    matrix, starts = as_matrix(source, labels, part_of(progress, 0, before)), []
+    k = _CLUSTERS.check(k)
+    before = 0 if is_matrix(source) else 0.8
+    matrix = as_matrix(source, labels, part_of(progress, 0, before))
+    starts = []
     for seed in range(_STARTS):
         starts.append(k_medoids(matrix.values, k, seed))
         if progress is not None:

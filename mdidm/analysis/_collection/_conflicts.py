@@ -11,8 +11,8 @@ from mdidm._params import Param
 from mdidm._text import count, number, shown
 from mdidm._types import Floats, Ints, Progress
 from mdidm.analysis._collection._labels import require_targets
-from mdidm.analysis._collection._neighbours import as_neighbours, links_among
-from mdidm.analysis._collection._space import Links, Result, table
+from mdidm.analysis._collection._lookup import NeighbourLists, Result, table
+from mdidm.analysis._collection._neighbours import as_neighbours, neighbours_among
 
 _MOST = 1000
 _MIN_DIFFERENCE = Param("min_difference", "Least difference", 0.0, 0)
@@ -46,38 +46,40 @@ class Conflicts(Result):
     @property
     def summary(self) -> str:
         """The answer in plain words."""
-        labels = "different labels"
-        ranked = "the closest first"
+        labels = "different classes"
+        ranked = "The closest"
         if self.min_difference is not None:
             labels = f"labels more than {number(self.min_difference, digits=3)} apart"
-            ranked = "by the difference in label for each unit of distance"
+            ranked = "The pair whose labels differ most for its distance"
         if not len(self.pairs):
             return f"No two near neighbours have {labels}."
-        pairs = count(len(self.pairs), "close pair")
+        pairs = count(len(self.pairs), "pair")
         if len(self.pairs) == _MOST:
-            pairs = f"The top {pairs}"
+            pairs = f"at least {pairs}"
         first = " and ".join(map(shown, self.names[0]))
-        distance = number(self.distances[0])
-        return f"{pairs} with {labels}, {ranked}. The first is {first}, at {distance}."
+        return (
+            f"Near neighbours have {labels} in {pairs}. {ranked} is {first}, at distance "
+            f"{number(self.distances[0])}."
+        )
 
 
-def _candidates(links: Links, values: Floats) -> tuple[Ints, Floats]:
-    """Return the pair whose labels differ most in each group and in each two linked groups.
+def _candidates(lists: NeighbourLists, values: Floats) -> tuple[Ints, Floats]:
+    """Return the pair whose labels differ most in each group and in each two neighbouring groups.
 
     The pairs have shape (pairs, 2), and come with their distances.
     """
-    n = len(links.firsts)
-    order = np.lexsort((values, links.group))
-    ends = np.cumsum(np.bincount(links.group))
+    n = len(lists.firsts)
+    order = np.lexsort((values, lists.group))
+    ends = np.cumsum(np.bincount(lists.group))
     lowest = order[np.r_[0, ends[:-1]]]
     highest = order[ends - 1]
-    near = np.c_[np.arange(n), links.indices]
+    near = np.c_[np.arange(n), lists.indices]
     groups = np.sort(np.c_[np.repeat(np.arange(n), near.shape[1]), near.ravel()], axis=1)
     once = np.unique(groups @ [n, 1], return_index=True)[1]
     a, b = groups[once].T
     rising = values[highest[b]] - values[lowest[a]] >= values[highest[a]] - values[lowest[b]]
     pairs = np.where(rising, [lowest[a], highest[b]], [lowest[b], highest[a]])
-    return np.sort(pairs.T, axis=1), np.c_[np.zeros(n), links.distances].ravel()[once]
+    return np.sort(pairs.T, axis=1), np.c_[np.zeros(n), lists.distances].ravel()[once]
 
 
 def conflicts(
@@ -99,7 +101,9 @@ def conflicts(
     labels = found.graphs.labels
     targets = require_targets(labels)
     assert labels is not None
-    pairs, distances = _candidates(links_among(found, targets.graphs, 1, progress), targets.values)
+    pairs, distances = _candidates(
+        neighbours_among(found, targets.graphs, 1, progress), targets.values
+    )
     differences = np.ptp(targets.values[pairs], axis=1)
     if targets.classes is not None:
         if least is not None:

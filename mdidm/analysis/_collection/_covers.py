@@ -9,8 +9,8 @@ from mdidm._params import Param
 from mdidm._text import count, number
 from mdidm._types import Floats, Ints, Progress
 from mdidm.analysis._collection._labels import targets_of
+from mdidm.analysis._collection._lookup import table
 from mdidm.analysis._collection._matrix import Sampled, as_matrix
-from mdidm.analysis._collection._space import table
 
 _RADIUS = Param("radius", "Radius", 0.0, 0)
 _LIPSCHITZ = Param("lipschitz", "Lipschitz constant", 1.0, 0)
@@ -30,10 +30,10 @@ class Cover(Sampled):
 
     #: What has to be said wherever the bound is shown.
     CAVEATS: ClassVar = (
-        "This is an illustration, not a certificate. The theorem needs a cover of all possible "
-        "inputs, fixed in advance, and a greedy net of the sample only estimates its size.",
-        "It assumes independent samples and a Lipschitz loss between 0 and 1, such as a ramp loss, "
-        "not the 0–1 loss. It often exceeds 1, and then says nothing.",
+        "This is an illustration, not a guarantee. The theorem needs balls that cover all possible "
+        "graphs and are fixed in advance, and these cover only the graphs at hand.",
+        "It assumes independently drawn graphs, and a Lipschitz loss between 0 and 1, such as a "
+        "ramp loss. The error rate is not such a loss.",
     )
 
     def size(self, radius: float) -> int:
@@ -41,7 +41,7 @@ class Cover(Sampled):
         return int((self.radii > _RADIUS.check(radius)).sum()) + 1
 
     def _terms(self, radius: Any, balls: Any) -> tuple[Any, Any]:
-        """The loss varies inside a ball, and the sample misjudges the balls' probabilities."""
+        """Return the bound's terms: for the loss's variation in a ball, and for sampling."""
         spread = 2 * balls * self.classes * np.log(2) + 2 * np.log(1 / self.failure)
         return 2 * self.lipschitz * radius, np.sqrt(spread / len(self.sample))
 
@@ -63,9 +63,10 @@ class Cover(Sampled):
     def summary(self) -> str:
         """The answer in plain words."""
         return (
-            f"One ball of radius {number(self.radii[0])} holds all {len(self.sample):,} graphs. "
-            f"Half that radius takes {count(self.size(self.radii[0] / 2), 'ball')}, and radius 0 "
-            f"takes {len(self.radii):,}.{self.sampling}"
+            f"A ball holds the graphs within some distance, its radius, of one graph. One ball of "
+            f"radius {number(self.radii[0])} covers all {len(self.sample):,} graphs. Half that "
+            f"radius takes {count(self.size(self.radii[0] / 2), 'ball')}, and radius 0 takes "
+            f"{len(self.radii):,}.{self.sampling}"
         )
 
 
@@ -81,7 +82,7 @@ def cover(
 
     `source` is as for `embed`; `Neighbours` and graphs are sampled down to 5,000. The other
     arguments are for `Cover.bound`: `classes` is by default the number among the labels, or 1, and
-    `lipschitz` is the constant of the loss times that of the network.
+    `lipschitz` is the constant of the loss times that of the model.
 
     >>> found = analysis.cover([[0, 1, 4], [1, 0, 3], [4, 3, 0]])
     >>> [found.size(radius) for radius in (0, 1, 3)]

@@ -11,6 +11,7 @@ from mdidm._params import Param
 from mdidm._text import count, number
 from mdidm._types import Ints, Progress, part_of
 from mdidm.analysis._collection._labels import Targets, targets_of
+from mdidm.analysis._collection._lookup import Result, table
 from mdidm.analysis._collection._neighbours import as_neighbours
 from mdidm.analysis._collection._relatives import (
     COPY,
@@ -22,9 +23,14 @@ from mdidm.analysis._collection._relatives import (
     Relatives,
     relatives,
 )
-from mdidm.analysis._collection._space import Result, table
 
 _KIND = Param("kind", "Kind", COPY, choices=KINDS)
+#: The models that a distance bounds at its default options, with a place for their layers.
+_BOUNDED_MODELS = {
+    "mean-didm": "mean-aggregation model of {} with mean pooling",
+    "didm": "model of {} that divides its sums by the number of nodes",
+    "tmd": "sum-aggregation model of {}",
+}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -157,54 +163,67 @@ class Duplicates(Result):
 
     @property
     def scope(self) -> str:
-        """The networks for which `best_accuracy` and `least_error` hold."""
-        if isinstance(self.metric, Metric):
-            return f"network that {self.title} bounds at depth {self.metric.depth}"
-        return "function of this network's embedding"
+        """The models for which `best_accuracy` and `least_error` hold."""
+        metric = self.metric
+        if not isinstance(metric, Metric):
+            return "function of this model's embedding"
+        if metric.name in _BOUNDED_MODELS and metric == type(metric)(metric.depth):
+            return _BOUNDED_MODELS[metric.name].format(count(metric.depth, "layer"))
+        return f"model that sees only what {self.title} sees at depth {metric.depth}"
 
-    def _about_copies(self) -> str:
+    @property
+    def copies_summary(self) -> str:
+        """How many graphs are copies, in a sentence."""
         everything = count(len(self.names), self.relatives.noun)
         if not len(self.copies):
-            return f"No copies were found among {everything}."
-        text = (
-            f"Copies of an earlier {self.relatives.noun}: {len(self.copies):,} of {everything}, "
-            f"in {count(len(self.copy_groups), 'group')}"
-        )
-        if not self.n_labelled:
-            return f"{text}."
-        return f"{text}, {self.conflicting_copies:,} with conflicting labels."
+            return f"No copies were found among the {everything}."
+        are = "is a copy" if len(self.copies) == 1 else "are copies"
+        text = f"{len(self.copies):,} of the {everything} {are} of an earlier one."
+        if self.conflicting_copies:
+            text += f" The labels disagree in {count(self.conflicting_copies, 'group')} of copies."
+        return text
 
-    def _about_zeros(self) -> str:
+    @property
+    def distinct_summary(self) -> str:
+        """How many graphs the distance tells apart, in a sentence."""
+        everything = count(len(self.names), self.relatives.noun)
         if not self.groups:
-            return f"{self.title} tells all {count(len(self.names), 'graph')} apart."
-        text = (
-            f"{self.title} cannot tell {self.n_indistinguishable:,} of the {len(self.names):,} "
-            f"graphs from some other. They form {count(len(self.groups), 'group')}"
-        )
-        if not self.n_labelled:
-            return f"{text}."
+            return f"To {self.title}, all {everything} look different."
+        if self.n_distinct == 1:
+            return f"To {self.title}, all {everything} look the same."
+        return f"Among the {everything}, {self.title} sees only {self.n_distinct:,} different ones."
+
+    @property
+    def ceiling_summary(self) -> str:
+        """What `best_accuracy` or `least_error` means. It is empty if no labels conflict."""
         if not self.conflicting:
-            return f"{text}, and none holds different labels."
+            return ""
+        graphs = f"{self.relatives.noun}s"
+        if self.n_labelled < len(self.names):
+            graphs = f"labelled {graphs}"
         if self.best_accuracy is None:
-            limit = f"has an RMSE below {number(self.least_error or 0)} on"
-        else:
-            right = round(self.best_accuracy * self.n_labelled)
-            limit = f"gets more than {right:,} ({self.best_accuracy:.2%}) right of"
+            error = number(self.least_error or 0, digits=3)
+            return (
+                f"Some that look the same have different labels, so from these features no "
+                f"{self.scope} can have a root mean square error below {error} on these {graphs}."
+            )
+        right = round(self.best_accuracy * self.n_labelled)
+        digits = max(1, len(str(self.n_labelled)) - 2)  # enough for one graph to show
         return (
-            f"{text}. In {self.conflicting:,}, with {self.n_disagreeing:,} graphs, the labels "
-            f"disagree. So on these features no {self.scope} {limit} the {self.n_labelled:,} "
-            "labelled graphs."
+            f"Some that look the same differ in class, so from these features no {self.scope} can "
+            f"be right on more than {self.best_accuracy:.{digits}%} of these {graphs} "
+            f"({right:,} of {self.n_labelled:,})."
         )
 
     @property
     def summary(self) -> str:
         """The answer in plain words."""
-        parts = self._about_copies(), self.relatives.about_others(), *self.notes
-        return " ".join([*parts, self._about_zeros()])
+        copies = self.copies_summary, self.relatives.about_others(), *self.notes
+        return " ".join([*copies, self.distinct_summary, self.ceiling_summary]).strip()
 
 
 def _limits(group: Ints, targets: Targets) -> tuple[float | None, float | None]:
-    """A group does best with its commonest class, or with its mean."""
+    """Return the best accuracy or the least RMSE of giving each group one answer, and None."""
     if targets.classes is None:
         means = np.bincount(group, targets.values) / np.maximum(np.bincount(group), 1)
         return None, float(np.sqrt(np.mean((targets.values - means[group]) ** 2)))
@@ -247,7 +266,7 @@ def duplicates(source: Any, *, progress: Progress | None = None) -> Duplicates:
     graphs = found.graphs
     targets = targets_of(graphs.labels)
     every = np.arange(len(graphs))
-    at_zero = found._links.firsts[found._links.group]
+    at_zero = found._lists.firsts[found._lists.group]
     rest = progress if found is source else part_of(progress, 0.8, 1)
     related = relatives(graphs, at_zero, every, rest)
     copy_groups, copies_conflict = _groups(

@@ -7,19 +7,28 @@ from typing import Any
 import numpy as np
 
 from mdidm._params import Param
-from mdidm._text import NOISE, count
+from mdidm._text import NOISE
 from mdidm._types import Floats, Ints, Progress, part_of
+from mdidm.analysis._collection._lookup import (
+    DistanceLookup,
+    MatrixLookup,
+    NeighbourLists,
+    sample_indices,
+)
 from mdidm.analysis._collection._matrix import Sampled, about_all, as_matrix, is_matrix
-from mdidm.analysis._collection._neighbours import as_neighbours, links_among
-from mdidm.analysis._collection._space import Links, MatrixSpace, Space, some_of
+from mdidm.analysis._collection._neighbours import as_neighbours, neighbours_among
 from mdidm.analysis._collection._tsne import tsne
 
 _METHOD = Param("method", "Map", "tsne", choices=("tsne", "mds"))
 _PERPLEXITY = Param("perplexity", "Perplexity", 10.0, 1, 1000)
-_MDS_ROUNDS, _MDS_STEPS = 60, 5
+_MDS_ROUNDS = 60
+_MDS_STEPS = 5
 #: The start of a map and its quality come from the distances of this many points to all others.
 _PIVOTS = 100
 _SHEPARD_PAIRS = 1500
+#: Where the summary's words change.
+_GOOD_TRUST = 0.9
+_GOOD_STRESS = 0.1
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -41,7 +50,7 @@ class Embedding(Sampled):
     shepard: tuple[Floats, Floats]
 
     def turned_like(self, other: "Embedding") -> "Embedding":
-        """Rotated or mirrored to resemble another map of the same graphs. No distance changes."""
+        """Return this map, rotated or mirrored to resemble another of the same graphs."""
         from scipy.linalg import orthogonal_procrustes
 
         turn = orthogonal_procrustes(self.points, other.points - other.points.mean(axis=0))[0]
@@ -57,14 +66,17 @@ class Embedding(Sampled):
         """The answer in plain words."""
         if self.n_distinct == 1:
             return f"All the graphs are at distance 0.{self.sampling}"
-        about = "≈ " * (self.n_distinct > _PIVOTS)
-        trust = f", trust {about}{self.trustworthiness:.2f}" * (self.n_distinct > 2)
-        points = count(self.n_distinct, "point")
-        return f"{points}, stress {about}{self.stress:.2f}{trust}.{self.sampling}"
+        near = "Near neighbours are placed well"
+        if self.trustworthiness < _GOOD_TRUST:
+            near = "Many graphs are drawn near ones that they do not resemble"
+        far = "distances are roughly to scale"
+        if self.stress > _GOOD_STRESS:
+            far = "long distances are not to scale"
+        return f"{near}; {far}.{self.sampling}"
 
 
-def _rough_map(rows: Floats) -> Floats:
-    """Classical scaling, from the distances of the pivots to all points (Brandes and Pich)."""
+def _classical_scaling(rows: Floats) -> Floats:
+    """Return points, shape (n, 2), from the distances of some pivots to all (Brandes and Pich)."""
     gram = rows.T**2
     gram -= gram.mean(axis=0)
     gram -= gram.mean(axis=1, keepdims=True)
@@ -90,7 +102,7 @@ def _mds(matrix: Floats, points: Floats, progress: Progress | None) -> Floats:
 
 
 def _trustworthiness(true: Floats, shown: Floats) -> float:
-    """Venna and Kaski's measure. Graphs that tie in the true distance share the better rank."""
+    """Return Venna and Kaski's measure. Graphs at one true distance share the better rank."""
     n = true.shape[1] + 1
     if not (k := min(5, (n - 1) // 2)):
         return math.nan
@@ -103,32 +115,40 @@ def _trustworthiness(true: Floats, shown: Floats) -> float:
 
 
 def _place(
-    space: Space, links: Links, method: str, perplexity: float, progress: Progress | None
+    lookup: DistanceLookup,
+    lists: NeighbourLists,
+    method: str,
+    perplexity: float,
+    progress: Progress | None,
 ) -> tuple[Floats, int, float, float, tuple[Floats, Floats]]:
-    """The fields of an `Embedding`, from its points on."""
+    """Lay the groups out, and return the fields of an `Embedding` from `points` on."""
     from scipy.spatial.distance import cdist
 
-    firsts, n = links.firsts, len(links.firsts)
+    firsts = lists.firsts
+    n = len(firsts)
     if n == 1:
-        return np.zeros((len(links.group), 2)), 1, 0.0, math.nan, (np.zeros(0), np.zeros(0))
-    pivots, rest = some_of(n, _PIVOTS), part_of(progress, 0.2, 1)
-    rows = space.between(firsts[pivots], firsts if n > _PIVOTS else None, part_of(progress, 0, 0.2))
+        return np.zeros((len(lists.group), 2)), 1, 0.0, math.nan, (np.zeros(0), np.zeros(0))
+    pivots = sample_indices(n, _PIVOTS)
+    rest = part_of(progress, 0.2, 1)
+    rows = lookup.between(
+        firsts[pivots], firsts if n > _PIVOTS else None, part_of(progress, 0, 0.2)
+    )
     unit = rows.max()
-    start = _rough_map(rows / unit)
+    start = _classical_scaling(rows / unit)
     if method == "tsne" and n > 3:
-        points = tsne(links.distances, links.indices, start, perplexity, rest)
+        points = tsne(lists.distances, lists.indices, start, perplexity, rest)
     else:
-        points = _mds(space.between(firsts, None, None) / unit, start, rest)
+        points = _mds(lookup.between(firsts, None, None) / unit, start, rest)
     others = pivots[:, None] != np.arange(n)
     true, shown = (
         m[others].reshape(-1, n - 1) for m in (rows / unit, cdist(points[pivots], points))
     )
     scale = (true * shown).sum() / (shown**2).sum()
     stress = float(np.linalg.norm(true - scale * shown) / np.linalg.norm(true))
-    some: Ints = some_of(true.size, _SHEPARD_PAIRS)
+    some: Ints = sample_indices(true.size, _SHEPARD_PAIRS)
     shepard = unit * true.ravel()[some], unit * scale * shown.ravel()[some]
     points = (points - points.mean(axis=0)) * scale * unit
-    return points[links.group], n, stress * (stress > 1e-6), _trustworthiness(true, shown), shepard
+    return points[lists.group], n, stress * (stress > 1e-6), _trustworthiness(true, shown), shepard
 
 
 def embed(
@@ -146,21 +166,25 @@ def embed(
     a third of the points. Up to three points are simply placed at their distances.
 
     >>> analysis.embed([[0, 3, 4], [3, 0, 5], [4, 5, 0]], "mds")
-    Embedding: 3 points, stress 0.00, trust 1.00.
+    Embedding: Near neighbours are placed well; distances are roughly to scale.
     """
-    method, perplexity = _METHOD.check(method), _PERPLEXITY.check(perplexity)
+    method = _METHOD.check(method)
+    perplexity = _PERPLEXITY.check(perplexity)
     k = math.ceil(3 * perplexity) if method == "tsne" else 1
     searched = 0 if is_matrix(source) else 0.3
     if method == "mds" or is_matrix(source):
         matrix = as_matrix(source, progress=part_of(progress, 0, searched))
-        space: Space = MatrixSpace(matrix.values)
-        about, links = matrix._about, space.links(np.arange(len(matrix.values)), k)
+        lookup: DistanceLookup = MatrixLookup(matrix.values)
+        about = matrix._about
+        lists = lookup.neighbour_lists(np.arange(len(matrix.values)), k)
     else:
         found = as_neighbours(source, part_of(progress, 0, searched))
-        space, everything = found._space, np.arange(len(found.graphs))
+        lookup = found._lookup
+        everything = np.arange(len(found.graphs))
         about = about_all(found, found.graphs.labels)
-        links = links_among(found, everything, k, part_of(progress, 0, searched))
-        searched *= found is not source or links is not found._links
-        links = replace(links, distances=links.distances[:, :k], indices=links.indices[:, :k])
-    placed = _place(space, links, method, perplexity, part_of(progress, searched, 1))
+        lists = neighbours_among(found, everything, k, part_of(progress, 0, searched))
+        if found is source and lists is found._lists:
+            searched = 0
+        lists = replace(lists, distances=lists.distances[:, :k], indices=lists.indices[:, :k])
+    placed = _place(lookup, lists, method, perplexity, part_of(progress, searched, 1))
     return Embedding(*about, method, *placed)

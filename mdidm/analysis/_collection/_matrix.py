@@ -17,8 +17,14 @@ from mdidm._params import Param
 from mdidm._text import NOISE, number
 from mdidm._types import Floats, Ints, Progress
 from mdidm.analysis._collection._labels import checked_labels, targets_of
+from mdidm.analysis._collection._lookup import (
+    Result,
+    distance_lookup,
+    names_of,
+    sample_indices,
+    table,
+)
 from mdidm.analysis._collection._neighbours import Neighbours
-from mdidm.analysis._collection._space import Result, names_of, some_of, space_of, table
 
 SAMPLE = Param("sample", "Sample", 5000, 2, 10**9)
 _MOST_PAIRS = 100_000
@@ -40,7 +46,7 @@ class Sampled(Result):
     def sampling(self) -> str:
         """A sentence, after a space, that says so if this is a sample. Otherwise it is empty."""
         sizes = f"{len(self.sample):,} of the {self.total:,} graphs"
-        return f" This is a random sample of {sizes}." * (len(self.sample) < self.total)
+        return f" This is a random sample of {sizes}." if len(self.sample) < self.total else ""
 
     @property
     def _about(self) -> About:
@@ -85,18 +91,20 @@ class DistanceMatrix(Sampled):
     @property
     def summary(self) -> str:
         """The answer in plain words."""
-        n, targets = len(self.values), targets_of(self.labels)
+        n = len(self.values)
+        targets = targets_of(self.labels)
         mean = number(self.values.sum() / max(1, n * (n - 1)))
         text = f"The mean distance between two graphs is {mean}."
         classes = len(targets.classes or ()) if targets else 0
         if targets and 1 < classes < min(len(targets.graphs), MOST_CLASSES + 1):
             members = np.zeros((n, classes))
             members[targets.graphs, targets.values.astype(int)] = 1
-            sums, sizes = members.T @ self.values @ members, members.sum(axis=0)
+            sums = members.T @ self.values @ members
+            sizes = members.sum(axis=0)
             within = sums.trace() / (sizes @ (sizes - 1))
             across = sums[~np.eye(classes, dtype=bool)].sum() / (sizes.sum() ** 2 - sizes @ sizes)
-            text = f"The mean distance is {number(within)} within a label"
-            text += f" and {number(across)} across."
+            text = f"The mean distance is {number(within)} within a class"
+            text += f" and {number(across)} between classes."
         return text + self.sampling
 
 
@@ -108,7 +116,7 @@ def distance_matrix(
     sample: int | None = 5000,
     progress: Progress | None = None,
 ) -> DistanceMatrix:
-    """The distances among the graphs, with their names and labels, for the other analyses.
+    """Compute the distances among the graphs, with their names and labels, for other analyses.
 
     Of more than `sample` graphs it takes a seeded random sample, which every result that comes
     from it states. None takes them all. `metric` is as for `neighbours`.
@@ -118,10 +126,10 @@ def distance_matrix(
     DistanceMatrix: The mean distance between two graphs is 2. This is a random sample of 2 of the 4 graphs.
     """  # noqa: E501
     whole = as_collection(graphs)
-    chosen = some_of(len(whole), len(whole) if sample is None else SAMPLE.check(sample))
+    chosen = sample_indices(len(whole), len(whole) if sample is None else SAMPLE.check(sample))
     part = whole[chosen]
-    space, used = space_of(part, metric, depth)
-    values = space.between(np.arange(len(part)), None, progress)
+    lookup, used = distance_lookup(part, metric, depth)
+    values = lookup.between(np.arange(len(part)), None, progress)
     names = names_of(whole)[chosen]
     return DistanceMatrix(used, chosen, len(whole), names, part.rows, part.labels, values)
 
@@ -150,7 +158,7 @@ def _checked(matrix: Any) -> Floats:
 
 
 def as_matrix(source: Any, labels: Any = None, progress: Progress | None = None) -> DistanceMatrix:
-    """From a matrix of either kind, `Neighbours` or graphs. `labels` replace the collection's."""
+    """Convert a matrix, `Neighbours` or graphs. `labels` replace the collection's."""
     if isinstance(source, DistanceMatrix):
         found = source
     elif isinstance(source, Neighbours) and source.metric is not None:
@@ -165,8 +173,8 @@ def as_matrix(source: Any, labels: Any = None, progress: Progress | None = None)
     return found if given is None else replace(found, labels=given[found.sample])
 
 
-def some_pairs(n: int, most: int) -> tuple[Ints, Ints]:
-    """All the pairs of n things, or a seeded sample of `most` different ones."""
+def sample_pairs(n: int, most: int) -> tuple[Ints, Ints]:
+    """Return all the pairs of n things, or a seeded sample of `most` different ones."""
     first, second = np.triu_indices(n, 1)
     if len(first) <= most:
         return first, second
@@ -175,7 +183,7 @@ def some_pairs(n: int, most: int) -> tuple[Ints, Ints]:
 
 
 def spearman(columns: Sequence[Floats]) -> Floats:
-    """The rank correlation between each two columns; NaN for a column that does not vary."""
+    """Return the rank correlation of each two columns; NaN for a column that does not vary."""
     from scipy.stats import rankdata
 
     # Equal distances that differ by rounding must tie.
@@ -204,26 +212,29 @@ class RankAgreement:
     @property
     def summary(self) -> str:
         """The answer in plain words."""
-        values, titles = self.correlations, self.titles
+        values = self.correlations
+        titles = self.titles
         pairs = zip(*np.triu_indices(len(titles), 1), strict=True)
         ranked = sorted((values[i, j], i, j) for i, j in pairs if np.isfinite(values[i, j]))
         if not ranked:
             return "Agreement in rank needs two distances that each vary from pair to pair."
         ends = ranked[0], ranked[-1]
         least, most = (f"{titles[i]} and {titles[j]} ({v:.2f})" for v, i, j in ends)
-        over = (
-            f"Over {'all' if self.pairs == self.all_pairs else 'a sample of'} {self.pairs:,} pairs"
+        which = "all" if self.pairs == self.all_pairs else "a sample of"
+        scale = (
+            f"Two distances score 1 if they put {which} {self.pairs:,} pairs of graphs in the same "
+            "order, and 0 if their orders are unrelated."
         )
         if len(ranked) == 1:
-            return f"{over}, this is the agreement of {most}."
-        return f"{over}, {most} agree best, and {least} least."
+            return f"{scale} This is the score of {most}."
+        return f"{scale} {most} agree best, and {least} least."
 
     def __repr__(self) -> str:
         return f"RankAgreement: {self.summary}"
 
 
 def rank_agreement(matrices: Sequence[Any]) -> RankAgreement:
-    """Whether several distances put the pairs of the same graphs in the same order.
+    """Measure whether several distances put the pairs of the same graphs in the same order.
 
     Each of `matrices` is a `DistanceMatrix` or an array. At most 100,000 pairs are sampled.
 
@@ -235,7 +246,8 @@ def rank_agreement(matrices: Sequence[Any]) -> RankAgreement:
     given = [as_matrix(each) for each in matrices]
     if not given or any(not np.array_equal(each.sample, given[0].sample) for each in given):
         raise InputError("Give one or more matrices, all of the same graphs.")
-    pairs, total = some_pairs(len(given[0].values), _MOST_PAIRS), given[0].total
+    pairs = sample_pairs(len(given[0].values), _MOST_PAIRS)
+    total = given[0].total
     correlations = spearman([each.values[pairs] for each in given])
     titles = tuple(each.title for each in given)
     return RankAgreement(titles, correlations, len(pairs[0]), total * (total - 1) // 2)

@@ -28,7 +28,7 @@ def _number(text: str) -> float:
 
 
 @dataclass(frozen=True, eq=False)
-class Truth:
+class GroundTruth:
     """The labels that predictions are held against."""
 
     labels: NDArray[Any] | None  # of the collection that the test graphs are in
@@ -37,7 +37,7 @@ class Truth:
     names: tuple[str, ...]  # of the graphs that `labels` belong to
 
     @classmethod
-    def of(cls, first: Collection, tested: Collection, test: Ints) -> "Truth":
+    def of(cls, first: Collection, tested: Collection, test: Ints) -> "GroundTruth":
         columns = [each.labels for each in (first, tested) if each.labels is not None]
         if not all(column.dtype.kind in "iuf" for column in columns):
             columns = [np.array([label_text(label) for label in c.tolist()]) for c in columns]
@@ -67,7 +67,7 @@ class Truth:
         whole, tested = len(self.labels), len(self.test)
         lines = self._texts(predictions)
         if len(lines) not in (whole, tested):
-            part = f", of which {tested:,} are tested" * (tested < whole)
+            part = f", of which {tested:,} are tested" if tested < whole else ""
             raise InputError(
                 f"There are {count(len(lines), 'prediction')} for {count(whole, 'graph')}{part}. "
                 "Give one on each line, in the order of the graphs."
@@ -109,7 +109,10 @@ class ErrorTrend:
         text = f"The predictions have {mean} on {graphs}."
         if np.isnan(self.correlation):
             return text
-        return f"{text} The rank correlation of error with distance is {self.correlation:.2f}."
+        return (
+            f"{text} The rank correlation of error with distance from the training set is "
+            f"{self.correlation:.2f}; above 0, further graphs fare worse."
+        )
 
 
 def error_trend(gaps: Floats, errors: Floats, amounts: bool) -> ErrorTrend:

@@ -10,7 +10,7 @@ from scipy import sparse
 
 from mdidm._text import NOISE
 from mdidm._types import Floats, Ints, Progress
-from mdidm.analysis._collection._space import Links
+from mdidm.analysis._collection._lookup import NeighbourLists
 
 NEIGHBOURS = (1, 3, 5, 9, 15)
 #: λ in exp(−λ·distance), in units of one over the median training distance.
@@ -34,10 +34,10 @@ class Voters:
     Data sets are often sorted by label, so breaking ties by position would favour one class.
     """
 
-    def __init__(self, links: Links) -> None:
-        self._group = links.group
-        self._near = np.c_[links.group, links.indices[links.group]]  # its own group comes first
-        distances = np.c_[np.zeros(len(links.group)), links.distances[links.group]]
+    def __init__(self, lists: NeighbourLists) -> None:
+        self._group = lists.group
+        self._near = np.c_[lists.group, lists.indices[lists.group]]  # its own group comes first
+        distances = np.c_[np.zeros(len(lists.group)), lists.distances[lists.group]]
         steps, places = distances[:, 1:] > distances[:, :-1] * (1 + NOISE), np.arange(1, len(self))
         edge = np.zeros((len(steps), 1), np.int64)
         self._tie_start = np.maximum.accumulate(np.c_[edge, steps * places], axis=1)

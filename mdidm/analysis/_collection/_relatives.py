@@ -53,11 +53,11 @@ class Relatives:
         """Return the kinds that can occur among these graphs, each with its name in the plural."""
         titles = {COPY: "Copies"}
         if UNDECIDED in self.kind:
-            titles[UNDECIDED] = "Undecided whether copies"
+            titles[UNDECIDED] = "Possible copies"
         if self.of_molecules:
             titles[STEREOISOMER] = "Stereoisomers"
-            titles[SALT] = "Salts of one parent"
-        return titles | {LOOKALIKE: f"Different {self.noun}s that the distance cannot tell apart"}
+            titles[SALT] = "Other salts of one molecule"
+        return titles | {LOOKALIKE: f"Different {self.noun}s at distance 0"}
 
     def about_others(self) -> str:
         """Return the count of each kind other than copies, in words."""

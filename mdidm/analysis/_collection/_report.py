@@ -19,10 +19,10 @@ from mdidm._text import count, number
 from mdidm._types import Progress, part_of
 from mdidm.analysis._collection._conflicts import Conflicts, conflicts
 from mdidm.analysis._collection._duplicates import Duplicates, duplicates
+from mdidm.analysis._collection._lookup import Result
 from mdidm.analysis._collection._neighbours import as_neighbours
 from mdidm.analysis._collection._relatives import COPY, LOOKALIKE, SALT, STEREOISOMER, UNDECIDED
 from mdidm.analysis._collection._shift import Shift
-from mdidm.analysis._collection._space import Result
 
 _VERSION = 1
 _MOST_ROWS = 500
@@ -191,7 +191,7 @@ def dataset_report(
     found = as_neighbours(source, part_of(progress, 0, 0.7))
     metric, graphs = found.metric, found.graphs
     if not isinstance(metric, Metric):
-        raise InputError("A report needs one of the distances between graphs, not a network.")
+        raise InputError("A report needs one of the distances between graphs, not a model.")
     if shift is not None and shift.metric != metric:
         raise InputError(f"The shift test used {shift.metric}, but the neighbours used {metric}.")
     alike = duplicates(found, progress=part_of(progress, 0.7, 0.8))

@@ -12,12 +12,16 @@ from mdidm._params import Param
 from mdidm._text import count, number
 from mdidm._types import Floats, Ints, Progress, part_of
 from mdidm.analysis._collection._labels import Targets, checked_labels, require_targets
+from mdidm.analysis._collection._lookup import MatrixLookup
 from mdidm.analysis._collection._matrix import Sampled, about_all, as_matrix, is_matrix
-from mdidm.analysis._collection._neighbours import K, as_neighbours, links_among
+from mdidm.analysis._collection._neighbours import K, as_neighbours, neighbours_among
 from mdidm.analysis._collection._predictors import FOLDS, Voters, folds, nearest_neighbours, svm
-from mdidm.analysis._collection._space import MatrixSpace
 
-_METHOD = Param("method", "Predictor", "k-NN", choices=("k-NN", "SVM"))
+_PREDICTORS = {
+    "k-NN": "A vote of the nearest graphs (k-NN)",
+    "SVM": "A support vector machine (SVM)",
+}
+_METHOD = Param("method", "Predictor", "k-NN", choices=tuple(_PREDICTORS))
 _RETRIEVED = 10
 
 
@@ -27,8 +31,8 @@ class Scores(Sampled):
 
     The `measure` is "accuracy" for classes, whose baseline always answers the commonest. For
     amounts it is "RMSE", and the baseline always answers the mean. `balanced` is the mean of the
-    accuracies within each class. For k-NN on classes, `retrieval` holds the mean share of a
-    graph's 1, 2, … 10 nearest that are in its class, and `chance` that share for a random graph.
+    accuracies within each class. For k-NN on classes, `retrieval` holds the fraction of a
+    graph's 1, 2, … 10 nearest that are in its class, and `chance` that fraction for a random graph.
     """
 
     method: str
@@ -49,17 +53,22 @@ class Scores(Sampled):
     @property
     def summary(self) -> str:
         """The answer in plain words."""
+        predictor = f"{_PREDICTORS[self.method]} under {self.title}"
         if self.balanced is None:
-            text = f"has an RMSE of {number(self.score, digits=3)}. Always answering the mean "
-            text += f"gives {number(self.baseline, digits=3)}."
+            text = (
+                f"{predictor} has a root mean square error (RMSE) of "
+                f"{number(self.score, digits=3)} on held-out graphs. Always answering the mean "
+                f"gives {number(self.baseline, digits=3)}."
+            )
         else:
             text = (
-                f"is right for {self.score:.1%}, or {self.balanced:.1%} with each class counting "
-                f"the same. Always answering the commonest class gives {self.baseline:.1%}."
+                f"{predictor} is right on {self.score:.1%} of held-out graphs, or "
+                f"{self.balanced:.1%} with each class counting the same. Always answering the "
+                f"commonest class gives {self.baseline:.1%}."
             )
         if missing := len(self.sample) - self.n_labelled:
             text += f" That leaves out {count(missing, 'graph')} without a label."
-        return f"{self.method} with {self.title} {text}{self.sampling}"
+        return text + self.sampling
 
 
 def _checked(labels: NDArray[Any] | None, method: str) -> Targets:
@@ -97,27 +106,36 @@ def cross_validate(
     >>> scores.score, scores.baseline
     (1.0, 0.5)
     """
-    method, search = _METHOD.check(method), part_of(progress, 0, 0.3)
+    method = _METHOD.check(method)
+    search = part_of(progress, 0, 0.3)
     if method == "SVM" or is_matrix(source):
         matrix = as_matrix(source, labels, search)
-        about, targets = matrix._about, _checked(matrix.labels, method)
-        space = MatrixSpace(matrix.values)
-        voters = Voters(space.links(targets.graphs, int(K.default))) if method == "k-NN" else None
+        about = matrix._about
+        targets = _checked(matrix.labels, method)
+        lookup = MatrixLookup(matrix.values)
+        voters = None
+        if method == "k-NN":
+            voters = Voters(lookup.neighbour_lists(targets.graphs, int(K.default)))
     else:
         found = as_neighbours(source, search)
         n = len(found.graphs)
         labels = found.graphs.labels if labels is None else checked_labels(labels, n)
         about = about_all(found, labels)
         targets = _checked(labels, method)
-        voters = Voters(links_among(found, targets.graphs, int(K.default), search))
+        voters = Voters(neighbours_among(found, targets.graphs, int(K.default), search))
 
-    values, graphs, classes = targets.values, targets.graphs, len(targets.classes or ())
+    values = targets.values
+    graphs = targets.graphs
+    classes = len(targets.classes or ())
     strata = values.astype(np.int64) if classes else np.zeros(len(values), np.int64)
-    splits, guesses = list(folds(strata, FOLDS)), np.zeros(len(values))
+    splits = list(folds(strata, FOLDS))
+    guesses = np.zeros(len(values))
     for k, (train, test) in enumerate(splits):
         part = part_of(part_of(progress, 0.3, 1), k / len(splits), (k + 1) / len(splits))
         if voters is None:
-            among, to = (space.between(graphs[rows], graphs[train], None) for rows in (train, test))
+            among, to = (
+                lookup.between(graphs[rows], graphs[train], None) for rows in (train, test)
+            )
             guesses[test] = svm(among, strata[train], to, part)
         else:
             guesses[test] = nearest_neighbours(voters, values, classes, train)[test]
@@ -128,7 +146,8 @@ def cross_validate(
         errors = (guesses - values)[some]
         return float((errors == 0).mean() if classes else np.sqrt((errors**2).mean()))
 
-    predictions, sizes = np.full(len(about[1]), None if classes else np.nan), np.bincount(strata)
+    predictions = np.full(len(about[1]), None if classes else np.nan)
+    sizes = np.bincount(strata)
     names = np.array(targets.classes or (), object)
     predictions[graphs] = names[guesses.astype(int)] if classes else guesses
     return Scores(

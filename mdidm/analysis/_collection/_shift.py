@@ -17,8 +17,17 @@ from mdidm._params import SEED, Param
 from mdidm._text import NOISE, count, number, shown
 from mdidm._transport import split_distances
 from mdidm._types import Floats, Ints, Progress, part_of
+from mdidm.analysis._collection._lookup import (
+    DistanceLookup,
+    MatrixLookup,
+    Result,
+    distance_lookup,
+    names_of,
+    sample_indices,
+    table,
+)
 from mdidm.analysis._collection._matrix import SAMPLE
-from mdidm.analysis._collection._prediction_errors import ErrorTrend, Truth, error_trend
+from mdidm.analysis._collection._prediction_errors import ErrorTrend, GroundTruth, error_trend
 from mdidm.analysis._collection._relatives import (
     COPY,
     LOOKALIKE,
@@ -28,16 +37,7 @@ from mdidm.analysis._collection._relatives import (
     Relatives,
     relatives,
 )
-from mdidm.analysis._collection._space import (
-    MatrixSpace,
-    Result,
-    Space,
-    names_of,
-    some_of,
-    space_of,
-    table,
-)
-from mdidm.analysis._collection._split import Sets, two_sets
+from mdidm.analysis._collection._split import TrainTestSets, two_sets
 
 _PERMUTATIONS = Param("permutations", "Random splits", 199, 1, 10**6)
 #: A test graph is an outlier beyond this quantile of the training graphs' own nearest distances.
@@ -79,7 +79,7 @@ class Shift(Result):
     usual_gaps: Floats
     relatives: Relatives  # by test graph
     notes: tuple[str, ...]
-    _truth: Truth
+    _truth: GroundTruth
     error: ErrorTrend | None = None
     predictor: str | None = None
 
@@ -231,15 +231,25 @@ class Shift(Result):
         return dict(as_json(found))
 
     @property
+    def verdict_summary(self) -> str:
+        """The verdict in a sentence."""
+        meaning = {
+            "Shifted": ": the test set differs from the training set more than chance explains",
+            "No evidence of shift": ": the two sets differ no more than chance explains",
+        }
+        p_value = number(self.p_value, digits=3)
+        return f"{self.verdict}{meaning.get(self.verdict, '')} (p = {p_value})."
+
+    @property
     def summary(self) -> str:
         """The answer in plain words."""
         noun = self.relatives.noun
         return (
-            f"{self.verdict} (p = {number(self.p_value, digits=3)}): under {self.title} the "
-            f"Wasserstein distance is {number(self.distance)}, and about "
-            f"{number(float(np.median(self.random)))} for random splits. The test set is "
-            f"{self.test_set}. Leaks, which are copies of a training {noun}: {len(self.leaks):,} "
-            f"of {count(len(self.test), f'test {noun}')}. {self.relatives.about_others()} "
+            f"{self.verdict_summary} The test set is {self.test_set}. Under {self.title} the "
+            f"Wasserstein distance between the two sets is {number(self.distance)}, and about "
+            f"{number(float(np.median(self.random)))} for random splits. Leaks, which are copies "
+            f"of a training {noun}: {len(self.leaks):,} of "
+            f"{count(len(self.test), f'test {noun}')}. {self.relatives.about_others()} "
             f"Outliers: {len(self.outliers):,}."
         )
 
@@ -255,17 +265,19 @@ def _random_splits(
 
 
 def _gaps(
-    space: Space, train: Ints, test: Ints, progress: Progress | None
+    lookup: DistanceLookup, train: Ints, test: Ints, progress: Progress | None
 ) -> tuple[Floats, Ints, Floats]:
-    """Each test graph's distance to its nearest in `train`, that one, and the distances within."""
-    gaps, nearest = space.nearest(test, train, 1, part_of(progress, 0, 0.3))
+    """Return `Shift.gaps`, the nearest training graphs' positions in `train`, and `usual_gaps`."""
+    gaps, nearest = lookup.nearest(test, train, 1, part_of(progress, 0, 0.3))
     if len(train) == 1:
         return gaps[:, 0], nearest[:, 0], np.zeros(0)
-    usual, _ = space.nearest(train, None, 1, part_of(progress, 0.3, 1))
+    usual, _ = lookup.nearest(train, None, 1, part_of(progress, 0.3, 1))
     return gaps[:, 0], nearest[:, 0], usual[:, 0]
 
 
-def _relatives(sets: Sets, gaps: Floats, nearest: Ints, progress: Progress | None) -> Relatives:
+def _relatives(
+    sets: TrainTestSets, gaps: Floats, nearest: Ints, progress: Progress | None
+) -> Relatives:
     """Relate each test graph to the training graphs. `nearest` holds positions in `sets.train`."""
     n = len(sets.train)
     graphs = [sets.pooled[k] for k in np.r_[sets.train, sets.test + sets.offset].tolist()]
@@ -304,11 +316,14 @@ def shift(
     >>> found.verdict, found.leaks, found.outliers
     ('Shifted', array([0]), array([1, 2, 3]))
     """
-    chosen, seed = resolve(metric, depth), SEED.check(seed)
+    chosen = resolve(metric, depth)
+    seed = SEED.check(seed)
     permutations = _PERMUTATIONS.check(permutations)
     sets = two_sets(graphs, test, split, test_share, seed)
-    train, tested, notes = sets.train, sets.test + sets.offset, list(sets.notes)
-    truth = Truth.of(sets.first, sets.tested, sets.test)
+    train = sets.train
+    tested = sets.test + sets.offset
+    notes = list(sets.notes)
+    truth = GroundTruth.of(sets.first, sets.tested, sets.test)
     if predictions is not None:
         truth.errors(predictions)  # a fault in them must show before the long work
 
@@ -317,17 +332,19 @@ def shift(
     require_memory(12.0 * most**2, f"The test on {most:,} graphs", "Take a smaller sample.")
     tests = min(len(tested), max(most // 2, most - len(train)))
     parts = (
-        train[some_of(len(train), most - tests, seed)],
-        tested[some_of(len(tested), tests, seed)],
+        train[sample_indices(len(train), most - tests, seed)],
+        tested[sample_indices(len(tested), tests, seed)],
     )
-    members, (space, _) = np.sort(np.concatenate(parts)), space_of(sets.pooled, chosen, None)
+    members = np.sort(np.concatenate(parts))
+    lookup, _ = distance_lookup(sets.pooled, chosen, None)
     in_matrix = [np.searchsorted(members, part) for part in parts]
-    matrix, searched = space.between(members, None, part_of(progress, 0, 0.5)), 0.5
+    searched = 0.5
+    matrix = lookup.between(members, None, part_of(progress, 0, searched))
     if most == total:  # then the matrix holds every neighbour
-        gaps, nearest, usual = _gaps(MatrixSpace(matrix), in_matrix[0], in_matrix[1], None)
+        gaps, nearest, usual = _gaps(MatrixLookup(matrix), in_matrix[0], in_matrix[1], None)
     else:
         searched = 0.8
-        gaps, nearest, usual = _gaps(space, train, tested, part_of(progress, 0.5, searched))
+        gaps, nearest, usual = _gaps(lookup, train, tested, part_of(progress, 0.5, searched))
         notes.append(
             "The Wasserstein distance and the p-value come from a random sample of "
             f"{most - tests:,} training and {tests:,} test graphs. Leaks and outliers come from "

@@ -13,7 +13,7 @@ from mdidm._text import count, listed, shown
 from mdidm._types import Ints
 
 _HOW = Param("split", "Split", "column", choices=("column", "size", "random"))
-_TEST_SHARE = Param("test-share", "Share of test graphs", 0.2, 0, 1)
+_TEST_SHARE = Param("test-share", "Fraction of test graphs", 0.2, 0, 1)
 
 
 def _by_column(graphs: Collection) -> tuple[Ints, Ints]:
@@ -37,7 +37,7 @@ def _split(graphs: Collection, how: str, share: float, seed: int) -> tuple[Ints,
     if _HOW.check(how) == "column":
         return _by_column(graphs)
     if not 0 < _TEST_SHARE.check(share) < 1:
-        raise InputError("The share of test graphs must be above 0 and below 1.")
+        raise InputError("The fraction of test graphs must be above 0 and below 1.")
     # A stream of its own: that of the permutations would draw this very split again.
     order = np.random.RandomState([SEED.check(seed), 1]).permutation(len(graphs))
     if how == "size":
@@ -47,7 +47,7 @@ def _split(graphs: Collection, how: str, share: float, seed: int) -> tuple[Ints,
 
 
 @dataclass(frozen=True, eq=False)
-class Sets:
+class TrainTestSets:
     """`train` are numbers in `first`, and `test` in `tested`, which may be the same collection."""
 
     first: Collection
@@ -83,7 +83,7 @@ def _title(graphs: Collection, otherwise: str) -> str:
     return shown(graphs.name) if graphs.name else otherwise
 
 
-def two_sets(graphs: Any, others: Any, split: str | None, share: float, seed: int) -> Sets:
+def two_sets(graphs: Any, others: Any, split: str | None, share: float, seed: int) -> TrainTestSets:
     if others is None:
         first = as_collection(graphs)
         notes = []
@@ -92,9 +92,9 @@ def two_sets(graphs: Any, others: Any, split: str | None, share: float, seed: in
             notes.append(f"The split leaves {count(rest, 'graph')} out of both sets.")
         if split == "column" and first.attributes["split"][test[0]] == "val":
             notes.append("The split has no test graphs, so its validation graphs are tested.")
-        return Sets(first, first, first, train, test, split, notes)
+        return TrainTestSets(first, first, first, train, test, split, notes)
     if split is not None:
         raise InputError("Give either a test collection or a split.")
     first, tested = as_train_and_test(graphs, others)
     numbers = np.arange(len(first)), np.arange(len(tested))
-    return Sets(first, tested, Collection([*first, *tested]), *numbers, None, [])
+    return TrainTestSets(first, tested, Collection([*first, *tested]), *numbers, None, [])

@@ -31,7 +31,7 @@ def clustering(found: Clustering | Sequence[Clustering]) -> Figure:
         | {"marker": {"color": colour_of(each), "size": 9, "opacity": 0.75}}
         for row, each in enumerate(results)
     ]
-    x = axis("NMI between clusters and labels", range=[-0.02, 1.02], showgrid=True)
+    x = axis("Match between clusters and classes (NMI)", range=[-0.02, 1.02], showgrid=True)
     return figure(traces, x, _rows([each.title for each in results]), height=90 + 42 * len(results))
 
 
@@ -53,7 +53,8 @@ def scores(found: Scores | Sequence[Scores]) -> Figure:
     measure = results[0].measure
     form, baseline = (".3~g", "Mean") if measure == "RMSE" else (".1~%", "Commonest class")
     for each in results:
-        k, paint = methods.index(each.method), colour_of(each)
+        k = methods.index(each.method)
+        paint = colour_of(each)
         y = rows.index(each.metric) + 0.34 * (k - (len(methods) - 1) / 2)
         traces.append(
             trace([each.score], [y], "markers", marker=markers[k] | {"color": paint})
@@ -62,12 +63,12 @@ def scores(found: Scores | Sequence[Scores]) -> Figure:
         )
     ends = [-0.5, len(rows) - 0.5]
     traces.append(trace([results[0].baseline] * 2, ends, "lines", line=DASHED, name=baseline))
-    about = f"{measure[0].upper()}{measure[1:]}, ± one standard deviation over the folds"
+    about = f"{measure[0].upper()}{measure[1:]} on held-out graphs, ± one standard deviation"
     return figure(traces, axis(about, tickformat=form, showgrid=True), _rows(titles), height=300)
 
 
 def retrieval(found: Scores | Sequence[Scores]) -> Figure:
-    """The share of a graph's nearest that are in its class, from the scores of k-NN.
+    """The fraction of a graph's nearest that are in its class, from the scores of k-NN.
 
     >>> graphs = Collection([Graph([[0]], [x]) for x in (1, 2, 3, 7, 8, 9)], list("aaabbb"))
     >>> round(plots.retrieval(analysis.cross_validate(graphs)).data[0].y[0], 6)
@@ -82,8 +83,8 @@ def retrieval(found: Scores | Sequence[Scores]) -> Figure:
         for each in results
     ]
     traces.append(trace(ks[[0, -1]], [results[0].chance] * 2, "lines", line=DASHED, name="Chance"))
-    y = axis("Share with the query's label", tickformat=".1~%")
-    return figure(traces, axis("Nearest graphs retrieved", dtick=1), y, height=300)
+    y = axis("Fraction in the graph's own class", tickformat=".1~%")
+    return figure(traces, axis("Number of nearest graphs", dtick=1), y, height=300)
 
 
 def cover(found: Cover) -> Figure:
@@ -92,9 +93,10 @@ def cover(found: Cover) -> Figure:
     >>> plots.cover(analysis.cover([[0, 1, 4], [1, 0, 3], [4, 3, 0]])).data[0].y
     (3, 2, 1)
     """
-    steps, line = found.to_frame(), {"color": colour_of(found), "shape": "hv", "width": 3}
+    steps = found.to_frame()
+    line = {"color": colour_of(found), "shape": "hv", "width": 3}
     mode = "lines" if len(steps) > 20 else "lines+markers"
-    y = axis("Balls in a greedy cover, κ", rangemode="tozero")
+    y = axis("Balls needed to cover the graphs, κ", rangemode="tozero")
     curve = trace(steps["radius"], steps["balls"], mode, line=line)
     return figure([curve], f"Radius ε, in {found.title}", y)
 
@@ -105,15 +107,17 @@ def cover_bound(found: Cover) -> Figure:
     >>> plots.cover_bound(analysis.cover([[0, 1], [1, 0]])).data[1].y
     (0.0, 2.0)
     """
-    steps, line = found.to_frame(), {"color": colour_of(found), "width": 3}
-    radii, bound, mode = steps["radius"], steps["bound"], "lines+markers"
+    steps = found.to_frame()
+    radii = steps["radius"]
+    bound = steps["bound"]
+    mode = "lines" if len(steps) > 20 else "lines+markers"
     traces = [
-        trace(radii, bound, "lines" if len(steps) > 20 else mode, name="Bound", line=line),
-        trace(radii, steps["within balls"], "lines", name="2·L·ε", line=DASHED),
-        trace(radii, steps["sampling"], "lines", name="Sampling", line=DASHED | {"dash": "dot"}),
+        trace(radii, bound, mode, name="Bound", line={"color": colour_of(found), "width": 3}),
+        trace(radii, steps["within balls"], "lines", name="First term", line=DASHED),
+        trace(radii, steps["sampling"], "lines", name="Second term", line=DASHED | {"dash": "dot"}),
     ]
     top = float(max(1.1, min(bound.max(), 2.5 * bound.min())))
     useful = {"type": "rect", "xref": "paper", "x0": 0, "x1": 1, "y0": 0, "y1": 1, "layer": "below"}
     shading = {"fillcolor": translucent(GREY, 0.15), "line": {"width": 0}}
-    y = axis("Bound on the generalisation gap", range=[0, top])
+    y = axis("Bound on |true loss − training loss|", range=[0, top])
     return figure(traces, f"Radius ε, in {found.title}", y, shapes=[useful | shading])

@@ -37,7 +37,7 @@ Layer = tuple[str, Ints, dict[str, Any]]
 
 
 def _layers(values: NDArray[Any], amounts: bool) -> tuple[list[Layer], Floats]:
-    """In the legend's order; and each graph's rank, by which rare classes are drawn on top."""
+    """Return the layers in the legend's order, and each graph's rank. Higher ranks lie on top."""
     layers: list[Layer] = []
     if amounts:
         shown, ranks = np.isfinite(values), np.where(np.isfinite(values), values, -np.inf)
@@ -60,8 +60,10 @@ def _layers(values: NDArray[Any], amounts: bool) -> tuple[list[Layer], Floats]:
     return [*layers, (rest, np.flatnonzero(~shown), {"color": GREY})], ranks
 
 
-def _sharing(found: Embedding, values: NDArray[Any], ranks: Floats) -> tuple[Ints, NDArray[Any]]:
-    """For each graph: how many other colours lie on top of it, and the text of its point."""
+def _shared_points(
+    found: Embedding, values: NDArray[Any], ranks: Floats
+) -> tuple[Ints, NDArray[Any]]:
+    """Return for each graph how many other colours lie on top of it, and its hover text."""
     point_of = np.unique(found.points, axis=0, return_inverse=True)[1]
     texts = (
         number(v) if isinstance(v, float) and v % 1 > 0 else label_text(v) for v in values.tolist()
@@ -110,7 +112,7 @@ def embedding(
         raise InputError("A colour scale needs numbers.")
     else:
         layers, ranks = _layers(values, are_amounts(values) if amounts is None else amounts)
-    covered, hover = _sharing(found, values, ranks)
+    covered, hover = _shared_points(found, values, ranks)
     base = float(np.clip(0.3 * height / np.sqrt(n), 2.5, 8))
     bright = np.isin(found.sample, lit)
     size = np.where(bright, max(base, 7), base) * (1 + 0.55 * np.minimum(covered, 3))
@@ -141,7 +143,7 @@ def embedding(
         widest = size[(points == points[at]).all(axis=1)].max()
         traces.append(rings(points[at], widest + 10, ACCENT, unselected=steady) | {"type": kind})
     method = "t-SNE" if found.method == "tsne" else "MDS"
-    x, y = (axis(f"{method} {k}", showticklabels=False, showgrid=False) for k in (1, 2))
+    x, y = (axis(f"{method} axis {k}", showticklabels=False, showgrid=False) for k in (1, 2))
     return figure(
         traces,
         x,
@@ -167,4 +169,4 @@ def shepard(found: Embedding) -> Figure:
         trace(true, shown, "markers", marker=dots, hoverinfo="skip"),
         trace([0, top], [0, top], "lines", line=DASHED, hoverinfo="skip"),
     ]
-    return figure(traces, "True distance", "On the map", height=250, title=found.title)
+    return figure(traces, "True distance", "Distance on the map", height=250, title=found.title)

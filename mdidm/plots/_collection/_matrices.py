@@ -19,17 +19,22 @@ def distance_matrix(found: DistanceMatrix, by_label: bool = True) -> Figure:
     >>> float(plots.distance_matrix(found).data[0].z.max())
     8.0
     """
-    order, labels, n = found.order, found.labels, len(found.values)
+    order = found.order
+    labels = found.labels
+    n = len(found.values)
     classes: tuple[str, ...] = ()
     if by_label and labels is not None and not are_amounts(labels):
         names, codes = categories(labels)
         if len(names) <= MOST_CLASSES:
-            classes, sizes = ("(missing)", *names), np.bincount(codes + 1)
+            classes = ("(missing)", *names)
+            sizes = np.bincount(codes + 1)
             order = order[np.argsort(codes[order], kind="stable")]
     mean = averaging(order, n, _MOST_CELLS)
     values = mean @ (mean @ found.values).T
     places = [str(k * n // len(values)) for k in range(len(values))]
-    along = f"Graphs, by {'label' if classes else 'similarity'}" + ", in blocks" * (n > _MOST_CELLS)
+    along = "Graphs, by class" if classes else "Graphs, by similarity"
+    if n > _MOST_CELLS:
+        along += ", in blocks"
     drawn = heatmap(values, places, places, along, along, title=found.title, height=400)
     if classes:
         centres = ((np.cumsum(sizes) - sizes / 2) * len(values) / n - 0.5)[sizes > 0]
@@ -46,8 +51,10 @@ def rank_agreement(found: RankAgreement) -> Figure:
     >>> plots.rank_agreement(analysis.rank_agreement([line, line**2])).data[0].z.shape
     (2, 2)
     """
-    titles, values = found.titles, found.correlations.round(2)
-    about, limits = "Rank correlation (Spearman)", (-1 if (values < 0).any() else 0, 1)
+    titles = found.titles
+    values = found.correlations.round(2)
+    about = "Do the distances agree? (Spearman's rank correlation)"
+    limits = -1 if (values < 0).any() else 0, 1
     axes = titles, titles, "Distance", "Distance"
     drawn = heatmap(values, *axes, title=about, limits=limits, height=400)
     ticks = {"tickvals": list(range(len(titles))), "ticktext": list(titles)}

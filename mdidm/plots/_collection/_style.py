@@ -13,7 +13,7 @@ DASHED = {"color": GREY, "dash": "dash", "width": 1.5}
 
 
 def colour_of(result: Any) -> str:
-    """That of its distance, or a network's."""
+    """Return the colour of a result's distance, or that for a model."""
     metric = result.metric
     if metric is None:
         return PALETTE[0]
@@ -26,7 +26,7 @@ def trace(x: Any, y: Any, mode: str, **more: Any) -> Trace:
 
 
 def several(results: Any) -> list[Any]:
-    """One result, or a sequence of them."""
+    """Return one result, or a sequence of them, as a list."""
     found = list(results) if isinstance(results, Sequence) else [results]
     if not found:
         raise InputError("There is no result to draw.")

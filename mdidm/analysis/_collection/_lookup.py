@@ -1,4 +1,4 @@
-"""Where the distances within a collection come from: a metric, a network, or a given matrix."""
+"""Where the distances within a collection come from: a metric, a model, or a given matrix."""
 
 from abc import ABC, abstractmethod
 from collections import Counter
@@ -29,7 +29,7 @@ class Result(ABC):
         """The name of the distance."""
         if isinstance(self.metric, Metric):
             return self.metric.title
-        return "Distance" if self.metric is None else "Network"
+        return "Distance" if self.metric is None else "the model"
 
     @property
     @abstractmethod
@@ -41,7 +41,7 @@ class Result(ABC):
 
 
 def table(columns: dict[str, Any]) -> Any:
-    """A DataFrame of those columns that are not None."""
+    """Return a DataFrame of those columns that are not None."""
     import pandas as pd
 
     return pd.DataFrame({name: values for name, values in columns.items() if values is not None})
@@ -59,37 +59,37 @@ def names_of(graphs: Collection) -> NDArray[Any]:
     return np.array(list(names), object)
 
 
-def some_of(n: int, most: int, seed: int = 0) -> Ints:
-    """All of 0 … n − 1, or a seeded sample of `most`, in order."""
+def sample_indices(n: int, most: int, seed: int = 0) -> Ints:
+    """Return all of 0 … n − 1, or a seeded sample of `most` of them, in rising order."""
     return np.sort(np.random.RandomState(seed).permutation(n)[:most])
 
 
 @dataclass(frozen=True, eq=False)
-class Links:
-    """Graphs at distance 0 form a group, and each group is linked to its nearest other groups."""
+class NeighbourLists:
+    """The groups of graphs at distance 0, and each group's k nearest other groups."""
 
-    group: Ints  # by graph
-    firsts: Ints  # by group: its first graph
-    distances: Floats  # by group, nearest first; all above 0
-    indices: Ints  # likewise: the other groups
+    group: Ints  # (graphs,): each graph's group
+    firsts: Ints  # (groups,): each group's first graph
+    distances: Floats  # (groups, k): to the nearest groups, rising and all above 0
+    indices: Ints  # (groups, k): those groups
 
 
-class Space(ABC):
-    """Distances between numbered graphs, with rounding noise as exactly 0.
-
-    Without `columns`, the distances are those among `rows`.
-    """
+class DistanceLookup(ABC):
+    """Gives the distances between a collection's graphs by their numbers. Rounding noise is 0."""
 
     @abstractmethod
-    def between(self, rows: Ints, columns: Ints | None, progress: Progress | None) -> Floats: ...
+    def between(self, rows: Ints, columns: Ints | None, progress: Progress | None) -> Floats:
+        """Return the distances from `rows` to `columns`, or among `rows` if that is None."""
 
-    def links(self, members: Ints, k: int, progress: Progress | None = None) -> Links:
-        """The links among `members`, which are numbered by their positions in it."""
+    def neighbour_lists(
+        self, members: Ints, k: int, progress: Progress | None = None
+    ) -> NeighbourLists:
+        """Return the k nearest among `members`, which are numbered by their positions in it."""
         # Data sets are often sorted by label, so ties for the last place must not go by position.
         order = np.random.RandomState(0).permutation(len(members))
         group, distances, indices = self._search(members[order], k, progress)
         group = group[np.argsort(order)]
-        return Links(group, np.unique(group, return_index=True)[1], distances, indices)
+        return NeighbourLists(group, np.unique(group, return_index=True)[1], distances, indices)
 
     def _search(self, rows: Ints, k: int, progress: Progress | None) -> tuple[Ints, Floats, Ints]:
         first = self.nearest(rows, rows, 1, part_of(progress, 0, 0.5))[1][:, 0]
@@ -102,9 +102,10 @@ class Space(ABC):
     def nearest(
         self, rows: Ints, columns: Ints | None, k: int, progress: Progress | None
     ) -> tuple[Floats, Ints]:
-        """As `mdidm.nearest`, with positions in `columns`."""
+        """Return the distances to each row's k nearest, and their positions in `columns`."""
         others = rows if columns is None else columns
-        distances, indices = np.zeros((len(rows), k)), np.zeros((len(rows), k), np.int64)
+        distances = np.zeros((len(rows), k))
+        indices = np.zeros((len(rows), k), np.int64)
         step = max(1, _ENTRIES_AT_ONCE // len(others))
         for start in range(0, len(rows), step):
             part = slice(start, start + step)
@@ -122,7 +123,7 @@ class Space(ABC):
 
 
 @dataclass(frozen=True, eq=False)
-class MatrixSpace(Space):
+class MatrixLookup(DistanceLookup):
     _matrix: Floats
 
     def between(self, rows: Ints, columns: Ints | None, progress: Progress | None) -> Floats:
@@ -130,7 +131,7 @@ class MatrixSpace(Space):
 
 
 @dataclass(frozen=True, eq=False)
-class _VectorSpace(Space):
+class _EuclideanLookup(DistanceLookup):
     _vectors: Floats
     _noise: float
 
@@ -144,7 +145,7 @@ class _VectorSpace(Space):
 
 
 @dataclass(frozen=True, eq=False)
-class _GraphSpace(Space):
+class _MetricLookup(DistanceLookup):
     _graphs: Collection
     _metric: Metric
 
@@ -167,18 +168,21 @@ class _GraphSpace(Space):
         return nearest(*self._sides(rows, columns), self._metric, k=k, progress=progress)
 
 
-def space_of(
+def distance_lookup(
     graphs: Collection, metric: str | Metric | Model, depth: int | None
-) -> tuple[Space, Metric | Model]:
-    """A network's distance is Euclidean: between an MPNN's pooled states, or else its outputs."""
+) -> tuple[DistanceLookup, Metric | Model]:
+    """Return the distances within `graphs`, and the metric or model that they come from.
+
+    A model's distance is Euclidean: between an MPNN's pooled node states, or else its outputs.
+    """
     if not isinstance(metric, Model):
         chosen = resolve(metric, depth)
-        return _GraphSpace(graphs, chosen), chosen
+        return _MetricLookup(graphs, chosen), chosen
     if depth is not None:
-        raise InputError("A network has its own depth, so leave `depth` out.")
+        raise InputError("A model has its own depth, so leave `depth` out.")
     metric.require_fit(graphs)
     vectors = metric.embeddings(graphs) if isinstance(metric, MPNN) else metric.outputs(graphs)
     if not np.isfinite(vectors).all():
-        raise InputError("The network's embeddings overflow. Scale the features down.")
+        raise InputError("The model's embeddings overflow. Scale the features down.")
     # In single precision, renumbering a graph's nodes is enough to move its vector.
-    return _VectorSpace(vectors, metric.tolerance / 10 * np.abs(vectors).max()), metric
+    return _EuclideanLookup(vectors, metric.tolerance / 10 * np.abs(vectors).max()), metric

@@ -1,4 +1,4 @@
-"""A network on the Map's own graphs: for a map of its own, or to predict labels."""
+"""A model on the Map's own graphs: for a map of its own, or to predict labels."""
 
 from functools import partial
 from typing import Any
@@ -15,31 +15,25 @@ from mdidm._ui._network import (
     Network,
     chosen_network,
     design_at,
-    model_setting,
 )
 from mdidm._ui._work import cached, compute
 
 
-def network_of(graphs: Collection, depth: int) -> Network | None:
-    """The network that the sidebar describes, if any."""
-    if model_setting(ON_MAP).get() == "none":
-        return None
+def mapped_model(graphs: Collection, depth: int) -> Network:
+    """Return the model that the sidebar describes, trained if it asks for that."""
     network = chosen_network(graphs, [MeanDIDM(depth)], place=ON_MAP)
     if cached(network.model.answers_nodes, graphs):
         raise InputError("This model answers for each node, and a map needs one row for a graph.")
     return network
 
 
-def note_on(network: Network | None) -> str:
-    if network is None:
-        return ""
+def about_model(network: Network) -> str:
+    """Say which distance a model gives."""
     what = "pooled node states" if isinstance(network.model, MPNN) else "outputs"
-    note = (
-        f"The map of {network.model.describe()} shows the Euclidean distances between its {what}."
-    )
+    text = f"This is the Euclidean distance between the {what} of {network.model.describe()}."
     if network.training:
-        note += f" It was trained on the labels. {network.training.summary}"
-    return note
+        text += f" It was trained on the labels. {network.training.summary}"
+    return text
 
 
 def _predicted(
@@ -60,7 +54,10 @@ def _predicted(
 def predictions_of(
     graphs: Collection, found: analysis.Shift, tested: Collection, variable: str
 ) -> tuple[Any, str, str]:
-    """For the test graphs, which a script calls `variable`: labels, who gave them, and Python."""
+    """Train a model and predict the test graphs, which the script calls `variable`.
+
+    Returns the predictions, the model in words, and the lines for the script.
+    """
     design, epochs = design_at(ON_MAP, "trained")
     design["depth"] = found.metric.depth
     seconds = partial(training_seconds, graphs, design["depth"], epochs, design["width"])
@@ -69,8 +66,8 @@ def predictions_of(
     )
     kind = AGGREGATION_TITLES[design["aggregation"]]
     code = (
-        f"train = graphs[shift.train]\nnetwork = mdidm.MPNN.random(train, **{design!r})\n"
-        f"training = network.fit(train, epochs={epochs}, held_out=0)\n"
+        f"train = graphs[shift.train]\npredictor = mdidm.MPNN.random(train, **{design!r})\n"
+        f"training = predictor.fit(train, epochs={epochs}, held_out=0)\n"
         f"predictions = training.predict({variable}[shift.test])"
     )
-    return labels, f"a {kind} model that mdidm trained on the training graphs alone", code
+    return labels, f"a model with {kind} aggregation, trained on the training graphs alone", code
