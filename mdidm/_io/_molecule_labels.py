@@ -95,7 +95,7 @@ def label_column(files: Sequence[MoleculeFile], reading: Reading) -> str | None:
         example = f", such as {listed(rivals, 3)}" if rivals else ""
         reading.warn(
             f"The molecules' labels are guessed to be the column {chosen[:80]!r}. "
-            f"Set the option target to confirm it, or to another column{example}."
+            f"If they are in another column{example}, name it in the option 'target'."
         )
     return chosen
 
