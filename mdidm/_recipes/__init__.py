@@ -22,12 +22,13 @@ from mdidm._recipes._recipe import (
     with_features,
     with_step,
 )
-from mdidm._recipes._script import PastedText, collection_lines, graph_lines
+from mdidm._recipes._script import NO_FILE, PastedText, collection_lines, graph_lines
 from mdidm._recipes._workspace import Workspace
 
 __all__ = [
     "BUILT_IN",
     "MAX_STEPS",
+    "NO_FILE",
     "Built",
     "PastedText",
     "Recipe",

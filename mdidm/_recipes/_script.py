@@ -10,6 +10,9 @@ from mdidm._perturbations import PERTURBATIONS
 from mdidm._recipes._example_collection import BUILT_IN
 from mdidm._recipes._recipe import VERSION, Recipe, check_recipe
 
+#: Stands in a script for the name of a file that is not known.
+NO_FILE = "put-your-file-here"
+
 
 class PastedText(str):
     """Stands among the names of files for a text that has no file. The script needs `io`."""
@@ -34,7 +37,7 @@ def _chosen(call: Mapping[str, Any], params: Sequence[Param]) -> dict[str, Any]:
 def _loading(source: Mapping[str, Any], files: Sequence[str], options: Mapping[str, str]) -> str:
     if "builtin" in source:
         return _call(BUILT_IN[source["builtin"]].__name__)
-    names = [f"tu:{source['dataset']}"] if "dataset" in source else files or ["put-your-file-here"]
+    names = [f"tu:{source['dataset']}"] if "dataset" in source else files or [NO_FILE]
     return _call("load_collection", *names, **({"options": dict(options)} if options else {}))
 
 

@@ -88,16 +88,16 @@ def _decision_table(
             st.caption(f"These are the first {_MOST_COLUMNS} of {len(kinds):,} node attributes.")
 
 
-def _without_advice(warning: str, options: set[str]) -> str:
-    """Leave out the sentences that name one of these options, for which the app has a control."""
-    first, *others = re.split(r"(?<=\.) (?=[A-Z])", warning)
+def _without_advice(note: str, upload: Upload) -> str:
+    """Leave out the sentences that name an option for which the menu has a control."""
+    options = {choice.option for choice in upload.choices}
+    first, *others = re.split(r"(?<=\.) (?=[A-Z])", note)
     kept = [s for s in others if options.isdisjoint(re.findall(r"[Tt]he option ([a-z-]+)", s))]
     return " ".join([first, *kept])
 
 
 def _tell_warnings(digest: str, upload: Upload) -> None:
-    options = {choice.option for choice in upload.choices}
-    warnings = [_without_advice(text, options) for text in warnings_of(digest)[:_MOST_WARNINGS]]
+    warnings = [_without_advice(text, upload) for text in warnings_of(digest)[:_MOST_WARNINGS]]
     if warnings:
         names = ", ".join(origin_of(digest)[0])[:60]
         tell(f"{names}: {' '.join(warnings)} See “{_TITLE}” to check or change this.", "warning")
@@ -131,4 +131,5 @@ def how_it_was_read(key: str, digest: str, dataset: str) -> None:
             _decision_table(key, decision_of(digest), upload.choices, change)
             if not _is_other_part(upload):
                 offer_to_join(key, upload)
+            report["notes"] = [_without_advice(note, upload) for note in report["notes"]]
         reading_report(report)

@@ -105,13 +105,15 @@ class _Picker:
         empty = {} if name else {"index": None, "placeholder": "None yet"}
         pick(label, titles, f"{self.key}.source", name or None, self.choose_name, **empty)
 
-    def draw_inputs(self, *, compact: bool, like: Mapping[str, str]) -> None:
-        """Draw the ways to bring data in, and read what has come in through them."""
+    def draw_inputs(
+        self, *, like: Mapping[str, str], compact: bool = False, many: bool = False
+    ) -> None:
+        """Draw the ways to bring data in, and read what has come in by the decision `like`."""
         kind, _, digest = _name_of(self.source).partition(":")
         digest = digest if kind == "digest" else ""
         compact = compact and is_available(self.source)
         if not compact:
-            drop_box(self.key, digest, many=not self.single and not like)
+            drop_box(self.key, digest, many=many)
         style = {"type": "tertiary"} if compact else {"width": "stretch"}
         with st.container(
             horizontal=True, gap="small" if compact else "xsmall", key=f"menus-{self.key}"
@@ -341,7 +343,7 @@ def collection_picker(
     picker.draw_list(label, titles)
     about = st.container(gap="xsmall")
     with guard():
-        picker.draw_inputs(compact=False, like=decision)
+        picker.draw_inputs(like=decision, many=like is None)
     if unread(key) is None and (whole := collection_of(source)) is not None:
         if parts := cached(split_sentence, whole):
             with about:

@@ -7,7 +7,7 @@ import streamlit as st
 
 from mdidm._distances import Metric
 from mdidm._io import PASTED
-from mdidm._recipes import PastedText, collection_lines, graph_lines
+from mdidm._recipes import NO_FILE, PastedText, collection_lines, graph_lines
 from mdidm._ui._network_host import hosted
 from mdidm._ui._show import copyable, download, guard
 from mdidm._ui._sources import Picked
@@ -49,6 +49,8 @@ def python_script(body: str, **inputs: Any) -> str:
         head.append("import io")
     if used := [name for name in ("analysis", "plots") if f"{name}." in body]:
         head.append(f"from mdidm import {', '.join(used)}")
+    if repr(NO_FILE) in code:
+        head += ["", "# Export the graphs on the Graphs page, and give that file below."]
     return "\n".join([*head, "", code])
 
 
