@@ -164,12 +164,19 @@ def _has_codes(draft: Draft) -> bool:
 
 
 def _codes_are_categories(drafts: Sequence[Draft], reading: Reading) -> bool:
-    """Return whether integer features become one-hot columns. Those of 0 and 1 already are."""
-    arrays = [draft.array for draft in drafts if _has_codes(draft)]
-    if not arrays:
+    """Return whether a file's integer features become one-hot columns, as OGB's molecules' do."""
+    coded = [draft for draft in drafts if _has_codes(draft)]
+    if not coded:
         return False
+    are_flags = all(np.isin(draft.array, (0, 1)).all() for draft in coded)
+    of_molecules = any(draft.whole_edges or draft.array.shape[1:] == (9,) for draft in coded)
+    if not (are_flags or of_molecules or reading.answer("codes")):
+        reading.warn(
+            "The integers in node_feat are read as amounts. If they stand for categories, set the "
+            "option codes to 'categories'."
+        )
     readings = {"categories": "codes, such as an element's number", "numbers": "amounts or flags"}
-    default = "numbers" if all(np.isin(array, (0, 1)).all() for array in arrays) else "categories"
+    default = "categories" if of_molecules and not are_flags else "numbers"
     question = "What are the integers in node_feat?"
     return reading.choose("codes", question, readings, default) == "categories"
 

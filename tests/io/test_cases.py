@@ -1,6 +1,7 @@
 """Small files in the layouts in which people keep graph data. `expected.tsv` has their counts."""
 
 import csv
+import json
 import warnings
 from pathlib import Path
 
@@ -45,8 +46,6 @@ def test_the_counts(name):
     width, _, kind = row["feature_columns"].partition(" ")
     if is_molecule(graphs[0]):  # their count is that of the element's columns
         graphs, _ = load(name, features="element")
-    if name == "ogb-raw":  # and that of the columns of codes
-        graphs, _ = load(name, codes="numbers")
     assert {graph.n_features for graph in graphs} == {int(width)}
     assert (graphs[0].feature_names == ("degree",)) == (kind == "(degree)")
     assert not any(graph.directed for graph in graphs)
@@ -119,10 +118,21 @@ def test_the_values():
     assert load("tuple-nodes.edgelist")[0][0].node_names[:2] == ("(0, 0)", "(1, 0)")
     assert load("features-by-row")[0][0].features[3].tolist() == [0.522, 0.206, 0.985]
     assert load("graph-id-nodes")[0][1].features[3].tolist() == [0.43, 0.79]
-    assert load("ogb-raw", codes="numbers")[0][1].features[0].tolist() == [4, 4, 0]
-    coded = load("ogb-raw")[0][1]
+    assert load("ogb-raw")[0][1].features[0].tolist() == [4, 4, 0]
+    coded = load("ogb-raw", codes="categories")[0][1]
     hot = [name for name, x in zip(coded.feature_names, coded.features[0], strict=True) if x]
     assert hot == ["x[0]=4", "x[1]=4", "x[2]=0"]
     assert load("json-features.json")[0][0].features.argmax(axis=1).tolist() == [0, 1, 2, 0, 1]
     assert load("gin-text.txt")[0][0].feature_names == ("label=0", "label=1")
     assert load("dimacs-missed.gr")[0][0].adjacency[2, 4] == 8
+
+
+def test_the_codes_of_ogbs_molecules_are_categories(tmp_path):
+    """Chlorine is as far from sulphur as from iodine, whatever their numbers."""
+    lines = [
+        {"edge_index": [[0, 1], [1, 0]], "node_feat": [[5] + [0] * 8, [code] + [0] * 8]}
+        for code in (16, 15, 52)
+    ]
+    (tmp_path / "molecules.jsonl").write_text("\n".join(map(json.dumps, lines)))
+    matrix = mdidm.pairwise(mdidm.load_collection(tmp_path / "molecules.jsonl"))
+    assert matrix[0, 1] == pytest.approx(matrix[0, 2]) and matrix[0, 1] > 0
