@@ -11,7 +11,7 @@ import numpy as np
 
 import mdidm
 from benchmarks._common import data_path, peak_bytes, print_table, timed
-from mdidm._distances import Metric, Search, Tiling, nearest_needs, resolve
+from mdidm._distances import Metric, NeighbourSearch, Tiling, nearest_needs, resolve
 from mdidm._types import Floats
 
 SAMPLE, K = 4000, 10
@@ -19,7 +19,7 @@ SAMPLE, K = 4000, 10
 
 def search(graphs: Sequence[mdidm.Graph], metric: Metric) -> tuple[Floats, int]:
     """`mdidm.nearest`, with the number of pairs that it solved."""
-    job = Search(graphs, None, metric, K)
+    job = NeighbourSearch(graphs, None, metric, K)
     job.run()
     return job.result()[0], job.solved
 

@@ -22,7 +22,7 @@ import numpy as np
 import mdidm
 from benchmarks import _pot_loop
 from benchmarks._common import data_set, peak_bytes, print_table, released_tree, timed
-from mdidm._distances import Metric, Needs, matrix_needs, pair_needs, seconds
+from mdidm._distances import Metric, ResourceEstimate, matrix_needs, pair_needs, seconds
 from mdidm._limits import threads
 
 Rows = Iterator[Sequence[str]]
@@ -182,10 +182,10 @@ def _ask(runner: "subprocess.Popen[bytes]", job: object) -> list[float]:
     return [float(word) for word in runner.stdout.readline().split()]
 
 
-def _measured(name: str) -> tuple[float, float, Needs, int]:
+def _measured(name: str) -> tuple[float, float, ResourceEstimate, int]:
     seconds(0)
     job: Callable[..., object]
-    needs: Callable[..., Needs]
+    needs: Callable[..., ResourceEstimate]
     given: tuple[Any, ...]
     if name.startswith("PROTEINS"):
         given, job, needs = (

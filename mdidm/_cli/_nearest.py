@@ -8,7 +8,7 @@ import pandas as pd
 from mdidm._cli._console import tell
 from mdidm._cli._distance_runs import add_run_flags, started
 from mdidm._cli._progress import reporting
-from mdidm._distances import Search
+from mdidm._distances import NeighbourSearch
 from mdidm._text import count
 
 
@@ -20,7 +20,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     with started(arguments, [".csv"], arguments.k) as job:
         with reporting("Sorting the nodes") as progress:
-            search = Search(job.graphs, job.others, job.metric, arguments.k, progress=progress)
+            search = NeighbourSearch(
+                job.graphs, job.others, job.metric, arguments.k, progress=progress
+            )
         search.restore(job.checkpoint)
         job.announce(len(search.tiles), len(search.tiling.tiles))
         with reporting("Neighbours") as progress:

@@ -10,11 +10,19 @@ from mdidm._distances._bracket import (
     quick_settings,
 )
 from mdidm._distances._checkpoint import Checkpoint, locked_folder
-from mdidm._distances._classes import Level
+from mdidm._distances._classes import ColourClasses
 from mdidm._distances._cluster import connect
 from mdidm._distances._didm import DIDM
+from mdidm._distances._distributions import (
+    EdgeSubset,
+    NeighbourDistributions,
+    counts,
+    pooled_edges,
+    separate_edges,
+    unnormalised,
+)
 from mdidm._distances._estimate import (
-    Needs,
+    ResourceEstimate,
     matrix_needs,
     nearest_needs,
     pair_needs,
@@ -24,31 +32,30 @@ from mdidm._distances._estimate import (
 from mdidm._distances._explain import (
     BLANK,
     UNMATCHED,
-    Carried,
-    Cell,
-    Colours,
-    Moved,
+    ColourPart,
+    EuclideanPart,
+    ExplainedCost,
     Part,
-    Vectors,
+    PreviousPart,
+    TransportPart,
     explain,
 )
-from mdidm._distances._laws import Edges, Laws, counts, pooled_edges, separate_edges, unnormalised
 from mdidm._distances._mean_didm import MeanDIDM, without_relation_columns
 from mdidm._distances._metric import (
     DEPTH,
-    About,
-    Carry,
-    Euclid,
+    EuclideanCost,
     Metric,
-    Move,
+    MetricInfo,
+    PreviousCost,
     Term,
+    TransportCost,
     at_depth,
     has_blank,
     law_entries,
     metric_info,
     require_accepted,
 )
-from mdidm._distances._nearest import Search, nearest, nearest_distinct
+from mdidm._distances._nearest import NeighbourSearch, nearest, nearest_distinct
 from mdidm._distances._nodes import node_distances
 from mdidm._distances._pair import Comparison, Costs, Pair, compare, distance
 from mdidm._distances._pairwise import fill, pairwise, restore
@@ -78,30 +85,30 @@ __all__ = [
     "USUAL",
     "WL",
     "WWL",
-    "About",
     "Batch",
-    "Carried",
-    "Carry",
-    "Cell",
     "Checkpoint",
-    "Colours",
+    "ColourClasses",
+    "ColourPart",
     "Comparison",
     "Costs",
-    "Edges",
-    "Euclid",
-    "Laws",
-    "Level",
+    "EdgeSubset",
+    "EuclideanCost",
+    "EuclideanPart",
+    "ExplainedCost",
     "MeanDIDM",
     "Metric",
-    "Move",
-    "Moved",
-    "Needs",
+    "MetricInfo",
+    "NeighbourDistributions",
+    "NeighbourSearch",
     "Pair",
     "Part",
-    "Search",
+    "PreviousCost",
+    "PreviousPart",
+    "ResourceEstimate",
     "Term",
     "Tiling",
-    "Vectors",
+    "TransportCost",
+    "TransportPart",
     "WLHistogram",
     "accepting",
     "at_depth",

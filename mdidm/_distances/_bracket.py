@@ -12,12 +12,20 @@ import numpy as np
 
 from mdidm._distances import _recursion
 from mdidm._distances._mean_didm import MeanDIDM
-from mdidm._distances._metric import Metric, Move
+from mdidm._distances._metric import Metric, TransportCost
 from mdidm._distances._pair import Pair
 from mdidm._distances._registry import resolve
 from mdidm._errors import InputError
 from mdidm._graphs import Graph
-from mdidm._transport import Measures, Meter, Rule, Sinkhorn, solve_table, table_work, widened
+from mdidm._transport import (
+    Measures,
+    ProgressMeter,
+    Sinkhorn,
+    TransportRule,
+    solve_table,
+    table_work,
+    widened,
+)
 from mdidm._types import Floats, Progress
 
 
@@ -34,10 +42,10 @@ def bracket_effort(pair: Pair, settings: Sinkhorn) -> _recursion.Effort:
     last = table_work(pair.rows.graphs, pair.columns.graphs, False)
     work = exact.work + last  # the last transport is solved for each bound
     for terms, mine, theirs in zip(
-        pair.program.layers, pair.rows.axes, pair.columns.axes, strict=True
+        pair.recurrence.layers, pair.rows.axes, pair.columns.axes, strict=True
     ):
         for term in terms:
-            if isinstance(term, Move):
+            if isinstance(term, TransportCost):
                 p, q = mine.measures[term.laws], theirs.measures[term.laws]
                 work += settings.work_by_row(p, q).sum() - table_work(p, q, False)
     return replace(exact, work=float(work), memory=2 * exact.memory, tables=2 * exact.tables)
@@ -45,7 +53,7 @@ def bracket_effort(pair: Pair, settings: Sinkhorn) -> _recursion.Effort:
 
 def feature_spread(pair: Pair) -> float:
     """The typical distance of a node's features from their mean, or 1 if all are equal."""
-    features = pair.refined.batch.features[:-1]  # without the blank
+    features = pair.refinement.batch.features[:-1]  # without the blank
     return float(np.sqrt((features - features[0]).var(axis=0).sum())) or 1.0
 
 
@@ -54,28 +62,32 @@ def quick_settings(pair: Pair) -> Sinkhorn:
     return Sinkhorn(reg=0.04 * feature_spread(pair), max_iter=8)
 
 
-def _last_table(pair: Pair, solve: Callable[..., Floats], meter: Meter, *planes: int) -> Floats:
+def _last_table(
+    pair: Pair, solve: Callable[..., Floats], meter: ProgressMeter, *planes: int
+) -> Floats:
     """D_depth under one of the methods of `Sinkhorn`, which make no use of symmetry."""
 
-    def solver(table: Floats, rule: Rule, p: Measures, q: Measures, _: bool, at: Meter) -> Floats:
+    def solver(
+        table: Floats, rule: TransportRule, p: Measures, q: Measures, _: bool, at: ProgressMeter
+    ) -> Floats:
         return solve(table, rule, p, q, at)
 
     axes = pair.rows.axes, pair.columns.axes
-    for table in _recursion.tables(pair.program, *axes, meter, solver, planes):
+    for table in _recursion.tables(pair.recurrence, *axes, meter, solver, planes):
         last = table
     return last
 
 
-def _final(pair: Pair, table: Floats, meter: Meter) -> float:
+def _final(pair: Pair, table: Floats, meter: ProgressMeter) -> float:
     """There is only one last transport, so it is solved exactly."""
-    rule, rows, columns = pair.program.final, pair.rows.graphs, pair.columns.graphs
+    rule, rows, columns = pair.recurrence.final, pair.rows.graphs, pair.columns.graphs
     return float(solve_table(table, rule, rows, columns, False, meter)[0, 0])
 
 
-def _meter(pair: Pair, settings: Sinkhorn, progress: Progress | None) -> Meter:
+def _meter(pair: Pair, settings: Sinkhorn, progress: Progress | None) -> ProgressMeter:
     needed = bracket_effort(pair, settings)
     needed.require_memory()
-    return Meter(needed.work, progress)
+    return ProgressMeter(needed.work, progress)
 
 
 def bracket_pair(pair: Pair, settings: Sinkhorn, progress: Progress | None = None) -> Bracket:
@@ -84,7 +96,9 @@ def bracket_pair(pair: Pair, settings: Sinkhorn, progress: Progress | None = Non
     care = 2.0 ** max(0, pair.metric.depth - 4)  # each layer doubles the gap of those before it
     tables = _last_table(pair, partial(settings.bounds, care=care), meter, 2)
     bounds = np.array([[_final(pair, table, meter)] for table in tables])
-    bounds = widened(bounds, tables[1], pair.program.final, pair.rows.graphs, pair.columns.graphs)
+    bounds = widened(
+        bounds, tables[1], pair.recurrence.final, pair.rows.graphs, pair.columns.graphs
+    )
     meter.finish()
     return Bracket(*bounds[:, 0].tolist())
 

@@ -28,7 +28,7 @@ from mdidm._types import Floats, Ints
 VERSION = 1
 
 
-class Piece(NamedTuple):
+class SavedTile(NamedTuple):
     """Some rows and columns of a matrix. In a square matrix it stands for its mirror image too."""
 
     rows: Ints
@@ -90,18 +90,18 @@ class Checkpoint:
             self.folder.mkdir(parents=True, exist_ok=True)
         write_atomically(self.folder / name, buffer.getvalue())
 
-    def pieces(self, shape: tuple[int, int]) -> Iterator[Piece]:
+    def pieces(self, shape: tuple[int, int]) -> Iterator[SavedTile]:
         """What is saved of a matrix of this shape."""
         return (piece for piece in self.load() if _fits(piece, shape))
 
-    def load(self) -> Iterator[Piece]:
+    def load(self) -> Iterator[SavedTile]:
         """What is saved. A file that is damaged, or from a later format, is passed over."""
         for path in self.files():
             piece = None
             # The zip's checksums catch damage, which then surfaces as almost any exception.
             with suppress(Exception), path.open("rb") as stream, np.load(stream) as saved:
                 if saved["version"] == VERSION and saved["key"] == self.key:
-                    piece = Piece(*(saved[name] for name in Piece._fields))
+                    piece = SavedTile(*(saved[name] for name in SavedTile._fields))
             if piece is not None:
                 yield piece
 
@@ -141,7 +141,7 @@ def locked_folder(folder: Path) -> Iterator[Path]:
             folder.rmdir()
 
 
-def _fits(piece: Piece, shape: tuple[int, int]) -> bool:
+def _fits(piece: SavedTile, shape: tuple[int, int]) -> bool:
     rows, columns, values = piece
     return (
         all(

@@ -12,13 +12,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mdidm._distances._batch import Batch
-from mdidm._distances._laws import Laws
+from mdidm._distances._distributions import NeighbourDistributions
 from mdidm._transport import Measures
 from mdidm._types import Floats, Ints
 
 
 @dataclass(frozen=True, eq=False)
-class Level:
+class ColourClasses:
     """The classes after some number of rounds."""
 
     of_node: Ints
@@ -77,7 +77,7 @@ def distinct_measures(measures: Measures) -> tuple[Ints, Ints]:
 class _Refiner:
     """Finds the distinct laws of one set, over given classes."""
 
-    def __init__(self, laws: Laws) -> None:
+    def __init__(self, laws: NeighbourDistributions) -> None:
         order = np.argsort(laws.weight, kind="stable")  # sums must not depend on the nodes' order
         self._node, self._neighbour = laws.node[order], laws.neighbour[order]
         self._weight, self._divisor = laws.weight[order], laws.divisor
@@ -94,10 +94,12 @@ class _Refiner:
         return law, distinct._replace(atom=classes, tags=self._tags[tag])
 
 
-def refine(batch: Batch, laws: Sequence[Laws], depth: int) -> Iterator[Level]:
+def refine(
+    batch: Batch, laws: Sequence[NeighbourDistributions], depth: int
+) -> Iterator[ColourClasses]:
     """The classes after 0 … depth rounds."""
     of_node, member = _in_order_met(_distinct_rows(batch.kinds)[0][batch.kind])
-    yield Level(of_node, member, np.arange(len(member)), (), ())
+    yield ColourClasses(of_node, member, np.arange(len(member)), (), ())
     refiners = [_Refiner(each) for each in laws] if depth else []
     for _ in range(depth):
         before = of_node
@@ -107,4 +109,4 @@ def refine(batch: Batch, laws: Sequence[Laws], depth: int) -> Iterator[Level]:
             _, member, of_node = np.unique(keys, return_index=True, return_inverse=True)
         laws_by_class = tuple(law[member] for law, _ in found)
         measures = tuple(distinct for _, distinct in found)
-        yield Level(of_node, member, before[member], laws_by_class, measures)
+        yield ColourClasses(of_node, member, before[member], laws_by_class, measures)

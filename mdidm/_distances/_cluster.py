@@ -6,9 +6,9 @@ from collections.abc import Callable, Generator, Iterator
 from itertools import islice
 from typing import Any, TypeAlias, TypeVar
 
-from mdidm._distances._tiles import Tile
+from mdidm._distances._tiles import MatrixTile
 from mdidm._errors import InputError, missing_extra
-from mdidm._transport import Meter
+from mdidm._transport import ProgressMeter
 from mdidm._types import Progress
 from mdidm._version import __version__
 
@@ -19,7 +19,7 @@ PATIENCE = 5.0
 
 _Result = TypeVar("_Result")
 #: A tile, its estimated work, and the call that does it, which can be sent to another process.
-Task: TypeAlias = tuple[Tile, float, Callable[[Meter], _Result]]
+Task: TypeAlias = tuple[MatrixTile, float, Callable[[ProgressMeter], _Result]]
 
 
 def _dask() -> Any:
@@ -41,21 +41,21 @@ def connect(address: str) -> Any:
         raise InputError(f"No Dask scheduler answers at {address}: {error}") from None
 
 
-def _solve_on_worker(call: Callable[[Meter], _Result], version: str) -> _Result:
+def _solve_on_worker(call: Callable[[ProgressMeter], _Result], version: str) -> _Result:
     # A tile is the engine's private data, which another release may read differently.
     if version != __version__:
         raise InputError(
             f"A worker has mdidm {__version__} and this program has {version}. Install the same "
             "release everywhere."
         )
-    return call(Meter(0, None))
+    return call(ProgressMeter(0, None))
 
 
 def finished(
     tasks: Iterator[Task[_Result]], work: float, progress: Progress | None, client: Any
-) -> Generator[tuple[Tile, _Result], None, None]:
+) -> Generator[tuple[MatrixTile, _Result], None, None]:
     """Each tile with its result, as they finish. Closing the generator cancels the rest."""
-    meter = Meter(work, progress)
+    meter = ProgressMeter(work, progress)
     if client is None:
         yield from ((tile, call(meter)) for tile, _, call in tasks)
     else:
@@ -64,14 +64,14 @@ def finished(
 
 
 def _on_cluster(
-    tasks: Iterator[Task[_Result]], client: Any, meter: Meter
-) -> Iterator[tuple[Tile, _Result]]:
+    tasks: Iterator[Task[_Result]], client: Any, meter: ProgressMeter
+) -> Iterator[tuple[MatrixTile, _Result]]:
     dask = _dask()
     if not isinstance(client, dask.Client) or client.asynchronous:
         raise InputError(
             f"client must be a synchronous dask.distributed.Client, not {repr(client)[:60]}."
         )
-    running: dict[Any, tuple[Tile, float]] = {}
+    running: dict[Any, tuple[MatrixTile, float]] = {}
     deadline = time.monotonic() + PATIENCE
     try:
         while True:

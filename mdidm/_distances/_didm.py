@@ -3,10 +3,10 @@
 from dataclasses import KW_ONLY, dataclass
 
 from mdidm._distances._batch import Batch
-from mdidm._distances._laws import Laws, unnormalised
-from mdidm._distances._metric import About, Carry, Metric, Move, Term
+from mdidm._distances._distributions import NeighbourDistributions, unnormalised
+from mdidm._distances._metric import Metric, MetricInfo, PreviousCost, Term, TransportCost
 from mdidm._params import Param
-from mdidm._transport import PARTIAL, Rule
+from mdidm._transport import PARTIAL, TransportRule
 
 
 @dataclass(frozen=True)
@@ -21,7 +21,7 @@ class DIDM(Metric):
     _: KW_ONLY
     mass_penalty: float = 1.0
 
-    _about = About(
+    _about = MetricInfo(
         "didm",
         "DIDM",
         spelled="distribution of iterated degree measures",
@@ -44,8 +44,11 @@ class DIDM(Metric):
         ),
     )
 
-    def _laws(self, batch: Batch) -> list[Laws]:
+    def _laws(self, batch: Batch) -> list[NeighbourDistributions]:
         return [unnormalised(batch)]
 
     def _layer(self, t: int, laws: int) -> list[Term]:
-        return [Carry(t - 1), Move(Rule(PARTIAL, penalty=self.mass_penalty))]
+        return [
+            PreviousCost(t - 1),
+            TransportCost(TransportRule(PARTIAL, penalty=self.mass_penalty)),
+        ]

@@ -7,9 +7,9 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from mdidm._distances._metric import Metric, Move, law_entries
-from mdidm._distances._restarts import can_restart
+from mdidm._distances._metric import Metric, TransportCost, law_entries
 from mdidm._distances._search import last_work, pruned_work, search_work
+from mdidm._distances._shortcuts import can_restart
 from mdidm._distances._sides import sorting_bytes
 from mdidm._distances._tiles import Tiling
 from mdidm._graphs import Graph
@@ -17,8 +17,8 @@ from mdidm._limits import threads
 from mdidm._transport import (
     POT_BYTES,
     Measures,
-    Meter,
-    Rule,
+    ProgressMeter,
+    TransportRule,
     is_warming,
     solve_table,
     table_work,
@@ -44,7 +44,7 @@ def _timed(count: int, size: int) -> float:
     table, work, times = rng.rand(100, 100), table_work(laws, laws, False), []
     for _ in range(5):
         wall, cpu = time.perf_counter(), time.thread_time()
-        solve_table(table, Rule(), laws, laws, False, Meter(work, None))
+        solve_table(table, TransportRule(), laws, laws, False, ProgressMeter(work, None))
         # Processor time ignores other jobs, but on Windows it is too coarse and reads 0.
         times.append(min(time.perf_counter() - wall, time.thread_time() - cpu or np.inf))
     return min(times) / work
@@ -61,7 +61,7 @@ def seconds(work: float) -> float:
     return work * (1e-6 if is_warming() else _seconds_per_unit()) / threads()
 
 
-class Needs(NamedTuple):
+class ResourceEstimate(NamedTuple):
     """What a job will take: wall-clock seconds on an idle host, and its peak bytes."""
 
     seconds: float
@@ -99,18 +99,18 @@ def _hashed(graph: Graph, metric: Metric) -> _Outline:
     return outline
 
 
-def _pair_needs(mine: _Outline, theirs: _Outline, metric: Metric, entries: int) -> Needs:
+def _pair_needs(mine: _Outline, theirs: _Outline, metric: Metric, entries: int) -> ResourceEstimate:
     cells = [n * m for (n, _), (m, _) in zip(mine, theirs, strict=True)]
     work = _SORTING * entries * (1 + metric.depth) * threads()  # it runs on one core
     work += _CELL * sum(cells) + _work(np.array([mine[-1][0]]), np.array([theirs[-1][0]]))
     trees = 0
     for t in range(1, metric.depth + 1):
-        if any(isinstance(term, Move) for term in metric._layer(t, 1)):
+        if any(isinstance(term, TransportCost) for term in metric._layer(t, 1)):
             work += sum(map(_work, mine[t][1], theirs[t][1]))
         if t > 1 and can_restart(metric._layer(t, 1), t):
             trees = max(trees, sum(map(tree_bytes, mine[t - 1][1], theirs[t - 1][1])))
     tables = 8.0 * sum(cells) + max(24, 8 + POT_BYTES) * cells[-1] + trees
-    return Needs(seconds(work), sorting_bytes(entries, metric) + tables)
+    return ResourceEstimate(seconds(work), sorting_bytes(entries, metric) + tables)
 
 
 def _work(rows: Ints, columns: Ints) -> float:
@@ -118,7 +118,7 @@ def _work(rows: Ints, columns: Ints) -> float:
     return float(work_by_row(sizes, columns, False) @ counts)
 
 
-def pair_needs(g: Graph, h: Graph, metric: Metric) -> Needs:
+def pair_needs(g: Graph, h: Graph, metric: Metric) -> ResourceEstimate:
     """For `distance` or `compare`. It takes a small part of the time that they take."""
     entries = law_entries(metric, [g, h])
     most = _pair_needs(_unmerged(g, metric), _unmerged(h, metric), metric, entries)
@@ -144,7 +144,7 @@ def _novelty(tiling: Tiling) -> float:
 
 def _collection_needs(
     graphs: Sequence[Graph], others: Sequence[Graph] | None, metric: Metric, k: int | None
-) -> Needs:
+) -> ResourceEstimate:
     """Of large collections only a sample is tiled, and its work is scaled by the pairs."""
     sides = [graphs] if others is None else [graphs, others]
     size, samples = 0.0, []
@@ -170,16 +170,18 @@ def _collection_needs(
     )
     tile = max(tile, min(tile * growth, _FULL_TILE))
     result = 8.0 * rows * columns if k is None else 100.0 * rows * k
-    return Needs(seconds(work), sorting_bytes(size, metric) + tile + result)
+    return ResourceEstimate(seconds(work), sorting_bytes(size, metric) + tile + result)
 
 
-def matrix_needs(graphs: Sequence[Graph], others: Sequence[Graph] | None, metric: Metric) -> Needs:
+def matrix_needs(
+    graphs: Sequence[Graph], others: Sequence[Graph] | None, metric: Metric
+) -> ResourceEstimate:
     """For `pairwise`."""
     return _collection_needs(graphs, others, metric, None)
 
 
 def nearest_needs(
     graphs: Sequence[Graph], others: Sequence[Graph] | None, metric: Metric, k: int
-) -> Needs:
+) -> ResourceEstimate:
     """For `nearest` or `nearest_distinct`. How many pairs the bounds rule out is a guess."""
     return _collection_needs(graphs, others, metric, k)

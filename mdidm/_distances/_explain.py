@@ -6,12 +6,20 @@ from typing import TypeAlias
 import numpy as np
 
 from mdidm._distances import _recursion
-from mdidm._distances._laws import Laws
-from mdidm._distances._metric import Carry, Euclid, Metric, Move
-from mdidm._distances._sides import Refined
+from mdidm._distances._distributions import NeighbourDistributions
+from mdidm._distances._metric import EuclideanCost, Metric, PreviousCost, TransportCost
+from mdidm._distances._sides import ColourRefinement
 from mdidm._errors import InputError
 from mdidm._graphs import Graph
-from mdidm._transport import PARTIAL, Measures, Meter, Plan, Rule, solve_plan, written_out
+from mdidm._transport import (
+    PARTIAL,
+    Measures,
+    Plan,
+    ProgressMeter,
+    TransportRule,
+    dense_problem,
+    solve_plan,
+)
 from mdidm._types import Floats, Ints, Progress
 
 #: Stand for nodes: the blank, and DIDM's mass that finds no partner.
@@ -19,7 +27,7 @@ BLANK, UNMATCHED = -1, -2
 
 
 @dataclass(frozen=True)
-class Carried:
+class PreviousPart:
     """The same two nodes' cost at an earlier layer."""
 
     layer: int
@@ -32,10 +40,10 @@ class Carried:
 
 
 @dataclass(frozen=True, eq=False)
-class Moved:
+class TransportPart:
     """The transport between two neighbourhoods. `plan` indexes `rows` and `columns`."""
 
-    rule: Rule
+    rule: TransportRule
     weight: float
     relation: str | None
     rows: Ints
@@ -51,7 +59,7 @@ class Moved:
 
 
 @dataclass(frozen=True, eq=False)
-class Vectors:
+class EuclideanPart:
     """The Euclidean distance between two vectors: the features, then each round's smoothing."""
 
     names: tuple[str, ...]
@@ -64,7 +72,7 @@ class Vectors:
 
 
 @dataclass(frozen=True)
-class Colours:
+class ColourPart:
     """Each node's WL colour, its colour a round earlier, and its neighbours' colours then."""
 
     now: tuple[int, int]
@@ -76,11 +84,11 @@ class Colours:
         return float(self.now[0] != self.now[1])
 
 
-Part: TypeAlias = Carried | Moved | Vectors | Colours
+Part: TypeAlias = PreviousPart | TransportPart | EuclideanPart | ColourPart
 
 
 @dataclass(frozen=True)
-class Cell:
+class ExplainedCost:
     """D_layer[row, column] as the engine computes it, and parts whose values add up to it."""
 
     layer: int
@@ -90,7 +98,7 @@ class Cell:
     parts: tuple[Part, ...]
 
 
-def _law_of(laws: Laws, node: int) -> tuple[Ints, Floats, Floats]:
+def _law_of(laws: NeighbourDistributions, node: int) -> tuple[Ints, Floats, Floats]:
     """A node's neighbours, masses and tags, with repeated entries merged."""
     mine = (laws.node == node) & (laws.weight > 0)
     keys = np.column_stack([laws.neighbour[mine], laws.tags[mine]])
@@ -102,32 +110,34 @@ def _law_of(laws: Laws, node: int) -> tuple[Ints, Floats, Floats]:
 class _Explainer:
     """Runs the recursion on just the classes below one cell."""
 
-    def __init__(self, refined: Refined, t: int, nodes: list[int], progress: Progress | None):
-        self.refined, self.t, self.nodes = refined, t, nodes
-        self.axes = [refined.axes(np.array([node]), t) for node in nodes]
-        effort = _recursion.layers_effort(refined.program, *self.axes)
+    def __init__(
+        self, refinement: ColourRefinement, t: int, nodes: list[int], progress: Progress | None
+    ):
+        self.refinement, self.t, self.nodes = refinement, t, nodes
+        self.axes = [refinement.axes(np.array([node]), t) for node in nodes]
+        effort = _recursion.layers_effort(refinement.recurrence, *self.axes)
         effort.require_memory(keep_tables=True)
         rows, columns = self.axes
-        meter = Meter(effort.work, progress)
-        self.tables = list(_recursion.tables(refined.program, rows, columns, meter))
+        meter = ProgressMeter(effort.work, progress)
+        self.tables = list(_recursion.tables(refinement.recurrence, rows, columns, meter))
 
     def cost(self, layer: int) -> float:
         i, j = (
-            self.refined.positions(axes[layer], layer, np.array([node]))[0]
+            self.refinement.positions(axes[layer], layer, np.array([node]))[0]
             for axes, node in zip(self.axes, self.nodes, strict=True)
         )
         return float(self.tables[layer][i, j])
 
-    def moved(self, term: Move) -> Moved:
-        laws, below = self.refined.laws[term.laws], self.t - 1
+    def moved(self, term: TransportCost) -> TransportPart:
+        laws, below = self.refinement.laws[term.laws], self.t - 1
         measures, neighbours = [], []
         for axes, node in zip(self.axes, self.nodes, strict=True):
             heard, mass, tags = _law_of(laws, node)
-            atoms = self.refined.positions(axes[below], below, heard)
+            atoms = self.refinement.positions(axes[below], below, heard)
             measures.append(Measures.of(np.array([len(heard)]), atoms, mass, tags))
-            neighbours.append(self.refined.batch.index[heard])
+            neighbours.append(self.refinement.batch.index[heard])
         rule = _recursion.placed(term.rule, self.axes[0][below], self.axes[1][below])
-        problem = written_out(self.tables[below], rule, measures[0], 0, measures[1], 0)
+        problem = dense_problem(self.tables[below], rule, measures[0], 0, measures[1], 0)
         plan = solve_plan(problem)
         filler = UNMATCHED if rule.kind == PARTIAL else BLANK
         rows, columns = (
@@ -135,24 +145,26 @@ class _Explainer:
             for nodes, size in zip(neighbours, problem.cost.shape, strict=True)
         )
         masses, costs = (problem.row_mass, problem.column_mass), problem.cost[plan.row, plan.column]
-        return Moved(rule, term.weight, laws.relation, rows, columns, *masses, plan, costs)
+        return TransportPart(rule, term.weight, laws.relation, rows, columns, *masses, plan, costs)
 
-    def vectors(self) -> Vectors:
-        batch = self.refined.batch
-        mine, theirs = self.refined.vectors[self.t][self.refined.levels[self.t].of_node[self.nodes]]
+    def vectors(self) -> EuclideanPart:
+        batch = self.refinement.batch
+        mine, theirs = self.refinement.vectors[self.t][
+            self.refinement.levels[self.t].of_node[self.nodes]
+        ]
         names = batch.feature_names or tuple(f"x{k}" for k in range(batch.features.shape[1]))
         if self.t:
             names = tuple(f"{name} (round {t})" for t in range(self.t + 1) for name in names)
-        return Vectors(names, mine, theirs)
+        return EuclideanPart(names, mine, theirs)
 
-    def colours(self) -> Colours:
-        levels, laws = self.refined.levels, self.refined.laws[0]
+    def colours(self) -> ColourPart:
+        levels, laws = self.refinement.levels, self.refinement.laws[0]
         mine, theirs = levels[self.t].of_node[self.nodes].tolist()
         if not self.t:
-            return Colours((mine, theirs), (), ())
+            return ColourPart((mine, theirs), (), ())
         before = levels[self.t - 1].of_node
         heard = [tuple(sorted(before[_law_of(laws, node)[0]].tolist())) for node in self.nodes]
-        return Colours((mine, theirs), tuple(before[self.nodes].tolist()), tuple(heard))
+        return ColourPart((mine, theirs), tuple(before[self.nodes].tolist()), tuple(heard))
 
 
 def explain(
@@ -163,24 +175,26 @@ def explain(
     row: int,
     column: int,
     progress: Progress | None = None,
-) -> Cell:
+) -> ExplainedCost:
     """`row` is a node of `g` and `column` one of `h`; -1 is the blank."""
-    refined = Refined([g, h], metric)
+    refinement = ColourRefinement([g, h], metric)
     if not 0 <= layer <= metric.depth:
         raise InputError(f"There is no layer {layer}: the layers are 0 to {metric.depth}.")
     nodes = []
     for graph, wanted in enumerate((row, column)):
-        found = refined.nodes(graph)[refined.batch.index[refined.nodes(graph)] == wanted]
+        found = refinement.nodes(graph)[refinement.batch.index[refinement.nodes(graph)] == wanted]
         if not len(found):
             raise InputError(f"Node {wanted} has no costs under {metric.title}.")
         nodes.append(int(found[0]))
-    explainer = _Explainer(refined, layer, nodes, progress)
+    explainer = _Explainer(refinement, layer, nodes, progress)
     parts: list[Part] = []
-    for term in refined.program.layers[layer]:
-        if isinstance(term, Carry):
-            parts.append(Carried(term.layer, term.weight, explainer.cost(term.layer)))
-        elif isinstance(term, Move):
+    for term in refinement.recurrence.layers[layer]:
+        if isinstance(term, PreviousCost):
+            parts.append(PreviousPart(term.layer, term.weight, explainer.cost(term.layer)))
+        elif isinstance(term, TransportCost):
             parts.append(explainer.moved(term))
         else:
-            parts.append(explainer.vectors() if isinstance(term, Euclid) else explainer.colours())
-    return Cell(layer, row, column, explainer.cost(layer), tuple(parts))
+            parts.append(
+                explainer.vectors() if isinstance(term, EuclideanCost) else explainer.colours()
+            )
+    return ExplainedCost(layer, row, column, explainer.cost(layer), tuple(parts))

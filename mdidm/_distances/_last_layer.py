@@ -10,16 +10,16 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from mdidm._distances import _recursion
-from mdidm._distances._metric import Carry, Move, Term
-from mdidm._distances._sides import Side
-from mdidm._distances._tiles import Tile
+from mdidm._distances._metric import PreviousCost, Term, TransportCost
+from mdidm._distances._sides import TableSide
+from mdidm._distances._tiles import MatrixTile
 from mdidm._transport import (
     BALANCED,
     PADDED,
     LowerBounds,
     Measures,
-    Meter,
-    Rule,
+    ProgressMeter,
+    TransportRule,
     kernel,
     solve_pairs,
 )
@@ -36,7 +36,7 @@ def _mark(
     state: NDArray[np.uint8],
     rows: Measures,
     columns: Measures,
-    rule: Rule,
+    rule: TransportRule,
     p: Ints,
     q: Ints,
     symmetric: bool,
@@ -55,14 +55,14 @@ def _mark(
                     state[j, i] |= _WANTED
 
 
-def _laws(term: Move, side: Side) -> Measures:
+def _laws(term: TransportCost, side: TableSide) -> Measures:
     return side.axes[-1].measures[term.laws]
 
 
-def _can_pool_term(term: Term, tile: Tile) -> bool:
-    if not isinstance(term, Move):
-        return isinstance(term, Carry)
-    if tile.program.final.kind == BALANCED:
+def _can_pool_term(term: Term, tile: MatrixTile) -> bool:
+    if not isinstance(term, TransportCost):
+        return isinstance(term, PreviousCost)
+    if tile.recurrence.final.kind == BALANCED:
         return not term.rule.average
     # The blanks that pad a graph must add nothing to its pooled law.
     axis = tile.row_side.axes[-1]
@@ -70,21 +70,21 @@ def _can_pool_term(term: Term, tile: Tile) -> bool:
     return is_silent and term.rule.kind != BALANCED and not term.rule.average
 
 
-def can_pool(tile: Tile) -> bool:
+def can_pool(tile: MatrixTile) -> bool:
     """Return whether each term of the last layer has a lower bound on an earlier layer."""
-    if tile.program.final not in (Rule(), Rule(PADDED)):
+    if tile.recurrence.final not in (TransportRule(), TransportRule(PADDED)):
         return False
-    return all(_can_pool_term(term, tile) for term in tile.program.layers[-1])
+    return all(_can_pool_term(term, tile) for term in tile.recurrence.layers[-1])
 
 
-def last_layer_work(tile: Tile) -> float:
+def last_layer_work(tile: MatrixTile) -> float:
     """Return the estimated microseconds for the whole last layer, which must not be layer 0."""
     rows, columns = tile.row_side.axes, tile.column_side.axes
     earlier = rows[:-1]
     before = _recursion.layers_effort(
-        tile.program, earlier, earlier if tile.diagonal else columns[:-1]
+        tile.recurrence, earlier, earlier if tile.diagonal else columns[:-1]
     )
-    return _recursion.layers_effort(tile.program, rows, columns).work - before.work
+    return _recursion.layers_effort(tile.recurrence, rows, columns).work - before.work
 
 
 def _as_matrix(measures: Measures, width: int) -> sparse.csr_array:
@@ -92,10 +92,10 @@ def _as_matrix(measures: Measures, width: int) -> sparse.csr_array:
     return sparse.csr_array((measures.mass, measures.atom, measures.start), shape)
 
 
-def _pooled(term: Carry | Move, side: Side) -> sparse.csr_array:
+def _pooled(term: PreviousCost | TransportCost, side: TableSide) -> sparse.csr_array:
     """Return each graph's weighted masses on the classes of the layer that `term` reads."""
     axes, size = side.axes, len(side.axes[-1].classes)
-    if isinstance(term, Carry):
+    if isinstance(term, PreviousCost):
         ancestors = _recursion.ancestors(axes, len(axes) - 1, term.layer)
         shape = size, len(axes[term.layer].classes)
         step = sparse.csr_array((np.ones(size), (np.arange(size), ancestors)), shape)
@@ -112,31 +112,35 @@ def _as_measures(masses: sparse.csr_array) -> Measures:
 class LastLayer:
     """The costs of a tile's last layer. `table` holds those that `fill` was asked for."""
 
-    def __init__(self, tile: Tile, meter: Meter) -> None:
+    def __init__(self, tile: MatrixTile, meter: ProgressMeter) -> None:
         self._tile, self._rows, self._columns = tile, tile.row_side, tile.column_side
-        self._depth = len(tile.program.layers) - 1
-        self._terms = [term for term in tile.program.layers[-1] if isinstance(term, Carry | Move)]
+        self._depth = len(tile.recurrence.layers) - 1
+        self._terms = [
+            term
+            for term in tile.recurrence.layers[-1]
+            if isinstance(term, PreviousCost | TransportCost)
+        ]
         rows = self._rows.axes[:-1]
         columns = rows if tile.diagonal else self._columns.axes[:-1]
         read = set(map(self._layer_of, self._terms))
-        tables = _recursion.tables(tile.program, rows, columns, meter)
+        tables = _recursion.tables(tile.recurrence, rows, columns, meter)
         self._earlier = {layer: table for layer, table in enumerate(tables) if layer in read}
         self.table = np.zeros(
             (len(self._rows.axes[-1].classes), len(self._columns.axes[-1].classes))
         )
         self._state = np.zeros(self.table.shape, np.uint8)
 
-    def _layer_of(self, term: Carry | Move) -> int:
-        return term.layer if isinstance(term, Carry) else self._depth - 1
+    def _layer_of(self, term: PreviousCost | TransportCost) -> int:
+        return term.layer if isinstance(term, PreviousCost) else self._depth - 1
 
-    def _rule_of(self, term: Carry | Move) -> Rule:
+    def _rule_of(self, term: PreviousCost | TransportCost) -> TransportRule:
         layer = self._layer_of(term)
-        rule = self._tile.program.final if isinstance(term, Carry) else term.rule
+        rule = self._tile.recurrence.final if isinstance(term, PreviousCost) else term.rule
         return _recursion.placed(rule, self._rows.axes[layer], self._columns.axes[layer])
 
     def bounds(self) -> list[LowerBounds]:
         """Return bounds whose sum lies below the distances. Terms of one kind share a bound."""
-        kinds: dict[tuple[int, Rule], list[Carry | Move]] = {}
+        kinds: dict[tuple[int, TransportRule], list[PreviousCost | TransportCost]] = {}
         for term in self._terms:
             rule = self._rule_of(term)._replace(tag_cost=0.0)
             kinds.setdefault((self._layer_of(term), rule), []).append(term)
@@ -153,7 +157,7 @@ class LastLayer:
         """Return the cells that these pairs of graphs need, and that were not asked for before."""
         rows, columns = self._rows.graphs, self._columns.graphs
         rule = _recursion.placed(
-            self._tile.program.final, self._rows.axes[-1], self._columns.axes[-1]
+            self._tile.recurrence.final, self._rows.axes[-1], self._columns.axes[-1]
         )
         _mark(self._state, rows, columns, rule, p, q, self._tile.diagonal)
         cells = np.flatnonzero(self._state.ravel() == _WANTED)
@@ -165,7 +169,7 @@ class LastLayer:
         costs = np.zeros(len(i))
         for k, term in enumerate(self._terms):
             table = self._earlier[self._layer_of(term)]
-            if isinstance(term, Carry):
+            if isinstance(term, PreviousCost):
                 mine = _recursion.ancestors(rows, self._depth, term.layer)
                 theirs = _recursion.ancestors(columns, self._depth, term.layer)
                 costs += term.weight * table[mine[i], theirs[j]]

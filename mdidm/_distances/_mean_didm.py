@@ -6,12 +6,18 @@ from dataclasses import KW_ONLY, dataclass
 import numpy as np
 
 from mdidm._distances._batch import UNLABELLED, Batch, relation_names
-from mdidm._distances._laws import Edges, Laws, pooled_edges, separate_edges, walk
-from mdidm._distances._metric import About, Carry, Metric, Move, Term
+from mdidm._distances._distributions import (
+    EdgeSubset,
+    NeighbourDistributions,
+    pooled_edges,
+    separate_edges,
+    walk,
+)
+from mdidm._distances._metric import Metric, MetricInfo, PreviousCost, Term, TransportCost
 from mdidm._errors import InputError
 from mdidm._graphs import Graph
 from mdidm._params import Param
-from mdidm._transport import Rule
+from mdidm._transport import TransportRule
 from mdidm._types import Floats, Ints
 
 _PARAMS = (
@@ -82,7 +88,7 @@ class MeanDIDM(Metric):
     edge_cost: float = 0.0
     relations: str | None = "off"
 
-    _about = About(
+    _about = MetricInfo(
         "mean-didm",
         "mean-DIDM",
         spelled="distribution of iterated degree measures, averaged",
@@ -105,12 +111,15 @@ class MeanDIDM(Metric):
             raise InputError("degree_floor cannot be combined with lazy or teleport.")
 
     def _layer(self, t: int, laws: int) -> list[Term]:
-        return [Carry(t - 1), *(Move(Rule(tag_cost=self.edge_cost), laws=k) for k in range(laws))]
+        return [
+            PreviousCost(t - 1),
+            *(TransportCost(TransportRule(tag_cost=self.edge_cost), laws=k) for k in range(laws)),
+        ]
 
-    def _laws(self, batch: Batch) -> list[Laws]:
+    def _laws(self, batch: Batch) -> list[NeighbourDistributions]:
         return [self._walk(batch, edges) for edges in self._edges(batch)]
 
-    def _walk(self, batch: Batch, edges: Edges) -> Laws:
+    def _walk(self, batch: Batch, edges: EdgeSubset) -> NeighbourDistributions:
         return walk(
             batch,
             edges,
@@ -120,8 +129,8 @@ class MeanDIDM(Metric):
             isolated_to_blank=self.isolated == "blank",
         )
 
-    def _edges(self, batch: Batch) -> list[Edges]:
-        untagged = Edges.of(batch)
+    def _edges(self, batch: Batch) -> list[EdgeSubset]:
+        untagged = EdgeSubset.of(batch)
         tags, columns = batch.edge_features() if self.edge_cost else (untagged.tags, None)
         if self.relations == "separate":
             # Two edgeless graphs have no relation, and are compared as under the default.
@@ -129,7 +138,7 @@ class MeanDIDM(Metric):
         if self.relations == "pooled" and self.edge_cost:
             tags = without_relation_columns(batch, tags, columns or ())
             return [pooled_edges(batch, relation_names(batch.graphs), tags)]
-        return [Edges.of(batch, tags)]
+        return [EdgeSubset.of(batch, tags)]
 
     def _batch(self, graphs: Sequence[Graph]) -> Batch:
         return Batch.of(graphs, drop_isolated=self.isolated == "drop")

@@ -6,20 +6,20 @@ from dataclasses import dataclass, replace
 from typing import ClassVar, TypeAlias
 
 from mdidm._distances._batch import Batch
-from mdidm._distances._classes import Level
-from mdidm._distances._laws import Laws
+from mdidm._distances._classes import ColourClasses
+from mdidm._distances._distributions import NeighbourDistributions
 from mdidm._errors import InputError
 from mdidm._graphs import Graph
 from mdidm._limits import max_depth
 from mdidm._params import Param
-from mdidm._transport import Rule
+from mdidm._transport import TransportRule
 from mdidm._types import Floats, Ints
 
 DEPTH = Param("depth", "Depth", 2, 0, 10, help="The number of message-passing layers.")
 
 
 @dataclass(frozen=True)
-class Carry:
+class PreviousCost:
     """weight · D_layer[i, j], for the layer before or for layer 0."""
 
     layer: int
@@ -27,29 +27,29 @@ class Carry:
 
 
 @dataclass(frozen=True)
-class Move:
+class TransportCost:
     """weight · the transport between the laws of i and j, under the costs of the layer before."""
 
-    rule: Rule
+    rule: TransportRule
     weight: float = 1.0
     laws: int = 0  # which set of laws, where there are several
 
 
 @dataclass(frozen=True)
-class Euclid:
+class EuclideanCost:
     """The Euclidean distance between the vectors of i and j."""
 
 
 @dataclass(frozen=True)
-class Differ:
+class DiscreteCost:
     """1 if i and j are in different classes, and 0 otherwise."""
 
 
-Term: TypeAlias = Carry | Move | Euclid | Differ
+Term: TypeAlias = PreviousCost | TransportCost | EuclideanCost | DiscreteCost
 
 
 @dataclass(frozen=True)
-class About:
+class MetricInfo:
     """How the app and the command line present a distance."""
 
     name: str
@@ -70,7 +70,7 @@ class Metric(ABC):
 
     name: ClassVar[str]
     title: ClassVar[str]
-    _about: ClassVar[About]
+    _about: ClassVar[MetricInfo]
     #: Whether it counts nodes and neighbours, so that masses and weights mean nothing to it.
     _counts: ClassVar[bool] = False
 
@@ -93,7 +93,7 @@ class Metric(ABC):
         object.__setattr__(self, name, value)
 
     @abstractmethod
-    def _laws(self, batch: Batch) -> list[Laws]:
+    def _laws(self, batch: Batch) -> list[NeighbourDistributions]:
         """Each node's measure over its neighbours."""
 
     @abstractmethod
@@ -101,18 +101,18 @@ class Metric(ABC):
         """The terms that add up to D_t, for t ≥ 1, given the number of sets of laws."""
 
     def _first_layer(self) -> list[Term]:
-        return [Euclid()]
+        return [EuclideanCost()]
 
-    def _final(self, batch: Batch) -> tuple[Floats, Rule]:
+    def _final(self, batch: Batch) -> tuple[Floats, TransportRule]:
         """Node weights for the last transport, which a balanced rule normalises in each graph."""
-        return batch.share, Rule()
+        return batch.share, TransportRule()
 
     def _batch(self, graphs: Sequence[Graph]) -> Batch:
         require_accepted(self, graphs)
         return Batch.of(graphs)
 
-    def _vectors(self, batch: Batch, levels: Sequence[Level]) -> list[Floats]:
-        """By class, for each of the first layers that has a `Euclid` term."""
+    def _vectors(self, batch: Batch, levels: Sequence[ColourClasses]) -> list[Floats]:
+        """By class, for each of the first layers that has a `EuclideanCost` term."""
         return [batch.kinds[batch.kind[levels[0].member]]]
 
     def _law_sizes(self, graph: Graph) -> Ints:
@@ -137,7 +137,7 @@ class Metric(ABC):
         return []
 
 
-def metric_info(metric: Metric | type[Metric]) -> About:
+def metric_info(metric: Metric | type[Metric]) -> MetricInfo:
     """How to present a distance: its formula, what it notices, and its settings."""
     return metric._about
 

@@ -13,14 +13,14 @@ from mdidm._distances._checkpoint import Checkpoint
 from mdidm._distances._cluster import finished
 from mdidm._distances._metric import Metric
 from mdidm._distances._registry import resolve
-from mdidm._distances._search import Links, Ranking, Shortlists, search_tile, search_work
-from mdidm._distances._tiles import CLASSES, Tile, Tiling
+from mdidm._distances._search import MatrixEntries, Ranking, Shortlists, search_tile, search_work
+from mdidm._distances._tiles import CLASSES, MatrixTile, Tiling
 from mdidm._errors import InputError
 from mdidm._graphs import Graph, as_two_sets
 from mdidm._limits import require_memory
 from mdidm._params import Param
 from mdidm._text import count
-from mdidm._transport import Meter, ranges
+from mdidm._transport import ProgressMeter, ranges
 from mdidm._types import Floats, Ints, Progress, part_of
 
 _K = Param("k", "Neighbours", 10, 1)
@@ -28,12 +28,12 @@ _K = Param("k", "Neighbours", 10, 1)
 _SORTING = 0.125
 
 
-def _unlikeness(tile: Tile) -> float:
+def _unlikeness(tile: MatrixTile) -> float:
     mine, theirs = (side.axes[-1].classes for side in (tile.row_side, tile.column_side))
     return len(np.union1d(mine, theirs)) / (len(mine) + len(theirs))
 
 
-class Search:
+class NeighbourSearch:
     """A search for each graph's `k` nearest, tile by tile. Alike graphs are searched once."""
 
     def __init__(
@@ -62,7 +62,7 @@ class Search:
         for rows, columns, saved in checkpoint.load():
             if waiting.pop((rows.tobytes(), columns.tobytes()), None) is not None:
                 self.lists.add(
-                    Links(saved[0].astype(np.int64), saved[1].astype(np.int64), saved[2])
+                    MatrixEntries(saved[0].astype(np.int64), saved[1].astype(np.int64), saved[2])
                 )
         self.tiles = list(waiting.values())
 
@@ -82,7 +82,7 @@ class Search:
                 self.lists.add(links)
                 self.solved += solved
 
-    def _task(self, tile: Tile) -> Callable[[Meter], tuple[Links, int]]:
+    def _task(self, tile: MatrixTile) -> Callable[[ProgressMeter], tuple[MatrixEntries, int]]:
         """It is made at the last moment, to start from the latest shortlists."""
         mine, theirs = self.lists.take(tile.rows), None
         if self.tiling.square:
@@ -95,11 +95,11 @@ class Search:
         rows = np.flatnonzero(first[:n] == np.arange(n))
         links = self.lists.links(rows)
         if square:  # a graph is among its own nearest for now, so there is one more
-            links = links.plus(Links(rows, rows, np.zeros(len(rows))))
+            links = links.plus(MatrixEntries(rows, rows, np.zeros(len(rows))))
         members, sizes = np.argsort(first, kind="stable"), np.bincount(first)
         taken = np.minimum(sizes[links.column], k + square)
         column = members[ranges((np.cumsum(sizes) - sizes)[links.column], taken)]
-        links = Links(np.repeat(links.row, taken), column, np.repeat(links.value, taken))
+        links = MatrixEntries(np.repeat(links.row, taken), column, np.repeat(links.value, taken))
         best, _ = self.lists.ranking._replace(k=k + square).best(links)
         own = np.searchsorted(rows, first[:n])
         values = best.value.reshape(len(rows), -1)[own]
@@ -142,12 +142,12 @@ def nearest(
     """
     rows, columns = as_two_sets(graphs, others)
     sorting = part_of(progress, 0, _SORTING)
-    search = Search(rows, columns, resolve(metric, depth), k, progress=sorting)
+    search = NeighbourSearch(rows, columns, resolve(metric, depth), k, progress=sorting)
     search.run(part_of(progress, _SORTING, 1), client)
     return search.result()
 
 
-class Distinct(NamedTuple):
+class DistinctNeighbours(NamedTuple):
     """The groups of graphs at distance 0, and each group's nearest other groups."""
 
     first: Ints  # by group, ascending: its first graph
@@ -158,12 +158,12 @@ class Distinct(NamedTuple):
 
 def nearest_distinct(
     graphs: Sequence[Graph], metric: Metric, k: int, progress: Progress | None = None
-) -> Distinct:
+) -> DistinctNeighbours:
     """Merge the graphs that the distance cannot tell apart, and search among what is left."""
     first = group = np.arange(len(graphs))
     while len(first) > 1:
         left, sorting = [graphs[i] for i in first.tolist()], part_of(progress, 0, _SORTING)
-        search = Search(left, None, metric, min(k, len(left) - 1), progress=sorting)
+        search = NeighbourSearch(left, None, metric, min(k, len(left) - 1), progress=sorting)
         search.run(part_of(progress, _SORTING, 1))
         kept, alike = np.unique(search.tiling.first, return_inverse=True)
         first, group, width = first[kept], alike[group], min(k, len(kept) - 1)
@@ -172,14 +172,14 @@ def nearest_distinct(
             alike[search.lists.columns[kept, :width]],
         )
         if values.all():
-            return Distinct(first, group, values, indices)
+            return DistinctNeighbours(first, group, values, indices)
         # Graphs with different classes can still be at 0, as under WL. Merge those, and repeat.
         zero = np.nonzero(values == 0)[0], indices[values == 0]
         _, part = connected_components(sparse.coo_array((zero[0] + 1, zero), (len(kept),) * 2))
         lowest = np.unique(part, return_index=True)[1][part]
         kept, alike = np.unique(lowest, return_inverse=True)
         first, group, progress = first[kept], alike[group], _still(progress)
-    return Distinct(first, group, np.zeros((1, 0)), np.zeros((1, 0), np.int64))
+    return DistinctNeighbours(first, group, np.zeros((1, 0)), np.zeros((1, 0), np.int64))
 
 
 def _still(progress: Progress | None) -> Progress | None:

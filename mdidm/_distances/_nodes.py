@@ -7,17 +7,17 @@ import numpy as np
 from mdidm._distances import _recursion
 from mdidm._distances._metric import Metric
 from mdidm._distances._registry import resolve
-from mdidm._distances._sides import Refined
+from mdidm._distances._sides import ColourRefinement
 from mdidm._errors import InputError
 from mdidm._graphs import Graph, as_graph
 from mdidm._limits import require_memory
-from mdidm._transport import Meter
+from mdidm._transport import ProgressMeter
 from mdidm._types import Floats, Ints, Progress
 
 
-def _chosen(refined: Refined, graph: int, wanted: Any, what: str) -> Ints:
+def _chosen(refinement: ColourRefinement, graph: int, wanted: Any, what: str) -> Ints:
     """The batch's nodes for the numbers or the mask that a caller gave."""
-    n = refined.batch.graphs[graph].n_nodes
+    n = refinement.batch.graphs[graph].n_nodes
     numbers = np.arange(n) if wanted is None else np.asarray(wanted)
     if numbers.dtype == bool and numbers.shape == (n,):
         numbers = np.flatnonzero(numbers)
@@ -25,8 +25,8 @@ def _chosen(refined: Refined, graph: int, wanted: Any, what: str) -> Ints:
         raise InputError(f"{what} must be a list of node numbers, or a mask of all {n:,} nodes.")
     if (outside := numbers[(numbers < 0) | (numbers >= n)]).size:
         raise InputError(f"{what} names node {outside[0]}, but the nodes are 0 to {n - 1}.")
-    own, place = refined.batch.nodes_of(graph), np.full(n, -1)
-    place[refined.batch.index[own]] = own
+    own, place = refinement.batch.nodes_of(graph), np.full(n, -1)
+    place[refinement.batch.index[own]] = own
     nodes = place[numbers.astype(np.int64)]
     if (dropped := numbers[nodes < 0]).size:
         raise InputError(
@@ -67,18 +67,21 @@ def node_distances(
     """
     metric = resolve(metric, depth)
     graphs = [as_graph(g)] if g is h else [as_graph(g), as_graph(h)]
-    refined, top = Refined(graphs, metric), metric.depth
-    mine = _chosen(refined, 0, rows, "rows")
-    theirs = _chosen(refined, len(graphs) - 1, columns, "columns")
+    refinement, top = ColourRefinement(graphs, metric), metric.depth
+    mine = _chosen(refinement, 0, rows, "rows")
+    theirs = _chosen(refinement, len(graphs) - 1, columns, "columns")
     if not (len(mine) and len(theirs)):
         return np.zeros((len(mine), len(theirs)))
-    row_axes = refined.axes(mine, top)
-    column_axes = row_axes if np.array_equal(mine, theirs) else refined.axes(theirs, top)
-    effort = _recursion.layers_effort(refined.program, row_axes, column_axes)
+    row_axes = refinement.axes(mine, top)
+    column_axes = row_axes if np.array_equal(mine, theirs) else refinement.axes(theirs, top)
+    effort = _recursion.layers_effort(refinement.recurrence, row_axes, column_axes)
     needed = effort.memory + 8.0 * len(mine) * len(theirs)
     require_memory(needed, "This table of node distances", "Choose fewer rows or columns.")
-    meter = Meter(effort.work, progress)
-    table = _recursion.last_table(refined.program, row_axes, column_axes, meter)
+    meter = ProgressMeter(effort.work, progress)
+    table = _recursion.last_table(refinement.recurrence, row_axes, column_axes, meter)
     meter.finish()
-    at = refined.positions(row_axes[-1], top, mine), refined.positions(column_axes[-1], top, theirs)
+    at = (
+        refinement.positions(row_axes[-1], top, mine),
+        refinement.positions(column_axes[-1], top, theirs),
+    )
     return table[np.ix_(*at)]

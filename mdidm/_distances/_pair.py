@@ -1,21 +1,87 @@
 """The distance between two graphs, alone or with its costs and plan."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import overload
+from typing import TypeAlias, overload
 
 import numpy as np
+from scipy import sparse
 
 from mdidm._distances import _recursion
 from mdidm._distances._metric import Metric
-from mdidm._distances._node_plan import node_plan
 from mdidm._distances._registry import resolve
-from mdidm._distances._sides import Refined
+from mdidm._distances._sides import ColourRefinement
 from mdidm._distances._zeros import feature_notes
 from mdidm._graphs import Graph, as_graph
 from mdidm._limits import require_memory
-from mdidm._transport import Meter, solve_plan, written_out
+from mdidm._transport import PADDED, Plan, ProgressMeter, TransportRule, dense_problem, solve_plan
 from mdidm._types import Floats, Ints, Progress, Sparse
+
+#: Each row's node number (-1 for the blank) and class, the real nodes' masses, and the class of
+#: each atom of the plan.
+End: TypeAlias = tuple[Ints, Ints, Floats, Ints]
+
+
+def _atoms_and_masses(end: End, padding: float) -> tuple[list[int], list[float]]:
+    _, classes, masses, atoms = end
+    atom = np.searchsorted(atoms, classes[: len(masses)])
+    # The blank comes after the real nodes, as the filler comes after the real atoms.
+    return [*atom.tolist(), len(atoms)], [*masses.tolist(), max(padding, 0.0)]
+
+
+def node_plan(plan: Plan, rule: TransportRule, rows: End, columns: End) -> Sparse:
+    """Nodes of one class are interchangeable, so any sharing is optimal.
+
+    A node is paired with its namesake where possible: for a graph and its perturbed copy, the
+    plan then shows only the moves that matter.
+    """
+    row_total, column_total = float(rows[2].sum()), float(columns[2].sum())
+    padding = round(column_total - row_total)  # 0 unless nodes are counted
+    row_atom, row_left = _atoms_and_masses(rows, padding)
+    column_atom, column_left = _atoms_and_masses(columns, -padding)
+    divisor = max(row_total, column_total) if rule.average else 1.0
+    cells = zip(plan.row.tolist(), plan.column.tolist(), strict=True)
+    flow = dict(zip(cells, (plan.mass * divisor).tolist(), strict=True))
+    dust = 1e-15 * max(row_total, column_total)
+    entries: dict[tuple[int, int], float] = defaultdict(float)
+
+    def ship(i: int, j: int) -> None:
+        cell = row_atom[i], column_atom[j]
+        amount = min(row_left[i], column_left[j], flow.get(cell, 0.0))
+        if amount > dust:
+            entries[i, j] += amount
+            row_left[i] -= amount
+            column_left[j] -= amount
+            flow[cell] -= amount
+
+    _, mine, theirs = np.intersect1d(rows[0], columns[0], return_indices=True)
+    for i, j in zip(mine.tolist(), theirs.tolist(), strict=True):
+        ship(i, j)
+    senders, receivers = _members(row_atom, row_left), _members(column_atom, column_left)
+    for a, b in flow:
+        while flow[a, b] > dust and senders[a] and receivers[b]:
+            ship(senders[a][-1], receivers[b][-1])
+            if row_left[senders[a][-1]] <= dust:
+                senders[a].pop()
+            if column_left[receivers[b][-1]] <= dust:
+                receivers[b].pop()
+    ordered = sorted(entries)
+    at, masses = np.array(ordered).T, np.array([entries[cell] for cell in ordered]) / divisor
+    if rule.kind == PADDED:  # a matching: remove the solver's rounding from its ones
+        masses = np.rint(masses * divisor) / divisor
+    starts = at[0][masses > 0].searchsorted(np.arange(len(rows[0]) + 1))
+    parts = masses[masses > 0], at[1][masses > 0], starts
+    return sparse.csr_array(parts, shape=(len(rows[0]), len(columns[0])))
+
+
+def _members(atoms: list[int], left: list[float]) -> dict[int, list[int]]:
+    """For each atom, a stack of its nodes with mass left, the first on top."""
+    members = defaultdict(list)
+    for node in reversed(range(len(atoms))):
+        if left[node] > 0:
+            members[atoms[node]].append(node)
+    return members
 
 
 class Costs(Sequence[Floats]):
@@ -76,48 +142,48 @@ class Pair:
 
     def __init__(self, g: Graph, h: Graph, metric: Metric) -> None:
         self.metric = metric
-        self.refined = Refined([as_graph(g), as_graph(h)], metric)
-        self.program = self.refined.program
-        self.rows, self.columns = (self.refined.side(np.array([graph])) for graph in (0, 1))
-        self.effort = _recursion.effort(self.program, self.rows, self.columns)
+        self.refinement = ColourRefinement([as_graph(g), as_graph(h)], metric)
+        self.recurrence = self.refinement.recurrence
+        self.rows, self.columns = (self.refinement.side(np.array([graph])) for graph in (0, 1))
+        self.effort = _recursion.effort(self.recurrence, self.rows, self.columns)
 
     def distance(self, progress: Progress | None = None) -> float:
         self.effort.require_memory()
-        meter = Meter(self.effort.work, progress)
-        value = _recursion.distances(self.program, self.rows, self.columns, meter)[0, 0]
+        meter = ProgressMeter(self.effort.work, progress)
+        value = _recursion.distances(self.recurrence, self.rows, self.columns, meter)[0, 0]
         meter.finish()
         return float(value)
 
-    def costs(self, meter: Meter) -> Costs:
+    def costs(self, meter: ProgressMeter) -> Costs:
         self.effort.require_memory(keep_tables=True)
-        refined, rows, columns = self.refined, self.rows.axes, self.columns.axes
+        refinement, rows, columns = self.refinement, self.rows.axes, self.columns.axes
         return Costs(
             [
                 (
                     table,
-                    refined.positions(rows[t], t, refined.nodes(0)),
-                    refined.positions(columns[t], t, refined.nodes(1)),
+                    refinement.positions(rows[t], t, refinement.nodes(0)),
+                    refinement.positions(columns[t], t, refinement.nodes(1)),
                 )
-                for t, table in enumerate(_recursion.tables(self.program, rows, columns, meter))
+                for t, table in enumerate(_recursion.tables(self.recurrence, rows, columns, meter))
             ]
         )
 
     def compare(self, progress: Progress | None = None) -> Comparison:
-        meter = Meter(self.effort.work, progress)
-        costs, refined = self.costs(meter), self.refined
-        rule = _recursion.placed(self.program.final, self.rows.axes[-1], self.columns.axes[-1])
+        meter = ProgressMeter(self.effort.work, progress)
+        costs, refinement = self.costs(meter), self.refinement
+        rule = _recursion.placed(self.recurrence.final, self.rows.axes[-1], self.columns.axes[-1])
         table, row_classes, column_classes = costs.by_class(-1)
-        problem = written_out(table, rule, self.rows.graphs, 0, self.columns.graphs, 0)
+        problem = dense_problem(table, rule, self.rows.graphs, 0, self.columns.graphs, 0)
         by_class = solve_plan(problem, meter)
-        rows, columns = (refined.batch.index[refined.nodes(graph)] for graph in (0, 1))
+        rows, columns = (refinement.batch.index[refinement.nodes(graph)] for graph in (0, 1))
         plan = node_plan(
             by_class,
             rule,
-            (rows, row_classes, refined.final_masses(0), self.rows.graphs.atom),
-            (columns, column_classes, refined.final_masses(1), self.columns.graphs.atom),
+            (rows, row_classes, refinement.final_masses(0), self.rows.graphs.atom),
+            (columns, column_classes, refinement.final_masses(1), self.columns.graphs.atom),
         )
         meter.finish()
-        g, h = refined.batch.graphs
+        g, h = refinement.batch.graphs
         notes = (*feature_notes([g, h]), *self.metric.caveats([g, h]))
         return Comparison(by_class.value, self.metric, costs, plan, rows, columns, notes, (g, h))
 

@@ -10,18 +10,18 @@ from mdidm._distances._checkpoint import Checkpoint
 from mdidm._distances._cluster import finished
 from mdidm._distances._metric import Metric
 from mdidm._distances._registry import resolve
-from mdidm._distances._tiles import Tile, Tiling
+from mdidm._distances._tiles import MatrixTile, Tiling
 from mdidm._graphs import Graph, as_two_sets
 from mdidm._limits import require_memory
 from mdidm._types import Floats, Ints, Progress
 
 
-def _place_of(tiling: Tiling, tile: Tile) -> tuple[Ints, Ints]:
+def _place_of(tiling: Tiling, tile: MatrixTile) -> tuple[Ints, Ints]:
     """A tile numbers the graphs of both collections in one run; the matrix does not."""
     return tile.rows, tile.columns - (0 if tiling.square else tiling.shape[0])
 
 
-def restore(out: Floats, tiling: Tiling, checkpoint: Checkpoint) -> list[Tile]:
+def restore(out: Floats, tiling: Tiling, checkpoint: Checkpoint) -> list[MatrixTile]:
     """Copy what is saved into `out`, and return the tiles that it does not wholly cover."""
     if not checkpoint.files():
         return tiling.tiles
@@ -36,7 +36,7 @@ def restore(out: Floats, tiling: Tiling, checkpoint: Checkpoint) -> list[Tile]:
 def fill(
     out: Floats,
     tiling: Tiling,
-    tiles: Sequence[Tile],
+    tiles: Sequence[MatrixTile],
     progress: Progress | None = None,
     client: Any = None,
     checkpoint: Checkpoint | None = None,

@@ -11,17 +11,16 @@ from typing import TypeAlias
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from mdidm._distances._line import line_solvers
-from mdidm._distances._metric import Carry, Differ, Euclid, Move, Term
-from mdidm._distances._restarts import restarted, tree_memory
-from mdidm._distances._sides import Axis, Program, Side
+from mdidm._distances._metric import DiscreteCost, EuclideanCost, PreviousCost, Term, TransportCost
+from mdidm._distances._shortcuts import line_solvers, restarted, tree_memory
+from mdidm._distances._sides import Axis, Recurrence, TableSide
 from mdidm._errors import InputError
 from mdidm._limits import require_memory
 from mdidm._transport import (
     POT_BYTES,
     Measures,
-    Meter,
-    Rule,
+    ProgressMeter,
+    TransportRule,
     add_expanded,
     by_rows,
     solve_table,
@@ -30,13 +29,15 @@ from mdidm._transport import (
 from mdidm._types import Floats, Ints
 
 Axes: TypeAlias = Sequence[Axis]
-Solver: TypeAlias = Callable[[Floats, Rule, Measures, Measures, bool, Meter], Floats]
+Solver: TypeAlias = Callable[
+    [Floats, TransportRule, Measures, Measures, bool, ProgressMeter], Floats
+]
 
 #: Estimated microseconds for one cell of a table, and for one coordinate of a Euclidean cell.
 _CELL, _COORDINATE = 0.003, 0.0005
 
 
-def placed(rule: Rule, rows: Axis, columns: Axis) -> Rule:
+def placed(rule: TransportRule, rows: Axis, columns: Axis) -> TransportRule:
     """`rule` for a table with these axes."""
     return rule._replace(blank_row=rows.blank, blank_column=columns.blank)
 
@@ -50,7 +51,9 @@ def ancestors(axes: Axes, t: int, layer: int) -> Ints:
 
 
 def _fill_work(term: Term, rows: Axis, columns: Axis) -> float:
-    width = rows.vectors.shape[1] if isinstance(term, Euclid) and rows.vectors is not None else 0
+    width = (
+        rows.vectors.shape[1] if isinstance(term, EuclideanCost) and rows.vectors is not None else 0
+    )
     return len(rows.classes) * len(columns.classes) * (_CELL + _COORDINATE * width)
 
 
@@ -61,23 +64,23 @@ def _add_term(
     rows: Axes,
     columns: Axes,
     earlier: dict[int, Floats],
-    meter: Meter,
+    meter: ProgressMeter,
     solver: Solver,
 ) -> None:
     mine, theirs = rows[t], columns[t]
-    if isinstance(term, Carry):
+    if isinstance(term, PreviousCost):
         table = earlier[term.layer]
         at = ancestors(rows, t, term.layer), ancestors(columns, t, term.layer)
-    elif isinstance(term, Move):
+    elif isinstance(term, TransportCost):
         rule = placed(term.rule, rows[t - 1], columns[t - 1])
         laws = mine.measures[term.laws], theirs.measures[term.laws]
         table = solver(earlier[t - 1], rule, *laws, rows is columns, meter)
         at = mine.law[term.laws], theirs.law[term.laws]
 
     def fill(start: int, stop: int) -> None:
-        if isinstance(term, Differ):
+        if isinstance(term, DiscreteCost):
             out[..., start:stop, :] += mine.classes[start:stop, None] != theirs.classes
-        elif isinstance(term, Euclid):
+        elif isinstance(term, EuclideanCost):
             assert mine.vectors is not None
             out[..., start:stop, :] += cdist(mine.vectors[start:stop], theirs.vectors)
         else:
@@ -93,10 +96,10 @@ def require_no_overflow(costs: Floats, t: int) -> None:
 
 
 def tables(
-    program: Program,
+    recurrence: Recurrence,
     rows: Axes,
     columns: Axes,
-    meter: Meter,
+    meter: ProgressMeter,
     solver: Solver = solve_table,
     planes: tuple[int, ...] = (),
 ) -> Iterator[Floats]:
@@ -104,7 +107,7 @@ def tables(
 
     `planes` are leading axes of every table, for a solver that carries several, such as bounds.
     """
-    layers = program.layers[: len(rows)]
+    layers = recurrence.layers[: len(rows)]
     earlier: dict[int, Floats] = {}
     special: Mapping[tuple[int, Term], Solver] = {}
     if solver is solve_table:
@@ -116,20 +119,22 @@ def tables(
             _add_term(out, term, t, rows, columns, earlier, meter, special.get((t, term), solver))
         require_no_overflow(out, t)
         later = (term for terms in layers[t + 1 :] for term in terms)
-        needed = {t} | {term.layer for term in later if isinstance(term, Carry)}
+        needed = {t} | {term.layer for term in later if isinstance(term, PreviousCost)}
         earlier = {layer: kept for layer, kept in (earlier | {t: out}).items() if layer in needed}
         yield out
 
 
-def last_table(program: Program, rows: Axes, columns: Axes, meter: Meter) -> Floats:
+def last_table(recurrence: Recurrence, rows: Axes, columns: Axes, meter: ProgressMeter) -> Floats:
     """D_depth."""
-    return deque(tables(program, rows, columns, meter), maxlen=1)[0]
+    return deque(tables(recurrence, rows, columns, meter), maxlen=1)[0]
 
 
-def distances(program: Program, rows: Side, columns: Side, meter: Meter) -> Floats:
+def distances(
+    recurrence: Recurrence, rows: TableSide, columns: TableSide, meter: ProgressMeter
+) -> Floats:
     """The distance between each graph of `rows` and each graph of `columns`."""
-    last = last_table(program, rows.axes, columns.axes, meter)
-    rule = placed(program.final, rows.axes[-1], columns.axes[-1])
+    last = last_table(recurrence, rows.axes, columns.axes, meter)
+    rule = placed(recurrence.final, rows.axes[-1], columns.axes[-1])
     return solve_table(last, rule, rows.graphs, columns.graphs, rows is columns, meter)
 
 
@@ -152,26 +157,26 @@ def _pot_bytes(rows: Measures, columns: Measures) -> float:
     return POT_BYTES * float(rows.sizes.max()) * float(columns.sizes.max())
 
 
-def layers_effort(program: Program, rows: Axes, columns: Axes) -> Effort:
+def layers_effort(recurrence: Recurrence, rows: Axes, columns: Axes) -> Effort:
     work, problems, solver, sizes = 0.0, 0, 0.0, []
-    for terms, mine, theirs in zip(program.layers, rows, columns, strict=False):
+    for terms, mine, theirs in zip(recurrence.layers, rows, columns, strict=False):
         sizes.append(8.0 * len(mine.classes) * len(theirs.classes))
         for term in terms:
             work += _fill_work(term, mine, theirs)
-            if isinstance(term, Move):
+            if isinstance(term, TransportCost):
                 p, q = mine.measures[term.laws], theirs.measures[term.laws]
                 work += table_work(p, q, rows is columns)
                 n, m = len(p.total), len(q.total)
                 problems += n * (n - 1) // 2 if rows is columns else n * m
                 solver = max(solver, _pot_bytes(p, q))
-    solver += max(tree_memory(program.layers, rows, columns, t) for t in range(len(sizes)))
+    solver += max(tree_memory(recurrence.layers, rows, columns, t) for t in range(len(sizes)))
     # A layer holds the first table, the one before, its transports and its own.
     return Effort(work, problems, sizes[0] + 3 * max(sizes) + solver, sum(sizes))
 
 
-def effort(program: Program, rows: Side, columns: Side) -> Effort:
+def effort(recurrence: Recurrence, rows: TableSide, columns: TableSide) -> Effort:
     """For `distances`."""
-    layers = layers_effort(program, rows.axes, columns.axes)
+    layers = layers_effort(recurrence, rows.axes, columns.axes)
     last = 8.0 * len(rows.axes[-1].classes) * len(columns.axes[-1].classes)
     return Effort(
         layers.work + table_work(rows.graphs, columns.graphs, rows is columns),

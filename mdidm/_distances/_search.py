@@ -7,9 +7,16 @@ from numpy.typing import NDArray
 
 from mdidm._distances import _recursion
 from mdidm._distances._last_layer import LastLayer, can_pool, last_layer_work
-from mdidm._distances._tiles import Tile
+from mdidm._distances._tiles import MatrixTile
 from mdidm._text import NOISE
-from mdidm._transport import LowerBounds, Meter, SummedBounds, bound_work, solve_pairs, table_work
+from mdidm._transport import (
+    LowerBounds,
+    ProgressMeter,
+    SummedBounds,
+    bound_work,
+    solve_pairs,
+    table_work,
+)
 from mdidm._types import Floats, Ints, part_of
 
 #: Two distances tie if they differ by less than this share of their size, or of the features'.
@@ -22,18 +29,20 @@ _AT_ONCE = 500_000
 _WORTH_POOLING = 3
 
 
-class Links(NamedTuple):
+class MatrixEntries(NamedTuple):
     """Some entries of a distance matrix."""
 
     row: Ints
     column: Ints
     value: Floats
 
-    def take(self, chosen: NDArray[Any]) -> "Links":
-        return Links(self.row[chosen], self.column[chosen], self.value[chosen])
+    def take(self, chosen: NDArray[Any]) -> "MatrixEntries":
+        return MatrixEntries(self.row[chosen], self.column[chosen], self.value[chosen])
 
-    def plus(self, other: "Links") -> "Links":
-        return Links(*(np.append(mine, theirs) for mine, theirs in zip(self, other, strict=True)))
+    def plus(self, other: "MatrixEntries") -> "MatrixEntries":
+        return MatrixEntries(
+            *(np.append(mine, theirs) for mine, theirs in zip(self, other, strict=True))
+        )
 
 
 class Ranking(NamedTuple):
@@ -46,14 +55,14 @@ class Ranking(NamedTuple):
         """The largest distance that ties with `value`."""
         return np.maximum(value + _TIE * (value + 0.1 * self.scale), NOISE * self.scale)
 
-    def best(self, links: Links) -> tuple[Links, Ints]:
+    def best(self, links: MatrixEntries) -> tuple[MatrixEntries, Ints]:
         """Each row's first k links in order, with ties made equal, and their ranks."""
         links = links.take(np.lexsort((links.value, links.row)))
         row, value = links.row, links.value
         new = np.ones(len(row), bool)
         new[1:] = (row[1:] != row[:-1]) | (value[1:] > self.reach(value[:-1]))
         tie = np.cumsum(new) - 1
-        links = Links(row, links.column[np.lexsort((links.column, tie))], value[new][tie])
+        links = MatrixEntries(row, links.column[np.lexsort((links.column, tie))], value[new][tie])
         rank = np.arange(len(row)) - np.searchsorted(row, row)
         kept = np.flatnonzero(rank < self.k)
         return links.take(kept), rank[kept]
@@ -73,22 +82,22 @@ class Shortlists(NamedTuple):
         """For each graph, the distance beyond which no neighbour can enter."""
         return self.ranking.reach(self.values[:, -1])
 
-    def links(self, rows: Ints) -> Links:
+    def links(self, rows: Ints) -> MatrixEntries:
         at, rank = np.nonzero(self.columns[rows] >= 0)
-        return Links(rows[at], self.columns[rows[at], rank], self.values[rows[at], rank])
+        return MatrixEntries(rows[at], self.columns[rows[at], rank], self.values[rows[at], rank])
 
-    def add(self, links: Links) -> None:
+    def add(self, links: MatrixEntries) -> None:
         links = links.take(links.value <= self.reach()[links.row])
         best, rank = self.ranking.best(links.plus(self.links(np.unique(links.row))))
         self.values[best.row, rank], self.columns[best.row, rank] = best.value, best.column
 
 
-def last_work(tile: Tile) -> float:
+def last_work(tile: MatrixTile) -> float:
     """Estimated microseconds of one core for all the transports between a tile's graphs."""
     return table_work(tile.row_side.graphs, tile.column_side.graphs, tile.diagonal)
 
 
-def _spared_work(tile: Tile) -> float:
+def _spared_work(tile: MatrixTile) -> float:
     """The work for the whole last layer if the search does without it, or else 0."""
     if not can_pool(tile):
         return 0.0
@@ -97,22 +106,26 @@ def _spared_work(tile: Tile) -> float:
     return work if work > _WORTH_POOLING * bounds else 0.0
 
 
-def pruned_work(tile: Tile, k: int, candidates: int) -> float:
+def pruned_work(tile: MatrixTile, k: int, candidates: int) -> float:
     """For the bounds, and for the share of the work that they leave among molecules."""
     left = min(1.0, 1.5 * (k / candidates) ** 0.5)
     bounds = bound_work(tile.row_side.graphs, tile.column_side.graphs)
     return bounds + left * last_work(tile) + min(1.0, 3 * left) * _spared_work(tile)
 
 
-def search_work(tile: Tile, k: int, candidates: int) -> float:
+def search_work(tile: MatrixTile, k: int, candidates: int) -> float:
     """For `search_tile`, where each graph has this many candidates in all."""
     whole_tables = tile.effort.work - last_work(tile) - _spared_work(tile)
     return whole_tables + pruned_work(tile, k, candidates)
 
 
 def search_tile(
-    tile: Tile, mine: Shortlists, theirs: Shortlists | None, candidates: int, meter: Meter
-) -> tuple[Links, int]:
+    tile: MatrixTile,
+    mine: Shortlists,
+    theirs: Shortlists | None,
+    candidates: int,
+    meter: ProgressMeter,
+) -> tuple[MatrixEntries, int]:
     """What a tile adds to the shortlists of its rows, and of its columns if those are given.
 
     Also returns how many pairs had to be solved. On the diagonal both lists are one object.
@@ -121,9 +134,11 @@ def search_tile(
     rows, columns, k = tile.row_side, tile.column_side, mine.ranking.k
     last = LastLayer(tile, meter) if _spared_work(tile) else None
     table = (
-        last.table if last else _recursion.last_table(tile.program, rows.axes, columns.axes, meter)
+        last.table
+        if last
+        else _recursion.last_table(tile.recurrence, rows.axes, columns.axes, meter)
     )
-    rule = _recursion.placed(tile.program.final, rows.axes[-1], columns.axes[-1])
+    rule = _recursion.placed(tile.recurrence.final, rows.axes[-1], columns.axes[-1])
     problems = table, rule, rows.graphs, columns.graphs
 
     def reach() -> tuple[Floats, Floats]:
@@ -147,9 +162,9 @@ def search_tile(
                 part = part_of(part, 0.9, 1)
             values = solve_pairs(*problems, (i, j), part)
             values[values <= NOISE * mine.ranking.scale] = 0
-            mine.add(Links(i, tile.columns[j], values))
+            mine.add(MatrixEntries(i, tile.columns[j], values))
             if theirs is not None:
-                theirs.add(Links(j, tile.rows[i], values))
+                theirs.add(MatrixEntries(j, tile.rows[i], values))
             solved += len(i)
         return solved
 
@@ -194,6 +209,6 @@ def _likeliest(
     return p, q
 
 
-def _entered(lists: Shortlists, own: Ints, others: Ints) -> Links:
+def _entered(lists: Shortlists, own: Ints, others: Ints) -> MatrixEntries:
     links = lists.links(np.arange(len(own)))
     return links._replace(row=own[links.row]).take(np.isin(links.column, others))

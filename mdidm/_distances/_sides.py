@@ -5,20 +5,20 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mdidm._distances._classes import Level, distinct_measures, merged, refine
+from mdidm._distances._classes import ColourClasses, distinct_measures, merged, refine
 from mdidm._distances._metric import Metric, Term, law_entries
 from mdidm._graphs import Graph
 from mdidm._limits import require_memory
-from mdidm._transport import BALANCED, Measures, Rule, ranges
+from mdidm._transport import BALANCED, Measures, TransportRule, ranges
 from mdidm._types import Floats, Ints, Progress
 
 
 @dataclass(frozen=True)
-class Program:
+class Recurrence:
     """A distance's formulas: the terms of D_0 … D_depth, and the rule of the last transport."""
 
     layers: tuple[tuple[Term, ...], ...]
-    final: Rule
+    final: TransportRule
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,7 +34,7 @@ class Axis:
 
 
 @dataclass(frozen=True, eq=False)
-class Side:
+class TableSide:
     """Some graphs, as the rows or the columns of every table. It can be sent to another process."""
 
     axes: tuple[Axis, ...]
@@ -47,11 +47,11 @@ def _present(numbers: Ints) -> Ints:
 
 
 def sorting_bytes(entries: float, metric: Metric) -> float:
-    """The peak memory of `Refined`, for this many neighbours."""
+    """The peak memory of `ColourRefinement`, for this many neighbours."""
     return entries * (120 + 20 * metric.depth)
 
 
-class Refined:
+class ColourRefinement:
     """The node classes of some graphs under one distance."""
 
     def __init__(
@@ -65,7 +65,7 @@ class Refined:
         )
         self.batch = batch = metric._batch(graphs)
         self.laws = metric._laws(batch)
-        self.levels: list[Level] = []
+        self.levels: list[ColourClasses] = []
         for level in refine(batch, self.laws, metric.depth):
             self.levels.append(level)
             if progress is not None:
@@ -78,7 +78,7 @@ class Refined:
         if rule.kind == BALANCED:
             self._totals = np.add.reduceat(self._weights, batch.start[:-1])
         layers = [metric._layer(t, len(self.laws)) for t in range(1, metric.depth + 1)]
-        self.program = Program(tuple(map(tuple, [metric._first_layer(), *layers])), rule)
+        self.recurrence = Recurrence(tuple(map(tuple, [metric._first_layer(), *layers])), rule)
 
     def final_masses(self, graph: int) -> Floats:
         """By node of that graph."""
@@ -92,14 +92,14 @@ class Refined:
     def positions(self, axis: Axis, t: int, nodes: Ints) -> Ints:
         return np.searchsorted(axis.classes, self.levels[t].of_node[nodes])
 
-    def side(self, graphs: Ints) -> Side:
+    def side(self, graphs: Ints) -> TableSide:
         """These graphs of the batch."""
         first, top = self.batch.start[graphs], len(self.levels) - 1
         sizes = self.batch.start[graphs + 1] - first
         nodes, owner = ranges(first, sizes), np.repeat(np.arange(len(graphs)), sizes)
         axes = self.axes(nodes, top)
         atom = self.positions(axes[-1], top, nodes)
-        return Side(axes, merged(owner, atom, self._weights[nodes], self._totals[graphs]))
+        return TableSide(axes, merged(owner, atom, self._weights[nodes], self._totals[graphs]))
 
     def first_alike(self, graphs: Ints) -> Ints:
         """For each of these graphs, the position of the first with the same final measure."""

@@ -11,10 +11,10 @@ from scipy import sparse
 from mdidm._distances import _recursion
 from mdidm._distances._metric import Metric
 from mdidm._distances._recursion import Effort
-from mdidm._distances._sides import Program, Refined, Side
+from mdidm._distances._sides import ColourRefinement, Recurrence, TableSide
 from mdidm._distances._zeros import scale_of
 from mdidm._graphs import Graph
-from mdidm._transport import Meter, ranges
+from mdidm._transport import ProgressMeter, ranges
 from mdidm._types import Floats, Ints, Progress
 
 #: The node classes along one side of a tile. A table of that size takes about 200 MB; smaller
@@ -23,32 +23,32 @@ CLASSES = 5000
 
 
 @dataclass(frozen=True, eq=False)
-class Tile:
+class MatrixTile:
     """The distances between the graphs numbered `rows` and those numbered `columns`."""
 
     rows: Ints
     columns: Ints
-    program: Program
-    row_side: Side
-    column_side: Side  # the same object as `row_side` on the diagonal of a square matrix
+    recurrence: Recurrence
+    row_side: TableSide
+    column_side: TableSide  # the same object as `row_side` on the diagonal of a square matrix
     effort: Effort
 
     @property
     def diagonal(self) -> bool:
         return self.row_side is self.column_side
 
-    def solve(self, meter: Meter) -> Floats:
+    def solve(self, meter: ProgressMeter) -> Floats:
         self.effort.require_memory()
-        return _recursion.distances(self.program, self.row_side, self.column_side, meter)
+        return _recursion.distances(self.recurrence, self.row_side, self.column_side, meter)
 
 
-def _blocks(refined: Refined, graphs: Ints, classes: int) -> Iterator[Ints]:
+def _blocks(refinement: ColourRefinement, graphs: Ints, classes: int) -> Iterator[Ints]:
     """Sets of graphs within a budget of classes, and of atoms to bound a tile's time.
 
     A block grows by the graph that brings the smallest share of new classes, so that few classes
     fall in several blocks and are solved again.
     """
-    top, batch = refined.levels[-1], refined.batch
+    top, batch = refinement.levels[-1], refinement.batch
     atoms = np.zeros(len(top.member))
     for law, measures in zip(top.law, top.measures, strict=True):
         atoms += measures.sizes[law]
@@ -113,7 +113,7 @@ class Tiling:
             pairs = [[a, b] for a, b in product(mine, theirs)]
         self.first = np.full(len(every), -1) if merge else np.arange(len(every))
         self.scale = 0.0  # of the features, for rounding noise
-        meter = Meter(2 * sum(len(side) for sides in pairs for side in sides), progress)
+        meter = ProgressMeter(2 * sum(len(side) for sides in pairs for side in sides), progress)
         self.tiles = [
             tile for two in pairs for tile in self._cut(every, two, metric, classes, meter)
         ]
@@ -121,27 +121,34 @@ class Tiling:
         self.work = sum(tile.effort.work for tile in self.tiles)
 
     def _cut(
-        self, graphs: Sequence[Graph], sides: list[Ints], metric: Metric, classes: int, meter: Meter
-    ) -> Iterator[Tile]:
+        self,
+        graphs: Sequence[Graph],
+        sides: list[Ints],
+        metric: Metric,
+        classes: int,
+        meter: ProgressMeter,
+    ) -> Iterator[MatrixTile]:
         """The tiles among the graphs of one side, or between those of two."""
         numbers = np.concatenate(sides)
-        refined = Refined([graphs[number] for number in numbers], metric, meter.part(len(numbers)))
-        self.scale = max(self.scale, scale_of(refined.batch.kinds[:-1]))
-        blocks: list[list[tuple[Ints, Side]]] = []
+        refinement = ColourRefinement(
+            [graphs[number] for number in numbers], metric, meter.part(len(numbers))
+        )
+        self.scale = max(self.scale, scale_of(refinement.batch.kinds[:-1]))
+        blocks: list[list[tuple[Ints, TableSide]]] = []
         for side in np.split(np.arange(len(numbers)), [len(sides[0])])[: len(sides)]:
             if self.first[numbers[side[0]]] < 0:
-                self.first[numbers[side]] = numbers[side][refined.first_alike(side)]
-            found = _blocks(refined, side[self.first[numbers[side]] == numbers[side]], classes)
+                self.first[numbers[side]] = numbers[side][refinement.first_alike(side)]
+            found = _blocks(refinement, side[self.first[numbers[side]] == numbers[side]], classes)
             blocks.append([])
             for block in found:
-                blocks[-1].append((numbers[block], refined.side(block)))
+                blocks[-1].append((numbers[block], refinement.side(block)))
                 meter.advance(len(block))
         pairs = product(*blocks) if blocks[1:] else combinations_with_replacement(blocks[0], 2)
         for (i, row_side), (j, column_side) in pairs:
-            effort = _recursion.effort(refined.program, row_side, column_side)
-            yield Tile(i, j, refined.program, row_side, column_side, effort)
+            effort = _recursion.effort(refinement.recurrence, row_side, column_side)
+            yield MatrixTile(i, j, refinement.recurrence, row_side, column_side, effort)
 
-    def place(self, out: Floats, tile: Tile, values: Floats) -> None:
+    def place(self, out: Floats, tile: MatrixTile, values: Floats) -> None:
         """Write a solved tile into the matrix."""
         if self.square:
             out[np.ix_(tile.rows, tile.columns)] = values

@@ -4,12 +4,12 @@ from collections.abc import Iterable, Sequence
 from dataclasses import KW_ONLY, dataclass, replace
 
 from mdidm._distances._batch import Batch
-from mdidm._distances._laws import Laws, counts
-from mdidm._distances._metric import About, Carry, Metric, Move, Term
+from mdidm._distances._distributions import NeighbourDistributions, counts
+from mdidm._distances._metric import Metric, MetricInfo, PreviousCost, Term, TransportCost
 from mdidm._errors import InputError
 from mdidm._graphs import Graph
 from mdidm._params import Param
-from mdidm._transport import PADDED, Rule
+from mdidm._transport import PADDED, TransportRule
 from mdidm._types import Floats
 
 _WEIGHT = Param("weights", "Weight", 1.0, 0, 1e9)
@@ -55,7 +55,7 @@ class TMD(Metric):
     normalized: bool = False
 
     _counts = True
-    _about = About(
+    _about = MetricInfo(
         "tmd",
         "TMD",
         spelled="tree mover's distance",
@@ -68,14 +68,17 @@ class TMD(Metric):
         params=_PARAMS,
     )
 
-    def _laws(self, batch: Batch) -> list[Laws]:
+    def _laws(self, batch: Batch) -> list[NeighbourDistributions]:
         return [counts(batch)]
 
     def _layer(self, t: int, laws: int) -> list[Term]:
-        return [Carry(0), Move(Rule(PADDED, average=self.normalized), self._weight(t))]
+        return [
+            PreviousCost(0),
+            TransportCost(TransportRule(PADDED, average=self.normalized), self._weight(t)),
+        ]
 
-    def _final(self, batch: Batch) -> tuple[Floats, Rule]:
-        return batch.share, Rule(PADDED, average=self.normalized)
+    def _final(self, batch: Batch) -> tuple[Floats, TransportRule]:
+        return batch.share, TransportRule(PADDED, average=self.normalized)
 
     def _weight(self, t: int) -> float:
         if isinstance(self.weights, str):

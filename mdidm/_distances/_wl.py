@@ -6,11 +6,11 @@ from dataclasses import KW_ONLY, dataclass
 import numpy as np
 
 from mdidm._distances._batch import Batch
-from mdidm._distances._laws import Laws, walk
-from mdidm._distances._metric import About, Metric, Move, Term
+from mdidm._distances._distributions import NeighbourDistributions, walk
+from mdidm._distances._metric import Metric, MetricInfo, Term, TransportCost
 from mdidm._graphs import Graph
 from mdidm._params import Param
-from mdidm._transport import Rule
+from mdidm._transport import TransportRule
 from mdidm._types import Floats
 
 
@@ -25,7 +25,7 @@ class WL(Metric):
     _: KW_ONLY
     lazy: float = 0.6
 
-    _about = About(
+    _about = MetricInfo(
         "wl",
         "WL",
         spelled="Weisfeiler–Leman distance",
@@ -39,17 +39,17 @@ class WL(Metric):
         ),
     )
 
-    def _laws(self, batch: Batch) -> list[Laws]:
+    def _laws(self, batch: Batch) -> list[NeighbourDistributions]:
         return [walk(batch, lazy=self.lazy)]
 
     def _layer(self, t: int, laws: int) -> list[Term]:
-        return [Move(Rule())]
+        return [TransportCost(TransportRule())]
 
-    def _final(self, batch: Batch) -> tuple[Floats, Rule]:
+    def _final(self, batch: Batch) -> tuple[Floats, TransportRule]:
         received = batch.weight * batch.share[batch.sender]
         weights = batch.share * np.bincount(batch.receiver, received, batch.blank + 1)
         edgeless = np.add.reduceat(weights, batch.start[:-1])[batch.graph_of] == 0
-        return np.where(np.append(edgeless, False), batch.share, weights), Rule()
+        return np.where(np.append(edgeless, False), batch.share, weights), TransportRule()
 
     def caveats(self, graphs: Sequence[Graph]) -> list[str]:
         if any(len(graph.weights) and not graph.degrees.all() for graph in graphs):

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from mdidm._distances._batch import Batch
-from mdidm._distances._laws import Laws, counts
-from mdidm._distances._metric import About, Carry, Differ, Metric, Term
+from mdidm._distances._distributions import NeighbourDistributions, counts
+from mdidm._distances._metric import DiscreteCost, Metric, MetricInfo, PreviousCost, Term
 
 
 @dataclass(frozen=True)
@@ -15,7 +15,7 @@ class WLHistogram(Metric):
     """
 
     _counts = True
-    _about = About(
+    _about = MetricInfo(
         "wl-histogram",
         "WL histogram",
         spelled="Weisfeiler–Leman colour histograms",
@@ -26,11 +26,11 @@ class WLHistogram(Metric):
         formula=r"D_t[i,j] = D_{t-1}[i,j] + [\,c_t(i) \ne c_t(j)\,]",
     )
 
-    def _laws(self, batch: Batch) -> list[Laws]:
+    def _laws(self, batch: Batch) -> list[NeighbourDistributions]:
         return [counts(batch)]  # the classes of these laws are the WL colours
 
     def _first_layer(self) -> list[Term]:
-        return [Differ()]
+        return [DiscreteCost()]
 
     def _layer(self, t: int, laws: int) -> list[Term]:
-        return [Carry(t - 1), Differ()]
+        return [PreviousCost(t - 1), DiscreteCost()]

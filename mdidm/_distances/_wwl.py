@@ -7,9 +7,9 @@ import numpy as np
 from scipy import sparse
 
 from mdidm._distances._batch import Batch
-from mdidm._distances._classes import Level
-from mdidm._distances._laws import Laws, walk
-from mdidm._distances._metric import About, Euclid, Metric, Term
+from mdidm._distances._classes import ColourClasses
+from mdidm._distances._distributions import NeighbourDistributions, walk
+from mdidm._distances._metric import EuclideanCost, Metric, MetricInfo, Term
 from mdidm._types import Floats
 
 
@@ -20,7 +20,7 @@ class WWL(Metric):
     An isolated node is its own neighbour, and features are not standardised.
     """
 
-    _about = About(
+    _about = MetricInfo(
         "wwl",
         "WWL",
         spelled="Wasserstein Weisfeiler–Leman distance",
@@ -32,13 +32,13 @@ class WWL(Metric):
         r"\quad X_t = \tfrac12 (X_{t-1} + P X_{t-1})",
     )
 
-    def _laws(self, batch: Batch) -> list[Laws]:
+    def _laws(self, batch: Batch) -> list[NeighbourDistributions]:
         return [walk(batch)]
 
     def _layer(self, t: int, laws: int) -> list[Term]:
-        return [Euclid()]
+        return [EuclideanCost()]
 
-    def _vectors(self, batch: Batch, levels: Sequence[Level]) -> list[Floats]:
+    def _vectors(self, batch: Batch, levels: Sequence[ColourClasses]) -> list[Floats]:
         stacked = super()._vectors(batch, levels)
         x = stacked[0]
         for level in levels[1:]:

@@ -16,10 +16,9 @@ from mdidm._graphs._chemistry import (
     molecule_picture,
     with_atom_features,
 )
-from mdidm._graphs._coded import Coded
-from mdidm._graphs._codes import are_codes, one_hot_codes
+from mdidm._graphs._coded import CodedTable
 from mdidm._graphs._collection import Collection, as_collection, bytes_held
-from mdidm._graphs._convert import matrix_draft, networkx_draft
+from mdidm._graphs._convert import matrix_draft, networkx_draft, tabulate
 from mdidm._graphs._features import (
     hot_columns,
     rescaled,
@@ -60,7 +59,17 @@ from mdidm._graphs._molecules import (
     with_molecule,
 )
 from mdidm._graphs._order import numeric_order
-from mdidm._graphs._pyg import matrix_name, with_edge_index
+from mdidm._graphs._pyg import (
+    are_codes,
+    data_list,
+    input_tensors,
+    lacks_x,
+    matrix_name,
+    node_inputs,
+    one_hot_codes,
+    require_pyg,
+    with_edge_index,
+)
 from mdidm._graphs._source import (
     are_molecules,
     edited_networkx,
@@ -68,11 +77,9 @@ from mdidm._graphs._source import (
     source_of,
     with_source,
 )
-from mdidm._graphs._stack import Stack, check_stack, stacks, unstack
+from mdidm._graphs._stack import GraphStack, check_stack, stacks, unstack
 from mdidm._graphs._stored import ATOM_ATTRIBUTES, ATOM_FEATURES, NODE_LABEL, NODE_SPLIT
-from mdidm._graphs._tables import tabulate
 from mdidm._graphs._tensors import Tensors, disjoint_union
-from mdidm._graphs._to_pyg import data_list, input_tensors, lacks_x, node_inputs, require_pyg
 from mdidm._graphs._two_sets import (
     as_train_and_test,
     as_two_sets,
@@ -85,12 +92,12 @@ __all__ = [
     "ATOM_FEATURES",
     "NODE_LABEL",
     "NODE_SPLIT",
-    "Coded",
+    "CodedTable",
     "Collection",
     "Graph",
+    "GraphStack",
     "Molecules",
     "Names",
-    "Stack",
     "Tensors",
     "aligned_edge_features",
     "aligned_node_features",

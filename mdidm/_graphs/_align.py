@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from mdidm._errors import InputError
-from mdidm._graphs._coded import Coded, Table, joined
+from mdidm._graphs._coded import CodedTable, StoredTable, joined
 from mdidm._graphs._graph import Graph
 from mdidm._graphs._order import united
 from mdidm._limits import require_memory
@@ -25,21 +25,21 @@ def in_columns(table: Floats, names: Names, wanted: Names) -> Floats:
     return result
 
 
-def joined_in_columns(tables: Iterable[tuple[Table, Names]], wanted: Names) -> Coded:
+def joined_in_columns(tables: Iterable[tuple[StoredTable, Names]], wanted: Names) -> CodedTable:
     """Tables with the names of their columns, one below the other, in the columns `wanted`."""
     widened: dict[tuple[int, Names], Floats] = {}
-    parts: list[Table] = []
+    parts: list[StoredTable] = []
     for table, names in tables:
-        if not isinstance(table, Coded):
+        if not isinstance(table, CodedTable):
             parts.append(in_columns(table, names, wanted))
             continue
         if (key := (id(table.rows), names)) not in widened:
             widened[key] = in_columns(table.rows, names, wanted)
-        parts.append(Coded(widened[key], table.codes))
+        parts.append(CodedTable(widened[key], table.codes))
     return joined(parts)
 
 
-def _shared_names(tables: Sequence[Table], names: Sequence[Names], what: str) -> Names:
+def _shared_names(tables: Sequence[StoredTable], names: Sequence[Names], what: str) -> Names:
     named = {each for each in names if each is not None}
     if None not in names:
         return named.pop() if len(named) == 1 else united(named)
@@ -57,7 +57,7 @@ def _shared_names(tables: Sequence[Table], names: Sequence[Names], what: str) ->
     return None
 
 
-def _require_room(tables: Sequence[Table], names: Names, what: str) -> None:
+def _require_room(tables: Sequence[StoredTable], names: Names, what: str) -> None:
     width = len(names) if names else tables[0].shape[1]
     size = 8 * width * sum(map(len, tables))
     require_memory(2 * size, f"Matching {width:,} {what}", "Choose fewer categories or graphs.")

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 
-class Coded:
+class CodedTable:
     """The table `rows[codes]`. Many graphs share one `rows`."""
 
     __slots__ = ("codes", "rows")
@@ -21,8 +21,8 @@ class Coded:
     def __len__(self) -> int:
         return len(self.codes)
 
-    def __getitem__(self, index: Any) -> Coded:
-        return Coded(self.rows, self.codes[index])
+    def __getitem__(self, index: Any) -> CodedTable:
+        return CodedTable(self.rows, self.codes[index])
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -33,12 +33,12 @@ class Coded:
         return self.rows.dtype
 
 
-Table: TypeAlias = NDArray[Any] | Coded
+StoredTable: TypeAlias = NDArray[Any] | CodedTable
 
 
-def dense(table: Table) -> NDArray[Any]:
+def dense(table: StoredTable) -> NDArray[Any]:
     """The table written out, read-only."""
-    array = table.rows.take(table.codes, axis=0) if isinstance(table, Coded) else table
+    array = table.rows.take(table.codes, axis=0) if isinstance(table, CodedTable) else table
     array.setflags(write=False)
     return array
 
@@ -53,26 +53,26 @@ def _one_hot_rows(width: int) -> NDArray[Any]:
     return np.eye(width)
 
 
-def compact(table: NDArray[Any]) -> Table:
+def compact(table: NDArray[Any]) -> StoredTable:
     """A one-hot table as codes, and any other as it is."""
     rows, width = table.shape
     if 4 <= width <= 256 and np.count_nonzero(table) == rows and (table.max(axis=1) == 1).all():
-        return Coded(_one_hot_rows(width), table.argmax(axis=1).astype(np.uint8))
+        return CodedTable(_one_hot_rows(width), table.argmax(axis=1).astype(np.uint8))
     return table
 
 
-def joined(tables: Sequence[Table]) -> Coded:
+def joined(tables: Sequence[StoredTable]) -> CodedTable:
     """Tables of one width, one below the other, with each distinct row kept once."""
     parts: list[NDArray[Any]] = []
     starts: dict[int, int] = {}
     codes, shifts, total = [], [], 0
     for table in tables:
-        rows = table.rows if isinstance(table, Coded) else table
+        rows = table.rows if isinstance(table, CodedTable) else table
         if id(rows) not in starts:
             starts[id(rows)] = total
             parts.append(rows)
             total += len(rows)
-        codes.append(table.codes if isinstance(table, Coded) else np.arange(len(rows)))
+        codes.append(table.codes if isinstance(table, CodedTable) else np.arange(len(rows)))
         shifts.append(starts[id(rows)])
     places = np.concatenate(codes, dtype=np.int64) + np.repeat(shifts, [len(c) for c in codes])
     used = np.flatnonzero(np.bincount(places, minlength=total))
@@ -83,4 +83,4 @@ def joined(tables: Sequence[Table]) -> Coded:
     kept, renumbered = np.unique(twin, return_inverse=True)
     code_of = np.zeros(total, dtype=np.int64)
     code_of[used] = renumbered
-    return Coded(rows[kept], narrow(code_of)[places])
+    return CodedTable(rows[kept], narrow(code_of)[places])

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from mdidm._drafts import warn_of
 from mdidm._errors import InputError
 from mdidm._graphs import _checks
-from mdidm._graphs._coded import Coded
+from mdidm._graphs._coded import CodedTable
 from mdidm._graphs._foreign import as_graphs, is_one_graph, members, own_label
 from mdidm._graphs._graph import Graph
 from mdidm._types import Ints
@@ -175,8 +175,8 @@ def bytes_held(collection: Collection) -> int:
         if (own := g._tensors) is not None:
             tables += [own.edge_index, *own.nodes.values(), *own.edges.values()]
             tables += own.whole.values()
-    arrays = {id(t.rows): t.rows for t in tables if isinstance(t, Coded)}
-    arrays |= {id(t): t.codes if isinstance(t, Coded) else t for t in tables if t is not None}
+    arrays = {id(t.rows): t.rows for t in tables if isinstance(t, CodedTable)}
+    arrays |= {id(t): t.codes if isinstance(t, CodedTable) else t for t in tables if t is not None}
     size = sum(120 + array.nbytes for array in arrays.values())
     texts = {text for array in arrays.values() if array.dtype == object for text in array.tolist()}
     columns = {id(g.feature_names): g.feature_names or () for g in collection}

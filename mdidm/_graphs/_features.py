@@ -10,10 +10,10 @@ import numpy as np
 from mdidm._drafts import DERIVED, derived, encode
 from mdidm._errors import InputError
 from mdidm._graphs import _align, _checks
-from mdidm._graphs._coded import Coded, compact, narrow
+from mdidm._graphs._coded import CodedTable, compact, narrow
 from mdidm._graphs._graph import Graph, with_molecule_text, with_tensors
 from mdidm._graphs._order import numeric_order, united
-from mdidm._graphs._stack import Stack, stacks, unstack
+from mdidm._graphs._stack import GraphStack, stacks, unstack
 from mdidm._types import Floats, Ints
 
 #: Labels that span more than this are ids, not a numbering with gaps.
@@ -27,8 +27,8 @@ def select_features(graph: Graph, chosen: Sequence[str], categorical: Sequence[s
 
 
 def stack_with_features(
-    parts: Sequence[Stack], chosen: Sequence[str], categorical: Sequence[str] = ()
-) -> list[Stack]:
+    parts: Sequence[GraphStack], chosen: Sequence[str], categorical: Sequence[str] = ()
+) -> list[GraphStack]:
     """`select_features` for stacks, which get shared columns. Each kind of node is coded once."""
     encoded = []
     for stack in parts:
@@ -37,7 +37,9 @@ def stack_with_features(
             first = np.repeat(np.cumsum(stack.sizes) - stack.sizes, stack.entries)
             degrees = np.bincount(stack.ends[1] + first, minlength=len(stack.features))
             distinct, codes = np.unique(degrees, return_inverse=True)
-            columns = {k: Coded(rows, codes) for k, rows in derived(distinct).items()} | columns
+            columns = {
+                k: CodedTable(rows, codes) for k, rows in derived(distinct).items()
+            } | columns
         kinds, examples = np.zeros(len(stack.features), dtype=np.int64), np.zeros(1, dtype=np.int64)
         # A molecule's attributes share one array of codes, which need be sorted only once.
         used = {id(columns[name].codes): columns[name] for name in chosen if name in columns}
@@ -52,7 +54,7 @@ def stack_with_features(
     return [
         replace(
             stack,
-            features=Coded(_align.in_columns(rows, names, shared), narrow(kinds)),
+            features=CodedTable(_align.in_columns(rows, names, shared), narrow(kinds)),
             feature_names=shared,
         )
         for stack, (rows, names, kinds) in zip(parts, encoded, strict=True)
@@ -60,7 +62,7 @@ def stack_with_features(
 
 
 def _through_stacks(
-    graphs: Sequence[Graph], change: Callable[[Sequence[Stack]], Sequence[Stack]]
+    graphs: Sequence[Graph], change: Callable[[Sequence[GraphStack]], Sequence[GraphStack]]
 ) -> list[Graph]:
     places, parts = zip(*stacks(graphs), strict=True)
     result = list(graphs)
@@ -169,11 +171,11 @@ def rescaled_together(graphs: Sequence[Graph], kind: str) -> list[Graph] | None:
     if (scaling := shared_scaling(graphs, kind)) is None:
         return None
 
-    def scaled(stack: Stack) -> Stack:
+    def scaled(stack: GraphStack) -> GraphStack:
         names = scaling["names"] and tuple(scaling["names"])
         rows = _align.in_columns(stack.features.rows, stack.feature_names, names)
         rows = (rows - scaling["shift"]) / scaling["unit"]
-        features = Coded(_checks.feature_table(rows, len(rows), "node"), stack.features.codes)
+        features = CodedTable(_checks.feature_table(rows, len(rows), "node"), stack.features.codes)
         return replace(stack, features=features, feature_names=names or stack.feature_names)
 
     return _through_stacks(graphs, lambda parts: [scaled(stack) for stack in parts])

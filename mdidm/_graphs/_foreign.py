@@ -7,11 +7,10 @@ from typing import Any
 import numpy as np
 
 from mdidm._errors import InputError
-from mdidm._graphs._codes import are_codes
 from mdidm._graphs._convert import networkx_parts
 from mdidm._graphs._graph import Graph, from_pyg, tensors_of, with_tensors
 from mdidm._graphs._molecules import from_rdkit
-from mdidm._graphs._pyg import refiled
+from mdidm._graphs._pyg import are_codes, refiled
 
 
 def _is(item: Any, module: str, *names: str) -> bool:

@@ -16,10 +16,9 @@ from mdidm._graphs._coded import compact, dense
 from mdidm._graphs._convert import networkx_parts, to_networkx
 from mdidm._graphs._molecule_text import same_isomer
 from mdidm._graphs._order import text_order
-from mdidm._graphs._pyg import pyg_parts
+from mdidm._graphs._pyg import pyg_parts, to_pyg
 from mdidm._graphs._stored import NODE_LABEL, NODE_SPLIT, StoredGraph, structure_digest
 from mdidm._graphs._tensors import Tensors
-from mdidm._graphs._to_pyg import to_pyg
 from mdidm._types import Floats
 
 

@@ -12,7 +12,7 @@ import numpy as np
 from mdidm._drafts import DERIVED, derived, encode, in_order, one_hot, warn_of
 from mdidm._errors import InputError
 from mdidm._graphs._align import in_columns
-from mdidm._graphs._coded import Coded, narrow
+from mdidm._graphs._coded import CodedTable, narrow
 from mdidm._graphs._features import stack_with_features
 from mdidm._graphs._graph import Graph, with_molecule_text
 from mdidm._graphs._molecule_text import (
@@ -24,7 +24,7 @@ from mdidm._graphs._molecule_text import (
     sanitized,
     write_molecule,
 )
-from mdidm._graphs._stack import Stack, unstack
+from mdidm._graphs._stack import GraphStack, unstack
 from mdidm._graphs._stored import ATOM_ATTRIBUTES, ATOM_FEATURES
 from mdidm._text import count
 
@@ -128,10 +128,10 @@ class Molecules:
         for key, values in zip(ATOM_ATTRIBUTES, zip(*self._kinds, strict=True), strict=True):
             is_text = key in categorical or key not in ("charge", "hydrogens")
             rows = np.array(list(map(str, values)), object) if is_text else np.array(values, float)
-            attributes[key] = Coded(rows, codes)
+            attributes[key] = CodedTable(rows, codes)
         first = np.cumsum(sizes) - sizes
         ends = np.divmod(narrow(np.asarray(self._places)), np.repeat(narrow(sizes), bonds))
-        stack = Stack(
+        stack = GraphStack(
             names,
             sizes,
             bonds,
@@ -149,7 +149,7 @@ class Molecules:
             kinds = narrow(np.searchsorted(types, np.arange(types[-1] + 1)))[numbers]
             texts = [self._chem.BondType.values[each].name.lower() for each in types.tolist()]
             rows, columns = one_hot("bond", np.array(texts, dtype=object))
-            coded = Coded(rows, kinds)
+            coded = CodedTable(rows, kinds)
             stack = replace(stack, edge_features=coded, edge_feature_names=tuple(columns))
             if relations:
                 stack = replace(stack, relations=coded, relation_names=tuple(sorted(texts)))
@@ -159,13 +159,13 @@ class Molecules:
         return graphs
 
     @staticmethod
-    def _atom_names(elements: Coded, first: Any) -> Coded:
+    def _atom_names(elements: CodedTable, first: Any) -> CodedTable:
         """Such as "C1" and "O2"."""
         kinds = len(elements.rows)
         keys = (np.arange(len(first)) - first) * kinds + elements.codes
         distinct, codes = np.unique(keys, return_inverse=True)
         names = [f"{elements.rows[key % kinds]}{key // kinds + 1}" for key in distinct.tolist()]
-        return Coded(np.array(names, dtype=object), narrow(codes))
+        return CodedTable(np.array(names, dtype=object), narrow(codes))
 
 
 def from_rdkit(
@@ -258,14 +258,14 @@ def has_own_features(graph: Graph) -> bool:
     return np.array_equal(in_columns(table, tuple(names), graph.feature_names), graph.features)
 
 
-def _widened(table: Any, names: Sequence[str], others: Sequence[str]) -> tuple[Coded, Any]:
+def _widened(table: Any, names: Sequence[str], others: Sequence[str]) -> tuple[CodedTable, Any]:
     """Return a coded table with the columns `others` too, and its names, by attribute."""
     categories: dict[str, set[str]] = {}
     for name in (*others, *names):
         attribute, equals, category = name.partition("=")
         categories.setdefault(attribute + equals, set()).add(category)
     wide = tuple(start + end for start, ends in categories.items() for end in in_order(ends))
-    return Coded(in_columns(table.rows, tuple(names), wide), table.codes), wide
+    return CodedTable(in_columns(table.rows, tuple(names), wide), table.codes), wide
 
 
 def _hydrogens_like(graph: Graph, molecule: Any) -> tuple[Any, str]:

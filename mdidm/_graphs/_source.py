@@ -19,7 +19,7 @@ from mdidm._types import Ints
 
 
 @dataclass(frozen=True, eq=False)
-class Source:
+class SourceObject:
     """`given` was converted to `graph`. `origin` has each present node's position in both.
 
     A molecule that came as `Data` has `featurise`, which computes its tensors from its `smiles`.
@@ -44,7 +44,7 @@ class Source:
 def with_source(graph: Graph, given: Any, featurise: Callable[[Any], Any] | None = None) -> Graph:
     """Return the same graph, remembering the object that it was converted from."""
     marked = copy.copy(graph)
-    marked._source = Source(given, graph, np.arange(graph.n_nodes), featurise)
+    marked._source = SourceObject(given, graph, np.arange(graph.n_nodes), featurise)
     return marked
 
 
@@ -80,9 +80,9 @@ def are_molecules(graphs: Sequence[Graph]) -> bool:
     return all(molecule_text(graph) is not None for graph in graphs)
 
 
-def source_of(graph: Graph) -> Source | None:
+def source_of(graph: Graph) -> SourceObject | None:
     """Return what `with_source` recorded, on this graph or on the one that it was edited from."""
-    source: Source | None = graph._source
+    source: SourceObject | None = graph._source
     return source
 
 
@@ -120,7 +120,9 @@ def edited_networkx(graph: Graph) -> Any:
     return result
 
 
-def _write_features(attributes: dict[Any, Any], graph: Graph, node: int, source: Source) -> None:
+def _write_features(
+    attributes: dict[Any, Any], graph: Graph, node: int, source: SourceObject
+) -> None:
     """Write the node's changed features into the attributes that they came from."""
     old = source.graph
     before = dict(zip(old.feature_names or (), old.features[source.origin[node]], strict=False))
@@ -144,7 +146,7 @@ def _write_features(attributes: dict[Any, Any], graph: Graph, node: int, source:
             vector[int(entry[2])] = value
 
 
-def _add_edges(result: Any, keys: list[Any], graph: Graph, source: Source) -> None:
+def _add_edges(result: Any, keys: list[Any], graph: Graph, source: SourceObject) -> None:
     """An edge that stays keeps its attributes, and a new one takes those of an edge like it."""
     given, old, old_keys = source.given, source.graph, list(source.given)
     old_entries = {pair: entry for entry, pair in enumerate(zip(*old.edges, strict=True))}

@@ -9,14 +9,14 @@ from numpy.typing import NDArray
 
 from mdidm._errors import InputError
 from mdidm._graphs._align import Names, joined_in_columns
-from mdidm._graphs._coded import Coded, Table, dense, joined, narrow
+from mdidm._graphs._coded import CodedTable, StoredTable, dense, joined, narrow
 from mdidm._graphs._graph import Graph
 from mdidm._limits import LARGEST, require_memory
 from mdidm._types import Floats, Ints
 
 
 @dataclass(frozen=True, eq=False)
-class Stack:
+class GraphStack:
     """The rows of each graph follow those of the graph before. `ends` count within a graph."""
 
     names: Sequence[str]
@@ -24,14 +24,14 @@ class Stack:
     entries: Ints
     ends: NDArray[Any]
     weights: Floats | None  # None: all 1
-    features: Coded
+    features: CodedTable
     feature_names: Names
-    masses: Coded | None = None
-    node_names: Coded | None = None
-    attributes: dict[str, Coded] = field(default_factory=dict)
-    edge_features: Coded | None = None
+    masses: CodedTable | None = None
+    node_names: CodedTable | None = None
+    attributes: dict[str, CodedTable] = field(default_factory=dict)
+    edge_features: CodedTable | None = None
     edge_feature_names: Names = None
-    relations: Coded | None = None
+    relations: CodedTable | None = None
     relation_names: tuple[str, ...] = ()
     unused: tuple[tuple[str, ...], tuple[str, ...]] = ((), ())
 
@@ -48,7 +48,7 @@ def _layout(graph: Graph) -> tuple[Any, ...]:
     )
 
 
-def stacks(graphs: Sequence[Graph]) -> list[tuple[list[int], Stack]]:
+def stacks(graphs: Sequence[Graph]) -> list[tuple[list[int], GraphStack]]:
     """A stack for each group of graphs that have the same columns, with their places."""
     groups: dict[tuple[Any, ...], list[int]] = {}
     for place, graph in enumerate(graphs):
@@ -56,7 +56,7 @@ def stacks(graphs: Sequence[Graph]) -> list[tuple[list[int], Stack]]:
     return [(places, _stack([graphs[i] for i in places])) for places in groups.values()]
 
 
-def _stack(graphs: Sequence[Graph]) -> Stack:
+def _stack(graphs: Sequence[Graph]) -> GraphStack:
     def column(name: str) -> Any:
         tables = [getattr(graph, name) for graph in graphs]
         return None if tables[0] is None else joined(tables)
@@ -66,7 +66,7 @@ def _stack(graphs: Sequence[Graph]) -> Stack:
     relation_names = tuple(sorted({name for graph in graphs for name in graph.relation_names}))
     shares = [g.relation_weights if (own := g._relation_weights) is None else own for g in graphs]
     relations = zip(shares, (graph.relation_names for graph in graphs), strict=True)
-    return Stack(
+    return GraphStack(
         [graph.name for graph in graphs],
         np.array([graph.n_nodes for graph in graphs]),
         np.array([len(graph._weights) for graph in graphs]),
@@ -85,7 +85,9 @@ def _stack(graphs: Sequence[Graph]) -> Stack:
     )
 
 
-def _own_relations(stack: Stack, relations: Coded) -> list[tuple[tuple[str, ...], Floats]]:
+def _own_relations(
+    stack: GraphStack, relations: CodedTable
+) -> list[tuple[tuple[str, ...], Floats]]:
     """For each graph, the relations in which it has an edge, and those columns of the rows."""
     owner = np.repeat(np.arange(len(stack.sizes)), stack.entries)
     present = np.zeros((len(stack.sizes), len(stack.relation_names)), dtype=bool)
@@ -99,20 +101,20 @@ def _own_relations(stack: Stack, relations: Coded) -> list[tuple[tuple[str, ...]
     return [kinds[pattern] for pattern in pattern_of.ravel().tolist()]
 
 
-def _sliced(attributes: Mapping[str, Coded], nodes: slice) -> dict[str, Table]:
+def _sliced(attributes: Mapping[str, CodedTable], nodes: slice) -> dict[str, StoredTable]:
     """Return the attributes of some nodes. Those that share their codes share the slice too."""
-    found: dict[str, Table] = {}
+    found: dict[str, StoredTable] = {}
     whole = np.zeros(0)
     part = whole
     for key, table in attributes.items():
         if table.codes is not whole:
             whole = table.codes
             part = whole[nodes]
-        found[key] = Coded(table.rows, part)
+        found[key] = CodedTable(table.rows, part)
     return found
 
 
-def unstack(stack: Stack, *, simple: bool = False) -> list[Graph]:
+def unstack(stack: GraphStack, *, simple: bool = False) -> list[Graph]:
     """The graphs of a sound stack. `simple` promises that they are undirected, without loops."""
     weights = np.ones(stack.entries.max()) if stack.weights is None else stack.weights
     node_stops, edge_stops = np.cumsum(stack.sizes).tolist(), np.cumsum(stack.entries).tolist()
@@ -136,7 +138,7 @@ def unstack(stack: Stack, *, simple: bool = False) -> list[Graph]:
             graph._edge_feature_names = stack.edge_feature_names
         if stack.relations is not None:
             graph._relation_names, rows = relations[index]
-            graph._relation_weights = Coded(rows, stack.relations.codes[edges])
+            graph._relation_weights = CodedTable(rows, stack.relations.codes[edges])
         if simple:
             graph._directed, graph._n_edges = False, (edge_stop - edge) // 2
         graphs.append(graph)
@@ -144,14 +146,14 @@ def unstack(stack: Stack, *, simple: bool = False) -> list[Graph]:
     return graphs
 
 
-def check_stack(stack: Stack) -> None:
+def check_stack(stack: GraphStack) -> None:
     """What `Graph` checks, for a stack that comes from a file."""
 
     def require(holds: Any, what: str) -> None:
         if not np.all(holds):
             raise InputError(f"The saved graphs have unusable {what}.")
 
-    def fits(table: Coded | None, rows: int, names: Names, dimensions: int) -> bool:
+    def fits(table: CodedTable | None, rows: int, names: Names, dimensions: int) -> bool:
         return table is None or (
             table.codes.shape == (rows,)
             and table.codes.dtype.kind == "u"

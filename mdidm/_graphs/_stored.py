@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from mdidm._graphs._checks import frozen
-from mdidm._graphs._coded import Table, dense
+from mdidm._graphs._coded import StoredTable, dense
 from mdidm._graphs._tensors import Tensors
 from mdidm._types import Floats, Ints, Sparse
 
@@ -26,7 +26,7 @@ ATOM_FEATURES = ("element", "hydrogens", "aromatic", "charge", "ring")
 
 
 class StoredGraph:
-    """Checked arrays. A data set holds tens of thousands of these, so tables may be `Coded`.
+    """Checked arrays. A data set holds tens of thousands of these, so tables may be `CodedTable`.
 
     Arrays are made read-only as they are handed out, which also holds for those of a copy.
     """
@@ -34,15 +34,15 @@ class StoredGraph:
     _name: str
     _ends: NDArray[Any]  # (2, entries), in row-major order
     _weights: Floats
-    _features: Table
+    _features: StoredTable
     _feature_names: tuple[str, ...] | None
-    _node_attributes: dict[str, Table]
-    _masses: Table | None = None  # None: equal
-    _node_names: Table | None = None
-    _edge_features: Table | None = None
+    _node_attributes: dict[str, StoredTable]
+    _masses: StoredTable | None = None  # None: equal
+    _node_names: StoredTable | None = None
+    _edge_features: StoredTable | None = None
     _edge_feature_names: tuple[str, ...] | None = None
     _relation_names: tuple[str, ...] = ()
-    _relation_weights: Table | None = None
+    _relation_weights: StoredTable | None = None
     #: The node and the edge columns that stand for labels which the data set does not use.
     _unused: tuple[tuple[str, ...], tuple[str, ...]] = ((), ())
     _tensors: Tensors | None = None

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from mdidm._charts import ACCENT, GREY, Figure, distance_colour
-from mdidm._distances import MeanDIDM, Moved, distance, explain
+from mdidm._distances import MeanDIDM, TransportPart, distance, explain
 from mdidm._lessons._figures import (
     BLUE,
     ORANGE,
@@ -66,7 +66,7 @@ def faint_edge(weight: float, remedy: str) -> FaintEdge:
         for node in (ISOLATED, _INSIDER)
     )
     moved = explain(g, joined(ISOLATED, weight).graph, metric, 1, ISOLATED, ISOLATED).parts[-1]
-    assert isinstance(moved, Moved)
+    assert isinstance(moved, TransportPart)
     return FaintEdge(isolated, inside, float(moved.column_mass[moved.columns == PARTNER].sum()))
 
 

@@ -5,7 +5,7 @@ from itertools import product
 from typing import NamedTuple
 
 from mdidm._charts import Figure, colour
-from mdidm._distances import Comparison, MeanDIDM, Moved, compare, explain
+from mdidm._distances import Comparison, MeanDIDM, TransportPart, compare, explain
 from mdidm._lessons._figures import Panel, Sketch, canvas, only_lit, transfer
 from mdidm._lessons._lesson import (
     Cell,
@@ -70,7 +70,7 @@ def worked(layer: int, i: int, j: int) -> Worked:
     metric = MeanDIDM(layer)
     comparison = compare(A.graph, B.graph, metric)
     own, moved = explain(A.graph, B.graph, metric, layer, i, j).parts
-    assert isinstance(moved, Moved)
+    assert isinstance(moved, TransportPart)
     inner = zip(moved.plan.row, moved.plan.column, moved.plan.mass, moved.costs, strict=True)
     neighbours = [Match(moved.rows[u], moved.columns[v], mass, cost) for u, v, mass, cost in inner]
     plan = comparison.plan.tocoo()

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from mdidm._distances import Batch, Laws, MeanDIDM, relation_names
+from mdidm._distances import Batch, MeanDIDM, NeighbourDistributions, relation_names
 from mdidm._errors import InputError
 from mdidm._graphs import Graph
 from mdidm._models._columns import Columns
@@ -102,7 +102,7 @@ class Design:
         return Wiring(batch.features, [each.matrix() for each in laws], edges, pool)
 
 
-def _mean_tags(laws: Laws) -> Floats:
+def _mean_tags(laws: NeighbourDistributions) -> Floats:
     """Σ_u P[i,u]·e_iu."""
     total = np.zeros((len(laws.divisor), laws.tags.shape[1]))
     np.add.at(total, laws.node, laws.tags * laws.weight[:, None])

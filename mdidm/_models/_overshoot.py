@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from mdidm._transport import Dense, solve_plan
+from mdidm._transport import DenseProblem, solve_plan
 from mdidm._types import Floats
 
 
@@ -23,7 +23,9 @@ def overshoot(
         mine, theirs = (np.vstack([each, np.zeros(each.shape[1])]) for each in states)
         a, b = (np.append(each, total - each.sum()) for each in weights)
         rows, columns = a > 1e-9 * total, b > 1e-9 * total
-        apart = solve_plan(Dense(cdist(mine[rows], theirs[columns]), a[rows], b[columns])).value
+        apart = solve_plan(
+            DenseProblem(cdist(mine[rows], theirs[columns]), a[rows], b[columns])
+        ).value
         if apart > 1e-9 * bound > 0:
             ratios.append((name, bound / apart))
     return ratios

@@ -19,10 +19,13 @@ from mdidm._perturbations._registry import (
     HAND_EDITS,
     OFFERED,
     PERTURBATIONS,
+    Step,
+    after_steps,
     apply_perturbation,
     perturb,
+    steps_of,
+    strength_of,
 )
-from mdidm._perturbations._strength import Step, after_steps, steps_of, strength_of
 
 __all__ = [
     "BOND_NAMES",

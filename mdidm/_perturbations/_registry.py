@@ -1,9 +1,11 @@
 """The registry of perturbations."""
 
 import warnings
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
+
+import numpy as np
 
 from mdidm._generators import stream
 from mdidm._graphs import (
@@ -21,6 +23,7 @@ from mdidm._perturbations import _molecule_changes as molecules
 from mdidm._perturbations import _node_changes as nodes
 from mdidm._perturbations._derived import derive_features
 from mdidm._perturbations._editing import Perturbed
+from mdidm._types import Ints
 
 FIXED_FEATURES = Param(
     "fixed_features",
@@ -315,3 +318,33 @@ def perturb(graph: Any, name: str, seed: int = 0, **params: Any) -> Graph:
     if done.fell_short:
         warnings.warn(f"{name}: {done.summary}", stacklevel=2)
     return done.graph
+
+
+Step = dict[str, Any]  # as in a recipe
+#: The strength of a perturbation that has none of its own.
+_TIMES = Param("times", "Times applied", 1, 0, 100, (0, 8), 1)
+
+
+def strength_of(name: str) -> Param:
+    """The setting that makes this perturbation stronger."""
+    entry = look_up(PERTURBATIONS, name, "perturbation")
+    return next((param for param in entry.params if param.name == entry.strength), _TIMES)
+
+
+def steps_of(name: str, strength: float, seed: int) -> tuple[Step, ...]:
+    """The steps that apply this perturbation at this strength."""
+    param = strength_of(name)
+    if param is _TIMES:
+        seeds = ((100 * seed + k) % 2**31 for k in range(int(strength)))
+        return tuple({"perturbation": name, "params": {}, "seed": each} for each in seeds)
+    value = type(param.default)(strength)
+    return ({"perturbation": name, "params": {param.name: value}, "seed": seed},)
+
+
+def after_steps(graph: Graph, steps: Sequence[Step]) -> tuple[Graph, Ints]:
+    """The graph after these steps, and where each of its nodes was before, or -1."""
+    origin = np.arange(graph.n_nodes)
+    for step in steps:
+        done = apply_perturbation(graph, step["perturbation"], step["seed"], **step["params"])
+        graph, origin = done.graph, np.append(origin, -1)[done.origin]
+    return graph, origin

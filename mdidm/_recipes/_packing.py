@@ -2,7 +2,7 @@
 
 The description gives only names, types and shapes. Every array is cut from the run, in order, so a
 false shape cannot make the reader allocate more than the file holds. Graphs with the same columns
-are saved together as one `Stack`, with categories as codes.
+are saved together as one `GraphStack`, with categories as codes.
 """
 
 import math
@@ -14,10 +14,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mdidm._graphs import (
-    Coded,
+    CodedTable,
     Collection,
     Graph,
-    Stack,
+    GraphStack,
     Tensors,
     check_stack,
     molecule_text,
@@ -30,7 +30,7 @@ from mdidm._graphs import (
 from mdidm._recipes._json import JSON
 from mdidm._types import Floats
 
-#: The fields of a `Stack` that are arrays, in the order of the run, and those that are names.
+#: The fields of a `GraphStack` that are arrays, in the order of the run, and those that are names.
 _TABLES = (
     *("sizes", "entries", "ends", "weights", "features", "masses", "node_names"),
     *("edge_features", "relations"),
@@ -64,7 +64,7 @@ class Cursor:
         if entry is None:
             return None
         if "codes" in entry:
-            return Coded(self.array(entry["rows"]), self.array(entry["codes"]))
+            return CodedTable(self.array(entry["rows"]), self.array(entry["codes"]))
         if "items" not in entry:
             return self._take(entry["type"], entry["shape"])
         if any(isinstance(item, list | dict) for item in entry["items"]):
@@ -75,7 +75,7 @@ class Cursor:
 def _put(table: Any, run: list[bytes]) -> JSON:
     if table is None:
         return None
-    if isinstance(table, Coded):
+    if isinstance(table, CodedTable):
         return {"rows": _put(table.rows, run), "codes": _put(table.codes, run)}
     if table.dtype.kind not in "biufU":
         return {"items": table.tolist()}
@@ -84,7 +84,7 @@ def _put(table: Any, run: list[bytes]) -> JSON:
     return {"type": table.dtype.str, "shape": table.shape}
 
 
-def _pack_stack(places: list[int], stack: Stack, run: list[bytes]) -> JSON:
+def _pack_stack(places: list[int], stack: GraphStack, run: list[bytes]) -> JSON:
     entry = {"places": _put(np.array(places), run), "unused": stack.unused}
     entry |= {key: _put(getattr(stack, key), run) for key in _TABLES}
     entry["attributes"] = {key: _put(table, run) for key, table in stack.attributes.items()}
@@ -103,7 +103,7 @@ def _unpack_stack(entry: JSON, cursor: Cursor) -> dict[int, Graph]:
     attributes = {key: cursor.array(table) for key, table in entry["attributes"].items()}
     nodes, edges = map(tuple, map(_texts, entry["unused"]))
     parts |= {key: _texts(entry[key]) for key in _NAMES}
-    stack = Stack(**parts, attributes=attributes, unused=(nodes, edges))
+    stack = GraphStack(**parts, attributes=attributes, unused=(nodes, edges))
     check_stack(stack)
     return dict(zip(places, unstack(stack), strict=True))
 

@@ -15,8 +15,8 @@ from mdidm._transport._exact import (
 )
 from mdidm._transport._jit import kernel
 from mdidm._transport._kernels import BALANCED, PADDED, PARTIAL, is_compiled
-from mdidm._transport._pool import Meter, by_rows
-from mdidm._transport._problem import Dense, Measures, Rule, ranges, written_out
+from mdidm._transport._pool import ProgressMeter, by_rows
+from mdidm._transport._problem import DenseProblem, Measures, TransportRule, dense_problem, ranges
 from mdidm._transport._sinkhorn import Sinkhorn, load_sinkhorn, widened
 from mdidm._transport._splits import split_distances, split_work
 from mdidm._transport._warming import is_warming, warm_up
@@ -26,17 +26,18 @@ __all__ = [
     "PADDED",
     "PARTIAL",
     "POT_BYTES",
-    "Dense",
+    "DenseProblem",
     "LowerBounds",
     "Measures",
-    "Meter",
     "Plan",
-    "Rule",
+    "ProgressMeter",
     "Sinkhorn",
     "SummedBounds",
+    "TransportRule",
     "add_expanded",
     "bound_work",
     "by_rows",
+    "dense_problem",
     "is_compiled",
     "is_warming",
     "kernel",
@@ -53,5 +54,4 @@ __all__ = [
     "warm_up",
     "widened",
     "work_by_row",
-    "written_out",
 ]

@@ -17,8 +17,8 @@ from mdidm._transport._exact import solve_pairs
 from mdidm._transport._jit import Pointer, address, called, inlined, kernel
 from mdidm._transport._kernels import BALANCED, PADDED
 from mdidm._transport._lanes import LANES, aligned, as_lanes, lesser, numbered, spread, total, where
-from mdidm._transport._pool import Meter, by_rows
-from mdidm._transport._problem import Measures, Rule
+from mdidm._transport._pool import ProgressMeter, by_rows
+from mdidm._transport._problem import Measures, TransportRule
 from mdidm._types import Floats, Ints, Progress, part_of
 
 #: Bounds are widened by this times the largest cost. That covers their own rounding, and that of
@@ -148,7 +148,9 @@ class LowerBounds:
     It also lies below the cost of any plan in which both measures leave mass to a filler.
     """
 
-    def __init__(self, table: Floats, rule: Rule, rows: Measures, columns: Measures) -> None:
+    def __init__(
+        self, table: Floats, rule: TransportRule, rows: Measures, columns: Measures
+    ) -> None:
         filled = np.full(np.add(table.shape, 1), rule.penalty, np.float64)
         np.multiply(table, rule.scale, out=filled[:-1, :-1])
         if rule.kind == PADDED:
@@ -186,7 +188,7 @@ class LowerBounds:
 
     def _run(self, step: Any, passes: tuple[_Pass, _Pass], progress: Progress | None) -> None:
         work = bound_work(passes[0].rows, passes[0].columns) / 4
-        meter = Meter(2 * work, progress)
+        meter = ProgressMeter(2 * work, progress)
 
         def task(job: _Pass, start: int, stop: int) -> None:
             width, span = (

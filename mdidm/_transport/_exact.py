@@ -10,8 +10,8 @@ import numpy as np
 from mdidm._errors import SolverError
 from mdidm._transport import _kernels, _lane_simplex, _pool, _simplex
 from mdidm._transport._kernels import NO_TREES
-from mdidm._transport._pool import Meter
-from mdidm._transport._problem import Dense, Measures, Rule, written_out
+from mdidm._transport._pool import ProgressMeter
+from mdidm._transport._problem import DenseProblem, Measures, TransportRule, dense_problem
 from mdidm._transport._warming import await_kernels, is_warming
 from mdidm._types import Floats, Ints, Progress
 
@@ -109,11 +109,11 @@ def trees_for(rows: Measures, columns: Measures) -> Any:
 
 def solve_table(
     table: Floats,
-    rule: Rule,
+    rule: TransportRule,
     rows: Measures,
     columns: Measures,
     symmetric: bool,
-    meter: Meter,
+    meter: ProgressMeter,
     trees: Any = NO_TREES,
 ) -> Floats:
     """The transport cost between every measure of `rows` and every measure of `columns`.
@@ -124,14 +124,14 @@ def solve_table(
     """
     out = np.zeros((len(rows.total), len(columns.total)))
     work = work_by_row(rows.sizes, columns.sizes, symmetric)
-    job = _kernels.Table(table, rule, rows, columns, symmetric, out, trees=trees)
+    job = _kernels.TableJob(table, rule, rows, columns, symmetric, out, trees=trees)
     _solve_blocks(job, _blocks(work, out.shape[1], symmetric), float(work.sum()), meter)
     return out
 
 
 def solve_pairs(
     table: Floats,
-    rule: Rule,
+    rule: TransportRule,
     rows: Measures,
     columns: Measures,
     pairs: tuple[Ints, Ints],
@@ -155,14 +155,14 @@ def solve_pairs(
         ends = ends[cuts]
     blocks = zip(np.diff(ends), ((0, 1, a, b) for a, b in pairwise(cuts)), strict=True)
     out, values = np.zeros((1, len(pairs[0]))), np.empty(len(pairs[0]))
-    job = _kernels.Table(table, rule, rows, columns, False, out, np.column_stack(pairs)[order])
-    _solve_blocks(job, blocks, ends[-1], Meter(ends[-1], progress))
+    job = _kernels.TableJob(table, rule, rows, columns, False, out, np.column_stack(pairs)[order])
+    _solve_blocks(job, blocks, ends[-1], ProgressMeter(ends[-1], progress))
     values[order] = out[0]
     return values
 
 
 def _solve_blocks(
-    job: _kernels.Table, blocks: Iterable[tuple[float, Block]], work: float, meter: Meter
+    job: _kernels.TableJob, blocks: Iterable[tuple[float, Block]], work: float, meter: ProgressMeter
 ) -> None:
     table, rule, rows, columns, symmetric, out, pairs, _ = job
     if not rows.tags.shape[1]:
@@ -183,14 +183,16 @@ def _solve_blocks(
             for column in left.tolist():
                 _require_solved(out[row, column])
                 p, q = pairs[column] if len(pairs) else (row, column)
-                out[row, column] = plan_by_pot(written_out(table, rule, rows, p, columns, q)).value
+                out[row, column] = plan_by_pot(
+                    dense_problem(table, rule, rows, p, columns, q)
+                ).value
                 if symmetric:
                     out[column, row] = out[row, column]
 
     _pool.run(((share, partial(solve, block)) for share, block in blocks), work, meter)
 
 
-def solve_plan(problem: Dense, meter: Meter | None = None) -> Plan:
+def solve_plan(problem: DenseProblem, meter: ProgressMeter | None = None) -> Plan:
     """An optimal plan for one problem."""
     n, m = problem.cost.shape
     if not np.isfinite(problem.cost).all():
@@ -204,11 +206,11 @@ def solve_plan(problem: Dense, meter: Meter | None = None) -> Plan:
         found.append(by_kernel or plan_by_pot(problem))
 
     work = float(_problem_work(np.array(n), np.array(m)))
-    _pool.run([(work, solve)], work, meter or Meter(work, None))
+    _pool.run([(work, solve)], work, meter or ProgressMeter(work, None))
     return found[0]
 
 
-def _plan_by_kernel(problem: Dense) -> Plan | None:
+def _plan_by_kernel(problem: DenseProblem) -> Plan | None:
     """None if the problem is too large."""
     n, m = problem.cost.shape
     rows = Measures.of(np.array([n]), np.arange(n), problem.row_mass)
@@ -216,7 +218,7 @@ def _plan_by_kernel(problem: Dense) -> Plan | None:
     out, scratch = np.zeros((1, 1)), _kernels.scratch_for(n, m, KERNEL_CELLS)
     cost = np.require(problem.cost, np.float64, ["C", "W"])
     _kernels.solve_block(
-        _kernels.Table(cost, Rule(), rows, columns, False, out), (0, 1, 0, 1), scratch
+        _kernels.TableJob(cost, TransportRule(), rows, columns, False, out), (0, 1, 0, 1), scratch
     )
     _require_solved(out[0, 0])
     if out[0, 0] == _kernels.TOO_LARGE:
@@ -240,7 +242,7 @@ def add_expanded(
 def load_kernels() -> None:
     """Load or compile the exact solver now."""
     cost, first = np.zeros((1, 1)), np.zeros(1, np.int64)
-    _plan_by_kernel(Dense(cost, np.ones(1), np.ones(1)))
+    _plan_by_kernel(DenseProblem(cost, np.ones(1), np.ones(1)))
     add_expanded(cost, cost, first, first, 1.0, 0, 1)
 
 
@@ -249,7 +251,7 @@ def _require_solved(value: float) -> None:
         raise SolverError("The transportation simplex did not reach an optimal plan.")
 
 
-def plan_by_pot(problem: Dense) -> Plan:
+def plan_by_pot(problem: DenseProblem) -> Plan:
     import ot  # slow to import, and rarely needed
 
     cost, a, b = problem

@@ -22,7 +22,7 @@ TOO_LARGE = -1.0
 NO_TREES = np.zeros((1, 1), np.int16)
 
 
-class Table(NamedTuple):
+class TableJob(NamedTuple):
     """Measure `p` of the rows gives a problem's sinks, and `q` of the columns its sources."""
 
     table: Floats
@@ -68,7 +68,7 @@ def tag_gap(tags: Floats, atom: int, other_tags: Floats, other_atom: int) -> flo
 
 
 @inlined
-def _shape(job: Table, p: int, q: int) -> tuple[int, int, float, float]:
+def _shape(job: TableJob, p: int, q: int) -> tuple[int, int, float, float]:
     """Sources, sinks, the heavier total and the excess of supply. The lighter side has a filler."""
     row, column = address(job.rows.start, p), address(job.columns.start, q)
     demand, supply = address(job.rows.total, p)[0], address(job.columns.total, q)[0]
@@ -79,7 +79,7 @@ def _shape(job: Table, p: int, q: int) -> tuple[int, int, float, float]:
 
 @inlined
 def _write_out(
-    job: Table, p: int, q: int, real: Pointer, row: int, left: Pointer, step: int
+    job: TableJob, p: int, q: int, real: Pointer, row: int, left: Pointer, step: int
 ) -> float:
     """Put the costs, in rows of length `row`, and the masses `step` apart.
 
@@ -119,7 +119,7 @@ def _write_out(
 
 
 @inlined
-def _record(job: Table, p: int, q: int, at: int, moving: float) -> bool:
+def _record(job: TableJob, p: int, q: int, at: int, moving: float) -> bool:
     """Store the distance that follows from the cost of moving. Returns whether that failed."""
     _, _, heavier, excess = _shape(job, p, q)
     value = moving + job.rule.penalty * abs(excess)
@@ -137,7 +137,7 @@ def _queue(queues: Ints, n: int, m: int) -> Pointer:
 
 
 @called
-def _solve_queue(job: Table, n: int, m: int, queue: Pointer, bases: Ints, real: Floats) -> int:
+def _solve_queue(job: TableJob, n: int, m: int, queue: Pointer, bases: Ints, real: Floats) -> int:
     count, queue[0], numbers = queue[0], 0, address(real, 0)
     for k in range(LANES):
         at = 1 + 3 * min(k, count - 1)  # spare lanes repeat the last problem
@@ -153,7 +153,7 @@ def _solve_queue(job: Table, n: int, m: int, queue: Pointer, bases: Ints, real: 
 
 
 @kernel
-def solve_block(job: Table, block: tuple[int, int, int, int], s: Scratch) -> int:
+def solve_block(job: TableJob, block: tuple[int, int, int, int], s: Scratch) -> int:
     """Fill a block of `job.out`, and return how many of its problems are too large or failed."""
     basis, real, cost = _simplex.basis_in(s.nodes), address(s.real, 0), address(s.cost, 0)
     rough, unsolved, keeps = _simplex.rough_in(s.halves, basis.width), 0, job.trees.size > 1

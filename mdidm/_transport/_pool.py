@@ -14,7 +14,7 @@ CHUNK = 10_000.0
 Chunk = tuple[float, Callable[[], None]]
 
 
-class Meter:
+class ProgressMeter:
     """Turns finished work into calls of a progress callback."""
 
     def __init__(self, total: float, progress: Progress | None) -> None:
@@ -44,7 +44,7 @@ if hasattr(os, "register_at_fork"):  # a forked child inherits the pool but not 
     os.register_at_fork(after_in_child=_executor.cache_clear)
 
 
-def run(chunks: Iterable[Chunk], total: float, meter: Meter) -> None:
+def run(chunks: Iterable[Chunk], total: float, meter: ProgressMeter) -> None:
     """Run the chunks, whose work adds up to `total`, and report from the calling thread.
 
     A job queues only a few chunks at a time, so other jobs get their turn between them, and it
@@ -80,7 +80,9 @@ def chunk_size(total: float) -> float:
     return min(CHUNK, max(CHUNK / 5, total / (4 * threads())))
 
 
-def by_rows(count: int, total: float, task: Callable[[int, int], None], meter: Meter) -> None:
+def by_rows(
+    count: int, total: float, task: Callable[[int, int], None], meter: ProgressMeter
+) -> None:
     """Run `task(start, stop)` over `count` rows of equal work."""
     step = max(1, int(count * chunk_size(total) / max(total, 1.0)))
     spans = ((start, min(start + step, count)) for start in range(0, count, step))

@@ -21,7 +21,7 @@ class Measures(NamedTuple):
     start: Ints  # (measures + 1,)
     atom: Ints  # the row or column of the cost table at which each atom sits
     mass: Floats  # positive
-    tags: Floats  # (atoms, k): a vector on each atom, which `Rule.tag_cost` prices
+    tags: Floats  # (atoms, k): a vector on each atom, which `TransportRule.tag_cost` prices
     total: Floats  # (measures,)
 
     @classmethod
@@ -50,7 +50,7 @@ class Measures(NamedTuple):
         return Measures(start, self.atom[atoms], self.mass[atoms], tags, self.total[chosen])
 
 
-class Rule(NamedTuple):
+class TransportRule(NamedTuple):
     """How two measures are compared. Moving mass costs scale·table + tag_cost·‖tag − tag'‖.
 
     BALANCED: both have the same total.
@@ -67,7 +67,7 @@ class Rule(NamedTuple):
     blank_column: int = 0
 
 
-class Dense(NamedTuple):
+class DenseProblem(NamedTuple):
     """One problem as a balanced one. A filler, if there is one, is the last row or column."""
 
     cost: Floats
@@ -75,9 +75,9 @@ class Dense(NamedTuple):
     column_mass: Floats
 
 
-def written_out(
-    table: Floats, rule: Rule, rows: Measures, p: int, columns: Measures, q: int
-) -> Dense:
+def dense_problem(
+    table: Floats, rule: TransportRule, rows: Measures, p: int, columns: Measures, q: int
+) -> DenseProblem:
     """The problem between measure `p` of `rows` and measure `q` of `columns`."""
     mine, theirs = slice(*rows.start[p : p + 2]), slice(*columns.start[q : q + 2])
     at_row, at_column = rows.atom[mine], columns.atom[theirs]
@@ -95,4 +95,4 @@ def written_out(
     if rule.kind == PARTIAL:
         cost[n:] = cost[:, m:] = rule.penalty
     divisor = a.sum() if rule.average and len(a) else 1.0
-    return Dense(cost, a / divisor, b / divisor)
+    return DenseProblem(cost, a / divisor, b / divisor)

@@ -58,7 +58,7 @@ class Basis(NamedTuple):
     width: int
 
 
-class Rough(NamedTuple):
+class CoarseCosts(NamedTuple):
     """The high halves of the costs. They are enough to choose a start, and quicker."""
 
     regret: Pointer  # by source: its best open sink's cost less its second best's, then its number
@@ -94,7 +94,7 @@ def _ship_in_turn(n: int, m: int, cost: Pointer, b: Basis, index_mask: int) -> N
 
 
 @inlined
-def _rank_sinks(i: int, span: int, rough: Rough, index_mask: int) -> None:
+def _rank_sinks(i: int, span: int, rough: CoarseCosts, index_mask: int) -> None:
     first = second = narrowed(spread(_ROUGH_NEVER))
     for g in range(span):
         price = as_lanes(rough.cost)[i * span + g] + as_lanes(rough.potential)[g]
@@ -107,7 +107,7 @@ def _rank_sinks(i: int, span: int, rough: Rough, index_mask: int) -> None:
 
 
 @inlined
-def _ship_by_regret(n: int, m: int, rough: Rough, b: Basis, index_mask: int) -> None:
+def _ship_by_regret(n: int, m: int, rough: CoarseCosts, b: Basis, index_mask: int) -> None:
     """The source goes first that would lose most by waiting (Vogel's rule): half the pivots."""
     regrets, firsts, seconds = as_lanes(rough.regret), as_lanes(rough.first), as_lanes(rough.second)
     for i in range(n, groups(n) * LANES):
@@ -285,7 +285,7 @@ def solve(
     m: int,
     real: Pointer,
     cost: Pointer,
-    rough: Rough,
+    rough: CoarseCosts,
     b: Basis,
     per_mass: float,
     tree: Pointer,
@@ -354,8 +354,8 @@ def basis_in(nodes: Ints) -> Basis:
 
 
 @inlined
-def rough_in(halves: Any, width: int) -> Rough:
-    return Rough(
+def rough_in(halves: Any, width: int) -> CoarseCosts:
+    return CoarseCosts(
         address(halves, 0),
         address(halves, width),
         address(halves, 2 * width),

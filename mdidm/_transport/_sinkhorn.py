@@ -10,8 +10,8 @@ from mdidm._params import Param
 from mdidm._transport import _exact, _pool, _sinkhorn_kernels
 from mdidm._transport._bounds import SLACK
 from mdidm._transport._kernels import BALANCED
-from mdidm._transport._pool import Meter
-from mdidm._transport._problem import Measures, Rule
+from mdidm._transport._pool import ProgressMeter
+from mdidm._transport._problem import Measures, TransportRule
 from mdidm._types import Floats
 
 #: Single precision has nothing to gain from more iterations than this.
@@ -23,7 +23,9 @@ _REG = Param("reg", "Regularisation", 0.05)
 _MAX_ITER = Param("max_iter", "Iterations", 100, 1)
 
 
-def widened(bounds: Floats, table: Floats, rule: Rule, rows: Measures, columns: Measures) -> Floats:
+def widened(
+    bounds: Floats, table: Floats, rule: TransportRule, rows: Measures, columns: Measures
+) -> Floats:
     """Move a lower and an upper plane apart, in place, by more than any rounding error."""
     tags = sum(np.abs(laws.tags).sum(axis=1).max(initial=0) for laws in (rows, columns))
     slack = SLACK * (rule.scale * table.max() + rule.tag_cost * tags)
@@ -56,10 +58,10 @@ class Sinkhorn:
     def bounds(
         self,
         tables: Floats,
-        rule: Rule,
+        rule: TransportRule,
         rows: Measures,
         columns: Measures,
-        meter: Meter,
+        meter: ProgressMeter,
         care: float = 1.0,
     ) -> Floats:
         """A lower and an upper plane for the transport costs between all pairs of measures.
@@ -75,13 +77,23 @@ class Sinkhorn:
         return widened(found, tables[-1], rule, rows, columns)
 
     def estimates(
-        self, table: Floats, rule: Rule, rows: Measures, columns: Measures, meter: Meter
+        self,
+        table: Floats,
+        rule: TransportRule,
+        rows: Measures,
+        columns: Measures,
+        meter: ProgressMeter,
     ) -> Floats:
         """The cost of Sinkhorn's plan as it stands, which may lie on either side of the truth."""
         return np.asarray(self._run(table[None], rule, (rows, columns), meter, None)[0])
 
     def _run(
-        self, tables: Floats, rule: Rule, laws: _Laws, meter: Meter, close: float | None
+        self,
+        tables: Floats,
+        rule: TransportRule,
+        laws: _Laws,
+        meter: ProgressMeter,
+        close: float | None,
     ) -> Floats:
         """Without a gap that counts as `close`, nothing is certified."""
         rows, columns = laws
@@ -105,4 +117,4 @@ class Sinkhorn:
 def load_sinkhorn() -> None:
     """Load or compile the kernel now, so that a timing does not include it."""
     point = Measures.of(np.ones(1, np.int64), np.zeros(1, np.int64), np.ones(1))
-    Sinkhorn().estimates(np.zeros((1, 1)), Rule(), point, point, Meter(0, None))
+    Sinkhorn().estimates(np.zeros((1, 1)), TransportRule(), point, point, ProgressMeter(0, None))

@@ -15,8 +15,8 @@ from scipy import sparse
 from mdidm._errors import SolverError
 from mdidm._transport import _pool
 from mdidm._transport._exact import plan_by_pot, solve_plan, work_by_row
-from mdidm._transport._pool import Meter
-from mdidm._transport._problem import Dense
+from mdidm._transport._pool import ProgressMeter
+from mdidm._transport._problem import DenseProblem
 from mdidm._types import Floats, Ints, Progress, part_of
 
 #: Up to this many cells, the dense solver is quicker.
@@ -37,9 +37,9 @@ def split_work(n: int, m: int) -> float:
     return 20.0 * (n + m) + 0.025 * n * m
 
 
-def _uniform(matrix: Floats, first: Ints, second: Ints) -> Dense:
+def _uniform(matrix: Floats, first: Ints, second: Ints) -> DenseProblem:
     n, m = len(first), len(second)
-    return Dense(matrix[np.ix_(first, second)], np.full(n, 1 / n), np.full(m, 1 / m))
+    return DenseProblem(matrix[np.ix_(first, second)], np.full(n, 1 / n), np.full(m, 1 / m))
 
 
 def _close_pairs(matrix: Floats, k: int) -> NDArray[np.bool_]:
@@ -117,7 +117,7 @@ def split_distances(
     work = split_work(first, second)
     if first * second <= _DENSE_CELLS:
         for k in range(splits):
-            meter = Meter(work, part_of(progress, k / splits, (k + 1) / splits))
+            meter = ProgressMeter(work, part_of(progress, k / splits, (k + 1) / splits))
             distances[k] = solve_plan(
                 _uniform(matrix, *np.split(next(orders), [first])), meter
             ).value
@@ -129,5 +129,5 @@ def split_distances(
         distances[k] = _by_few_routes(matrix, close, unit, order[:first], order[first:])
 
     chunks = ((work, partial(solve, k, next(orders))) for k in range(splits))
-    _pool.run(chunks, work * splits, Meter(work * splits, progress))
+    _pool.run(chunks, work * splits, ProgressMeter(work * splits, progress))
     return distances

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from mdidm._transport._jit import cache_folder
 from mdidm._transport._kernels import is_compiled, solve_block
-from mdidm._transport._pool import Meter
+from mdidm._transport._pool import ProgressMeter
 
 _LOAD = "import os, mdidm._transport._exact as e; getattr(os, 'nice', int)(10); e.load_kernels()"
 _compiled = threading.Event()
@@ -44,7 +44,7 @@ def is_warming() -> bool:
     return not _compiled.is_set()
 
 
-def await_kernels(meter: Meter) -> None:
+def await_kernels(meter: ProgressMeter) -> None:
     """Wait for `warm_up`, in a way that the progress callback can stop."""
     while not _compiled.wait(0.2):
         meter.advance(0)

@@ -9,11 +9,11 @@ import numpy as np
 from mdidm._charts import distance_colour
 from mdidm._distances import (
     METRICS,
-    Carried,
-    Colours,
+    ColourPart,
     Metric,
-    Moved,
     Part,
+    PreviousPart,
+    TransportPart,
     compare,
     explain,
     metric_info,
@@ -88,10 +88,10 @@ def solved(g: Graph, h: Graph, metric: Metric, progress: Progress | None = None)
 
 
 def _part_data(part: Part) -> dict[str, Any]:
-    if isinstance(part, Carried):
+    if isinstance(part, PreviousPart):
         return {"kind": "own", "layer": part.layer}
-    if not isinstance(part, Moved):
-        return {"kind": "colours" if isinstance(part, Colours) else "features"}
+    if not isinstance(part, TransportPart):
+        return {"kind": "colours" if isinstance(part, ColourPart) else "features"}
     plan = part.plan
     moves = np.column_stack([part.rows[plan.row], part.columns[plan.column], plan.mass, part.costs])
     more = {"weight": part.weight, "relation": part.relation, "moves": moves.tolist()}

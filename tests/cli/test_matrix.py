@@ -12,7 +12,7 @@ import mdidm
 from mdidm._cli import _matrix
 from mdidm._cli._main import main
 from mdidm._distances._registry import METRICS
-from mdidm._distances._tiles import Tile, Tiling
+from mdidm._distances._tiles import MatrixTile, Tiling
 from tests.random_graphs import random_graph
 
 #: The command with small tiles, which gets SIGKILL just before it renames its nth file.
@@ -44,8 +44,10 @@ def graphs(tmp_path, monkeypatch):
 @pytest.fixture
 def solved(monkeypatch):
     """The tiles that this process solves."""
-    tiles, solve = [], Tile.solve
-    monkeypatch.setattr(Tile, "solve", lambda tile, meter: tiles.append(tile) or solve(tile, meter))
+    tiles, solve = [], MatrixTile.solve
+    monkeypatch.setattr(
+        MatrixTile, "solve", lambda tile, meter: tiles.append(tile) or solve(tile, meter)
+    )
     return tiles
 
 

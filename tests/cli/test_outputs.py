@@ -10,7 +10,7 @@ import pytest
 
 import mdidm
 from mdidm._cli import main
-from mdidm._distances._tiles import Tile
+from mdidm._distances._tiles import MatrixTile
 from mdidm._models import load_callable
 
 #: The words of each command around its input, and a suffix that it writes.
@@ -125,15 +125,15 @@ def test_a_console_in_cp1252_gets_escapes(monkeypatch):
 
 @pytest.mark.parametrize("second", ["matrix", "nearest"])
 def test_a_second_run_leaves_the_first_alone(second, monkeypatch, capsys):
-    solve = Tile.solve
+    solve = MatrixTile.solve
     statuses = []
 
     def solve_beside_another_run(tile, meter):
-        monkeypatch.setattr(Tile, "solve", solve)
+        monkeypatch.setattr(MatrixTile, "solve", solve)
         statuses.append(run(second, "paths.zip", "out.csv"))
         return solve(tile, meter)
 
-    monkeypatch.setattr(Tile, "solve", solve_beside_another_run)
+    monkeypatch.setattr(MatrixTile, "solve", solve_beside_another_run)
     assert run("matrix", "paths.zip", "out.csv") == 0
     assert statuses == [2]
     assert "Another run is using" in capsys.readouterr().err

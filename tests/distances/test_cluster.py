@@ -13,7 +13,7 @@ import pytest
 import mdidm
 from mdidm._cli._main import main
 from mdidm._distances import _cluster
-from mdidm._distances._nearest import Search
+from mdidm._distances._nearest import NeighbourSearch
 from mdidm._distances._pairwise import solve
 from mdidm._distances._tiles import Tiling
 from tests.random_graphs import random_graph
@@ -55,7 +55,7 @@ def test_a_client_gives_the_same_matrices(client):
 
 def test_a_client_gives_the_same_neighbours(client):
     for others in (None, GRAPHS[3:]):
-        search = Search(GRAPHS, others, mdidm.TMD(), 3, classes=20)
+        search = NeighbourSearch(GRAPHS, others, mdidm.TMD(), 3, classes=20)
         search.run(client=client)
         assert (search.result()[1] == mdidm.nearest(GRAPHS, others, "tmd", k=3)[1]).all()
 

@@ -4,17 +4,19 @@ import numpy as np
 import pytest
 
 import mdidm
-from mdidm._distances import _line
+from mdidm._distances import _shortcuts
 from tests.reference import reference
 
 
 @pytest.fixture
 def calls(monkeypatch):
     """Small graphs get the closed form too, and each use of it is noted."""
-    noted, solve = [], _line._solve
-    monkeypatch.setattr(_line, "_WORTHWHILE", 0)
-    monkeypatch.setattr(_line, "_STEP", 0)
-    monkeypatch.setattr(_line, "_solve", lambda *given: noted.append(1) or solve(*given))
+    noted, solve = [], _shortcuts._solve_on_line
+    monkeypatch.setattr(_shortcuts, "_WORTHWHILE", 0)
+    monkeypatch.setattr(_shortcuts, "_STEP", 0)
+    monkeypatch.setattr(
+        _shortcuts, "_solve_on_line", lambda *given: noted.append(1) or solve(*given)
+    )
     return noted
 
 

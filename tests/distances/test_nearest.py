@@ -9,8 +9,8 @@ import pytest
 import mdidm
 from mdidm._distances import Checkpoint, Tiling, _recursion, nearest_distinct, resolve
 from mdidm._distances._last_layer import LastLayer, can_pool
-from mdidm._distances._nearest import Search
-from mdidm._transport import PARTIAL, LowerBounds, Meter, Rule, SummedBounds
+from mdidm._distances._nearest import NeighbourSearch
+from mdidm._transport import PARTIAL, LowerBounds, ProgressMeter, SummedBounds, TransportRule
 from tests.random_graphs import SETTINGS, describe, random_graph, relabelled
 
 
@@ -19,7 +19,7 @@ class Lopsided(mdidm.DIDM):
     """A subclass with another last transport, which obeys no triangle inequality."""
 
     def _final(self, batch):
-        return batch.share * (1 + batch.features[:, 0] ** 2), Rule(PARTIAL, penalty=0.3)
+        return batch.share * (1 + batch.features[:, 0] ** 2), TransportRule(PARTIAL, penalty=0.3)
 
 
 def by_sorting(matrix, k, square):
@@ -40,7 +40,7 @@ def test_it_equals_sorting_the_matrix(metric):
     graphs = with_copies(metric)
     matrix = mdidm.pairwise(graphs, metric=metric)
     for k, classes in ((1, 5000), (3, 25), (len(graphs) - 1, 5000)):
-        search = Search(graphs, None, metric, k, classes)
+        search = NeighbourSearch(graphs, None, metric, k, classes)
         search.run()
         (distances, indices), expected = search.result(), by_sorting(matrix, k, True)
         assert (indices == expected[1]).all()
@@ -72,11 +72,11 @@ def test_a_k_that_cannot_be_met(k):
 
 @pytest.mark.parametrize("metric", SETTINGS, ids=describe)
 def test_every_lower_bound_lies_below_the_distance(metric):
-    meter = Meter(0, None)
+    meter = ProgressMeter(0, None)
     for tile in Tiling(with_copies(metric, 10), None, metric).tiles:
         rows, columns = tile.row_side, tile.column_side
-        table = _recursion.last_table(tile.program, rows.axes, columns.axes, meter)
-        rule = _recursion.placed(tile.program.final, rows.axes[-1], columns.axes[-1])
+        table = _recursion.last_table(tile.recurrence, rows.axes, columns.axes, meter)
+        rule = _recursion.placed(tile.recurrence.final, rows.axes[-1], columns.axes[-1])
         bounds = LowerBounds(table, rule, rows.graphs, columns.graphs)
         bounds.sketch()
         bounds.sharpen(np.full(len(tile.rows), np.inf), np.zeros(len(tile.columns)))
@@ -85,7 +85,7 @@ def test_every_lower_bound_lies_below_the_distance(metric):
 
 @pytest.mark.parametrize("metric", SETTINGS, ids=describe)
 def test_pooled_bounds_lie_below_the_distance_and_filled_cells_are_the_tables(metric):
-    meter = Meter(0, None)
+    meter = ProgressMeter(0, None)
     tiles = list(filter(can_pool, Tiling(with_copies(metric, 10), None, metric, 30).tiles))
     transports = metric.depth > 0 and metric.name in ("mean-didm", "didm", "tmd", "wl")
     assert bool(tiles) == (transports and not getattr(metric, "normalized", False))
@@ -100,7 +100,7 @@ def test_pooled_bounds_lie_below_the_distance_and_filled_cells_are_the_tables(me
         last.fill(p[:3], q[:3])
         last.fill(p, q)
         rows, columns = tile.row_side, tile.column_side
-        whole = _recursion.last_table(tile.program, rows.axes, columns.axes, meter)
+        whole = _recursion.last_table(tile.recurrence, rows.axes, columns.axes, meter)
         read = np.ix_(rows.graphs.atom, columns.graphs.atom)
         np.testing.assert_allclose(last.table[read], whole[read], atol=1e-9)
 
@@ -113,7 +113,7 @@ def test_molecules_are_searched_without_the_whole_last_layer(real_data, name, mo
         graphs = mdidm.load_collection(table)[:200]
     expected = by_sorting(mdidm.pairwise(graphs, metric=name), 3, True)
     monkeypatch.delattr(_recursion, "last_table")
-    search, shares = Search(graphs, None, resolve(name), 3, classes=800), []
+    search, shares = NeighbourSearch(graphs, None, resolve(name), 3, classes=800), []
     search.run(shares.append)
     assert max(share for share in shares if share < 0.999) > 0.97
     assert len(search.tiles) > 3
@@ -125,7 +125,7 @@ def test_molecules_are_searched_without_the_whole_last_layer(real_data, name, mo
 @pytest.mark.parametrize("name", ["mean-didm", "tmd", "wl-histogram"])
 def test_molecules_with_many_ties_in_many_tiles(real_data, name):
     graphs, metric = mdidm.load_collection(real_data / "tu" / "MUTAG.zip"), resolve(name)
-    search, shares = Search(graphs, None, metric, 3, classes=80), []
+    search, shares = NeighbourSearch(graphs, None, metric, 3, classes=80), []
     search.run(shares.append)
     expected = by_sorting(mdidm.pairwise(graphs, metric=metric), 3, True)
     assert len(search.tiles) > 3
@@ -138,7 +138,7 @@ def test_molecules_with_many_ties_in_many_tiles(real_data, name):
 def test_a_search_saved_in_format_1_is_resumed(tmp_path):
     points = [mdidm.Graph([[0]], [x]) for x in (0, 1, 3, 7)]
     folder = shutil.copytree(Path(__file__).with_name("search-v1"), tmp_path / "saved")
-    search = Search(points, None, mdidm.MeanDIDM(), 2)
+    search = NeighbourSearch(points, None, mdidm.MeanDIDM(), 2)
     search.restore(Checkpoint.of(folder, points, None, mdidm.MeanDIDM(), 2))
     assert not search.tiles
     assert search.result()[1].tolist() == [[1, 2], [0, 2], [1, 0], [2, 1]]

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import mdidm
-from mdidm._distances import _restarts
-from mdidm._transport import Measures, Meter, Rule, solve_table, trees_for
+from mdidm._distances import _shortcuts
+from mdidm._transport import Measures, ProgressMeter, TransportRule, solve_table, trees_for
 from tests.reference import reference
 
 
@@ -18,7 +18,7 @@ def kept(monkeypatch):
         arrays.append(trees_for(*laws))
         return arrays[-1]
 
-    monkeypatch.setattr(_restarts, "trees_for", noting)
+    monkeypatch.setattr(_shortcuts, "trees_for", noting)
     return arrays
 
 
@@ -45,7 +45,7 @@ def test_the_costs_are_those_of_fresh_starts(name, metric, kept, monkeypatch):
     g, h = PAIRS[name]
     found = mdidm.compare(g, h, metric)
     assert kept and all(each.any() for each in kept)
-    monkeypatch.setattr(_restarts, "can_restart", lambda *_: False)
+    monkeypatch.setattr(_shortcuts, "can_restart", lambda *_: False)
     for mine, fresh in zip(found.costs, mdidm.compare(g, h, metric).costs, strict=True):
         np.testing.assert_allclose(mine, fresh, rtol=1e-12, atol=1e-13)
 
@@ -71,6 +71,6 @@ def test_bases_that_do_not_fit_the_masses_are_a_failure():
         for mass in rng.dirichlet(np.ones(30), (3, 2))
     )
     table, trees = rng.rand(30, 30), trees_for(first, second)
-    solve_table(table, Rule(), first, second, False, Meter(1, None), trees)
+    solve_table(table, TransportRule(), first, second, False, ProgressMeter(1, None), trees)
     with pytest.raises(mdidm.SolverError):
-        solve_table(table, Rule(), first, other, False, Meter(1, None), trees)
+        solve_table(table, TransportRule(), first, other, False, ProgressMeter(1, None), trees)

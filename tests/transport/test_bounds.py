@@ -7,19 +7,19 @@ from mdidm._transport import (
     PARTIAL,
     LowerBounds,
     Measures,
-    Meter,
-    Rule,
+    ProgressMeter,
+    TransportRule,
+    dense_problem,
     solve_pairs,
     solve_table,
-    written_out,
 )
 
 RULES = [
-    Rule(BALANCED),
-    Rule(BALANCED, scale=0.3),
-    Rule(PARTIAL, penalty=0.4),
-    Rule(PADDED, blank_row=3, blank_column=5),
-    Rule(PADDED, scale=2.0, average=True),
+    TransportRule(BALANCED),
+    TransportRule(BALANCED, scale=0.3),
+    TransportRule(PARTIAL, penalty=0.4),
+    TransportRule(PADDED, blank_row=3, blank_column=5),
+    TransportRule(PADDED, scale=2.0, average=True),
 ]
 
 
@@ -44,7 +44,7 @@ def plain_bound(cost, mine, theirs, paid):
 
 @pytest.mark.parametrize("rule", RULES)
 def test_no_bound_exceeds_the_transport(rule):
-    exact = solve_table(*problems(rule), False, Meter(1, None))
+    exact = solve_table(*problems(rule), False, ProgressMeter(1, None))
     bounds = LowerBounds(*problems(rule))
     bounds.sketch()
     quick = bounds.values.copy()
@@ -55,11 +55,11 @@ def test_no_bound_exceeds_the_transport(rule):
 
 
 def test_the_bound_is_the_one_described():
-    table, rule, rows, columns = given = problems(Rule())
+    table, rule, rows, columns = given = problems(TransportRule())
     bounds = LowerBounds(*given)
     bounds.sharpen(np.zeros(22), np.full(22, np.inf))
     for p, q in np.ndindex(22, 22):
-        cost, a, b = written_out(table, rule, rows, p, columns, q)
+        cost, a, b = dense_problem(table, rule, rows, p, columns, q)
         both = plain_bound(cost, a, b, cost.min(0)), plain_bound(cost.T, b, a, cost.min(1))
         assert bounds.values[p, q] == pytest.approx(max(both), abs=1e-9)
 
@@ -67,7 +67,7 @@ def test_the_bound_is_the_one_described():
 @pytest.mark.parametrize("cells", [600_000, 200], ids=["kernel", "pot"])
 @pytest.mark.parametrize("rule", RULES)
 def test_chosen_pairs_equal_those_entries_of_the_table(rule, cells, monkeypatch):
-    exact = solve_table(*problems(rule), False, Meter(1, None))
+    exact = solve_table(*problems(rule), False, ProgressMeter(1, None))
     monkeypatch.setattr("mdidm._transport._exact.KERNEL_CELLS", cells)
     monkeypatch.setattr("mdidm._transport._pool.CHUNK", 50)
     for count in (0, 1, 90):

@@ -3,9 +3,18 @@ import pytest
 from scipy.spatial.distance import cdist
 
 from mdidm import SolverError
-from mdidm._transport import BALANCED, PADDED, PARTIAL, Dense, Measures, Rule, _exact, _pool
+from mdidm._transport import (
+    BALANCED,
+    PADDED,
+    PARTIAL,
+    DenseProblem,
+    Measures,
+    TransportRule,
+    _exact,
+    _pool,
+)
 from mdidm._transport._lanes import LANES
-from mdidm._transport._pool import Meter
+from mdidm._transport._pool import ProgressMeter
 from tests.reference import matching, unbalanced, wasserstein
 
 
@@ -36,7 +45,7 @@ def test_plans_are_feasible_and_optimal(shape, kind):
     rng = np.random.RandomState(0)
     for cost in (rng.rand(*shape), rng.randint(0, 3, shape) * 1e-9, np.zeros(shape)):
         a, b = masses(rng, shape[0], kind), masses(rng, shape[1], kind)
-        plan = _exact.solve_plan(Dense(cost, a, b))
+        plan = _exact.solve_plan(DenseProblem(cost, a, b))
         assert plan.value == pytest.approx(wasserstein(a, b, cost), rel=0, abs=1e-12 * cost.max())
         assert plan.value == pytest.approx(plan.mass @ cost[plan.row, plan.column], rel=1e-12)
         np.testing.assert_allclose(np.bincount(plan.row, plan.mass, len(a)), a, atol=1e-12)
@@ -65,8 +74,8 @@ def test_tables_equal_one_plain_solve_per_cell(monkeypatch, kind, symmetric, ker
             *(np.repeat(np.arange(8), each.astype(int)) for each in pair), table, False
         ),
     }[kind]
-    rule = Rule(kind, penalty=0.5 * (kind == PARTIAL), blank_row=7, blank_column=7)
-    found = _exact.solve_table(table, rule, measures, measures, symmetric, Meter(1, None))
+    rule = TransportRule(kind, penalty=0.5 * (kind == PARTIAL), blank_row=7, blank_column=7)
+    found = _exact.solve_table(table, rule, measures, measures, symmetric, ProgressMeter(1, None))
     expected = [[plain(p, q) for q in weights] for p in weights]
     np.testing.assert_allclose(found, expected, atol=1e-12)
 
@@ -89,7 +98,7 @@ def test_full_and_part_filled_lanes_of_every_shape_are_optimal(kind, costs):
     }[costs]
     rows, mine = measures_of(rng, [1, 2, 15, 16, 30, 31, 32, *[5] * 9], kind)
     columns, theirs = measures_of(rng, rng.permutation([*range(1, 33), *[4, 16] * LANES]), kind)
-    found = _exact.solve_table(table, Rule(), rows, columns, False, Meter(1, None))
+    found = _exact.solve_table(table, TransportRule(), rows, columns, False, ProgressMeter(1, None))
     expected = [[wasserstein(a, b, table[np.ix_(i, j)]) for j, b in theirs] for i, a in mine]
     np.testing.assert_allclose(found, expected, rtol=0, atol=1e-12 * table.max())
 
@@ -99,7 +108,7 @@ def test_a_value_does_not_depend_on_the_problems_in_the_other_lanes():
     table, (laws, _) = rng.rand(40, 40), measures_of(rng, [6] * 21, "any")
     order = rng.permutation(21)
     plain, shuffled = (
-        _exact.solve_table(table, Rule(), laws, columns, False, Meter(1, None))
+        _exact.solve_table(table, TransportRule(), laws, columns, False, ProgressMeter(1, None))
         for columns in (laws, laws.take(order))
     )
     assert (plain[:, order] == shuffled).all()
@@ -110,9 +119,9 @@ def test_a_solver_that_gives_up_raises(monkeypatch):
     monkeypatch.setattr(_exact, "_pot_pivots", lambda cost: 2)
     uniform = np.full(20, 0.05)
     with pytest.raises(SolverError, match="POT"), pytest.warns(UserWarning):
-        _exact.solve_plan(Dense(np.random.RandomState(0).rand(20, 20), uniform, uniform))
+        _exact.solve_plan(DenseProblem(np.random.RandomState(0).rand(20, 20), uniform, uniform))
 
 
 def test_costs_that_are_not_finite_raise():
     with pytest.raises(SolverError, match="not finite"):
-        _exact.solve_plan(Dense(np.array([[np.nan]]), np.ones(1), np.ones(1)))
+        _exact.solve_plan(DenseProblem(np.array([[np.nan]]), np.ones(1), np.ones(1)))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mdidm._distances import Batch, Laws
+from mdidm._distances import Batch, NeighbourDistributions
 from mdidm._models._layers._kind import LayerKind
 from mdidm._types import Floats
 
@@ -21,9 +21,9 @@ class Convolution(LayerKind):
         """How far beyond a node's neighbours its law looks."""
         return 0
 
-    def laws(self, batch: Batch) -> list[Laws]:
+    def laws(self, batch: Batch) -> list[NeighbourDistributions]:
         weight = batch.weight if self.weighted else np.ones(len(batch.weight))
         return [self._law(batch, weight)]
 
     @abstractmethod
-    def _law(self, batch: Batch, weight: Floats) -> Laws: ...
+    def _law(self, batch: Batch, weight: Floats) -> NeighbourDistributions: ...

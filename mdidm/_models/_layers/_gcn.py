@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mdidm._distances import Batch, Laws
+from mdidm._distances import Batch, NeighbourDistributions
 from mdidm._models._layers._convolution import Convolution
 from mdidm._types import Floats
 
@@ -19,7 +19,7 @@ class GCN(Convolution):
     def extra_hops(self) -> int:
         return 1  # it reads the neighbours' degrees
 
-    def _law(self, batch: Batch, weight: Floats) -> Laws:
+    def _law(self, batch: Batch, weight: Floats) -> NeighbourDistributions:
         node, neighbour, n = batch.receiver, batch.sender, batch.blank
         if self.self_loops:  # exactly one for each node; one that was there keeps its weight
             loop, own, real = node == neighbour, np.ones(n), np.arange(n)
@@ -29,4 +29,6 @@ class GCN(Convolution):
         degree = np.bincount(node, weight, n + 1)
         root = np.sqrt(np.where(degree > 0, degree, np.inf))
         weight = weight / (root[node] * root[neighbour])
-        return Laws(node, neighbour, weight, np.zeros((len(weight), 0)), np.ones(n + 1))
+        return NeighbourDistributions(
+            node, neighbour, weight, np.zeros((len(weight), 0)), np.ones(n + 1)
+        )

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import ClassVar, NamedTuple
 
-from mdidm._distances import Batch, Laws, Metric
+from mdidm._distances import Batch, Metric, NeighbourDistributions
 from mdidm._types import Floats, Sparse
 
 
@@ -21,7 +21,7 @@ class LayerKind(ABC):
     """h_i ← h_i·W_s + Σ_a (Σ_u w^a_iu·h_u)·W_a, for the neighbour laws w^a of this kind."""
 
     @abstractmethod
-    def laws(self, batch: Batch) -> list[Laws]:
+    def laws(self, batch: Batch) -> list[NeighbourDistributions]:
         """With what weight each node hears each other. The distances use these same laws."""
 
     @staticmethod

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from mdidm._distances import Batch, Laws, MeanDIDM, Metric
+from mdidm._distances import Batch, MeanDIDM, Metric, NeighbourDistributions
 from mdidm._models._layers._kind import Aggregation, Norms
 from mdidm._models._layers._model_distance import ModelDistance
 from mdidm._types import Floats
@@ -18,7 +18,7 @@ class Mean(Aggregation):
     name = readout = "mean"
     symbol = "P"
 
-    def laws(self, batch: Batch) -> list[Laws]:
+    def laws(self, batch: Batch) -> list[NeighbourDistributions]:
         return self.law.laws(batch)
 
     def metric(self, norms: Sequence[Norms]) -> Metric:

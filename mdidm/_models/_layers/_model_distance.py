@@ -7,12 +7,12 @@ import numpy as np
 
 from mdidm._distances import (
     Batch,
-    Carry,
-    Edges,
-    Laws,
+    EdgeSubset,
     MeanDIDM,
-    Move,
+    NeighbourDistributions,
+    PreviousCost,
     Term,
+    TransportCost,
     pooled_edges,
     relation_names,
     separate_edges,
@@ -20,7 +20,7 @@ from mdidm._distances import (
 )
 from mdidm._graphs import Graph
 from mdidm._models._layers._kind import Norms
-from mdidm._transport import Rule
+from mdidm._transport import TransportRule
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,7 @@ class ModelDistance(MeanDIDM):
             relations=self.relations,
         )
 
-    def laws(self, batch: Batch) -> list[Laws]:
+    def laws(self, batch: Batch) -> list[NeighbourDistributions]:
         return self._laws(batch)
 
     def batch(self, graphs: Sequence[Graph]) -> Batch:
@@ -63,10 +63,13 @@ class ModelDistance(MeanDIDM):
 
     def _layer(self, t: int, laws: int) -> list[Term]:
         own, neighbours, edge = self.norms[t - 1]
-        rules = [Rule(scale=norm, tag_cost=edge) for norm in neighbours]
-        return [Carry(t - 1, own), *(Move(rule, laws=k) for k, rule in enumerate(rules))]
+        rules = [TransportRule(scale=norm, tag_cost=edge) for norm in neighbours]
+        return [
+            PreviousCost(t - 1, own),
+            *(TransportCost(rule, laws=k) for k, rule in enumerate(rules)),
+        ]
 
-    def _edges(self, batch: Batch) -> list[Edges]:
+    def _edges(self, batch: Batch) -> list[EdgeSubset]:
         tags, columns = np.zeros((len(batch.weight), self.edge_width)), None
         if self.edge_width and any(graph.edge_features is not None for graph in batch.graphs):
             tags, columns = batch.edge_features()
@@ -78,7 +81,7 @@ class ModelDistance(MeanDIDM):
             tags = without_relation_columns(batch, tags, columns or ())
             edges = pooled_edges(batch, (*self.known_relations, *new), tags)
             return [replace(edges, tags=edges.tags[:, : self.n_tags])]
-        return [Edges.of(batch, tags)]
+        return [EdgeSubset.of(batch, tags)]
 
     def _group(self, graph: Graph) -> Hashable:
         return None

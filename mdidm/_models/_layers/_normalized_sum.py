@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from mdidm._distances import DIDM, Batch, Laws, Metric, unnormalised
+from mdidm._distances import DIDM, Batch, Metric, NeighbourDistributions, unnormalised
 from mdidm._models._layers._kind import Aggregation, Norms
 from mdidm._types import Floats
 
@@ -16,7 +16,7 @@ class NormalizedSum(Aggregation):
     symbol = r"A\,\mathrm{diag}(\mu)"
     needs_states = True
 
-    def laws(self, batch: Batch) -> list[Laws]:
+    def laws(self, batch: Batch) -> list[NeighbourDistributions]:
         return [unnormalised(batch)]
 
     def metric(self, norms: Sequence[Norms]) -> Metric:

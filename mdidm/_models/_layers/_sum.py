@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from math import prod
 
-from mdidm._distances import TMD, Batch, Laws, Metric, counts
+from mdidm._distances import TMD, Batch, Metric, NeighbourDistributions, counts
 from mdidm._models._layers._kind import Aggregation, Norms
 from mdidm._types import Floats
 
@@ -14,7 +14,7 @@ class Sum(Aggregation):
     name = readout = "sum"
     symbol = "A"
 
-    def laws(self, batch: Batch) -> list[Laws]:
+    def laws(self, batch: Batch) -> list[NeighbourDistributions]:
         return [counts(batch)]
 
     def metric(self, norms: Sequence[Norms]) -> Metric:

@@ -12,20 +12,20 @@ import numpy as np
 
 from mdidm._distances import (
     TMD,
-    About,
     Batch,
-    Carry,
-    Euclid,
-    Laws,
-    Level,
+    ColourClasses,
+    EuclideanCost,
     MeanDIDM,
     Metric,
-    Move,
+    MetricInfo,
+    NeighbourDistributions,
+    PreviousCost,
     Term,
+    TransportCost,
 )
 from mdidm._graphs import Graph, tensors_of
 from mdidm._models._layers._convolution import Convolution
-from mdidm._transport import PADDED, Rule
+from mdidm._transport import PADDED, TransportRule
 from mdidm._types import Floats
 
 
@@ -105,7 +105,7 @@ class LayerDistance(Metric):
     #: A bound takes the states as they are; the distance sets zero features apart from ∅.
     bounding: bool = field(default=False, repr=False)
 
-    _about = About(
+    _about = MetricInfo(
         "gcn",
         "GCN distance",
         notices="Each neighbour, with the weight that the network's layers give it.",
@@ -126,15 +126,19 @@ class LayerDistance(Metric):
     def _batch(self, graphs: Sequence[Graph]) -> Batch:
         return as_given(super()._batch(marked(graphs, self.bounding)), self.weights)
 
-    def _laws(self, batch: Batch) -> list[Laws]:
+    def _laws(self, batch: Batch) -> list[NeighbourDistributions]:
         return [laws for kind in self._kinds for laws in kind.laws(batch)]
 
     def _layer(self, t: int, laws: int) -> list[Term]:
         each = self._round(t)
-        carried = [Carry(s, factor) for s, factor in enumerate(each.carried) if factor]
-        return [*carried, Move(Rule(PADDED), each.move, self._kinds.index(each.kind)), Euclid()]
+        carried = [PreviousCost(s, factor) for s, factor in enumerate(each.carried) if factor]
+        return [
+            *carried,
+            TransportCost(TransportRule(PADDED), each.move, self._kinds.index(each.kind)),
+            EuclideanCost(),
+        ]
 
-    def _vectors(self, batch: Batch, levels: Sequence[Level]) -> list[Floats]:
+    def _vectors(self, batch: Batch, levels: Sequence[ColourClasses]) -> list[Floats]:
         """After the features, one number for each class: 0 for ∅, else mass·its mass + null."""
         (features,) = super()._vectors(batch, levels)
         vectors = [features[:, :-1] if self.bounding else features]
@@ -145,8 +149,8 @@ class LayerDistance(Metric):
             vectors.append((amounts * (level.member != batch.blank))[:, None])
         return vectors
 
-    def _final(self, batch: Batch) -> tuple[Floats, Rule]:
-        return batch.share, Rule(PADDED) if self.sums else Rule()
+    def _final(self, batch: Batch) -> tuple[Floats, TransportRule]:
+        return batch.share, TransportRule(PADDED) if self.sums else TransportRule()
 
     def _has_blank(self) -> bool:
         return True

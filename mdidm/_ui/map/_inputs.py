@@ -12,7 +12,7 @@ from mdidm import _limits, analysis
 from mdidm._distances import (
     METRICS,
     Metric,
-    Needs,
+    ResourceEstimate,
     matrix_needs,
     metric_info,
     nearest_needs,
@@ -78,7 +78,10 @@ class Script:
 
 
 def _needs(
-    estimate: Callable[..., Needs], graphs: Collection, metric: Metric | Model, *more: Any
+    estimate: Callable[..., ResourceEstimate],
+    graphs: Collection,
+    metric: Metric | Model,
+    *more: Any,
 ) -> dict[str, Any]:
     """Return the `seconds` and `memory` of a job, which are worked out only if it has to run."""
     if not isinstance(metric, Metric):

@@ -8,14 +8,14 @@ import numpy as np
 from mdidm._charts import node_labels, tex
 from mdidm._distances import (
     UNMATCHED,
-    Carried,
-    Cell,
-    Colours,
+    ColourPart,
+    EuclideanPart,
+    ExplainedCost,
     MeanDIDM,
     Metric,
-    Moved,
     Part,
-    Vectors,
+    PreviousPart,
+    TransportPart,
     compare,
     explain,
     feature_scale,
@@ -30,13 +30,13 @@ from mdidm.analysis._pair._overview import overview
 
 
 def _term(part: Part, t: int, scale: float) -> str:
-    if isinstance(part, Carried):
+    if isinstance(part, PreviousPart):
         value, meaning = tex(part.cost, scale), rf"\text{{own cost }} D_{{{part.layer}}}[i,j]"
-    elif isinstance(part, Moved):
+    elif isinstance(part, TransportPart):
         symbol = {PARTIAL: "U", PADDED: "M"}.get(part.rule.kind, "W")
         value = tex(part.plan.value, scale)
         meaning = rf"\text{{neighbours }} {symbol}(\,\cdot\,;\, D_{{{t - 1}}})"
-    elif isinstance(part, Vectors):
+    elif isinstance(part, EuclideanPart):
         what = "smoothed features" if t else "features"
         value, meaning = tex(part.value, scale), rf"\text{{distance between the {what}}}"
     else:
@@ -60,8 +60,10 @@ class CostBreakdown:
     value: float
     terms: tuple[float, ...]
     graphs: tuple[Graph, Graph] = field(repr=False)
-    cell: Cell = field(repr=False)
-    pictured: tuple[Moved | Vectors | Colours, ...] = field(repr=False)  # one for each figure
+    cell: ExplainedCost = field(repr=False)
+    pictured: tuple[TransportPart | EuclideanPart | ColourPart, ...] = field(
+        repr=False
+    )  # one for each figure
     scale: float = field(repr=False)  # of the features, for telling rounding noise
 
     @property
@@ -74,11 +76,11 @@ class CostBreakdown:
     def sentence(self, part: int = 0) -> str:
         """What `plots.cell` shows for this part. There is a part for each separate relation."""
         shown = self.pictured[part]
-        if isinstance(shown, Colours):
+        if isinstance(shown, ColourPart):
             verdict = "differ, which adds 1" if shown.value else "agree, which adds nothing"
             return f"A new colour stands for a colour and those of the neighbours. These {verdict}."
-        if isinstance(shown, Vectors):
-            if isinstance(self.cell.parts[0], Colours):
+        if isinstance(shown, EuclideanPart):
+            if isinstance(self.cell.parts[0], ColourPart):
                 return "The first colours are the features. Any difference at all counts as 1."
             what = "features and their averages over each round" if self.layer else "features"
             end = "" if self.layer else " This is the bottom: every cost is built from these."
@@ -102,9 +104,9 @@ class CostBreakdown:
         """The cells that this one is made of, each with its role, as (layer, row, column)."""
         cells = []
         for part in self.cell.parts:
-            if isinstance(part, Carried):
+            if isinstance(part, PreviousPart):
                 cells.append(("Own cost", (part.layer, self.row, self.column)))
-            elif isinstance(part, Moved):
+            elif isinstance(part, TransportPart):
                 i, j = part.rows[part.plan.row], part.columns[part.plan.column]
                 paid = np.where(
                     (i == UNMATCHED) | (j == UNMATCHED), -1, part.plan.mass * part.costs
@@ -112,7 +114,7 @@ class CostBreakdown:
                 if paid.max(initial=-1) >= 0:
                     k = paid.argmax()
                     cells.append(("Costliest move", (self.layer - 1, int(i[k]), int(j[k]))))
-            elif isinstance(part, Vectors) and self.layer:
+            elif isinstance(part, EuclideanPart) and self.layer:
                 cells.append(("One round less", (self.layer - 1, self.row, self.column)))
         return cells
 
@@ -124,7 +126,7 @@ class CostBreakdown:
         rows = [
             (part.relation, mine, theirs, mass, cost, mass * cost)
             for part in self.pictured
-            if isinstance(part, Moved)
+            if isinstance(part, TransportPart)
             for mine, theirs, mass, cost in zip(
                 node_labels(self.graphs[0], part.rows[part.plan.row]),
                 node_labels(self.graphs[1], part.columns[part.plan.column]),
@@ -168,8 +170,8 @@ def take_apart(
     layer = metric.depth if layer is None else layer
     cell = explain(g, h, metric, layer, row, column, progress)
     parts = cell.parts
-    if not layer and isinstance(parts[0], Colours):  # the first colours are the features
+    if not layer and isinstance(parts[0], ColourPart):  # the first colours are the features
         parts = explain(g, h, MeanDIDM(0), 0, row, column).parts
-    pictured = tuple(part for part in parts if not isinstance(part, Carried))
+    pictured = tuple(part for part in parts if not isinstance(part, PreviousPart))
     terms, scale = tuple(float(part.value) for part in cell.parts), feature_scale([g, h])
     return CostBreakdown(layer, row, column, cell.value, terms, (g, h), cell, pictured, scale)

@@ -20,7 +20,7 @@ from mdidm._charts import (
     plain,
     shades,
 )
-from mdidm._distances import Colours, Moved, Vectors
+from mdidm._distances import ColourPart, EuclideanPart, TransportPart
 from mdidm._graphs import Graph
 from mdidm._params import Param
 from mdidm._text import number
@@ -57,7 +57,7 @@ def _dots(
     return traces
 
 
-def _flow(cell: CostBreakdown, moved: Moved, height: int) -> Figure:
+def _flow(cell: CostBreakdown, moved: TransportPart, height: int) -> Figure:
     """Two nodes, and the plan between their neighbours. A band's `customdata` is its ends."""
     graphs, scale, colouring = cell.graphs, cell.scale, by_features(cell.graphs)
     if not len(moved.costs):
@@ -127,7 +127,7 @@ def _flow(cell: CostBreakdown, moved: Moved, height: int) -> Figure:
     )
 
 
-def _vector_bars(vectors: Vectors, height: int) -> Figure:
+def _vector_bars(vectors: EuclideanPart, height: int) -> Figure:
     """The two vectors side by side; of long ones, the coordinates that differ most."""
     shown = np.sort(np.argsort(-np.abs(vectors.mine - vectors.theirs), kind="stable")[:16])
     places = list(range(len(shown)))
@@ -144,7 +144,7 @@ def _vector_bars(vectors: Vectors, height: int) -> Figure:
     return figure(traces, axis("feature", tickvals=places, ticktext=ticks), "value", height=height)
 
 
-def _colour_rows(colours: Colours, layer: int, height: int) -> Figure:
+def _colour_rows(colours: ColourPart, layer: int, height: int) -> Figure:
     """For each node: its earlier colour, its neighbours' colours, and the colour that they make."""
     heard = [each[:12] for each in colours.heard]
     last = max(map(len, heard)) + 3
@@ -190,8 +190,8 @@ def cell(result: CostBreakdown, part: int = 0, *, height: int = 360) -> Figure:
     'mass × cost'
     """
     shown = result.pictured[Param("part", "Part", 0, 0, len(result.pictured) - 1).check(part)]
-    if isinstance(shown, Moved):
+    if isinstance(shown, TransportPart):
         return _flow(result, shown, height)
-    if isinstance(shown, Vectors):
+    if isinstance(shown, EuclideanPart):
         return _vector_bars(shown, height)
     return _colour_rows(shown, result.layer, height)

@@ -1,4 +1,4 @@
-"""Neighbour laws: with what weight each node listens to each other node."""
+"""Each node's distribution over its neighbours, which the code also calls its law."""
 
 from dataclasses import dataclass
 
@@ -12,7 +12,7 @@ from mdidm._types import Floats, Ints, Sparse
 
 
 @dataclass(frozen=True, eq=False)
-class Laws:
+class NeighbourDistributions:
     """One measure for each node of a batch, as a list of entries.
 
     Node `node[k]` puts mass `weight[k] / divisor[node[k]]` on `neighbour[k]`. Dividing last keeps
@@ -32,9 +32,9 @@ class Laws:
         masses = self.weight / self.divisor[self.node]
         return sparse.csr_array((masses, (self.node, self.neighbour)), shape=(n, n))
 
-    def plus(self, node: Ints, neighbour: Ints, weight: Floats) -> "Laws":
+    def plus(self, node: Ints, neighbour: Ints, weight: Floats) -> "NeighbourDistributions":
         """These laws with more entries, which follow no edge."""
-        return Laws(
+        return NeighbourDistributions(
             np.concatenate([self.node, node]),
             np.concatenate([self.neighbour, neighbour]),
             np.concatenate([self.weight, weight]),
@@ -45,7 +45,7 @@ class Laws:
 
 
 @dataclass(frozen=True, eq=False)
-class Edges:
+class EdgeSubset:
     """Some of a batch's edges, with the weights and tags under which they count."""
 
     index: Ints
@@ -54,38 +54,42 @@ class Edges:
     relation: str | None = None
 
     @classmethod
-    def of(cls, batch: Batch, tags: Floats | None = None) -> "Edges":
+    def of(cls, batch: Batch, tags: Floats | None = None) -> "EdgeSubset":
         count = len(batch.weight)
         return cls(np.arange(count), batch.weight, np.zeros((count, 0)) if tags is None else tags)
 
 
-def counts(batch: Batch) -> Laws:
+def counts(batch: Batch) -> NeighbourDistributions:
     """Mass 1 on each neighbour, whatever the edge weighs."""
     edges = len(batch.weight)
     ones = np.ones(batch.blank + 1)
-    return Laws(batch.receiver, batch.sender, np.ones(edges), np.zeros((edges, 0)), ones)
+    return NeighbourDistributions(
+        batch.receiver, batch.sender, np.ones(edges), np.zeros((edges, 0)), ones
+    )
 
 
-def unnormalised(batch: Batch) -> Laws:
+def unnormalised(batch: Batch) -> NeighbourDistributions:
     """p_i(u) = A[i,u]·μ_u."""
     weight = batch.weight * batch.share[batch.sender]
-    return Laws(batch.receiver, batch.sender, weight, np.zeros((len(weight), 0)), batch.total_share)
+    return NeighbourDistributions(
+        batch.receiver, batch.sender, weight, np.zeros((len(weight), 0)), batch.total_share
+    )
 
 
 def walk(
     batch: Batch,
-    edges: Edges | None = None,
+    edges: EdgeSubset | None = None,
     *,
     lazy: float = 0.0,
     teleport: float = 0.0,
     degree_floor: float = 0.0,
     isolated_to_blank: bool = False,
-) -> Laws:
+) -> NeighbourDistributions:
     """p_i(u) ∝ A[i,u]·μ_u, mixed as (1 − lazy − teleport)·p_i + lazy·δ_i + teleport·μ.
 
     Under a degree floor α, p_i(u) = A[i,u]·μ_u / max(deg_i, α) and the rest goes to the blank.
     """
-    edges = edges or Edges.of(batch)
+    edges = edges or EdgeSubset.of(batch)
     node, neighbour = batch.receiver[edges.index], batch.sender[edges.index]
     weight = edges.weight * batch.share[neighbour]
     ascending = np.argsort(weight, kind="stable")  # a sum must not depend on the nodes' order
@@ -94,7 +98,9 @@ def walk(
     divisor[divisor == 0] = 1.0
     moving = max(0.0, 1 - lazy - teleport)
     real, blank = np.arange(batch.blank), np.array([batch.blank])
-    laws = Laws(node, neighbour, moving * weight, edges.tags, divisor, edges.relation)
+    laws = NeighbourDistributions(
+        node, neighbour, moving * weight, edges.tags, divisor, edges.relation
+    )
     laws = laws.plus(blank, blank, divisor[blank])
 
     unspent = moving * (divisor - degree)[real]  # of isolated nodes, and below the floor
@@ -113,18 +119,18 @@ def walk(
     return laws.plus(real, real, lazy * divisor[real]) if lazy else laws
 
 
-def separate_edges(batch: Batch, names: tuple[str, ...], tags: Floats) -> list[Edges]:
+def separate_edges(batch: Batch, names: tuple[str, ...], tags: Floats) -> list[EdgeSubset]:
     """The edges of each relation."""
     found = []
     for name, weights in zip(names, batch.relation_weights(names).T, strict=True):
         index = np.flatnonzero(weights)
-        found.append(Edges(index, weights[index], tags[index], name))
+        found.append(EdgeSubset(index, weights[index], tags[index], name))
     return found
 
 
-def pooled_edges(batch: Batch, names: tuple[str, ...], tags: Floats) -> Edges:
+def pooled_edges(batch: Batch, names: tuple[str, ...], tags: Floats) -> EdgeSubset:
     """One entry for each edge and relation, with the relation one-hot after the edge's tags."""
     weights = batch.relation_weights(names)
     index, relation = np.nonzero(weights)
     one_hot = np.eye(len(names))[relation]
-    return Edges(index, weights[index, relation], np.hstack([tags[index], one_hot]))
+    return EdgeSubset(index, weights[index, relation], np.hstack([tags[index], one_hot]))
