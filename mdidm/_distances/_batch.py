@@ -28,7 +28,7 @@ class Batch:
 
     @classmethod
     def of(cls, graphs: Sequence[Graph], drop_isolated: bool = False) -> "Batch":
-        """`drop_isolated` leaves out the nodes that have no edge in either direction."""
+        """Join the graphs. `drop_isolated` leaves out the nodes that have no edge at all."""
         kinds, kind, names = coded_node_features(graphs)
         sizes = np.array([g.n_nodes for g in graphs])
         first = np.cumsum(sizes) - sizes
@@ -88,14 +88,16 @@ class Batch:
         return self.share / self.total_share
 
     def nodes_of(self, graph: int) -> Ints:
+        """Return the batch's numbers for the nodes of one graph."""
         return np.arange(self.start[graph], self.start[graph + 1])
 
     def edge_features(self) -> tuple[Floats, Names]:
+        """Return the edges' features in shared columns, shape (edges, k), and their names."""
         tables, names = aligned_edge_features(self.graphs)
         return np.vstack(tables), names
 
     def relation_weights(self, names: tuple[str, ...]) -> Floats:
-        """Each edge's weight in each of these relations."""
+        """Return each edge's weight in each of these relations, shape (edges, relations)."""
         return np.vstack(
             [
                 in_columns(g.relation_weights, g.relation_names, names)
@@ -111,6 +113,6 @@ UNLABELLED = ""
 
 
 def relation_names(graphs: Sequence[Graph]) -> tuple[str, ...]:
-    """The relations in which any of the graphs has an edge."""
+    """Return the relations in which any of the graphs has an edge."""
     used = (g.relation_names or (UNLABELLED,) for g in graphs if len(g.weights))
     return tuple(sorted({name for names in used for name in names}))

@@ -37,7 +37,7 @@ class Bracket(NamedTuple):
 
 
 def bracket_effort(pair: Pair, settings: Sinkhorn) -> _recursion.Effort:
-    """What `bracket_pair` will take, comparable with `pair.effort`."""
+    """Estimate the work and memory of `bracket_pair`, in the units of `pair.effort`."""
     exact = pair.effort
     last = table_work(pair.rows.graphs, pair.columns.graphs, False)
     work = exact.work + last  # the last transport is solved for each bound
@@ -52,20 +52,20 @@ def bracket_effort(pair: Pair, settings: Sinkhorn) -> _recursion.Effort:
 
 
 def feature_spread(pair: Pair) -> float:
-    """The typical distance of a node's features from their mean, or 1 if all are equal."""
+    """Return the typical distance of a node's features from their mean, or 1 if all are equal."""
     features = pair.refinement.batch.features[:-1]  # without the blank
     return float(np.sqrt((features - features[0]).var(axis=0).sum())) or 1.0
 
 
 def quick_settings(pair: Pair) -> Sinkhorn:
-    """For a first answer: few iterations, and a `reg` that follows the features' units."""
+    """Return settings for a first answer: few iterations, and a `reg` in the features' units."""
     return Sinkhorn(reg=0.04 * feature_spread(pair), max_iter=8)
 
 
 def _last_table(
     pair: Pair, solve: Callable[..., Floats], meter: ProgressMeter, *planes: int
 ) -> Floats:
-    """D_depth under one of the methods of `Sinkhorn`, which make no use of symmetry."""
+    """Return D_depth under one of the methods of `Sinkhorn`, which make no use of symmetry."""
 
     def solver(
         table: Floats, rule: TransportRule, p: Measures, q: Measures, _: bool, at: ProgressMeter
@@ -79,7 +79,7 @@ def _last_table(
 
 
 def _final(pair: Pair, table: Floats, meter: ProgressMeter) -> float:
-    """There is only one last transport, so it is solved exactly."""
+    """Return the last transport's cost. There is only one, so it is solved exactly."""
     rule, rows, columns = pair.recurrence.final, pair.rows.graphs, pair.columns.graphs
     return float(solve_table(table, rule, rows, columns, False, meter)[0, 0])
 
@@ -91,7 +91,7 @@ def _meter(pair: Pair, settings: Sinkhorn, progress: Progress | None) -> Progres
 
 
 def bracket_pair(pair: Pair, settings: Sinkhorn, progress: Progress | None = None) -> Bracket:
-    """`bracket`, for a pair whose classes are already found."""
+    """Return the bounds of `bracket` for a pair whose classes are already found."""
     meter = _meter(pair, settings, progress)
     care = 2.0 ** max(0, pair.metric.depth - 4)  # each layer doubles the gap of those before it
     tables = _last_table(pair, partial(settings.bounds, care=care), meter, 2)
@@ -104,7 +104,7 @@ def bracket_pair(pair: Pair, settings: Sinkhorn, progress: Progress | None = Non
 
 
 def estimate_pair(pair: Pair, settings: Sinkhorn, progress: Progress | None = None) -> float:
-    """What Sinkhorn gives with no certificate. It shows the error, and bounds nothing."""
+    """Return Sinkhorn's own estimate of the distance, which bounds nothing."""
     meter = _meter(pair, settings, progress)
     value = _final(pair, _last_table(pair, settings.estimates, meter), meter)
     meter.finish()
@@ -121,18 +121,29 @@ def bracket(
     max_iter: int = 100,
     progress: Progress | None = None,
 ) -> Bracket:
-    """A lower and an upper bound on mean-DIDM, by Sinkhorn's algorithm.
+    """Compute a lower and an upper bound on mean-DIDM by Sinkhorn's algorithm.
 
     The exact distance lies between them at any `reg` and `max_iter`, which only trade time for
     width. It is quicker than `distance` only where nodes have many distinct neighbours.
 
     Parameters
     ----------
-    metric : "mean-didm", or a `MeanDIDM` with any options
-    depth : the number of message-passing rounds; by default 2, or that of the settings object
-    reg : the entropic regularisation, in the units of the features
-    max_iter : the most iterations for one transport. A higher value also tightens the tolerances.
-    progress : called with the share of the work done. An exception from it stops the work.
+    g, h : Graph, NetworkX graph, PyG Data or RDKit molecule
+        The two graphs.
+    metric : "mean-didm" or MeanDIDM
+    depth : int, optional
+        The number of message-passing layers. By default 2, or that of the settings object.
+    reg : float, default 0.05
+        The entropic regularisation, in the units of the features.
+    max_iter : int, default 100
+        The most iterations for one transport. A higher value also tightens the tolerances.
+    progress : callable, optional
+        Called with the fraction of the work done. An exception from it stops the work.
+
+    Returns
+    -------
+    lower, upper : float
+        As a named tuple.
 
     Examples
     --------

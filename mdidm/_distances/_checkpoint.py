@@ -82,6 +82,7 @@ class Checkpoint:
         return sorted(self.folder.glob(f"{self.key}-*.npz"))
 
     def save(self, rows: Ints, columns: Ints, values: Floats) -> None:
+        """Write one tile, whose `values` have the shape (rows, columns)."""
         place = json.dumps([rows.tolist(), columns.tolist()])
         name = f"{self.key}-{hashlib.sha256(place.encode()).hexdigest()[:16]}.npz"
         buffer = io.BytesIO()
@@ -91,11 +92,11 @@ class Checkpoint:
         write_atomically(self.folder / name, buffer.getvalue())
 
     def pieces(self, shape: tuple[int, int]) -> Iterator[SavedTile]:
-        """What is saved of a matrix of this shape."""
+        """Yield the saved tiles that fit a matrix of this shape."""
         return (piece for piece in self.load() if _fits(piece, shape))
 
     def load(self) -> Iterator[SavedTile]:
-        """What is saved. A file that is damaged, or from a later format, is passed over."""
+        """Yield the saved tiles. A file that is damaged, or from a later format, is skipped."""
         for path in self.files():
             piece = None
             # The zip's checksums catch damage, which then surfaces as almost any exception.

@@ -50,7 +50,10 @@ def _distinct_rows(table: Floats) -> tuple[Ints, Ints]:
 
 
 def _in_order_met(numbers: Ints) -> tuple[Ints, Ints]:
-    """Renumber, so that the order of the classes, and with it a plan, follows that of the nodes."""
+    """Renumber classes in the order of their first nodes.
+
+    Returns each node's class, and each class's first node.
+    """
     first = np.full(numbers.max() + 1, len(numbers))
     np.minimum.at(first, numbers, np.arange(len(numbers)))
     member = np.sort(first[first < len(numbers)])
@@ -58,7 +61,10 @@ def _in_order_met(numbers: Ints) -> tuple[Ints, Ints]:
 
 
 def merged(owner: Ints, atom: Ints, weight: Floats, divisor: Floats) -> Measures:
-    """One measure for each owner, with equal atoms merged. Weights add up in the order given."""
+    """Return one measure for each owner, with equal atoms merged.
+
+    Weights add up in the order given.
+    """
     kept = weight > 0
     width = int(atom.max(initial=0)) + 1
     keys, entry = np.unique(owner[kept] * width + atom[kept], return_inverse=True)
@@ -68,7 +74,7 @@ def merged(owner: Ints, atom: Ints, weight: Floats, divisor: Floats) -> Measures
 
 
 def distinct_measures(measures: Measures) -> tuple[Ints, Ints]:
-    """A number for each measure, the same for equal ones, and one measure for each number."""
+    """Number the distinct measures. Returns each one's number, and one measure for each number."""
     keys = np.column_stack([measures.atom, measures.mass.view(np.int64)])
     # Numbering by size gives the kernel long runs of problems of one shape.
     return _number_distinct(keys, measures.start, np.argsort(measures.sizes, kind="stable"))
@@ -97,7 +103,7 @@ class _Refiner:
 def refine(
     batch: Batch, laws: Sequence[NeighbourDistributions], depth: int
 ) -> Iterator[ColourClasses]:
-    """The classes after 0 … depth rounds."""
+    """Yield the classes after 0 … depth rounds."""
     of_node, member = _in_order_met(_distinct_rows(batch.kinds)[0][batch.kind])
     yield ColourClasses(of_node, member, np.arange(len(member)), (), ())
     refiners = [_Refiner(each) for each in laws] if depth else []

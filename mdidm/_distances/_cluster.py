@@ -31,7 +31,7 @@ def _dask() -> Any:
 
 
 def connect(address: str) -> Any:
-    """A client for the scheduler at `address`, which the caller closes."""
+    """Return a client for the scheduler at `address`, which the caller closes."""
     dask = _dask()
     if not address.strip():  # Dask would start a cluster of its own
         raise InputError("The scheduler's address is empty.")
@@ -54,7 +54,7 @@ def _solve_on_worker(call: Callable[[ProgressMeter], _Result], version: str) -> 
 def finished(
     tasks: Iterator[Task[_Result]], work: float, progress: Progress | None, client: Any
 ) -> Generator[tuple[MatrixTile, _Result], None, None]:
-    """Each tile with its result, as they finish. Closing the generator cancels the rest."""
+    """Yield each tile with its result, as they finish. Closing the generator cancels the rest."""
     meter = ProgressMeter(work, progress)
     if client is None:
         yield from ((tile, call(meter)) for tile, _, call in tasks)

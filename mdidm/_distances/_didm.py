@@ -11,11 +11,17 @@ from mdidm._transport import PARTIAL, TransportRule
 
 @dataclass(frozen=True)
 class DIDM(Metric):
-    """D_t[i,j] = D_{t-1}[i,j] + U(p_i, q_j; D_{t-1}), where p_i(u) = A[i,u]·μ_u.
+    """The distance for sum ÷ n aggregation: D_t[i,j] = D_{t-1}[i,j] + U(p_i, q_j; D_{t-1}).
 
-    U moves the lighter measure into the heavier at least cost, and adds `mass_penalty` times the
-    difference in mass. The triangle inequality is assured only while no cost exceeds twice that
-    penalty.
+    Here p_i(u) = A[i,u]·μ_u, and U moves the lighter measure into the heavier at least cost.
+
+    Parameters
+    ----------
+    depth : int, default 2
+        The number of message-passing layers.
+    mass_penalty : float, default 1
+        What U adds for each unit of difference in mass. The triangle inequality is assured only
+        while no cost exceeds twice this penalty.
     """
 
     _: KW_ONLY

@@ -13,7 +13,7 @@ from mdidm._types import Floats, Ints, Sparse
 
 @dataclass(frozen=True, eq=False)
 class NeighbourDistributions:
-    """One measure for each node of a batch, as a list of entries.
+    """Each node's measure over its neighbours, for a whole batch, as a list of entries.
 
     Node `node[k]` puts mass `weight[k] / divisor[node[k]]` on `neighbour[k]`. Dividing last keeps
     the sums on unweighted graphs exact, so that equal laws are recognised as equal.
@@ -27,13 +27,13 @@ class NeighbourDistributions:
     relation: str | None = None
 
     def matrix(self) -> Sparse:
-        """P, whose row i is the law of node i."""
+        """Return the sparse matrix P, shape (n, n), whose row i is the distribution of node i."""
         n = len(self.divisor)
         masses = self.weight / self.divisor[self.node]
         return sparse.csr_array((masses, (self.node, self.neighbour)), shape=(n, n))
 
     def plus(self, node: Ints, neighbour: Ints, weight: Floats) -> "NeighbourDistributions":
-        """These laws with more entries, which follow no edge."""
+        """Return these distributions with more entries, which follow no edge."""
         return NeighbourDistributions(
             np.concatenate([self.node, node]),
             np.concatenate([self.neighbour, neighbour]),
@@ -60,7 +60,7 @@ class EdgeSubset:
 
 
 def counts(batch: Batch) -> NeighbourDistributions:
-    """Mass 1 on each neighbour, whatever the edge weighs."""
+    """Return the measures with mass 1 on each neighbour, whatever the edge weighs."""
     edges = len(batch.weight)
     ones = np.ones(batch.blank + 1)
     return NeighbourDistributions(
@@ -69,7 +69,7 @@ def counts(batch: Batch) -> NeighbourDistributions:
 
 
 def unnormalised(batch: Batch) -> NeighbourDistributions:
-    """p_i(u) = A[i,u]·μ_u."""
+    """Return the measures p_i(u) = A[i,u]·μ_u."""
     weight = batch.weight * batch.share[batch.sender]
     return NeighbourDistributions(
         batch.receiver, batch.sender, weight, np.zeros((len(weight), 0)), batch.total_share
@@ -85,7 +85,7 @@ def walk(
     degree_floor: float = 0.0,
     isolated_to_blank: bool = False,
 ) -> NeighbourDistributions:
-    """p_i(u) ∝ A[i,u]·μ_u, mixed as (1 − lazy − teleport)·p_i + lazy·δ_i + teleport·μ.
+    """Return p_i(u) ∝ A[i,u]·μ_u, mixed as (1 − lazy − teleport)·p_i + lazy·δ_i + teleport·μ.
 
     Under a degree floor α, p_i(u) = A[i,u]·μ_u / max(deg_i, α) and the rest goes to the blank.
     """
@@ -120,7 +120,7 @@ def walk(
 
 
 def separate_edges(batch: Batch, names: tuple[str, ...], tags: Floats) -> list[EdgeSubset]:
-    """The edges of each relation."""
+    """Return the edges of each relation."""
     found = []
     for name, weights in zip(names, batch.relation_weights(names).T, strict=True):
         index = np.flatnonzero(weights)
@@ -129,7 +129,7 @@ def separate_edges(batch: Batch, names: tuple[str, ...], tags: Floats) -> list[E
 
 
 def pooled_edges(batch: Batch, names: tuple[str, ...], tags: Floats) -> EdgeSubset:
-    """One entry for each edge and relation, with the relation one-hot after the edge's tags."""
+    """Return an entry for each edge and relation, with the relation one-hot after the tags."""
     weights = batch.relation_weights(names)
     index, relation = np.nonzero(weights)
     one_hot = np.eye(len(names))[relation]

@@ -38,7 +38,7 @@ _SAMPLE, _FULL_TILE = 200_000, 700e6
 
 
 def _timed(count: int, size: int) -> float:
-    """The seconds for a unit of work, on a fixed table between this many laws of this size."""
+    """Time a unit of work, in seconds, on a table between `count` measures of `size` atoms."""
     rng, atoms = np.random.RandomState(0), count * size
     laws = Measures.of(np.full(count, size), rng.randint(0, 100, atoms), np.full(atoms, 1 / size))
     table, work, times = rng.rand(100, 100), table_work(laws, laws, False), []
@@ -52,12 +52,12 @@ def _timed(count: int, size: int) -> float:
 
 @cache
 def _seconds_per_unit() -> float:
-    """Over both kernels, whose ratio differs between processors. It loads or compiles them."""
+    """Return the seconds for a unit of work on this host, averaged over both kernels."""
     return (_timed(64, 6) + _timed(12, 34)) / 2
 
 
 def seconds(work: float) -> float:
-    """The expected wall-clock time for this much work, on an otherwise idle host."""
+    """Return the expected wall-clock time for this much work, on an otherwise idle host."""
     return work * (1e-6 if is_warming() else _seconds_per_unit()) / threads()
 
 
@@ -73,12 +73,12 @@ _Outline: TypeAlias = list[tuple[int, list[Ints]]]
 
 
 def _unmerged(graph: Graph, metric: Metric) -> _Outline:
-    """As if no two nodes were alike."""
+    """Return the outline of a graph as if no two nodes were alike."""
     return [(graph.n_nodes, [metric._law_sizes(graph)])] * (metric.depth + 1)
 
 
 def _hashed(graph: Graph, metric: Metric) -> _Outline:
-    """The classes by random fingerprints, which take one pass over the edges and no sorting."""
+    """Return a graph's outline by random hashes, in one pass over the edges for each layer."""
     batch, rng = metric._batch([graph]), np.random.RandomState(0)
     every = metric._laws(batch)
     weights = [laws.weight * (1 + laws.tags @ rng.rand(laws.tags.shape[1])) for laws in every]
@@ -119,7 +119,7 @@ def _work(rows: Ints, columns: Ints) -> float:
 
 
 def pair_needs(g: Graph, h: Graph, metric: Metric) -> ResourceEstimate:
-    """For `distance` or `compare`. It takes a small part of the time that they take."""
+    """Estimate the time and memory of `distance` or `compare`, in a small part of that time."""
     entries = law_entries(metric, [g, h])
     most = _pair_needs(_unmerged(g, metric), _unmerged(h, metric), metric, entries)
     if most.seconds < 0.05 or entries > _MOST_HASHED:
@@ -128,12 +128,12 @@ def pair_needs(g: Graph, h: Graph, metric: Metric) -> ResourceEstimate:
 
 
 def pair_seconds(g: Graph, h: Graph, metric: Metric) -> float:
-    """The seconds of `pair_needs`."""
+    """Estimate the seconds of `distance` or `compare`."""
     return pair_needs(g, h, metric).seconds
 
 
 def _novelty(tiling: Tiling) -> float:
-    """The exponent with which the node classes grow with the graphs: 1 if none are shared."""
+    """Return the exponent by which the classes grow with the graphs: 1 if none are shared."""
     graphs = max((tile.column_side.graphs for tile in tiling.tiles), key=lambda m: len(m.total))
     n = len(graphs.total)
     if n < 8:
@@ -145,7 +145,10 @@ def _novelty(tiling: Tiling) -> float:
 def _collection_needs(
     graphs: Sequence[Graph], others: Sequence[Graph] | None, metric: Metric, k: int | None
 ) -> ResourceEstimate:
-    """Of large collections only a sample is tiled, and its work is scaled by the pairs."""
+    """Estimate a matrix's or a search's needs.
+
+    Of large collections only a sample is tiled, and its work is scaled by the pairs.
+    """
     sides = [graphs] if others is None else [graphs, others]
     size, samples = 0.0, []
     for side in sides:
@@ -176,12 +179,15 @@ def _collection_needs(
 def matrix_needs(
     graphs: Sequence[Graph], others: Sequence[Graph] | None, metric: Metric
 ) -> ResourceEstimate:
-    """For `pairwise`."""
+    """Estimate the time and memory of `pairwise`."""
     return _collection_needs(graphs, others, metric, None)
 
 
 def nearest_needs(
     graphs: Sequence[Graph], others: Sequence[Graph] | None, metric: Metric, k: int
 ) -> ResourceEstimate:
-    """For `nearest` or `nearest_distinct`. How many pairs the bounds rule out is a guess."""
+    """Estimate the time and memory of `nearest` or `nearest_distinct`.
+
+    How many pairs the bounds rule out is a guess.
+    """
     return _collection_needs(graphs, others, metric, k)

@@ -99,7 +99,7 @@ class ExplainedCost:
 
 
 def _law_of(laws: NeighbourDistributions, node: int) -> tuple[Ints, Floats, Floats]:
-    """A node's neighbours, masses and tags, with repeated entries merged."""
+    """Return a node's neighbours, masses and tags, with repeated entries merged."""
     mine = (laws.node == node) & (laws.weight > 0)
     keys = np.column_stack([laws.neighbour[mine], laws.tags[mine]])
     keys, entry = np.unique(keys, axis=0, return_inverse=True)
@@ -176,7 +176,10 @@ def explain(
     column: int,
     progress: Progress | None = None,
 ) -> ExplainedCost:
-    """`row` is a node of `g` and `column` one of `h`; -1 is the blank."""
+    """Return D_layer[row, column] with the parts that add up to it.
+
+    `row` is a node of `g` and `column` one of `h`; -1 is the blank.
+    """
     refinement = ColourRefinement([g, h], metric)
     if not 0 <= layer <= metric.depth:
         raise InputError(f"There is no layer {layer}: the layers are 0 to {metric.depth}.")

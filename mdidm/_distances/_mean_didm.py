@@ -62,22 +62,29 @@ _PARAMS = (
 
 @dataclass(frozen=True)
 class MeanDIDM(Metric):
-    """D_t[i,j] = D_{t-1}[i,j] + W(p_i, q_j; D_{t-1}), where p_i(u) ∝ A[i,u]·μ_u.
+    """The distance for mean aggregation: D_t[i,j] = D_{t-1}[i,j] + W(p_i, q_j; D_{t-1}).
 
-    The distance is the transport between the node masses under D_depth.
+    Here p_i(u) ∝ A[i,u]·μ_u is node i's distribution over its neighbours, and W the Wasserstein
+    distance. The distance is the transport between the node masses μ under D_depth.
 
     Parameters
     ----------
-    depth : the number of message-passing rounds.
-    lazy, teleport : the law becomes (1 − lazy − teleport)·p_i + lazy·δ_i + teleport·μ. Under
-        teleport, an isolated node's p_i is μ.
-    degree_floor : the law becomes A[i,u]·μ_u / max(deg_i, floor), and the rest goes to the blank,
-        a node with zero features. It cannot be combined with `lazy` or `teleport`.
-    isolated : a node that receives from nobody listens to "self" or to the "blank". "drop" first
-        removes the nodes that have no edge at all.
-    edge_cost : moving mass also costs this times the distance between the edges' features.
-    relations : "separate" adds one W for each relation in which either graph has an edge.
-        "pooled" makes the relation a one-hot edge feature, which `edge_cost` prices.
+    depth : int, default 2
+        The number of message-passing layers.
+    lazy, teleport : float, default 0
+        p_i becomes (1 − lazy − teleport)·p_i + lazy·δ_i + teleport·μ. Under teleport, an isolated
+        node's p_i is μ.
+    degree_floor : float, default 0
+        p_i(u) becomes A[i,u]·μ_u / max(deg_i, floor), and the rest goes to the blank, a node with
+        zero features. It cannot be combined with `lazy` or `teleport`.
+    isolated : {"self", "blank", "drop"}, default "self"
+        Where a node without incoming edges puts its mass. "drop" first removes the nodes that have
+        no edge at all.
+    edge_cost : float, default 0
+        Moving mass also costs this times the distance between the edges' features.
+    relations : {"off", "separate", "pooled"}, default "off"
+        "separate" adds one W for each relation in which either graph has an edge. "pooled" makes
+        the relation a one-hot edge feature, which `edge_cost` prices.
     """
 
     _: KW_ONLY
@@ -162,7 +169,10 @@ class MeanDIDM(Metric):
 
 
 def without_relation_columns(batch: Batch, tags: Floats, columns: Sequence[str]) -> Floats:
-    """Readers keep an edge label as a relation and as one-hot features; it must count once."""
+    """Return `tags` with 0 in the one-hot columns that repeat a relation.
+
+    Readers keep an edge label as both, and it must count once.
+    """
     tags, start = tags.copy(), 0
     for graph in batch.graphs:
         own = tags[start : start + len(graph.weights)]

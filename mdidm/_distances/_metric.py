@@ -20,7 +20,7 @@ DEPTH = Param("depth", "Depth", 2, 0, 10, help="The number of message-passing la
 
 @dataclass(frozen=True)
 class PreviousCost:
-    """weight · D_layer[i, j], for the layer before or for layer 0."""
+    """The term weight · D_layer[i, j], for the layer before or for layer 0."""
 
     layer: int
     weight: float = 1.0
@@ -28,7 +28,7 @@ class PreviousCost:
 
 @dataclass(frozen=True)
 class TransportCost:
-    """weight · the transport between the laws of i and j, under the costs of the layer before."""
+    """The term weight · W(p_i, q_j; D_{t-1}), between the neighbour distributions of i and j."""
 
     rule: TransportRule
     weight: float = 1.0
@@ -79,7 +79,7 @@ class Metric(ABC):
 
     @classmethod
     def accepts(cls, graphs: Sequence[Graph]) -> bool:
-        """False if this distance counts nodes and some graph has unequal node masses."""
+        """Return False if this distance counts nodes and some graph has unequal node masses."""
         return not cls._counts or all(graph.equal_masses for graph in graphs)
 
     def __post_init__(self) -> None:
@@ -94,17 +94,20 @@ class Metric(ABC):
 
     @abstractmethod
     def _laws(self, batch: Batch) -> list[NeighbourDistributions]:
-        """Each node's measure over its neighbours."""
+        """Return each node's measure over its neighbours."""
 
     @abstractmethod
     def _layer(self, t: int, laws: int) -> list[Term]:
-        """The terms that add up to D_t, for t ≥ 1, given the number of sets of laws."""
+        """Return the terms that add up to D_t, for t ≥ 1, given the number of sets of laws."""
 
     def _first_layer(self) -> list[Term]:
         return [EuclideanCost()]
 
     def _final(self, batch: Batch) -> tuple[Floats, TransportRule]:
-        """Node weights for the last transport, which a balanced rule normalises in each graph."""
+        """Return the node weights and the rule of the last transport.
+
+        A balanced rule normalises the weights in each graph.
+        """
         return batch.share, TransportRule()
 
     def _batch(self, graphs: Sequence[Graph]) -> Batch:
@@ -112,48 +115,48 @@ class Metric(ABC):
         return Batch.of(graphs)
 
     def _vectors(self, batch: Batch, levels: Sequence[ColourClasses]) -> list[Floats]:
-        """By class, for each of the first layers that has a `EuclideanCost` term."""
+        """Return the classes' vectors for each first layer that has a `EuclideanCost` term."""
         return [batch.kinds[batch.kind[levels[0].member]]]
 
     def _law_sizes(self, graph: Graph) -> Ints:
-        """About how many atoms each node's law has, before equal ones are merged."""
+        """Estimate how many atoms each node's distribution has, before equal ones are merged."""
         return graph.degrees
 
     def _has_blank(self) -> bool:
         return False
 
     def _group(self, graph: Graph) -> Hashable:
-        """Graphs of two groups can share one batch with no change to any of their distances."""
+        """Return a key. Graphs of two keys can share a batch with no change to any distance."""
         return None
 
     def _at_depth(self, depth: int) -> "Metric":
-        """The same distance with fewer layers."""
+        """Return the same distance with fewer layers."""
         return replace(self, depth=depth)
 
     def caveats(self, graphs: Sequence[Graph]) -> list[str]:
-        """What this distance cannot see in these graphs."""
+        """Return sentences on what this distance cannot see in these graphs."""
         if self._counts and any(graph.weighted for graph in graphs):
             return [f"{self.title} ignores edge weights: each edge counts once."]
         return []
 
 
 def metric_info(metric: Metric | type[Metric]) -> MetricInfo:
-    """How to present a distance: its formula, what it notices, and its settings."""
+    """Return a distance's formula, what it notices, and its settings."""
     return metric._about
 
 
 def at_depth(metric: Metric, depth: int) -> Metric:
-    """The same distance at another depth. A list of layer weights is cut to fit."""
+    """Return the same distance at another depth. A list of layer weights is cut to fit."""
     return metric._at_depth(depth)
 
 
 def has_blank(metric: Metric) -> bool:
-    """Whether its cost matrices end with a row and a column for the blank."""
+    """Return whether its cost matrices end with a row and a column for the blank."""
     return metric._has_blank()
 
 
 def law_entries(metric: Metric, graphs: Sequence[Graph]) -> int:
-    """About how many neighbours the nodes of these graphs listen to, in all."""
+    """Estimate the atoms of all the neighbour distributions in these graphs."""
     return sum(int(metric._law_sizes(graph).sum()) for graph in graphs)
 
 

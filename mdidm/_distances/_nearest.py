@@ -83,14 +83,14 @@ class NeighbourSearch:
                 self.solved += solved
 
     def _task(self, tile: MatrixTile) -> Callable[[ProgressMeter], tuple[MatrixEntries, int]]:
-        """It is made at the last moment, to start from the latest shortlists."""
+        """Return a tile's search. It is made just in time, to start from the latest shortlists."""
         mine, theirs = self.lists.take(tile.rows), None
         if self.tiling.square:
             theirs = mine if tile.diagonal else self.lists.take(tile.columns)
         return partial(search_tile, tile, mine, theirs, self.candidates)
 
     def result(self) -> tuple[Floats, Ints]:
-        """The distances and indices, with every graph in the place of the one that stood for it."""
+        """Return the distances and indices, each of shape (graphs, k), merged graphs included."""
         first, (n, k), square = self.tiling.first, self.lists.values.shape, self.tiling.square
         rows = np.flatnonzero(first[:n] == np.arange(n))
         links = self.lists.links(rows)
@@ -121,15 +121,34 @@ def nearest(
     progress: Progress | None = None,
     client: Any = None,
 ) -> tuple[Floats, Ints]:
-    """For each of `graphs`, its `k` nearest among `others`, or else among the rest of `graphs`.
+    """Find each graph's `k` nearest among `others`, or else among the rest of `graphs`.
 
     The answer is that of sorting each row of `pairwise`, but lower bounds rule most pairs out and
     the matrix is never held. Distances that differ only by rounding tie, and the lower index comes
-    first. Rounding noise is 0. The other arguments are as for `pairwise`.
+    first. Rounding noise is 0.
+
+    Parameters
+    ----------
+    graphs : sequence of n graphs
+    others : sequence of m graphs, optional
+        By default, `graphs` are compared among themselves.
+    metric : str or settings object, default "mean-didm"
+        "mean-didm", "didm", "tmd", "wl", "wl-histogram", "wwl", or settings like `TMD(depth=3)`.
+    depth : int, optional
+        The number of message-passing layers. By default 2, or that of the settings object.
+    k : int, default 10
+        The number of neighbours.
+    progress : callable, optional
+        Called with the fraction of the work done. An exception from it stops the work.
+    client : dask.distributed.Client, optional
+        Runs the work on its cluster.
 
     Returns
     -------
-    distances, indices : arrays of shape (graphs, k), nearest first, as scikit-learn's `kneighbors`
+    distances : ndarray of shape (n, k)
+        Nearest first, as from scikit-learn's `kneighbors`.
+    indices : ndarray of shape (n, k)
+        The neighbours' positions in `others`, or else in `graphs`.
 
     Examples
     --------
@@ -183,5 +202,5 @@ def nearest_distinct(
 
 
 def _still(progress: Progress | None) -> Progress | None:
-    """Progress never goes back, but the work can still be stopped."""
+    """Return a callback that reports no more progress, but can still stop the work."""
     return progress and (lambda _: progress(1.0))

@@ -16,7 +16,7 @@ from mdidm._types import Floats, Ints, Progress
 
 
 def _chosen(refinement: ColourRefinement, graph: int, wanted: Any, what: str) -> Ints:
-    """The batch's nodes for the numbers or the mask that a caller gave."""
+    """Return the batch's nodes for the numbers or the mask that a caller gave."""
     n = refinement.batch.graphs[graph].n_nodes
     numbers = np.arange(n) if wanted is None else np.asarray(wanted)
     if numbers.dtype == bool and numbers.shape == (n,):
@@ -46,15 +46,27 @@ def node_distances(
     columns: Any = None,
     progress: Progress | None = None,
 ) -> Floats:
-    """The last layer's costs, D_depth, from some nodes of `g` to some nodes of `h`.
+    """Compute the last layer's costs, D_depth, from some nodes of `g` to some nodes of `h`.
 
-    It is a part of `compare(g, h).costs[-1]`, without the blank. Only the nodes within `depth`
-    steps of those chosen enter the work, and no transport between the graphs is solved.
+    The result is a part of `compare(g, h).costs[-1]`, without the blank. Only the nodes within
+    `depth` steps of those chosen enter the work, and no transport between the graphs is solved.
 
     Parameters
     ----------
-    rows, columns : node numbers in any order, or a mask such as PyG's `test_mask`; by default all
-    metric, depth, progress : as for `distance`
+    g, h : Graph, NetworkX graph, PyG Data or RDKit molecule
+        The two graphs.
+    metric : str or settings object, default "mean-didm"
+        "mean-didm", "didm", "tmd", "wl", "wl-histogram", "wwl", or settings like `TMD(depth=3)`.
+    depth : int, optional
+        The number of message-passing layers. By default 2, or that of the settings object.
+    rows, columns : array of int or of bool, optional
+        Nodes of `g` and of `h` in any order, or a mask such as PyG's `test_mask`. By default all.
+    progress : callable, optional
+        Called with the fraction of the work done. An exception from it stops the work.
+
+    Returns
+    -------
+    costs : ndarray of shape (chosen rows, chosen columns)
 
     Examples
     --------

@@ -31,10 +31,11 @@ def _atoms_and_masses(end: End, padding: float) -> tuple[list[int], list[float]]
 
 
 def node_plan(plan: Plan, rule: TransportRule, rows: End, columns: End) -> Sparse:
-    """Nodes of one class are interchangeable, so any sharing is optimal.
+    """Spread a plan between node classes over the nodes, as a sparse (rows, columns) array.
 
-    A node is paired with its namesake where possible: for a graph and its perturbed copy, the
-    plan then shows only the moves that matter.
+    Nodes of one class are interchangeable, so any spreading is optimal. A node is paired with the
+    node of the same number where possible: for a graph and its perturbed copy, the plan then shows
+    only the moves that matter.
     """
     row_total, column_total = float(rows[2].sum()), float(columns[2].sum())
     padding = round(column_total - row_total)  # 0 unless nodes are counted
@@ -76,7 +77,7 @@ def node_plan(plan: Plan, rule: TransportRule, rows: End, columns: End) -> Spars
 
 
 def _members(atoms: list[int], left: list[float]) -> dict[int, list[int]]:
-    """For each atom, a stack of its nodes with mass left, the first on top."""
+    """Return for each atom a stack of its nodes with mass left, the first on top."""
     members = defaultdict(list)
     for node in reversed(range(len(atoms))):
         if left[node] > 0:
@@ -91,7 +92,7 @@ class Costs(Sequence[Floats]):
         self._layers = tuple(layers)
 
     def by_class(self, t: int) -> tuple[Floats, Ints, Ints]:
-        """D_t as a table between node classes, and each node's row and column in it."""
+        """Return D_t as a table between node classes, and each node's row and column in it."""
         return self._layers[t]
 
     def __len__(self) -> int:
@@ -196,13 +197,22 @@ def distance(
     *,
     progress: Progress | None = None,
 ) -> float:
-    """The exact distance between two graphs.
+    """Compute the exact distance between two graphs.
 
     Parameters
     ----------
-    metric : "mean-didm", "didm", "tmd", "wl", "wl-histogram", "wwl", or a settings object
-    depth : the number of message-passing rounds; by default 2, or that of the settings object
-    progress : called with the share of the work done. An exception from it stops the work.
+    g, h : Graph, NetworkX graph, PyG Data or RDKit molecule
+        The two graphs.
+    metric : str or settings object, default "mean-didm"
+        "mean-didm", "didm", "tmd", "wl", "wl-histogram", "wwl", or settings like `TMD(depth=3)`.
+    depth : int, optional
+        The number of message-passing layers. By default 2, or that of the settings object.
+    progress : callable, optional
+        Called with the fraction of the work done. An exception from it stops the work.
+
+    Returns
+    -------
+    distance : float
 
     Examples
     --------
@@ -224,5 +234,22 @@ def compare(
     *,
     progress: Progress | None = None,
 ) -> Comparison:
-    """The distance with every layer's costs and the final plan. Arguments as for `distance`."""
+    """Compute the distance between two graphs, with the costs and the plan behind it.
+
+    Parameters
+    ----------
+    g, h : Graph, NetworkX graph, PyG Data or RDKit molecule
+        The two graphs.
+    metric : str or settings object, default "mean-didm"
+        "mean-didm", "didm", "tmd", "wl", "wl-histogram", "wwl", or settings like `TMD(depth=3)`.
+    depth : int, optional
+        The number of message-passing layers. By default 2, or that of the settings object.
+    progress : callable, optional
+        Called with the fraction of the work done. An exception from it stops the work.
+
+    Returns
+    -------
+    comparison : Comparison
+        The distance, every layer's costs between the nodes, and an optimal transport plan.
+    """
     return Pair(g, h, resolve(metric, depth)).compare(progress)

@@ -17,7 +17,10 @@ from mdidm._types import Floats, Ints, Progress
 
 
 def _place_of(tiling: Tiling, tile: MatrixTile) -> tuple[Ints, Ints]:
-    """A tile numbers the graphs of both collections in one run; the matrix does not."""
+    """Return a tile's rows and columns in the matrix.
+
+    The tile itself numbers the graphs of both collections in one run.
+    """
     return tile.rows, tile.columns - (0 if tiling.square else tiling.shape[0])
 
 
@@ -53,6 +56,7 @@ def fill(
 
 
 def solve(tiling: Tiling, progress: Progress | None = None, client: Any = None) -> Floats:
+    """Return the whole matrix, shape `tiling.shape`."""
     rows, columns = tiling.shape
     require_memory(8.0 * rows * columns, "This matrix", "`mdidm matrix` writes it to disk instead.")
     out = np.zeros(tiling.shape)
@@ -69,14 +73,30 @@ def pairwise(
     progress: Progress | None = None,
     client: Any = None,
 ) -> Floats:
-    """The matrix of exact distances from each of `graphs` to each of `others`.
-
-    Without `others` the matrix is among `graphs`, exactly symmetric and with a zero diagonal, as
-    scikit-learn wants for `metric="precomputed"`. With a `dask.distributed.Client` as `client`,
-    the work runs on its cluster. The other arguments are as for `distance`.
+    """Compute the exact distance from each of `graphs` to each of `others`.
 
     A `Collection` is refused beside graphs that were read otherwise, such as with another direction
     or other features. Lists of `Graph` are taken as they are.
+
+    Parameters
+    ----------
+    graphs : sequence of n graphs
+    others : sequence of m graphs, optional
+        By default, `graphs` are compared among themselves.
+    metric : str or settings object, default "mean-didm"
+        "mean-didm", "didm", "tmd", "wl", "wl-histogram", "wwl", or settings like `TMD(depth=3)`.
+    depth : int, optional
+        The number of message-passing layers. By default 2, or that of the settings object.
+    progress : callable, optional
+        Called with the fraction of the work done. An exception from it stops the work.
+    client : dask.distributed.Client, optional
+        Runs the work on its cluster.
+
+    Returns
+    -------
+    distances : ndarray of shape (n, m)
+        Without `others` it is exactly symmetric with a zero diagonal, as scikit-learn wants for
+        `metric="precomputed"`.
     """
     rows, columns = as_two_sets(graphs, others)
     return solve(Tiling(rows, columns, resolve(metric, depth)), progress, client)

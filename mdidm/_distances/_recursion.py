@@ -38,12 +38,12 @@ _CELL, _COORDINATE = 0.003, 0.0005
 
 
 def placed(rule: TransportRule, rows: Axis, columns: Axis) -> TransportRule:
-    """`rule` for a table with these axes."""
+    """Return `rule` with the blank's row and column in a table with these axes."""
     return rule._replace(blank_row=rows.blank, blank_column=columns.blank)
 
 
 def ancestors(axes: Axes, t: int, layer: int) -> Ints:
-    """Where each class of layer `t` sits on the axis of an earlier layer."""
+    """Return where each class of layer `t` sits on the axis of an earlier layer."""
     position = np.arange(len(axes[t].classes))
     for step in range(t, layer, -1):
         position = axes[step].parent[position]
@@ -125,14 +125,14 @@ def tables(
 
 
 def last_table(recurrence: Recurrence, rows: Axes, columns: Axes, meter: ProgressMeter) -> Floats:
-    """D_depth."""
+    """Return D_depth, shape (row classes, column classes)."""
     return deque(tables(recurrence, rows, columns, meter), maxlen=1)[0]
 
 
 def distances(
     recurrence: Recurrence, rows: TableSide, columns: TableSide, meter: ProgressMeter
 ) -> Floats:
-    """The distance between each graph of `rows` and each graph of `columns`."""
+    """Return the distances between the two sides, shape (row graphs, column graphs)."""
     last = last_table(recurrence, rows.axes, columns.axes, meter)
     rule = placed(recurrence.final, rows.axes[-1], columns.axes[-1])
     return solve_table(last, rule, rows.graphs, columns.graphs, rows is columns, meter)
@@ -158,6 +158,7 @@ def _pot_bytes(rows: Measures, columns: Measures) -> float:
 
 
 def layers_effort(recurrence: Recurrence, rows: Axes, columns: Axes) -> Effort:
+    """Estimate the work and memory of `tables`."""
     work, problems, solver, sizes = 0.0, 0, 0.0, []
     for terms, mine, theirs in zip(recurrence.layers, rows, columns, strict=False):
         sizes.append(8.0 * len(mine.classes) * len(theirs.classes))
@@ -175,7 +176,7 @@ def layers_effort(recurrence: Recurrence, rows: Axes, columns: Axes) -> Effort:
 
 
 def effort(recurrence: Recurrence, rows: TableSide, columns: TableSide) -> Effort:
-    """For `distances`."""
+    """Estimate the work and memory of `distances`."""
     layers = layers_effort(recurrence, rows.axes, columns.axes)
     last = 8.0 * len(rows.axes[-1].classes) * len(columns.axes[-1].classes)
     return Effort(

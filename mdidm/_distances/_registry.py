@@ -21,7 +21,7 @@ USUAL = ("mean-didm", "didm", "tmd", "wl")
 
 
 def resolve(metric: str | Metric, depth: int | None = None) -> Metric:
-    """The settings that a name or a settings object stands for, at `depth` if one is given."""
+    """Return the settings for a name or a settings object, at `depth` if one is given."""
     if isinstance(metric, str) and metric in METRICS:
         return METRICS[metric]() if depth is None else METRICS[metric](depth)
     if isinstance(metric, Metric):
@@ -33,5 +33,5 @@ def resolve(metric: str | Metric, depth: int | None = None) -> Metric:
 
 
 def accepting(graphs: Sequence[Graph], names: Iterable[str] = USUAL) -> list[str]:
-    """Those of the named distances that take these graphs."""
+    """Return those of the named distances that take these graphs."""
     return [name for name in names if METRICS[name].accepts(graphs)]

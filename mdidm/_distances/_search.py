@@ -52,11 +52,11 @@ class Ranking(NamedTuple):
     scale: float  # of the features
 
     def reach(self, value: Floats) -> Floats:
-        """The largest distance that ties with `value`."""
+        """Return the largest distance that ties with `value`."""
         return np.maximum(value + _TIE * (value + 0.1 * self.scale), NOISE * self.scale)
 
     def best(self, links: MatrixEntries) -> tuple[MatrixEntries, Ints]:
-        """Each row's first k links in order, with ties made equal, and their ranks."""
+        """Return each row's first k links in order, with ties made equal, and their ranks."""
         links = links.take(np.lexsort((links.value, links.row)))
         row, value = links.row, links.value
         new = np.ones(len(row), bool)
@@ -79,7 +79,7 @@ class Shortlists(NamedTuple):
         return Shortlists(self.ranking, self.values[rows], self.columns[rows])
 
     def reach(self) -> Floats:
-        """For each graph, the distance beyond which no neighbour can enter."""
+        """Return for each graph the distance beyond which no neighbour can enter."""
         return self.ranking.reach(self.values[:, -1])
 
     def links(self, rows: Ints) -> MatrixEntries:
@@ -93,12 +93,12 @@ class Shortlists(NamedTuple):
 
 
 def last_work(tile: MatrixTile) -> float:
-    """Estimated microseconds of one core for all the transports between a tile's graphs."""
+    """Estimate the microseconds of one core for all the transports between a tile's graphs."""
     return table_work(tile.row_side.graphs, tile.column_side.graphs, tile.diagonal)
 
 
 def _spared_work(tile: MatrixTile) -> float:
-    """The work for the whole last layer if the search does without it, or else 0."""
+    """Return the work for the whole last layer if the search does without it, or else 0."""
     if not can_pool(tile):
         return 0.0
     work = last_layer_work(tile)
@@ -107,14 +107,14 @@ def _spared_work(tile: MatrixTile) -> float:
 
 
 def pruned_work(tile: MatrixTile, k: int, candidates: int) -> float:
-    """For the bounds, and for the share of the work that they leave among molecules."""
+    """Estimate the work of the bounds, and of the pairs that they leave among molecules."""
     left = min(1.0, 1.5 * (k / candidates) ** 0.5)
     bounds = bound_work(tile.row_side.graphs, tile.column_side.graphs)
     return bounds + left * last_work(tile) + min(1.0, 3 * left) * _spared_work(tile)
 
 
 def search_work(tile: MatrixTile, k: int, candidates: int) -> float:
-    """For `search_tile`, where each graph has this many candidates in all."""
+    """Estimate the work of `search_tile`, where each graph has this many candidates in all."""
     whole_tables = tile.effort.work - last_work(tile) - _spared_work(tile)
     return whole_tables + pruned_work(tile, k, candidates)
 
@@ -126,7 +126,7 @@ def search_tile(
     candidates: int,
     meter: ProgressMeter,
 ) -> tuple[MatrixEntries, int]:
-    """What a tile adds to the shortlists of its rows, and of its columns if those are given.
+    """Return what a tile adds to the shortlists of its rows, and of its columns if those are given.
 
     Also returns how many pairs had to be solved. On the diagonal both lists are one object.
     """
@@ -197,7 +197,7 @@ def search_tile(
 def _likeliest(
     bounds: Floats, reach: tuple[Floats, Floats], k: int, diagonal: bool
 ) -> tuple[Ints, Ints]:
-    """For each graph whose shortlist has empty places, the k pairs with the lowest bounds."""
+    """Return the k pairs with the lowest bounds for each graph whose shortlist is not full."""
     chosen = np.zeros(bounds.shape, bool)
     for own, table, marks in zip(reach, (bounds, bounds.T), (chosen, chosen.T), strict=True):
         short, count = np.flatnonzero(np.isinf(own)), min(k, table.shape[1])

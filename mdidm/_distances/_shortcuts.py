@@ -35,7 +35,7 @@ _WORTHWHILE = 20_000
 
 
 def _areas(measures: Measures, places: Floats, grid: Floats) -> Floats:
-    """For each law and each gap of the grid: the mass to its left, times its width."""
+    """Return, for each distribution and each gap of the grid, its CDF times the gap's width."""
     masses = np.zeros((len(measures.total), len(grid)))
     owner = np.repeat(np.arange(len(masses)), measures.sizes)
     np.add.at(masses, (owner, grid.searchsorted(places[measures.atom])), measures.mass)
@@ -68,7 +68,7 @@ def _solve_on_line(
 def line_solvers(
     layers: Sequence[Sequence[Term]], rows: Sequence[Axis], columns: Sequence[Axis]
 ) -> dict[tuple[int, Term], "partial[Floats]"]:
-    """A solver for each term of layer 1 for which the closed form holds, and is quicker."""
+    """Return a solver for each term of layer 1 for which the closed form holds, and is quicker."""
     x, y = rows[0].vectors, columns[0].vectors
     solvers: dict[tuple[int, Term], partial[Floats]] = {}
     if (
@@ -96,7 +96,7 @@ Layers: TypeAlias = Sequence[Sequence[Term]]
 
 
 def can_restart(terms: Sequence[Term], t: int) -> bool:
-    """Whether a layer with these terms adds transports to the one before."""
+    """Return whether a layer with these terms adds transports to the one before."""
     return PreviousCost(t - 1) in terms and any(isinstance(term, TransportCost) for term in terms)
 
 
@@ -105,14 +105,14 @@ def _renumbers(axes: Sequence[Axis], t: int) -> bool:
 
 
 def _like(axis: Axis, before: Axis) -> Axis:
-    """The same laws, with their atoms in the order that they had a layer earlier."""
+    """Return the same laws, with their atoms in the order that they had a layer earlier."""
     child = np.argsort(before.parent)
     measures = tuple(each._replace(atom=child[each.atom]) for each in before.measures)
     return replace(axis, law=tuple(law[axis.parent] for law in before.law), measures=measures)
 
 
 def tree_memory(layers: Layers, rows: Sequence[Axis], columns: Sequence[Axis], t: int) -> int:
-    """The bytes of the bases from which layer `t` starts, or 0 if it starts afresh."""
+    """Return the bytes of the bases from which layer `t` starts, or 0 if it starts afresh."""
     if t < 2 or not can_restart(layers[t], t):
         return 0
     laws = zip(rows[t - 1].measures, columns[t - 1].measures, strict=True)
@@ -123,7 +123,7 @@ def tree_memory(layers: Layers, rows: Sequence[Axis], columns: Sequence[Axis], t
 def restarted(
     layers: Layers, rows: Sequence[Axis], columns: Sequence[Axis]
 ) -> tuple[Sequence[Axis], Sequence[Axis], dict[tuple[int, Term], "partial[Floats]"]]:
-    """Axes for the same tables, and a solver for each layer and term that keeps or uses bases."""
+    """Return reordered axes, and a solver for each layer and term that keeps or uses bases."""
     mine = list(rows)
     theirs = mine if rows is columns else list(columns)
     solvers: dict[tuple[int, Term], partial[Floats]] = {}

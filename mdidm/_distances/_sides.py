@@ -42,12 +42,12 @@ class TableSide:
 
 
 def _present(numbers: Ints) -> Ints:
-    """`np.unique` for the numbers of classes, without sorting."""
+    """Return the distinct numbers of classes, as `np.unique` does, without sorting."""
     return np.bincount(numbers).nonzero()[0]
 
 
 def sorting_bytes(entries: float, metric: Metric) -> float:
-    """The peak memory of `ColourRefinement`, for this many neighbours."""
+    """Return the peak memory of `ColourRefinement`, for this many neighbours."""
     return entries * (120 + 20 * metric.depth)
 
 
@@ -81,19 +81,20 @@ class ColourRefinement:
         self.recurrence = Recurrence(tuple(map(tuple, [metric._first_layer(), *layers])), rule)
 
     def final_masses(self, graph: int) -> Floats:
-        """By node of that graph."""
+        """Return the masses of one graph's nodes in the last transport, shape (nodes,)."""
         return np.asarray(self._weights[self.batch.nodes_of(graph)] / self._totals[graph])
 
     def nodes(self, graph: int) -> Ints:
-        """The batch's nodes that make the rows or columns of a graph's cost matrices."""
+        """Return the batch's nodes that make the rows or columns of a graph's cost matrices."""
         real = self.batch.nodes_of(graph)
         return np.append(real, self.batch.blank) if self.has_blank else real
 
     def positions(self, axis: Axis, t: int, nodes: Ints) -> Ints:
+        """Return where the classes of these nodes lie on an axis of layer `t`."""
         return np.searchsorted(axis.classes, self.levels[t].of_node[nodes])
 
     def side(self, graphs: Ints) -> TableSide:
-        """These graphs of the batch."""
+        """Return these graphs of the batch as the rows or the columns of every table."""
         first, top = self.batch.start[graphs], len(self.levels) - 1
         sizes = self.batch.start[graphs + 1] - first
         nodes, owner = ranges(first, sizes), np.repeat(np.arange(len(graphs)), sizes)
@@ -102,12 +103,12 @@ class ColourRefinement:
         return TableSide(axes, merged(owner, atom, self._weights[nodes], self._totals[graphs]))
 
     def first_alike(self, graphs: Ints) -> Ints:
-        """For each of these graphs, the position of the first with the same final measure."""
+        """Return for each graph the position of the first with the same final measure."""
         kind, _ = distinct_measures(self.side(graphs).graphs)
         return np.asarray(np.unique(kind, return_index=True)[1][kind])
 
     def axes(self, nodes: Ints, top: int) -> tuple[Axis, ...]:
-        """For layers 0 … top, the classes on which these nodes' costs at layer `top` depend."""
+        """Return the classes of layers 0 … top on which these nodes' costs at `top` depend."""
         axes = []
         classes = self._with_blank(top, [self.levels[top].of_node[nodes]])
         for t in range(top, -1, -1):

@@ -43,7 +43,7 @@ class MatrixTile:
 
 
 def _blocks(refinement: ColourRefinement, graphs: Ints, classes: int) -> Iterator[Ints]:
-    """Sets of graphs within a budget of classes, and of atoms to bound a tile's time.
+    """Yield sets of graphs within a budget of classes, and of atoms to bound a tile's time.
 
     A block grows by the graph that brings the smallest share of new classes, so that few classes
     fall in several blocks and are solved again.
@@ -128,7 +128,7 @@ class Tiling:
         classes: int,
         meter: ProgressMeter,
     ) -> Iterator[MatrixTile]:
-        """The tiles among the graphs of one side, or between those of two."""
+        """Yield the tiles among the graphs of one side, or between those of two."""
         numbers = np.concatenate(sides)
         refinement = ColourRefinement(
             [graphs[number] for number in numbers], metric, meter.part(len(numbers))

@@ -37,16 +37,21 @@ _PARAMS = (
 
 @dataclass(frozen=True)
 class TMD(Metric):
-    """D_t[i,j] = D_0[i,j] + w_t·M(N(i), N(j); D_{t-1}); the distance is M between the node sets.
+    """The tree mover's distance: D_t[i,j] = D_0[i,j] + w_t·M(N(i), N(j); D_{t-1}).
 
     M pads the smaller set with blanks, which have zero features and no neighbours, and sums the
-    cheapest one-to-one matching. The paper's L is `depth` + 1.
+    cheapest one-to-one matching. The distance is M between the node sets.
 
     Parameters
     ----------
-    weights : one number, one for each layer (innermost first), or "pascal" for
-        w_t = epsilon·t / (depth − t + 1).
-    normalized : divide every M by the padded size. This TMD* is no metric and bounds no network.
+    depth : int, default 2
+        The number of message-passing layers. The paper's L is `depth` + 1.
+    weights : "pascal", float or sequence of float, default "pascal"
+        One number, one for each layer (innermost first), or w_t = epsilon·t / (depth − t + 1).
+    epsilon : float, default 1
+        The factor of the "pascal" weights.
+    normalized : bool, default False
+        Divide every M by the padded size. This TMD* is no metric and bounds no model.
     """
 
     _: KW_ONLY
@@ -115,12 +120,12 @@ class TMD(Metric):
 
 
 def layer_weights(metric: TMD) -> list[float]:
-    """w_1 … w_depth, innermost round first."""
+    """Return the weights w_1 … w_depth, innermost layer first."""
     return [metric._weight(t) for t in range(1, metric.depth + 1)]
 
 
 def _parsed(text: str) -> str | float | list[float]:
-    """Weights as a flag or a text box gives them."""
+    """Parse weights as a flag or a text box gives them."""
     if text.strip().lower() == "pascal":
         return "pascal"
     try:

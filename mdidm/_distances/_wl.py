@@ -16,10 +16,17 @@ from mdidm._types import Floats
 
 @dataclass(frozen=True)
 class WL(Metric):
-    """D_t[i,j] = W(p_i, q_j; D_{t-1}), for a walk that stays put with probability `lazy`.
+    """The Weisfeiler–Leman distance: D_t[i,j] = W(p_i, q_j; D_{t-1}) for a lazy random walk p.
 
     The last transport weighs a node by its mass times its degree, so it cannot see an isolated
     node unless the graph has no edge at all.
+
+    Parameters
+    ----------
+    depth : int, default 2
+        The number of steps of the walk.
+    lazy : float, default 0.6
+        The probability that the walk stays put.
     """
 
     _: KW_ONLY

@@ -11,7 +11,7 @@ from mdidm._types import Floats
 
 
 def feature_scale(graphs: Sequence[Graph]) -> float:
-    """What rounding noise is measured against: the range of the features, up to about 1.
+    """Return the scale of rounding noise: the range of the features, up to about 1.
 
     A wide column, such as a timestamp, must not hide what the other columns or the edges add.
     """
@@ -19,18 +19,18 @@ def feature_scale(graphs: Sequence[Graph]) -> float:
 
 
 def scale_of(pooled: Floats) -> float:
-    """`feature_scale`, from the rows of features."""
+    """Return `feature_scale` from the pooled rows of features, shape (rows, d)."""
     spread = np.ptp(pooled, axis=0).max() or min(np.abs(pooled).max(), 1.0) or 1.0
     return float(min(spread, np.clip(1e-4 * spread, 1, 1e3)))
 
 
 def is_zero(value: float, graphs: Sequence[Graph]) -> bool:
-    """Whether a distance between these graphs is no more than rounding noise."""
+    """Return whether a distance between these graphs is no more than rounding noise."""
     return value <= NOISE * feature_scale(graphs)
 
 
 def zero_reason(g: Graph, h: Graph, metric: Metric) -> str:
-    """Why these two graphs are at distance 0, given that they are."""
+    """Return a sentence on why two graphs at distance 0 are at 0."""
     x, y = aligned_node_features([g, h])[0]
     same_nodes = np.array_equal(x, y) and np.array_equal(g.masses, h.masses)
     if same_nodes and not (g.adjacency != h.adjacency).nnz:
@@ -51,19 +51,19 @@ def zero_reason(g: Graph, h: Graph, metric: Metric) -> str:
 
 
 def _attributes(names: Names) -> set[str]:
-    """The one-hot columns of a categorical attribute count as one."""
+    """Return the attributes behind these columns. One-hot columns count as one."""
     return {name.partition("=")[0] for name in names or ()}
 
 
 def lacking_features(g: Graph, h: Graph) -> list[str]:
-    """The numeric features and the whole categorical attributes that `g` names and `h` lacks."""
+    """Return the numeric features and categorical attributes that `g` names and `h` lacks."""
     if h.feature_names is None:  # its columns are matched by position
         return []
     return sorted(_attributes(g.feature_names) - _attributes(h.feature_names))
 
 
 def feature_notes(graphs: Sequence[Graph]) -> list[str]:
-    """A warning for the features that some of the graphs have and others lack."""
+    """Return a warning for the features that some of the graphs have and others lack."""
     if len(graphs) == 2:
         g, h = graphs
         odd = {"the first graph has": lacking_features(g, h)}
@@ -74,14 +74,17 @@ def feature_notes(graphs: Sequence[Graph]) -> list[str]:
         ]
         odd = {"some of the graphs have": sorted(set.union(*sets) - set.intersection(*sets))}
     return [
-        f"Only {who} the feature{'s' * (len(names) > 1)} {listed(names)}. A feature that is "
-        "missing counts as 0."
+        f"Only {who} the {'features' if len(names) > 1 else 'feature'} {listed(names)}. "
+        "A feature that is missing counts as 0."
         for who, names in odd.items()
         if names
     ]
 
 
 def normalised_degrees(graph: Graph) -> Floats:
-    """deg_i = Σ_u A[i,u]·μ_u. The theory of mean aggregation assumes that these stay above 0."""
+    """Return deg_i = Σ_u A[i,u]·μ_u, shape (n,).
+
+    The theory of mean aggregation assumes that these stay above 0.
+    """
     (source, target), share = graph.edges, graph.masses / graph.masses.max()  # sums stay exact
     return np.asarray(np.bincount(target, graph.weights * share[source], len(share)) / share.sum())

@@ -46,7 +46,7 @@ class _FromGraphs(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         return self._between(graphs, training)
 
     def fit_transform(self, X: Any, y: Any = None) -> Any:
-        """The square result among the training graphs, at half the price of `transform`."""
+        """Return the square result among the training graphs, in half the time of `transform`."""
         return self.fit(X, y)._between(self.graphs_, None)
 
     def _between(self, graphs: Sequence[Graph], others: Sequence[Graph] | None) -> Any:
@@ -54,14 +54,20 @@ class _FromGraphs(TransformerMixin, BaseEstimator):  # type: ignore[misc]
 
 
 class GraphDistance(_FromGraphs):
-    """Exact distances to the training graphs, for an estimator with `metric="precomputed"`.
+    """Transform graphs into their exact distances to the training graphs.
+
+    The result suits an estimator with `metric="precomputed"`.
 
     Parameters
     ----------
-    metric, depth : as for `distance`
-    n_neighbors : if given, the result is a sparse neighbour graph from `nearest`, and no matrix is
-        held. As in scikit-learn's `KNeighborsTransformer`, each row has `n_neighbors + 1` entries,
-        nearest first, since a training graph is its own neighbour. Zeros are stored explicitly.
+    metric : str or settings object, default "mean-didm"
+        "mean-didm", "didm", "tmd", "wl", "wl-histogram", "wwl", or settings like `TMD(depth=3)`.
+    depth : int, optional
+        The number of message-passing layers. By default 2, or that of the settings object.
+    n_neighbors : int, optional
+        If given, the result is a sparse neighbour graph from `nearest`, and no matrix is held. As
+        in scikit-learn's `KNeighborsTransformer`, each row has `n_neighbors + 1` entries, nearest
+        first, since a training graph is its own neighbour. Zeros are stored explicitly.
 
     Examples
     --------
@@ -98,15 +104,20 @@ class GraphDistance(_FromGraphs):
 
 
 class GraphKernel(_FromGraphs):
-    """exp(−gamma · distance) to the training graphs, for `SVC(kernel="precomputed")` and the like.
+    """Transform graphs into exp(−gamma · distance) to the training graphs.
 
-    This kernel need not be positive definite. An SVM takes it all the same, but a method that
-    factorises it, such as a Gaussian process, may fail.
+    The result suits `SVC(kernel="precomputed")` and the like. This kernel need not be positive
+    definite. An SVM takes it all the same, but a method that factorises it, such as a Gaussian
+    process, may fail.
 
     Parameters
     ----------
-    metric, depth : as for `distance`
-    gamma : in the inverse units of the distance. One over a typical distance is a good start.
+    metric : str or settings object, default "mean-didm"
+        "mean-didm", "didm", "tmd", "wl", "wl-histogram", "wwl", or settings like `TMD(depth=3)`.
+    depth : int, optional
+        The number of message-passing layers. By default 2, or that of the settings object.
+    gamma : float
+        In the inverse units of the distance. One over a typical distance is a good start.
 
     Examples
     --------

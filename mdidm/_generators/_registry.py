@@ -156,7 +156,7 @@ EXAMPLES: dict[str, Example] = {
 
 
 def generate(name: str, seed: int = 0, **params: Any) -> Graph:
-    """A graph of the family `name`: the same as a recipe with that source gives.
+    """Generate a graph of the family `name`, as a recipe with that source does.
 
     Parameters
     ----------
@@ -169,6 +169,10 @@ def generate(name: str, seed: int = 0, **params: Any) -> Graph:
         The family's settings, such as `nodes`, which docs/recipes.md lists. `features` is
         "one-hot" (the node's block), "noisy", "random", "constant" or "degree". The block is
         also kept as the attribute "block".
+
+    Returns
+    -------
+    graph : Graph
 
     Examples
     --------
@@ -199,7 +203,7 @@ def _with_features(graph: Graph, rng: Stream, kind: str, noise: float, dimension
 
 
 def example(name: str) -> Graph:
-    """A built-in graph, with each node's degree centrality and clustering as attributes."""
+    """Return a built-in graph, with each node's degree centrality and clustering as attributes."""
     return _load(look_up(EXAMPLES, name, "example"))
 
 

@@ -20,27 +20,30 @@ MAX_NEW_EDGES = 2_000_000
 
 
 def stream(seed: int, purpose: str) -> Stream:
-    """A stream of its own for each purpose, so that equal seeds do not correlate two steps."""
+    """Return the random stream of a seed for one purpose.
+
+    Each purpose has its own, so that equal seeds do not correlate two steps.
+    """
     return np.random.RandomState([SEED.check(seed), zlib.crc32(purpose.encode())])
 
 
 def branch(rng: Stream) -> Stream:
-    """A second stream, whose values do not depend on how much is later drawn from `rng`."""
+    """Return a second stream, whose values do not depend on how much is later drawn from `rng`."""
     return np.random.RandomState(int(rng.random_sample() * 2**32))
 
 
 def below(rng: Stream, limit: int, shape: int | tuple[int, ...]) -> Ints:
-    """Whole numbers below `limit`. Drawing more of them leaves the first ones the same."""
+    """Draw whole numbers below `limit`. Drawing more leaves the first ones the same."""
     return (rng.random_sample(shape) * limit).astype(np.int64)
 
 
 def normal(rng: Stream, shape: tuple[int, ...]) -> Floats:
-    """Standard normal values, rounded because their last digits depend on the platform's log."""
+    """Draw standard normal values, rounded because their last digits depend on the platform."""
     return np.round(rng.standard_normal(shape), 8)
 
 
 def nearest(value: float) -> int:
-    """Round halves up."""
+    """Return the nearest whole number, rounding halves up."""
     return int(value + 0.5)
 
 
@@ -68,7 +71,7 @@ def require_edges(count: float, columns: int = 1) -> None:
 
 
 def pair_keys(pairs: Ints, n: int, directed: bool) -> Ints:
-    """One number for each pair of nodes along the last axis."""
+    """Return one number for each pair of nodes along the last axis."""
     first, second = pairs[..., 0], pairs[..., 1]
     if directed:
         return np.asarray(first * n + second)
@@ -76,14 +79,14 @@ def pair_keys(pairs: Ints, n: int, directed: bool) -> Ints:
 
 
 def among(keys: Ints, ordered: Ints) -> NDArray[np.bool_]:
-    """Which of `keys` are in the sorted array `ordered`."""
+    """Return a mask of the `keys` that are in the sorted array `ordered`."""
     if not len(ordered):
         return np.zeros(keys.shape, dtype=bool)
     return np.asarray(ordered.take(np.searchsorted(ordered, keys), mode="clip") == keys)
 
 
 def first_of_each(keys: Ints) -> NDArray[np.bool_]:
-    """Marks the first occurrence of each value."""
+    """Return a mask of the first occurrence of each value."""
     first = np.zeros(keys.size, dtype=bool)
     first[np.unique(keys, return_index=True)[1]] = True
     return first.reshape(keys.shape)

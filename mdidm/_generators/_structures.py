@@ -28,7 +28,10 @@ def _halves(nodes: int) -> Ints:
 
 
 def _sample(rng: Stream, blocks: Ints, chances: Floats) -> Structure:
-    """Every pair draws one number, so a larger chance only adds edges."""
+    """Draw an edge between each two nodes, with the probability of their blocks.
+
+    Every pair draws one number, so a larger probability only adds edges.
+    """
     sizes = np.bincount(blocks, minlength=len(chances))
     require_edges(float(sizes @ chances @ sizes - sizes @ chances.diagonal()) / 2)
     earlier = [
@@ -66,7 +69,7 @@ def erdos_renyi(rng: Stream, nodes: int, p: float) -> Structure:
 
 
 def heavy_tailed(rng: Stream, nodes: int, links: int) -> Structure:
-    """Preferential attachment. The oldest fifth of the nodes, where hubs arise, is block 1."""
+    """Draw a graph by preferential attachment. The oldest fifth of the nodes is block 1."""
     ends: list[int] = []  # a node appears once for each of its edges
     for node in range(1, nodes):
         chosen = set(range(node)) if node <= links else set()
@@ -79,7 +82,7 @@ def heavy_tailed(rng: Stream, nodes: int, links: int) -> Structure:
 
 
 def regular(rng: Stream, nodes: int, degree: int) -> Structure:
-    """A ring lattice shuffled by edge swaps: random, though not exactly uniform."""
+    """Draw a regular graph, not exactly uniformly, by edge swaps on a ring lattice."""
     if degree >= nodes:
         raise InputError(f"A degree of {degree} needs more than {nodes} nodes.")
     if nodes * degree % 2:

@@ -15,7 +15,7 @@ Names = tuple[str, ...] | None
 
 
 def in_columns(table: Floats, names: Names, wanted: Names) -> Floats:
-    """`table` with the columns `wanted`: missing ones are 0, and others are left out."""
+    """Return `table` with the columns `wanted`. Missing ones are 0, and others are left out."""
     if names is None or wanted is None or names == wanted:
         return table
     position = {name: index for index, name in enumerate(wanted)}
@@ -26,7 +26,7 @@ def in_columns(table: Floats, names: Names, wanted: Names) -> Floats:
 
 
 def joined_in_columns(tables: Iterable[tuple[StoredTable, Names]], wanted: Names) -> CodedTable:
-    """Tables with the names of their columns, one below the other, in the columns `wanted`."""
+    """Stack tables, each given with its columns' names, into one with the columns `wanted`."""
     widened: dict[tuple[int, Names], Floats] = {}
     parts: list[StoredTable] = []
     for table, names in tables:
@@ -64,7 +64,7 @@ def _require_room(tables: Sequence[StoredTable], names: Names, what: str) -> Non
 
 
 def aligned_node_features(graphs: Sequence[Graph]) -> tuple[list[Floats], Names]:
-    """Each graph's features in shared columns, and the names of those."""
+    """Return each graph's features in d shared columns, shape (nodes, d), and their names."""
     tables = [g._features for g in graphs]
     shared = _shared_names(tables, [g.feature_names for g in graphs], "features")
     _require_room(tables, shared, "features")
@@ -72,7 +72,7 @@ def aligned_node_features(graphs: Sequence[Graph]) -> tuple[list[Floats], Names]
 
 
 def coded_node_features(graphs: Sequence[Graph]) -> tuple[Floats, Ints, Names]:
-    """`aligned_node_features` for a large collection, without a dense row for every node.
+    """Align the node features of a large collection, without a dense row for every node.
 
     Returns the distinct rows, the row of each node of all the graphs, and the columns' names.
     """
@@ -83,7 +83,10 @@ def coded_node_features(graphs: Sequence[Graph]) -> tuple[Floats, Ints, Names]:
 
 
 def aligned_edge_features(graphs: Sequence[Graph]) -> tuple[list[Floats], Names]:
-    """`aligned_node_features` for edges. A graph without edge features gets zeros."""
+    """Return each graph's edge features in k shared columns, shape (entries, k), and their names.
+
+    A graph without edge features gets zeros.
+    """
     tables = [g._edge_features for g in graphs if g._edge_features is not None]
     shared, width = None, 0
     if tables:

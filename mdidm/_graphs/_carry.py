@@ -12,7 +12,9 @@ from mdidm._types import Ints
 
 
 def carry_tensors(before: Graph, after: Graph, origin: Ints) -> Graph:
-    """`after` with the tensors of `before`, changed alike. Its node i was node `origin[i]`.
+    """Return `after` with the tensors of `before`, changed alike.
+
+    Node i of `after` was node `origin[i]` of `before`.
 
     Edges that stay keep their rows and their order. A new edge comes last, as a copy of an edge
     with the same features. What would have to be invented is recorded as lost instead.
@@ -68,7 +70,7 @@ def copied_row(graph: Graph, entry: int) -> int:
 
 
 def _entries_of(graph: Graph, sources: Ints, targets: Ints) -> Ints:
-    """The graph's stored entry for each of these pairs, or -1."""
+    """Return the graph's stored entry for each of these pairs, or -1."""
     n = graph.n_nodes
     keys, wanted = np.append(graph.edges[0] * n + graph.edges[1], n * n), sources * n + targets
     found = np.searchsorted(keys, wanted)
@@ -76,7 +78,7 @@ def _entries_of(graph: Graph, sources: Ints, targets: Ints) -> Ints:
 
 
 def _kinds(before: Graph, after: Graph) -> tuple[Ints, Ints]:
-    """A number for each entry of each graph, equal where the features and relations are."""
+    """Return a number for each entry of each graph, equal where the features and relations are."""
     graphs, count = (before, after), len(before.weights)
     names = tuple(sorted({*before.relation_names, *after.relation_names}))
     present = [in_columns(np.sign(g.relation_weights), g.relation_names, names) for g in graphs]
@@ -93,7 +95,7 @@ def _kinds(before: Graph, after: Graph) -> tuple[Ints, Ints]:
 def _edge_rows(
     old: Tensors, before: Graph, after: Graph, origin: Ints
 ) -> tuple[Ints, Ints, Ints, Ints]:
-    """The new `edge_index`, last, and before it three arrays about its columns.
+    """Return the new `edge_index`, last, and before it three arrays about its columns.
 
     They are each one's row in the old tables, or -1 if no edge was like it; its entry in `after`,
     or -1 if it has weight 0; and the positions of those that were there before.

@@ -17,13 +17,13 @@ _Array = TypeVar("_Array", bound=NDArray[Any])
 
 
 def frozen(array: _Array) -> _Array:
-    """The array itself, made read-only."""
+    """Return the array itself, made read-only."""
     array.setflags(write=False)
     return array
 
 
 def numbers(values: Any, what: str) -> Floats:
-    """A float copy of `values`."""
+    """Return a float copy of `values`."""
     try:
         array = np.asarray(values.toarray() if sparse.issparse(values) else values)
         if array.dtype.kind == "c":
@@ -44,13 +44,13 @@ def _first_unusable(values: Floats) -> tuple[int, str] | None:
 
 
 def ends(matrix: Sparse) -> NDArray[np.int32]:
-    """The rows of a CSR matrix's stored entries, above their columns."""
+    """Return the rows of a CSR matrix's stored entries, above their columns."""
     rows = np.repeat(np.arange(matrix.shape[0], dtype=np.int32), np.diff(matrix.indptr))
     return np.array([rows, matrix.indices], dtype=np.int32)
 
 
 def adjacency(values: Any, what: str = "The adjacency matrix") -> Sparse:
-    """A canonical CSR copy: sorted, without repeated or zero entries."""
+    """Return a canonical CSR copy: sorted, without repeated or zero entries."""
     if not sparse.issparse(values):
         values = numbers(values, what)
     elif values.dtype.kind == "c":
@@ -74,7 +74,7 @@ def adjacency(values: Any, what: str = "The adjacency matrix") -> Sparse:
 
 
 def feature_table(values: Any, rows: int, owner: str) -> Floats:
-    """One row of finite numbers for each node or edge."""
+    """Return one row of finite numbers for each node or edge."""
     table = numbers(values, f"The {owner} features")
     if table.ndim == 1:
         table = table[:, None]
@@ -91,7 +91,7 @@ def feature_table(values: Any, rows: int, owner: str) -> Floats:
 
 
 def masses(values: Any, n: int) -> Floats | None:
-    """Masses that sum to 1, or None for equal ones."""
+    """Return masses that sum to 1, shape (n,), or None for equal ones."""
     if values is None:
         return None
     given = numbers(values, "The masses")
@@ -107,6 +107,7 @@ def masses(values: Any, n: int) -> Floats | None:
 
 
 def names(values: Iterable[Any], count: int, what: str, *, unique: bool) -> tuple[str, ...]:
+    """Return the names as `count` strings, or raise an InputError."""
     texts = (values,) if isinstance(values, str) else tuple(map(str, values))
     if len(texts) != count:
         raise InputError(f"Expected {count} {what}, but got {len(texts)}.")
@@ -116,11 +117,12 @@ def names(values: Iterable[Any], count: int, what: str, *, unique: bool) -> tupl
 
 
 def is_missing(value: Any) -> bool:
+    """Return whether a value stands for a gap, as None and NaN do."""
     return value is None or (isinstance(value, float | np.floating) and bool(np.isnan(value)))
 
 
 def column(values: Any, count: int, name: str) -> NDArray[Any]:
-    """An attribute: floats with NaN for a gap, or else strings with None for a gap."""
+    """Return an attribute: floats with NaN for a gap, or else strings with None for a gap."""
     if hasattr(values, "detach"):  # a PyTorch tensor
         values = values.tolist()
     if isinstance(values, np.ndarray) and values.ndim == 1 and values.dtype.kind in "iuf":
@@ -137,7 +139,7 @@ def column(values: Any, count: int, name: str) -> NDArray[Any]:
 
 
 def relations(values: Any, matrix: Sparse) -> tuple[tuple[str, ...], Floats]:
-    """The names of the relations that have an edge, sorted, and each edge's weight in each."""
+    """Return the sorted names of the relations with an edge, and each edge's weight in each."""
     if isinstance(values, Mapping):
         found = names(values, len(values), "relation names", unique=True)
         parts = [

@@ -25,7 +25,7 @@ _ORDERS = {"single": 1.0, "double": 2.0, "triple": 3.0, "aromatic": 1.5}
 
 
 def with_atom_features(molecules: Any) -> Collection:
-    """Molecules whose atoms have all that is known of them as features.
+    """Return the molecules with all of `ATOM_FEATURES` as their features.
 
     That is the element, the count of hydrogens, aromaticity, the charge and ring membership, which
     are the default. It is for molecules that were read or stored with fewer.
@@ -58,7 +58,7 @@ class MoleculePicture:
 
 
 def is_molecule(graph: Graph) -> bool:
-    """Whether its nodes are atoms, as read from SMILES or RDKit."""
+    """Return whether the graph's nodes are atoms, as read from SMILES or RDKit."""
     return all(name in graph._node_attributes for name in ATOM_ATTRIBUTES[:3])
 
 

@@ -37,14 +37,14 @@ StoredTable: TypeAlias = NDArray[Any] | CodedTable
 
 
 def dense(table: StoredTable) -> NDArray[Any]:
-    """The table written out, read-only."""
+    """Return the table written out, read-only."""
     array = table.rows.take(table.codes, axis=0) if isinstance(table, CodedTable) else table
     array.setflags(write=False)
     return array
 
 
 def narrow(codes: NDArray[Any]) -> NDArray[Any]:
-    """Codes in the smallest type that holds them."""
+    """Return the codes in the smallest integer type that holds them."""
     return codes.astype(np.min_scalar_type(int(codes.max(initial=0))))
 
 
@@ -54,7 +54,7 @@ def _one_hot_rows(width: int) -> NDArray[Any]:
 
 
 def compact(table: NDArray[Any]) -> StoredTable:
-    """A one-hot table as codes, and any other as it is."""
+    """Return a one-hot table as codes, and any other as it is."""
     rows, width = table.shape
     if 4 <= width <= 256 and np.count_nonzero(table) == rows and (table.max(axis=1) == 1).all():
         return CodedTable(_one_hot_rows(width), table.argmax(axis=1).astype(np.uint8))
@@ -62,7 +62,7 @@ def compact(table: NDArray[Any]) -> StoredTable:
 
 
 def joined(tables: Sequence[StoredTable]) -> CodedTable:
-    """Tables of one width, one below the other, with each distinct row kept once."""
+    """Stack tables of one width, keeping each distinct row once."""
     parts: list[NDArray[Any]] = []
     starts: dict[int, int] = {}
     codes, shifts, total = [], [], 0

@@ -135,7 +135,7 @@ class Collection(Sequence[Graph]):
         return hashlib.sha256(json.dumps(content, sort_keys=True, default=str).encode()).hexdigest()
 
     def with_graphs(self, graphs: Iterable[Graph]) -> Collection:
-        """The same labels, attributes and rows on changed graphs."""
+        """Return the same labels, attributes and rows on changed graphs."""
         return Collection(
             graphs,
             self._labels,
@@ -154,7 +154,10 @@ def _rows(rows: Any, count: int) -> Ints | None:
 
 
 def _labels(labels: Any, count: int) -> NDArray[Any] | None:
-    """Numbers with NaN for a gap, or text with None for a gap. None if there are only gaps."""
+    """Return numbers with NaN for a gap, or text with None for a gap.
+
+    Returns None if there are only gaps.
+    """
     array = np.array(labels.tolist() if hasattr(labels, "detach") else labels)
     if array.shape != (count,):
         raise InputError(f"There are {count} graphs, but the labels have shape {array.shape}.")
@@ -167,7 +170,7 @@ def _labels(labels: Any, count: int) -> NDArray[Any] | None:
 
 
 def bytes_held(collection: Collection) -> int:
-    """About how much memory a collection takes. Rows that graphs share count once."""
+    """Estimate the bytes that a collection takes. Rows that graphs share count once."""
     tables: list[Any] = [collection.labels, *collection.attributes.values()]
     for g in collection:
         tables += [g._ends, g._features, g._masses, g._node_names, *g._node_attributes.values()]
@@ -185,7 +188,7 @@ def bytes_held(collection: Collection) -> int:
 
 
 def _several_targets(items: Sequence[Any]) -> dict[str, Any]:
-    """A column for each task of a PyG data set whose `y` is one row for each graph."""
+    """Return a column for each task of a PyG data set whose `y` is one row for each graph."""
     shapes = {tuple(getattr(getattr(item, "y", None), "shape", ())) for item in items}
     shape = shapes.pop()
     if shapes or len(shape) != 2 or shape[0] != 1 or shape[1] < 2:
@@ -201,7 +204,7 @@ def _several_targets(items: Sequence[Any]) -> dict[str, Any]:
 
 
 def as_collection(graphs: Any, what: str = "graphs") -> Collection:
-    """The graph or graphs that a caller passed as the argument `what`, with their own labels."""
+    """Return the graph or graphs of the argument `what` as a collection, with their labels."""
     if isinstance(graphs, Collection):
         return graphs
     if is_one_graph(graphs):

@@ -33,7 +33,7 @@ def _spread(table: Floats, names: tuple[str, ...] | None) -> dict[str, Any]:
 
 
 def tabulate(graph: StoredGraph, *, both_ways: bool = False) -> Draft:
-    """The tables of `graph`. An undirected edge comes once, unless `both_ways`."""
+    """Return the tables of `graph`. An undirected edge comes once, unless `both_ways`."""
     sources, targets = graph.edges
     directed = both_ways or graph.directed
     kept = np.flatnonzero(directed | (sources <= targets))
@@ -78,7 +78,7 @@ if TYPE_CHECKING:
 
 
 def networkx_draft(graph: nx.Graph) -> Draft:
-    """The nodes and edges of a NetworkX graph, with all their attributes."""
+    """Return the nodes and edges of a NetworkX graph, with all their attributes."""
     import networkx as nx
 
     if not isinstance(graph, nx.Graph):
@@ -112,7 +112,7 @@ def networkx_parts(graphs: Sequence[nx.Graph]) -> list[Parts]:
 
 
 def to_networkx(graph: StoredGraph) -> nx.Graph:
-    """Nodes are the graph's names where those are distinct, and else 0, 1, and so on."""
+    """Return a NetworkX graph, keyed by the node names if distinct and else by 0, 1, …."""
     import networkx as nx
 
     draft = tabulate(graph)
@@ -128,7 +128,7 @@ def to_networkx(graph: StoredGraph) -> nx.Graph:
 
 
 def matrix_draft(matrix: Any, reading: Reading) -> Draft:
-    """The entries of a square matrix, dense or sparse, as edges from row to column."""
+    """Return the entries of a square matrix, dense or sparse, as edges from row to column."""
     reading.admit(matrix.shape[0])
     entries = sparse.coo_array(matrix, dtype=np.float64, copy=True)
     entries.sum_duplicates()

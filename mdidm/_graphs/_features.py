@@ -21,7 +21,7 @@ _MOST_LABELS = 5000
 
 
 def select_features(graph: Graph, chosen: Sequence[str], categorical: Sequence[str] = ()) -> Graph:
-    """The graph with these attributes, or "degree" or "constant", as its features."""
+    """Return the graph with these attributes, or "degree" or "constant", as its features."""
     table, names = encode(derived(graph.degrees) | dict(graph.node_attributes), chosen, categorical)
     return with_molecule_text(graph.replace(features=table, feature_names=names), graph._molecule)
 
@@ -29,7 +29,7 @@ def select_features(graph: Graph, chosen: Sequence[str], categorical: Sequence[s
 def stack_with_features(
     parts: Sequence[GraphStack], chosen: Sequence[str], categorical: Sequence[str] = ()
 ) -> list[GraphStack]:
-    """`select_features` for stacks, which get shared columns. Each kind of node is coded once."""
+    """Apply `select_features` to stacks, which get shared columns."""
     encoded = []
     for stack in parts:
         columns = dict(stack.attributes)
@@ -77,7 +77,7 @@ def _through_stacks(
 def select_shared_features(
     graphs: Sequence[Graph], chosen: Sequence[str], categorical: Sequence[str] = ()
 ) -> list[Graph]:
-    """`select_features` for many graphs at once, which all get the same columns."""
+    """Apply `select_features` to many graphs at once, which all get the same columns."""
     try:
         return _through_stacks(
             graphs, lambda parts: stack_with_features(parts, chosen, categorical)
@@ -92,7 +92,7 @@ def select_shared_features(
 
 
 def _with_gaps_filled(names: _align.Names) -> tuple[_align.Names, tuple[str, ...]]:
-    """A column for each whole number from an attribute's smallest label to its largest."""
+    """Return a column for each whole number from an attribute's smallest label to its largest."""
     labels: dict[str, list[int]] = {}
     for name in names or ():
         if match := re.fullmatch(r"(label(?:\[\d+\])?)=(-?\d{1,9})", name):
@@ -108,7 +108,7 @@ def _with_gaps_filled(names: _align.Names) -> tuple[_align.Names, tuple[str, ...
 
 
 def with_unused_labels(graphs: Sequence[Graph]) -> list[Graph]:
-    """The graphs of one TU data set, with a column for each label that it skips, as in PyG."""
+    """Return a TU data set's graphs with a column for each label that it skips, as in PyG."""
     names, unused = _with_gaps_filled(graphs[0].feature_names)
     edge_names, unused_edges = _with_gaps_filled(graphs[0].edge_feature_names)
     if not unused and not unused_edges:
@@ -127,7 +127,7 @@ def with_unused_labels(graphs: Sequence[Graph]) -> list[Graph]:
 
 
 def shared_scaling(graphs: Sequence[Graph], kind: str) -> dict[str, Any] | None:
-    """A shift and a unit for each column, as JSON, from statistics pooled over all of `graphs`.
+    """Return a shift and a unit for each column, as JSON, pooled over all of `graphs`.
 
     "standard" gives mean 0 and variance 1, "range" gives [0, 1]. One-hot and constant columns
     stay as they are. Returns None if nothing would change.
@@ -156,7 +156,7 @@ def shared_scaling(graphs: Sequence[Graph], kind: str) -> dict[str, Any] | None:
 
 
 def rescaled(graph: Graph, names: Sequence[str] | None, shift: Any, unit: Any) -> Graph:
-    """The graph with features (x − shift) / unit, for the parts of a `scaling`."""
+    """Return the graph with features (x − shift) / unit, for the parts of a `scaling`."""
     wanted = None if names is None else tuple(names)
     table = _align.in_columns(graph.features, graph.feature_names, wanted)
     if not table.shape[1] == len(shift) == len(unit):
@@ -167,7 +167,7 @@ def rescaled(graph: Graph, names: Sequence[str] | None, shift: Any, unit: Any) -
 
 
 def rescaled_together(graphs: Sequence[Graph], kind: str) -> list[Graph] | None:
-    """The graphs under their `shared_scaling`, or None if it changes nothing."""
+    """Return the graphs under their `shared_scaling`, or None if it changes nothing."""
     if (scaling := shared_scaling(graphs, kind)) is None:
         return None
 
@@ -182,7 +182,7 @@ def rescaled_together(graphs: Sequence[Graph], kind: str) -> list[Graph] | None:
 
 
 def hot_columns(table: Floats) -> Ints | None:
-    """The hot column of each row if `table` is one-hot, or else None."""
+    """Return the hot column of each row if `table` is one-hot, or else None."""
     if np.isin(table, (0, 1)).all() and (table.sum(axis=1) == 1).all():
         return np.asarray(table.argmax(axis=1), dtype=np.int64)
     return None

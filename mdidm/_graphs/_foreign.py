@@ -14,24 +14,24 @@ from mdidm._graphs._pyg import are_codes, refiled
 
 
 def _is(item: Any, module: str, *names: str) -> bool:
-    """`isinstance`, without importing a library that the caller has not."""
+    """Return `isinstance`, without importing a library that the caller has not."""
     library = sys.modules.get(module)
     # Another thread may be half-way through importing it.
     return library is not None and isinstance(item, tuple(getattr(library, n, ()) for n in names))
 
 
 def is_networkx(item: Any) -> bool:
-    """Whether `item` is a graph of NetworkX."""
+    """Return whether `item` is a graph of NetworkX."""
     return _is(item, "networkx", "Graph")
 
 
 def is_rdkit(item: Any) -> bool:
-    """Whether `item` is a molecule of RDKit."""
+    """Return whether `item` is a molecule of RDKit."""
     return _is(item, "rdkit.Chem", "Mol")
 
 
 def is_pyg_data(item: Any) -> bool:
-    """Whether `item` is one homogeneous graph of PyG."""
+    """Return whether `item` is one homogeneous graph of PyG."""
     return _is(item, "torch_geometric.data", "Data")
 
 
@@ -40,7 +40,7 @@ def _is_batch(item: Any) -> bool:
 
 
 def is_one_graph(item: Any) -> bool:
-    """Whether `item` is a graph of mdidm, NetworkX, PyG or RDKit, and not several."""
+    """Return whether `item` is a graph of mdidm, NetworkX, PyG or RDKit, and not several."""
     return (
         isinstance(item, Graph)
         or is_networkx(item)
@@ -50,7 +50,7 @@ def is_one_graph(item: Any) -> bool:
 
 
 def own_label(item: Any) -> Any:
-    """A NetworkX graph's "label" or "y", or a PyG object's `y`, if that is one value."""
+    """Return a NetworkX graph's "label" or "y", or a PyG object's `y`, if that is one value."""
     label: Any = getattr(item, "y", None)
     if is_networkx(item):
         label = item.graph.get("label", item.graph.get("y"))
@@ -59,7 +59,7 @@ def own_label(item: Any) -> Any:
 
 
 def members(graphs: Any, what: str, *, smiles: bool = False) -> list[Any]:
-    """The graphs in a sequence, data set, batch or loader, not yet converted."""
+    """Return the graphs in a sequence, data set, batch or loader, not yet converted."""
     if _is_batch(graphs):
         graphs = [graphs]
     if _is(graphs, "torch.utils.data", "Dataset") and not isinstance(graphs, Iterable):
@@ -87,7 +87,10 @@ def members(graphs: Any, what: str, *, smiles: bool = False) -> list[Any]:
 
 
 def as_graphs(graphs: Any, what: str = "graphs") -> tuple[Graph, ...]:
-    """The graphs that a caller passed as the argument `what`, converted. There is at least one."""
+    """Return the graphs that a caller passed as the argument `what`, converted.
+
+    There is at least one.
+    """
     items = members(graphs, what)
     molecules = [item for item in items if not isinstance(item, Graph) and is_rdkit(item)]
     converted = iter(from_rdkit(molecules) if molecules else ())  # together, to share columns
@@ -110,7 +113,7 @@ def as_graphs(graphs: Any, what: str = "graphs") -> tuple[Graph, ...]:
 
 
 def as_graph(graph: Any) -> Graph:
-    """The one graph that a caller passed, converted."""
+    """Return the one graph that a caller passed, converted."""
     if isinstance(graph, Graph):
         return graph
     is_data_set = _is(graph, "torch.utils.data", "Dataset")

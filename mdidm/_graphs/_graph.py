@@ -115,7 +115,7 @@ class Graph(StoredGraph):
         return from_pyg(data)
 
     def to_networkx(self) -> Any:
-        """A NetworkX graph from which `from_networkx` gives this graph back."""
+        """Return a NetworkX graph from which `from_networkx` gives this graph back."""
         return to_networkx(self)
 
     def to_pyg(self) -> Any:
@@ -129,7 +129,7 @@ class Graph(StoredGraph):
         return to_pyg(self)
 
     def replace(self, **changes: Any) -> Graph:
-        """A copy with some of the constructor's arguments changed."""
+        """Return a copy with some of the constructor's arguments changed."""
         arguments: dict[str, Any] = {
             "features": self.features,
             "masses": None if self.equal_masses else self.masses,
@@ -215,18 +215,18 @@ def draw_order(graph: Graph, *, of_edges: bool = False) -> list[int]:
 
 
 def from_pyg(data: Any, options: Mapping[str, str] | None = None, coded: bool = False) -> Graph:
-    """`Graph.from_pyg`, under the readers' options."""
+    """Convert a PyG `Data` object under the readers' options."""
     parts, tensors = pyg_parts(data, options, coded)
     return with_tensors(Graph(**parts), tensors)
 
 
 def tensors_of(graph: Graph) -> Tensors | None:
-    """The tensors of the PyG object that the graph came from, if it did."""
+    """Return the tensors of the PyG object that the graph came from, if it did."""
     return graph._tensors
 
 
 def with_tensors(graph: Graph, tensors: Tensors | None) -> Graph:
-    """The same graph, standing for these tensors."""
+    """Return the same graph, with these tensors as what a model is given."""
     twin = object.__new__(Graph)
     vars(twin).update(vars(graph), _tensors=tensors)
     return twin

@@ -19,7 +19,7 @@ _STEREO_OR_ISOTOPE = re.compile(r"[@/\\]|\[\d")
 
 
 def rdkit() -> Any:
-    """The module `rdkit.Chem`, or an InputError that says how to install it."""
+    """Return the module `rdkit.Chem`, or raise an InputError that says how to install it."""
     try:
         from rdkit import Chem
     except ImportError:
@@ -28,12 +28,12 @@ def rdkit() -> Any:
 
 
 def quiet_rdkit() -> Any:
-    """A context in which RDKit does not write to standard error."""
+    """Return a context in which RDKit does not write to standard error."""
     return rdkit().rdBase.BlockLogs()
 
 
 def parse_smiles(text: str) -> Any:
-    """The molecule as written, or None. RDKit alone would read "CC O" as ethane, named O."""
+    """Return the molecule as written, or None. RDKit alone would read "CC O" as ethane, named O."""
     smiles, _, extension = text.partition(" |")  # CXSMILES
     plain = smiles.split() == [smiles] and (not extension or extension.endswith("|"))
     if not (plain and text.isascii() and len(text) <= _LONGEST_SMILES):

@@ -121,7 +121,7 @@ class Molecules:
         *,
         relations: bool = True,
     ) -> list[Graph]:
-        """The molecules so far, with shared columns."""
+        """Return the molecules so far, with shared columns."""
         sizes, bonds = np.array(self._sizes).T
         codes = narrow(np.array(self._atoms))
         attributes = {}
@@ -160,7 +160,7 @@ class Molecules:
 
     @staticmethod
     def _atom_names(elements: CodedTable, first: Any) -> CodedTable:
-        """Such as "C1" and "O2"."""
+        """Return each atom's name, such as "C1" and "O2"."""
         kinds = len(elements.rows)
         keys = (np.arange(len(first)) - first) * kinds + elements.codes
         distinct, codes = np.unique(keys, return_inverse=True)
@@ -174,7 +174,7 @@ def from_rdkit(
     features: Sequence[str] = ATOM_FEATURES,
     hydrogens: str = "fold",
 ) -> list[Graph]:
-    """The molecules as a file of them gives them, named by their titles or else their SMILES."""
+    """Convert RDKit molecules as those of a file are, named by their titles or their SMILES."""
     chem, gathered, titles = rdkit(), Molecules(hydrogens), list[str]()
     unsound = 0
     with quiet_rdkit():
@@ -193,7 +193,7 @@ def from_rdkit(
 def from_smiles(
     text: str, features: Sequence[str] = ATOM_FEATURES, hydrogens: str = "fold"
 ) -> Graph:
-    """The molecule of one SMILES string, named by it."""
+    """Return the molecule of one SMILES string, named by it."""
     with quiet_rdkit():
         molecule = parse_smiles(text)
         if molecule is None:

@@ -8,7 +8,7 @@ from mdidm._drafts import are_numbers, in_order
 
 
 def _sorted_within(names: Sequence[str], sort: Callable[[Iterable[str]], list[str]]) -> list[int]:
-    """The columns, with the numbered categories of each attribute sorted among their places."""
+    """Return the columns, with each attribute's numbered categories sorted among their places."""
     groups: dict[str, dict[str, int]] = {}
     for column, name in enumerate(names):
         attribute, equals, category = name.partition("=")
@@ -22,7 +22,7 @@ def _sorted_within(names: Sequence[str], sort: Callable[[Iterable[str]], list[st
 
 
 def numeric_order(names: Sequence[str]) -> list[int]:
-    """The columns, rearranged so that "label=2" comes before "label=10"."""
+    """Return the columns, rearranged so that "label=2" comes before "label=10"."""
     return _sorted_within(names, in_order)
 
 
@@ -39,7 +39,7 @@ def text_order(names: tuple[str, ...], unused: Collection[str]) -> tuple[int, ..
 
 
 def united(lists: Iterable[Sequence[str]]) -> tuple[str, ...]:
-    """The names in any of the lists, in an order that does not depend on the lists'."""
+    """Return the names in any of the lists, in an order that does not depend on the lists'."""
 
     def padded(name: str) -> str:  # x[2] before x[10]
         return re.sub(r"\[([0-9]+)\]$", lambda entry: f"[{entry[1]:0>12}]", name)

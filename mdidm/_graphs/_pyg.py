@@ -70,7 +70,7 @@ def codes_of(name: str, table: Floats, names: tuple[str, ...] | None) -> Ints | 
 
 
 def _array(value: Any) -> Any:
-    """A copy of a tensor as an array. NumPy has no bfloat16, and widening it is exact."""
+    """Return a copy of a tensor as an array. NumPy has no bfloat16, and widening it is exact."""
     if not hasattr(value, "detach"):
         return value
     value = value.detach().cpu().to_dense()
@@ -121,7 +121,7 @@ def _edge_index(data: Any) -> Any:
 
 
 def _sorted_out(data: Any) -> Tensors:
-    """Every attribute, filed under the nodes, the edges or the whole graph."""
+    """Return every attribute, filed under the nodes, the edges or the whole graph."""
     ends = _edge_index(data)
     n, count = int(data.num_nodes or 0), ends.shape[1]
     nodes, edges, whole, lost = {}, {}, {}, {}
@@ -149,7 +149,10 @@ def _sorted_out(data: Any) -> Tensors:
 
 
 def refiled(several: Sequence[Tensors]) -> list[Tensors]:
-    """One graph's sizes may coincide, and then the others show what an attribute is about."""
+    """Return the graphs' tensors, with each attribute filed alike in all of them.
+
+    One graph's sizes may coincide, and then the others show what an attribute is about.
+    """
     whole = {(name, array.shape) for own in several for name, array in own.whole.items()}
     of_edges = {name for own in several for name in own.edges}
     of_edges -= {k for own in several if own.n_nodes != own.edge_index.shape[1] for k in own.nodes}
@@ -168,7 +171,7 @@ def refiled(several: Sequence[Tensors]) -> list[Tensors]:
 
 
 def _parts(found: Tensors, reading: Reading, coded: bool) -> Parts:
-    """Use `x`, `edge_index`, `edge_weight` or `weight`, `edge_attr` and `edge_type`.
+    """Return a graph's parts from `x`, `edge_index`, the weights, `edge_attr` and `edge_type`.
 
     Real features stay unnamed and as they are, and integer ones are categories. Parallel edges add
     up, as their messages do.
@@ -204,7 +207,7 @@ def _parts(found: Tensors, reading: Reading, coded: bool) -> Parts:
 
 
 def _node_labels(data: Any, reading: Reading) -> Parts:
-    """A `y` with one value for each node as their labels, and the masks as their splits."""
+    """Return a `y` with one value for each node as their labels, and the masks as splits."""
     n, parts = int(data.num_nodes), {}
     y = getattr(data, "y", None)
     if n > 1 and tuple(getattr(y, "shape", ())) in ((n,), (n, 1)):

@@ -147,7 +147,10 @@ def _write_features(
 
 
 def _add_edges(result: Any, keys: list[Any], graph: Graph, source: SourceObject) -> None:
-    """An edge that stays keeps its attributes, and a new one takes those of an edge like it."""
+    """Add the graph's edges to `result`.
+
+    An edge that stays keeps its attributes, and a new one takes those of an edge like it.
+    """
     given, old, old_keys = source.given, source.graph, list(source.given)
     old_entries = {pair: entry for entry, pair in enumerate(zip(*old.edges, strict=True))}
     old_looks, looks = _edge_looks(old), _edge_looks(graph)

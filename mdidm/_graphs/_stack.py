@@ -49,7 +49,7 @@ def _layout(graph: Graph) -> tuple[Any, ...]:
 
 
 def stacks(graphs: Sequence[Graph]) -> list[tuple[list[int], GraphStack]]:
-    """A stack for each group of graphs that have the same columns, with their places."""
+    """Return a stack for each group of graphs that have the same columns, with their places."""
     groups: dict[tuple[Any, ...], list[int]] = {}
     for place, graph in enumerate(graphs):
         groups.setdefault(_layout(graph), []).append(place)
@@ -88,7 +88,7 @@ def _stack(graphs: Sequence[Graph]) -> GraphStack:
 def _own_relations(
     stack: GraphStack, relations: CodedTable
 ) -> list[tuple[tuple[str, ...], Floats]]:
-    """For each graph, the relations in which it has an edge, and those columns of the rows."""
+    """Return each graph's relations that have an edge, and those columns of the rows."""
     owner = np.repeat(np.arange(len(stack.sizes)), stack.entries)
     present = np.zeros((len(stack.sizes), len(stack.relation_names)), dtype=bool)
     for relation, weights in enumerate(relations.rows.T):
@@ -115,7 +115,10 @@ def _sliced(attributes: Mapping[str, CodedTable], nodes: slice) -> dict[str, Sto
 
 
 def unstack(stack: GraphStack, *, simple: bool = False) -> list[Graph]:
-    """The graphs of a sound stack. `simple` promises that they are undirected, without loops."""
+    """Return the graphs of a sound stack.
+
+    `simple` promises that they are undirected, without loops.
+    """
     weights = np.ones(stack.entries.max()) if stack.weights is None else stack.weights
     node_stops, edge_stops = np.cumsum(stack.sizes).tolist(), np.cumsum(stack.entries).tolist()
     relations = _own_relations(stack, stack.relations) if stack.relations is not None else []
@@ -147,7 +150,7 @@ def unstack(stack: GraphStack, *, simple: bool = False) -> list[Graph]:
 
 
 def check_stack(stack: GraphStack) -> None:
-    """What `Graph` checks, for a stack that comes from a file."""
+    """Apply the checks of `Graph` to a stack that comes from a file."""
 
     def require(holds: Any, what: str) -> None:
         if not np.all(holds):

@@ -15,7 +15,7 @@ Arrays: TypeAlias = Mapping[str, NDArray[Any]]
 
 
 def is_index(name: str) -> bool:
-    """Whether PyG takes an attribute of this name to hold the numbers of nodes."""
+    """Return whether PyG takes an attribute of this name to hold the numbers of nodes."""
     return "index" in name or name == "face"
 
 

@@ -62,7 +62,10 @@ def _holds(graphs: Sequence[Graph], attribute: str) -> bool:
 
 
 def _feature_differences(first: Sequence[Graph], second: Sequence[Graph]) -> Iterator[str]:
-    """A column that one set merely lacks is no evidence, since it counts as 0 there."""
+    """Yield the ways in which two sets' features were read differently.
+
+    A column that one set merely lacks is no evidence, since it counts as 0 there.
+    """
     mine, theirs = _features(first), _features(second)
     if not mine or not theirs:
         return

@@ -64,7 +64,7 @@ def changes(before: Graph, after: Graph, origin: Ints) -> Changes:
 
 
 def _edge_looks(*graphs: Graph) -> list[Floats]:
-    """Each edge's features and shares of the relations, in columns common to `graphs`."""
+    """Return each edge's features and shares of the relations, in columns common to `graphs`."""
     relations = tuple(sorted({name for graph in graphs for name in graph.relation_names}))
     looks = []
     for graph in graphs:

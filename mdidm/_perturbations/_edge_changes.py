@@ -44,7 +44,7 @@ def _report(graph: Graph, verb: str, asked: int, achieved: int, reason: str) -> 
 
 
 def _is_stuck(pairs: Ints, taken: Ints, n: int, directed: bool) -> bool:
-    """Whether every swap of two of these edges would make a self-loop or an edge in `taken`."""
+    """Return whether every swap of two edges would make a self-loop or an edge in `taken`."""
     ends = pairs if directed else np.vstack([pairs, pairs[:, ::-1]])
     crossed = np.stack(np.meshgrid(ends[:, 0], ends[:, 1]), axis=-1)
     free = (crossed[..., 0] != crossed[..., 1]) & ~among(pair_keys(crossed, n, directed), taken)
@@ -85,7 +85,7 @@ def _normalised_degrees(graph: Graph) -> Floats:
 
 
 def _spare_edges(graph: Graph, edges: Edges, order: Ints, count: int, floor: float) -> Ints:
-    """The first `count` edges in `order` that can go without taking a node below `floor`."""
+    """Return the first `count` edges in `order` that can go without taking a node below `floor`."""
     room = (_normalised_degrees(graph) - floor * _SLACK).tolist()
     source, target = edges.pairs[order].T
     at_target = edges.weights[order] * graph.masses[source]
@@ -104,7 +104,7 @@ def _spare_edges(graph: Graph, edges: Edges, order: Ints, count: int, floor: flo
 
 
 def _core(graph: Graph, floor: float) -> Ints:
-    """The nodes left once the one of lowest degree has been dropped until all reach `floor`."""
+    """Drop the node of lowest degree until all reach `floor`, and return the nodes left."""
     matrix, degrees, mass = graph.adjacency, _normalised_degrees(graph), 1.0
     for _ in range(graph.n_nodes):
         node = int(degrees.argmin())
@@ -118,6 +118,11 @@ def _core(graph: Graph, floor: float) -> Ints:
 
 
 def sparsify(graph: Graph, rng: Stream, share: float, floor: float, mode: str) -> Perturbed:
+    """Remove a random fraction of the edges.
+
+    With a degree `floor`, the mode "keep" spares the edges that it needs, and the other prunes the
+    nodes below it.
+    """
     edges = Edges.of(graph)
     asked, order = nearest(share * len(edges)), rng.permutation(len(edges))
     gone = order[:asked]
@@ -136,7 +141,7 @@ def sparsify(graph: Graph, rng: Stream, share: float, floor: float, mode: str) -
 
 
 def _absent_pairs(edges: Edges, n: int, count: int, rng: Stream) -> Ints:
-    """The first `count` pairs of distinct nodes without an edge, in a random order."""
+    """Return the first `count` pairs of distinct nodes without an edge, in a random order."""
     taken = np.sort(edges.keys(n))
     if n <= 3000 or n * n <= 8 * len(edges):  # here guessing could miss too often
         require_memory(24 * n * n, "Listing the absent edges", "Use a smaller graph.")
@@ -154,6 +159,7 @@ def _absent_pairs(edges: Edges, n: int, count: int, rng: Stream) -> Ints:
 
 
 def add_edges(graph: Graph, rng: Stream, share: float) -> Perturbed:
+    """Add random edges, as a fraction of the present number."""
     edges, n, looks = Edges.of(graph), graph.n_nodes, branch(rng)
     asked = nearest(share * (len(edges) or n))
     present = int((edges.pairs[:, 0] != edges.pairs[:, 1]).sum())
@@ -222,6 +228,7 @@ def add_edge(
 
 
 def scale_weights(graph: Graph, rng: Stream, factor: float) -> Perturbed:
+    """Multiply every edge weight by `factor`."""
     edges = Edges.of(graph, directed=True)
     if not len(edges):
         return same_nodes(graph, factor, 1, "Scaled nothing: the graph has no edges.")

@@ -37,18 +37,19 @@ class Perturbed:
 
 
 def same_nodes(graph: Graph, asked: float, achieved: float, summary: str) -> Perturbed:
+    """Return the report of a change that leaves every node in its place."""
     return Perturbed(graph, np.arange(graph.n_nodes), asked, achieved, summary, achieved != asked)
 
 
 def pick_node(graph: Graph, node: int, rng: Stream) -> int:
-    """`node` once it is checked, or a random one for -1."""
+    """Return `node` once it is checked, or a random node for -1."""
     if node >= graph.n_nodes:
         raise InputError(f"There is no node {node}: the nodes are 0 to {graph.n_nodes - 1}.")
     return node if node >= 0 else int(below(rng, graph.n_nodes, 1)[0])
 
 
 def unused_names(taken: Iterable[str], wanted: Iterable[str]) -> list[str]:
-    """`wanted`, with a number added to each name that is already in use."""
+    """Return `wanted`, with a number added to each name that is already in use."""
     used, last, names = set(taken), dict[str, int](), []
     for stem in wanted:
         name = stem
@@ -72,7 +73,7 @@ class Edges:
 
     @classmethod
     def of(cls, graph: Graph, directed: bool = False) -> Edges:
-        """The edges of `graph`. `directed` lists both directions even if they are alike."""
+        """Return the edges of `graph`. `directed` lists both directions even if they are alike."""
         count, features = len(graph.weights), graph.edge_features
         if features is None:
             features = np.zeros((count, 0))
@@ -119,7 +120,7 @@ class Edges:
         return replace(self, weights=weights, relations=self.shares * weights[:, None])
 
     def rows(self, source: int, target: int) -> Ints:
-        """The rows with these ends, where -1 matches any node."""
+        """Return the rows with these ends, where -1 matches any node."""
         wanted = np.array([source, target])
         found = ((self.pairs == wanted) | (wanted < 0)).all(axis=1)
         if not self.directed:
@@ -127,7 +128,7 @@ class Edges:
         return np.flatnonzero(found)
 
     def imitate(self, pairs: Ints, rng: Stream) -> Edges:
-        """New edges, each with the weight, features and relation of a random one of these."""
+        """Return new edges, each with the weight, features and relation of a random old one."""
         count = len(pairs)
         if len(self):
             return replace(self[below(rng, len(self), count)], pairs=pairs)
@@ -142,7 +143,7 @@ def rebuild(
     relation_names: Sequence[str] = (),
     **changes: Any,
 ) -> Graph:
-    """`graph` with other edges.
+    """Return `graph` with other edges.
 
     With `like`, the new graph's node i takes the features, name, attributes and mass of node
     `like[i]`. `changes` are arguments of `Graph` that override all this.
@@ -172,7 +173,7 @@ def rebuild(
 
 
 def induced(graph: Graph, nodes: Ints, **changes: Any) -> Graph:
-    """The graph on `nodes`, in that order. A node that is listed twice becomes two twins."""
+    """Return the graph on `nodes`, in that order. A node that is listed twice becomes two twins."""
     matrix = graph.adjacency
     rows = sparse.csr_array(
         (np.arange(matrix.nnz) + 1, matrix.indices, matrix.indptr), matrix.shape

@@ -44,7 +44,7 @@ def _numbers(text: str) -> Floats:
 
 
 def parse_features(graph: Graph, text: str) -> Floats:
-    """One node's features from text such as "1, 0.5"."""
+    """Return one node's features from text such as "1, 0.5"."""
     row, width = _numbers(text), graph.n_features
     if len(row) != width:
         raise InputError(
@@ -80,7 +80,7 @@ def set_features(graph: Graph, rng: Stream, node: int, values: str, column: int)
 
 
 def label_columns(graph: Graph, attribute: str) -> tuple[str, dict[str, int]]:
-    """The attribute whose label `set-label` sets, and the column of each of its labels.
+    """Return the attribute whose label `set-label` sets, and the column of each of its labels.
 
     By default that is the first one-hot attribute. Unnamed one-hot features are the labels "0",
     "1" and so on of the attribute "".
@@ -97,6 +97,7 @@ def label_columns(graph: Graph, attribute: str) -> tuple[str, dict[str, int]]:
 
 
 def set_label(graph: Graph, rng: Stream, node: int, label: str, attribute: str) -> Perturbed:
+    """Give a node another label of a one-hot attribute. Without `label`, draw one."""
     node, explicit = pick_node(graph, node, rng), bool(label or attribute)
     attribute, columns = label_columns(graph, attribute)
     if explicit and not columns:

@@ -38,7 +38,7 @@ def _twin_names(graph: Graph, origin: Ints) -> list[str]:
 
 
 def _extended(graph: Graph, edges: Edges, models: list[int], names: list[str]) -> Graph:
-    """New nodes of average mass, with the features and attributes of `models`.
+    """Return the graph with new nodes of average mass, which copy the nodes `models`.
 
     What a new node should be classed as is unknown, so it gets neither a label nor a split.
     """
@@ -75,13 +75,13 @@ def add_node(graph: Graph, rng: Stream, like: int, values: str, node_name: str) 
 
 
 def move_node(graph: Graph, rng: Stream, node: int, x: float, y: float) -> Perturbed:
-    """Drawings read the place from the recipe. The graph stays as it is."""
+    """Return the graph unchanged. Drawings read the node's place from the recipe."""
     name = graph.node_names[pick_node(graph, node, rng)]
     return same_nodes(graph, 1, 1, f"Moved node {name} in the drawing.")
 
 
 def add_hubs(graph: Graph, rng: Stream, count: int, reach: float) -> Perturbed:
-    """Each hub looks like a random node, and is joined both ways to a share of the old nodes."""
+    """Add hubs. Each copies a random node, and is joined both ways to a fraction of the old."""
     edges, n, looks = Edges.of(graph), graph.n_nodes, branch(rng)
     degree = nearest(reach * n)
     _require_nodes(graph, count)
@@ -119,6 +119,7 @@ def blow_up(graph: Graph, rng: Stream, factor: int, by_mass: bool) -> Perturbed:
 
 
 def copies(graph: Graph, rng: Stream, count: int) -> Perturbed:
+    """Return the disjoint union of copies of the graph."""
     edges, n = Edges.of(graph), graph.n_nodes
     _require_nodes(graph, n * (count - 1))
     require_edges(len(edges) * (count - 1), edges.columns)
@@ -132,6 +133,7 @@ def copies(graph: Graph, rng: Stream, count: int) -> Perturbed:
 
 
 def relabel(graph: Graph, rng: Stream) -> Perturbed:
+    """Put the nodes in a random order."""
     n = graph.n_nodes
     origin = rng.permutation(n).astype(np.int64)
     summary = f"Shuffled the order of {counted(n, 'node')}; the graph itself is the same."

@@ -283,7 +283,7 @@ def apply_perturbation(graph: Any, name: str, seed: int = 0, **params: Any) -> P
 
 
 def perturb(graph: Any, name: str, seed: int = 0, **params: Any) -> Graph:
-    """A changed copy of a graph: the same as a recipe's step of that name gives.
+    """Make a changed copy of a graph, as a recipe's step of that name does.
 
     Warns if what was asked could not be done in full, as when a star is to be rewired.
 
@@ -309,6 +309,11 @@ def perturb(graph: Any, name: str, seed: int = 0, **params: Any) -> Graph:
         chooses one that is not given. With `fixed_features=True` nothing is derived again, and a
         molecule is changed like any other graph.
 
+    Returns
+    -------
+    graph : Graph
+        The changed copy.
+
     Examples
     --------
     >>> perturb(generate("cycle", nodes=5), "drop-edge", source=0, target=1)
@@ -326,13 +331,13 @@ _TIMES = Param("times", "Times applied", 1, 0, 100, (0, 8), 1)
 
 
 def strength_of(name: str) -> Param:
-    """The setting that makes this perturbation stronger."""
+    """Return the setting that makes this perturbation stronger."""
     entry = look_up(PERTURBATIONS, name, "perturbation")
     return next((param for param in entry.params if param.name == entry.strength), _TIMES)
 
 
 def steps_of(name: str, strength: float, seed: int) -> tuple[Step, ...]:
-    """The steps that apply this perturbation at this strength."""
+    """Return the steps that apply this perturbation at this strength."""
     param = strength_of(name)
     if param is _TIMES:
         seeds = ((100 * seed + k) % 2**31 for k in range(int(strength)))
@@ -342,7 +347,7 @@ def steps_of(name: str, strength: float, seed: int) -> tuple[Step, ...]:
 
 
 def after_steps(graph: Graph, steps: Sequence[Step]) -> tuple[Graph, Ints]:
-    """The graph after these steps, and where each of its nodes was before, or -1."""
+    """Return the graph after these steps, and where each of its nodes was before, or -1."""
     origin = np.arange(graph.n_nodes)
     for step in steps:
         done = apply_perturbation(graph, step["perturbation"], step["seed"], **step["params"])

@@ -137,7 +137,7 @@ def second_bounds(job: _Pass, start: int, stop: int, room: Floats, spare: Floats
 
 
 def bound_work(rows: Measures, columns: Measures) -> float:
-    """Estimated microseconds of one core for both steps of `LowerBounds`."""
+    """Estimate the microseconds of one core for both steps of `LowerBounds`."""
     atoms = float(len(rows.atom)) * len(columns.atom)
     return 0.05 * len(rows.total) * len(columns.total) + 0.0001 * atoms
 
@@ -166,11 +166,11 @@ class LowerBounds:
         )
 
     def sketch(self, progress: Progress | None = None) -> None:
-        """The quick bound, for every entry."""
+        """Compute the quick bound for every entry."""
         self._run(first_bounds, self._passes, progress)
 
     def sharpen(self, rows: Floats, columns: Floats, progress: Progress | None = None) -> None:
-        """The whole bound, for the entries within the reach of their row or of their column."""
+        """Compute the full bound for the entries within the limit of their row or column."""
         across, down = self._passes
         across = across._replace(row_reach=rows, column_reach=columns)
         self._run(
@@ -178,7 +178,7 @@ class LowerBounds:
         )
 
     def optimum(self, p: Ints, q: Ints, progress: Progress | None = None) -> Floats:
-        """The best bound for these entries, at the price of solving them."""
+        """Return the best bound for the entries (p, q), by solving them."""
         job = self._passes[0]
         rule = job.rule._replace(scale=1.0, tag_cost=0.0)
         table = np.ascontiguousarray(job.table[:-1, :-1])
@@ -225,7 +225,7 @@ class SummedBounds:
         self._add_up()
 
     def sharpen(self, rows: Floats, columns: Floats, progress: Progress | None = None) -> None:
-        """The entries that are out of reach become infinite."""
+        """Sharpen each part. The entries beyond the limits become infinite."""
         for part, share in self._each(progress):
             part.values[(self.values > rows[:, None]) & (self.values > columns)] = np.inf
             part.sharpen(rows, columns, share)

@@ -43,7 +43,7 @@ _NO_PLAN = Plan(np.zeros(0, np.int64), np.zeros(0, np.int64), np.zeros(0), 0.0)
 
 
 def _fitted_work(n: Ints, m: Ints) -> Floats:
-    """Estimated microseconds for an n × m problem, fitted to timings of the kernel and of POT."""
+    """Estimate the microseconds for an n × m problem, from timings of the kernel and of POT."""
     cells, atoms = 1.0 * n * m, n + m
     kernel = 0.06 * atoms + cells * (0.006 + 0.00003 * atoms)
     kernel = np.where(atoms <= _lane_simplex.MAX_NODES, _IN_LANES + _LANE_CELL * cells, kernel)
@@ -55,13 +55,13 @@ _SMALL_WORK = _fitted_work(*np.indices((128, 128)))
 
 
 def _problem_work(n: Ints, m: Ints) -> Floats:
-    """`_fitted_work`, on which small pairs would spend much of their time."""
+    """Return `_fitted_work`, on which small pairs would otherwise spend much of their time."""
     small = max(n.max(initial=0), m.max(initial=0)) < len(_SMALL_WORK)
     return _SMALL_WORK[n, m] if small else _fitted_work(n, m)
 
 
 def work_by_row(row_sizes: Ints, column_sizes: Ints, symmetric: bool) -> Floats:
-    """Estimated microseconds for each row of a table between measures of these sizes."""
+    """Estimate the microseconds for each row of a table between measures of these sizes."""
     counts = np.bincount(column_sizes)
     sizes = np.flatnonzero(counts)
     each = _problem_work(row_sizes[:, None], sizes)
@@ -70,7 +70,7 @@ def work_by_row(row_sizes: Ints, column_sizes: Ints, symmetric: bool) -> Floats:
 
 
 def table_work(rows: Measures, columns: Measures, symmetric: bool) -> float:
-    """Estimated microseconds of one core for `solve_table`."""
+    """Estimate the microseconds of one core for `solve_table`."""
     return float(work_by_row(rows.sizes, columns.sizes, symmetric).sum())
 
 
@@ -93,7 +93,7 @@ def _blocks(work: Floats, columns: int, symmetric: bool) -> Iterator[tuple[float
 
 
 def tree_bytes(rows: Ints, columns: Ints) -> int:
-    """The size of `trees_for` for measures of these sizes; 0 where keeping bases does not pay."""
+    """Return the bytes of `trees_for` for these sizes, or 0 where keeping bases does not pay."""
     nodes = int(rows.max() + columns.max()) + 1
     size = 2 * len(rows) * len(columns) * nodes
     if nodes <= _lane_simplex.MAX_NODES or size > _MOST_TREE_BYTES:
@@ -102,7 +102,7 @@ def tree_bytes(rows: Ints, columns: Ints) -> int:
 
 
 def trees_for(rows: Measures, columns: Measures) -> Any:
-    """Room for a table's optimal bases, from which the next one with the same masses starts."""
+    """Allocate a table's optimal bases, from which the next one with these masses starts."""
     room = np.zeros(tree_bytes(rows.sizes, columns.sizes) // 2, np.int16)
     return room.reshape(len(rows.total) * len(columns.total), -1) if len(room) else NO_TREES
 
@@ -116,11 +116,11 @@ def solve_table(
     meter: ProgressMeter,
     trees: Any = NO_TREES,
 ) -> Floats:
-    """The transport cost between every measure of `rows` and every measure of `columns`.
+    """Compute the transport cost between every measure of `rows` and every measure of `columns`.
 
-    `table` holds finite, non-negative costs. `symmetric` promises that both sides are the same
-    and that `table` is symmetric with a zero diagonal; only half is then solved. `trees`
-    is from `trees_for`.
+    `table` holds finite, non-negative costs between atoms. `symmetric` promises that both sides are
+    the same and that `table` is symmetric with a zero diagonal; only half is then solved. `trees`
+    is from `trees_for`. Returns an array of shape (row measures, column measures).
     """
     out = np.zeros((len(rows.total), len(columns.total)))
     work = work_by_row(rows.sizes, columns.sizes, symmetric)
@@ -137,7 +137,7 @@ def solve_pairs(
     pairs: tuple[Ints, Ints],
     progress: Progress | None = None,
 ) -> Floats:
-    """`solve_table(...)[pairs]`, at the price of those entries."""
+    """Return `solve_table(...)[pairs]`, solving only those entries."""
     if rows.sizes.max() + columns.sizes.max() < _lane_simplex.MAX_NODES:
         order: Any = slice(None)  # the kernel's own queues sort these few shapes
         each = float(_fitted_work(rows.sizes.mean(), columns.sizes.mean()))
@@ -193,7 +193,7 @@ def _solve_blocks(
 
 
 def solve_plan(problem: DenseProblem, meter: ProgressMeter | None = None) -> Plan:
-    """An optimal plan for one problem."""
+    """Return an optimal plan for one problem."""
     n, m = problem.cost.shape
     if not np.isfinite(problem.cost).all():
         raise SolverError("A transport problem has costs that are not finite.")
@@ -211,7 +211,7 @@ def solve_plan(problem: DenseProblem, meter: ProgressMeter | None = None) -> Pla
 
 
 def _plan_by_kernel(problem: DenseProblem) -> Plan | None:
-    """None if the problem is too large."""
+    """Return the compiled solver's optimal plan, or None if the problem is too large."""
     n, m = problem.cost.shape
     rows = Measures.of(np.array([n]), np.arange(n), problem.row_mass)
     columns = Measures.of(np.array([m]), np.arange(m), problem.column_mass)
@@ -232,7 +232,7 @@ def _plan_by_kernel(problem: DenseProblem) -> Plan | None:
 def add_expanded(
     out: Floats, table: Floats, rows: Ints, columns: Ints, weight: float, start: int, stop: int
 ) -> None:
-    """out[i, j] += weight * table[rows[i], columns[j]] for rows `start` to `stop`."""
+    """Add weight · table[rows[i], columns[j]] to out[i, j], for rows `start` to `stop`."""
     if is_warming():
         out[start:stop] += weight * table[np.ix_(rows[start:stop], columns)]
     else:
@@ -252,6 +252,7 @@ def _require_solved(value: float) -> None:
 
 
 def plan_by_pot(problem: DenseProblem) -> Plan:
+    """Return an optimal plan from POT's network simplex."""
     import ot  # slow to import, and rarely needed
 
     cost, a, b = problem

@@ -50,18 +50,18 @@ def kernel(function: _Function) -> _Function:
 
 
 def inlined(function: _Function) -> _Function:
-    """A part of a kernel, which is compiled into its caller."""
+    """Mark a part of a kernel, which is compiled into its caller."""
     jit = numba.njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)
     return cast(_Function, jit(function))
 
 
 def called(function: _Function) -> _Function:
-    """A large part of a kernel. Compiling it once, not into each call, saves seconds."""
+    """Mark a large part of a kernel. Compiling it once, not into each call, saves seconds."""
     return cast(_Function, numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function))
 
 
 def pasted(function: _Function) -> _Function:
-    """A part that calls others. Compiling it alone would optimise those once more."""
+    """Mark a part that calls others. Compiling it alone would optimise those once more."""
     return cast(_Function, numba.njit(inline="always", **_OPTIONS)(function))
 
 
@@ -87,12 +87,12 @@ lowest_bit: Callable[[int], int] = intrinsic(_lowest_bit)
 
 
 def cache_folder(compiled: Any) -> str | None:
-    """Where a kernel's machine code is kept, if anywhere."""
+    """Return where a kernel's machine code is kept, if anywhere."""
     return cast(str | None, compiled.dispatcher.stats.cache_path)
 
 
 def is_ready(compiled: Any) -> bool:
-    """Whether a kernel's machine code is in memory, or on disk under the name that it has now."""
+    """Return whether a kernel's machine code is in memory, or on disk under its present name."""
     folder = cache_folder(compiled)
     dispatcher = compiled.dispatcher
     if dispatcher.signatures or folder is None:

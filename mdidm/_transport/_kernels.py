@@ -218,5 +218,5 @@ def scratch_for(sinks: int, sources: int, cells: int) -> Scratch:
 
 
 def is_compiled() -> bool:
-    """Whether the exact solver can start without compiling."""
+    """Return whether the exact solver can start without compiling."""
     return is_ready(solve_block)

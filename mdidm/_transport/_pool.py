@@ -21,12 +21,13 @@ class ProgressMeter:
         self._total, self._done, self._progress = total, 0.0, progress
 
     def advance(self, work: float) -> None:
+        """Count this much work as done, and report the progress."""
         self._done += work
         if self._progress is not None:
             self._progress(min(self._done / self._total, 1.0) if self._total else 1.0)
 
     def part(self, work: float) -> Progress:
-        """The callback for the next step, which counts as this much work."""
+        """Return the callback for the next step, which counts as this much work."""
         start = self._done
         return lambda share: self.advance(start + share * work - self._done)
 
@@ -76,7 +77,10 @@ def run(chunks: Iterable[Chunk], total: float, meter: ProgressMeter) -> None:
 
 
 def chunk_size(total: float) -> float:
-    """A short job gets smaller chunks, so that all threads finish at about the same time."""
+    """Return the work of one chunk.
+
+    A short job gets smaller chunks, so that all threads finish at about the same time.
+    """
     return min(CHUNK, max(CHUNK / 5, total / (4 * threads())))
 
 

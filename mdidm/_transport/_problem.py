@@ -10,7 +10,7 @@ from mdidm._types import Floats, Ints
 
 
 def ranges(starts: Ints, sizes: Ints) -> Ints:
-    """`arange(start, start + size)` for each pair, end to end."""
+    """Return `arange(start, start + size)` for each pair, concatenated."""
     shifts = (starts - (sizes.cumsum() - sizes)).repeat(sizes)
     return np.asarray(np.arange(len(shifts)) + shifts)
 
@@ -26,6 +26,7 @@ class Measures(NamedTuple):
 
     @classmethod
     def of(cls, sizes: Ints, atom: Ints, mass: Floats, tags: Floats | None = None) -> "Measures":
+        """Return measures with `sizes` atoms each, from their atoms and masses, concatenated."""
         sizes = np.asarray(sizes, dtype=np.int64)
         owner = np.repeat(np.arange(len(sizes)), sizes)
         # Fresh copies of one layout, so that the kernel is compiled for one signature only.
@@ -42,6 +43,7 @@ class Measures(NamedTuple):
         return self.start[1:] - self.start[:-1]
 
     def take(self, chosen: Ints) -> "Measures":
+        """Return the measures with these numbers."""
         sizes = self.start[chosen + 1] - self.start[chosen]
         atoms = ranges(self.start[chosen], sizes)
         start = np.zeros(len(sizes) + 1, np.int64)
@@ -78,7 +80,7 @@ class DenseProblem(NamedTuple):
 def dense_problem(
     table: Floats, rule: TransportRule, rows: Measures, p: int, columns: Measures, q: int
 ) -> DenseProblem:
-    """The problem between measure `p` of `rows` and measure `q` of `columns`."""
+    """Return the problem between measure `p` of `rows` and measure `q` of `columns`."""
     mine, theirs = slice(*rows.start[p : p + 2]), slice(*columns.start[q : q + 2])
     at_row, at_column = rows.atom[mine], columns.atom[theirs]
     a, b = rows.mass[mine], columns.mass[theirs]

@@ -48,7 +48,7 @@ class Sinkhorn:
             raise InputError(f"reg must be above 0, not {self.reg:g}. Try 0.05.")
 
     def work_by_row(self, rows: Measures, columns: Measures) -> Floats:
-        """In the units of the exact solver's estimate. Problems that converge early take less."""
+        """Estimate each row's work in the exact solver's units. Early convergence takes less."""
         usual = min(self.max_iter, 8 + 0.3 * self.max_iter, _USEFUL_ITERATIONS)  # iterations
         n, m = ((laws.sizes + 7) // 8 * 8.0 for laws in (rows, columns))
         lines = n * len(m) + m.sum()
@@ -64,7 +64,7 @@ class Sinkhorn:
         meter: ProgressMeter,
         care: float = 1.0,
     ) -> Floats:
-        """A lower and an upper plane for the transport costs between all pairs of measures.
+        """Return a lower and an upper plane for the transport costs between all pairs of measures.
 
         `tables` has a lower and an upper plane of costs. The bounds hold for any costs between.
         Spare iterations go on narrowing them, to a gap that `care` divides.
@@ -84,7 +84,7 @@ class Sinkhorn:
         columns: Measures,
         meter: ProgressMeter,
     ) -> Floats:
-        """The cost of Sinkhorn's plan as it stands, which may lie on either side of the truth."""
+        """Return the cost of Sinkhorn's plan, which may lie on either side of the optimum."""
         return np.asarray(self._run(table[None], rule, (rows, columns), meter, None)[0])
 
     def _run(
@@ -95,7 +95,7 @@ class Sinkhorn:
         meter: ProgressMeter,
         close: float | None,
     ) -> Floats:
-        """Without a gap that counts as `close`, nothing is certified."""
+        """Run the kernel on every pair. Without a gap that counts as `close`, certify nothing."""
         rows, columns = laws
         assert rule.kind == BALANCED
         out = np.empty((2, len(rows.total), len(columns.total)))

@@ -40,7 +40,7 @@ def warm_up() -> None:
 
 
 def is_warming() -> bool:
-    """Whether `warm_up` is still at work."""
+    """Return whether `warm_up` is still at work."""
     return not _compiled.is_set()
 
 
