@@ -291,8 +291,11 @@ def _unpack_columns(columns: JSON, count: int, floats: ReadFloats) -> dict[str, 
 
 
 def _unpack_graph(entry: JSON, floats: ReadFloats) -> Graph:
-    n, entries, relations = entry["nodes"], entry["entries"], entry["relations"]
-    features, masses = floats(n, entry["features"]), floats(n)
+    n = entry["nodes"]
+    entries = entry["entries"]
+    relations = entry["relations"]
+    features = floats(n, entry["features"])
+    masses = floats(n)
     ends = floats(2, entries)
     if not ((ends >= 0) & (ends < n)).all():
         raise ValueError("an edge leads to an unknown node")
@@ -301,7 +304,8 @@ def _unpack_graph(entry: JSON, floats: ReadFloats) -> Graph:
     def matrix(weights: Floats) -> Any:
         return sparse.csr_array((weights, (source, target)), shape=(n, n))
 
-    adjacency, shares = matrix(floats(entries)), floats(entries, len(relations))
+    adjacency = matrix(floats(entries))
+    shares = floats(entries, len(relations))
     if not shares.any(axis=0).all():
         raise ValueError("a relation has no edge")
     require_memory(16 * n * len(relations), "Reading the relations", "Open it on a larger machine.")

@@ -44,9 +44,13 @@ class Batch:
             sizes = np.add.reduceat(kept.astype(np.int64), first)
             if not sizes.all():
                 raise InputError('isolated="drop" leaves nothing of a graph that has no edges.')
-            first, renumbered = np.cumsum(sizes) - sizes, np.cumsum(kept) - 1
-            sender, receiver = renumbered[sender], renumbered[receiver]
-            index, kind, masses = index[kept], kind[kept], masses[kept]
+            first = np.cumsum(sizes) - sizes
+            renumbered = np.cumsum(kept) - 1
+            sender = renumbered[sender]
+            receiver = renumbered[receiver]
+            index = index[kept]
+            kind = kind[kept]
+            masses = masses[kept]
         # Shares are exactly 1 under uniform masses, so sums of them are exact.
         share = masses / np.repeat(np.maximum.reduceat(masses, first), sizes)
         return cls(

@@ -46,7 +46,8 @@ def bracket_effort(pair: Pair, settings: Sinkhorn) -> _recursion.Effort:
     ):
         for term in terms:
             if isinstance(term, TransportCost):
-                p, q = mine.measures[term.laws], theirs.measures[term.laws]
+                p = mine.measures[term.laws]
+                q = theirs.measures[term.laws]
                 work += settings.work_by_row(p, q).sum() - table_work(p, q, False)
     return replace(exact, work=float(work), memory=2 * exact.memory, tables=2 * exact.tables)
 
@@ -80,7 +81,9 @@ def _last_table(
 
 def _final(pair: Pair, table: Floats, meter: ProgressMeter) -> float:
     """Return the last transport's cost. There is only one, so it is solved exactly."""
-    rule, rows, columns = pair.recurrence.final, pair.rows.graphs, pair.columns.graphs
+    rule = pair.recurrence.final
+    rows = pair.rows.graphs
+    columns = pair.columns.graphs
     return float(solve_table(table, rule, rows, columns, False, meter)[0, 0])
 
 
@@ -152,7 +155,8 @@ def bracket(
     >>> lower <= 1.0 <= upper
     True
     """
-    metric, settings = resolve(metric, depth), Sinkhorn(reg, max_iter)
+    metric = resolve(metric, depth)
+    settings = Sinkhorn(reg, max_iter)
     if not isinstance(metric, MeanDIDM):
         raise InputError(f"bracket is for mean-DIDM only. Use mdidm.distance for {metric.title}.")
     return bracket_pair(Pair(g, h, metric), settings, progress)

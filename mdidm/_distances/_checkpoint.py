@@ -51,7 +51,8 @@ class Checkpoint:
     """The tiles of one matrix, in a folder that may also hold those of others."""
 
     def __init__(self, folder: Path, key: str) -> None:
-        self.folder, self.key = folder, key
+        self.folder = folder
+        self.key = key
 
     @classmethod
     def of(

@@ -33,7 +33,8 @@ def _number_distinct(table: NDArray[Any], start: Ints, order: Ints) -> tuple[Int
 
     Returns each run's number, and one run for each number.
     """
-    data, offsets = table.tobytes(), start * (table.shape[1] * table.itemsize)
+    data = table.tobytes()
+    offsets = start * (table.shape[1] * table.itemsize)
     seen: dict[bytes, int] = {}
     spans = zip(offsets[order].tolist(), offsets[order + 1].tolist(), strict=True)
     number = np.empty(len(order), np.int64)
@@ -85,10 +86,13 @@ class _Refiner:
 
     def __init__(self, laws: NeighbourDistributions) -> None:
         order = np.argsort(laws.weight, kind="stable")  # sums must not depend on the nodes' order
-        self._node, self._neighbour = laws.node[order], laws.neighbour[order]
-        self._weight, self._divisor = laws.weight[order], laws.divisor
+        self._node = laws.node[order]
+        self._neighbour = laws.neighbour[order]
+        self._weight = laws.weight[order]
+        self._divisor = laws.divisor
         tag, example = _distinct_rows(laws.tags)
-        self._tag, self._tags = tag[order], laws.tags[example]
+        self._tag = tag[order]
+        self._tags = laws.tags[example]
 
     def __call__(self, of_node: Ints) -> tuple[Ints, Measures]:
         kinds = max(1, len(self._tags))

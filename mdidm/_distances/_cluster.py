@@ -94,7 +94,8 @@ def _on_cluster(
                 time.sleep(0.05)
                 meter.advance(0)
             for future in done:
-                result, (tile, work) = future.result(), running.pop(future)
+                result = future.result()
+                (tile, work) = running.pop(future)
                 future.release()
                 yield tile, result
                 meter.advance(work)

@@ -90,14 +90,16 @@ def walk(
     Under a degree floor α, p_i(u) = A[i,u]·μ_u / max(deg_i, α) and the rest goes to the blank.
     """
     edges = edges or EdgeSubset.of(batch)
-    node, neighbour = batch.receiver[edges.index], batch.sender[edges.index]
+    node = batch.receiver[edges.index]
+    neighbour = batch.sender[edges.index]
     weight = edges.weight * batch.share[neighbour]
     ascending = np.argsort(weight, kind="stable")  # a sum must not depend on the nodes' order
     degree = np.bincount(node[ascending], weight[ascending], batch.blank + 1).astype(np.float64)
     divisor = np.maximum(degree, degree_floor * batch.total_share)
     divisor[divisor == 0] = 1.0
     moving = max(0.0, 1 - lazy - teleport)
-    real, blank = np.arange(batch.blank), np.array([batch.blank])
+    real = np.arange(batch.blank)
+    blank = np.array([batch.blank])
     laws = NeighbourDistributions(
         node, neighbour, moving * weight, edges.tags, divisor, edges.relation
     )
@@ -108,7 +110,8 @@ def walk(
         sizes = np.diff(batch.start)[batch.graph_of]
         needed = float(sizes.sum()) * (120 + 16 * edges.tags.shape[1])
         require_memory(needed, "Teleporting between all nodes", "Use lazy or degree_floor.")
-        source, target = np.repeat(real, sizes), ranges(batch.start[batch.graph_of], sizes)
+        source = np.repeat(real, sizes)
+        target = ranges(batch.start[batch.graph_of], sizes)
         spread = teleport * divisor[real] + unspent
         laws = laws.plus(source, target, spread[source] * batch.masses[target])
     else:

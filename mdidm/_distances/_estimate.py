@@ -30,20 +30,26 @@ from mdidm._types import Ints
 #: Estimated microseconds to sort one neighbour into classes, for each round.
 _SORTING = 0.1
 #: The same for a node or a neighbour in a collection, and for a cell of a table.
-_SORTING_GRAPHS, _CELL = 0.5, 0.01
+_SORTING_GRAPHS = 0.5
+_CELL = 0.01
 #: Above this many neighbours, even one pass would keep a visitor waiting.
 _MOST_HASHED = 30_000_000
 #: Nodes and neighbours in the sample of a collection, and the bytes of a tile of full size.
-_SAMPLE, _FULL_TILE = 200_000, 700e6
+_SAMPLE = 200_000
+_FULL_TILE = 700e6
 
 
 def _timed(count: int, size: int) -> float:
     """Time a unit of work, in seconds, on a table between `count` measures of `size` atoms."""
-    rng, atoms = np.random.RandomState(0), count * size
+    rng = np.random.RandomState(0)
+    atoms = count * size
     laws = Measures.of(np.full(count, size), rng.randint(0, 100, atoms), np.full(atoms, 1 / size))
-    table, work, times = rng.rand(100, 100), table_work(laws, laws, False), []
+    table = rng.rand(100, 100)
+    work = table_work(laws, laws, False)
+    times = []
     for _ in range(5):
-        wall, cpu = time.perf_counter(), time.thread_time()
+        wall = time.perf_counter()
+        cpu = time.thread_time()
         solve_table(table, TransportRule(), laws, laws, False, ProgressMeter(work, None))
         # Processor time ignores other jobs, but on Windows it is too coarse and reads 0.
         times.append(min(time.perf_counter() - wall, time.thread_time() - cpu or np.inf))
@@ -79,16 +85,19 @@ def _unmerged(graph: Graph, metric: Metric) -> _Outline:
 
 def _hashed(graph: Graph, metric: Metric) -> _Outline:
     """Return a graph's outline by random hashes, in one pass over the edges for each layer."""
-    batch, rng = metric._batch([graph]), np.random.RandomState(0)
+    batch = metric._batch([graph])
+    rng = np.random.RandomState(0)
     every = metric._laws(batch)
     weights = [laws.weight * (1 + laws.tags @ rng.rand(laws.tags.shape[1])) for laws in every]
     heard = [np.bincount(laws.node, minlength=batch.blank + 1) for laws in every]
-    prints, outline = (batch.kinds @ rng.rand(batch.kinds.shape[1]))[batch.kind], []
+    prints = (batch.kinds @ rng.rand(batch.kinds.shape[1]))[batch.kind]
+    outline = []
     sizes: list[Ints] = []
     for _ in range(metric.depth + 1):
         kinds, kind = np.unique(prints, return_inverse=True)
         outline.append((len(kinds), sizes))
-        colour, sizes = rng.rand(len(kinds))[kind], []
+        colour = rng.rand(len(kinds))[kind]
+        sizes = []
         prints = colour
         for laws, weight, count in zip(every, weights, heard, strict=True):
             law = np.bincount(laws.node, weight * colour[laws.neighbour], len(count)) / laws.divisor
@@ -150,14 +159,16 @@ def _collection_needs(
     Of large collections only a sample is tiled, and its work is scaled by the pairs.
     """
     sides = [graphs] if others is None else [graphs, others]
-    size, samples = 0.0, []
+    size = 0.0
+    samples = []
     for side in sides:
         some = side[:: 1 + len(side) // 500]
         own = sum(g.n_nodes + law_entries(metric, [g]) for g in some) * len(side) / len(some)
         samples.append(side[:: min(1 + int(own) // _SAMPLE, max(1, len(side) // 4))])
         size += own
     tiling = Tiling(samples[0], samples[1] if samples[1:] else None, metric, merge=k is not None)
-    rows, columns = len(sides[0]), len(sides[-1])
+    rows = len(sides[0])
+    columns = len(sides[-1])
     pairs = [max(1, n * (m - tiling.square)) for n, m in ((rows, columns), tiling.shape)]
     if k is None:
         work = tiling.work

@@ -23,7 +23,8 @@ from mdidm._transport import (
 from mdidm._types import Floats, Ints, Progress
 
 #: Stand for nodes: the blank, and DIDM's mass that finds no partner.
-BLANK, UNMATCHED = -1, -2
+BLANK = -1
+UNMATCHED = -2
 
 
 @dataclass(frozen=True)
@@ -113,7 +114,9 @@ class _Explainer:
     def __init__(
         self, refinement: ColourRefinement, t: int, nodes: list[int], progress: Progress | None
     ):
-        self.refinement, self.t, self.nodes = refinement, t, nodes
+        self.refinement = refinement
+        self.t = t
+        self.nodes = nodes
         self.axes = [refinement.axes(np.array([node]), t) for node in nodes]
         effort = _recursion.layers_effort(refinement.recurrence, *self.axes)
         effort.require_memory(keep_tables=True)
@@ -129,8 +132,10 @@ class _Explainer:
         return float(self.tables[layer][i, j])
 
     def moved(self, term: TransportCost) -> TransportPart:
-        laws, below = self.refinement.laws[term.laws], self.t - 1
-        measures, neighbours = [], []
+        laws = self.refinement.laws[term.laws]
+        below = self.t - 1
+        measures = []
+        neighbours = []
         for axes, node in zip(self.axes, self.nodes, strict=True):
             heard, mass, tags = _law_of(laws, node)
             atoms = self.refinement.positions(axes[below], below, heard)
@@ -144,7 +149,8 @@ class _Explainer:
             np.append(nodes, filler)[:size]
             for nodes, size in zip(neighbours, problem.cost.shape, strict=True)
         )
-        masses, costs = (problem.row_mass, problem.column_mass), problem.cost[plan.row, plan.column]
+        masses = (problem.row_mass, problem.column_mass)
+        costs = problem.cost[plan.row, plan.column]
         return TransportPart(rule, term.weight, laws.relation, rows, columns, *masses, plan, costs)
 
     def vectors(self) -> EuclideanPart:
@@ -158,7 +164,8 @@ class _Explainer:
         return EuclideanPart(names, mine, theirs)
 
     def colours(self) -> ColourPart:
-        levels, laws = self.refinement.levels, self.refinement.laws[0]
+        levels = self.refinement.levels
+        laws = self.refinement.laws[0]
         mine, theirs = levels[self.t].of_node[self.nodes].tolist()
         if not self.t:
             return ColourPart((mine, theirs), (), ())

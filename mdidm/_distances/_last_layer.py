@@ -28,7 +28,8 @@ from mdidm._types import Floats, Ints, Progress, part_of
 #: The most cells that are solved at once.
 _AT_ONCE = 500_000
 #: The states of a cell after 0. The bit of the first is set in the second.
-_WANTED, _KNOWN = 1, 3
+_WANTED = 1
+_KNOWN = 3
 
 
 @kernel
@@ -79,7 +80,8 @@ def can_pool(tile: MatrixTile) -> bool:
 
 def last_layer_work(tile: MatrixTile) -> float:
     """Return the estimated microseconds for the whole last layer, which must not be layer 0."""
-    rows, columns = tile.row_side.axes, tile.column_side.axes
+    rows = tile.row_side.axes
+    columns = tile.column_side.axes
     earlier = rows[:-1]
     before = _recursion.layers_effort(
         tile.recurrence, earlier, earlier if tile.diagonal else columns[:-1]
@@ -94,7 +96,8 @@ def _as_matrix(measures: Measures, width: int) -> sparse.csr_array:
 
 def _pooled(term: PreviousCost | TransportCost, side: TableSide) -> sparse.csr_array:
     """Return each graph's weighted masses on the classes of the layer that `term` reads."""
-    axes, size = side.axes, len(side.axes[-1].classes)
+    axes = side.axes
+    size = len(side.axes[-1].classes)
     if isinstance(term, PreviousCost):
         ancestors = _recursion.ancestors(axes, len(axes) - 1, term.layer)
         shape = size, len(axes[term.layer].classes)
@@ -113,7 +116,9 @@ class LastLayer:
     """The costs of a tile's last layer. `table` holds those that `fill` was asked for."""
 
     def __init__(self, tile: MatrixTile, meter: ProgressMeter) -> None:
-        self._tile, self._rows, self._columns = tile, tile.row_side, tile.column_side
+        self._tile = tile
+        self._rows = tile.row_side
+        self._columns = tile.column_side
         self._depth = len(tile.recurrence.layers) - 1
         self._terms = [
             term
@@ -155,7 +160,8 @@ class LastLayer:
 
     def _missing(self, p: Ints, q: Ints) -> tuple[Ints, Ints]:
         """Return the cells that these pairs of graphs need, and that were not asked for before."""
-        rows, columns = self._rows.graphs, self._columns.graphs
+        rows = self._rows.graphs
+        columns = self._columns.graphs
         rule = _recursion.placed(
             self._tile.recurrence.final, self._rows.axes[-1], self._columns.axes[-1]
         )
@@ -165,7 +171,8 @@ class LastLayer:
         return np.divmod(cells, self._state.shape[1])
 
     def _costs(self, i: Ints, j: Ints, progress: Progress | None) -> Floats:
-        rows, columns = self._rows.axes, self._columns.axes
+        rows = self._rows.axes
+        columns = self._columns.axes
         costs = np.zeros(len(i))
         for k, term in enumerate(self._terms):
             table = self._earlier[self._layer_of(term)]
@@ -185,7 +192,8 @@ class LastLayer:
         """Compute the costs between the nodes of each row graph `p` and its column graph `q`."""
         rows, columns = self._missing(p, q)
         for first in range(0, len(rows), _AT_ONCE):
-            i, j = rows[first : first + _AT_ONCE], columns[first : first + _AT_ONCE]
+            i = rows[first : first + _AT_ONCE]
+            j = columns[first : first + _AT_ONCE]
             part = part_of(progress, first / len(rows), (first + len(i)) / len(rows))
             self.table[i, j] = self._costs(i, j, part)
             if self._tile.diagonal:

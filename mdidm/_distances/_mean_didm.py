@@ -173,7 +173,8 @@ def without_relation_columns(batch: Batch, tags: Floats, columns: Sequence[str])
 
     Readers keep an edge label as both, and it must count once.
     """
-    tags, start = tags.copy(), 0
+    tags = tags.copy()
+    start = 0
     for graph in batch.graphs:
         own = tags[start : start + len(graph.weights)]
         start += len(own)

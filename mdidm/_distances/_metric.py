@@ -75,7 +75,8 @@ class Metric(ABC):
     _counts: ClassVar[bool] = False
 
     def __init_subclass__(cls) -> None:
-        cls.name, cls.title = cls._about.name, cls._about.title
+        cls.name = cls._about.name
+        cls.title = cls._about.title
 
     @classmethod
     def accepts(cls, graphs: Sequence[Graph]) -> bool:

@@ -45,12 +45,14 @@ class NeighbourSearch:
         classes: int = CLASSES,
         progress: Progress | None = None,
     ) -> None:
-        k, among = _K.check(k), len(graphs) - 1 if others is None else len(others)
+        k = _K.check(k)
+        among = len(graphs) - 1 if others is None else len(others)
         if k > among:
             raise InputError(f"k is {k:,}, but there is a choice of {count(among, 'other graph')}.")
         require_memory(150.0 * len(graphs) * k, "This search", "Ask for fewer neighbours.")
         self.tiling = Tiling(graphs, others, metric, classes, merge=True, progress=progress)
-        self.candidates, self.solved = among, 0  # for each graph; and the pairs solved so far
+        self.candidates = among  # for each graph
+        self.solved = 0  # pairs, so far
         empty = np.full((len(graphs), k), np.inf), np.full((len(graphs), k), -1)
         self.lists = Shortlists(Ranking(k, self.tiling.scale), *empty)
         # Tiles of like graphs go first, since what they find rules out the most.
@@ -84,19 +86,23 @@ class NeighbourSearch:
 
     def _task(self, tile: MatrixTile) -> Callable[[ProgressMeter], tuple[MatrixEntries, int]]:
         """Return a tile's search. It is made just in time, to start from the latest shortlists."""
-        mine, theirs = self.lists.take(tile.rows), None
+        mine = self.lists.take(tile.rows)
+        theirs = None
         if self.tiling.square:
             theirs = mine if tile.diagonal else self.lists.take(tile.columns)
         return partial(search_tile, tile, mine, theirs, self.candidates)
 
     def result(self) -> tuple[Floats, Ints]:
         """Return the distances and indices, each of shape (graphs, k), merged graphs included."""
-        first, (n, k), square = self.tiling.first, self.lists.values.shape, self.tiling.square
+        first = self.tiling.first
+        (n, k) = self.lists.values.shape
+        square = self.tiling.square
         rows = np.flatnonzero(first[:n] == np.arange(n))
         links = self.lists.links(rows)
         if square:  # a graph is among its own nearest for now, so there is one more
             links = links.plus(MatrixEntries(rows, rows, np.zeros(len(rows))))
-        members, sizes = np.argsort(first, kind="stable"), np.bincount(first)
+        members = np.argsort(first, kind="stable")
+        sizes = np.bincount(first)
         taken = np.minimum(sizes[links.column], k + square)
         column = members[ranges((np.cumsum(sizes) - sizes)[links.column], taken)]
         links = MatrixEntries(np.repeat(links.row, taken), column, np.repeat(links.value, taken))
@@ -181,15 +187,16 @@ def nearest_distinct(
     """Merge the graphs that the distance cannot tell apart, and search among what is left."""
     first = group = np.arange(len(graphs))
     while len(first) > 1:
-        left, sorting = [graphs[i] for i in first.tolist()], part_of(progress, 0, _SORTING)
+        left = [graphs[i] for i in first.tolist()]
+        sorting = part_of(progress, 0, _SORTING)
         search = NeighbourSearch(left, None, metric, min(k, len(left) - 1), progress=sorting)
         search.run(part_of(progress, _SORTING, 1))
         kept, alike = np.unique(search.tiling.first, return_inverse=True)
-        first, group, width = first[kept], alike[group], min(k, len(kept) - 1)
-        values, indices = (
-            search.lists.values[kept, :width],
-            alike[search.lists.columns[kept, :width]],
-        )
+        first = first[kept]
+        group = alike[group]
+        width = min(k, len(kept) - 1)
+        values = search.lists.values[kept, :width]
+        indices = alike[search.lists.columns[kept, :width]]
         if values.all():
             return DistinctNeighbours(first, group, values, indices)
         # Graphs with different classes can still be at 0, as under WL. Merge those, and repeat.
@@ -197,7 +204,9 @@ def nearest_distinct(
         _, part = connected_components(sparse.coo_array((zero[0] + 1, zero), (len(kept),) * 2))
         lowest = np.unique(part, return_index=True)[1][part]
         kept, alike = np.unique(lowest, return_inverse=True)
-        first, group, progress = first[kept], alike[group], _still(progress)
+        first = first[kept]
+        group = alike[group]
+        progress = _still(progress)
     return DistinctNeighbours(first, group, np.zeros((1, 0)), np.zeros((1, 0), np.int64))
 
 

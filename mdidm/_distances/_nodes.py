@@ -25,7 +25,8 @@ def _chosen(refinement: ColourRefinement, graph: int, wanted: Any, what: str) ->
         raise InputError(f"{what} must be a list of node numbers, or a mask of all {n:,} nodes.")
     if (outside := numbers[(numbers < 0) | (numbers >= n)]).size:
         raise InputError(f"{what} names node {outside[0]}, but the nodes are 0 to {n - 1}.")
-    own, place = refinement.batch.nodes_of(graph), np.full(n, -1)
+    own = refinement.batch.nodes_of(graph)
+    place = np.full(n, -1)
     place[refinement.batch.index[own]] = own
     nodes = place[numbers.astype(np.int64)]
     if (dropped := numbers[nodes < 0]).size:
@@ -79,7 +80,8 @@ def node_distances(
     """
     metric = resolve(metric, depth)
     graphs = [as_graph(g)] if g is h else [as_graph(g), as_graph(h)]
-    refinement, top = ColourRefinement(graphs, metric), metric.depth
+    refinement = ColourRefinement(graphs, metric)
+    top = metric.depth
     mine = _chosen(refinement, 0, rows, "rows")
     theirs = _chosen(refinement, len(graphs) - 1, columns, "columns")
     if not (len(mine) and len(theirs)):

@@ -37,7 +37,8 @@ def node_plan(plan: Plan, rule: TransportRule, rows: End, columns: End) -> Spars
     node of the same number where possible: for a graph and its perturbed copy, the plan then shows
     only the moves that matter.
     """
-    row_total, column_total = float(rows[2].sum()), float(columns[2].sum())
+    row_total = float(rows[2].sum())
+    column_total = float(columns[2].sum())
     padding = round(column_total - row_total)  # 0 unless nodes are counted
     row_atom, row_left = _atoms_and_masses(rows, padding)
     column_atom, column_left = _atoms_and_masses(columns, -padding)
@@ -59,7 +60,8 @@ def node_plan(plan: Plan, rule: TransportRule, rows: End, columns: End) -> Spars
     _, mine, theirs = np.intersect1d(rows[0], columns[0], return_indices=True)
     for i, j in zip(mine.tolist(), theirs.tolist(), strict=True):
         ship(i, j)
-    senders, receivers = _members(row_atom, row_left), _members(column_atom, column_left)
+    senders = _members(row_atom, row_left)
+    receivers = _members(column_atom, column_left)
     for a, b in flow:
         while flow[a, b] > dust and senders[a] and receivers[b]:
             ship(senders[a][-1], receivers[b][-1])
@@ -68,7 +70,8 @@ def node_plan(plan: Plan, rule: TransportRule, rows: End, columns: End) -> Spars
             if column_left[receivers[b][-1]] <= dust:
                 receivers[b].pop()
     ordered = sorted(entries)
-    at, masses = np.array(ordered).T, np.array([entries[cell] for cell in ordered]) / divisor
+    at = np.array(ordered).T
+    masses = np.array([entries[cell] for cell in ordered]) / divisor
     if rule.kind == PADDED:  # a matching: remove the solver's rounding from its ones
         masses = np.rint(masses * divisor) / divisor
     starts = at[0][masses > 0].searchsorted(np.arange(len(rows[0]) + 1))
@@ -157,7 +160,9 @@ class Pair:
 
     def costs(self, meter: ProgressMeter) -> Costs:
         self.effort.require_memory(keep_tables=True)
-        refinement, rows, columns = self.refinement, self.rows.axes, self.columns.axes
+        refinement = self.refinement
+        rows = self.rows.axes
+        columns = self.columns.axes
         return Costs(
             [
                 (
@@ -171,7 +176,8 @@ class Pair:
 
     def compare(self, progress: Progress | None = None) -> Comparison:
         meter = ProgressMeter(self.effort.work, progress)
-        costs, refinement = self.costs(meter), self.refinement
+        costs = self.costs(meter)
+        refinement = self.refinement
         rule = _recursion.placed(self.recurrence.final, self.rows.axes[-1], self.columns.axes[-1])
         table, row_classes, column_classes = costs.by_class(-1)
         problem = dense_problem(table, rule, self.rows.graphs, 0, self.columns.graphs, 0)

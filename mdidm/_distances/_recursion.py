@@ -34,7 +34,8 @@ Solver: TypeAlias = Callable[
 ]
 
 #: Estimated microseconds for one cell of a table, and for one coordinate of a Euclidean cell.
-_CELL, _COORDINATE = 0.003, 0.0005
+_CELL = 0.003
+_COORDINATE = 0.0005
 
 
 def placed(rule: TransportRule, rows: Axis, columns: Axis) -> TransportRule:
@@ -67,7 +68,8 @@ def _add_term(
     meter: ProgressMeter,
     solver: Solver,
 ) -> None:
-    mine, theirs = rows[t], columns[t]
+    mine = rows[t]
+    theirs = columns[t]
     if isinstance(term, PreviousCost):
         table = earlier[term.layer]
         at = ancestors(rows, t, term.layer), ancestors(columns, t, term.layer)
@@ -159,15 +161,20 @@ def _pot_bytes(rows: Measures, columns: Measures) -> float:
 
 def layers_effort(recurrence: Recurrence, rows: Axes, columns: Axes) -> Effort:
     """Estimate the work and memory of `tables`."""
-    work, problems, solver, sizes = 0.0, 0, 0.0, []
+    work = 0.0
+    problems = 0
+    solver = 0.0
+    sizes = []
     for terms, mine, theirs in zip(recurrence.layers, rows, columns, strict=False):
         sizes.append(8.0 * len(mine.classes) * len(theirs.classes))
         for term in terms:
             work += _fill_work(term, mine, theirs)
             if isinstance(term, TransportCost):
-                p, q = mine.measures[term.laws], theirs.measures[term.laws]
+                p = mine.measures[term.laws]
+                q = theirs.measures[term.laws]
                 work += table_work(p, q, rows is columns)
-                n, m = len(p.total), len(q.total)
+                n = len(p.total)
+                m = len(q.total)
                 problems += n * (n - 1) // 2 if rows is columns else n * m
                 solver = max(solver, _pot_bytes(p, q))
     solver += max(tree_memory(recurrence.layers, rows, columns, t) for t in range(len(sizes)))

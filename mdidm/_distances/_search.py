@@ -58,7 +58,8 @@ class Ranking(NamedTuple):
     def best(self, links: MatrixEntries) -> tuple[MatrixEntries, Ints]:
         """Return each row's first k links in order, with ties made equal, and their ranks."""
         links = links.take(np.lexsort((links.value, links.row)))
-        row, value = links.row, links.value
+        row = links.row
+        value = links.value
         new = np.ones(len(row), bool)
         new[1:] = (row[1:] != row[:-1]) | (value[1:] > self.reach(value[:-1]))
         tie = np.cumsum(new) - 1
@@ -89,7 +90,8 @@ class Shortlists(NamedTuple):
     def add(self, links: MatrixEntries) -> None:
         links = links.take(links.value <= self.reach()[links.row])
         best, rank = self.ranking.best(links.plus(self.links(np.unique(links.row))))
-        self.values[best.row, rank], self.columns[best.row, rank] = best.value, best.column
+        self.values[best.row, rank] = best.value
+        self.columns[best.row, rank] = best.column
 
 
 def last_work(tile: MatrixTile) -> float:
@@ -131,7 +133,9 @@ def search_tile(
     Also returns how many pairs had to be solved. On the diagonal both lists are one object.
     """
     tile.effort.require_memory()
-    rows, columns, k = tile.row_side, tile.column_side, mine.ranking.k
+    rows = tile.row_side
+    columns = tile.column_side
+    k = mine.ranking.k
     last = LastLayer(tile, meter) if _spared_work(tile) else None
     table = (
         last.table
@@ -151,13 +155,15 @@ def search_tile(
     def solve(p: Ints, q: Ints, start: float, stop: float) -> int:
         solved = 0
         for first in range(0, len(p), _AT_ONCE):
-            i, j = p[first : first + _AT_ONCE], q[first : first + _AT_ONCE]
+            i = p[first : first + _AT_ONCE]
+            j = q[first : first + _AT_ONCE]
             part = part_of(
                 progress, *np.interp([first, first + len(i)], [0, len(p)], [start, stop])
             )
             if last:  # one transport more spares most pairs the many between their nodes
                 near = lower.optimum(i, j, part_of(part, 0, 0.3)) <= pair_reach(i, j)
-                i, j = i[near], j[near]
+                i = i[near]
+                j = j[near]
                 last.fill(i, j, part_of(part, 0.3, 0.9))
                 part = part_of(part, 0.9, 1)
             values = solve_pairs(*problems, (i, j), part)
@@ -169,7 +175,9 @@ def search_tile(
         return solved
 
     lower = SummedBounds(last.bounds() if last else [LowerBounds(*problems)])
-    bounds, progress, solved = lower.values, meter.part(pruned_work(tile, k, candidates)), 0
+    bounds = lower.values
+    progress = meter.part(pruned_work(tile, k, candidates))
+    solved = 0
     lower.sketch(part_of(progress, 0, 0.1))
     if tile.diagonal:
         np.fill_diagonal(bounds, np.inf)
@@ -186,7 +194,8 @@ def search_tile(
     for step, share in enumerate(_ROUNDS):
         due = bounds[p, q] <= share * pair_reach(p, q)
         solved += solve(p[due], q[due], 0.4 + 0.2 * step, 0.6 + 0.2 * step)
-        p, q = p[~due], q[~due]
+        p = p[~due]
+        q = q[~due]
     progress(1)
     found = _entered(mine, tile.rows, tile.columns)
     if theirs is not None and not tile.diagonal:
@@ -200,7 +209,8 @@ def _likeliest(
     """Return the k pairs with the lowest bounds for each graph whose shortlist is not full."""
     chosen = np.zeros(bounds.shape, bool)
     for own, table, marks in zip(reach, (bounds, bounds.T), (chosen, chosen.T), strict=True):
-        short, count = np.flatnonzero(np.isinf(own)), min(k, table.shape[1])
+        short = np.flatnonzero(np.isinf(own))
+        count = min(k, table.shape[1])
         marks[short[:, None], np.argpartition(table[short], count - 1)[:, :count]] = True
         if diagonal:
             chosen = np.triu(chosen | chosen.T, 1)

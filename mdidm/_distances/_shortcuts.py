@@ -29,7 +29,8 @@ from mdidm._transport import (
 from mdidm._types import Floats
 
 #: Estimated microseconds for one step of one pair, and the most steps of all laws together.
-_STEP, _MOST_STEPS = 0.001, 2_000_000
+_STEP = 0.001
+_MOST_STEPS = 2_000_000
 #: Less work than this is left to the simplex.
 _WORTHWHILE = 20_000
 
@@ -55,8 +56,10 @@ def _solve_on_line(
     meter: ProgressMeter,
 ) -> Floats:
     grid = np.union1d(x, y)
-    mine, theirs = _areas(p, x, grid), _areas(q, y, grid)
-    out, work = np.empty((len(mine), len(theirs))), _STEP * len(mine) * theirs.size
+    mine = _areas(p, x, grid)
+    theirs = _areas(q, y, grid)
+    out = np.empty((len(mine), len(theirs)))
+    work = _STEP * len(mine) * theirs.size
 
     def fill(start: int, stop: int) -> None:
         out[start:stop] = cdist(mine[start:stop], theirs, "cityblock")
@@ -69,7 +72,8 @@ def line_solvers(
     layers: Sequence[Sequence[Term]], rows: Sequence[Axis], columns: Sequence[Axis]
 ) -> dict[tuple[int, Term], "partial[Floats]"]:
     """Return a solver for each term of layer 1 for which the closed form holds, and is quicker."""
-    x, y = rows[0].vectors, columns[0].vectors
+    x = rows[0].vectors
+    y = columns[0].vectors
     solvers: dict[tuple[int, Term], partial[Floats]] = {}
     if (
         x is None
@@ -81,8 +85,11 @@ def line_solvers(
         return solvers
     for term in layers[1]:
         if isinstance(term, TransportCost) and term.rule == TransportRule():
-            p, q = rows[1].measures[term.laws], columns[1].measures[term.laws]
-            n, m, steps = len(p.total), len(q.total), len(x) + len(y)
+            p = rows[1].measures[term.laws]
+            q = columns[1].measures[term.laws]
+            n = len(p.total)
+            m = len(q.total)
+            steps = len(x) + len(y)
             if (
                 table_work(p, q, rows is columns) > max(_WORTHWHILE, 4 * _STEP * n * m * steps)
                 and (n + m) * steps <= _MOST_STEPS

@@ -95,9 +95,11 @@ class ColourRefinement:
 
     def side(self, graphs: Ints) -> TableSide:
         """Return these graphs of the batch as the rows or the columns of every table."""
-        first, top = self.batch.start[graphs], len(self.levels) - 1
+        first = self.batch.start[graphs]
+        top = len(self.levels) - 1
         sizes = self.batch.start[graphs + 1] - first
-        nodes, owner = ranges(first, sizes), np.repeat(np.arange(len(graphs)), sizes)
+        nodes = ranges(first, sizes)
+        owner = np.repeat(np.arange(len(graphs)), sizes)
         axes = self.axes(nodes, top)
         atom = self.positions(axes[-1], top, nodes)
         return TableSide(axes, merged(owner, atom, self._weights[nodes], self._totals[graphs]))

@@ -48,20 +48,24 @@ def _blocks(refinement: ColourRefinement, graphs: Ints, classes: int) -> Iterato
     A block grows by the graph that brings the smallest share of new classes, so that few classes
     fall in several blocks and are solved again.
     """
-    top, batch = refinement.levels[-1], refinement.batch
+    top = refinement.levels[-1]
+    batch = refinement.batch
     atoms = np.zeros(len(top.member))
     for law, measures in zip(top.law, top.measures, strict=True):
         atoms += measures.sizes[law]
     has = sparse.csr_array((np.ones(batch.blank), (batch.graph_of, top.of_node[:-1])))[graphs]
     sizes = np.diff(has.indptr)
     last_atoms = np.maximum(sizes, 16)  # what a graph adds to the last transports
-    budget, every = np.array([classes, 8 * classes, 8 * classes]), np.unique(has.indices)
+    budget = np.array([classes, 8 * classes, 8 * classes])
+    every = np.unique(has.indices)
     if (np.array([len(every), atoms[every].sum(), last_atoms.sum()]) <= budget).all():
         yield graphs
         return
-    holders, waiting = has.tocsc(), np.ones(len(graphs), bool)
+    holders = has.tocsc()
+    waiting = np.ones(len(graphs), bool)
     while waiting.any():
-        seen, used = np.zeros(len(atoms), bool), np.zeros(3)
+        seen = np.zeros(len(atoms), bool)
+        used = np.zeros(3)
         block: list[int] = []
         novelty = np.where(waiting, 1.0, np.inf)
         while waiting[graph := int(novelty.argmin())]:
@@ -71,7 +75,9 @@ def _blocks(refinement: ColourRefinement, graphs: Ints, classes: int) -> Iterato
             if block and (used > budget).any():
                 break
             block.append(graph)
-            seen[new], waiting[graph], novelty[graph] = True, False, np.inf
+            seen[new] = True
+            waiting[graph] = False
+            novelty[graph] = np.inf
             first = holders.indptr[new]
             sharing = holders.indices[ranges(first, holders.indptr[new + 1] - first)]
             np.subtract.at(novelty, sharing, 1 / sizes[sharing])

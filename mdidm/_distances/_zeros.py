@@ -86,5 +86,6 @@ def normalised_degrees(graph: Graph) -> Floats:
 
     The theory of mean aggregation assumes that these stay above 0.
     """
-    (source, target), share = graph.edges, graph.masses / graph.masses.max()  # sums stay exact
+    source, target = graph.edges
+    share = graph.masses / graph.masses.max()  # sums stay exact
     return np.asarray(np.bincount(target, graph.weights * share[source], len(share)) / share.sum())

@@ -87,16 +87,20 @@ class GraphDistance(_FromGraphs):
         *,
         n_neighbors: int | None = None,
     ) -> None:
-        self.metric, self.depth, self.n_neighbors = metric, depth, n_neighbors
+        self.metric = metric
+        self.depth = depth
+        self.n_neighbors = n_neighbors
 
     def _between(self, graphs: Sequence[Graph], others: Sequence[Graph] | None) -> Any:
         if self.n_neighbors is None:
             return super()._between(graphs, others)
-        n, columns = len(graphs), len(self.graphs_)
+        n = len(graphs)
+        columns = len(self.graphs_)
         k = min(_NEIGHBOURS.check(self.n_neighbors) + 1, columns)
         if others is None and k > 1:
             values, indices = nearest(graphs, None, self.metric_, k=k - 1)
-            values, indices = np.c_[np.zeros(n), values], np.c_[np.arange(n), indices]
+            values = np.c_[np.zeros(n), values]
+            indices = np.c_[np.arange(n), indices]
         else:
             values, indices = nearest(graphs, others or graphs, self.metric_, k=k)
         starts = np.arange(0, n * k + 1, k)
@@ -129,9 +133,12 @@ class GraphKernel(_FromGraphs):
     def __init__(
         self, metric: str | Metric = "mean-didm", depth: int | None = None, *, gamma: float = 1.0
     ) -> None:
-        self.metric, self.depth, self.gamma = metric, depth, gamma
+        self.metric = metric
+        self.depth = depth
+        self.gamma = gamma
 
     def _between(self, graphs: Sequence[Graph], others: Sequence[Graph] | None) -> Any:
-        gamma, matrix = _GAMMA.check(self.gamma), super()._between(graphs, others)
+        gamma = _GAMMA.check(self.gamma)
+        matrix = super()._between(graphs, others)
         matrix *= -gamma
         return np.exp(matrix, out=matrix)

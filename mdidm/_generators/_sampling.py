@@ -72,7 +72,8 @@ def require_edges(count: float, columns: int = 1) -> None:
 
 def pair_keys(pairs: Ints, n: int, directed: bool) -> Ints:
     """Return one number for each pair of nodes along the last axis."""
-    first, second = pairs[..., 0], pairs[..., 1]
+    first = pairs[..., 0]
+    second = pairs[..., 1]
     if directed:
         return np.asarray(first * n + second)
     return np.asarray(np.minimum(first, second) * n + np.maximum(first, second))

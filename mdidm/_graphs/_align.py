@@ -76,7 +76,8 @@ def coded_node_features(graphs: Sequence[Graph]) -> tuple[Floats, Ints, Names]:
 
     Returns the distinct rows, the row of each node of all the graphs, and the columns' names.
     """
-    tables, names = [g._features for g in graphs], [g.feature_names for g in graphs]
+    tables = [g._features for g in graphs]
+    names = [g.feature_names for g in graphs]
     shared = _shared_names(tables, names, "features")
     whole = joined_in_columns(zip(tables, names, strict=True), shared)
     return whole.rows, whole.codes.astype(np.int64), shared
@@ -88,7 +89,8 @@ def aligned_edge_features(graphs: Sequence[Graph]) -> tuple[list[Floats], Names]
     A graph without edge features gets zeros.
     """
     tables = [g._edge_features for g in graphs if g._edge_features is not None]
-    shared, width = None, 0
+    shared = None
+    width = 0
     if tables:
         names = [g.edge_feature_names for g in graphs if g._edge_features is not None]
         shared = _shared_names(tables, names, "edge features")

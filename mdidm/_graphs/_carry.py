@@ -23,7 +23,9 @@ def carry_tensors(before: Graph, after: Graph, origin: Ints) -> Graph:
     old = tensors_of(before)
     if old is None or (tensors_of(after) is old and (origin == np.arange(len(origin))).all()):
         return after
-    nodes, whole, lost = {}, dict(old.whole), dict(old.lost)
+    nodes = {}
+    whole = dict(old.whole)
+    lost = dict(old.lost)
     for name, table in old.nodes.items():
         if name == "x":  # only its type and shape, since the values are the graph's features
             nodes[name] = table
@@ -37,7 +39,8 @@ def carry_tensors(before: Graph, after: Graph, origin: Ints) -> Graph:
             lost[name] = "it numbers nodes, and those have changed"
 
     rows, entries, stays, edge_index = _edge_rows(old, before, after, origin)
-    edges, attr = {}, after.edge_features
+    edges = {}
+    attr = after.edge_features
     for name, table in old.edges.items():
         if (rows >= 0).all():
             edges[name] = table[rows]
@@ -72,14 +75,16 @@ def copied_row(graph: Graph, entry: int) -> int:
 def _entries_of(graph: Graph, sources: Ints, targets: Ints) -> Ints:
     """Return the graph's stored entry for each of these pairs, or -1."""
     n = graph.n_nodes
-    keys, wanted = np.append(graph.edges[0] * n + graph.edges[1], n * n), sources * n + targets
+    keys = np.append(graph.edges[0] * n + graph.edges[1], n * n)
+    wanted = sources * n + targets
     found = np.searchsorted(keys, wanted)
     return np.where((keys[found] == wanted) & (sources >= 0) & (targets >= 0), found, -1)
 
 
 def _kinds(before: Graph, after: Graph) -> tuple[Ints, Ints]:
     """Return a number for each entry of each graph, equal where the features and relations are."""
-    graphs, count = (before, after), len(before.weights)
+    graphs = (before, after)
+    count = len(before.weights)
     names = tuple(sorted({*before.relation_names, *after.relation_names}))
     present = [in_columns(np.sign(g.relation_weights), g.relation_names, names) for g in graphs]
     try:

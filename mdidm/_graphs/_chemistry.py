@@ -18,7 +18,8 @@ from mdidm._graphs._stored import ATOM_ATTRIBUTES, ATOM_FEATURES
 from mdidm._types import Floats
 
 #: Beyond this a drawing cannot be read, and RDKit takes seconds over it.
-_MOST_ATOMS, _MOST_RINGS = 300, 40
+_MOST_ATOMS = 300
+_MOST_RINGS = 40
 #: More than any atom has, even a metal between two rings.
 _MOST_BONDS = 20
 _ORDERS = {"single": 1.0, "double": 2.0, "triple": 3.0, "aromatic": 1.5}

@@ -16,7 +16,8 @@ class CodedTable:
     __slots__ = ("codes", "rows")
 
     def __init__(self, rows: NDArray[Any], codes: NDArray[Any]) -> None:
-        self.rows, self.codes = rows, codes
+        self.rows = rows
+        self.codes = codes
 
     def __len__(self) -> int:
         return len(self.codes)
@@ -65,7 +66,9 @@ def joined(tables: Sequence[StoredTable]) -> CodedTable:
     """Stack tables of one width, keeping each distinct row once."""
     parts: list[NDArray[Any]] = []
     starts: dict[int, int] = {}
-    codes, shifts, total = [], [], 0
+    codes = []
+    shifts = []
+    total = 0
     for table in tables:
         rows = table.rows if isinstance(table, CodedTable) else table
         if id(rows) not in starts:

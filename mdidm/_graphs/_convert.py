@@ -83,7 +83,8 @@ def networkx_draft(graph: nx.Graph) -> Draft:
 
     if not isinstance(graph, nx.Graph):
         raise InputError(f"Expected a NetworkX graph, not a {type(graph).__name__}.")
-    nodes, edges = list(graph), list(graph.edges(data=True))
+    nodes = list(graph)
+    edges = list(graph.edges(data=True))
     if not nodes:
         raise InputError("The graph has no nodes.")
     return Draft(
@@ -103,7 +104,8 @@ def networkx_draft(graph: nx.Graph) -> Draft:
 
 def networkx_parts(graphs: Sequence[nx.Graph]) -> list[Parts]:
     """Return each graph's parts. Their attributes are read by one decision, as those of files."""
-    reading, drafts = Reading(), list(map(networkx_draft, graphs))
+    reading = Reading()
+    drafts = list(map(networkx_draft, graphs))
     for index, draft in enumerate(drafts if len(drafts) > 1 else ()):
         draft.origin = f"graph {index}"
     found = [parts for (parts,) in assemble_all(drafts, reading)]

@@ -40,7 +40,8 @@ def stack_with_features(
             columns = {
                 k: CodedTable(rows, codes) for k, rows in derived(distinct).items()
             } | columns
-        kinds, examples = np.zeros(len(stack.features), dtype=np.int64), np.zeros(1, dtype=np.int64)
+        kinds = np.zeros(len(stack.features), dtype=np.int64)
+        examples = np.zeros(1, dtype=np.int64)
         # A molecule's attributes share one array of codes, which need be sorted only once.
         used = {id(columns[name].codes): columns[name] for name in chosen if name in columns}
         for column in used.values():
@@ -97,7 +98,8 @@ def _with_gaps_filled(names: _align.Names) -> tuple[_align.Names, tuple[str, ...
     for name in names or ():
         if match := re.fullmatch(r"(label(?:\[\d+\])?)=(-?\d{1,9})", name):
             labels.setdefault(match[1], []).append(int(match[2]))
-    filled, added = list(names or ()), list[str]()
+    filled = list(names or ())
+    added = list[str]()
     for attribute, used in labels.items():
         if max(used) - min(used) < _MOST_LABELS:
             gaps = [f"{attribute}={k}" for k in range(min(used), max(used)) if k not in used]
@@ -120,8 +122,10 @@ def with_unused_labels(graphs: Sequence[Graph]) -> list[Graph]:
         wide._features = compact(_align.in_columns(graph.features, graph.feature_names, names))
         if (table := graph.edge_features) is not None:
             table = _align.in_columns(table, graph.edge_feature_names, edge_names)
-            wide._edge_features, wide._edge_feature_names = compact(table), edge_names
-        wide._feature_names, wide._unused = names, (unused, unused_edges)
+            wide._edge_features = compact(table)
+            wide._edge_feature_names = edge_names
+        wide._feature_names = names
+        wide._unused = (unused, unused_edges)
         result.append(wide)
     return result
 
@@ -144,10 +148,12 @@ def shared_scaling(graphs: Sequence[Graph], kind: str) -> dict[str, Any] | None:
         numeric &= ~(binary & np.array(["=" in name for name in names]))
     if not numeric.any():
         return None
-    shift, unit = rows.min(axis=0), spread
+    shift = rows.min(axis=0)
+    unit = spread
     if kind == "standard":
         pooled = rows[codes]
-        shift, unit = pooled.mean(axis=0), pooled.std(axis=0)
+        shift = pooled.mean(axis=0)
+        unit = pooled.std(axis=0)
     return {
         "names": names and list(names),
         "shift": np.where(numeric, shift, 0).tolist(),

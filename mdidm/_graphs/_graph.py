@@ -76,9 +76,11 @@ class Graph(StoredGraph):
     ) -> None:
         matrix = _checks.adjacency(adjacency)
         n = matrix.shape[0]
-        self._ends, self._weights = _checks.ends(matrix), matrix.data
+        self._ends = _checks.ends(matrix)
+        self._weights = matrix.data
         if features is None:
-            features, feature_names = np.bincount(matrix.indices, minlength=n), ("degree",)
+            features = np.bincount(matrix.indices, minlength=n)
+            feature_names = ("degree",)
         table = _checks.feature_table(features, n, "node")
         self._features = compact(table)
         self._feature_names = _column_names(feature_names, table, "feature names")

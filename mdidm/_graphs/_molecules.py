@@ -41,13 +41,16 @@ class Molecules:
     """
 
     def __init__(self, hydrogens: str, *, directed: bool = False) -> None:
-        self._chem, self._hydrogens, self._directed = rdkit(), hydrogens, directed
+        self._chem = rdkit()
+        self._hydrogens = hydrogens
+        self._directed = directed
         self._texts: list[str | None] = []
         #: A code for each combination of the `ATOM_ATTRIBUTES`.
         self._kinds: dict[tuple[Any, ...], int] = defaultdict(lambda: len(self._kinds))
         self._atoms: list[int] = []
         #: For each edge, its place in the flat adjacency matrix, and RDKit's type or 1.5.
-        self._places, self._types = array("q"), array("d")
+        self._places = array("q")
+        self._types = array("d")
         self._sizes: list[tuple[int, int]] = []
         self.lists_hydrogens = False
 
@@ -58,7 +61,8 @@ class Molecules:
         """
         chem = self._chem
         if smiles and not chem.SanitizeMol(written, catchErrors=True):
-            molecule, sound = written, True
+            molecule = written
+            sound = True
         else:
             molecule, sound = sanitized(parse_smiles(smiles) if smiles else written)
         if molecule.GetNumHeavyAtoms() < molecule.GetNumAtoms():
@@ -96,9 +100,12 @@ class Molecules:
         return True
 
     def _add_bonds(self, molecule: Any) -> None:
-        size, types = molecule.GetNumAtoms(), {}
+        size = molecule.GetNumAtoms()
+        types = {}
         for bond in map(molecule.GetBondWithIdx, range(molecule.GetNumBonds())):
-            begin, end, kind = bond.GetBeginAtomIdx(), bond.GetEndAtomIdx(), bond.GetBondType()
+            begin = bond.GetBeginAtomIdx()
+            end = bond.GetEndAtomIdx()
+            kind = bond.GetBondType()
             types[begin * size + end] = kind
             if not self._directed:
                 types[end * size + begin] = kind
@@ -175,7 +182,9 @@ def from_rdkit(
     hydrogens: str = "fold",
 ) -> list[Graph]:
     """Convert RDKit molecules as those of a file are, named by their titles or their SMILES."""
-    chem, gathered, titles = rdkit(), Molecules(hydrogens), list[str]()
+    chem = rdkit()
+    gathered = Molecules(hydrogens)
+    titles = list[str]()
     unsound = 0
     with quiet_rdkit():
         for molecule in molecules:

@@ -28,7 +28,8 @@ def one_hot_codes(name: str, codes: NDArray[Any]) -> tuple[Floats, list[str]]:
 
     The names are like "x[0]=6" for a table, and like "x[:]=6" for a vector.
     """
-    tables, names = [], []
+    tables = []
+    names = []
     for index, column in enumerate(codes.reshape(len(codes), -1).T):
         values = np.unique(column)
         place = ":" if codes.ndim == 1 else index
@@ -96,7 +97,8 @@ def with_edge_index(data: Any) -> Any:
     if len(matrix.size() if hasattr(matrix, "detach") else matrix.sizes()) != 2:
         raise InputError(f"{name} must be one square matrix. Give the edges in edge_index.")
     if name == "adj" and "mask" in data:
-        n, padded = int(data.mask.sum()), len(data.pop("mask"))
+        n = int(data.mask.sum())
+        padded = len(data.pop("mask"))
         matrix = matrix[:n, :n]
         for key, value in data.to_dict().items():
             if hasattr(value, "detach") and value.shape[:1] == (padded,):
@@ -113,7 +115,8 @@ def with_edge_index(data: Any) -> Any:
 def _edge_index(data: Any) -> Any:
     if getattr(data, "num_graphs", 1) > 1:
         raise InputError("This is a batch of graphs. Call to_data_list() and convert each.")
-    n, ends = int(data.num_nodes or 0), _array(data.edge_index)
+    n = int(data.num_nodes or 0)
+    ends = _array(data.edge_index)
     ends = np.zeros((2, 0), dtype=np.int64) if ends is None else np.asarray(ends, dtype=np.int64)
     if ends.ndim != 2 or len(ends) != 2 or ((ends < 0) | (ends >= n)).any():
         raise InputError(f"edge_index must have two rows of node numbers from 0 to {n - 1}.")
@@ -123,8 +126,12 @@ def _edge_index(data: Any) -> Any:
 def _sorted_out(data: Any) -> Tensors:
     """Return every attribute, filed under the nodes, the edges or the whole graph."""
     ends = _edge_index(data)
-    n, count = int(data.num_nodes or 0), ends.shape[1]
-    nodes, edges, whole, lost = {}, {}, {}, {}
+    n = int(data.num_nodes or 0)
+    count = ends.shape[1]
+    nodes = {}
+    edges = {}
+    whole = {}
+    lost = {}
     for name, value in data.to_dict().items():
         if name in ("edge_index", "num_nodes", "batch", "ptr"):
             continue
@@ -177,7 +184,8 @@ def _parts(found: Tensors, reading: Reading, coded: bool) -> Parts:
     up, as their messages do.
     """
     reading.admit(found.n_nodes)
-    edges, code_names = {}, list[str]()
+    edges = {}
+    code_names = list[str]()
     for key, name in ((found.weight_name, "weight"), ("edge_type", "type"), ("edge_attr", "attr")):
         if key not in found.edges or not found.edge_index.size:
             continue
@@ -208,7 +216,8 @@ def _parts(found: Tensors, reading: Reading, coded: bool) -> Parts:
 
 def _node_labels(data: Any, reading: Reading) -> Parts:
     """Return a `y` with one value for each node as their labels, and the masks as splits."""
-    n, parts = int(data.num_nodes), {}
+    n = int(data.num_nodes)
+    parts = {}
     y = getattr(data, "y", None)
     if n > 1 and tuple(getattr(y, "shape", ())) in ((n,), (n, 1)):
         parts["node_labels"] = data.y.reshape(n).tolist()
@@ -240,7 +249,8 @@ def pyg_parts(
     if not hasattr(data, "edge_index"):
         raise InputError(f"Expected a PyTorch Geometric Data object, not a {type(data).__name__}.")
     data = with_edge_index(data)
-    found, reading = _sorted_out(data), Reading(options)
+    found = _sorted_out(data)
+    reading = Reading(options)
     parts = _parts(found, reading, coded) | _node_labels(data, reading)
     used = {"x", "y", "edge_attr", "edge_type", found.weight_name}
     others = [name for name in (*found.nodes, *found.edges) if name not in used]
@@ -303,7 +313,8 @@ def _edge_tables(graph: StoredGraph, dtype: Any) -> dict[str, NDArray[Any]]:
     if (features := graph.edge_features) is not None:
         codes = codes_of("edge_attr", features, graph.edge_feature_names)
         tables["edge_attr"] = features.astype(dtype) if codes is None else codes
-    names, shares = graph.relation_names, graph.relation_weights
+    names = graph.relation_names
+    shares = graph.relation_weights
     if all(map(str.isdecimal, names)) and np.count_nonzero(shares) == len(shares):
         tables["edge_type"] = np.array(names, np.int64)[np.nonzero(shares)[1]]
     return tables

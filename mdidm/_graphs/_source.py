@@ -101,7 +101,8 @@ def edited_networkx(graph: Graph) -> Any:
     source = source_of(graph)
     if source is None:
         return graph.to_networkx()
-    given, old_keys = source.given, list(source.given)
+    given = source.given
+    old_keys = list(source.given)
     result = type(given)()
     result.graph.update(copy.deepcopy(given.graph))
     keys = []
@@ -151,9 +152,12 @@ def _add_edges(result: Any, keys: list[Any], graph: Graph, source: SourceObject)
 
     An edge that stays keeps its attributes, and a new one takes those of an edge like it.
     """
-    given, old, old_keys = source.given, source.graph, list(source.given)
+    given = source.given
+    old = source.graph
+    old_keys = list(source.given)
     old_entries = {pair: entry for entry, pair in enumerate(zip(*old.edges, strict=True))}
-    old_looks, looks = _edge_looks(old), _edge_looks(graph)
+    old_looks = _edge_looks(old)
+    looks = _edge_looks(graph)
     examples = {old_looks[entry]: pair for pair, entry in reversed(old_entries.items())}
     for entry, (u, v) in enumerate(zip(*graph.edges, strict=True)):
         if u > v and not result.is_directed():

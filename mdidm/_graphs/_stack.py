@@ -120,17 +120,24 @@ def unstack(stack: GraphStack, *, simple: bool = False) -> list[Graph]:
     `simple` promises that they are undirected, without loops.
     """
     weights = np.ones(stack.entries.max()) if stack.weights is None else stack.weights
-    node_stops, edge_stops = np.cumsum(stack.sizes).tolist(), np.cumsum(stack.entries).tolist()
+    node_stops = np.cumsum(stack.sizes).tolist()
+    edge_stops = np.cumsum(stack.entries).tolist()
     relations = _own_relations(stack, stack.relations) if stack.relations is not None else []
-    graphs, node, edge = [], 0, 0
+    graphs = []
+    node = 0
+    edge = 0
     for index, (name, node_stop, edge_stop) in enumerate(
         zip(stack.names, node_stops, edge_stops, strict=True)
     ):
-        nodes, edges = slice(node, node_stop), slice(edge, edge_stop)
+        nodes = slice(node, node_stop)
+        edges = slice(edge, edge_stop)
         graph = object.__new__(Graph)
-        graph._name, graph._ends, graph._unused = name, stack.ends[:, edges], stack.unused
+        graph._name = name
+        graph._ends = stack.ends[:, edges]
+        graph._unused = stack.unused
         graph._weights = weights[: edge_stop - edge] if stack.weights is None else weights[edges]
-        graph._features, graph._feature_names = stack.features[nodes], stack.feature_names
+        graph._features = stack.features[nodes]
+        graph._feature_names = stack.feature_names
         graph._node_attributes = _sliced(stack.attributes, nodes)
         if stack.masses is not None:
             graph._masses = stack.masses[nodes]
@@ -143,9 +150,11 @@ def unstack(stack: GraphStack, *, simple: bool = False) -> list[Graph]:
             graph._relation_names, rows = relations[index]
             graph._relation_weights = CodedTable(rows, stack.relations.codes[edges])
         if simple:
-            graph._directed, graph._n_edges = False, (edge_stop - edge) // 2
+            graph._directed = False
+            graph._n_edges = (edge_stop - edge) // 2
         graphs.append(graph)
-        node, edge = node_stop, edge_stop
+        node = node_stop
+        edge = edge_stop
     return graphs
 
 
@@ -165,10 +174,12 @@ def check_stack(stack: GraphStack) -> None:
             and (not names or len(set(names)) == len(names) == table.shape[1])
         )
 
-    sizes, entries = stack.sizes, stack.entries
+    sizes = stack.sizes
+    entries = stack.entries
     require(sizes.shape == entries.shape == (len(stack.names),) and len(sizes), "sizes")
     require((sizes > 0) & (sizes < 2**31) & (entries >= 0) & (entries < 2**31), "sizes")
-    n, m = int(sizes.sum()), int(entries.sum())
+    n = int(sizes.sum())
+    m = int(entries.sum())
     columns = [stack.masses, stack.node_names, *stack.attributes.values()]
     tables = [
         (stack.features, n, stack.feature_names),

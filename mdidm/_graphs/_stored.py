@@ -18,7 +18,8 @@ from mdidm._types import Floats, Ints, Sparse
 
 #: The node attributes that hold `node_labels` and `node_splits`, so that edits and exports
 #: carry those like any other.
-NODE_LABEL, NODE_SPLIT = "node label", "node split"
+NODE_LABEL = "node label"
+NODE_SPLIT = "node split"
 #: The node attributes of a molecule.
 ATOM_ATTRIBUTES = ("element", "charge", "aromatic", "hydrogens", "ring")
 #: The same in the order of their feature columns. The charge and the hydrogens are numbers.
@@ -53,7 +54,8 @@ class StoredGraph:
     @property
     def adjacency(self) -> Sparse:
         """The weights as a read-only CSR array, row = source."""
-        n, (sources, targets) = self.n_nodes, self._ends
+        n = self.n_nodes
+        (sources, targets) = self._ends
         starts = np.searchsorted(sources, np.arange(n + 1)).astype(np.int32)
         matrix = sparse.csr_array((self.weights, targets.astype(np.int32), starts), shape=(n, n))
         for part in (matrix.data, matrix.indices, matrix.indptr):
@@ -135,7 +137,8 @@ class StoredGraph:
     @property
     def relations(self) -> Mapping[str, Sparse]:
         """Each relation's share of `adjacency`, by name. Empty without relations."""
-        parts, n = {}, self.n_nodes
+        parts = {}
+        n = self.n_nodes
         for name, weights in zip(self.relation_names, self.relation_weights.T, strict=True):
             parts[name] = sparse.csr_array((weights.copy(), self.edges), shape=(n, n))
             parts[name].eliminate_zeros()

@@ -34,7 +34,8 @@ def _keeps_hydrogens(graphs: Sequence[Graph]) -> bool:
 
 
 def _reading_differences(first: Sequence[Graph], second: Sequence[Graph]) -> Iterator[str]:
-    mine, theirs = _decision(first), _decision(second)
+    mine = _decision(first)
+    theirs = _decision(second)
     differing = {key for key in mine.keys() & theirs.keys() if mine[key] != theirs[key]}
     if "direction" in differing and any(graph.directed for graph in (*first, *second)):
         yield f"The first was read as {mine['direction']}, and the second as {theirs['direction']}."
@@ -66,7 +67,8 @@ def _feature_differences(first: Sequence[Graph], second: Sequence[Graph]) -> Ite
 
     A column that one set merely lacks is no evidence, since it counts as 0 there.
     """
-    mine, theirs = _features(first), _features(second)
+    mine = _features(first)
+    theirs = _features(second)
     if not mine or not theirs:
         return
     for name in sorted(mine.keys() & theirs.keys()):
@@ -115,11 +117,13 @@ def as_two_sets(first: Any, second: Any) -> tuple[Sequence[Graph], Sequence[Grap
 def as_train_and_test(train: Any, test: Any) -> tuple[Collection, Collection]:
     """Convert two sets with their labels, by one decision where both are still to convert."""
     if isinstance(train, Collection) or isinstance(test, Collection):
-        first, second = as_collection(train), as_collection(test, "test")
+        first = as_collection(train)
+        second = as_collection(test, "test")
     else:
         items = [train] if is_one_graph(train) else members(train, "graphs")
         both = Collection([*items, *([test] if is_one_graph(test) else members(test, "test"))])
-        first, second = _named(both[: len(items)], train), _named(both[len(items) :], test)
+        first = _named(both[: len(items)], train)
+        second = _named(both[len(items) :], test)
     require_read_alike(first, second)
     return first, second
 

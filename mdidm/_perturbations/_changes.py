@@ -32,7 +32,8 @@ def changes(before: Graph, after: Graph, origin: Ints) -> Changes:
 
     Of several nodes with one origin, all but the first count as added, and so do their edges.
     """
-    origin, n = np.asarray(origin, dtype=np.int64), before.n_nodes
+    origin = np.asarray(origin, dtype=np.int64)
+    n = before.n_nodes
     if origin.shape != (after.n_nodes,) or not ((origin >= -1) & (origin < n)).all():
         raise InputError("origin must hold, for each node after, a node before or -1.")
     known = origin >= 0
@@ -40,8 +41,10 @@ def changes(before: Graph, after: Graph, origin: Ints) -> Changes:
     (old_features, new_features), _ = aligned_node_features([before, after])
     changed = known & (new_features != old_features[origin]).any(axis=1)
 
-    old, new = np.column_stack(before.edges), np.column_stack(after.edges)
-    old_keys, new_keys = pair_keys(old, n, True), pair_keys(origin[new], n, True)
+    old = np.column_stack(before.edges)
+    new = np.column_stack(after.edges)
+    old_keys = pair_keys(old, n, True)
+    new_keys = pair_keys(origin[new], n, True)
     inherited = known[new].all(axis=1) & among(new_keys, old_keys)
     rows = np.searchsorted(old_keys, new_keys[inherited])
     reweighted = before.weights[rows] != after.weights[inherited]

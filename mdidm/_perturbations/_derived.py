@@ -54,7 +54,8 @@ def _scale_of(graph: Graph, name: str, values: Values) -> tuple[float, float] | 
     column = graph.features[:, (graph.feature_names or ()).index(name)]
     offset = graph.node_attributes.get(f"{name} offset")
     readings = [column] if offset is None or offset.dtype == object else [column - offset, column]
-    low, high = values.argmin(), values.argmax()
+    low = values.argmin()
+    high = values.argmax()
     for reading in readings:
         if np.allclose(reading, values, rtol=0, atol=1e-9):
             return 1.0, 0.0
@@ -111,7 +112,8 @@ def has_derived_features(graph: Graph) -> bool:
 
 def _quantities(before: Graph, after: Graph, is_edited: bool) -> dict[str, tuple[Values, Values]]:
     """Return what features may be derived from, with its values before and after."""
-    old, new = before.node_attributes, after.node_attributes
+    old = before.node_attributes
+    new = after.node_attributes
     found = {
         name: (measure(before), measure(after))
         for name, measure in _MEASURES.items()
@@ -128,7 +130,8 @@ def _moved_labels(
     table: Floats, names: tuple[str, ...], name: str, old: Values, new: Values, origin: Ints
 ) -> tuple[Floats, tuple[str, ...]]:
     """Return one-hot features with each node's 1 moved to its new label, and their names."""
-    was, now = _labels(old), _labels(new)
+    was = _labels(old)
+    now = _labels(new)
     wide = with_categories(names, name, now)
     table = in_columns(table, names, wide)
     columns = {
@@ -158,9 +161,11 @@ def derive_features(
     quantities = _quantities(before, after, is_edited_molecule)
     if not quantities:
         return after, []
-    table, names = after.features.copy(), after.feature_names or ()
+    table = after.features.copy()
+    names = after.feature_names or ()
     attributes: dict[str, Any] = dict(after.node_attributes)
-    is_new, stuck = origin < 0, []
+    is_new = origin < 0
+    stuck = []
     for name, (old, new) in quantities.items():
         changed = ~is_new & (new != old[origin])
         if name in _MEASURES and name in attributes:

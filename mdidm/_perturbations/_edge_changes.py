@@ -53,11 +53,15 @@ def _is_stuck(pairs: Ints, taken: Ints, n: int, directed: bool) -> bool:
 
 def rewire(graph: Graph, rng: Stream, share: float) -> Perturbed:
     """Move edges, two at a time, to pairs that had none. Degrees and self-loops stay."""
-    edges, n = Edges.of(graph), graph.n_nodes
-    pairs, taken = edges.pairs.copy(), np.sort(edges.keys(n))
+    edges = Edges.of(graph)
+    n = graph.n_nodes
+    pairs = edges.pairs.copy()
+    taken = np.sort(edges.keys(n))
     waiting = np.flatnonzero(pairs[:, 0] != pairs[:, 1])
-    asked, achieved = 2 * nearest(share * len(waiting) / 2), 0
-    asked, checked = min(asked, len(waiting)), -1
+    asked = 2 * nearest(share * len(waiting) / 2)
+    achieved = 0
+    asked = min(asked, len(waiting))
+    checked = -1
     for _ in range(int(np.clip(4_000_000 // (len(edges) + 1), 2, 300))):
         if asked - achieved < 2:
             break
@@ -69,7 +73,8 @@ def rewire(graph: Graph, rng: Stream, share: float) -> Perturbed:
                 checked = achieved
             continue
         swaps = (asked - achieved) // 2
-        moved, ends = couples[:swaps].ravel(), ends[:swaps].reshape(-1, 2)
+        moved = couples[:swaps].ravel()
+        ends = ends[:swaps].reshape(-1, 2)
         pairs[waiting[moved]] = ends
         taken = np.sort(np.r_[taken, pair_keys(ends, n, edges.directed)], kind="stable")
         waiting = np.delete(waiting, moved)
@@ -105,7 +110,9 @@ def _spare_edges(graph: Graph, edges: Edges, order: Ints, count: int, floor: flo
 
 def _core(graph: Graph, floor: float) -> Ints:
     """Drop the node of lowest degree until all reach `floor`, and return the nodes left."""
-    matrix, degrees, mass = graph.adjacency, _normalised_degrees(graph), 1.0
+    matrix = graph.adjacency
+    degrees = _normalised_degrees(graph)
+    mass = 1.0
     for _ in range(graph.n_nodes):
         node = int(degrees.argmin())
         if degrees[node] >= floor * mass * _SLACK:  # dropping nodes scales the other masses up
@@ -124,7 +131,8 @@ def sparsify(graph: Graph, rng: Stream, share: float, floor: float, mode: str) -
     nodes below it.
     """
     edges = Edges.of(graph)
-    asked, order = nearest(share * len(edges)), rng.permutation(len(edges))
+    asked = nearest(share * len(edges))
+    order = rng.permutation(len(edges))
     gone = order[:asked]
     if floor and mode == "keep":
         gone = _spare_edges(graph, edges, order, asked, floor)
@@ -160,7 +168,9 @@ def _absent_pairs(edges: Edges, n: int, count: int, rng: Stream) -> Ints:
 
 def add_edges(graph: Graph, rng: Stream, share: float) -> Perturbed:
     """Add random edges, as a fraction of the present number."""
-    edges, n, looks = Edges.of(graph), graph.n_nodes, branch(rng)
+    edges = Edges.of(graph)
+    n = graph.n_nodes
+    looks = branch(rng)
     asked = nearest(share * (len(edges) or n))
     present = int((edges.pairs[:, 0] != edges.pairs[:, 1]).sum())
     count = min(asked, n * (n - 1) // (1 if edges.directed else 2) - present)
@@ -170,7 +180,8 @@ def add_edges(graph: Graph, rng: Stream, share: float) -> Perturbed:
 
 
 def _between(graph: Graph, edges: Edges, source: int, target: int) -> str:
-    first, second = graph.node_names[source], graph.node_names[target]
+    first = graph.node_names[source]
+    second = graph.node_names[target]
     return f"from {first} to {second}" if edges.directed else f"between {first} and {second}"
 
 
@@ -201,7 +212,8 @@ def add_edge(
     random one.
     """
     pick_node(graph, max(source, target, 0), rng)
-    edges, n = Edges.of(graph, directed=one_way), graph.n_nodes
+    edges = Edges.of(graph, directed=one_way)
+    n = graph.n_nodes
     if min(source, target) < 0:
         if max(source, target) < 0:
             free = _absent_pairs(edges, n, 1, rng)
@@ -215,14 +227,16 @@ def add_edge(
     rows = edges.rows(source, target)
     where = _between(graph, edges, source, target)
     if len(rows):
-        new, summary = edges[rows], f"Set the weight of the edge {where} to {weight:g}."
+        new = edges[rows]
+        summary = f"Set the weight of the edge {where} to {weight:g}."
         if new.weights[0] == weight:
             return same_nodes(graph, 1, 0, f"Added nothing: the edge {where} is already there.")
     else:
         models = edges[edges.rows(like_source, like_target)]
         if max(like_source, like_target) >= 0 and not len(models):
             raise InputError(f"There is no edge from node {like_source} to {like_target} to copy.")
-        new, summary = models.imitate(np.array([[source, target]]), rng), f"Added an edge {where}."
+        new = models.imitate(np.array([[source, target]]), rng)
+        summary = f"Added an edge {where}."
     others = edges[np.delete(np.arange(len(edges)), rows)]
     return same_nodes(rebuild(graph, others + new.weighing(np.array([weight]))), 1, 1, summary)
 
@@ -265,7 +279,8 @@ def change_edge_labels(graph: Graph, rng: Stream, share: float) -> Perturbed:
         return _report(graph, "Relabelled", asked, 0, "the edges do not differ in their labels")
     order = np.lexsort(looks.T)
     opens = np.r_[True, (np.diff(looks[order], axis=0) != 0).any(axis=1)]
-    models, kind = order[opens], (np.cumsum(opens) - 1)[np.argsort(order)]
+    models = order[opens]
+    kind = (np.cumsum(opens) - 1)[np.argsort(order)]
     chosen = rng.permutation(len(edges))[:asked]
     other = (kind[chosen] + 1 + below(rng, len(models) - 1, asked)) % len(models)
     changed = replace(edges[models[other]], pairs=edges.pairs[chosen])

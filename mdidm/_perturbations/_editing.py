@@ -50,7 +50,9 @@ def pick_node(graph: Graph, node: int, rng: Stream) -> int:
 
 def unused_names(taken: Iterable[str], wanted: Iterable[str]) -> list[str]:
     """Return `wanted`, with a number added to each name that is already in use."""
-    used, last, names = set(taken), dict[str, int](), []
+    used = set(taken)
+    last = dict[str, int]()
+    names = []
     for stem in wanted:
         name = stem
         while name in used:
@@ -74,7 +76,8 @@ class Edges:
     @classmethod
     def of(cls, graph: Graph, directed: bool = False) -> Edges:
         """Return the edges of `graph`. `directed` lists both directions even if they are alike."""
-        count, features = len(graph.weights), graph.edge_features
+        count = len(graph.weights)
+        features = graph.edge_features
         if features is None:
             features = np.zeros((count, 0))
         columns = 3 + features.shape[1] + len(graph.relation_names)

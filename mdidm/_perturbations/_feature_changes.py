@@ -19,7 +19,8 @@ def _lengths(table: Floats) -> Floats:
 
 def feature_noise(graph: Graph, rng: Stream, radius: float, ball: float) -> Perturbed:
     """Move each node by a vector drawn uniformly from the ball of `radius`."""
-    columns, table = draw_order(graph), graph.features.copy()
+    columns = draw_order(graph)
+    table = graph.features.copy()
     # A point on the sphere, less two of its coordinates, is uniform in the ball.
     sphere = normal(rng, (graph.n_nodes, len(columns) + 2))
     table[:, columns] += radius * (sphere / _lengths(sphere))[:, :-2]
@@ -45,7 +46,8 @@ def _numbers(text: str) -> Floats:
 
 def parse_features(graph: Graph, text: str) -> Floats:
     """Return one node's features from text such as "1, 0.5"."""
-    row, width = _numbers(text), graph.n_features
+    row = _numbers(text)
+    width = graph.n_features
     if len(row) != width:
         raise InputError(
             f"The graph has {counted(width, 'feature')}, but got {counted(len(row), 'value')}."
@@ -65,7 +67,8 @@ def _one_value(graph: Graph, rng: Stream, column: int, values: str) -> float:
 
 def set_features(graph: Graph, rng: Stream, node: int, values: str, column: int) -> Perturbed:
     """Set a node's features, or only the one in `column`. Without `values`, draw them."""
-    node, table = pick_node(graph, node, rng), graph.features.copy()
+    node = pick_node(graph, node, rng)
+    table = graph.features.copy()
     if column >= 0:
         table[node, column] = _one_value(graph, rng, column, values)
     elif values.strip():
@@ -98,12 +101,14 @@ def label_columns(graph: Graph, attribute: str) -> tuple[str, dict[str, int]]:
 
 def set_label(graph: Graph, rng: Stream, node: int, label: str, attribute: str) -> Perturbed:
     """Give a node another label of a one-hot attribute. Without `label`, draw one."""
-    node, explicit = pick_node(graph, node, rng), bool(label or attribute)
+    node = pick_node(graph, node, rng)
+    explicit = bool(label or attribute)
     attribute, columns = label_columns(graph, attribute)
     if explicit and not columns:
         which = f" for {attribute[:60]!r}" if attribute else ""
         raise InputError(f"The graph has no one-hot features{which}, so there is no label to set.")
-    table, names = graph.features.copy(), graph.feature_names
+    table = graph.features.copy()
+    names = graph.feature_names
     if not label:
         top = max(columns, key=lambda each: table[node, columns[each]], default="")
         used = set(draw_order(graph))
@@ -119,7 +124,8 @@ def set_label(graph: Graph, rng: Stream, node: int, label: str, attribute: str) 
         if names is None:
             raise InputError(f"The labels are 0 to {len(columns) - 1}, not {label[:60]!r}.")
         columns[label] = len(names)
-        table, names = np.pad(table, ((0, 0), (0, 1))), (*names, f"{attribute}={label}")
+        table = np.pad(table, ((0, 0), (0, 1)))
+        names = (*names, f"{attribute}={label}")
     row = table[node].copy()
     table[node, list(columns.values())] = 0
     table[node, columns[label]] = 1
@@ -133,14 +139,16 @@ def set_label(graph: Graph, rng: Stream, node: int, label: str, attribute: str) 
         attributes[attribute] = np.array(raw, dtype=object)
     if is_new and names is not None:
         order = numeric_order(names)
-        table, names = table[:, order], tuple(names[column] for column in order)
+        table = table[:, order]
+        names = tuple(names[column] for column in order)
     result = graph.replace(features=table, feature_names=names, node_attributes=attributes)
     return same_nodes(result, 1, 1, f"Gave node {name} the label {label}.")
 
 
 def recompute_degree(graph: Graph, rng: Stream) -> Perturbed:
     """Set a "degree" feature to the degree, after steps that held the features fixed."""
-    names, table = graph.feature_names or (), graph.features.copy()
+    names = graph.feature_names or ()
+    table = graph.features.copy()
     if "degree" not in names:
         return same_nodes(graph, 1, 0, "Changed nothing: the degree is not among the features.")
     table[:, names.index("degree")] = graph.degrees

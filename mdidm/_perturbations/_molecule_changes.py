@@ -45,7 +45,8 @@ from mdidm._text import count as counted
 from mdidm._types import Ints
 
 #: How many draws are tried, and how many more for each change that is asked for.
-_TRIES, _TRIES_EACH = 300, 10
+_TRIES = 300
+_TRIES_EACH = 10
 _REWIRING_PASSES = 8
 _NO_MOLECULE = "the graph is no molecule that passes RDKit's checks"
 
@@ -66,8 +67,10 @@ def _numbers(graph: Graph) -> list[int]:
 
 def _atom_names(graph: Graph, elements: Sequence[str], origin: Ints) -> list[str]:
     """Return names such as "I4": an atom keeps its number, and new ones continue the count."""
-    numbers, old_elements = _numbers(graph), graph.node_attributes["element"]
-    last, names = max(numbers), []
+    numbers = _numbers(graph)
+    old_elements = graph.node_attributes["element"]
+    last = max(numbers)
+    names = []
     for element, source in zip(elements, origin.tolist(), strict=True):
         if source < 0:
             last += 1
@@ -85,15 +88,18 @@ def _graph_of(graph: Graph, molecule: Any, origin: Ints) -> Graph:
     Its features are still those from before; `derive_features` brings them up to date.
     """
     (made,) = from_rdkit([molecule], [graph.name], ATOM_FEATURES, "keep")
-    is_new, like = origin < 0, np.maximum(origin, 0)
+    is_new = origin < 0
+    like = np.maximum(origin, 0)
     attributes = {name: values[like] for name, values in graph.node_attributes.items()}
     for name in attributes.keys() & {NODE_LABEL, NODE_SPLIT}:
         attributes[name][is_new] = None
-    bonds, bond_names = made.edge_features, made.edge_feature_names
+    bonds = made.edge_features
+    bond_names = made.edge_feature_names
     if bonds is not None and bond_names and graph.edge_feature_names:
         labels = [name.removeprefix("bond=") for name in bond_names]
         wide = with_categories(graph.edge_feature_names, "bond", labels)
-        bonds, bond_names = in_columns(bonds, bond_names, wide), wide
+        bonds = in_columns(bonds, bond_names, wide)
+        bond_names = wide
     text = molecule_text(made)
     is_named_by_smiles = graph.name == (molecule_text(graph) or "?").partition("\t")[0]
     result = Graph(
@@ -181,7 +187,8 @@ def _new_bonds(molecule: Any, rng: Stream, atom: int = -1) -> Iterator[MoleculeE
 
 def edit_molecule(graph: Graph, rng: Stream, edits: str) -> Perturbed:
     """Make the edits that a text lists, all at once."""
-    parsed, molecule = parse_edits(edits), numbered_molecule(graph)
+    parsed = parse_edits(edits)
+    molecule = numbered_molecule(graph)
     if not parsed:
         return same_nodes(graph, 1, 0, "Changed nothing: no edit was given.")
     if molecule is None:

@@ -166,7 +166,8 @@ def _plan(molecule: Any, start: _Start, edits: Iterable[MoleculeEdit]) -> _Plan:
     plan = _Plan()
     named: list[int] = []
     for edit in edits:
-        kind, atoms = edit["kind"], edit["atoms"]
+        kind = edit["kind"]
+        atoms = edit["atoms"]
         for index in atoms:
             if not 0 <= index < len(start.neighbours):
                 last = len(start.neighbours) - 1
@@ -376,7 +377,8 @@ def _keep_centres(start: _Start, edited: Any, touched: set[int]) -> None:
     """Let a stereocentre's new neighbour take the lost one's place. More change unsets it."""
     for index in touched & start.centres:
         atom = edited.GetAtomWithIdx(index)
-        before, after = _four(start.neighbours[index]), _four(_neighbours(atom))
+        before = _four(start.neighbours[index])
+        after = _four(_neighbours(atom))
         if before == after:
             continue
         new = [other for other in after if other not in before]

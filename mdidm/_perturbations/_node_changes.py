@@ -66,7 +66,8 @@ def drop_node(graph: Graph, rng: Stream, node: int) -> Perturbed:
 
 
 def add_node(graph: Graph, rng: Stream, like: int, values: str, node_name: str) -> Perturbed:
-    n, edges = graph.n_nodes, Edges.of(graph, directed=True)
+    n = graph.n_nodes
+    edges = Edges.of(graph, directed=True)
     result = _extended(graph, edges, [pick_node(graph, like, rng)], [node_name or str(n)])
     if values.strip():
         result = result.replace(features=np.vstack([graph.features, parse_features(graph, values)]))
@@ -82,14 +83,18 @@ def move_node(graph: Graph, rng: Stream, node: int, x: float, y: float) -> Pertu
 
 def add_hubs(graph: Graph, rng: Stream, count: int, reach: float) -> Perturbed:
     """Add hubs. Each copies a random node, and is joined both ways to a fraction of the old."""
-    edges, n, looks = Edges.of(graph), graph.n_nodes, branch(rng)
+    edges = Edges.of(graph)
+    n = graph.n_nodes
+    looks = branch(rng)
     degree = nearest(reach * n)
     _require_nodes(graph, count)
     require_edges(count * degree, edges.columns)
-    models, pairs = [], np.zeros((count, degree, 2), dtype=np.int64)
+    models = []
+    pairs = np.zeros((count, degree, 2), dtype=np.int64)
     for hub in range(count):
         models.append(pick_node(graph, -1, rng))
-        pairs[hub, :, 0], pairs[hub, :, 1] = n + hub, rng.permutation(n)[:degree]
+        pairs[hub, :, 0] = n + hub
+        pairs[hub, :, 1] = rng.permutation(n)[:degree]
     spokes = edges.imitate(pairs.reshape(-1, 2), looks)
     if edges.directed:
         spokes += spokes.reversed()
@@ -120,7 +125,8 @@ def blow_up(graph: Graph, rng: Stream, factor: int, by_mass: bool) -> Perturbed:
 
 def copies(graph: Graph, rng: Stream, count: int) -> Perturbed:
     """Return the disjoint union of copies of the graph."""
-    edges, n = Edges.of(graph), graph.n_nodes
+    edges = Edges.of(graph)
+    n = graph.n_nodes
     _require_nodes(graph, n * (count - 1))
     require_edges(len(edges) * (count - 1), edges.columns)
     repeated = edges[np.tile(np.arange(len(edges)), count)]

@@ -351,5 +351,6 @@ def after_steps(graph: Graph, steps: Sequence[Step]) -> tuple[Graph, Ints]:
     origin = np.arange(graph.n_nodes)
     for step in steps:
         done = apply_perturbation(graph, step["perturbation"], step["seed"], **step["params"])
-        graph, origin = done.graph, np.append(origin, -1)[done.origin]
+        graph = done.graph
+        origin = np.append(origin, -1)[done.origin]
     return graph, origin

@@ -159,7 +159,9 @@ class LowerBounds:
         if rule.kind != BALANCED:
             np.minimum(filled[:-1, :-1], filled[:-1, -1:] + filled[-1:, :-1], out=filled[:-1, :-1])
         self.values = out = np.zeros((len(rows.total), len(columns.total)))
-        slack, unset, count = SLACK * float(filled.max()), np.zeros(0), out.shape[1]
+        slack = SLACK * float(filled.max())
+        unset = np.zeros(0)
+        count = out.shape[1]
         self._passes = (
             _Pass(filled, rule, rows, columns, unset, unset, out, (count, 1), slack),
             _Pass(filled.T.copy(), rule, columns, rows, unset, unset, out, (1, count), slack),
@@ -191,10 +193,8 @@ class LowerBounds:
         meter = ProgressMeter(2 * work, progress)
 
         def task(job: _Pass, start: int, stop: int) -> None:
-            width, span = (
-                job.table.shape[1],
-                (start * LANES, min(stop * LANES, len(job.rows.total))),
-            )
+            width = job.table.shape[1]
+            span = (start * LANES, min(stop * LANES, len(job.rows.total)))
             room = aligned(2 + width)
             room[:] = 0  # unused lanes are computed too, and stray bits can be slow numbers
             step(job, *span, room, np.empty(width + len(job.columns.total)))

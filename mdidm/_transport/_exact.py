@@ -24,7 +24,8 @@ _MOST_TREE_BYTES = 200e6
 _WHILE_WARMING = 4000
 #: Estimated microseconds for a problem that is solved in lanes, and for each of its cells:
 #: between what they take with AVX-512 and with AVX2.
-_IN_LANES, _LANE_CELL = 0.05, 0.01
+_IN_LANES = 0.05
+_LANE_CELL = 0.01
 
 #: First row, end of rows, first column, end of columns.
 Block = tuple[int, int, int, int]
@@ -44,7 +45,8 @@ _NO_PLAN = Plan(np.zeros(0, np.int64), np.zeros(0, np.int64), np.zeros(0), 0.0)
 
 def _fitted_work(n: Ints, m: Ints) -> Floats:
     """Estimate the microseconds for an n × m problem, from timings of the kernel and of POT."""
-    cells, atoms = 1.0 * n * m, n + m
+    cells = 1.0 * n * m
+    atoms = n + m
     kernel = 0.06 * atoms + cells * (0.006 + 0.00003 * atoms)
     kernel = np.where(atoms <= _lane_simplex.MAX_NODES, _IN_LANES + _LANE_CELL * cells, kernel)
     fits = (cells <= KERNEL_CELLS) & (atoms <= _simplex.MAX_ATOMS)
@@ -145,7 +147,8 @@ def solve_pairs(
         cuts = [*range(0, len(pairs[0]), step), len(pairs[0])]
         ends = each * np.array(cuts)
     else:
-        n, m = rows.sizes[pairs[0]], columns.sizes[pairs[1]]
+        n = rows.sizes[pairs[0]]
+        m = columns.sizes[pairs[1]]
         # Problems of one shape side by side fill the lanes.
         shapes = (np.minimum(n, 255) << 8 | np.minimum(m, 255)).astype(np.uint16)
         order = np.argsort(shapes, kind="stable")
@@ -154,7 +157,8 @@ def solve_pairs(
         cuts = [*np.flatnonzero(np.diff(chunks, prepend=-1)).tolist(), len(order)]
         ends = ends[cuts]
     blocks = zip(np.diff(ends), ((0, 1, a, b) for a, b in pairwise(cuts)), strict=True)
-    out, values = np.zeros((1, len(pairs[0]))), np.empty(len(pairs[0]))
+    out = np.zeros((1, len(pairs[0])))
+    values = np.empty(len(pairs[0]))
     job = _kernels.TableJob(table, rule, rows, columns, False, out, np.column_stack(pairs)[order])
     _solve_blocks(job, blocks, ends[-1], ProgressMeter(ends[-1], progress))
     values[order] = out[0]
@@ -215,7 +219,8 @@ def _plan_by_kernel(problem: DenseProblem) -> Plan | None:
     n, m = problem.cost.shape
     rows = Measures.of(np.array([n]), np.arange(n), problem.row_mass)
     columns = Measures.of(np.array([m]), np.arange(m), problem.column_mass)
-    out, scratch = np.zeros((1, 1)), _kernels.scratch_for(n, m, KERNEL_CELLS)
+    out = np.zeros((1, 1))
+    scratch = _kernels.scratch_for(n, m, KERNEL_CELLS)
     cost = np.require(problem.cost, np.float64, ["C", "W"])
     _kernels.solve_block(
         _kernels.TableJob(cost, TransportRule(), rows, columns, False, out), (0, 1, 0, 1), scratch
@@ -241,7 +246,8 @@ def add_expanded(
 
 def load_kernels() -> None:
     """Load or compile the exact solver now."""
-    cost, first = np.zeros((1, 1)), np.zeros(1, np.int64)
+    cost = np.zeros((1, 1))
+    first = np.zeros(1, np.int64)
     _plan_by_kernel(DenseProblem(cost, np.ones(1), np.ones(1)))
     add_expanded(cost, cost, first, first, 1.0, 0, 1)
 

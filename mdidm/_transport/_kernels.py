@@ -15,7 +15,9 @@ from mdidm._transport._lanes import LANES, aligned, as_lanes, groups
 from mdidm._transport._simplex import MAX_ATOMS, UNITS
 from mdidm._types import Floats, Ints
 
-BALANCED, PARTIAL, PADDED = 0, 1, 2
+BALANCED = 0
+PARTIAL = 1
+PADDED = 2
 
 #: Marks a problem that is larger than the scratch space.
 TOO_LARGE = -1.0

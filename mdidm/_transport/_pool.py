@@ -18,7 +18,9 @@ class ProgressMeter:
     """Turns finished work into calls of a progress callback."""
 
     def __init__(self, total: float, progress: Progress | None) -> None:
-        self._total, self._done, self._progress = total, 0.0, progress
+        self._total = total
+        self._done = 0.0
+        self._progress = progress
 
     def advance(self, work: float) -> None:
         """Count this much work as done, and report the progress."""

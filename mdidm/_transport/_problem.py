@@ -81,15 +81,21 @@ def dense_problem(
     table: Floats, rule: TransportRule, rows: Measures, p: int, columns: Measures, q: int
 ) -> DenseProblem:
     """Return the problem between measure `p` of `rows` and measure `q` of `columns`."""
-    mine, theirs = slice(*rows.start[p : p + 2]), slice(*columns.start[q : q + 2])
-    at_row, at_column = rows.atom[mine], columns.atom[theirs]
-    a, b = rows.mass[mine], columns.mass[theirs]
-    n, m = len(a), len(b)
+    mine = slice(*rows.start[p : p + 2])
+    theirs = slice(*columns.start[q : q + 2])
+    at_row = rows.atom[mine]
+    at_column = columns.atom[theirs]
+    a = rows.mass[mine]
+    b = columns.mass[theirs]
+    n = len(a)
+    m = len(b)
     excess = 0.0 if rule.kind == BALANCED else columns.total[q] - rows.total[p]
     if excess > 0:
-        at_row, a = np.append(at_row, rule.blank_row), np.append(a, excess)
+        at_row = np.append(at_row, rule.blank_row)
+        a = np.append(a, excess)
     elif excess < 0:
-        at_column, b = np.append(at_column, rule.blank_column), np.append(b, -excess)
+        at_column = np.append(at_column, rule.blank_column)
+        b = np.append(b, -excess)
     cost = table[np.ix_(at_row, at_column)]
     cost *= rule.scale
     if rule.tag_cost and rows.tags.size and columns.tags.size:

@@ -38,7 +38,8 @@ def split_work(n: int, m: int) -> float:
 
 
 def _uniform(matrix: Floats, first: Ints, second: Ints) -> DenseProblem:
-    n, m = len(first), len(second)
+    n = len(first)
+    m = len(second)
     return DenseProblem(matrix[np.ix_(first, second)], np.full(n, 1 / n), np.full(m, 1 / m))
 
 
@@ -76,7 +77,8 @@ def _by_few_routes(
     import ot  # slow to import
 
     rows, columns = sorted((first, second), key=len)
-    m, n = len(rows), len(columns)
+    m = len(rows)
+    n = len(columns)
     column_of = np.full(len(matrix), -1)
     column_of[columns] = every = np.arange(n)
     routes = close[rows] & (column_of >= 0)
