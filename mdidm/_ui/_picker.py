@@ -102,7 +102,7 @@ class _Picker:
         name = next((name for name, entry in own.items() if entry.is_chosen), _name_of(self.source))
         if name and name not in titles:
             titles[name] = source_title(self.source)
-        empty = {} if name else {"index": None, "placeholder": "None yet"}
+        empty: dict[str, Any] = {} if name else {"index": None, "placeholder": "None yet"}
         pick(label, titles, f"{self.key}.source", name or None, self.choose_name, **empty)
 
     def draw_inputs(
@@ -227,11 +227,11 @@ def pick_graph(
     with st.container(gap="xsmall"), suppress(InputError, Waiting):  # the page says what is wrong
         _source_settings(key, picker.source, choose)
     picker.draw_inputs(compact=folded, like={})
-    if "generator" in picker.source:
-        settings = fold("Size and other settings", key) if folded else st.container(gap="xsmall")
-        if not folded or settings.open:
-            with settings:
-                generator_form(source, key, choose)
+    if "generator" in picker.source and not folded:
+        generator_form(source, key, choose)
+    elif "generator" in picker.source and (more := fold("Size and other settings", key)).open:
+        with more:
+            generator_form(source, key, choose)
     return unread(key) is None
 
 

@@ -120,7 +120,7 @@ def _heading(shown: Shown) -> None:
 
 def _pictures(graph: Graph) -> None:
     left, right = st.columns(2)
-    with left, st.container(key="graph-editor"), guard():
+    with left, guard():
         editor("graphs.editor", RECIPE.get, save_recipe)
     matrix, degrees = right.columns([7, 5])
     with matrix:
