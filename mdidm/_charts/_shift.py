@@ -15,7 +15,8 @@ from mdidm._types import Floats
 
 def _bars(values: Floats, edges: Floats, colour: str, name: str, unit: float = 1.0) -> Trace:
     heights = np.histogram(values, edges)[0] / unit
-    centres, width = (edges[:-1] + edges[1:]) / 2, edges[1] - edges[0]
+    centres = (edges[:-1] + edges[1:]) / 2
+    width = edges[1] - edges[0]
     bars = {"type": "bar", "x": centres.tolist(), "y": heights.tolist(), "width": width}
     return bars | {"name": name, "marker": {"color": colour}, "hoverinfo": "y"}
 
@@ -43,7 +44,8 @@ def gap_chart(gaps: Floats, usual_gaps: Floats, title: str, colour: str) -> Figu
         for values, paint, name in sets
         if len(values)
     ]
-    x, y = f"{title} to the nearest training graph", axis("Fraction of graphs", tickformat=".0%")
+    x = f"{title} to the nearest training graph"
+    y = axis("Fraction of graphs", tickformat=".0%")
     return figure(traces, x, y, barmode="overlay")
 
 
@@ -56,7 +58,8 @@ def error_chart(
         + f"<br>{count(band['graphs'], 'graph')}"
         for band in bands
     ]
-    means, form = [band["mean"] for band in bands], ".3g" if amounts else ".0%"
+    means = [band["mean"] for band in bands]
+    form = ".3g" if amounts else ".0%"
     bars = {"type": "bar", "y": means, "marker": {"color": colour}, "hoverinfo": "skip"}
     bars |= {"texttemplate": f"%{{y:{form}}}", "textposition": "outside"}
     x = axis(f"{title} to the nearest training graph", ticktext=ticks)

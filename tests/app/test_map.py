@@ -283,7 +283,7 @@ def test_a_clicked_graphs_neighbours_are_in_sight_and_lead_to_compare(visit):
         assert is_in_sight(here, here.page.locator(part))
     points = traces()[1]
     here.click_chart("map", points["x"][3], points["y"][3])
-    here.page.get_by_text("6 graphs stand out").wait_for()
+    here.page.get_by_text("the ringed graph and its 5 nearest").wait_for()
     here.settle()
     row = mdidm.pairwise([graphs[points["graphs"][3][0]]], graphs, "tmd")[0]
     bright = [k for t in traces() if t["opacity"] == 1 for (k,) in t["graphs"] or ()]

@@ -133,7 +133,10 @@ def draw_map(inputs: MapInputs) -> analysis.Embedding:
     highlighted = _highlighted(inputs)
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
         if highlighted:
-            sentence(f"{count(len(highlighted), 'graph')} stand out, and the others are faded.")
+            which = f"the ringed graph and its {len(highlighted) - 1:,} nearest"
+            if st.session_state[_HIGHLIGHTED][1] is not None:
+                which = f"the {count(len(highlighted), 'graph')} in your lasso"
+            sentence(f"All are faded but {which}.")
             st.button("Show all", type="tertiary", on_click=_highlight, args=(inputs, []))
         else:
             sentence("Each dot is a graph. Near dots look alike, nested dots the same. Click one.")

@@ -40,7 +40,7 @@ def _nearest(inputs: MapInputs, graph: int) -> None:
     captions = [f"{rank}: distance {number(d)}" for rank, d in zip(ranks, distances, strict=False)]
     shown_graphs = [graph, *others[:3]]
     captions = ["Ringed on the map", *captions]
-    places = _parts.gallery(inputs, "near", shown_graphs, captions, across=2, height=84)
+    places = _parts.gallery(inputs, "near", shown_graphs, captions, across=2, height=78)
     for k, place in enumerate(places[1:]):
         with place:
             _parts.compare_button(inputs, graph, others[k], f"near-{k}")

@@ -243,7 +243,7 @@ def shift(inputs: MapInputs) -> None:
     if kind == "other":
         try:
             with st.container(border=True):
-                pick_collection(_OTHER, "Test set", like=inputs.data)
+                pick_collection(_OTHER, "Data set to test", like=inputs.data)
         except Waiting:
             with answer:
                 headline("Do your test graphs resemble these training graphs?")

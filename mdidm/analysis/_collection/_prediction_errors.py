@@ -64,7 +64,8 @@ class GroundTruth:
         truth = list(map(label_text, labels))
         if self.labels is None or not any(truth):
             raise InputError("The test graphs have no labels to hold the predictions against.")
-        whole, tested = len(self.labels), len(self.test)
+        whole = len(self.labels)
+        tested = len(self.test)
         lines = self._texts(predictions)
         if len(lines) not in (whole, tested):
             part = f", of which {tested:,} are tested" if tested < whole else ""
@@ -73,10 +74,13 @@ class GroundTruth:
                 "Give one on each line, in the order of the graphs."
             )
         guesses = [lines[k] for k in self.test] if len(lines) == whole else lines
-        amounts, names = are_amounts(self.known), categories(self.known)[0]
-        errors, classes = np.full(tested, np.nan), set(names)
+        amounts = are_amounts(self.known)
+        names = categories(self.known)[0]
+        errors = np.full(tested, np.nan)
+        classes = set(names)
         for k in np.flatnonzero([bool(label) for label in truth]):
-            guess, value = guesses[k], _number(guesses[k])
+            guess = guesses[k]
+            value = _number(guesses[k])
             said = guess if guess in classes else label_text(value) or guess
             if amounts and not np.isfinite(value):
                 raise InputError(f"The prediction {guess[:60]!r} is not a finite number.")
@@ -116,7 +120,8 @@ class ErrorTrend:
 
 
 def error_trend(gaps: Floats, errors: Floats, amounts: bool) -> ErrorTrend:
-    gaps, known = gaps[np.isfinite(errors)], errors[np.isfinite(errors)]
+    gaps = gaps[np.isfinite(errors)]
+    known = errors[np.isfinite(errors)]
     edges = np.quantile(gaps, np.arange(1, _BANDS) / _BANDS)
     band = np.searchsorted(edges * (1 + NOISE), gaps)  # equal distances stay together
     bands = tuple(

@@ -16,7 +16,8 @@ NEIGHBOURS = (1, 3, 5, 9, 15)
 #: λ in exp(−λ·distance), in units of one over the median training distance.
 SHARPNESS = (0.25, 1.0, 4.0)
 PENALTIES = (1.0, 10.0, 100.0)
-FOLDS, INNER_FOLDS = 10, 3
+FOLDS = 10
+INNER_FOLDS = 3
 
 
 def folds(classes: Ints, most: int) -> Iterator[tuple[Ints, Ints]]:
@@ -38,7 +39,8 @@ class Voters:
         self._group = lists.group
         self._near = np.c_[lists.group, lists.indices[lists.group]]  # its own group comes first
         distances = np.c_[np.zeros(len(lists.group)), lists.distances[lists.group]]
-        steps, places = distances[:, 1:] > distances[:, :-1] * (1 + NOISE), np.arange(1, len(self))
+        steps = distances[:, 1:] > distances[:, :-1] * (1 + NOISE)
+        places = np.arange(1, len(self))
         edge = np.zeros((len(steps), 1), np.int64)
         self._tie_start = np.maximum.accumulate(np.c_[edge, steps * places], axis=1)
         ends = np.c_[np.where(steps, places, len(self)), edge + len(self)]
@@ -52,7 +54,8 @@ class Voters:
 
         A training graph is not its own neighbour.
         """
-        n, groups = len(self._group), int(self._group.max()) + 1
+        n = len(self._group)
+        groups = int(self._group.max()) + 1
         known = np.zeros((n, targets.shape[1] + 1))  # the last column counts the graphs
         known[train] = np.c_[targets[train], np.ones(len(train))]
         totals = np.zeros((groups, known.shape[1]))
@@ -95,7 +98,8 @@ def svm(among: Floats, classes: Ints, to: Floats, progress: Progress | None) -> 
     """λ and the penalty C are those that do best in a cross-validation of the training graphs."""
     unit = float(np.median(among[among > 0])) if among.any() else 1.0
     right = np.zeros((len(SHARPNESS), len(PENALTIES)))
-    inner, fits = list(folds(classes, INNER_FOLDS)), 0
+    inner = list(folds(classes, INNER_FOLDS))
+    fits = 0
     for row, sharpness in enumerate(SHARPNESS):
         kernel = np.exp(-sharpness / unit * among)
         for train, test in inner:

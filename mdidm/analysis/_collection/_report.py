@@ -189,12 +189,14 @@ def dataset_report(
     (0.75, '<!doctype html>')
     """
     found = as_neighbours(source, part_of(progress, 0, 0.7))
-    metric, graphs = found.metric, found.graphs
+    metric = found.metric
+    graphs = found.graphs
     if not isinstance(metric, Metric):
         raise InputError("A report needs one of the distances between graphs, not a model.")
     if shift is not None and shift.metric != metric:
         raise InputError(f"The shift test used {shift.metric}, but the neighbours used {metric}.")
     alike = duplicates(found, progress=part_of(progress, 0.7, 0.8))
     pairs = None if graphs.labels is None else conflicts(found, progress=part_of(progress, 0.8, 1))
-    outliers, notes = found.to_frame().head(_MOST_OUTLIERS), tuple(metric.caveats(graphs))
+    outliers = found.to_frame().head(_MOST_OUTLIERS)
+    notes = tuple(metric.caveats(graphs))
     return DatasetReport(metric, graphs.name, alike, pairs, outliers, shift, notes)

@@ -23,7 +23,8 @@ def _by_column(graphs: Collection) -> tuple[Ints, Ints]:
             "random."
         )
     parts = np.array([label_text(value) for value in graphs.attributes["split"].tolist()])
-    train, test = parts == "train", parts == ("test" if "test" in parts else "val")
+    train = parts == "train"
+    test = parts == ("test" if "test" in parts else "val")
     if not (train.any() and test.any()):
         found = listed(np.unique(parts))
         raise InputError(f"The split must hold 'train', and 'test' or 'val'. It holds {found}.")

@@ -40,18 +40,21 @@ def _layers(values: NDArray[Any], amounts: bool) -> tuple[list[Layer], Floats]:
     """Return the layers in the legend's order, and each graph's rank. Higher ranks lie on top."""
     layers: list[Layer] = []
     if amounts:
-        shown, ranks = np.isfinite(values), np.where(np.isfinite(values), values, -np.inf)
+        shown = np.isfinite(values)
+        ranks = np.where(np.isfinite(values), values, -np.inf)
         if shown.any():
             noise = NOISE * np.abs(values[shown]).max()
             ranks = np.where(np.abs(ranks) <= noise, 0.0, ranks)
-            low, high = float(ranks[shown].min()), float(ranks[shown].max())
+            low = float(ranks[shown].min())
+            high = float(ranks[shown].max())
             scale = {"colorscale": SCALE, "cmin": low, "cmax": high if high > low else low + 1}
             layers.append(("", np.flatnonzero(shown), scale))
         rest = "(missing)"
     else:
         names, codes = categories(values)
         common = np.argsort(-np.bincount(codes[codes >= 0]), kind="stable")[:MOST_CLASSES]
-        shown, ranks = np.isin(codes, common), np.full(len(codes), -1.0)
+        shown = np.isin(codes, common)
+        ranks = np.full(len(codes), -1.0)
         for k, code in enumerate(np.sort(common)):
             members = np.flatnonzero(codes == code)
             layers.append((names[code], members, {"color": colour(k)}))
@@ -69,15 +72,18 @@ def _shared_points(
         number(v) if isinstance(v, float) and v % 1 > 0 else label_text(v) for v in values.tolist()
     )
     lines = [
-        plain(name) + f" · {plain(text, 30)}" * bool(text)
+        f"{plain(name)} · {plain(text, 30)}" if text else plain(name)
         for name, text in zip(found.names, texts, strict=True)
     ]
-    covered, hover = np.zeros(len(lines), np.int64), np.array(lines, object)
+    covered = np.zeros(len(lines), np.int64)
+    hover = np.array(lines, object)
     for members in np.split(np.argsort(point_of, kind="stable"), np.cumsum(np.bincount(point_of))):
         if (more := len(members) - _MOST_IN_HOVER) > 1 - _MOST_IN_HOVER:
             covered[members] = np.unique(-ranks[members], return_inverse=True)[1]
             listed = [lines[graph] for graph in members[:_MOST_IN_HOVER]]
-            hover[members] = "<br>".join(listed + [f"and {more:,} more"] * (more > 0))
+            if more > 0:
+                listed.append(f"and {more:,} more")
+            hover[members] = "<br>".join(listed)
     return covered, hover
 
 
@@ -104,9 +110,11 @@ def embedding(
     if labels is not None and np.shape(labels) != (found.total,):
         raise InputError(f"The map is of {found.total:,} graphs, so it needs as many labels.")
     values = found.labels if labels is None else np.asarray(labels)[found.sample]
-    points, n = found.points, len(found.points)
+    points = found.points
+    n = len(found.points)
     if values is None:
-        values, ranks = np.full(n, None), np.zeros(n)
+        values = np.full(n, None)
+        ranks = np.zeros(n)
         layers: list[Layer] = [("", np.arange(n), {"color": colour_of(found)})]
     elif amounts and values.dtype.kind not in "biuf":
         raise InputError("A colour scale needs numbers.")
@@ -116,7 +124,8 @@ def embedding(
     base = float(np.clip(0.3 * height / np.sqrt(n), 2.5, 8))
     bright = np.isin(found.sample, lit)
     size = np.where(bright, max(base, 7), base) * (1 + 0.55 * np.minimum(covered, 3))
-    kind, steady = "scattergl" if n > _MOST_VECTORS else "scatter", {"marker": {"opacity": 1}}
+    kind = "scattergl" if n > _MOST_VECTORS else "scatter"
+    steady = {"marker": {"opacity": 1}}
     traces: list[Trace] = []
     for part, opacity in ((~bright, 0.25 if bright.any() else 1), (bright, 1)):
         for k, (name, members, paint) in sorted(

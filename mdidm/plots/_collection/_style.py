@@ -21,7 +21,8 @@ def colour_of(result: Any) -> str:
 
 
 def trace(x: Any, y: Any, mode: str, **more: Any) -> Trace:
-    x, y = np.asarray(x).tolist(), np.asarray(y).tolist()
+    x = np.asarray(x).tolist()
+    y = np.asarray(y).tolist()
     return {"type": "scatter", "x": x, "y": y, "mode": mode} | more
 
 
