@@ -75,6 +75,18 @@ def _weights(draft: Draft, table: Typed, reading: Reading) -> Floats:
     return weights
 
 
+def _sort_records(keys: Ints, records: Ints) -> tuple[Ints, Ints]:
+    """Return the keys and their records, sorted by key and then by record. `keys` is used up."""
+    bits = int(records.max(initial=0)).bit_length()
+    if int(keys.max(initial=0)).bit_length() + bits > 63:
+        order = np.lexsort((records, keys))
+        return keys[order], records[order]
+    keys <<= bits  # sorting one packed number is ten times as fast
+    keys |= records
+    keys.sort()
+    return keys >> bits, keys & ((1 << bits) - 1)
+
+
 def _mutual(draft: Draft, weights: Floats) -> tuple[int, int, bool]:
     """Return the numbers of edges and of mutual ones, and whether reverses differ in weight."""
     sources = draft.sources
@@ -82,15 +94,12 @@ def _mutual(draft: Draft, weights: Floats) -> tuple[int, int, bool]:
     keys = np.minimum(sources, targets) * draft.n_nodes + np.maximum(sources, targets)
     keys <<= 1
     keys |= sources > targets  # an edge and its reverse are neighbours once sorted
-    keys = keys[proper := sources != targets]
-    distinct = np.sort(keys)
-    starts = _starts(distinct)
-    distinct = distinct[starts]
+    proper = np.flatnonzero(sources != targets)
+    keys, records = _sort_records(keys[proper], proper)
+    starts = _starts(keys)
+    distinct = keys[starts]
     twins = np.flatnonzero(distinct[1:] ^ distinct[:-1] == 1)
-    unequal = False
-    if twins.size and np.ptp(weights) > 0:
-        first = weights[proper][np.minimum.reduceat(np.argsort(keys), starts)]
-        unequal = bool((first[twins] != first[twins + 1]).any())
+    unequal = bool((weights[records[starts[twins]]] != weights[records[starts[twins + 1]]]).any())
     return len(starts), 2 * len(twins), unequal
 
 
@@ -255,14 +264,10 @@ def _sorted(
     else:
         keys = np.minimum(sources, targets) * n + np.maximum(sources, targets)
     # Repeats go by relation and then by record, so that both directions add up alike.
-    bits = len(kinds).bit_length()
-    if kinds.any() or (n * n) << bits >= 2**63:
-        order = np.lexsort((records, kinds[records], keys))
-        return keys[order], records[order]
-    keys <<= bits  # sorting one packed number is ten times as fast
-    keys |= records
-    keys.sort()
-    return keys >> bits, keys & ((1 << bits) - 1)
+    if not kinds.any():
+        return _sort_records(keys, records)
+    order = np.lexsort((records, kinds[records], keys))
+    return keys[order], records[order]
 
 
 def _compressed(keys: Ints, n: int, *, mirror: bool) -> Any:

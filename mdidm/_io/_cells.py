@@ -42,7 +42,7 @@ def clean_ids(texts: Sequence[str]) -> list[str]:
     plain = {
         text: str(int(float(text)))
         for text in set(texts)
-        if _WHOLE_AS_FLOAT.fullmatch(text) and float(text).is_integer()
+        if not text.isdecimal() and _WHOLE_AS_FLOAT.fullmatch(text) and float(text).is_integer()
     }
     return [plain.get(text, text) for text in texts]
 

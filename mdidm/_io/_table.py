@@ -13,6 +13,7 @@ import pyarrow.compute as pc
 
 from mdidm._drafts import Reading, positions
 from mdidm._errors import InputError
+from mdidm._io._arrow import cut_text, text_array, to_arrow, to_numpy, where
 from mdidm._io._cells import MISSING, clean_ids, is_number, normalise, sorted_ids, values
 from mdidm._io._headings import endpoints
 from mdidm._limits import require_memory
@@ -55,7 +56,7 @@ class Table:
         """Return the table whose rows start at these cells. Its empty rows are still in it."""
         lengths = np.diff(starts, append=starts.dtype.type(len(cells) - 1))
         widths = lengths
-        filled = pc.binary_length(cells).to_numpy() > 0
+        filled = to_numpy(pc.binary_length(cells)) > 0
         if (padded := np.flatnonzero(~filled[starts + lengths - 1])).size:
             stops = np.append(0, np.flatnonzero(filled) + 1)
             last = stops[np.searchsorted(stops, starts[padded] + lengths[padded], "right") - 1]
@@ -67,7 +68,7 @@ class Table:
     def of_rows(cls, rows: Sequence[Sequence[str]], lines: Any, **about: Any) -> "Table":
         """Return the table of these rows, none of which is empty. `about` are other fields."""
         try:
-            cells = pa.array([*(cell for row in rows for cell in row), ""], pa.large_string())
+            cells = text_array([*(cell for row in rows for cell in row), ""])
         except UnicodeEncodeError:
             raise InputError("A cell holds half of a Unicode character.") from None
         starts = np.cumsum([0, *map(len, rows)])[:-1]
@@ -111,7 +112,7 @@ class Table:
         places = np.add.outer(np.array(columns, self.starts.dtype), self.starts).T
         if not is_full:
             places[np.array(columns) >= self.lengths[:, None]] = len(self.cells) - 1
-        return self.cells.take(places.ravel())
+        return self.cells.take(to_arrow(places.ravel()))
 
     def column(self, *columns: int) -> list[str]:
         """Return the same cells as a list."""
@@ -123,7 +124,7 @@ class Table:
 
     def find(self, column: int, text: str) -> Ints:
         """Return the rows that have this text in this column."""
-        return np.asarray(pc.indices_nonzero(pc.equal(self.texts(column), text)), np.int64)
+        return where(pc.equal(self.texts(column), text_array([text])[0]))
 
     def has_equal_cells(self, first: int, second: int) -> bool:
         """Return whether some row has the same text in these two columns."""
@@ -145,7 +146,7 @@ class Table:
         may_group = self.delimiter == ";" and pc.any(pc.match_substring(texts, ".")).as_py()
         if not may_group and "decimal" not in reading.options:  # or 1.250 may be 1250
             try:
-                return texts.cast(pa.float64()).to_numpy().copy()
+                return to_numpy(texts.cast(pa.float64())).copy()
             except pa.ArrowInvalid:
                 pass
         require_memory(80 * len(texts), "Reading this table", "Use a part of it.")
@@ -217,12 +218,11 @@ def _plain_integers(texts: Any) -> Ints | None:
     """Return the cells as numbers, if each is a natural number spelled as Python prints it."""
     if not pc.all(pc.ascii_is_decimal(texts)).as_py():
         return None
-    lengths = pc.binary_length(texts).to_numpy()
-    if lengths.max() > 18:
+    lengths = to_numpy(pc.binary_length(texts))
+    if lengths.max() > 18 or (lengths[where(pc.starts_with(texts, "0"))] > 1).any():
         return None
-    numbers: Ints = texts.cast(pa.int64()).to_numpy()
-    with_zero = pc.starts_with(texts, "0").to_numpy(zero_copy_only=False)
-    return None if (with_zero & (lengths > 1)).any() else numbers
+    numbers: Ints = to_numpy(texts.cast(pa.int64()))
+    return numbers
 
 
 def _coded_ids(texts: Any) -> tuple[list[str], Ints]:
@@ -231,14 +231,14 @@ def _coded_ids(texts: Any) -> tuple[list[str], Ints]:
         encoded = texts.dictionary_encode()
         spelled = clean_ids(encoded.dictionary.to_pylist())
         ids = sorted_ids(spelled)
-        return ids, positions(ids, spelled)[encoded.indices.to_numpy()]
+        return ids, positions(ids, spelled)[to_numpy(encoded.indices)]
     if numbers.max() < 2 * len(numbers):  # then a table is faster than hashing
         used = np.zeros(numbers.max() + 1, dtype=bool)
         used[numbers] = True
         return list(map(str, np.flatnonzero(used).tolist())), (np.cumsum(used) - 1)[numbers]
-    encoded = pa.array(numbers).dictionary_encode()
-    distinct, ranks = np.unique(encoded.dictionary.to_numpy(), return_inverse=True)
-    return list(map(str, distinct.tolist())), ranks[encoded.indices.to_numpy()]
+    encoded = to_arrow(numbers).dictionary_encode()
+    distinct, ranks = np.unique(to_numpy(encoded.dictionary), return_inverse=True)
+    return list(map(str, distinct.tolist())), ranks[to_numpy(encoded.indices)]
 
 
 def _has_decimal_commas(cells: Sequence[str], least: int) -> bool:
@@ -272,7 +272,7 @@ def _hide_separators(text: str, delimiter: str) -> str:
     cells = []
     # Arrow looks through a long text many times as fast as `re` would.
     opened = rf'(^|[{marks}\n]) *"([^"{marks}\n]|"")*[{marks}\n]'
-    if '"' in text and pc.match_substring_regex(pa.scalar(text, pa.large_string()), opened).as_py():
+    if '"' in text and pc.match_substring_regex(text_array([text])[0], opened).as_py():
         cells.append(rf'{start}"(?:[^"]|"")*+"{end}')
     if delimiter == " " and ("'" in text or "{" in text):
         cells.append(r"(?<!\S)(?:'[^'\n]*'(?!\S)|\{.*\}(?= *$))")
@@ -296,22 +296,20 @@ def _split(text: str, delimiter: str) -> tuple[Any, Ints]:
     data = b"\n%b%b" % (text.encode(), b"\n" if text.endswith("\n") else b"\n\n")
     if delimiter == " ":
         data = data.replace(b"\t", b" ")
-        while b"  " in data:
-            data = data.replace(b"  ", b" ")
-        data = data.replace(b"\n ", b"\n")
     codes = np.frombuffer(data, np.uint8)
-    is_small = len(data) < 2**31
-    index: Any = np.int32 if is_small else np.int64
     is_mark = codes == ord("\n")
     is_mark |= codes == ord(delimiter)
+    if delimiter == " ":
+        is_extra = (codes[1:] == ord(" ")) & is_mark[:-1]  # a space that follows a mark
+        if is_extra.any():
+            codes = codes[kept := np.append(True, ~is_extra)]
+            is_mark = is_mark[kept]
+    index: Any = np.int32 if len(data) < 2**31 else np.int64
     offsets = np.flatnonzero(is_mark).astype(index)
     starts = np.flatnonzero(codes[offsets[:-2]] == ord("\n")).astype(index)
     offsets -= np.arange(len(offsets), dtype=index)
     data = data.translate(None, f"\n{delimiter}".encode())
-    buffers = [None, pa.py_buffer(offsets), pa.py_buffer(data)]
-    cells = pa.Array.from_buffers(
-        pa.string() if is_small else pa.large_string(), len(offsets) - 1, buffers
-    )
+    cells = cut_text(data, offsets)
     return pc.ascii_trim_whitespace(cells) if b" " in data or b"\t" in data else cells, starts
 
 
@@ -326,8 +324,7 @@ def _unquoted(cells: Any) -> Any:
 
 
 def _rows_that_start_with(table: Table, marks: Iterable[str]) -> list[int]:
-    found = [pc.indices_nonzero(pc.starts_with(table.texts(0), mark)).to_pylist() for mark in marks]
-    return sorted(row for rows in found for row in rows)
+    return sorted(row for m in marks for row in where(pc.starts_with(table.texts(0), m)).tolist())
 
 
 def _comments(table: Table, marked: dict[int, str], reading: Reading) -> dict[int, str]:
@@ -389,7 +386,7 @@ def parse_table(text: str, reading: Reading, delimiter: str | None = None) -> Ta
     cells, starts = _split(hidden, delimiter)
     lines = np.arange(1, len(starts) + 1, dtype=starts.dtype)
     if _STAND_INS["\n"] in hidden:
-        breaks = pc.count_substring(cells, _STAND_INS["\n"]).to_numpy()
+        breaks = to_numpy(pc.count_substring(cells, _STAND_INS["\n"]))
         lines = lines + (np.cumsum(breaks) - breaks)[starts]
     table = replace(Table.of_cells(cells, starts, lines), delimiter=delimiter)
     marked = {
@@ -415,7 +412,7 @@ def parse_table(text: str, reading: Reading, delimiter: str | None = None) -> Ta
 def _check_quotes(table: Table, comments: Iterable[int]) -> None:
     """Refuse a cell that opens a quote which nothing closes. Between spaces it may be a word."""
     unclosed = pc.match_substring_regex(table.cells, '^"([^"]|"")*$')
-    rows = np.searchsorted(table.starts, np.asarray(pc.indices_nonzero(unclosed), int), "right") - 1
+    rows = np.searchsorted(table.starts, where(unclosed), "right") - 1
     if table.delimiter != " " and (rows := np.setdiff1d(rows, list(comments))).size:
         raise InputError(f"Line {table.lines[rows[0]]} cannot be read: a quote is never closed.")
 

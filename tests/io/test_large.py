@@ -2,6 +2,8 @@
 
 import gzip
 import io
+import subprocess
+import sys
 
 import numpy as np
 import openpyxl
@@ -61,6 +63,18 @@ def test_ids_are_the_same_in_a_short_table_and_a_long_one(rows, mark, read_one):
     graph = read_one("".join(f"{u}{mark}{v}\n" for u, v in edges)).collection[0]
     numbers = {*map(str, range(rows + 1)), "7", "1000"}
     assert set(graph.node_names) - numbers == {"+7", "1e3", "007", "-7"}
+
+
+def test_reading_text_does_not_import_pandas():
+    texts = [table(form).encode() for form in FORMS]
+    program = f"""
+import sys
+from mdidm._io import Source, read
+for text in {texts}:
+    read(Source("file", text), dict(direction="directed"))
+assert "pandas" not in sys.modules
+"""
+    subprocess.run([sys.executable, "-"], input=program.encode(), check=True)
 
 
 def test_the_option_decimal_holds_for_a_long_table(read_one):
