@@ -1,13 +1,10 @@
 """Bring what earlier releases stored up to date, as it is opened.
 
-| Stored                        | What differs                                                  |
-| ----------------------------- | ------------------------------------------------------------- |
-| digests, in all of the below  | the second release left out two atom attributes, and the      |
-|                               | first also had other columns, names and labels                |
-| recipes of version 1          | steps derived no features, and molecules had one feature      |
-| workspaces of version 1       | their own layout of arrays                                    |
-| workspaces of version 1 and 2 | molecules were read under other defaults                      |
-| checkpoints                   | only the digests in their keys                                |
+- Digests, in links, recipes, workspaces and checkpoints. The second release left out two attributes
+  of atoms, and the first also had other columns, names and labels.
+- Recipes of version 1, whose steps derived no features and whose molecules had one feature.
+- Workspaces of version 1, which have their own layout of arrays.
+- Links and workspaces whose files were read under other defaults, or whose pages have changed.
 
 The first release is c01d46a, and the second is 60cfa68.
 """
@@ -24,7 +21,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from mdidm._drafts import is_incidental
+from mdidm._drafts import Choice, is_incidental
 from mdidm._graphs import (
     ATOM_FEATURES,
     NODE_LABEL,
@@ -45,6 +42,7 @@ __all__ = [
     "apply_map_atoms",
     "approximation_settings",
     "earlier_graph_digests",
+    "earlier_options",
     "find_collection",
     "graphs_for_recipe",
     "had_digest",
@@ -63,6 +61,8 @@ ReadFloats: TypeAlias = Callable[..., Floats]
 
 #: The options under which a file of molecules reads as it did for recipes of version 1.
 _FORMER_MOLECULES = {"features": "element", "hydrogens": "keep"}
+#: The readers' options whose defaults have changed.
+_CHANGED_DEFAULTS = ("label", "node-label", "relation", "codes")
 #: A molecule's node attributes in the second release, whose digests covered the first three.
 _ATOM_ATTRIBUTES = ("element", "charge", "aromatic", "hydrogens", "ring")
 _EARLIER_DIGESTS: WeakKeyDictionary[Collection, set[str]] = WeakKeyDictionary()
@@ -160,6 +160,21 @@ def find_collection(data: Mapping[str, Collection], digest: str) -> Collection |
     if digest in data:
         return data[digest]
     return next((each for each in data.values() if had_digest(each, digest)), None)
+
+
+def earlier_options(collection: Collection, choices: Sequence[Choice]) -> list[dict[str, str]]:
+    """Return each change of the readers' options under which an earlier release may have read it.
+
+    `choices` are those that today's reading of the same files offered.
+    """
+    if is_molecule(collection[0]):
+        return [dict(_FORMER_MOLECULES)]
+    return [
+        {choice.option: value}
+        for choice in choices
+        if choice.option in _CHANGED_DEFAULTS
+        for value in choice.readings.keys() - {choice.chosen}
+    ]
 
 
 def replace_digests(settings: dict[str, JSON], renamed: Mapping[str, str]) -> None:

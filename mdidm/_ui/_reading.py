@@ -12,9 +12,8 @@ from streamlit.typing import UploadedFile
 from mdidm import _limits
 from mdidm._drafts import Ambiguous, Choice
 from mdidm._errors import InputError
-from mdidm._graphs import is_molecule
 from mdidm._io import PASTED, Import, Source, read
-from mdidm._migrations import had_digest
+from mdidm._migrations import earlier_options, had_digest
 from mdidm._text import listed
 from mdidm._types import Progress, part_of
 from mdidm._ui._controls import bound, close_menu, menu
@@ -26,7 +25,6 @@ from mdidm._ui._visitor import tell, visitor, workspace
 from mdidm._ui._work import Job, together
 
 _BYTES_TO_READ_ONE = 15
-_CHANGED_DEFAULTS = ("label", "node-label", "relation", "codes")
 _SAMPLE = "source,target,weight\nAda,Ben,2\nBen,Cleo,1\nCleo,Ada,1\nCleo,Dev,3"
 _ABOUT_GRAPHS = "Edge lists, GraphML, SMILES and more."
 _ABOUT_DATA_SETS = "Drop training and test sets together, as files named “train” and “test”."
@@ -109,17 +107,12 @@ def _read_files(
 def _as_linked(upload: Upload, found: Import) -> Import:
     """Return the reading that an old link asks for, where a default has changed since."""
     missing = missing_digests()
-    if not missing or any(had_digest(found.collection, digest) for digest in missing):
+    if not missing or found.collection.digest in missing:
         return found
-    changes = [
-        {choice.option: value}
-        for choice in found.choices
-        if upload.replaces in missing and choice.option in _CHANGED_DEFAULTS
-        for value in choice.readings.keys() - {choice.chosen}
-    ]
-    if is_molecule(found.collection[0]):
-        changes = [{"features": "element", "hydrogens": "keep"}]
-    for change in changes:
+    if any(had_digest(found.collection, digest) for digest in missing):
+        return found
+    choices = found.choices if upload.replaces in missing else ()
+    for change in earlier_options(found.collection, choices):
         options = change | upload.options
         job = Job(_read_files, upload.sources, options, {}, _limits.app_nodes())
         with suppress(InputError):
