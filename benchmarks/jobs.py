@@ -13,14 +13,13 @@ import numpy as np
 import psutil
 
 from benchmarks._common import print_table
-from benchmarks.load import opened, server, trees
-from mdidm._recipes import generated
+from benchmarks.load import opened, own_graph, server, trees
 
 JOBS = 10
 
 
 async def heavy(address: str, nodes: int, seed: int) -> None:
-    graph = generated("erdos-renyi", seed, nodes=nodes, p=2 / nodes, features="random")
+    graph = own_graph("erdos-renyi", seed, nodes=nodes, p=2 / nodes, features="random")
     async with opened(address, {"a": graph, "distances": ["mean-didm"]}):
         pass
 

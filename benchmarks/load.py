@@ -25,7 +25,7 @@ from websockets.asyncio.client import ClientConnection, connect
 from websockets.typing import Subprotocol
 
 from benchmarks._common import print_table, released_tree
-from mdidm._recipes import encode_link, generated
+from mdidm._recipes import encode_link
 from tests.app.driving import ROOT, serving
 
 _CHANGES = ("Sparsify", "Feature noise", "Add random edges", "Add hubs", "Scale weights")
@@ -105,7 +105,7 @@ class Session:
         await self.numbers()
 
     async def follow_up(self) -> None:
-        """Ask for what the view fetches once its distances are on show."""
+        """Ask for what the view fetches once its distances are on show, and a pointer is on it."""
         if self._delivery and self._delivery["scene"]["slider"]["isSmall"]:
             await self.ask("scale")
             await self.ask("stops")
@@ -163,6 +163,11 @@ async def opened(address: str, settings: dict[str, Any]) -> AsyncIterator[Sessio
         yield session
 
 
+def own_graph(name: str, seed: int, **params: Any) -> dict[str, Any]:
+    """A generator's recipe in the form that every release reads."""
+    return {"version": 1, "source": {"generator": name, "seed": seed, "params": params}}
+
+
 def trees(baseline: str = "c01d46a") -> Iterator[tuple[str, Path]]:
     yield "this tree", ROOT
     with released_tree(baseline) as folder:
@@ -191,6 +196,8 @@ async def rush(address: str, process: psutil.Process, count: int) -> list[str]:
     """Everybody opens the app within ten seconds, after one visitor has warmed it up."""
     async with opened(address, {}) as first:
         await first.follow_up()
+    while process.cpu_percent(0.5) > 10:  # it may still be compiling
+        pass
     waits: list[float] = []
 
     async def visitor(delay: float) -> None:
@@ -220,7 +227,7 @@ async def lecture(
 
     async def visitor(seed: int) -> None:
         await door.acquire()
-        async with opened(address, {"a": generated("block-model", seed)}) as session:
+        async with opened(address, {"a": own_graph("block-model", seed)}) as session:
             await session.follow_up()
             door.release()
             await seated.wait()

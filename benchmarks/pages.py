@@ -14,7 +14,8 @@ import psutil
 from playwright.sync_api import sync_playwright
 
 from benchmarks._common import print_table, released_tree
-from mdidm._recipes import encode_link, generated
+from benchmarks.load import own_graph
+from mdidm._recipes import encode_link
 from tests.app.driving import ROOT, Visit, serving
 
 #: On the browser's own clock: from the key to the first frame that has the new numbers, with no
@@ -85,7 +86,7 @@ def _open_large(visitor: Any, server: Any, nodes: int) -> tuple[float, float]:
     waits = []
     used = sum(server.cpu_times()[:2])
     for seed in range(3):
-        a = generated("block-model", seed, nodes=nodes, p=6 / nodes, q=2 / nodes)
+        a = own_graph("block-model", seed, nodes=nodes, p=6 / nodes, q=2 / nodes)
         begun = time.perf_counter()
         page.goto(f"{visitor.address}/?s={encode_link({'a': a})}")
         page.locator(".tile-value").first.or_(start).first.wait_for()
@@ -112,7 +113,8 @@ def _figures(browser: Any, tree: Path) -> dict[str, tuple[float, float]]:
 
 def main() -> None:
     with sync_playwright() as playwright, released_tree("60cfa68") as released:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        path = shutil.which("chromium-headless-shell") or shutil.which("chromium")
+        browser = playwright.chromium.launch(executable_path=path)
         new = _figures(browser, ROOT)
         old = _figures(browser, released)
 

@@ -97,6 +97,10 @@ export class View {
     );
     this.root = this.assemble(host.hide ?? []);
     this.root.onkeydown = (event) => this.press(event);
+    // The slider's stops are fetched once a hand is near. Until then it asks for each value.
+    const fetchStops = () => session.calculator.fetchStops().catch(() => {});
+    for (const kind of ["pointermove", "focusin", "input"])
+      this.root.addEventListener(kind, fetchStops);
     this.watcher = new ResizeObserver(() => this.redraw());
     parent.append(this.root);
     this.watcher.observe(this.root);
@@ -144,10 +148,6 @@ export class View {
     if (scene.stamp !== session.scene.stamp) this.choice = null;
     for (const lookup of [...this.lookups, this.cell.lookup]) lookup.forgetFailures();
     session.load(scene, state);
-    const { calculator } = session;
-    // Without the stops, the slider asks for each value as it gets there.
-    const fetchStops = () => calculator.fetchStops().catch(() => {});
-    setTimeout(() => calculator === session.calculator && fetchStops(), 300);
   }
 
   /** @param {Partial<State>} changes */

@@ -51,7 +51,7 @@ def _turns(origin: Ints) -> Ints:
     order = np.argsort(origin, kind="stable")
     turns = np.empty_like(origin)
     turns[order] = np.arange(len(origin)) - np.searchsorted(origin[order], origin[order])
-    return np.asarray(turns)
+    return turns
 
 
 def _next_ids(ids: Ints, origin: Ints, period: int) -> Ints:
@@ -59,7 +59,7 @@ def _next_ids(ids: Ints, origin: Ints, period: int) -> Ints:
     unused = period * (ids.max() // period + 1)
     turns = _turns(origin)
     added = unused + period * (turns + 1) - 1
-    return np.where(origin < 0, added, ids[origin] + unused * turns)
+    return np.asarray(np.where(origin < 0, added, ids[origin] + unused * turns))
 
 
 def _huddled(before: Floats, origin: Ints) -> Floats:

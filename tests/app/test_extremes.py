@@ -26,7 +26,8 @@ REFUSALS = {
     "regular": [TOO_LARGE, r"A degree of [\d,]+ needs more than 20 nodes"],
     **{name: [TOO_LARGE] for name in ("blow-up", "copies")},
     **{f"{verb}-node": [NO_NODE] for verb in ("add", "drop", "move")},
-    **{name: [NO_NODE] for name in ("drop-edge", "set-features", "set-label")},
+    **{name: [NO_NODE] for name in ("drop-edge", "set-label")},
+    "set-features": [NO_NODE, r"There is no feature \d+: the columns are 0 to 1\."],
     "add-edge": [NO_NODE, r"There is no edge from node .* to copy"],
 }
 AT_ODDS = "lazy and teleport are shares of one law"
