@@ -8,10 +8,10 @@ from mdidm._drafts._attributes import (
     expand,
     first_fault,
     is_incidental,
+    is_total,
     join_names,
     split_names,
-    warn_of_spellings,
-    warn_of_strays,
+    warn_of_slips,
     words,
 )
 from mdidm._drafts._draft import (
@@ -64,6 +64,7 @@ __all__ = [
     "holds_splits",
     "in_order",
     "is_incidental",
+    "is_total",
     "join_names",
     "names_features",
     "one_hot",
@@ -73,8 +74,7 @@ __all__ = [
     "split_in",
     "split_names",
     "warn_of",
-    "warn_of_spellings",
-    "warn_of_strays",
+    "warn_of_slips",
     "without_split",
     "words",
 ]

@@ -5,6 +5,7 @@ import io
 import math
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 from typing import Any, TypeAlias
@@ -156,22 +157,24 @@ def first_fault(raw: Any, values: NDArray[Any], kind: str | None = None) -> tupl
     return None
 
 
-def warn_of_spellings(names: Iterable[str | None], what: str, reading: Reading) -> None:
-    """Warn of names such as "work" and "Work.", which stay apart but may be meant as one."""
+def warn_of_slips(names: Iterable[str | None], what: str, reading: Reading) -> None:
+    """Warn of a word among numbers, such as a unit, and of names such as "work" and "Work."."""
+    times = Counter(filter(None, names))
+    worded = [name for name in times if not _NUMERAL.fullmatch(name)]
+    if worded and 3 * sum(map(times.__getitem__, worded)) <= times.total():
+        reading.warn(f"Most {what} are numbers, but {shown(worded[0])} was read as one too.")
     seen: dict[str, str] = {}
-    for name in filter(None, names):
+    for name in worded:
         plain = " ".join(unicodedata.normalize("NFKC", name).casefold().rstrip(".").split())
-        if len(plain) > 2 and seen.setdefault(plain, name) != name:
+        if seen.setdefault(plain, name) != name:
             reading.warn(f"{shown(seen[plain])} and {shown(name)} were read as different {what}.")
             return
 
 
-def warn_of_strays(names: Iterable[str | None], what: str, reading: Reading) -> None:
-    """Warn of a word among numbers, which may be a total, a second header or a slip."""
-    given = [name for name in names if name is not None]
-    odd = [name for name in given if not _NUMERAL.fullmatch(name)]
-    if odd and 3 * len(odd) <= len(given):
-        reading.warn(f"Most {what} are numbers, but {shown(odd[0])} was read as one too.")
+def is_total(column: Any) -> bool:
+    """Return whether a column's last number is the sum of several above it."""
+    numbers = np.nan_to_num(_as_numbers(column), posinf=0, neginf=0)
+    return bool(np.count_nonzero(numbers) > 2 and np.isclose(numbers[-1], numbers[:-1].sum()))
 
 
 def _is_free_text(texts: Sequence[str | None]) -> bool:
@@ -238,6 +241,12 @@ def _is_feature(name: str, owners: Sequence[tuple[Draft, Typed]], reading: Readi
     return not gaps
 
 
+def _may_be_remarks(name: str, owners: Sequence[tuple[Draft, Typed]]) -> bool:
+    """Return whether an attribute is called so, or is text that only some nodes have."""
+    texts = (table[name].tolist() for _, table in owners if table[name].dtype == object)
+    return bool(_REMARK.search(words(name))) or any(None in column for column in texts)
+
+
 def _gaps(numbers: Floats) -> list[int]:
     return list(np.flatnonzero(np.isnan(numbers)).tolist())
 
@@ -249,8 +258,11 @@ def _defaults(drafts: Sequence[Draft], tables: list[Typed], reading: Reading) ->
     owners = pooled(dict.fromkeys(pair[1], pair) for pair in open_)
     usable = {name for name in owners if name.startswith(FEATURE)}
     usable = usable or {name for name in owners if _is_feature(name, owners[name], reading)}
-    if remarks := sorted(name for name in usable if _REMARK.search(words(name))):
-        reading.warn(f"The features include {listed(remarks)}. The option features chooses others.")
+    if remarks := sorted(name for name in usable if _may_be_remarks(name, owners[name])):
+        reading.warn(
+            f"The features include {listed(remarks)}, which may be remarks. The option features "
+            "chooses others."
+        )
     return [
         [name for name in table if name in usable] if d.features is None else list(d.features)
         for d, table in pairs
@@ -331,7 +343,7 @@ def node_features(
                 "Correct it, or choose other features."
             )
         if values.dtype == object:
-            warn_of_spellings(dict.fromkeys(values.tolist()), "categories", reading)
+            warn_of_slips(values.tolist(), f"values of {shown(name)}", reading)
             blanks = values.tolist().count(None)
             reading.count(f"Nodes without a {shown(name)}, whose columns for it are all 0", blanks)
     features, names = encode(derived(degrees) | table, chosen)

@@ -324,7 +324,7 @@ class _Records:
             labels = np.array([text or "unlabelled" for text in table[relation]], dtype=object)
             reading.note(f"The edge label {shown(relation)} gives the relations.")
         self.relations = [] if labels is None else sorted(set(labels.tolist()))
-        _attributes.warn_of_spellings(self.relations, "relations", reading)
+        _attributes.warn_of_slips(self.relations, "relations", reading)
         self.kinds: Ints = np.broadcast_to(np.int64(0), weights.shape)
         if labels is not None:
             self.kinds = positions(self.relations, labels.tolist())

@@ -11,7 +11,7 @@ from mdidm._drafts._attributes import (
     as_texts,
     is_incidental,
     split_names,
-    warn_of_strays,
+    warn_of_slips,
     words,
 )
 from mdidm._drafts._draft import Draft, Reading
@@ -156,7 +156,7 @@ def take_node_labels(drafts: Sequence[Draft], reading: Reading) -> list[dict[str
         return found
     columns = [as_texts(draft.nodes.get(name, ())).tolist() for draft in drafts]
     texts = [text for column in columns for text in column]
-    warn_of_strays(texts, "node labels", reading)
+    warn_of_slips(texts, "node labels", reading)
     numeric = all(text is None or as_number(text) is not None for text in texts)
     for draft, column, parts in zip(drafts, columns, found, strict=True):
         if column:

@@ -12,10 +12,10 @@ from mdidm._drafts import (
     WEIGHTS,
     Draft,
     Reading,
+    is_total,
     positions,
     split_names,
-    warn_of_spellings,
-    warn_of_strays,
+    warn_of_slips,
     words,
 )
 from mdidm._errors import InputError
@@ -343,8 +343,7 @@ def check_node_ids(ids: Sequence[str], reading: Reading) -> None:
     """Refuse too many nodes, and warn of ids that may be slips."""
     reading.admit(len(ids))
     if not "".join(ids).isdecimal():
-        warn_of_strays(ids, "nodes", reading)
-        warn_of_spellings(ids, "nodes", reading)
+        warn_of_slips(ids, "nodes", reading)
         if fraction := next((name for name in ids if "." in name and is_number(name)), None):
             reading.warn(f"The number {fraction} was read as a node's name. Is this a matrix?")
 
@@ -363,15 +362,16 @@ def collection_draft(
     ends = [positions(keys, list(zip(owners, end, strict=True))) for end in (sources, targets)]
     draft = Draft(list(map(len, members.values())), ends[0], ends[1], graph_ids=list(members))
     draft.ids = [name for _, name in keys]
-    warn_of_strays(draft.ids, "nodes", reading)
-    warn_of_strays(owners, "graphs' ids", reading)
+    warn_of_slips(draft.ids, "nodes", reading)
+    warn_of_slips(owners, "graphs' ids", reading)
     return draft
 
 
 def _refuse_gaps(body: Table, columns: Sequence[int], what: str) -> None:
     if rows := [row for column in columns for row in body.find(column, "")[:1]]:
         raise InputError(
-            f"Line {body.lines[min(rows)]} lacks {what}. List nodes without edges in a node table."
+            f"Line {body.lines[min(rows)]} lacks {what}. Remove a row of totals or units, and "
+            "list nodes without edges in a node table."
         )
 
 
@@ -422,6 +422,16 @@ def _add_attribute(draft: Draft, name: str, body: Table, column: int, reading: R
             reading.warn(f"{shown(name)} is missing for {draft.edge(found.index(None))}.")
 
 
+def _warn_of_total(draft: Draft, reading: Reading) -> None:
+    """Warn of a last row whose source is named nowhere else, and which adds up a column."""
+    source = draft.sources[-1]
+    if is_number(draft.node_ids[source]) or source in draft.sources[:-1]:
+        return
+    if source not in draft.targets[:-1] and any(map(is_total, draft.edges.values())):
+        name = shown(draft.node_ids[source])
+        reading.warn(f"The last row, {name}, adds up the others. It became an edge.")
+
+
 def read_edge_list(table: Table, reading: Reading) -> Draft:
     """Return the graph, or the collection, that has an edge in each row of the table."""
     header, body = _header_and_body(table, reading)
@@ -446,4 +456,5 @@ def read_edge_list(table: Table, reading: Reading) -> Draft:
             _add_attribute(draft, name, body, index, reading)
         elif body.find(index, "").size < len(body):
             reading.unused("Columns without a name, which were ignored", [f"column {index + 1}"])
+    _warn_of_total(draft, reading)
     return draft

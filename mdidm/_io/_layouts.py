@@ -215,7 +215,8 @@ def _named_incidence(header: list[str], body: Table, reading: Reading) -> Matrix
     entries = _entries(body, columns, len(header), reading)
     strays = set(rows) - set(names)
     is_square = len(rows) == len(columns) > 2
-    if is_square and 0 < len(strays) < len(rows) and "layout" not in reading.options:
+    is_near = len(strays) < len(rows) if is_square else set(names) <= set(rows) and len(names) > 2
+    if strays and is_near and "layout" not in reading.options:
         raise InputError(f"The matrix has a row {shown(min(strays))} but no such column.")
     is_apart = set(rows).isdisjoint(names + (body.column(*remarks) if remarks else []))
     is_sure = is_apart and not np.array_equal(entries, entries.T) and (is_binary or len(names) > 2)

@@ -5,7 +5,16 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any
 
-from mdidm._drafts import Reading, as_number, holds_splits, is_incidental, split_names, words
+from mdidm._drafts import (
+    Reading,
+    as_number,
+    as_texts,
+    holds_splits,
+    is_incidental,
+    split_names,
+    warn_of_slips,
+    words,
+)
 from mdidm._errors import InputError
 from mdidm._io._cells import MISSING
 from mdidm._io._molecule_files import MoleculeFile
@@ -108,6 +117,7 @@ def labels_in(
     given = [None if value is None or str(value).lower() in gaps else value for value in column]
     as_classes = name in split_names(reading.answer("categories"))
     if not _is_numeric(given) or (as_classes and any(isinstance(value, str) for value in given)):
+        warn_of_slips(as_texts(given), "labels", reading)
         return given
     labels = [None if value is None else as_number(value) for value in given]
     strays = [row for row, value in enumerate(given) if value is not None and labels[row] is None]

@@ -1,5 +1,6 @@
 """Tables of what a model answered: its outputs by the graphs' ids, or its predicted labels."""
 
+import re
 from collections import Counter
 from collections.abc import Collection, Sequence
 
@@ -32,6 +33,15 @@ def _check_ids(ids: Sequence[str], known: Collection[str], needed: Sequence[str]
         raise InputError(" ".join(said))
 
 
+def _by_heading(columns: list[int], header: Sequence[str]) -> list[int]:
+    """Return the columns by their numbers, if they are headed such as `p1` and `p0`."""
+    found = {k: re.fullmatch(r"(\D*)(\d{1,9})(\D*)", header[k]) for k in columns if k < len(header)}
+    numbers = {k: int(match[2]) for k, match in found.items() if match}
+    forms = {(match[1], match[3]) for match in found.values() if match}
+    is_numbered = len(numbers) == len(columns) and len(forms) == 1
+    return sorted(columns, key=numbers.__getitem__) if is_numbered else columns
+
+
 def read_output_table(data: bytes, known: Collection[str], needed: Sequence[str]) -> Floats:
     """Return the outputs for the `needed` ids, shape (len(needed), outputs).
 
@@ -55,6 +65,8 @@ def read_output_table(data: bytes, known: Collection[str], needed: Sequence[str]
     has_index = key > 0 and (_counts_rows(body.column(0)) or table[start - 1 :].row(0)[0] == "")
     others = [k for k in range(int(has_index), max(int(body.widths.max()), 2)) if k != key]
     columns = [k for k in others if any(map(is_number, body.distinct(k)))] or others
+    if start:
+        columns = _by_heading(columns, table.row(start - 1))
     texts = body.column(*columns)
     numbers = values(
         [text if is_number(text) else "nan" for text in texts], body.delimiter, Reading()

@@ -13,9 +13,10 @@ from mdidm._drafts import (
     as_texts,
     first_fault,
     is_incidental,
+    is_total,
     split_column,
     split_names,
-    warn_of_strays,
+    warn_of_slips,
     words,
 )
 from mdidm._errors import InputError
@@ -327,9 +328,9 @@ def _add_node_table(draft: Draft, table: Table, reading: Reading) -> list[str]:
     draft.side_files.append(table.name)
     if not header and "class" in columns:
         draft.class_columns.append("class")
-    warn_of_strays(ids, "nodes", reading)
-    if ids[-1].lower() in ("total", "sum", "grand total") and ids[-1] not in wanted:
-        reading.warn(f"The last row of the node table, {shown(ids[-1])}, was read as a node.")
+    warn_of_slips(ids, "nodes", reading)
+    if ids[-1] not in wanted and any(map(is_total, columns.values())):
+        reading.warn(f"The last row, {shown(ids[-1])}, adds up the others. It became a node.")
     return list(columns)
 
 
@@ -385,7 +386,7 @@ def take_graph_labels(draft: Draft, candidates: Sequence[str], reading: Reading)
             f"A label in {shown(name)} is {fault[1]}. Correct it, or name the column in the "
             "option categories."
         )
-    warn_of_strays(texts.tolist(), "labels", reading)
+    warn_of_slips(texts.tolist(), "labels", reading)
     whole = [isinstance(v, float) and v.is_integer() and abs(v) < 2**53 for v in labels]
     draft.labels = list(map(int, labels)) if all(whole) else labels
 
@@ -458,7 +459,7 @@ def add_graph_table(drafts: Sequence[Draft], table: Table, reading: Reading) -> 
     key = _key_column(header, body, known, None) if key is None else key
     keys = clean_ids(body.column(key))
     _check_ids(keys, None, body.lines)
-    warn_of_strays(keys, "graphs' ids", reading)
+    warn_of_slips(keys, "graphs' ids", reading)
     columns = _columns(header, body, [key], reading)
     sizes = next((name for name in columns if words(name) in ("num nodes", "n nodes")), None)
     if sizes and len(drafts) == 1 and drafts[0].graph_ids:

@@ -38,6 +38,14 @@ def test_outputs(form):
     assert read_output_table(data, ["g0", "g1"], ["g0", "g1"]).tolist() == [[0.25, 4], [1.5, -2]]
 
 
+@pytest.mark.parametrize(
+    ("header", "expected"),
+    [("id,p10,p2", [2, 1]), ("id,y[1],y[0]", [2, 1]), ("id,1,0", [2, 1]), ("id,top5,r2", [1, 2])],
+)
+def test_numbered_headings_order_the_outputs(header, expected):
+    assert read_output_table(f"{header}\ng,1,2\n".encode(), ["g"], ["g"]).tolist() == [expected]
+
+
 @pytest.mark.parametrize("form", SAVED)
 @pytest.mark.parametrize(
     ("text", "classes", "expected"),
