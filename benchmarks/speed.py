@@ -1,27 +1,23 @@
-"""The engine against two baselines, in one run: `python -m benchmarks.speed [PART...]`.
+"""The engine against a textbook program, in one run: `python -m benchmarks.speed [PART...]`.
 
-The parts are pairs, matrices, release, scaling and large. Run it on an idle machine.
+The parts are pairs, matrices, scaling and large. Run it on an idle machine.
 """
 
 import os
-import pickle
-import subprocess
 import sys
 import time
 import tracemalloc
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
-from contextlib import ExitStack
 from functools import partial
 from multiprocessing import get_context
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 import mdidm
 from benchmarks import _pot_loop
-from benchmarks._common import data_set, peak_bytes, print_table, released_tree, timed
+from benchmarks._common import data_set, peak_bytes, print_table, timed
 from mdidm._distances import Metric, ResourceEstimate, matrix_needs, pair_needs, seconds
 from mdidm._limits import threads
 
@@ -130,58 +126,6 @@ def scaling() -> Rows:
         )
 
 
-#: Runs in either release. It reads a job's graphs and distance, and times it on request.
-_RUNNER = """
-import pickle, sys, time, mdidm
-while job := pickle.load(sys.stdin.buffer):
-    graphs, (name, depth) = [mdidm.Graph(*each) for each in job[0]], job[1]
-    start = time.perf_counter()
-    if len(graphs) == 2:
-        value = mdidm.compare(*graphs, name, depth).distance
-    else:
-        value = mdidm.pairwise(graphs, None, name, depth).mean()
-    print(time.perf_counter() - start, value, flush=True)
-"""
-
-
-def release() -> Rows:
-    """The two take turns, each in a process of its own. The first turn loads the kernels."""
-    yield "Job", "Times as fast as c01d46a (range)"
-    jobs: dict[str, tuple[Sequence[mdidm.Graph], Metric]] = {
-        f"pair of {model[0]} nodes, p = {model[1]}": (block_models(*model), mdidm.MeanDIDM())
-        for model in ((20, 0.6, 0.15), (160, 0.5, 0.1), *PAIRS.values())
-    }
-    for features in ("noisy", "one-hot"):
-        graphs: Sequence[mdidm.Graph] = block_models(160, 0.5, 0.1, features)
-        jobs[f"pair of 160 nodes, p = 0.5, {features} features"] = graphs, mdidm.MeanDIDM()
-    on_a_line = [mdidm.Graph(g.adjacency, g.features[:, 0]) for g in block_models(160, 0.5, 0.1)]
-    jobs["pair of 160 nodes, p = 0.5, one feature"] = on_a_line, mdidm.MeanDIDM()
-    jobs["pair of 160 nodes, p = 0.5, depth 4"] = block_models(160, 0.5, 0.1), mdidm.MeanDIDM(4)
-    for name, metric in MATRICES:
-        jobs[f"{name}, {metric.title}, depth {metric.depth}"] = data_set(name)[:400], metric
-    with released_tree() as old, ExitStack() as stack:
-        command, pipe = [sys.executable, "-c", _RUNNER], subprocess.PIPE
-        runners = [
-            stack.enter_context(subprocess.Popen(command, cwd=tree, stdin=pipe, stdout=pipe))
-            for tree in (old, Path(__file__).parents[1])
-        ]
-        for title, (graphs, metric) in jobs.items():
-            job = [(g.adjacency, g.features) for g in graphs], (metric.name, metric.depth)
-            turns = np.array([[_ask(runner, job) for runner in runners] for _ in range(8)])[1:]
-            require_agreement(turns[0, 1, 1], turns[0, 0, 1])
-            low, ratio, high = np.percentile(turns[:, 0, 0] / turns[:, 1, 0], [0, 50, 100])
-            yield title, f"{ratio:.2f}× ({low:.2f} to {high:.2f})"
-        for runner in runners:
-            runner.communicate(pickle.dumps(None))
-
-
-def _ask(runner: "subprocess.Popen[bytes]", job: object) -> list[float]:
-    assert runner.stdin and runner.stdout
-    runner.stdin.write(pickle.dumps(job))
-    runner.stdin.flush()
-    return [float(word) for word in runner.stdout.readline().split()]
-
-
 def _measured(name: str) -> tuple[float, float, ResourceEstimate, int]:
     seconds(0)
     job: Callable[..., object]
@@ -212,7 +156,7 @@ def large() -> Rows:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (pairs, matrices, release, scaling, large)}
+    parts = {part.__name__: part for part in (pairs, matrices, scaling, large)}
     seconds(0)  # loads the kernels
     print(f"{threads()} threads, {time.strftime('%Y-%m-%d')}")
     for name in sys.argv[1:] or parts:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from importlib.util import find_spec
 from pathlib import Path
 
-from mdidm._errors import InputError
+from mdidm._errors import missing_extra
 from mdidm._generators import below, generate, stream
 from mdidm._graphs import Collection
 from mdidm._io import Source, read
@@ -66,9 +66,7 @@ def example_molecules() -> Collection:
     """
     folder = example_molecules_folder()
     if folder is None:
-        raise InputError(
-            "The example molecules come with RDKit's package from PyPI. Install mdidm[chem]."
-        )
+        raise missing_extra("The example molecules come with RDKit's package from PyPI", "chem")
     activities = dict(csv.reader((folder / f"{_ASSAY}_act.csv").read_text().splitlines()))
     rows = ["smiles,name,activity"]
     for line in (folder / f"{_ASSAY}.smi").read_text().splitlines():

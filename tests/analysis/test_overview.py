@@ -95,7 +95,7 @@ G = generate("block-model")
         (G, G, mdidm.TMD(), "same nodes, features and edges"),
         (G, apply_perturbation(G, "rewire").graph, mdidm.MeanDIDM(0), "depth 0"),
         (G, apply_perturbation(G, "copies").graph, mdidm.MeanDIDM(), "copies"),
-        (G, apply_perturbation(G, "blow-up").graph, mdidm.DIDM(), "blow-up"),
+        (G, apply_perturbation(G, "blow-up").graph, mdidm.DIDM(), "split into twins"),
         (
             *(generate(n, features="constant") for n in ("star", "grid")),
             mdidm.WL(),

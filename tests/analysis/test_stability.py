@@ -198,7 +198,10 @@ def test_the_scatter_holds_every_pair_and_marks_the_flips():
     report = mdidm.stability(model, GRAPHS, ["tmd", "wl"]).with_flips(audit)
     traces = {trace.name: trace for trace in plots.stability(report, "tmd").data if trace.text}
     first, second = (np.argmax(report.outputs[k], axis=1) for k in report.pairs.T)
-    for name, pairs in ((None, first == second), ("predictions differ", first != second)):
+    for name, pairs in (
+        ("same prediction", first == second),
+        ("predictions differ", first != second),
+    ):
         assert np.ravel(traces[name].customdata).tolist() == np.flatnonzero(pairs).tolist()
         assert np.allclose(traces[name].x, report.distances["tmd"][pairs])
         assert np.allclose(traces[name].y, report.gaps[pairs])

@@ -94,7 +94,7 @@ def test_a_killed_run_resumes_and_only_with_the_same_data_and_settings(graphs, s
     check(WORDS, mdidm.pairwise(graphs[::-1]))
     shutil.move("kept", "data.zip")
     assert check(WORDS, mdidm.pairwise(graphs)) == total - saved
-    assert files() == ["data.zip", "out.csv"]
+    assert files() == ["data.zip", "out.csv", "out.csv.rows.csv"]  # since the reversed run
 
 
 def test_ctrl_c_keeps_the_finished_tiles(graphs, solved, monkeypatch, capsys):
