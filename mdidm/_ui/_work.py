@@ -31,7 +31,7 @@ _INSTANT = 0.2
 BRIEF = 2.0
 #: For this many seconds the linked view's question waits for a job.
 _POLL = 0.3
-#: The end of a job that took this many seconds is announced, unless its result is in sight.
+#: The end of a job that took this many seconds is announced on the other pages.
 _NOTICEABLE = 2.0
 
 
@@ -276,7 +276,7 @@ def _announce(run: Run, want: Want) -> None:
 
 
 def settle_jobs() -> list[Callable[[], None]]:
-    """Release the jobs that this run has outdated, and announce those that ended out of sight.
+    """Release the jobs that this run has outdated, and announce those of other pages that ended.
 
     Return a function that draws the progress for each of the browser's other jobs.
     """
@@ -297,7 +297,8 @@ def settle_jobs() -> list[Callable[[], None]]:
         is_in_view = want.is_polled and (tab, want.page) == (who.tab, who.page)
         is_shown = is_in_view or run.key in who.jobs
         if run.ended.is_set():
-            if not (is_shown or want.is_delivered) and run.took > _NOTICEABLE:
+            is_news = want.page != who.page and not (is_shown or want.is_delivered)
+            if is_news and run.took > _NOTICEABLE:
                 _announce(run, want)
             want.is_delivered = True
         elif not is_shown:

@@ -41,17 +41,17 @@ def sidebar() -> None:
         with st.container(), guard():
             follow_side()
         side = SIDE.get()
-        pick_graph(RECIPE, f"Graph {side.upper()}".strip(), save=work_on)
-        if "generator" in RECIPE.get()["source"]:
-            TYPED.draw()
         bound(
             st.segmented_control,
             SIDE.key,
             side or None,
             lambda chosen: SIDE.set(chosen or ""),
-            label="Or change a graph of Compare",
+            label="Edit one of Compare's two graphs",
             options=["a", "b"],
             format_func=lambda each: f"Work on {each.upper()}",
             width="stretch",
         )
         _way_back()
+        pick_graph(RECIPE, f"Graph {side.upper()}".strip(), save=work_on)
+        if "generator" in RECIPE.get()["source"]:
+            TYPED.draw()
