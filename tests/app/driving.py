@@ -189,8 +189,8 @@ _STILL = """const still = new CSSStyleSheet()
     document.adoptedStyleSheets.push(still)"""
 _DRAWN = """jobs => document.querySelector('[data-test-script-state="notRunning"]')
     && !document.querySelector('[data-testid="stSkeleton"], [data-stale="true"]')
-    && !document.querySelector('[aria-busy="true"], [data-saving]')
-    && !(jobs && document.querySelector('[class*="st-key-stop-"]'))
+    && !document.querySelector('[data-saving]')
+    && !(jobs && document.querySelector('[class*="st-key-stop-"], [aria-busy="true"]'))
     && [...document.querySelectorAll('[class*="st-key-view-"]')]
         .every(component => component.querySelector('.view'))
     && [...document.querySelectorAll('[data-testid="stPlotlyChart"]')]
