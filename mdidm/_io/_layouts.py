@@ -325,18 +325,15 @@ def _read_adjacency_list(table: Table, reading: Reading) -> Draft | None:
     if not is_sure:
         widths = set(map(len, rows))
         is_closed = set(targets) <= set(nodes)
-        is_mutual = set(zip(sources, targets, strict=True)) == set(
-            zip(targets, sources, strict=True)
-        )
+        arcs = set(zip(sources, targets, strict=True))
+        is_mutual = all((v, u) in arcs for u, v in arcs)
         is_sure = is_closed and widths not in ({2, 3}, {max(widths)}) and len(set(targets)) > 1
         is_sure = is_sure or (is_mutual and len(rows) > 3)
         is_ragged = len(widths) > 1 and max(widths) > 3 and are_whole(nodes + targets)
         if not (is_sure or is_ragged or (is_closed and len(rows) > 3)):
             return None
-    if (
-        _choose_layout(["neighbours", "edges"], "neighbours" if is_sure else None, reading)
-        == "edges"
-    ):
+    default = "neighbours" if is_sure else None
+    if _choose_layout(["neighbours", "edges"], default, reading) == "edges":
         return None
     draft = _from_names(sorted_ids(nodes + targets), (sources, targets), reading)
     return replace(draft, format="adjacency list")

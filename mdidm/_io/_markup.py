@@ -23,6 +23,7 @@ Keys = dict[str | None, tuple[str, str]]
 _TOKEN = re.compile(r'#[^\n]*|"[^"]*"?|[\[\]]|[^\s\[\]"]+')
 _ENTITY = re.compile(r"&(#\d{1,7}|#x[0-9a-fA-F]{1,6}|\w{1,30});")
 Block = list[tuple[str, Any]]
+Records = list[dict[str, Any]]
 
 
 def _xml_value(text: str | None, kind: str, title: str) -> Any:
@@ -44,27 +45,26 @@ def _xml_value(text: str | None, kind: str, title: str) -> Any:
     return number
 
 
-def _xml_draft(
-    graph: Element,
-    records: tuple[list[dict[str, Any]], list[dict[str, Any]]],
-    directed: list[bool],
-    reading: Reading,
-) -> Draft:
-    ids = [node.get("id") for node in graph.iter("node")]
-    reading.admit(len(ids))
+def _draft(nodes: Records, edges: Records, directed: Any, reading: Reading) -> Draft:
+    """Return the graph of nodes that have an `id`, and edges with a `source` and a `target`."""
+    reading.admit(len(nodes))
+    ids = _keys(nodes, "id")
     if None in ids:
         raise InputError(f"Node {ids.index(None) + 1} has no id.")
-    edges = list(graph.iter("edge"))
-    return Draft(
-        [len(ids)],
-        positions(ids, [edge.get("source") for edge in edges]),
-        positions(ids, [edge.get("target") for edge in edges]),
-        directed,
-        [str(key) for key in ids],
-        columns(records[0]),
-        columns(records[1]),
-        multigraph=None,
-    )
+    sources, targets = (positions(ids, _keys(edges, end)) for end in ("source", "target"))
+    return Draft([len(ids)], sources, targets, directed, [str(key) for key in ids])
+
+
+def _keys(records: Records, name: str) -> list[str | None]:
+    return [category_text(record[name]) if name in record else None for record in records]
+
+
+def _xml_draft(
+    graph: Element, nodes: Records, edges: Records, directed: list[bool], reading: Reading
+) -> Draft:
+    marks = [[element.attrib for element in graph.iter(tag)] for tag in ("node", "edge")]
+    draft = _draft(marks[0], marks[1], directed, reading)
+    return replace(draft, nodes=columns(nodes), edges=columns(edges), multigraph=None)
 
 
 def _graphml(root: Element, reading: Reading) -> Iterator[Draft]:
@@ -108,7 +108,7 @@ def _graphml(root: Element, reading: Reading) -> Iterator[Draft]:
             for edge in inner.findall("edge")
         }
         flags = [declared.get(edge, "").lower() in ("true", "1") for edge in graph.iter("edge")]
-        draft = _xml_draft(graph, (nodes, edges), flags, reading)
+        draft = _xml_draft(graph, nodes, edges, flags, reading)
         draft.roles = about.get(ROLES_KEY)
         draft.names = [str(about["name"])] if about.get("name") else None
         draft.labels = [about["label"]] if "label" in about else None
@@ -148,7 +148,7 @@ def _gexf(root: Element, reading: Reading) -> Iterator[Draft]:
         edges = _gexf_records(graph, "edge", ("weight", "label", "kind"))
         default = graph.get("defaultedgetype", "undirected")
         flags = [edge.get("type", default).lower() == "directed" for edge in graph.iter("edge")]
-        yield _xml_draft(graph, (nodes, edges), flags, reading)
+        yield _xml_draft(graph, nodes, edges, flags, reading)
 
 
 def read_xml(file: File, reading: Reading) -> list[Draft]:
@@ -229,10 +229,6 @@ def _blocks(block: Block, name: str) -> list[Block]:
     return [value for key, value in block if key.lower() == name and isinstance(value, list)]
 
 
-def _keys(records: list[dict[str, Any]], name: str) -> list[str | None]:
-    return [category_text(record[name]) if name in record else None for record in records]
-
-
 def read_gml(file: File, reading: Reading) -> list[Draft]:
     """Return the graphs in a GML file. NetworkX refuses repeated edges, and takes 1e-3 for 1."""
     if len(file.text) > 10**6 and len(re.findall(r"graph\s*\[", file.text)) == 1:
@@ -241,22 +237,12 @@ def read_gml(file: File, reading: Reading) -> list[Draft]:
     drafts = []
     for graph in _blocks(_parse_gml(file.text), "graph"):
         nodes, edges = ([_gml_record(b) for b in _blocks(graph, name)] for name in ("node", "edge"))
-        reading.admit(len(nodes))
-        ids = _keys(nodes, "id")
-        if None in ids:
-            raise InputError(f"Node {ids.index(None) + 1} has no id.")
         about = {key: value for key, value in graph if not isinstance(value, list)}
-        draft = Draft(
-            [len(nodes)],
-            positions(ids, _keys(edges, "source")),
-            positions(ids, _keys(edges, "target")),
-            about.get("directed") in (1, "1", "true"),
-            [str(key) for key in ids],
-            columns(nodes, skip=["id"]),
-            columns(edges, skip=["source", "target", "id", "key"]),
-            multigraph=about.get("multigraph") == 1,
-            format="GML",
-        )
+        draft = _draft(nodes, edges, about.get("directed") in (1, "1", "true"), reading)
+        draft.nodes = columns(nodes, skip=["id"])
+        draft.edges = columns(edges, skip=["source", "target", "id", "key"])
+        draft.multigraph = about.get("multigraph") == 1
+        draft.format = "GML"
         draft.names = [str(about["name"])] if about.get("name") else None
         known = ("node", "edge", "directed", "multigraph", "name", "id", "comment", "creator")
         reading.unused(GRAPH_ATTRIBUTES, [key for key, _ in graph if key.lower() not in known])

@@ -319,24 +319,13 @@ def _named_after(files: Sequence[MoleculeFile], cells: Table) -> list[MoleculeFi
     return [file for file in files if cells.name.startswith(f"{file.name}.")]
 
 
-def _below_caption(cells: Table, titles: set[str]) -> Table:
-    """Return a table of several columns without the lone texts above its header."""
-    for start in range(min(len(cells), 10)):
-        given = list(filter(None, cells.row(start)))
-        if len(given) > 1:
-            return cells if any(map(is_number, given)) else cells[start:]
-        if any(text in titles or is_number(text) for text in given):
-            break
-    return cells
-
-
 def _add_side_table(files: Sequence[MoleculeFile], cells: Table, reading: Reading) -> bool:
     """Give SDF records the columns of a table, by title or else by row.
 
     Return whether it is their table. One of edges, or with a row for each of many files, is not.
     """
     titles = {title for file in files for title in file.keys} - {""}
-    cells = _below_caption(cells, titles)
+    cells = cells.without_titles(reading)
     first = cells.row(0)
     key = _title_column(cells, titles)
     all_numbers = all(map(is_number, first))
