@@ -212,8 +212,8 @@ def test_a_sample_is_not_called_all(monkeypatch):
 def test_the_verdict_says_how_a_single_output_is_read(monkeypatch):
     host(monkeypatch, PATHS, lambda g: g.n_edges)
     assert "Choose in the sidebar" in text_of(lab()) and "safe" not in text_of(lab())
-    assert "when an output crosses 0." in text_of(lab(**{"audit.output.0": "logit"}))
-    assert "by more than 0.1." in text_of(lab(**{"audit.output.0": "amount"}))
+    assert "when an output crosses 0," in text_of(lab(**{"audit.output.0": "logit"}))
+    assert "by more than 0.1," in text_of(lab(**{"audit.output.0": "amount"}))
 
 
 def test_a_node_classifier_gets_a_verdict_for_each_node(monkeypatch):
