@@ -16,6 +16,8 @@ import { View } from "./view.js";
 /** Milliseconds between two records, as while a slider is dragged, and until the next try. */
 const GAP = 200;
 const RETRY = 3000;
+/** A new address makes Streamlit redraw, so the picture gets this many milliseconds' lead. */
+const LEAD = 80;
 const UNSAVED = "mdidm-unsaved";
 
 const pause = (/** @type {number} */ milliseconds) =>
@@ -78,6 +80,7 @@ class Connection {
     if (this.isRecording) return;
     this.isRecording = true;
     view.root.dataset.saving = "true";
+    await pause(LEAD);
     while (this.recorded < this.number && view.root.isConnected) {
       const { number } = this;
       const { state } = view.session;

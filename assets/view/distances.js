@@ -26,7 +26,7 @@ export function neighboursOf({ ids, edges, directed }) {
 }
 
 /** @param {Measure} measure */
-const total = (measure) => sum(measure.map(([, mass]) => mass));
+const total = (measure) => measure.reduce((whole, entry) => whole + entry[1], 0);
 
 /** @param {Measure} measure @param {number} factor @returns {Measure} */
 const times = (measure, factor) => measure.map(([node, mass]) => [node, mass * factor]);

@@ -61,6 +61,7 @@ export class Answer {
 /** A slider over listed values. It reports while it is dragged. */
 class Slider {
   /** @type {number[]} */ values = [];
+  drawn = "";
   name = html("span");
   output = html("span", { class: "reading" });
   input = html("input", { type: "range", min: 0 });
@@ -74,6 +75,9 @@ class Slider {
   /** @param {string} name @param {number[]} values @param {number} value @param {string} reading */
   draw(name, values, value, reading) {
     this.values = values;
+    const inputs = JSON.stringify([name, values, value]);
+    if (inputs === this.drawn) return;
+    this.drawn = inputs;
     this.name.textContent = name;
     this.output.textContent = reading;
     this.input.max = String(values.length - 1);

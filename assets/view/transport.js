@@ -11,7 +11,7 @@ class Network {
     this.supply = supply.slice();
     this.demand = demand.slice();
     this.cost = cost;
-    this.flow = cost.map(() => 0);
+    this.flow = new Array(cost.length).fill(0);
     this.rowPotential = supply.map(() => 0);
     this.columnPotential = demand.map(() => 0);
     this.dust = DUST * supply.reduce((total, mass) => total + mass, 0);
@@ -116,11 +116,12 @@ export function transport(supply, demand, cost) {
   }
   let value = 0;
   /** @type {Flow[]} */ const flows = [];
-  network.flow.forEach((mass, cell) => {
-    if (mass <= network.dust) return;
+  for (let cell = 0; cell < cost.length; cell++) {
+    const mass = network.flow[cell];
+    if (mass <= network.dust) continue;
     value += mass * cost[cell];
     flows.push([Math.floor(cell / demand.length), cell % demand.length, mass]);
-  });
+  }
   if (!Number.isFinite(value)) throw new RangeError("The costs are too large to add up.");
   return { value, flows };
 }

@@ -22,6 +22,8 @@ import { Tiles } from "./tiles.js";
 
 /** @import { Choice, Host, Panel, Reasons, Scene, State, Theme } from "./types.js" */
 
+/** Up to this many pixels wide, the graphs stand one above the other. */
+const NARROW = 620;
 const HOW_TO_READ =
   "Each square is the cost of matching a node of A with a node of B: how unlike they look to " +
   "the model. The distance is the cost of the cheapest matching of all nodes. " +
@@ -198,6 +200,7 @@ export class View {
 
   draw() {
     const { session, root, focused } = this;
+    root.classList.toggle("narrow", root.clientWidth <= NARROW);
     const style = getComputedStyle(root);
     const colours = { text: style.color, paper: style.backgroundColor, font: style.fontFamily };
     this.theme = { ...session.scene.colours, ...colours };

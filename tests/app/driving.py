@@ -185,7 +185,8 @@ _SOCKETS = """window.sockets = []
     }"""
 # Without a graphics card, a spinner takes the processor from the server that it waits for.
 _STILL = """const still = new CSSStyleSheet()
-    still.replaceSync("* { animation-duration: 0s !important; transition-duration: 0s !important }")
+    still.replaceSync(`:not(.mdidm-view *) {
+        animation-duration: 0s !important; transition-duration: 0s !important }`)
     document.adoptedStyleSheets.push(still)"""
 _DRAWN = """jobs => document.querySelector('[data-test-script-state="notRunning"]')
     && !document.querySelector('[data-testid="stSkeleton"], [data-stale="true"]')

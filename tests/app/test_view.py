@@ -176,12 +176,12 @@ def test_the_graphs_page_follows_its_editor_and_undoes_after_a_reload(visit):
     visitor = visit(f"graphs?s={encode_link({'graphs.recipe': generated('path', nodes=5)})}")
     named(visitor, "node 2").click()
     visitor.page.keyboard.press("Delete")
-    visitor.until(lambda: "1 change" in visitor.text)
+    visitor.until(lambda: "Every node has 1 neighbour." in visitor.text)
     visitor.settle()
     visitor.open()
     named(visitor, "Undo").click()
     named(visitor, "node 2").wait_for()
-    visitor.until(lambda: "1 change" not in visitor.text)
+    visitor.until(lambda: "Every node has 1 neighbour." not in visitor.text)
 
 
 def test_share_saves_the_edited_pair_as_a_web_page(visit, tmp_path):
