@@ -12,9 +12,9 @@ from mdidm._ui.stability import (
 
 VIEWS = {
     "verdict": ("Verdict", verdicts),
-    "gaps": ("Gap against distance", gaps),
+    "gaps": ("Output against distance", gaps),
     "fragility": ("Fragility map", fragility_map),
-    "sweeps": ("Sweeps", sweeps),
+    "sweeps": ("Stronger changes", sweeps),
     "network": ("The model", about_model),
 }
 

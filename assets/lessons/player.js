@@ -126,7 +126,7 @@ export class Player {
     this.lesson = lesson;
     this.notice.replaceChildren();
     this.introduction.replaceChildren(...styled(lesson.introduction));
-    this.question.replaceChildren(...styled(`**Predict.** ${lesson.question}`));
+    this.question.replaceChildren(...styled(`**Guess first.** ${lesson.question}`));
     this.solution.open = false;
     const terms = lesson.terms.map(([term, meaning]) =>
       html("p", {}, ...styled(`**${term}**: ${meaning}`)),

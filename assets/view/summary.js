@@ -113,7 +113,7 @@ function sentenceOn([a, b], move, value) {
     return `${capitalised(node)} has no match in the other graph. It makes up ${part} of the distance.`;
   }
   const pair = `${capitalised(nodeName(a, i))} of A and its match, ${nodeName(b, j)} of B,`;
-  return `${pair} differ most. They make up ${part} of the distance.`;
+  return `${pair} differ most. They make up ${part} of the distance. Nodes are matched by their neighbourhoods, not by their numbers.`;
 }
 
 /**

@@ -8,7 +8,7 @@ import { listed, number } from "./words.js";
 
 const UNITS =
   "Each distance has its own unit, so do not compare the numbers with each other. " +
-  "Click one to see where it comes from.";
+  "Click one for its full name and its reasons.";
 
 /** @param {Session} session @param {Distance} distance */
 function tileOf(session, distance) {

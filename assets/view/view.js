@@ -27,7 +27,7 @@ const NARROW = 620;
 const HOW_TO_READ =
   "Each square is the cost of matching a node of A with a node of B: how unlike they look to " +
   "the model. The distance is the cost of the cheapest matching of all nodes. " +
-  "Click a square to take its cost apart.";
+  "Click a square to see what its cost is made of.";
 
 /** @param {unknown[]} these @param {unknown[]} those */
 const areSame = (these, those) => these.every((part, k) => part === those[k]);

@@ -174,14 +174,15 @@ LESSON = Lesson(
     "moving-mass",
     "Moving mass",
     "Three piles each hold 1/3 of the sand, and two holes each take 1/2. A **plan** says how much "
-    "goes from each pile to each hole. A move costs its sand times its distance.",
+    "goes from each pile to each hole. A move costs its sand times its distance. Graph distances "
+    "match nodes in the same way.",
     "A simple rule: always make the shortest move that is still possible. Does it give the "
     "cheapest plan?",
     (
         Control(
             "plan", "Plan", {"greedy": "Shortest move first", "cheapest": "Cheapest"}, "greedy"
         ),
-        slider("position", "Position of hole 0", POSITIONS, 4),
+        slider("position", "Hole 0 lies at x", POSITIONS, 4),
     ),
     _scene,
 )

@@ -37,7 +37,7 @@ from mdidm._ui._network_host import hosted
 from mdidm._ui._settings import Setting
 from mdidm._ui._work import cached, compute
 
-AGGREGATION_TITLES = {"mean": "mean", "normalized-sum": "sum ÷ n", "sum": "sum"}
+AGGREGATION_TITLES = {"mean": "mean", "normalized-sum": "sum ÷ nodes", "sum": "sum"}
 _OURS = {
     "trained": "A model trained here",
     "one": "An untrained model",
@@ -152,7 +152,7 @@ def network_picker(place: Place = _SHARED, *, optional: bool = False) -> None:
         return
     place.aggregation.draw()
     if not optional:
-        label = "Train again, from other weights" if kind == "trained" else "Train it on the graphs"
+        label = "Train again from scratch" if kind == "trained" else "Train it on the graphs"
         st.button(label, "train", icon=":material/model_training:", on_click=_train, args=(place,))
     if (more := fold("The model's settings", "network")).open:
         with more:

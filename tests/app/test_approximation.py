@@ -90,7 +90,7 @@ def test_the_former_pages_address_opens_its_example_and_the_range_holds_the_exac
     lower, upper = map(float, tiles["Range from Sinkhorn"].split(" to "))
     assert float(tiles["Exact mean-DIDM"]) == pytest.approx(mdidm.distance(*example(40)))
     assert lower < float(tiles["Exact mean-DIDM"]) < upper
-    visitor.press("Measure again")
+    visitor.press("Time again")
     visitor.press("By iterations")
     assert visitor.tiles()["Range from Sinkhorn"] == tiles["Range from Sinkhorn"]
     assert "With 1,000 iterations" in visitor.text

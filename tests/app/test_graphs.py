@@ -187,7 +187,7 @@ def test_a_scaled_graph_is_sent_to_be_scaled_with_the_other():
 
 
 def test_sending_to_b_leaves_a_and_the_scaling():
-    app = press(on(EDITED, a=PATH, **{"compare.scaling": "range"}), "As B")
+    app = press(on(EDITED, a=PATH, **{"compare.scaling": "range"}), "Send as B")
     assert "Compare scales A and B together: from 0 to 1" in text_of(app)
     assert (settings(app)["a"], settings(app)["compare.scaling"]) == (PATH, "range")
     assert graph_of(work_on(work_on(app, "a"), "b")).n_nodes == 3

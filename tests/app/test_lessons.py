@@ -116,7 +116,7 @@ def test_a_mistake_in_the_address_is_named(read):
     page.get_by_role("button", name="8. From graphs to graphons").click()
     assert finding(ready(page)) == expected("graphons")
     page = read("lesson=moving-mass&position=12&plan=cheapest")
-    assert "“Position of hole 0” has no value “12”" in page.get_by_role("alert").inner_text()
+    assert "“Hole 0 lies at x” has no value “12”" in page.get_by_role("alert").inner_text()
     assert finding(page) == expected("moving-mass", plan="cheapest")
 
 
@@ -273,7 +273,7 @@ def test_the_app_names_a_mistyped_lesson_and_a_damaged_setting(visit):
     player.get_by_role("button", name="1. Moving mass").click()
     student.until(lambda: "lesson=moving-mass" in student.page.url)
     student.open(f"{student.address}/lessons?s={encode_link({'lesson.moving-mass.position': []})}")
-    assert "Position of hole 0 could not be used" in student.text
+    assert "Hole 0 lies at x could not be used" in student.text
     assert finding(player_of(student)) == expected("moving-mass")
 
 

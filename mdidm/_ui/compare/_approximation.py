@@ -136,13 +136,18 @@ def _answer(run: Experiment) -> analysis.Approximation:
         distance_colour("mean-didm"),
         f"{found.exact:.12g}",
     )
-    took = f"It is sure to hold the exact value, and took {lapse(found.timing.measured)}."
+    took = f"It always contains the exact value, and took {lapse(found.timing.measured)}."
     with slot:
         tiles(
             [
                 exact,
                 _range_tile("Range from Sinkhorn", found.lower, found.upper, took),
-                Tile("Sinkhorn's estimate", found.error_text, ["It has no guarantee."], ACCENT),
+                Tile(
+                    "Sinkhorn's raw estimate",
+                    found.error_text,
+                    ["Uncorrected, so it may lie outside the range."],
+                    ACCENT,
+                ),
                 Tile(
                     "Better for this pair", "The range" if found.pays else "Exact", [found.summary]
                 ),
@@ -209,13 +214,14 @@ def _run_times() -> str:
 def approximation(g: Graph, h: Graph, depth: int) -> str:
     """Draw the view, and return its lines for the script."""
     sentence(
-        "Sinkhorn's algorithm finds a blurred matching instead of the cheapest one, which can be "
-        "quicker for large graphs. More regularisation blurs more, and needs fewer iterations."
+        "Sinkhorn's algorithm spreads each node over several partners instead of finding the "
+        "cheapest matching, which can be quicker for large graphs. More regularisation spreads it "
+        "further, and needs fewer iterations. In the charts, a grey line marks your setting."
     )
     with st.container(horizontal=True, gap="medium", vertical_alignment="bottom"):
         settings = Sinkhorn(_REG.draw(), _MAX_ITER.draw())
         st.button(
-            "Measure again",
+            "Time again",
             icon=":material/timer:",
             on_click=lambda: st.session_state.update({"timing round": time.monotonic_ns()}),
         )

@@ -115,7 +115,7 @@ def _heading(shown: Shown) -> None:
             st.button("Go to Compare", on_click=go_to, args=("compare",), icon=icon)
         else:
             st.button("Send to Compare as A", on_click=_send, args=(shown, "a"))
-            st.button("As B", on_click=_send, args=(shown, "b"))
+            st.button("Send as B", on_click=_send, args=(shown, "b"))
 
 
 def _pictures(graph: Graph) -> None:

@@ -126,7 +126,7 @@ def degree_sentence(graph: Graph) -> str:
         return f"Every node has {count(int(degrees[0]), kind)}."
     text = (
         f"A node has {number(degrees.mean(), digits=3)} {kind}s on average. "
-        f"Node {graph.node_names[degrees.argmax()][:40]} has the most, {degrees.max():,}."
+        f"Node {graph.node_names[degrees.argmax()][:40]} has the most {kind}s: {degrees.max():,}."
     )
     if isolated := int((degrees == 0).sum()):
         text += f" {count(isolated, 'node')} {'has' if isolated == 1 else 'have'} none."

@@ -139,7 +139,7 @@ def draw_map(inputs: MapInputs) -> analysis.Embedding:
             sentence(f"All are faded but {which}.")
             st.button("Show all", type="tertiary", on_click=_highlight, args=(inputs, []))
         else:
-            sentence("Each dot is a graph. Near dots look alike, nested dots the same. Click one.")
+            sentence("Each dot is a graph; click one. Dots inside each other are at distance 0.")
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
         legend = st.container()
         with st.popover("Colour and layout", type="tertiary"):

@@ -39,7 +39,7 @@ def _nearest(inputs: MapInputs, graph: int) -> None:
     ranks = "Nearest", "Second", "Third"
     captions = [f"{rank}: distance {number(d)}" for rank, d in zip(ranks, distances, strict=False)]
     shown_graphs = [graph, *others[:3]]
-    captions = ["Ringed on the map", *captions]
+    captions = ["The chosen graph", *captions]
     places = _parts.gallery(inputs, "near", shown_graphs, captions, across=2, height=78)
     for k, place in enumerate(places[1:]):
         with place:

@@ -97,7 +97,11 @@ def _about_graph(inputs: MapInputs, graph: int) -> str:
     if labels is None or not (text := label_text(labels[graph : graph + 1].tolist()[0])):
         return name
     if cached(class_count, inputs.graphs):
-        return f"Class {text[:30]}: {name}"
+        return (
+            name
+            if name.startswith(f"{text} ") and not text.isdecimal()
+            else f"Class {text[:30]}: {name}"
+        )
     return f"Label {number(labels[graph])}: {name}"
 
 

@@ -31,7 +31,8 @@ from mdidm.analysis import Audit, Stability, audit
 
 _SHOWN = 6
 _EXAMPLE = (
-    "This model tells whether edges mostly join nodes of one type (assortative) or not (mixed). "
+    "This model tells whether edges mostly join nodes of the same type (assortative) or not "
+    "(mixed). "
 )
 _MAP = ":material/target:"
 

@@ -113,12 +113,12 @@ class FlipDistance:
         noun = "nodes" if self.of_nodes else "graphs"
         if share >= 0.5:
             return (
-                f"A small change ({size}): {share:.0%} of the {noun} differ more than that from "
-                "their nearest neighbour."
+                f"A small change for this data set ({size}): {share:.0%} of the {noun} differ "
+                "more than that from their nearest neighbour."
             )
         return (
-            f"A large change ({size}): {1 - share:.0%} of the {noun} have a neighbour that is as "
-            "close or closer."
+            f"A large change for this data set ({size}): {1 - share:.0%} of the {noun} have a "
+            "neighbour that is as close or closer."
         )
 
 

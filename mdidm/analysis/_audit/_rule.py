@@ -80,4 +80,4 @@ class Rule:
             return f"an output moves by more than {number(self.tolerance)}"
         if self.threshold is not None:
             return f"an output crosses {number(self.threshold)}"
-        return "another output becomes the largest"
+        return "another class gets the highest score"

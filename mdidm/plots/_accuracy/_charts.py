@@ -59,7 +59,7 @@ def _curve(name: str, x: _Values, y: _Values, colour: str, dash: str = "", **mor
 
 def _rings(x: _Values, y: _Values, colour: str, **more: Any) -> Trace:
     marker = {"color": colour, "size": 11, "symbol": "circle-open", "line": {"width": 1.5}}
-    return _curve("Estimate if idle", x, y, colour, mode="markers", marker=marker, **more)
+    return _curve("Predicted time", x, y, colour, mode="markers", marker=marker, **more)
 
 
 def _band(name: str, x: _Values, lower: _Values, upper: _Values) -> list[Trace]:
@@ -86,7 +86,7 @@ def _ratio_chart(
     top = 1.3 * max(true.max(), by_estimate[np.isfinite(by_estimate)].max(initial=0))
     y, off_the_top = axis(y_title, range=[0, top]), 100 * top
     traces = [
-        *_band("From the bracket", x, at_least, np.minimum(at_most, off_the_top)),
+        *_band("From the range", x, at_least, np.minimum(at_most, off_the_top)),
         _curve("Exact", x, true, EXACT, "dash"),
         _curve("Sinkhorn's estimate", x, by_estimate, ESTIMATE),
     ]
@@ -157,7 +157,7 @@ def approximation_sweep(result: ApproximationSweep, show: str = "values") -> Fig
     across = _log_axis(SETTING_TITLES[result.against], x)
     if _is_first(show, "values", "seconds"):
         traces = [
-            *_band("Bracket", x, [t.lower for t in trials], [t.upper for t in trials]),
+            *_band("Range", x, [t.lower for t in trials], [t.upper for t in trials]),
             _curve("Exact", x, [own.exact] * len(x), EXACT, "dash"),
             _curve("Sinkhorn's estimate", x, [t.estimate for t in trials], ESTIMATE),
         ]
@@ -165,7 +165,7 @@ def approximation_sweep(result: ApproximationSweep, show: str = "values") -> Fig
     measured, expected = np.array([(t.timing.measured, t.timing.estimated) for t in trials]).T
     exact = [own.exact_timing.measured] * len(x)
     traces = [
-        _curve("Bracket", x, measured, BRACKET),
+        _curve("Range", x, measured, BRACKET),
         _curve("Exact", x, exact, EXACT, "dash"),
         _rings(x, expected, BRACKET),
     ]
