@@ -113,14 +113,15 @@ export class Calculator {
     if (!features) return null;
     const steps = solve(graphs, features, this.scene.distances, depth);
     const begun = performance.now();
-    for (;;) {
-      const end = performance.now() + SLICE;
+    // A pause paints the graphs without their numbers, so a quick pair is solved in one go.
+    for (let slice = TRIAL; ; slice = SLICE) {
+      const end = performance.now() + slice;
       do {
         const step = steps.next();
         if (step.done) return step.value;
       } while (performance.now() < end);
       const elapsed = performance.now() - begun;
-      if (elapsed > milliseconds || (elapsed > 2 * TRIAL && watcher.isOutdated())) return null;
+      if (elapsed >= milliseconds || (elapsed > 2 * TRIAL && watcher.isOutdated())) return null;
       await pause();
     }
   }
