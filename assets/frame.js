@@ -40,6 +40,16 @@
     if (event.key === "Escape" && document.activeElement === document.body) opener?.focus();
   });
 
+  // The view goes on without the server, so Streamlit's dialog about that must not cover it.
+  new MutationObserver(() => {
+    if (document.querySelector('[data-test-connection-state="CONNECTED"]')) return;
+    if (!document.querySelector(".view")) return;
+    setTimeout(() => {
+      const close = document.querySelector('[role="dialog"] button[aria-label="Close"]');
+      if (close instanceof HTMLElement) close.click();
+    });
+  }).observe(document.body, { childList: true });
+
   /** Unlike the clipboard's own interface, this works on a room's plain HTTP too.
    * @param {Element} button */
   const copy = (button) => {

@@ -9,6 +9,7 @@ import pytest
 import mdidm
 from mdidm import analysis, perturb
 from mdidm._recipes import encode_link, generated, of_source, with_step
+from tests.app.driving import serving
 
 A = generated("block-model", nodes=8, p=0.7, q=0.2)
 G = mdidm.from_recipe(A)
@@ -145,6 +146,20 @@ def test_edits_are_answered_without_the_server_and_outlive_a_reload(visit):
     page.unroute("**/mdidm-view")
     visitor.open()
     shows(visitor, smaller, H)
+
+
+def test_a_stopped_servers_dialog_does_not_block_an_edit(visit, tmp_path):
+    with serving(tmp_path) as address:
+        visitor = visit(SMALL, address)
+        page = visitor.page
+        page.evaluate("""() => new MutationObserver(() => {
+            window.warned ||= Boolean(document.querySelector(".stDialog"))
+        }).observe(document.body, {childList: true})""")
+    page.wait_for_function("window.warned")
+    named(visitor, "A: node 2").click(timeout=5000)
+    page.keyboard.press("Delete")
+    exact = mdidm.distance(perturb(G, "drop-node", node=2), H)
+    visitor.until(lambda: float(visitor.tiles()["mean-DIDM"]) == pytest.approx(exact))
 
 
 def test_undo_after_a_reload_takes_back_the_last_edit_whichever_graph_it_was_of(visit):
