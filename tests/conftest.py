@@ -16,40 +16,14 @@ def real_data():
     return Path(folder)
 
 
-def form_of(value, key=""):
-    """All that Plotly's validation looks at: the keys, the words, and the types of the data."""
-    if isinstance(value, dict):
-        return frozenset((name, form_of(each, name)) for name, each in value.items())
-    if isinstance(value, list | tuple):
-        return frozenset(form_of(each, key) for each in value)
-    is_data = key in (
-        "x",
-        "y",
-        "z",
-        "text",
-        "hovertext",
-        "customdata",
-        "x0",
-        "x1",
-        "y0",
-        "y1",
-        "range",
-    )
-    return value if isinstance(value, str | int | float) and not is_data else type(value)
-
-
 @pytest.fixture(scope="session", autouse=True)
 def validated_figures():
-    """The product skips Plotly's validation for speed, so each new form of figure gets it here."""
-    build, seen = Figure.__init__, set()
+    """The product skips Plotly's validation for speed, so every figure of a test gets it."""
+    build = Figure.__init__
 
     @wraps(build)
     def validating(self, *arguments, **keywords):
-        form = form_of(arguments)
-        if form not in seen:
-            keywords["_validate"] = True
-        build(self, *arguments, **keywords)
-        seen.add(form)
+        build(self, *arguments, **keywords | {"_validate": True})
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(Figure, "__init__", validating)

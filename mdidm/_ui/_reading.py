@@ -233,8 +233,8 @@ def take_in(key: str, use: Callable[[str], None], like: Mapping[str, str]) -> No
                 upload.refusal = error.choice if isinstance(error, Ambiguous) else str(error)
                 upload.refused_in = visitor().tab
             else:
+                use(digest)  # first, or a rerun that interrupts it would lose the upload
                 visitor().storage.unread.pop(key, None)
-                use(digest)
                 st.rerun()
     if upload.refusal is not None:
         _refusal(key, upload)

@@ -219,7 +219,10 @@ def test_widgets_show_the_settings_on_the_next_page_too(visit):
     sidebar = visitor.page.get_by_test_id("stSidebar")
     depth = sidebar.get_by_role("group", name="Depth")
     assert depth.get_by_test_id("stSliderThumbValue").inner_text() == "1"
-    assert sidebar.get_by_role("button", pressed=True).all_inner_texts() == ["WL"]
+    chosen = visitor.page.locator(".st-key-map-distance").locator(
+        "[aria-checked=true], [aria-pressed=true]"
+    )
+    assert chosen.all_inner_texts() == ["WL"]
 
 
 def compare_uploaded(visitor, path):

@@ -222,7 +222,7 @@ def test_a_list_ignores_a_label_that_it_does_not_offer(label):
     """A browser sends one when an upload changes the list, and none after Escape."""
     settings = {"map.view": "shift", "map.shift": "other", "map.test.digest": TEST.digest}
     app = opened(TRAIN, settings, [TEST])
-    box = app.selectbox(key="widget:map.test.loaded")
+    box = app.selectbox(key="widget:map.test.source")
     states = app._tree.get_widget_states()
     (state,) = (each for each in states.widgets if each.id == box.id)
     state.ClearField("value")
