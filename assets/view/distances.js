@@ -2,7 +2,7 @@
 // docs/distances.md has the definitions, and a test holds this file to the library.
 
 import { euclidean, range, sum } from "./arrays.js";
-import { transport } from "./transport.js";
+import { transportProblem } from "./transport.js";
 
 /** @import { Distance, GraphData, Move, Part } from "./types.js" */
 /** @typedef {[node: number, mass: number][]} Measure */
@@ -132,29 +132,35 @@ export class Recursion {
    * "partial" and "padded" fill the lighter one up, with unmatched mass and with blanks.
    * @param {Measure} mine @param {Measure} theirs @param {number} layer @param {Kind} kind
    */
-  transport(mine, theirs, layer, kind) {
+  transport(mine, theirs, layer, kind, needsMoves = true) {
     const excess = kind === "balanced" ? 0 : total(theirs) - total(mine);
     const filler = (/** @type {number} */ side) =>
       kind === "padded" ? this.graphs[side].ids.length : UNMATCHED;
     if (excess > 0) mine = [...mine, [filler(0), excess]];
     if (excess < 0) theirs = [...theirs, [filler(1), -excess]];
     const { mass_penalty: penalty = 1, normalized } = this.distance.options;
-    /** @type {number[]} */ const costs = [];
-    for (const [i] of mine)
-      for (const [j] of theirs)
-        costs.push(i === UNMATCHED || j === UNMATCHED ? penalty : this.cost(layer, i, j));
     const divisor = normalized ? total(mine) : 1;
-    const { value, flows } = transport(
-      mine.map(([, mass]) => mass / divisor),
-      theirs.map(([, mass]) => mass / divisor),
-      costs,
-    );
+    const problem = transportProblem(mine.length, theirs.length);
+    const { supply, demand, cost } = problem;
+    const table = this.tables[layer];
+    const columns = theirs.length;
+    for (let column = 0; column < columns; column++) demand[column] = theirs[column][1] / divisor;
+    for (let row = 0; row < mine.length; row++) {
+      const i = mine[row][0];
+      supply[row] = mine[row][1] / divisor;
+      for (let column = 0; column < columns; column++) {
+        const j = theirs[column][0];
+        const isUnmatched = i === UNMATCHED || j === UNMATCHED;
+        cost[row * columns + column] = isUnmatched ? penalty : table[i * this.width + j];
+      }
+    }
+    const value = problem.solve();
     /** @type {Move[]} */
-    const moves = flows.map(([row, column, mass]) => [
+    const moves = (needsMoves ? problem.flows() : []).map(([row, column, mass]) => [
       this.outside(0, mine[row][0]),
       this.outside(1, theirs[column][0]),
       mass,
-      costs[row * theirs.length + column],
+      cost[row * columns + column],
     ]);
     return { value, moves };
   }
@@ -181,13 +187,19 @@ export class Recursion {
    * @param {number} t @param {number} i @param {number} j @param {Measure[][]} measures
    * @returns {Part[]}
    */
-  parts(t, i, j, measures = this.measures) {
+  parts(t, i, j, measures = this.measures, needsMoves = true) {
     const { name } = this.distance;
     /** @param {number} layer @returns {Part} */
     const own = (layer) => ({ kind: "own", layer, value: this.cost(layer, i, j) });
     /** @param {Kind} kind @returns {Part} */
     const neighbours = (kind, weight = 1) => {
-      const { value, moves } = this.transport(measures[0][i], measures[1][j], t - 1, kind);
+      const { value, moves } = this.transport(
+        measures[0][i],
+        measures[1][j],
+        t - 1,
+        kind,
+        needsMoves,
+      );
       return { kind: "neighbours", weight, value: weight * value, moves, relation: null };
     };
     if (name === "wl-histogram") {
@@ -247,7 +259,7 @@ export class Recursion {
         for (const j of this.nodes[1]) {
           const isFirst = mine[i] === i && theirs[j] === j;
           table[i * this.width + j] = isFirst
-            ? sum(this.parts(t, i, j, measures).map((part) => part.value))
+            ? sum(this.parts(t, i, j, measures, false).map((part) => part.value))
             : this.cost(t, mine[i], theirs[j]);
           if (isFirst) yield;
         }

@@ -33,10 +33,12 @@ export function svg(tag, attributes = {}, ...children) {
 }
 
 const ruler = /** @type {CanvasRenderingContext2D} */ (html("canvas").getContext("2d"));
+let rulerFont = "";
 
 /** @param {string} text @param {number} size @param {import("./types.js").Theme} theme */
 export function widthOf(text, size, theme) {
-  ruler.font = `${size}px ${theme.font}`;
+  const font = `${size}px ${theme.font}`;
+  if (font !== rulerFont) ruler.font = rulerFont = font; // setting it is slow
   return ruler.measureText(text).width;
 }
 
@@ -54,8 +56,9 @@ export function label(x, y, text, more = {}) {
  * @param {string[]} ramp @param {number} x @param {number} y @param {number} width
  */
 export function rampBar(ramp, x, y, width) {
-  const step = width / ramp.length;
-  const parts = ramp.map((fill, k) =>
+  const shades = ramp.filter((_, k) => k % 4 === 0 || k === ramp.length - 1);
+  const step = width / shades.length;
+  const parts = shades.map((fill, k) =>
     svg("rect", { x: x + k * step, y: y - 3, width: step + 0.5, height: 6, fill }),
   );
   return svg("g", {}, ...parts);

@@ -5,28 +5,42 @@
 /** Less than this fraction of the whole mass is rounding noise. */
 const DUST = 1e-14;
 
+/** A problem's state. Its arrays serve one problem after another, since making them costs most. */
 class Network {
-  /** @param {number[]} supply @param {number[]} demand @param {number[]} cost */
-  constructor(supply, demand, cost) {
-    this.supply = supply.slice();
-    this.demand = demand.slice();
-    this.cost = cost;
-    this.flow = new Array(cost.length).fill(0);
-    this.rowPotential = supply.map(() => 0);
-    this.columnPotential = demand.map(() => 0);
-    this.dust = DUST * supply.reduce((total, mass) => total + mass, 0);
+  rows = 0;
+  columns = 0;
+  dust = 0;
+
+  /** @param {number} size  the most rows, and the most columns */
+  constructor(size) {
+    this.supply = new Float64Array(size);
+    this.demand = new Float64Array(size);
+    this.cost = new Float64Array(size * size);
+    this.flow = new Float64Array(size * size);
+    this.rowPotential = new Float64Array(size);
+    this.columnPotential = new Float64Array(size);
     // The shortest paths from one row: each node's distance, and the node before it.
-    this.rowDistance = supply.map(() => 0);
-    this.columnDistance = demand.map(() => 0);
-    this.columnBefore = supply.map(() => 0);
-    this.rowBefore = demand.map(() => 0);
-    this.isSettled = demand.map(() => false);
+    this.rowDistance = new Float64Array(size);
+    this.columnDistance = new Float64Array(size);
+    this.columnBefore = new Int32Array(size);
+    this.rowBefore = new Int32Array(size);
+    this.isSettled = new Uint8Array(size);
+  }
+
+  /** Begin a problem. The caller then fills in the masses and the costs.
+   * @param {number} rows @param {number} columns */
+  reset(rows, columns) {
+    this.rows = rows;
+    this.columns = columns;
+    for (let cell = 0; cell < rows * columns; cell++) this.flow[cell] = 0;
+    for (let row = 0; row < rows; row++) this.rowPotential[row] = 0;
+    for (let column = 0; column < columns; column++) this.columnPotential[column] = 0;
   }
 
   /** Shorten the paths to the columns by going through a row. @param {number} row */
   relax(row) {
     const { cost, columnPotential, columnDistance, isSettled } = this;
-    const width = columnDistance.length;
+    const width = this.columns;
     const start = this.rowDistance[row] - this.rowPotential[row];
     for (let column = 0; column < width; column++) {
       const distance = start + cost[row * width + column] - columnPotential[column];
@@ -40,7 +54,7 @@ class Network {
   nearest() {
     const { columnDistance, isSettled, demand, dust } = this;
     let best = -1;
-    for (let column = 0; column < demand.length; column++) {
+    for (let column = 0; column < this.columns; column++) {
       if (isSettled[column]) continue;
       const gain = best < 0 ? 1 : columnDistance[best] - columnDistance[column];
       if (gain > 0 || (gain === 0 && demand[best] <= dust && demand[column] > dust)) best = column;
@@ -51,17 +65,19 @@ class Network {
   /** Return the nearest column that still takes mass, by Dijkstra's method. @param {number} start */
   search(start) {
     const { rowDistance, columnDistance, flow, demand } = this;
-    rowDistance.fill(Infinity);
-    columnDistance.fill(Infinity);
-    this.isSettled.fill(false);
+    for (let row = 0; row < this.rows; row++) rowDistance[row] = Infinity;
+    for (let column = 0; column < this.columns; column++) {
+      columnDistance[column] = Infinity;
+      this.isSettled[column] = 0;
+    }
     rowDistance[start] = 0;
     this.relax(start);
     for (;;) {
       const column = this.nearest();
       if (column < 0 || demand[column] > this.dust) return column;
-      this.isSettled[column] = true;
+      this.isSettled[column] = 1;
       for (let row = 0; row <= start; row++) {
-        if (rowDistance[row] < Infinity || !flow[row * demand.length + column]) continue;
+        if (rowDistance[row] < Infinity || !flow[row * this.columns + column]) continue;
         rowDistance[row] = columnDistance[column];
         this.columnBefore[row] = column;
         this.relax(row);
@@ -72,16 +88,16 @@ class Network {
   /** Keep all reduced costs at 0 or more, and those on the path at 0. @param {number} length */
   updatePotentials(length) {
     const { rowDistance, columnDistance } = this;
-    for (let row = 0; row < rowDistance.length; row++)
+    for (let row = 0; row < this.rows; row++)
       if (rowDistance[row] < length) this.rowPotential[row] += length - rowDistance[row];
-    for (let column = 0; column < columnDistance.length; column++)
+    for (let column = 0; column < this.columns; column++)
       if (this.isSettled[column]) this.columnPotential[column] -= length - columnDistance[column];
   }
 
   /** Send as much as the path allows. @param {number} start @param {number} end */
   augment(start, end) {
     const { flow, rowBefore, columnBefore } = this;
-    const width = this.demand.length;
+    const width = this.columns;
     let mass = Math.min(this.supply[start], this.demand[end]);
     for (let row = rowBefore[end]; row !== start; row = rowBefore[columnBefore[row]])
       mass = Math.min(mass, flow[row * width + columnBefore[row]]);
@@ -96,32 +112,49 @@ class Network {
     this.supply[start] -= mass;
     this.demand[end] -= mass;
   }
+
+  /** Move the supply onto the demand, which has the same sum. Return the least cost. */
+  solve() {
+    let total = 0;
+    for (let row = 0; row < this.rows; row++) total += this.supply[row];
+    this.dust = DUST * total;
+    for (let row = 0; row < this.rows; row++) {
+      while (this.supply[row] > this.dust) {
+        const column = this.search(row);
+        if (column < 0) break; // the two sums differ by rounding
+        this.updatePotentials(this.columnDistance[column]);
+        this.augment(row, column);
+      }
+    }
+    let value = 0;
+    for (let cell = 0; cell < this.rows * this.columns; cell++)
+      if (this.flow[cell] > this.dust) value += this.flow[cell] * this.cost[cell];
+    if (!Number.isFinite(value)) throw new RangeError("The costs are too large to add up.");
+    return value;
+  }
+
+  /** Return the plan that `solve` has found. */
+  flows() {
+    /** @type {Flow[]} */ const flows = [];
+    for (let cell = 0; cell < this.rows * this.columns; cell++) {
+      const mass = this.flow[cell];
+      if (mass > this.dust)
+        flows.push([Math.floor(cell / this.columns), cell % this.columns, mass]);
+    }
+    return flows;
+  }
 }
 
+let shared = new Network(32);
+
 /**
- * Return the least cost of moving `supply` onto `demand`, and a plan with that cost.
- * @param {number[]} supply  n masses
- * @param {number[]} demand  m masses with the same sum
- * @param {number[]} cost  n × m, row by row
+ * Return an empty problem, which lasts until the next call. Fill in its `supply`, its `demand`,
+ * and its `cost` row by row; then solve it.
+ * @param {number} rows @param {number} columns
  */
-export function transport(supply, demand, cost) {
-  const network = new Network(supply, demand, cost);
-  for (let row = 0; row < supply.length; row++) {
-    while (network.supply[row] > network.dust) {
-      const column = network.search(row);
-      if (column < 0) break; // the two sums differ by rounding
-      network.updatePotentials(network.columnDistance[column]);
-      network.augment(row, column);
-    }
-  }
-  let value = 0;
-  /** @type {Flow[]} */ const flows = [];
-  for (let cell = 0; cell < cost.length; cell++) {
-    const mass = network.flow[cell];
-    if (mass <= network.dust) continue;
-    value += mass * cost[cell];
-    flows.push([Math.floor(cell / demand.length), cell % demand.length, mass]);
-  }
-  if (!Number.isFinite(value)) throw new RangeError("The costs are too large to add up.");
-  return { value, flows };
+export function transportProblem(rows, columns) {
+  const size = Math.max(rows, columns);
+  if (size > shared.supply.length) shared = new Network(size);
+  shared.reset(rows, columns);
+  return shared;
 }
