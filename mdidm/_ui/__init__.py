@@ -20,7 +20,7 @@ from mdidm._ui._network import (
     network_picker,
     prediction_text,
 )
-from mdidm._ui._network_host import HOST_HEADER, HOSTS, Hosted
+from mdidm._ui._network_host import HOSTS, Hosted
 from mdidm._ui._picker import pick_collection, pick_graph, show_source, source_title
 from mdidm._ui._python import copy_as_python
 from mdidm._ui._runner import PATIENCE
@@ -64,7 +64,7 @@ from mdidm._ui._sides import (
 )
 from mdidm._ui._sources import Picked, built, collection_of, side_of
 from mdidm._ui._uploaded import loaded_titles, reading_report, report_of
-from mdidm._ui._visitor import Visitor, acting_for, go_to, tell, visitor, workspace
+from mdidm._ui._visitor import HOST_HEADER, Visitor, acting_for, go_to, tell, visitor, workspace
 from mdidm._ui._work import Job, Waiting, cached, compute, poll, together
 
 __all__ = [

@@ -264,7 +264,7 @@ def chosen_network(
     try:
         cached(network.model.require_fit, graphs)
     except InputError as error:
-        advice = "Under Graphs on the Stability page, choose “A collection” and load graphs "
+        advice = "Under “Data set” on the Stability page, load graphs "
         advice = "Load graphs " if place is ON_MAP else advice
         if network.trained_on is None:
             raise InputError(f"{error} {advice}made for your model.") from None

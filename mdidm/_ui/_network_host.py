@@ -3,13 +3,9 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-import streamlit as st
-
 from mdidm._graphs import Collection
 from mdidm._models import Model
-
-#: One process can serve several calls of `explore`, each of which marks its requests with this.
-HOST_HEADER = "x-mdidm-host"
+from mdidm._ui._visitor import known_visitor
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,10 +23,11 @@ class Hosted:
     fixed_features: bool = False
 
 
-#: By the value of the header. `mdidm app` sets none, and uses the empty key.
+#: By the visitor's `host`. `mdidm app` sets none, and uses the empty key.
 HOSTS: dict[str, Hosted] = {}
 
 
 def hosted() -> Hosted | None:
     """What this visitor's server was started on, if anything."""
-    return HOSTS.get(st.context.headers.get(HOST_HEADER, ""))
+    who = known_visitor()
+    return HOSTS.get(who.host if who else "")

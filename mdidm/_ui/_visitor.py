@@ -16,6 +16,8 @@ from mdidm._ui._runtime import current_tab
 from mdidm._ui._store import STORE, BrowserStorage
 
 COOKIE = "mdidm"
+#: One process can serve several calls of `explore`, each of which marks its requests with this.
+HOST_HEADER = "x-mdidm-host"
 
 
 @dataclass(eq=False)
@@ -25,6 +27,7 @@ class Visitor:
     storage: BrowserStorage
     workspace: Workspace
     tab: str
+    host: str = ""  # the value of `HOST_HEADER`, which code outside a run cannot read
     page: str = ""
     next_page: str = ""
     notices: dict[str, str] = field(default_factory=dict)  # the kind of each text
@@ -52,7 +55,7 @@ def _new_visitor() -> Visitor:
     storage = STORE.storage_of(st.context.cookies.get(COOKIE))
     own = copy(storage.workspace)
     own.settings = {}
-    return Visitor(storage, own, tab)
+    return Visitor(storage, own, tab, st.context.headers.get(HOST_HEADER, ""))
 
 
 def visitor() -> Visitor:

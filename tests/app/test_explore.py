@@ -27,7 +27,8 @@ async def cell():
     closed = mdidm.explore(paths(3), model=Model(), browser=False)
     closed.close()
     closed.wait()
-    first = mdidm.explore(paths(3, 4, 5), model=Model(), browser=False)
+    labelled = mdidm.Collection(paths(3, 4, 5), ["long", "long", "short"])
+    first = mdidm.explore(labelled, model=Model(), browser=False)
     second = mdidm.explore(paths(5, 6), model=Model(), browser=False)
     print(closed.url, first.url, second.url, flush=True)
     sys.stdin.read()
@@ -55,8 +56,8 @@ def test_explore_serves_live_objects_in_a_running_loop_and_again_after_close(vis
             for reloaded in (False, True):
                 if reloaded:
                     visitor.page.reload()
-                visitor.page.get_by_text("class 0, ahead by 0.5").wait_for()
-                visitor.page.get_by_text("class 1, ahead by 0.5").wait_for()
+                visitor.page.get_by_text("long, ahead by 0.5").wait_for()
+                visitor.page.get_by_text("short, ahead by 0.5").wait_for()
             process.stdin.close()
             assert process.wait(60) == 0
         finally:

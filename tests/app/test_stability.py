@@ -142,7 +142,7 @@ def test_a_network_trained_on_other_features_gives_no_all_clear(view):
     own = Collection([graph])
     app = lab(view, [own], a={"version": 1, "source": {"digest": own.digest}}, model="trained")
     (error,) = errors_of(app)
-    assert "whose features these graphs lack" in error and "A collection" in error
+    assert "whose features these graphs lack" in error and "Data set" in error
     assert not charts_of(app) and "safe" not in text_of(app)
 
 
