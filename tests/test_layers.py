@@ -41,6 +41,8 @@ SOURCES = sorted(
     path.relative_to(ROOT).as_posix()
     for path in [*ROOT.glob("mdidm/**/*.py"), *ROOT.glob("pages/*.py"), ROOT / "app.py"]
 )
+#: These gather public names from wherever they are defined.
+PUBLIC = {"mdidm/__init__.py", "mdidm/analysis/__init__.py", "mdidm/plots/__init__.py"}
 #: The methods of a named tuple are public, in spite of their names.
 TUPLE_METHODS = {"_replace", "_asdict", "_fields"}
 
@@ -82,7 +84,7 @@ def import_faults(source, syntax):
         if module.split(".")[0] == "streamlit" and mine not in ("_ui", "_launcher", "top"):
             yield "Streamlit is for the app"
         target = file_of(module)
-        if target is None or source == "mdidm/__init__.py" or folder_of(target) == mine != "top":
+        if target is None or source in PUBLIC or folder_of(target) == mine != "top":
             continue
         theirs = folder_of(target)
         if rank(theirs) > rank(mine):

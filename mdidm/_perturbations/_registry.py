@@ -17,10 +17,12 @@ from mdidm._graphs import (
     with_molecule_text,
 )
 from mdidm._params import Param, look_up, settle
-from mdidm._perturbations import _edge_changes as edges
-from mdidm._perturbations import _feature_changes as features
-from mdidm._perturbations import _molecule_changes as molecules
-from mdidm._perturbations import _node_changes as nodes
+from mdidm._perturbations import (
+    _edge_changes as edges,
+    _feature_changes as features,
+    _molecule_changes as molecules,
+    _node_changes as nodes,
+)
 from mdidm._perturbations._derived import derive_features
 from mdidm._perturbations._editing import Perturbed
 from mdidm._types import Ints

@@ -9,8 +9,15 @@ from streamlit.testing.v1 import AppTest
 import mdidm
 from mdidm._io import Source
 from mdidm._recipes import generated, of_source, with_features, with_step
-from mdidm._ui import Setting, built, copy_as_python, guard, pick_collection, pick_graph
-from mdidm._ui import _shell as shell
+from mdidm._ui import (
+    Setting,
+    _shell as shell,
+    built,
+    copy_as_python,
+    guard,
+    pick_collection,
+    pick_graph,
+)
 from mdidm._ui._forms import steps_form
 from mdidm._ui._network_host import HOSTS, Hosted
 from mdidm._ui._runner import RUNNER, Run, Want

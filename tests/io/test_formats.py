@@ -6,8 +6,7 @@ from pathlib import Path
 import networkx as nx
 import numpy as np
 import pytest
-from scipy import io as scipy_io
-from scipy import sparse
+from scipy import io as scipy_io, sparse
 
 from mdidm import Collection, InputError
 from mdidm._drafts._draft import Ambiguous
