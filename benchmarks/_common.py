@@ -1,14 +1,9 @@
 """What the benchmarks share: data, timing, memory and tables."""
 
-import io
 import os
 import re
-import subprocess
-import tarfile
-import tempfile
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import TypeVar
 
@@ -33,7 +28,7 @@ def data_set(name: str) -> mdidm.Collection:
 
 
 def timed(function: Callable[[], _Result], repeats: int = 1) -> tuple[float, _Result]:
-    """The median wall-clock seconds, and the result."""
+    """Return the median wall-clock seconds, and the result."""
     times = []
     for _ in range(repeats):
         start = time.perf_counter()
@@ -43,23 +38,13 @@ def timed(function: Callable[[], _Result], repeats: int = 1) -> tuple[float, _Re
 
 
 def peak_bytes() -> int:
-    """This process's largest resident size, on Linux. getrusage would count its parent's too."""
+    """Return this process's largest resident size, on Linux. getrusage counts its parent's too."""
     (kilobytes,) = re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())
     return int(kilobytes) * 1024
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
-    """Markdown, a row at a time as the rows are measured."""
+    """Print a Markdown table, a row at a time as the rows are measured."""
     print("\n| " + " | ".join(header) + " |\n" + "| --- " * len(header) + "|", flush=True)
     for row in rows:
         print("| " + " | ".join(row) + " |", flush=True)
-
-
-@contextmanager
-def released_tree(commit: str = "c01d46a") -> Iterator[Path]:
-    """A folder with an earlier release, from this repository's history, to run as a baseline."""
-    with tempfile.TemporaryDirectory() as folder:
-        archive = subprocess.check_output(["git", "archive", commit], cwd=Path(__file__).parents[1])
-        with tarfile.open(fileobj=io.BytesIO(archive)) as files:
-            files.extractall(folder, filter="data")
-        yield Path(folder)

@@ -1,4 +1,4 @@
-"""The bracket against the exact engine, in one run. It prints the table of docs/approximation.md.
+"""The bracket against the exact engine, in one run.
 
 python -m benchmarks.approximation [--largest NODES]
 """

@@ -1,7 +1,8 @@
 """Ten heavy jobs at once: `python -m benchmarks.jobs [--nodes 2000] [--budget 600]`.
 
-Ten visitors each open Compare on a large pair of their own, and press Start. The server's memory is
-read 20 times a second. An eleventh visitor moves a slider on the opening example meanwhile.
+Ten visitors each open Compare on a large pair of their own. The server's memory is read 20 times a
+second. An eleventh visitor moves a slider on the opening example meanwhile. The baseline is a
+server with the default budget, which the jobs do not exhaust.
 """
 
 import argparse
@@ -13,7 +14,7 @@ import numpy as np
 import psutil
 
 from benchmarks._common import print_table
-from benchmarks.load import opened, own_graph, server, trees
+from benchmarks.load import opened, own_graph, server
 
 JOBS = 10
 
@@ -27,7 +28,8 @@ async def heavy(address: str, nodes: int, seed: int) -> None:
 async def measure(address: str, process: psutil.Process, nodes: int) -> list[str]:
     await heavy(address, 320, JOBS)  # loads and compiles what the others need
     async with opened(address, {}) as light:
-        sizes, begun = [process.memory_info().rss], time.perf_counter()
+        sizes = [process.memory_info().rss]
+        begun = time.perf_counter()
         waits: list[float] = []
         jobs = asyncio.gather(*(heavy(address, nodes, seed) for seed in range(JOBS)))
 
@@ -42,7 +44,8 @@ async def measure(address: str, process: psutil.Process, nodes: int) -> list[str
         while not jobs.done():
             sizes.append(process.memory_info().rss)
             await asyncio.sleep(0.05)
-        finished, took = len(await jobs), time.perf_counter() - begun
+        finished = len(await jobs)
+        took = time.perf_counter() - begun
         await sliding
     growth = f"{(max(sizes) - sizes[0]) / 1e6:,.0f} MB"
     return [f"{finished} of {JOBS}", f"{took:.0f} s", growth, f"{np.median(waits):.2f} s"]
@@ -53,16 +56,15 @@ def main() -> None:
     parser.add_argument("--nodes", type=int, default=2000)
     parser.add_argument("--budget", type=int, default=600, help="MDIDM_JOBS_MB")
     arguments = parser.parse_args()
-    limits = {"MDIDM_JOBS_MB": str(arguments.budget), "MDIDM_CACHE_MB": "100"}
+    budgets = {f"{arguments.budget:,} MB": str(arguments.budget), "the default": ""}
 
     def rows() -> Iterator[list[str]]:
-        for name, tree in trees():
-            with server(tree, limits) as (address, process):
+        for name, budget in budgets.items():
+            with server(MDIDM_JOBS_MB=budget, MDIDM_CACHE_MB="100") as (address, process):
                 work = measure(address, process, arguments.nodes)
                 yield [name, *asyncio.run(asyncio.wait_for(work, 1800))]
 
-    print_table(["App", "Finished", "After", "Peak memory over idle", "A quick update"], rows())
-    print(f"\nThe jobs may take {arguments.budget:,} MB, and the cache 100 MB.")
+    print_table(["Budget", "Finished", "After", "Peak memory over idle", "A quick update"], rows())
 
 
 if __name__ == "__main__":

@@ -9,18 +9,15 @@ from typing import Any
 
 from playwright.sync_api import sync_playwright
 
-from benchmarks._common import print_table, released_tree, timed
+from benchmarks._common import print_table, timed
 from mdidm._cli import main as command
-from tests.app.driving import Visit, serving
 
-#: On the browser's own clock: from the key to the first frame that has the new formula, and no
-#: run in progress.
+#: On the browser's own clock: from the key to the first frame that has the new formula.
 _STOPWATCH = """() => {
-    const formulas = () => [...document.querySelectorAll('.formula, .katex')]
+    const formulas = () => [...document.querySelectorAll('.formula')]
         .map(each => each.textContent).join()
     const before = formulas()
-    const running = '[data-test-script-state="running"], [data-stale="true"]'
-    const drawn = () => formulas() != before && !document.querySelector(running)
+    const drawn = () => formulas() != before
     window.took = new Promise(done => addEventListener('keydown', ({timeStamp}) => {
         const painted = () => setTimeout(() => done((performance.now() - timeStamp) / 1000))
         const look = () => drawn() ? painted() : requestAnimationFrame(look)
@@ -48,21 +45,16 @@ def main() -> None:
         files = [path.read_bytes() for path in site.iterdir()]
         program = shutil.which("chromium-headless-shell") or shutil.which("chromium")
         browser = playwright.chromium.launch(executable_path=program)
-        with (
-            released_tree("60cfa68") as tree,
-            serving(folder, environment={"PYTHONPATH": str(tree)}) as address,
-        ):
-            old = _step(Visit(browser, address, "lessons").page)
         page = browser.new_page()
         page.goto((site / "index.html").as_uri())
         page.locator('.player[aria-busy="false"]').wait_for()
-        new = _step(page)
+        step = _step(page)
     size = sum(map(len, files)) / 1e6
     packed = sum(len(gzip.compress(content)) for content in files) / 1e6
     rows = [
         ("Writing the site", f"{seconds:.0f} s"),
         ("Its size", f"{size:.1f} MB; {packed:.1f} MB compressed"),
-        ("A slider's step", f"{new:.3f} s; {old / new:.1f} times as fast as 60cfa68's {old:.2f} s"),
+        ("A slider's step", f"{step:.3f} s"),
     ]
     print_table(("", "Measured"), rows)
 

@@ -1,8 +1,8 @@
 """A class on one server: `python -m benchmarks.load [--visitors 100] [--period 4] [--seconds 20]`.
 
-It starts this tree's app on loopback, and then the last release's. Each visitor holds a WebSocket
-session on Compare and sends what a browser sends. She has a graph of her own, and changes it once
-in each period, or as soon as the last change is answered. Drawing is not counted.
+It starts the app on loopback. Each visitor holds a WebSocket session on Compare and sends what a
+browser sends. She has a graph of her own, and changes it once in each period, or as soon as the
+last change is answered. Drawing is not counted. The baseline is a change that reruns the page.
 """
 
 import argparse
@@ -11,9 +11,8 @@ import itertools
 import json
 import tempfile
 import time
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Mapping
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from contextlib import asynccontextmanager, contextmanager
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -24,9 +23,9 @@ from streamlit.proto.WidgetStates_pb2 import WidgetState
 from websockets.asyncio.client import ClientConnection, connect
 from websockets.typing import Subprotocol
 
-from benchmarks._common import print_table, released_tree
+from benchmarks._common import print_table
 from mdidm._recipes import encode_link
-from tests.app.driving import ROOT, serving
+from tests.app.driving import serving
 
 _CHANGES = ("Sparsify", "Feature noise", "Add random edges", "Add hubs", "Scale weights")
 #: The browser leaves graphs with more nodes than this to the server.
@@ -43,10 +42,11 @@ class Session:
         self._kept: dict[str, Any] = {}  # large messages, which the server sends once
         self._deltas: list[Any] = []
 
-    async def run(self, change: WidgetState | None = None, fragment: str = "") -> None:
+    async def run(self, change: WidgetState | None = None) -> None:
         """Ask for a run, and wait until its last element has arrived. An error on show raises."""
-        request, self._deltas = BackMsg(), []
-        request.rerun_script.query_string, request.rerun_script.fragment_id = self._query, fragment
+        self._deltas = []
+        request = BackMsg()
+        request.rerun_script.query_string = self._query
         request.rerun_script.widget_states.widgets.extend([change] if change else [])
         request.rerun_script.cached_message_hashes.extend(self._kept)
         await self._socket.send(request.SerializeToString())
@@ -68,10 +68,9 @@ class Session:
 
     @property
     def _delivery(self) -> Any:
-        """What the last run sent to the view. Earlier releases' views have no token."""
+        """What the last run sent to the view."""
         texts = (delta.new_element.bidi_component.json for delta in self._deltas)
-        found = json.loads(json.loads(next(filter(None, texts), '"{}"')))
-        return found if "token" in found else None
+        return json.loads(json.loads(next(filter(None, texts))))
 
     async def _request(self, method: str, body: bytes = b"") -> bytes:
         host, port = self._socket.remote_address
@@ -100,36 +99,15 @@ class Session:
     async def arrive(self) -> None:
         """Open the page, and wait for all that its distances need."""
         await self.run()
-        if self._delivery:
-            await self._request("GET")
-        await self.numbers()
+        await self._request("GET")
+        if len(self._delivery["scene"]["graphs"][0]["ids"]) > _LARGE:
+            await self.ask("distances")
 
     async def follow_up(self) -> None:
         """Ask for what the view fetches once its distances are on show, and a pointer is on it."""
-        if self._delivery and self._delivery["scene"]["slider"]["isSmall"]:
+        if self._delivery["scene"]["slider"]["isSmall"]:
             await self.ask("scale")
             await self.ask("stops")
-
-    def has_numbers(self) -> bool:
-        return any(
-            element.html.body.startswith('<div class="tiles"><div')
-            or r"\"tiles\":[{" in element.bidi_component.json
-            for element in (delta.new_element for delta in self._deltas)
-        )
-
-    async def numbers(self) -> None:
-        """Press Start if asked to, and look again, as a browser does, until the distances show."""
-        if delivery := self._delivery:
-            if len(delivery["scene"]["graphs"][0]["ids"]) > _LARGE:
-                await self.ask("distances")
-            return
-        while not self.has_numbers():
-            buttons = (delta.new_element.button for delta in self._deltas)
-            if start := next((button for button in buttons if button.label == "Start"), None):
-                await self.run(WidgetState(id=start.id, trigger_value=True))
-            else:
-                await asyncio.sleep(0.5)
-                await self.run()
 
     async def choose(self, turn: int) -> None:
         """Choose another perturbation in the sidebar, which makes a new graph B."""
@@ -139,23 +117,15 @@ class Session:
         await self.follow_up()
 
     async def slide(self, turn: int) -> None:
-        """Set the fraction of rewired edges. In this tree an edit sends the same request."""
-        value = (37 * turn % 99 + 1) / 100
-        if self._delivery:
-            await self.ask("record", strength=value)
-            return
-        label = "Share of edges"
-        delta = next(delta for delta in self._deltas if delta.new_element.slider.label == label)
-        state = WidgetState(id=delta.new_element.slider.id)
-        state.double_array_value.data.append(value)
-        await self.run(state, delta.fragment_id)
-        await self.numbers()
+        """Set the fraction of rewired edges. An edit sends the same request."""
+        await self.ask("record", strength=(37 * turn % 99 + 1) / 100)
 
 
 @asynccontextmanager
 async def opened(address: str, settings: dict[str, Any]) -> AsyncIterator[Session]:
-    """A new visitor to Compare, once her distances are on show."""
-    url, protocols = address.replace("http", "ws", 1), [Subprotocol("streamlit")]
+    """Yield a new visitor to Compare, once her distances are on show."""
+    url = address.replace("http", "ws", 1)
+    protocols = [Subprotocol("streamlit")]
     options: Any = {"max_size": None, "proxy": None, "open_timeout": 120, "ping_interval": None}
     async with connect(f"{url}/_stcore/stream", subprotocols=protocols, **options) as socket:
         session = Session(socket, f"s={encode_link(settings)}" if settings else "")
@@ -164,21 +134,17 @@ async def opened(address: str, settings: dict[str, Any]) -> AsyncIterator[Sessio
 
 
 def own_graph(name: str, seed: int, **params: Any) -> dict[str, Any]:
-    """A generator's recipe in the form that every release reads."""
-    return {"version": 1, "source": {"generator": name, "seed": seed, "params": params}}
-
-
-def trees(baseline: str = "c01d46a") -> Iterator[tuple[str, Path]]:
-    yield "this tree", ROOT
-    with released_tree(baseline) as folder:
-        yield baseline, folder
+    """Return the recipe of a generated graph."""
+    return {"version": 2, "source": {"generator": name, "seed": seed, "params": params}}
 
 
 @contextmanager
-def server(tree: Path, environment: Mapping[str, str]) -> Iterator[tuple[str, psutil.Process]]:
-    """A tree's app on loopback: its address and its process."""
-    variables = {"PYTHONPATH": str(tree), **environment}
-    with tempfile.TemporaryDirectory() as folder, serving(folder, environment=variables) as address:
+def server(**environment: str) -> Iterator[tuple[str, psutil.Process]]:
+    """Serve the app on loopback, and yield its address and its process."""
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        serving(folder, environment=environment) as address,
+    ):
         (process,) = psutil.Process().children()
         yield address, process
 
@@ -256,18 +222,18 @@ def main() -> None:
     arguments = parser.parse_args()
 
     def rows() -> Iterator[list[str]]:
-        for name, tree in trees("60cfa68"):
-            changes = {"move a slider, or edit": Session.slide}
-            if tree == ROOT:
-                changes["choose another perturbation"] = Session.choose
-            with server(tree, {}) as (address, process):
-                work = rush(address, process, arguments.visitors)
-                yield [name, "open the app", *asyncio.run(asyncio.wait_for(work, 900))]
-                for what, change in changes.items():
-                    work = lecture(address, process, change, arguments)
-                    yield [name, what, *asyncio.run(asyncio.wait_for(work, 900))]
+        changes = {
+            "move a slider, or edit": Session.slide,
+            "choose another perturbation": Session.choose,
+        }
+        with server() as (address, process):
+            work = rush(address, process, arguments.visitors)
+            yield ["open the app", *asyncio.run(asyncio.wait_for(work, 900))]
+            for what, change in changes.items():
+                work = lecture(address, process, change, arguments)
+                yield [what, *asyncio.run(asyncio.wait_for(work, 900))]
 
-    print_table(["App", "The visitors", "Median wait", "95%", "Processor each"], rows())
+    print_table(["The visitors", "Median wait", "95%", "Processor each"], rows())
 
 
 if __name__ == "__main__":

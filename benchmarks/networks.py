@@ -1,4 +1,4 @@
-"""What the networks and their bounds must show. It prints the tables of docs/stability.md.
+"""How the outputs of networks follow the distances, and whether their bounds hold.
 
 python -m benchmarks.networks [central] [bounds] [trained] [separation]
 """

@@ -1,22 +1,21 @@
-"""What a visitor of Compare waits for, beside the last release: `python -m benchmarks.pages`."""
+"""What a visitor of Compare waits for: `python -m benchmarks.pages`.
 
-import re
+The baseline is a change in the sidebar, which reruns the page.
+"""
+
+import itertools
 import shutil
 import statistics
-import tempfile
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from pathlib import Path
+from collections.abc import Callable
 from typing import Any
 
-import psutil
 from playwright.sync_api import sync_playwright
 
-from benchmarks._common import print_table, released_tree
-from benchmarks.load import own_graph
+from benchmarks._common import print_table
+from benchmarks.load import own_graph, server
 from mdidm._recipes import encode_link
-from tests.app.driving import ROOT, Visit, serving
+from tests.app.driving import Visit
 
 #: On the browser's own clock: from the key to the first frame that has the new numbers, with no
 #: run in progress.
@@ -35,28 +34,19 @@ _STOPWATCH = """() => {
     }, {once: true, capture: true}))
 }"""
 _REPEATS = 5
+_BASELINE = "Another perturbation, which reruns the page"
+_CHANGES = itertools.cycle(["Sparsify", "Add random edges", "Add hubs"])
 
 
-@contextmanager
-def _visiting(browser: Any, tree: Path) -> Iterator[tuple[Any, Any]]:
-    """A visitor on a server of this tree's code, and the server's process."""
-    with (
-        tempfile.TemporaryDirectory() as folder,
-        serving(folder, environment={"PYTHONPATH": str(tree)}) as address,
-    ):
-        port = address.rpartition(":")[2]
-        (server,) = (each for each in psutil.Process().children() if port in each.cmdline())
-        visitor = Visit(browser, address)
-        visitor.page.locator(".tile-value").first.wait_for()
-        while server.cpu_percent(0.5) > 10:  # it may still be compiling
-            pass
-        yield visitor, server
-        visitor.page.context.close()
+def _choose(page: Any) -> str:
+    page.get_by_role("combobox", name="Change").first.fill(next(_CHANGES))
+    page.get_by_role("option").first.wait_for()
+    return "Enter"
 
 
 def _slide(page: Any) -> str:
-    page.get_by_role("slider", name=re.compile("Rewire edges|Share of edges")).focus()
-    return "ArrowRight" if page.locator(".sliders").count() else "PageUp"
+    page.get_by_role("slider", name="Rewire edges").focus()
+    return "ArrowRight"
 
 
 def _cut(page: Any) -> str:
@@ -64,8 +54,8 @@ def _cut(page: Any) -> str:
     return "Delete"
 
 
-def _measure(visitor: Any, server: Any, prepare: Callable[[Any], str]) -> tuple[float, float]:
-    """The median wait, and the server's processor time for a change. The first is a warm-up."""
+def _measure(visitor: Any, process: Any, prepare: Callable[[Any], str]) -> tuple[float, float]:
+    """Return the median wait and the server's processor time for a change, after a warm-up."""
     page = visitor.page
     waits = []
     used = []
@@ -75,16 +65,16 @@ def _measure(visitor: Any, server: Any, prepare: Callable[[Any], str]) -> tuple[
         page.keyboard.press(key)
         waits.append(page.evaluate("window.took"))
         visitor.settle()
-        used.append(sum(server.cpu_times()[:2]))
+        used.append(sum(process.cpu_times()[:2]))
     return statistics.median(waits[1:]), (used[-1] - used[0]) / _REPEATS
 
 
-def _open_large(visitor: Any, server: Any, nodes: int) -> tuple[float, float]:
-    """The same, from following a link to the distances of a pair that no cache holds."""
+def _open_large(visitor: Any, process: Any, nodes: int) -> tuple[float, float]:
+    """Return the same, from following a link to the distances of a pair that no cache holds."""
     page = visitor.page
     start = page.get_by_role("button", name="Start", exact=True).first
     waits = []
-    used = sum(server.cpu_times()[:2])
+    used = sum(process.cpu_times()[:2])
     for seed in range(3):
         a = own_graph("block-model", seed, nodes=nodes, p=6 / nodes, q=2 / nodes)
         begun = time.perf_counter()
@@ -95,36 +85,37 @@ def _open_large(visitor: Any, server: Any, nodes: int) -> tuple[float, float]:
         page.locator(".tile-value").first.wait_for()
         waits.append(time.perf_counter() - begun)
         visitor.settle()
-    return statistics.median(waits), (sum(server.cpu_times()[:2]) - used) / len(waits)
+    return statistics.median(waits), (sum(process.cpu_times()[:2]) - used) / len(waits)
 
 
-def _figures(browser: Any, tree: Path) -> dict[str, tuple[float, float]]:
-    with _visiting(browser, tree) as (visitor, server):
-        found = {"A step of the slider": _measure(visitor, server, _slide)}
-        found["Edits 2 to 6"] = _measure(visitor, server, _cut)
+def _figures(browser: Any) -> dict[str, tuple[float, float]]:
+    with server() as (address, process):
+        visitor = Visit(browser, address)
+        visitor.page.locator(".tile-value").first.wait_for()
+        while process.cpu_percent(0.5) > 10:  # it may still be compiling
+            pass
+        found = {"A step of the slider": _measure(visitor, process, _slide)}
+        found["Edits 2 to 6"] = _measure(visitor, process, _cut)
         for _ in range(41):
             visitor.page.keyboard.press(_cut(visitor.page))
             visitor.settle()
-        found["Edits 49 to 53"] = _measure(visitor, server, _cut)
+        found["Edits 49 to 53"] = _measure(visitor, process, _cut)
+        found[_BASELINE] = _measure(Visit(browser, address), process, _choose)
         for nodes in (500, 2000):
-            found[f"Opening a pair of {nodes:,} nodes"] = _open_large(visitor, server, nodes)
+            found[f"Opening a pair of {nodes:,} nodes"] = _open_large(visitor, process, nodes)
     return found
 
 
 def main() -> None:
-    with sync_playwright() as playwright, released_tree("60cfa68") as released:
+    with sync_playwright() as playwright:
         path = shutil.which("chromium-headless-shell") or shutil.which("chromium")
-        browser = playwright.chromium.launch(executable_path=path)
-        new = _figures(browser, ROOT)
-        old = _figures(browser, released)
-
-    def row(name: str) -> list[str]:
-        waits = [f"{each[name][0]:.3f} s" for each in (new, old)]
-        work = [f"{each[name][1]:.3f} s" for each in (new, old)]
-        return [name, *waits, f"{old[name][0] / new[name][0]:.1f}", *work]
-
-    header = "Change", "Wait", "In 60cfa68", "Times as fast", "Server's time", "In 60cfa68"
-    print_table(header, map(row, new))
+        found = _figures(playwright.chromium.launch(executable_path=path))
+    baseline, _ = found[_BASELINE]
+    rows = (
+        [name, f"{wait:.3f} s", f"{wait / baseline:.2f}", f"{work:.3f} s"]
+        for name, (wait, work) in found.items()
+    )
+    print_table(["Change", "Wait", "÷ a rerun", "Server's time"], rows)
 
 
 if __name__ == "__main__":

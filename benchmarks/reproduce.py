@@ -2,8 +2,8 @@
 
     python benchmarks/reproduce.py [NAME ...]
 
-It prints the tables of docs/reproduced.md. Data sets come from $MDIDM_TEST_DATA/tu, or else are
-downloaded. Finished tiles are kept in the user's cache folder, so a second run is quick.
+Data sets come from $MDIDM_TEST_DATA/tu, or else are downloaded. Finished tiles are kept in the
+user's cache folder, so a second run is quick.
 """
 
 import argparse

@@ -18,5 +18,6 @@ class UnclearOutputs(InputError):
 
 
 def missing_extra(what: str, extra: str) -> InputError:
-    """For an optional dependency. The project is not on PyPI, so the advice names its folder."""
+    """Return the error for an optional dependency that is not installed."""
+    # The project is not on PyPI, so the advice names its folder.
     return InputError(f'{what}. In your copy of mdidm\'s source, run: pip install ".[{extra}]"')

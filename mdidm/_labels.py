@@ -13,7 +13,7 @@ MOST_CLASSES = 50
 
 
 def label_text(value: Any) -> str:
-    """The same for 1 and 1.0. A missing label is empty."""
+    """Return a label as text, the same for 1 and 1.0. A missing label gives an empty string."""
     if value is None or value != value:
         return ""
     is_number = isinstance(value, Real) and not isinstance(value, bool)
@@ -21,9 +21,9 @@ def label_text(value: Any) -> str:
 
 
 def categories(values: NDArray[Any]) -> tuple[tuple[str, ...], Ints]:
-    """The names, numbers in their order and text alphabetically, and each value's index in them.
+    """Return the distinct values as sorted names, and each value's index in them, shape (n,).
 
-    A missing value gets −1.
+    Numbers sort by value and text alphabetically. A missing value gets the index −1.
     """
     texts = [label_text(value) for value in values.tolist()]
     order = np.argsort(values if values.dtype.kind in "iuf" else texts, kind="stable")

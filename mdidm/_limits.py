@@ -40,7 +40,7 @@ def app_graphs() -> int:
 
 
 def matrix_graphs() -> int:
-    """For the app's views that need the distance of every pair."""
+    """Return the size of the sample for views that need the distance of every pair."""
     return min(_limit("MDIDM_MAX_MATRIX", 5000), app_graphs())
 
 
@@ -57,17 +57,17 @@ def workspace_bytes() -> int:
 
 
 def store_bytes() -> int:
-    """For what the app keeps of all visitors' uploads."""
+    """Return how much the app keeps of all visitors' uploads together."""
     return _limit("MDIDM_STORE_MB", 1000) * MB
 
 
 def keep_seconds() -> int:
-    """For how long uploads are kept after a browser's last tab has closed."""
+    """Return how long uploads are kept after a browser's last tab has closed."""
     return _limit("MDIDM_KEEP_MINUTES", 24 * 60) * 60
 
 
 def job_bytes() -> int:
-    """For the working memory of all the app's running jobs."""
+    """Return the working memory that is allowed for all the app's running jobs."""
     total = min(psutil.virtual_memory().total, _container_bytes())
     return _limit("MDIDM_JOBS_MB", int(0.6 * total / MB)) * MB
 
@@ -90,7 +90,8 @@ def _free_memory() -> float:
     free = [psutil.virtual_memory().available, _container_bytes() - used.rss]
     if hasattr(process, "rlimit"):
         address_space = process.rlimit(psutil.RLIMIT_AS)[0]
-        free += [address_space - used.vms] * (address_space != psutil.RLIM_INFINITY)
+        if address_space != psutil.RLIM_INFINITY:
+            free.append(address_space - used.vms)
     return max(0.0, float(min(free)))
 
 

@@ -74,7 +74,7 @@ def look_up(registry: Mapping[str, _Entry], name: object, kind: str) -> _Entry:
 
 
 def settle(params: Sequence[Param], given: Mapping[str, Any], owner: str) -> dict[str, Any]:
-    """A checked value for every one of `params`, the defaults included."""
+    """Return a checked value for each of `params`: the one given, or else its default."""
     known = [param.name for param in params]
     for name in given:
         if name not in known:

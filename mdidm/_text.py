@@ -10,7 +10,7 @@ NOISE = 1e-9
 
 
 def number(value: float, scale: float = 0.0, digits: int = 4) -> str:
-    """`digits` significant digits, or 0 for rounding noise at this scale."""
+    """Format a value to `digits` significant digits, or as 0 if it is rounding noise at this scale."""
     if abs(value) <= NOISE * scale:
         return "0"
     if 10**digits <= abs(value) < 1e9:
@@ -26,7 +26,7 @@ def duration(seconds: float) -> str:
 
 
 def time_left(done: float, elapsed: float) -> str:
-    """For a progress line."""
+    """Format the fraction that is done, and the time that the rest will take."""
     if done < 0.01 or done >= 1:
         return f"{done:.0%}"
     return f"{done:.0%}, about {duration(elapsed * (1 - done) / done)} left"
@@ -37,7 +37,7 @@ def count(n: int, noun: str) -> str:
 
 
 def outward(lower: float, upper: float, digits: int = 4) -> str:
-    """A range, rounded so that it still holds whatever the exact one holds."""
+    """Format a range, rounded outwards so that it contains the exact one."""
     low, high = (
         float(Context(digits, rounding).create_decimal(value))
         for value, rounding in ((lower, ROUND_FLOOR), (upper, ROUND_CEILING))
@@ -46,7 +46,7 @@ def outward(lower: float, upper: float, digits: int = 4) -> str:
 
 
 def shown(value: Any) -> str:
-    """A user's value, quoted and short enough for a message."""
+    """Quote a user's value, shortened for a message."""
     text = str(value)
     return repr(text if len(text) <= 40 else text[:37] + "...")
 
@@ -58,12 +58,12 @@ def listed(names: Iterable[Any], most: int = 8) -> str:
 
 
 def told(error: BaseException) -> str:
-    """Somebody else's exception, short enough for a message."""
+    """Format another library's exception, shortened for a message."""
     return f"{type(error).__name__}: {str(error)[:300]}"
 
 
 def lapse(seconds: float) -> str:
-    """A measured time, to two digits."""
+    """Format a measured time to two digits."""
     if seconds < 0.995:
         return f"{number(1000 * seconds, digits=2)} ms"
     return f"{number(seconds, digits=2)} s"

@@ -16,7 +16,7 @@ Progress: TypeAlias = Callable[[float], None]
 
 
 def part_of(progress: Progress | None, start: float, stop: float) -> Progress | None:
-    """The callback for a step that covers `start` to `stop` of a larger job."""
+    """Return the callback for a step that covers `start` to `stop` of a larger job."""
     if progress is None:
         return None
     return lambda done: progress(start + done * (stop - start))
