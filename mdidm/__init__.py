@@ -74,7 +74,7 @@ __all__ = [
 #: Imported on first use, since they bring in scikit-learn, Plotly or Streamlit.
 _LATE = {
     "stability": "analysis",
-    "audit": "analysis",
+    "audit": "_audit",
     "GraphDistance": "_estimators",
     "GraphKernel": "_estimators",
     "explore": "_launcher",
@@ -83,10 +83,11 @@ _LATE = {
 
 if _TYPE_CHECKING:
     from mdidm import analysis, plots
+    from mdidm._audit import audit
     from mdidm._estimators import GraphDistance, GraphKernel
     from mdidm._launcher import explore
     from mdidm._view import view
-    from mdidm.analysis import audit, stability
+    from mdidm.analysis import stability
 else:
 
     def __getattr__(name: str) -> object:

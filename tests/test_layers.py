@@ -29,6 +29,7 @@ LAYERS = [
     "_recipes",
     "_models",
     "_charts",
+    "_audit",
     "analysis",
     "plots",
     "_view",

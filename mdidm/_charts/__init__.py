@@ -22,7 +22,6 @@ from mdidm._charts._layout import STRETCH, free_place, inherited, layout, paired
 from mdidm._charts._molecule import skeleton
 from mdidm._charts._order import averaged, averaging, bin_of, node_orders
 from mdidm._charts._report import HtmlReport, as_json, versions
-from mdidm._charts._report_figures import Excerpt, flip_drawing, harm_bars, signs, verdict_bars
 from mdidm._charts._shift import error_chart, gap_chart, permutation_chart
 from mdidm._charts._theme import (
     ACCENT,
@@ -54,7 +53,6 @@ __all__ = [
     "SCALE",
     "STRETCH",
     "Colouring",
-    "Excerpt",
     "Figure",
     "HtmlReport",
     "Trace",
@@ -74,10 +72,8 @@ __all__ = [
     "edge_thickness",
     "error_chart",
     "figure",
-    "flip_drawing",
     "free_place",
     "gap_chart",
-    "harm_bars",
     "heatmap",
     "inherited",
     "ink_on",
@@ -93,11 +89,9 @@ __all__ = [
     "plain",
     "rings",
     "shades",
-    "signs",
     "skeleton",
     "summary",
     "tex",
     "translucent",
-    "verdict_bars",
     "versions",
 ]

@@ -1,5 +1,6 @@
 """One function and one frozen result for each question about a pair, a data set or a model."""
 
+from mdidm._audit import Audit, AuditComparison, Edit, Verdict, audit, compare_audits, edited_graphs
 from mdidm.analysis._accuracy._approximation import (
     Approximation,
     ApproximationSweep,
@@ -8,11 +9,6 @@ from mdidm.analysis._accuracy._approximation import (
 )
 from mdidm.analysis._accuracy._ratios import RatioErrors, ratio_errors
 from mdidm.analysis._accuracy._run_times import RunTimes, run_times
-from mdidm.analysis._audit._audit import audit, edited_graphs
-from mdidm.analysis._audit._comparison import AuditComparison, compare_audits
-from mdidm.analysis._audit._edits import Edit
-from mdidm.analysis._audit._result import Audit
-from mdidm.analysis._audit._verdict import Verdict
 from mdidm.analysis._collection._clustering import Clustering, cluster
 from mdidm.analysis._collection._conflicts import Conflicts, conflicts
 from mdidm.analysis._collection._covers import Cover, cover

@@ -1,7 +1,13 @@
 """A Plotly figure for each result of `mdidm.analysis`, under the same name."""
 
+from mdidm._audit import (
+    plot_compare_audits as compare_audits,
+    plot_flip as flip,
+    plot_flip_rates as flip_rates,
+    plot_harm as harm,
+    plot_margins as margins,
+)
 from mdidm.plots._accuracy._charts import approximation_sweep, ratio_errors, run_times
-from mdidm.plots._audit._figures import compare_audits, flip, flip_rates, harm, margins
 from mdidm.plots._collection._learning import clustering, cover, cover_bound, retrieval, scores
 from mdidm.plots._collection._map import embedding, shepard
 from mdidm.plots._collection._matrices import distance_matrix, rank_agreement

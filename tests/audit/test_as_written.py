@@ -5,7 +5,7 @@ import pytest
 
 import mdidm
 from mdidm import InputError
-from mdidm.analysis._audit import _refinement, _runner
+from mdidm._audit import _refinement, _runner
 from tests.audit.subjects import Data, nn, torch
 from tests.audit.test_pipeline import GRAPHS, T, pyg_data, raw_data, utils, without
 

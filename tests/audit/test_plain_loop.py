@@ -7,11 +7,11 @@ import numpy as np
 import pytest
 
 import mdidm
+from mdidm._audit import _runner
+from mdidm._audit._arrays import EditableTensors
+from mdidm._audit._rule import Rule
+from mdidm._audit._sets import ThreatModel, every_set
 from mdidm._models import TorchModel, prepare
-from mdidm.analysis._audit import _runner
-from mdidm.analysis._audit._arrays import EditableTensors
-from mdidm.analysis._audit._rule import Rule
-from mdidm.analysis._audit._sets import ThreatModel, every_set
 from tests.audit.subjects import (
     LAYERS,
     Data,

@@ -6,9 +6,9 @@ from typing import Any, Self
 
 import numpy as np
 
+from mdidm._audit import Audit
 from mdidm._charts import HtmlReport, as_json, versions
 from mdidm._text import count
-from mdidm.analysis._audit._result import Audit
 from mdidm.analysis._stability._gaps import Flips, Gaps
 from mdidm.analysis._stability._scatter import gap_scatter
 from mdidm.analysis._stability._trials import Trial

@@ -10,12 +10,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-from mdidm._errors import InputError
-from mdidm._graphs import Graph, are_molecules, canonical_smiles
-from mdidm._params import Param
-from mdidm._perturbations import CHEMICAL_EDITS
-from mdidm._types import Ints
-from mdidm.analysis._audit._edits import (
+from mdidm._audit._edits import (
     ADD_EDGE,
     DROP_EDGE,
     DROP_NODE,
@@ -25,8 +20,13 @@ from mdidm.analysis._audit._edits import (
     Edit,
     graph_edits,
 )
-from mdidm.analysis._audit._molecule_edits import MoleculeEdits, chemical_edits, elements_of
-from mdidm.analysis._audit._node_types import binary_columns, node_types
+from mdidm._audit._molecule_edits import MoleculeEdits, chemical_edits, elements_of
+from mdidm._audit._node_types import binary_columns, node_types
+from mdidm._errors import InputError
+from mdidm._graphs import Graph, are_molecules, canonical_smiles
+from mdidm._params import Param
+from mdidm._perturbations import CHEMICAL_EDITS
+from mdidm._types import Ints
 
 #: "connected", or a test of the edited graph.
 Keep: TypeAlias = str | Callable[[Graph], Any] | None

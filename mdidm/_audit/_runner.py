@@ -6,15 +6,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from mdidm._audit._arrays import EditableTensors
+from mdidm._audit._edits import ADD_EDGE, DROP_EDGE, CandidateEdits
+from mdidm._audit._molecule_edits import MoleculeEdits
+from mdidm._audit._rule import Rule
 from mdidm._errors import InputError
 from mdidm._graphs import Tensors, disjoint_union, source_of
 from mdidm._models import Model, Preprocessed, with_links
 from mdidm._perturbations import has_derived_features
 from mdidm._types import Floats, Ints
-from mdidm.analysis._audit._arrays import EditableTensors
-from mdidm.analysis._audit._edits import ADD_EDGE, DROP_EDGE, CandidateEdits
-from mdidm.analysis._audit._molecule_edits import MoleculeEdits
-from mdidm.analysis._audit._rule import Rule
 
 #: The load of one call, in nodes; see `EditableTensors.load`. Its features take 130 MB at most.
 BATCH = 16_000

@@ -6,6 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
+from mdidm._audit._edits import CandidateEdits
+from mdidm._audit._molecule_edits import MoleculeEdits
 from mdidm._distances import (
     Metric,
     distance,
@@ -19,8 +21,6 @@ from mdidm._graphs import Collection, Graph
 from mdidm._perturbations import Step, after_steps, induced
 from mdidm._text import number
 from mdidm._types import Floats, Ints
-from mdidm.analysis._audit._edits import CandidateEdits
-from mdidm.analysis._audit._molecule_edits import MoleculeEdits
 
 #: The graphs or nodes whose nearest neighbour is sought, and the graphs that it is sought among.
 SOUGHT, AMONG = 200, 2000

@@ -7,12 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from mdidm._graphs import Tensors, copied_row
-from mdidm._models import Model
-from mdidm._perturbations import derived_features
-from mdidm._transport import ranges
-from mdidm._types import Ints
-from mdidm.analysis._audit._edits import (
+from mdidm._audit._edits import (
     ADD_EDGE,
     DROP_EDGE,
     DROP_NODE,
@@ -20,8 +15,13 @@ from mdidm.analysis._audit._edits import (
     SET_LABEL,
     CandidateEdits,
 )
-from mdidm.analysis._audit._molecule_edits import MoleculeEdits
-from mdidm.analysis._audit._refinement import refined_classes
+from mdidm._audit._molecule_edits import MoleculeEdits
+from mdidm._audit._refinement import refined_classes
+from mdidm._graphs import Tensors, copied_row
+from mdidm._models import Model
+from mdidm._perturbations import derived_features
+from mdidm._transport import ranges
+from mdidm._types import Ints
 
 
 class EditableTensors:

@@ -7,6 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from mdidm._audit._edits import CandidateEdits, Edit
+from mdidm._audit._node_types import NodeTypes
 from mdidm._errors import InputError
 from mdidm._graphs import (
     Graph,
@@ -29,8 +31,6 @@ from mdidm._perturbations import (
     molecule_steps,
 )
 from mdidm._types import Ints
-from mdidm.analysis._audit._edits import CandidateEdits, Edit
-from mdidm.analysis._audit._node_types import NodeTypes
 
 #: The kind in `table` of every edit of a molecule.
 _CHEMICAL = -2

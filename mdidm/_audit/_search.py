@@ -8,11 +8,11 @@ from math import comb
 import numpy as np
 from numpy.typing import NDArray
 
+from mdidm._audit._edits import CandidateEdits
+from mdidm._audit._molecule_edits import MoleculeEdits
+from mdidm._audit._runner import Answer, Mismatch, Request, Runner
+from mdidm._audit._sets import ThreatModel, every_set, extended
 from mdidm._types import Floats, Ints, Progress, part_of
-from mdidm.analysis._audit._edits import CandidateEdits
-from mdidm.analysis._audit._molecule_edits import MoleculeEdits
-from mdidm.analysis._audit._runner import Answer, Mismatch, Request, Runner
-from mdidm.analysis._audit._sets import ThreatModel, every_set, extended
 
 #: A beam's sets are extended by this many of the most harmful single edits.
 BREADTH = 200

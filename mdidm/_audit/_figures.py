@@ -1,51 +1,41 @@
-"""The figures that an audit's report shares with `plots`."""
+"""One flip on its graph, and the margin that each single edit leaves."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from plotly.colors import sample_colorscale
 from scipy.sparse import csgraph
 
-from mdidm._charts._colouring import Colouring
-from mdidm._charts._drawing import drawing, lines, node_size, placed, rings
-from mdidm._charts._layout import layout, paired_layouts
-from mdidm._charts._theme import ACCENT, GREY, Figure, Trace, axis, colour, figure, plain
+from mdidm._audit._verdict import Verdict
+from mdidm._charts import (
+    ACCENT,
+    GREY,
+    SCALE,
+    Colouring,
+    Figure,
+    Trace,
+    colour,
+    drawing,
+    layout,
+    lines,
+    node_size,
+    paired_layouts,
+    placed,
+    plain,
+    rings,
+)
 from mdidm._graphs import Graph, molecule_picture
 from mdidm._perturbations import after_steps, induced
+from mdidm._text import number
 from mdidm._types import Floats, Ints
 
 #: A larger graph is drawn only around what matters, with this many nodes.
 _WHOLE, _PART = 80, 30
-
-
-def verdict_bars(by_budget: Any, height: int = 240) -> Figure:
-    """A stacked bar for each budget, from the frame `Audit.by_budget`."""
-    rows = by_budget[by_budget["budget"] > 0]
-    total = rows[["flips", "unknown", "safe"]].sum(axis=1)
-    traces = [
-        {"type": "bar", "orientation": "h", "name": status, "marker": {"color": hue}}
-        | {"y": rows["budget"].tolist(), "x": (rows[status] / total).tolist()}
-        | {"text": [f"{n:,}" if n else "" for n in rows[status]], "textposition": "inside"}
-        | {"textangle": 0, "insidetextanchor": "middle", "insidetextfont": {"color": "white"}}
-        | {"hovertemplate": f"%{{x:.1%}} {status}<extra></extra>"}
-        for status, hue in (("flips", ACCENT), ("unknown", GREY), ("safe", colour(0)))
-        if rows[status].any()
-    ]
-    x = axis("Fraction of the predictions", tickformat=".0%", range=[0, 1])
-    y = axis("Edits allowed", type="category", autorange="reversed")
-    legend = {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom", "traceorder": "normal"}
-    return figure(traces, x, y, height=height, barmode="stack", bargap=0.35, legend=legend)
-
-
-def harm_bars(harm: Any, height: int = 240) -> Figure:
-    """A bar for each of the most harmful kinds of edit, from the frame `Audit.harm`."""
-    rows = harm.head(8)
-    bars: Trace = {"type": "bar", "orientation": "h", "marker": {"color": ACCENT}}
-    bars |= {"y": [plain(kind, 44) for kind in rows["edit"]], "x": rows["share"].tolist()}
-    bars |= {"text": [f"{n:,}" for n in rows["flips"]], "textangle": 0, "hoverinfo": "x+y"}
-    x = axis("Fraction of the flips", tickformat=".0%")
-    return figure([bars], x, axis("", autorange="reversed"), height=height, bargap=0.35)
+#: The added edges that a map of margins draws, and the edits that choose a large graph's part.
+_MOST = 12
+_SHADES = 9
 
 
 @dataclass(frozen=True, eq=False)
@@ -121,8 +111,17 @@ def _molecule_pair(verdict: Any, height: int) -> Figure:
     )
 
 
-def flip_drawing(verdict: Any, height: int = 240) -> Figure:
-    """A `Verdict`'s graph, with its edits drawn on it and the audited node ringed."""
+def plot_flip(verdict: Verdict, *, height: int = 240) -> Figure:
+    """The verdict's graph, with its edits drawn on it. Of a large graph, the part around them.
+
+    A molecule is drawn before and after, with the change marked.
+
+    Examples
+    --------
+    >>> report = audit(lambda g: [g.n_edges, 1.5], generate("path", nodes=3))
+    >>> plots.flip(report.flips[0]).layout.height
+    240
+    """
     edits = verdict.edits
     if verdict.smiles and molecule_picture(verdict.graph):
         return _molecule_pair(verdict, height)
@@ -142,3 +141,58 @@ def flip_drawing(verdict: Any, height: int = 240) -> Figure:
             label |= {"textposition": "top right", "textfont": {"color": hue, "size": 14}}
             over.append(rings(at, size + 8, hue, **label, **told))
     return part.draw(verdict, under, over, height)
+
+
+def plot_margins(verdict: Verdict, *, height: int = 380) -> Figure:
+    """The graph, coloured by the margin that each single edit leaves, with a cross on each flip.
+
+    Where several edits share a node or an edge, the most harmful is shown, and of added edges only
+    the twelve most harmful. A point's `customdata` is [its row of `verdict.to_frame()`].
+
+    Examples
+    --------
+    >>> report = audit(lambda g: [g.n_edges, 1.5], generate("path", nodes=3))
+    >>> [len(t.x) for t in plots.margins(report.verdicts[0]).data if t.name == "flips"]
+    [2]
+    """
+    edits = verdict.to_frame().drop_duplicates("nodes")
+    added = edits["kind"] == "add-edge"
+    edits = edits[~added | (added.cumsum() <= _MOST)]
+    ends = np.array([(each[0], each[-1]) for each in edits["nodes"]], dtype=int).reshape(-1, 2)
+    part = Excerpt.around(verdict, ends[:_MOST].ravel().tolist())
+    shown = np.isin(ends, part.nodes).all(axis=1)
+    edits, start, end = edits[shown], part.at(ends[shown, 0]), part.at(ends[shown, 1])
+    values, kinds = edits["margin"].to_numpy(), edits["kind"].to_numpy()
+    low, high = min([*values, 0]), max([*values, verdict.margin, 1e-12])
+    at_node = np.array([len(each) == 1 for each in edits["nodes"]], dtype=bool)
+
+    under, shade = [], np.round((values - low) / (high - low) * (_SHADES - 1))
+    is_new = kinds == "add-edge"
+    for some, dash in ((~at_node & ~is_new, "solid"), (is_new, "dot")):
+        for k, hue in enumerate(sample_colorscale(SCALE, np.linspace(0, 1, _SHADES).tolist())):
+            if (chosen := some & (shade == k)).any():
+                under.append(lines(start[chosen], end[chosen], hue, 4, dash=dash))
+    # An edge and its reverse each need a place of their own.
+    places = start + (end - start) * (0.35 if verdict.graph.directed else 0.5)
+    bar = {"title": {"text": "Margin after the edit", "side": "right"}, "thickness": 10}
+    marker: Trace = {"color": values.tolist(), "colorscale": SCALE, "cmin": low, "cmax": high}
+    marker |= {"size": np.where(at_node, node_size(part.graph) + 10, 9).tolist(), "opacity": 1}
+    marker |= {"showscale": True, "colorbar": bar, "line": {"width": 1, "color": GREY}}
+    if molecule := molecule_picture(part.graph):  # bonds are short, and atoms have no disc to ring
+        marker["size"] = np.where(at_node, node_size(part.graph), 9).tolist()
+    texts = [f"{plain(e, 120)}: {number(m)}" for e, m in zip(edits["edit"], values, strict=True)]
+    under.append(
+        {"type": "scatter", "mode": "markers", "x": places[:, 0], "y": places[:, 1]}
+        | {"marker": marker, "unselected": {"marker": {"opacity": 1}}, "hoverinfo": "text"}
+        | {"hovertext": texts, "customdata": [[row] for row in edits.index]}
+    )
+    crosses = places + at_node[:, None] * [0.07, 0.09]  # beside a node's name
+    over = [signs(crosses[values < 0], "x", ACCENT, 13, name="flips")] * bool((values < 0).any())
+    drawn = part.draw(None if at_node.any() else verdict, under, over, height)
+    if molecule and at_node.any():
+        inks = np.full(part.graph.n_nodes, GREY, dtype=object)
+        atoms = part.nodes.searchsorted(ends[shown, 0][at_node])
+        inks[atoms] = np.where(shade[at_node] < _SHADES / 2, "white", "black")
+        font = {"color": inks.tolist(), "size": 11}
+        drawn.update_traces(text=molecule.symbols, textfont=font, selector={"mode": "markers+text"})
+    return drawn.update_traces(hoverinfo="skip", selector={"mode": "markers+text"})

@@ -8,19 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from mdidm._distances import Metric, require_accepted, resolve
-from mdidm._errors import InputError
-from mdidm._graphs import Collection
-from mdidm._limits import app_graphs
-from mdidm._models import Forward, Model, Transform, own_links, prepare, raw_graphs, require_raw
-from mdidm._params import Param
-from mdidm._text import count, listed
-from mdidm._types import Floats, Ints, Progress, part_of
-from mdidm.analysis._audit._about import facts_of, function_name, notes_of
-from mdidm.analysis._audit._distance import FlipDistance
-from mdidm.analysis._audit._edits import CandidateEdits
-from mdidm.analysis._audit._molecule_edits import lacking_columns
-from mdidm.analysis._audit._reading import (
+from mdidm._audit._about import facts_of, function_name, notes_of
+from mdidm._audit._distance import FlipDistance
+from mdidm._audit._edits import CandidateEdits
+from mdidm._audit._molecule_edits import lacking_columns
+from mdidm._audit._reading import (
     Evidence,
     as_array,
     chosen_links,
@@ -29,12 +21,20 @@ from mdidm.analysis._audit._reading import (
     classes_for,
     known_labels,
 )
-from mdidm.analysis._audit._result import Audit
-from mdidm.analysis._audit._rule import Rule
-from mdidm.analysis._audit._runner import AS_GRAPHS, BATCHED, WAYS, Cases, Mismatch, Runner
-from mdidm.analysis._audit._search import Search
-from mdidm.analysis._audit._sets import Allow, Keep, ThreatModel, every_set
-from mdidm.analysis._audit._verdict import Verdict
+from mdidm._audit._result import Audit
+from mdidm._audit._rule import Rule
+from mdidm._audit._runner import AS_GRAPHS, BATCHED, WAYS, Cases, Mismatch, Runner
+from mdidm._audit._search import Search
+from mdidm._audit._sets import Allow, Keep, ThreatModel, every_set
+from mdidm._audit._verdict import Verdict
+from mdidm._distances import Metric, require_accepted, resolve
+from mdidm._errors import InputError
+from mdidm._graphs import Collection
+from mdidm._limits import app_graphs
+from mdidm._models import Forward, Model, Transform, own_links, prepare, raw_graphs, require_raw
+from mdidm._params import Param
+from mdidm._text import count, listed
+from mdidm._types import Floats, Ints, Progress, part_of
 
 _LIMIT, _BEAM = Param("limit", "Limit", 1, 1), Param("beam", "Beam", 1, 1)
 _TOLERANCE, _THRESHOLD = Param("tolerance", "", 1.0, 1e-12), Param("threshold", "", 0.0)

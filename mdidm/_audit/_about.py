@@ -6,14 +6,14 @@ from typing import Any
 
 import numpy as np
 
+from mdidm._audit._edits import ADD_EDGE, Edit, type_words
+from mdidm._audit._molecule_edits import elements_of
+from mdidm._audit._runner import Runner
+from mdidm._audit._sets import ThreatModel
+from mdidm._audit._verdict import Verdict
 from mdidm._graphs import Collection
 from mdidm._models import held_fixed
 from mdidm._text import count, listed
-from mdidm.analysis._audit._edits import ADD_EDGE, Edit, type_words
-from mdidm.analysis._audit._molecule_edits import elements_of
-from mdidm.analysis._audit._runner import Runner
-from mdidm.analysis._audit._sets import ThreatModel
-from mdidm.analysis._audit._verdict import Verdict
 
 #: By kind of edit: the thing that is edited, and what happens to it.
 _CHANGES = {

@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from mdidm._audit._node_types import NodeTypes
 from mdidm._errors import InputError
 from mdidm._graphs import Graph, is_molecule
 from mdidm._limits import require_memory
 from mdidm._perturbations import Step, after_steps
 from mdidm._text import number
 from mdidm._types import Ints, Sparse
-from mdidm.analysis._audit._node_types import NodeTypes
 
 #: In the order of a set's steps: an edge is copied before it goes, and nodes are renumbered last.
 GRAPH_EDITS = ("flip-feature", "set-label", "add-edge", "drop-edge", "drop-node")

@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
+from mdidm._audit._rule import Rule
 from mdidm._errors import InputError, UnclearOutputs
 from mdidm._graphs import Collection, Graph, tensors_of
 from mdidm._models import Model, are_amounts
 from mdidm._text import count, listed
 from mdidm._types import Floats, Ints
-from mdidm.analysis._audit._rule import Rule
 
 _REGRESSOR = "For a regressor, give a tolerance (--tolerance): the most that an output may move."
 

@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
+from mdidm._audit._distance import FlipDistance, neighbourhood
+from mdidm._audit._edits import CandidateEdits, Edit
+from mdidm._audit._molecule_edits import MoleculeEdits
 from mdidm._graphs import Graph, canonical_smiles
 from mdidm._perturbations import Step, after_steps
 from mdidm._text import count, number
 from mdidm._types import Floats, Ints
-from mdidm.analysis._audit._distance import FlipDistance, neighbourhood
-from mdidm.analysis._audit._edits import CandidateEdits, Edit
-from mdidm.analysis._audit._molecule_edits import MoleculeEdits
 
 
 def prediction_words(value: Any, is_amount: bool) -> str:

@@ -8,11 +8,24 @@ from typing import Any
 
 import numpy as np
 
-from mdidm._charts import HtmlReport, as_json, flip_drawing, harm_bars, verdict_bars, versions
+from mdidm._audit._about import edits_clause, kind_of
+from mdidm._audit._figures import plot_flip
+from mdidm._audit._verdict import Verdict, prediction_words
+from mdidm._charts import (
+    ACCENT,
+    GREY,
+    Figure,
+    HtmlReport,
+    Trace,
+    as_json,
+    axis,
+    colour,
+    figure,
+    plain,
+    versions,
+)
 from mdidm._graphs import canonical_smiles
 from mdidm._text import count
-from mdidm.analysis._audit._about import edits_clause, kind_of
-from mdidm.analysis._audit._verdict import Verdict, prediction_words
 
 #: The flips that a page draws, and the verdicts that it lists.
 _DRAWN, _LISTED = 12, 5000
@@ -262,12 +275,12 @@ class Audit:
         for note in self.notes:
             page.text(note, "note")
         page.heading("How many flip, and by which edits")
-        figures = [verdict_bars(self.by_budget()), harm_bars(self.harm())][: 1 + bool(flips)]
+        figures = [plot_flip_rates(self), plot_harm(self)][: 1 + bool(flips)]
         page.charts(figures, [self.budget_summary, self.harm_summary][: len(figures)], width=24)
         if drawn := flips[:_DRAWN]:
             page.heading("The flips" if len(flips) <= _DRAWN else f"The first {_DRAWN} flips")
             page.charts(
-                [flip_drawing(verdict) for verdict in drawn],
+                [plot_flip(verdict) for verdict in drawn],
                 [f"{verdict.summary} {verdict.distance_summary}" for verdict in drawn],
                 width=20,
             )
@@ -293,3 +306,47 @@ class Audit:
 
     def __repr__(self) -> str:
         return "\n".join([f"Audit({self.summary})", *(f"Note: {note}" for note in self.notes)])
+
+
+def plot_flip_rates(report: Audit, *, height: int = 240) -> Figure:
+    """The shares of the predictions that flip, are unknown and are safe, at each budget.
+
+    Examples
+    --------
+    >>> report = audit(lambda g: [g.n_edges, 1.5], [generate("path", nodes=n) for n in (3, 5)])
+    >>> [bar.name for bar in plots.flip_rates(report).data]
+    ['flips', 'safe']
+    """
+    by_budget = report.by_budget()
+    rows = by_budget[by_budget["budget"] > 0]
+    total = rows[["flips", "unknown", "safe"]].sum(axis=1)
+    traces = [
+        {"type": "bar", "orientation": "h", "name": status, "marker": {"color": hue}}
+        | {"y": rows["budget"].tolist(), "x": (rows[status] / total).tolist()}
+        | {"text": [f"{n:,}" if n else "" for n in rows[status]], "textposition": "inside"}
+        | {"textangle": 0, "insidetextanchor": "middle", "insidetextfont": {"color": "white"}}
+        | {"hovertemplate": f"%{{x:.1%}} {status}<extra></extra>"}
+        for status, hue in (("flips", ACCENT), ("unknown", GREY), ("safe", colour(0)))
+        if rows[status].any()
+    ]
+    x = axis("Fraction of the predictions", tickformat=".0%", range=[0, 1])
+    y = axis("Edits allowed", type="category", autorange="reversed")
+    legend = {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom", "traceorder": "normal"}
+    return figure(traces, x, y, height=height, barmode="stack", bargap=0.35, legend=legend)
+
+
+def plot_harm(report: Audit, *, height: int = 240) -> Figure:
+    """The kinds of edit that are part of the most flips.
+
+    Examples
+    --------
+    >>> report = audit(lambda g: [g.n_edges, 1.5], generate("path", nodes=3))
+    >>> list(plots.harm(report).data[0].x)
+    [1.0]
+    """
+    rows = report.harm().head(8)
+    bars: Trace = {"type": "bar", "orientation": "h", "marker": {"color": ACCENT}}
+    bars |= {"y": [plain(kind, 44) for kind in rows["edit"]], "x": rows["share"].tolist()}
+    bars |= {"text": [f"{n:,}" for n in rows["flips"]], "textangle": 0, "hoverinfo": "x+y"}
+    x = axis("Fraction of the flips", tickformat=".0%")
+    return figure([bars], x, axis("", autorange="reversed"), height=height, bargap=0.35)

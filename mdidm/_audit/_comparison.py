@@ -4,10 +4,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from mdidm._audit._about import edits_clause
+from mdidm._audit._result import Audit
+from mdidm._charts import Figure, Trace, axis, colour, figure, plain
 from mdidm._errors import InputError
 from mdidm._text import count
-from mdidm.analysis._audit._about import edits_clause
-from mdidm.analysis._audit._result import Audit
 
 _MEASURES = {
     "accuracy": "attacked_accuracy",
@@ -108,3 +109,38 @@ def compare_audits(audits: Mapping[str, Audit | Sequence[Audit]]) -> AuditCompar
                     f"and {other[0].settings[key]!r} in one of {name}."
                 )
     return AuditComparison(checked)
+
+
+def plot_compare_audits(result: AuditComparison, *, height: int = 320) -> Figure:
+    """Draw each model's proven and attacked accuracy against the budget.
+
+    The true worst case lies between the two lines. Error bars are one standard deviation over the
+    seeds. Without labels, the share of predictions that flip is drawn.
+
+    Examples
+    --------
+    >>> paths = Collection([generate("path", nodes=n) for n in (3, 4)], [0, 0])
+    >>> table = analysis.compare_audits({"Edges": [audit(lambda g: [g.n_edges, 1.5], paths)]})
+    >>> [(line.name, list(line.y)) for line in plots.compare_audits(table).data]
+    [('Edges, attacked', [1.0, 0.5]), ('Edges, proven', [1.0, 0.5])]
+    """
+    table, title = result.to_frame(), "Accuracy"
+    curves = [("attacked_accuracy", ", attacked", "dash"), ("proven_accuracy", ", proven", "solid")]
+    if table["proven_accuracy"].isna().any():
+        curves, title = [("flip_rate", "", "solid")], "Fraction of the predictions that flip"
+    traces: list[Trace] = []
+    for k, (model, rows) in enumerate(table.groupby("model", sort=False)):
+        for column, suffix, dash in curves:
+            traces.append(
+                {
+                    "type": "scatter",
+                    "mode": "lines+markers",
+                    "name": plain(model, 40) + suffix,
+                    "x": rows["budget"].tolist(),
+                    "y": rows[column].tolist(),
+                    "error_y": {"array": rows[f"{column}_std"].fillna(0).tolist(), "thickness": 1},
+                    "line": {"color": colour(k), "dash": dash},
+                }
+            )
+    x, y = axis("Edits allowed", dtick=1), axis(title, tickformat=".0%", range=[-0.02, 1.02])
+    return figure(traces, x, y, height=height)

@@ -1,1 +1,0 @@
-"""Which small edits flip a prediction: the edits, their search, and the verdicts."""
