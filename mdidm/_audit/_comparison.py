@@ -6,7 +6,7 @@ from typing import Any
 
 from mdidm._audit._about import edits_clause
 from mdidm._audit._result import Audit
-from mdidm._charts import Figure, Trace, axis, colour, figure, plain
+from mdidm._charts import Figure, Trace, axis, colour, escape, figure
 from mdidm._errors import InputError
 from mdidm._text import count
 
@@ -135,7 +135,7 @@ def plot_compare_audits(result: AuditComparison, *, height: int = 320) -> Figure
                 {
                     "type": "scatter",
                     "mode": "lines+markers",
-                    "name": plain(model, 40) + suffix,
+                    "name": escape(model, 40) + suffix,
                     "x": rows["budget"].tolist(),
                     "y": rows[column].tolist(),
                     "error_y": {"array": rows[f"{column}_std"].fillna(0).tolist(), "thickness": 1},

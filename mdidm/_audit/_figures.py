@@ -18,13 +18,13 @@ from mdidm._charts import (
     Trace,
     colour,
     drawing,
+    escape,
     layout,
-    lines,
     node_size,
     paired_layouts,
-    placed,
-    plain,
+    panel_positions,
     rings,
+    segments,
 )
 from mdidm._graphs import Graph, molecule_picture
 from mdidm._perturbations import after_steps, induced
@@ -69,7 +69,7 @@ class Excerpt:
 
     def at(self, nodes: Any) -> Floats:
         """Where these nodes of the whole graph are drawn."""
-        return np.asarray(placed([self.spots])[0][self.nodes.searchsorted(nodes)])
+        return np.asarray(panel_positions([self.spots])[0][self.nodes.searchsorted(nodes)])
 
     def draw(self, verdict: Any, under: list[Trace], over: list[Trace], height: int) -> Figure:
         """With traces under and over the nodes, coloured by a `Verdict`'s types; grey for None."""
@@ -82,7 +82,7 @@ class Excerpt:
             name = "audited node" if len(at) == 1 else "audited link"
             over = [*over, rings(at, size, colour(0), name=name)]
             if len(at) == 2:
-                under = [*under, lines(at[:1], at[1:], colour(0), 2, dash="dash")]
+                under = [*under, segments(at[:1], at[1:], colour(0), 2, dash="dash")]
         drawn = drawing([self.graph], [self.spots], colouring=colouring, extra=under, height=height)
         return drawn.update_layout(showlegend=True).add_traces(
             [{"showlegend": "name" in trace} | trace for trace in over]
@@ -103,8 +103,10 @@ def _molecule_pair(verdict: Any, height: int) -> Figure:
     layouts = paired_layouts(before, after, origin)
     touched = sorted({atom for edit in verdict.edits for atom in edit.nodes})
     marked = np.array(touched), np.flatnonzero(np.isin(origin, touched) | (origin < 0))
-    points = np.vstack([spots[atoms] for spots, atoms in zip(placed(layouts), marked, strict=True)])
-    text = plain("; ".join(edit.text for edit in verdict.edits), 120)
+    points = np.vstack(
+        [spots[atoms] for spots, atoms in zip(panel_positions(layouts), marked, strict=True)]
+    )
+    text = escape("; ".join(edit.text for edit in verdict.edits), 120)
     halo = signs(points, "circle", ACCENT, 26, opacity=0.3, hovertext=text, hoverinfo="text")
     return drawing(
         [before, after], layouts, titles=["Before", "After"], extra=[halo], height=height
@@ -128,16 +130,16 @@ def plot_flip(verdict: Verdict, *, height: int = 240) -> Figure:
     part = Excerpt.around(verdict, [end for edit in edits for end in edit.nodes])
     size, under, over = node_size(part.graph), [], []
     for edit in edits:
-        at, told = part.at(edit.nodes), {"hovertext": [plain(edit.text, 120)], "hoverinfo": "text"}
+        at, told = part.at(edit.nodes), {"hovertext": [escape(edit.text, 120)], "hoverinfo": "text"}
         hue, symbol = (colour(2), "cross") if edit.kind == "add-edge" else (ACCENT, "x")
         if len(at) == 2:
-            under.append(lines(at[:1], at[1:], hue, 4))
+            under.append(segments(at[:1], at[1:], hue, 4))
             over.append(signs(at.mean(axis=0, keepdims=True), symbol, hue, 13, **told))
         elif edit.label is None:
             over.append(signs(at, symbol, hue, size + 2, **told))
         else:
             sign = "⇄" if edit.kind == "flip-feature" else "→"
-            label: Trace = {"mode": "markers+text", "text": [f"{sign} {plain(edit.label, 16)}"]}
+            label: Trace = {"mode": "markers+text", "text": [f"{sign} {escape(edit.label, 16)}"]}
             label |= {"textposition": "top right", "textfont": {"color": hue, "size": 14}}
             over.append(rings(at, size + 8, hue, **label, **told))
     return part.draw(verdict, under, over, height)
@@ -171,7 +173,7 @@ def plot_margins(verdict: Verdict, *, height: int = 380) -> Figure:
     for some, dash in ((~at_node & ~is_new, "solid"), (is_new, "dot")):
         for k, hue in enumerate(sample_colorscale(SCALE, np.linspace(0, 1, _SHADES).tolist())):
             if (chosen := some & (shade == k)).any():
-                under.append(lines(start[chosen], end[chosen], hue, 4, dash=dash))
+                under.append(segments(start[chosen], end[chosen], hue, 4, dash=dash))
     # An edge and its reverse each need a place of their own.
     places = start + (end - start) * (0.35 if verdict.graph.directed else 0.5)
     bar = {"title": {"text": "Margin after the edit", "side": "right"}, "thickness": 10}
@@ -180,7 +182,7 @@ def plot_margins(verdict: Verdict, *, height: int = 380) -> Figure:
     marker |= {"showscale": True, "colorbar": bar, "line": {"width": 1, "color": GREY}}
     if molecule := molecule_picture(part.graph):  # bonds are short, and atoms have no disc to ring
         marker["size"] = np.where(at_node, node_size(part.graph), 9).tolist()
-    texts = [f"{plain(e, 120)}: {number(m)}" for e, m in zip(edits["edit"], values, strict=True)]
+    texts = [f"{escape(e, 120)}: {number(m)}" for e, m in zip(edits["edit"], values, strict=True)]
     under.append(
         {"type": "scatter", "mode": "markers", "x": places[:, 0], "y": places[:, 1]}
         | {"marker": marker, "unselected": {"marker": {"opacity": 1}}, "hoverinfo": "text"}

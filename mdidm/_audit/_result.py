@@ -20,8 +20,8 @@ from mdidm._charts import (
     as_json,
     axis,
     colour,
+    escape,
     figure,
-    plain,
     versions,
 )
 from mdidm._graphs import canonical_smiles
@@ -346,7 +346,7 @@ def plot_harm(report: Audit, *, height: int = 240) -> Figure:
     """
     rows = report.harm().head(8)
     bars: Trace = {"type": "bar", "orientation": "h", "marker": {"color": ACCENT}}
-    bars |= {"y": [plain(kind, 44) for kind in rows["edit"]], "x": rows["share"].tolist()}
+    bars |= {"y": [escape(kind, 44) for kind in rows["edit"]], "x": rows["share"].tolist()}
     bars |= {"text": [f"{n:,}" for n in rows["flips"]], "textangle": 0, "hoverinfo": "x+y"}
     x = axis("Fraction of the flips", tickformat=".0%")
     return figure([bars], x, axis("", autorange="reversed"), height=height, bargap=0.35)

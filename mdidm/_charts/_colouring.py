@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from mdidm._charts._order import leading_direction
-from mdidm._charts._theme import GREY, SCALE, Trace, colour, plain, shades
+from mdidm._charts._theme import GREY, SCALE, Trace, colour, escape, shades
 from mdidm._errors import InputError
 from mdidm._graphs import Graph, aligned_node_features, hot_columns
 from mdidm._types import Floats
@@ -52,7 +52,7 @@ class Colouring:
         if self.categories:
             return {"color": self.fills(graph, nodes)}
         low, high = self.limits
-        title = {"text": plain(self.title, 34), "side": "right"}
+        title = {"text": escape(self.title, 34), "side": "right"}
         return {
             "color": self.values[graph][nodes].tolist(),
             "colorscale": SCALE,
@@ -77,18 +77,18 @@ class Colouring:
         nothing = {"type": "scatter", "x": [None], "y": [None]}
         edges = [
             nothing
-            | {"mode": "lines", "name": f"edge {plain(name, 16)}"}
+            | {"mode": "lines", "name": f"edge {escape(name, 16)}"}
             | {"line": {"color": GREY, "dash": dash, "width": 1.5}}
             for name, dash in self.dashes().items()
         ]
         return edges + [
             nothing
-            | {"mode": "markers", "name": plain(name, 24), "marker": {"color": fill, "size": 11}}
+            | {"mode": "markers", "name": escape(name, 24), "marker": {"color": fill, "size": 11}}
             for name, fill in self.listed()
         ]
 
 
-def by_features(graphs: Sequence[Graph]) -> Colouring:
+def colour_by_features(graphs: Sequence[Graph]) -> Colouring:
     """One colour for each category, also under noise; otherwise the features' main direction."""
     relations = sorted({name for graph in graphs for name in graph.relation_names})
     return replace(_node_colours(graphs), relations=tuple(relations), of_features=True)

@@ -5,10 +5,20 @@ from typing import Any
 
 import numpy as np
 
-from mdidm._charts._colouring import Colouring, by_features
+from mdidm._charts._colouring import Colouring, colour_by_features
 from mdidm._charts._layout import STRETCH, layout
 from mdidm._charts._molecule import Skeleton, skeleton
-from mdidm._charts._theme import ACCENT, FAINT, GREY, REMOVED, Figure, Trace, figure, ink_on, plain
+from mdidm._charts._theme import (
+    ACCENT,
+    FAINT,
+    GREY,
+    REMOVED,
+    Figure,
+    Trace,
+    escape,
+    figure,
+    text_colour_on,
+)
 from mdidm._distances import BLANK, UNMATCHED
 from mdidm._graphs import Graph
 from mdidm._perturbations import Changes
@@ -27,7 +37,7 @@ def _thinned(rows: Any) -> Any:
     return rows[np.linspace(0, len(rows) - 1, MAX_LINES).astype(int)]
 
 
-def lines(start: Floats, end: Floats, colour: str, width: float, **more: Any) -> Trace:
+def segments(start: Floats, end: Floats, colour: str, width: float, **more: Any) -> Trace:
     """Straight segments as one trace."""
     return _polylines(np.stack([start, end]), colour, width, **more)
 
@@ -52,7 +62,7 @@ def edge_lines(points: Floats, pairs: Ints, colour: str, width: float, **more: A
     if not len(pairs):
         return []
     start, end = points[_thinned(pairs).T]
-    return [lines(start, end, colour, width, **more)]
+    return [segments(start, end, colour, width, **more)]
 
 
 def node_size(graph: Graph) -> float:
@@ -76,7 +86,7 @@ def _arrows(points: Floats, pairs: Ints) -> Trace:
     # A head turns with the line that leads to it, however the figure is stretched.
     heads = {"symbol": "arrow", "angleref": "previous", "color": GREY, "opacity": 1}
     marker = heads | {"size": [0, size, 0] * len(start), "line": {"width": 0}}
-    return lines(start, start + 0.62 * (end - start), GREY, 0, mode="markers", marker=marker)
+    return segments(start, start + 0.62 * (end - start), GREY, 0, mode="markers", marker=marker)
 
 
 def _edges(graph: Graph, points: Floats, dashes: Mapping[str, str]) -> list[Trace]:
@@ -132,7 +142,7 @@ def node_features(graph: Graph, nodes: Sequence[int] | Ints) -> list[list[str]]:
 def describe_nodes(graph: Graph, nodes: Sequence[int] | Ints) -> list[str]:
     """Hover texts: the name, and the first non-zero features."""
     both = zip(node_labels(graph, nodes), node_features(graph, nodes), strict=True)
-    return ["<br>".join(map(plain, [f"node {name}", *parts])) for name, parts in both]
+    return ["<br>".join(map(escape, [f"node {name}", *parts])) for name, parts in both]
 
 
 def _names(graph: Graph, points: Floats, room: float) -> tuple[list[str], list[str]]:
@@ -144,7 +154,7 @@ def _names(graph: Graph, points: Floats, room: float) -> tuple[list[str], list[s
         clash = (np.abs(taken[:, 0] - x) < taken[:, 2] + half) & (np.abs(taken[:, 1] - y) < 0.12)
         above = not (inside or name.isdigit() or graph.n_nodes > 100 or clash.any())
         taken = np.vstack([taken, [x, y, half]]) if above else taken
-        texts.append(plain(name, 14) if inside or above else "")
+        texts.append(escape(name, 14) if inside or above else "")
         places.append("top center" if above else "middle center")
     return texts, places
 
@@ -172,7 +182,7 @@ def _discs(
     texts, places = _names(graph, points, zoom * node_size(graph))
     texts = texts if zoom > 0.8 else []  # they would clutter a thumbnail
     on_fill = zip(colouring.fills(panel), places, strict=True)
-    ink = [GREY if place == "top center" else ink_on(fill) for fill, place in on_fill]
+    ink = [GREY if place == "top center" else text_colour_on(fill) for fill, place in on_fill]
     marker = {"size": size.round(1).tolist(), "opacity": 1, "line": outline}
     return _nodes(
         graph,
@@ -188,14 +198,14 @@ def _discs(
 
 def _atoms(graph: Graph, points: Floats, formula: Skeleton, panel: int, zoom: float) -> Trace:
     font = {"color": formula.colours, "size": max(8, round(0.75 * zoom * node_size(graph)))}
-    labels = [f"<b>{plain(label)}</b>" if label else "" for label in formula.labels]
+    labels = [f"<b>{escape(label)}</b>" if label else "" for label in formula.labels]
     unseen = {"color": "rgba(0,0,0,0)", "size": 12}
     return _nodes(graph, points, panel, text=labels, textfont=font, marker=unseen)
 
 
 def _atom_numbers(formula: Skeleton) -> Trace:
     x, y = formula.aside.round(4).T.tolist()
-    numbers = {"text": list(map(plain, formula.numbers)), "textfont": {"color": GREY, "size": 9}}
+    numbers = {"text": list(map(escape, formula.numbers)), "textfont": {"color": GREY, "size": 9}}
     trace = {"type": "scatter", "x": x, "y": y, "mode": "text", "name": "atom numbers"}
     return trace | numbers | {"hoverinfo": "skip", "showlegend": False, "cliponaxis": False}
 
@@ -209,12 +219,12 @@ def _bonds(formula: Skeleton) -> list[Trace]:
     ]
 
 
-def placed(layouts: Sequence[Floats]) -> list[Floats]:
+def panel_positions(layouts: Sequence[Floats]) -> list[Floats]:
     """Each graph's positions in the coordinates of `drawing`, for traces of one's own."""
     return [points * [STRETCH, 1] + [panel * _PITCH, 0] for panel, points in enumerate(layouts)]
 
 
-def summary(graph: Graph) -> str:
+def size_text(graph: Graph) -> str:
     """A graph's size, for the title of its drawing."""
     sampled = f" ({MAX_LINES:,} drawn)" if len(edge_pairs(graph)) > MAX_LINES else ""
     return f"{count(graph.n_nodes, 'node')}, {count(graph.n_edges, 'edge')}{sampled}"
@@ -232,11 +242,11 @@ def drawing(
 ) -> Figure:
     """Graphs side by side, with heavier edges thicker. A node's `customdata` is [panel, node].
 
-    `titles` are HTML, so users' text in them must pass through `plain`. `extra` traces go between
-    the edges and the nodes; see `placed`.
+    `titles` are HTML, so users' text in them must pass through `escape`. `extra` traces go between
+    the edges and the nodes; see `panel_positions`.
     """
-    colouring = colouring or by_features(graphs)
-    spots = placed(layouts or [layout(graph) for graph in graphs])
+    colouring = colouring or colour_by_features(graphs)
+    spots = panel_positions(layouts or [layout(graph) for graph in graphs])
     below, above, zoom, molecules = [], [], min(1.0, height / 240) if len(graphs) == 1 else 1.0, 0
     for panel, (graph, points) in enumerate(zip(graphs, spots, strict=True)):
         formula = skeleton(graph, edge_pairs(graph), points)
@@ -279,7 +289,11 @@ def change_marks(
 
     With `only`, the marks of that one panel, for a drawing of its own.
     """
-    before, after = placed(layouts) if only is None else (placed([each])[0] for each in layouts)
+    before, after = (
+        panel_positions(layouts)
+        if only is None
+        else (panel_positions([each])[0] for each in layouts)
+    )
     altered = np.vstack([changes.reweighted_edges, changes.relabelled_edges])
     width = 2.2 if len(changes.added_edges) + len(changes.removed_edges) < 80 else 0.9
     old = edge_lines(before, changes.removed_edges, REMOVED, width, dash="dot", name="removed")

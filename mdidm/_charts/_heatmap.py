@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from mdidm._charts._theme import ACCENT, SCALE, Figure, Trace, axis, figure, plain
+from mdidm._charts._theme import ACCENT, SCALE, Figure, Trace, axis, escape, figure
 from mdidm._types import Floats
 
 
 def _ticks(title: str, labels: Sequence[str], most: int) -> dict[str, Any]:
     shown = range(0, len(labels), -(-len(labels) // most))
-    texts = [plain(labels[k], 8) for k in shown]
+    texts = [escape(labels[k], 8) for k in shown]
     return axis(title, tickvals=list(shown), ticktext=texts, showgrid=False, fixedrange=True) | {
         "tickfont": {"size": 11},
         "range": [-0.5, len(labels) - 0.5],

@@ -111,13 +111,13 @@ def _bonded_place(points: Floats, parent: int, bonded: Ints, taken: Floats, bond
 def paired_layouts(before: Graph, after: Graph, origin: Ints) -> list[Floats]:
     """Return the layouts of a graph and of an edited one, in which a node keeps its place."""
     first = layout(before)
-    second = inherited(first, origin, after)
+    second = inherited_layout(first, origin, after)
     both = np.vstack([first, second])
     middle = (both.max(axis=0) + both.min(axis=0)) / 2
     return [(points - middle) / max(np.abs(both - middle).max(), 1) for points in (first, second)]
 
 
-def inherited(before: Floats, origin: Ints, graph: Graph) -> Floats:
+def inherited_layout(before: Floats, origin: Ints, graph: Graph) -> Floats:
     """The layout of a perturbed graph, in which node i comes from `origin[i]`, or from none."""
     points, turn = before[origin], np.zeros(len(origin))
     copies = np.bincount(origin + 1)[origin + 1]

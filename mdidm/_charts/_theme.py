@@ -46,7 +46,7 @@ def shades(shares: Floats) -> list[str]:
     return ["#" + row.tobytes().hex() for row in channels.round().astype(np.uint8)]
 
 
-def ink_on(hex_colour: str) -> str:
+def text_colour_on(hex_colour: str) -> str:
     """Black or white, whichever reads on this colour."""
     red, green, blue = bytes.fromhex(hex_colour[1:])
     return "black" if 0.299 * red + 0.587 * green + 0.114 * blue > 148 else "white"
@@ -63,7 +63,7 @@ def translucent(hex_colour: str, opacity: float) -> str:
     return f"rgba({red},{green},{blue},{opacity})"
 
 
-def plain(text: object, most: int = 60) -> str:
+def escape(text: object, most: int = 60) -> str:
     """A user's text for a hover, tick or legend, where Plotly would read HTML, `$` and `%{`."""
     shown = str(text)
     shown = shown if len(shown) <= most else shown[: most - 1] + "…"
@@ -103,7 +103,7 @@ def figure(
         "yaxis": yaxis,
         "hovermode": "closest",
         "showlegend": any(trace["showlegend"] for trace in data),
-        "legend": {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom"},
+        "legend": {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom", "traceorder": "normal"},
     }
     if title:
         frame["title"] = {"text": title, "x": 0, "xref": "paper", "font": {"size": 15}}

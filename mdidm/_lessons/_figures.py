@@ -21,9 +21,9 @@ from mdidm._charts import (
     colour,
     edge_pairs,
     figure,
-    ink_on,
-    lines,
     rings,
+    segments,
+    text_colour_on,
 )
 from mdidm._graphs import Graph
 from mdidm._recipes import Recipe, from_recipe, of_source
@@ -68,7 +68,7 @@ def transfer(
     start: Floats, end: Floats, mass: float, label: str, parts: Sequence[str]
 ) -> list[Trace]:
     """Return a line as wide as the mass that it carries, its label, and the dot that Play moves."""
-    band = lines(start[None], end[None], "rgba(213,94,0,0.45)", 4 + 16 * mass)
+    band = segments(start[None], end[None], "rgba(213,94,0,0.45)", 4 + 16 * mass)
     plate = {"size": 30, "color": "white", "line": {"width": 1, "color": ACCENT}}
     tag = dots(start + 0.38 * (end - start), plate, [label], textfont={"color": "#1B2430"})
     carrier = dots(start, {"size": 10 + 22 * mass**0.5, "color": ACCENT}, opacity=0)
@@ -136,13 +136,16 @@ class Panel:
         types = (self.sketch.attributes or {}).get("type", [BLUE for _ in every])
         fills = [self.fills[k] if self.fills else colour(types[k] == ORANGE) for k in some]
         text = [self.labels[k] if self.labels else str(k) for k in some]
-        font = {"color": [ink_on(fill) for fill in fills], "size": min(14, 0.55 * self.size)}
+        font = {
+            "color": [text_colour_on(fill) for fill in fills],
+            "size": min(14, 0.55 * self.size),
+        }
         return dots(self.points[some], {"size": self.size, "color": fills}, text, textfont=font)
 
     def edges(self, pairs: Any = None, shade: str = GREY, width: float = 1.6) -> Trace:
         ends = edge_pairs(self.sketch.graph) if pairs is None else np.array(pairs, dtype=int)
         start, end = self.points[ends.reshape(-1, 2).T]
-        return lines(start, end, shade, width)
+        return segments(start, end, shade, width)
 
     def ring(self, *nodes: int) -> Trace:
         return rings(self.points[list(nodes)], self.size + 11, ACCENT, cliponaxis=False)

@@ -6,7 +6,7 @@ from functools import cache
 
 import numpy as np
 
-from mdidm._charts import ACCENT, GREY, Figure, axis, distance_colour, figure, lines
+from mdidm._charts import ACCENT, GREY, Figure, axis, distance_colour, figure, segments
 from mdidm._distances import MeanDIDM
 from mdidm._lessons._figures import HEIGHT, Curve, dots, line, only_lit, tagged, trail
 from mdidm._lessons._lesson import Chart, Control, Lesson, Scene, Term, slider
@@ -96,8 +96,8 @@ def _fitted(fit: Fit, x_title: str, y_title: str) -> Figure:
     traces = [
         tagged(line("target", fit.x, fit.wanted, GREY), "miss", "spread"),
         tagged(given, "miss"),
-        only_lit(lines(wanted, answers, ACCENT, 2), "miss"),
-        only_lit(lines(wanted, average, GREY, 2), "spread"),
+        only_lit(segments(wanted, answers, ACCENT, 2), "miss"),
+        only_lit(segments(wanted, average, GREY, 2), "spread"),
     ]
     return figure(traces, x_title, y_title, height=HEIGHT)
 

@@ -5,7 +5,7 @@ from functools import cache
 import numpy as np
 
 from mdidm import analysis
-from mdidm._charts import ACCENT, GREY, Figure, axis, distance_colour, figure, lines, rings
+from mdidm._charts import ACCENT, GREY, Figure, axis, distance_colour, figure, rings, segments
 from mdidm._distances import DIDM, TMD, MeanDIDM, Metric
 from mdidm._lessons._aggregation import AGGREGATIONS
 from mdidm._lessons._figures import HEIGHT, dots, line, only_lit, tagged
@@ -66,9 +66,9 @@ def _scatter(draw: int, aggregation: str, metric: Metric) -> Figure:
         parts = ("difference", "distance", "bound")
         traces += [
             tagged(line("proven bound", ends, slope * ends, GREY, "dash"), "constant", "bound"),
-            only_lit(lines(dot, np.array([[left, up]]), ACCENT, 2), "difference"),
-            only_lit(lines(dot, np.array([[across, bottom]]), ACCENT, 2), "distance"),
-            only_lit(lines(dot, np.array([[across, slope * across]]), ACCENT, 2), "bound"),
+            only_lit(segments(dot, np.array([[left, up]]), ACCENT, 2), "difference"),
+            only_lit(segments(dot, np.array([[across, bottom]]), ACCENT, 2), "distance"),
+            only_lit(segments(dot, np.array([[across, slope * across]]), ACCENT, 2), "bound"),
             only_lit(dots(dot, {"color": distance_colour(metric.name), "size": 8}), *parts),
             tagged(rings(dot, 18, ACCENT), *parts),
         ]

@@ -8,7 +8,7 @@ from string import ascii_lowercase
 
 import numpy as np
 
-from mdidm._charts import FAINT, Figure, colour, edge_lines, figure, ink_on
+from mdidm._charts import FAINT, Figure, colour, edge_lines, figure, text_colour_on
 from mdidm._distances import WLHistogram, compare
 from mdidm._lessons._figures import Panel, Sketch, canvas, circle, cycle_edges, dots, only_lit
 from mdidm._lessons._lesson import Challenge, Chart, Control, Formula, Lesson, Scene, Term, slider
@@ -117,7 +117,7 @@ def _tree_figure(layers: int, node: int) -> Figure:
         some = [spots[k][0] for k in chosen]
         fills = [colour(colours()[each.layers][each.node]) for each in some]
         marker = {"color": fills, "size": [28 - 3.6 * (layers - each.layers) for each in some]}
-        font = {"color": [ink_on(fill) for fill in fills], "size": 12}
+        font = {"color": [text_colour_on(fill) for fill in fills], "size": 12}
         return dots(points[list(chosen)], marker, [each.node for each in some], textfont=font)
 
     children = [k for k, (_, _, up) in enumerate(spots) if up == 0]

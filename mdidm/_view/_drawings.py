@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mdidm._charts import free_place, inherited
+from mdidm._charts import free_place, inherited_layout
 from mdidm._graphs import Graph
 from mdidm._perturbations import Step
 from mdidm._recipes import Built, after_recipe_steps
@@ -92,7 +92,7 @@ def draw(done: Built, layout: bytes, source_ids: tuple[int, ...], steps_text: st
             points = _huddled(points, origin)
         elif grows:
             so_far = done if count == len(steps) else after_recipe_steps(done.base, steps[:count])
-            points = inherited(points, origin, so_far.graph)
+            points = inherited_layout(points, origin, so_far.graph)
         else:
             points = points[origin]
         if name == "move-node":  # a step of earlier releases

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from mdidm._charts import inherited
+from mdidm._charts import inherited_layout
 from mdidm._errors import InputError
 from mdidm._graphs import Graph, molecule_of
 from mdidm._perturbations import Step, apply_perturbation, derived_features, molecule_steps
@@ -104,7 +104,9 @@ def _apply(drawing: Drawing, edit: Edit) -> Drawing:
         drawing,
         graph=graph,
         ids=np.where(is_new, new_ids, drawing.ids[origin]),
-        points=inherited(drawing.points, origin, graph) if is_new.any() else drawing.points[origin],
+        points=inherited_layout(drawing.points, origin, graph)
+        if is_new.any()
+        else drawing.points[origin],
         steps=(*drawing.steps, *steps),
         refusal="",
     )

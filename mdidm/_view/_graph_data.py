@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from mdidm._charts import MAX_LINES, STRETCH, by_features, edge_pairs, skeleton
+from mdidm._charts import MAX_LINES, STRETCH, colour_by_features, edge_pairs, skeleton
 from mdidm._errors import InputError
 from mdidm._graphs import ATOM_FEATURES, Graph, aligned_node_features, molecule_of
 from mdidm._perturbations import derived_features
@@ -130,6 +130,6 @@ def graph_data(drawing: Drawing, has_features: bool) -> dict[str, Any]:
 
 def tints(*graphs: Graph) -> list[dict[str, Any]]:
     """Return what colours the nodes of graphs whose features are not sent."""
-    colouring = by_features(graphs)
+    colouring = colour_by_features(graphs)
     shared = {"title": colouring.title, "categories": colouring.categories}
     return [shared | {"values": values.tolist()} for values in colouring.values]

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from mdidm._charts import inherited, layout
+from mdidm._charts import inherited_layout, layout
 from mdidm._distances import USUAL, Metric, resolve
 from mdidm._errors import InputError, SolverError
 from mdidm._graphs import Graph, as_graph, molecule_picture
@@ -199,7 +199,7 @@ def _sides(g: Graph, other: Any, positions: Any) -> tuple[list[Side], bool]:
     if positions is not None:
         theirs = _places(h, positions[-1])
     else:
-        theirs = layout(h) if origin is None else inherited(mine, origin, h)
+        theirs = layout(h) if origin is None else inherited_layout(mine, origin, h)
     if origin is None:
         return [first, _side(h.name, h, theirs)], False
     ids = np.where(origin < 0, g.n_nodes + np.arange(h.n_nodes), origin)

@@ -4,7 +4,7 @@ import pytest
 from scipy.spatial.distance import pdist
 
 from mdidm import Graph, InputError, analysis, audit, generate, perturb, plots
-from mdidm._charts import colour, drawing, inherited, layout
+from mdidm._charts import colour, drawing, inherited_layout, layout
 
 
 def test_the_legend_lists_only_what_has_a_name():
@@ -87,7 +87,7 @@ def test_pieces_do_not_overlap_and_new_nodes_keep_clear():
     ring = generate("cycle", nodes=6)
     assert pdist(layout(perturb(ring, "copies", count=3))).min() > 0.1
     before = layout(ring)
-    after = inherited(before, np.r_[0:6, -1, -1], perturb(ring, "add-hubs", count=2))
+    after = inherited_layout(before, np.r_[0:6, -1, -1], perturb(ring, "add-hubs", count=2))
     assert (after[:6] == before).all() and pdist(after).min() > 0.25
 
 

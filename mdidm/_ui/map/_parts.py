@@ -8,7 +8,7 @@ import streamlit as st
 from plotly.colors import get_colorscale
 
 from mdidm import analysis
-from mdidm._charts import SCALE, Figure, by_features, drawing, summary
+from mdidm._charts import SCALE, Figure, colour_by_features, drawing, size_text
 from mdidm._distances import Metric, nearest_needs
 from mdidm._graphs import Collection, is_molecule
 from mdidm._labels import categories, label_text
@@ -82,7 +82,7 @@ def compare_button(
 
 def _thumbnails(graphs: Collection, height: int) -> tuple[list[Figure], Figure]:
     """Return drawings in shared colours, and a figure that holds their legend."""
-    colouring = by_features(graphs)
+    colouring = colour_by_features(graphs)
     small = [
         drawing([graph], colouring=colouring.only(k), legend=False, height=height)
         for k, graph in enumerate(graphs)
@@ -123,7 +123,7 @@ def gallery(
             columns = st.columns(min(across, len(graphs)), gap="xxsmall")
         cards.append(columns[k % across].container(gap=None, key=f"card-{key}-{k}"))
         with cards[-1]:
-            about = html.escape(f"{_about_graph(inputs, graph)}, {summary(some[k])}")
+            about = html.escape(f"{_about_graph(inputs, graph)}, {size_text(some[k])}")
             caption = html.escape(captions[k])
             st.html(f'<div class="card-text" title="{about}"><b>{caption}</b><br>{about}</div>')
             chart(pictures[k], f"thumbnail-{key}-{k}")

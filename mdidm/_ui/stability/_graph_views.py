@@ -8,7 +8,7 @@ import numpy as np
 import streamlit as st
 
 from mdidm import plots
-from mdidm._charts import summary
+from mdidm._charts import size_text
 from mdidm._distances import pair_seconds
 from mdidm._graphs import Graph
 from mdidm._models import Model, audited_links
@@ -67,7 +67,7 @@ def _about(graph: Graph, model: Model | None, *, drawn: bool) -> None:
     name = f"{graph.name}, " if graph.name else ""
     size = f"{count(graph.n_nodes, 'node')}, {count(graph.n_edges, 'edge')}"
     sentence(
-        f"Graph: {name}{summary(graph) if drawn else size}."
+        f"Graph: {name}{size_text(graph) if drawn else size}."
         + (f" Model: {model.describe()}." if model else "")
     )
 

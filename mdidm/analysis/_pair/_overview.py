@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from mdidm._charts import averaged, bin_of, by_features, node_labels, node_orders
+from mdidm._charts import averaged, bin_of, colour_by_features, node_labels, node_orders
 from mdidm._distances import BLANK, Comparison, Costs, Metric, feature_scale
 from mdidm._errors import InputError
 from mdidm._graphs import Graph
@@ -58,7 +58,7 @@ def ordered_nodes(graph: Graph, nodes: Ints) -> OrderedNodes:
     bin_names = names if n <= MOST else list(map(str, np.unique(bins, return_index=True)[1]))
     if n <= _SINGLE:
         return OrderedNodes(nodes, bins, bin_names, bins, names)
-    colouring = by_features([graph])
+    colouring = colour_by_features([graph])
     few = 1 < len(colouring.listed()) <= _GROUPS
     kinds = colouring.values[0][nodes].astype(int) if few else np.full(n, -1)
     keys = np.column_stack([nodes == BLANK, kinds, bin_of(n, _GROUPS)])

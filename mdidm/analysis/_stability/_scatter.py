@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from mdidm._charts import ACCENT, GREY, Figure, Trace, axis, distance_colour, figure, plain
+from mdidm._charts import ACCENT, GREY, Figure, Trace, axis, distance_colour, escape, figure
 from mdidm._types import Floats
 from mdidm.analysis._stability._gaps import Gaps
 
@@ -49,11 +49,11 @@ def _panel(report: Gaps, name: str, top: float, marked: int | None) -> tuple[lis
         (shown[report.flipped[shown]], crosses, {"name": "predictions differ"}),
     ):
         if len(some):
-            texts = ["<br>".join(plain(report.names[k]) for k in ab) for ab in report.pairs[some]]
+            texts = ["<br>".join(escape(report.names[k]) for k in ab) for ab in report.pairs[some]]
             numbers = {"customdata": some[:, None].tolist()}
             traces.append(_points(x[some], y[some], texts, **marker) | numbers | more)
     if flips:
-        texts, look = [plain(name, 90) for name in flips.names], {"symbol": "diamond", "size": 8}
+        texts, look = [escape(name, 90) for name in flips.names], {"symbol": "diamond", "size": 8}
         trace = _points(flips.distances[name], flips.gaps, texts, color=ACCENT, **look)
         traces.append(trace | {"name": "flip"})
     if marked is not None:

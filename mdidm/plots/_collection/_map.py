@@ -15,8 +15,8 @@ from mdidm._charts import (
     Trace,
     axis,
     colour,
+    escape,
     figure,
-    plain,
     rings,
     translucent,
 )
@@ -72,7 +72,7 @@ def _shared_points(
         number(v) if isinstance(v, float) and v % 1 > 0 else label_text(v) for v in values.tolist()
     )
     lines = [
-        f"{plain(name)} · {plain(text, 30)}" if text else plain(name)
+        f"{escape(name)} · {escape(text, 30)}" if text else escape(name)
         for name, text in zip(found.names, texts, strict=True)
     ]
     covered = np.zeros(len(lines), np.int64)
@@ -145,7 +145,7 @@ def embedding(
                 | {"marker": marker, "opacity": opacity, "selected": steady, "unselected": steady}
                 | {"hoverinfo": "text", "hovertext": hover[some].tolist()}
                 | {"customdata": found.sample[some, None].tolist()}
-                | {"name": plain(name, 30), "legendgroup": str(k), "legendrank": k + 1}
+                | {"name": escape(name, 30), "legendgroup": str(k), "legendrank": k + 1}
                 | {"showlegend": legend and bool(name and is_first)}
             )
     if ringed is not None and len(at := np.flatnonzero(found.sample == ringed)):

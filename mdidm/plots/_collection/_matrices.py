@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from mdidm._charts import Figure, averaging, heatmap, plain
+from mdidm._charts import Figure, averaging, escape, heatmap
 from mdidm._labels import MOST_CLASSES, categories
 from mdidm._models import are_amounts
 from mdidm.analysis import DistanceMatrix, RankAgreement
@@ -38,7 +38,7 @@ def distance_matrix(found: DistanceMatrix, by_label: bool = True) -> Figure:
     drawn = heatmap(values, places, places, along, along, title=found.title, height=400)
     if classes:
         centres = ((np.cumsum(sizes) - sizes / 2) * len(values) / n - 0.5)[sizes > 0]
-        texts = [plain(classes[k], 12) for k in np.flatnonzero(sizes)]
+        texts = [escape(classes[k], 12) for k in np.flatnonzero(sizes)]
         ticks = {"tickvals": centres.tolist(), "ticktext": texts}
         drawn.update_layout(xaxis=ticks | {"tickangle": None}, yaxis=ticks)
     return drawn

@@ -11,14 +11,14 @@ from mdidm._charts import (
     Trace,
     axis,
     bands,
-    by_features,
     colour,
+    colour_by_features,
+    escape,
     figure,
-    ink_on,
-    lines,
     node_labels,
-    plain,
+    segments,
     shades,
+    text_colour_on,
 )
 from mdidm._distances import ColourPart, EuclideanPart, TransportPart
 from mdidm._graphs import Graph
@@ -36,7 +36,7 @@ def _dots(
     graph: Graph, side: int, nodes: Ints, x: float, y: Floats, colouring: Colouring, size: float
 ) -> list[Trace]:
     """Nodes in the colours of the drawing; the blank and unmatched mass are hollow."""
-    real, labels = nodes >= 0, [plain(label, 12) for label in node_labels(graph, nodes)]
+    real, labels = nodes >= 0, [escape(label, 12) for label in node_labels(graph, nodes)]
     beside = "top center" if x in (0, 1) else "middle right" if side else "middle left"
     traces = []
     for chosen in (real, ~real):
@@ -46,7 +46,7 @@ def _dots(
         hollow = {"symbol": "circle-open", "color": GREY, "line": {"width": 2}}
         marker = colouring.marker(side, nodes[real]) if chosen is real else hollow
         fits = size >= 18 and chosen is real and max(map(len, texts)) <= 2
-        inks = list(map(ink_on, colouring.fills(side, nodes[real])))
+        inks = list(map(text_colour_on, colouring.fills(side, nodes[real])))
         traces.append(
             {"type": "scatter", "x": [x] * len(texts), "y": y[chosen].tolist(), "text": texts}
             | {"mode": "markers+text" if size >= 10 else "markers", "hoverinfo": "skip"}
@@ -59,7 +59,7 @@ def _dots(
 
 def _flow(cell: CostBreakdown, moved: TransportPart, height: int) -> Figure:
     """Two nodes, and the plan between their neighbours. A band's `customdata` is its ends."""
-    graphs, scale, colouring = cell.graphs, cell.scale, by_features(cell.graphs)
+    graphs, scale, colouring = cell.graphs, cell.scale, colour_by_features(cell.graphs)
     if not len(moved.costs):
         return figure([], height=40)
     shown = np.argsort(-moved.plan.mass * (moved.costs + 1e-300), kind="stable")[:_MOST_MOVES]
@@ -78,7 +78,7 @@ def _flow(cell: CostBreakdown, moved: TransportPart, height: int) -> Figure:
     for side, (graph, centre) in enumerate(zip(graphs, (cell.row, cell.column), strict=True)):
         y, x = shape.middles(side), _SIDES[side] + (0.028 if side else -0.028)
         hub = np.tile([float(side), 0.5], (len(y), 1))
-        traces.append(lines(hub, np.column_stack([np.full(len(y), x), y]), FAINT, 1.5))
+        traces.append(segments(hub, np.column_stack([np.full(len(y), x), y]), FAINT, 1.5))
         size = float(np.clip(0.8 * (height - 70) / len(y), 4, 24))
         traces += _dots(graph, side, nodes[side], x, y, colouring, size)
         traces += _dots(graph, side, np.array([centre]), side, np.array([0.5]), colouring, 36)
@@ -98,7 +98,7 @@ def _flow(cell: CostBreakdown, moved: TransportPart, height: int) -> Figure:
         | {"customdata": ends.tolist()}
         | {
             "hovertext": [
-                f"{plain(u)} → {plain(v)}: {text} = {number(m * c, scale)}"
+                f"{escape(u)} → {escape(v)}: {text} = {number(m * c, scale)}"
                 for (u, v), text, m, c in zip(names, sums, mass, costs, strict=True)
             ]
         }
@@ -140,7 +140,7 @@ def _vector_bars(vectors: EuclideanPart, height: int) -> Figure:
             ("j in B", vectors.theirs, colour(7)),
         )
     ]
-    ticks = [plain(vectors.names[k], 34).replace(" (round", "<br>(round") for k in shown]
+    ticks = [escape(vectors.names[k], 34).replace(" (round", "<br>(round") for k in shown]
     return figure(traces, axis("feature", tickvals=places, ticktext=ticks), "value", height=height)
 
 

@@ -11,9 +11,9 @@ from mdidm._charts import (
     axis,
     bands,
     distance_colour,
+    escape,
     figure,
     heatmap,
-    plain,
     translucent,
 )
 from mdidm._distances import Comparison
@@ -105,11 +105,12 @@ def plan(comparison: Comparison | Overview, *, height: int = 420) -> Figure:
         middles = shape.middles(side)
         traces.append(
             {"type": "scatter", "mode": "text", "x": [1.02 * side - 0.01] * len(middles)}
-            | {"y": middles.tolist(), "text": [plain(n, 24) for n in names[side][: len(middles)]]}
+            | {"y": middles.tolist(), "text": [escape(n, 24) for n in names[side][: len(middles)]]}
             | {"textposition": position, "textfont": {"size": 11}, "hoverinfo": "skip"}
         )
     hovers = [
-        f"{plain(names[0][u])} → {plain(names[1][v])}: {number(m)} × {number(c)} = {number(m * c)}"
+        f"{escape(names[0][u])} → {escape(names[1][v])}: "
+        f"{number(m)} × {number(c)} = {number(m * c)}"
         for u, v, m, c in zip(i, j, mass, cost, strict=True)
     ]
     bar = {"title": {"text": "cost of a unit of mass", "side": "right"}, "thickness": 8}

@@ -7,13 +7,13 @@ import numpy as np
 from mdidm._charts import (
     Colouring,
     Figure,
-    by_features,
     change_marks,
+    colour_by_features,
     drawing,
-    inherited,
+    escape,
+    inherited_layout,
     layout,
-    plain,
-    summary,
+    size_text,
 )
 from mdidm._errors import InputError
 from mdidm._graphs import as_graph
@@ -45,16 +45,16 @@ def graph(
     if like is not None:
         known = {name: node for node, name in enumerate(graphs[0].node_names)}
         origin = np.array([known.get(name, -1) for name in shown.node_names])
-        before, points = points, inherited(points, origin, shown)
+        before, points = points, inherited_layout(points, origin, shown)
         marks = change_marks(changes(graphs[0], shown, origin), graphs, (before, points), 1)
-    colouring = by_features(graphs).only(-1)
+    colouring = colour_by_features(graphs).only(-1)
     if values is not None:
         amounts = np.asarray(values)
         numeric = amounts.dtype.kind in "biuf" and np.isfinite(amounts).all()
         if amounts.shape != (shown.n_nodes,) or not numeric:
             raise InputError(f"values must be {shown.n_nodes:,} finite numbers, one for each node.")
         colouring = Colouring([amounts.astype(float)], title, relations=colouring.relations)
-    heading = f"<b>{plain(shown.name, 40)}</b>  {summary(shown)}"
+    heading = f"<b>{escape(shown.name, 40)}</b>  {size_text(shown)}"
     return drawing(
         [shown], [points], titles=[heading], colouring=colouring, extra=marks, height=height
     )

@@ -14,12 +14,12 @@ from mdidm._charts import (
     axis,
     colour,
     edge_lines,
+    escape,
     figure,
     layout,
-    lines,
     node_size,
-    placed,
-    plain,
+    panel_positions,
+    segments,
 )
 from mdidm._errors import InputError
 from mdidm._graphs import molecule_picture
@@ -53,7 +53,7 @@ def fragility(result: Fragility, show: str = "distance", *, height: int = 350) -
     what, values = look_up(measured, show, "quantity")
     possible, values = ~np.isnan(values), np.nan_to_num(values)
     texts = [number(v) if ok else "not possible" for v, ok in zip(values, possible, strict=True)]
-    places, molecule = placed([layout(result.graph)])[0], molecule_picture(result.graph)
+    places, molecule = panel_positions([layout(result.graph)])[0], molecule_picture(result.graph)
     nodes, edges, _ = (np.arange(len(values))[part] for part in result.kinds.values())
     if len(edges) > MAX_LINES:
         edges = edges[np.argsort(-values[edges])[:MAX_LINES]]
@@ -82,7 +82,7 @@ def fragility(result: Fragility, show: str = "distance", *, height: int = 350) -
             {"type": "scatter", "mode": "markers", "x": points[:, 0], "y": points[:, 1]}
             | {"marker": _bar(values[numbers], title, y) | look}
             | {"unselected": {"marker": {"opacity": 1}}, "customdata": numbers[:, None].tolist()}
-            | {"hovertext": [f"{plain(ids[k])}: {texts[k]}" for k in numbers]}
+            | {"hovertext": [f"{escape(ids[k])}: {texts[k]}" for k in numbers]}
             | {"hoverinfo": "text"}
         )
     names = molecule.symbols if molecule else result.graph.node_names
@@ -95,7 +95,7 @@ def fragility(result: Fragility, show: str = "distance", *, height: int = 350) -
             }
             traces.append(
                 {"type": "scatter", "mode": "text", "x": places[some, 0], "y": places[some, 1]}
-                | {"text": [plain(names[node]) for node in some], "hoverinfo": "skip"}
+                | {"text": [escape(names[node]) for node in some], "hoverinfo": "skip"}
                 | font
             )
     drawn = figure(traces, height=height, title=f"How much each removal changes {what}")
@@ -114,7 +114,7 @@ def edit_bounds(result: Fragility, *, height: int = 300) -> Figure:
     if result.tmd is None or result.tmd_bounds is None:
         raise InputError(result.bounds_summary)
     top, ids = 1.05 * (result.tmd_bounds.max() or 1.0), result.names
-    traces = [lines(np.zeros((1, 2)), np.full((1, 2), top), ACCENT, 2)]
+    traces = [segments(np.zeros((1, 2)), np.full((1, 2), top), ACCENT, 2)]
     for k, (name, part) in enumerate(result.kinds.items()):
         numbers = np.arange(len(ids))[part][:1500]
         dots = {
@@ -126,7 +126,7 @@ def edit_bounds(result: Fragility, *, height: int = 300) -> Figure:
         traces.append(
             {"type": "scatter", "mode": "markers", "name": name, "marker": dots}
             | {"x": result.tmd_bounds[numbers], "y": result.tmd[numbers]}
-            | {"text": [plain(ids[n]) for n in numbers], "customdata": numbers[:, None].tolist()}
+            | {"text": [escape(ids[n]) for n in numbers], "customdata": numbers[:, None].tolist()}
             | {"hovertemplate": "%{text}<br>TMD %{y:.4g}, bound %{x:.4g}<extra></extra>"}
         )
     x, y = (axis(title, range=[0, top]) for title in ("bound for that edit", "true TMD"))

@@ -11,11 +11,11 @@ from mdidm._charts import (
     colour,
     distance_colour,
     drawing,
+    escape,
     figure,
-    inherited,
+    inherited_layout,
     layout,
-    plain,
-    summary,
+    size_text,
     translucent,
 )
 from mdidm._models import Training
@@ -57,12 +57,12 @@ def stability_pair(report: Stability, pair: int, *, height: int = 270) -> Figure
     layouts, marks = [layout(g)], []
     if steps := report.origins[second][1]:
         origin = after_steps(g, steps)[1]
-        layouts.append(inherited(layouts[0], origin, h))
+        layouts.append(inherited_layout(layouts[0], origin, h))
         marks = change_marks(changes(g, h, origin), graphs, layouts)
     else:
         layouts.append(layout(h))
     titles = [
-        f"{plain(report.names[k], 40)}<br>{summary(report.graphs[k])}" for k in (first, second)
+        f"{escape(report.names[k], 40)}<br>{size_text(report.graphs[k])}" for k in (first, second)
     ]
     return drawing(graphs, layouts, titles=titles, extra=marks, height=height)
 
