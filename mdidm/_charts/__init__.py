@@ -21,7 +21,7 @@ from mdidm._charts._heatmap import heatmap
 from mdidm._charts._layout import STRETCH, free_place, inherited_layout, layout, paired_layouts
 from mdidm._charts._molecule import skeleton
 from mdidm._charts._order import averaged, averaging, bin_of, node_orders
-from mdidm._charts._report import HtmlReport, as_json, versions
+from mdidm._charts._report import HtmlReport, Reportable, Section, as_json, versions
 from mdidm._charts._shift import error_chart, gap_chart, permutation_chart
 from mdidm._charts._theme import (
     ACCENT,
@@ -69,6 +69,8 @@ __all__ = [
     "Colouring",
     "Figure",
     "HtmlReport",
+    "Reportable",
+    "Section",
     "Trace",
     "area",
     "as_json",
