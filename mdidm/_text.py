@@ -10,7 +10,7 @@ NOISE = 1e-9
 
 
 def number(value: float, scale: float = 0.0, digits: int = 4) -> str:
-    """Format a value to `digits` significant digits, or as 0 if it is rounding noise at this scale."""
+    """Format a value to `digits` significant digits. Rounding noise at this scale gives 0."""
     if abs(value) <= NOISE * scale:
         return "0"
     if 10**digits <= abs(value) < 1e9:
