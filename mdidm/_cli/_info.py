@@ -53,13 +53,13 @@ def _text(value: Any) -> str:
 def run(arguments: argparse.Namespace) -> int:
     result = _inputs.read_input(arguments.files, arguments)
     facts = _facts(result)
-    tell(*(f"warning: {warning}" for warning in result.doubts))
+    tell(*(f"warning: {warning}" for warning in result.warnings))
     if arguments.json:
         print(json.dumps(facts, indent=2))
         return 0
     del facts["notes"], facts["warnings"], facts["decision"], facts["choices"]
     lines = [(key.replace("_", " "), _text(value)) for key, value in facts.items()]
-    lines += [("note", note) for note in result.report.notes if note not in result.doubts]
+    lines += [("note", note) for note in result.report.notes if note not in result.warnings]
     flags = [f"--{k}={shlex.quote(v)}" for k, v in result.collection.decision.items()]
     lines.append(("decision", " ".join(flags) or "none"))
     for choice in result.choices:

@@ -103,16 +103,16 @@ class Reading:
         return {k: v for k, v in (chosen | self.options | self.settled).items() if v}
 
     @property
-    def doubts(self) -> tuple[str, ...]:
+    def warnings(self) -> tuple[str, ...]:
         """What was left unused or may be a mistake, which reaches a caller as warnings."""
         unused = [f"{what}: {listed(names, 40)}." for what, names in self._unused.items()]
         return (*unused, *_first(self._doubts, "warnings"))
 
     @property
     def notes(self) -> tuple[str, ...]:
-        """All that there is to tell, the doubts first."""
+        """All that there is to tell, the warnings first."""
         counted = [f"{what}: {count:,}." for what, count in self._counts.items()]
-        return (*self.doubts, *_first(self._notes, "notes"), *counted)
+        return (*self.warnings, *_first(self._notes, "notes"), *counted)
 
     def note(self, sentence: str) -> None:
         self._notes[sentence] = None

@@ -109,7 +109,7 @@ def networkx_parts(graphs: Sequence[nx.Graph]) -> list[Parts]:
     for index, draft in enumerate(drafts if len(drafts) > 1 else ()):
         draft.origin = f"graph {index}"
     found = [parts for (parts,) in assemble_all(drafts, reading)]
-    warn_of(reading.doubts)
+    warn_of(reading.warnings)
     return found
 
 

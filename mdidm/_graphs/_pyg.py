@@ -258,7 +258,7 @@ def pyg_parts(
         reading.warn(f"The distances do not see {listed(others)}; a model does.")
     if found.lost:
         reading.warn(f"Only tensors are kept, so not {listed(found.lost)}.")
-    warn_of(reading.doubts)
+    warn_of(reading.warnings)
     nodes = {name: a[:0].copy() if name == "x" else a for name, a in found.nodes.items()}
     return parts, replace(found, nodes=nodes)
 

@@ -114,7 +114,7 @@ def _is_matrix(item: Any) -> bool:
 
 
 def _warned(result: Import) -> Collection:
-    warn_of(result.doubts)
+    warn_of(result.warnings)
     return result.collection
 
 

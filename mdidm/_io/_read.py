@@ -121,14 +121,14 @@ class Import:
     collection: Collection
     format: str
     notes: tuple[str, ...]
-    doubts: tuple[str, ...]
+    warnings: tuple[str, ...]
     choices: tuple[Choice, ...]
     options: Mapping[str, str]  # with those taken from `like`, so that they alone give this again
 
     @cached_property
     def report(self) -> Report:
         """The counts and the notes."""
-        return describe(self.collection, self.format, self.notes, self.doubts)
+        return describe(self.collection, self.format, self.notes, self.warnings)
 
 
 def _feature_names(graph: Graph) -> Sequence[str]:
@@ -271,7 +271,7 @@ def build_collection(drafts: Sequence[Draft], name: str, reading: Reading) -> Im
     formats = ", ".join(dict.fromkeys(draft.format for draft in drafts))
     options = {k: v for k, v in reading.decision.items() if k in reading.like} | reading.options
     choices = tuple(reading.choices.values())
-    return Import(collection, formats, reading.notes, reading.doubts, choices, options)
+    return Import(collection, formats, reading.notes, reading.warnings, choices, options)
 
 
 def part_of_collection(graphs: Collection, start: int, stop: int | None) -> Collection:

@@ -87,7 +87,7 @@ def _items(graphs: Any) -> Sequence[Any]:
                 "another as labels=."
             )
         table = read(Source("table.csv", graphs.to_csv(index=False).encode()))
-        for warning in table.doubts:
+        for warning in table.warnings:
             warnings.warn(warning, stacklevel=2)
         return table.collection
     if isinstance(graphs, Collection):

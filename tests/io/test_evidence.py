@@ -155,7 +155,7 @@ def test_rows_without_ids_must_fit_the_nodes(read_one):
 def test_a_class_that_becomes_a_feature_is_told_of_and_offered(read_one):
     files = {"e.csv": PATH, "n.csv": "id,age,class\n0,1,a\n1,2,b\n2,3,a\n3,4,b\n"}
     result = read_one(files)
-    assert "'class' looks like a class, and became a feature" in result.doubts[0]
+    assert "'class' looks like a class, and became a feature" in result.warnings[0]
     assert "node-label" in [choice.option for choice in result.choices]
     graph = read_one(files, node_label="class").collection[0]
     assert (graph.feature_names, "".join(graph.node_labels)) == (("age",), "abab")
@@ -207,7 +207,7 @@ def test_what_is_unused_is_told_of(files, read_one):
     ],
 )
 def test_what_may_be_a_slip_is_told_of(files, told, read_one):
-    assert told in " ".join(read_one(files).doubts)
+    assert told in " ".join(read_one(files).warnings)
 
 
 def test_a_total_below_an_adjacency_matrix_is_named(read_one):
@@ -292,24 +292,24 @@ def test_a_sheet_with_a_filter_for_not_blank(read_one, zipped):
 
 def test_any_encoding_but_utf_8_is_told_of(read_one):
     text = "source,target\nJosé,Anna\nAnna,Peter\n"
-    assert not read_one(text).doubts
-    assert "cp1252, as in 'José'" in read_one(text.encode("cp1252")).doubts[0]
+    assert not read_one(text).warnings
+    assert "cp1252, as in 'José'" in read_one(text.encode("cp1252")).warnings[0]
     mixed = text.encode() + "José,Peter\n".encode("cp1252")
-    assert "cp1252, as in 'JosÃ©'" in read_one(mixed).doubts[0]
+    assert "cp1252, as in 'JosÃ©'" in read_one(mixed).warnings[0]
     for encoding, name in (("cp1251", "Москва"), ("gbk", "北京"), ("utf_16_be", "Ann")):
         data = f"source,target\n{name},{name[::-1]}\n".encode(encoding)
         if "utf" in encoding:
             with pytest.raises(Ambiguous, match="option encoding"):
                 read_one(data)
         else:
-            assert "option encoding" in read_one(data).doubts[0]
+            assert "option encoding" in read_one(data).warnings[0]
         assert read_one(data, encoding=encoding).collection[0].node_names[0] == name
 
 
 @pytest.mark.parametrize("name", ["Δ9-THC", "−1", "é", "北", "Ã©", "±½°"])
 def test_valid_utf_8_is_always_utf_8(name, read_one):
     result = read_one(f"from,to\n{name},b\n")
-    assert (result.collection[0].node_names[0], result.doubts) == (name, ())
+    assert (result.collection[0].node_names[0], result.warnings) == (name, ())
 
 
 @pytest.mark.parametrize(
@@ -402,7 +402,7 @@ def test_two_tables_that_may_both_list_edges_are_joined_only_on_request(read_one
 
 def test_features_that_may_be_pairs_or_decimals_are_a_warning(read_one):
     files = {"edges.csv": "src,dst\n0,1\n", "nodes.csv": 'node_id,feat\n0,"6,2"\n1,"8,1"\n'}
-    assert "read as decimal commas" in " ".join(read_one(files).doubts)
+    assert "read as decimal commas" in " ".join(read_one(files).warnings)
     files["nodes.csv"] = 'node_id,feat\n0,"[6,2]"\n1,"[8,1]"\n'
     assert read_one(files).collection[0].features.tolist() == [[6, 2], [8, 1]]
 

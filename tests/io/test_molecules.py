@@ -79,7 +79,7 @@ def test_labels_come_from_the_right_column(columns, label, guessed):
         given = [value not in ("", "NA") for value in columns[label]]
         assert found.collection.labelled.tolist() == given
         assert labels[given].tolist() == [v for v in columns[label] if v not in ("", "NA")]
-    assert any(f"guessed to be the column {label!r}" in each for each in found.doubts) == guessed
+    assert any(f"guessed to be the column {label!r}" in each for each in found.warnings) == guessed
 
 
 @pytest.mark.parametrize(
@@ -102,7 +102,7 @@ def test_the_question_about_labels_can_be_answered():
     with pytest.raises(InputError, match=r"option target to 'logD'.*'passes'"):
         imported(text)
     found = imported(text, target="passes")
-    assert (found.collection.labels.tolist(), found.doubts) == (BITS, ())
+    assert (found.collection.labels.tolist(), found.warnings) == (BITS, ())
     assert imported(text, target="none").collection.labels is None
     with pytest.raises(InputError, match="no column 'logP'"):
         imported(text, target="logP")
@@ -120,7 +120,7 @@ def test_a_guess_is_a_warning_in_python(tmp_path):
 def test_a_label_that_is_no_number_is_missing_and_named():
     found = imported(table(smiles=FIVE, Ki=[1.5, ">100", 3, 4, 5.5], mass=OTHERS))
     np.testing.assert_equal(found.collection.labels, [1.5, np.nan, 3, 4, 5.5])
-    assert any("'>100' in line 3" in each for each in found.doubts)
+    assert any("'>100' in line 3" in each for each in found.warnings)
     with pytest.raises(InputError, match="in line 2 is inf"):
         imported(table(smiles=FIVE, y=["inf", 1, 2, 3, 4.5]))
 
@@ -153,14 +153,14 @@ def test_a_bad_row_is_skipped_with_its_line(bad):
     found = imported(text)
     assert (sizes(found), found.collection.labels.tolist()) == ([3, 4, 6, 3, 4], BITS)
     assert [graph.name for graph in found.collection] == list("abdef")
-    assert [each[:18] for each in found.doubts] == ["Line 4 was skipped"]
+    assert [each[:18] for each in found.warnings] == ["Line 4 was skipped"]
 
 
 @pytest.mark.parametrize("header", ["smiles\n", ""])
 def test_a_cell_with_a_space_is_not_ethane_in_a_table_of_one_column(header):
     found = imported(header + "\n".join(["CC O", *FIVE]))
     assert sizes(found) == [3, 4, 6, 3, 4]
-    assert "'CC O' is not valid SMILES" in found.doubts[0]
+    assert "'CC O' is not valid SMILES" in found.warnings[0]
 
 
 def test_a_table_without_a_valid_row_is_refused():
@@ -195,7 +195,7 @@ def test_names_in_smi_files_may_hold_spaces(names, header):
 def test_the_names_in_a_smi_file_are_no_header_and_no_labels(text, names, warnings):
     found = imported(text, "a.smi")
     assert ([graph.name for graph in found.collection], found.collection.labels) == (names, None)
-    assert [each[:18] for each in found.doubts] == warnings
+    assert [each[:18] for each in found.warnings] == warnings
 
 
 def test_numbers_after_spaced_names_are_labels():
@@ -226,7 +226,7 @@ def test_smiles_sdf_and_rdkit_agree():
 def test_an_unsound_molecule_keeps_its_bonds_with_a_warning():
     found = imported(table(smiles=["CCO", "CN(C)(C)(C)C"]))
     assert sizes(found) == [3, 6]
-    assert "1 molecule, first in line 3" in found.doubts[0]
+    assert "1 molecule, first in line 3" in found.warnings[0]
 
 
 def test_a_part_is_read_alone_and_has_the_columns_of_the_whole(monkeypatch):
@@ -267,20 +267,20 @@ def test_moleculenet_tables_get_their_true_labels(file, label, first, real_data)
     found = read(Source(file, (real_data / "molecules" / file).read_bytes()), wanted=range(50))
     assert found.collection.labels[0] == first
     assert found.collection.labels.tolist() == found.collection.attributes[label].tolist()
-    assert any(repr(label) in each for each in found.doubts)
+    assert any(repr(label) in each for each in found.warnings)
 
 
 def test_measurements_that_are_no_numbers_get_a_warning(read_one):
     result = read_one("smiles,measured\nCCO,(5.0)\nCCC,(0.9)\nCCN,(1.3)\n")
     assert result.collection.labels is None
-    assert result.doubts == (
+    assert result.warnings == (
         "The molecules have no labels. The option target can name 'measured'.",
     )
 
 
 def test_classes_that_are_mostly_numbers_can_stay_text():
     text = table(smiles=FIVE, hazard=[1, "2a", 3, 1, 3])
-    assert "option categories" in imported(text).doubts[-1]
+    assert "option categories" in imported(text).warnings[-1]
     labels = imported(text, categories="hazard").collection.labels
     assert labels.tolist() == ["1", "2a", "3", "1", "3"]
 
@@ -292,7 +292,7 @@ def test_rows_are_those_that_pandas_gives():
     assert imported(text, wanted=range(2, 3)).collection.rows.tolist() == [6]
     both = together({"a.csv": "smiles\nCCO\nC(\n", "b.csv": "smiles\nCCN\n"})
     assert both.collection.rows.tolist() == [0, 2]
-    assert both.doubts == ("Line 3 of a.csv was skipped: 'C(' is not valid SMILES.",)
+    assert both.warnings == ("Line 3 of a.csv was skipped: 'C(' is not valid SMILES.",)
 
 
 @pytest.mark.parametrize("delimiter", [",", "\t", ";"])
@@ -317,7 +317,7 @@ def test_an_unusable_record_is_skipped_with_its_number(fault):
         [0, 1, 3],
         [1, 2, 4],
     )
-    assert found.doubts == ("Record 3 was skipped: it is damaged or has no atoms.",)
+    assert found.warnings == ("Record 3 was skipped: it is damaged or has no atoms.",)
 
 
 def test_an_sdf_that_is_cut_short_is_refused():
@@ -368,7 +368,7 @@ def test_only_one_column_of_nothing_but_splits_is_the_split():
     assert "split" not in imported(table(smiles=FIVE, code=names)).collection.attributes
     found = imported(table(smiles=FIVE, scaffold=parts, time=parts[::-1]))
     assert "split" not in found.collection.attributes
-    assert "'scaffold', 'time' are all splits" in found.doubts[0]
+    assert "'scaffold', 'time' are all splits" in found.warnings[0]
 
 
 @pytest.mark.parametrize("extension", ["|&1:1|", "|&1:1,3|", "|$;;;;;R$|"])

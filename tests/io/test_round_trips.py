@@ -155,7 +155,7 @@ def test_splits_of_nodes(read_one):
     parts = {"train_masks": masks[[0, 1]], "val_mask": masks[1], "idx_test": [2]}
     result = read_one({"e.txt": "0 1\n1 2\n", "split_0.npz": written(np.savez, **parts)})
     assert result.collection[0].node_splits.tolist() == ["train", "val", "test"]
-    assert "2 splits" in result.doubts[0]
+    assert "2 splits" in result.warnings[0]
 
 
 def ogb(graphs, xs, y):
@@ -267,7 +267,7 @@ def test_ogb_keeps_its_split_and_its_whole_numbers(read_one):
     result = read_one(ogb(graphs, xs, y))
     found = result.collection
     assert (found.name, list(found.attributes["split"])) == ("hiv", ["train", "test", "train"])
-    assert "'mol.csv'" in " ".join(result.doubts)
+    assert "'mol.csv'" in " ".join(result.warnings)
     tensors = tensors_of(found[1])
     assert (tensors.nodes["x"].dtype, tensors.edges["edge_attr"].dtype) == (np.int64, np.int64)
     torch = pytest.importorskip("torch")

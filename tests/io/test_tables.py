@@ -146,7 +146,7 @@ def test_the_user_is_told_what_became_of_an_extra_column(read_one):
 def test_a_missing_weight_in_a_table_is_1_with_a_warning(read_one):
     result = read_one("source,target,weight\na,b,2\nb,c,n/a\n")
     assert result.collection[0].weights.tolist() == [2, 2, 1, 1]
-    assert result.doubts == (
+    assert result.warnings == (
         "'weight' is missing for the edge from node 'b' to node 'c' in line 3.",
     )
 
@@ -156,8 +156,8 @@ def test_remarks_on_nodes_become_a_feature_with_a_warning(read_one):
         "edges.csv": "source,target\na,b\n",
         "nodes.csv": "id,age,Remarks\na,3,checked\nb,4,\n",
     }
-    assert ["features include 'Remarks'" in doubt for doubt in read_one(files).doubts] == [True]
-    assert not any("include" in doubt for doubt in read_one(files, features="age").doubts)
+    assert ["features include 'Remarks'" in doubt for doubt in read_one(files).warnings] == [True]
+    assert not any("include" in doubt for doubt in read_one(files, features="age").warnings)
 
 
 def test_an_edge_label_of_very_many_values_is_left_out(read_one):
@@ -194,7 +194,7 @@ def test_an_ambiguous_file_offers_both_readings(text, option, sizes, read_one):
 
 
 def test_near_spellings_are_pointed_out(read_one):
-    assert "'Bob' and 'bob'" in read_one("from,to\nAnn,Bob\nbob,Cyd\n").doubts[0]
+    assert "'Bob' and 'bob'" in read_one("from,to\nAnn,Bob\nbob,Cyd\n").warnings[0]
 
 
 MATRIX = [[0, 2, 0, 1], [2, 0, 1, 0], [0, 0, 0, 0], [1, 0, 0, 0]]
@@ -317,8 +317,8 @@ def test_an_incidence_matrix_may_have_its_names_anywhere_and_remarks(read_one, a
     )
     result = read_one(moved)
     assert arcs(result.collection[0]) == arcs(read_one(CLUBS).collection[0])
-    assert "ignored: 'note'" in result.doubts[0]
-    assert "'Total', adds up" in " ".join(read_one(CLUBS + "Total,2,2,3\n").doubts)
+    assert "ignored: 'note'" in result.warnings[0]
+    assert "'Total', adds up" in " ".join(read_one(CLUBS + "Total,2,2,3\n").warnings)
 
 
 @pytest.mark.parametrize(
