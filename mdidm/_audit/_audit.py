@@ -27,7 +27,7 @@ from mdidm._audit._runner import AS_GRAPHS, BATCHED, WAYS, Cases, Mismatch, Runn
 from mdidm._audit._search import Search
 from mdidm._audit._sets import Allow, Keep, ThreatModel, every_set
 from mdidm._audit._verdict import Verdict
-from mdidm._distances import Metric, require_accepted, resolve
+from mdidm._distances import Metric, resolve
 from mdidm._errors import InputError
 from mdidm._graphs import Collection
 from mdidm._limits import app_graphs
@@ -347,7 +347,7 @@ def _flip_distance(
     own = None if given else model.metric
     metric = given or own or "mean-didm"
     metric = resolve(metric, model.depth if isinstance(metric, str) else None)
-    require_accepted(metric, graphs)
+    metric.require_accepted(graphs)
     return FlipDistance(metric, graphs, of_nodes, local=not given, fits=own is not None)
 
 

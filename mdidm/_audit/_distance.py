@@ -8,15 +8,7 @@ import numpy as np
 
 from mdidm._audit._edits import CandidateEdits
 from mdidm._audit._molecule_edits import MoleculeEdits
-from mdidm._distances import (
-    Metric,
-    distance,
-    is_zero,
-    metric_info,
-    nearest,
-    node_distances,
-    zero_reason,
-)
+from mdidm._distances import Metric, distance, is_zero, nearest, node_distances, zero_reason
 from mdidm._graphs import Collection, Graph
 from mdidm._perturbations import Step, after_steps, induced
 from mdidm._text import number
@@ -100,7 +92,7 @@ class FlipDistance:
 
     def sentence(self, value: float, graph: Graph, edited: Graph | None) -> str:
         if not value:
-            why = metric_info(self.metric).zero
+            why = self.metric.info.zero
             if edited is not None:
                 why = zero_reason(graph, edited, self.metric)
             return (

@@ -3,7 +3,7 @@
 import argparse
 from collections.abc import Sequence
 
-from mdidm._distances import DEPTH, METRICS, Metric, metric_info
+from mdidm._distances import DEPTH, METRICS, Metric
 from mdidm._errors import InputError
 
 
@@ -29,9 +29,7 @@ def add_metric_flags(
         metavar="N",
         help="layers (default: the model's own, or 2)" if of_model else "layers (default: 2)",
     )
-    options = (
-        f"{name}.{p.name}" for name, kind in METRICS.items() for p in metric_info(kind).params
-    )
+    options = (f"{name}.{p.name}" for name, kind in METRICS.items() for p in kind.info.params)
     group.add_argument(
         "--set",
         action="append",
@@ -63,7 +61,7 @@ def chosen_metrics(arguments: argparse.Namespace, default: Sequence[str]) -> lis
                 f"--set {assignment!r} must have the form METRIC.OPTION=VALUE, for one of the "
                 f"chosen distances: {', '.join(options)}."
             )
-        params = {param.name: param for param in metric_info(METRICS[name]).params}
+        params = {param.name: param for param in METRICS[name].info.params}
         option = option.replace("-", "_")
         if option not in params:
             raise InputError(

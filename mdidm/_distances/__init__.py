@@ -26,7 +26,6 @@ from mdidm._distances._estimate import (
     matrix_needs,
     nearest_needs,
     pair_needs,
-    pair_seconds,
     seconds,
 )
 from mdidm._distances._explain import (
@@ -49,11 +48,7 @@ from mdidm._distances._metric import (
     PreviousCost,
     Term,
     TransportCost,
-    at_depth,
-    has_blank,
     law_entries,
-    metric_info,
-    require_accepted,
 )
 from mdidm._distances._nearest import NeighbourSearch, nearest, nearest_distinct
 from mdidm._distances._nodes import node_distances
@@ -61,7 +56,7 @@ from mdidm._distances._pair import Comparison, Costs, Pair, compare, distance
 from mdidm._distances._pairwise import fill, pairwise, restore
 from mdidm._distances._registry import METRICS, USUAL, accepting, resolve
 from mdidm._distances._tiles import Tiling
-from mdidm._distances._tmd import TMD, layer_weights
+from mdidm._distances._tmd import TMD
 from mdidm._distances._wl import WL
 from mdidm._distances._wl_histogram import WLHistogram
 from mdidm._distances._wwl import WWL
@@ -69,7 +64,6 @@ from mdidm._distances._zeros import (
     feature_notes,
     feature_scale,
     is_zero,
-    lacking_features,
     normalised_degrees,
     zero_reason,
 )
@@ -111,7 +105,6 @@ __all__ = [
     "TransportPart",
     "WLHistogram",
     "accepting",
-    "at_depth",
     "bracket",
     "bracket_effort",
     "bracket_pair",
@@ -125,26 +118,20 @@ __all__ = [
     "feature_scale",
     "feature_spread",
     "fill",
-    "has_blank",
     "is_zero",
-    "lacking_features",
     "law_entries",
-    "layer_weights",
     "locked_folder",
     "matrix_needs",
-    "metric_info",
     "nearest",
     "nearest_distinct",
     "nearest_needs",
     "node_distances",
     "normalised_degrees",
     "pair_needs",
-    "pair_seconds",
     "pairwise",
     "pooled_edges",
     "quick_settings",
     "relation_names",
-    "require_accepted",
     "resolve",
     "restore",
     "seconds",

@@ -21,7 +21,7 @@ class Batch:
     kinds: Floats  # rows of features, and last the blank's
     kind: Ints  # by node: its row of `kinds`
     feature_names: Names
-    share: Floats  # by node: its mass relative to the heaviest in its graph; 0 for the blank
+    relative_mass: Floats  # by node: its mass ÷ the largest in its graph; 0 for the blank
     sender: Ints  # by edge, in the order of the graphs' adjacency entries
     receiver: Ints
     weight: Floats
@@ -84,12 +84,12 @@ class Batch:
     @cached_property
     def total_share(self) -> Floats:
         """By node: the sum of the shares in its graph, so that μ = share / total_share."""
-        totals = np.add.reduceat(self.share[:-1], self.start[:-1])
+        totals = np.add.reduceat(self.relative_mass[:-1], self.start[:-1])
         return np.append(totals[self.graph_of], 1.0)
 
     @property
     def masses(self) -> Floats:
-        return self.share / self.total_share
+        return self.relative_mass / self.total_share
 
     def nodes_of(self, graph: int) -> Ints:
         """Return the batch's numbers for the nodes of one graph."""

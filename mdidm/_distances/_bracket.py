@@ -46,8 +46,8 @@ def bracket_effort(pair: Pair, settings: Sinkhorn) -> _recursion.Effort:
     ):
         for term in terms:
             if isinstance(term, TransportCost):
-                p = mine.measures[term.laws]
-                q = theirs.measures[term.laws]
+                p = mine.measures[term.index]
+                q = theirs.measures[term.index]
                 work += settings.work_by_row(p, q).sum() - table_work(p, q, False)
     return replace(exact, work=float(work), memory=2 * exact.memory, tables=2 * exact.tables)
 

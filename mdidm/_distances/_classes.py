@@ -24,7 +24,7 @@ class ColourClasses:
     of_node: Ints
     member: Ints  # by class: one of its nodes
     parent: Ints  # by class: its class one round earlier
-    law: tuple[Ints, ...]  # for each set of laws, by class: which of `measures` it has
+    measure_index: tuple[Ints, ...]  # for each set of laws, by class: which of `measures` it has
     measures: tuple[Measures, ...]  # the distinct laws, over the classes one round earlier
 
 

@@ -27,7 +27,7 @@ class DIDM(Metric):
     _: KW_ONLY
     mass_penalty: float = 1.0
 
-    _about = MetricInfo(
+    info = MetricInfo(
         "didm",
         "DIDM",
         spelled="distribution of iterated degree measures",
@@ -50,7 +50,7 @@ class DIDM(Metric):
         ),
     )
 
-    def _laws(self, batch: Batch) -> list[NeighbourDistributions]:
+    def _distributions(self, batch: Batch) -> list[NeighbourDistributions]:
         return [unnormalised(batch)]
 
     def _layer(self, t: int, laws: int) -> list[Term]:

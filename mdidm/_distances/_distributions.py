@@ -70,7 +70,7 @@ def counts(batch: Batch) -> NeighbourDistributions:
 
 def unnormalised(batch: Batch) -> NeighbourDistributions:
     """Return the measures p_i(u) = A[i,u]·μ_u."""
-    weight = batch.weight * batch.share[batch.sender]
+    weight = batch.weight * batch.relative_mass[batch.sender]
     return NeighbourDistributions(
         batch.receiver, batch.sender, weight, np.zeros((len(weight), 0)), batch.total_share
     )
@@ -92,7 +92,7 @@ def walk(
     edges = edges or EdgeSubset.of(batch)
     node = batch.receiver[edges.index]
     neighbour = batch.sender[edges.index]
-    weight = edges.weight * batch.share[neighbour]
+    weight = edges.weight * batch.relative_mass[neighbour]
     ascending = np.argsort(weight, kind="stable")  # a sum must not depend on the nodes' order
     degree = np.bincount(node[ascending], weight[ascending], batch.blank + 1).astype(np.float64)
     divisor = np.maximum(degree, degree_floor * batch.total_share)

@@ -87,7 +87,7 @@ def _hashed(graph: Graph, metric: Metric) -> _Outline:
     """Return a graph's outline by random hashes, in one pass over the edges for each layer."""
     batch = metric._batch([graph])
     rng = np.random.RandomState(0)
-    every = metric._laws(batch)
+    every = metric._distributions(batch)
     weights = [laws.weight * (1 + laws.tags @ rng.rand(laws.tags.shape[1])) for laws in every]
     heard = [np.bincount(laws.node, minlength=batch.blank + 1) for laws in every]
     prints = (batch.kinds @ rng.rand(batch.kinds.shape[1]))[batch.kind]
@@ -134,11 +134,6 @@ def pair_needs(g: Graph, h: Graph, metric: Metric) -> ResourceEstimate:
     if most.seconds < 0.05 or entries > _MOST_HASHED:
         return most
     return _pair_needs(_hashed(g, metric), _hashed(h, metric), metric, entries)
-
-
-def pair_seconds(g: Graph, h: Graph, metric: Metric) -> float:
-    """Estimate the seconds of `distance` or `compare`."""
-    return pair_needs(g, h, metric).seconds
 
 
 def _novelty(tiling: Tiling) -> float:

@@ -132,7 +132,7 @@ class _Explainer:
         return float(self.tables[layer][i, j])
 
     def moved(self, term: TransportCost) -> TransportPart:
-        laws = self.refinement.laws[term.laws]
+        laws = self.refinement.laws[term.index]
         below = self.t - 1
         measures = []
         neighbours = []

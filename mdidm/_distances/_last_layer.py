@@ -57,7 +57,7 @@ def _mark(
 
 
 def _laws(term: TransportCost, side: TableSide) -> Measures:
-    return side.axes[-1].measures[term.laws]
+    return side.axes[-1].measures[term.index]
 
 
 def _can_pool_term(term: Term, tile: MatrixTile) -> bool:
@@ -67,7 +67,7 @@ def _can_pool_term(term: Term, tile: MatrixTile) -> bool:
         return not term.rule.average
     # The blanks that pad a graph must add nothing to its pooled law.
     axis = tile.row_side.axes[-1]
-    is_silent = not _laws(term, tile.row_side).total[axis.law[term.laws][axis.blank]]
+    is_silent = not _laws(term, tile.row_side).total[axis.measure_index[term.index][axis.blank]]
     return is_silent and term.rule.kind != BALANCED and not term.rule.average
 
 
@@ -103,7 +103,9 @@ def _pooled(term: PreviousCost | TransportCost, side: TableSide) -> sparse.csr_a
         shape = size, len(axes[term.layer].classes)
         step = sparse.csr_array((np.ones(size), (np.arange(size), ancestors)), shape)
     else:
-        step = _as_matrix(_laws(term, side), len(axes[-2].classes))[axes[-1].law[term.laws]]
+        step = _as_matrix(_laws(term, side), len(axes[-2].classes))[
+            axes[-1].measure_index[term.index]
+        ]
     return term.weight * (_as_matrix(side.graphs, size) @ step)
 
 
@@ -182,7 +184,10 @@ class LastLayer:
                 costs += term.weight * table[mine[i], theirs[j]]
             else:
                 laws = _laws(term, self._rows), _laws(term, self._columns)
-                pairs = rows[-1].law[term.laws][i], columns[-1].law[term.laws][j]
+                pairs = (
+                    rows[-1].measure_index[term.index][i],
+                    columns[-1].measure_index[term.index][j],
+                )
                 part = part_of(progress, k / len(self._terms), (k + 1) / len(self._terms))
                 costs += term.weight * solve_pairs(table, self._rule_of(term), *laws, pairs, part)
         _recursion.require_no_overflow(costs, self._depth)

@@ -95,7 +95,7 @@ class MeanDIDM(Metric):
     edge_cost: float = 0.0
     relations: str | None = "off"
 
-    _about = MetricInfo(
+    info = MetricInfo(
         "mean-didm",
         "mean-DIDM",
         spelled="distribution of iterated degree measures, averaged",
@@ -120,10 +120,10 @@ class MeanDIDM(Metric):
     def _layer(self, t: int, laws: int) -> list[Term]:
         return [
             PreviousCost(t - 1),
-            *(TransportCost(TransportRule(tag_cost=self.edge_cost), laws=k) for k in range(laws)),
+            *(TransportCost(TransportRule(tag_cost=self.edge_cost), index=k) for k in range(laws)),
         ]
 
-    def _laws(self, batch: Batch) -> list[NeighbourDistributions]:
+    def _distributions(self, batch: Batch) -> list[NeighbourDistributions]:
         return [self._walk(batch, edges) for edges in self._edges(batch)]
 
     def _walk(self, batch: Batch, edges: EdgeSubset) -> NeighbourDistributions:

@@ -32,7 +32,7 @@ class TransportCost:
 
     rule: TransportRule
     weight: float = 1.0
-    laws: int = 0  # which set of laws, where there are several
+    index: int = 0  # which set of laws, where there are several
 
 
 @dataclass(frozen=True)
@@ -70,21 +70,30 @@ class Metric(ABC):
 
     name: ClassVar[str]
     title: ClassVar[str]
-    _about: ClassVar[MetricInfo]
+    info: ClassVar[MetricInfo]
     #: Whether it counts nodes and neighbours, so that masses and weights mean nothing to it.
     _counts: ClassVar[bool] = False
 
     def __init_subclass__(cls) -> None:
-        cls.name = cls._about.name
-        cls.title = cls._about.title
+        cls.name = cls.info.name
+        cls.title = cls.info.title
 
     @classmethod
     def accepts(cls, graphs: Sequence[Graph]) -> bool:
         """Return False if this distance counts nodes and some graph has unequal node masses."""
         return not cls._counts or all(graph.equal_masses for graph in graphs)
 
+    @classmethod
+    def require_accepted(cls, graphs: Sequence[Graph]) -> None:
+        """Raise an InputError that says why, unless this distance takes the graphs."""
+        if not cls.accepts(graphs):
+            raise InputError(
+                f"{cls.title} counts nodes, so it cannot take a graph with unequal node masses. "
+                "Use a twin blow-up in those proportions, or another distance."
+            )
+
     def __post_init__(self) -> None:
-        for param in (replace(DEPTH, high=max_depth()), *self._about.params):
+        for param in (replace(DEPTH, high=max_depth()), *self.info.params):
             self._set(param.name, self._checked(param))
 
     def _checked(self, param: Param) -> object:
@@ -94,7 +103,7 @@ class Metric(ABC):
         object.__setattr__(self, name, value)
 
     @abstractmethod
-    def _laws(self, batch: Batch) -> list[NeighbourDistributions]:
+    def _distributions(self, batch: Batch) -> list[NeighbourDistributions]:
         """Return each node's measure over its neighbours."""
 
     @abstractmethod
@@ -109,10 +118,10 @@ class Metric(ABC):
 
         A balanced rule normalises the weights in each graph.
         """
-        return batch.share, TransportRule()
+        return batch.relative_mass, TransportRule()
 
     def _batch(self, graphs: Sequence[Graph]) -> Batch:
-        require_accepted(self, graphs)
+        self.require_accepted(graphs)
         return Batch.of(graphs)
 
     def _vectors(self, batch: Batch, levels: Sequence[ColourClasses]) -> list[Floats]:
@@ -130,7 +139,7 @@ class Metric(ABC):
         """Return a key. Graphs of two keys can share a batch with no change to any distance."""
         return None
 
-    def _at_depth(self, depth: int) -> "Metric":
+    def at_depth(self, depth: int) -> "Metric":
         """Return the same distance with fewer layers."""
         return replace(self, depth=depth)
 
@@ -141,30 +150,6 @@ class Metric(ABC):
         return []
 
 
-def metric_info(metric: Metric | type[Metric]) -> MetricInfo:
-    """Return a distance's formula, what it notices, and its settings."""
-    return metric._about
-
-
-def at_depth(metric: Metric, depth: int) -> Metric:
-    """Return the same distance at another depth. A list of layer weights is cut to fit."""
-    return metric._at_depth(depth)
-
-
-def has_blank(metric: Metric) -> bool:
-    """Return whether its cost matrices end with a row and a column for the blank."""
-    return metric._has_blank()
-
-
 def law_entries(metric: Metric, graphs: Sequence[Graph]) -> int:
     """Estimate the atoms of all the neighbour distributions in these graphs."""
     return sum(int(metric._law_sizes(graph).sum()) for graph in graphs)
-
-
-def require_accepted(metric: Metric | type[Metric], graphs: Sequence[Graph]) -> None:
-    """Raise an InputError that says why, unless the distance takes these graphs."""
-    if not metric.accepts(graphs):
-        raise InputError(
-            f"{metric.title} counts nodes, so it cannot take a graph with unequal node masses. "
-            "Use a twin blow-up in those proportions, or another distance."
-        )

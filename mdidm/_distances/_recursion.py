@@ -75,9 +75,9 @@ def _add_term(
         at = ancestors(rows, t, term.layer), ancestors(columns, t, term.layer)
     elif isinstance(term, TransportCost):
         rule = placed(term.rule, rows[t - 1], columns[t - 1])
-        laws = mine.measures[term.laws], theirs.measures[term.laws]
+        laws = mine.measures[term.index], theirs.measures[term.index]
         table = solver(earlier[t - 1], rule, *laws, rows is columns, meter)
-        at = mine.law[term.laws], theirs.law[term.laws]
+        at = mine.measure_index[term.index], theirs.measure_index[term.index]
 
     def fill(start: int, stop: int) -> None:
         if isinstance(term, DiscreteCost):
@@ -170,8 +170,8 @@ def layers_effort(recurrence: Recurrence, rows: Axes, columns: Axes) -> Effort:
         for term in terms:
             work += _fill_work(term, mine, theirs)
             if isinstance(term, TransportCost):
-                p = mine.measures[term.laws]
-                q = theirs.measures[term.laws]
+                p = mine.measures[term.index]
+                q = theirs.measures[term.index]
                 work += table_work(p, q, rows is columns)
                 n = len(p.total)
                 m = len(q.total)

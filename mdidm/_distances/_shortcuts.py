@@ -85,8 +85,8 @@ def line_solvers(
         return solvers
     for term in layers[1]:
         if isinstance(term, TransportCost) and term.rule == TransportRule():
-            p = rows[1].measures[term.laws]
-            q = columns[1].measures[term.laws]
+            p = rows[1].measures[term.index]
+            q = columns[1].measures[term.index]
             n = len(p.total)
             m = len(q.total)
             steps = len(x) + len(y)
@@ -115,7 +115,11 @@ def _like(axis: Axis, before: Axis) -> Axis:
     """Return the same laws, with their atoms in the order that they had a layer earlier."""
     child = np.argsort(before.parent)
     measures = tuple(each._replace(atom=child[each.atom]) for each in before.measures)
-    return replace(axis, law=tuple(law[axis.parent] for law in before.law), measures=measures)
+    return replace(
+        axis,
+        measure_index=tuple(law[axis.parent] for law in before.measure_index),
+        measures=measures,
+    )
 
 
 def tree_memory(layers: Layers, rows: Sequence[Axis], columns: Sequence[Axis], t: int) -> int:
@@ -138,7 +142,7 @@ def restarted(
         mine[t], theirs[t] = _like(mine[t], mine[t - 1]), _like(theirs[t], theirs[t - 1])
         for term in (term for term in layers[t] if isinstance(term, TransportCost)):
             if (t - 1, term) not in solvers:
-                trees = trees_for(mine[t].measures[term.laws], theirs[t].measures[term.laws])
+                trees = trees_for(mine[t].measures[term.index], theirs[t].measures[term.index])
                 solvers[t - 1, term] = partial(solve_table, trees=trees)
             solvers[t, term] = solvers[t - 1, term]
     return mine, theirs, solvers

@@ -27,7 +27,7 @@ class Axis:
 
     classes: Ints  # sorted, and numbered across the whole batch
     parent: Ints  # each one's position on the axis of the layer before
-    law: tuple[Ints, ...]  # for each set of laws, which of `measures` each class has
+    measure_index: tuple[Ints, ...]  # for each set of laws, which of `measures` each class has
     measures: tuple[Measures, ...]  # with atoms on the axis of the layer before
     vectors: Floats | None
     blank: int  # the blank's position, if the distance has one
@@ -64,7 +64,7 @@ class ColourRefinement:
             "Use smaller or sparser graphs.",
         )
         self.batch = batch = metric._batch(graphs)
-        self.laws = metric._laws(batch)
+        self.laws = metric._distributions(batch)
         self.levels: list[ColourClasses] = []
         for level in refine(batch, self.laws, metric.depth):
             self.levels.append(level)
@@ -115,7 +115,7 @@ class ColourRefinement:
         classes = self._with_blank(top, [self.levels[top].of_node[nodes]])
         for t in range(top, -1, -1):
             level = self.levels[t]
-            used = [_present(law[classes]) for law in level.law]
+            used = [_present(law[classes]) for law in level.measure_index]
             laws = [all_.take(ids) for all_, ids in zip(level.measures, used, strict=True)]
             parent = level.parent[classes]
             below = self._with_blank(t - 1, [parent, *(m.atom for m in laws)]) if t else classes
@@ -124,7 +124,8 @@ class ColourRefinement:
                 classes,
                 np.searchsorted(below, parent),
                 tuple(
-                    ids.searchsorted(law[classes]) for law, ids in zip(level.law, used, strict=True)
+                    ids.searchsorted(law[classes])
+                    for law, ids in zip(level.measure_index, used, strict=True)
                 ),
                 tuple(m._replace(atom=np.searchsorted(below, m.atom)) for m in laws),
                 self.vectors[t][classes] if t < len(self.vectors) else None,

@@ -51,7 +51,7 @@ def _blocks(refinement: ColourRefinement, graphs: Ints, classes: int) -> Iterato
     top = refinement.levels[-1]
     batch = refinement.batch
     atoms = np.zeros(len(top.member))
-    for law, measures in zip(top.law, top.measures, strict=True):
+    for law, measures in zip(top.measure_index, top.measures, strict=True):
         atoms += measures.sizes[law]
     has = sparse.csr_array((np.ones(batch.blank), (batch.graph_of, top.of_node[:-1])))[graphs]
     sizes = np.diff(has.indptr)

@@ -60,7 +60,7 @@ class TMD(Metric):
     normalized: bool = False
 
     _counts = True
-    _about = MetricInfo(
+    info = MetricInfo(
         "tmd",
         "TMD",
         spelled="tree mover's distance",
@@ -73,7 +73,7 @@ class TMD(Metric):
         params=_PARAMS,
     )
 
-    def _laws(self, batch: Batch) -> list[NeighbourDistributions]:
+    def _distributions(self, batch: Batch) -> list[NeighbourDistributions]:
         return [counts(batch)]
 
     def _layer(self, t: int, laws: int) -> list[Term]:
@@ -83,7 +83,11 @@ class TMD(Metric):
         ]
 
     def _final(self, batch: Batch) -> tuple[Floats, TransportRule]:
-        return batch.share, TransportRule(PADDED, average=self.normalized)
+        return batch.relative_mass, TransportRule(PADDED, average=self.normalized)
+
+    def layer_weights(self) -> list[float]:
+        """Return the weights w_1 … w_depth, innermost layer first."""
+        return [self._weight(t) for t in range(1, self.depth + 1)]
 
     def _weight(self, t: int) -> float:
         if isinstance(self.weights, str):
@@ -93,7 +97,7 @@ class TMD(Metric):
     def _has_blank(self) -> bool:
         return True
 
-    def _at_depth(self, depth: int) -> "TMD":
+    def at_depth(self, depth: int) -> "TMD":
         weights = self.weights[:depth] if isinstance(self.weights, tuple) else self.weights
         return replace(self, depth=depth, weights=weights)
 
@@ -117,11 +121,6 @@ class TMD(Metric):
         if self.normalized:
             notes.append("Normalised TMD bounds no network and breaks the triangle inequality.")
         return notes
-
-
-def layer_weights(metric: TMD) -> list[float]:
-    """Return the weights w_1 … w_depth, innermost layer first."""
-    return [metric._weight(t) for t in range(1, metric.depth + 1)]
 
 
 def _parsed(text: str) -> str | float | list[float]:

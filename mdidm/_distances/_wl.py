@@ -32,7 +32,7 @@ class WL(Metric):
     _: KW_ONLY
     lazy: float = 0.6
 
-    _about = MetricInfo(
+    info = MetricInfo(
         "wl",
         "WL",
         spelled="Weisfeiler–Leman distance",
@@ -46,17 +46,17 @@ class WL(Metric):
         ),
     )
 
-    def _laws(self, batch: Batch) -> list[NeighbourDistributions]:
+    def _distributions(self, batch: Batch) -> list[NeighbourDistributions]:
         return [walk(batch, lazy=self.lazy)]
 
     def _layer(self, t: int, laws: int) -> list[Term]:
         return [TransportCost(TransportRule())]
 
     def _final(self, batch: Batch) -> tuple[Floats, TransportRule]:
-        received = batch.weight * batch.share[batch.sender]
-        weights = batch.share * np.bincount(batch.receiver, received, batch.blank + 1)
+        received = batch.weight * batch.relative_mass[batch.sender]
+        weights = batch.relative_mass * np.bincount(batch.receiver, received, batch.blank + 1)
         edgeless = np.add.reduceat(weights, batch.start[:-1])[batch.graph_of] == 0
-        return np.where(np.append(edgeless, False), batch.share, weights), TransportRule()
+        return np.where(np.append(edgeless, False), batch.relative_mass, weights), TransportRule()
 
     def caveats(self, graphs: Sequence[Graph]) -> list[str]:
         if any(len(graph.weights) and not graph.degrees.all() for graph in graphs):

@@ -15,7 +15,7 @@ class WLHistogram(Metric):
     """
 
     _counts = True
-    _about = MetricInfo(
+    info = MetricInfo(
         "wl-histogram",
         "WL histogram",
         spelled="Weisfeiler–Leman colour histograms",
@@ -26,7 +26,7 @@ class WLHistogram(Metric):
         formula=r"D_t[i,j] = D_{t-1}[i,j] + [\,c_t(i) \ne c_t(j)\,]",
     )
 
-    def _laws(self, batch: Batch) -> list[NeighbourDistributions]:
+    def _distributions(self, batch: Batch) -> list[NeighbourDistributions]:
         return [counts(batch)]  # the classes of these laws are the WL colours
 
     def _first_layer(self) -> list[Term]:

@@ -20,7 +20,7 @@ class WWL(Metric):
     An isolated node is its own neighbour, and features are not standardised.
     """
 
-    _about = MetricInfo(
+    info = MetricInfo(
         "wwl",
         "WWL",
         spelled="Wasserstein Weisfeiler–Leman distance",
@@ -32,7 +32,7 @@ class WWL(Metric):
         r"\quad X_t = \tfrac12 (X_{t-1} + P X_{t-1})",
     )
 
-    def _laws(self, batch: Batch) -> list[NeighbourDistributions]:
+    def _distributions(self, batch: Batch) -> list[NeighbourDistributions]:
         return [walk(batch)]
 
     def _layer(self, t: int, laws: int) -> list[Term]:
@@ -44,6 +44,6 @@ class WWL(Metric):
         for level in levels[1:]:
             laws = level.measures[0]
             p = sparse.csr_array((laws.mass, laws.atom, laws.start), (len(laws.total), len(x)))
-            x = (x[level.parent] + (p @ x)[level.law[0]]) / 2
+            x = (x[level.parent] + (p @ x)[level.measure_index[0]]) / 2
             stacked.append(np.hstack([stacked[-1][level.parent], x]))
         return stacked

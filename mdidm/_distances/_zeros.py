@@ -47,7 +47,7 @@ def zero_reason(g: Graph, h: Graph, metric: Metric) -> str:
             "Every node has the same features, and an average of equal values is that value "
             "whatever the edges are."
         ) + (" Use the degree as a feature to bring structure in." if helps else "")
-    return metric._about.zero
+    return metric.info.zero
 
 
 def _attributes(names: Names) -> set[str]:

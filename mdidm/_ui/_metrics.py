@@ -10,7 +10,7 @@ from typing import Any
 
 import streamlit as st
 
-from mdidm._distances import DEPTH, METRICS, USUAL, Metric, metric_info
+from mdidm._distances import DEPTH, METRICS, USUAL, Metric
 from mdidm._limits import max_depth
 from mdidm._params import Param
 from mdidm._ui._controls import fold
@@ -19,9 +19,7 @@ from mdidm._ui._visitor import visitor
 
 TITLES = {name: kind.title for name, kind in METRICS.items()}
 _OPTIONS = {
-    name: {
-        param.name: Setting.of(f"{name}.{param.name}", param) for param in metric_info(kind).params
-    }
+    name: {param.name: Setting.of(f"{name}.{param.name}", param) for param in kind.info.params}
     for name, kind in METRICS.items()
 }
 _DISTANCES = Setting.choices("distances", "Distances to compute", TITLES, USUAL)
@@ -105,7 +103,7 @@ def _stored(metric: Metric, param: Param) -> Any:
 
 def changed_options(metric: Metric) -> list[str]:
     """Each option that is not at its default, in words, to stand beside the number."""
-    values = ((param, _stored(metric, param)) for param in metric_info(metric).params)
+    values = ((param, _stored(metric, param)) for param in metric.info.params)
     words = {True: "on", False: "off"}
     return [
         f"{param.label}: {words[value] if isinstance(value, bool) else value}"
@@ -136,5 +134,5 @@ def adopt_metrics(*metrics: Metric) -> None:
     for metric in metrics:
         _depth().set(metric.depth)
         _DISTANCES.set([*_DISTANCES.get(), metric.name])
-        for param in metric_info(metric).params:
+        for param in metric.info.params:
             _OPTIONS[metric.name][param.name].set(_stored(metric, param))

@@ -16,7 +16,6 @@ from mdidm._distances import (
     TransportPart,
     compare,
     explain,
-    metric_info,
     zero_reason,
 )
 from mdidm._errors import InputError
@@ -35,7 +34,7 @@ def _in_words(label: str, value: Any) -> str:
 
 def options_of(metric: Metric) -> dict[str, Any]:
     """Return a distance's settings, apart from its depth."""
-    return {param.name: getattr(metric, param.name) for param in metric_info(metric).params}
+    return {param.name: getattr(metric, param.name) for param in metric.info.params}
 
 
 def _at_any_depth(name: str, options: Options) -> Metric:
@@ -47,7 +46,7 @@ def _at_any_depth(name: str, options: Options) -> Metric:
 
 def distance_data(name: str, options: Options) -> dict[str, Any]:
     """Return a distance with these options, and how to present it."""
-    about = metric_info(METRICS[name])
+    about = METRICS[name].info
     refusal = ""
     try:
         options = options_of(_at_any_depth(name, options))

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from mdidm._charts import ACCENT, GREY, REMOVED, colour, layout, shades
-from mdidm._distances import METRICS, Metric, feature_notes, require_accepted
+from mdidm._distances import METRICS, Metric, feature_notes
 from mdidm._errors import InputError
 from mdidm._graphs import Graph, rescaled, shared_scaling
 from mdidm._limits import max_depth
@@ -214,7 +214,7 @@ class Subject:
         for name in self.distances:
             try:
                 metric = self.metric(name, depth)
-                require_accepted(metric, graphs)
+                metric.require_accepted(graphs)
                 metrics.append(metric)
             except InputError as error:
                 refusals[name] = str(error)

@@ -8,7 +8,7 @@ import re
 
 import pytest
 
-from mdidm._distances import METRICS, metric_info
+from mdidm._distances import METRICS
 from mdidm._generators._registry import EXAMPLES, GENERATORS
 from mdidm._perturbations._registry import PERTURBATIONS
 from mdidm._recipes._recipe import generated, of_source, with_step
@@ -109,8 +109,7 @@ def test_distances(name):
     sparse = generated("erdos-renyi", nodes=8, p=0.2, features="random")
     start = {"a": with_step(sparse, "label-edges"), "distances": [name]}
     options = [
-        {f"{name}.{k}": v for k, v in each.items()}
-        for each in ends(metric_info(METRICS[name]).params)
+        {f"{name}.{k}": v for k, v in each.items()} for each in ends(METRICS[name].info.params)
     ]
     depths = [{"depth": depth, "compare.view": view} for depth in (0, 10) for view in VIEWS]
     answers("compare", (start | each for each in depths + options))

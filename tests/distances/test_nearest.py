@@ -19,7 +19,9 @@ class Lopsided(mdidm.DIDM):
     """A subclass with another last transport, which obeys no triangle inequality."""
 
     def _final(self, batch):
-        return batch.share * (1 + batch.features[:, 0] ** 2), TransportRule(PARTIAL, penalty=0.3)
+        return batch.relative_mass * (1 + batch.features[:, 0] ** 2), TransportRule(
+            PARTIAL, penalty=0.3
+        )
 
 
 def by_sorting(matrix, k, square):

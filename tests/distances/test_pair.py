@@ -5,7 +5,6 @@ import pytest
 
 import mdidm
 from mdidm import Graph, InputError, _limits
-from mdidm._distances import at_depth, has_blank, lacking_features, law_entries, layer_weights
 from mdidm._generators._registry import generate
 
 EDGE = [[0, 1], [1, 0]]
@@ -105,14 +104,10 @@ def test_a_feature_that_one_graph_lacks_is_noted():
 
     (note,) = mdidm.compare(graph("age", "atom=C"), graph("atom=N")).notes
     assert "Only the first graph has the feature 'age'" in note
-    assert lacking_features(graph("age", "atom=C"), graph("size")) == ["age", "atom"]
+    assert "features 'age', 'atom'" in mdidm.compare(graph("age", "atom=C"), graph("size")).notes[0]
     assert not mdidm.compare(graph("age", "atom=C"), graph("age", "atom=N")).notes
 
 
-def test_what_other_folders_ask_of_a_distance():
-    metric = mdidm.TMD(3, weights=[3, 2, 1])
-    assert layer_weights(at_depth(metric, 2)) == [3, 2]
-    assert layer_weights(mdidm.TMD(3)) == [1 / 3, 1, 3]
-    assert has_blank(metric)
-    assert not has_blank(mdidm.WL())
-    assert law_entries(mdidm.MeanDIDM(teleport=0.1), [mdidm.Graph(np.zeros((3, 3)))]) == 9
+def test_the_layer_weights_of_tmd():
+    assert mdidm.TMD(3, weights=[3, 2, 1]).at_depth(2).layer_weights() == [3, 2]
+    assert mdidm.TMD(3).layer_weights() == [1 / 3, 1, 3]

@@ -8,7 +8,6 @@ from scipy.spatial.distance import cdist
 
 import mdidm
 from mdidm import MPNN, Graph, InputError, analysis
-from mdidm._distances import at_depth
 from mdidm._generators._registry import generate
 from mdidm._models._separating import _best_bends, separate
 from mdidm._perturbations._registry import apply_perturbation
@@ -82,7 +81,7 @@ def test_a_slope_is_claimed_only_where_it_holds(aggregation):
     model = MPNN.random(graphs, aggregation, width=1, activation="identity")
     outputs, claimed = model.outputs(graphs), []
     others = [mdidm.TMD(3, epsilon=0.2), mdidm.TMD(epsilon=0), mdidm.DIDM(3, mass_penalty=0.05)]
-    for metric in [*SETTINGS, *others, at_depth(model.metric, 1)]:
+    for metric in [*SETTINGS, *others, model.metric.at_depth(1)]:
         if (slope := model.slope(metric, graphs)) is not None:
             claimed.append(metric)
             limits = slope * mdidm.pairwise(graphs, metric=metric)

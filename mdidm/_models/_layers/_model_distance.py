@@ -56,7 +56,7 @@ class ModelDistance(MeanDIDM):
         )
 
     def laws(self, batch: Batch) -> list[NeighbourDistributions]:
-        return self._laws(batch)
+        return self._distributions(batch)
 
     def batch(self, graphs: Sequence[Graph]) -> Batch:
         return self._batch(graphs)
@@ -66,7 +66,7 @@ class ModelDistance(MeanDIDM):
         rules = [TransportRule(scale=norm, tag_cost=edge) for norm in neighbours]
         return [
             PreviousCost(t - 1, own),
-            *(TransportCost(rule, laws=k) for k, rule in enumerate(rules)),
+            *(TransportCost(rule, index=k) for k, rule in enumerate(rules)),
         ]
 
     def _edges(self, batch: Batch) -> list[EdgeSubset]:

@@ -105,7 +105,7 @@ class LayerDistance(Metric):
     #: A bound takes the states as they are; the distance sets zero features apart from ∅.
     bounding: bool = field(default=False, repr=False)
 
-    _about = MetricInfo(
+    info = MetricInfo(
         "gcn",
         "GCN distance",
         notices="Each neighbour, with the weight that the network's layers give it.",
@@ -126,7 +126,7 @@ class LayerDistance(Metric):
     def _batch(self, graphs: Sequence[Graph]) -> Batch:
         return as_given(super()._batch(marked(graphs, self.bounding)), self.weights)
 
-    def _laws(self, batch: Batch) -> list[NeighbourDistributions]:
+    def _distributions(self, batch: Batch) -> list[NeighbourDistributions]:
         return [laws for kind in self._kinds for laws in kind.laws(batch)]
 
     def _layer(self, t: int, laws: int) -> list[Term]:
@@ -145,12 +145,12 @@ class LayerDistance(Metric):
         for t, level in enumerate(levels[1:], 1):
             each = self._round(t)
             k = self._kinds.index(each.kind)
-            amounts = each.mass * level.measures[k].total[level.law[k]] + each.null
+            amounts = each.mass * level.measures[k].total[level.measure_index[k]] + each.null
             vectors.append((amounts * (level.member != batch.blank))[:, None])
         return vectors
 
     def _final(self, batch: Batch) -> tuple[Floats, TransportRule]:
-        return batch.share, TransportRule(PADDED) if self.sums else TransportRule()
+        return batch.relative_mass, TransportRule(PADDED) if self.sums else TransportRule()
 
     def _has_blank(self) -> bool:
         return True

@@ -6,7 +6,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from mdidm._distances import TMD, MeanDIDM, Metric, layer_weights
+from mdidm._distances import TMD, MeanDIDM, Metric
 from mdidm._errors import InputError
 from mdidm._graphs import Graph, Tensors, as_graphs, tensors_of, with_tensors
 from mdidm._models._calling import evaluating
@@ -127,7 +127,7 @@ class TracedModel(TorchModel):
         if metric.depth >= own.depth and metric == replace(own, depth=metric.depth):
             return True
         if type(metric) is TMD and isinstance(own, TMD | MeanDIDM) and metric.depth >= own.depth:
-            blind = metric.normalized or not all(layer_weights(metric))
+            blind = metric.normalized or not all(metric.layer_weights())
             return not (blind or _uneven(graphs) or _featureless(graphs))
         if type(metric) is not MeanDIDM or own.name != metric.name or metric.depth < own.depth:
             return False

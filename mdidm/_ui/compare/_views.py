@@ -6,7 +6,7 @@ from functools import partial
 import streamlit as st
 
 from mdidm import analysis, plots
-from mdidm._distances import Metric, at_depth, compare, metric_info, normalised_degrees, pair_needs
+from mdidm._distances import Metric, compare, normalised_degrees, pair_needs
 from mdidm._graphs import Graph
 from mdidm._limits import max_depth
 from mdidm._text import count, number
@@ -57,7 +57,7 @@ def _growth(shown: _Shown) -> str:
     metrics = [
         metric  # a list of weights ends with its last layer
         if isinstance(getattr(metric, "weights", None), tuple)
-        else at_depth(metric, max(metric.depth, further))
+        else metric.at_depth(max(metric.depth, further))
         for metric in shown.metrics
     ]
     jobs = []
@@ -103,7 +103,7 @@ def _numbers(shown: _Shown) -> str:
         columns = zip(("distance", "depth", "value"), zip(*rows, strict=True), strict=True)
         table(dict(columns), "distances", digits=11)
         st.markdown(_SYMBOLS)
-        for about in map(metric_info, shown.metrics):
+        for about in (each.info for each in shown.metrics):
             st.markdown(f"**{about.title}:** {about.spelled}")
             st.latex(about.formula)
     with right:

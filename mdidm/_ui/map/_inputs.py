@@ -9,15 +9,7 @@ from typing import Any
 import streamlit as st
 
 from mdidm import _limits, analysis
-from mdidm._distances import (
-    METRICS,
-    Metric,
-    ResourceEstimate,
-    matrix_needs,
-    metric_info,
-    nearest_needs,
-    require_accepted,
-)
+from mdidm._distances import METRICS, Metric, ResourceEstimate, matrix_needs, nearest_needs
 from mdidm._errors import InputError
 from mdidm._graphs import Collection
 from mdidm._models import Model
@@ -107,7 +99,7 @@ def _metric_named(name: str, graphs: Collection, script: Script) -> tuple[Metric
         script.add(network.code)
         return network.model, "model"
     metric = chosen_metric(name, depth)
-    cached(require_accepted, metric, graphs)
+    metric.require_accepted(graphs)
     return metric, f"mdidm.{metric!r}"
 
 
@@ -179,7 +171,7 @@ def _sample_control(graphs: int, matrices: int) -> int:
 
 
 def _about(metric: Metric, graphs: Collection) -> str:
-    about = metric_info(metric)
+    about = metric.info
     options = "".join(f" {option}." for option in changed_options(metric))
     name = about.spelled[:1].upper() + about.spelled[1:]
     text = f"{name}. {about.notices} Suits {about.fits}.{options}"

@@ -8,7 +8,7 @@ import streamlit as st
 
 from mdidm import plots
 from mdidm._charts import ACCENT, distance_colour
-from mdidm._distances import Metric, matrix_needs, pair_seconds
+from mdidm._distances import Metric, matrix_needs, pair_needs
 from mdidm._models import Model
 from mdidm._params import Param
 from mdidm._text import count, number
@@ -44,7 +44,9 @@ def _seconds(lab: Lab, model: Model, pairs: dict[str, Any]) -> float:
         each = [matrix_needs(graphs, None, metric).seconds for metric in lab.metrics]
     else:
         total = calls = pairs.get("sample", len(graphs))
-        each = [total * (0.002 + pair_seconds(first, first, metric)) for metric in lab.metrics]
+        each = [
+            total * (0.002 + pair_needs(first, first, metric).seconds) for metric in lab.metrics
+        ]
     running = 0 if lab.uploaded else calls * call_seconds(model, first)
     bounds = 0 if model.why_unbounded else max(each)
     return float(sum(each) + 2e-5 * total * len(each) + bounds + running)

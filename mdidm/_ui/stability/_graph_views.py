@@ -9,7 +9,7 @@ import streamlit as st
 
 from mdidm import plots
 from mdidm._charts import size_text
-from mdidm._distances import pair_seconds
+from mdidm._distances import pair_needs
 from mdidm._graphs import Graph
 from mdidm._models import Model, audited_links
 from mdidm._params import Param
@@ -85,7 +85,7 @@ def sweeps(lab: Lab) -> None:
     growth = 1 + grown_size(graph, name, top) / graph.n_nodes
 
     def seconds() -> float:
-        each = growth * sum(pair_seconds(graph, graph, metric) for metric in lab.metrics)
+        each = growth * sum(pair_needs(graph, graph, metric).seconds for metric in lab.metrics)
         return float(11 * seeds * (each + 0.002 + call_seconds(network.model, graph)))
 
     options = {"strength": top, "seeds": seeds, **lab.inputs}
@@ -137,7 +137,7 @@ def _lonely(lab: Lab, index: int) -> str:
     with st.container(horizontal=True, gap="medium"):
         options = {"depth": lab.metrics[0].depth, "share": _SHARE.draw(), "floor": _FLOOR.draw()}
     graph = lab.graphs[index]
-    seconds = 100 * pair_seconds(graph, graph, lab.metrics[0])
+    seconds = 100 * pair_needs(graph, graph, lab.metrics[0]).seconds
     result = compute("The remedies", lonely_node, graph, seconds=seconds, **options)
     texts = (
         result.summary,
@@ -237,7 +237,9 @@ def _distances(lab: Lab, model: Model | None, index: int, left: Any, right: Any)
     metric = lab.metrics[which]
 
     def seconds() -> float:
-        each = 2 * pair_seconds(graph, graph, metric) + (call_seconds(model, graph) if model else 0)
+        each = 2 * pair_needs(graph, graph, metric).seconds + (
+            call_seconds(model, graph) if model else 0
+        )
         return float((2 * graph.n_nodes + graph.n_edges) * (each + 0.002))
 
     with right:

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from mdidm._distances import MeanDIDM, Pair, distance, pair_seconds
+from mdidm._distances import MeanDIDM, Pair, distance, pair_needs
 from mdidm._errors import InputError
 from mdidm._generators import generate
 from mdidm._limits import app_nodes, max_depth
@@ -96,7 +96,7 @@ def _series(sweep: _Sizes, features: str, progress: Progress | None) -> list[Run
             for seed in (0, 1)
         )
         metric = MeanDIDM(depth)
-        expected = pair_seconds(g, h, metric)
+        expected = pair_needs(g, h, metric).seconds
         if len(runs) >= 3 and max(spent, expected) > BUDGET:
             break
         # The share stays put during a run; the calls are what lets the caller stop it.

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from mdidm._distances import Metric, at_depth, distance, feature_scale, resolve
+from mdidm._distances import Metric, distance, feature_scale, resolve
 from mdidm._graphs import as_graphs
 from mdidm._text import NOISE, number
 from mdidm._types import Floats, Progress, part_of
@@ -59,7 +59,5 @@ def growth(
     metric, (g, h) = resolve(metric, depth), as_graphs([g, h])
     ends = np.cumsum([0, *np.arange(metric.depth + 1) + 0.2])
     parts = (part_of(progress, *ends[t : t + 2] / ends[-1]) for t in range(metric.depth + 1))
-    values = np.array(
-        [distance(g, h, at_depth(metric, t), progress=p) for t, p in enumerate(parts)]
-    )
+    values = np.array([distance(g, h, metric.at_depth(t), progress=p) for t, p in enumerate(parts)])
     return Growth(metric, np.where(values > NOISE * feature_scale([g, h]), values, 0.0))

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from mdidm._distances import TMD, Metric, layer_weights, resolve
+from mdidm._distances import TMD, Metric, resolve
 from mdidm._errors import InputError
 from mdidm._graphs import Graph, as_graph, molecule_text
 from mdidm._models import Forward, Model, Transform, held_fixed, prepare_one
@@ -219,7 +219,7 @@ def _edit_bounds(graph: Graph, edges: Ints, metric: TMD) -> Floats:
     """
     joined = (graph.adjacency != 0).astype(np.float64)
     size = np.linalg.norm(graph.features, axis=1)
-    weights = list(layer_weights(metric))
+    weights = list(metric.layer_weights())
     widths, norms = [np.ones(len(size))], [size]
     for weight in weights:
         widths.append(joined @ widths[-1])
