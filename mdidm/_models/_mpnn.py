@@ -386,7 +386,7 @@ def _as_batch(union: Tensors, sizes: Sequence[int]) -> Batch:
         kinds=np.pad(x, ((0, 1), (0, 0))),
         kind=np.arange(len(x) + 1),
         feature_names=None,
-        share=np.append(np.ones(len(x)), 0.0),
+        relative_mass=np.append(np.ones(len(x)), 0.0),
         sender=union.edge_index[0],
         receiver=union.edge_index[1],
         weight=union.edges["edge_weight"],
