@@ -22,7 +22,7 @@ from mdidm._ui._settings import Setting
 from mdidm._ui._sources import built, side_of
 from mdidm._ui._visitor import go_to, tell, visitor, workspace
 from mdidm._ui._work import Waiting, cached
-from mdidm._view import Edit, Subject, check_edits, slider_step
+from mdidm._view import Edit, ViewContent, check_edits, slider_step
 
 SCALING_TITLES = {"none": "As they are", "standard": "Mean 0, variance 1", "range": "From 0 to 1"}
 SCALING = Setting.choice("compare.scaling", "Numeric features of both", SCALING_TITLES)
@@ -99,7 +99,7 @@ def side_recipe(side: str) -> Recipe:
     edits = [edit | {"side": 0} for edit in _EDITS[side].get() if edit["do"] != "move"]
     if not edits:
         return recipe
-    alone = Subject([side_of(without_scaling(recipe), "")], memo=cached)
+    alone = ViewContent([side_of(without_scaling(recipe), "")], memo=cached)
     steps = alone.drawing(0, {"edits": edits, "strength": None})[0].steps
     return recipe | {"steps": [*recipe["steps"], *cached(_checked_steps, steps)]}
 
@@ -146,7 +146,7 @@ def pair_identity() -> str:
     return key_of([sources, [step["perturbation"] for step in _B.get()["steps"]]])[:12]
 
 
-def pair_subject(distances: Mapping[str, Any]) -> Subject:
+def pair_subject(distances: Mapping[str, Any]) -> ViewContent:
     """Return A and B for the view, with the options of each distance by name."""
     a, b = (without_scaling(unedited_recipe(side)) for side in "ab")
     names = [_graph("A", a).name, _graph("B", b).name]
@@ -154,7 +154,7 @@ def pair_subject(distances: Mapping[str, Any]) -> Subject:
     own = _B.get()["steps"]
     place = slider_step(own)
     slider = None if place is None else len(b["steps"]) - len(own) + place
-    return Subject(sides, distances, a["source"] == b["source"], slider, SCALING.get(), cached)
+    return ViewContent(sides, distances, a["source"] == b["source"], slider, SCALING.get(), cached)
 
 
 def without_unused_source(settings: dict[str, Any]) -> dict[str, Any]:

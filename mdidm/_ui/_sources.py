@@ -20,7 +20,7 @@ from mdidm._ui._network_host import hosted
 from mdidm._ui._uploaded import origin_of
 from mdidm._ui._visitor import workspace
 from mdidm._ui._work import cached, compute
-from mdidm._view import Side
+from mdidm._view import GraphSource
 
 
 def live_graphs() -> Collection | None:
@@ -98,9 +98,9 @@ def built(recipe: Recipe) -> Built:
     return _builder(recipe)(recipe["steps"])
 
 
-def side_of(recipe: Recipe, title: str) -> Side:
+def side_of(recipe: Recipe, title: str) -> GraphSource:
     """Return a recipe for the view, which can then follow it with other steps outside a run."""
-    return Side(title, recipe["steps"], _builder(recipe))
+    return GraphSource(title, recipe["steps"], _builder(recipe))
 
 
 def _sample(collection: Collection, size: int) -> tuple[Collection, Ints]:

@@ -4,18 +4,18 @@ The view itself is the JavaScript in assets/view. Nothing here needs the app.
 """
 
 from mdidm._view._assets import assets, bundle, script, style
-from mdidm._view._drawings import Side
+from mdidm._view._drawings import GraphSource
 from mdidm._view._picture import Picture, view, web_page
 from mdidm._view._state import Edit, State, check_edits, check_path, check_state
-from mdidm._view._subject import Subject, Unfinished, slider_step
+from mdidm._view._subject import Unfinished, ViewContent, slider_step
 
 __all__ = [
     "Edit",
+    "GraphSource",
     "Picture",
-    "Side",
     "State",
-    "Subject",
     "Unfinished",
+    "ViewContent",
     "assets",
     "bundle",
     "check_edits",

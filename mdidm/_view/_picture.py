@@ -19,10 +19,10 @@ from mdidm._recipes import Built, after_recipe_steps, generated, with_step
 from mdidm._types import Floats, Ints
 from mdidm._view._assets import script, style
 from mdidm._view._distance_data import options_of
-from mdidm._view._drawings import Side
+from mdidm._view._drawings import GraphSource
 from mdidm._view._graph_data import feature_mismatch
 from mdidm._view._state import State, check_state
-from mdidm._view._subject import Solver, Subject, Unfinished, slider_step, solve_now
+from mdidm._view._subject import Solver, Unfinished, ViewContent, slider_step, solve_now
 
 #: As in calculator.js: a browser solves no larger graphs, and takes seconds for this much work.
 _MOST_NODES = 300
@@ -60,7 +60,9 @@ def _is_beyond_a_browser(scene: Mapping[str, Any]) -> bool:
     return bool(mine * theirs * len(scene["distances"]) * scene["state"]["depth"] > _MUCH_WORK)
 
 
-def standalone_scene(subject: Subject, state: State, solve: Solver = solve_now) -> dict[str, Any]:
+def standalone_scene(
+    subject: ViewContent, state: State, solve: Solver = solve_now
+) -> dict[str, Any]:
     """Return a scene that also holds the answers which only Python has for its state."""
     scene = subject.scene(state)
     if scene["slider"] and scene["slider"]["isSmall"]:
@@ -76,7 +78,7 @@ def standalone_scene(subject: Subject, state: State, solve: Solver = solve_now) 
     return scene
 
 
-def web_page(subject: Subject, state: State, solve: Solver = solve_now) -> str:
+def web_page(subject: ViewContent, state: State, solve: Solver = solve_now) -> str:
     """Return the view as the text of one HTML file, which fetches nothing."""
     scene = json.dumps(standalone_scene(subject, state, solve), separators=(",", ":"))
     return _PAGE.format(
@@ -90,7 +92,7 @@ def web_page(subject: Subject, state: State, solve: Solver = solve_now) -> str:
 class Picture:
     """Two graphs that can be edited, with their distances and the reasons. See `mdidm.view`."""
 
-    def __init__(self, subject: Subject, state: State) -> None:
+    def __init__(self, subject: ViewContent, state: State) -> None:
         self._subject = subject
         self._state = state
 
@@ -156,12 +158,12 @@ class Picture:
 
 def _side(
     title: str, graph: Graph, places: Floats, steps: Sequence[Step] = (), ids: Sequence[int] = ()
-) -> Side:
+) -> GraphSource:
     @lru_cache(100)
     def follow(text: str) -> Built:
         return replace(after_recipe_steps(graph, json.loads(text)), positions=places)
 
-    return Side(title, steps, lambda steps: follow(json.dumps(steps)), tuple(ids))
+    return GraphSource(title, steps, lambda steps: follow(json.dumps(steps)), tuple(ids))
 
 
 def _origin_by_name(g: Graph, h: Graph) -> Ints | None:
@@ -185,7 +187,7 @@ def _places(graph: Graph, given: Any) -> Floats:
     return places
 
 
-def _sides(g: Graph, other: Any, positions: Any) -> tuple[list[Side], bool]:
+def _sides(g: Graph, other: Any, positions: Any) -> tuple[list[GraphSource], bool]:
     """Return the two sides, and whether they are related."""
     mine = layout(g) if positions is None else _places(g, positions[0])
     first = _side(g.name, g, mine)
@@ -242,7 +244,7 @@ def view(
     if isinstance(metric, Metric) or chosen.name not in options:
         options[chosen.name] = options_of(chosen)
     sides, related = _sides(as_graph(g), h, positions)
-    subject = Subject(sides, options, related, slider_step(sides[1].steps))
+    subject = ViewContent(sides, options, related, slider_step(sides[1].steps))
     state: State = {
         "edits": [],
         "depth": chosen.depth,

@@ -18,7 +18,7 @@ from mdidm._limits import max_depth
 from mdidm._params import Param
 from mdidm._perturbations import PERTURBATIONS, Step, strength_of
 from mdidm._view._distance_data import Options, breakdown, distance_data, solved
-from mdidm._view._drawings import Drawing, Side, draw
+from mdidm._view._drawings import Drawing, GraphSource, draw
 from mdidm._view._edits import edited
 from mdidm._view._graph_data import can_send_features, feature_mismatch, graph_data, tints
 from mdidm._view._state import State
@@ -66,7 +66,7 @@ def _stops_of(param: Param, present: float) -> list[float]:
 
 
 @dataclass(frozen=True, eq=False)
-class Subject:
+class ViewContent:
     """One graph to edit, or two to compare.
 
     Attributes
@@ -77,7 +77,7 @@ class Subject:
     memo : calls a function, or returns what the same call gave before
     """
 
-    sides: Sequence[Side]
+    sides: Sequence[GraphSource]
     distances: Mapping[str, Options] = field(default_factory=dict)
     related: bool = False
     slider: int | None = None

@@ -22,8 +22,8 @@ from mdidm._ui import (
 )
 from mdidm._ui.compare import _range, _scale
 from mdidm._ui.compare._settings import COSTS, METRIC, PATH, VIEW, open_absorbed_view
-from mdidm._ui.view import Served, mount
-from mdidm._view import State, Subject
+from mdidm._ui.view import PageView, mount
+from mdidm._view import State, ViewContent
 
 
 def view_state() -> State:
@@ -50,12 +50,12 @@ def _save(has_model: bool, state: State) -> bool:
     return VIEW.get() != "picture" or (has_model and is_deeper)
 
 
-def _predictions(subject: Subject, model: Model, state: State) -> dict[str, Any]:
+def _predictions(subject: ViewContent, model: Model, state: State) -> dict[str, Any]:
     mine, theirs = (prediction_text(model, graph) for graph in subject.graphs(state))
     return {"text": f"The model ({model.describe()}) predicts {mine} for A, and {theirs} for B."}
 
 
-def picture(names: list[str]) -> Subject:
+def picture(names: list[str]) -> ViewContent:
     """Draw the view with these distances, and return what it shows."""
     open_absorbed_view()
     subject = pair_subject({name: options_of(name) for name in names})
@@ -71,7 +71,7 @@ def picture(names: list[str]) -> Subject:
     if reference := _scale.reference():
         more["scale"] = partial(_scale.typical_distances, subject, reference)
     with middle:
-        served = Served(subject, pair_identity, partial(_save, model is not None), more)
+        served = PageView(subject, pair_identity, partial(_save, model is not None), more)
         stamps = {"hasScale": reference and reference.key, "hasModel": model and key_of(model)}
         mount("compare", served, view_state, **stamps)
     with below, guard():

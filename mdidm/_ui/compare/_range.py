@@ -15,7 +15,7 @@ from mdidm._graphs import Graph
 from mdidm._text import duration, outward
 from mdidm._types import Progress
 from mdidm._ui import PATIENCE, Tile, cached, changed_options, compute, sentence, tiles
-from mdidm._view import Subject
+from mdidm._view import ViewContent
 
 #: With fewer pairs of neighbours than this, the exact run is short without an estimate.
 _QUICK = 1e8
@@ -31,7 +31,7 @@ def _range(g: Graph, h: Graph, metric: MeanDIDM, progress: Progress) -> tuple[fl
     return bracket_pair(prepared, quick_settings(prepared), progress)
 
 
-def offer(subject: Subject, graphs: list[Graph], depth: int) -> None:
+def offer(subject: ViewContent, graphs: list[Graph], depth: int) -> None:
     """Offer the range, if exact mean-DIDM is on show and takes long."""
     g, h = graphs
     usable = subject.metrics(graphs, depth)[0]

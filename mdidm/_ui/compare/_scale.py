@@ -27,7 +27,7 @@ from mdidm._ui import (
     shown_pair,
     without_scaling,
 )
-from mdidm._view import State, Subject
+from mdidm._view import State, ViewContent
 
 #: Far from the seeds that people try, so that no draw is A or B itself.
 _FIRST_SEED = 1000
@@ -149,7 +149,7 @@ def _seconds(graphs: Sequence[Graph], metric: Metric, sample: int) -> float:
     return pairs * pair_needs(graphs[0], graphs[-1], metric).seconds
 
 
-def typical_distances(subject: Subject, peers: Reference, state: State) -> dict[str, Any]:
+def typical_distances(subject: ViewContent, peers: Reference, state: State) -> dict[str, Any]:
     """Answer the view's question for a scale. There is none where it would take long."""
     graphs = peers.graphs()
     metric = subject.metric(state["metric"], state["depth"])

@@ -30,7 +30,7 @@ from mdidm._ui.compare._approximation import approximation
 from mdidm._ui.compare._network_view import network
 from mdidm._ui.compare._settings import COSTS, PATH, VIEW
 from mdidm._ui.view import jobs_for
-from mdidm._view import Subject
+from mdidm._view import ViewContent
 
 _SYMBOLS = (
     "$D_t[i,j]$ is the cost of matching node $i$ of A with node $j$ of B after $t$ layers, and "
@@ -151,7 +151,7 @@ def _script(shown: _Shown, peers: _scale.Reference | None, more: str) -> str:
     return "\n".join([*lines, "# For the whole picture, in a notebook: mdidm.view(a, b, metric)"])
 
 
-def views(subject: Subject) -> None:
+def views(subject: ViewContent) -> None:
     """Draw the tabs, the open one's content, and the button for the script."""
     state = view_state()
     g, h = subject.graphs(state)

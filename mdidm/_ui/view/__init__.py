@@ -1,7 +1,7 @@
 """The linked view in the app: its component, and the route by which it reaches the server."""
 
-from mdidm._ui.view._component import Served, jobs_for, mount
+from mdidm._ui.view._component import PageView, jobs_for, mount
 from mdidm._ui.view._editor import editor
 from mdidm._ui.view._route import VIEW_ROUTE
 
-__all__ = ["VIEW_ROUTE", "Served", "editor", "jobs_for", "mount"]
+__all__ = ["VIEW_ROUTE", "PageView", "editor", "jobs_for", "mount"]

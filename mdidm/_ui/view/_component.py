@@ -14,7 +14,7 @@ import streamlit as st
 from mdidm._distances import Metric, pair_needs
 from mdidm._graphs import Graph
 from mdidm._ui import Job, Visitor, poll, visitor
-from mdidm._view import State, Subject, Unfinished, script, style, web_page
+from mdidm._view import State, Unfinished, ViewContent, script, style, web_page
 
 ROUTE = "mdidm-view"
 
@@ -66,7 +66,7 @@ def _if_solved(function: Callable[..., Any], *arguments: Any) -> list[Any]:
 
 
 @dataclass(frozen=True, eq=False)
-class Served:
+class PageView:
     """A view on a page.
 
     Attributes
@@ -76,7 +76,7 @@ class Served:
     more : answers to the page's own questions, by name
     """
 
-    subject: Subject
+    subject: ViewContent
     identity: Callable[[], str]
     save: Callable[[State], bool]
     more: Mapping[str, Callable[[State], dict[str, Any]]] = field(default_factory=dict)
@@ -112,7 +112,7 @@ def _component(pages: tuple[str, ...]) -> Callable[..., Any]:
     return st.components.v2.component("mdidm_view", js=loader, isolate_styles=False)
 
 
-def mount(key: str, served: Served, state: Callable[[], State], **more: Any) -> None:
+def mount(key: str, served: PageView, state: Callable[[], State], **more: Any) -> None:
     """Draw the view in the state that the settings now hold. `more` is added to its scene."""
     who = visitor()
     desk = st.session_state.setdefault(f"desk:{key}", Desk(who, served.identity, served.save))

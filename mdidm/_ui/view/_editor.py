@@ -6,8 +6,8 @@ from typing import Any
 from mdidm._errors import InputError
 from mdidm._recipes import Recipe, check_recipe
 from mdidm._ui import Setting, cached, key_of, side_of, visitor
-from mdidm._ui.view._component import Served, mount
-from mdidm._view import State, Subject, check_edits
+from mdidm._ui.view._component import PageView, mount
+from mdidm._view import State, ViewContent, check_edits
 
 _UNUSED = {"depth": 0, "metric": "mean-didm", "strength": None, "increment": False, "path": []}
 
@@ -49,5 +49,5 @@ def editor(key: str, load: Callable[[], Recipe], save: Callable[[Recipe], None])
         history.set({"edits": state["edits"], "before": len(before["steps"]), "made": _key(after)})
         return has_changed
 
-    served = Served(Subject([side_of(start(), "")], memo=cached), lambda: _key(start()), keep)
+    served = PageView(ViewContent([side_of(start(), "")], memo=cached), lambda: _key(start()), keep)
     mount(key, served, lambda: _UNUSED | {"edits": history.get()["edits"]})
