@@ -16,7 +16,7 @@ _REPEATING = {"blow-up": "twins", "copies": "copies"}
 
 
 @dataclass(frozen=True, eq=False)
-class Side:
+class GraphSource:
     """Where one of the view's graphs comes from. `build` follows some steps from its source.
 
     `ids` are those of the source's nodes, if they are not its node numbers.
