@@ -4,6 +4,7 @@ from mdidm._ui._address import query_text
 from mdidm._ui._controls import bound, confirmed_button, fold, pick
 from mdidm._ui._forms import is_by_hand, steps_form
 from mdidm._ui._host_names import ALLOWED_HOSTS
+from mdidm._ui._hosted import HOSTS, Hosted
 from mdidm._ui._keys import key_of
 from mdidm._ui._metrics import (
     changed_options,
@@ -14,13 +15,12 @@ from mdidm._ui._metrics import (
     options_control,
     options_of,
 )
-from mdidm._ui._network import (
+from mdidm._ui._model_picker import (
     chosen_model,
     model_lines,
-    network_picker,
+    model_picker,
     prediction_text,
 )
-from mdidm._ui._network_host import HOSTS, Hosted
 from mdidm._ui._picker import pick_collection, pick_graph, show_source, source_title
 from mdidm._ui._python import copy_as_python
 from mdidm._ui._runner import PATIENCE
@@ -118,7 +118,7 @@ __all__ = [
     "lifespan",
     "loaded_titles",
     "model_lines",
-    "network_picker",
+    "model_picker",
     "notice",
     "options_control",
     "options_of",

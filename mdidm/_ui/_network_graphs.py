@@ -6,7 +6,7 @@ from typing import Any
 
 from mdidm._graphs import Collection
 from mdidm._recipes import Recipe, example_collection, from_recipe, generated, of_source
-from mdidm._ui._network_host import hosted
+from mdidm._ui._hosted import hosted
 from mdidm._ui._picker import picked_collection
 from mdidm._ui._python import python_script
 from mdidm._ui._settings import Setting

@@ -8,7 +8,7 @@ import streamlit as st
 from mdidm._distances import Metric
 from mdidm._io import PASTED
 from mdidm._recipes import NO_FILE, PastedText, collection_lines, graph_lines
-from mdidm._ui._network_host import hosted
+from mdidm._ui._hosted import hosted
 from mdidm._ui._show import copyable, download, guard
 from mdidm._ui._sources import Picked
 from mdidm._ui._uploaded import origin_of, pasted_text

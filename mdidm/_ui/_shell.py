@@ -11,7 +11,7 @@ import streamlit as st
 from mdidm._errors import InputError
 from mdidm._ui._address import follow_address, write_address
 from mdidm._ui._controls import forget_widgets
-from mdidm._ui._network_host import hosted
+from mdidm._ui._hosted import hosted
 from mdidm._ui._runner import RUNNER
 from mdidm._ui._runtime import is_tab_open
 from mdidm._ui._share import share_menu

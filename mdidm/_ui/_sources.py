@@ -16,7 +16,7 @@ from mdidm._recipes import BUILT_IN, Built, Recipe, build, of_source
 from mdidm._text import listed
 from mdidm._types import Ints
 from mdidm._ui._cache import COUNTED
-from mdidm._ui._network_host import hosted
+from mdidm._ui._hosted import hosted
 from mdidm._ui._uploaded import origin_of
 from mdidm._ui._visitor import workspace
 from mdidm._ui._work import cached, compute

@@ -19,7 +19,7 @@ from mdidm._ui import (
     pick_graph,
 )
 from mdidm._ui._forms import steps_form
-from mdidm._ui._network_host import HOSTS, Hosted
+from mdidm._ui._hosted import HOSTS, Hosted
 from mdidm._ui._runner import RUNNER, Run, Want
 from mdidm._ui._store import STORE
 from tests.app.driving import errors_of, rerun, run_script, text_of, with_visitor

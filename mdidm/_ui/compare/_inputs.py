@@ -13,7 +13,7 @@ from mdidm._ui import (
     distances_setting,
     fold,
     follow_a,
-    network_picker,
+    model_picker,
     options_control,
     pick_graph,
     send_to,
@@ -42,5 +42,5 @@ def inputs() -> list[str]:
                 TYPED.draw()
         if (model := fold("A model's predictions", "model", ":material/network_node:")).open:
             with model:
-                network_picker(optional=True)
+                model_picker(optional=True)
     return distances.get()

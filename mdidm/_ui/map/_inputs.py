@@ -24,7 +24,7 @@ from mdidm._ui._metrics import (
     distances_setting,
     options_control,
 )
-from mdidm._ui._network import ON_MAP, model_setting, network_picker
+from mdidm._ui._model_picker import ON_MAP, model_picker, model_setting
 from mdidm._ui._picker import pick_collection
 from mdidm._ui._settings import Setting
 from mdidm._ui._show import guard, notice, sentence
@@ -188,7 +188,7 @@ def read_inputs() -> MapInputs:
         depth = depth_control()
         options = st.container(gap="xsmall")
         with fold("Map a model's embeddings", "map.network", ":material/hub:"):
-            network_picker(ON_MAP)
+            model_picker(ON_MAP)
             st.caption("It then appears after the distances, as “The model”.")
     if data is None:
         notice("The map appears here once the sidebar has a data set.")

@@ -9,25 +9,25 @@ from mdidm._errors import InputError
 from mdidm._graphs import Collection
 from mdidm._models import MPNN, training_seconds
 from mdidm._types import Progress
-from mdidm._ui._network import (
+from mdidm._ui._model_picker import (
     AGGREGATION_TITLES,
     ON_MAP,
-    Network,
-    chosen_network,
+    ChosenModel,
+    build_model,
     design_at,
 )
 from mdidm._ui._work import cached, compute
 
 
-def mapped_model(graphs: Collection, depth: int) -> Network:
+def mapped_model(graphs: Collection, depth: int) -> ChosenModel:
     """Return the model that the sidebar describes, trained if it asks for that."""
-    network = chosen_network(graphs, [MeanDIDM(depth)], place=ON_MAP)
+    network = build_model(graphs, [MeanDIDM(depth)], place=ON_MAP)
     if cached(network.model.answers_nodes, graphs):
         raise InputError("This model answers for each node, and a map needs one row for a graph.")
     return network
 
 
-def about_model(network: Network) -> str:
+def about_model(network: ChosenModel) -> str:
     """Say which distance a model gives."""
     what = "pooled node states" if isinstance(network.model, MPNN) else "outputs"
     text = f"This is the Euclidean distance between the {what} of {network.model.describe()}."

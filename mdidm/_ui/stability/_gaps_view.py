@@ -13,9 +13,9 @@ from mdidm._models import Model
 from mdidm._params import Param
 from mdidm._text import count, number
 from mdidm._ui._controls import fold
+from mdidm._ui._hosted import hosted
 from mdidm._ui._metrics import changed_options
-from mdidm._ui._network import class_names
-from mdidm._ui._network_host import hosted
+from mdidm._ui._model_picker import class_names
 from mdidm._ui._settings import Setting
 from mdidm._ui._show import Tile, chart, guard, headline, notice, sentence, table, tiles
 from mdidm._ui._work import Job, cached, compute, together

@@ -16,7 +16,7 @@ from mdidm._params import Param
 from mdidm._perturbations import Step, steps_of
 from mdidm._text import count, number
 from mdidm._ui._controls import fold
-from mdidm._ui._network import class_names
+from mdidm._ui._model_picker import class_names
 from mdidm._ui._settings import Setting
 from mdidm._ui._show import chart, guard, notice, sentence, table
 from mdidm._ui._work import cached, compute

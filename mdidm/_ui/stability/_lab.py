@@ -25,6 +25,7 @@ from mdidm._perturbations import (
 )
 from mdidm._recipes import Recipe, check_recipe, of_source
 from mdidm._text import count
+from mdidm._ui._hosted import hosted
 from mdidm._ui._metrics import (
     chosen_metric,
     depth_control,
@@ -33,9 +34,8 @@ from mdidm._ui._metrics import (
     distances_setting,
     options_control,
 )
-from mdidm._ui._network import Network, chosen_network, model_setting, network_picker, use_model
+from mdidm._ui._model_picker import ChosenModel, build_model, model_picker, model_setting, use_model
 from mdidm._ui._network_graphs import OWN_GRAPHS, GraphSet, example_graphs, graphs_setting
-from mdidm._ui._network_host import hosted
 from mdidm._ui._picker import Entry, collection_picker, pick_graph, picked_collection
 from mdidm._ui._python import copy_as_python
 from mdidm._ui._reading import unread
@@ -90,13 +90,13 @@ class Lab:
     def uploaded(self) -> bool:
         return model_setting().get() == "upload"
 
-    def network(self) -> Network:
+    def network(self) -> ChosenModel:
         if self.uploaded:
             raise InputError(
                 "Uploaded outputs serve the first two views. For this one, choose a built-in "
                 "model, or open the app on your model with mdidm.explore or mdidm app --model."
             )
-        return chosen_network(self.graphs, self.metrics, DRAW.get() * (self.kind == "central"))
+        return build_model(self.graphs, self.metrics, DRAW.get() * (self.kind == "central"))
 
     def has_node_classifier(self, model: Model) -> bool:
         return not self.has_link_predictor(model) and cached(model.answers_nodes, self.graphs)
@@ -175,7 +175,7 @@ class Lab:
             metrics = [*metrics, own]
         return metrics
 
-    def script(self, network: Network | None, body: str) -> None:
+    def script(self, network: ChosenModel | None, body: str) -> None:
         """Draw "Copy as Python". `body` can use `graphs`, `model` and `metrics`."""
         model = network.code if network else "# `model` is the one whose outputs you uploaded."
         own = "metrics = [model.metric, *metrics]" * self.fitted
@@ -287,7 +287,7 @@ def sidebar(distances: bool) -> Lab:
         with st.container(gap="xsmall"), guard():
             _data_picker()
             source = _graphs(kind)
-        network_picker()
+        model_picker()
         if source is not None:
             with guard():
                 inputs = _inputs(source.graphs)

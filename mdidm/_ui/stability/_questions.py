@@ -14,7 +14,7 @@ from mdidm._params import SEED, Param
 from mdidm._text import count
 from mdidm._types import Floats, Ints
 from mdidm._ui._controls import pick
-from mdidm._ui._network import Network
+from mdidm._ui._model_picker import ChosenModel
 from mdidm._ui._network_graphs import graphs_setting
 from mdidm._ui._settings import Setting
 from mdidm._ui._show import notice
@@ -97,7 +97,9 @@ def _part(graphs: Collection, positions: Ints) -> Collection:
     return graphs[positions]
 
 
-def _split(lab: Lab, network: Network | None, shown: bool, of_nodes: bool) -> tuple[Ints, str, str]:
+def _split(
+    lab: Lab, network: ChosenModel | None, shown: bool, of_nodes: bool
+) -> tuple[Ints, str, str]:
     """The positions of the graphs or nodes to audit, and the same as code and in words."""
     graph, noun = lab.graphs[0], "node" if of_nodes else "graph"
     every = np.arange(graph.n_nodes if of_nodes else len(lab.graphs))
@@ -123,7 +125,7 @@ def _split(lab: Lab, network: Network | None, shown: bool, of_nodes: bool) -> tu
     return positions, code, f"{title}: {len(positions):,} of {total}" if code else f"All {total}"
 
 
-def audited(lab: Lab, network: Network | None, shown: bool) -> Audited:
+def audited(lab: Lab, network: ChosenModel | None, shown: bool) -> Audited:
     of_nodes = network is not None and lab.has_node_classifier(network.model)
     positions, code, about = _split(lab, network, shown, of_nodes)
     options: dict[str, Any] = {}

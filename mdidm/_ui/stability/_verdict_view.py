@@ -13,7 +13,7 @@ from mdidm._distances import resolve
 from mdidm._errors import InputError
 from mdidm._models import Model
 from mdidm._ui._controls import fold
-from mdidm._ui._network import Network
+from mdidm._ui._model_picker import ChosenModel
 from mdidm._ui._settings import Setting
 from mdidm._ui._show import chart, download, guard, headline, notice, sentence, table
 from mdidm._ui._work import cached, compute
@@ -41,7 +41,7 @@ _MAP = ":material/target:"
 class Question:
     """The model as `stability` and as `audit` get it, and the graphs that each is asked about."""
 
-    network: Network | None
+    network: ChosenModel | None
     paired: Model
     model: Model
     pairs: dict[str, Any]

@@ -31,9 +31,9 @@ from mdidm._params import SEED, Param
 from mdidm._text import number
 from mdidm._types import Progress
 from mdidm._ui._controls import fold
+from mdidm._ui._hosted import hosted
 from mdidm._ui._metrics import chosen_metric, depth_setting
 from mdidm._ui._network_graphs import training_graphs
-from mdidm._ui._network_host import hosted
 from mdidm._ui._settings import Setting
 from mdidm._ui._work import cached, compute
 
@@ -56,7 +56,7 @@ _NODE = Setting.of("network.node", Param("node", "Node", ""))
 
 
 @dataclass(frozen=True, eq=False)
-class Network:
+class ChosenModel:
     """The chosen model. `code` assigns it to `model` in a script that has `graphs`."""
 
     model: Model
@@ -141,7 +141,7 @@ def _train(place: Place) -> None:
     model_setting(place).set("trained")
 
 
-def network_picker(place: Place = _SHARED, *, optional: bool = False) -> None:
+def model_picker(place: Place = _SHARED, *, optional: bool = False) -> None:
     """Draw the choice of the model. With `optional`, under a switch that turns it on."""
     if optional and not _in_use().draw():
         return
@@ -197,7 +197,7 @@ def _import_line(variable: str, spec: str) -> str:
     return f"# `{variable}` is the one that mdidm.explore was started with."
 
 
-def _hosts() -> Network:
+def _hosts() -> ChosenModel:
     host = hosted()
     assert host and host.model
     lines = [_import_line(*each) for each in host.code.items()]
@@ -209,12 +209,12 @@ def _hosts() -> Network:
         lines.append(f"model = mdidm.pyg_model({', '.join(['model', *keywords])})")
     elif "transform" in host.code:
         lines.append("model = lambda graph, inner=model: inner(transform(graph))")
-    return Network(host.model, "\n".join(lines))
+    return ChosenModel(host.model, "\n".join(lines))
 
 
 def _ours(
     place: Place, kind: str, graphs: Sequence[Graph], metrics: Sequence[Metric], draw: int
-) -> Network:
+) -> ChosenModel:
     (more, epochs), depth, data, learnt = design_at(place, kind), metrics[0].depth, "graphs", None
     aggregation, seed = more.pop("aggregation"), more.pop("seed")
     if kind == "trained":
@@ -249,12 +249,12 @@ def _ours(
         if kind == "ten":
             code = f"model = [\n    {made}{switched}\n    for seed in {seeds}\n]"
     models = [model.switch(**switch) for model in models] if switch else models
-    return Network(as_model(models if kind == "ten" else models[0]), code, training, learnt)
+    return ChosenModel(as_model(models if kind == "ten" else models[0]), code, training, learnt)
 
 
-def chosen_network(
+def build_model(
     graphs: Sequence[Graph], metrics: Sequence[Metric], draw: int = 0, place: Place = _SHARED
-) -> Network:
+) -> ChosenModel:
     """The model of any kind but "upload". It is refused unless it takes these graphs' features.
 
     Ours get their depth and neighbour law from `metrics`. `draw` is added to a random one's seed.
@@ -276,10 +276,10 @@ def chosen_network(
     return network
 
 
-def _beside(graphs: Sequence[Graph]) -> Network | None:
+def _beside(graphs: Sequence[Graph]) -> ChosenModel | None:
     if not _in_use().get() or model_setting().get() in ("ten", "upload"):
         return None
-    return chosen_network(graphs, [chosen_metric("mean-didm", depth_setting().get())])
+    return build_model(graphs, [chosen_metric("mean-didm", depth_setting().get())])
 
 
 def chosen_model(graphs: Sequence[Graph]) -> Model | None:
