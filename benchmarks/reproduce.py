@@ -16,7 +16,7 @@ import platformdirs
 
 import mdidm
 from mdidm import analysis
-from mdidm._cli._progress import reporting
+from mdidm._cli._outputs import reporting
 from mdidm._distances._checkpoint import Checkpoint
 from mdidm._distances._metric import Metric
 from mdidm._distances._pairwise import fill, restore

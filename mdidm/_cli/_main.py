@@ -1,31 +1,32 @@
-"""The `mdidm` command: parses arguments, and turns failures into exit statuses."""
+"""Parse the arguments of the `mdidm` command, and turn failures into exit statuses."""
 
-import argparse
+import io
 import sys
+from argparse import ArgumentParser
 from collections.abc import Sequence
 from importlib import import_module
 from typing import NoReturn
 
-from mdidm._cli._console import escape_unencodable
 from mdidm._errors import InputError
 from mdidm._version import __version__
 
-#: Each is a module `_<name>` here, with `configure(parser)` and `run(arguments) -> exit status`.
+#: Each command's module and summary. For the command NAME, the module has `configure_NAME(parser)`
+#: and `run_NAME(arguments)`, which returns the exit status.
 COMMANDS = {
-    "app": "serve the app",
-    "lessons": "write the lessons as web pages that need no server",
-    "info": "show what is read from graph files",
-    "distance": "distances between two graphs",
-    "matrix": "the distance matrix of a collection",
-    "nearest": "each graph's nearest neighbours",
-    "audit": "which small edits flip a model's predictions",
-    "stability": "how a model's output moves with the distance",
-    "report": "a data set's copies, conflicts and shift, as HTML or JSON",
-    "shift": "whether two collections differ",
+    "app": ("_app", "serve the app"),
+    "lessons": ("_app", "write the lessons as web pages that need no server"),
+    "info": ("_graphs", "show what is read from graph files"),
+    "distance": ("_graphs", "distances between two graphs"),
+    "matrix": ("_matrix", "the distance matrix of a collection"),
+    "nearest": ("_matrix", "each graph's nearest neighbours"),
+    "audit": ("_models", "which small edits flip a model's predictions"),
+    "stability": ("_models", "how a model's output moves with the distance"),
+    "report": ("_report", "a data set's copies, conflicts and shift, as HTML or JSON"),
+    "shift": ("_shift", "whether two collections differ"),
 }
 
 
-class _Parser(argparse.ArgumentParser):
+class _Parser(ArgumentParser):
     def error(self, message: str) -> NoReturn:
         raise InputError(f"{message} (see `{self.prog} --help`)")
 
@@ -34,13 +35,13 @@ def _run(words: Sequence[str]) -> int:
     parser = _Parser(prog="mdidm", description="Distances between attributed graphs.")
     parser.add_argument("--version", action="version", version=f"mdidm {__version__}")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for name, summary in COMMANDS.items():
+    for name, (module_name, summary) in COMMANDS.items():
         # An abbreviated flag would break as soon as a later release adds a similar one.
         command = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
         if name in words[:1]:  # importing every command would slow each of them
-            module = import_module(f"mdidm._cli._{name}")
-            module.configure(command)
-            command.set_defaults(run=module.run)
+            module = import_module(f"mdidm._cli.{module_name}")
+            getattr(module, f"configure_{name}")(command)
+            command.set_defaults(run=getattr(module, f"run_{name}"))
     arguments = parser.parse_args(words)
     return int(arguments.run(arguments))
 
@@ -52,7 +53,8 @@ def _fail(message: str, status: int) -> int:
 
 def main(words: Sequence[str] | None = None) -> int:
     """Return 0 when done, 1 past a threshold, 2 for bad input and 3 for any other failure."""
-    escape_unencodable()
+    if isinstance(sys.stdout, io.TextIOWrapper):  # the console's encoding may lack a character
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         return _run(sys.argv[1:] if words is None else words)
     except InputError as error:

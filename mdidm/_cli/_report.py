@@ -4,21 +4,20 @@ import argparse
 
 from mdidm import analysis
 from mdidm._cli import _shift
-from mdidm._cli._console import printable
-from mdidm._cli._outputs import Outputs, add_output_flag
-from mdidm._cli._progress import reporting
+from mdidm._cli._inputs import input_paths
+from mdidm._cli._outputs import Outputs, add_output_flag, printable, reporting
 
 _FORMATS = (".html", ".json")
 
 
-def configure(parser: argparse.ArgumentParser) -> None:
+def configure_report(parser: argparse.ArgumentParser) -> None:
     _shift.add_flags(parser, _shift.FEWER_PERMUTATIONS, _shift.SAMPLE)
     add_output_flag(parser, _FORMATS)
     parser.add_argument("--json", action="store_true", help="print the JSON, not the summary")
 
 
-def run(arguments: argparse.Namespace) -> int:
-    inputs = arguments.train, arguments.test, arguments.predictions
+def run_report(arguments: argparse.Namespace) -> int:
+    inputs = input_paths(arguments.train, arguments.test, arguments.predictions)
     outputs = Outputs(arguments.output, _FORMATS, inputs)
     first, test, metric = _shift.inputs(arguments)
     shift = None

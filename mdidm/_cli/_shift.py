@@ -6,9 +6,8 @@ import json
 import numpy as np
 
 from mdidm import analysis
-from mdidm._cli import _inputs, _settings
-from mdidm._cli._console import printable, tell
-from mdidm._cli._progress import reporting
+from mdidm._cli import _inputs
+from mdidm._cli._outputs import printable, reporting, tell
 from mdidm._distances import Metric
 from mdidm._errors import InputError
 from mdidm._graphs import Collection, has_test_part
@@ -67,11 +66,11 @@ def add_flags(
         metavar="FILE",
         help="a model's label for each graph of TEST (with --split, of TRAIN), one on each line",
     )
-    _settings.add_metric_flags(parser, "mean-didm", several=False)
+    _inputs.add_metric_flags(parser, "mean-didm", several=False)
     _inputs.add_reader_flags(parser)
 
 
-def configure(parser: argparse.ArgumentParser) -> None:
+def configure_shift(parser: argparse.ArgumentParser) -> None:
     add_flags(parser, None, None)
     parser.add_argument("--json", action="store_true", help="print JSON, with every test graph")
 
@@ -97,7 +96,7 @@ def inputs(arguments: argparse.Namespace) -> tuple[Collection, Collection | None
             f"With {permutations:,} permutations p is at least {smallest:.3g}, so "
             f"--alpha {arguments.alpha:g} would never be reached. Raise one of them."
         )
-    (metric,) = _settings.chosen_metrics(arguments, ["mean-didm"])
+    (metric,) = _inputs.chosen_metrics(arguments, ["mean-didm"])
     first = _inputs.read_collection(arguments.train, arguments)
     if arguments.test is None:
         return first, None, metric
@@ -181,7 +180,7 @@ def _print(found: analysis.Shift) -> None:
         print(f"{key:<16}{printable(text)}")
 
 
-def run(arguments: argparse.Namespace) -> int:
+def run_shift(arguments: argparse.Namespace) -> int:
     found = tested(arguments, *inputs(arguments))
     if arguments.json:
         print(json.dumps(found.to_dict(), indent=2))

@@ -118,7 +118,7 @@ def test_a_target_and_a_local_budget(capsys):
 @pytest.mark.parametrize(
     ("words", "message"),
     [
-        (["-o", "a.txt"], "must end in .html, .json or .csv"),
+        (["-o", "a.txt"], "must end in .html or .json or .csv"),
         (["-o", "nowhere/a.json"], "folder does not exist"),
         (["--max-flip-rate", "5"], "from 0 to 1"),
         (["--edits", "rewire"], "An edit must be"),

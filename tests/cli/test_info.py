@@ -1,11 +1,8 @@
-import argparse
 import json
 from pathlib import Path
 
 import pytest
 
-from mdidm import InputError
-from mdidm._cli._inputs import read_collection, read_graph
 from mdidm._cli._main import main
 
 
@@ -32,18 +29,25 @@ def test_flags_switch_a_reading(capsys):
     assert {"directed yes", "features 'constant'", "nodes 3"} <= set(lines)
 
 
+def sizes(word, capsys):
+    assert main(["info", word, "--json"]) == 0
+    found = json.loads(capsys.readouterr().out)
+    return found["graphs"], found["nodes"]
+
+
 def test_choosing_graphs_of_a_collection(capsys):
-    nothing = argparse.Namespace()
-    assert read_graph("three.g6:1", nothing).n_nodes == 3
-    assert "degree" in capsys.readouterr().err
-    assert [graph.n_nodes for graph in read_collection("three.g6:1:", nothing)] == [3, 4]
-    with pytest.raises(InputError, match=r"3 graphs.*three.g6:0"):
-        read_graph("three.g6", nothing)
+    assert sizes("three.g6:1", capsys) == (1, 3)
+    assert sizes("three.g6:1:", capsys) == (2, 7)
+    assert main(["distance", "three.g6:1", "three.g6"]) == 2
+    said = capsys.readouterr().err
+    assert "degree" in said and "3 graphs. Choose one, as in three.g6:0" in said
+    assert main(["info", "nodes.csv:0", "edges.csv"]) == 2
+    assert "only the last" in capsys.readouterr().err
 
 
-def test_a_path_that_exists_is_taken_as_it_is():
+def test_a_path_that_exists_is_taken_as_it_is(capsys):
     Path("a+b.txt").write_text("x,y\ny,z\n")
-    assert read_graph("a+b.txt", argparse.Namespace()).n_nodes == 3
+    assert sizes("a+b.txt", capsys) == (1, 3)
 
 
 @pytest.mark.parametrize(

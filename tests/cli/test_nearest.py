@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import mdidm
-from mdidm._cli import _nearest
+from mdidm._cli import _matrix
 from mdidm._cli._main import main
 from mdidm._distances._nearest import NeighbourSearch
 from tests.random_graphs import random_graph
@@ -18,7 +18,7 @@ WORDS = ["nearest", "data.zip", "-k", "3", "-o", "out.csv"]
 @pytest.fixture
 def graphs(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(_nearest, "NeighbourSearch", partial(NeighbourSearch, classes=8))
+    monkeypatch.setattr(_matrix, "NeighbourSearch", partial(NeighbourSearch, classes=8))
     rng = np.random.RandomState(3)
     drawn = enumerate(random_graph(rng) for _ in range(12))
     mdidm.save(
