@@ -52,6 +52,7 @@ __all__ = [
     "step_params",
     "unpack_version_1",
     "update_digests",
+    "update_setting",
     "workspace_digest",
 ]
 
@@ -378,3 +379,28 @@ def approximation_settings(settings: Mapping[str, JSON]) -> dict[str, JSON]:
         source = {"generator": "block-model", "params": params, "seed": seed}
         migrated[side] = {"version": 2, "source": source, "steps": []}
     return migrated | {"b.follows": False, "compare.scaling": "none"}
+
+
+#: By setting, today's option for each former one.
+_RENAMED_OPTIONS = {
+    "compare.view": {"layers": "picture", "plan": "picture", "why": "picture"},
+    "graphs.view": {"edit": "features"},
+    "map.view": {"trust": "neighbours", "matrix": "clusters", "cover": "classify"},
+    "stability.view": {"worst": "gaps", "lonely": "fragility"},
+    "stability.model": {"random": "one"},
+    "map.network": {"random": "one"},
+    "collection.kind": {"paste": "upload"},
+    "map.test.kind": {"paste": "upload"},
+}
+
+
+def update_setting(settings: dict[str, JSON], key: str) -> None:
+    """Replace a setting's former option by today's, in place, and set what that option implied."""
+    value = settings.get(key)
+    if not isinstance(value, str) or value not in _RENAMED_OPTIONS.get(key, ()):
+        return
+    settings[key] = _RENAMED_OPTIONS[key][value]
+    if value == "lonely":
+        settings["stability.lonely"] = True
+    if value == "why" and not settings.get("compare.path"):
+        settings["compare.path"] = [[0, -2, -2]]  # no pair has this cell, so the costliest opens

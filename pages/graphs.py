@@ -24,7 +24,7 @@ sidebar()
 with st.container(gap="xsmall"):
     shown = overview()
 
-view = Setting.choice("graphs.view", "View", VIEWS, renamed={"edit": "features"}).tabs()
+view = Setting.choice("graphs.view", "View", VIEWS).tabs()
 if view == "workspace":
     loaded_view()
 elif shown is not None:

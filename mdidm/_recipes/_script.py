@@ -65,6 +65,7 @@ def graph_lines(
     recipe: Recipe,
     files: Sequence[str] = (),
     options: Mapping[str, str] = MappingProxyType({}),
+    collection: str = "",
 ) -> str:
     """Python that assigns a recipe's graph to `variable`. The rest is as for `collection_lines`."""
     recipe = check_recipe(recipe)
@@ -73,7 +74,7 @@ def graph_lines(
         name = source["generator"]
         lines = [_call("generate", name, **_chosen(source, GENERATORS[name].params))]
     elif "index" in source:
-        lines = [f"{_loading(source, files, options)}[{source['index']}]"]
+        lines = [f"{collection or _loading(source, files, options)}[{source['index']}]"]
     else:
         lines = [_call("from_recipe", {"version": VERSION, "source": source})]
 

@@ -1,11 +1,11 @@
 """The app's shared parts: settings, widgets, jobs and the frame of every page."""
 
 from mdidm._ui._address import query_text
+from mdidm._ui._cache import key_of
 from mdidm._ui._controls import bound, confirmed_button, fold, pick
 from mdidm._ui._forms import is_by_hand, steps_form
 from mdidm._ui._host_names import ALLOWED_HOSTS
 from mdidm._ui._hosted import HOSTS, Hosted
-from mdidm._ui._keys import key_of
 from mdidm._ui._metrics import (
     changed_options,
     chosen_metric,
@@ -29,7 +29,7 @@ from mdidm._ui._server import HOME_ROUTE, MIDDLEWARE, lifespan
 from mdidm._ui._settings import TYPED, Setting
 from mdidm._ui._shell import apologise, run_page
 from mdidm._ui._show import (
-    Tile,
+    NumberTile,
     chart,
     code_span,
     download,
@@ -80,9 +80,9 @@ __all__ = [
     "TYPED",
     "Hosted",
     "Job",
+    "NumberTile",
     "Picked",
     "Setting",
-    "Tile",
     "Visitor",
     "Waiting",
     "acting_for",

@@ -15,8 +15,8 @@ from mdidm._params import SEED, Param
 from mdidm._perturbations import FIXED_FEATURES, HAND_EDITS, OFFERED, PERTURBATIONS
 from mdidm._recipes import MAX_STEPS, Recipe, StepReport, check_recipe
 from mdidm._text import count
+from mdidm._ui._cache import key_of
 from mdidm._ui._controls import pick
-from mdidm._ui._keys import key_of
 from mdidm._ui._settings import field
 from mdidm._ui._show import sentence
 

@@ -98,7 +98,7 @@ def model_setting(place: Place = _SHARED) -> Setting[str]:
     """The kind of model: one of `place.kinds`."""
     host = hosted()
     titles = {kind: _KINDS[kind] for kind in place.kinds if kind != "own" or (host and host.model)}
-    return Setting.choice(place.kind_key, "Model", titles, renamed={"random": "one"})
+    return Setting.choice(place.kind_key, "Model", titles)
 
 
 def _in_use() -> Setting[bool]:

@@ -16,11 +16,11 @@ from mdidm._graphs import Collection
 from mdidm._params import Param
 from mdidm._recipes import Recipe, check_recipe, generated, of_source
 from mdidm._text import count
+from mdidm._ui._cache import key_of
 from mdidm._ui._controls import bound, fold, pick
 from mdidm._ui._decision import how_it_was_read
 from mdidm._ui._examples import example_titles, examples_menu
 from mdidm._ui._forms import generator_form, is_by_hand
-from mdidm._ui._keys import key_of
 from mdidm._ui._reading import drop_box, paste_menu, take_in, unread, upload_menu
 from mdidm._ui._settings import Setting
 from mdidm._ui._show import guard, sentence
@@ -240,7 +240,7 @@ def _kind(key: str, empty: bool = False) -> Setting[str]:
     if live_graphs() is None:
         del kinds["live"]
     default = "upload" if empty else "live" if "live" in kinds else "built-in"
-    return Setting.choice(f"{key}.kind", "Data set", kinds, default, renamed={"paste": "upload"})
+    return Setting.choice(f"{key}.kind", "Data set", kinds, default)
 
 
 def _part(key: str, part: str) -> Setting[str]:

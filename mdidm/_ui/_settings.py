@@ -15,6 +15,7 @@ from typing import Any, Generic, TypeVar
 import streamlit as st
 
 from mdidm._errors import InputError
+from mdidm._migrations import update_setting
 from mdidm._params import Param
 from mdidm._text import listed, shown
 from mdidm._ui._controls import Save, bound, pick
@@ -39,20 +40,22 @@ class Setting(Generic[_Value]):
         return Setting(key, param.default, param.check, param.label, partial(field, param))
 
     @staticmethod
+    def plain(key: str, label: str, default: Any, *limits: Any, **more: Any) -> Setting[Any]:
+        """Return `Setting.of(key, Param(...))`. `limits` are a number's lowest and highest."""
+        return Setting.of(key, Param(key.rpartition(".")[2], label, default, *limits, **more))
+
+    @staticmethod
     def choice(
         key: str,
         label: str,
         titles: Mapping[Any, str],
         default: Any = None,
-        *,
-        renamed: Mapping[Any, Any] | None = None,
         **arguments: Any,
     ) -> Setting[Any]:
-        """One key of `titles`, the first by default. `renamed` maps former options to these."""
+        """One key of `titles`, the first by default."""
         options = list(titles)
 
         def check(value: Any) -> Any:
-            value = next((new for old, new in (renamed or {}).items() if old == value), value)
             if value not in options:
                 raise InputError(f"{shown(value)} is not on offer here.")
             return options[options.index(value)]
@@ -100,7 +103,8 @@ class Setting(Generic[_Value]):
             if value is last and check is self.check:
                 return value
             try:
-                value = settings[self.key] = self.check(value)
+                update_setting(settings, self.key)
+                value = settings[self.key] = self.check(settings[self.key])
                 who.checked[self.key] = value, self.check
                 return value
             except InputError as error:
@@ -121,10 +125,10 @@ class Setting(Generic[_Value]):
     def reset(self) -> None:
         visitor().workspace.settings.pop(self.key, None)
 
-    def draw(self, **arguments: Any) -> _Value:
+    def draw(self, *, quiet: bool = False, **arguments: Any) -> _Value:
         """Draw its widget, and return its value."""
         assert self.widget is not None, f"{self.key} has no widget"
-        value = self.get()
+        value = self.get(quiet=quiet)
         self.widget(self.key, value, self.set, **arguments)
         return value
 

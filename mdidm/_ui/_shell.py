@@ -10,6 +10,7 @@ import streamlit as st
 
 from mdidm._errors import InputError
 from mdidm._ui._address import follow_address, write_address
+from mdidm._ui._calls import recording
 from mdidm._ui._controls import forget_widgets
 from mdidm._ui._hosted import hosted
 from mdidm._ui._runner import RUNNER
@@ -63,6 +64,7 @@ def _finish(slot: Any) -> None:
 
 
 @turn()
+@recording()
 def run_page(folder: Path, pages: Sequence[tuple[str, str, str]]) -> None:
     """One run of the app. `pages` has each page's file name, title and question."""
     assets = folder / "assets"

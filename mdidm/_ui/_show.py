@@ -12,7 +12,8 @@ import streamlit as st
 from mdidm._charts import GREY, Figure
 from mdidm._errors import InputError, SolverError
 from mdidm._io import table_csv
-from mdidm._ui._keys import key_of
+from mdidm._ui._cache import key_of
+from mdidm._ui._calls import shown
 from mdidm._ui._settings import Setting
 from mdidm._ui._visitor import visitor
 from mdidm._ui._work import Waiting
@@ -60,6 +61,17 @@ def headline(text: str) -> None:
     st.html(f'<div class="headline" role="status">{html.escape(text)}</div>')
 
 
+def row(**arguments: Any) -> Any:
+    """Return a container whose elements stand close together in a line."""
+    usual: dict[str, Any] = {"horizontal": True, "vertical_alignment": "center", "gap": "xsmall"}
+    return st.container(**usual | arguments)
+
+
+def stack(**arguments: Any) -> Any:
+    """Return a container whose elements stand close below each other."""
+    return st.container(gap="xsmall", **arguments)
+
+
 @contextmanager
 def guard() -> Iterator[None]:
     """Show bad input, or a job that waits for its click, here; the rest of the page goes on."""
@@ -73,7 +85,7 @@ def guard() -> Iterator[None]:
 
 
 @dataclass(frozen=True)
-class Tile:
+class NumberTile:
     """A headline number, and the lines below it."""
 
     title: str
@@ -83,7 +95,7 @@ class Tile:
     exact: str = ""  # shown on pointing at the value
 
 
-def tiles(items: Sequence[Tile]) -> None:
+def tiles(items: Sequence[NumberTile]) -> None:
     """Draw headline numbers side by side."""
     escape = html.escape
     parts = (
@@ -124,7 +136,7 @@ def chart(
 
     image = {"format": FIGURE_FORMAT.get(), "filename": key, "scale": 2}
     st.plotly_chart(
-        figure,
+        shown(figure),
         key=state,
         alt=text or None,
         height="stretch" if stretch else "content",

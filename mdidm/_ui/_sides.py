@@ -15,8 +15,8 @@ from mdidm._params import Param
 from mdidm._perturbations import strength_of
 from mdidm._recipes import Recipe, StepReport, check_recipe, generated, of_source, with_step
 from mdidm._text import count
+from mdidm._ui._cache import key_of
 from mdidm._ui._forms import is_by_hand, removable_line, steps_form
-from mdidm._ui._keys import key_of
 from mdidm._ui._metrics import adopt_metrics, compare_choices
 from mdidm._ui._settings import Setting
 from mdidm._ui._sources import built, side_of

@@ -16,6 +16,7 @@ from mdidm._recipes import BUILT_IN, Built, Recipe, build, of_source
 from mdidm._text import listed
 from mdidm._types import Ints
 from mdidm._ui._cache import COUNTED
+from mdidm._ui._calls import Call, Code, Loaded, stands_for
 from mdidm._ui._hosted import hosted
 from mdidm._ui._uploaded import origin_of
 from mdidm._ui._visitor import workspace
@@ -71,7 +72,7 @@ def collection_of(source: Mapping[str, Any]) -> Collection | None:
     elif "digest" in source and (found := _loaded(source["digest"])) is None:
         raise _missing(source["digest"])
     if found is not None:
-        COUNTED[id(found)] = found
+        COUNTED[id(found)] = stands_for(found, Loaded(source))
     return found
 
 
@@ -95,7 +96,9 @@ def _builder(recipe: Recipe) -> Callable[[list[Recipe]], Built]:
 
 def built(recipe: Recipe) -> Built:
     """Follow a recipe within this visitor's graphs and the app's limits."""
-    return _builder(recipe)(recipe["steps"])
+    found = _builder(recipe)(recipe["steps"])
+    stands_for(found.graph, recipe)
+    return found
 
 
 def side_of(recipe: Recipe, title: str) -> GraphSource:
@@ -125,7 +128,9 @@ class Picked:
         if size >= len(self.collection):
             return self
         collection, chosen = cached(_sample, self.collection, size)
-        COUNTED[id(collection)] = collection
+        drawn = f"np.sort(np.random.RandomState(0).permutation({len(self.collection)})[:{size}])"
+        origin = Call(self.collection.__getitem__, Code(drawn))
+        COUNTED[id(collection)] = stands_for(collection, origin)
         samples = (*self.samples, (size, len(self.collection)))
         return Picked(collection, self.source, self.indices[chosen], samples)
 

@@ -12,8 +12,8 @@ import streamlit as st
 from mdidm._text import count, duration, time_left
 from mdidm._transport import is_warming
 from mdidm._types import Progress, part_of
-from mdidm._ui._cache import RESULTS
-from mdidm._ui._keys import key_of
+from mdidm._ui._cache import RESULTS, key_of
+from mdidm._ui._calls import Call, shown, stands_for
 from mdidm._ui._runner import LIGHT, PATIENCE, RUNNER, Run, Want
 from mdidm._ui._turns import end_turn
 from mdidm._ui._visitor import known_visitor, tell, visitor
@@ -54,10 +54,11 @@ def cached(
 ) -> _Result:
     """`function(*args, **kwargs)`, computed once for all visitors. For quick work."""
     key = key_of((function, args, kwargs))
-    if found := RESULTS.find([key]):
-        result: _Result = found[0]
-        return result
-    return RESULTS.get(key, lambda _: function(*args, **kwargs), _ignore, _owner())
+    found = RESULTS.find([key])
+    if found is None:
+        found = [RESULTS.get(key, lambda _: function(*args, **kwargs), _ignore, _owner())]
+    result: _Result = stands_for(found[0], Call(function, *args, **kwargs))
+    return result
 
 
 @cache
@@ -82,6 +83,7 @@ class Job(Generic[_Result]):
         **kwargs: Any,
     ) -> None:
         self._call = partial(function, *args, **kwargs)
+        self.call = Call(function, *args, **kwargs)
         self.key = key_of((function, args, kwargs))
         self.seconds = seconds
         self.memory = memory
@@ -174,6 +176,11 @@ def poll(label: str, jobs: Sequence[Job[Any]], order: str = "") -> list[Any]:
 
 def together(label: str, jobs: Sequence[Job[Any]], *, at_once: bool = False) -> list[Any]:
     """The results of several jobs, under one estimate and one progress bar. See `compute`."""
+    results = _results(label, jobs, at_once)
+    return [shown(stands_for(each, job.call)) for each, job in zip(results, jobs, strict=True)]
+
+
+def _results(label: str, jobs: Sequence[Job[Any]], at_once: bool) -> list[Any]:
     slot = st.empty()  # always there, so that the page below keeps its place
     who = visitor()
     keys = [job.key for job in jobs]

@@ -25,7 +25,7 @@ from mdidm._ui._store import STORE
 from tests.app.driving import errors_of, rerun, run_script, text_of, with_visitor
 
 GRAPH = Setting("g", generated("path", nodes=5), mdidm._recipes.check_recipe, "The graph")
-VIEW = Setting.choice("view", "View", {"a": "A", "b": "B"}, renamed={"old": "b"})
+VIEW = Setting.choice("view", "View", {"a": "A", "b": "B"})
 
 
 def page(state):
@@ -85,7 +85,7 @@ def graphs6(tmp_path, monkeypatch, count=9):
 
 
 def test_a_refused_setting_is_reported_once_and_a_renamed_one_is_not():
-    app = start({"view": "old"})
+    app = start({"view": "b"})
     assert (app.session_state["view"], text_of(app)) == ("b", "")
     app = start({"view": "z", "g": {"version": 1, "source": {"generator": "moon"}}})
     assert "View could not be used, and is back at its default. 'z'" in text_of(app)

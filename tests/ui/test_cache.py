@@ -7,8 +7,7 @@ import pytest
 
 import mdidm
 from mdidm._ui import cached
-from mdidm._ui._cache import Cache, size_of
-from mdidm._ui._keys import key_of
+from mdidm._ui._cache import Cache, key_of, size_of
 
 
 def ignore(done):

@@ -21,7 +21,7 @@ from mdidm._ui import (
     slider_strength,
 )
 from mdidm._ui.compare import _range, _scale
-from mdidm._ui.compare._settings import COSTS, METRIC, PATH, VIEW, open_absorbed_view
+from mdidm._ui.compare._settings import COSTS, METRIC, PATH, VIEW
 from mdidm._ui.view import PageView, mount
 from mdidm._view import State, ViewContent
 
@@ -57,7 +57,7 @@ def _predictions(subject: ViewContent, model: Model, state: State) -> dict[str, 
 
 def picture(names: list[str]) -> ViewContent:
     """Draw the view with these distances, and return what it shows."""
-    open_absorbed_view()
+    VIEW.get()  # first, since the view in a link can imply other settings
     subject = pair_subject({name: options_of(name) for name in names})
     state = view_state()
     graphs = subject.graphs(state)

@@ -24,8 +24,8 @@ from mdidm._text import lapse, number, outward
 from mdidm._transport import Sinkhorn
 from mdidm._types import Progress
 from mdidm._ui import (
+    NumberTile,
     Setting,
-    Tile,
     cached,
     changed_options,
     chart,
@@ -106,8 +106,10 @@ def _measure(label: str, function: Callable[..., _Result], *args: Any, **kwargs:
     return result
 
 
-def _range_tile(title: str, lower: float, upper: float, *lines: str) -> Tile:
-    return Tile(title, outward(lower, upper, digits=3), lines, colour(6), f"{lower!r} to {upper!r}")
+def _range_tile(title: str, lower: float, upper: float, *lines: str) -> NumberTile:
+    return NumberTile(
+        title, outward(lower, upper, digits=3), lines, colour(6), f"{lower!r} to {upper!r}"
+    )
 
 
 def _answer(run: Experiment) -> analysis.Approximation:
@@ -129,7 +131,7 @@ def _answer(run: Experiment) -> analysis.Approximation:
         memory=run.memory,
         **vars(run.settings),
     )
-    exact = Tile(
+    exact = NumberTile(
         "Exact mean-DIDM",
         number(found.exact, feature_scale(run.graphs)),
         [f"It took {lapse(found.exact_timing.measured)}.", *changed_options(run.metric)],
@@ -142,13 +144,13 @@ def _answer(run: Experiment) -> analysis.Approximation:
             [
                 exact,
                 _range_tile("Range from Sinkhorn", found.lower, found.upper, took),
-                Tile(
+                NumberTile(
                     "Sinkhorn's raw estimate",
                     found.error_text,
                     ["Uncorrected, so it may lie outside the range."],
                     ACCENT,
                 ),
-                Tile(
+                NumberTile(
                     "Better for this pair", "The range" if found.pays else "Exact", [found.summary]
                 ),
             ]

@@ -12,8 +12,8 @@ from mdidm._models import MPNN, NORM, Model, law_among
 from mdidm._params import SEED
 from mdidm._text import number
 from mdidm._ui import (
+    NumberTile,
     Setting,
-    Tile,
     cached,
     chart,
     chosen_metric,
@@ -45,14 +45,14 @@ def _linked(g: Graph, h: Graph, metric: Metric) -> tuple[MPNN, str]:
     return cached(MPNN.random, [g, h], **design), code
 
 
-def _gap_tiles(gap: float, bound: float, *more: Tile) -> None:
+def _gap_tiles(gap: float, bound: float, *more: NumberTile) -> None:
     scale, blue = 1e-3 * bound, distance_colour("mean-didm")
     proven = ["It can never be more than this, given the model's weights."]
     between = "The gap between the model's outputs for A and for B."
     tiles(
         [
-            Tile("Output difference", number(gap, scale), [between], ACCENT, f"{gap:.12g}"),
-            Tile("Proven bound", number(bound), proven, blue, f"{bound:.12g}"),
+            NumberTile("Output difference", number(gap, scale), [between], ACCENT, f"{gap:.12g}"),
+            NumberTile("Proven bound", number(bound), proven, blue, f"{bound:.12g}"),
             *more,
         ]
     )
@@ -82,7 +82,7 @@ def network(g: Graph, h: Graph, depth: int) -> str:
         code += "figures.append(plots.separation(found))\n"
         if found.share is not None:
             line = "No averaging model with weights of norm 1 can pass 100%."
-            more.append(Tile("Difference ÷ mean-DIDM", f"{found.share:.0%}", [line], ACCENT))
+            more.append(NumberTile("Difference ÷ mean-DIDM", f"{found.share:.0%}", [line], ACCENT))
     elif kind == "random":
         model, code = _linked(g, h, metric)
     elif (model := chosen_model([g, h])) is not None:

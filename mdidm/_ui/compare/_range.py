@@ -14,7 +14,7 @@ from mdidm._distances import (
 from mdidm._graphs import Graph
 from mdidm._text import duration, outward
 from mdidm._types import Progress
-from mdidm._ui import PATIENCE, Tile, cached, changed_options, compute, sentence, tiles
+from mdidm._ui import PATIENCE, NumberTile, cached, changed_options, compute, sentence, tiles
 from mdidm._view import ViewContent
 
 #: With fewer pairs of neighbours than this, the exact run is short without an estimate.
@@ -59,4 +59,4 @@ def offer(subject: ViewContent, graphs: list[Graph], depth: int) -> None:
         "Approximate: the exact distance is somewhere in this range.",
         *changed_options(metric),
     ]
-    tiles([Tile("mean-DIDM, range", outward(*ends), lines, distance_colour("mean-didm"))])
+    tiles([NumberTile("mean-DIDM, range", outward(*ends), lines, distance_colour("mean-didm"))])

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from mdidm._distances import METRICS
-from mdidm._ui import Setting, workspace
+from mdidm._ui import Setting
 from mdidm._view import check_path
 
 _VIEWS = {
@@ -13,23 +13,12 @@ _VIEWS = {
     "numbers": "Numbers and formulas",
     "approximation": "Approximation",
 }
-#: The picture holds what these showed.
-_ABSORBED = dict.fromkeys(("layers", "plan", "why"), "picture")
-#: A cell that no pair has, for which the view opens the costliest match.
-_COSTLIEST = [0, -2, -2]
 
-VIEW = Setting.choice("compare.view", "View", _VIEWS, renamed=_ABSORBED)
+VIEW = Setting.choice("compare.view", "View", _VIEWS)
 METRIC = Setting.choice("compare.metric", "Distance", {name: name for name in METRICS})
 COSTS = Setting.choice("compare.costs", "Heatmaps", {"total": "total", "increment": "increment"})
 #: The cells that were taken apart, from the top down, each as [layer, row, column].
 PATH: Setting[list[list[int]]] = Setting("compare.path", [], check_path)
-
-
-def open_absorbed_view() -> None:
-    """Let a link to the former view "why" open its cell in the picture."""
-    if workspace().settings.get(VIEW.key) == "why":
-        PATH.set(PATH.get(quiet=True) or [_COSTLIEST])
-        VIEW.reset()
 
 
 def look_at(metric: str, cell: Sequence[int] | None = None) -> None:

@@ -43,7 +43,6 @@ VIEW = Setting.choice(
         "classify": "Prediction",
         "shift": "Shift",
     },
-    renamed={"trust": "neighbours", "matrix": "clusters", "cover": "classify"},
 )
 #: In a larger data set, the distance is not compared with others.
 MOST_COMPARED = 2500

@@ -15,8 +15,8 @@ from mdidm._labels import categories, label_text
 from mdidm._models import Model, are_amounts
 from mdidm._params import Param
 from mdidm._text import number
+from mdidm._ui._cache import key_of
 from mdidm._ui._controls import pick
-from mdidm._ui._keys import key_of
 from mdidm._ui._settings import Setting
 from mdidm._ui._show import chart, table
 from mdidm._ui._sides import open_in_compare

@@ -17,7 +17,7 @@ from mdidm._transport import split_work
 from mdidm._ui._picker import pick_collection, picked_collection
 from mdidm._ui._reading import kept_file
 from mdidm._ui._settings import Setting
-from mdidm._ui._show import Tile, chart, guard, headline, sentence, tiles
+from mdidm._ui._show import NumberTile, chart, guard, headline, sentence, tiles
 from mdidm._ui._sides import open_in_compare
 from mdidm._ui._sources import Picked
 from mdidm._ui._visitor import visitor
@@ -150,7 +150,7 @@ def _tiles(found: analysis.Shift) -> None:
         ("Outliers", len(found.outliers), outliers),
     ]
     colour = distance_colour(found.metric.name)
-    tiles([Tile(title, f"{value:,}", [line], colour) for title, value, line in values])
+    tiles([NumberTile(title, f"{value:,}", [line], colour) for title, value, line in values])
 
 
 def _answer(inputs: MapInputs, found: analysis.Shift) -> None:

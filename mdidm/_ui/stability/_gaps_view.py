@@ -17,7 +17,7 @@ from mdidm._ui._hosted import hosted
 from mdidm._ui._metrics import changed_options
 from mdidm._ui._model_picker import class_names
 from mdidm._ui._settings import Setting
-from mdidm._ui._show import Tile, chart, guard, headline, notice, sentence, table, tiles
+from mdidm._ui._show import NumberTile, chart, guard, headline, notice, sentence, table, tiles
 from mdidm._ui._work import Job, cached, compute, together
 from mdidm._ui.stability._lab import DRAW, Lab, call_seconds, compare_button, grid
 from mdidm._ui.stability._questions import keywords
@@ -72,11 +72,13 @@ def _demonstration(lab: Lab) -> None:
 def _pair(lab: Lab, model: Model, report: Stability, pair: int, heading: str) -> None:
     gap, ends = report.gaps[pair], report.pairs[pair]
     bound = [] if report.bounds is None else [f"Proven: at most {number(report.bounds[pair])}"]
-    shown = [Tile("Gap (output difference)", number(gap), bound, ACCENT, f"{gap:.12g}")]
+    shown = [NumberTile("Gap (output difference)", number(gap), bound, ACCENT, f"{gap:.12g}")]
     for name, summary in report.summaries.items():
         value = report.distances[name][pair]
         shown.append(
-            Tile(summary.metric.title, number(value), (), distance_colour(name), f"{value:.12g}")
+            NumberTile(
+                summary.metric.title, number(value), (), distance_colour(name), f"{value:.12g}"
+            )
         )
     left, right = st.columns([1, 4], vertical_alignment="center")
     with left:

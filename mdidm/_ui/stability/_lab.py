@@ -262,10 +262,7 @@ def _graphs(kind: str) -> GraphSet:
 
 def open_view(titles: Mapping[str, str]) -> str:
     """Draw the row of views, and return the open one's key."""
-    if workspace().settings.get("stability.view") == "lonely":
-        LONELY.set(True)
-    absorbed = {"worst": "gaps", "lonely": "fragility"}
-    return str(Setting.choice("stability.view", "View", titles, renamed=absorbed).tabs())
+    return str(Setting.choice("stability.view", "View", titles).tabs())
 
 
 def _inputs(graphs: Collection) -> dict[str, Any]:

@@ -7,7 +7,7 @@ from mdidm._charts import distance_colour
 from mdidm._models import MPNN, Ensemble, Model, layer_formula, layer_norms
 from mdidm._perturbations import Edges, after_steps
 from mdidm._text import number
-from mdidm._ui._show import Tile, chart, guard, sentence, table, tiles
+from mdidm._ui._show import NumberTile, chart, guard, sentence, table, tiles
 from mdidm._ui._work import compute
 from mdidm._ui.stability._lab import Lab
 from mdidm._ui.stability._questions import keywords
@@ -39,11 +39,11 @@ def about_model(lab: Lab) -> None:
     network = lab.network()
     model, training, metric = network.model, network.training, network.model.metric
     layers = "unknown" if model.depth is None else str(model.depth)
-    shown = [Tile("Layers", layers, [f"The model is {model.describe()}."])]
+    shown = [NumberTile("Layers", layers, [f"The model is {model.describe()}."])]
     if metric is not None:
         fits = ["Two graphs at distance 0 get equal outputs."]
         shown.append(
-            Tile("The distance that fits", metric.title, fits, distance_colour(metric.name))
+            NumberTile("The distance that fits", metric.title, fits, distance_colour(metric.name))
         )
     slope = None if metric is None else compute("The bound", model.slope, metric, lab.graphs)
     if model.why_unbounded:
@@ -53,7 +53,7 @@ def about_model(lab: Lab) -> None:
     else:
         proven = f"{number(slope, digits=3)} ×"
         why = "Two outputs never differ by more than this times the distance between the graphs."
-    shown.append(Tile("Proven limit", proven, [why]))
+    shown.append(NumberTile("Proven limit", proven, [why]))
     tiles(shown)
     script = "print(model)"
     first = model.models[0] if isinstance(model, Ensemble) else model
