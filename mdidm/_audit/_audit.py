@@ -13,16 +13,13 @@ from mdidm._audit._distance import FlipDistance
 from mdidm._audit._edits import CandidateEdits
 from mdidm._audit._molecule_edits import lacking_columns
 from mdidm._audit._reading import (
-    Evidence,
     as_array,
     chosen_links,
     chosen_nodes,
     class_names,
-    classes_for,
     known_labels,
 )
 from mdidm._audit._result import Audit
-from mdidm._audit._rule import Rule
 from mdidm._audit._runner import AS_GRAPHS, BATCHED, WAYS, Cases, Mismatch, Runner
 from mdidm._audit._search import Search
 from mdidm._audit._sets import Allow, Keep, ThreatModel, every_set
@@ -31,7 +28,17 @@ from mdidm._distances import Metric, resolve
 from mdidm._errors import InputError
 from mdidm._graphs import Collection
 from mdidm._limits import app_graphs
-from mdidm._models import Forward, Model, Transform, own_links, prepare, raw_graphs, require_raw
+from mdidm._models import (
+    DecisionRule,
+    Forward,
+    Model,
+    Transform,
+    infer_rule,
+    own_links,
+    prepare,
+    raw_graphs,
+    require_raw,
+)
 from mdidm._params import Param
 from mdidm._text import count, listed
 from mdidm._types import Floats, Ints, Progress, part_of
@@ -125,6 +132,8 @@ def audit(
         threat = replace(threat, lacking=lacking_columns(model, graphs, threat.kinds))
     asked = _asked_rule(model, threshold, tolerance)
     audited, known, every_label = _audited(model, graphs, nodes, links, labels)
+    if links is not None and audited is not None:
+        model.require_deterministic(graphs, audited.T)
     flip_distance = _flip_distance(model, metric, graphs, audited is not None)
     candidates = threat.candidates(graphs, type_names)
     given_classes = model.classes if classes is None else class_names(classes)
@@ -134,10 +143,12 @@ def audit(
     for way in ways:  # the fastest that gives what the model gives on each graph alone
         with suppress(Mismatch):
             outputs = _unedited(model, candidates, audited, way)
-            rule = Evidence(model, graphs, outputs, every_label, given_classes, noun).rule(asked)
+            rule, doubt = infer_rule(
+                replace(asked, classes=given_classes), model, graphs, outputs, every_label, noun
+            )
             if noun == "node" and audited is not None:
                 outputs = outputs[audited[:, 0]]
-            names, doubt = classes_for(given_classes, every_label, rule, outputs.shape[1])
+            names = rule.classes
             rule, wanted = _aimed(rule, outputs, names, target)
             runner = Runner(model, Cases(candidates, audited, outputs, rule), way)
             runner.check()
@@ -233,17 +244,16 @@ def edited_graphs(
     return Collection(found, attributes={"id": [graph.name for graph in found]}, name="edited")
 
 
-def _asked_rule(model: Model, threshold: float | None, tolerance: float | None) -> Rule:
+def _asked_rule(model: Model, threshold: float | None, tolerance: float | None) -> DecisionRule:
     if not model.predicts:
         raise InputError(f"An audit needs one model's predictions, not {model.describe()}.")
     if tolerance is not None and threshold is not None:
         raise InputError(
             "A tolerance is for a regressor and a threshold for a classifier: give one."
         )
-    return Rule(
-        None if threshold is None else _THRESHOLD.check(threshold),
-        None if tolerance is None else _TOLERANCE.check(tolerance),
-        model.tolerance,
+    return DecisionRule(
+        threshold=None if threshold is None else _THRESHOLD.check(threshold),
+        tolerance=None if tolerance is None else _TOLERANCE.check(tolerance),
     )
 
 
@@ -313,18 +323,18 @@ def _unedited(
     first = ask(candidates[:3])
     if way == BATCHED and audited is None:
         blank = np.zeros((len(candidates), first.shape[1]))
-        outputs = Runner(model, Cases(candidates, None, blank, Rule()), way).unedited()
+        outputs = Runner(model, Cases(candidates, None, blank, DecisionRule()), way).unedited()
     else:
         outputs = ask(candidates)
-    rule = Rule(precision=model.tolerance, scale=float(np.median(np.abs(outputs))))
+    rule = DecisionRule(precision=model.tolerance, scale=float(np.median(np.abs(outputs))))
     if not rule.agree(outputs[: len(first)], first).all():
         raise Mismatch
     return outputs
 
 
 def _aimed(
-    rule: Rule, outputs: Floats, classes: tuple[Any, ...] | None, target: Any
-) -> tuple[Rule, Any]:
+    rule: DecisionRule, outputs: Floats, classes: tuple[Any, ...] | None, target: Any
+) -> tuple[DecisionRule, Any]:
     """Return the rule for reaching `target`, and which predictions are not that class yet."""
     if target is None:
         return rule, np.ones(len(outputs), dtype=bool)
@@ -335,7 +345,7 @@ def _aimed(
             f"The target {listed([target])} is not among the classes {listed(classes)}."
         )
     position = classes.index(target)
-    wanted = np.array([rule.predict(row) != position for row in outputs])
+    wanted = np.array([rule.predict(row) != target for row in outputs])
     if not wanted.any():
         raise InputError(f"Every prediction is {listed([target])} already. Choose another target.")
     return replace(rule, target=position), wanted
@@ -371,10 +381,7 @@ def _verdicts(
     classes: tuple[Any, ...] | None,
     flip_distance: FlipDistance,
 ) -> Iterator[Verdict]:
-    def predict(output: Floats) -> Any:
-        found = cases.rule.predict(output)
-        return found if classes is None else classes[found]
-
+    predict = cases.rule.predict
     rows, judged = graphs.rows.tolist(), classes is not None or cases.rule.is_class
     for case, (name, label) in enumerate(zip(_case_names(cases, graphs), labels, strict=True)):
         edits, sign, worst = cases.edits(case), int(search.sign[case]), search.worst[case]

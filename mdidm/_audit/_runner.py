@@ -9,10 +9,9 @@ import numpy as np
 from mdidm._audit._arrays import EditableTensors
 from mdidm._audit._edits import ADD_EDGE, DROP_EDGE, CandidateEdits
 from mdidm._audit._molecule_edits import MoleculeEdits
-from mdidm._audit._rule import Rule
 from mdidm._errors import InputError
 from mdidm._graphs import Tensors, disjoint_union, source_of
-from mdidm._models import Model, Preprocessed, with_links
+from mdidm._models import DecisionRule, Model, Preprocessed, with_links
 from mdidm._perturbations import has_derived_features
 from mdidm._types import Floats, Ints
 
@@ -51,7 +50,7 @@ class Cases:
     candidates: Sequence[CandidateEdits]
     nodes: Ints | None
     outputs: Floats
-    rule: Rule
+    rule: DecisionRule
 
     def __len__(self) -> int:
         return len(self.outputs)
@@ -104,7 +103,7 @@ class Runner:
         self._ready: dict[str, EditableTensors | None] = {}
         #: How far an edit is felt among the nodes. A changed degree is felt one hop further.
         self.reach, self._rounds = None, 0
-        reach = model.reach if cases.nodes is not None and way == BATCHED else None
+        reach = model.receptive_field if cases.nodes is not None and way == BATCHED else None
         if reach is not None and self._tensors(cases.candidates[0]) is not None:
             self.reach = max(reach, 1) + has_derived_features(cases.candidates[0].graph)
             self._rounds = max(model.depth or reach, reach - 1)

@@ -63,7 +63,7 @@ class Search:
         # Two edits that give one molecule may still treat an audited atom differently.
         self._seen: dict[str, set[str]] | None = {} if self._cases.nodes is None else None
         before, count = self._cases.outputs, len(self._cases)
-        self.margin, self.sign = self._cases.rule.judge(before, before)
+        self.margin, self.sign = self._cases.rule.margins(before, before)
         self.undecided = self.sign == 0
         self.outputs = before.copy()
         self.worst = np.full((count, threat.budget), -1)
@@ -171,7 +171,7 @@ class Search:
         cases, sets, outputs, work = answer
         self.tried += work
         before, rule, size = self._cases.outputs[cases], self._cases.rule, sets.shape[1]
-        margins, signs = rule.judge(before, outputs)
+        margins, signs = rule.margins(before, outputs)
         moved = np.ones(len(cases), dtype=bool)
         if self._cases.nodes is not None:
             moved = ~rule.agree(before, outputs, slack=0.1)
@@ -194,7 +194,7 @@ class Search:
             calls[case if nodes is None else 0, *edits[edits >= 0]].append(case)
         for done, ((_, *edits), listed) in enumerate(calls.items(), 1):
             cases, _, outputs, _ = self._runner.alone(Request(np.array(listed), np.array([edits])))
-            margins, signs = rule.judge(self._cases.outputs[cases], outputs)
+            margins, signs = rule.margins(self._cases.outputs[cases], outputs)
             if not rule.agree(outputs, self.outputs[cases]).all():
                 raise Mismatch
             # Where the two runs fall on different sides of the rounding, neither is believed.

@@ -9,11 +9,12 @@ from mdidm._models._model import Model
 from mdidm._models._mpnn import ACTIVATION, MPNN, NORM, WIDTH, Training
 from mdidm._models._outside import as_model, load_callable
 from mdidm._models._pipeline import prepare, prepare_one, pyg_model, raw_graphs, with_inputs
+from mdidm._models._prediction import DecisionRule, are_amounts, infer_rule, output_classes
 from mdidm._models._preprocessed import Preprocessed, Transform
 from mdidm._models._pyg import TorchModel, audited_links, own_links, with_links
-from mdidm._models._separating import Separation, law_among, law_of, separate
+from mdidm._models._separating import Separation, mean_options, mean_options_among, separate
 from mdidm._models._table import read_outputs
-from mdidm._models._training import EPOCHS, are_amounts, training_seconds
+from mdidm._models._training import EPOCHS, training_seconds
 
 __all__ = [
     "ACTIVATION",
@@ -22,6 +23,7 @@ __all__ = [
     "NORM",
     "READOUT_OF",
     "WIDTH",
+    "DecisionRule",
     "Ensemble",
     "Forward",
     "Model",
@@ -36,11 +38,13 @@ __all__ = [
     "first_messages",
     "held_fixed",
     "hidden_bounds",
-    "law_among",
-    "law_of",
+    "infer_rule",
     "layer_formula",
     "layer_norms",
     "load_callable",
+    "mean_options",
+    "mean_options_among",
+    "output_classes",
     "own_links",
     "prepare",
     "prepare_one",

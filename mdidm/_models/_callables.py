@@ -49,6 +49,17 @@ class OneByOne(Model):
         for k in widths.values():
             self._checked(graphs[k], f"graph {k}")
 
+    def require_deterministic(self, graphs: Sequence[Graph], links: Ints | None = None) -> None:
+        for k in sorted({*np.linspace(0, len(graphs) - 1, 5).astype(int).tolist()}):
+            first, second = (self._checked(graphs[k], f"graph {k}", links) for _ in range(2))
+            noise = 10 * self.tolerance * np.abs(first).max()
+            if first.shape != second.shape or np.abs(first - second).max() > noise:
+                raise InputError(
+                    "The model gives different outputs for the same graph: a second call on graph "
+                    f"{k} does. The likely cause is dropout left on (call model.eval()), batch "
+                    "normalisation in training mode, or unseeded sampling."
+                )
+
     def answers_nodes(self, graphs: Sequence[Graph]) -> bool:
         by_size = sorted(graphs, key=lambda graph: graph.n_nodes)
         for graph in (by_size[-1], by_size[0]):

@@ -20,7 +20,7 @@ class Ensemble(Model):
     models: tuple[MPNN, ...]
 
     tolerance = MPNN.tolerance
-    doubted = False
+    is_invariant = True
     scores_classes = True
 
     @classmethod
@@ -78,8 +78,8 @@ class Ensemble(Model):
     def why_unbounded(self) -> str | None:
         return self.models[0].why_unbounded
 
-    def slope(self, metric: Metric, graphs: Sequence[Graph]) -> float | None:
-        slopes = [model.slope(metric, graphs) for model in self.models]
+    def lipschitz_constant(self, metric: Metric, graphs: Sequence[Graph]) -> float | None:
+        slopes = [model.lipschitz_constant(metric, graphs) for model in self.models]
         return None if None in slopes else float(np.sqrt(np.mean(np.array(slopes) ** 2)))
 
     def bounds(

@@ -50,8 +50,8 @@ class Model(ABC):
     history = ""
     #: Outputs closer than this times their size count as equal. Most models are single precision.
     tolerance = 1e-5
-    #: Whether it has to prove that it is a function of the graph.
-    doubted = True
+    #: Whether it is deterministic and blind to the nodes' order by construction.
+    is_invariant = False
     #: Whether the user has said that the raw graphs' features do not depend on their edges.
     fixed_features = False
     #: Whether several outputs are known to be scores of classes, of which the largest wins.
@@ -139,6 +139,9 @@ class Model(ABC):
         """Raise an InputError that says what to do, if these graphs lack the model's features."""
         self.outputs(graphs[:1])
 
+    def require_deterministic(self, graphs: Sequence[Graph], links: Ints | None = None) -> None:  # noqa: B027
+        """Raise an InputError if a second call on one of a few graphs gives another output."""
+
     def notes(self, graphs: Sequence[Graph]) -> list[str]:
         """What the model leaves out of these graphs."""
         return []
@@ -149,7 +152,7 @@ class Model(ABC):
         return None
 
     @property
-    def reach(self) -> int | None:
+    def receptive_field(self) -> int | None:
         """A node's state is decided by the subgraph within this many hops. None if unknown."""
         return None
 
@@ -175,7 +178,7 @@ class Model(ABC):
         )
 
     def _is_bounded_by(self, metric: Metric, graphs: Sequence[Graph]) -> bool:
-        return metric == self.metric or self.slope(metric, graphs) is not None
+        return metric == self.metric or self.lipschitz_constant(metric, graphs) is not None
 
     def _difference(self, graphs: Sequence[Graph]) -> str:
         return "it aggregates under other options"
@@ -201,7 +204,7 @@ class Model(ABC):
         """`bound` for each pair, shaped as by `pairwise`."""
         raise InputError(self.why_unbounded)
 
-    def slope(self, metric: Metric, graphs: Sequence[Graph]) -> float | None:
+    def lipschitz_constant(self, metric: Metric, graphs: Sequence[Graph]) -> float | None:
         """A proven L with gap ≤ L × `metric` on every pair of these graphs, or None."""
         return None
 

@@ -62,7 +62,7 @@ class MPNN(Model):
     history: str = ""
 
     tolerance = 1e-10
-    doubted = False
+    is_invariant = True
     takes_batches = True
     scores_classes = True
 
@@ -266,7 +266,7 @@ class MPNN(Model):
         lengths = (np.linalg.norm(h[:-1], axis=1) for h in states)
         return [np.maximum.reduceat(each, batch.start[:-1]) for each in lengths]
 
-    def slope(self, metric: Metric, graphs: Sequence[Graph]) -> float | None:
+    def lipschitz_constant(self, metric: Metric, graphs: Sequence[Graph]) -> float | None:
         if self.why_unbounded or metric.depth < self.depth or not self._design.lines_up(graphs):
             return None
         largest = [each.max() for each in self._largest_states(graphs)]

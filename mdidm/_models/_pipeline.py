@@ -175,6 +175,7 @@ def prepare(
     *,
     edits: bool = True,
     links: bool = False,
+    strict: bool = True,
 ) -> tuple[Model, Collection]:
     """Return a model of raw graphs, and the raw graphs, checked against each other.
 
@@ -188,9 +189,10 @@ def prepare(
     collection, steps = raw_graphs(graphs, transforms, strict=edits and not subject.fixed_features)
     if steps:
         subject = Preprocessed(subject, tuple(steps))
-        subject.require_deterministic(collection)
     if not links:
         _require_fit(subject, collection)
+        if strict:
+            subject.require_deterministic(collection)
     if edits:
         require_raw(subject, collection)
     return subject, collection

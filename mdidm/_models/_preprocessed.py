@@ -334,7 +334,7 @@ class Preprocessed(OneByOne):
                 ]
         return []
 
-    def require_deterministic(self, graphs: Sequence[Graph]) -> None:
+    def require_deterministic(self, graphs: Sequence[Graph], links: Ints | None = None) -> None:
         """Raise an InputError if the transforms give different results for the same graph."""
         sample = [graphs[k] for k in sorted({*np.linspace(0, len(graphs) - 1, 6).astype(int)})]
         for graph in sample:
@@ -346,6 +346,7 @@ class Preprocessed(OneByOne):
                         "for the same graph, so no verdict would hold. Leave out augmentations, "
                         "and fix what is arbitrary, such as the signs of eigenvectors."
                     )
+        super().require_deterministic(graphs, links)
 
     def require_fit(self, graphs: Sequence[Graph]) -> None:
         self._checked(graphs[0], "graph 0")

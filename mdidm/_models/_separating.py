@@ -34,7 +34,7 @@ class Separation:
         return self.gap / self.distance if self.distance > NOISE * self.scale else None
 
 
-def law_of(metric: MeanDIDM, graphs: Sequence[Graph]) -> dict[str, Any]:
+def mean_options(metric: MeanDIDM, graphs: Sequence[Graph]) -> dict[str, Any]:
     """The arguments of `MPNN.random` for a mean network that sees what `metric` sees."""
     priced = metric.edge_cost > 0
     return {
@@ -47,17 +47,19 @@ def law_of(metric: MeanDIDM, graphs: Sequence[Graph]) -> dict[str, Any]:
     }
 
 
-def law_among(
+def mean_options_among(
     metrics: Sequence[Metric], aggregation: str, graphs: Sequence[Graph]
 ) -> dict[str, Any]:
-    """`law_of` the mean-DIDM among `metrics`, if there is one and the aggregation is the mean."""
+    """Return `mean_options` of the mean-DIDM among `metrics`, if the aggregation is the mean."""
     found = [metric for metric in metrics if isinstance(metric, MeanDIDM)]
-    return law_of(found[0], graphs) if found and aggregation == "mean" else {}
+    return mean_options(found[0], graphs) if found and aggregation == "mean" else {}
 
 
 def network_for(graphs: Sequence[Graph], metric: MeanDIDM, seed: int = 0, width: int = 16) -> MPNN:
     """A random mean network whose gap is at most `metric`."""
-    model = MPNN.random(graphs, "mean", metric.depth, seed, width=width, **law_of(metric, graphs))
+    model = MPNN.random(
+        graphs, "mean", metric.depth, seed, width=width, **mean_options(metric, graphs)
+    )
     layers = (layer._replace(edge=metric.edge_cost * layer.edge) for layer in model._weights.layers)
     return MPNN(model._design, replace(model._weights, layers=tuple(layers)))
 

@@ -11,6 +11,7 @@ from scipy.special import log_softmax
 from mdidm._errors import InputError
 from mdidm._graphs import Graph
 from mdidm._models._design import Design
+from mdidm._models._prediction import are_amounts
 from mdidm._models._weights import Adam, Dense, Weights, Wiring
 from mdidm._params import SEED, Param
 from mdidm._types import Floats, Ints
@@ -39,17 +40,6 @@ class Run(NamedTuple):
     baseline: float
     losses: Floats
     held_out: Ints
-
-
-def are_amounts(labels: NDArray[Any]) -> bool:
-    """Whether labels are amounts to regress on, and not classes.
-
-    They are if some has a fraction, or if over 50 whole numbers occur and one of them is rare.
-    """
-    if labels.dtype.kind not in "iuf":
-        return False
-    distinct, counts = np.unique(labels[np.isfinite(labels)], return_counts=True)
-    return bool((distinct % 1).any() or (len(distinct) > 50 and counts.min() < 5))
 
 
 def training_seconds(graphs: Sequence[Graph], depth: int, epochs: int, width: int = 16) -> float:

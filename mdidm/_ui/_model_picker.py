@@ -24,7 +24,7 @@ from mdidm._models import (
     Training,
     as_model,
     audited_links,
-    law_among,
+    mean_options_among,
     training_seconds,
 )
 from mdidm._params import SEED, Param
@@ -228,7 +228,7 @@ def _ours(
                 "Training needs a class or a value for each graph, and these have none. Load a "
                 "data set that has them, or choose another model."
             )
-    more |= law_among(metrics, aggregation, learnt or graphs)
+    more |= mean_options_among(metrics, aggregation, learnt or graphs)
     arguments = "".join(f", {name}={value!r}" for name, value in more.items())
     made = f"mdidm.MPNN.random({data}, {aggregation!r}, {depth}, seed{arguments})"
     switch = {name: value for name, it in place.switches.items() if (value := it.get()) != "same"}

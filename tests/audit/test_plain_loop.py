@@ -9,9 +9,8 @@ import pytest
 import mdidm
 from mdidm._audit import _runner
 from mdidm._audit._arrays import EditableTensors
-from mdidm._audit._rule import Rule
 from mdidm._audit._sets import ThreatModel, every_set
-from mdidm._models import TorchModel, prepare
+from mdidm._models import DecisionRule, TorchModel, prepare
 from tests.audit.subjects import (
     LAYERS,
     Data,
@@ -124,7 +123,7 @@ def test_edited_arrays_are_the_tensors_of_the_perturbed_graph(directed):
 class Reaching(TorchModel):
     """Two layers of any of these kinds reach no further than three hops."""
 
-    reach = 3
+    receptive_field = 3
 
 
 def node_subject(layer, n=40, directed=False):
@@ -138,7 +137,7 @@ def wrap(request, monkeypatch):
     monkeypatch.setattr(_runner, "LARGE", 0)
     if request.param == "within reach":
         return Reaching
-    return type("Unknown", (TorchModel,), {"reach": None})
+    return type("Unknown", (TorchModel,), {"receptive_field": None})
 
 
 @pytest.mark.parametrize("layer", LAYERS)
@@ -181,7 +180,7 @@ def test_every_set_gives_the_same_output_within_reach_as_on_the_whole_graph(laye
         sets = threat.allowed(edits, sets[rng.permutation(len(sets))[:1500]], None)
         request = _runner.Request(np.array([0]), sets)
         before = model.node_outputs(graphs[0])[[node]]
-        cases = _runner.Cases([edits], np.array([[node]]), before, Rule())
+        cases = _runner.Cases([edits], np.array([[node]]), before, DecisionRule())
         near, whole = (_runner.Runner(model, cases, _runner.BATCHED) for _ in range(2))
         assert near.reach == (3 if layer == "GCN" else 2)
         whole.reach = None
@@ -253,7 +252,7 @@ def test_a_batch_that_misleads_only_about_a_later_graph_is_noticed():
 
 def test_a_wrong_reach_is_noticed():
     net, data = node_subject("GCN")
-    report = audit(type("Short", (TorchModel,), {"reach": 1})(net), data)
+    report = audit(type("Short", (TorchModel,), {"receptive_field": 1})(net), data)
     assert_equal_verdicts(report, *plain_loop(net, data, ["drop-edge"], 1), way=_runner.SINGLY)
 
 
@@ -292,7 +291,7 @@ def test_copies_around_a_hub_are_merged_only_if_they_are_alike():
     torch.manual_seed(0)
     net, rows = nn.GCN(3, 8, 2, 3), []
     model = mdidm.pyg_model(net)
-    assert model.reach == 3
+    assert model.receptive_field == 3
     run = model.run
     model.run = lambda union, *more: rows.append(union.n_nodes) or run(union, *more)
     audit(model, graph)

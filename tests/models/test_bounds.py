@@ -24,7 +24,7 @@ def assert_bounded(model, graphs):
     outputs, bounds = model.outputs(graphs), model.bounds(graphs)
     gaps = cdist(outputs, outputs)
     assert (gaps <= bounds * (1 + 1e-9) + 1e-11).all()
-    slope = model.slope(model.metric, graphs)
+    slope = model.lipschitz_constant(model.metric, graphs)
     if model._design.law.relations != "separate":
         assert slope is not None
     if slope is not None:
@@ -82,7 +82,7 @@ def test_a_slope_is_claimed_only_where_it_holds(aggregation):
     outputs, claimed = model.outputs(graphs), []
     others = [mdidm.TMD(3, epsilon=0.2), mdidm.TMD(epsilon=0), mdidm.DIDM(3, mass_penalty=0.05)]
     for metric in [*SETTINGS, *others, model.metric.at_depth(1)]:
-        if (slope := model.slope(metric, graphs)) is not None:
+        if (slope := model.lipschitz_constant(metric, graphs)) is not None:
             claimed.append(metric)
             limits = slope * mdidm.pairwise(graphs, metric=metric)
             assert (cdist(outputs, outputs) <= limits * (1 + 1e-9) + 1e-11).all()

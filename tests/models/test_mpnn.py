@@ -81,7 +81,7 @@ def test_a_network_that_reads_by_position_claims_no_slope_where_names_disagree()
     h = Graph(EDGE, [[0, 1], [0, 1]], feature_names=["b", "a"])
     model = MPNN.random(2)
     assert mdidm.distance(g, h) == 0 < np.linalg.norm(model(g) - model(h)) <= model.bound(g, h)
-    assert model.slope(mdidm.MeanDIDM(), [g, h]) is None
+    assert model.lipschitz_constant(mdidm.MeanDIDM(), [g, h]) is None
 
 
 @pytest.mark.parametrize("kind", [{"edge_features": True}, {"relations": "separate"}])

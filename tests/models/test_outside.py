@@ -18,7 +18,7 @@ def on_graph_3(bad):
 @pytest.mark.parametrize(
     ("bad", "message"),
     [
-        (lambda g: 1 / 0, "failed on graph 3 .*ZeroDivisionError"),
+        (lambda g: 1 / 0, r"failed on graph 3\b.*ZeroDivisionError"),
         (lambda g: [np.nan, 0], "NaN on graph 3"),
         (lambda g: [np.inf, 0], "infinite .* on graph 3"),
         (lambda g: g.features, r"shape \(8, 2\) on graph 3"),

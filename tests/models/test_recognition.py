@@ -252,7 +252,10 @@ def test_pygs_ready_made_models(kind, options):
         f"body.convs.{k}" for k in range(3)
     ]
     nodes = pyg_model(body)
-    assert (nodes.depth, nodes.reach) == (3, 3 + (kind is pyg.GCN)) and nodes.answers_nodes([G])
+    assert (nodes.depth, nodes.receptive_field) == (
+        3,
+        3 + (kind is pyg.GCN),
+    ) and nodes.answers_nodes([G])
     with pytest.raises(InputError, match="does not pool"):
         nodes.bound(G, H)
     assert body.training
@@ -324,7 +327,7 @@ def in_place(x, batch):
 )
 def test_any_other_model_names_what_prevents_a_proof(body, after, named):
     model = pyg_model(Pooled(body() if body else pyg.SAGEConv(2, 2), *[after] * bool(after)))
-    assert (model.depth, model.metric, model.reach) == (None, None, None)
+    assert (model.depth, model.metric, model.receptive_field) == (None, None, None)
     with pytest.raises(InputError, match=named):
         model.bound(G, H)
     assert model(G).size and model.misfit(mdidm.TMD(), [G]) is None

@@ -66,7 +66,7 @@ class TracedModel(TorchModel):
         return None if isinstance(stack := self._stack, str) else stack.depth
 
     @property
-    def reach(self) -> int | None:
+    def receptive_field(self) -> int | None:
         return None if isinstance(stack := self._stack, str) else stack.reach
 
     @property

@@ -8,7 +8,7 @@ from mdidm._charts import ACCENT, distance_colour
 from mdidm._distances import Metric, law_entries, pair_needs
 from mdidm._errors import InputError
 from mdidm._graphs import Graph
-from mdidm._models import MPNN, NORM, Model, law_among
+from mdidm._models import MPNN, NORM, Model, mean_options_among
 from mdidm._params import SEED
 from mdidm._text import number
 from mdidm._ui import (
@@ -40,7 +40,7 @@ def _linked(g: Graph, h: Graph, metric: Metric) -> tuple[MPNN, str]:
     params = {"own": NORM, "neighbours": replace(NORM, default=0.5), "seed": SEED}
     own, neighbours, seed = (Setting.of(f"network.{k}", p).get() for k, p in params.items())
     design = {"depth": metric.depth, "seed": seed, "norm": (own, neighbours)}
-    design |= law_among([metric], "mean", [g, h])
+    design |= mean_options_among([metric], "mean", [g, h])
     code = f"model = mdidm.MPNN.random([a, b], **{design!r})\n"
     return cached(MPNN.random, [g, h], **design), code
 

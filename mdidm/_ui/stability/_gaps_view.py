@@ -126,7 +126,7 @@ def gaps(lab: Lab) -> None:
     """The view."""
     asked = Question.of(lab, "gaps")
     network, model, pairs = asked.network, asked.paired, asked.pairs
-    if lab.kind == "central" and not model.doubted:
+    if lab.kind == "central" and model.is_invariant:
         _demonstration(lab)
     arguments = model, lab.graphs, lab.metrics
     seconds = partial(_seconds, lab, model, pairs)

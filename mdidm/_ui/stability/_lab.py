@@ -159,13 +159,13 @@ class Lab:
         if not place or verdict.graph.n_nodes <= _WHOLE or has_derived_features(verdict.graph):
             self.compare((index, ()), (index, verdict.steps), place, own)
             return
-        hops = model.reach or own.depth
+        hops = model.receptive_field or own.depth
         part, steps = verdict.neighbourhood(hops)
         name = f"Within {count(hops, 'hop')} of {verdict.name}"
         digest = workspace().add(Collection([part.replace(name=name)], name=name))
         recipe = of_source({"digest": digest, "index": 0})
         # The prediction is that on the whole graph only if nothing beyond the part can reach it.
-        use_model(place, shown=model.reach is not None)
+        use_model(place, shown=model.receptive_field is not None)
         show_in_compare(recipe, check_recipe(recipe | {"steps": steps}), *self._shown_metrics(own))
 
     def _shown_metrics(self, own: Metric | None) -> Sequence[Metric]:

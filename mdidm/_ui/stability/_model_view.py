@@ -45,7 +45,11 @@ def about_model(lab: Lab) -> None:
         shown.append(
             NumberTile("The distance that fits", metric.title, fits, distance_colour(metric.name))
         )
-    slope = None if metric is None else compute("The bound", model.slope, metric, lab.graphs)
+    slope = (
+        None
+        if metric is None
+        else compute("The bound", model.lipschitz_constant, metric, lab.graphs)
+    )
     if model.why_unbounded:
         proven, why = "none", model.why_unbounded
     elif slope is None:

@@ -124,5 +124,5 @@ def ratio_errors(
     gap = np.linalg.norm(model.outputs(copies) - model(g), axis=1)
     divisors = np.reshape(found, (len(copies), len(settings), 3)).T
     quotients = np.divide(gap, divisors, out=np.full(divisors.shape, np.inf), where=divisors > 0)
-    regs, proven = tuple(each.reg for each in settings), model.slope(law, [g, *copies])
+    regs, proven = tuple(each.reg for each in settings), model.lipschitz_constant(law, [g, *copies])
     return RatioErrors(regs, settings.index(own), proven, np.array(distances), gap, *quotients)

@@ -10,7 +10,7 @@ from mdidm._distances import USUAL, Metric, resolve
 from mdidm._errors import InputError
 from mdidm._generators import below, stream
 from mdidm._graphs import Collection
-from mdidm._models import Ensemble, law_among
+from mdidm._models import Ensemble, mean_options_among
 from mdidm._params import SEED
 from mdidm._recipes import Recipe, from_recipe, generated
 from mdidm._types import Floats
@@ -95,10 +95,14 @@ def demonstration(
     distances = {metric.name: trial.distances(metric) for metric in chosen}
     gaps, slopes = {}, {}
     for aggregation, fitting in _FITTING.items():
-        law = law_among(chosen, aggregation, graphs)
+        law = mean_options_among(chosen, aggregation, graphs)
         networks = Ensemble.random(graphs, aggregation, chosen[0].depth, draw, **law)
         gaps[aggregation] = trial.gaps(networks.outputs(graphs, trial.ids))
-        proven = (networks.slope(metric, graphs) for metric in chosen if metric.name == fitting)
+        proven = (
+            networks.lipschitz_constant(metric, graphs)
+            for metric in chosen
+            if metric.name == fitting
+        )
         slopes[aggregation] = next(proven, None)
     column = STATISTICS.index("spearman")
     table = [

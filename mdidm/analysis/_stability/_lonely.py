@@ -8,7 +8,7 @@ import numpy as np
 
 from mdidm._distances import MeanDIDM
 from mdidm._graphs import as_graph
-from mdidm._models import Ensemble, law_of
+from mdidm._models import Ensemble, mean_options
 from mdidm._perturbations import Step, after_steps
 from mdidm._text import number
 from mdidm._types import Floats, Progress, part_of
@@ -99,7 +99,7 @@ def lonely_node(
     graphs = [alone, *(after_steps(alone, [join])[0] for join in joins)]
     trial, distances, gaps = against_first(graphs, [""] * len(graphs)), {}, {}
     for k, (title, metric) in enumerate(laws.items()):
-        networks = Ensemble.random(graphs, "mean", depth, 0, **law_of(metric, graphs))
+        networks = Ensemble.random(graphs, "mean", depth, 0, **mean_options(metric, graphs))
         gaps[title] = trial.gaps(networks.outputs(graphs, trial.ids))
         part = part_of(progress, k / len(laws), (k + 1) / len(laws))
         distances[title] = trial.distances(metric, part)

@@ -67,7 +67,9 @@ def stability(
     1.0
     """
     edits = perturbation is not None
-    subject, every = prepare(model, graphs, transform, forward, fixed_features, edits=edits)
+    subject, every = prepare(
+        model, graphs, transform, forward, fixed_features, edits=edits, strict=strict
+    )
     chosen = chosen_metrics(subject, every, metrics, depth)
     if perturbation is None and strength is not None:
         raise InputError("A strength needs a perturbation.")
@@ -95,7 +97,7 @@ def stability(
             **dict(zip(STATISTICS, agreement.statistics().tolist(), strict=True)),
             largest_ratio=agreement.largest_ratio,
             intervals={key: (low, high) for key, (low, high) in zip(STATISTICS, ends, strict=True)},
-            proven_ratio=subject.slope(metric, trial.graphs),
+            proven_ratio=subject.lipschitz_constant(metric, trial.graphs),
             zero_pairs=int((found == 0).sum()),
             unexplained_pairs=int(moved[found == 0].sum()),
             misfit=subject.misfit(metric, trial.graphs),
@@ -160,7 +162,7 @@ def chosen_metrics(
 
 def _run(model: Model, trial: Trial, progress: Progress | None) -> tuple[Floats, str | None]:
     """The outputs, and what shows that the model is no function of the graph, if anything does."""
-    if not model.doubted:
+    if model.is_invariant:
         return model.outputs(trial.graphs, trial.ids, progress), None
     probed = Probed.of(trial)
     outputs = model.outputs(probed.graphs, probed.ids, progress)
