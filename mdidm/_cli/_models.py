@@ -17,7 +17,15 @@ from mdidm._cli._outputs import Outputs, add_output_flag, printable, reporting, 
 from mdidm._distances import METRICS, USUAL, accepting
 from mdidm._errors import InputError
 from mdidm._graphs import Collection, are_molecules
-from mdidm._models import MPNN, READOUT_OF, Model, TorchModel, as_model, law_among, load_callable
+from mdidm._models import (
+    MPNN,
+    READOUT_OF,
+    Model,
+    TorchModel,
+    as_model,
+    load_callable,
+    mean_options_among,
+)
 from mdidm._params import Param
 from mdidm._perturbations import PERTURBATIONS
 from mdidm._text import count, listed, number, shown
@@ -227,7 +235,7 @@ def _measure(arguments: Namespace, graphs: Collection) -> Stability:
     metrics = _inputs.chosen_metrics(arguments, accepting(graphs))
     if model is None:
         aggregation = arguments.network or "mean"
-        settings = law_among(metrics, aggregation, graphs)
+        settings = mean_options_among(metrics, aggregation, graphs)
         model = MPNN.random(graphs, aggregation, arguments.depth, arguments.seed, **settings)
     if not arguments.set:  # a name can then stand for the model's own settings
         metrics = arguments.metric
