@@ -1,6 +1,7 @@
 """Type aliases used across the package."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from itertools import pairwise
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -20,3 +21,9 @@ def part_of(progress: Progress | None, start: float, stop: float) -> Progress | 
     if progress is None:
         return None
     return lambda done: progress(start + done * (stop - start))
+
+
+def split_progress(progress: Progress | None, work: Sequence[float]) -> list[Progress | None]:
+    """Return a callback for each step of a job, given the steps' amounts of work."""
+    marks = np.cumsum([0, *work]) / (sum(work) or 1)
+    return [part_of(progress, start, stop) for start, stop in pairwise(marks.tolist())]

@@ -31,12 +31,10 @@ from mdidm._distances._estimate import (
 from mdidm._distances._explain import (
     BLANK,
     UNMATCHED,
-    ColourPart,
-    EuclideanPart,
-    ExplainedCost,
     Part,
     PreviousPart,
     TransportPart,
+    VectorPart,
     explain,
 )
 from mdidm._distances._mean_didm import MeanDIDM, without_relation_columns
@@ -52,7 +50,7 @@ from mdidm._distances._metric import (
 )
 from mdidm._distances._nearest import NeighbourSearch, nearest, nearest_distinct
 from mdidm._distances._nodes import node_distances
-from mdidm._distances._pair import Comparison, Costs, Pair, compare, distance
+from mdidm._distances._pair import Comparison, Pair, compare, distance
 from mdidm._distances._pairwise import fill, pairwise, restore
 from mdidm._distances._registry import METRICS, USUAL, accepting, resolve
 from mdidm._distances._tiles import Tiling
@@ -82,13 +80,9 @@ __all__ = [
     "Batch",
     "Checkpoint",
     "ColourClasses",
-    "ColourPart",
     "Comparison",
-    "Costs",
     "EdgeSubset",
     "EuclideanCost",
-    "EuclideanPart",
-    "ExplainedCost",
     "MeanDIDM",
     "Metric",
     "MetricInfo",
@@ -103,6 +97,7 @@ __all__ = [
     "Tiling",
     "TransportCost",
     "TransportPart",
+    "VectorPart",
     "WLHistogram",
     "accepting",
     "bracket",

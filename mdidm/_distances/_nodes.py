@@ -95,7 +95,7 @@ def node_distances(
     table = _recursion.last_table(refinement.recurrence, row_axes, column_axes, meter)
     meter.finish()
     at = (
-        refinement.positions(row_axes[-1], top, mine),
-        refinement.positions(column_axes[-1], top, theirs),
+        refinement.positions(row_axes, top, mine),
+        refinement.positions(column_axes, top, theirs),
     )
     return table[np.ix_(*at)]

@@ -92,14 +92,11 @@ class Costs(Sequence[Floats]):
     """D_0 … D_depth. A layer is stored by node class, and expanded each time it is read."""
 
     def __init__(self, layers: Sequence[tuple[Floats, Ints, Ints]]) -> None:
-        self._layers = tuple(layers)
-
-    def by_class(self, t: int) -> tuple[Floats, Ints, Ints]:
-        """Return D_t as a table between node classes, and each node's row and column in it."""
-        return self._layers[t]
+        #: For each layer: the table between classes, and each node's row and column in it.
+        self.by_class = tuple(layers)
 
     def __len__(self) -> int:
-        return len(self._layers)
+        return len(self.by_class)
 
     @overload
     def __getitem__(self, t: int) -> Floats: ...
@@ -107,8 +104,8 @@ class Costs(Sequence[Floats]):
     def __getitem__(self, t: slice) -> "Costs": ...
     def __getitem__(self, t: int | slice) -> "Floats | Costs":
         if isinstance(t, slice):
-            return Costs(self._layers[t])
-        table, rows, columns = self._layers[t]
+            return Costs(self.by_class[t])
+        table, rows, columns = self.by_class[t]
         require_memory(8.0 * len(rows) * len(columns), "This cost matrix", "Use smaller graphs.")
         return table[np.ix_(rows, columns)]
 
@@ -133,7 +130,7 @@ class Comparison:
 
     distance: float
     metric: Metric
-    costs: Sequence[Floats] = field(repr=False)
+    costs: Costs = field(repr=False)
     plan: Sparse = field(repr=False)
     rows: Ints = field(repr=False)
     columns: Ints = field(repr=False)
@@ -167,8 +164,8 @@ class Pair:
             [
                 (
                     table,
-                    refinement.positions(rows[t], t, refinement.nodes(0)),
-                    refinement.positions(columns[t], t, refinement.nodes(1)),
+                    refinement.positions(rows, t, refinement.nodes(0)),
+                    refinement.positions(columns, t, refinement.nodes(1)),
                 )
                 for t, table in enumerate(_recursion.tables(self.recurrence, rows, columns, meter))
             ]
@@ -179,7 +176,7 @@ class Pair:
         costs = self.costs(meter)
         refinement = self.refinement
         rule = _recursion.placed(self.recurrence.final, self.rows.axes[-1], self.columns.axes[-1])
-        table, row_classes, column_classes = costs.by_class(-1)
+        table, row_classes, column_classes = costs.by_class[-1]
         problem = dense_problem(table, rule, self.rows.graphs, 0, self.columns.graphs, 0)
         by_class = solve_plan(problem, meter)
         rows, columns = (refinement.batch.index[refinement.nodes(graph)] for graph in (0, 1))

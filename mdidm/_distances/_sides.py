@@ -64,9 +64,9 @@ class ColourRefinement:
             "Use smaller or sparser graphs.",
         )
         self.batch = batch = metric._batch(graphs)
-        self.laws = metric._distributions(batch)
+        self.distributions = metric._distributions(batch)
         self.levels: list[ColourClasses] = []
-        for level in refine(batch, self.laws, metric.depth):
+        for level in refine(batch, self.distributions, metric.depth):
             self.levels.append(level)
             if progress is not None:
                 progress(len(self.levels) / (metric.depth + 1))
@@ -77,7 +77,7 @@ class ColourRefinement:
         self._totals = np.ones(len(graphs))
         if rule.kind == BALANCED:
             self._totals = np.add.reduceat(self._weights, batch.start[:-1])
-        layers = [metric._layer(t, len(self.laws)) for t in range(1, metric.depth + 1)]
+        layers = [metric._layer(t, len(self.distributions)) for t in range(1, metric.depth + 1)]
         self.recurrence = Recurrence(tuple(map(tuple, [metric._first_layer(), *layers])), rule)
 
     def final_masses(self, graph: int) -> Floats:
@@ -89,9 +89,9 @@ class ColourRefinement:
         real = self.batch.nodes_of(graph)
         return np.append(real, self.batch.blank) if self.has_blank else real
 
-    def positions(self, axis: Axis, t: int, nodes: Ints) -> Ints:
+    def positions(self, axes: Sequence[Axis], t: int, nodes: Ints) -> Ints:
         """Return where the classes of these nodes lie on an axis of layer `t`."""
-        return np.searchsorted(axis.classes, self.levels[t].of_node[nodes])
+        return np.searchsorted(axes[t].classes, self.levels[t].of_node[nodes])
 
     def side(self, graphs: Ints) -> TableSide:
         """Return these graphs of the batch as the rows or the columns of every table."""
@@ -101,7 +101,7 @@ class ColourRefinement:
         nodes = ranges(first, sizes)
         owner = np.repeat(np.arange(len(graphs)), sizes)
         axes = self.axes(nodes, top)
-        atom = self.positions(axes[-1], top, nodes)
+        atom = self.positions(axes, top, nodes)
         return TableSide(axes, merged(owner, atom, self._weights[nodes], self._totals[graphs]))
 
     def first_alike(self, graphs: Ints) -> Ints:

@@ -67,7 +67,7 @@ def faint_edge(weight: float, remedy: str) -> FaintEdge:
     )
     moved = explain(g, joined(ISOLATED, weight).graph, metric, 1, ISOLATED, ISOLATED).parts[-1]
     assert isinstance(moved, TransportPart)
-    return FaintEdge(isolated, inside, float(moved.column_mass[moved.columns == PARTNER].sum()))
+    return FaintEdge(isolated, inside, float(moved.mass[moved.columns == PARTNER].sum()))
 
 
 def _graphs(weight: float) -> Figure:

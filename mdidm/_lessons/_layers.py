@@ -71,8 +71,7 @@ def worked(layer: int, i: int, j: int) -> Worked:
     comparison = compare(A.graph, B.graph, metric)
     own, moved = explain(A.graph, B.graph, metric, layer, i, j).parts
     assert isinstance(moved, TransportPart)
-    inner = zip(moved.plan.row, moved.plan.column, moved.plan.mass, moved.costs, strict=True)
-    neighbours = [Match(moved.rows[u], moved.columns[v], mass, cost) for u, v, mass, cost in inner]
+    neighbours = list(map(Match, moved.rows, moved.columns, moved.mass, moved.costs))
     plan = comparison.plan.tocoo()
     outer = zip(plan.row, plan.col, plan.data, strict=True)
     final = [Match(u, v, mass, comparison.costs[-1][u, v]) for u, v, mass in outer]

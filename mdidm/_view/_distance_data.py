@@ -9,11 +9,10 @@ import numpy as np
 from mdidm._charts import distance_colour
 from mdidm._distances import (
     METRICS,
-    ColourPart,
     Metric,
     Part,
     PreviousPart,
-    TransportPart,
+    VectorPart,
     compare,
     explain,
     zero_reason,
@@ -89,10 +88,9 @@ def solved(g: Graph, h: Graph, metric: Metric, progress: Progress | None = None)
 def _part_data(part: Part) -> dict[str, Any]:
     if isinstance(part, PreviousPart):
         return {"kind": "own", "layer": part.layer}
-    if not isinstance(part, TransportPart):
-        return {"kind": "colours" if isinstance(part, ColourPart) else "features"}
-    plan = part.plan
-    moves = np.column_stack([part.rows[plan.row], part.columns[plan.column], plan.mass, part.costs])
+    if isinstance(part, VectorPart):
+        return {"kind": part.kind}
+    moves = np.column_stack([part.rows, part.columns, part.mass, part.costs])
     more = {"weight": part.weight, "relation": part.relation, "moves": moves.tolist()}
     return {"kind": "neighbours", **more}
 

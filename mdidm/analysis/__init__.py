@@ -25,10 +25,9 @@ from mdidm.analysis._collection._report import DatasetReport, dataset_report
 from mdidm.analysis._collection._scores import Scores, cross_validate
 from mdidm.analysis._collection._shift import Shift, shift
 from mdidm.analysis._pair._breakdown import CostBreakdown, take_apart
-from mdidm.analysis._pair._growth import Growth, growth
 from mdidm.analysis._pair._network import HiddenStates, SeparatingNetwork, hidden_states, separation
 from mdidm.analysis._pair._overview import OrderedNodes, Overview, overview
-from mdidm.analysis._pair._yardstick import Yardstick, yardstick
+from mdidm.analysis._pair._scale import Growth, Yardstick, growth, yardstick
 from mdidm.analysis._stability._demonstration import Demonstration, demonstration
 from mdidm.analysis._stability._fragility import Fragility, fragility
 from mdidm.analysis._stability._lonely import LonelyNode, lonely_node

@@ -7,15 +7,19 @@ from mdidm._audit import (
     plot_harm as harm,
     plot_margins as margins,
 )
+from mdidm.analysis._pair._breakdown import plot_cell as cell
+from mdidm.analysis._pair._figures import plot_graph as graph
+from mdidm.analysis._pair._network import (
+    plot_hidden_states as hidden_states,
+    plot_separation as separation,
+)
+from mdidm.analysis._pair._overview import plot_costs as costs, plot_plan as plan
+from mdidm.analysis._pair._scale import plot_growth as growth, plot_yardstick as yardstick
 from mdidm.plots._accuracy._charts import approximation_sweep, ratio_errors, run_times
 from mdidm.plots._collection._learning import clustering, cover, cover_bound, retrieval, scores
 from mdidm.plots._collection._map import embedding, shepard
 from mdidm.plots._collection._matrices import distance_matrix, rank_agreement
 from mdidm.plots._collection._shift import shift, shift_errors, shift_gaps
-from mdidm.plots._pair._cell import cell
-from mdidm.plots._pair._costs import costs, growth, plan, yardstick
-from mdidm.plots._pair._graph import graph
-from mdidm.plots._pair._network import hidden_states, separation
 from mdidm.plots._stability._fragility_charts import edit_bounds, fragility
 from mdidm.plots._stability._gap_charts import demonstration, stability, stability_pair, training
 from mdidm.plots._stability._sweep_charts import lonely_node, sweep

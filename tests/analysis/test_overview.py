@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 
 import mdidm
-from mdidm import analysis, generate
+from mdidm import analysis, generate, plots
 from mdidm._distances import is_zero, normalised_degrees, zero_reason
 from mdidm._perturbations import apply_perturbation
-from mdidm.analysis._pair._overview import MOST
+from mdidm.analysis._pair._overview import MAX_CELLS, _bars
 from tests.random_graphs import SETTINGS, describe, random_graph
 
 
@@ -20,17 +20,19 @@ def test_an_overview_is_the_comparison_in_another_order(metric):
         at = np.ix_([*map(rows.index, view.rows.nodes)], [*map(columns.index, view.columns.nodes)])
         for mine, theirs in zip(view.layers, result.costs, strict=True):
             np.testing.assert_allclose(mine, theirs[at])
-        i, j, mass, paid = view.flows()
-        np.testing.assert_allclose(mass, result.plan.toarray()[at][i, j])
-        np.testing.assert_allclose(paid, mass * result.costs[-1][at][i, j])
+        i, j = [*map(rows.index, view.moves[:, 0])], [*map(columns.index, view.moves[:, 1])]
+        np.testing.assert_allclose(view.mass, result.plan.toarray()[i, j])
+        np.testing.assert_allclose(view.paid, view.mass * result.costs[-1][i, j])
         assert view.to_frame()["mass × cost"].sum() == pytest.approx(result.distance)
 
 
 def test_a_large_matrix_is_averaged_over_runs_of_nodes():
-    g, h = (generate("path", seed=seed, nodes=2 * MOST, features="random") for seed in (0, 1))
+    g, h = (generate("path", seed=seed, nodes=2 * MAX_CELLS, features="random") for seed in (0, 1))
     result = mdidm.compare(g, h)
     view = analysis.overview(result)
-    blocks = result.costs[2][np.ix_(view.rows.nodes, view.columns.nodes)].reshape(MOST, 2, MOST, 2)
+    blocks = result.costs[2][np.ix_(view.rows.nodes, view.columns.nodes)].reshape(
+        MAX_CELLS, 2, MAX_CELLS, 2
+    )
     np.testing.assert_allclose(view.layers[2], blocks.mean(axis=(1, 3)))
     paid = (result.plan.toarray() * result.costs[2]).sum(axis=1)
     np.testing.assert_allclose(view.shares(0), paid / result.distance)
@@ -40,25 +42,25 @@ def test_a_large_plan_is_summed_over_groups_of_one_category():
     g, h = (generate("block-model", seed=1, nodes=n, blocks=3, p=0.1, q=0.02) for n in (200, 211))
     result = mdidm.compare(g, h, "tmd", 1)
     view = analysis.overview(result)
-    i, j, mass, paid = view.flows()
-    assert len(mass) <= 12 * 12 and paid.sum() == pytest.approx(result.distance)
+    sankey = plots.plan(view).data[-1]
+    link = sankey.link
+    paid = [float(text.rpartition("= ")[2]) for text in link.customdata]
+    assert len(paid) <= 12 * 12 and sum(paid) == pytest.approx(result.distance, rel=1e-3)
+    (left, names), (right, _) = _bars(g, view.rows.nodes), _bars(h, view.columns.nodes)
     plan = result.plan.toarray()
-    for a, b, moved in zip(i, j, mass, strict=True):
-        rows, columns = (
-            view.rows.nodes[view.rows.groups == a],
-            view.columns.nodes[view.columns.groups == b],
-        )
+    for a, b, moved in zip(link.source, link.target, link.value, strict=True):
+        rows, columns = np.flatnonzero(left == a), np.flatnonzero(right == b - len(names))
         assert moved == pytest.approx(plan[np.ix_(rows, columns)].sum())
         if len(rows) > 1:
             (block,) = set(g.features[rows].argmax(axis=1))
-            assert view.rows.group_names[a] == f"{len(rows)} × block={block}"
+            assert sankey.node.label[a] == f"{len(rows)} × block={block}"
 
 
 def test_growth_uses_each_depths_own_pascal_weights():
     g, h = (generate(name, nodes=4, features="constant") for name in ("cycle", "complete"))
     found = analysis.growth(g, h, "tmd", 3)
     assert found.to_frame()["value"].tolist() == pytest.approx([0, 4, 28, 148])
-    assert found.summary == "Above 0 from depth 1 on. The last round multiplies it by 5.29."
+    assert found.summary == "Above 0 from depth 1 on. The last layer multiplies it by 5.29."
 
 
 @pytest.mark.parametrize("metric", SETTINGS, ids=describe)
@@ -78,12 +80,12 @@ def test_a_yardstick_holds_the_distances_of_a_sample_or_to_rewired_copies():
     whole = analysis.yardstick(graphs, depth=0)
     assert whole.distances.tolist() == every
     assert whole.share_below(every[33]) == 0.5
-    assert whole.place(2 * np.median(every)).startswith("2 × the median (")
+    assert whole.median == np.median(every)
     some = analysis.yardstick(graphs, depth=0, sample=4)
     assert len(some.distances) == 6 and set(some.distances) < set(every)
     lone = generate("block-model")
     assert analysis.yardstick(lone, sample=3).distances.min() > 0
-    assert analysis.yardstick(lone, depth=0, sample=3).place(1).startswith("No scale")
+    assert not analysis.yardstick(lone, depth=0, sample=3).distances.any()
 
 
 G = generate("block-model")

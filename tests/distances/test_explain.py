@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import mdidm
-from mdidm._distances._explain import UNMATCHED, TransportPart, explain
+from mdidm._distances._explain import UNMATCHED, TransportPart, VectorPart, explain
 from tests.random_graphs import SETTINGS, describe, random_graph
 
 
@@ -20,10 +20,10 @@ def test_the_parts_of_a_cell_add_up_to_it_and_lead_to_the_layer_below(metric):
             assert cell.value == expected
             assert sum(part.value for part in cell.parts) == expected
             for part in cell.parts:
-                if isinstance(part, TransportPart) and not part.rule.tag_cost:
-                    assert part.plan.mass @ part.costs == pytest.approx(part.plan.value)
-                    ends = part.rows[part.plan.row], part.columns[part.plan.column]
-                    for u, v, cost in zip(*ends, part.costs, strict=True):
+                if isinstance(part, VectorPart):
+                    assert (part.vectors[0] != part.vectors[1]).any() == (part.value > 0)
+                if isinstance(part, TransportPart) and not getattr(metric, "edge_cost", 0):
+                    for u, v, cost in zip(part.rows, part.columns, part.costs, strict=True):
                         if UNMATCHED in (u, v):
                             assert cost == metric.mass_penalty
                         else:

@@ -14,11 +14,16 @@ def test_the_figures_of_a_comparison_hold_its_numbers(metric):
     result = mdidm.compare(g, h, metric)
     for trace, costs in zip(plots.costs(result).data, result.costs, strict=True):
         np.testing.assert_allclose(np.sort(trace.z, None), np.sort(costs, None), 1e-6, 1e-9)
-    paid = [float(text.rpartition("= ")[2]) for text in plots.plan(result).data[-1].hovertext]
+    paid = [float(text.rpartition("= ")[2]) for text in plots.plan(result).data[-1].link.customdata]
     assert sum(paid) == pytest.approx(result.distance, rel=1e-3)
     for layer in range(metric.depth + 1):
         cell = analysis.take_apart(g, h, metric, layer, result.rows[0], result.columns[0])
-        assert plots.cell(cell).data or "nothing to move" in cell.summary
+        drawn, frame = plots.cell(cell).data[-1], cell.to_frame()
+        if drawn.type == "sankey":
+            assert sorted(drawn.link.value) == sorted(frame["mass"][: len(drawn.link.value)])
+        else:
+            assert frame.empty and list(drawn.y) == cell.parts[-1].vectors[1].tolist()
+        assert f"at layer {layer}" in cell.summary
 
 
 def test_increments_add_up_to_the_last_layer():

@@ -1,124 +1,112 @@
 """A comparison reduced to what a figure shows: ordered, and summarised where it is large."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from mdidm._charts import averaged, bin_of, colour_by_features, node_labels, node_orders
-from mdidm._distances import BLANK, Comparison, Costs, Metric, feature_scale
+from mdidm import _charts as charts
+from mdidm._charts import Figure, node_labels
+from mdidm._distances import BLANK, Comparison, Metric, is_zero
 from mdidm._errors import InputError
 from mdidm._graphs import Graph
-from mdidm._text import NOISE, number
+from mdidm._params import Param
+from mdidm._results import Result, data_frame
+from mdidm._text import number
 from mdidm._types import Floats, Ints
+from mdidm.analysis._pair._figures import heatmap_grid, plan_figure
 
 #: A matrix with more rows or columns than this is shown as averages over runs of nodes.
-MOST = 100
-#: The plan of a graph with more nodes than this is shown between groups of nodes.
-_SINGLE, _GROUPS = 40, 8
+MAX_CELLS = 100
+#: The plan of a graph with more nodes than this is shown between about so many groups of nodes.
+_MAX_BARS = 40
+_GROUPS = 8
 
 
 @dataclass(frozen=True, eq=False)
 class OrderedNodes:
-    """One graph's nodes along an axis of the heatmaps, and along a side of the plan.
+    """One graph's nodes in the order of the heatmaps.
 
     Attributes
     ----------
-    nodes : in drawing order; the blank, -1, is last
-    bins, bin_names : the row or column of the heatmaps for each of `nodes`, and their names
-    groups, group_names : the bar of the plan for each of `nodes`, and their names
+    nodes : ndarray of int
+        The blank, -1, is last.
+    bin_names : list of str
+        The name of each row or column. Past 100 nodes, it is the rank of a run's first node.
     """
 
     nodes: Ints
-    bins: Ints
     bin_names: list[str]
-    groups: Ints
-    group_names: list[str]
 
-    @property
-    def binned(self) -> bool:
-        """Whether a row or column of the heatmaps is the average over several nodes."""
-        return len(self.nodes) > len(self.bin_names)
-
-    @property
-    def grouped(self) -> bool:
-        """Whether a bar of the plan stands for several nodes."""
-        return len(self.nodes) > len(self.group_names)
-
-    def places(self, nodes: Any) -> Ints:
-        """Where these nodes are in the order."""
-        order = np.argsort(self.nodes)
-        return np.asarray(order[np.searchsorted(self.nodes, nodes, sorter=order)])
+    @classmethod
+    def of(cls, graph: Graph, nodes: Ints) -> "OrderedNodes":
+        """Name these nodes of a graph, or their runs."""
+        if len(nodes) <= MAX_CELLS:
+            return cls(nodes, node_labels(graph, nodes))
+        first = np.unique(charts.bin_of(len(nodes), MAX_CELLS), return_index=True)[1]
+        return cls(nodes, list(map(str, first)))
 
 
-def ordered_nodes(graph: Graph, nodes: Ints) -> OrderedNodes:
-    """Bins are equal runs of `nodes`. So are groups, but none spans two of a few categories."""
-    n, bins = len(nodes), bin_of(len(nodes), MOST)
-    names = node_labels(graph, nodes)
-    bin_names = names if n <= MOST else list(map(str, np.unique(bins, return_index=True)[1]))
-    if n <= _SINGLE:
-        return OrderedNodes(nodes, bins, bin_names, bins, names)
-    colouring = colour_by_features([graph])
-    few = 1 < len(colouring.listed()) <= _GROUPS
-    kinds = colouring.values[0][nodes].astype(int) if few else np.full(n, -1)
-    keys = np.column_stack([nodes == BLANK, kinds, bin_of(n, _GROUPS)])
-    _, first, groups, sizes = np.unique(keys, True, True, True, axis=0)
-    group_names = [
-        names[k]
-        if size == 1
-        else f"{size:,} × {colouring.categories[kinds[k]] if kinds[k] >= 0 else 'node'}"
-        for k, size in zip(first.tolist(), sizes.tolist(), strict=True)
+def drawing_order(comparison: Comparison) -> list[Ints]:
+    """Return the order of the comparison's rows, and of its columns, with the blank last."""
+    orders = charts.node_orders(comparison.graphs)
+    ranks = [np.append(np.argsort(order), len(order)) for order in orders]
+    return [np.argsort(ranks[0][comparison.rows]), np.argsort(ranks[1][comparison.columns])]
+
+
+def node_heatmap(
+    values: Floats, rows: OrderedNodes, columns: OrderedNodes, **options: Any
+) -> Figure:
+    """Return a heatmap between the nodes of A and those of B."""
+    titles = [
+        f"nodes of {name}, by rank" if len(side.nodes) > MAX_CELLS else f"node of {name}"
+        for name, side in (("A", rows), ("B", columns))
     ]
-    return OrderedNodes(nodes, bins, bin_names, groups.ravel(), group_names)
+    return charts.heatmap(values, rows.bin_names, columns.bin_names, *titles, height=250, **options)
 
 
 @dataclass(frozen=True, eq=False)
-class Overview:
-    """A comparison, small enough to keep and to draw. See `analysis.overview`.
+class Overview(Result):
+    """A comparison, small enough to keep and to draw.
 
     Attributes
     ----------
-    graphs, metric, distance, notes : as in the comparison
-    rows, columns : the order of the first and the second graph's nodes
-    layers : D_0 … D_depth in that order; past 100 nodes, averaged over runs of nodes
-    moves : the plan's entries as rows of (node, node), costliest first; -1 is the blank
-    mass, paid : for each move, its mass and its mass × cost, which adds up to the distance
-    is_zero : whether the distance is at most rounding noise
+    distance, metric, graphs, notes
+        As in the comparison.
+    rows, columns : OrderedNodes
+        The nodes of the first and of the second graph.
+    layers : tuple of ndarray
+        D_0 … D_depth in that order of nodes; past 100 nodes, averaged over runs of them.
+    moves : ndarray of shape (moves, 2)
+        The two nodes of each entry of the plan, costliest first; -1 is the blank.
+    mass, paid : ndarray of shape (moves,)
+        Each move's mass, and its mass × cost, which adds up to the distance.
+    is_zero : bool
+        Whether the distance is at most rounding noise.
     """
 
     distance: float
     metric: Metric
-    graphs: tuple[Graph, Graph] = field(repr=False)
-    notes: tuple[str, ...] = field(repr=False)
-    rows: OrderedNodes = field(repr=False)
-    columns: OrderedNodes = field(repr=False)
-    layers: tuple[Floats, ...] = field(repr=False)
-    moves: Ints = field(repr=False)
-    mass: Floats = field(repr=False)
-    paid: Floats = field(repr=False)
-    is_zero: bool = field(repr=False)
-
-    def increment(self, layer: int) -> Floats:
-        """What a layer adds to the one before."""
-        added = self.layers[layer] - self.layers[layer - 1] if layer else self.layers[0]
-        return np.where(np.abs(added) < 1e-12 * self.layers[layer].max(), 0, added)
+    graphs: tuple[Graph, Graph]
+    notes: tuple[str, ...]
+    rows: OrderedNodes
+    columns: OrderedNodes
+    layers: tuple[Floats, ...]
+    moves: Ints
+    mass: Floats
+    paid: Floats
+    is_zero: bool
 
     def shares(self, side: int) -> Floats:
-        """The share of the distance that each node of the first (0) or second (1) graph pays."""
-        paid = np.bincount(self.moves[:, side] + 1, self.paid, self.graphs[side].n_nodes + 1)[1:]
-        return np.asarray(paid * 0.0 if self.is_zero else paid / self.distance)
-
-    def flows(self) -> tuple[Ints, Ints, Floats, Floats]:
-        """The plan between groups: a group of `rows`, one of `columns`, the mass, what it pays."""
-        sides = zip((self.rows, self.columns), self.moves.T, strict=True)
-        ends = np.column_stack([side.groups[side.places(nodes)] for side, nodes in sides])
-        ends, flow = np.unique(ends, axis=0, return_inverse=True)
-        mass, paid = (np.bincount(flow.ravel(), each) for each in (self.mass, self.paid))
-        return ends[:, 0], ends[:, 1], mass.astype(np.float64), paid.astype(np.float64)
+        """Return each node's fraction of the distance, in the first (0) or second (1) graph."""
+        n = self.graphs[side].n_nodes
+        if self.is_zero:
+            return np.zeros(n)
+        return np.bincount(self.moves[:, side] + 1, self.paid, n + 1)[1:] / self.distance
 
     @property
     def summary(self) -> str:
-        """Which moves make the distance."""
+        """The match that adds most to the distance, in the words of the view's status line."""
         if self.is_zero:
             return "Every node finds a match that looks the same to this distance."
         (mine,), (theirs,) = map(node_labels, self.graphs, self.moves[:1].T)
@@ -127,63 +115,137 @@ class Overview:
         if BLANK in self.moves[0]:
             node = f"{theirs} of B" if self.moves[0, 0] == BLANK else f"{mine} of A"
             return f"Node {node} has no match in the other graph. It makes up {part}."
-        pair = f"Node {mine} of A and its match, node {theirs} of B,"
         return (
-            f"{pair} differ most. They make up {part}. "
-            "Nodes are matched by their neighbourhoods, not by their numbers."
+            f"Node {mine} of A and its match, node {theirs} of B, differ most. They make up "
+            f"{part}. Nodes are matched by their neighbourhoods, not by their numbers."
         )
 
     def to_frame(self) -> Any:
-        """The plan as a pandas DataFrame, with a row for each move."""
-        import pandas as pd
-
+        """Return the plan as a DataFrame, with a row for each move."""
         mine, theirs = map(node_labels, self.graphs, self.moves.T)
         table = {"node of A": mine, "node of B": theirs, "mass": self.mass}
-        return pd.DataFrame(table | {"cost": self.paid / self.mass, "mass × cost": self.paid})
-
-
-def drawing_order(comparison: Comparison) -> list[Ints]:
-    """The comparison's rows, and its columns, in the order of the figures, with the blank last."""
-    both = zip(node_orders(comparison.graphs), (comparison.rows, comparison.columns), strict=True)
-    return [np.argsort(np.append(np.argsort(order), len(order))[nodes]) for order, nodes in both]
+        return data_frame(table | {"cost": self.paid / self.mass, "mass × cost": self.paid})
 
 
 def overview(comparison: Comparison) -> Overview:
-    """Which nodes make a distance: the plan move by move, and the costs in a readable order.
+    """List the matches that make a distance, and put its costs in a readable order.
 
     Nodes are sorted by their features and their neighbours', the same way in every layer. Unlike
     the comparison, the result stays small however large the graphs are.
+
+    Parameters
+    ----------
+    comparison : Comparison
+        The result of `mdidm.compare`.
+
+    Returns
+    -------
+    overview : Overview
 
     Examples
     --------
     >>> edge = [[0, 1], [1, 0]]
     >>> found = analysis.overview(compare(Graph(edge, [0, 1]), Graph(edge, [0, 0]), depth=0))
-    >>> found.summary[:53]
-    'Node 1 of A and its match, node 1 of B, differ most. '
     >>> found.shares(0).tolist()
     [0.0, 1.0]
     """
-    if not isinstance(comparison, Comparison) or not isinstance(comparison.costs, Costs):
+    if not isinstance(comparison, Comparison):
         raise InputError(f"Give the result of mdidm.compare, not a {type(comparison).__name__}.")
-    graphs, listed = comparison.graphs, (comparison.rows, comparison.columns)
     rows, columns = drawing_order(comparison)
     layers = []
-    for t in range(len(comparison.costs)):
-        table, row_class, column_class = comparison.costs.by_class(t)
-        layers.append(averaged(table, row_class[rows], column_class[columns], MOST))
+    for table, row_class, column_class in comparison.costs.by_class:
+        layers.append(charts.averaged(table, row_class[rows], column_class[columns], MAX_CELLS))
     plan = comparison.plan.tocoo()
     paid = plan.data * table[row_class[plan.row], column_class[plan.col]]
     order = np.argsort(-paid, kind="stable")
     return Overview(
         comparison.distance,
         comparison.metric,
-        graphs,
+        comparison.graphs,
         comparison.notes,
-        ordered_nodes(graphs[0], listed[0][rows]),
-        ordered_nodes(graphs[1], listed[1][columns]),
+        OrderedNodes.of(comparison.graphs[0], comparison.rows[rows]),
+        OrderedNodes.of(comparison.graphs[1], comparison.columns[columns]),
         tuple(layers),
-        np.column_stack([listed[0][plan.row], listed[1][plan.col]])[order],
+        np.column_stack([comparison.rows[plan.row], comparison.columns[plan.col]])[order],
         plan.data[order],
         paid[order],
-        comparison.distance <= NOISE * feature_scale(graphs),
+        is_zero(comparison.distance, comparison.graphs),
+    )
+
+
+def plot_costs(
+    comparison: Comparison | Overview, layer: int | None = None, *, increment: bool = False
+) -> Figure:
+    """Draw the cost matrix of every layer, or of one `layer`, each on a scale of its own.
+
+    With `increment`, draw what each layer adds to the one before. Nodes are sorted as by
+    `analysis.overview`, and past 100 of them a cell is the average over runs of nodes.
+
+    Examples
+    --------
+    >>> len(plots.costs(compare(generate("cycle"), generate("star"), depth=2)).data)
+    3
+    """
+    view = comparison if isinstance(comparison, Overview) else overview(comparison)
+    depth = view.metric.depth
+    check = Param("layer", "Layer", 0, 0, depth).check
+    panels = []
+    for t in range(depth + 1) if layer is None else [check(layer)]:
+        title = f"{view.metric.title}: D<sub>{t}</sub>"
+        values = view.layers[t]
+        if increment and t:
+            title += f" − D<sub>{t - 1}</sub>"
+            added = values - view.layers[t - 1]
+            values = np.where(np.abs(added) < 1e-12 * values.max(), 0, added)
+        panels.append((title, node_heatmap(values, view.rows, view.columns)))
+    return heatmap_grid(panels, 3)
+
+
+def _bars(graph: Graph, nodes: Ints) -> tuple[Ints, list[str]]:
+    """Return the plan's bar for each node number, the blank's last, and the bars' names.
+
+    Many nodes are grouped into runs, none of which spans two node types if those are few.
+    """
+    n = len(nodes)
+    bar_of = np.zeros(graph.n_nodes + 1, np.int64)
+    names = node_labels(graph, nodes)
+    if n <= _MAX_BARS:
+        bar_of[nodes] = np.arange(n)
+        return bar_of, names
+    colouring = charts.colour_by_features([graph])
+    has_types = 1 < len(colouring.listed()) <= _GROUPS
+    types = colouring.values[0][nodes].astype(int) if has_types else np.full(n, -1)
+    keys = np.column_stack([nodes == BLANK, types, charts.bin_of(n, _GROUPS)])
+    _, first, bars, sizes = np.unique(
+        keys, return_index=True, return_inverse=True, return_counts=True, axis=0
+    )
+    bar_of[nodes] = bars.ravel()
+    nouns = [colouring.categories[k] if k >= 0 else "node" for k in types[first]]
+    groups = zip(first, sizes, nouns, strict=True)
+    return bar_of, [names[k] if size == 1 else f"{size:,} × {noun}" for k, size, noun in groups]
+
+
+def plot_plan(comparison: Comparison | Overview, *, height: int = 420) -> Figure:
+    """Draw the transport plan: a band is as wide as its mass, and darker the more it costs.
+
+    Past 40 nodes, a bar stands for a group of similar nodes.
+
+    Examples
+    --------
+    >>> edge = [[0, 1], [1, 0]]
+    >>> figure = plots.plan(compare(Graph(edge, [0, 1]), Graph(edge, [0, 0]), depth=0))
+    >>> figure.data[-1].link.customdata
+    ('0.5 × 0 = 0', '0.5 × 1 = 0.5')
+    """
+    view = comparison if isinstance(comparison, Overview) else overview(comparison)
+    left, left_names = _bars(view.graphs[0], view.rows.nodes)
+    right, right_names = _bars(view.graphs[1], view.columns.nodes)
+    ends = np.column_stack([left[view.moves[:, 0]], right[view.moves[:, 1]]])
+    ends, band = np.unique(ends, axis=0, return_inverse=True)
+    mass, paid = (np.bincount(band.ravel(), each).astype(float) for each in (view.mass, view.paid))
+    costs = np.zeros(len(mass)) if view.is_zero else paid / mass
+    hue = charts.distance_colour(view.metric.name)
+    title = f"{view.metric.title}: the nodes of A, and their matches in B"
+    return plan_figure(
+        (left_names, right_names), ends, mass, costs, hue, title=title, height=height
     )
