@@ -5,7 +5,7 @@ import ot
 from scipy.spatial.distance import cdist
 
 from mdidm import Graph
-from mdidm._graphs._align import aligned_node_features
+from mdidm._graphs import aligned_node_features
 from mdidm._types import Floats, Ints
 
 

@@ -12,7 +12,7 @@ from benchmarks._common import print_table, timed
 from mdidm._distances._bracket import bracket_effort, quick_settings
 from mdidm._distances._estimate import seconds
 from mdidm._distances._pair import Pair
-from mdidm._generators._registry import generate
+from mdidm._generators import generate
 from mdidm._text import outward
 from mdidm._transport import _sinkhorn
 

@@ -26,6 +26,7 @@ from mdidm._graphs import (
     ATOM_FEATURES,
     NODE_LABEL,
     NODE_SPLIT,
+    ArrayReader,
     Collection,
     Graph,
     draw_order,
@@ -33,6 +34,7 @@ from mdidm._graphs import (
     molecule_text,
     select_shared_features,
     tensors_of,
+    unpack,
     with_atom_features,
 )
 from mdidm._limits import require_memory
@@ -41,19 +43,18 @@ from mdidm._types import Floats
 __all__ = [
     "apply_map_atoms",
     "approximation_settings",
+    "current_note",
+    "current_step",
     "earlier_graph_digests",
     "earlier_options",
     "find_collection",
     "graphs_for_recipe",
     "had_digest",
-    "note_version_3",
     "recipe_version_2",
     "replace_digests",
-    "step_params",
-    "unpack_version_1",
+    "unpack_collection",
     "update_digests",
     "update_setting",
-    "workspace_digest",
 ]
 
 JSON: TypeAlias = Any
@@ -134,12 +135,6 @@ def _collection_digest(
     return hashlib.sha256(json.dumps(content, sort_keys=True, default=str).encode()).hexdigest()
 
 
-def workspace_digest(collection: Collection) -> str:
-    """Return the digest under which a workspace of version 1 or 2 saved a collection."""
-    digests = [_graph_digest(graph, 2, graph.name) for graph in collection]
-    return _collection_digest(collection, digests, collection.labels)
-
-
 def had_digest(collection: Collection, digest: str) -> bool:
     """Return whether an earlier release gave this digest to the same file."""
     if collection not in _EARLIER_DIGESTS:
@@ -213,31 +208,29 @@ def recipe_version_2(recipe: dict[str, JSON]) -> dict[str, JSON]:
 
 
 def _step_version_2(step: JSON) -> JSON:
-    """A step of version 1 derived nothing again, and could list `values` in another order."""
+    """Migrate a step, which derived nothing again and could list `values` in another order."""
     if not isinstance(step, dict) or not isinstance(step.get("params", {}), dict):
         return step
     params = dict(step.get("params", {}))
     if step.get("perturbation") != "move-node":
         params.setdefault("fixed_features", True)
     if params.pop("text_order", True) and params.get("values"):
-        # Reordering them takes the graph, whose file may not be loaded yet: see `step_params`.
+        # Reordering them takes the graph, whose file may not be loaded yet: see `current_step`.
         return step | {"params": params, "version": 1}
     return step | {"params": params}
 
 
-def step_params(step: Mapping[str, JSON], graph: Graph) -> dict[str, JSON]:
-    """Return a step's settings, with its `values` in the order of the graph's columns.
+def current_step(step: dict[str, JSON], graph: Graph) -> dict[str, JSON]:
+    """Return a step with its `values` in the order of the graph's columns.
 
     A step that is marked as version 1 lists them with numbered labels sorted as text.
     """
-    params = dict(step["params"])
-    if "version" in step:
-        listed = params.get("values", "").replace(",", " ").split()
-        columns = draw_order(graph)
-        if len(listed) == len(columns):
-            by_column = dict(zip(columns, listed, strict=True))
-            params["values"] = " ".join(by_column.get(k, "0") for k in range(graph.n_features))
-    return params
+    listed = step["params"].get("values", "").replace(",", " ").split()
+    if "version" not in step or len(listed) != len(columns := draw_order(graph)):
+        return step
+    by_column = dict(zip(columns, listed, strict=True))
+    values = " ".join(by_column.get(column, "0") for column in range(graph.n_features))
+    return step | {"params": step["params"] | {"values": values}}
 
 
 def graphs_for_recipe(recipe: Mapping[str, JSON], graphs: Any) -> Any:
@@ -264,9 +257,10 @@ def _with_options(note: JSON, defaults: dict[str, str], **chosen: str) -> JSON:
     return note | {"options": defaults | note["options"] | chosen}
 
 
-def note_version_3(note: JSON, collection: Collection) -> JSON:
+def current_note(note: JSON, collection: Collection, version: int) -> JSON:
     """Return a workspace's note on some files, with the options that read them as it has them."""
-    return _with_options(note, _FORMER_MOLECULES) if is_molecule(collection[0]) else note
+    is_outdated = version < 3 and is_molecule(collection[0])
+    return _with_options(note, _FORMER_MOLECULES) if is_outdated else note
 
 
 def apply_map_atoms(
@@ -352,11 +346,20 @@ def _unpack_labels(values: JSON, type_name: str) -> NDArray[Any]:
     return np.array(texts)
 
 
-def unpack_version_1(description: JSON, floats: ReadFloats) -> Collection:
-    """Read a collection of a version 1 workspace: a JSON description and a run of 64-bit floats.
+def unpack_collection(
+    description: JSON, reader: ArrayReader, version: int
+) -> tuple[Collection, str]:
+    """Read a collection of a workspace, and return it with the digest that this version gave it."""
+    collection = (_unpack_version_1 if version == 1 else unpack)(description, reader)
+    if version > 2:
+        return collection, collection.digest
+    digests = [_graph_digest(graph, 2, graph.name) for graph in collection]
+    return collection, _collection_digest(collection, digests, collection.labels)
 
-    A malformed description raises whatever Python makes of it.
-    """
+
+def _unpack_version_1(description: JSON, reader: ArrayReader) -> Collection:
+    """Read a collection that was saved graph by graph, with every array as 64-bit floats."""
+    floats = reader.floats
     graphs = [_unpack_graph(entry, floats) for entry in description["graphs"]]
     labels = description["labels"]
     return Collection(

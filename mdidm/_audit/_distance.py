@@ -10,7 +10,7 @@ from mdidm._audit._edits import CandidateEdits
 from mdidm._audit._molecule_edits import MoleculeEdits
 from mdidm._distances import Metric, distance, is_zero, nearest, node_distances, zero_reason
 from mdidm._graphs import Collection, Graph
-from mdidm._perturbations import Step, after_steps, induced
+from mdidm._perturbations import Step, apply, induced
 from mdidm._text import number
 from mdidm._types import Floats, Ints
 
@@ -46,11 +46,12 @@ class FlipDistance:
         graph, ends = edits.graph, np.array(nodes, dtype=np.int64)
         if len(ends) and self.local and not isinstance(edits, MoleculeEdits):
             graph, steps, ends = neighbourhood(edits, steps, ends, self.metric.depth + 1)
-        edited, origin = after_steps(graph, steps)
+        done = apply(graph, *steps)
+        edited = done.graph
         if not len(ends):
             value = distance(graph, edited, self.metric)
         else:
-            after = [int(np.argmax(origin == node)) for node in ends]
+            after = [int(np.argmax(done.origin == node)) for node in ends]
             table = node_distances(graph, edited, self.metric, rows=ends, columns=after)
             value = float(table.diagonal().max())
         return 0.0 if is_zero(value, [graph, edited]) else value

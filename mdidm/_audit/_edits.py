@@ -12,7 +12,7 @@ from mdidm._audit._node_types import NodeTypes
 from mdidm._errors import InputError
 from mdidm._graphs import Graph, is_molecule
 from mdidm._limits import require_memory
-from mdidm._perturbations import Step, after_steps
+from mdidm._perturbations import Step, apply
 from mdidm._text import number
 from mdidm._types import Ints, Sparse
 
@@ -184,7 +184,8 @@ class CandidateEdits:
 
     def edited(self, chosen: Iterable[int]) -> tuple[Graph, Ints]:
         """Return the graph after a set, and where each of its nodes was before, or -1."""
-        return after_steps(self.graph, self.steps(chosen))
+        done = apply(self.graph, *self.steps(chosen))
+        return done.graph, done.origin
 
     def id_of(self, chosen: Iterable[int]) -> str:
         """Return a name for the edited graph that does for a file, such as g7_drop-edge-3-4."""

@@ -27,7 +27,7 @@ from mdidm._charts import (
     segments,
 )
 from mdidm._graphs import Graph, molecule_picture
-from mdidm._perturbations import after_steps, induced
+from mdidm._perturbations import apply, induced
 from mdidm._text import number
 from mdidm._types import Floats, Ints
 
@@ -99,7 +99,9 @@ def signs(points: Floats, symbol: str, hue: str, size: float, **more: Any) -> Tr
 def _molecule_pair(verdict: Any, height: int) -> Figure:
     """Draw a molecule beside the edited one, with a halo on the atoms that the edits touch."""
     before = verdict.graph
-    after, origin = after_steps(before, verdict.steps)
+    done = apply(before, *verdict.steps)
+    after = done.graph
+    origin = done.origin
     layouts = paired_layouts(before, after, origin)
     touched = sorted({atom for edit in verdict.edits for atom in edit.nodes})
     marked = np.array(touched), np.flatnonzero(np.isin(origin, touched) | (origin < 0))

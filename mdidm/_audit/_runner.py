@@ -12,7 +12,7 @@ from mdidm._audit._molecule_edits import MoleculeEdits
 from mdidm._errors import InputError
 from mdidm._graphs import Tensors, disjoint_union, source_of
 from mdidm._models import DecisionRule, Model, Preprocessed, with_links
-from mdidm._perturbations import has_derived_features
+from mdidm._perturbations import derived_features
 from mdidm._types import Floats, Ints
 
 #: The load of one call, in nodes; see `EditableTensors.load`. Its features take 130 MB at most.
@@ -105,7 +105,7 @@ class Runner:
         self.reach, self._rounds = None, 0
         reach = model.receptive_field if cases.nodes is not None and way == BATCHED else None
         if reach is not None and self._tensors(cases.candidates[0]) is not None:
-            self.reach = max(reach, 1) + has_derived_features(cases.candidates[0].graph)
+            self.reach = max(reach, 1) + bool(derived_features(cases.candidates[0].graph))
             self._rounds = max(model.depth or reach, reach - 1)
 
     def _tensors(self, edits: CandidateEdits) -> EditableTensors | None:

@@ -10,7 +10,7 @@ from mdidm._audit._distance import FlipDistance, neighbourhood
 from mdidm._audit._edits import CandidateEdits, Edit
 from mdidm._audit._molecule_edits import MoleculeEdits
 from mdidm._graphs import Graph, canonical_smiles
-from mdidm._perturbations import Step, after_steps
+from mdidm._perturbations import Step, apply
 from mdidm._text import count, number
 from mdidm._types import Floats, Ints
 
@@ -81,7 +81,7 @@ class Verdict:
     @property
     def edited(self) -> Graph | None:
         """The graph after `steps`, or None if there are none."""
-        return after_steps(self.graph, self.steps)[0] if self.steps else None
+        return apply(self.graph, *self.steps).graph if self.steps else None
 
     def neighbourhood(self, hops: int) -> tuple[Graph, list[Step]]:
         """Return the subgraph within `hops` of the audited node or link, and `steps` in it."""

@@ -294,7 +294,7 @@ def change_marks(
         if only is None
         else (panel_positions([each])[0] for each in layouts)
     )
-    altered = np.vstack([changes.reweighted_edges, changes.relabelled_edges])
+    altered = changes.changed_edges
     width = 2.2 if len(changes.added_edges) + len(changes.removed_edges) < 80 else 0.9
     old = edge_lines(before, changes.removed_edges, REMOVED, width, dash="dot", name="removed")
     new = edge_lines(after, changes.added_edges, ACCENT, width, name="added")

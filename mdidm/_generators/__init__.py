@@ -1,6 +1,7 @@
 """Generated and built-in graphs, and the seeded streams that they are drawn from."""
 
-from mdidm._generators._registry import EXAMPLES, GENERATORS, example, generate
+from mdidm._generators._families import GENERATORS
+from mdidm._generators._generate import EXAMPLES, example, generate
 from mdidm._generators._sampling import (
     Stream,
     allot,

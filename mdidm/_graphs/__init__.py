@@ -1,14 +1,6 @@
 """`Graph`, `Collection`, their features, and conversion from NetworkX, PyG and RDKit."""
 
-from mdidm._graphs._align import (
-    Names,
-    aligned_edge_features,
-    aligned_node_features,
-    coded_node_features,
-    in_columns,
-)
 from mdidm._graphs._carry import carry_tensors, copied_row
-from mdidm._graphs._checks import frozen
 from mdidm._graphs._chemistry import (
     atomic_numbers,
     is_molecule,
@@ -16,8 +8,17 @@ from mdidm._graphs._chemistry import (
     molecule_picture,
     with_atom_features,
 )
-from mdidm._graphs._coded import CodedTable
 from mdidm._graphs._collection import Collection, as_collection, bytes_held
+from mdidm._graphs._columns import (
+    aligned_edge_features,
+    aligned_node_features,
+    coded_node_features,
+    draw_order,
+    in_columns,
+    match_edges,
+    numeric_order,
+    with_categories,
+)
 from mdidm._graphs._convert import matrix_draft, networkx_draft, tabulate
 from mdidm._graphs._features import (
     hot_columns,
@@ -38,27 +39,15 @@ from mdidm._graphs._foreign import (
     members,
     own_label,
 )
-from mdidm._graphs._graph import (
-    Graph,
-    draw_order,
-    from_pyg,
-    molecule_text,
-    tensors_of,
-    with_molecule_text,
-    with_tensors,
-)
-from mdidm._graphs._molecule_text import parse_smiles, quiet_rdkit, rdkit
+from mdidm._graphs._graph import Graph, from_pyg
 from mdidm._graphs._molecules import (
     Molecules,
-    canonical_smiles,
     from_rdkit,
     from_smiles,
     has_own_features,
     like_molecules,
-    to_rdkit,
-    with_molecule,
 )
-from mdidm._graphs._order import numeric_order
+from mdidm._graphs._packing import ArrayReader, pack, unpack
 from mdidm._graphs._pyg import (
     are_codes,
     data_list,
@@ -70,6 +59,14 @@ from mdidm._graphs._pyg import (
     require_pyg,
     with_edge_index,
 )
+from mdidm._graphs._smiles import (
+    canonical_smiles,
+    parse_smiles,
+    quiet_rdkit,
+    rdkit,
+    to_rdkit,
+    write_molecule,
+)
 from mdidm._graphs._source import (
     are_molecules,
     edited_networkx,
@@ -77,8 +74,17 @@ from mdidm._graphs._source import (
     source_of,
     with_source,
 )
-from mdidm._graphs._stack import GraphStack, check_stack, stacks, unstack
-from mdidm._graphs._stored import ATOM_ATTRIBUTES, ATOM_FEATURES, NODE_LABEL, NODE_SPLIT
+from mdidm._graphs._storage import (
+    ATOM_ATTRIBUTES,
+    ATOM_FEATURES,
+    NODE_LABEL,
+    NODE_SPLIT,
+    Names,
+    molecule_text,
+    tensors_of,
+    with_molecule_text,
+    with_tensors,
+)
 from mdidm._graphs._tensors import Tensors, disjoint_union
 from mdidm._graphs._two_sets import (
     as_train_and_test,
@@ -92,10 +98,9 @@ __all__ = [
     "ATOM_FEATURES",
     "NODE_LABEL",
     "NODE_SPLIT",
-    "CodedTable",
+    "ArrayReader",
     "Collection",
     "Graph",
-    "GraphStack",
     "Molecules",
     "Names",
     "Tensors",
@@ -112,7 +117,6 @@ __all__ = [
     "bytes_held",
     "canonical_smiles",
     "carry_tensors",
-    "check_stack",
     "coded_node_features",
     "copied_row",
     "data_list",
@@ -122,7 +126,6 @@ __all__ = [
     "from_pyg",
     "from_rdkit",
     "from_smiles",
-    "frozen",
     "has_own_features",
     "has_test_part",
     "hot_columns",
@@ -135,6 +138,7 @@ __all__ = [
     "is_rdkit",
     "lacks_x",
     "like_molecules",
+    "match_edges",
     "matrix_draft",
     "matrix_name",
     "members",
@@ -146,6 +150,7 @@ __all__ = [
     "numeric_order",
     "one_hot_codes",
     "own_label",
+    "pack",
     "parse_smiles",
     "quiet_rdkit",
     "rdkit",
@@ -158,16 +163,16 @@ __all__ = [
     "select_shared_features",
     "shared_scaling",
     "source_of",
-    "stacks",
     "tabulate",
     "tensors_of",
     "to_rdkit",
-    "unstack",
+    "unpack",
     "with_atom_features",
+    "with_categories",
     "with_edge_index",
-    "with_molecule",
     "with_molecule_text",
     "with_source",
     "with_tensors",
     "with_unused_labels",
+    "write_molecule",
 ]

@@ -1,11 +1,11 @@
-"""Follow a change of a graph in the tensors that it came from."""
+"""Follow a change of a graph in the PyG tensors that it came from."""
 
 import numpy as np
 
-from mdidm._errors import InputError
-from mdidm._graphs._align import aligned_edge_features, in_columns
-from mdidm._graphs._graph import Graph, tensors_of, with_tensors
+from mdidm._graphs._columns import entries_of, match_edges
+from mdidm._graphs._graph import Graph
 from mdidm._graphs._source import carry_source
+from mdidm._graphs._storage import with_tensors
 from mdidm._graphs._tensors import Tensors, is_index
 from mdidm._transport import ranges
 from mdidm._types import Ints
@@ -20,8 +20,8 @@ def carry_tensors(before: Graph, after: Graph, origin: Ints) -> Graph:
     with the same features. What would have to be invented is recorded as lost instead.
     """
     after = carry_source(before, after, origin)
-    old = tensors_of(before)
-    if old is None or (tensors_of(after) is old and (origin == np.arange(len(origin))).all()):
+    old = before._tensors
+    if old is None or (after._tensors is old and (origin == np.arange(len(origin))).all()):
         return after
     nodes = {}
     whole = dict(old.whole)
@@ -53,7 +53,7 @@ def carry_tensors(before: Graph, after: Graph, origin: Ints) -> Graph:
     # Parallel edges share the weight of their entry in the proportions that they had.
     given = old.edges.get(old.weight_name, np.ones(old.edge_index.shape[1], np.float32))
     weights = np.append(after.weights, 0.0)[entries]
-    was = before.weights[_entries_of(before, *old.edge_index[:, rows[stays]])]
+    was = before.weights[entries_of(before, *old.edge_index[:, rows[stays]])]
     weights[stays] = given.ravel()[rows[stays]] * (weights[stays] / was)
     if old.weight_name in old.edges or (weights != 1).any():
         exact = given.dtype.kind == "f" or (weights % 1 == 0).all()
@@ -64,37 +64,10 @@ def carry_tensors(before: Graph, after: Graph, origin: Ints) -> Graph:
 
 def copied_row(graph: Graph, entry: int) -> int:
     """Return the row of the edges' tensors that a new edge like this stored entry copies."""
-    own = tensors_of(graph)
-    if own is None:
+    if graph._tensors is None:
         return entry
-    kinds = _kinds(graph, graph)[0]
-    first_alike = np.argmax(kinds == kinds[entry])
-    return int(np.argmax(_entries_of(graph, *own.edge_index) == first_alike))
-
-
-def _entries_of(graph: Graph, sources: Ints, targets: Ints) -> Ints:
-    """Return the graph's stored entry for each of these pairs, or -1."""
-    n = graph.n_nodes
-    keys = np.append(graph.edges[0] * n + graph.edges[1], n * n)
-    wanted = sources * n + targets
-    found = np.searchsorted(keys, wanted)
-    return np.where((keys[found] == wanted) & (sources >= 0) & (targets >= 0), found, -1)
-
-
-def _kinds(before: Graph, after: Graph) -> tuple[Ints, Ints]:
-    """Return a number for each entry of each graph, equal where the features and relations are."""
-    graphs = (before, after)
-    count = len(before.weights)
-    names = tuple(sorted({*before.relation_names, *after.relation_names}))
-    present = [in_columns(np.sign(g.relation_weights), g.relation_names, names) for g in graphs]
-    try:
-        looks = np.hstack([np.vstack(aligned_edge_features(graphs)[0]), np.vstack(present)])
-    except InputError:  # columns that cannot be matched: no edge is like an earlier one
-        looks = np.repeat([[0], [1]], [count, len(after.weights)], axis=0)
-    kinds = np.zeros(len(looks), np.int64)
-    if looks.size:
-        kinds = np.unique(looks, axis=0, return_inverse=True)[1]
-    return kinds[:count], kinds[count:]
+    like = match_edges(graph, graph, np.full(graph.n_nodes, -1))[1][entry]
+    return int(np.argmax(entries_of(graph, *graph._tensors.edge_index) == like))
 
 
 def _edge_rows(
@@ -105,19 +78,16 @@ def _edge_rows(
     They are each one's row in the old tables, or -1 if no edge was like it; its entry in `after`,
     or -1 if it has weight 0; and the positions of those that were there before.
     """
-    entry_of_row = _entries_of(before, *old.edge_index)
+    entry_of_row = entries_of(before, *old.edge_index)
     order = np.argsort(entry_of_row, kind="stable")
     start = np.searchsorted(entry_of_row[order], np.arange(len(before.weights) + 1))
     order = np.append(order, -1)  # which the entry -1 leads to
 
-    old_kind, new_kind = _kinds(before, after)
-    example = np.full(len(old_kind) + len(new_kind), -1)
-    example[old_kind[::-1]] = np.arange(len(old_kind))[::-1]
-    own = _entries_of(before, *origin[np.array(after.edges)])
-    same = np.append(old_kind, -1)[own] == new_kind
+    own, like = match_edges(before, after, origin)
+    same = (own >= 0) & (like == own)
     counts = np.where(same, start[own + 1] - start[own], 1)
     entries = np.repeat(np.arange(len(own)), counts)
-    rows = order[ranges(start[np.where(same, own, example[new_kind])], counts)]
+    rows = order[ranges(start[like], counts)]
     place = np.where(own < 0, len(order), order[start[own]])[entries]
     place = np.where(same[entries], rows, place)
 

@@ -12,9 +12,8 @@ from mdidm._graphs._checks import frozen
 from mdidm._graphs._collection import Collection, as_collection
 from mdidm._graphs._features import select_shared_features
 from mdidm._graphs._graph import Graph
-from mdidm._graphs._molecule_text import quiet_rdkit, rdkit, sanitized
-from mdidm._graphs._molecules import to_rdkit
-from mdidm._graphs._stored import ATOM_ATTRIBUTES, ATOM_FEATURES
+from mdidm._graphs._smiles import quiet_rdkit, rdkit, sanitized, to_rdkit
+from mdidm._graphs._storage import ATOM_ATTRIBUTES, ATOM_FEATURES
 from mdidm._types import Floats
 
 #: Beyond this a drawing cannot be read, and RDKit takes seconds over it.
@@ -26,15 +25,18 @@ _ORDERS = {"single": 1.0, "double": 2.0, "triple": 3.0, "aromatic": 1.5}
 
 
 def with_atom_features(molecules: Any) -> Collection:
-    """Return the molecules with all of `ATOM_FEATURES` as their features.
+    """Give molecules the element, hydrogens, aromaticity, charge and ring as their features.
 
-    That is the element, the count of hydrogens, aromaticity, the charge and ring membership, which
-    are the default. It is for molecules that were read or stored with fewer.
+    These are the default, so this is for molecules that were read or stored with fewer.
 
     Parameters
     ----------
     molecules : RDKit molecules, or graphs that were read from SMILES or an SDF file
         One alone gives a collection of one. Labels and attributes are kept.
+
+    Returns
+    -------
+    molecules : Collection
     """
     collection = as_collection(molecules, "molecules")
     for graph in collection:

@@ -15,9 +15,9 @@ from numpy.typing import NDArray
 from mdidm._drafts import warn_of
 from mdidm._errors import InputError
 from mdidm._graphs import _checks
-from mdidm._graphs._coded import CodedTable
 from mdidm._graphs._foreign import as_graphs, is_one_graph, members, own_label
 from mdidm._graphs._graph import Graph
+from mdidm._graphs._storage import CodedTable
 from mdidm._types import Ints
 
 

@@ -23,7 +23,7 @@ from mdidm._drafts import (
     warn_of,
 )
 from mdidm._errors import InputError
-from mdidm._graphs._stored import StoredGraph, structure_digest
+from mdidm._graphs._storage import StoredGraph, structure_digest
 from mdidm._types import Floats
 
 

@@ -1,19 +1,17 @@
-"""Choose and scale a graph's features."""
+"""Choose and scale the features of graphs."""
 
 import re
-from collections.abc import Callable, Sequence
-from dataclasses import replace
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from mdidm._drafts import DERIVED, derived, encode
+from mdidm._drafts import derived, encode
 from mdidm._errors import InputError
-from mdidm._graphs import _align, _checks
-from mdidm._graphs._coded import CodedTable, compact, narrow
-from mdidm._graphs._graph import Graph, with_molecule_text, with_tensors
-from mdidm._graphs._order import numeric_order, united
-from mdidm._graphs._stack import GraphStack, stacks, unstack
+from mdidm._graphs._checks import feature_table
+from mdidm._graphs._columns import coded_node_features, in_columns, numeric_order, widened
+from mdidm._graphs._graph import Graph
+from mdidm._graphs._storage import CodedTable, Names, altered, joined, narrow, with_molecule_text
 from mdidm._types import Floats, Ints
 
 #: Labels that span more than this are ids, not a numbering with gaps.
@@ -26,73 +24,61 @@ def select_features(graph: Graph, chosen: Sequence[str], categorical: Sequence[s
     return with_molecule_text(graph.replace(features=table, feature_names=names), graph._molecule)
 
 
-def stack_with_features(
-    parts: Sequence[GraphStack], chosen: Sequence[str], categorical: Sequence[str] = ()
-) -> list[GraphStack]:
-    """Apply `select_features` to stacks, which get shared columns."""
-    encoded = []
-    for stack in parts:
-        columns = dict(stack.attributes)
-        if any(name in DERIVED and name not in columns for name in chosen):
-            first = np.repeat(np.cumsum(stack.sizes) - stack.sizes, stack.entries)
-            degrees = np.bincount(stack.ends[1] + first, minlength=len(stack.features))
-            distinct, codes = np.unique(degrees, return_inverse=True)
-            columns = {
-                k: CodedTable(rows, codes) for k, rows in derived(distinct).items()
-            } | columns
-        kinds = np.zeros(len(stack.features), dtype=np.int64)
-        examples = np.zeros(1, dtype=np.int64)
-        # A molecule's attributes share one array of codes, which need be sorted only once.
-        used = {id(columns[name].codes): columns[name] for name in chosen if name in columns}
-        for column in used.values():
-            keys = kinds * len(column.rows) + column.codes
-            _, examples, kinds = np.unique(keys, return_index=True, return_inverse=True)
-        values = {name: column.rows[column.codes[examples]] for name, column in columns.items()}
-        rows, names = encode(values, chosen, categorical)
-        encoded.append((_checks.feature_table(rows, len(rows), "node"), tuple(names), kinds))
-    lists = {names for _, names, _ in encoded}
-    shared = lists.pop() if len(lists) == 1 else united(lists)
+def _with_features(graphs: Sequence[Graph], rows: Floats, codes: Ints, names: Names) -> list[Graph]:
+    """Return the graphs with the features `rows[codes]`, which go through all their nodes."""
+    table = CodedTable(feature_table(rows, len(rows), "node"), narrow(codes))
+    stops = np.cumsum([graph.n_nodes for graph in graphs]).tolist()
     return [
-        replace(
-            stack,
-            features=CodedTable(_align.in_columns(rows, names, shared), narrow(kinds)),
-            feature_names=shared,
-        )
-        for stack, (rows, names, kinds) in zip(parts, encoded, strict=True)
+        altered(graph, _features=table[stop - graph.n_nodes : stop], feature_names=names)
+        for graph, stop in zip(graphs, stops, strict=True)
     ]
 
 
-def _through_stacks(
-    graphs: Sequence[Graph], change: Callable[[Sequence[GraphStack]], Sequence[GraphStack]]
-) -> list[Graph]:
-    places, parts = zip(*stacks(graphs), strict=True)
-    result = list(graphs)
-    for where, stack in zip(places, change(parts), strict=True):
-        for place, graph in zip(where, unstack(stack), strict=True):
-            graph._tensors = graphs[place]._tensors
-            graph._molecule = graphs[place]._molecule
-            result[place] = graph
-    return result
+def _encode_together(
+    graphs: Sequence[Graph], chosen: Sequence[str], categorical: Sequence[str]
+) -> tuple[Floats, Ints, Names]:
+    """Return what `coded_node_features` would after `select_features`, encoding each row once."""
+    degrees, codes = np.unique(np.concatenate([g.degrees for g in graphs]), return_inverse=True)
+    columns = {name: CodedTable(rows, codes) for name, rows in derived(degrees).items()}
+    for name in graphs[0]._node_attributes.keys() & chosen:
+        columns[name] = joined([graph._node_attributes[name] for graph in graphs])
+    kinds = np.zeros(len(codes), dtype=np.int64)
+    examples = kinds[:1]
+    for name in filter(columns.__contains__, chosen):
+        keys = kinds * len(columns[name].rows) + columns[name].codes
+        _, examples, kinds = np.unique(keys, return_index=True, return_inverse=True)
+    values = {name: column.rows[column.codes[examples]] for name, column in columns.items()}
+    rows, names = encode(values, chosen, categorical)
+    return rows, kinds, tuple(names)
 
 
 def select_shared_features(
     graphs: Sequence[Graph], chosen: Sequence[str], categorical: Sequence[str] = ()
 ) -> list[Graph]:
     """Apply `select_features` to many graphs at once, which all get the same columns."""
-    try:
-        return _through_stacks(
-            graphs, lambda parts: stack_with_features(parts, chosen, categorical)
-        )
-    except InputError:
-        for index, graph in enumerate(graphs):  # find the graph and the node at fault
+
+    def one_by_one() -> list[Graph]:
+        found = []
+        for index, graph in enumerate(graphs):
             try:
-                select_features(graph, chosen, categorical)
+                found.append(select_features(graph, chosen, categorical))
             except InputError as error:
                 raise InputError(f"Graph {index} of the collection: {error}") from None
+        return found
+
+    types = {
+        tuple((k, t.dtype) for k, t in g._node_attributes.items() if k in chosen) for g in graphs
+    }
+    if len(types) > 1:
+        return _with_features(graphs, *coded_node_features(one_by_one()))
+    try:
+        return _with_features(graphs, *_encode_together(graphs, chosen, categorical))
+    except InputError:
+        one_by_one()  # to name the graph and the node at fault
         raise
 
 
-def _with_gaps_filled(names: _align.Names) -> tuple[_align.Names, tuple[str, ...]]:
+def _with_gaps_filled(names: Names) -> tuple[Names, tuple[str, ...]]:
     """Return a column for each whole number from an attribute's smallest label to its largest."""
     labels: dict[str, list[int]] = {}
     for name in names or ():
@@ -117,15 +103,12 @@ def with_unused_labels(graphs: Sequence[Graph]) -> list[Graph]:
         return list(graphs)
     result = []
     for graph in graphs:
-        wide = with_tensors(graph, None)
-        vars(wide).pop("_content", None)
-        wide._features = compact(_align.in_columns(graph.features, graph.feature_names, names))
-        if (table := graph.edge_features) is not None:
-            table = _align.in_columns(table, graph.edge_feature_names, edge_names)
-            wide._edge_features = compact(table)
-            wide._edge_feature_names = edge_names
-        wide._feature_names = names
-        wide._unused = (unused, unused_edges)
+        features = widened(graph._features, graph.feature_names, names)
+        wide = altered(graph, _features=features, feature_names=names)
+        if graph._edge_features is not None:
+            table = widened(graph._edge_features, graph.edge_feature_names, edge_names)
+            wide._set(_edge_features=table, edge_feature_names=edge_names)
+        wide._set(_unused=(unused, unused_edges))
         result.append(wide)
     return result
 
@@ -140,7 +123,7 @@ def shared_scaling(graphs: Sequence[Graph], kind: str) -> dict[str, Any] | None:
         raise InputError(f"The scaling must be one of none, standard, range, not {kind!r}.")
     if kind == "none":
         return None
-    rows, codes, names = _align.coded_node_features(graphs)
+    rows, codes, names = coded_node_features(graphs)
     spread = np.ptp(rows, axis=0)
     numeric = spread > 0
     if names is not None:
@@ -164,7 +147,7 @@ def shared_scaling(graphs: Sequence[Graph], kind: str) -> dict[str, Any] | None:
 def rescaled(graph: Graph, names: Sequence[str] | None, shift: Any, unit: Any) -> Graph:
     """Return the graph with features (x − shift) / unit, for the parts of a `scaling`."""
     wanted = None if names is None else tuple(names)
-    table = _align.in_columns(graph.features, graph.feature_names, wanted)
+    table = in_columns(graph.features, graph.feature_names, wanted)
     if not table.shape[1] == len(shift) == len(unit):
         raise InputError(f"The scaling does not fit a graph with {table.shape[1]} features.")
     features = (table - np.array(shift)) / np.array(unit)
@@ -176,15 +159,8 @@ def rescaled_together(graphs: Sequence[Graph], kind: str) -> list[Graph] | None:
     """Return the graphs under their `shared_scaling`, or None if it changes nothing."""
     if (scaling := shared_scaling(graphs, kind)) is None:
         return None
-
-    def scaled(stack: GraphStack) -> GraphStack:
-        names = scaling["names"] and tuple(scaling["names"])
-        rows = _align.in_columns(stack.features.rows, stack.feature_names, names)
-        rows = (rows - scaling["shift"]) / scaling["unit"]
-        features = CodedTable(_checks.feature_table(rows, len(rows), "node"), stack.features.codes)
-        return replace(stack, features=features, feature_names=names or stack.feature_names)
-
-    return _through_stacks(graphs, lambda parts: [scaled(stack) for stack in parts])
+    rows, codes, names = coded_node_features(graphs)
+    return _with_features(graphs, (rows - scaling["shift"]) / scaling["unit"], codes, names)
 
 
 def hot_columns(table: Floats) -> Ints | None:

@@ -8,9 +8,10 @@ import numpy as np
 
 from mdidm._errors import InputError
 from mdidm._graphs._convert import networkx_parts
-from mdidm._graphs._graph import Graph, from_pyg, tensors_of, with_tensors
+from mdidm._graphs._graph import Graph, from_pyg
 from mdidm._graphs._molecules import from_rdkit
 from mdidm._graphs._pyg import are_codes, refiled
+from mdidm._graphs._storage import tensors_of, with_tensors
 
 
 def _is(item: Any, module: str, *names: str) -> bool:

@@ -12,13 +12,19 @@ import numpy as np
 
 from mdidm._errors import InputError
 from mdidm._graphs import _checks
-from mdidm._graphs._coded import compact, dense
 from mdidm._graphs._convert import networkx_parts, to_networkx
-from mdidm._graphs._molecule_text import same_isomer
-from mdidm._graphs._order import text_order
 from mdidm._graphs._pyg import pyg_parts, to_pyg
-from mdidm._graphs._stored import NODE_LABEL, NODE_SPLIT, StoredGraph, structure_digest
-from mdidm._graphs._tensors import Tensors
+from mdidm._graphs._smiles import isomer
+from mdidm._graphs._storage import (
+    NODE_LABEL,
+    NODE_SPLIT,
+    Names,
+    StoredGraph,
+    compact,
+    dense,
+    structure_digest,
+    with_tensors,
+)
 from mdidm._types import Floats
 
 
@@ -51,6 +57,13 @@ class Graph(StoredGraph):
     molecule : mapping, optional
         What an export recorded of a molecule. It is dropped if the atoms or bonds have changed.
 
+    Attributes
+    ----------
+    name, feature_names, edge_feature_names
+        As given. Unnamed columns have None.
+    relation_names : tuple of str
+        The relations that have an edge, sorted.
+
     Examples
     --------
     >>> Graph([[0, 1], [1, 0]], [[0.0], [1.0]])
@@ -76,35 +89,37 @@ class Graph(StoredGraph):
     ) -> None:
         matrix = _checks.adjacency(adjacency)
         n = matrix.shape[0]
-        self._ends = _checks.ends(matrix)
-        self._weights = matrix.data
         if features is None:
             features = np.bincount(matrix.indices, minlength=n)
             feature_names = ("degree",)
         table = _checks.feature_table(features, n, "node")
-        self._features = compact(table)
-        self._feature_names = _column_names(feature_names, table, "feature names")
-        self._masses = _checks.masses(masses, n)
-        if node_names is not None:
-            names = _checks.names(node_names, n, "node names", unique=False)
-            self._node_names = np.array(names, dtype=object)
         targets = {NODE_LABEL: node_labels, NODE_SPLIT: node_splits}
         columns = {**(node_attributes or {}), **{k: v for k, v in targets.items() if v is not None}}
-        self._node_attributes = {str(k): _checks.column(v, n, k) for k, v in columns.items()}
+        self._set(
+            name=str(name),
+            feature_names=_column_names(feature_names, table, "feature names"),
+            _ends=_checks.ends(matrix),
+            _weights=matrix.data,
+            _features=compact(table),
+            _masses=_checks.masses(masses, n),
+            _node_attributes={str(k): _checks.column(v, n, k) for k, v in columns.items()},
+        )
+        if node_names is not None:
+            names = _checks.names(node_names, n, "node names", unique=False)
+            self._set(_node_names=np.array(names, dtype=object))
         if edge_features is not None:
             table = _checks.numbers(edge_features, "The edge features")
             if table.ndim == 3 and table.shape[:2] == (n, n):
                 table = table[self.edges]
             edge_features = _checks.feature_table(table, matrix.nnz, "edge")
-            self._edge_features = compact(edge_features)
-        self._edge_feature_names = _column_names(
-            edge_feature_names, edge_features, "edge feature names"
-        )
+            self._set(_edge_features=compact(edge_features))
+        edge_names = _column_names(edge_feature_names, edge_features, "edge feature names")
+        self._set(edge_feature_names=edge_names)
         if relations is not None:
-            self._relation_names, self._relation_weights = _checks.relations(relations, matrix)
-        self._name = str(name)
+            names, weights = _checks.relations(relations, matrix)
+            self._set(relation_names=names, _relation_weights=weights)
         if isinstance(molecule, Mapping) and molecule.get("graph") == structure_digest(self):
-            self._molecule = str(molecule.get("smiles"))
+            self._set(_molecule=str(molecule.get("smiles")))
 
     @classmethod
     def from_networkx(cls, graph: Any) -> Graph:
@@ -135,12 +150,12 @@ class Graph(StoredGraph):
         arguments: dict[str, Any] = {
             "features": self.features,
             "masses": None if self.equal_masses else self.masses,
-            "feature_names": self._feature_names,
+            "feature_names": self.feature_names,
             "node_names": None if self._node_names is None else self.node_names,
             "node_attributes": self.node_attributes,
             "edge_features": self.edge_features,
-            "edge_feature_names": self._edge_feature_names,
-            "name": self._name,
+            "edge_feature_names": self.edge_feature_names,
+            "name": self.name,
         }
         if "adjacency" not in changes:
             arguments["adjacency"] = self.adjacency
@@ -149,25 +164,24 @@ class Graph(StoredGraph):
         changed = Graph(**(arguments | changes))
         if any(self._unused):
             nodes, edges = self._unused
-            changed._unused = (
-                _still_zero(nodes, changed.features, changed.feature_names),
-                _still_zero(edges, changed.edge_features, changed.edge_feature_names),
-            )
+            nodes = _still_zero(nodes, changed.features, changed.feature_names)
+            edges = _still_zero(edges, changed.edge_features, changed.edge_feature_names)
+            changed._set(_unused=(nodes, edges))
         if not changes.keys() & {"adjacency", "edge_features", "relations"}:
-            changed._tensors = self._tensors
+            changed._set(_tensors=self._tensors)
             if not changes.keys() & {"features", "node_attributes"}:
-                changed._molecule = self._molecule
+                changed._set(_molecule=self._molecule)
         return changed
 
     def __repr__(self) -> str:
-        name = f"{self._name!r}, " if self._name else ""
+        name = f"{self.name!r}, " if self.name else ""
         sizes = f"nodes={self.n_nodes}, edges={self.n_edges}, features={self.n_features}"
         return f"Graph({name}{sizes})"
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Graph) or self._content != other._content:
             return False
-        return same_isomer(self._molecule, other._molecule)
+        return self._molecule == other._molecule or isomer(self) == isomer(other)
 
     def __hash__(self) -> int:
         return hash(self._content)
@@ -190,11 +204,11 @@ class Graph(StoredGraph):
             arrays.append(dense(self._edge_features))
         texts = [
             [array.shape for array in arrays],
-            self._name,
+            self.name,
             self.node_names if self._node_names is None else dense(self._node_names).tolist(),
-            self._feature_names,
-            self._edge_feature_names,
-            self._relation_names,
+            self.feature_names,
+            self.edge_feature_names,
+            self.relation_names,
             {name: dense(column).tolist() for name, column in self._node_attributes.items()},
         ]
         digest = hashlib.sha256(json.dumps(texts, sort_keys=True).encode())
@@ -203,61 +217,20 @@ class Graph(StoredGraph):
         return digest.hexdigest()
 
 
-def draw_order(graph: Graph, *, of_edges: bool = False) -> list[int]:
-    """Return the feature columns for which a seeded step draws values, in the order of the draws.
-
-    Columns of labels that the data set skips get no draw. A link stores only the seed, so this
-    order must never change.
-    """
-    names = graph.edge_feature_names if of_edges else graph.feature_names
-    if names is None:
-        table = graph._edge_features if of_edges else graph._features
-        return list(range(0 if table is None else table.shape[1]))
-    return list(text_order(names, graph._unused[of_edges]) or range(len(names)))
-
-
 def from_pyg(data: Any, options: Mapping[str, str] | None = None, coded: bool = False) -> Graph:
     """Convert a PyG `Data` object under the readers' options."""
     parts, tensors = pyg_parts(data, options, coded)
     return with_tensors(Graph(**parts), tensors)
 
 
-def tensors_of(graph: Graph) -> Tensors | None:
-    """Return the tensors of the PyG object that the graph came from, if it did."""
-    return graph._tensors
-
-
-def with_tensors(graph: Graph, tensors: Tensors | None) -> Graph:
-    """Return the same graph, with these tensors as what a model is given."""
-    twin = object.__new__(Graph)
-    vars(twin).update(vars(graph), _tensors=tensors)
-    return twin
-
-
-def molecule_text(graph: Graph) -> str | None:
-    """Return the text in which the graph keeps its molecule, if it has one."""
-    return graph._molecule
-
-
-def with_molecule_text(graph: Graph, text: str | None) -> Graph:
-    """Return the same graph, standing for the molecule that `molecule_text` gave."""
-    twin = object.__new__(Graph)
-    vars(twin).update(vars(graph), _molecule=text)
-    return twin
-
-
-def _still_zero(
-    unused: tuple[str, ...], table: Floats | None, names: tuple[str, ...] | None
-) -> tuple[str, ...]:
+def _still_zero(unused: tuple[str, ...], table: Floats | None, names: Names) -> tuple[str, ...]:
     if table is None or names is None:
         return ()
     used = {names[column] for column in np.flatnonzero(table.any(axis=0))}
     return tuple(name for name in unused if name in names and name not in used)
 
 
-def _column_names(
-    names: Iterable[str] | None, table: Floats | None, what: str
-) -> tuple[str, ...] | None:
+def _column_names(names: Iterable[str] | None, table: Floats | None, what: str) -> Names:
     if names is None:
         return None
     if table is None:

@@ -3,29 +3,26 @@
 from array import array
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import replace
 from itertools import repeat
 from typing import Any
 
 import numpy as np
 
-from mdidm._drafts import DERIVED, derived, encode, in_order, one_hot, warn_of
+from mdidm._drafts import DERIVED, derived, encode, one_hot, warn_of
 from mdidm._errors import InputError
-from mdidm._graphs._align import in_columns
-from mdidm._graphs._coded import CodedTable, narrow
-from mdidm._graphs._features import stack_with_features
-from mdidm._graphs._graph import Graph, with_molecule_text
-from mdidm._graphs._molecule_text import (
-    canonical,
+from mdidm._graphs._columns import in_columns, widened, with_categories
+from mdidm._graphs._features import select_shared_features
+from mdidm._graphs._graph import Graph
+from mdidm._graphs._smiles import (
     parse_smiles,
     quiet_rdkit,
     rdkit,
-    read_molecule,
     sanitized,
+    to_rdkit,
     write_molecule,
 )
 from mdidm._graphs._stack import GraphStack, unstack
-from mdidm._graphs._stored import ATOM_ATTRIBUTES, ATOM_FEATURES
+from mdidm._graphs._storage import ATOM_ATTRIBUTES, ATOM_FEATURES, CodedTable, narrow
 from mdidm._text import count
 
 #: Up to this many atoms, a dense matrix is the quickest way to a molecule's bonds.
@@ -136,6 +133,9 @@ class Molecules:
             is_text = key in categorical or key not in ("charge", "hydrogens")
             rows = np.array(list(map(str, values)), object) if is_text else np.array(values, float)
             attributes[key] = CodedTable(rows, codes)
+        # Kinds of atoms have no degree, so that column is filled in at the end.
+        kinds = derived(np.zeros(len(self._kinds), np.int64))
+        rows, columns = encode(kinds | {key: t.rows for key, t in attributes.items()}, features)
         first = np.cumsum(sizes) - sizes
         ends = np.divmod(narrow(np.asarray(self._places)), np.repeat(narrow(sizes), bonds))
         stack = GraphStack(
@@ -143,9 +143,8 @@ class Molecules:
             sizes,
             bonds,
             np.array([end.astype(np.min_scalar_type(sizes.max() - 1)) for end in ends]),
-            None,
-            attributes["element"],
-            None,
+            CodedTable(rows, codes),
+            tuple(columns),
             node_names=self._atom_names(attributes["element"], np.repeat(first, sizes)),
             attributes=attributes,
         )
@@ -153,17 +152,20 @@ class Molecules:
             written = np.asarray(self._types)
             numbers = narrow(np.where(written == 1.5, int(self._chem.BondType.AROMATIC), written))
             types = np.flatnonzero(np.bincount(numbers))
-            kinds = narrow(np.searchsorted(types, np.arange(types[-1] + 1)))[numbers]
             texts = [self._chem.BondType.values[each].name.lower() for each in types.tolist()]
             rows, columns = one_hot("bond", np.array(texts, dtype=object))
-            coded = CodedTable(rows, kinds)
-            stack = replace(stack, edge_features=coded, edge_feature_names=tuple(columns))
+            code_of = narrow(np.searchsorted(types, np.arange(types[-1] + 1)))
+            stack.edge_features = CodedTable(rows, code_of[numbers])
+            stack.edge_feature_names = tuple(columns)
             if relations:
-                stack = replace(stack, relations=coded, relation_names=tuple(sorted(texts)))
-        graphs = unstack(stack_with_features([stack], features)[0], simple=not self._directed)
-        for graph, text in zip(graphs, self._texts, strict=True):
-            graph._molecule = text
-        return graphs
+                stack.relations = stack.edge_features
+                stack.relation_names = tuple(sorted(texts))
+        graphs = unstack(stack)
+        for graph, text, entries in zip(graphs, self._texts, bonds.tolist(), strict=True):
+            graph._set(_molecule=text)
+            if not self._directed:
+                graph._set(directed=False, n_edges=entries // 2)
+        return select_shared_features(graphs, features) if "degree" in features else graphs
 
     @staticmethod
     def _atom_names(elements: CodedTable, first: Any) -> CodedTable:
@@ -176,10 +178,7 @@ class Molecules:
 
 
 def from_rdkit(
-    molecules: Sequence[Any],
-    names: Sequence[str] = (),
-    features: Sequence[str] = ATOM_FEATURES,
-    hydrogens: str = "fold",
+    molecules: Sequence[Any], names: Sequence[str] = (), hydrogens: str = "fold"
 ) -> list[Graph]:
     """Convert RDKit molecules as those of a file are, named by their titles or their SMILES."""
     chem = rdkit()
@@ -196,12 +195,10 @@ def from_rdkit(
     if unsound:
         failing = count(unsound, "molecule")
         warn_of([f"RDKit's checks fail on {failing}, whose bonds are kept as written."])
-    return gathered.graphs(names or titles, features)
+    return gathered.graphs(names or titles)
 
 
-def from_smiles(
-    text: str, features: Sequence[str] = ATOM_FEATURES, hydrogens: str = "fold"
-) -> Graph:
+def from_smiles(text: str, hydrogens: str = "fold") -> Graph:
     """Return the molecule of one SMILES string, named by it."""
     with quiet_rdkit():
         molecule = parse_smiles(text)
@@ -211,36 +208,7 @@ def from_smiles(
             raise InputError(f"{text[:60]!r} is not a sound molecule: {problems[0].Message()}")
         gathered = Molecules(hydrogens)
         gathered.add(molecule, text)
-    return gathered.graphs([text], features)[0]
-
-
-def to_rdkit(graph: Graph) -> Any:
-    """Return the molecule that a graph stands for, with its atoms in node order, or None.
-
-    A molecule that fails RDKit's checks comes as it was written.
-    """
-    return None if graph._molecule is None else read_molecule(graph._molecule, graph.n_nodes)
-
-
-def canonical_smiles(graph: Graph) -> str | None:
-    """Return RDKit's canonical isomeric SMILES of the graph's molecule, or None without one."""
-    return None if graph._molecule is None else canonical(graph._molecule)
-
-
-def with_molecule(graph: Graph, molecule: Any) -> Graph:
-    """Return the same graph, standing for an RDKit molecule, a SMILES string, or None.
-
-    The molecule's atoms must be the graph's nodes, in order.
-    """
-    if molecule is None:
-        return with_molecule_text(graph, None)
-    if isinstance(molecule, str):
-        if read_molecule(molecule, graph.n_nodes) is not None:
-            return with_molecule_text(graph, molecule)
-    elif molecule.GetNumAtoms() == graph.n_nodes:
-        with quiet_rdkit():
-            return with_molecule_text(graph, write_molecule(sanitized(molecule)[0]))
-    raise InputError(f"The molecule does not have one atom for each node of {graph!r}.")
+    return gathered.graphs([text])[0]
 
 
 def _feature_choice(graph: Graph) -> tuple[list[str], list[str]]:
@@ -265,16 +233,6 @@ def has_own_features(graph: Graph) -> bool:
     if not {*names} <= {*(graph.feature_names or ())}:
         return False
     return np.array_equal(in_columns(table, tuple(names), graph.feature_names), graph.features)
-
-
-def _widened(table: Any, names: Sequence[str], others: Sequence[str]) -> tuple[CodedTable, Any]:
-    """Return a coded table with the columns `others` too, and its names, by attribute."""
-    categories: dict[str, set[str]] = {}
-    for name in (*others, *names):
-        attribute, equals, category = name.partition("=")
-        categories.setdefault(attribute + equals, set()).add(category)
-    wide = tuple(start + end for start, ends in categories.items() for end in in_order(ends))
-    return CodedTable(in_columns(table.rows, tuple(names), wide), table.codes), wide
 
 
 def _hydrogens_like(graph: Graph, molecule: Any) -> tuple[Any, str]:
@@ -303,12 +261,11 @@ def like_molecules(graph: Graph, molecules: Sequence[Any]) -> list[Graph]:
     chosen, categorical = _feature_choice(graph)
     relations = bool(graph.relation_names) or not graph.n_edges
     found = gathered.graphs([graph.name] * len(listed), chosen, categorical, relations=relations)
+    names = with_categories(graph.feature_names or (), found[0].feature_names or ())
+    bonds = with_categories(graph.edge_feature_names or (), found[0].edge_feature_names or ())
     for made in found:
-        made._features, made._feature_names = _widened(
-            made._features, made.feature_names or (), graph.feature_names or ()
-        )
-        if made.edge_feature_names:
-            made._edge_features, made._edge_feature_names = _widened(
-                made._edge_features, made.edge_feature_names, graph.edge_feature_names or ()
-            )
+        made._set(_features=widened(made._features, made.feature_names, names), feature_names=names)
+        if made._edge_features is not None:
+            table = widened(made._edge_features, made.edge_feature_names, bonds)
+            made._set(_edge_features=table, edge_feature_names=bonds)
     return found

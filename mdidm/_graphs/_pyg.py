@@ -16,8 +16,8 @@ from numpy.typing import NDArray
 from mdidm._drafts import Draft, Parts, Reading, assemble, warn_of
 from mdidm._errors import InputError, missing_extra
 from mdidm._graphs import _checks
-from mdidm._graphs._molecule_text import canonical
-from mdidm._graphs._stored import StoredGraph
+from mdidm._graphs._smiles import canonical
+from mdidm._graphs._storage import StoredGraph
 from mdidm._graphs._tensors import Tensors, is_index
 from mdidm._text import listed
 from mdidm._types import Floats, Ints
@@ -92,7 +92,8 @@ def with_edge_index(data: Any) -> Any:
         return data
     from torch_geometric.utils import to_edge_index
 
-    data, matrix = copy.copy(data), data[name]
+    matrix = data[name]
+    data = copy.copy(data)
     del data[name]
     if len(matrix.size() if hasattr(matrix, "detach") else matrix.sizes()) != 2:
         raise InputError(f"{name} must be one square matrix. Give the edges in edge_index.")
@@ -123,7 +124,7 @@ def _edge_index(data: Any) -> Any:
     return ends
 
 
-def _sorted_out(data: Any) -> Tensors:
+def _read_tensors(data: Any) -> Tensors:
     """Return every attribute, filed under the nodes, the edges or the whole graph."""
     ends = _edge_index(data)
     n = int(data.num_nodes or 0)
@@ -249,7 +250,7 @@ def pyg_parts(
     if not hasattr(data, "edge_index"):
         raise InputError(f"Expected a PyTorch Geometric Data object, not a {type(data).__name__}.")
     data = with_edge_index(data)
-    found = _sorted_out(data)
+    found = _read_tensors(data)
     reading = Reading(options)
     parts = _parts(found, reading, coded) | _node_labels(data, reading)
     used = {"x", "y", "edge_attr", "edge_type", found.weight_name}

@@ -10,10 +10,12 @@ import numpy as np
 
 from mdidm._drafts import category_text
 from mdidm._errors import InputError
+from mdidm._graphs._columns import match_edges
 from mdidm._graphs._foreign import as_graphs, is_pyg_data
-from mdidm._graphs._graph import Graph, molecule_text
-from mdidm._graphs._molecule_text import parse_smiles, quiet_rdkit, read_molecule, write_molecule
+from mdidm._graphs._graph import Graph
 from mdidm._graphs._molecules import from_rdkit
+from mdidm._graphs._smiles import parse_smiles, quiet_rdkit, read_molecule, write_molecule
+from mdidm._graphs._storage import altered, molecule_text
 from mdidm._text import shown
 from mdidm._types import Ints
 
@@ -43,9 +45,7 @@ class SourceObject:
 
 def with_source(graph: Graph, given: Any, featurise: Callable[[Any], Any] | None = None) -> Graph:
     """Return the same graph, remembering the object that it was converted from."""
-    marked = copy.copy(graph)
-    marked._source = SourceObject(given, graph, np.arange(graph.n_nodes), featurise)
-    return marked
+    return altered(graph, _source=SourceObject(given, graph, np.arange(graph.n_nodes), featurise))
 
 
 def remembering(items: Sequence[Any], converted: Sequence[Graph] = ()) -> list[Graph]:
@@ -91,9 +91,7 @@ def carry_source(before: Graph, after: Graph, origin: Ints) -> Graph:
     source = source_of(before)
     if source is None:
         return after
-    marked = copy.copy(after)
-    marked._source = replace(source, origin=np.append(source.origin, -1)[origin])
-    return marked
+    return altered(after, _source=replace(source, origin=np.append(source.origin, -1)[origin]))
 
 
 def edited_networkx(graph: Graph) -> Any:
@@ -155,37 +153,20 @@ def _add_edges(result: Any, keys: list[Any], graph: Graph, source: SourceObject)
     given = source.given
     old = source.graph
     old_keys = list(source.given)
-    old_entries = {pair: entry for entry, pair in enumerate(zip(*old.edges, strict=True))}
-    old_looks = _edge_looks(old)
-    looks = _edge_looks(graph)
-    examples = {old_looks[entry]: pair for pair, entry in reversed(old_entries.items())}
-    for entry, (u, v) in enumerate(zip(*graph.edges, strict=True)):
+    old_pairs = [(old_keys[u], old_keys[v]) for u, v in zip(*old.edges, strict=True)]
+    own, like = match_edges(old, graph, source.origin)
+    templates = np.where(like < 0, own, like)
+    for u, v, weight, template in zip(*graph.edges, graph.weights, templates, strict=True):
         if u > v and not result.is_directed():
             continue
-        pair = source.origin[u], source.origin[v]
-        if pair not in old_entries or old_looks[old_entries[pair]] != looks[entry]:
-            pair = examples.get(looks[entry], pair)
         parallel: list[dict[Any, Any]] = [{}]
-        weight = 1.0
-        if pair in old_entries:
-            found = given.get_edge_data(old_keys[pair[0]], old_keys[pair[1]])
-            found = found or given.get_edge_data(old_keys[pair[1]], old_keys[pair[0]], found)
+        factor = weight
+        if template >= 0:
+            pair = old_pairs[template]
+            found = given.get_edge_data(*pair) or given.get_edge_data(*pair[::-1], {})
             parallel = copy.deepcopy(list(found.values()) if given.is_multigraph() else [found])
-            weight = old.weights[old_entries[pair]]
+            factor = weight / old.weights[template]
         for attributes in parallel:
-            if graph.weights[entry] != weight:
-                attributes["weight"] = attributes.get("weight", 1) * graph.weights[entry] / weight
+            if factor != 1:
+                attributes["weight"] = attributes.get("weight", 1) * factor
             result.add_edges_from([(keys[u], keys[v], attributes)])
-
-
-def _edge_looks(graph: Graph) -> list[Any]:
-    """Return a key for each stored entry, equal where the features and relations are."""
-    features = graph.edge_features
-    names = graph.edge_feature_names or range(0 if features is None else features.shape[1])
-    looks = []
-    for entry, shares in enumerate(graph.relation_weights):
-        row = () if features is None else features[entry]
-        own: list[Any] = [(name, value) for name, value in zip(names, row, strict=True) if value]
-        own += [name for name, share in zip(graph.relation_names, shares, strict=True) if share]
-        looks.append(frozenset(own))
-    return looks

@@ -1,4 +1,4 @@
-"""Graphs with the same columns as one set of tables, and back without copying."""
+"""Many graphs with the same columns as one set of tables, which the graphs then share."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -8,14 +8,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mdidm._errors import InputError
-from mdidm._graphs._align import Names, joined_in_columns
-from mdidm._graphs._coded import CodedTable, StoredTable, dense, joined, narrow
 from mdidm._graphs._graph import Graph
+from mdidm._graphs._storage import CodedTable, Names, StoredTable, dense
 from mdidm._limits import LARGEST, require_memory
 from mdidm._types import Floats, Ints
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class GraphStack:
     """The rows of each graph follow those of the graph before. `ends` count within a graph."""
 
@@ -23,9 +22,9 @@ class GraphStack:
     sizes: Ints
     entries: Ints
     ends: NDArray[Any]
-    weights: Floats | None  # None: all 1
     features: CodedTable
     feature_names: Names
+    weights: Floats | None = None  # None: all 1
     masses: CodedTable | None = None
     node_names: CodedTable | None = None
     attributes: dict[str, CodedTable] = field(default_factory=dict)
@@ -34,55 +33,6 @@ class GraphStack:
     relations: CodedTable | None = None
     relation_names: tuple[str, ...] = ()
     unused: tuple[tuple[str, ...], tuple[str, ...]] = ((), ())
-
-
-def _layout(graph: Graph) -> tuple[Any, ...]:
-    return (
-        graph._feature_names or graph.n_features,
-        graph._edge_feature_names,
-        None if graph._edge_features is None else graph._edge_features.shape[1],
-        tuple((key, table.dtype) for key, table in graph._node_attributes.items()),
-        graph._masses is None,
-        graph._node_names is None,
-        graph._unused,
-    )
-
-
-def stacks(graphs: Sequence[Graph]) -> list[tuple[list[int], GraphStack]]:
-    """Return a stack for each group of graphs that have the same columns, with their places."""
-    groups: dict[tuple[Any, ...], list[int]] = {}
-    for place, graph in enumerate(graphs):
-        groups.setdefault(_layout(graph), []).append(place)
-    return [(places, _stack([graphs[i] for i in places])) for places in groups.values()]
-
-
-def _stack(graphs: Sequence[Graph]) -> GraphStack:
-    def column(name: str) -> Any:
-        tables = [getattr(graph, name) for graph in graphs]
-        return None if tables[0] is None else joined(tables)
-
-    first = graphs[0]
-    weights = np.concatenate([graph._weights for graph in graphs])
-    relation_names = tuple(sorted({name for graph in graphs for name in graph.relation_names}))
-    shares = [g.relation_weights if (own := g._relation_weights) is None else own for g in graphs]
-    relations = zip(shares, (graph.relation_names for graph in graphs), strict=True)
-    return GraphStack(
-        [graph.name for graph in graphs],
-        np.array([graph.n_nodes for graph in graphs]),
-        np.array([len(graph._weights) for graph in graphs]),
-        narrow(np.hstack([graph._ends for graph in graphs])),
-        weights if (weights != 1).any() else None,
-        column("_features"),
-        first.feature_names,
-        column("_masses"),
-        column("_node_names"),
-        {key: joined([g._node_attributes[key] for g in graphs]) for key in first._node_attributes},
-        column("_edge_features"),
-        first.edge_feature_names,
-        joined_in_columns(relations, relation_names) if relation_names else None,
-        relation_names,
-        first._unused,
-    )
 
 
 def _own_relations(
@@ -114,47 +64,36 @@ def _sliced(attributes: Mapping[str, CodedTable], nodes: slice) -> dict[str, Sto
     return found
 
 
-def unstack(stack: GraphStack, *, simple: bool = False) -> list[Graph]:
-    """Return the graphs of a sound stack.
-
-    `simple` promises that they are undirected, without loops.
-    """
-    weights = np.ones(stack.entries.max()) if stack.weights is None else stack.weights
-    node_stops = np.cumsum(stack.sizes).tolist()
-    edge_stops = np.cumsum(stack.entries).tolist()
+def unstack(stack: GraphStack) -> list[Graph]:
+    """Return the graphs of a stack, unchecked and without copying its tables."""
+    weights = stack.weights
+    ones = np.ones(stack.entries.max())
+    node_starts = np.r_[0, np.cumsum(stack.sizes)].tolist()
+    edge_starts = np.r_[0, np.cumsum(stack.entries)].tolist()
     relations = _own_relations(stack, stack.relations) if stack.relations is not None else []
     graphs = []
-    node = 0
-    edge = 0
-    for index, (name, node_stop, edge_stop) in enumerate(
-        zip(stack.names, node_stops, edge_stops, strict=True)
-    ):
-        nodes = slice(node, node_stop)
-        edges = slice(edge, edge_stop)
+    for index, name in enumerate(stack.names):
+        nodes = slice(node_starts[index], node_starts[index + 1])
+        edges = slice(edge_starts[index], edge_starts[index + 1])
         graph = object.__new__(Graph)
-        graph._name = name
-        graph._ends = stack.ends[:, edges]
-        graph._unused = stack.unused
-        graph._weights = weights[: edge_stop - edge] if stack.weights is None else weights[edges]
-        graph._features = stack.features[nodes]
-        graph._feature_names = stack.feature_names
-        graph._node_attributes = _sliced(stack.attributes, nodes)
-        if stack.masses is not None:
-            graph._masses = stack.masses[nodes]
-        if stack.node_names is not None:
-            graph._node_names = stack.node_names[nodes]
-        if stack.edge_features is not None:
-            graph._edge_features = stack.edge_features[edges]
-            graph._edge_feature_names = stack.edge_feature_names
+        graph._set(
+            name=name,
+            feature_names=stack.feature_names,
+            edge_feature_names=stack.edge_feature_names,
+            _ends=stack.ends[:, edges],
+            _weights=ones[: edges.stop - edges.start] if weights is None else weights[edges],
+            _features=stack.features[nodes],
+            _node_attributes=_sliced(stack.attributes, nodes),
+            _masses=None if stack.masses is None else stack.masses[nodes],
+            _node_names=None if stack.node_names is None else stack.node_names[nodes],
+            _edge_features=None if stack.edge_features is None else stack.edge_features[edges],
+            _unused=stack.unused,
+        )
         if stack.relations is not None:
-            graph._relation_names, rows = relations[index]
-            graph._relation_weights = CodedTable(rows, stack.relations.codes[edges])
-        if simple:
-            graph._directed = False
-            graph._n_edges = (edge_stop - edge) // 2
+            names, rows = relations[index]
+            table = CodedTable(rows, stack.relations.codes[edges])
+            graph._set(relation_names=names, _relation_weights=table)
         graphs.append(graph)
-        node = node_stop
-        edge = edge_stop
     return graphs
 
 

@@ -1,6 +1,21 @@
-"""Changes to a graph: random ones of a given strength, and single edits."""
+"""Changes to a graph. Each is a `Step`, a small JSON value, which `apply` carries out."""
 
-from mdidm._perturbations._changes import Changes, changes
+from mdidm._perturbations._apply import (
+    HAND_EDITS,
+    OFFERED,
+    Changes,
+    Edges,
+    after_steps,
+    apply,
+    apply_perturbation,
+    changes,
+    has_derived_features,
+    make_step,
+    molecule_steps,
+    perturb,
+    steps_of,
+    strength_of,
+)
 from mdidm._perturbations._chemical_edits import (
     BOND_NAMES,
     CHEMICAL_EDITS,
@@ -8,24 +23,12 @@ from mdidm._perturbations._chemical_edits import (
     NON_METALS,
     describe_molecule_edit,
     molecule_edits,
-    molecule_steps,
 )
-from mdidm._perturbations._derived import derived_features, has_derived_features
-from mdidm._perturbations._editing import Edges, induced, unused_names
-from mdidm._perturbations._feature_changes import label_columns
+from mdidm._perturbations._derived import derived_features
+from mdidm._perturbations._edge_table import EdgeTable, edge_pairs, induced
 from mdidm._perturbations._molecule_editing import edit_molecule
-from mdidm._perturbations._registry import (
-    FIXED_FEATURES,
-    HAND_EDITS,
-    OFFERED,
-    PERTURBATIONS,
-    Step,
-    after_steps,
-    apply_perturbation,
-    perturb,
-    steps_of,
-    strength_of,
-)
+from mdidm._perturbations._nodes import label_columns, unused_names
+from mdidm._perturbations._registry import FIXED_FEATURES, PERTURBATIONS, Step
 
 __all__ = [
     "BOND_NAMES",
@@ -37,17 +40,21 @@ __all__ = [
     "OFFERED",
     "PERTURBATIONS",
     "Changes",
+    "EdgeTable",
     "Edges",
     "Step",
     "after_steps",
+    "apply",
     "apply_perturbation",
     "changes",
     "derived_features",
     "describe_molecule_edit",
+    "edge_pairs",
     "edit_molecule",
     "has_derived_features",
     "induced",
     "label_columns",
+    "make_step",
     "molecule_edits",
     "molecule_steps",
     "perturb",

@@ -5,11 +5,13 @@ that bring in an atom also have an "element", and "change-bond" has an "order". 
 count from 1, as in their names and in the drawing.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
+from functools import partial
 from itertools import combinations
 from typing import Any, TypeAlias
 
 from mdidm._errors import InputError
+from mdidm._params import look_up
 
 MoleculeEdit: TypeAlias = dict[str, Any]
 
@@ -38,6 +40,11 @@ NON_METALS = frozenset(["B", "C", "N", "O", "F", "Si", "P", "S", "Cl", "As", "Se
 BOND_NAMES = {1: "single", 2: "double", 3: "triple"}
 
 
+def make_edit(kind: str, *atoms: int, **details: Any) -> MoleculeEdit:
+    """Return the edit of this kind at these atoms."""
+    return {"kind": kind, "atoms": list(atoms), **details}
+
+
 def molecule_edits(
     molecule: Any, kinds: Iterable[str] = CHEMICAL_EDITS, elements: Iterable[str] = ()
 ) -> list[MoleculeEdit]:
@@ -48,47 +55,39 @@ def molecule_edits(
     metals and a salt's lone counter-ions, and no atom becomes a metal.
     """
     symbols = sorted(NON_METALS.intersection(elements))
-    return [edit for kind in kinds for edit in _of_kind(molecule, kind, symbols)]
-
-
-def _of_kind(molecule: Any, kind: str, elements: Sequence[str]) -> list[MoleculeEdit]:
     atoms = {
         atom.GetIdx(): atom
         for atom in molecule.GetAtoms()
         if atom.GetSymbol() in NON_METALS and (atom.GetDegree() or molecule.GetNumHeavyAtoms() == 1)
     }
-    bonds = {}
-    for bond in molecule.GetBonds():
-        first, second = sorted((bond.GetBeginAtomIdx(), bond.GetEndAtomIdx()))
-        if first in atoms and second in atoms:
-            bonds[first, second] = bond
+    bonds = {bond_ends(bond): bond for bond in molecule.GetBonds()}
+    bonds = {ends: bond for ends, bond in bonds.items() if atoms.keys() >= set(ends)}
+    edits = []
+    for kind in kinds:
+        edit = partial(make_edit, kind)
+        match kind:
+            case "swap-atom" | "set-label":
+                swaps = ((i, s) for i in atoms for s in symbols if s != atoms[i].GetSymbol())
+                edits += [edit(index, element=symbol) for index, symbol in swaps]
+            case "add-group":
+                edits += [edit(index, element=symbol) for index in atoms for symbol in GROUPS]
+            case "remove-atom":  # any atom of a chain is an end atom once those beyond it have gone
+                edits += [edit(index) for index, atom in atoms.items() if not atom.IsInRing()]
+            case "drop-node":
+                edits += map(edit, atoms)
+            case "change-bond":
+                edits += [edit(*e, order=order) for e in bonds for order in _other_orders(bonds[e])]
+            case "drop-edge":
+                edits += [edit(*ends) for ends in bonds]
+            case "add-edge":
+                edits += [edit(*ends) for ends in combinations(atoms, 2) if ends not in bonds]
+    return edits
 
-    def edit(*where: int, **more: Any) -> MoleculeEdit:
-        return {"kind": kind, "atoms": list(where), **more}
 
-    match kind:
-        case "swap-atom" | "set-label":
-            return [
-                edit(index, element=element)
-                for index, atom in atoms.items()
-                for element in elements
-                if element != atom.GetSymbol()
-            ]
-        case "add-group":
-            return [edit(index, element=element) for index in atoms for element in GROUPS]
-        case "remove-atom":  # any atom of a chain is an end atom once those beyond it have gone
-            return [edit(index) for index, atom in atoms.items() if not atom.IsInRing()]
-        case "drop-node":
-            return [edit(index) for index in atoms]
-        case "change-bond":
-            return [
-                edit(*ends, order=order) for ends in bonds for order in _other_orders(bonds[ends])
-            ]
-        case "drop-edge":
-            return [edit(*ends) for ends in bonds]
-        case "add-edge":
-            return [edit(*ends) for ends in combinations(atoms, 2) if ends not in bonds]
-    raise _unknown_kind(kind)
+def bond_ends(bond: Any) -> tuple[int, int]:
+    """Return the indices of a bond's atoms, the smaller first."""
+    first, second = sorted((bond.GetBeginAtomIdx(), bond.GetEndAtomIdx()))
+    return first, second
 
 
 def _other_orders(bond: Any) -> list[int]:
@@ -98,12 +97,6 @@ def _other_orders(bond: Any) -> list[int]:
     if name not in BOND_NAMES.values():  # such as a dative bond
         return []
     return [order for order in BOND_NAMES if BOND_NAMES[order] != name]
-
-
-def _unknown_kind(kind: object) -> InputError:
-    return InputError(
-        f"There is no edit {repr(kind)[:60]} of a molecule. Choose from {', '.join(_FORMS)}."
-    )
 
 
 def describe_molecule_edit(molecule: Any, edit: MoleculeEdit) -> str:
@@ -124,9 +117,7 @@ def describe_molecule_edit(molecule: Any, edit: MoleculeEdit) -> str:
             return f"{old} → {BOND_NAMES[edit['order']]} bond between {where}"
         case "drop-edge":
             return f"breaking the bond between {where}"
-        case "add-edge":
-            return f"adding a bond between {where}"
-    raise _unknown_kind(edit["kind"])
+    return f"adding a bond between {where}"
 
 
 def atom_number(molecule: Any, index: int) -> int:
@@ -135,16 +126,14 @@ def atom_number(molecule: Any, index: int) -> int:
     return int(atom.GetIntProp("number")) if atom.HasProp("number") else index + 1
 
 
-def molecule_steps(edits: Iterable[MoleculeEdit]) -> list[dict[str, Any]]:
-    """Return the recipe steps that make this set of edits, all at once, in a molecule's graph."""
+def format_edits(edits: Iterable[MoleculeEdit]) -> str:
+    """Write edits as the text that `parse_edits` reads."""
     texts = []
     for edit in edits:
         key = _FORMS[edit["kind"]][1]
-        words = [edit["kind"], *edit["atoms"], edit[key]] if key else [edit["kind"], *edit["atoms"]]
-        texts.append(" ".join(map(str, words)))
-    if not texts:
-        return []
-    return [{"perturbation": "edit-molecule", "params": {"edits": "; ".join(texts)}, "seed": 0}]
+        details = [edit[key]] if key else []
+        texts.append(" ".join(map(str, [edit["kind"], *edit["atoms"], *details])))
+    return "; ".join(texts)
 
 
 def parse_edits(text: str) -> list[MoleculeEdit]:
@@ -152,14 +141,12 @@ def parse_edits(text: str) -> list[MoleculeEdit]:
     edits = []
     for part in filter(str.strip, text.split(";")):
         kind, *words = part.split()
-        if kind not in _FORMS:
-            raise _unknown_kind(kind)
-        count, key = _FORMS[kind]
+        count, key = look_up(_FORMS, kind, "edit")
         form = ["ATOM"] * count + ([key.upper()] if key else [])
         numbers = words[:count] if key == "element" else words
         if len(words) != len(form) or not all(n.isdecimal() and len(n) < 10 for n in numbers):
             raise InputError(f"Write {part.strip()[:60]!r} as '{kind} {' '.join(form)}'.")
-        edit: MoleculeEdit = {"kind": kind, "atoms": [int(word) for word in words[:count]]}
+        edit = make_edit(kind, *map(int, words[:count]))
         if key:
             edit[key] = int(words[-1]) if key == "order" else words[-1]
         edits.append(edit)

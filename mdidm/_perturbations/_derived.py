@@ -5,18 +5,27 @@ perhaps scaled. What noise or an edit by hand then adds to it is kept in an attr
 "degree offset", so that the evidence is not lost.
 """
 
-from collections.abc import Callable, Iterable, Mapping
-from typing import Any
+from collections.abc import Callable
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from mdidm._drafts import category_text, in_order
-from mdidm._graphs import ATOM_ATTRIBUTES, Graph, in_columns, is_molecule
-from mdidm._types import Floats, Ints
+from mdidm._drafts import category_text
+from mdidm._graphs import (
+    ATOM_FEATURES,
+    Graph,
+    in_columns,
+    is_molecule,
+    molecule_text,
+    with_categories,
+    with_molecule_text,
+)
+from mdidm._perturbations._registry import Perturbed
+from mdidm._types import Floats
 
-Values = NDArray[Any]
+_Values: TypeAlias = NDArray[Any]
 
 
 def _clustering(graph: Graph) -> Floats:
@@ -29,27 +38,38 @@ def _clustering(graph: Graph) -> Floats:
 
 
 #: What mdidm itself computes from the edges, by the name of its column.
-_MEASURES: dict[str, Callable[[Graph], Values]] = {
+_MEASURES: dict[str, Callable[[Graph], _Values]] = {
     "degree": lambda graph: graph.degrees,
     "centrality": lambda graph: graph.degrees / max(graph.n_nodes - 1, 1),
     "clustering": _clustering,
 }
 
 
-def with_categories(names: Iterable[str], attribute: str, labels: Iterable[str]) -> tuple[str, ...]:
-    """Return the column names with one for each label of an attribute that has columns already."""
-    prefix = f"{attribute}="
-    result = list(names)
-    places = [place for place, name in enumerate(result) if name.startswith(prefix)]
-    known = {result[place].removeprefix(prefix) for place in places}
-    wanted = in_order(known.union(labels))
-    if len(wanted) > len(known):
-        result = [name for name in result if not name.startswith(prefix)]
-        result[places[0] : places[0]] = [prefix + label for label in wanted]
-    return tuple(result)
+def _labels(values: _Values) -> list[str]:
+    return [category_text(value) for value in values.tolist()]
 
 
-def _scale_of(graph: Graph, name: str, values: Values) -> tuple[float, float] | None:
+def _feature_stems(graph: Graph) -> set[str]:
+    return {name.partition("=")[0] for name in graph.feature_names or ()}
+
+
+def _measures(graph: Graph) -> dict[str, _Values]:
+    """Return the measures that the graph holds, but not a user's own attributes of their names."""
+    attributes = graph.node_attributes
+    found = {}
+    for name, measure in _MEASURES.items():
+        if (own := attributes.get(name)) is None:
+            if name == "degree" and name in _feature_stems(graph):
+                found[name] = measure(graph)
+            continue
+        values = measure(graph)
+        is_text = own.dtype == object
+        if _labels(own) == _labels(values) if is_text else np.allclose(own, values, 0, 1e-9):
+            found[name] = values
+    return found
+
+
+def _scale_of(graph: Graph, name: str, values: _Values) -> tuple[float, float] | None:
     """Return the factor and the shift that make the column `name` of `values`, if any do."""
     column = graph.features[:, (graph.feature_names or ()).index(name)]
     offset = graph.node_attributes.get(f"{name} offset")
@@ -67,133 +87,91 @@ def _scale_of(graph: Graph, name: str, values: Values) -> tuple[float, float] | 
     return None
 
 
-def _labels(values: Values) -> list[str]:
-    return [category_text(value) for value in values.tolist()]
-
-
-def _is_one_hot(graph: Graph, name: str, values: Values) -> bool:
+def _is_one_hot(graph: Graph, name: str, values: _Values) -> bool:
     return {f"{name}={label}" for label in set(_labels(values))} <= set(graph.feature_names or ())
-
-
-def _stems(graph: Graph) -> set[str]:
-    return {name.partition("=")[0] for name in graph.feature_names or ()}
-
-
-def _is_measured(graph: Graph, name: str) -> bool:
-    """Return whether the graph holds this measure, and not a user's own attribute of its name."""
-    own = graph.node_attributes.get(name)
-    if own is None:
-        return name == "degree" and name in _stems(graph)
-    measured = _MEASURES[name](graph)
-    if own.dtype == object:
-        return _labels(own) == _labels(measured)
-    return np.allclose(own, measured, rtol=0, atol=1e-9)
-
-
-def _follows(graph: Graph, name: str) -> bool:
-    if name not in _stems(graph) or not _is_measured(graph, name):
-        return False
-    values = _MEASURES[name](graph)
-    if name in (graph.feature_names or ()):
-        return _scale_of(graph, name, values) is not None
-    return _is_one_hot(graph, name, values)
 
 
 def derived_features(graph: Graph) -> list[str]:
     """Return the features that can change when the edges do, such as "degree" or "ring"."""
-    of_atoms = _stems(graph) & {"hydrogens", "aromatic", "ring"} if is_molecule(graph) else ()
-    return [name for name in _MEASURES if _follows(graph, name)] + sorted(of_atoms)
+    names = graph.feature_names or ()
+    measures = [
+        name
+        for name, values in _measures(graph).items()
+        if (_scale_of if name in names else _is_one_hot)(graph, name, values)
+    ]
+    of_atoms = {"hydrogens", "aromatic", "ring"} if is_molecule(graph) else set()
+    return measures + sorted(of_atoms & _feature_stems(graph))
 
 
-def has_derived_features(graph: Graph) -> bool:
-    """Return whether some feature of the graph can change when its edges do."""
-    return bool(derived_features(graph))
-
-
-def _quantities(before: Graph, after: Graph, is_edited: bool) -> dict[str, tuple[Values, Values]]:
+def _quantities(
+    before: Graph, after: Graph, is_chemical: bool
+) -> dict[str, tuple[_Values, _Values]]:
     """Return what features may be derived from, with its values before and after."""
-    old = before.node_attributes
-    new = after.node_attributes
-    found = {
-        name: (measure(before), measure(after))
-        for name, measure in _MEASURES.items()
-        if _is_measured(before, name)
-    }
+    found = {name: (values, _MEASURES[name](after)) for name, values in _measures(before).items()}
     if is_molecule(before):
-        for name in filter(old.__contains__, ATOM_ATTRIBUTES):
-            if is_edited or (name in (before.feature_names or ()) and new[name].dtype != object):
+        old = before.node_attributes
+        new = after.node_attributes
+        for name in filter(old.__contains__, ATOM_FEATURES):
+            if is_chemical or (name in (before.feature_names or ()) and new[name].dtype != object):
                 found[name] = old[name], new[name]
     return found
 
 
-def _moved_labels(
-    table: Floats, names: tuple[str, ...], name: str, old: Values, new: Values, origin: Ints
+def _move_labels(
+    table: Floats, names: tuple[str, ...], name: str, was: list[str | None], now: list[str]
 ) -> tuple[Floats, tuple[str, ...]]:
     """Return one-hot features with each node's 1 moved to its new label, and their names."""
-    was = _labels(old)
-    now = _labels(new)
-    wide = with_categories(names, name, now)
+    wide = with_categories(names, {f"{name}={label}" for label in now})
     table = in_columns(table, names, wide)
-    columns = {
-        column.removeprefix(f"{name}="): place
-        for place, column in enumerate(wide)
-        if column.startswith(f"{name}=")
-    }
-    for node, source in enumerate(origin.tolist()):
-        if source < 0:
+    columns = {each: k for k, each in enumerate(wide) if each.startswith(f"{name}=")}
+    for node, (old, new) in enumerate(zip(was, now, strict=True)):
+        if old is None:
             table[node, list(columns.values())] = 0
-            table[node, columns[now[node]]] = 1
-        elif was[source] != now[node]:  # a swap, since there may be noise on both
-            pair = [columns[was[source]], columns[now[node]]]
+            table[node, columns[f"{name}={new}"]] = 1
+        elif old != new:  # a swap, since there may be noise on both
+            pair = [columns[f"{name}={old}"], columns[f"{name}={new}"]]
             table[node, pair] = table[node, pair[::-1]]
     return table, wide
 
 
 def derive_features(
-    before: Graph, after: Graph, origin: Ints, *, is_edited_molecule: bool, keeps_new_rows: bool
-) -> tuple[Graph, list[str]]:
-    """Return `after` with its derived features up to date, and the names of those that cannot be.
+    before: Graph, done: Perturbed, *, is_chemical: bool, keeps_new_rows: bool
+) -> Perturbed:
+    """Return `done` with its derived features up to date, and a note on any that cannot be.
 
-    Node i of `after` comes from node `origin[i]` of `before`, or is new if that is -1. An edited
-    molecule has its atoms' new attributes already. `keeps_new_rows` says that the features of new
-    nodes were given by the user.
+    After a chemical edit the atoms have their new attributes already. `keeps_new_rows` says that
+    the features of new nodes were given by the user.
     """
-    quantities = _quantities(before, after, is_edited_molecule)
-    if not quantities:
-        return after, []
+    after = done.graph
+    origin = done.origin
+    if not (quantities := _quantities(before, after, is_chemical)):
+        return done
     table = after.features.copy()
     names = after.feature_names or ()
     attributes: dict[str, Any] = dict(after.node_attributes)
     is_new = origin < 0
-    stuck = []
+    notes = ""
     for name, (old, new) in quantities.items():
         changed = ~is_new & (new != old[origin])
         if name in _MEASURES and name in attributes:
             is_text = attributes[name].dtype == object
             attributes[name] = np.array(_labels(new), object) if is_text else new.astype(float)
-        if name in names and old.dtype != object:
+        if name not in names or old.dtype == object:
+            if _is_one_hot(before, name, old) and not keeps_new_rows:
+                was = np.array([*_labels(old), None])[origin].tolist()
+                table, names = _move_labels(table, names, name, was, _labels(new))
+        elif (scale := _scale_of(before, name, old)) is not None:
+            factor, shift = scale
+            derived = factor * new + shift
             column = table[:, names.index(name)]
-            if (scale := _scale_of(before, name, old)) is None:
-                stuck += [name] if changed.any() else []
-                continue
-            derived = scale[0] * new + scale[1]
-            column[changed] += scale[0] * (new - old[origin])[changed]
+            column[changed] += factor * (new - old[origin])[changed]
             if not keeps_new_rows:
                 column[is_new] = derived[is_new]
             attributes.pop(f"{name} offset", None)
-            if not np.allclose(column, derived, rtol=0, atol=1e-6 * scale[0]):
+            if not np.allclose(column, derived, rtol=0, atol=1e-6 * factor):
                 attributes[f"{name} offset"] = column - derived
-        elif _is_one_hot(before, name, old) and not keeps_new_rows:
-            table, names = _moved_labels(table, names, name, old, new, origin)
-    if np.array_equal(table, after.features) and _same(attributes, after.node_attributes):
-        return after, stuck
-    names_or_none = names if after.feature_names else None
-    result = after.replace(features=table, feature_names=names_or_none, node_attributes=attributes)
-    return result, stuck
-
-
-def _same(first: Mapping[str, Values], second: Mapping[str, Values]) -> bool:
-    if first.keys() != second.keys():
-        return False
-    names = [name for name in first if name in _MEASURES or name.endswith(" offset")]
-    return all(np.array_equal(first[name], second[name]) for name in names)
+        elif changed.any():
+            notes += f" The feature {name!r} stays as it was, since it did not match the graph."
+    result = after.replace(features=table, feature_names=names or None, node_attributes=attributes)
+    result = with_molecule_text(result, molecule_text(after))
+    return Perturbed(result, origin, done.summary + notes, done.fell_short or bool(notes))

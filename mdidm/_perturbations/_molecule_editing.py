@@ -12,7 +12,7 @@ from typing import Any, TypeAlias
 
 from mdidm._errors import InputError
 from mdidm._graphs import atomic_numbers, quiet_rdkit, rdkit
-from mdidm._perturbations._chemical_edits import BOND_NAMES, MoleculeEdit, atom_number
+from mdidm._perturbations._chemical_edits import BOND_NAMES, MoleculeEdit, atom_number, bond_ends
 
 Ends: TypeAlias = tuple[int, int]  # of a bond, the smaller first
 
@@ -24,7 +24,7 @@ _IMPLICIT = -1
 
 
 @dataclass(frozen=True, eq=False)
-class _Start:
+class _Original:
     """What all edits of one molecule need to know of it."""
 
     kekule: Any  # without bond directions: `double_bonds` holds what they said
@@ -66,15 +66,15 @@ def edit_with_origin(
     """Return what `edit_molecule` does, and each of its atoms' index in `molecule`, or -1."""
     chem = rdkit()
     with quiet_rdkit():
-        start = _start(molecule.ToBinary())
-        plan = _plan(molecule, start, edits)
-        _require_end_atoms(molecule, start, plan)
-        edited = chem.RWMol(start.kekule)
-        touched = _change(molecule, start, plan, edited)
+        original = _analyse(molecule.ToBinary())
+        plan = _plan(molecule, original, edits)
+        _require_end_atoms(molecule, original, plan)
+        edited = chem.RWMol(original.kekule)
+        touched = _change(molecule, original, plan, edited)
         for index in sorted(touched):
-            plan.removed |= _fill_valence(molecule, start, edited, index)
-        _keep_centres(start, edited, touched)
-        _keep_double_bonds(start, edited)
+            plan.removed |= _fill_valence(molecule, original, edited, index)
+        _keep_centres(original, edited, touched)
+        _keep_double_bonds(original, edited)
         kept = [index for index in range(edited.GetNumAtoms()) if index not in plan.removed]
         for index in sorted(plan.removed, reverse=True):
             edited.RemoveAtom(index)
@@ -86,13 +86,13 @@ def edit_with_origin(
             _require_stable(molecule, index, edited.GetAtomWithIdx(kept.index(index)))
         if 0 in plan.orders.values() or plan.removed != plan.ends:
             pieces = len(chem.GetMolFrags(edited))
-            if pieces > start.pieces and not may_split:
+            if pieces > original.pieces and not may_split:
                 raise InputError(f"The molecule would fall into {pieces} pieces.")
-        if start.double_bonds:
+        if original.double_bonds:
             chem.SetDoubleBondNeighborDirections(edited)
-        if start.double_bonds or start.centres:
+        if original.double_bonds or original.centres:
             chem.AssignStereochemistry(edited, cleanIt=True, force=True)
-    size = len(start.neighbours)
+    size = len(original.neighbours)
     return edited.GetMol(), [index if index < size else -1 for index in kept]
 
 
@@ -100,16 +100,12 @@ def _ends(first: int, second: int) -> Ends:
     return (first, second) if first < second else (second, first)
 
 
-def _ends_of(bond: Any) -> Ends:
-    return _ends(bond.GetBeginAtomIdx(), bond.GetEndAtomIdx())
-
-
 def _neighbours(atom: Any) -> list[int]:
     return [bond.GetOtherAtomIdx(atom.GetIdx()) for bond in atom.GetBonds()]
 
 
 @lru_cache(maxsize=64)
-def _start(pickled: bytes) -> _Start:
+def _analyse(pickled: bytes) -> _Original:
     chem = rdkit()
     molecule = chem.Mol(pickled)
     molecule.RemoveAllConformers()
@@ -130,23 +126,16 @@ def _start(pickled: bytes) -> _Start:
     chem.Kekulize(molecule, clearAromaticFlags=True)
     atoms = list(molecule.GetAtoms())
     hydrogens = [a.GetIdx() for a in atoms if a.GetAtomicNum() == 1 and a.GetDegree() == 1]
-    return _Start(
+    return _Original(
         kekule=molecule,
         neighbours=[_neighbours(atom) for atom in atoms],
-        aromatic={_ends_of(bond): bond.GetBondTypeAsDouble() == 2 for bond in aromatic},
+        aromatic={bond_ends(bond): bond.GetBondTypeAsDouble() == 2 for bond in aromatic},
         hydrogens=frozenset(hydrogens),
         lists_hydrogens=bool(hydrogens) and not any(atom.GetTotalNumHs() for atom in atoms),
         centres=frozenset(atom.GetIdx() for atom in atoms if atom.GetChiralTag()),
         double_bonds=double_bonds,
         pieces=len(chem.GetMolFrags(molecule)),
     )
-
-
-def _atomic_number(symbol: str) -> int:
-    """Return an element's number, or raise an InputError if there is no such element."""
-    if symbol not in atomic_numbers():
-        raise InputError(f"There is no element {repr(symbol)[:60]}.")
-    return atomic_numbers()[symbol]
 
 
 def _bond_name(molecule: Any, ends: Ends) -> str:
@@ -162,35 +151,36 @@ def _atom_name(molecule: Any, index: int, atom: Any) -> str:
     return f"{element} {atom_number(molecule, index)}"
 
 
-def _plan(molecule: Any, start: _Start, edits: Iterable[MoleculeEdit]) -> _Plan:
+def _plan(molecule: Any, original: _Original, edits: Iterable[MoleculeEdit]) -> _Plan:
+    """Sort the edits by what they change, or raise an InputError if two conflict."""
     plan = _Plan()
     named: list[int] = []
     for edit in edits:
         kind = edit["kind"]
         atoms = edit["atoms"]
-        for index in atoms:
-            if not 0 <= index < len(start.neighbours):
-                last = len(start.neighbours) - 1
-                raise InputError(f"There is no atom {index}: the atoms are 0 to {last}.")
+        if max(atoms) >= len(original.neighbours):
+            last = len(original.neighbours) - 1
+            raise InputError(f"There is no atom {max(atoms)}: the atoms are 0 to {last}.")
+        symbol = edit.get("element", "C")
+        if symbol not in atomic_numbers():
+            raise InputError(f"There is no element {repr(symbol)[:60]}.")
         named += atoms
         if kind in ("swap-atom", "set-label"):
-            number = atom_number(molecule, atoms[0])
             if atoms[0] in plan.elements:
-                raise InputError(f"Atom {number} is swapped twice.")
-            if molecule.GetAtomWithIdx(atoms[0]).GetSymbol() == edit["element"]:
-                raise InputError(f"Atom {number} is {edit['element']} already.")
-            plan.elements[atoms[0]] = _atomic_number(edit["element"])
+                raise InputError(f"Atom {atom_number(molecule, atoms[0])} is swapped twice.")
+            if molecule.GetAtomWithIdx(atoms[0]).GetSymbol() == symbol:
+                raise InputError(f"Atom {atom_number(molecule, atoms[0])} is {symbol} already.")
+            plan.elements[atoms[0]] = atomic_numbers()[symbol]
         elif kind == "add-group":
-            plan.groups.append((atoms[0], _atomic_number(edit["element"])))
+            plan.groups.append((atoms[0], atomic_numbers()[symbol]))
         elif kind in ("remove-atom", "drop-node"):
             plan.removed.add(atoms[0])
             if kind == "remove-atom":
                 plan.ends.add(atoms[0])
+        elif (ends := _ends(*atoms)) in plan.orders:
+            raise InputError(f"The {_bond_name(molecule, ends)} is edited twice.")
         else:
-            ends = _ends(*atoms)
-            if ends in plan.orders:
-                raise InputError(f"The {_bond_name(molecule, ends)} is edited twice.")
-            plan.orders[ends] = _new_order(molecule, start, ends, edit)
+            plan.orders[ends] = _new_order(molecule, original, ends, edit)
     for index in plan.removed:
         if named.count(index) > 1:
             number = atom_number(molecule, index)
@@ -198,8 +188,8 @@ def _plan(molecule: Any, start: _Start, edits: Iterable[MoleculeEdit]) -> _Plan:
     return plan
 
 
-def _new_order(molecule: Any, start: _Start, ends: Ends, edit: MoleculeEdit) -> int:
-    bond = start.kekule.GetBondBetweenAtoms(*ends)
+def _new_order(molecule: Any, original: _Original, ends: Ends, edit: MoleculeEdit) -> int:
+    bond = original.kekule.GetBondBetweenAtoms(*ends)
     if edit["kind"] == "add-edge":
         if ends[0] == ends[1]:
             raise InputError("An atom cannot be bonded to itself.")
@@ -213,39 +203,39 @@ def _new_order(molecule: Any, start: _Start, ends: Ends, edit: MoleculeEdit) -> 
     order: int = edit["order"]
     if order not in BOND_NAMES:
         raise InputError(f"A bond's order is 1, 2 or 3, not {order!r}.")
-    if ends in start.aromatic and order != 1:
+    if ends in original.aromatic and order != 1:
         raise InputError(f"The aromatic {_bond_name(molecule, ends)} can only be made single.")
-    if ends not in start.aromatic and bond.GetBondType().name.lower() == BOND_NAMES[order]:
+    if ends not in original.aromatic and bond.GetBondType().name.lower() == BOND_NAMES[order]:
         raise InputError(f"The {_bond_name(molecule, ends)} is {BOND_NAMES[order]} already.")
     return order
 
 
-def _require_end_atoms(molecule: Any, start: _Start, plan: _Plan) -> None:
+def _require_end_atoms(molecule: Any, original: _Original, plan: _Plan) -> None:
     """Check that the atoms of "remove-atom" can go one by one, each as an end atom."""
     waiting = set(plan.ends)
-    gone = (plan.removed - waiting) | start.hydrogens
+    gone = (plan.removed - waiting) | original.hydrogens
     while waiting:
-        free = {index for index in waiting if len(set(start.neighbours[index]) - gone) <= 1}
+        free = {index for index in waiting if len(set(original.neighbours[index]) - gone) <= 1}
         if not free:
             raise InputError(f"Atom {atom_number(molecule, min(waiting))} is not an end atom.")
         waiting -= free
         gone |= free
 
 
-def _kekule_orders(molecule: Any, start: _Start, plan: _Plan) -> dict[Ends, int]:
+def _kekule_orders(molecule: Any, original: _Original, plan: _Plan) -> dict[Ends, int]:
     """Return the orders of another Kekulé form, if the edited aromatic bonds call for one.
 
     A bond that is made single must be double, and one that is broken is single if it can be.
     Otherwise the result would depend on the form that RDKit happened to choose.
     """
-    edited = {ends: order for ends, order in plan.orders.items() if ends in start.aromatic}
-    if all(start.aromatic[ends] == bool(order) for ends, order in edited.items()):
+    edited = {ends: order for ends, order in plan.orders.items() if ends in original.aromatic}
+    if all(original.aromatic[ends] == bool(order) for ends, order in edited.items()):
         return {}
     import networkx as nx
 
-    paired = {index for ends, double in start.aromatic.items() if double for index in ends}
+    paired = {index for ends, double in original.aromatic.items() if double for index in ends}
     choices = nx.Graph()
-    for ends, double in start.aromatic.items():
+    for ends, double in original.aromatic.items():
         if paired.issuperset(ends):
             wish = {None: 0, 0: -1, 1: 1}[edited.get(ends)]
             choices.add_edge(*ends, weight=len(paired) * (2 + wish) + double)
@@ -254,7 +244,7 @@ def _kekule_orders(molecule: Any, start: _Start, plan: _Plan) -> dict[Ends, int]
         if order and ends not in doubles:
             name = _bond_name(molecule, ends)
             raise InputError(f"The aromatic {name} has no double bond to lose.")
-    return {ends: 2 if ends in doubles else 1 for ends in start.aromatic}
+    return {ends: 2 if ends in doubles else 1 for ends in original.aromatic}
 
 
 def _add_atom(edited: Any, index: int, element: int) -> int:
@@ -264,13 +254,13 @@ def _add_atom(edited: Any, index: int, element: int) -> int:
     return new
 
 
-def _change(molecule: Any, start: _Start, plan: _Plan, edited: Any) -> set[int]:
+def _change(molecule: Any, original: _Original, plan: _Plan, edited: Any) -> set[int]:
     """Make the planned changes in `edited`, and return the remaining atoms that they touch.
 
     Removed atoms only lose their bonds here, so that no index changes.
     """
     types = rdkit().BondType.values
-    for ends, order in (_kekule_orders(molecule, start, plan) | plan.orders).items():
+    for ends, order in (_kekule_orders(molecule, original, plan) | plan.orders).items():
         if not order:
             edited.RemoveBond(*ends)
         elif (bond := edited.GetBondBetweenAtoms(*ends)) is not None:
@@ -286,23 +276,23 @@ def _change(molecule: Any, start: _Start, plan: _Plan, edited: Any) -> set[int]:
     for index, element in plan.groups:
         touched |= {index, _add_atom(edited, index, element)}
     for index in list(plan.removed):
-        for other in start.neighbours[index]:
+        for other in original.neighbours[index]:
             edited.RemoveBond(index, other)
             touched.add(other)
-            if other in start.hydrogens:
+            if other in original.hydrogens:
                 plan.removed.add(other)
     return touched - plan.removed
 
 
-def _fill_valence(molecule: Any, start: _Start, edited: Any, index: int) -> set[int]:
+def _fill_valence(molecule: Any, original: _Original, edited: Any, index: int) -> set[int]:
     """Give a touched atom the hydrogens that it now needs. Return the listed ones that must go."""
     atom = edited.GetAtomWithIdx(index)
     atom.SetNoImplicit(False)
     atom.SetNumExplicitHs(0)
     atom.SetNumRadicalElectrons(0)
     listed = []
-    if start.hydrogens:
-        bonded = [other for other in _neighbours(atom) if other in start.hydrogens]
+    if original.hydrogens:
+        bonded = [other for other in _neighbours(atom) if other in original.hydrogens]
         listed = [other for other in bonded if edited.GetAtomWithIdx(other).GetAtomicNum() == 1]
     # A copy without its listed hydrogens shows how many there is room for.
     bare = atom
@@ -318,25 +308,25 @@ def _fill_valence(molecule: Any, start: _Start, edited: Any, index: int) -> set[
     needed = bare.GetNumImplicitHs()
     # RDKit lets a metal have any number of bonds.
     is_metal = -1 in rdkit().GetPeriodicTable().GetValenceList(atom.GetAtomicNum())
-    if (needed or is_metal) and bare.GetTotalValence() > _usual_valence(start, index, atom):
+    if (needed or is_metal) and bare.GetTotalValence() > _usual_valence(original, index, atom):
         raise _too_many_bonds(molecule, index, bare)
     for other in listed[needed:]:
         edited.RemoveBond(index, other)
-    if start.lists_hydrogens and atom.GetAtomicNum() != 1:
+    if original.lists_hydrogens and atom.GetAtomicNum() != 1:
         for _ in range(needed - len(listed)):
             _add_atom(edited, index, 1)
     return set(listed[needed:])
 
 
-def _usual_valence(start: _Start, index: int, atom: Any) -> int:
+def _usual_valence(original: _Original, index: int, atom: Any) -> int:
     """Return an atom's lowest valence, or the one that it had if that is higher."""
     table = rdkit().GetPeriodicTable()
     alike = min(max(atom.GetAtomicNum() - atom.GetFormalCharge(), 1), 118)  # N⁺ is like C
     usual: int = table.GetDefaultValence(alike)
     if usual < 0:  # a transition metal has no usual valence
         usual = 0 if atom.GetFormalCharge() else 1
-    if index < len(start.neighbours):
-        before = start.kekule.GetAtomWithIdx(index)
+    if index < len(original.neighbours):
+        before = original.kekule.GetAtomWithIdx(index)
         if before.GetAtomicNum() == atom.GetAtomicNum():
             usual = max(usual, before.GetTotalValence())
     return usual
@@ -373,11 +363,11 @@ def _four(neighbours: Sequence[int]) -> list[int]:
     return [*neighbours, _IMPLICIT] if len(neighbours) == 3 else list(neighbours)
 
 
-def _keep_centres(start: _Start, edited: Any, touched: set[int]) -> None:
+def _keep_centres(original: _Original, edited: Any, touched: set[int]) -> None:
     """Let a stereocentre's new neighbour take the lost one's place. More change unsets it."""
-    for index in touched & start.centres:
+    for index in touched & original.centres:
         atom = edited.GetAtomWithIdx(index)
-        before = _four(start.neighbours[index])
+        before = _four(original.neighbours[index])
         after = _four(_neighbours(atom))
         if before == after:
             continue
@@ -390,10 +380,10 @@ def _keep_centres(start: _Start, edited: Any, touched: set[int]) -> None:
             atom.InvertChirality()
 
 
-def _keep_double_bonds(start: _Start, edited: Any) -> None:
+def _keep_double_bonds(original: _Original, edited: Any) -> None:
     """Mark the double bonds that are left as cis or trans, by neighbours that are left."""
     stereo = rdkit().BondStereo
-    for first, begin, end, last, is_cis in start.double_bonds:
+    for first, begin, end, last, is_cis in original.double_bonds:
         bond = edited.GetBondBetweenAtoms(begin, end)
         if bond is None or bond.GetBondTypeAsDouble() != 2:
             continue
@@ -402,7 +392,7 @@ def _keep_double_bonds(start: _Start, edited: Any) -> None:
             now = set(_neighbours(edited.GetAtomWithIdx(index))) - {partner}
             if mark in now:
                 marks.append(mark)
-            elif opposite := now.intersection(start.neighbours[index]):
+            elif opposite := now.intersection(original.neighbours[index]):
                 marks.append(opposite.pop())
                 is_cis = not is_cis
             elif len(now) == 1:

@@ -7,7 +7,7 @@ from mdidm._recipes._example_collection import (
     example_molecules_folder,
 )
 from mdidm._recipes._feature_edits import change_features
-from mdidm._recipes._links import decode_link, encode_link
+from mdidm._recipes._json import decode_link, encode_link
 from mdidm._recipes._recipe import (
     MAX_STEPS,
     Built,
@@ -19,7 +19,6 @@ from mdidm._recipes._recipe import (
     from_recipe,
     generated,
     of_source,
-    with_features,
     with_step,
 )
 from mdidm._recipes._script import NO_FILE, PastedText, collection_lines, graph_lines
@@ -48,6 +47,5 @@ __all__ = [
     "generated",
     "graph_lines",
     "of_source",
-    "with_features",
     "with_step",
 ]

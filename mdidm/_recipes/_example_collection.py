@@ -9,22 +9,31 @@ from mdidm._errors import missing_extra
 from mdidm._generators import below, generate, stream
 from mdidm._graphs import Collection
 from mdidm._io import Source, read
-from mdidm._perturbations import apply_perturbation
+from mdidm._perturbations import perturb
 
 _PER_CLASS = 18
 _ASSAY = "CHEMBL2321810"
 
 
 def example_collection(seed: int = 0) -> Collection:
-    """Ninety graphs in five classes, all with the features "block=0" and "block=1".
+    """Generate ninety graphs in five classes, all with the features "block=0" and "block=1".
 
     The blow-ups and the copies are made from the assortative graphs. mean-DIDM puts both at 0
     from their original, DIDM only the blow-ups, and TMD neither.
+
+    Parameters
+    ----------
+    seed : int
+
+    Returns
+    -------
+    graphs : Collection
     """
     rng = stream(seed, "collection")
     rows = []
     for _ in range(_PER_CLASS):
-        own_seed, nodes = int(below(rng, 2**31, 1)[0]), 10 + int(below(rng, 9, 1)[0])
+        own_seed = int(below(rng, 2**31, 1)[0])
+        nodes = 10 + int(below(rng, 9, 1)[0])
         u, v = rng.random_sample(2).tolist()
         p = 0.55 + 0.35 * u
         assortative = generate("block-model", own_seed, nodes=nodes, p=p, q=0.05 + 0.15 * v)
@@ -32,8 +41,8 @@ def example_collection(seed: int = 0) -> Collection:
             "assortative": assortative,
             "mixed": generate("block-model", own_seed + 1, nodes=nodes, p=0.2 + 0.2 * v, q=p),
             "hubs": generate("hubs", own_seed, nodes=nodes, hubs=2 + int(2 * v), reach=p),
-            "blow-up": apply_perturbation(assortative, "blow-up", factor=2).graph,
-            "copies": apply_perturbation(assortative, "copies", count=2).graph,
+            "blow-up": perturb(assortative, "blow-up", factor=2),
+            "copies": perturb(assortative, "copies", count=2),
         }
         rows.append(made)
     labels = [label for label in rows[0] for _ in rows]
@@ -63,6 +72,10 @@ def example_molecules() -> Collection:
     """Return the 1,017 molecules of the ChEMBL assay CHEMBL2321810, labelled with their activity.
 
     They share one scaffold. The files come with RDKit, so this needs the `chem` extra.
+
+    Returns
+    -------
+    molecules : Collection
     """
     folder = example_molecules_folder()
     if folder is None:

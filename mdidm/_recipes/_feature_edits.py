@@ -7,18 +7,18 @@ import numpy as np
 
 from mdidm import _migrations
 from mdidm._graphs import Graph, select_features
-from mdidm._perturbations import Step, apply_perturbation, label_columns
+from mdidm._perturbations import Step, apply, label_columns, make_step
 from mdidm._recipes._recipe import Recipe, check_recipe
 
 
 def _after(graph: Graph, step: Step) -> Graph:
-    params = _migrations.step_params(step, graph)
-    return apply_perturbation(graph, step["perturbation"], step["seed"], **params).graph
+    return apply(graph, _migrations.current_step(step, graph)).graph
 
 
 def _value_steps(before: Graph, after: Graph, new: Graph, like: Step) -> tuple[list[Step], int]:
     """Return a step for each changed value whose feature `new` has, and how many it lacks."""
     names = new.feature_names or ()
+    is_fixed = like["params"]["fixed_features"]
     steps = []
     lost = 0
     for node, column in np.argwhere(before.features != after.features).tolist():
@@ -26,13 +26,8 @@ def _value_steps(before: Graph, after: Graph, new: Graph, like: Step) -> tuple[l
         if name not in names:
             lost += 1
             continue
-        params = {
-            "node": node,
-            "column": names.index(name),
-            "values": repr(float(after.features[node, column])),
-            "fixed_features": like["params"]["fixed_features"],
-        }
-        steps.append({"perturbation": "set-features", "params": params, "seed": 0})
+        params = {"node": node, "column": names.index(name), "fixed_features": is_fixed}
+        steps.append(make_step("set-features", values=str(after.features[node, column]), **params))
     return steps, lost
 
 
@@ -48,7 +43,7 @@ def _carried(step: Step, old: Graph, new: Graph) -> tuple[list[Step], int]:
     if name == "set-features":
         return _value_steps(old, _after(old, step), new, step)
     if name == "add-node" and params["values"].strip():
-        plain = {"perturbation": name, "params": params | {"values": ""}, "seed": step["seed"]}
+        plain = make_step(name, step["seed"], **(params | {"values": ""}))
         steps, lost = _value_steps(_after(old, plain), _after(old, step), new, step)
         return [plain, *steps], lost
     return [step], 0

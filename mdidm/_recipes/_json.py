@@ -1,7 +1,9 @@
-"""JSON that comes from, or goes to, a place that cannot be trusted."""
+"""JSON that comes from a place that cannot be trusted, and the links that hold it."""
 
+import base64
 import json
 import math
+import re
 import zlib
 from typing import Any, TypeAlias
 
@@ -12,10 +14,17 @@ from mdidm._errors import InputError
 JSON: TypeAlias = Any  # None, a bool, number or string, or lists and string-keyed dicts of these
 
 MAX_DEPTH = 32
+#: A link is this version, a dot, and compressed JSON in base64.
+_LINK_VERSION = 1
+#: Common proxies refuse a request line of more than 8 kB.
+_LONGEST_LINK = 7500
+_MAX_UNPACKED = 250_000
+_TOO_LARGE = "These settings are too large for a link. Save the workspace to a file instead."
+_DAMAGED = "This link is damaged or cut short. Copy the whole of it again."
 
 
 def plain(value: Any, what: str, depth: int = 0) -> JSON:
-    """A copy of `value` in JSON's own types, which reads back equal once it is written."""
+    """Return a copy of `value` in JSON's own types, which reads back equal once it is written."""
     if depth > MAX_DEPTH:
         raise InputError(f"{what} cannot be nested more than {MAX_DEPTH} levels deep.")
     if isinstance(value, np.generic):
@@ -43,6 +52,7 @@ def plain(value: Any, what: str, depth: int = 0) -> JSON:
 
 
 def plain_object(value: Any, what: str) -> dict[str, JSON]:
+    """Return a `plain` copy of a dictionary."""
     if not isinstance(value, dict):
         raise InputError(f"{what} must be a JSON object, not a {type(value).__name__}.")
     return dict(plain(value, what))
@@ -79,3 +89,29 @@ def require_version(found: int, known: int, what: str) -> None:
             f"This {what} has format version {found}, from a newer mdidm; this one reads up to "
             f"version {known}. Upgrade mdidm to open it."
         )
+
+
+def encode_link(settings: dict[str, Any]) -> str:
+    """Return the settings as text for an address, or raise an InputError if they are too large."""
+    content = write(plain_object(settings, "A link's settings"))
+    packed = base64.urlsafe_b64encode(zlib.compress(content, 9)).decode().rstrip("=")
+    text = f"{_LINK_VERSION}.{packed}"
+    if len(content) > _MAX_UNPACKED or len(text) > _LONGEST_LINK:
+        raise InputError(_TOO_LARGE)
+    return text
+
+
+def decode_link(text: str) -> dict[str, Any]:
+    """Return the settings in a link, as plain JSON whose meaning the caller has yet to check."""
+    parts = isinstance(text, str) and re.fullmatch(r"([1-9][0-9]{0,5})\.(.*)", text.strip())
+    if not parts:
+        raise InputError(_DAMAGED)
+    require_version(int(parts[1]), _LINK_VERSION, "link")
+    if len(parts[0]) > _LONGEST_LINK:
+        raise InputError(_TOO_LARGE)
+    try:
+        packed = base64.b64decode(parts[2] + "=" * (-len(parts[2]) % 4), b"-_", validate=True)
+    except ValueError:
+        raise InputError(_DAMAGED) from None
+    content = inflate(packed, _MAX_UNPACKED, _DAMAGED, _TOO_LARGE)
+    return plain_object(read(content, _DAMAGED), "A link's settings")

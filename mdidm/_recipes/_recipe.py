@@ -1,10 +1,9 @@
-"""Recipes: small JSON values that say how to make a graph. See docs/recipes.md for the format."""
+"""Recipes: JSON values that say how to make a graph, as a source and a list of steps."""
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
-from types import MappingProxyType
-from typing import Any, TypeAlias
+from dataclasses import dataclass
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -23,8 +22,8 @@ from mdidm._graphs import (
 )
 from mdidm._io import fetch_tu
 from mdidm._params import SEED, Param, look_up, settle
-from mdidm._perturbations import PERTURBATIONS, apply_perturbation
-from mdidm._recipes import _drawing, _json
+from mdidm._perturbations import PERTURBATIONS, Step, apply, make_step
+from mdidm._recipes import _json
 from mdidm._recipes._example_collection import BUILT_IN
 from mdidm._types import Floats, Ints
 
@@ -32,14 +31,9 @@ Recipe: TypeAlias = dict[str, Any]
 
 VERSION = 2
 MAX_STEPS = 2000
+_MAX_DRAWN_NODES = 500
+_MAX_DRAWN_ATTRIBUTES = 20
 
-_VERSION = Param("A recipe's version", "Version", VERSION, 1)
-_INDEX = Param("index", "Graph", 0, 0, 10**9)
-_COLUMN, _SHIFT = Param("A column's name", "Name", ""), Param("shift", "Shift", 0.0)
-_SMILES = Param("smiles", "SMILES", "")
-_HYDROGENS = Param("hydrogens", "Listed hydrogens", "fold", choices=("fold", "keep"))
-_STEP_VERSION = Param("A step's version", "Version", 1, 1, 1)
-_UNIT = Param("unit", "Unit", 1.0, 1e-200)
 #: The sources that are one graph of a collection, and the form of their names.
 _MEMBERS = {
     "dataset": r"[A-Za-z0-9][A-Za-z0-9_-]{0,79}",
@@ -48,16 +42,11 @@ _MEMBERS = {
 }
 
 
-@dataclass(frozen=True)
-class StepReport:
-    """What one perturbation reported, without the graph that it made."""
+class StepReport(NamedTuple):
+    """What one step did, without the graph that it made. The fields are those of `Perturbed`."""
 
-    name: str
-    asked: float
-    achieved: float
     summary: str
-    origin: Ints = field(compare=False)
-    fell_short: bool = False
+    origin: Ints
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,20 +58,20 @@ class Built:
     steps: tuple[StepReport, ...]
     positions: Floats | None = None
 
-    @property
-    def origin(self) -> Ints:
-        """Each node of `graph` in `base`, or -1."""
-        return self.origin_after(0)
 
-    def origin_after(self, steps: int) -> Ints:
-        """Each node of `graph` in the graph after that many steps, or -1."""
-        origin = np.arange(self.graph.n_nodes)
-        for step in reversed(self.steps[steps:]):
-            origin = np.where(origin < 0, -1, step.origin[origin])
-        return origin
+def _value(value: Any, what: str, like: Any, low: float = -np.inf, high: float = np.inf) -> Any:
+    """Return a value once it has the type of `like`, and lies within the limits."""
+    return Param(what, what, like, low, high).check(value)
+
+
+def _list(values: Any, what: str) -> list[Any]:
+    if not isinstance(values, list):
+        raise InputError(f"{what} must be a list.")
+    return values
 
 
 def _fields(value: Any, what: str, required: str, *optional: str) -> dict[str, Any]:
+    """Return a JSON object once it has the required key and no unknown one."""
     if not isinstance(value, dict) or required not in value:
         raise InputError(f"{what} must be a JSON object with the key {required!r}.")
     for key in value:
@@ -97,40 +86,64 @@ def _arguments(call: dict[str, Any], name: str, params: Sequence[Param]) -> dict
     return {"params": settle(params, given, name), "seed": SEED.check(call.get("seed", 0))}
 
 
-def _generator(source: Any, what: str) -> dict[str, Any]:
-    name = _fields(source, what, "generator", "params", "seed")["generator"]
-    entry = look_up(GENERATORS, name, "generator")
-    return {"generator": name, **_arguments(source, name, entry.params)}
-
-
-def _step(step: Any, what: str) -> dict[str, Any]:
+def _step(step: Any, what: str) -> Step:
     name = _fields(step, what, "perturbation", "params", "seed", "version")["perturbation"]
     entry = look_up(PERTURBATIONS, name, "perturbation")
     checked = {"perturbation": name, **_arguments(step, name, entry.settings)}
     if "version" in step:  # a mark that a migration left
-        checked["version"] = _STEP_VERSION.check(step["version"])
+        checked["version"] = _value(step["version"], "A step's version", 1, 1, 1)
     return checked
 
 
+def _drawing(source: dict[str, Any]) -> dict[str, Any]:
+    """Check the source that lists a small graph in full, with its name and its layout."""
+
+    def rows(key: str, form: str, *columns: Param) -> list[list[Any]]:
+        table = source.get(key)
+        if not isinstance(table, list) or any(
+            not isinstance(row, list) or len(row) != len(columns) for row in table
+        ):
+            raise InputError(f"A drawing's {key} must be {form}.")
+        return [list(map(Param.check, columns, row)) for row in table]
+
+    coordinate = Param("A position", "", 0.0, -2, 2)
+    positions = rows("positions", "[x, y]", coordinate, coordinate)
+    n = _value(len(positions), "A drawing's number of nodes", 1, 1, _MAX_DRAWN_NODES)
+    end = Param("An edge's node", "", 0, 0, n - 1)
+    edges = rows("edges", "[node, node, weight]", end, end, Param("A weight", "", 1.0, 1e-12, 1e12))
+    attributes = _json.plain_object(source.get("attributes"), "A drawing's attributes")
+    _value(len(attributes), "A drawing's number of attributes", 1, 1, _MAX_DRAWN_ATTRIBUTES)
+    for key, values in attributes.items():
+        if len(_list(values, "A drawing's attribute")) != n:
+            raise InputError("A drawing's attribute must list one value for each node.")
+        like = "" if isinstance(values[0], str) else 0.0
+        attributes[key] = [_value(value, "An attribute", like) for value in values]
+    name = _value(source["drawing"], "A drawing's name", "")
+    return {"drawing": name, "positions": positions, "edges": edges, "attributes": attributes}
+
+
 def _source(source: Any) -> dict[str, Any]:
-    what, keys = "A recipe's source", source if isinstance(source, dict) else {}
-    if "generator" in keys:
-        return _generator(source, what)
-    if "example" in keys:
-        name = _fields(source, what, "example")["example"]
-        return {"example": look_up(EXAMPLES, name, "example").name}
-    if "drawing" in keys:
-        return _drawing.check_drawing(_fields(source, what, *_drawing.KEYS))
-    if "smiles" in keys:
-        smiles = _SMILES.check(_fields(source, what, "smiles", "hydrogens")["smiles"])
-        hydrogens = _HYDROGENS.check(source.get("hydrogens", _HYDROGENS.default))
-        return {"smiles": smiles.strip(), "hydrogens": hydrogens}
+    what = "A recipe's source"
+    source = _json.plain_object(source, what)
+    if "generator" in source:
+        name = _fields(source, what, "generator", "params", "seed")["generator"]
+        entry = look_up(GENERATORS, name, "generator")
+        return {"generator": name, **_arguments(source, name, entry.params)}
+    if "example" in source:
+        look_up(EXAMPLES, source["example"], "example")
+        return _fields(source, what, "example")
+    if "drawing" in source:
+        return _drawing(_fields(source, what, "drawing", "positions", "edges", "attributes"))
+    if "smiles" in source:
+        smiles = _value(_fields(source, what, "smiles", "hydrogens")["smiles"], "smiles", "")
+        param = Param("hydrogens", "", "fold", choices=("fold", "keep"))
+        return {"smiles": smiles.strip(), "hydrogens": param.check(source.get("hydrogens", "fold"))}
     for kind, pattern in _MEMBERS.items():
-        if kind in keys:
+        if kind in source:
             name = _fields(source, what, kind, "index")[kind]
             if not isinstance(name, str) or not re.fullmatch(pattern, name):
                 raise InputError(f"{repr(name)[:70]} does not have the form of a {kind}'s name.")
-            return {kind: name, "index": _INDEX.check(source.get("index", 0))}
+            return {kind: name, "index": _value(source.get("index", 0), "index", 0, 0, 10**9)}
     raise InputError(
         f"{what} must name a generator, an example, a drawing, smiles, a dataset or a digest."
     )
@@ -150,20 +163,20 @@ def _feature_choice(choice: Any) -> dict[str, list[str]]:
 
 
 def _scaling(given: Any) -> dict[str, Any]:
-    names = _fields(given, "A recipe's scaling", "shift", "unit", "names").get("names")
-    if not all(isinstance(part, list) for part in (given["shift"], given.get("unit"), names or [])):
-        raise InputError("A recipe's scaling must have lists for its shift, unit and names.")
+    names = _fields(given, "A recipe's scaling", "shift", "unit", "names").get("names") or []
     return {
-        "names": [_COLUMN.check(name) for name in names] if names else None,
-        "shift": [_SHIFT.check(value) for value in given["shift"]],
-        "unit": [_UNIT.check(value) for value in given["unit"]],
+        "names": [_value(name, "A column's name", "") for name in _list(names, "names")] or None,
+        "shift": [_value(value, "shift", 0.0) for value in _list(given["shift"], "shift")],
+        "unit": [_value(value, "unit", 1.0, 1e-200) for value in _list(given.get("unit"), "unit")],
     }
 
 
 def check_recipe(recipe: Any) -> Recipe:
-    """A checked copy with every default written out, so that it outlives a changed default."""
+    """Return a checked copy with every default written out, so that no later default changes it."""
     given = _json.plain_object(recipe, "A recipe")
-    _json.require_version(_VERSION.check(given.get("version")), VERSION, "recipe")
+    _json.require_version(
+        _value(given.get("version"), "A recipe's version", 1, 1), VERSION, "recipe"
+    )
     if given["version"] == 1:
         given = _migrations.recipe_version_2(given)
     _fields(given, "A recipe", "source", "version", "features", "steps", "scaling")
@@ -180,26 +193,19 @@ def check_recipe(recipe: Any) -> Recipe:
 
 
 def generated(name: str, seed: int = 0, **params: Any) -> Recipe:
-    """The recipe of `generate(name, seed, **params)`."""
+    """Return the recipe of `generate(name, seed, **params)`."""
     return of_source({"generator": name, "params": params, "seed": seed})
 
 
 def of_source(source: Mapping[str, Any]) -> Recipe:
-    """The recipe of a source alone, such as {"example": "karate"} or {"digest": …, "index": 3}."""
+    """Return the recipe of a source alone, such as {"example": "karate"}."""
     return check_recipe({"version": VERSION, "source": dict(source)})
 
 
-def with_features(recipe: Recipe, chosen: Sequence[str], categorical: Sequence[str] = ()) -> Recipe:
-    """The recipe with these attributes as its features."""
-    return check_recipe(
-        check_recipe(recipe) | {"features": {"chosen": chosen, "categorical": categorical}}
-    )
-
-
 def with_step(recipe: Recipe, name: str, seed: int = 0, **params: Any) -> Recipe:
-    """The recipe with the perturbation `name` as one more step."""
+    """Return the recipe with the perturbation `name` as one more step."""
     longer = check_recipe(recipe)
-    longer["steps"].append({"perturbation": name, "params": params, "seed": seed})
+    longer["steps"].append(make_step(name, seed, **params))
     return check_recipe(longer)
 
 
@@ -218,13 +224,18 @@ def _member(graphs: Sequence[Graph], index: int) -> Graph:
 
 
 def _resolve(source: dict[str, Any], data: Mapping[str, Collection], limit: int | None) -> Graph:
+    """Return the graph of a checked source."""
     if "generator" in source:
         _require_size(GENERATORS[source["generator"]].size(source["params"]), limit)
         return generate(source["generator"], source["seed"], **source["params"])
     if "example" in source:
         return example(source["example"])
     if "drawing" in source:
-        return _drawing.drawn_graph(source)
+        adjacency = np.zeros((len(source["positions"]),) * 2)
+        for i, j, weight in source["edges"]:
+            adjacency[i, j] = adjacency[j, i] = weight
+        graph = Graph(adjacency, node_attributes=source["attributes"], name=source["drawing"])
+        return select_features(graph, list(source["attributes"]))
     if "smiles" in source:
         return from_smiles(source["smiles"], hydrogens=source["hydrogens"])
     if "builtin" in source:
@@ -241,24 +252,21 @@ def _resolve(source: dict[str, Any], data: Mapping[str, Collection], limit: int 
 
 
 def _follow(recipe: Recipe, base: Graph, max_nodes: int | None) -> Built:
+    """Apply a checked recipe's features, steps and scaling to the graph of its source."""
     _require_size(base.n_nodes, max_nodes)
     if "features" in recipe:
         base = select_features(base, **recipe["features"])
-    graph, reports = base, []
+    graph = base
+    reports = []
     for number, step in enumerate(recipe["steps"], 1):
         entry = PERTURBATIONS[step["perturbation"]]
         try:
             _require_size(entry.size(graph.n_nodes, step["params"]), max_nodes)
-            params = _migrations.step_params(step, graph)
-            done = apply_perturbation(graph, entry.name, step["seed"], **params)
+            done = apply(graph, _migrations.current_step(step, graph))
         except InputError as error:
             raise InputError(f"Step {number} ({entry.title}): {error}") from None
         graph = done.graph
-        reports.append(
-            StepReport(
-                entry.name, done.asked, done.achieved, done.summary, done.origin, done.fell_short
-            )
-        )
+        reports.append(StepReport(done.summary, done.origin))
     if "scaling" in recipe:
         graph = rescaled(graph, **recipe["scaling"])
     positions = recipe["source"].get("positions")
@@ -266,17 +274,14 @@ def _follow(recipe: Recipe, base: Graph, max_nodes: int | None) -> Built:
 
 
 def build(
-    recipe: Recipe,
-    data: Mapping[str, Collection] = MappingProxyType({}),
-    *,
-    max_nodes: int | None = None,
+    recipe: Recipe, data: Mapping[str, Collection] | None = None, *, max_nodes: int | None = None
 ) -> Built:
     """Follow a recipe. A digest is looked up in `data` and nowhere else."""
     recipe = check_recipe(recipe)
-    return _follow(recipe, _resolve(recipe["source"], data, max_nodes), max_nodes)
+    return _follow(recipe, _resolve(recipe["source"], data or {}, max_nodes), max_nodes)
 
 
-def after_recipe_steps(base: Graph, steps: list[Recipe]) -> Built:
+def after_recipe_steps(base: Graph, steps: list[Step]) -> Built:
     """Follow checked steps from a graph."""
     return _follow({"source": {}, "steps": steps}, base, None)
 
@@ -291,6 +296,10 @@ def from_recipe(recipe: Recipe, graphs: Any = None) -> Graph:
     graphs : graph or sequence of graphs, optional
         Stands in for a source that is an uploaded file or a data set. From a sequence, the
         source's index picks one.
+
+    Returns
+    -------
+    graph : Graph
 
     Examples
     --------

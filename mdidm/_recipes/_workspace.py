@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 
 from mdidm import _limits, _migrations
 from mdidm._errors import InputError
-from mdidm._graphs import Collection, bytes_held
-from mdidm._recipes import _json, _packing
+from mdidm._graphs import ArrayReader, Collection, bytes_held, pack
+from mdidm._recipes import _json
 from mdidm._recipes._json import JSON
 
 VERSION = 3
@@ -17,10 +17,11 @@ VERSION = 3
 #: Room in a file for the settings, on top of the limit on graphs.
 _SETTINGS_BYTES = 5 * _limits.MB
 _DAMAGED = "This workspace file is damaged or cut short. Save it again."
+_MALFORMED = (ArithmeticError, AttributeError, LookupError, RecursionError, TypeError, ValueError)
 
 
 def _parsed_size(text: bytes) -> int:
-    """About how much memory JSON takes once read, which can be twenty times its length."""
+    """Estimate the memory that JSON takes once read, which can be twenty times its length."""
     return len(text) + 64 * sum(map(text.count, (b",", b":", b"[", b"{")))
 
 
@@ -50,7 +51,7 @@ class Workspace:
         return sum(map(self.size_of, self.data))
 
     def size_of(self, digest: str) -> int:
-        """About how many bytes one collection and its note take."""
+        """Estimate how many bytes one collection and its note take."""
         if digest not in self._sizes:
             self._sizes[digest] = _size(self.data[digest], self.notes.get(digest))
         return self._sizes[digest]
@@ -58,7 +59,8 @@ class Workspace:
     def add(self, collection: Collection, note: JSON = None) -> str:
         """Keep a collection, once, and return its digest. A refusal changes nothing."""
         note = _json.plain(note, "An import report")
-        needed, limit = _size(collection, note), _limits.workspace_bytes()
+        needed = _size(collection, note)
+        limit = _limits.workspace_bytes()
         digest = collection.digest if needed <= limit else ""  # so that a refusal is quick
         used = self.size - (self._sizes[digest] if digest in self.data else 0)
         if used + needed > limit:
@@ -67,7 +69,9 @@ class Workspace:
                 f"{max(limit - used, 0) / _limits.MB:,.1f} of its {limit // _limits.MB:,} MB left. "
                 "Remove other graphs, load fewer, or use mdidm from Python."
             )
-        self.data[digest], self.notes[digest], self._sizes[digest] = collection, note, needed
+        self.data[digest] = collection
+        self.notes[digest] = note
+        self._sizes[digest] = needed
         return digest
 
     def remove(self, digest: str) -> None:
@@ -82,10 +86,11 @@ class Workspace:
         _migrations.apply_map_atoms(self.settings, self.data, self.notes, self.add)
 
     def to_bytes(self) -> bytes:
-        """A line with the format version, then compressed: a line of JSON and the arrays."""
-        entries, numbers = [], list[bytes]()
+        """Return the file: a line with the version, then a line of JSON and arrays, compressed."""
+        entries = []
+        numbers: list[bytes] = []
         for digest, collection in self.data.items():
-            description = _packing.pack(collection, numbers)
+            description = pack(collection, numbers)
             note = _json.plain(self.notes.get(digest), "An import report")
             entries.append({"digest": digest, "note": note, "collection": description})
         settings = _json.plain_object(self.settings, "The settings")
@@ -112,42 +117,30 @@ class Workspace:
             return cls._restore(_json.read(text, _DAMAGED), numbers, int(heading[1]))
         except InputError:
             raise
-        except (
-            ArithmeticError,
-            AttributeError,
-            LookupError,
-            RecursionError,
-            TypeError,
-            ValueError,
-        ):
+        except _MALFORMED:
             raise InputError(_DAMAGED) from None
 
     @classmethod
     def _restore(cls, index: JSON, numbers: bytes, version: int) -> Workspace:
         workspace = cls(_json.plain_object(index["settings"], "The settings"))
-        cursor = _packing.Cursor(numbers)
+        reader = ArrayReader(numbers)
         renamed = {}
         for entry in index["data"]:
-            if version == 1:
-                collection = _migrations.unpack_version_1(entry["collection"], cursor.floats)
-            else:
-                collection = _packing.unpack(entry["collection"], cursor)
             note = _json.plain(entry["note"], "An import report")
-            if version < 3:
-                note = _migrations.note_version_3(note, collection)
+            collection, saved = _migrations.unpack_collection(entry["collection"], reader, version)
+            note = _migrations.current_note(note, collection, version)
             # The same graphs can take somewhat more once reopened, and whatever was saved opens.
             size = _size(collection, note)
             if workspace.size + size > 2 * _limits.workspace_bytes():
                 raise InputError(_too_large())
             digest = collection.digest
-            saved = _migrations.workspace_digest(collection) if version < 3 else digest
             if saved != entry["digest"]:
                 raise InputError(_DAMAGED)
             renamed[saved] = digest
             workspace.data[digest] = collection
             workspace.notes[digest] = note
             workspace._sizes[digest] = size
-        if len(cursor.rest):
+        if len(reader.rest):
             raise InputError(_DAMAGED)
         _migrations.replace_digests(workspace.settings, renamed)
         return workspace

@@ -10,7 +10,7 @@ import numpy as np
 from mdidm._charts import inherited_layout
 from mdidm._errors import InputError
 from mdidm._graphs import Graph, molecule_of
-from mdidm._perturbations import Step, apply_perturbation, derived_features, molecule_steps
+from mdidm._perturbations import Step, apply, derived_features, molecule_steps
 from mdidm._view._drawings import Drawing
 from mdidm._view._state import Edit
 
@@ -93,8 +93,8 @@ def _apply(drawing: Drawing, edit: Edit) -> Drawing:
     graph = drawing.graph
     origin = np.arange(graph.n_nodes)
     for step in steps:
-        done = apply_perturbation(graph, step["perturbation"], **step["params"])
-        if not done.achieved:
+        done = apply(graph, step)
+        if done.graph is graph:
             raise InputError(done.summary)
         graph = done.graph
         origin = np.append(origin, -1)[done.origin]

@@ -4,7 +4,7 @@ import pytest
 import mdidm
 from mdidm import analysis, generate, plots
 from mdidm._distances import is_zero, normalised_degrees, zero_reason
-from mdidm._perturbations import apply_perturbation
+from mdidm._perturbations import apply, make_step
 from mdidm.analysis._pair._overview import MAX_CELLS, _bars
 from tests.random_graphs import SETTINGS, describe, random_graph
 
@@ -95,9 +95,9 @@ G = generate("block-model")
     ("g", "h", "metric", "reason"),
     [
         (G, G, mdidm.TMD(), "same nodes, features and edges"),
-        (G, apply_perturbation(G, "rewire").graph, mdidm.MeanDIDM(0), "depth 0"),
-        (G, apply_perturbation(G, "copies").graph, mdidm.MeanDIDM(), "copies"),
-        (G, apply_perturbation(G, "blow-up").graph, mdidm.DIDM(), "split into twins"),
+        (G, apply(G, make_step("rewire")).graph, mdidm.MeanDIDM(0), "depth 0"),
+        (G, apply(G, make_step("copies")).graph, mdidm.MeanDIDM(), "copies"),
+        (G, apply(G, make_step("blow-up")).graph, mdidm.DIDM(), "split into twins"),
         (
             *(generate(n, features="constant") for n in ("star", "grid")),
             mdidm.WL(),

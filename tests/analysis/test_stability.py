@@ -8,7 +8,7 @@ from scipy import stats
 
 import mdidm
 from mdidm import MPNN, Graph, InputError, analysis, generate, perturb, plots
-from mdidm._perturbations import PERTURBATIONS, after_steps
+from mdidm._perturbations import PERTURBATIONS, apply
 from mdidm.analysis._stability._agreement import Agreement
 from tests.random_graphs import random_graph
 from tests.reference import reference
@@ -283,7 +283,7 @@ def test_the_fragility_of_one_edge_by_hand():
     result = analysis.fragility(model, g, depth=1)
     # Dropping node 0 loses its tree (1 + 3) and its leaf in the other tree (1).
     assert result.tmd_bounds.tolist() == [5, 7, 4, 2, 6] and result.tmd[0] == 5
-    edited = [after_steps(g, [step])[0] for step in result.steps]
+    edited = [apply(g, step).graph for step in result.steps]
     assert np.allclose(result.distances, [reference(g, h, mdidm.MeanDIDM(1))[0] for h in edited])
     assert np.allclose(result.gaps, [np.linalg.norm(model(g) - model(h)) for h in edited])
     assert np.allclose(plots.edit_bounds(result).data[1].x, [5, 7])

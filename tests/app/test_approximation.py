@@ -3,7 +3,7 @@ import json
 import pytest
 
 import mdidm
-from mdidm._generators._registry import generate
+from mdidm._generators import generate
 from mdidm._recipes._recipe import generated
 from mdidm._text import number, outward
 from mdidm._ui.compare._approximation import Experiment

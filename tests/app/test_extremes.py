@@ -9,8 +9,8 @@ import re
 import pytest
 
 from mdidm._distances import METRICS
-from mdidm._generators._registry import EXAMPLES, GENERATORS
-from mdidm._perturbations._registry import PERTURBATIONS
+from mdidm._generators import EXAMPLES, GENERATORS
+from mdidm._perturbations import PERTURBATIONS
 from mdidm._recipes._recipe import generated, of_source, with_step
 from tests.app.driving import ask, errors_of, rerun, scenes_of, simulate, text_of
 

@@ -6,9 +6,10 @@ import pytest
 import mdidm
 from mdidm import Collection
 from mdidm._io import Source, read
-from mdidm._recipes import build, generated, of_source, with_features, with_step
+from mdidm._recipes import build, generated, of_source, with_step
 from mdidm._ui.graphs import _structure
 from tests.app.driving import errors_of, rerun, run_script, simulate, text_of
+from tests.graphs.samples import with_features
 
 PATH = generated("path", nodes=4)
 EDITED = with_step(PATH, "drop-node", node=3)

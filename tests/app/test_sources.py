@@ -8,7 +8,7 @@ from streamlit.testing.v1 import AppTest
 
 import mdidm
 from mdidm._io import Source
-from mdidm._recipes import generated, of_source, with_features, with_step
+from mdidm._recipes import generated, of_source, with_step
 from mdidm._ui import (
     Setting,
     _shell as shell,
@@ -23,6 +23,7 @@ from mdidm._ui._hosted import HOSTS, Hosted
 from mdidm._ui._runner import RUNNER, Run, Want
 from mdidm._ui._store import STORE
 from tests.app.driving import errors_of, rerun, run_script, text_of, with_visitor
+from tests.graphs.samples import with_features
 
 GRAPH = Setting("g", generated("path", nodes=5), mdidm._recipes.check_recipe, "The graph")
 VIEW = Setting.choice("view", "View", {"a": "A", "b": "B"})

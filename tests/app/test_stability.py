@@ -9,7 +9,7 @@ import mdidm
 from mdidm import MPNN, Collection, Graph, generate, perturb
 from mdidm._io import Source, tu_zip
 from mdidm._models import as_model
-from mdidm._perturbations import after_steps
+from mdidm._perturbations import apply
 from mdidm._recipes import generated
 from mdidm._ui import HOSTS, Hosted
 from mdidm._ui.stability._uploaded import _needed
@@ -293,7 +293,7 @@ def test_a_nodes_flip_opens_on_its_neighbourhood(monkeypatch):
     workspace = app.session_state["workspace"]
     part = workspace.data[workspace.settings["a"]["source"]["digest"]]
     a = mdidm.from_recipe(workspace.settings["a"], part)
-    pair = [a, after_steps(a, workspace.settings["b"]["steps"])[0]]
+    pair = [a, apply(a, *workspace.settings["b"]["steps"]).graph]
     assert [(graph.n_nodes, graph.n_edges) for graph in pair] == [(5, 4), (5, 3)]
 
 

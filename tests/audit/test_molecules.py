@@ -7,7 +7,7 @@ import pytest
 import mdidm
 from mdidm import InputError, analysis, plots
 from mdidm._graphs import canonical_smiles, to_rdkit
-from mdidm._perturbations import after_steps
+from mdidm._perturbations import apply
 from tests.audit.subjects import nn, torch
 
 Chem = pytest.importorskip("rdkit.Chem")
@@ -216,7 +216,7 @@ def test_our_own_features_give_the_margins_of_molecules_that_are_read_afresh():
     model = mdidm.MPNN.random(graphs, edge_features=True).fit(graphs, epochs=20).model
     for verdict in mdidm.audit(model, graphs).verdicts:
         frame = verdict.to_frame()
-        edited = [to_rdkit(after_steps(verdict.graph, steps)[0]) for steps in frame["steps"]]
+        edited = [to_rdkit(apply(verdict.graph, *steps).graph) for steps in frame["steps"]]
         afresh = mdidm.Collection([Chem.MolFromSmiles(Chem.MolToSmiles(each)) for each in edited])
         outputs = model.outputs(afresh)
         margins = outputs[:, verdict.prediction] - outputs[:, 1 - verdict.prediction]

@@ -5,7 +5,7 @@ import pytest
 import mdidm
 from mdidm._cli._main import main
 from mdidm._distances._registry import METRICS
-from mdidm._generators._registry import generate
+from mdidm._generators import generate
 
 G, H = generate("block-model", 0), generate("block-model", 1)
 

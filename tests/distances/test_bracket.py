@@ -4,7 +4,7 @@ import pytest
 import mdidm
 from mdidm._distances import _bracket
 from mdidm._distances._pair import Pair
-from mdidm._generators._registry import generate
+from mdidm._generators import generate
 from mdidm._transport._sinkhorn import Sinkhorn
 from tests.random_graphs import SETTINGS, describe, random_graph, relabelled
 from tests.reference import reference

@@ -5,7 +5,7 @@ import pytest
 
 import mdidm
 from mdidm import Graph, InputError, _limits
-from mdidm._generators._registry import generate
+from mdidm._generators import generate
 
 EDGE = [[0, 1], [1, 0]]
 G = Graph(EDGE, [0, 1])

@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 
 from mdidm import InputError
-from mdidm._generators._registry import EXAMPLES, GENERATORS, example, generate
+from mdidm._generators import EXAMPLES, GENERATORS, example, generate
 from mdidm._generators._sampling import allot
-from mdidm._graphs import _align
+from mdidm._graphs import aligned_node_features
 from mdidm._recipes._example_collection import example_collection
 from tests.graphs.samples import edge_set, rounded_digest
 
@@ -165,6 +165,6 @@ def test_examples():
 def test_example_collection():
     collection = example_collection()
     assert np.unique(collection.labels, return_counts=True)[1].tolist() == [18] * 5
-    assert _align.aligned_node_features(collection)[1] == ("block=0", "block=1")
+    assert aligned_node_features(collection)[1] == ("block=0", "block=1")
     assert collection.digest[:16] == "3982dadc63490549"
     assert example_collection(1)[0] != collection[0]

@@ -1,8 +1,11 @@
 """Awkward graphs, and a digest that ignores the last digits of features."""
 
+import re
+
 import numpy as np
 
 from mdidm import Graph
+from mdidm._recipes import check_recipe
 
 
 def rich_graph(seed=0, n=9, directed=False):
@@ -46,3 +49,12 @@ def rounded_digest(graph):
 
 def edge_set(graph):
     return set(zip(*(ends.tolist() for ends in graph.edges), strict=True))
+
+
+def with_features(recipe, chosen, categorical=()):
+    return check_recipe(recipe | {"features": {"chosen": chosen, "categorical": categorical}})
+
+
+def achieved(done):
+    """The number of edges that a perturbation says it changed."""
+    return int(re.search(r"(\d+) edge", done.summary)[1])

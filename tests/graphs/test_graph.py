@@ -57,6 +57,8 @@ def test_graph_is_immutable_and_detached_from_its_input():
     features[0, 0] = 9
     assert graph.features[0, 0] == 1
     assert graph.masses.tolist() == [0.25, 0.75]
+    with pytest.raises(AttributeError, match="immutable"):
+        graph.name = "other"
     for array in (graph.features, graph.masses, graph.adjacency.data):
         with pytest.raises(ValueError, match="read-only"):
             array[0] = 5

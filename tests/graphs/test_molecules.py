@@ -14,8 +14,9 @@ from mdidm._graphs import (
     molecule_picture,
     select_features,
     with_atom_features,
-    with_molecule,
+    with_molecule_text,
     with_unused_labels,
+    write_molecule,
 )
 from mdidm._recipes import build, of_source
 
@@ -49,7 +50,7 @@ def plain_graph(molecule):
         relations=labels or None,
         name=Chem.MolToSmiles(molecule, canonical=False),
     )
-    return with_molecule(select_features(graph, ATOM_FEATURES), molecule)
+    return with_molecule_text(select_features(graph, ATOM_FEATURES), write_molecule(molecule))
 
 
 @pytest.mark.parametrize("smiles", SMILES)
@@ -96,7 +97,7 @@ def test_the_other_atom_features_can_be_added_later():
 def test_a_recipe_can_start_from_smiles():
     recipe = of_source({"smiles": " c1cc[nH]c1 "})
     graph = build(recipe).graph
-    assert graph == from_smiles("c1cc[nH]c1", ATOM_FEATURES)
+    assert graph == from_smiles("c1cc[nH]c1")
     assert graph.features[:, graph.feature_names.index("hydrogens")].tolist() == [1] * 5
     listed = ({"smiles": "[H]O[H]"} | more for more in ({}, {"hydrogens": "keep"}))
     assert [build(of_source(source)).graph.n_nodes for source in listed] == [1, 3]

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 from mdidm import InputError
-from mdidm._generators._registry import GENERATORS
+from mdidm._generators import GENERATORS
 from mdidm._params import Param
-from mdidm._perturbations._registry import PERTURBATIONS
+from mdidm._perturbations import PERTURBATIONS
 
 WHOLE, REAL = Param("n", "N", 1, 0, 9), Param("p", "P", 0.5)
 FLAG, CHOICE = Param("on", "On", False), Param("kind", "Kind", "a", choices=("a", "b"))

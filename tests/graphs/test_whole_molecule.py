@@ -7,7 +7,6 @@ import pytest
 
 import mdidm
 from mdidm._graphs import (
-    ATOM_FEATURES,
     canonical_smiles,
     from_rdkit,
     from_smiles,
@@ -16,7 +15,6 @@ from mdidm._graphs import (
     rescaled_together,
     select_features,
     to_rdkit,
-    with_molecule,
 )
 from mdidm._recipes import Workspace
 
@@ -98,23 +96,15 @@ def test_a_changed_graph_is_no_longer_the_molecule():
 
 
 def test_another_molecule_gets_the_same_features_and_columns():
-    ethanol = from_smiles("CCO", ["charge", "element"], "fold")
+    ethanol = select_features(from_smiles("CCO"), ["charge", "element"])
     (made,) = like_molecules(ethanol, [Chem.AddHs(Chem.MolFromSmiles("C=CCl"))])
     assert made.feature_names == ("charge", "element=C", "element=Cl", "element=O")
     assert made.features.tolist() == [[0, 1, 0, 0], [0, 1, 0, 0], [0, 0, 1, 0]]
     assert made.edge_feature_names == ("bond=double", "bond=single")
-    methane = from_smiles("[H]C([H])([H])[H]", ATOM_FEATURES, "keep")
+    methane = from_smiles("[H]C([H])([H])[H]", "keep")
     assert like_molecules(methane, [Chem.MolFromSmiles("CC")])[0].n_nodes == 8
     with pytest.raises(mdidm.InputError, match="not those of a molecule's atoms"):
         like_molecules(ethanol.replace(features=2 * ethanol.features), [Chem.MolFromSmiles("C")])
-
-
-def test_any_graph_can_stand_for_a_molecule():
-    path = mdidm.generate("path", nodes=3)
-    for molecule in ("OCC", Chem.MolFromSmiles("OCC")):
-        assert symbols(to_rdkit(with_molecule(path, molecule))) == ["O", "C", "C"]
-        with pytest.raises(mdidm.InputError, match="one atom for each node"):
-            with_molecule(mdidm.generate("path", nodes=4), molecule)
 
 
 def test_molecules_and_rows_survive_every_way_of_saving(tmp_path):

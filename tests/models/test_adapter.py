@@ -9,7 +9,7 @@ import pytest
 
 import mdidm
 from mdidm import Graph, InputError, pyg_model
-from mdidm._perturbations import PERTURBATIONS, apply_perturbation
+from mdidm._perturbations import PERTURBATIONS, apply, make_step
 
 torch = pytest.importorskip("torch")
 pyg = pytest.importorskip("torch_geometric.nn")
@@ -132,7 +132,7 @@ def test_the_output_is_the_models_own_before_and_after_an_edit(layer):
         graph = Graph.from_pyg(data)
         assert np.array_equal(model(graph), own(net, data)), seed
         for (name, params), edited in plain_edits(data, graph):
-            ours = model(apply_perturbation(graph, name, **params).graph)
+            ours = model(apply(graph, make_step(name, **params)).graph)
             assert np.allclose(ours, own(net, edited), atol=2e-5), (seed, name)
 
 
@@ -160,7 +160,7 @@ def given(graph):
 def test_a_new_edge_comes_last_as_a_copy_of_one_like_it():
     ends, kinds = torch.tensor([[1, 0], [0, 1]]), torch.tensor([2, 2])
     graph = Graph.from_pyg(Data(edge_index=ends, edge_type=kinds, num_nodes=3))
-    seen = given(apply_perturbation(graph, "add-edge", source=2, target=0).graph)
+    seen = given(apply(graph, make_step("add-edge", source=2, target=0)).graph)
     assert seen.edge_index.tolist() == [[1, 0, 0, 2], [0, 1, 2, 0]]
     assert seen.edge_type.tolist() == [2] * 4
     assert (seen.x, seen.edge_weight, seen.edge_attr, seen.num_nodes) == (None, None, None, 3)
@@ -171,7 +171,7 @@ def test_after_any_perturbation_the_tensors_describe_the_new_graph(name):
     for seed in range(7):
         data = random_data(seed)
         data.x = data.x.float()
-        graph = apply_perturbation(Graph.from_pyg(data), name, seed).graph
+        graph = apply(Graph.from_pyg(data), make_step(name, seed)).graph
         seen = given(graph)
         weights = np.zeros((graph.n_nodes,) * 2)
         np.add.at(weights, tuple(seen.edge_index.numpy()), seen.edge_weight.numpy())
@@ -180,7 +180,7 @@ def test_after_any_perturbation_the_tensors_describe_the_new_graph(name):
 
 
 def test_what_an_edit_cannot_supply_is_named_and_not_invented():
-    bigger = apply_perturbation(Graph.from_pyg(random_data(0)), "add-node").graph
+    bigger = apply(Graph.from_pyg(random_data(0)), make_step("add-node")).graph
     with pytest.raises(InputError, match="not given z: a new node has no value"):
         pyg_model(Net("sage"))(bigger)
 

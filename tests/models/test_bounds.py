@@ -8,9 +8,9 @@ from scipy.spatial.distance import cdist
 
 import mdidm
 from mdidm import MPNN, Graph, InputError, analysis
-from mdidm._generators._registry import generate
+from mdidm._generators import generate
 from mdidm._models._separating import _best_bends, separate
-from mdidm._perturbations._registry import apply_perturbation
+from mdidm._perturbations import apply, make_step
 from tests.models import plain
 from tests.random_graphs import SETTINGS, describe, random_graph
 from tests.reference import reference, wasserstein
@@ -131,10 +131,9 @@ def test_separation_reaches_most_of_the_distance_and_nothing_at_0():
     g = generate("block-model")
     names = ("rewire", "sparsify", "add-edges")
     assert (
-        np.median([separate(g, apply_perturbation(g, n).graph, starts=1).share for n in names])
-        > 0.6
+        np.median([separate(g, apply(g, make_step(n)).graph, starts=1).share for n in names]) > 0.6
     )
-    copies = separate(g, apply_perturbation(g, "copies").graph, steps=20)
+    copies = separate(g, apply(g, make_step("copies")).graph, steps=20)
     assert copies.share is None and copies.gap < 1e-12
 
 

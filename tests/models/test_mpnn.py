@@ -5,8 +5,8 @@ import pytest
 
 import mdidm
 from mdidm import MPNN, Graph, InputError
-from mdidm._generators._registry import generate
-from mdidm._perturbations._registry import apply_perturbation
+from mdidm._generators import generate
+from mdidm._perturbations import apply, make_step
 from tests.models import plain
 from tests.random_graphs import relabelled
 
@@ -86,8 +86,8 @@ def test_a_network_that_reads_by_position_claims_no_slope_where_names_disagree()
 
 @pytest.mark.parametrize("kind", [{"edge_features": True}, {"relations": "separate"}])
 def test_only_a_network_that_uses_edge_labels_sees_them(kind):
-    g = apply_perturbation(generate("block-model"), "label-edges").graph
-    h = apply_perturbation(g, "change-edge-labels").graph
+    g = apply(generate("block-model"), make_step("label-edges")).graph
+    h = apply(g, make_step("change-edge-labels")).graph
     blind, seeing = MPNN.random([g]), MPNN.random([g], **kind)
     assert np.allclose(blind(g), blind(h)) and blind.bound(g, h) < 1e-12
     assert 1e-4 < np.linalg.norm(seeing(g) - seeing(h)) <= seeing.bound(g, h)

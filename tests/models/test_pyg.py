@@ -3,7 +3,7 @@ import pytest
 
 import mdidm
 from mdidm import MPNN, Graph, InputError, pyg_model
-from mdidm._generators._registry import generate
+from mdidm._generators import generate
 
 torch = pytest.importorskip("torch")
 pyg = pytest.importorskip("torch_geometric.nn")

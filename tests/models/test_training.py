@@ -3,7 +3,7 @@ import pytest
 
 import mdidm
 from mdidm import MPNN, InputError
-from mdidm._generators._registry import generate
+from mdidm._generators import generate
 from mdidm._models._training import cross_entropy, squared_error
 from tests.models import plain
 

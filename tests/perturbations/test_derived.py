@@ -17,14 +17,14 @@ from mdidm._graphs import (
 )
 from mdidm._perturbations import (
     PERTURBATIONS,
-    after_steps,
-    apply_perturbation,
+    apply,
     derived_features,
     edit_molecule,
-    has_derived_features,
+    make_step,
     molecule_steps,
 )
 from mdidm._perturbations._chemical_edits import parse_edits
+from tests.graphs.samples import achieved
 
 HUBS = generate("hubs", nodes=12)
 STRUCTURAL = [
@@ -59,7 +59,7 @@ def test_a_cycle_less_one_edge_is_the_path():
 def test_a_degree_beside_other_features_is_as_if_it_were_chosen_afresh(name, categorical):
     graph = select_features(HUBS, ["degree", "block"], categorical)
     afresh = select_features(perturb(HUBS, name, 1), ["degree", "block"], categorical)
-    assert has_derived_features(graph)
+    assert derived_features(graph)
     assert named(perturb(graph, name, 1)) == named(afresh)
 
 
@@ -100,7 +100,7 @@ def test_a_users_own_degree_stays_unless_it_is_the_degree():
     years = [3, 5, 5, 3]  # a function of the degree, by chance
     for values in (years, ["BSc", "PhD", "BSc", "MSc"]):
         own = select_features(Graph(path, node_attributes={"degree": values}), ["degree"])
-        assert not has_derived_features(own)
+        assert not derived_features(own)
         assert named(perturb(own, "drop-edge")) == named(own)
     with pytest.warns(UserWarning, match="'degree' stays as it was"):
         stuck = perturb(Graph(path, [4, 1, 9, 2], feature_names=["degree"]), "drop-edge")
@@ -115,7 +115,7 @@ def test_one_column_can_be_set_alone():
     assert perturb(graph, "set-features", column=1, values="7").features.tolist() == [[1, 7, 3]]
     drawn = perturb(graph, "set-features", column=1)
     assert (drawn.features == graph.features).tolist() == [[True, False, True]]
-    for column, values, cause in (3, "7", "columns are 0 to 2"), (0, "7, 8", "one value"):
+    for column, values, cause in (3, "7", "columns are 0 to 2"), (0, "7, 8", "got 2 values"):
         with pytest.raises(InputError, match=cause):
             perturb(graph, "set-features", column=column, values=values)
 
@@ -126,7 +126,7 @@ def chem():
 
 
 def molecule(smiles, hydrogens="fold"):
-    return from_smiles(smiles, ATOM_FEATURES, hydrogens)
+    return from_smiles(smiles, hydrogens)
 
 
 @pytest.mark.parametrize(
@@ -154,9 +154,9 @@ def test_random_changes_give_molecules_with_their_own_features(chem, name, hydro
     drug = chem.AddHs(chem.MolFromSmiles("CC(C)Cc1ccc(cc1)[C@@H](C)C(=O)NCC[N+](C)(C)C"))
     graph = molecule(chem.MolToSmiles(drug), hydrogens)
     for seed in range(3):
-        done = apply_perturbation(graph, name, seed)
+        done = apply(graph, make_step(name, seed))
         result = to_rdkit(done.graph)
-        assert done.achieved and done.graph != graph
+        assert done.graph != graph
         assert not chem.DetectChemistryProblems(result)
         afresh = mdidm.Collection([result])[0] if hydrogens == "fold" else done.graph
         assert named(done.graph) == named(select_features(afresh, ATOM_FEATURES))
@@ -172,8 +172,8 @@ def test_a_random_chemical_edit_makes_no_peroxide_or_the_like(chem):
 
 def test_a_rewired_molecule_is_an_isomer_and_a_larger_share_extends_a_smaller(chem):
     graph = molecule("CCCCOC(=O)CC(N)CCc1ccccc1")
-    few, many = (apply_perturbation(graph, "rewire", share=share) for share in (0.1, 0.3))
-    assert (few.achieved, many.achieved) == (2, 6)
+    few, many = (apply(graph, make_step("rewire", share=share)) for share in (0.1, 0.3))
+    assert (achieved(few), achieved(many)) == (2, 6)
     old, new, newer = (set(zip(*g.edges, strict=True)) for g in (graph, few.graph, many.graph))
     assert new - old < newer - old
     assert "." not in canonical_smiles(many.graph)
@@ -202,22 +202,23 @@ def test_fixed_features_and_changes_beyond_chemistry_treat_a_molecule_as_a_graph
     assert perturb(tangle, "add-edge", source=0, target=2).n_edges == 7
     with pytest.raises(InputError, match="no molecule"):
         perturb(tangle, "edit-molecule", edits="remove-atom 0")
-    done = apply_perturbation(graph, "blow-up")
+    done = apply(graph, make_step("blow-up"))
     assert mdidm.distance(graph, done.graph) < 1e-12 and "no molecule" in done.summary
     for name in PERTURBATIONS:
-        assert apply_perturbation(molecule("C"), name).summary.endswith(".")
+        assert apply(molecule("C"), make_step(name)).summary.endswith(".")
 
 
 def test_steps_rebuild_the_edited_molecule_and_atoms_keep_their_numbers(chem):
     graph = molecule("OC[C@H](N)c1ccccc1Cl")
     edits = parse_edits("remove-atom 0; swap-atom 10 I; add-group 3 Br")
-    after, origin = after_steps(graph, molecule_steps(edits))
+    done = apply(graph, *molecule_steps(edits))
+    after, origin = done.graph, done.origin
     afresh = like_molecules(graph, [edit_molecule(to_rdkit(graph), edits)])[0]
     assert after == afresh.replace(node_names=after.node_names, name=after.name)
     assert chem.CanonSmiles(after.name) == chem.CanonSmiles("C[C@H](NBr)c1ccccc1I")
     assert origin.tolist() == [*range(1, 11), -1]
     assert [after.node_names[k] for k in (0, -2, -1)] == ["C2", "I11", "Br12"]
-    done = apply_perturbation(after, "set-label", node=9, label="F")
+    done = apply(after, make_step("set-label", node=9, label="F"))
     assert done.summary == "Edited the molecule: I → F at atom 11."
 
 

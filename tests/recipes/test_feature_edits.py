@@ -3,7 +3,8 @@
 import pytest
 
 import mdidm
-from mdidm._recipes import change_features, of_source, with_features, with_step
+from mdidm._recipes import change_features, of_source, with_step
+from tests.graphs.samples import with_features
 
 PEOPLE = mdidm.Graph(
     [[0, 1], [1, 0]],

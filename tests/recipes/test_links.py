@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from mdidm import InputError
-from mdidm._recipes._links import decode_link, encode_link
+from mdidm._recipes import decode_link, encode_link
 from mdidm._recipes._recipe import build, generated, with_step
 
 SETTINGS = {"a": with_step(generated("block-model", 4), "rewire", 1), "depth": 3, "é": [0.1, None]}

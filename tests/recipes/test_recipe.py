@@ -7,18 +7,17 @@ import pytest
 
 import mdidm
 from mdidm import Collection, InputError
-from mdidm._generators._registry import example, generate
-from mdidm._perturbations._registry import apply_perturbation
+from mdidm._generators import example, generate
+from mdidm._perturbations import apply, make_step
 from mdidm._recipes import _recipe
 from mdidm._recipes._recipe import (
     build,
     check_recipe,
     generated,
     of_source,
-    with_features,
     with_step,
 )
-from tests.graphs.samples import rich_graph
+from tests.graphs.samples import rich_graph, with_features
 
 PAIR = Collection([generate("star"), rich_graph()])
 UPLOADED = of_source({"digest": PAIR.digest, "index": 1})
@@ -43,14 +42,14 @@ def test_steps_chain_and_origins_compose():
     for name, params in [("drop-node", {"node": 0}), ("add-hubs", {}), ("copies", {})]:
         recipe, done = (
             with_step(recipe, name, 2, **params),
-            apply_perturbation(graph, name, 2, **params),
+            apply(graph, make_step(name, 2, **params)),
         )
         graph = done.graph
         summaries.append(done.summary)
     built = build(recipe)
     assert built.graph == graph == mdidm.from_recipe(recipe)
     assert built.base == generate("path", 5, nodes=3)
-    assert built.origin.tolist() == [1, 2, -1, 1, 2, -1]
+    assert apply(built.base, *recipe["steps"]).origin.tolist() == [1, 2, -1, 1, 2, -1]
     assert [step.summary for step in built.steps] == summaries
 
 
@@ -84,7 +83,7 @@ def test_a_data_set_is_fetched_by_name(monkeypatch):
 
 
 def test_the_node_limit_holds_before_anything_is_made(monkeypatch):
-    monkeypatch.setattr(_recipe, "apply_perturbation", lambda *_, **__: pytest.fail("the step ran"))
+    monkeypatch.setattr(_recipe, "apply", lambda *_, **__: pytest.fail("the step ran"))
     with pytest.raises(InputError, match=r"Step 1 .* 60 nodes, and the limit is 59"):
         build(with_step(generated("path"), "blow-up", factor=10), max_nodes=59)
     with pytest.raises(InputError, match="34 nodes"):

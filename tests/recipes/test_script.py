@@ -3,8 +3,9 @@ import pytest
 
 import mdidm
 from mdidm._recipes import example_molecules_folder
-from mdidm._recipes._recipe import build, generated, of_source, with_features, with_step
+from mdidm._recipes._recipe import build, generated, of_source, with_step
 from mdidm._recipes._script import graph_lines
+from tests.graphs.samples import with_features
 
 AWKWARD_TEXT = "'\"\\\n); raise SystemExit # {x} é"
 SCALING = {"names": ["degree"], "shift": [1.0], "unit": [2.0]}

@@ -8,7 +8,7 @@ import numpy as np
 import streamlit as st
 
 from mdidm._graphs import NODE_LABEL, NODE_SPLIT, Names
-from mdidm._perturbations import Edges, unused_names
+from mdidm._perturbations import EdgeTable, unused_names
 from mdidm._types import Floats
 from mdidm._ui import guard, table
 from mdidm._ui.graphs._shown import Shown
@@ -41,7 +41,7 @@ def tables_view(shown: Shown) -> None:
         own |= {key: attributes.pop(key) for key in (NODE_LABEL, NODE_SPLIT) if key in attributes}
         wide_table(own, attributes, "nodes")
     with right, guard():
-        edges = Edges.of(graph)
+        edges = EdgeTable.of(graph)
         source, target = np.array(graph.node_names, dtype=object)[edges.pairs.T]
         more = named(edges.features, graph.edge_feature_names)
         more |= named(edges.relations, tuple(f"relation {name}" for name in graph.relation_names))

@@ -18,8 +18,8 @@ from mdidm._perturbations import (
     OFFERED,
     PERTURBATIONS,
     Step,
-    after_steps,
-    has_derived_features,
+    apply,
+    derived_features,
     steps_of,
     strength_of,
 )
@@ -135,7 +135,7 @@ class Lab:
     def _recipe(self, index: int, steps: Sequence[Step]) -> Recipe | Graph:
         recipe = self.source.recipe(index)
         if "scaling" in recipe:  # a recipe scales last, and here the steps came after that
-            return after_steps(self.graphs[index], steps)[0]
+            return apply(self.graphs[index], *steps).graph
         return check_recipe(recipe | {"steps": [*recipe["steps"], *steps]})
 
     def compare(
@@ -156,7 +156,7 @@ class Lab:
         """A callback: open a flip in Compare. Of a large graph, only the node's neighbourhood."""
         place = place_of(verdict)
         # A degree could not be derived again in a part, whose rim has lost edges.
-        if not place or verdict.graph.n_nodes <= _WHOLE or has_derived_features(verdict.graph):
+        if not place or verdict.graph.n_nodes <= _WHOLE or derived_features(verdict.graph):
             self.compare((index, ()), (index, verdict.steps), place, own)
             return
         hops = model.receptive_field or own.depth

@@ -5,7 +5,7 @@ import streamlit as st
 from mdidm import plots
 from mdidm._charts import distance_colour
 from mdidm._models import MPNN, Ensemble, Model, layer_formula, layer_norms
-from mdidm._perturbations import Edges, after_steps
+from mdidm._perturbations import apply, edge_pairs
 from mdidm._text import number
 from mdidm._ui._show import NumberTile, chart, guard, sentence, table, tiles
 from mdidm._ui._work import compute
@@ -17,10 +17,10 @@ def _looseness(lab: Lab, model: Model) -> str:
     """How loose the bound is for one removed edge. Returns its lines for the script."""
     index = lab.single()
     graph = lab.graphs[index]
-    if not len(edges := Edges.of(graph).pairs):
+    if not len(edges := edge_pairs(graph)):
         return ""
     ends = dict(zip(("source", "target"), edges[0].tolist(), strict=True))
-    edited = after_steps(graph, [{"perturbation": "drop-edge", "params": ends, "seed": 0}])[0]
+    edited = apply(graph, {"perturbation": "drop-edge", "params": ends, "seed": 0}).graph
     found = compute("The bound's looseness", model.looseness, graph, edited)
     sentence(f"Take {graph.name or 'the graph'} with and without its first edge. {found.summary}")
     factors = {

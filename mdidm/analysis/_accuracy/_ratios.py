@@ -9,7 +9,7 @@ from mdidm._distances import MeanDIDM, Metric, Pair, bracket_pair, estimate_pair
 from mdidm._errors import InputError
 from mdidm._graphs import Graph, as_graph
 from mdidm._models import MPNN
-from mdidm._perturbations import apply_perturbation
+from mdidm._perturbations import apply, make_step
 from mdidm._text import NOISE, number
 from mdidm._transport import Sinkhorn
 from mdidm._types import Floats, Progress, part_of
@@ -81,7 +81,7 @@ class RatioErrors:
 
 def noisy_copies(g: Graph, metric: MeanDIDM) -> list[Graph]:
     spread = feature_spread(Pair(g, g, replace(metric, depth=0)))
-    return [apply_perturbation(g, "feature-noise", radius=spread * r).graph for r in _RADII]
+    return [apply(g, make_step("feature-noise", radius=spread * r)).graph for r in _RADII]
 
 
 def ratio_errors(

@@ -10,7 +10,7 @@ from mdidm._charts import Figure
 from mdidm._distances import Metric, distance, feature_scale, pairwise, resolve
 from mdidm._graphs import as_graphs, is_one_graph
 from mdidm._params import SEED, Param
-from mdidm._perturbations import apply_perturbation
+from mdidm._perturbations import apply, make_step
 from mdidm._results import Result, data_frame
 from mdidm._text import NOISE, count, number
 from mdidm._types import Floats, Progress, split_progress
@@ -154,7 +154,7 @@ def yardstick(
     if len(pool) == 1:
         seeds = rng.randint(2**31, size=sample).tolist()
         freely = {"share": 1.0, "fixed_features": True}  # a molecule's rings are rewired too
-        others = [apply_perturbation(pool[0], "rewire", each, **freely).graph for each in seeds]
+        others = [apply(pool[0], make_step("rewire", each, **freely)).graph for each in seeds]
         values = pairwise(pool, others, metric, progress=progress)[0]
         between = f"the graph and {sample} rewired copies"
     else:

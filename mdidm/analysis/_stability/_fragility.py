@@ -11,7 +11,7 @@ from mdidm._distances import TMD, Metric, resolve
 from mdidm._errors import InputError
 from mdidm._graphs import Graph, as_graph, molecule_text
 from mdidm._models import Forward, Model, Transform, held_fixed, prepare_one
-from mdidm._perturbations import Edges, Step, after_steps, has_derived_features
+from mdidm._perturbations import Step, apply, derived_features, edge_pairs
 from mdidm._text import number
 from mdidm._types import Floats, Ints, Progress, part_of
 from mdidm.analysis._stability._trials import against_first
@@ -131,8 +131,8 @@ def fragility(
         subject, graph = prepare_one(model, graph, transform, forward, fixed_features)
     tmd = metric if type(metric) is TMD else TMD(metric.depth)
     bounded = tmd.accepts([graph]) and not (tmd.normalized or graph.directed)
-    derives = has_derived_features(graph) or molecule_text(graph) is not None
-    edges = Edges.of(graph).pairs
+    derives = bool(derived_features(graph)) or molecule_text(graph) is not None
+    edges = edge_pairs(graph)
     names, steps = zip(*_edits(graph, edges), strict=True)
     asked = len(steps)
     if subject is not None and not subject.takes_any_features(graph):
@@ -175,7 +175,7 @@ def _edited(
         if fixed_features:
             step = step | {"params": step["params"] | {"fixed_features": True}}
         with suppress(*[InputError] if of_molecule else []):
-            found[k] = after_steps(graph, [step])[0]
+            found[k] = apply(graph, step).graph
     return found
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from mdidm._distances import MeanDIDM
 from mdidm._graphs import as_graph
 from mdidm._models import Ensemble, mean_options
-from mdidm._perturbations import Step, after_steps
+from mdidm._perturbations import Step, apply
 from mdidm._text import number
 from mdidm._types import Floats, Progress, part_of
 from mdidm.analysis._stability._trials import against_first
@@ -95,8 +95,8 @@ def lonely_node(
     joins = [
         add | {"perturbation": "add-edge", "params": ends | {"weight": w}} for w in weights.tolist()
     ]
-    alone = after_steps(graph, [add])[0]
-    graphs = [alone, *(after_steps(alone, [join])[0] for join in joins)]
+    alone = apply(graph, add).graph
+    graphs = [alone, *(apply(alone, join).graph for join in joins)]
     trial, distances, gaps = against_first(graphs, [""] * len(graphs)), {}, {}
     for k, (title, metric) in enumerate(laws.items()):
         networks = Ensemble.random(graphs, "mean", depth, 0, **mean_options(metric, graphs))

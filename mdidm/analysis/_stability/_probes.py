@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from mdidm._graphs import Graph
-from mdidm._perturbations import apply_perturbation
+from mdidm._perturbations import apply, make_step
 from mdidm._text import number
 from mdidm._types import Floats
 from mdidm.analysis._stability._trials import Trial
@@ -26,7 +26,7 @@ class Probed:
         chosen = sorted({int(k) for k in np.linspace(0, len(trial.graphs) - 1, _PROBED)})
         again = [trial.graphs[k] for k in chosen]
         shuffled = [
-            apply_perturbation(graph, "relabel", seed).graph for seed, graph in enumerate(again)
+            apply(graph, make_step("relabel", seed)).graph for seed, graph in enumerate(again)
         ]
         ids = [f"{trial.ids[k]}, {how}" for how in ("again", "relabelled") for k in chosen]
         every = *trial.graphs, *again, *shuffled

@@ -10,7 +10,7 @@ from mdidm._distances import Metric, normalised_degrees
 from mdidm._errors import InputError
 from mdidm._models import Forward, Transform, held_fixed, prepare_one
 from mdidm._params import Param, look_up
-from mdidm._perturbations import after_steps, steps_of, strength_of
+from mdidm._perturbations import apply, steps_of, strength_of
 from mdidm._text import number
 from mdidm._types import Floats, Progress, part_of
 from mdidm.analysis._stability._stability import Metrics, chosen_metrics
@@ -105,7 +105,7 @@ def sweep(
     for level in strengths:
         what = f"{perturbation} {number(level)}"
         try:
-            copies = [after_steps(graph, steps_of(perturbation, level, k))[0] for k in range(seeds)]
+            copies = [apply(graph, *steps_of(perturbation, level, k)).graph for k in range(seeds)]
         except InputError as error:
             raise InputError(f"At {what}: {error}") from None
         ids = (f"the graph after {what}, seed {seed}" for seed in range(seeds))

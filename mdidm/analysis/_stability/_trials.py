@@ -14,7 +14,7 @@ from mdidm._generators import below, stream
 from mdidm._graphs import Collection, Graph
 from mdidm._models import Model
 from mdidm._params import SEED, Param
-from mdidm._perturbations import Step, after_steps, steps_of, strength_of
+from mdidm._perturbations import Step, apply, steps_of, strength_of
 from mdidm._text import NOISE, number
 from mdidm._types import Floats, Ints, Progress, part_of
 
@@ -166,7 +166,7 @@ def perturbed(
         ids.append(f"copy {k} of graph {index} ({change})")
         names.append(f"copy {k} of {graphs[index].name} ({change})")
         try:
-            every.append(after_steps(graphs[index], steps)[0])
+            every.append(apply(graphs[index], *steps).graph)
         except InputError as error:
             raise InputError(f"Making {ids[-1]}: {error}") from None
         origins.append((index, steps))

@@ -19,7 +19,7 @@ from mdidm._charts import (
     translucent,
 )
 from mdidm._models import Training
-from mdidm._perturbations import after_steps, changes
+from mdidm._perturbations import apply, changes
 from mdidm.analysis import Demonstration, Stability
 
 
@@ -56,7 +56,7 @@ def stability_pair(report: Stability, pair: int, *, height: int = 270) -> Figure
     graphs = g, h = report.graphs[first], report.graphs[second]
     layouts, marks = [layout(g)], []
     if steps := report.origins[second][1]:
-        origin = after_steps(g, steps)[1]
+        origin = apply(g, *steps).origin
         layouts.append(inherited_layout(layouts[0], origin, h))
         marks = change_marks(changes(g, h, origin), graphs, layouts)
     else:

@@ -2,69 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
-from mdidm._errors import InputError
 from mdidm._generators import Stream, below, pair_keys
-from mdidm._graphs import Graph, frozen
+from mdidm._graphs import Graph
 from mdidm._limits import require_memory
 from mdidm._types import Floats, Ints
 
 
 @dataclass(frozen=True, eq=False)
-class Perturbed:
-    """A changed graph and a report.
-
-    `origin` holds for each of its nodes the input node that it comes from, or -1 for a new one.
-    `asked` and `achieved` are in the unit that `summary` names, such as edges or nodes.
-    `fell_short` says that what was asked could not be done, or not in full.
-    """
-
-    graph: Graph
-    origin: Ints
-    asked: float
-    achieved: float
-    summary: str
-    fell_short: bool = False
-
-    def __post_init__(self) -> None:
-        frozen(self.origin)
-
-
-def same_nodes(graph: Graph, asked: float, achieved: float, summary: str) -> Perturbed:
-    """Return the report of a change that leaves every node in its place."""
-    return Perturbed(graph, np.arange(graph.n_nodes), asked, achieved, summary, achieved != asked)
-
-
-def pick_node(graph: Graph, node: int, rng: Stream) -> int:
-    """Return `node` once it is checked, or a random node for -1."""
-    if node >= graph.n_nodes:
-        raise InputError(f"There is no node {node}: the nodes are 0 to {graph.n_nodes - 1}.")
-    return node if node >= 0 else int(below(rng, graph.n_nodes, 1)[0])
-
-
-def unused_names(taken: Iterable[str], wanted: Iterable[str]) -> list[str]:
-    """Return `wanted`, with a number added to each name that is already in use."""
-    used = set(taken)
-    last = dict[str, int]()
-    names = []
-    for stem in wanted:
-        name = stem
-        while name in used:
-            last[stem] = last.get(stem, 1) + 1
-            name = f"{stem} ({last[stem]})"
-        used.add(name)
-        names.append(name)
-    return names
-
-
-@dataclass(frozen=True, eq=False)
-class Edges:
+class EdgeTable:
     """One row for each edge. Unless `directed`, a row stands for both directions."""
 
     pairs: Ints  # source, target
@@ -74,7 +26,7 @@ class Edges:
     directed: bool
 
     @classmethod
-    def of(cls, graph: Graph, directed: bool = False) -> Edges:
+    def of(cls, graph: Graph, directed: bool = False) -> EdgeTable:
         """Return the edges of `graph`. `directed` lists both directions even if they are alike."""
         count = len(graph.weights)
         features = graph.edge_features
@@ -91,36 +43,35 @@ class Edges:
     def __len__(self) -> int:
         return len(self.pairs)
 
-    def __getitem__(self, rows: Any) -> Edges:
+    def __getitem__(self, rows: Any) -> EdgeTable:
         pairs, weights, features, relations = (table[rows] for table in self._tables)
-        return Edges(pairs, weights, features, relations, self.directed)
+        return EdgeTable(pairs, weights, features, relations, self.directed)
 
-    def __add__(self, other: Edges) -> Edges:
+    def __add__(self, other: EdgeTable) -> EdgeTable:
         both = zip(self._tables, other._tables, strict=True)
         pairs, weights, features, relations = (np.concatenate(each) for each in both)
-        return Edges(pairs, weights, features, relations, self.directed)
+        return EdgeTable(pairs, weights, features, relations, self.directed)
 
     @property
     def _tables(self) -> tuple[Any, ...]:
         return self.pairs, self.weights, self.features, self.relations
 
     @property
-    def columns(self) -> int:
+    def n_columns(self) -> int:
         return int(1 + self.features.shape[1] + self.relations.shape[1])
 
-    @property
-    def shares(self) -> Floats:
-        """Each relation's share of each edge's weight."""
-        return self.relations / self.weights[:, None]
+    def without(self, rows: Any) -> EdgeTable:
+        return self[np.delete(np.arange(len(self)), rows)]
 
-    def keys(self, n: int) -> Ints:
-        return pair_keys(self.pairs, n, self.directed)
+    def sorted_keys(self, n: int) -> Ints:
+        return np.sort(pair_keys(self.pairs, n, self.directed))
 
-    def reversed(self) -> Edges:
+    def reversed(self) -> EdgeTable:
         return replace(self, pairs=self.pairs[:, ::-1])
 
-    def weighing(self, weights: Floats) -> Edges:
-        return replace(self, weights=weights, relations=self.shares * weights[:, None])
+    def with_weights(self, weights: Floats) -> EdgeTable:
+        shares = self.relations / self.weights[:, None]
+        return replace(self, weights=weights, relations=shares * weights[:, None])
 
     def rows(self, source: int, target: int) -> Ints:
         """Return the rows with these ends, where -1 matches any node."""
@@ -130,18 +81,23 @@ class Edges:
             found |= ((self.pairs[:, ::-1] == wanted) | (wanted < 0)).all(axis=1)
         return np.flatnonzero(found)
 
-    def imitate(self, pairs: Ints, rng: Stream) -> Edges:
+    def imitate(self, pairs: Ints, rng: Stream) -> EdgeTable:
         """Return new edges, each with the weight, features and relation of a random old one."""
         count = len(pairs)
         if len(self):
             return replace(self[below(rng, len(self), count)], pairs=pairs)
         features = np.zeros((count, self.features.shape[1]))
-        return Edges(pairs, np.ones(count), features, np.zeros((count, 0)), self.directed)
+        return EdgeTable(pairs, np.ones(count), features, np.zeros((count, 0)), self.directed)
+
+
+def edge_pairs(graph: Graph) -> Ints:
+    """Return the ends of each edge, shape (edges, 2). An undirected edge comes once."""
+    return EdgeTable.of(graph).pairs
 
 
 def rebuild(
     graph: Graph,
-    edges: Edges,
+    edges: EdgeTable,
     like: Ints | None = None,
     relation_names: Sequence[str] = (),
     **changes: Any,
@@ -157,19 +113,18 @@ def rebuild(
     order = np.argsort(pair_keys(edges.pairs, n, True))
     edges = edges[order[edges.weights[order] > 0]]
     ends = tuple(edges.pairs.T)
-    relations = zip(relation_names or graph.relation_names, edges.relations.T, strict=True)
+    columns = zip(relation_names or graph.relation_names, edges.relations.T, strict=True)
+    relations = {name: sparse.csr_array((column, ends), shape=(n, n)) for name, column in columns}
     arguments: dict[str, Any] = {
         "adjacency": sparse.csr_array((edges.weights, ends), shape=(n, n)),
         "edge_features": edges.features if edges.features.shape[1] else None,
-        "relations": {name: sparse.csr_array((w, ends), shape=(n, n)) for name, w in relations}
-        or None,
+        "relations": relations or None,
     }
     if like is not None:
-        names = graph.node_names
         arguments |= {
             "features": graph.features[like],
             "masses": graph.masses[like],
-            "node_names": [names[node] for node in like.tolist()],
+            "node_names": [graph.node_names[node] for node in like.tolist()],
             "node_attributes": {key: table[like] for key, table in graph.node_attributes.items()},
         }
     return graph.replace(**(arguments | changes))
@@ -177,11 +132,9 @@ def rebuild(
 
 def induced(graph: Graph, nodes: Ints, **changes: Any) -> Graph:
     """Return the graph on `nodes`, in that order. A node that is listed twice becomes two twins."""
-    matrix = graph.adjacency
-    rows = sparse.csr_array(
-        (np.arange(matrix.nnz) + 1, matrix.indices, matrix.indptr), matrix.shape
-    )
-    kept = rows[nodes][:, nodes].tocoo()
-    edges = Edges.of(graph, directed=True)[kept.data - 1]
+    numbered = graph.adjacency
+    numbered.data = np.arange(numbered.nnz) + 1
+    kept = numbered[nodes][:, nodes].tocoo()
+    edges = EdgeTable.of(graph, directed=True)[kept.data - 1]
     pairs = np.column_stack(kept.coords).astype(np.int64)
     return rebuild(graph, replace(edges, pairs=pairs), nodes, **changes)

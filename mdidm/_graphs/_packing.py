@@ -8,27 +8,21 @@ are saved together as one `GraphStack`, with categories as codes.
 import math
 import re
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from mdidm._graphs import (
-    CodedTable,
-    Collection,
-    Graph,
-    GraphStack,
-    Tensors,
-    check_stack,
-    molecule_text,
-    stacks,
-    tensors_of,
-    unstack,
-    with_molecule_text,
-    with_tensors,
-)
-from mdidm._recipes._json import JSON
+from mdidm._graphs._checks import frozen
+from mdidm._graphs._collection import Collection
+from mdidm._graphs._columns import joined_in_columns
+from mdidm._graphs._graph import Graph
+from mdidm._graphs._stack import GraphStack, check_stack, unstack
+from mdidm._graphs._storage import CodedTable, joined, narrow
+from mdidm._graphs._tensors import Tensors
 from mdidm._types import Floats
+
+JSON: TypeAlias = Any
 
 #: The fields of a `GraphStack` that are arrays, in the order of the run, and those that are names.
 _TABLES = (
@@ -39,8 +33,8 @@ _NAMES = ("names", "feature_names", "edge_feature_names", "relation_names")
 _TENSOR_PARTS = ("nodes", "edges", "whole")
 
 
-class Cursor:
-    """Hands out the run piece by piece."""
+class ArrayReader:
+    """Reads the arrays of a run of bytes, one after another."""
 
     def __init__(self, run: bytes) -> None:
         self.rest = memoryview(run)
@@ -53,14 +47,15 @@ class Cursor:
         length = math.prod(shape) * np.dtype(code).itemsize
         if length > len(self.rest):
             raise ValueError("an array is longer than the file")
-        taken, self.rest = self.rest[:length], self.rest[length:]
+        taken = self.rest[:length]
+        self.rest = self.rest[length:]
         return np.frombuffer(taken, dtype=code).reshape(shape).copy()
 
     def floats(self, *shape: int) -> Floats:
         return self._take("<f8", shape)
 
     def array(self, entry: JSON) -> Any:
-        """The inverse of `_put`."""
+        """Read the array or the coded table that `_put` described."""
         if entry is None:
             return None
         if "codes" in entry:
@@ -73,6 +68,7 @@ class Cursor:
 
 
 def _put(table: Any, run: list[bytes]) -> JSON:
+    """Add an array or a coded table to the run, and return its description."""
     if table is None:
         return None
     if isinstance(table, CodedTable):
@@ -84,11 +80,50 @@ def _put(table: Any, run: list[bytes]) -> JSON:
     return {"type": table.dtype.str, "shape": table.shape}
 
 
-def _pack_stack(places: list[int], stack: GraphStack, run: list[bytes]) -> JSON:
-    entry = {"places": _put(np.array(places), run), "unused": stack.unused}
-    entry |= {key: _put(getattr(stack, key), run) for key in _TABLES}
-    entry["attributes"] = {key: _put(table, run) for key, table in stack.attributes.items()}
-    return entry | {key: getattr(stack, key) for key in _NAMES}
+def _layout(graph: Graph) -> tuple[Any, ...]:
+    """Return a key that is equal for graphs that fit in one stack."""
+    return (
+        graph.feature_names or graph.n_features,
+        graph.edge_feature_names,
+        None if graph._edge_features is None else graph._edge_features.shape[1],
+        tuple((key, table.dtype) for key, table in graph._node_attributes.items()),
+        graph._masses is None,
+        graph._node_names is None,
+        graph._unused,
+    )
+
+
+def _pack_stack(members: dict[int, Graph], run: list[bytes]) -> JSON:
+    graphs = list(members.values())
+    first = graphs[0]
+    weights = np.concatenate([graph._weights for graph in graphs])
+    tables: dict[str, Any] = {
+        "places": np.array(list(members)),
+        "sizes": np.array([graph.n_nodes for graph in graphs]),
+        "entries": np.array([len(graph._weights) for graph in graphs]),
+        "ends": narrow(np.hstack([graph._ends for graph in graphs])),
+        "weights": weights if (weights != 1).any() else None,
+    }
+    for key in ("features", "masses", "node_names", "edge_features"):
+        own = [getattr(graph, f"_{key}") for graph in graphs]
+        tables[key] = None if own[0] is None else joined(own)
+    entry = {key: _put(table, run) for key, table in tables.items()}
+    relation_names = tuple(sorted({name for graph in graphs for name in graph.relation_names}))
+    shares = [g.relation_weights if (t := g._relation_weights) is None else t for g in graphs]
+    named = zip(shares, (graph.relation_names for graph in graphs), strict=True)
+    relations = joined_in_columns(named, relation_names) if relation_names else None
+    return entry | {
+        "relations": _put(relations, run),
+        "attributes": {
+            key: _put(joined([graph._node_attributes[key] for graph in graphs]), run)
+            for key in first._node_attributes
+        },
+        "names": [graph.name for graph in graphs],
+        "feature_names": first.feature_names,
+        "edge_feature_names": first.edge_feature_names,
+        "relation_names": relation_names,
+        "unused": first._unused,
+    }
 
 
 def _texts(names: JSON) -> Any:
@@ -97,10 +132,10 @@ def _texts(names: JSON) -> Any:
     return None if names is None else tuple(names)
 
 
-def _unpack_stack(entry: JSON, cursor: Cursor) -> dict[int, Graph]:
-    places = cursor.array(entry["places"]).tolist()
-    parts = {key: cursor.array(entry[key]) for key in _TABLES}
-    attributes = {key: cursor.array(table) for key, table in entry["attributes"].items()}
+def _unpack_stack(entry: JSON, reader: ArrayReader) -> dict[int, Graph]:
+    places = reader.array(entry["places"]).tolist()
+    parts = {key: reader.array(entry[key]) for key in _TABLES}
+    attributes = {key: reader.array(table) for key, table in entry["attributes"].items()}
     nodes, edges = map(tuple, map(_texts, entry["unused"]))
     parts |= {key: _texts(entry[key]) for key in _NAMES}
     stack = GraphStack(**parts, attributes=attributes, unused=(nodes, edges))
@@ -109,10 +144,10 @@ def _unpack_stack(entry: JSON, cursor: Cursor) -> dict[int, Graph]:
 
 
 def _pack_tensors(collection: Collection, run: list[bytes]) -> JSON:
-    """Graphs whose tensors have the same names and types are saved together."""
+    """Pack the graphs' PyG tensors, together where they have the same names and types."""
     groups: dict[Any, dict[int, list[NDArray[Any]]]] = {}
     for place, graph in enumerate(collection):
-        if (tensors := tensors_of(graph)) is not None:
+        if (tensors := graph._tensors) is not None:
             named = {("edge_index", ""): tensors.edge_index}
             for part in _TENSOR_PARTS:
                 named |= {(part, name): array for name, array in getattr(tensors, part).items()}
@@ -137,12 +172,12 @@ def _pack_tensors(collection: Collection, run: list[bytes]) -> JSON:
     ]
 
 
-def _unpack_tensors(entry: JSON, cursor: Cursor, graphs: list[Graph]) -> None:
-    places = cursor.array(entry["places"]).tolist()
+def _unpack_tensors(entry: JSON, reader: ArrayReader, graphs: list[Graph]) -> None:
+    places = reader.array(entry["places"]).tolist()
     found: list[dict[str, Any]] = [{part: {} for part in _TENSOR_PARTS} for _ in places]
     for each in entry["arrays"]:
-        shapes, values = cursor.array(each["shapes"]), cursor.array(each["values"])
-        values.setflags(write=False)
+        shapes = reader.array(each["shapes"])
+        values = frozen(reader.array(each["values"]))
         pieces = np.split(values, np.cumsum(shapes.prod(axis=1))[:-1])
         for parts, shape, piece in zip(found, shapes.tolist(), pieces, strict=True):
             if each["part"] == "edge_index":
@@ -151,15 +186,18 @@ def _unpack_tensors(entry: JSON, cursor: Cursor, graphs: list[Graph]) -> None:
                 parts[each["part"]][each["name"]] = piece.reshape(shape)
     for place, parts in zip(places, found, strict=True):
         tensors = Tensors(graphs[place].n_nodes, **parts, lost=dict(entry["lost"]))
-        graphs[place] = with_tensors(graphs[place], tensors)
+        graphs[place]._set(_tensors=tensors)
 
 
 def pack(collection: Collection, run: list[bytes]) -> JSON:
-    """The description. The arrays are added to `run`."""
-    molecules = list(map(molecule_text, collection))
+    """Add a collection's arrays to `run`, and return its description."""
+    groups: dict[Any, dict[int, Graph]] = {}
+    for place, graph in enumerate(collection):
+        groups.setdefault(_layout(graph), {})[place] = graph
+    molecules = [graph._molecule for graph in collection]
     return {
         "name": collection.name,
-        "stacks": [_pack_stack(places, stack, run) for places, stack in stacks(collection)],
+        "stacks": [_pack_stack(members, run) for members in groups.values()],
         "tensors": _pack_tensors(collection, run),
         "labels": _put(collection.labels, run),
         "attributes": {key: _put(column, run) for key, column in collection.attributes.items()},
@@ -168,17 +206,17 @@ def pack(collection: Collection, run: list[bytes]) -> JSON:
     }
 
 
-def unpack(description: JSON, cursor: Cursor) -> Collection:
-    """The inverse of `pack`. A malformed description raises whatever Python makes of it."""
+def unpack(description: JSON, reader: ArrayReader) -> Collection:
+    """Read what `pack` wrote. A malformed description raises whatever Python makes of it."""
     found: dict[int, Graph] = {}
     for entry in description["stacks"]:
-        found |= _unpack_stack(entry, cursor)
+        found |= _unpack_stack(entry, reader)
     graphs = [found[place] for place in range(len(found))]
     for entry in description["tensors"]:
-        _unpack_tensors(entry, cursor, graphs)
-    labels = cursor.array(description["labels"])
-    attributes = {key: cursor.array(column) for key, column in description["attributes"].items()}
+        _unpack_tensors(entry, reader, graphs)
+    labels = reader.array(description["labels"])
+    attributes = {key: reader.array(column) for key, column in description["attributes"].items()}
     for place, text in enumerate(description.get("molecules") or ()):
-        graphs[place] = with_molecule_text(graphs[place], None if text is None else str(text))
-    rows = cursor.array(description.get("rows"))
+        graphs[place]._set(_molecule=None if text is None else str(text))
+    rows = reader.array(description.get("rows"))
     return Collection(graphs, labels, attributes=attributes, name=description["name"], rows=rows)

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from mdidm._errors import missing_extra
+from mdidm._graphs._storage import StoredGraph
 
 #: The longest SMILES string that is parsed. RDKit's time grows faster than the length.
 _LONGEST_SMILES = 20_000
@@ -121,14 +122,17 @@ def canonical(text: str) -> str | None:
             return None
 
 
-def same_isomer(first: str | None, second: str | None) -> bool:
-    """Return whether the texts of two equal graphs agree in stereochemistry and isotopes."""
-    if first == second:
-        return True
-    isomers = [canonical(text) or "" for text in (first, second) if text and _marked(text)]
-    isomers = list(filter(_marked, isomers))
-    return not isomers or isomers.count(isomers[0]) == 2
+def to_rdkit(graph: StoredGraph) -> Any:
+    """Return the molecule that a graph stands for, with its atoms in node order, or None."""
+    return None if graph._molecule is None else read_molecule(graph._molecule, graph.n_nodes)
 
 
-def _marked(smiles: str) -> bool:
-    return _STEREO_OR_ISOTOPE.search(smiles) is not None
+def canonical_smiles(graph: StoredGraph) -> str | None:
+    """Return RDKit's canonical isomeric SMILES of the graph's molecule, or None without one."""
+    return None if graph._molecule is None else canonical(graph._molecule)
+
+
+def isomer(graph: StoredGraph) -> str | None:
+    """Return the canonical SMILES of a molecule with stereochemistry or isotopes, or else None."""
+    smiles = canonical_smiles(graph) if _STEREO_OR_ISOTOPE.search(graph._molecule or "") else None
+    return smiles if _STEREO_OR_ISOTOPE.search(smiles or "") else None

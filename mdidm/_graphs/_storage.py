@@ -1,20 +1,23 @@
 """What a graph stores, and how it is read. `Graph` adds checking, changing and converting."""
 
+from __future__ import annotations
+
 import hashlib
 import json
-from collections.abc import Mapping
-from functools import cached_property
+from collections.abc import Mapping, Sequence
+from functools import cache, cached_property
 from types import MappingProxyType
-from typing import Any
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
 from mdidm._graphs._checks import frozen
-from mdidm._graphs._coded import StoredTable, dense
 from mdidm._graphs._tensors import Tensors
 from mdidm._types import Floats, Ints, Sparse
+
+Names: TypeAlias = tuple[str, ...] | None
 
 #: The node attributes that hold `node_labels` and `node_splits`, so that edits and exports
 #: carry those like any other.
@@ -26,36 +29,119 @@ ATOM_ATTRIBUTES = ("element", "charge", "aromatic", "hydrogens", "ring")
 ATOM_FEATURES = ("element", "hydrogens", "aromatic", "charge", "ring")
 
 
+class CodedTable:
+    """The table `rows[codes]`, which is how categories are kept. Many graphs share one `rows`."""
+
+    __slots__ = ("codes", "rows")
+
+    def __init__(self, rows: NDArray[Any], codes: NDArray[Any]) -> None:
+        self.rows = rows
+        self.codes = codes
+
+    def __len__(self) -> int:
+        return len(self.codes)
+
+    def __getitem__(self, index: Any) -> CodedTable:
+        return CodedTable(self.rows, self.codes[index])
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return len(self.codes), *self.rows.shape[1:]
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        return self.rows.dtype
+
+
+StoredTable: TypeAlias = NDArray[Any] | CodedTable
+
+
+def dense(table: StoredTable) -> NDArray[Any]:
+    """Return the table written out, read-only."""
+    return frozen(table.rows.take(table.codes, axis=0) if isinstance(table, CodedTable) else table)
+
+
+def narrow(codes: NDArray[Any]) -> NDArray[Any]:
+    """Return the codes in the smallest integer type that holds them."""
+    return codes.astype(np.min_scalar_type(int(codes.max(initial=0))))
+
+
+@cache
+def _one_hot_rows(width: int) -> NDArray[Any]:
+    return np.eye(width)
+
+
+def compact(table: NDArray[Any]) -> StoredTable:
+    """Return a one-hot table as codes, and any other as it is."""
+    rows, width = table.shape
+    if 4 <= width <= 256 and np.count_nonzero(table) == rows and (table.max(axis=1) == 1).all():
+        return CodedTable(_one_hot_rows(width), table.argmax(axis=1).astype(np.uint8))
+    return table
+
+
+def joined(tables: Sequence[StoredTable]) -> CodedTable:
+    """Stack tables of one width, keeping each distinct row once."""
+    parts: list[NDArray[Any]] = []
+    starts: dict[int, int] = {}
+    codes = []
+    shifts = []
+    total = 0
+    for table in tables:
+        rows = table.rows if isinstance(table, CodedTable) else table
+        if id(rows) not in starts:
+            starts[id(rows)] = total
+            parts.append(rows)
+            total += len(rows)
+        codes.append(table.codes if isinstance(table, CodedTable) else np.arange(len(rows)))
+        shifts.append(starts[id(rows)])
+    places = np.concatenate(codes, dtype=np.int64) + np.repeat(shifts, [len(c) for c in codes])
+    used = np.flatnonzero(np.bincount(places, minlength=total))
+    rows = np.concatenate(parts)[used]
+    keys = rows.tolist() if rows.dtype == object else [row.tobytes() for row in rows]
+    first: dict[Any, int] = {}
+    twin = np.array([first.setdefault(key, i) for i, key in enumerate(keys)], dtype=np.int64)
+    kept, renumbered = np.unique(twin, return_inverse=True)
+    code_of = np.zeros(total, dtype=np.int64)
+    code_of[used] = renumbered
+    return CodedTable(rows[kept], narrow(code_of)[places])
+
+
 class StoredGraph:
     """Checked arrays. A data set holds tens of thousands of these, so tables may be `CodedTable`.
 
     Arrays are made read-only as they are handed out, which also holds for those of a copy.
     """
 
-    _name: str
+    name: str = ""
+    feature_names: Names = None
+    edge_feature_names: Names = None
+    relation_names: tuple[str, ...] = ()
     _ends: NDArray[Any]  # (2, entries), in row-major order
     _weights: Floats
     _features: StoredTable
-    _feature_names: tuple[str, ...] | None
     _node_attributes: dict[str, StoredTable]
     _masses: StoredTable | None = None  # None: equal
     _node_names: StoredTable | None = None
     _edge_features: StoredTable | None = None
-    _edge_feature_names: tuple[str, ...] | None = None
-    _relation_names: tuple[str, ...] = ()
     _relation_weights: StoredTable | None = None
     #: The node and the edge columns that stand for labels which the data set does not use.
     _unused: tuple[tuple[str, ...], tuple[str, ...]] = ((), ())
-    _tensors: Tensors | None = None
-    #: The molecule that it stands for, as `_molecule_text` writes it.
-    _molecule: str | None = None
-    _source: Any = None  # see `with_source`
+    _tensors: Tensors | None = None  # those of the PyG object that it came from
+    _molecule: str | None = None  # see `_smiles.py`
+    _source: Any = None  # see `_source.py`
+
+    def __setattr__(self, name: str, value: object) -> None:
+        raise AttributeError("A graph is immutable. Its method replace makes a changed copy.")
+
+    def _set(self, **fields: Any) -> None:
+        for name, value in fields.items():
+            object.__setattr__(self, name, value)
 
     @property
     def adjacency(self) -> Sparse:
         """The weights as a read-only CSR array, row = source."""
         n = self.n_nodes
-        (sources, targets) = self._ends
+        sources, targets = self._ends
         starts = np.searchsorted(sources, np.arange(n + 1)).astype(np.int32)
         matrix = sparse.csr_array((self.weights, targets.astype(np.int32), starts), shape=(n, n))
         for part in (matrix.data, matrix.indices, matrix.indptr):
@@ -89,17 +175,9 @@ class StoredGraph:
         n = self.n_nodes
         return dense(np.full(n, 1 / n) if self._masses is None else self._masses)
 
-    @property
-    def feature_names(self) -> tuple[str, ...] | None:
-        return self._feature_names
-
-    @property
+    @cached_property
     def node_names(self) -> tuple[str, ...]:
         """The given names, or else "0", "1", and so on."""
-        return self._names
-
-    @cached_property
-    def _names(self) -> tuple[str, ...]:
         if self._node_names is None:
             return tuple(map(str, range(self.n_nodes)))
         return tuple(dense(self._node_names).tolist())
@@ -131,10 +209,6 @@ class StoredGraph:
         return None if self._edge_features is None else dense(self._edge_features)
 
     @property
-    def edge_feature_names(self) -> tuple[str, ...] | None:
-        return self._edge_feature_names
-
-    @property
     def relations(self) -> Mapping[str, Sparse]:
         """Each relation's share of `adjacency`, by name. Empty without relations."""
         parts = {}
@@ -145,44 +219,28 @@ class StoredGraph:
         return MappingProxyType(parts)
 
     @property
-    def relation_names(self) -> tuple[str, ...]:
-        """The relations that have an edge, sorted."""
-        return self._relation_names
-
-    @property
     def relation_weights(self) -> Floats:
         """Each stored entry's weight in each of `relation_names`."""
         table = self._relation_weights
         return dense(np.zeros((len(self._weights), 0)) if table is None else table)
 
     @property
-    def name(self) -> str:
-        return self._name
-
-    @property
     def n_nodes(self) -> int:
+        """The number of nodes."""
         return len(self._features)
 
-    @property
+    @cached_property
     def n_edges(self) -> int:
         """The number of unordered pairs of distinct nodes that an edge joins."""
-        return self._n_edges
-
-    @cached_property
-    def _n_edges(self) -> int:
         source, target = self._ends
         if not self.directed:
             return int(np.count_nonzero(source < target))
         pairs = np.minimum(source, target) * np.int64(self.n_nodes) + np.maximum(source, target)
         return int(np.count_nonzero(np.diff(np.sort(pairs[source != target]), prepend=-1)))
 
-    @property
+    @cached_property
     def directed(self) -> bool:
         """Whether some edge differs from its reverse, in weight, features or relation."""
-        return self._directed
-
-    @cached_property
-    def _directed(self) -> bool:
         source, target = self._ends
         if len(source) < 10_000:
             reverse = np.argsort(target, kind="stable")
@@ -209,6 +267,38 @@ class StoredGraph:
     def equal_masses(self) -> bool:
         """Whether all nodes have the same mass."""
         return self._masses is None
+
+
+_Graph = TypeVar("_Graph", bound=StoredGraph)
+
+
+def altered(graph: _Graph, **fields: Any) -> _Graph:
+    """Return a copy with other stored fields, unchecked. Its nodes and edges must stay the same."""
+    fields = vars(graph) | fields
+    fields.pop("_content", None)
+    twin = object.__new__(type(graph))
+    twin._set(**fields)
+    return twin
+
+
+def tensors_of(graph: StoredGraph) -> Tensors | None:
+    """Return the tensors of the PyG object that the graph came from, if it did."""
+    return graph._tensors
+
+
+def with_tensors(graph: _Graph, tensors: Tensors | None) -> _Graph:
+    """Return the same graph, with these tensors as what a model is given."""
+    return altered(graph, _tensors=tensors)
+
+
+def molecule_text(graph: StoredGraph) -> str | None:
+    """Return the text in which the graph keeps its molecule, if it has one."""
+    return graph._molecule
+
+
+def with_molecule_text(graph: _Graph, text: str | None) -> _Graph:
+    """Return the same graph, standing for the molecule that `write_molecule` gave this text."""
+    return altered(graph, _molecule=text)
 
 
 def structure_digest(graph: StoredGraph) -> str:

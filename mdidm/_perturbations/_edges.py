@@ -19,28 +19,38 @@ from mdidm._generators import (
 )
 from mdidm._graphs import Graph, draw_order
 from mdidm._limits import require_memory
-from mdidm._perturbations._editing import (
-    Edges,
+from mdidm._params import Param
+from mdidm._perturbations._edge_table import EdgeTable, induced, rebuild
+from mdidm._perturbations._registry import (
     Perturbed,
-    induced,
+    edges_changed,
+    node_param,
+    perturbation,
     pick_node,
-    rebuild,
     same_nodes,
+    unchanged,
 )
 from mdidm._text import count as counted
-from mdidm._types import Floats, Ints
+from mdidm._types import Ints
 
 #: A degree that equals the floor up to rounding counts as on it.
 _SLACK = 1 - 1e-9
 #: Among this many edges, trying every swap is quicker than guessing on.
 _FEW = 100
 
+_ENDS = (
+    node_param("source", "From node", "One end"),
+    node_param("target", "To node", "The other end"),
+)
+_ONE_WAY = Param("one_way", "One way", False, help="Leave the reverse edge alone.")
 
-def _report(graph: Graph, verb: str, asked: int, achieved: int, reason: str) -> Perturbed:
-    summary = f"{verb} {counted(achieved, 'edge')}"
-    if achieved < asked:
-        summary += f" of the {asked:,} asked for: {reason}"
-    return same_nodes(graph, asked, achieved, summary + ".")
+
+def _share(help: str, high: float = 1) -> Param:
+    return Param("share", "Fraction of edges", 0.2, 0, high, (0, 1), 0.01, help=help)
+
+
+def _positive(name: str, default: float, help: str) -> Param:
+    return Param(name, name.title(), default, 1e-6, 1e6, (0.1, 4), 0.1, help=help)
 
 
 def _is_stuck(pairs: Ints, taken: Ints, n: int, directed: bool) -> bool:
@@ -51,16 +61,16 @@ def _is_stuck(pairs: Ints, taken: Ints, n: int, directed: bool) -> bool:
     return not (free & free.T).any()
 
 
+@perturbation("Rewire edges", _share("The share of the edges to move, keeping every degree."))
 def rewire(graph: Graph, rng: Stream, share: float) -> Perturbed:
     """Move edges, two at a time, to pairs that had none. Degrees and self-loops stay."""
-    edges = Edges.of(graph)
+    edges = EdgeTable.of(graph)
     n = graph.n_nodes
     pairs = edges.pairs.copy()
-    taken = np.sort(edges.keys(n))
+    taken = edges.sorted_keys(n)
     waiting = np.flatnonzero(pairs[:, 0] != pairs[:, 1])
-    asked = 2 * nearest(share * len(waiting) / 2)
+    asked = min(2 * nearest(share * len(waiting) / 2), len(waiting))
     achieved = 0
-    asked = min(asked, len(waiting))
     checked = -1
     for _ in range(int(np.clip(4_000_000 // (len(edges) + 1), 2, 300))):
         if asked - achieved < 2:
@@ -80,18 +90,13 @@ def rewire(graph: Graph, rng: Stream, share: float) -> Perturbed:
         waiting = np.delete(waiting, moved)
         achieved += len(moved)
     result = rebuild(graph, replace(edges, pairs=pairs))
-    return _report(
-        result, "Rewired", asked, achieved, "no further swap that keeps degrees was found"
-    )
+    reason = "no further swap that keeps degrees was found"
+    return edges_changed(result, "Rewired", share, asked, achieved, reason)
 
 
-def _normalised_degrees(graph: Graph) -> Floats:
-    return np.asarray(graph.adjacency.T @ graph.masses)
-
-
-def _spare_edges(graph: Graph, edges: Edges, order: Ints, count: int, floor: float) -> Ints:
+def _spare_edges(graph: Graph, edges: EdgeTable, order: Ints, count: int, floor: float) -> Ints:
     """Return the first `count` edges in `order` that can go without taking a node below `floor`."""
-    room = (_normalised_degrees(graph) - floor * _SLACK).tolist()
+    room = (graph.adjacency.T @ graph.masses - floor * _SLACK).tolist()
     source, target = edges.pairs[order].T
     at_target = edges.weights[order] * graph.masses[source]
     at_source = edges.weights[order] * graph.masses[target]
@@ -109,48 +114,56 @@ def _spare_edges(graph: Graph, edges: Edges, order: Ints, count: int, floor: flo
 
 
 def _core(graph: Graph, floor: float) -> Ints:
-    """Drop the node of lowest degree until all reach `floor`, and return the nodes left."""
+    """Drop the node of lowest normalised degree until all reach `floor`. Return the nodes left."""
     matrix = graph.adjacency
-    degrees = _normalised_degrees(graph)
+    masses = graph.masses
+    degrees = matrix.T @ masses
     mass = 1.0
     for _ in range(graph.n_nodes):
         node = int(degrees.argmin())
         if degrees[node] >= floor * mass * _SLACK:  # dropping nodes scales the other masses up
             break
         row = slice(matrix.indptr[node], matrix.indptr[node + 1])
-        degrees[matrix.indices[row]] -= matrix.data[row] * graph.masses[node]
+        degrees[matrix.indices[row]] -= matrix.data[row] * masses[node]
         degrees[node] = np.inf
-        mass -= graph.masses[node]
+        mass -= masses[node]
     return np.flatnonzero(np.isfinite(degrees))
 
 
-def sparsify(graph: Graph, rng: Stream, share: float, floor: float, mode: str) -> Perturbed:
-    """Remove a random fraction of the edges.
+_FLOOR = "The least normalised degree; 0 is off."
+_MODE = "Keep the edges that a node needs, or prune the nodes that fall below."
 
-    With a degree `floor`, the mode "keep" spares the edges that it needs, and the other prunes the
-    nodes below it.
-    """
-    edges = Edges.of(graph)
+
+@perturbation(
+    "Sparsify",
+    _share("The share of the edges to remove."),
+    Param("floor", "Degree floor", 0.0, 0, 1e6, (0, 0.5), 0.01, help=_FLOOR),
+    Param("mode", "At the floor", "keep", choices=("keep", "prune"), help=_MODE),
+)
+def sparsify(graph: Graph, rng: Stream, share: float, floor: float, mode: str) -> Perturbed:
+    """Remove a random fraction of the edges, perhaps down to a floor on the normalised degrees."""
+    edges = EdgeTable.of(graph)
     asked = nearest(share * len(edges))
     order = rng.permutation(len(edges))
     gone = order[:asked]
     if floor and mode == "keep":
         gone = _spare_edges(graph, edges, order, asked, floor)
-    thinned = rebuild(graph, edges[np.delete(np.arange(len(edges)), gone)])
-    result = _report(thinned, "Removed", asked, len(gone), "the degree floor needs the rest")
+    thinned = rebuild(graph, edges.without(gone))
     if not floor or mode == "keep":
-        return result
+        reason = "the degree floor needs the rest"
+        return edges_changed(thinned, "Removed", share, asked, len(gone), reason)
     core = _core(thinned, floor)
+    removed = f"Removed {counted(asked, 'edge')}"
     if not len(core):
-        note = "; pruning to the degree floor would leave no node, so none was pruned."
-        return replace(result, summary=result.summary[:-1] + note, fell_short=True)
-    note = f", then {counted(graph.n_nodes - len(core), 'node')} below the degree floor."
-    return Perturbed(induced(thinned, core), core, asked, len(gone), result.summary[:-1] + note)
+        note = "pruning to the degree floor would leave no node, so none was pruned"
+        return same_nodes(thinned, f"{removed}; {note}.", fell_short=True)
+    summary = f"{removed}, then {counted(graph.n_nodes - len(core), 'node')} below the floor."
+    return Perturbed(induced(thinned, core), core, summary)
 
 
-def _absent_pairs(edges: Edges, n: int, count: int, rng: Stream) -> Ints:
+def _absent_pairs(edges: EdgeTable, n: int, count: int, rng: Stream) -> Ints:
     """Return the first `count` pairs of distinct nodes without an edge, in a random order."""
-    taken = np.sort(edges.keys(n))
+    taken = edges.sorted_keys(n)
     if n <= 3000 or n * n <= 8 * len(edges):  # here guessing could miss too often
         require_memory(24 * n * n, "Listing the absent edges", "Use a smaller graph.")
         absent = ~(np.eye(n, dtype=bool) if edges.directed else np.tri(n, dtype=bool))
@@ -166,36 +179,50 @@ def _absent_pairs(edges: Edges, n: int, count: int, rng: Stream) -> Ints:
     return np.column_stack(np.divmod(keys[:count], n))
 
 
+@perturbation(
+    "Add random edges",
+    _share("New edges for each present one, or for each node if there is none.", high=10),
+)
 def add_edges(graph: Graph, rng: Stream, share: float) -> Perturbed:
     """Add random edges, as a fraction of the present number."""
-    edges = Edges.of(graph)
+    edges = EdgeTable.of(graph)
     n = graph.n_nodes
-    looks = branch(rng)
+    label_rng = branch(rng)
     asked = nearest(share * (len(edges) or n))
     present = int((edges.pairs[:, 0] != edges.pairs[:, 1]).sum())
     count = min(asked, n * (n - 1) // (1 if edges.directed else 2) - present)
-    require_edges(count, edges.columns)
-    result = rebuild(graph, edges + edges.imitate(_absent_pairs(edges, n, count, rng), looks))
-    return _report(result, "Added", asked, count, "every pair of nodes is now joined")
+    require_edges(count, edges.n_columns)
+    result = rebuild(graph, edges + edges.imitate(_absent_pairs(edges, n, count, rng), label_rng))
+    return edges_changed(result, "Added", share, asked, count, "every pair of nodes is now joined")
 
 
-def _between(graph: Graph, edges: Edges, source: int, target: int) -> str:
+def _between(graph: Graph, edges: EdgeTable, source: int, target: int) -> str:
     first = graph.node_names[source]
     second = graph.node_names[target]
     return f"from {first} to {second}" if edges.directed else f"between {first} and {second}"
 
 
+@perturbation("Drop an edge", *_ENDS, _ONE_WAY)
 def drop_edge(graph: Graph, rng: Stream, source: int, target: int, one_way: bool) -> Perturbed:
+    """Remove the edge with these ends, or a random one of those with the given end."""
     pick_node(graph, max(source, target, 0), rng)
-    edges = Edges.of(graph, directed=one_way)
+    edges = EdgeTable.of(graph, directed=one_way)
     rows = edges.rows(source, target)
     if not len(rows):
-        return same_nodes(graph, 1, 0, "Dropped nothing: there is no such edge.")
+        return unchanged(graph, "there is no such edge")
     row = rows[below(rng, len(rows), 1)[0]]
     summary = f"Dropped the edge {_between(graph, edges, *edges.pairs[row])}."
-    return same_nodes(rebuild(graph, edges[np.arange(len(edges)) != row]), 1, 1, summary)
+    return same_nodes(rebuild(graph, edges.without(row)), summary)
 
 
+@perturbation(
+    "Add an edge",
+    *_ENDS,
+    _positive("weight", 1.0, "An edge that is already there gets this weight."),
+    _ONE_WAY,
+    node_param("like_source", "Like the edge from", "One end of the edge whose features it takes"),
+    node_param("like_target", "Like the edge to", "That edge's other end"),
+)
 def add_edge(
     graph: Graph,
     rng: Stream,
@@ -206,23 +233,19 @@ def add_edge(
     like_source: int,
     like_target: int,
 ) -> Perturbed:
-    """Join two nodes, or set the weight of the edge that joins them.
-
-    A new edge has the features and relation of the edge `like_source` → `like_target`, or of a
-    random one.
-    """
+    """Join two nodes, or set the weight of the edge that joins them."""
     pick_node(graph, max(source, target, 0), rng)
-    edges = Edges.of(graph, directed=one_way)
+    edges = EdgeTable.of(graph, directed=one_way)
     n = graph.n_nodes
     if min(source, target) < 0:
         if max(source, target) < 0:
             free = _absent_pairs(edges, n, 1, rng)
         else:
             free = np.column_stack([np.arange(n) if e < 0 else [e] * n for e in (source, target)])
-            joined = among(pair_keys(free, n, edges.directed), np.sort(edges.keys(n)))
+            joined = among(pair_keys(free, n, edges.directed), edges.sorted_keys(n))
             free = rng.permutation(free[~joined & (free[:, 0] != free[:, 1])])
         if not len(free):
-            return same_nodes(graph, 1, 0, "Added nothing: there is no pair left to join.")
+            return unchanged(graph, "there is no pair left to join")
         source, target = free[0].tolist()
     rows = edges.rows(source, target)
     where = _between(graph, edges, source, target)
@@ -230,60 +253,63 @@ def add_edge(
         new = edges[rows]
         summary = f"Set the weight of the edge {where} to {weight:g}."
         if new.weights[0] == weight:
-            return same_nodes(graph, 1, 0, f"Added nothing: the edge {where} is already there.")
+            return unchanged(graph, f"the edge {where} is already there")
     else:
-        models = edges[edges.rows(like_source, like_target)]
-        if max(like_source, like_target) >= 0 and not len(models):
+        templates = edges[edges.rows(like_source, like_target)]
+        if max(like_source, like_target) >= 0 and not len(templates):
             raise InputError(f"There is no edge from node {like_source} to {like_target} to copy.")
-        new = models.imitate(np.array([[source, target]]), rng)
+        new = templates.imitate(np.array([[source, target]]), rng)
         summary = f"Added an edge {where}."
-    others = edges[np.delete(np.arange(len(edges)), rows)]
-    return same_nodes(rebuild(graph, others + new.weighing(np.array([weight]))), 1, 1, summary)
+    result = rebuild(graph, edges.without(rows) + new.with_weights(np.array([weight])))
+    return same_nodes(result, summary)
 
 
+@perturbation("Scale weights", _positive("factor", 2.0, "Every edge weight is multiplied by this."))
 def scale_weights(graph: Graph, rng: Stream, factor: float) -> Perturbed:
     """Multiply every edge weight by `factor`."""
-    edges = Edges.of(graph, directed=True)
+    edges = EdgeTable.of(graph, directed=True)
     if not len(edges):
-        return same_nodes(graph, factor, 1, "Scaled nothing: the graph has no edges.")
+        return unchanged(graph, "the graph has no edges")
     scaled = replace(edges, weights=edges.weights * factor, relations=edges.relations * factor)
-    summary = f"Multiplied every edge weight by {factor:g}."
-    return same_nodes(rebuild(graph, scaled), factor, factor, summary)
+    return same_nodes(rebuild(graph, scaled), f"Multiplied every edge weight by {factor:g}.")
 
 
+@perturbation(
+    "Label edges at random",
+    Param("labels", "Labels", 2, 1, 20, (1, 6), 1, help="The number of kinds of edge."),
+)
 def label_edges(graph: Graph, rng: Stream, labels: int) -> Perturbed:
     """Replace the edges' features and relations by one random label each."""
-    edges = Edges.of(graph)
+    edges = EdgeTable.of(graph)
     if not len(edges):
-        return replace(
-            same_nodes(graph, 0, 0, "Labelled nothing: the graph has no edges."), fell_short=True
-        )
+        return unchanged(graph, "the graph has no edges")
     require_memory(96 * len(edges) * labels, "Labelling these edges", "Ask for fewer labels.")
-    drawn = below(rng, labels, len(edges))
-    used, position = np.unique(drawn, return_inverse=True)
+    used, position = np.unique(below(rng, labels, len(edges)), return_inverse=True)
     rows, names = one_hot("label", used)
     table = rows[position]
     labelled = replace(edges, features=table, relations=table * edges.weights[:, None])
     relations = [name.removeprefix("label=") for name in names]
     result = rebuild(graph, labelled, relation_names=relations, edge_feature_names=names)
     summary = f"Gave {counted(len(edges), 'edge')} one of {counted(labels, 'label')} at random."
-    return same_nodes(result, len(edges), len(edges), summary)
+    return same_nodes(result, summary)
 
 
+@perturbation("Change edge labels", _share("The share of the edges that get another label."))
 def change_edge_labels(graph: Graph, rng: Stream, share: float) -> Perturbed:
     """Give some edges the features and relation of an edge of another kind."""
-    edges = Edges.of(graph)
+    edges = EdgeTable.of(graph)
     asked = nearest(share * len(edges))
-    looks = np.hstack([edges.features[:, draw_order(graph, of_edges=True)], edges.shares])
-    if not (looks != looks[:1]).any():
-        return _report(graph, "Relabelled", asked, 0, "the edges do not differ in their labels")
-    order = np.lexsort(looks.T)
-    opens = np.r_[True, (np.diff(looks[order], axis=0) != 0).any(axis=1)]
-    models = order[opens]
-    kind = (np.cumsum(opens) - 1)[np.argsort(order)]
+    features = edges.features[:, draw_order(graph, of_edges=True)]
+    labels = np.hstack([features, edges.relations / edges.weights[:, None]])
+    if not (labels != labels[:1]).any():
+        reason = "the edges do not differ in their labels"
+        return edges_changed(graph, "Relabelled", share, asked, 0, reason)
+    order = np.lexsort(labels.T)
+    is_first = np.r_[True, (np.diff(labels[order], axis=0) != 0).any(axis=1)]
+    templates = order[is_first]
+    kind = (np.cumsum(is_first) - 1)[np.argsort(order)]
     chosen = rng.permutation(len(edges))[:asked]
-    other = (kind[chosen] + 1 + below(rng, len(models) - 1, asked)) % len(models)
-    changed = replace(edges[models[other]], pairs=edges.pairs[chosen])
-    kept = edges[np.delete(np.arange(len(edges)), chosen)]
-    result = rebuild(graph, kept + changed.weighing(edges.weights[chosen]))
-    return _report(result, "Relabelled", asked, asked, "")
+    other = (kind[chosen] + 1 + below(rng, len(templates) - 1, asked)) % len(templates)
+    changed = replace(edges[templates[other]], pairs=edges.pairs[chosen])
+    result = rebuild(graph, edges.without(chosen) + changed.with_weights(edges.weights[chosen]))
+    return edges_changed(result, "Relabelled", share, asked, asked, "")
