@@ -4,7 +4,6 @@ from mdidm._ui._address import query_text
 from mdidm._ui._cache import key_of
 from mdidm._ui._controls import bound, confirmed_button, fold, pick
 from mdidm._ui._forms import is_by_hand, steps_form
-from mdidm._ui._host_names import ALLOWED_HOSTS
 from mdidm._ui._hosted import HOSTS, Hosted
 from mdidm._ui._metrics import (
     changed_options,
@@ -21,11 +20,11 @@ from mdidm._ui._model_picker import (
     model_picker,
     prediction_text,
 )
-from mdidm._ui._picker import pick_collection, pick_graph, show_source, source_title
+from mdidm._ui._picker import pick_collection, pick_graph
 from mdidm._ui._python import copy_as_python
 from mdidm._ui._runner import PATIENCE
 from mdidm._ui._runtime import configure_address
-from mdidm._ui._server import HOME_ROUTE, MIDDLEWARE, lifespan
+from mdidm._ui._server import ALLOWED_HOSTS, HOME_ROUTE, MIDDLEWARE, lifespan
 from mdidm._ui._settings import TYPED, Setting
 from mdidm._ui._shell import apologise, run_page
 from mdidm._ui._show import (
@@ -49,7 +48,6 @@ from mdidm._ui._sides import (
     edit_side,
     follow_a,
     hand_edits,
-    own_recipe,
     pair_identity,
     pair_subject,
     send_to,
@@ -122,7 +120,6 @@ __all__ = [
     "notice",
     "options_control",
     "options_of",
-    "own_recipe",
     "pair_identity",
     "pair_subject",
     "pick",
@@ -138,12 +135,10 @@ __all__ = [
     "sentence",
     "set_hand_edits",
     "set_strength",
-    "show_source",
     "shown_pair",
     "side_of",
     "side_recipe",
     "slider_strength",
-    "source_title",
     "steps_form",
     "table",
     "tell",

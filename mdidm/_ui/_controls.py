@@ -18,19 +18,16 @@ def bound(widget: Callable[..., Any], key: str, value: Any, save: Save, **argume
     if state not in st.session_state or st.session_state[state] != value:
         st.session_state[state] = value
     call = partial(widget, key=state, on_change=lambda: save(st.session_state[state]), **arguments)
-    return call(**(_as_default(call, value) | call.keywords))
-
-
-def _as_default(call: "partial[Any]", value: Any) -> dict[str, Any]:
-    """A browser that missed the run which set the value, being interrupted, shows the default."""
+    # A browser that missed the run which set the value, being interrupted, shows the default.
     options: Any = call.keywords.get("options")
+    default = {"value" if options is None else "default": value}
     if call.func.__name__ in ("selectbox", "radio"):
-        return {"index": list(options).index(value)} if value in list(options) else {}
-    return {"value" if options is None else "default": value}
+        default = {"index": list(options).index(value)} if value in list(options) else {}
+    return call(**(default | call.keywords))
 
 
 def forget_widgets() -> None:
-    """Another page's widget is new to the browser, even under the same key, and needs its value."""
+    """Drop the widgets' state: another page's widget is new to the browser, whatever its key."""
     for key in [key for key in st.session_state if str(key).startswith(("widget:", "asked:"))]:
         del st.session_state[key]
 
@@ -45,9 +42,11 @@ def pick(
     pills: bool = False,
     **arguments: Any,
 ) -> None:
-    """A list, or a row of pills, for one of the keys of `titles`."""
+    """Draw a list, or a row of pills, for one of the keys of `titles`."""
     widget = partial(st.segmented_control, required=True) if pills else st.selectbox
-    labels = _distinct(titles)
+    labels = dict(titles)
+    if len(set(titles.values())) < len(titles):  # Streamlit tells options apart by their labels
+        labels = {option: f"{title} ({n})" for n, (option, title) in enumerate(titles.items(), 1)}
     # The browser holds the choice by its label, so it has to be told when only that changes.
     if st.session_state.get(f"label:{key}") != labels.get(value):
         st.session_state[f"label:{key}"] = labels.get(value)
@@ -62,15 +61,8 @@ def pick(
     bound(widget, key, value, save_if_offered, **arguments)
 
 
-def _distinct(titles: Mapping[Any, str]) -> dict[Any, str]:
-    """Streamlit tells options apart by their labels."""
-    if len(set(titles.values())) == len(titles):
-        return dict(titles)
-    return {key: f"{title} ({n})" for n, (key, title) in enumerate(titles.items(), 1)}
-
-
 def fold(label: str, key: str, icon: str | None = None) -> Any:
-    """An expander whose `.open` says whether its content has to be drawn at all."""
+    """Return an expander whose `.open` says whether its content has to be drawn at all."""
     return st.expander(label, key=f"fold:{key}", icon=icon, on_change="rerun")
 
 

@@ -1,8 +1,9 @@
-"""The server's long work. It runs while somebody wants it, and within a budget of memory."""
+"""The server's queues: of long jobs, within a budget of memory, and of the pages' runs."""
 
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -10,35 +11,24 @@ from mdidm import _limits
 from mdidm._errors import InputError
 from mdidm._types import Progress
 
-#: Work estimated at more seconds than this is slow: it waits for a click, and takes its turn.
+#: Work estimated at more seconds than this is slow: it waits for a click, and cannot overtake.
 PATIENCE = 4.0
 #: A browser without a tab for this many seconds has left. A reload takes less.
 GRACE = 60.0
 #: Work that needs fewer bytes than this is never queued.
 LIGHT = 50 * _limits.MB
-
-
-@dataclass
-class Want:
-    """One tab's interest in a run."""
-
-    browser: str
-    page: str
-    label: str
-    seen: float = field(default_factory=time.monotonic)
-    is_polled: bool = False  # by the linked view, which shows the progress itself
-    is_delivered: bool = False  # whether the visitor has seen the result, or heard of it
+#: The seconds after which the next run of a page starts anyway, so that none waits for a slow one.
+LEASE = 0.25
 
 
 @dataclass(eq=False)
-class Run:
-    """One piece of work. It keeps its result or its error for those who want it."""
+class QueuedJob:
+    """Work with its estimates. It keeps its result or its error for its subscribers."""
 
     key: str
     work: Callable[[Progress], Any]
     seconds: float = 0.0
     memory: float = 0.0
-    wants: dict[str, Want] = field(default_factory=dict)  # by tab
     asked: float = field(default_factory=time.monotonic)
     started: float | None = None
     took: float = 0.0  # the seconds from being asked for to its end
@@ -48,119 +38,160 @@ class Run:
     error: Exception | None = None
 
 
-class _Unwanted(BaseException):
-    """Ends a run at its next progress report."""
+@dataclass(eq=False)
+class Subscription:
+    """One tab's interest in a job."""
+
+    job: QueuedJob
+    browser: str
+    tab: str
+    page: str
+    label: str
+    is_polled: bool = False  # by the linked view, which shows the progress itself
+    is_delivered: bool = False  # whether the visitor has seen the result, or heard of it
+    seen: float = field(default_factory=time.monotonic)
 
 
-class Runner:
-    """Starts each run in its own thread, in order of arrival, once its memory is free."""
+class _Cancelled(BaseException):
+    """Ends a job at its next progress report."""
+
+
+class JobQueue:
+    """Starts each job in its own thread once its memory is free. It runs while it is subscribed."""
 
     def __init__(self, budget: Callable[[], int] = _limits.job_bytes) -> None:
         self._budget = budget
         self._lock = threading.RLock()
-        self._runs: dict[str, Run] = {}
+        self._jobs: dict[str, QueuedJob] = {}  # in order of arrival
+        self.subscriptions: dict[tuple[str, str], Subscription] = {}  # by key and tab
         self.reserved = 0.0
 
-    def find(self, key: str, tab: str) -> Run | None:
-        """The run to join. A failure stands only for those who waited for it."""
-        run = self._runs.get(key)
-        return None if run is None or (run.error and tab not in run.wants) else run
+    def find(self, key: str, tab: str) -> QueuedJob | None:
+        """Return the job to subscribe to. A failure stands only for those who waited for it."""
+        if (own := self.subscriptions.get((key, tab))) is not None:
+            return own.job
+        job = self._jobs.get(key)
+        return None if job is None or job.error else job
 
-    def join(self, run: Run, tab: str, want: Want) -> Run:
-        """Want this work, and return the run that does it, which may be another visitor's."""
-        if run.memory > (budget := self._budget()):
+    def subscribe(self, new: Subscription) -> None:
+        """Queue the subscription's job, or replace it by the same one of another visitor."""
+        if new.job.memory > (budget := self._budget()):
             raise InputError(
-                f"{want.label} needs about {run.memory / _limits.MB:,.0f} MB of memory, and this "
-                f"server allows its jobs {budget // _limits.MB:,} MB. Use smaller graphs, or the "
-                "mdidm command on a larger machine."
+                f"{new.label} needs about {new.job.memory / _limits.MB:,.0f} MB of memory, and "
+                f"this server allows its jobs {budget // _limits.MB:,} MB. Use smaller graphs, or "
+                "the mdidm command on a larger machine."
             )
         with self._lock:
-            run = self._runs[run.key] = self.find(run.key, tab) or run
-            run.wants[tab] = want
-            self._admit()
-            return run
+            key = new.job.key
+            new.job = self.find(key, new.tab) or new.job
+            if new.job.started is None:
+                self._jobs[key] = new.job
+            self.subscriptions[key, new.tab] = new
+            self._update()
 
-    def wanted_by(self, browser: str) -> list[tuple[Run, str, Want]]:
-        """Return each want of a browser, with its run and its tab."""
+    def of_browser(self, browser: str) -> list[Subscription]:
+        """Return the subscriptions of a browser's tabs, open or closed."""
         with self._lock:
-            return [
-                (run, tab, want)
-                for run in self._runs.values()
-                for tab, want in run.wants.items()
-                if want.browser == browser
-            ]
+            return [each for each in self.subscriptions.values() if each.browser == browser]
 
-    def take_over(self, browser: str, tab: str, is_open: Callable[[str], bool]) -> None:
-        """Give a tab what its browser's closed tabs wanted, as after a reload."""
+    def release(self, test: Callable[[Subscription], bool]) -> None:
+        """End the subscriptions that pass `test`, and the jobs that are left with none."""
         with self._lock:
-            for run, other, want in self.wanted_by(browser):
-                if other != tab and not is_open(other):
-                    del run.wants[other]
-                    if not want.is_delivered:  # so that a reload tries a failed job again
-                        run.wants.setdefault(tab, want)
+            self.subscriptions = {k: s for k, s in self.subscriptions.items() if not test(s)}
+            self._update()
 
-    def release(self, test: Callable[[Run, str, Want], bool]) -> None:
-        """End the wants that pass `test(run, tab, want)`, and the runs that are left with none."""
-        with self._lock:
-            for run in list(self._runs.values()):
-                run.wants = {tab: w for tab, w in run.wants.items() if not test(run, tab, w)}
-                if not run.wants and (run.started is None or run.ended.is_set()):
-                    del self._runs[run.key]
-            self._admit()
+    def sweep(self, has_tab: Callable[[str], bool]) -> None:
+        """Release the subscriptions of browsers that have left."""
 
-    def sweep(self, is_open: Callable[[str], bool]) -> None:
-        """Release what was wanted by browsers that have left. `is_open` tells if one has a tab."""
-
-        def has_left(run: Run, tab: str, want: Want) -> bool:
-            if is_open(want.browser):
-                want.seen = time.monotonic()
-            return time.monotonic() > want.seen + GRACE
+        def has_left(subscription: Subscription) -> bool:
+            if has_tab(subscription.browser):
+                subscription.seen = time.monotonic()
+            return time.monotonic() > subscription.seen + GRACE
 
         self.release(has_left)
 
-    def ahead_of(self, run: Run) -> int:
-        """How many runs are in the queue before this one."""
+    def ahead_of(self, job: QueuedJob) -> int:
+        """Return how many jobs are waiting before this one."""
         with self._lock:
-            return sum(r.started is None and r.asked < run.asked for r in self._runs.values())
+            return sum(j.started is None and j.asked < job.asked for j in self._jobs.values())
 
-    def _admit(self) -> None:
-        queue = False  # slow work may not overtake, or a large job could wait for ever
-        for run in [run for run in self._runs.values() if run.started is None]:
-            fits = self.reserved + run.memory <= self._budget()
-            if run.memory < LIGHT or (fits and (not queue or run.seconds <= PATIENCE)):
-                run.started = time.monotonic()
-                self.reserved += run.memory
-                threading.Thread(target=self._execute, args=(run,), daemon=True).start()
-            else:
-                queue = True
+    def _is_wanted(self, job: QueuedJob) -> bool:
+        return any(each.job is job for each in self.subscriptions.values())
 
-    def _execute(self, run: Run) -> None:
+    def _update(self) -> None:
+        """Drop the jobs that are neither wanted nor running, and start those that fit."""
+        is_blocked = False  # slow work may not overtake, or a large job could wait for ever
+        for job in list(self._jobs.values()):
+            if (job.started is None or job.ended.is_set()) and not self._is_wanted(job):
+                del self._jobs[job.key]
+            elif job.started is None:
+                fits = self.reserved + job.memory <= self._budget()
+                if job.memory < LIGHT or (fits and (not is_blocked or job.seconds <= PATIENCE)):
+                    job.started = time.monotonic()
+                    self.reserved += job.memory
+                    threading.Thread(target=self._execute, args=(job,), daemon=True).start()
+                else:
+                    is_blocked = True
+
+    def _execute(self, job: QueuedJob) -> None:
         def report(done: float) -> None:
-            run.done = min(max(done, 0.0), 1.0)
+            job.done = min(max(done, 0.0), 1.0)
             with self._lock:
-                if not run.wants:
-                    self._retire(run)  # from here on, whoever wants it starts afresh
-                    raise _Unwanted
+                if not self._is_wanted(job):
+                    if self._jobs.get(job.key) is job:
+                        del self._jobs[job.key]  # from here on, whoever wants it starts afresh
+                    raise _Cancelled
 
         try:
-            run.result = run.work(report)
-        except _Unwanted:
+            job.result = job.work(report)
+        except _Cancelled:
             pass
         except InputError as error:  # without its traceback, which holds all that was computed
-            run.error, error.__context__ = error.with_traceback(None), None
+            error.__context__ = None
+            job.error = error.with_traceback(None)
         except Exception as error:
-            run.error = error
+            job.error = error
         with self._lock:
-            self.reserved -= run.memory
-            run.took = time.monotonic() - run.asked
-            run.ended.set()
-            if not run.wants:
-                self._retire(run)
-            self._admit()
-
-    def _retire(self, run: Run) -> None:
-        if self._runs.get(run.key) is run:
-            del self._runs[run.key]
+            self.reserved -= job.memory
+            job.took = time.monotonic() - job.asked
+            job.ended.set()
+            self._update()
 
 
-RUNNER = Runner()
+QUEUE = JobQueue()
+
+
+@dataclass
+class _Turn:
+    begun: threading.Event = field(default_factory=threading.Event)
+    ended: threading.Event = field(default_factory=threading.Event)
+    deadline: float = 0.0
+
+
+_TURN_LOCK = threading.Lock()
+_THREAD = threading.local()
+_latest: list[_Turn] = []
+
+
+@contextmanager
+def turn() -> Iterator[None]:
+    """Wait for the earlier runs. A hundred at once would share the interpreter, and all be late."""
+    mine = _THREAD.turn = _Turn()
+    with _TURN_LOCK:
+        before = _latest.copy()
+        _latest[:] = [mine]
+    for other in before:
+        other.begun.wait()
+        other.ended.wait(other.deadline - time.monotonic())
+    mine.deadline = time.monotonic() + LEASE
+    mine.begun.set()
+    try:
+        yield
+    finally:
+        mine.ended.set()
+
+
+def end_turn() -> None:
+    """Let the next run start, since this one is about to wait for something else."""
+    if hasattr(_THREAD, "turn"):
+        _THREAD.turn.ended.set()

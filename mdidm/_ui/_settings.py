@@ -1,7 +1,7 @@
 """A setting is declared once. Its widget, the address and the workspace file follow from that.
 
 Keys and values go into links and saved workspaces, so they must keep their meaning in later
-releases. What comes back from there is untrusted, and is checked each time that it is read.
+releases. What comes back from there is untrusted, and is checked before it is used.
 """
 
 from __future__ import annotations
@@ -23,6 +23,9 @@ from mdidm._ui._visitor import tell, visitor
 
 _Value = TypeVar("_Value")
 
+WAY_BACK = "Back to my earlier graphs"
+_MOST_IN_HISTORY = 40
+
 
 @dataclass(frozen=True)
 class Setting(Generic[_Value]):
@@ -36,7 +39,7 @@ class Setting(Generic[_Value]):
 
     @staticmethod
     def of(key: str, param: Param) -> Setting[Any]:
-        """A number, switch or text, with the default, limits and label of `param`."""
+        """Return a number, switch or text, with the default, limits and label of `param`."""
         return Setting(key, param.default, param.check, param.label, partial(field, param))
 
     @staticmethod
@@ -46,13 +49,9 @@ class Setting(Generic[_Value]):
 
     @staticmethod
     def choice(
-        key: str,
-        label: str,
-        titles: Mapping[Any, str],
-        default: Any = None,
-        **arguments: Any,
+        key: str, label: str, titles: Mapping[Any, str], default: Any = None, **arguments: Any
     ) -> Setting[Any]:
-        """One key of `titles`, the first by default."""
+        """Return a choice of one key of `titles`, the first by default."""
         options = list(titles)
 
         def check(value: Any) -> Any:
@@ -67,7 +66,7 @@ class Setting(Generic[_Value]):
     def choices(
         key: str, label: str, titles: Mapping[str, str], default: Sequence[str]
     ) -> Setting[list[str]]:
-        """At least one of the keys of `titles`, in their order."""
+        """Return a choice of at least one of the keys of `titles`, in their order."""
         options = list(titles)
 
         def check(value: Any) -> list[str]:
@@ -78,8 +77,10 @@ class Setting(Generic[_Value]):
             return [name for name in options if name in value]
 
         def widget(key: str, value: list[str], save: Save, **arguments: Any) -> None:
+            def keep_one(chosen: list[str]) -> None:
+                save(chosen or value)
+
             arguments |= {"label": label, "options": options, "format_func": titles.get}
-            keep_one = partial(_unless_empty, save, f"{label}: at least one stays chosen.")
             bound(st.pills, key, value, keep_one, selection_mode="multi", **arguments)
 
         return Setting(key, list(default), check, label, widget)
@@ -105,16 +106,15 @@ class Setting(Generic[_Value]):
             try:
                 update_setting(settings, self.key)
                 value = settings[self.key] = self.check(settings[self.key])
-                who.checked[self.key] = value, self.check
+                who.checked[self.key] = (value, self.check)
                 return value
             except InputError as error:
                 if not quiet and self.key not in who.defaults:
-                    name = self.label or self.key
-                    tell(
-                        f"{name} could not be used, and is back at its default. {error}", "warning"
-                    )
+                    text = f"{self.label or self.key} could not be used, and is back at its default"
+                    tell(f"{text}. {error}", "warning")
         who.defaults.add(self.key)
         value = settings[self.key] = deepcopy(self.default)
+        who.checked[self.key] = (value, self.check)
         return value
 
     def set(self, value: _Value) -> None:
@@ -137,15 +137,59 @@ class Setting(Generic[_Value]):
         return self.draw(pills=True, label_visibility="collapsed")
 
 
-def _unless_empty(save: Save, reason: str, value: list[str]) -> None:
-    if value:
-        save(value)
-    else:
-        tell(reason)
+class History:
+    """The earlier values of some settings, in the browser's storage. No link or file holds them.
+
+    `has_edits` tells whether the present values hold work. Those that hold none are kept only
+    until the next are remembered.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        settings: Sequence[Setting[Any]],
+        has_edits: Callable[[], bool] = lambda: True,
+    ) -> None:
+        self._entries: list[tuple[list[Any], bool]] = visitor().storage.histories[name]
+        self._settings = settings
+        self._has_edits = has_edits
+
+    def _present(self) -> tuple[list[Any], bool]:
+        return [setting.peek() for setting in self._settings], self._has_edits()
+
+    def remember(self) -> None:
+        """Keep the present values."""
+        present = self._present()
+        kept = [entry for entry in self._entries if entry[1] and entry != present]
+        self._entries[:] = [*kept, present][-_MOST_IN_HISTORY:]
+
+    def values(self) -> list[Any]:
+        """Return the earlier values of the first setting, oldest first."""
+        return [values[0] for values, _ in self._entries]
+
+    def take(self, test: Callable[[Any], bool]) -> Any:
+        """Remove and return the latest of `values` that passes `test`, or None."""
+        found = [k for k, value in enumerate(self.values()) if test(value)]
+        return self._entries.pop(found[-1])[0][0] if found else None
+
+    def go_back(self) -> None:
+        """Restore the latest values. The present ones become the oldest if they have edits."""
+        if not self._entries:
+            return
+        values, _ = self._entries.pop()
+        if self._has_edits():
+            self._entries.insert(0, self._present())
+        for setting, value in zip(self._settings, values, strict=True):
+            setting.set(value)
+
+    def button(self, go_back: Callable[[], None] | None = None) -> None:
+        """Draw the button for `go_back`, if there is something to go back to."""
+        if self._entries:
+            st.button(WAY_BACK, icon=":material/undo:", on_click=go_back or self.go_back)
 
 
 def field(param: Param, key: str, value: Any, save: Save, **arguments: Any) -> None:
-    """The widget of `param` for a value that the caller keeps, such as one inside a recipe."""
+    """Draw the widget of `param` for a value that the caller keeps, such as one in a recipe."""
     arguments = {"label": param.label, "help": param.help or None} | arguments
     draw: Any = partial(bound, value=value, save=save, **arguments)
     if isinstance(param.default, bool):
@@ -159,16 +203,18 @@ def field(param: Param, key: str, value: Any, save: Save, **arguments: Any) -> N
         step = kind(param.step or (1 if kind is int else 0.01))
         low, high = param.usual or (param.low, param.high)
         if TYPED.get() or high - low > 1e5 or low == high:
-            low, high = max(param.low, -(2**53) + 1), min(param.high, 2**53 - 1)
-            limits = {"min_value": kind(low), "max_value": kind(high), "step": step}
-            draw(st.number_input, f"{key}:box", format="%d" if kind is int else "%g", **limits)
+            most = 2**53 - 1  # JavaScript's numbers end there
+            ends = {"min_value": max(param.low, -most), "max_value": min(param.high, most)}
+            draw = partial(
+                draw, st.number_input, f"{key}:box", format="%d" if kind is int else "%g"
+            )
         else:
-            limits = {"min_value": kind(min(low, value)), "max_value": kind(max(high, value))}
-            draw(st.slider, key, step=step, **limits)
+            ends = {"min_value": min(low, value), "max_value": max(high, value)}
+            draw = partial(draw, st.slider, key)
+        draw(step=step, **{name: kind(end) for name, end in ends.items()})
 
 
 #: Whether sliders give way to boxes that take any value within the limits.
-TYPED: Setting[bool] = Setting.of(
-    "typed",
-    Param("typed", "Type exact values", False, help="Boxes instead of sliders, for any value."),
+TYPED: Setting[bool] = Setting.plain(
+    "typed", "Type exact values", False, help="Boxes instead of sliders, for any value."
 )

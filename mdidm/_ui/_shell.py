@@ -1,10 +1,10 @@
 """What surrounds every page."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
-from typing import Any
 
 import streamlit as st
 
@@ -13,12 +13,10 @@ from mdidm._ui._address import follow_address, write_address
 from mdidm._ui._calls import recording
 from mdidm._ui._controls import forget_widgets
 from mdidm._ui._hosted import hosted
-from mdidm._ui._runner import RUNNER
-from mdidm._ui._runtime import is_tab_open
+from mdidm._ui._runner import turn
 from mdidm._ui._share import share_menu
 from mdidm._ui._show import guard, notice
 from mdidm._ui._store import STORE
-from mdidm._ui._turns import turn
 from mdidm._ui._visitor import go_to, tell, visitor
 from mdidm._ui._work import settle_jobs
 
@@ -28,68 +26,59 @@ def _read(path: Path) -> str:
     return path.read_text(encoding="utf-8")
 
 
-def _arrive(*, at_home: bool) -> None:
-    """A new tab follows its address. Whoever started the app on her own data came to check it."""
-    try:
-        follow_address()
-    except InputError as error:
-        tell(f"{error} This is the opening example instead.", "error")
-    if at_home and st.context.url and not st.query_params and hosted():
-        go_to("stability")
-
-
-def _begin() -> None:
+@contextmanager
+def page_body() -> Iterator[None]:
+    """Draw the block as a page, below its notices and the jobs that run on other pages."""
     who = visitor()
-    STORE.visit(who.storage, who.tab)
-    RUNNER.take_over(who.storage.browser, who.tab, is_tab_open)
+    slot = st.empty()  # one place for notices, so that the page below keeps its own
     who.read.clear()
-    who.unfinished = False
-    who.labels.clear()
     who.jobs.clear()
-
-
-def _finish(slot: Any) -> None:
-    """Draw the notices, and the jobs that run elsewhere."""
-    who = visitor()
-    others = settle_jobs()
+    who.unfinished = False
+    with recording():
+        yield
+    watches = settle_jobs()
     who.told = who.notices
     who.notices = {}
-    if who.told or others:
+    if who.told or watches:
         with slot.container(gap="xsmall"):
             for text, kind in who.told.items():
                 # A warning that was closed stays so. News is worth telling each time.
                 notice(text, kind, "" if kind == "warning" else str(time.monotonic()))
-            for watch in others:
+            for watch in watches:
                 watch()
 
 
 @turn()
-@recording()
 def run_page(folder: Path, pages: Sequence[tuple[str, str, str]]) -> None:
-    """One run of the app. `pages` has each page's file name, title and question."""
+    """Do one run of the app. `pages` has each page's file name, title and question."""
     assets = folder / "assets"
     who = visitor()
+    STORE.visit(who.storage, who.tab)
     st.set_page_config("mdidm", _read(assets / "icon.svg"), layout="wide")
     st.logo(_read(assets / "logo.svg"), size="large")
     st.html(f"<style>{_read(assets / 'app.css')}</style>")
     if (entries := st.session_state.get("pages")) is None:
         entries = st.session_state["pages"] = {
-            name: st.Page(
-                folder / "pages" / f"{name}.py", title=title, url_path=name, default=not k
-            )
+            name: st.Page(folder / f"pages/{name}.py", title=title, url_path=name, default=k == 0)
             for k, (name, title, _) in enumerate(pages)
         }
     page = st.navigation(list(entries.values()), position="top")
-    if is_new := not who.page:
+    if is_new_tab := not who.page:
         who.page = page.title
-        _arrive(at_home=not page.url_path)
+        try:
+            follow_address()
+        except InputError as error:
+            tell(f"{error} This is the opening example instead.", "error")
+        if not page.url_path and st.context.url and not st.query_params and hosted():
+            go_to("stability")  # whoever started the app on her own data came to check it
     wanted = who.next_page
     who.next_page = ""
     if wanted and entries[wanted].title != page.title:
         st.switch_page(entries[wanted])
-    _begin()
     if who.page != page.title:
         who.page = page.title
+        who.read.clear()
+        who.unfinished = False
         who.just_read.clear()
         forget_widgets()
         write_address()  # Streamlit has just emptied it
@@ -99,27 +88,26 @@ def run_page(folder: Path, pages: Sequence[tuple[str, str, str]]) -> None:
     heading.caption(next(question for _, title, question in pages if title == page.title))
     script = f"({_read(assets / 'frame.js')})({[entry.url_path for entry in entries.values()]})"
     heading.html(f"<script>{script}</script>", unsafe_allow_javascript=True)
-    slot = st.empty()  # one place for notices, so that the page below keeps its own
-    earlier = who.view
+    last_view = who.view
     who.web_page = None
-    try:
-        with guard():
-            page.run()
-    except Exception:
-        with heading:  # the visitor can still save her work
+    with page_body():
+        try:
+            with guard():
+                page.run()
+        except Exception:
+            with heading:  # the visitor can still save her work
+                share_menu()
+            raise
+        if who.view is last_view:  # this run drew no linked view, so its graphs need not be held
+            who.view = None
+        with heading:  # last, so that a link holds every setting that the page has just drawn
             share_menu()
-        raise
-    if who.view is earlier:  # this run drew no linked view, so its graphs need not be held
-        who.view = None
-    with heading:  # last, so that a link holds every setting that the page has just drawn
-        share_menu()
-    if not is_new:  # a new tab's address is what made its view
-        write_address()
-    _finish(slot)
+        if not is_new_tab:  # a new tab's address is what made its view
+            write_address()
 
 
 def apologise(error: Exception) -> bool:
-    """Streamlit logs the traceback; the visitor gets a sentence."""
+    """Tell the visitor that the run has failed. Streamlit logs the traceback."""
     st.error(
         "The app failed to draw this view. Your graphs and settings are kept, so try another view "
         "or reload the page. The server's log has the details."

@@ -18,22 +18,17 @@ from mdidm._ui._settings import Setting
 from mdidm._ui._visitor import visitor
 from mdidm._ui._work import Waiting
 
-FIGURE_FORMAT = Setting.choice(
-    "figures",
-    "Format of saved figures",
-    {"svg": "SVG", "png": "PNG"},
-    pills=True,
-)
+_FORMATS = {"svg": "SVG", "png": "PNG"}
+FIGURE_FORMAT = Setting.choice("figures", "Format of saved figures", _FORMATS, pills=True)
+_NOTICES = {"error": "#D55E00", "warning": "#E69F00", "info": "#2483BF"}
+_MOST_ROWS = 2000
 
 
 def code_span(text: object) -> str:
-    """Markdown that shows `text` as typed, for a user's word inside a sentence or a label."""
+    """Return Markdown that shows `text` as typed, for a user's word in a sentence or a label."""
     line = " ".join(str(text).splitlines()) or " "
     fence = "`" * (max(map(len, re.findall("`+", line)), default=0) + 1)
     return f"{fence} {line} {fence}"
-
-
-_NOTICES = {"error": "#D55E00", "warning": "#E69F00", "info": "#2483BF"}
 
 
 def notice(text: str, kind: str = "info", occasion: str = "") -> None:
@@ -128,7 +123,9 @@ def chart(
 
     def selected() -> None:
         points = st.session_state[state]["selection"]["points"]
-        found = [_plain(point["customdata"]) for point in points if "customdata" in point]
+        found = [point["customdata"] for point in points if "customdata" in point]
+        # A row of a NumPy array comes back from the browser as a mapping from positions.
+        found = [list(data.values()) if isinstance(data, Mapping) else data for data in found]
         if on_select is not None:
             on_select(found)
         if on_click is not None and found:
@@ -152,11 +149,6 @@ def chart(
         sentence(text)
 
 
-def _plain(data: Any) -> Any:
-    """A row of a NumPy array comes back from the browser as a mapping from positions."""
-    return list(data.values()) if isinstance(data, Mapping) else data
-
-
 def table(rows: Any, key: str, *, digits: int = 6, **arguments: Any) -> None:
     """Draw anything that makes a DataFrame, with a CSV download of every digit and row."""
     import pandas as pd
@@ -166,15 +158,15 @@ def table(rows: Any, key: str, *, digits: int = 6, **arguments: Any) -> None:
         name: st.column_config.NumberColumn(format=f"%.{digits}g")
         for name in frame.select_dtypes("float").columns
     }
-    st.dataframe(frame.head(2000), hide_index=True, column_config=formats, **arguments)
-    label = (
-        "Download as CSV" if len(frame) <= 2000 else f"Download a CSV with all {len(frame):,} rows"
-    )
+    st.dataframe(frame.head(_MOST_ROWS), hide_index=True, column_config=formats, **arguments)
+    label = "Download as CSV"
+    if len(frame) > _MOST_ROWS:
+        label = f"Download a CSV with all {len(frame):,} rows"
     download(label, lambda: table_csv(frame), f"{key}.csv", type="tertiary")
 
 
 def download(label: str, content: Callable[[], bytes | str], name: str, **arguments: Any) -> None:
-    """`content` runs on the click, in another thread, so it must not touch Streamlit."""
+    """Draw a button for a file. `content` runs in another thread, and must not touch Streamlit."""
     arguments = {"key": f"download:{name}", "icon": ":material/download:"} | arguments
     st.download_button(label, content, name, on_click="ignore", **arguments)
 

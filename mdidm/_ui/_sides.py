@@ -11,32 +11,16 @@ import streamlit as st
 from mdidm._distances import Metric
 from mdidm._errors import InputError
 from mdidm._graphs import Collection, Graph, is_molecule, shared_scaling
-from mdidm._params import Param
 from mdidm._perturbations import strength_of
 from mdidm._recipes import Recipe, StepReport, check_recipe, generated, of_source, with_step
-from mdidm._text import count
 from mdidm._ui._cache import key_of
-from mdidm._ui._forms import is_by_hand, removable_line, steps_form
+from mdidm._ui._forms import edits_line, is_by_hand, steps_form
 from mdidm._ui._metrics import adopt_metrics, compare_choices
-from mdidm._ui._settings import Setting
+from mdidm._ui._settings import WAY_BACK, History, Setting
 from mdidm._ui._sources import built, side_of
 from mdidm._ui._visitor import go_to, tell, visitor, workspace
 from mdidm._ui._work import Waiting, cached
 from mdidm._view import Edit, ViewContent, check_edits, slider_step
-
-SCALING_TITLES = {"none": "As they are", "standard": "Mean 0, variance 1", "range": "From 0 to 1"}
-SCALING = Setting.choice("compare.scaling", "Numeric features of both", SCALING_TITLES)
-
-#: Whether B is A after B's steps. B's own source is then unused.
-_FOLLOWS = Setting.of("b.follows", Param("follows", "B follows A", True))
-_OPENING_B = with_step(generated("block-model", seed=1), "rewire", share=0.3)
-#: Rewiring makes a tangle of a molecule, so its B starts with one edit that a chemist could make.
-_OPENING_CHEMISTRY = with_step(generated("block-model"), "chemical-edits")["steps"]
-_A = Setting("a", generated("block-model"), check_recipe, "Graph A")
-_B = Setting("b", _OPENING_B, check_recipe, "Graph B")
-#: How many replaced pairs with edits by hand are kept.
-_MOST_EARLIER = 10
-_WAY_BACK = "Back to my earlier graphs"
 
 
 def _check_numbered(edits: Any) -> list[Edit]:
@@ -46,6 +30,17 @@ def _check_numbered(edits: Any) -> list[Edit]:
     return [edit | {"number": given["number"]} for edit, given in zip(checked, edits, strict=True)]
 
 
+SCALING_TITLES = {"none": "As they are", "standard": "Mean 0, variance 1", "range": "From 0 to 1"}
+SCALING = Setting.choice("compare.scaling", "Numeric features of both", SCALING_TITLES)
+_OPENING_B = with_step(generated("block-model", seed=1), "rewire", share=0.3)
+#: Rewiring makes a tangle of a molecule, so its B starts with one edit that a chemist could make.
+_OPENING_CHEMISTRY = with_step(generated("block-model"), "chemical-edits")["steps"]
+_A = Setting("a", generated("block-model"), check_recipe, "Graph A")
+_B = Setting("b", _OPENING_B, check_recipe, "Graph B")
+#: For `pick_graph`, with `send_to` as its `save`.
+SIDES = {"a": _A, "b": _B}
+#: Whether B is A after B's steps. B's own source is then unused.
+_FOLLOWS = Setting.plain("b.follows", "B follows A", True)
 #: The edits that were made in the view, after the steps. Their numbers order those of both sides.
 _EDITS: dict[str, Setting[list[Edit]]] = {
     side: Setting(f"{side}.edits", [], _check_numbered, f"The edits of {side.upper()}")
@@ -53,59 +48,61 @@ _EDITS: dict[str, Setting[list[Edit]]] = {
 }
 
 
-def _check_earlier(pairs: Any) -> list[dict[str, Any]]:
-    if not isinstance(pairs, list) or not all(isinstance(pair, dict) for pair in pairs):
-        raise InputError("The earlier graphs must be a list.")
-    return pairs[-_MOST_EARLIER:]
-
-
-#: The settings of pairs that were replaced, oldest first. No link holds them.
-_EARLIER: Setting[list[dict[str, Any]]] = Setting("compare.earlier", [], _check_earlier)
-
-
-class _OwnB(Setting[Recipe]):
-    """B as a picker of sources sees it: edits that were made on A do not belong to B's source."""
-
-    def get(self, *, quiet: bool = False) -> Recipe:
-        recipe = super().get(quiet=quiet)
-        return recipe | {"steps": _general(recipe["steps"])} if b_follows_a() else recipe
-
-
-#: For `pick_graph`, with `send_to` as its `save`.
-SIDES = {"a": _A, "b": _OwnB(_B.key, _B.default, _B.check, _B.label)}
-
-
 def b_follows_a() -> bool:
-    """Whether B is A with changes, and so changes along with it."""
+    """Return whether B is A with changes, and so changes along with it."""
     return bool(_FOLLOWS.get())
 
 
-def own_recipe(side: str) -> Recipe:
-    """What is kept for side "a" or "b". For a B that follows A, only its steps count."""
-    return (_A if side == "a" else _B).get()
+def without_scaling(recipe: Recipe) -> Recipe:
+    """Return the recipe of the same graph, with its features as they came."""
+    return {key: part for key, part in recipe.items() if key != "scaling"}
+
+
+def without_unused_source(settings: dict[str, Any]) -> dict[str, Any]:
+    """Leave out the graph that B was before it followed A, which a link must not give away."""
+    if _B.key in settings and settings.get(_FOLLOWS.key):
+        return settings | {_B.key: _OPENING_B | {"steps": settings[_B.key]["steps"]}}
+    return settings
 
 
 def unedited_recipe(side: str) -> Recipe:
     """Return the recipe of side "a" or "b" before the edits that were made in the view."""
     if side == "b" and b_follows_a():
-        a = _A.get()
-        return a | {"steps": a["steps"] + _B.get()["steps"]}
-    return own_recipe(side)
+        return _A.get() | {"steps": _A.get()["steps"] + _B.get()["steps"]}
+    return SIDES[side].get()
+
+
+def _graph_edits(side: str) -> list[Edit]:
+    """Return the view's edits of a side, without those that only move a node."""
+    return [edit | {"side": 0} for edit in _EDITS[side].get() if edit["do"] != "move"]
 
 
 def side_recipe(side: str) -> Recipe:
     """Return the whole recipe of side "a" or "b", before Compare's scaling."""
     recipe = unedited_recipe(side)
-    edits = [edit | {"side": 0} for edit in _EDITS[side].get() if edit["do"] != "move"]
-    if not edits:
+    if not (edits := _graph_edits(side)):
         return recipe
     alone = ViewContent([side_of(without_scaling(recipe), "")], memo=cached)
     steps = alone.drawing(0, {"edits": edits, "strength": None})[0].steps
-    return recipe | {"steps": [*recipe["steps"], *cached(_checked_steps, steps)]}
+    return cached(check_recipe, recipe | {"steps": [*recipe["steps"], *steps]})
 
 
-def _checked_steps(steps: tuple[Recipe, ...]) -> list[Recipe]:
-    return list(check_recipe(_OPENING_B | {"steps": list(steps)})["steps"])
+def _graph(name: str, recipe: Recipe) -> Graph:
+    try:
+        return built(without_scaling(recipe)).graph
+    except InputError as error:
+        raise InputError(f"Graph {name}: {error}") from None
+
+
+def shown_pair() -> tuple[Recipe, Recipe]:
+    """Return the recipes of A and B as Compare shows them, with their shared scaling."""
+    a = side_recipe("a")
+    b = side_recipe("b")
+    if SCALING.get() != "none":
+        graphs = [_graph("A", a), _graph("B", b)]
+        if shared := cached(shared_scaling, graphs, SCALING.get()):
+            return a | {"scaling": shared}, b | {"scaling": shared}
+    return a, b
 
 
 def hand_edits() -> list[Edit]:
@@ -133,10 +130,10 @@ def slider_strength() -> float | None:
 def set_strength(strength: float | None) -> None:
     """Set the strength that `slider_strength` returns."""
     b = deepcopy(_B.get())
-    if (place := slider_step(b["steps"])) is not None and strength not in (None, slider_strength()):
+    if (place := slider_step(b["steps"])) is not None and strength is not None:
         step = b["steps"][place]
         param = strength_of(step["perturbation"])
-        step["params"][param.name] = param.check(type(param.default)(strength or 0))
+        step["params"][param.name] = param.check(type(param.default)(strength))
         _B.set(b)
 
 
@@ -157,157 +154,85 @@ def pair_subject(distances: Mapping[str, Any]) -> ViewContent:
     return ViewContent(sides, distances, a["source"] == b["source"], slider, SCALING.get(), cached)
 
 
-def without_unused_source(settings: dict[str, Any]) -> dict[str, Any]:
-    """Leave out the graph that B was before it followed A, which a link must not give away."""
-    if _B.key in settings and settings.get(_FOLLOWS.key):
-        return settings | {_B.key: _OPENING_B | {"steps": settings[_B.key]["steps"]}}
-    return settings
+def _has_edits(sides: str = "ab") -> bool:
+    steps = [step for side in sides for step in SIDES[side].get()["steps"]]
+    return any(map(_graph_edits, sides)) or any(map(is_by_hand, steps))
 
 
-def without_scaling(recipe: Recipe) -> Recipe:
-    """The recipe of the same graph, with its features as they came."""
-    return {key: part for key, part in recipe.items() if key != "scaling"}
-
-
-def _graph(name: str, recipe: Recipe) -> Graph:
-    try:
-        return built(recipe).graph
-    except InputError as error:
-        raise InputError(f"Graph {name}: {error}") from None
-
-
-def shown_pair() -> tuple[Recipe, Recipe]:
-    """The recipes of A and B as Compare shows them, with their shared scaling."""
-    a, b = side_recipe("a"), side_recipe("b")
-    graphs = [_graph("A", without_scaling(a)), _graph("B", without_scaling(b))]
-    if (kind := SCALING.get()) != "none" and (shared := cached(shared_scaling, graphs, kind)):
-        return a | {"scaling": shared}, b | {"scaling": shared}
-    return a, b
-
-
-def _general(steps: list[Recipe]) -> list[Recipe]:
-    return [step for step in steps if not is_by_hand(step)]
-
-
-def _count_edits(side: str) -> int:
-    return sum(edit["do"] != "move" for edit in _EDITS[side].get())
-
-
-def _is_edited(sides: str = "ab") -> bool:
-    steps = [step for side in sides for step in own_recipe(side)["steps"]]
-    return any(map(_count_edits, sides)) or any(map(is_by_hand, steps))
-
-
-def _pair_settings() -> list[Setting[Any]]:
-    return [_A, _B, _FOLLOWS, *_EDITS.values(), SCALING, *compare_choices()]
-
-
-def _present_pair() -> dict[str, Any]:
-    return {each.key: each.peek() for each in _pair_settings()} | {"edited": _is_edited()}
-
-
-def _remember_pair() -> None:
-    """Keep a way back to the present pair. Of the earlier ones, only those with edits stay."""
-    pair = _present_pair()
-    earlier = [old for old in _EARLIER.peek(quiet=True) if old.get("edited") and old != pair]
-    _EARLIER.set([*earlier, pair])
-
-
-def _put_aside(sides: str) -> None:
-    """Clear these sides' edits before their graphs are replaced, and keep a way back to them."""
-    if _is_edited(sides):
-        _remember_pair()
-    if any(map(_count_edits, sides)):
-        tell(f"Your edits are kept: “{_WAY_BACK}” on Compare brings them back.")
-    for side in sides:
-        _EDITS[side].set([])
-
-
-def _bring_back() -> None:
-    earlier = list(_EARLIER.peek(quiet=True))
-    if not earlier:
-        return
-    last = earlier.pop()
-    _EARLIER.set([_present_pair(), *earlier] if _is_edited() else earlier)
-    for setting in _pair_settings():
-        setting.set(last.get(setting.key, setting.default))
+def _history() -> History:
+    settings = [_A, _B, _FOLLOWS, *_EDITS.values(), SCALING, *compare_choices()]
+    return History("pair", settings, _has_edits)
 
 
 def way_back() -> None:
     """Draw the button that brings back the pair which was replaced last, if one was."""
-    if _EARLIER.peek(quiet=True):
-        st.button(_WAY_BACK, icon=":material/undo:", on_click=_bring_back)
+    _history().button()
 
 
-def _reports(side: str) -> tuple[StepReport, ...]:
-    """Return what this side's own steps achieved. A failure is shown in the main area."""
-    try:
-        steps = built(without_scaling(unedited_recipe(side))).steps
-    except (InputError, Waiting):
-        return ()
-    return steps[len(steps) - len(own_recipe(side)["steps"]) :]
+def _clear_edits(sides: str) -> None:
+    """Clear these sides' edits before their graphs are replaced, and keep a way back to them."""
+    if _has_edits(sides):
+        _history().remember()
+    if any(map(_graph_edits, sides)):
+        tell(f"Your edits are kept: “{WAY_BACK}” on Compare brings them back.")
+    for side in sides:
+        _EDITS[side].set([])
 
 
 def changes_form(side: str) -> None:
     """Draw a side's perturbations, and a line for the edits that were made in the view."""
-    setting = _A if side == "a" else _B
-    steps = setting.get()["steps"]
+    steps = SIDES[side].get()["steps"]
     if side == "b" or steps:
+        reports: tuple[StepReport, ...] = ()
+        with suppress(InputError, Waiting):  # a failure is shown in the main area
+            reports = built(without_scaling(unedited_recipe(side))).steps
         slider = slider_step(steps) if side == "b" else None
-        steps_form(side, setting.get, setting.set, _reports(side), slider)
+        steps_form(SIDES[side], reports[-len(steps) :], slider)
     # On Compare the view has its own Undo, and the sidebar would lag behind it.
-    edits = _count_edits(side)
-    if edits and visitor().page != "Compare":
-        removable_line(
-            f"{count(edits, 'edit')} by hand", f"{side}.edits", partial(_put_aside, side)
-        )
+    if (edits := _graph_edits(side)) and visitor().page != "Compare":
+        edits_line(len(edits), f"{side}.edits", partial(_clear_edits, side))
 
 
 def _as_recipe(graph: Graph | Recipe) -> Recipe:
-    """A graph without a recipe is put in the workspace, and so cannot go into a link."""
+    """Return a checked recipe. A graph without one is put in the workspace."""
     if isinstance(graph, Graph):
         return of_source({"digest": workspace().add(Collection([graph], name=graph.name))})
     return check_recipe(graph)
 
 
-def _suit_changes_to_a() -> None:
-    """Let B's changes be those for A's kind of graph, unless the visitor has chosen her own."""
-    a, b = _A.get(), _B.get()
-    steps = [step | {"params": step["params"] | {"fixed_features": False}} for step in b["steps"]]
-    if steps not in (_OPENING_B["steps"], _OPENING_CHEMISTRY):
-        return
-    is_chemical = "smiles" in a["source"]
-    if "digest" in a["source"] or "builtin" in a["source"]:
+def _fit_changes_to_a() -> None:
+    """Keep those of B's steps that suit any graph. If they are the opening ones, fit them to A."""
+    steps = [step for step in _B.get()["steps"] if not is_by_hand(step)]
+    usual = [step | {"params": step["params"] | {"fixed_features": False}} for step in steps]
+    if usual in (_OPENING_B["steps"], _OPENING_CHEMISTRY):
+        fitting = _OPENING_B["steps"]
         with suppress(InputError, Waiting):
-            is_chemical = is_molecule(built(a).base)
-    _B.set(b | {"steps": deepcopy(_OPENING_CHEMISTRY if is_chemical else _OPENING_B["steps"])})
+            if "dataset" not in _A.get()["source"] and is_molecule(built(_A.get()).base):
+                fitting = _OPENING_CHEMISTRY
+        if usual != fitting:
+            steps = deepcopy(fitting)
+    _B.set(_B.get() | {"steps": steps})
 
 
 def send_to(side: str, graph: Graph | Recipe) -> None:
     """Make this graph A or B. A B that follows A goes on doing so when A is replaced."""
     recipe = _as_recipe(graph)
-    old = own_recipe(side)
+    if recipe == SIDES[side].get() and not (side == "b" and b_follows_a()):
+        return
+    _clear_edits("ab" if side == "a" and b_follows_a() else side)
+    SIDES[side].set(recipe)
     if side == "b":
-        if b_follows_a() or recipe != old:
-            _put_aside("b")
-        _B.set(recipe)
         _FOLLOWS.set(False)
-    elif recipe != old:
-        _put_aside("ab" if b_follows_a() else "a")
-        _A.set(recipe)
-        if b_follows_a():
-            _B.set(_B.get() | {"steps": _general(_B.get()["steps"])})
-        if b_follows_a() and recipe["source"] != old["source"]:
-            _suit_changes_to_a()
+    elif b_follows_a():
+        _fit_changes_to_a()
 
 
 def edit_side(side: str, recipe: Recipe) -> None:
     """Give a side this recipe, which has the view's edits among its steps."""
-    sides = "ab" if side == "a" and b_follows_a() else side
-    is_same_graph = recipe["source"] == unedited_recipe(side)["source"]
     # B's edits by hand name nodes of A, which may be gone now.
-    b_is_at_risk = b_follows_a() and (side == "b" or _is_edited("b"))
-    if is_same_graph and not b_is_at_risk and not any(_EDITS[each].get() for each in sides):
+    b_is_at_risk = b_follows_a() and (side == "b" or _has_edits("b"))
+    is_same_graph = recipe["source"] == SIDES[side].get()["source"]
+    if is_same_graph and not b_is_at_risk and not _EDITS[side].get():
         SIDES[side].set(recipe)
     else:
         send_to(side, recipe)
@@ -316,26 +241,23 @@ def edit_side(side: str, recipe: Recipe) -> None:
 def follow_a() -> None:
     """Make B the graph A with B's changes."""
     if not b_follows_a():
-        _put_aside("b")
-        _B.set(_B.get() | {"steps": _general(_B.get()["steps"])})
+        _clear_edits("b")
         _FOLLOWS.set(True)
-        _suit_changes_to_a()
-
-
-def _set_pair(a: Recipe, b: Recipe) -> None:
-    shared = len(a["steps"])
-    follows = b | {"steps": b["steps"][:shared]} == a
-    if [_A.peek(), _B.peek()] != [_A.default, _B.default]:
-        _remember_pair()
-    _put_aside("ab")
-    _A.set(a)
-    _B.set(_B.get() | {"steps": b["steps"][shared:]} if follows else b)
-    _FOLLOWS.set(follows)
+        _fit_changes_to_a()
 
 
 def show_in_compare(a: Graph | Recipe, b: Graph | Recipe, *metrics: Metric) -> None:
-    """From a callback: open Compare on just this pair, with these distances' settings."""
-    _set_pair(_as_recipe(a), _as_recipe(b))
+    """Open Compare on just this pair, with these distances' settings. For a callback."""
+    a = _as_recipe(a)
+    b = _as_recipe(b)
+    if _A.peek() != _A.default or _B.peek() != _B.default:
+        _history().remember()
+    _clear_edits("ab")
+    shared = len(a["steps"])
+    follows = b | {"steps": b["steps"][:shared]} == a
+    _A.set(a)
+    _B.set(_B.get() | {"steps": b["steps"][shared:]} if follows else b)
+    _FOLLOWS.set(follows)
     if SCALING.get() != "none":
         SCALING.set("none")
         tell("Compare's scaling of features is off, so that its numbers are those that you saw.")
@@ -347,7 +269,6 @@ def show_in_compare(a: Graph | Recipe, b: Graph | Recipe, *metrics: Metric) -> N
 def open_in_compare(
     a: Graph | Recipe, b: Graph | Recipe, key: str, *metrics: Metric, label: str = "Open in Compare"
 ) -> None:
-    """A button for `show_in_compare`."""
-    if st.button(label, key=f"compare:{key}", icon=":material/compare_arrows:"):
-        show_in_compare(a, b, *metrics)
-        st.rerun()
+    """Draw a button for `show_in_compare`."""
+    icon = ":material/compare_arrows:"
+    st.button(label, f"compare:{key}", icon=icon, on_click=show_in_compare, args=(a, b, *metrics))

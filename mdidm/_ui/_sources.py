@@ -16,7 +16,7 @@ from mdidm._recipes import BUILT_IN, Built, Recipe, build, of_source
 from mdidm._text import listed
 from mdidm._types import Ints
 from mdidm._ui._cache import COUNTED
-from mdidm._ui._calls import Call, Code, Loaded, stands_for
+from mdidm._ui._calls import Code, Loaded, stands_for
 from mdidm._ui._hosted import hosted
 from mdidm._ui._uploaded import origin_of
 from mdidm._ui._visitor import workspace
@@ -25,29 +25,25 @@ from mdidm._view import GraphSource
 
 
 def live_graphs() -> Collection | None:
-    """The graphs that the app was started on, by `mdidm.explore` or `mdidm app DATA`."""
+    """Return the graphs that the app was started on, by `mdidm.explore` or `mdidm app DATA`."""
     return host.graphs if (host := hosted()) else None
 
 
 def data_set(name: str) -> Import:
-    """A TU data set, downloaded with progress unless the server has it."""
+    """Return a TU data set, downloaded with progress unless the server has it."""
     return compute("Fetching the data set", fetch_tu, name)
 
 
-def _loaded(digest: str) -> Collection | None:
+def loaded_collection(digest: str) -> Collection | None:
+    """Return the collection with this digest, if this visitor has it."""
     if (live := live_graphs()) is not None and live.digest == digest:
         return live
     return find_collection(dict(workspace().data), digest)
 
 
-def is_available(source: Mapping[str, Any]) -> bool:
-    """Whether this visitor has the files that a source needs."""
-    return "digest" not in source or _loaded(source["digest"]) is not None
-
-
 def _missing(digest: str) -> InputError:
     names, _ = origin_of(digest)
-    what = listed(names) if names else "a file"
+    what = listed(names) or "a file"
     how = "Drop it on the box in the sidebar"
     if names == [PASTED]:
         what = "a pasted text"
@@ -60,19 +56,20 @@ def _missing(digest: str) -> InputError:
 
 
 def collection_of(source: Mapping[str, Any]) -> Collection | None:
-    """The collection behind a recipe's source, or None if the source makes its own graph.
+    """Return the collection behind a recipe's source, or None if the source makes its own graph.
 
     Raises an InputError that names the file if it is not loaded, and `Waiting` during a download.
     """
-    found: Collection | None = None
+    found: Collection | None
     if "dataset" in source:
         found = data_set(source["dataset"]).collection
     elif "builtin" in source:
         found = cached(BUILT_IN[source["builtin"]])
-    elif "digest" in source and (found := _loaded(source["digest"])) is None:
+    elif "digest" not in source:
+        return None
+    elif (found := loaded_collection(source["digest"])) is None:
         raise _missing(source["digest"])
-    if found is not None:
-        COUNTED[id(found)] = stands_for(found, Loaded(source))
+    COUNTED[id(found)] = stands_for(found, Loaded(source))
     return found
 
 
@@ -85,10 +82,10 @@ def _build(recipe: Recipe, data: Mapping[str, Collection], steps: list[Recipe]) 
 
 
 def _builder(recipe: Recipe) -> Callable[[list[Recipe]], Built]:
+    """Return a function that follows the recipe with any steps, and makes its source only once."""
     source = recipe["source"]
     if "drawing" in source:  # it is quickly made, and only its own source gives its layout
         return partial(_build, recipe, {})
-    # The source is not made anew for every step.
     graphs = collection_of(source) or cached(_made, source, _limits.app_nodes())
     member = {"digest": graphs.digest, "index": source.get("index", 0)}
     return partial(_build, recipe | {"source": member}, {graphs.digest: graphs})
@@ -106,11 +103,6 @@ def side_of(recipe: Recipe, title: str) -> GraphSource:
     return GraphSource(title, recipe["steps"], _builder(recipe))
 
 
-def _sample(collection: Collection, size: int) -> tuple[Collection, Ints]:
-    chosen = np.sort(np.random.RandomState(0).permutation(len(collection))[:size])
-    return collection[chosen], chosen
-
-
 @dataclass(frozen=True, eq=False)
 class Picked:
     """A collection, perhaps a sample of a larger one, and where its graphs come from."""
@@ -121,19 +113,16 @@ class Picked:
     samples: tuple[tuple[int, int], ...] = ()  # how many were drawn, and from how many
 
     def recipe(self, graph: int) -> Recipe:
+        """Return the recipe of the graph at this position."""
         return of_source({**self.source, "index": int(self.indices[graph])})
 
     def sample(self, size: int) -> "Picked":
-        """At most `size` of its graphs: drawn at random, always the same, and in their order."""
-        if size >= len(self.collection):
+        """Return at most `size` of its graphs: drawn at random, always the same, in their order."""
+        total = len(self.collection)
+        if size >= total:
             return self
-        collection, chosen = cached(_sample, self.collection, size)
-        drawn = f"np.sort(np.random.RandomState(0).permutation({len(self.collection)})[:{size}])"
-        origin = Call(self.collection.__getitem__, Code(drawn))
-        COUNTED[id(collection)] = stands_for(collection, origin)
-        samples = (*self.samples, (size, len(self.collection)))
-        return Picked(collection, self.source, self.indices[chosen], samples)
-
-    def for_matrix(self) -> "Picked":
-        """The sample for a view that needs every pair's distance."""
-        return self.sample(_limits.matrix_graphs())
+        chosen = np.sort(np.random.RandomState(0).permutation(total)[:size])
+        stands_for(chosen, Code(f"np.sort(np.random.RandomState(0).permutation({total})[:{size}])"))
+        some = cached(self.collection.__getitem__, chosen)
+        COUNTED[id(some)] = some
+        return Picked(some, self.source, self.indices[chosen], (*self.samples, (size, total)))

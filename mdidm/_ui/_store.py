@@ -1,23 +1,24 @@
-"""What the server keeps for each browser: in memory, for a limited time, within a limited size."""
+"""All that the server keeps for each browser: in memory, for a limited time and size."""
 
-import math
 import secrets
 import threading
 import time
+from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import Any
 
 from mdidm import _limits
 from mdidm._drafts import Choice
 from mdidm._io import PASTED, Source
-from mdidm._recipes import Recipe, Workspace
+from mdidm._recipes import Workspace
 from mdidm._ui._cache import RESULTS
-from mdidm._ui._runner import RUNNER
+from mdidm._ui._runner import QUEUE
 
 #: What an empty storage counts for, so that their number is bounded too.
 _EMPTY_BYTES = 50_000
 #: For this many seconds a tab that has lost its connection can go on with its session.
-RESUME_SECONDS = 120.0
+_RESUME_SECONDS = 120.0
 #: Set when uploads have been dropped, until the server has freed what else refers to them.
 FORGOTTEN = threading.Event()
 
@@ -48,12 +49,12 @@ class BrowserStorage:
     uploads: dict[str, Upload] = field(default_factory=dict)  # by the digest of what they gave
     unread: dict[str, Upload] = field(default_factory=dict)  # by picker
     files: dict[str, Source] = field(default_factory=dict)  # by upload box
-    set_aside: dict[str, Recipe] = field(default_factory=dict)  # by picker and source
+    histories: dict[str, list[Any]] = field(default_factory=lambda: defaultdict(list))
     kept_settings: dict[str, str] = field(default_factory=dict)  # by the name in a tab's address
     consents: dict[str, bool] = field(default_factory=dict)  # by job: started, or stopped
-    tabs: set[str] = field(default_factory=set)
+    tabs: set[str] = field(default_factory=set)  # those that are open
     seen: float = field(default_factory=time.monotonic)
-    cleared: float = -math.inf  # when its uploads were last forgotten
+    has_forgotten: bool = False  # whether it has ever dropped its uploads
 
     @property
     def is_empty(self) -> bool:
@@ -75,24 +76,11 @@ class BrowserStorage:
             FORGOTTEN.set()
         for digest in list(self.workspace.data):
             self.workspace.remove(digest)
-        for kept in (self.uploads, self.unread, self.files, self.set_aside, self.kept_settings):
+        for kept in (self.uploads, self.unread, self.files, self.histories, self.kept_settings):
             kept.clear()
-        RUNNER.release(lambda run, tab, want: want.browser == self.browser)
+        QUEUE.release(lambda subscription: subscription.browser == self.browser)
         RESULTS.drop(owner=self.browser)
-        self.cleared = time.monotonic()
-
-
-@dataclass(eq=False)
-class _Session:
-    """A tab's session in Streamlit, which holds the graphs and downloads that it last showed."""
-
-    storage: BrowserStorage
-    ran: float
-    seen: float
-
-    @property
-    def is_forgotten(self) -> bool:
-        return self.storage.cleared > self.ran
+        self.has_forgotten = True
 
 
 class Store:
@@ -101,24 +89,21 @@ class Store:
     def __init__(self) -> None:
         self._lock = threading.RLock()
         self._storages: dict[str, BrowserStorage] = {}
-        self._sessions: dict[str, _Session] = {}
+        self._sessions: dict[str, tuple[BrowserStorage, float]] = {}  # by tab, with when last open
 
     def storage_of(self, browser: str | None) -> BrowserStorage:
-        """A browser without a cookie gets a storage that only the present tab can reach."""
+        """Return a browser's storage. Without a cookie, only the present tab can reach it."""
+        new = BrowserStorage() if browser is None else BrowserStorage(browser)
         with self._lock:
-            storage = (
-                BrowserStorage()
-                if browser is None
-                else self._storages.get(browser) or BrowserStorage(browser)
-            )
-            return self._storages.setdefault(storage.browser, storage)
+            return self._storages.setdefault(new.browser, new)
 
     def visit(self, storage: BrowserStorage, tab: str) -> None:
+        """Note that this tab of the storage's browser is open."""
         with self._lock:
             self._storages.setdefault(storage.browser, storage)
             storage.tabs.add(tab)
             storage.seen = time.monotonic()
-            self._sessions[tab] = _Session(storage, storage.seen, storage.seen)
+            self._sessions[tab] = (storage, storage.seen)
 
     def has_tab(self, browser: str) -> bool:
         """Return whether a browser had a tab open at the last sweep, or has opened one since."""
@@ -126,44 +111,39 @@ class Store:
         return storage is not None and bool(storage.tabs)
 
     def make_room(self) -> bool:
-        """Clear the storages that were left longest ago until all fit. Returns whether they do."""
+        """Clear the storages that were left longest ago until all fit. Return whether they do."""
         with self._lock:
-            excess = (
-                sum(storage.size for storage in self._storages.values()) - _limits.store_bytes()
-            )
-            for storage in sorted(self._storages.values(), key=lambda storage: storage.seen):
+            storages = sorted(self._storages.values(), key=lambda storage: storage.seen)
+            excess = sum(storage.size for storage in storages) - _limits.store_bytes()
+            for storage in storages:
                 if excess > 0 and not storage.tabs:
                     excess -= storage.size
                     self._storages.pop(storage.browser).clear()
             return excess <= 0
 
-    def sweep(self, is_open: Callable[[str], bool]) -> None:
-        """Clear the storages whose last tab closed too long ago."""
+    def sweep(self, is_open: Callable[[str], bool]) -> list[str]:
+        """Clear the storages whose last tab closed too long ago.
+
+        Return the closed tabs whose sessions must end, since they hold what they last showed.
+        """
         with self._lock:
-            now = time.monotonic()
-            for tab, session in self._sessions.items():
+            for tab, (storage, _) in list(self._sessions.items()):
+                storage.tabs.discard(tab)
                 if is_open(tab):
-                    session.storage.tabs.add(tab)
-                    session.seen = session.storage.seen = now
-                else:
-                    session.storage.tabs.discard(tab)
+                    self.visit(storage, tab)
+            now = time.monotonic()
             for storage in list(self._storages.values()):
                 if not storage.tabs and now > storage.seen + _limits.keep_seconds():
                     self._storages.pop(storage.browser).clear()
             self.make_room()
-
-    def pop_ended_sessions(self) -> list[str]:
-        """Return the closed tabs that are past resuming, or whose uploads were forgotten."""
-        with self._lock:
-            now = time.monotonic()
             ended = [
                 tab
-                for tab, session in self._sessions.items()
-                if tab not in session.storage.tabs
-                and (now > session.seen + RESUME_SECONDS or session.is_forgotten)
+                for tab, (storage, seen) in self._sessions.items()
+                if tab not in storage.tabs
+                and (storage.has_forgotten or now > seen + _RESUME_SECONDS)
             ]
             for tab in ended:
-                if self._sessions.pop(tab).is_forgotten:
+                if self._sessions.pop(tab)[0].has_forgotten:
                     FORGOTTEN.set()
             return ended
 

@@ -1,12 +1,11 @@
-"""The collections that a visitor has loaded, and the files that they came from."""
+"""The notes on the collections that a visitor has loaded, and the files that they came from."""
 
 import json
 import re
-from collections import Counter
 from collections.abc import Mapping
 from typing import Any
 
-from mdidm._graphs import Collection
+from mdidm._migrations import replace_digests
 from mdidm._perturbations import unused_names
 from mdidm._text import count
 from mdidm._ui._show import sentence
@@ -18,26 +17,37 @@ MOST_NAMES = 5
 
 
 def _part(note: object, part: str, kind: type) -> Any:
-    """A note from a link or a saved workspace may hold anything."""
+    """Return a part of a note, or an empty one: a link or a saved workspace may hold anything."""
     value = note.get(part) if isinstance(note, dict) else None
     return value if isinstance(value, kind) else kind()
 
 
-def _linked() -> dict[str, Any]:
-    return dict(_part(workspace().settings, _FILES, dict))
-
-
 def origin_of(digest: str) -> tuple[list[str], dict[str, str]]:
-    """The names of the files behind a digest, loaded or not, and the options of their reading."""
-    note = workspace().notes.get(digest) or _linked().get(digest)
+    """Return the names of the files behind a digest, loaded or not, and the reader's options."""
+    note = workspace().notes.get(digest) or _part(workspace().settings, _FILES, dict).get(digest)
     options = {str(key): str(value) for key, value in _part(note, "options", dict).items()}
     return [str(name) for name in _part(note, "files", list)], options
 
 
 def decision_of(digest: str) -> dict[str, str]:
-    """How a loaded collection was read. The note outlives saving and opening the workspace."""
+    """Return how a loaded collection was read, even if it came from a saved workspace."""
     decision = _part(workspace().notes.get(digest), "decision", dict)
     return {str(key): str(value) for key, value in decision.items()}
+
+
+def report_of(digest: str) -> dict[str, Any]:
+    """Return the `Report.as_dict` of a loaded collection, which is empty if it has none."""
+    return dict(_part(workspace().notes.get(digest), "report", dict))
+
+
+def warnings_of(digest: str) -> list[str]:
+    """Return what the reader guessed."""
+    return [str(text) for text in _part(report_of(digest), "warnings", list)]
+
+
+def pasted_text(digest: str) -> str:
+    """Return the text that was pasted for a loaded collection, or ""."""
+    return str(_part(workspace().notes.get(digest), "text", str))
 
 
 def digests_in(value: Any) -> list[str]:
@@ -46,70 +56,37 @@ def digests_in(value: Any) -> list[str]:
 
 
 def missing_digests() -> list[str]:
-    """The digests that the link's settings use, and whose files are not loaded."""
+    """Return the digests that the settings use, and whose files are not loaded."""
     return [digest for digest in digests_in(workspace().settings) if digest not in workspace().data]
-
-
-def with_file_names(view: dict[str, Any]) -> dict[str, Any]:
-    """Add to some of the settings the names of the files that they use."""
-    named = _linked()
-    files = {digest: named[digest] for digest in digests_in(view) if digest in named}
-    return view | {_FILES: files} if files else view
-
-
-def name_files() -> None:
-    """Bring the setting that names the files up to date."""
-    settings, digests = workspace().settings, [*workspace().data, *_linked()]
-    if digests:
-        text = json.dumps([value for key, value in settings.items() if key != _FILES])
-        origins = {digest: origin_of(digest) for digest in digests if digest in text}
-        settings[_FILES] = {
-            digest: {"files": names[:MOST_NAMES], "options": options}
-            for digest, (names, options) in origins.items()
-            if names
-        }
 
 
 def replace_digest(old: str, new: str) -> None:
     """Let every setting that uses one collection use another, with its indices and edits."""
+    replace_digests(workspace().settings, {old: new})
+
+
+def with_file_names(view: dict[str, Any]) -> dict[str, Any]:
+    """Update the setting that names the files, and add to `view` the part of it that this uses."""
     settings = workspace().settings
-    settings.update(json.loads(json.dumps(settings).replace(old, new)))
-
-
-def report_of(digest: str) -> dict[str, Any]:
-    """Return the `Report.as_dict` of a loaded collection, which is empty if it has none."""
-    return dict(_part(workspace().notes.get(digest), "report", dict))
-
-
-def pasted_text(digest: str) -> str:
-    """Return the text that was pasted for a loaded collection, or ""."""
-    return str(_part(workspace().notes.get(digest), "text", str))
-
-
-def warnings_of(digest: str) -> list[str]:
-    """Return what the reader guessed or doubted."""
-    return [str(text) for text in _part(report_of(digest), "warnings", list)]
-
-
-def split_sentence(collection: Collection) -> str:
-    """Say how many graphs each part of a collection's own split has, if it has a split."""
-    sizes = Counter(map(str, collection.attributes.get("split", ())))
-    words = {"train": "training", "val": "validation", "test": "testing"}
-    parts = [f"{sizes[part]:,} for {word}" for part, word in words.items() if sizes[part]]
-    if len(parts) < 2:
-        return ""
-    return f"Its graphs are split: {', '.join(parts[:-1])} and {parts[-1]}."
+    if not workspace().data and _FILES not in settings:
+        return view
+    named = {}
+    for digest in digests_in(settings | {_FILES: None}):
+        names, options = origin_of(digest)
+        if names:
+            named[digest] = {"files": names[:MOST_NAMES], "options": options}
+    settings[_FILES] = named
+    used = {digest: named[digest] for digest in digests_in(view) if digest in named}
+    return view | {_FILES: used} if used else view
 
 
 def loaded_titles() -> dict[str, str]:
-    """A title for each collection in the workspace, by digest."""
-    data = dict(workspace().data)
-    titles = (
-        (collection.name or "Unnamed")[:60]
-        + (f" ({count(len(collection), 'graph')})" if len(collection) > 1 else "")
-        for collection in data.values()
-    )
-    return dict(zip(data, unused_names((), titles), strict=True))
+    """Return a distinct title for each collection in the workspace, by digest."""
+    titles = {}
+    for digest, graphs in list(workspace().data.items()):
+        name = (graphs.name or "Unnamed")[:60]
+        titles[digest] = f"{name} ({count(len(graphs), 'graph')})" if len(graphs) > 1 else name
+    return dict(zip(titles, unused_names((), titles.values()), strict=True))
 
 
 def reading_report(found: str | Mapping[str, Any]) -> None:

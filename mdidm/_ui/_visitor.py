@@ -2,7 +2,6 @@
 
 import secrets
 import threading
-from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from copy import copy
@@ -38,8 +37,7 @@ class Visitor:
     linked: set[str] = field(default_factory=set)  # those in the address
     unfinished: bool = False  # whether a part of the page was left out of this run
     checked: dict[str, tuple[Any, Any]] = field(default_factory=dict)  # the last value and check
-    labels: set[str] = field(default_factory=set)  # of the jobs that this run asked for
-    jobs: Counter[str] = field(default_factory=Counter)  # how often it asked for each
+    jobs: dict[str, str] = field(default_factory=dict)  # the labels of this run's jobs, by key
     kept_name: str = field(default_factory=lambda: secrets.token_urlsafe(9))  # in the storage
     view: Any = None  # what answers the linked view on this page, if there is one
     web_page: Callable[[], str] | None = None  # returns this page's picture as an HTML file
@@ -49,20 +47,16 @@ class Visitor:
 _THREAD = threading.local()
 
 
-def _new_visitor() -> Visitor:
-    tab = current_tab()
-    assert tab is not None, "only the script's thread has a visitor"
-    storage = STORE.storage_of(st.context.cookies.get(COOKIE))
-    own = copy(storage.workspace)
-    own.settings = {}
-    return Visitor(storage, own, tab, st.context.headers.get(HOST_HEADER, ""))
-
-
 def visitor() -> Visitor:
-    """Whom this run is for."""
+    """Return whom this run is for."""
     if not hasattr(_THREAD, "visitor"):
-        _THREAD.visitor = st.session_state.get("visitor") or _new_visitor()
-        st.session_state["visitor"] = _THREAD.visitor
+        if "visitor" not in st.session_state:
+            storage = STORE.storage_of(st.context.cookies.get(COOKIE))
+            own = copy(storage.workspace)
+            own.settings = {}
+            host = st.context.headers.get(HOST_HEADER, "")
+            st.session_state["visitor"] = Visitor(storage, own, str(current_tab()), host)
+        _THREAD.visitor = st.session_state["visitor"]
     found: Visitor = _THREAD.visitor
     return found
 
@@ -83,7 +77,7 @@ def acting_for(who: Visitor) -> Iterator[None]:
 
 
 def workspace() -> Workspace:
-    """This tab's settings, and the graphs that this browser has loaded."""
+    """Return this tab's settings, and the graphs that this browser has loaded."""
     return visitor().workspace
 
 

@@ -3,8 +3,7 @@
 import inspect
 import time
 from collections.abc import Callable, Sequence
-from contextlib import nullcontext
-from functools import cache, partial
+from functools import partial
 from typing import Any, Generic, ParamSpec, TypeAlias, TypeVar
 
 import streamlit as st
@@ -14,8 +13,8 @@ from mdidm._transport import is_warming
 from mdidm._types import Progress, part_of
 from mdidm._ui._cache import RESULTS, key_of
 from mdidm._ui._calls import Call, shown, stands_for
-from mdidm._ui._runner import LIGHT, PATIENCE, RUNNER, Run, Want
-from mdidm._ui._turns import end_turn
+from mdidm._ui._runner import LIGHT, PATIENCE, QUEUE, QueuedJob, Subscription, end_turn
+from mdidm._ui._runtime import is_tab_open
 from mdidm._ui._visitor import known_visitor, tell, visitor
 from mdidm._view import Unfinished
 
@@ -39,12 +38,8 @@ class Waiting(Exception):
     """This part of the page has drawn what it is waiting for. `guard` ends it quietly."""
 
 
-def _ignore(done: float) -> None:
-    pass
-
-
 def _owner() -> str:
-    """Results that may come from a browser's uploads are forgotten along with those."""
+    """Return the browser along with whose uploads a new result is forgotten, if it has any."""
     who = known_visitor()
     return "" if who is None or who.storage.is_empty else who.storage.browser
 
@@ -52,21 +47,16 @@ def _owner() -> str:
 def cached(
     function: Callable[_Arguments, _Result], /, *args: _Arguments.args, **kwargs: _Arguments.kwargs
 ) -> _Result:
-    """`function(*args, **kwargs)`, computed once for all visitors. For quick work."""
+    """Return `function(*args, **kwargs)`, computed once for all visitors. For quick work."""
     key = key_of((function, args, kwargs))
     found = RESULTS.find([key])
     if found is None:
-        found = [RESULTS.get(key, lambda _: function(*args, **kwargs), _ignore, _owner())]
+        found = [RESULTS.get(key, lambda _: function(*args, **kwargs), lambda _: None, _owner())]
     result: _Result = stands_for(found[0], Call(function, *args, **kwargs))
     return result
 
 
-@cache
-def _reports(function: Callable[..., Any]) -> bool:
-    return "progress" in inspect.signature(function).parameters
-
-
-class Job(Generic[_Result]):
+class Job(Call, Generic[_Result]):
     """A call that may be slow, with the seconds and the bytes of memory that it should take.
 
     It runs off the script's thread, so it must not touch Streamlit or a setting. A function that
@@ -82,8 +72,7 @@ class Job(Generic[_Result]):
         memory: Estimate = None,
         **kwargs: Any,
     ) -> None:
-        self._call = partial(function, *args, **kwargs)
-        self.call = Call(function, *args, **kwargs)
+        super().__init__(function, *args, **kwargs)
         self.key = key_of((function, args, kwargs))
         self.seconds = seconds
         self.memory = memory
@@ -94,192 +83,163 @@ class Job(Generic[_Result]):
 
     @property
     def was_stopped(self) -> bool:
-        return visitor().storage.consents.get(key_of([self.key])) is False
+        return visitor().storage.consents.get(self.key) is False
 
-    def __call__(self, progress: Progress) -> _Result:
-        function = getattr(self._call.func, "__func__", self._call.func)
-        return self._call(progress=progress) if _reports(function) else self._call()
+    def __call__(self, progress: Progress) -> Any:
+        if "progress" in inspect.signature(self.function).parameters:
+            return self.function(*self.args, **self.kwargs, progress=progress)
+        return self.function(*self.args, **self.kwargs)
 
-    def result(self) -> _Result:
+    def result(self) -> Any:
         """Return its result, and work it out in this thread if it is not kept."""
-        return RESULTS.get(self.key, self, _ignore, _owner())
+        return RESULTS.get(self.key, self, lambda _: None, _owner())
 
     def forget(self) -> None:
         """Drop its result, its error or its Stop, so that it is done anew when next asked for."""
-        key = key_of([self.key])
-        me = visitor().tab
-        RUNNER.release(lambda run, tab, want: run.key == key and tab == me)
+        who = visitor()
+        QUEUE.release(lambda each: each.job.key == self.key and each.browser == who.storage.browser)
         RESULTS.drop(key=self.key)
-        visitor().storage.consents.pop(key, None)
+        who.storage.consents.pop(self.key, None)
+
+
+def _joint_key(jobs: Sequence[Job[Any]]) -> str:
+    return "-".join(job.key for job in jobs)
 
 
 def _value(estimate: Estimate) -> float:
     return (estimate() if callable(estimate) else estimate) or 0.0
 
 
-def _run_all(jobs: Sequence[Job[Any]], times: list[float], owner: str, progress: Progress) -> Any:
-    shares = [seconds + 0.01 for seconds in times]
-    results = []
-    for k, job in enumerate(jobs):
-        part = part_of(progress, sum(shares[:k]) / sum(shares), sum(shares[: k + 1]) / sum(shares))
-        results.append(RESULTS.get(job.key, job, part or progress, owner))
-    return results
-
-
-def _planned(key: str, jobs: Sequence[Job[Any]]) -> Run:
+def _joint_job(jobs: Sequence[Job[Any]]) -> QueuedJob:
+    """Return the work of doing the jobs in turn, with its estimates."""
     times = [0.0 if job.is_done else _value(job.seconds) for job in jobs]
     memory = max((_value(job.memory) for job in jobs if not job.is_done), default=0.0)
-    return Run(key, partial(_run_all, jobs, times, _owner()), sum(times), memory)
+    shares = [seconds + 0.01 for seconds in times]
+    ends = [sum(shares[:k]) / sum(shares) for k in range(len(jobs) + 1)]
+    owner = _owner()
+
+    def work(progress: Progress) -> list[Any]:
+        return [
+            RESULTS.get(job.key, job, part_of(progress, *ends[k : k + 2]) or progress, owner)
+            for k, job in enumerate(jobs)
+        ]
+
+    return QueuedJob(_joint_key(jobs), work, sum(times), memory)
 
 
-def _is_instant(run: Run, jobs: Sequence[Job[Any]]) -> bool:
-    # While the solver is compiled, even small work may have to wait for it.
-    is_known = None not in [job.seconds for job in jobs] and not is_warming()
-    return is_known and run.seconds < _INSTANT and run.memory < LIGHT
-
-
-def poll(label: str, jobs: Sequence[Job[Any]], order: str = "") -> list[Any]:
-    """Like `together`, for the linked view, which asks again while this raises `Unfinished`.
-
-    It draws nothing. `order` is "start" or "stop" after a click on that button.
-    """
-    who = visitor()
-    keys = [job.key for job in jobs]
-    key = key_of(keys)
-    RUNNER.release(lambda run, tab, want: tab == who.tab and want.label == label and run.key != key)
-    if (found := RESULTS.find(keys)) is not None:
-        RUNNER.release(lambda run, tab, want: tab == who.tab and run.key == key)
+def _results(label: str, jobs: Sequence[Job[Any]], at_once: bool, is_polled: bool) -> list[Any]:
+    """Return the jobs' results, or raise `Unfinished` while they run or wait for their click."""
+    if (found := RESULTS.find([job.key for job in jobs])) is not None:
         return found
-    if order == "stop":
-        _stop(key)
-    elif order == "start":
-        who.storage.consents[key] = True
+    who = visitor()
+    key = _joint_key(jobs)
     consent = who.storage.consents.get(key)
     if consent is False:
         raise Unfinished({"text": f"{label}: stopped.", "needsStart": True})
-    if (run := RUNNER.find(key, who.tab)) is None:
-        run = _planned(key, jobs)
-        if _is_instant(run, jobs):
-            return list(run.work(_ignore))
-        if run.seconds > PATIENCE and not consent:
-            about = f"{label}: about {duration(run.seconds)} of work."
-            raise Unfinished({"text": about, "needsStart": True})
-    want = Want(who.storage.browser, who.page, label, is_polled=True)
-    run = RUNNER.join(run, who.tab, want)
-    if not run.ended.wait(_POLL):
-        raise Unfinished({"text": f"{label}: {_status(run)}", "done": run.done})
-    want.is_delivered = True
-    if run.error is not None:
-        raise run.error
-    return list(run.result)
+    if (job := QUEUE.find(key, who.tab)) is None:
+        job = _joint_job(jobs)
+        # While the solver is compiled, even small work may have to wait for it.
+        is_known = all(each.seconds is not None for each in jobs) and not is_warming()
+        if is_known and job.seconds < _INSTANT and job.memory < LIGHT:
+            return list(job.work(lambda _: None))
+        if job.seconds > PATIENCE and not (consent or at_once):
+            text = f"{label}: about {duration(job.seconds)} of work, in the background."
+            raise Unfinished({"text": text, "needsStart": True})
+    subscription = Subscription(job, who.storage.browser, who.tab, who.page, label, is_polled)
+    QUEUE.subscribe(subscription)
+    job = subscription.job
+    end_turn()
+    brief = job.asked + BRIEF - time.monotonic() if job.seconds < BRIEF else 0
+    if not job.ended.wait(_POLL if is_polled else brief):
+        raise Unfinished({"text": f"{label}: {_status(job)}", "done": job.done})
+    subscription.is_delivered = True
+    if job.error is not None:
+        raise job.error
+    return list(job.result)
+
+
+def poll(label: str, jobs: Sequence[Job[Any]], order: str = "") -> list[Any]:
+    """Return the results for the linked view, which asks again while this raises `Unfinished`.
+
+    It draws nothing. `order` is "start" or "stop" after a click on that button.
+    """
+    tab = visitor().tab
+    key = _joint_key(jobs)
+    is_done = all(job.is_done for job in jobs)
+    QUEUE.release(lambda s: (s.tab, s.label) == (tab, label) and (is_done or s.job.key != key))
+    if order in ("start", "stop"):
+        _consent(key, order == "start")
+    return _results(label, jobs, at_once=False, is_polled=True)
 
 
 def together(label: str, jobs: Sequence[Job[Any]], *, at_once: bool = False) -> list[Any]:
-    """The results of several jobs, under one estimate and one progress bar. See `compute`."""
-    results = _results(label, jobs, at_once)
-    return [shown(stands_for(each, job.call)) for each, job in zip(results, jobs, strict=True)]
-
-
-def _results(label: str, jobs: Sequence[Job[Any]], at_once: bool) -> list[Any]:
+    """Return the results of several jobs, under one estimate and progress bar. See `compute`."""
     slot = st.empty()  # always there, so that the page below keeps its place
-    who = visitor()
-    keys = [job.key for job in jobs]
-    key = key_of(keys)
-    who.labels.add(label)
-    who.jobs[key] += 1
-    if (found := RESULTS.find(keys)) is not None:
-        return found
-    consent = who.storage.consents.get(key)
-    if consent is False:
-        raise _offer(slot, key, f"{label}: stopped.")
-    if (run := RUNNER.find(key, who.tab)) is None:
-        slow = any(callable(job.seconds) for job in jobs)
-        with st.spinner(f"{label}: estimating the work") if slow else nullcontext():
-            run = _planned(key, jobs)
-        if _is_instant(run, jobs):
-            return list(run.work(_ignore))
-        if run.seconds > PATIENCE and not (consent or at_once):
-            about = f"{label}: about **{duration(run.seconds)}** of work, in the background."
-            raise _offer(slot, key, about)
-    run = RUNNER.join(run, who.tab, Want(who.storage.browser, who.page, label))
-    end_turn()
-    if not run.ended.wait(run.asked + BRIEF - time.monotonic() if run.seconds < BRIEF else 0):
-        with slot.container():
-            _watch(key, label, stoppable=who.jobs[key] == 1)
-        raise Waiting
-    if run.error is not None:
-        raise run.error
-    return list(run.result)
+    key = _joint_key(jobs)
+    asked = visitor().jobs
+    is_repeated = key in asked
+    asked[key] = label
+    try:
+        results = _results(label, jobs, at_once, is_polled=False)
+    except Unfinished as unfinished:
+        status = unfinished.args[0]
+        if "done" in status:
+            with slot.container():
+                _watch(key, label, has_stop=not is_repeated)
+        elif not is_repeated:
+            row = slot.container(border=True, horizontal=True, vertical_alignment="center")
+            row.markdown(status["text"])
+            row.button("Start", f"start:{key}", type="primary", on_click=_consent, args=(key, True))
+        raise Waiting from None
+    return [shown(stands_for(result, job)) for result, job in zip(results, jobs, strict=True)]
 
 
 def compute(
-    label: str,
-    function: Callable[..., _Result],
-    /,
-    *args: Any,
-    seconds: Estimate = None,
-    memory: Estimate = None,
-    at_once: bool = False,
-    **kwargs: Any,
+    label: str, function: Callable[..., _Result], /, *args: Any, at_once: bool = False, **more: Any
 ) -> _Result:
-    """Like `cached`, for a `Job`. `label` names it, as in "The matrix".
+    """Return the result of `Job(function, *args, **more)`. `label` names it, as in "The matrix".
 
     The server runs it through reruns, page changes and reloads, until each browser that wants it
     has stopped it, left, or asked for something else under the same label. Raises `Waiting` while
     it runs, and while slow work awaits its click, which `at_once` skips.
     """
-    job = Job(function, *args, seconds=seconds, memory=memory, **kwargs)
-    result: _Result = together(label, [job], at_once=at_once)[0]
+    result: _Result = together(label, [Job(function, *args, **more)], at_once=at_once)[0]
     return result
 
 
-def _offer(slot: Any, key: str, message: str) -> Waiting:
-    who = visitor()
-    start = partial(who.storage.consents.__setitem__, key, True)
-    row = slot.container(border=True, horizontal=True, vertical_alignment="center")
-    row.markdown(message)
-    row.button("Start", key=f"start:{key}:{who.jobs[key]}", type="primary", on_click=start)
-    return Waiting()
-
-
-def _stop(key: str) -> None:
+def _consent(key: str, is_given: bool) -> None:
+    """Record a click on Start or Stop."""
     storage = visitor().storage
-    storage.consents[key] = False
-    RUNNER.release(lambda run, tab, want: run.key == key and want.browser == storage.browser)
+    storage.consents[key] = is_given
+    if not is_given:
+        QUEUE.release(lambda each: each.job.key == key and each.browser == storage.browser)
 
 
-def _status(run: Run) -> str:
-    if run.started is None:
-        ahead = RUNNER.ahead_of(run)
+def _status(job: QueuedJob) -> str:
+    if job.started is None:
+        ahead = QUEUE.ahead_of(job)
         place = f"behind {count(ahead, 'job')}" if ahead else "next in line"
         return f"waiting for the server's memory, {place}"
-    elapsed = time.monotonic() - run.started
-    if run.done:
-        return time_left(run.done, elapsed)
+    elapsed = time.monotonic() - job.started
+    if job.done:
+        return time_left(job.done, elapsed)
     if is_warming():
         return f"{duration(elapsed)} so far. The first job after a start also prepares the solver"
     return f"{duration(elapsed)} so far"
 
 
 @st.fragment(run_every=0.5)
-def _watch(key: str, label: str, stoppable: bool = True) -> None:
+def _watch(key: str, label: str, has_stop: bool = True) -> None:
+    """Draw a job's progress, and run the page again once it has ended."""
     who = visitor()
-    wanted = RUNNER.wanted_by(who.storage.browser)
-    run = next((run for run, _, _ in wanted if run.key == key), None)
-    if run is None or run.ended.is_set():
+    job = next((s.job for s in QUEUE.of_browser(who.storage.browser) if s.job.key == key), None)
+    if job is None or job.ended.is_set():
         who.notices |= who.told  # she did not ask for this run, and may not have read them yet
         st.rerun()
     row = st.container(horizontal=True, vertical_alignment="center")
-    row.progress(run.done, f"{label}: {_status(run)}")
-    if stoppable:
-        row.button("Stop", key=f"stop:{key}", on_click=_stop, args=(key,))
-
-
-def _announce(run: Run, want: Want) -> None:
-    if run.error is None:
-        tell(f"{want.label}: done. The result is ready on {want.page}.")
-    else:
-        tell(f"{want.label}: failed. {want.page} says why.", "warning")
+    row.progress(job.done, f"{label}: {_status(job)}")
+    if has_stop:
+        row.button("Stop", f"stop:{key}", on_click=_consent, args=(key, False))
 
 
 def settle_jobs() -> list[Callable[[], None]]:
@@ -288,28 +248,24 @@ def settle_jobs() -> list[Callable[[], None]]:
     Return a function that draws the progress for each of the browser's other jobs.
     """
     who = visitor()
-
-    def is_replaced(run: Run, tab: str, want: Want) -> bool:
-        is_asked = want.page == who.page and want.label in who.labels
-        return tab == who.tab and is_asked and run.key not in who.jobs
-
-    def is_over(run: Run, tab: str, want: Want) -> bool:
-        # The run goes on holding a result that the cache has no room for.
-        is_kept = run.result is not None and all(map(RESULTS.key_of, run.result))
-        return want.is_delivered and is_kept
-
-    RUNNER.release(is_replaced)
-    others: dict[str, Callable[[], None]] = {}
-    for run, tab, want in RUNNER.wanted_by(who.storage.browser):
-        is_in_view = want.is_polled and (tab, want.page) == (who.tab, who.page)
-        is_shown = is_in_view or run.key in who.jobs
-        if run.ended.is_set():
-            is_news = want.page != who.page and not (is_shown or want.is_delivered)
-            if is_news and run.took > _NOTICEABLE:
-                _announce(run, want)
-            want.is_delivered = True
-        elif not is_shown:
-            label = want.label if want.page == who.page else f"{want.label} ({want.page})"
-            others[run.key] = partial(_watch, run.key, label)
-    RUNNER.release(is_over)
-    return list(others.values())
+    watches: dict[str, Callable[[], None]] = {}
+    over = []
+    for each in QUEUE.of_browser(who.storage.browser):
+        job = each.job
+        is_here = each.page == who.page and (each.tab == who.tab or not is_tab_open(each.tab))
+        if is_here and each.label in who.jobs.values() and job.key not in who.jobs:
+            over.append(each)
+        elif job.ended.is_set():
+            if each.page != who.page and not each.is_delivered and job.took > _NOTICEABLE:
+                outcome = "failed. The reason is" if job.error else "done. The result is ready"
+                tell(f"{each.label}: {outcome} on {each.page}.")
+            each.is_delivered = True
+            # The job goes on holding its error, or a result that the cache has no room for.
+            if job.result is not None and all(id(part) in RESULTS.keys for part in job.result):
+                over.append(each)
+        elif job.key not in who.jobs and not (is_here and each.is_polled):
+            label = each.label if each.page == who.page else f"{each.label} ({each.page})"
+            watches[job.key] = partial(_watch, job.key, label)
+    if over:
+        QUEUE.release(lambda each: each in over)
+    return list(watches.values())

@@ -6,7 +6,10 @@ from streamlit.testing.v1 import AppTest
 import mdidm
 from mdidm._graphs import canonical_smiles
 from mdidm._recipes import generated, of_source, with_step
-from mdidm._ui import SCALING, _sides, built, depth_setting
+from mdidm._ui import _sides
+from mdidm._ui._metrics import depth_setting
+from mdidm._ui._sides import SCALING
+from mdidm._ui._sources import built
 from mdidm._ui._visitor import visitor
 from tests.app.driving import rerun, with_visitor
 
@@ -58,7 +61,7 @@ def test_whatever_replaces_edited_graphs_can_be_undone():
     for replace in replacements:
         replace()
         assert recipes()[1] == generated("cycle")
-        _sides._bring_back()
+        _sides._history().go_back()
         assert recipes() == [PATH, CUT] and depth_setting().get() == 2
     assert "Your edits are kept" in " ".join(visitor().notices)
 
@@ -127,7 +130,7 @@ def test_a_molecule_as_a_gets_a_chemical_edit_unless_b_has_changes_of_its_own():
 
     def changes_for(a):
         _sides.send_to("a", a)
-        return [step["perturbation"] for step in _sides.own_recipe("b")["steps"]]
+        return [step["perturbation"] for step in _sides.SIDES["b"].get()["steps"]]
 
     _sides.SIDES["b"].reset()
     assert changes_for(PHENOL) == ["chemical-edits"]

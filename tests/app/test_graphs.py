@@ -7,10 +7,11 @@ import mdidm
 from mdidm import Collection
 from mdidm._io import Source, read
 from mdidm._recipes import build, generated, of_source, with_step
-from mdidm._ui.graphs import _structure
+from mdidm._ui.graphs import _overview
 from tests.app.driving import errors_of, rerun, run_script, simulate, text_of
 from tests.graphs.samples import with_features
 
+BACK = "Back to my earlier graphs"
 PATH = generated("path", nodes=4)
 EDITED = with_step(PATH, "drop-node", node=3)
 
@@ -83,12 +84,7 @@ def test_edits_come_back_however_often_the_graph_was_switched():
     app = example(on(EDITED, a=star), "example:karate")
     app = example(work_on(work_on(app, "a"), None), "generator:grid")
     app = example(app, "generator:cycle")
-    back = labelled(app.selectbox, "Back to an edited graph")
-    assert back.options == ["1. Star: 1 edit", "2. Path: 1 edit"]
-    app = rerun(back.select_index(1))
-    assert settings(app)["graphs.recipe"] == EDITED
-    app = rerun(labelled(app.selectbox, "Back to an edited graph").select_index(0))
-    assert settings(app)["graphs.recipe"] == star
+    assert [settings(press(app, BACK))["graphs.recipe"] for _ in range(3)] == [star, EDITED, star]
     assert settings(choose(app, "Graph", "generator:path"))["graphs.recipe"] == EDITED
 
 
@@ -128,8 +124,10 @@ def test_removing_a_feature_keeps_the_edits_of_the_others_and_can_be_undone(size
     recipe = with_step(recipe, "set-features", node=0, values="7, 9")
     app = use_features(on(recipe, "features", [sizes]), "gap")
     assert graph_of(app).features.tolist() == [[9], [2]]
-    app = rerun(labelled(app.selectbox, "Back to an edited graph").select_index(0))
-    assert settings(app)["graphs.recipe"] == recipe
+    assert settings(press(app, BACK))["graphs.recipe"] == recipe
+    app = on(PATH, "features", [sizes], a=recipe, **{"graphs.side": "a"})
+    assert settings(use_features(app, "gap"))["a"] != recipe
+    assert settings(press(app, BACK))["a"] == recipe
 
 
 @pytest.mark.parametrize("side", "ab")
@@ -146,9 +144,7 @@ def test_labels_and_splits_are_shown(sizes):
     graph = mdidm.Graph(np.eye(3), node_labels=[4, 7, None], node_splits=["train", "test", "train"])
     alone = Collection([graph])
     app = on(of_source({"digest": alone.digest}), "tables", [alone])
-    assert "To predict: one of 2 classes, known for 2 nodes. Split: 2 train, 1 test." in text_of(
-        app
-    )
+    assert "a class (2 in all), known for 2 nodes. Split: 2 train, 1 test." in text_of(app)
     assert app.dataframe[0].value["node split"].tolist() == ["train", "test", "train"]
     for index, heading in enumerate(["is 0. It is in the part “train”", "is missing."]):
         assert heading in text_of(
@@ -197,7 +193,6 @@ def test_sending_to_b_leaves_a_and_the_scaling():
 def test_removing_a_collection_frees_whatever_used_it(sizes):
     recipe = of_source({"digest": sizes.digest})
     app = on(recipe, "workspace", [sizes], a=recipe)
-    assert "Used by this page and graph A." in text_of(app)
     app = press(app, "Remove")
     assert app.session_state["workspace"].data
     app = press(app, "Remove it")
@@ -207,8 +202,10 @@ def test_removing_a_collection_frees_whatever_used_it(sizes):
 
 def test_a_large_graph_is_summarised():
     graph = mdidm.generate("star", nodes=600)
-    cells = np.asarray(_structure.adjacency_map(graph, 300).data[0].z)
-    assert cells.shape == (_structure.MAX_ROWS, _structure.MAX_ROWS)
+    matrix = _overview.adjacency_chart(graph)[0].data[0]
+    cells = np.asarray(matrix.z)
+    assert (matrix.showscale, matrix.colorbar.title.text) == (True, "mean edge weight")
+    assert cells.shape == (_overview.MOST_ROWS, _overview.MOST_ROWS)
     assert cells.mean() == pytest.approx(2 * 599 / 600**2)
-    bars = _structure.degree_histogram(graph, 300).data[0].y
+    bars = _overview.degree_chart(graph)[0].data[0].y
     assert (bars[0], bars[-1], sum(bars), len(bars)) == (599, 1, 600, 40)

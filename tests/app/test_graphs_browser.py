@@ -65,7 +65,7 @@ def test_a_data_set_is_edited_in_place_and_survives_a_reload(visit):
     for graph in ("Star", "Grid"):
         visitor.press("Examples")
         visitor.press(graph)
-    visitor.select("Back to an edited graph", "1. TINY, graph 1: 1 edit")
+    visitor.press("Back to my earlier graphs")
     see(visitor, "6 nodes, 5 edges")
     visitor.page.reload()
     see(visitor, "6 nodes, 5 edges")

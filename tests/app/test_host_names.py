@@ -6,7 +6,7 @@ import sys
 import pytest
 import streamlit as st
 
-from mdidm._ui._host_names import is_allowed
+from mdidm._ui._server import is_allowed
 from tests.app.driving import ROOT, answers, serving
 
 #: `serving` adds the words of `mdidm app`, of which this takes the port.

@@ -70,7 +70,7 @@ def test_share_says_what_the_link_and_the_workspace_hold():
     settings["a"]["source"]["index"] = 3
     app = shared(simulate("compare", settings, [PRIVATE]))
     link, workspace = (line for line in text_of(app).splitlines() if "settings" in line)
-    assert "1 edit by hand" in link and "'patients.csv'" in link and SMILES not in link
+    assert "edits by hand" in link and "'patients.csv'" in link and SMILES not in link
     assert SMILES in workspace
     assert "It holds all of Trial (6 graphs), from 'patients.csv'." in text_of(app)
     (copied,) = (each.value for each in app.code if "?s=" in each.value)

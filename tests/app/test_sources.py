@@ -9,18 +9,16 @@ from streamlit.testing.v1 import AppTest
 import mdidm
 from mdidm._io import Source
 from mdidm._recipes import generated, of_source, with_step
-from mdidm._ui import (
-    Setting,
-    _shell as shell,
-    built,
-    copy_as_python,
-    guard,
-    pick_collection,
-    pick_graph,
-)
+from mdidm._ui._address import write_address
 from mdidm._ui._forms import steps_form
 from mdidm._ui._hosted import HOSTS, Hosted
-from mdidm._ui._runner import RUNNER, Run, Want
+from mdidm._ui._picker import pick_collection, pick_graph
+from mdidm._ui._runner import QUEUE, QueuedJob, Subscription
+from mdidm._ui._script import copy_as_python
+from mdidm._ui._settings import Setting
+from mdidm._ui._shell import page_body
+from mdidm._ui._show import guard
+from mdidm._ui._sources import built
 from mdidm._ui._store import STORE
 from tests.app.driving import errors_of, rerun, run_script, text_of, with_visitor
 from tests.graphs.samples import with_features
@@ -30,20 +28,18 @@ VIEW = Setting.choice("view", "View", {"a": "A", "b": "B"})
 
 
 def page(state):
-    slot = shell.st.empty()
-    shell._begin()
-    state["view"], state["graph"], state["picked"] = VIEW.draw(), None, None
-    with guard():
-        if state["many"]:
-            state["picked"] = pick_collection()
-            copy_as_python("size = len(graphs)", graphs=state["picked"].for_matrix())
-        else:
-            state["ready"] = pick_graph(GRAPH, "Graph")
-            steps_form("g", GRAPH.get, GRAPH.set)
-            state["graph"] = built(GRAPH.get()).graph
-            copy_as_python("d = mdidm.distance(g, g, m[0])", g=GRAPH.get(), m=[mdidm.TMD(1)])
-    shell.write_address()
-    shell._finish(slot)
+    with page_body():
+        state["view"], state["graph"], state["picked"] = VIEW.draw(), None, None
+        with guard():
+            if state["many"]:
+                state["picked"] = pick_collection()
+                copy_as_python(graphs=state["picked"].sample(12).collection)
+            else:
+                state["ready"] = pick_graph(GRAPH, "Graph", save=GRAPH.set)
+                steps_form(GRAPH)
+                state["graph"] = built(GRAPH.get()).graph
+                copy_as_python(g=state["graph"])
+        write_address()
 
 
 def start(settings=None, many=False):
@@ -85,7 +81,7 @@ def graphs6(tmp_path, monkeypatch, count=9):
     return Source("paths.g6", data)
 
 
-def test_a_refused_setting_is_reported_once_and_a_renamed_one_is_not():
+def test_a_refused_setting_is_reported_once():
     app = start({"view": "b"})
     assert (app.session_state["view"], text_of(app)) == ("b", "")
     app = start({"view": "z", "g": {"version": 1, "source": {"generator": "moon"}}})
@@ -259,9 +255,8 @@ def test_the_graphs_that_the_app_was_started_on_are_the_default(monkeypatch):
 
 def test_the_script_draws_the_same_sample(monkeypatch):
     monkeypatch.setenv("MDIDM_MAX_GRAPHS", "40")
-    monkeypatch.setenv("MDIDM_MAX_MATRIX", "12")
     app = start(many=True)
-    sample = app.session_state["picked"].for_matrix()
+    sample = app.session_state["picked"].sample(12)
     assert "the app's limit is 40" in text_of(app)
     assert run_script(app)["graphs"].digest == sample.collection.digest
     assert [mdidm.from_recipe(sample.recipe(k)) for k in range(12)] == list(sample.collection)
@@ -280,8 +275,8 @@ def test_a_released_link_finds_a_table_whose_labels_are_read_better_now():
 def test_a_job_that_ends_on_another_page_says_so_once():
     app = start()
     browser = app.session_state["visitor"].storage.browser
-    want = Want(browser, "Map", "The neighbours")
-    run = RUNNER.join(Run("slow", lambda progress: [], asked=0.0), "another tab", want)
-    assert run.ended.wait(60)
+    job = QueuedJob("slow", lambda progress: [], asked=0.0)
+    QUEUE.subscribe(Subscription(job, browser, "another tab", "Map", "The neighbours"))
+    assert job.ended.wait(60)
     assert text_of(rerun(app)) == "The neighbours: done. The result is ready on Map."
-    assert (text_of(rerun(app)), RUNNER.wanted_by(browser)) == ("", [])
+    assert (text_of(rerun(app)), QUEUE.of_browser(browser)) == ("", [])

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 import mdidm
-from mdidm._ui import cached
 from mdidm._ui._cache import Cache, key_of, size_of
+from mdidm._ui._work import cached
 
 
 def ignore(done):

@@ -6,9 +6,9 @@ import pytest
 
 import mdidm
 from mdidm._io import Source
-from mdidm._ui import _runner, _store, _turns
+from mdidm._ui import _runner, _store
 from mdidm._ui._cache import RESULTS
-from mdidm._ui._runner import Run, Runner, Want
+from mdidm._ui._runner import JobQueue, QueuedJob, Subscription
 from mdidm._ui._store import Store
 
 GB = 10**9
@@ -23,13 +23,15 @@ def held(key, memory=0, seconds=60):
             progress(0.5)
         return key
 
-    run = Run(key, work, seconds, memory)
+    run = QueuedJob(key, work, seconds, memory)
     run.gate = gate
     return run
 
 
-def join(runner, run, tab="tab"):
-    return runner.join(run, tab, Want(f"browser of {tab}", "Compare", "The job"))
+def join(queue, run, tab="tab"):
+    subscription = Subscription(run, f"browser of {tab}", tab, "Compare", "The job")
+    queue.subscribe(subscription)
+    return subscription.job
 
 
 def finish(run):
@@ -39,55 +41,51 @@ def finish(run):
 
 
 def test_heavy_jobs_wait_in_order_within_the_budget_and_quick_work_goes_ahead():
-    runner = Runner(lambda: 4 * GB)
+    queue = JobQueue(lambda: 4 * GB)
     first, large, small = (
-        join(runner, held(k, m * GB)) for k, m in zip("abc", (2, 3, 1), strict=True)
+        join(queue, held(k, m * GB)) for k, m in zip("abc", (2, 3, 1), strict=True)
     )
     assert [run.started is not None for run in (first, large, small)] == [True, False, False]
-    assert (runner.ahead_of(large), runner.ahead_of(small)) == (0, 1)
-    assert finish(join(runner, held("light"))) == "light"
-    assert finish(join(runner, held("quick", GB, seconds=1))) == "quick"
+    assert (queue.ahead_of(large), queue.ahead_of(small)) == (0, 1)
+    assert finish(join(queue, held("light"))) == "light"
+    assert finish(join(queue, held("quick", GB, seconds=1))) == "quick"
     assert [finish(run) for run in (first, large, small)] == ["a", "b", "c"]
-    assert runner.reserved == 0
+    assert queue.reserved == 0
     with pytest.raises(mdidm.InputError, match=r"needs about 5,000 MB.*allows its jobs 4,000 MB"):
-        join(runner, held("huge", 5 * GB))
+        join(queue, held("huge", 5 * GB))
 
 
 def test_a_job_ends_only_when_all_have_stopped_it_and_then_frees_its_memory():
-    runner = Runner(lambda: GB)
-    run, queued = join(runner, held("a", GB), "one"), join(runner, held("b", GB), "three")
-    assert join(runner, held("a", GB), "two") is run
-    runner.release(lambda run, tab, want: tab == "one")
+    queue = JobQueue(lambda: GB)
+    run, queued = join(queue, held("a", GB), "one"), join(queue, held("b", GB), "three")
+    assert join(queue, held("a", GB), "two") is run
+    queue.release(lambda each: each.tab == "one")
     assert not run.ended.wait(0.05)
-    runner.release(lambda run, tab, want: tab == "two")
+    queue.release(lambda each: each.tab == "two")
     assert run.ended.wait(60)
-    assert (run.result, runner.find("a", "two")) == (None, None)
+    assert (run.result, queue.find("a", "two")) == (None, None)
     assert finish(queued) == "b"
 
 
 def test_a_job_outlives_its_tab_but_not_its_browser(monkeypatch):
-    runner = Runner()
-    run = join(runner, held("a"))
-    runner.take_over("another browser", "stranger", lambda tab: False)
-    runner.take_over("browser of tab", "second", lambda tab: True)
-    assert list(run.wants) == ["tab"]
-    runner.take_over("browser of tab", "reloaded", lambda tab: False)
-    runner.sweep(lambda browser: False)
+    queue = JobQueue()
+    run = join(queue, held("a"))
+    queue.sweep(lambda browser: False)
     monkeypatch.setattr(_runner, "GRACE", 0.05)
     assert not run.ended.wait(0.1)
-    runner.sweep(lambda browser: browser == "browser of tab")
-    assert list(run.wants) == ["reloaded"]
+    queue.sweep(lambda browser: browser == "browser of tab")
+    assert [each.job for each in queue.of_browser("browser of tab")] == [run]
     monkeypatch.setattr(_runner, "GRACE", -1)
-    runner.sweep(lambda browser: False)
+    queue.sweep(lambda browser: False)
     assert run.ended.wait(60)
 
 
 def test_a_failure_stands_only_for_those_who_waited_for_it():
-    runner = Runner()
-    run = join(runner, Run("a", lambda progress: mdidm.generate("moon")))
+    queue = JobQueue()
+    run = join(queue, QueuedJob("a", lambda progress: mdidm.generate("moon")))
     assert run.ended.wait(60)
-    assert isinstance(runner.find("a", "tab").error, mdidm.InputError)
-    assert runner.find("a", "another tab") is None
+    assert isinstance(queue.find("a", "tab").error, mdidm.InputError)
+    assert queue.find("a", "another tab") is None
 
 
 def filled(store, browser, megabytes):
@@ -122,14 +120,14 @@ def test_uploads_and_their_results_go_when_their_time_is_up(monkeypatch):
 
 @pytest.mark.parametrize("lease", [600, 0])
 def test_a_run_waits_for_the_one_before_it_but_not_past_its_lease(lease, monkeypatch):
-    monkeypatch.setattr(_turns, "LEASE", lease)
+    monkeypatch.setattr(_runner, "LEASE", lease)
     begun = threading.Event()
 
     def second():
-        with _turns.turn():
+        with _runner.turn():
             begun.set()
 
-    with _turns.turn():
+    with _runner.turn():
         threading.Thread(target=second).start()
         assert begun.wait(0.05 if lease else 60) == (not lease)
     assert begun.wait(60)

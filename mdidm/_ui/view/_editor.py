@@ -6,6 +6,7 @@ from typing import Any
 from mdidm._errors import InputError
 from mdidm._recipes import Recipe, check_recipe
 from mdidm._ui import Setting, cached, key_of, side_of, visitor
+from mdidm._ui._settings import History
 from mdidm._ui.view._component import PageView, mount
 from mdidm._view import State, ViewContent, check_edits
 
@@ -31,11 +32,11 @@ def editor(key: str, load: Callable[[], Recipe], save: Callable[[Recipe], None])
     def start() -> Recipe:
         recipe = load()
         if (last := history.get())["made"] != _key(recipe):
-            aside = visitor().storage.set_aside  # so that Undo works on a graph that comes back
+            earlier = History(key, [history])  # so that Undo works on a graph that comes back
             if last["edits"]:
-                aside[f"{key} {last['made']}"] = last
+                earlier.remember()
             empty = {"edits": [], "before": len(recipe["steps"]), "made": _key(recipe)}
-            history.set(aside.pop(f"{key} {_key(recipe)}", empty))
+            history.set(earlier.take(lambda old: old["made"] == _key(recipe)) or empty)
         return recipe | {"steps": recipe["steps"][: history.get()["before"]]}
 
     def keep(state: State) -> bool:
