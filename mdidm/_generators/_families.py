@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from mdidm._errors import InputError
-from mdidm._generators._sampling import Stream, allot, pair_keys, propose_swaps, require_edges
+from mdidm._generators._sampling import Stream, apportion, pair_keys, propose_swaps, require_edges
 from mdidm._params import Param
 from mdidm._types import Floats, Ints, Sparse
 
@@ -116,7 +116,7 @@ def block_model(
     if blocks > nodes:
         raise InputError(f"There are more blocks ({blocks}) than nodes ({nodes}).")
     chances, each, shares = step_graphon(rng, blocks, p, q, imbalance)
-    return _sample(rng, np.repeat(each, allot(np.asarray(shares), nodes)), chances)
+    return _sample(rng, np.repeat(each, apportion(np.asarray(shares), nodes)), chances)
 
 
 @_family("Step graphon", *_BLOCKS, size=lambda values: values["blocks"])

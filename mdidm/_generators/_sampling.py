@@ -27,7 +27,7 @@ def stream(seed: int, purpose: str) -> Stream:
     return np.random.RandomState([SEED.check(seed), zlib.crc32(purpose.encode())])
 
 
-def branch(rng: Stream) -> Stream:
+def substream(rng: Stream) -> Stream:
     """Return a second stream, whose values do not depend on how much is later drawn from `rng`."""
     return np.random.RandomState(int(rng.random_sample() * 2**32))
 
@@ -42,12 +42,12 @@ def normal(rng: Stream, shape: tuple[int, ...]) -> Floats:
     return np.round(rng.standard_normal(shape), 8)
 
 
-def nearest(value: float) -> int:
+def round_half_up(value: float) -> int:
     """Return the nearest whole number, rounding halves up."""
     return int(value + 0.5)
 
 
-def allot(shares: Floats, total: int) -> Ints:
+def apportion(shares: Floats, total: int) -> Ints:
     """Split `total` in proportion to `shares`, giving each at least 1."""
     exact = shares / shares.sum() * total
     counts = np.maximum(np.floor(exact + 1e-9).astype(np.int64), 1)
@@ -79,7 +79,7 @@ def pair_keys(pairs: Ints, n: int, directed: bool) -> Ints:
     return np.asarray(np.minimum(first, second) * n + np.maximum(first, second))
 
 
-def among(keys: Ints, ordered: Ints) -> NDArray[np.bool_]:
+def isin_sorted(keys: Ints, ordered: Ints) -> NDArray[np.bool_]:
     """Return a mask of the `keys` that are in the sorted array `ordered`."""
     if not len(ordered):
         return np.zeros(keys.shape, dtype=bool)
@@ -108,6 +108,6 @@ def propose_swaps(
         ends[turned, 0] = ends[turned, 0, ::-1]
     ends[:, :, 1] = ends[:, ::-1, 1].copy()
     keys = pair_keys(ends, n, directed)
-    free = np.flatnonzero(((ends[..., 0] != ends[..., 1]) & ~among(keys, taken)).all(axis=1))
+    free = np.flatnonzero(((ends[..., 0] != ends[..., 1]) & ~isin_sorted(keys, taken)).all(axis=1))
     free = free[first_of_each(keys[free]).all(axis=1)]
     return couples[free], ends[free]

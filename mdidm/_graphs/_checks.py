@@ -16,7 +16,7 @@ from mdidm._types import Floats, Sparse
 _Array = TypeVar("_Array", bound=NDArray[Any])
 
 
-def frozen(array: _Array) -> _Array:
+def read_only(array: _Array) -> _Array:
     """Return the array itself, made read-only."""
     array.setflags(write=False)
     return array
@@ -87,7 +87,7 @@ def feature_table(values: Any, rows: int, owner: str) -> Floats:
         row, column = divmod(fault[0], table.shape[1])
         raise InputError(f"Feature {column} of {owner} {row} is {fault[1]}.")
     table += 0.0  # -0.0 and 0.0 must fall in one class
-    return frozen(table)
+    return read_only(table)
 
 
 def masses(values: Any, n: int) -> Floats | None:
@@ -103,7 +103,7 @@ def masses(values: Any, n: int) -> Floats | None:
     if (given == given[0]).all():
         return None
     # Dividing again would move the last digits of masses that were saved and read back.
-    return frozen(given if abs(given.sum() - 1) < 1e-14 else given / given.sum())
+    return read_only(given if abs(given.sum() - 1) < 1e-14 else given / given.sum())
 
 
 def names(values: Iterable[Any], count: int, what: str, *, unique: bool) -> tuple[str, ...]:
@@ -135,7 +135,7 @@ def column(values: Any, count: int, name: str) -> NDArray[Any]:
             result = np.array([None if v is None else str(v) for v in items], dtype=object)
     if len(result) != count:
         raise InputError(f"Attribute {name!r} has {len(result)} values instead of {count}.")
-    return frozen(result)
+    return read_only(result)
 
 
 def relations(values: Any, matrix: Sparse) -> tuple[tuple[str, ...], Floats]:
@@ -163,4 +163,4 @@ def relations(values: Any, matrix: Sparse) -> tuple[tuple[str, ...], Floats]:
         weights = np.zeros((matrix.nnz, len(found)))
         weights[np.arange(matrix.nnz), [position[label] for label in labels]] = matrix.data
     kept = sorted(np.flatnonzero(weights.any(axis=0)), key=lambda index: found[index])
-    return tuple(found[index] for index in kept), frozen(np.ascontiguousarray(weights[:, kept]))
+    return tuple(found[index] for index in kept), read_only(np.ascontiguousarray(weights[:, kept]))

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from mdidm._errors import InputError
-from mdidm._graphs._checks import frozen
+from mdidm._graphs._checks import read_only
 from mdidm._graphs._collection import Collection, as_collection
 from mdidm._graphs._features import select_shared_features
 from mdidm._graphs._graph import Graph
@@ -39,12 +39,6 @@ def with_atom_features(molecules: Any) -> Collection:
     molecules : Collection
     """
     collection = as_collection(molecules, "molecules")
-    for graph in collection:
-        if lacking := [name for name in ATOM_FEATURES if name not in graph._node_attributes]:
-            raise InputError(
-                f"The nodes of {graph!r} have no attribute {lacking[0]!r}. Read the molecules "
-                "from SMILES or an SDF file, or pass RDKit's."
-            )
     return collection.with_graphs(select_shared_features(collection, ATOM_FEATURES))
 
 
@@ -65,7 +59,8 @@ def is_molecule(graph: Graph) -> bool:
     return all(name in graph._node_attributes for name in ATOM_ATTRIBUTES[:3])
 
 
-def _whole(graph: Graph, attribute: str) -> list[int]:
+def _small_integers(graph: Graph, attribute: str) -> list[int]:
+    """Return an attribute as whole numbers from -9 to 9, with 0 for whatever is no number."""
     values = graph.node_attributes.get(attribute, np.zeros(graph.n_nodes))
     try:
         return [int(value) for value in np.nan_to_num(values.astype(float)).clip(-9, 9)]
@@ -95,9 +90,10 @@ def _assembled(graph: Graph) -> Any:
     symbols = _symbols(graph)
     sources, targets = graph.edges
     listed = np.bincount(targets[np.array(symbols)[sources] == "H"], minlength=graph.n_nodes)
-    hydrogens = np.maximum(_whole(graph, "hydrogens") - listed, 0).tolist()
+    hydrogens = np.maximum(_small_integers(graph, "hydrogens") - listed, 0).tolist()
+    charges = _small_integers(graph, "charge")
     molecule = chem.RWMol()
-    for symbol, count, charge in zip(symbols, hydrogens, _whole(graph, "charge"), strict=True):
+    for symbol, count, charge in zip(symbols, hydrogens, charges, strict=True):
         atom = chem.Atom(atomic_numbers().get(symbol, 0))
         atom.SetNumExplicitHs(count)
         atom.SetNoImplicit("hydrogens" in graph._node_attributes)
@@ -175,7 +171,7 @@ def _picture(graph: Graph) -> MoleculePicture | None:
     chem.GetSymmSSSR(molecule)
     chem.SetHybridization(molecule)  # so that a triple bond is drawn straight
     rdDepictor.Compute2DCoords(molecule)
-    coordinates = frozen(molecule.GetConformer().GetPositions()[:, :2])
+    coordinates = read_only(molecule.GetConformer().GetPositions()[:, :2])
     if not np.isfinite(coordinates).all():
         return None
     chem.KekulizeIfPossible(molecule, clearAromaticFlags=True)
@@ -185,7 +181,7 @@ def _picture(graph: Graph) -> MoleculePicture | None:
         coordinates,
         _symbols(graph),
         tuple(min(atom.GetTotalNumHs(), 9) for atom in molecule.GetAtoms()),
-        tuple(_whole(graph, "charge")),
-        frozen(_bond_orders(graph)),
-        frozen(np.array(kekule, dtype=np.float64)),
+        tuple(_small_integers(graph, "charge")),
+        read_only(_bond_orders(graph)),
+        read_only(np.array(kekule, dtype=np.float64)),
     )

@@ -22,17 +22,18 @@ from mdidm._types import Ints
 
 
 class Collection(Sequence[Graph]):
-    """An immutable sequence of graphs.
+    """An immutable sequence of graphs. A slice or an array of indices gives a collection.
 
-    `labels` holds one class or target value for each graph, or is None. A missing label is NaN
-    among numbers and None among text. `attributes` holds any further columns about the graphs,
-    such as "split". A slice or an array of indices gives a collection.
-
-    `rows` holds each graph's position, from 0, in the table or file that it came from, as
-    `pandas.read_csv` numbers the rows. It passes over skipped rows, and a slice keeps it.
-
-    NetworkX graphs, PyG `Data` and data sets, and RDKit molecules are converted. Without `labels`,
-    a PyG object's `y` and a NetworkX graph's own "label" or "y" are taken.
+    Parameters
+    ----------
+    graphs : sequence of graphs
+        NetworkX graphs, PyG `Data` and data sets, and RDKit molecules are converted.
+    labels : one class or target value for each graph, optional
+        By default a PyG object's `y`, or a NetworkX graph's own "label" or "y".
+    attributes : mapping from a name to one value for each graph, optional
+    name : str, optional
+    rows, decision : optional
+        What a reader found; see the attributes of these names.
 
     Examples
     --------
@@ -70,7 +71,8 @@ class Collection(Sequence[Graph]):
 
     @property
     def labels(self) -> NDArray[Any] | None:
-        return None if self._labels is None else _checks.frozen(self._labels)
+        """Each graph's label, or None. A gap is NaN among numbers and None among text."""
+        return None if self._labels is None else _checks.read_only(self._labels)
 
     @property
     def labelled(self) -> NDArray[np.bool_]:
@@ -81,14 +83,17 @@ class Collection(Sequence[Graph]):
 
     @property
     def attributes(self) -> Mapping[str, NDArray[Any]]:
-        return MappingProxyType({k: _checks.frozen(v) for k, v in self._attributes.items()})
+        """Further columns about the graphs, such as "split"."""
+        return MappingProxyType({k: _checks.read_only(v) for k, v in self._attributes.items()})
 
     @property
     def rows(self) -> Ints:
-        return _checks.frozen(np.arange(len(self)) if self._rows is None else self._rows)
+        """Each graph's row in its table or file, as `pandas.read_csv` numbers them."""
+        return _checks.read_only(np.arange(len(self)) if self._rows is None else self._rows)
 
     @property
     def name(self) -> str:
+        """The data set's name."""
         return self._name
 
     @property
@@ -154,10 +159,7 @@ def _rows(rows: Any, count: int) -> Ints | None:
 
 
 def _labels(labels: Any, count: int) -> NDArray[Any] | None:
-    """Return numbers with NaN for a gap, or text with None for a gap.
-
-    Returns None if there are only gaps.
-    """
+    """Return numbers with NaN for a gap, text with None for a gap, or None if all are gaps."""
     array = np.array(labels.tolist() if hasattr(labels, "detach") else labels)
     if array.shape != (count,):
         raise InputError(f"There are {count} graphs, but the labels have shape {array.shape}.")

@@ -7,7 +7,7 @@ import numpy as np
 
 from mdidm._drafts import are_numbers, in_order
 from mdidm._errors import InputError
-from mdidm._graphs._storage import CodedTable, Names, StoredGraph, StoredTable, joined
+from mdidm._graphs._storage import CodedTable, Names, StoredGraph, StoredTable, concatenate_tables
 from mdidm._limits import require_memory
 from mdidm._types import Floats, Ints
 
@@ -71,14 +71,14 @@ def in_columns(table: Floats, names: Names, wanted: Names) -> Floats:
     return result
 
 
-def widened(table: StoredTable, names: Names, wanted: Names) -> StoredTable:
+def stored_in_columns(table: StoredTable, names: Names, wanted: Names) -> StoredTable:
     """Return what `in_columns` does, for a table that may be coded."""
     if isinstance(table, CodedTable):
         return CodedTable(in_columns(table.rows, names, wanted), table.codes)
     return in_columns(table, names, wanted)
 
 
-def joined_in_columns(tables: Iterable[tuple[StoredTable, Names]], wanted: Names) -> CodedTable:
+def concatenate_aligned(tables: Iterable[tuple[StoredTable, Names]], wanted: Names) -> CodedTable:
     """Stack tables, each given with its columns' names, into one with the columns `wanted`."""
     wide_rows: dict[tuple[int, Names], Floats] = {}
     parts: list[StoredTable] = []
@@ -89,7 +89,7 @@ def joined_in_columns(tables: Iterable[tuple[StoredTable, Names]], wanted: Names
         if (key := (id(table.rows), names)) not in wide_rows:
             wide_rows[key] = in_columns(table.rows, names, wanted)
         parts.append(CodedTable(wide_rows[key], table.codes))
-    return joined(parts)
+    return concatenate_tables(parts)
 
 
 def _shared_names(tables: Sequence[StoredTable], names: Sequence[Names], what: str) -> Names:
@@ -140,7 +140,7 @@ def coded_node_features(graphs: Sequence[StoredGraph]) -> tuple[Floats, Ints, Na
     tables = [g._features for g in graphs]
     names = [g.feature_names for g in graphs]
     shared = _shared_names(tables, names, "features")
-    whole = joined_in_columns(zip(tables, names, strict=True), shared)
+    whole = concatenate_aligned(zip(tables, names, strict=True), shared)
     return whole.rows, whole.codes.astype(np.int64), shared
 
 

@@ -9,9 +9,16 @@ import numpy as np
 from mdidm._drafts import derived, encode
 from mdidm._errors import InputError
 from mdidm._graphs._checks import feature_table
-from mdidm._graphs._columns import coded_node_features, in_columns, numeric_order, widened
+from mdidm._graphs._columns import coded_node_features, in_columns, numeric_order, stored_in_columns
 from mdidm._graphs._graph import Graph
-from mdidm._graphs._storage import CodedTable, Names, altered, joined, narrow, with_molecule_text
+from mdidm._graphs._storage import (
+    CodedTable,
+    Names,
+    concatenate_tables,
+    downcast,
+    with_fields,
+    with_molecule_text,
+)
 from mdidm._types import Floats, Ints
 
 #: Labels that span more than this are ids, not a numbering with gaps.
@@ -26,10 +33,10 @@ def select_features(graph: Graph, chosen: Sequence[str], categorical: Sequence[s
 
 def _with_features(graphs: Sequence[Graph], rows: Floats, codes: Ints, names: Names) -> list[Graph]:
     """Return the graphs with the features `rows[codes]`, which go through all their nodes."""
-    table = CodedTable(feature_table(rows, len(rows), "node"), narrow(codes))
+    table = CodedTable(feature_table(rows, len(rows), "node"), downcast(codes))
     stops = np.cumsum([graph.n_nodes for graph in graphs]).tolist()
     return [
-        altered(graph, _features=table[stop - graph.n_nodes : stop], feature_names=names)
+        with_fields(graph, _features=table[stop - graph.n_nodes : stop], feature_names=names)
         for graph, stop in zip(graphs, stops, strict=True)
     ]
 
@@ -41,7 +48,7 @@ def _encode_together(
     degrees, codes = np.unique(np.concatenate([g.degrees for g in graphs]), return_inverse=True)
     columns = {name: CodedTable(rows, codes) for name, rows in derived(degrees).items()}
     for name in graphs[0]._node_attributes.keys() & chosen:
-        columns[name] = joined([graph._node_attributes[name] for graph in graphs])
+        columns[name] = concatenate_tables([graph._node_attributes[name] for graph in graphs])
     kinds = np.zeros(len(codes), dtype=np.int64)
     examples = kinds[:1]
     for name in filter(columns.__contains__, chosen):
@@ -103,10 +110,10 @@ def with_unused_labels(graphs: Sequence[Graph]) -> list[Graph]:
         return list(graphs)
     result = []
     for graph in graphs:
-        features = widened(graph._features, graph.feature_names, names)
-        wide = altered(graph, _features=features, feature_names=names)
+        features = stored_in_columns(graph._features, graph.feature_names, names)
+        wide = with_fields(graph, _features=features, feature_names=names)
         if graph._edge_features is not None:
-            table = widened(graph._edge_features, graph.edge_feature_names, edge_names)
+            table = stored_in_columns(graph._edge_features, graph.edge_feature_names, edge_names)
             wide._set(_edge_features=table, edge_feature_names=edge_names)
         wide._set(_unused=(unused, unused_edges))
         result.append(wide)

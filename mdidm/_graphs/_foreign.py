@@ -10,7 +10,7 @@ from mdidm._errors import InputError
 from mdidm._graphs._convert import networkx_parts
 from mdidm._graphs._graph import Graph, from_pyg
 from mdidm._graphs._molecules import from_rdkit
-from mdidm._graphs._pyg import are_codes, refiled
+from mdidm._graphs._pyg import are_codes, reconcile_tensors
 from mdidm._graphs._storage import tensors_of, with_tensors
 
 
@@ -108,7 +108,7 @@ def as_graphs(graphs: Any, what: str = "graphs") -> tuple[Graph, ...]:
             if is_pyg_data(item) and found[k].feature_names is None:
                 found[k] = from_pyg(item, coded=True)
     fresh = {k: own for k, g in enumerate(found) if g is not items[k] and (own := tensors_of(g))}
-    for k, own in zip(fresh, refiled(list(fresh.values())), strict=True):
+    for k, own in zip(fresh, reconcile_tensors(list(fresh.values())), strict=True):
         found[k] = found[k] if own is fresh[k] else with_tensors(found[k], own)
     return tuple(found)
 

@@ -20,8 +20,8 @@ from mdidm._graphs._storage import (
     NODE_SPLIT,
     Names,
     StoredGraph,
-    compact,
     dense,
+    encode_if_one_hot,
     structure_digest,
     with_tensors,
 )
@@ -100,7 +100,7 @@ class Graph(StoredGraph):
             feature_names=_column_names(feature_names, table, "feature names"),
             _ends=_checks.ends(matrix),
             _weights=matrix.data,
-            _features=compact(table),
+            _features=encode_if_one_hot(table),
             _masses=_checks.masses(masses, n),
             _node_attributes={str(k): _checks.column(v, n, k) for k, v in columns.items()},
         )
@@ -112,7 +112,7 @@ class Graph(StoredGraph):
             if table.ndim == 3 and table.shape[:2] == (n, n):
                 table = table[self.edges]
             edge_features = _checks.feature_table(table, matrix.nnz, "edge")
-            self._set(_edge_features=compact(edge_features))
+            self._set(_edge_features=encode_if_one_hot(edge_features))
         edge_names = _column_names(edge_feature_names, edge_features, "edge feature names")
         self._set(edge_feature_names=edge_names)
         if relations is not None:
@@ -159,9 +159,12 @@ class Graph(StoredGraph):
         }
         if "adjacency" not in changes:
             arguments["adjacency"] = self.adjacency
-        if "relations" not in changes:
+        elif "relations" not in changes:
             arguments["relations"] = self.relations or None
         changed = Graph(**(arguments | changes))
+        if not changes.keys() & {"adjacency", "relations"}:  # they need not be checked again
+            changed._set(relation_names=self.relation_names)
+            changed._set(_relation_weights=self._relation_weights)
         if any(self._unused):
             nodes, edges = self._unused
             nodes = _still_zero(nodes, changed.features, changed.feature_names)

@@ -10,7 +10,7 @@ import numpy as np
 
 from mdidm._drafts import DERIVED, derived, encode, one_hot, warn_of
 from mdidm._errors import InputError
-from mdidm._graphs._columns import in_columns, widened, with_categories
+from mdidm._graphs._columns import in_columns, stored_in_columns, with_categories
 from mdidm._graphs._features import select_shared_features
 from mdidm._graphs._graph import Graph
 from mdidm._graphs._smiles import (
@@ -18,11 +18,10 @@ from mdidm._graphs._smiles import (
     quiet_rdkit,
     rdkit,
     sanitized,
-    to_rdkit,
     write_molecule,
 )
 from mdidm._graphs._stack import GraphStack, unstack
-from mdidm._graphs._storage import ATOM_ATTRIBUTES, ATOM_FEATURES, CodedTable, narrow
+from mdidm._graphs._storage import ATOM_ATTRIBUTES, ATOM_FEATURES, CodedTable, downcast
 from mdidm._text import count
 
 #: Up to this many atoms, a dense matrix is the quickest way to a molecule's bonds.
@@ -30,7 +29,7 @@ _LARGEST_MATRIX = 200
 
 
 class Molecules:
-    """Takes molecules one at a time, and keeps a code for each atom and bond, and a SMILES string.
+    """Converts molecules that come one at a time. It keeps only codes and a SMILES string of each.
 
     Listed `hydrogens` are nodes under "keep", and never under "remove". "fold" does as RDKit:
     only isotopes and those that fix a double bond's geometry or have no heavy atom stay.
@@ -127,7 +126,7 @@ class Molecules:
     ) -> list[Graph]:
         """Return the molecules so far, with shared columns."""
         sizes, bonds = np.array(self._sizes).T
-        codes = narrow(np.array(self._atoms))
+        codes = downcast(np.array(self._atoms))
         attributes = {}
         for key, values in zip(ATOM_ATTRIBUTES, zip(*self._kinds, strict=True), strict=True):
             is_text = key in categorical or key not in ("charge", "hydrogens")
@@ -137,7 +136,7 @@ class Molecules:
         kinds = derived(np.zeros(len(self._kinds), np.int64))
         rows, columns = encode(kinds | {key: t.rows for key, t in attributes.items()}, features)
         first = np.cumsum(sizes) - sizes
-        ends = np.divmod(narrow(np.asarray(self._places)), np.repeat(narrow(sizes), bonds))
+        ends = np.divmod(downcast(np.asarray(self._places)), np.repeat(downcast(sizes), bonds))
         stack = GraphStack(
             names,
             sizes,
@@ -150,11 +149,11 @@ class Molecules:
         )
         if self._types:
             written = np.asarray(self._types)
-            numbers = narrow(np.where(written == 1.5, int(self._chem.BondType.AROMATIC), written))
+            numbers = downcast(np.where(written == 1.5, int(self._chem.BondType.AROMATIC), written))
             types = np.flatnonzero(np.bincount(numbers))
             texts = [self._chem.BondType.values[each].name.lower() for each in types.tolist()]
             rows, columns = one_hot("bond", np.array(texts, dtype=object))
-            code_of = narrow(np.searchsorted(types, np.arange(types[-1] + 1)))
+            code_of = downcast(np.searchsorted(types, np.arange(types[-1] + 1)))
             stack.edge_features = CodedTable(rows, code_of[numbers])
             stack.edge_feature_names = tuple(columns)
             if relations:
@@ -174,7 +173,7 @@ class Molecules:
         keys = (np.arange(len(first)) - first) * kinds + elements.codes
         distinct, codes = np.unique(keys, return_inverse=True)
         names = [f"{elements.rows[key % kinds]}{key // kinds + 1}" for key in distinct.tolist()]
-        return CodedTable(np.array(names, dtype=object), narrow(codes))
+        return CodedTable(np.array(names, dtype=object), downcast(codes))
 
 
 def from_rdkit(
@@ -222,50 +221,38 @@ def has_own_features(graph: Graph) -> bool:
     """Return whether a molecule's features are still those of its atoms, unscaled."""
     chosen, categorical = _feature_choice(graph)
     attributes = graph.node_attributes
-    if not chosen or not {*chosen} <= {*ATOM_ATTRIBUTES, *DERIVED}:
-        return False
-    if not attributes.keys() >= {*ATOM_ATTRIBUTES}:
+    if not {*chosen} <= {*ATOM_ATTRIBUTES, *DERIVED} or not attributes.keys() >= {*ATOM_ATTRIBUTES}:
         return False
     try:
         table, names = encode(derived(graph.degrees) | dict(attributes), chosen, categorical)
-    except InputError:  # an atom that was added as a plain node has no charge
+    except InputError:  # the columns have no names, or an atom has no charge
         return False
     if not {*names} <= {*(graph.feature_names or ())}:
         return False
     return np.array_equal(in_columns(table, tuple(names), graph.feature_names), graph.features)
 
 
-def _hydrogens_like(graph: Graph, molecule: Any) -> tuple[Any, str]:
-    """Return the molecule and the treatment of hydrogens that list them as `graph` does."""
-    chem = rdkit()
-    own = to_rdkit(graph) if "H" in graph.node_attributes["element"] else None
-    if own is None or chem.RemoveHs(own, sanitize=False).GetNumAtoms() == graph.n_nodes:
-        return molecule, "fold"
-    if not any(atom.GetTotalNumHs() for atom in own.GetAtoms()):
-        molecule = chem.AddHs(sanitized(molecule)[0])
-    return molecule, "keep"
-
-
 def like_molecules(graph: Graph, molecules: Sequence[Any]) -> list[Graph]:
-    """Return the graphs of `molecules`, with the name, features and hydrogens of `graph`.
+    """Convert many edited copies of the molecule of a graph that `has_own_features`.
 
-    They have the feature columns of `graph`, and one more for each element or bond that is new.
+    They have its name and its feature columns, and one more for each element or bond that is new.
     """
-    if not has_own_features(graph):
-        raise InputError(f"The features of {graph!r} are not those of a molecule's atoms.")
+    gathered = Molecules("keep", directed=graph.directed)
     with quiet_rdkit():
-        listed = [_hydrogens_like(graph, molecule) for molecule in molecules]
-        gathered = Molecules(listed[0][1], directed=graph.directed)
-        for molecule, _ in listed:
+        for molecule in molecules:
             gathered.add(molecule)
     chosen, categorical = _feature_choice(graph)
     relations = bool(graph.relation_names) or not graph.n_edges
-    found = gathered.graphs([graph.name] * len(listed), chosen, categorical, relations=relations)
+    titles = [graph.name] * len(molecules)
+    found = gathered.graphs(titles, chosen, categorical, relations=relations)
     names = with_categories(graph.feature_names or (), found[0].feature_names or ())
     bonds = with_categories(graph.edge_feature_names or (), found[0].edge_feature_names or ())
     for made in found:
-        made._set(_features=widened(made._features, made.feature_names, names), feature_names=names)
+        made._set(
+            _features=stored_in_columns(made._features, made.feature_names, names),
+            feature_names=names,
+        )
         if made._edge_features is not None:
-            table = widened(made._edge_features, made.edge_feature_names, bonds)
+            table = stored_in_columns(made._edge_features, made.edge_feature_names, bonds)
             made._set(_edge_features=table, edge_feature_names=bonds)
     return found

@@ -13,12 +13,12 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from mdidm._graphs._checks import frozen
+from mdidm._graphs._checks import read_only
 from mdidm._graphs._collection import Collection
-from mdidm._graphs._columns import joined_in_columns
+from mdidm._graphs._columns import concatenate_aligned
 from mdidm._graphs._graph import Graph
 from mdidm._graphs._stack import GraphStack, check_stack, unstack
-from mdidm._graphs._storage import CodedTable, joined, narrow
+from mdidm._graphs._storage import CodedTable, concatenate_tables, downcast
 from mdidm._graphs._tensors import Tensors
 from mdidm._types import Floats
 
@@ -101,21 +101,21 @@ def _pack_stack(members: dict[int, Graph], run: list[bytes]) -> JSON:
         "places": np.array(list(members)),
         "sizes": np.array([graph.n_nodes for graph in graphs]),
         "entries": np.array([len(graph._weights) for graph in graphs]),
-        "ends": narrow(np.hstack([graph._ends for graph in graphs])),
+        "ends": downcast(np.hstack([graph._ends for graph in graphs])),
         "weights": weights if (weights != 1).any() else None,
     }
     for key in ("features", "masses", "node_names", "edge_features"):
         own = [getattr(graph, f"_{key}") for graph in graphs]
-        tables[key] = None if own[0] is None else joined(own)
+        tables[key] = None if own[0] is None else concatenate_tables(own)
     entry = {key: _put(table, run) for key, table in tables.items()}
     relation_names = tuple(sorted({name for graph in graphs for name in graph.relation_names}))
     shares = [g.relation_weights if (t := g._relation_weights) is None else t for g in graphs]
     named = zip(shares, (graph.relation_names for graph in graphs), strict=True)
-    relations = joined_in_columns(named, relation_names) if relation_names else None
+    relations = concatenate_aligned(named, relation_names) if relation_names else None
     return entry | {
         "relations": _put(relations, run),
         "attributes": {
-            key: _put(joined([graph._node_attributes[key] for graph in graphs]), run)
+            key: _put(concatenate_tables([graph._node_attributes[key] for graph in graphs]), run)
             for key in first._node_attributes
         },
         "names": [graph.name for graph in graphs],
@@ -177,7 +177,7 @@ def _unpack_tensors(entry: JSON, reader: ArrayReader, graphs: list[Graph]) -> No
     found: list[dict[str, Any]] = [{part: {} for part in _TENSOR_PARTS} for _ in places]
     for each in entry["arrays"]:
         shapes = reader.array(each["shapes"])
-        values = frozen(reader.array(each["values"]))
+        values = read_only(reader.array(each["values"]))
         pieces = np.split(values, np.cumsum(shapes.prod(axis=1))[:-1])
         for parts, shape, piece in zip(found, shapes.tolist(), pieces, strict=True):
             if each["part"] == "edge_index":

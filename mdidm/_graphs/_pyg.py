@@ -39,7 +39,7 @@ def one_hot_codes(name: str, codes: NDArray[Any]) -> tuple[Floats, list[str]]:
 
 
 @lru_cache(maxsize=4096)
-def _parsed(name: str, names: tuple[str, ...]) -> tuple[Ints, Ints] | None:
+def _parse_code_names(name: str, names: tuple[str, ...]) -> tuple[Ints, Ints] | None:
     """Return the column of codes (-1 for a vector) and the value behind each name, if all fit."""
     matches = [re.fullmatch(rf"{name}\[(:|\d+)\]=(-?\d{{1,18}})", each) for each in names]
     pairs = [(-1 if m[1] == ":" else int(m[1]), int(m[2])) for m in matches if m]
@@ -51,12 +51,12 @@ def _parsed(name: str, names: tuple[str, ...]) -> tuple[Ints, Ints] | None:
 
 def are_codes(name: str, names: tuple[str, ...] | None) -> bool:
     """Return whether `one_hot_codes` gave these names."""
-    return names is not None and _parsed(name, names) is not None
+    return names is not None and _parse_code_names(name, names) is not None
 
 
 def codes_of(name: str, table: Floats, names: tuple[str, ...] | None) -> Ints | None:
     """Invert `one_hot_codes`. Return None if the columns are not its own."""
-    parsed = None if names is None else _parsed(name, names)
+    parsed = None if names is None else _parse_code_names(name, names)
     if parsed is None:
         return None
     columns, values = parsed
@@ -70,7 +70,7 @@ def codes_of(name: str, table: Floats, names: tuple[str, ...] | None) -> Ints | 
     return codes[:, 0] if columns[0] < 0 else codes
 
 
-def _array(value: Any) -> Any:
+def _to_numpy(value: Any) -> Any:
     """Return a copy of a tensor as an array. NumPy has no bfloat16, and widening it is exact."""
     if not hasattr(value, "detach"):
         return value
@@ -117,7 +117,7 @@ def _edge_index(data: Any) -> Any:
     if getattr(data, "num_graphs", 1) > 1:
         raise InputError("This is a batch of graphs. Call to_data_list() and convert each.")
     n = int(data.num_nodes or 0)
-    ends = _array(data.edge_index)
+    ends = _to_numpy(data.edge_index)
     ends = np.zeros((2, 0), dtype=np.int64) if ends is None else np.asarray(ends, dtype=np.int64)
     if ends.ndim != 2 or len(ends) != 2 or ((ends < 0) | (ends >= n)).any():
         raise InputError(f"edge_index must have two rows of node numbers from 0 to {n - 1}.")
@@ -137,7 +137,7 @@ def _read_tensors(data: Any) -> Tensors:
         if name in ("edge_index", "num_nodes", "batch", "ptr"):
             continue
         simple = hasattr(value, "detach") or isinstance(value, np.ndarray | str | int | float)
-        array = np.array(_array(value) if simple or name == "x" else None)
+        array = np.array(_to_numpy(value) if simple or name == "x" else None)
         if array.dtype.kind not in "biufU":
             lost[name] = f"it is a {type(value).__name__}, not a tensor"
             continue
@@ -148,15 +148,15 @@ def _read_tensors(data: Any) -> Tensors:
                 continue
             raise InputError(f"{name} has shape {array.shape}, but there are {count} edges.")
         if rows == count and (about_edges or (rows != n and name not in ("x", "y"))):
-            edges[name] = _checks.frozen(array)
+            edges[name] = _checks.read_only(array)
         elif name == "x" or (rows == n and (name != "y" or n > 1)):
-            nodes[name] = _checks.frozen(array)
+            nodes[name] = _checks.read_only(array)
         else:
-            whole[name] = _checks.frozen(np.atleast_1d(array))
-    return Tensors(n, _checks.frozen(ends), nodes, edges, whole, lost)
+            whole[name] = _checks.read_only(np.atleast_1d(array))
+    return Tensors(n, _checks.read_only(ends), nodes, edges, whole, lost)
 
 
-def refiled(several: Sequence[Tensors]) -> list[Tensors]:
+def reconcile_tensors(several: Sequence[Tensors]) -> list[Tensors]:
     """Return the graphs' tensors, with each attribute filed alike in all of them.
 
     One graph's sizes may coincide, and then the others show what an attribute is about.
@@ -165,7 +165,7 @@ def refiled(several: Sequence[Tensors]) -> list[Tensors]:
     of_edges = {name for own in several for name in own.edges}
     of_edges -= {k for own in several if own.n_nodes != own.edge_index.shape[1] for k in own.nodes}
 
-    def settled(own: Tensors) -> Tensors:
+    def reconciled(own: Tensors) -> Tensors:
         tables = {**own.nodes, **own.edges}
         moved = {name: array for name, array in tables.items() if (name, array.shape) in whole}
         along = {k: a for k, a in own.nodes.items() if k in of_edges and k not in moved}
@@ -175,7 +175,7 @@ def refiled(several: Sequence[Tensors]) -> list[Tensors]:
         edges = {k: a for k, a in own.edges.items() if k not in moved} | along
         return replace(own, nodes=nodes, edges=edges, whole={**own.whole, **moved})
 
-    return list(map(settled, several))
+    return list(map(reconciled, several))
 
 
 def _parts(found: Tensors, reading: Reading, coded: bool) -> Parts:

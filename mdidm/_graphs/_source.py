@@ -15,7 +15,7 @@ from mdidm._graphs._foreign import as_graphs, is_pyg_data
 from mdidm._graphs._graph import Graph
 from mdidm._graphs._molecules import from_rdkit
 from mdidm._graphs._smiles import parse_smiles, quiet_rdkit, read_molecule, write_molecule
-from mdidm._graphs._storage import altered, molecule_text
+from mdidm._graphs._storage import molecule_text, with_fields
 from mdidm._text import shown
 from mdidm._types import Ints
 
@@ -45,7 +45,9 @@ class SourceObject:
 
 def with_source(graph: Graph, given: Any, featurise: Callable[[Any], Any] | None = None) -> Graph:
     """Return the same graph, remembering the object that it was converted from."""
-    return altered(graph, _source=SourceObject(given, graph, np.arange(graph.n_nodes), featurise))
+    return with_fields(
+        graph, _source=SourceObject(given, graph, np.arange(graph.n_nodes), featurise)
+    )
 
 
 def remembering(items: Sequence[Any], converted: Sequence[Graph] = ()) -> list[Graph]:
@@ -91,7 +93,7 @@ def carry_source(before: Graph, after: Graph, origin: Ints) -> Graph:
     source = source_of(before)
     if source is None:
         return after
-    return altered(after, _source=replace(source, origin=np.append(source.origin, -1)[origin]))
+    return with_fields(after, _source=replace(source, origin=np.append(source.origin, -1)[origin]))
 
 
 def edited_networkx(graph: Graph) -> Any:

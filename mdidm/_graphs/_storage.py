@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from mdidm._graphs._checks import frozen
+from mdidm._graphs._checks import read_only
 from mdidm._graphs._tensors import Tensors
 from mdidm._types import Floats, Ints, Sparse
 
@@ -58,10 +58,12 @@ StoredTable: TypeAlias = NDArray[Any] | CodedTable
 
 def dense(table: StoredTable) -> NDArray[Any]:
     """Return the table written out, read-only."""
-    return frozen(table.rows.take(table.codes, axis=0) if isinstance(table, CodedTable) else table)
+    return read_only(
+        table.rows.take(table.codes, axis=0) if isinstance(table, CodedTable) else table
+    )
 
 
-def narrow(codes: NDArray[Any]) -> NDArray[Any]:
+def downcast(codes: NDArray[Any]) -> NDArray[Any]:
     """Return the codes in the smallest integer type that holds them."""
     return codes.astype(np.min_scalar_type(int(codes.max(initial=0))))
 
@@ -71,7 +73,7 @@ def _one_hot_rows(width: int) -> NDArray[Any]:
     return np.eye(width)
 
 
-def compact(table: NDArray[Any]) -> StoredTable:
+def encode_if_one_hot(table: NDArray[Any]) -> StoredTable:
     """Return a one-hot table as codes, and any other as it is."""
     rows, width = table.shape
     if 4 <= width <= 256 and np.count_nonzero(table) == rows and (table.max(axis=1) == 1).all():
@@ -79,7 +81,7 @@ def compact(table: NDArray[Any]) -> StoredTable:
     return table
 
 
-def joined(tables: Sequence[StoredTable]) -> CodedTable:
+def concatenate_tables(tables: Sequence[StoredTable]) -> CodedTable:
     """Stack tables of one width, keeping each distinct row once."""
     parts: list[NDArray[Any]] = []
     starts: dict[int, int] = {}
@@ -103,7 +105,7 @@ def joined(tables: Sequence[StoredTable]) -> CodedTable:
     kept, renumbered = np.unique(twin, return_inverse=True)
     code_of = np.zeros(total, dtype=np.int64)
     code_of[used] = renumbered
-    return CodedTable(rows[kept], narrow(code_of)[places])
+    return CodedTable(rows[kept], downcast(code_of)[places])
 
 
 class StoredGraph:
@@ -145,7 +147,7 @@ class StoredGraph:
         starts = np.searchsorted(sources, np.arange(n + 1)).astype(np.int32)
         matrix = sparse.csr_array((self.weights, targets.astype(np.int32), starts), shape=(n, n))
         for part in (matrix.data, matrix.indices, matrix.indptr):
-            frozen(part)
+            read_only(part)
         return matrix
 
     @property
@@ -157,7 +159,7 @@ class StoredGraph:
     @property
     def weights(self) -> Floats:
         """The weight of each stored entry."""
-        return frozen(self._weights)
+        return read_only(self._weights)
 
     @property
     def features(self) -> Floats:
@@ -194,7 +196,7 @@ class StoredGraph:
             return None
         labels = dense(self._node_attributes[NODE_LABEL])
         if labels.dtype != object and ((labels == np.floor(labels)) & (abs(labels) < 2**53)).all():
-            return frozen(labels.astype(np.int64))
+            return read_only(labels.astype(np.int64))
         return labels
 
     @property
@@ -272,7 +274,7 @@ class StoredGraph:
 _Graph = TypeVar("_Graph", bound=StoredGraph)
 
 
-def altered(graph: _Graph, **fields: Any) -> _Graph:
+def with_fields(graph: _Graph, **fields: Any) -> _Graph:
     """Return a copy with other stored fields, unchecked. Its nodes and edges must stay the same."""
     fields = vars(graph) | fields
     fields.pop("_content", None)
@@ -288,7 +290,7 @@ def tensors_of(graph: StoredGraph) -> Tensors | None:
 
 def with_tensors(graph: _Graph, tensors: Tensors | None) -> _Graph:
     """Return the same graph, with these tensors as what a model is given."""
-    return altered(graph, _tensors=tensors)
+    return with_fields(graph, _tensors=tensors)
 
 
 def molecule_text(graph: StoredGraph) -> str | None:
@@ -298,7 +300,7 @@ def molecule_text(graph: StoredGraph) -> str | None:
 
 def with_molecule_text(graph: _Graph, text: str | None) -> _Graph:
     """Return the same graph, standing for the molecule that `write_molecule` gave this text."""
-    return altered(graph, _molecule=text)
+    return with_fields(graph, _molecule=text)
 
 
 def structure_digest(graph: StoredGraph) -> str:

@@ -8,14 +8,14 @@ from mdidm._drafts import one_hot
 from mdidm._errors import InputError
 from mdidm._generators import (
     Stream,
-    among,
     below,
-    branch,
     first_of_each,
-    nearest,
+    isin_sorted,
     pair_keys,
     propose_swaps,
     require_edges,
+    round_half_up,
+    substream,
 )
 from mdidm._graphs import Graph, draw_order
 from mdidm._limits import require_memory
@@ -57,7 +57,9 @@ def _is_stuck(pairs: Ints, taken: Ints, n: int, directed: bool) -> bool:
     """Return whether every swap of two edges would make a self-loop or an edge in `taken`."""
     ends = pairs if directed else np.vstack([pairs, pairs[:, ::-1]])
     crossed = np.stack(np.meshgrid(ends[:, 0], ends[:, 1]), axis=-1)
-    free = (crossed[..., 0] != crossed[..., 1]) & ~among(pair_keys(crossed, n, directed), taken)
+    free = (crossed[..., 0] != crossed[..., 1]) & ~isin_sorted(
+        pair_keys(crossed, n, directed), taken
+    )
     return not (free & free.T).any()
 
 
@@ -69,7 +71,7 @@ def rewire(graph: Graph, rng: Stream, share: float) -> Perturbed:
     pairs = edges.pairs.copy()
     taken = edges.sorted_keys(n)
     waiting = np.flatnonzero(pairs[:, 0] != pairs[:, 1])
-    asked = min(2 * nearest(share * len(waiting) / 2), len(waiting))
+    asked = min(2 * round_half_up(share * len(waiting) / 2), len(waiting))
     achieved = 0
     checked = -1
     for _ in range(int(np.clip(4_000_000 // (len(edges) + 1), 2, 300))):
@@ -143,7 +145,7 @@ _MODE = "Keep the edges that a node needs, or prune the nodes that fall below."
 def sparsify(graph: Graph, rng: Stream, share: float, floor: float, mode: str) -> Perturbed:
     """Remove a random fraction of the edges, perhaps down to a floor on the normalised degrees."""
     edges = EdgeTable.of(graph)
-    asked = nearest(share * len(edges))
+    asked = round_half_up(share * len(edges))
     order = rng.permutation(len(edges))
     gone = order[:asked]
     if floor and mode == "keep":
@@ -174,7 +176,7 @@ def _absent_pairs(edges: EdgeTable, n: int, count: int, rng: Stream) -> Ints:
         while len(keys) < count:
             pairs = below(rng, n, (2 * count, 2))
             drawn = pair_keys(pairs[pairs[:, 0] != pairs[:, 1]], n, edges.directed)
-            keys = np.r_[keys, drawn[~among(drawn, taken)]]
+            keys = np.r_[keys, drawn[~isin_sorted(drawn, taken)]]
             keys = keys[first_of_each(keys)]
     return np.column_stack(np.divmod(keys[:count], n))
 
@@ -187,8 +189,8 @@ def add_edges(graph: Graph, rng: Stream, share: float) -> Perturbed:
     """Add random edges, as a fraction of the present number."""
     edges = EdgeTable.of(graph)
     n = graph.n_nodes
-    label_rng = branch(rng)
-    asked = nearest(share * (len(edges) or n))
+    label_rng = substream(rng)
+    asked = round_half_up(share * (len(edges) or n))
     present = int((edges.pairs[:, 0] != edges.pairs[:, 1]).sum())
     count = min(asked, n * (n - 1) // (1 if edges.directed else 2) - present)
     require_edges(count, edges.n_columns)
@@ -242,7 +244,7 @@ def add_edge(
             free = _absent_pairs(edges, n, 1, rng)
         else:
             free = np.column_stack([np.arange(n) if e < 0 else [e] * n for e in (source, target)])
-            joined = among(pair_keys(free, n, edges.directed), edges.sorted_keys(n))
+            joined = isin_sorted(pair_keys(free, n, edges.directed), edges.sorted_keys(n))
             free = rng.permutation(free[~joined & (free[:, 0] != free[:, 1])])
         if not len(free):
             return unchanged(graph, "there is no pair left to join")
@@ -298,7 +300,7 @@ def label_edges(graph: Graph, rng: Stream, labels: int) -> Perturbed:
 def change_edge_labels(graph: Graph, rng: Stream, share: float) -> Perturbed:
     """Give some edges the features and relation of an edge of another kind."""
     edges = EdgeTable.of(graph)
-    asked = nearest(share * len(edges))
+    asked = round_half_up(share * len(edges))
     features = edges.features[:, draw_order(graph, of_edges=True)]
     labels = np.hstack([features, edges.relations / edges.weights[:, None]])
     if not (labels != labels[:1]).any():

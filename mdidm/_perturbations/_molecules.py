@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from mdidm._errors import InputError
-from mdidm._generators import Stream, nearest
+from mdidm._generators import Stream, round_half_up
 from mdidm._graphs import (
     ATOM_FEATURES,
     Graph,
@@ -104,16 +104,16 @@ def _graph_of(graph: Graph, molecule: Any, origin: Ints) -> Graph:
         bonds = in_columns(bonds, made.edge_feature_names, bond_names)
     text = molecule_text(made)
     is_named_by_smiles = graph.name == (molecule_text(graph) or "?").partition("\t")[0]
-    result = Graph(
-        made.adjacency,
-        graph.features[like],
+    if graph.n_edges and not graph.relation_names:
+        made = made.replace(relations=None)
+    result = made.replace(
+        features=graph.features[like],
         masses=graph.masses[like],
         feature_names=graph.feature_names,
         node_names=_atom_names(graph, made.node_attributes["element"].tolist(), origin),
         node_attributes=copied_attributes(graph, like, origin) | dict(made.node_attributes),
         edge_features=bonds,
         edge_feature_names=bond_names,
-        relations=(made.relations or None) if graph.relation_names or not graph.n_edges else None,
         name=text.partition("\t")[0] if text and is_named_by_smiles else graph.name,
     )
     return with_molecule_text(result, text)
@@ -257,12 +257,12 @@ def _change_bonds(
     graph: Graph, molecule: Any, name: str, rng: Stream, share: float, plain: Graph
 ) -> Perturbed:
     """Change a share of the bonds, as far as the molecule allows."""
-    asked = nearest(share * graph.n_edges)
+    asked = round_half_up(share * graph.n_edges)
     if name == "rewire":
-        asked = min(2 * nearest(share * graph.n_edges / 2), graph.n_edges)
+        asked = min(2 * round_half_up(share * graph.n_edges / 2), graph.n_edges)
         edits = _bond_swaps(molecule, rng, asked)
     elif name == "add-edges":
-        asked = nearest(share * (graph.n_edges or graph.n_nodes))
+        asked = round_half_up(share * (graph.n_edges or graph.n_nodes))
         edits = _possible(molecule, _new_bonds(molecule, rng), asked)
     elif name == "sparsify":
         left = set(zip(*plain.edges, strict=True))

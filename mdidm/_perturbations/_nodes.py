@@ -8,7 +8,15 @@ import numpy as np
 
 from mdidm._drafts import category_text
 from mdidm._errors import InputError
-from mdidm._generators import Stream, allot, below, branch, nearest, normal, require_edges
+from mdidm._generators import (
+    Stream,
+    apportion,
+    below,
+    normal,
+    require_edges,
+    round_half_up,
+    substream,
+)
 from mdidm._graphs import NODE_LABEL, NODE_SPLIT, Graph, draw_order, hot_columns, numeric_order
 from mdidm._limits import require_memory
 from mdidm._params import Param
@@ -270,8 +278,8 @@ def add_hubs(graph: Graph, rng: Stream, count: int, reach: float) -> Perturbed:
     """Add hubs. Each copies a random node, and is joined both ways to a fraction of the old."""
     edges = EdgeTable.of(graph)
     n = graph.n_nodes
-    label_rng = branch(rng)
-    degree = nearest(reach * n)
+    label_rng = substream(rng)
+    degree = round_half_up(reach * n)
     require_edges(count * degree, edges.n_columns)
     templates = []
     pairs = np.zeros((count, degree, 2), dtype=np.int64)
@@ -300,7 +308,7 @@ def blow_up(graph: Graph, rng: Stream, factor: int, by_mass: bool) -> Perturbed:
     """
     n = graph.n_nodes
     _require_nodes(graph, n * (factor - 1))
-    twins = allot(graph.masses, n * factor) if by_mass else np.full(n, factor)
+    twins = apportion(graph.masses, n * factor) if by_mass else np.full(n, factor)
     edges = EdgeTable.of(graph)
     require_edges(float((twins[edges.pairs].prod(axis=1) - 1).sum()), edges.n_columns)
     origin = np.r_[np.arange(n), np.repeat(np.arange(n), twins - 1)]

@@ -6,7 +6,7 @@ import pytest
 
 from mdidm import InputError
 from mdidm._generators import EXAMPLES, GENERATORS, example, generate
-from mdidm._generators._sampling import allot
+from mdidm._generators._sampling import apportion
 from mdidm._graphs import aligned_node_features
 from mdidm._recipes._example_collection import example_collection
 from tests.graphs.samples import edge_set, rounded_digest
@@ -150,7 +150,7 @@ def test_allotment_is_complete_and_leaves_no_one_out():
     for _ in range(200):
         shares = rng.random_sample(rng.randint(1, 9)) ** 6 + 1e-9
         total = len(shares) + rng.randint(20)
-        counts = allot(shares, total)
+        counts = apportion(shares, total)
         assert counts.sum() == total and counts.min() >= 1
 
 

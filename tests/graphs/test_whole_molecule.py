@@ -97,14 +97,13 @@ def test_a_changed_graph_is_no_longer_the_molecule():
 
 def test_another_molecule_gets_the_same_features_and_columns():
     ethanol = select_features(from_smiles("CCO"), ["charge", "element"])
-    (made,) = like_molecules(ethanol, [Chem.AddHs(Chem.MolFromSmiles("C=CCl"))])
+    (made,) = like_molecules(ethanol, [Chem.MolFromSmiles("C=CCl")])
     assert made.feature_names == ("charge", "element=C", "element=Cl", "element=O")
     assert made.features.tolist() == [[0, 1, 0, 0], [0, 1, 0, 0], [0, 0, 1, 0]]
     assert made.edge_feature_names == ("bond=double", "bond=single")
-    methane = from_smiles("[H]C([H])([H])[H]", "keep")
-    assert like_molecules(methane, [Chem.MolFromSmiles("CC")])[0].n_nodes == 8
-    with pytest.raises(mdidm.InputError, match="not those of a molecule's atoms"):
-        like_molecules(ethanol.replace(features=2 * ethanol.features), [Chem.MolFromSmiles("C")])
+    assert has_own_features(ethanol)
+    assert not has_own_features(ethanol.replace(features=2 * ethanol.features))
+    assert not has_own_features(ethanol.replace(feature_names=None))
 
 
 def test_molecules_and_rows_survive_every_way_of_saving(tmp_path):

@@ -1,5 +1,7 @@
 """What is derived from the edges follows an edit: a degree, and a molecule's hydrogens."""
 
+from contextlib import suppress
+
 import networkx as nx
 import numpy as np
 import pytest
@@ -21,6 +23,7 @@ from mdidm._perturbations import (
     derived_features,
     edit_molecule,
     make_step,
+    molecule_edits,
     molecule_steps,
 )
 from mdidm._perturbations._chemical_edits import parse_edits
@@ -230,3 +233,18 @@ def test_scaling_and_noise_on_a_molecule_outlast_an_edit(chem):
     after = perturb(noisy, "drop-node", node=3)
     moved = column(after, "hydrogens") - column(noisy, "hydrogens")[:3]
     assert moved == pytest.approx([0, 0, 2])
+
+
+@pytest.mark.parametrize("hydrogens", ["fold", "keep"])
+@pytest.mark.parametrize("smiles", ["[H]/N=C(/C)O[2H]", "[H]OC([H])=O"])
+def test_edited_molecules_that_are_converted_together_equal_those_of_steps(chem, smiles, hydrogens):
+    graph = molecule(smiles, hydrogens)
+    slow, edited = [], []
+    for edit in molecule_edits(to_rdkit(graph), elements=["C", "N"]):
+        with suppress(InputError):
+            edited.append(edit_molecule(to_rdkit(graph), [edit]))
+            slow.append(apply(graph, *molecule_steps([edit])).graph)
+    assert len(slow) > 5
+    for one, other in zip(slow, like_molecules(graph, edited), strict=True):
+        assert named(one) == named(other)
+        np.testing.assert_array_equal(one.edges, other.edges)
