@@ -143,7 +143,7 @@ def _results(label: str, jobs: Sequence[Job[Any]], at_once: bool, is_polled: boo
         if is_known and job.seconds < _INSTANT and job.memory < LIGHT:
             return list(job.work(lambda _: None))
         if job.seconds > PATIENCE and not (consent or at_once):
-            text = f"{label}: about {duration(job.seconds)} of work, in the background."
+            text = f"{label}: about {duration(job.seconds)} of work."
             raise Unfinished({"text": text, "needsStart": True})
     subscription = Subscription(job, who.storage.browser, who.tab, who.page, label, is_polled)
     QUEUE.subscribe(subscription)
