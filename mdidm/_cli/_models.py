@@ -293,7 +293,7 @@ def run_stability(arguments: Namespace) -> int:
         print(f"{count(len(report.gaps), 'pair')}. {printable(report.summary)}")
         for name, summary in report.summaries.items():
             print(f"\n{name}, depth {summary.metric.depth}")
-            print(*("  ".join(row) for row in summary.rows()), sep="\n")
+            print(*(f"  {title}: {text}" for title, text in summary.facts.items()), sep="\n")
     tell(*report.notes, report.looseness, *excesses)
     if misfits:
         tell("Without --metric, --set and --depth, the model is judged by its own distance.")

@@ -16,12 +16,11 @@ from mdidm._ui._metrics import (
 )
 from mdidm._ui._model_picker import (
     chosen_model,
-    model_lines,
     model_picker,
     prediction_text,
 )
 from mdidm._ui._picker import pick_collection, pick_graph
-from mdidm._ui._python import copy_as_python
+from mdidm._ui._python import copy_as_python, model_lines
 from mdidm._ui._runner import PATIENCE
 from mdidm._ui._runtime import configure_address
 from mdidm._ui._server import ALLOWED_HOSTS, HOME_ROUTE, MIDDLEWARE, lifespan

@@ -1,163 +1,241 @@
-"""The one picker of a model: the host's, one of ours, or a table."""
+"""The one picker of a model: the host's, one that the app makes, or a table of outputs."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
-from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import streamlit as st
 
+from mdidm import _models as models
 from mdidm._distances import Metric
 from mdidm._errors import InputError
 from mdidm._graphs import Collection, Graph, as_collection
-from mdidm._models import (
-    ACTIVATION,
-    EPOCHS,
-    MPNN,
-    NORM,
-    WIDTH,
-    Model,
-    Preprocessed,
-    TorchModel,
-    Training,
-    as_model,
-    audited_links,
-    mean_options_among,
-    training_seconds,
-)
-from mdidm._params import SEED, Param
+from mdidm._models import MPNN, NORM, DecisionRule, Model, Training
+from mdidm._params import SEED
 from mdidm._text import number
 from mdidm._types import Progress
+from mdidm._ui._calls import Call, Code, stands_for
 from mdidm._ui._controls import fold
-from mdidm._ui._hosted import hosted
+from mdidm._ui._hosted import Hosted, hosted
 from mdidm._ui._metrics import chosen_metric, depth_setting
-from mdidm._ui._network_graphs import training_graphs
+from mdidm._ui._model_graphs import training_graphs
 from mdidm._ui._settings import Setting
 from mdidm._ui._work import cached, compute
 
 AGGREGATION_TITLES = {"mean": "mean", "normalized-sum": "sum ÷ nodes", "sum": "sum"}
-_OURS = {
+_MADE_HERE = {
     "trained": "A model trained here",
     "one": "An untrained model",
     "ten": "Ten untrained models",
 }
-_KINDS = {"none": "None", "own": "Your model", **_OURS, "upload": "Your model's outputs, as CSV"}
-_SWITCHES = (
-    ("aggregation", "Run the same weights with aggregation", AGGREGATION_TITLES),
-    ("readout", "and with readout", {"mean": "mean", "sum": "sum"}),
-)
-_MESSAGE_MAP = Param(
-    "message_map", "Message map", False, help="A linear map on the neighbours' sum."
-)
-#: The node whose prediction stands for a node classifier's.
-_NODE = Setting.of("network.node", Param("node", "Node", ""))
+_KINDS = {"none": "None", "own": "Your model", **_MADE_HERE}
+_KINDS["upload"] = "Your model's outputs, as CSV"
+#: The node, or the ends of the link, whose prediction Compare shows.
+_NODE = Setting.plain("network.node", "Node", "")
 
 
-@dataclass(frozen=True, eq=False)
-class ChosenModel:
-    """The chosen model. `code` assigns it to `model` in a script that has `graphs`."""
+class ChosenModel(NamedTuple):
+    """A model, with its training run and its training graphs if the app trained it."""
 
     model: Model
-    code: str
     training: Training | None = None
     trained_on: Collection | None = None
 
 
-@dataclass(frozen=True)
-class Place:
-    """Where a choice of model is stored, and what it offers."""
+class ModelKeys(NamedTuple):
+    """The settings' keys for one choice of model, the kinds on offer and the default epochs."""
 
-    page: str = "stability"
-    kind_key: str = "stability.model"
-    aggregation_key: str = "stability.aggregation"
-    kinds: tuple[str, ...] = ("own", *_OURS, "upload")
-    epochs: int = int(EPOCHS.default)
-
-    @property
-    def aggregation(self) -> Setting[str]:
-        return Setting.choice(self.aggregation_key, "Aggregation", AGGREGATION_TITLES, pills=True)
-
-    @property
-    def switches(self) -> dict[str, Setting[str]]:
-        return {
-            name: Setting.choice(f"{self.page}.switch.{name}", label, {"same": "as built"} | titles)
-            for name, label, titles in _SWITCHES
-        }
+    page: str
+    kind: str
+    aggregation: str
+    kinds: tuple[str, ...]
+    epochs: int
 
 
 #: Compare and Stability share a model. The Map has its own, which learns the Map's graphs.
-_SHARED = Place()
-ON_MAP = Place(
+_SHARED = ModelKeys(
+    "stability", "stability.model", "stability.aggregation", ("own", *_MADE_HERE, "upload"), 300
+)
+ON_MAP = ModelKeys(
     "map", "map.network", "map.network.aggregation", ("none", "own", "one", "trained"), 200
 )
 
 
-def model_setting(place: Place = _SHARED) -> Setting[str]:
-    """The kind of model: one of `place.kinds`."""
+def model_setting(place: ModelKeys = _SHARED) -> Setting[str]:
+    """Return the setting for the kind of model, which is one of `place.kinds`."""
     host = hosted()
     titles = {kind: _KINDS[kind] for kind in place.kinds if kind != "own" or (host and host.model)}
-    return Setting.choice(place.kind_key, "Model", titles)
+    return Setting.choice(place.kind, "Model", titles)
 
 
 def _in_use() -> Setting[bool]:
-    host = hosted()
-    return Setting.of("network.used", Param("used", "Use a model", bool(host and host.model)))
+    return Setting.plain("network.used", "Use a model", bool((host := hosted()) and host.model))
 
 
-def _settings(place: Place, kind: str) -> dict[str, Setting[Any]]:
-    """Those of one of our networks, by the name of their argument."""
-    aggregation, prefix = place.aggregation.get(), f"{place.page}.network"
-    params = [
-        replace(WIDTH, high=256),
-        ACTIVATION,
-        NORM,
-        replace(SEED, label="Seed of the weights"),
-    ]
+def _aggregation(place: ModelKeys) -> Setting[str]:
+    return Setting.choice(place.aggregation, "Aggregation", AGGREGATION_TITLES, pills=True)
+
+
+def _design_settings(place: ModelKeys, kind: str) -> dict[str, Setting[Any]]:
+    """Return the settings of a model that is made here, by the name of their argument."""
+    aggregation = _aggregation(place).get()
+    key = f"{place.page}.network"
+    params = [replace(models.WIDTH, high=256), models.ACTIVATION, NORM]
+    params.append(replace(SEED, label="Seed of the weights"))
+    if kind == "trained":
+        params.append(replace(models.EPOCHS, default=place.epochs, high=5000))
+    settings = {param.name: Setting.of(f"{key}.{param.name}", param) for param in params}
     if aggregation == "sum":
-        params.append(_MESSAGE_MAP)
+        label = "A linear map on the neighbours' sum"
+        settings["message_map"] = Setting.plain(f"{key}.message_map", label, False)
     else:
-        norm = Setting.of(f"{prefix}.norm", NORM).get()
-        about: dict[str, Any] = {
-            "label": "Norm of the weights on the neighbours",
-            "help": "The spectral norm of W_n.",
-        }
-        params[2] = replace(
-            NORM, label="Norm of the weights on a node itself", help="The spectral norm of W_s."
+        label = "Norm of the weights on the neighbours"
+        param = replace(NORM, label=label, default=settings["norm"].get())
+        settings["neighbours"] = Setting.of(f"{key}.neighbours", param)
+    settings["bias"] = Setting.plain(f"{key}.bias.{aggregation}", "Biases", aggregation != "sum")
+    return settings
+
+
+def _switches(place: ModelKeys) -> dict[str, Setting[str]]:
+    """Return the settings for the arguments of `MPNN.switch`."""
+    options = {"aggregation": AGGREGATION_TITLES, "readout": {"mean": "mean", "sum": "sum"}}
+    return {
+        name: Setting.choice(
+            f"{place.page}.switch.{name}", f"Switch the {name} to", {"same": "as built"} | titles
         )
-        params.insert(3, replace(NORM, name="neighbours", default=norm, **about))
-    params += [replace(EPOCHS, default=place.epochs, high=5000)] * (kind == "trained")
-    found = {param.name: Setting.of(f"{prefix}.{param.name}", param) for param in params}
-    bias = Param("bias", "Biases", aggregation != "sum")
-    return found | {"bias": Setting.of(f"{prefix}.bias.{aggregation}", bias)}
+        for name, titles in options.items()
+    }
 
 
-def _train(place: Place) -> None:
-    """Choose a trained model; or, if one is chosen, the next seed."""
+def _train(place: ModelKeys) -> None:
+    """Choose a trained model, or the next seed if one is chosen already."""
     if model_setting(place).get() == "trained":
-        seed = _settings(place, "trained")["seed"]
+        seed = _design_settings(place, "trained")["seed"]
         seed.set((seed.get() + 1) % 2**32)
     model_setting(place).set("trained")
 
 
-def model_picker(place: Place = _SHARED, *, optional: bool = False) -> None:
-    """Draw the choice of the model. With `optional`, under a switch that turns it on."""
+def model_picker(place: ModelKeys = _SHARED, *, optional: bool = False) -> None:
+    """Draw the choice of the model. With `optional`, it is under a switch that turns it on."""
     if optional and not _in_use().draw():
         return
     kind = model_setting(place).draw()
     if optional and kind in ("ten", "upload"):
         st.caption("This kind gives no prediction here.")
-    if kind not in _OURS:
+    if kind not in _MADE_HERE:
         return
-    place.aggregation.draw()
+    _aggregation(place).draw()
     if not optional:
         label = "Train again from scratch" if kind == "trained" else "Train it on the graphs"
         st.button(label, "train", icon=":material/model_training:", on_click=_train, args=(place,))
     if (more := fold("The model's settings", "network")).open:
         with more:
-            for setting in (*_settings(place, kind).values(), *place.switches.values()):
+            for setting in (_design_settings(place, kind) | _switches(place)).values():
                 setting.draw()
+
+
+def design_at(place: ModelKeys, kind: str) -> tuple[dict[str, Any], int]:
+    """Return the chosen arguments of `MPNN.random`, and the epochs."""
+    design = {name: setting.get() for name, setting in _design_settings(place, kind).items()}
+    if (neighbours := design.pop("neighbours", design["norm"])) != design["norm"]:
+        design["norm"] = design["norm"], neighbours
+    epochs = design.pop("epochs", 0)
+    return {"aggregation": _aggregation(place).get()} | design, epochs
+
+
+def _host_code(host: Hosted) -> Code:
+    """Return the statements that assign the host's model to `model`."""
+    lines = []
+    for variable, spec in host.code.items():
+        module, _, name = spec.rpartition(":")
+        if module.endswith(".py"):
+            first, dot, rest = name.partition(".")
+            lines += [
+                "import runpy",
+                f"{variable} = runpy.run_path({module!r})[{first!r}]{dot}{rest}",
+            ]
+        elif module:
+            lines += [f"import {module} as own", f"{variable} = own.{name}"]
+        else:
+            lines.append(f"# `{variable}` is the one that mdidm.explore was started with.")
+    inner = host.model.model if isinstance(host.model, models.Preprocessed) else host.model
+    if isinstance(inner, models.TorchModel):
+        keywords = "".join(f"{name}={name}, " for name in host.code if name != "model")
+        fixed = f"fixed_features={host.fixed_features}"
+        lines.append(f"model = mdidm.pyg_model(model, {keywords}{fixed})")
+    elif "transform" in host.code:
+        lines.append("model = lambda graph, inner=model: inner(transform(graph))")
+    return Code("\n".join(lines), "model")
+
+
+def _fit(model: MPNN, graphs: Collection, epochs: int, seed: int, progress: Progress) -> Training:
+    return model.fit(graphs, epochs=epochs, seed=seed, on_epoch=lambda k, *_: progress(k / epochs))
+
+
+def _trained(model: MPNN, graphs: Collection, epochs: int, seed: int, width: int) -> Training:
+    if graphs.labels is None:
+        raise InputError(
+            "Training needs a class or a value for each graph, and these have none. Load a data "
+            "set that has them, or choose another model."
+        )
+    seconds = partial(models.training_seconds, graphs, model.depth, epochs, width)
+    arguments = model, graphs, epochs, seed
+    training = compute("Training", _fit, *arguments, seconds=seconds, at_once=len(graphs) <= 200)
+    return stands_for(training, Call(model.fit, graphs, epochs=epochs, seed=seed))
+
+
+def _made_here(
+    place: ModelKeys, kind: str, graphs: Collection, metrics: Sequence[Metric], draw: int
+) -> ChosenModel:
+    design, epochs = design_at(place, kind)
+    seed = design.pop("seed")
+    if kind == "trained" and place is not ON_MAP:
+        graphs = training_graphs()
+    design |= models.mean_options_among(metrics, design["aggregation"], graphs)
+    design["depth"] = metrics[0].depth
+    training = None
+    if kind == "trained":
+        split_seed = 0 if place is ON_MAP else seed  # the Map always holds out the same graphs
+        untrained = cached(MPNN.random, graphs, seed=seed, **design)
+        training = _trained(untrained, graphs, epochs, split_seed, design["width"])
+        made = [training.model]
+    else:
+        size = 10 if kind == "ten" else 1
+        seeds = [(size * (seed + draw) + k) % 2**32 for k in range(size)]
+        made = [cached(MPNN.random, graphs, seed=each, **design) for each in seeds]
+    if switch := {k: v for k, each in _switches(place).items() if (v := each.get()) != "same"}:
+        made = [cached(model.switch, **switch) for model in made]
+    model = stands_for(models.as_model(made), made) if kind == "ten" else made[0]
+    return ChosenModel(model, training, graphs if training else None)
+
+
+def build_model(
+    graphs: Sequence[Graph], metrics: Sequence[Metric], draw: int = 0, place: ModelKeys = _SHARED
+) -> ChosenModel:
+    """Return the chosen model, of any kind but "upload", or raise if it cannot take these graphs.
+
+    One that is made here has the depth and options of `metrics`. `draw` is added to its seed.
+    """
+    kind = model_setting(place).get()
+    host = hosted()
+    if kind == "own" and host and host.model:
+        chosen = ChosenModel(stands_for(host.model, _host_code(host)))
+    else:
+        chosen = _made_here(place, kind, as_collection(graphs), metrics, draw)
+    try:
+        cached(chosen.model.require_fit, graphs)
+    except InputError as error:
+        where = "" if place is ON_MAP else " under “Data set” on the Stability page"
+        if chosen.trained_on is None:
+            raise InputError(f"{error} Load graphs made for your model{where}.") from None
+        raise InputError(
+            f"This model was trained on “{chosen.trained_on.name}”, whose features these graphs "
+            f"lack, so its answers would say nothing about them. Load labelled graphs like yours"
+            f"{where}, or choose an untrained model, which is made for the graphs at hand."
+        ) from None
+    return chosen
 
 
 def use_model(node: str = "", *, shown: bool = True) -> None:
@@ -166,171 +244,46 @@ def use_model(node: str = "", *, shown: bool = True) -> None:
     _NODE.set(node)
 
 
-def _fit(model: MPNN, graphs: Collection, epochs: int, seed: int, progress: Progress) -> Training:
-    return model.fit(graphs, epochs=epochs, seed=seed, on_epoch=lambda k, *_: progress(k / epochs))
-
-
-def _trained(model: MPNN, graphs: Collection, epochs: int, seed: int, width: int) -> Training:
-    seconds = partial(training_seconds, graphs, model.depth, epochs, width)
-    return compute(
-        "Training", _fit, model, graphs, epochs, seed, seconds=seconds, at_once=len(graphs) <= 200
-    )
-
-
-def design_at(place: Place, kind: str) -> tuple[dict[str, Any], int]:
-    """The arguments of `MPNN.random` that were chosen for one of our networks, and its epochs."""
-    design = {name: setting.get() for name, setting in _settings(place, kind).items()}
-    if (neighbours := design.pop("neighbours", design["norm"])) != design["norm"]:
-        design["norm"] = design["norm"], neighbours
-    epochs = design.pop("epochs", 0)
-    return {"aggregation": place.aggregation.get()} | design, epochs
-
-
-def _import_line(variable: str, spec: str) -> str:
-    module, _, name = spec.rpartition(":")
-    if module.endswith(".py"):
-        first, dot, rest = name.partition(".")
-        loaded = f"runpy.run_path({str(Path(module))!r})[{first!r}]{dot}{rest}"
-        return f"import runpy\n\n{variable} = {loaded}"
-    if module:
-        return f"import {module} as own\n\n{variable} = own.{name}"
-    return f"# `{variable}` is the one that mdidm.explore was started with."
-
-
-def _hosts() -> ChosenModel:
-    host = hosted()
-    assert host and host.model
-    lines = [_import_line(*each) for each in host.code.items()]
-    inner = host.model.model if isinstance(host.model, Preprocessed) else host.model
-    if isinstance(inner, TorchModel):
-        keywords = [f"{name}={name}" for name in host.code if name != "model"]
-        if host.fixed_features:
-            keywords.append("fixed_features=True")
-        lines.append(f"model = mdidm.pyg_model({', '.join(['model', *keywords])})")
-    elif "transform" in host.code:
-        lines.append("model = lambda graph, inner=model: inner(transform(graph))")
-    return ChosenModel(host.model, "\n".join(lines))
-
-
-def _ours(
-    place: Place, kind: str, graphs: Sequence[Graph], metrics: Sequence[Metric], draw: int
-) -> ChosenModel:
-    (more, epochs), depth, data, learnt = design_at(place, kind), metrics[0].depth, "graphs", None
-    aggregation, seed = more.pop("aggregation"), more.pop("seed")
-    if kind == "trained":
-        if place is ON_MAP:
-            learnt = as_collection(graphs)
-        else:
-            source, data = training_graphs()
-            learnt = source.graphs
-        if learnt.labels is None:
-            raise InputError(
-                "Training needs a class or a value for each graph, and these have none. Load a "
-                "data set that has them, or choose another model."
-            )
-    more |= mean_options_among(metrics, aggregation, learnt or graphs)
-    arguments = "".join(f", {name}={value!r}" for name, value in more.items())
-    made = f"mdidm.MPNN.random({data}, {aggregation!r}, {depth}, seed{arguments})"
-    switch = {name: value for name, it in place.switches.items() if (value := it.get()) != "same"}
-    switched = f".switch(**{switch!r})" * bool(switch)
-    training, seeds = None, [(seed + draw) % 2**32]
-    if learnt is not None:
-        untrained = cached(MPNN.random, learnt, aggregation, depth, seed, **more)
-        split = 0 if place is ON_MAP else seed  # as in links of version 1
-        training = _trained(untrained, learnt, epochs, split, more["width"])
-        models = [training.model]
-        code = f"seed = {seed}\nnetwork = {made}"
-        code += f"\ntraining = network.fit({data}, epochs={epochs}, seed={split})"
-        code += f"\nmodel = training.model{switched}"
-    else:
-        seeds = [(10 * seeds[0] + k) % 2**32 for k in range(10)] if kind == "ten" else seeds
-        models = [cached(MPNN.random, graphs, aggregation, depth, each, **more) for each in seeds]
-        code = f"seed = {seeds[0]}\nmodel = {made}{switched}"
-        if kind == "ten":
-            code = f"model = [\n    {made}{switched}\n    for seed in {seeds}\n]"
-    models = [model.switch(**switch) for model in models] if switch else models
-    return ChosenModel(as_model(models if kind == "ten" else models[0]), code, training, learnt)
-
-
-def build_model(
-    graphs: Sequence[Graph], metrics: Sequence[Metric], draw: int = 0, place: Place = _SHARED
-) -> ChosenModel:
-    """The model of any kind but "upload". It is refused unless it takes these graphs' features.
-
-    Ours get their depth and neighbour law from `metrics`. `draw` is added to a random one's seed.
-    """
-    kind = model_setting(place).get()
-    network = _hosts() if kind == "own" else _ours(place, kind, graphs, metrics, draw)
-    try:
-        cached(network.model.require_fit, graphs)
-    except InputError as error:
-        advice = "Under “Data set” on the Stability page, load graphs "
-        advice = "Load graphs " if place is ON_MAP else advice
-        if network.trained_on is None:
-            raise InputError(f"{error} {advice}made for your model.") from None
-        raise InputError(
-            f"This model was trained on “{network.trained_on.name}”, whose features these graphs "
-            f"lack, so its answers would say nothing about them. {advice}like yours, with labels, "
-            "to train on. Or choose an untrained model, which is made for the graphs at hand."
-        ) from None
-    return network
-
-
-def _beside(graphs: Sequence[Graph]) -> ChosenModel | None:
+def chosen_model(graphs: Sequence[Graph]) -> Model | None:
+    """Return the model whose predictions Compare shows beside these graphs, if one is chosen."""
     if not _in_use().get() or model_setting().get() in ("ten", "upload"):
         return None
-    return build_model(graphs, [chosen_metric("mean-didm", depth_setting().get())])
+    return build_model(graphs, [chosen_metric("mean-didm", depth_setting().get())]).model
 
 
-def chosen_model(graphs: Sequence[Graph]) -> Model | None:
-    """The model whose predictions stand beside these graphs, if the visitor has chosen one."""
-    network = _beside(graphs)
-    return network.model if network else None
-
-
-def model_lines(graphs: Sequence[Graph], name: str = "[a, b]") -> str:
-    """Python that assigns `chosen_model(graphs)` to `model`, where the graphs are called `name`."""
-    if (network := _beside(graphs)) is None:
-        return ""
-    learnt = training_graphs()[0] if network.training else None
-    start = f"graphs = {name}" if learnt is None else learnt.script()
-    return f"{start}\n\n{network.code}"
-
-
-def class_names(model: Model, outputs: int) -> tuple[Any, ...] | None:
-    """What the outputs stand for: the model's own classes, or the sorted labels of its graphs."""
-    host = hosted()
-    if model.classes or host is None or host.graphs is None or model is not host.model:
+def class_names(model: Model, graphs: Collection | None, n_outputs: int) -> tuple[Any, ...] | None:
+    """Return the model's own classes, or the labels of `graphs` if there is one for each output."""
+    if model.classes or graphs is None or n_outputs == 1:
         return model.classes
-    labels = host.graphs[0].node_labels if host.graphs.labels is None else host.graphs.labels
-    known = () if labels is None else {k for k in labels.tolist() if k is not None and k == k}
-    return tuple(sorted(known)) if len(known) == outputs > 1 else None
+    labels = graphs[0].node_labels if graphs.labels is None else graphs.labels
+    seen = set() if labels is None else set(labels.tolist())
+    classes = models.output_classes(seen, n_outputs)
+    return classes if classes and seen >= set(classes) else None
 
 
 def prediction_text(model: Model, graph: Graph) -> str:
-    """Return the model's class and its lead over the next; or the outputs, if not of classes."""
+    """Return the model's class and its lead over the next, or the outputs if they are no scores."""
+    links = cached(models.audited_links, model, graph)
     where = ""
-    if (links := cached(audited_links, model, graph)) is not None:
-        ends = [graph.node_names[node] for node in links[0]]
-        ends = _NODE.get().split(" – ") if _NODE.get() else ends
-        if len(ends) != 2 or not set(ends) <= set(graph.node_names):
-            return f"no link {' – '.join(ends)}"
-        link = np.array([[graph.node_names.index(name)] for name in ends])
-        row = model.link_outputs(graph, link)[0]
-        where = f"link {' – '.join(ends)}: "
-    elif cached(model.answers_nodes, [graph]):
-        name = _NODE.get() or graph.node_names[0]
-        if name not in graph.node_names:
-            return f"no node {name}"
-        row = cached(model.node_outputs, graph)[graph.node_names.index(name)]
-        where = f"node {name}: "
+    if links is not None or cached(model.answers_nodes, [graph]):
+        noun, first = ("node", [0]) if links is None else ("link", links[0])
+        place = _NODE.get() or " – ".join(graph.node_names[node] for node in first)
+        names = [place] if links is None else place.split(" – ")
+        if len(names) != len(first) or not set(names) <= set(graph.node_names):
+            return f"no {noun} {place}"
+        nodes = np.array([graph.node_names.index(name) for name in names])
+        if links is None:
+            row = cached(model.node_outputs, graph)[nodes[0]]
+        else:
+            row = model.link_outputs(graph, nodes[:, None])[0]
+        where = f"{noun} {place}: "
     else:
         row = cached(model.outputs, [graph])[0]
-    classes = class_names(model, len(row))
+    host = hosted()
+    classes = class_names(model, host.graphs if host and model is host.model else None, len(row))
     if len(row) == 1 or not (classes or model.scores_classes):
-        more = ", …" if len(row) > 4 else ""
-        return where + ", ".join(number(value) for value in row[:4]) + more
-    second, top = np.argsort(-row, kind="stable")[1::-1]
-    label = classes[top] if classes else top
-    name = label if isinstance(label, str) else f"class {label}"
-    return f"{where}{name}, ahead by {number(row[top] - row[second], digits=3)}"
+        return where + ", ".join(map(number, row[:4])) + (", …" if len(row) > 4 else "")
+    rule = DecisionRule(classes)
+    label = rule.predict(row)
+    lead = number(rule.margins(row[None], row[None])[0][0], digits=3)
+    return f"{where}{label if isinstance(label, str) else f'class {label}'}, ahead by {lead}"

@@ -8,7 +8,9 @@ import streamlit as st
 from mdidm._distances import Metric
 from mdidm._io import PASTED
 from mdidm._recipes import NO_FILE, PastedText, collection_lines, graph_lines
+from mdidm._ui._calls import CallLog, call_log
 from mdidm._ui._hosted import hosted
+from mdidm._ui._script import python_script as recorded_script
 from mdidm._ui._show import copyable, download, guard
 from mdidm._ui._sources import Picked
 from mdidm._ui._uploaded import origin_of, pasted_text
@@ -64,3 +66,8 @@ def copy_as_python(body: str | Callable[[], str], **inputs: Any) -> None:
             script = python_script(body() if callable(body) else body, **inputs)
             copyable(script, "Copy the script", "python")
             download("Download it", lambda: script, "mdidm_view.py", type="tertiary")
+
+
+def model_lines(model: Any) -> str:
+    """Return Python that assigns a model of the picker to `model`."""
+    return recorded_script(CallLog(call_log().origins), (), {"model": model})

@@ -30,10 +30,9 @@ from mdidm.analysis._pair._overview import OrderedNodes, Overview, overview
 from mdidm.analysis._pair._scale import Growth, Yardstick, growth, yardstick
 from mdidm.analysis._stability._demonstration import Demonstration, demonstration
 from mdidm.analysis._stability._fragility import Fragility, fragility
-from mdidm.analysis._stability._lonely import LonelyNode, lonely_node
-from mdidm.analysis._stability._report import Stability
+from mdidm.analysis._stability._result import Stability
 from mdidm.analysis._stability._stability import stability
-from mdidm.analysis._stability._sweeps import PerturbationSweep, sweep
+from mdidm.analysis._stability._sweeps import LonelyNode, PerturbationSweep, lonely_node, sweep
 
 __all__ = [
     "Approximation",

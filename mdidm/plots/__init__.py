@@ -15,14 +15,22 @@ from mdidm.analysis._pair._network import (
 )
 from mdidm.analysis._pair._overview import plot_costs as costs, plot_plan as plan
 from mdidm.analysis._pair._scale import plot_growth as growth, plot_yardstick as yardstick
+from mdidm.analysis._stability._demonstration import plot_demonstration as demonstration
+from mdidm.analysis._stability._fragility import (
+    plot_edit_bounds as edit_bounds,
+    plot_fragility as fragility,
+)
+from mdidm.analysis._stability._result import (
+    plot_stability as stability,
+    plot_stability_pair as stability_pair,
+)
+from mdidm.analysis._stability._sweeps import plot_lonely_node as lonely_node, plot_sweep as sweep
+from mdidm.analysis._stability._training import plot_training as training
 from mdidm.plots._accuracy._charts import approximation_sweep, ratio_errors, run_times
 from mdidm.plots._collection._learning import clustering, cover, cover_bound, retrieval, scores
 from mdidm.plots._collection._map import embedding, shepard
 from mdidm.plots._collection._matrices import distance_matrix, rank_agreement
 from mdidm.plots._collection._shift import shift, shift_errors, shift_gaps
-from mdidm.plots._stability._fragility_charts import edit_bounds, fragility
-from mdidm.plots._stability._gap_charts import demonstration, stability, stability_pair, training
-from mdidm.plots._stability._sweep_charts import lonely_node, sweep
 
 __all__ = [
     "approximation_sweep",

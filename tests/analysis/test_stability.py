@@ -4,12 +4,13 @@ import warnings
 
 import numpy as np
 import pytest
+from plotly.offline import get_plotlyjs
 from scipy import stats
 
 import mdidm
 from mdidm import MPNN, Graph, InputError, analysis, generate, perturb, plots
 from mdidm._perturbations import PERTURBATIONS, apply
-from mdidm.analysis._stability._agreement import Agreement
+from mdidm.analysis._stability._correlation import Correlation
 from tests.random_graphs import random_graph
 from tests.reference import reference
 
@@ -25,10 +26,10 @@ def plain_statistics(x, y):
 def test_weighted_statistics_are_scipys_on_repeated_pairs(seed):
     rng = np.random.RandomState(seed)
     x, y = (rng.randint(0, 6, 40) * 1.0 if seed % 2 else rng.rand(40) for _ in range(2))
-    times, agreement = rng.randint(0, 4, 40), Agreement(x, y)
-    assert np.allclose(agreement.statistics(), plain_statistics(x, y))
+    times, correlation = rng.randint(0, 4, 40), Correlation(x, y)
+    assert np.allclose(correlation.statistics(), plain_statistics(x, y))
     repeated = plain_statistics(np.repeat(x, times), np.repeat(y, times))
-    assert np.allclose(agreement.statistics(times * 1.0), repeated)
+    assert np.allclose(correlation.statistics(times * 1.0), repeated)
 
 
 def test_intervals_come_from_resampling_graphs():
@@ -39,7 +40,7 @@ def test_intervals_come_from_resampling_graphs():
         drawn = again.randint(n, size=n)
         i, j = (drawn[side][drawn[pairs[0]] != drawn[pairs[1]]] for side in pairs)
         rows.append(plain_statistics(x[i, j], y[i, j]))
-    found = Agreement(x[pairs], y[pairs]).intervals(np.column_stack(pairs), 7)
+    found = Correlation(x[pairs], y[pairs]).intervals(np.column_stack(pairs), 7)
     assert np.allclose(found, np.quantile(rows, [0.025, 0.975], axis=0).T)
 
 
@@ -81,7 +82,7 @@ def test_the_html_report_keeps_text_as_text_and_links_to_nothing():
     evil = "</script><img src=x>"
     graphs = mdidm.Collection([g.replace(name=evil) for g in GRAPHS], [evil] * 8)
     page = mdidm.stability(MPNN.random(graphs), graphs, "mean-didm", seed=5).to_html()
-    body = page.partition("<body>")[2]
+    body = page.replace(get_plotlyjs(), "")
     assert "<img" not in body and "&lt;img src=x&gt;" in body and 'src="' not in body
     assert mdidm.__version__ in body and "&quot;seed&quot;: 5" in body
 
@@ -115,7 +116,7 @@ def test_a_reference_is_compared_with_each_other_graph():
     report = mdidm.stability(MPNN.random(2), GRAPHS, "mean-didm", reference=3)
     others = [g for k, g in enumerate(GRAPHS) if k != 3]
     assert np.allclose(report.distances["mean-didm"], mdidm.pairwise([GRAPHS[3]], others)[0])
-    assert [origin[0] for origin in report.origins] == [3, 0, 1, 2, 4, 5, 6, 7]
+    assert report.sources.tolist() == [3, 0, 1, 2, 4, 5, 6, 7]
 
 
 def test_a_missing_label_conflicts_with_nothing():
@@ -205,9 +206,9 @@ def test_the_scatter_holds_every_pair_and_marks_the_flips():
         assert np.ravel(traces[name].customdata).tolist() == np.flatnonzero(pairs).tolist()
         assert np.allclose(traces[name].x, report.distances["tmd"][pairs])
         assert np.allclose(traces[name].y, report.gaps[pairs])
-    assert audit.flips and list(traces["flip"].y) == [len(v.edits) for v in audit.flips]
+    assert audit.flips and list(traces["audited flip"].y) == [len(v.edits) for v in audit.flips]
     assert np.allclose(
-        traces["flip"].x, [mdidm.distance(v.graph, v.edited, "tmd") for v in audit.flips]
+        traces["audited flip"].x, [mdidm.distance(v.graph, v.edited, "tmd") for v in audit.flips]
     )
     assert {trace.xaxis for trace in plots.stability(report).data} == {"x", "x2"}
     with pytest.raises(InputError, match="'tmd', 'wl'"):
@@ -255,7 +256,7 @@ def test_a_sweep_matches_its_points_and_marks_the_floor():
     row = result.to_frame().query("strength == 3 and seed == 1")
     assert np.isclose(row["tmd"].item(), mdidm.distance(g, perturb(g, "copies", count=3), "tmd"))
     assert np.allclose(result.curves["degree"][:, 0], 5 / 6 / result.strengths)
-    assert (result.gives_way(0.3), result.gives_way(0.1)) == (3, None)
+    assert (result.first_below(0.3), result.first_below(0.1)) == (3, None)
     assert plots.sweep(result, "degree", floor=0.3).layout.shapes[0].x0 == 3
 
 

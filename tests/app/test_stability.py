@@ -49,7 +49,7 @@ def started(app):
     return app
 
 
-def lab(view="verdict", collections=(), **settings):
+def page(view="verdict", collections=(), **settings):
     own = {f"stability.{key}": value for key, value in settings.items() if key != "a"}
     graph = {"a": settings["a"], "stability.graphs": "a"} if "a" in settings else {}
     chosen = QUICK | own | graph | {"stability.view": view}
@@ -72,7 +72,7 @@ def is_shown(figure, app):
 
 
 def test_it_opens_on_the_verdict_of_a_trained_network_which_a_plain_loop_confirms():
-    app = lab()
+    app = page()
     made = run_script(app)
     model, held_out, flips = made["model"], made["graphs"][made["training"].held_out], 0
     for g in held_out:
@@ -93,13 +93,14 @@ def test_it_opens_on_the_verdict_of_a_trained_network_which_a_plain_loop_confirm
     ids=["trained", "central", "perturbed"],
 )
 def test_the_script_gives_the_gaps_that_are_shown(settings):
-    app = lab("gaps", **settings)
+    app = page("gaps", **settings)
     assert len([chart for chart in charts_of(app) if chart["data"]]) == 2  # one distance, one pair
     app.session_state["fold:other-distances"] = True
     app = started(rerun(app))
     report = run_script(app)["report"]
+    tables = [table.value.iloc[:, -1].tolist() for table in app.table]
     for name, summary in report.summaries.items():
-        assert "{}  {}  {}".format(*summary.rows()[0]) in text_of(app)
+        assert list(summary.facts.values()) in tables
         lead = "tmd" if "aggregation" in settings else "mean-didm"
         worst = int(report.cases(lead)["worst_pairs"].pairs[0])
         assert is_shown(mdidm.plots.stability(report, name, marked=worst), app)
@@ -108,16 +109,16 @@ def test_the_script_gives_the_gaps_that_are_shown(settings):
 
 @pytest.mark.parametrize("view", ["fragility", "sweeps"])
 def test_the_script_gives_the_figures_of_one_graph(view):
-    app = lab(view, single=3, lonely=True)
+    app = page(view, single=3, lonely=True)
     figures = run_script(app)["figures"]
     assert len(figures) >= 3 and all(is_shown(figure, app) for figure in figures)
 
 
 def test_the_network_view_says_how_loose_the_bound_is():
-    app = lab("network")
+    app = page("network")
     made = run_script(app)
-    assert made["looseness"].summary in text_of(app) and is_shown(made["figure"], app)
-    assert "No bound is proven" in text_of(lab("network", **{"switch.readout": "sum"}))
+    assert made["looseness"].summary in text_of(app) and is_shown(made["figures"][0], app)
+    assert "No bound is proven" in text_of(page("network", **{"switch.readout": "sum"}))
 
 
 @pytest.mark.parametrize("view", VIEWS)
@@ -127,20 +128,20 @@ def test_the_network_view_says_how_loose_the_bound_is():
     ids=["one node", "masses"],
 )
 def test_every_view_takes_awkward_graphs(view, graph):
-    app = lab(view, a=graph, model="one")
+    app = page(view, a=graph, model="one")
     assert errors_of(app) == [] and "with mean aggregation" in text_of(app)
 
 
 def test_links_to_absorbed_views_open_what_absorbed_them():
-    assert "The worst pair moves" in text_of(lab("worst"))
-    assert "A new node is added" in text_of(lab("lonely"))
+    assert "The worst pair moves" in text_of(page("worst"))
+    assert "A new node is added" in text_of(page("lonely"))
 
 
 @pytest.mark.parametrize("view", VIEWS)
 def test_a_network_trained_on_other_features_gives_no_all_clear(view):
     graph = Graph([[0, 1], [1, 0]], np.eye(2), feature_names=["atom=C", "atom=O"])
     own = Collection([graph])
-    app = lab(view, [own], a={"version": 1, "source": {"digest": own.digest}}, model="trained")
+    app = page(view, [own], a={"version": 1, "source": {"digest": own.digest}}, model="trained")
     (error,) = errors_of(app)
     assert "whose features these graphs lack" in error and "Data set" in error
     assert not charts_of(app) and "safe" not in text_of(app)
@@ -155,7 +156,7 @@ def test_the_hosts_graphs_and_model_are_the_default(monkeypatch):
 
 def test_the_script_of_a_live_model_runs_on_the_users_own_objects(monkeypatch):
     host(monkeypatch, PATHS, by_length)
-    app, made = lab(), {"graphs": PATHS, "model": by_length}
+    app, made = page(), {"graphs": PATHS, "model": by_length}
     exec(script_of(app), made)
     assert text_of(app).startswith(made["report"].summary) and is_shown(made["figures"][0], app)
 
@@ -163,7 +164,7 @@ def test_the_script_of_a_live_model_runs_on_the_users_own_objects(monkeypatch):
 def test_the_map_opens_on_a_graph_that_flips(monkeypatch):
     host(monkeypatch, PATHS, by_length)
     app = rerun(
-        next(button for button in lab().button if button.label == "Try all removals").click()
+        next(button for button in page().button if button.label == "Try all removals").click()
     )
     text = text_of(started(app))
     assert "9 of 9 removals" in text and "path of 5" in text
@@ -176,7 +177,7 @@ def test_a_flip_opens_in_compare_at_the_distance_that_its_card_gives(monkeypatch
     star = Graph([[0, 1, 1], [1, 0, 0], [1, 0, 0]], [1.0, 2.0, 4.0])
     model = MPNN.random(1, out_dim=1, **options)
     host(monkeypatch, Collection([star]), model)
-    app = lab(**{"audit.tolerance.0.1": 1e-9, "audit.output.0": "amount"})
+    app = page(**{"audit.tolerance.0.1": 1e-9, "audit.output.0": "amount"})
     (flip,) = mdidm.audit(model, star, tolerance=1e-9).flips
     assert flip.distance_summary in text_of(app)
     next(button for button in app.button if button.label == "Open in Compare").click().run()
@@ -192,28 +193,28 @@ def test_the_gaps_name_an_option_that_is_not_at_its_default():
 
 def test_the_faults_of_the_hosts_model_are_shown(monkeypatch):
     host(monkeypatch, PATHS, lambda g: g.features[0] + g.degrees[0])
-    assert "the nodes' order" in errors_of(lab("gaps"))[0]
+    assert "the nodes' order" in errors_of(page("gaps"))[0]
     host(monkeypatch, None, MPNN.random(7))
-    (error,) = errors_of(lab())
+    (error,) = errors_of(page())
     assert "7" in error and "made for your model" in error
 
 
 def test_a_regressor_flips_beyond_a_tolerance(monkeypatch):
     host(monkeypatch, Collection(PATHS, [0.5, 1.5, 2.5, 3.5]), lambda g: 0.3 * np.sqrt(g.n_edges))
-    assert text_of(lab()).startswith("1 of 4")  # by over 0.1, only from two edges to one
-    assert text_of(lab(**{"audit.tolerance.0.1": 0.09})).startswith("2 of 4")
+    assert text_of(page()).startswith("1 of 4")  # by over 0.1, only from two edges to one
+    assert text_of(page(**{"audit.tolerance.0.1": 0.09})).startswith("2 of 4")
 
 
 def test_a_sample_is_not_called_all(monkeypatch):
     host(monkeypatch, PATHS, by_length)
-    assert "Audited: a random sample of 2 of the 4 graphs." in text_of(lab(**{"audit.sample": 2}))
+    assert "Audited: a random sample of 2 of the 4 graphs." in text_of(page(**{"audit.sample": 2}))
 
 
 def test_the_verdict_says_how_a_single_output_is_read(monkeypatch):
     host(monkeypatch, PATHS, lambda g: g.n_edges)
-    assert "Choose in the sidebar" in text_of(lab()) and "safe" not in text_of(lab())
-    assert "when an output crosses 0," in text_of(lab(**{"audit.output.0": "logit"}))
-    assert "by more than 0.1," in text_of(lab(**{"audit.output.0": "amount"}))
+    assert "Choose in the sidebar" in text_of(page()) and "safe" not in text_of(page())
+    assert "when an output crosses 0," in text_of(page(**{"audit.output.0": "logit"}))
+    assert "by more than 0.1," in text_of(page(**{"audit.output.0": "amount"}))
 
 
 def test_a_node_classifier_gets_a_verdict_for_each_node(monkeypatch):
@@ -221,10 +222,10 @@ def test_a_node_classifier_gets_a_verdict_for_each_node(monkeypatch):
         return np.column_stack([graph.degrees, np.full(graph.n_nodes, 1.5)])
 
     host(monkeypatch, PATHS[3:], by_degree)
-    assert text_of(lab()).startswith("4 of 6 predictions flip")
-    assert "flip the prediction" in text_of(lab("fragility", node=2))
+    assert text_of(page()).startswith("4 of 6 predictions flip")
+    assert "flip the prediction" in text_of(page("fragility", node=2))
     for view in ("gaps", "sweeps"):
-        assert "answers for each node" in text_of(lab(view))
+        assert "answers for each node" in text_of(page(view))
 
 
 def test_the_exported_graphs_keep_the_order_of_twelve_label_columns(tmp_path):
@@ -244,7 +245,7 @@ def test_the_exported_graphs_keep_the_order_of_twelve_label_columns(tmp_path):
 
 def test_uploaded_outputs_give_the_models_own_verdict_and_gaps(tmp_path):
     recipe = generated("block-model", nodes=6, p=0.9, q=0.3)
-    own, app = mdidm.from_recipe(recipe), lab(a=recipe, model="upload")
+    own, app = mdidm.from_recipe(recipe), page(a=recipe, model="upload")
     pairs = {"perturbation": "sparsify", "strength": 0.9, "sample": 6}
 
     def model(graph):
@@ -272,7 +273,7 @@ def test_uploaded_outputs_give_the_models_own_verdict_and_gaps(tmp_path):
 
 def test_uploaded_probabilities_are_not_read_as_logits():
     recipe = generated("path", nodes=5)
-    own, app = mdidm.from_recipe(recipe), lab(a=recipe, model="upload")
+    own, app = mdidm.from_recipe(recipe), page(a=recipe, model="upload")
     given = Collection([own], name=own.name)
     pairs = {"perturbation": "sparsify", "strength": 0.9, "sample": 6}
     rows = [f"{g.name},{(g.n_edges + 1) / 9}" for g in _needed(given, pairs, given, {}).graphs]
@@ -288,7 +289,7 @@ def test_a_nodes_flip_opens_on_its_neighbourhood(monkeypatch):
         return np.column_stack([graph.degrees, np.full(graph.n_nodes, 1.5)])
 
     host(monkeypatch, Collection([generate("cycle", nodes=100)]), by_degree)
-    app = lab(**{"audit.outputs.0": "scores"})
+    app = page(**{"audit.outputs.0": "scores"})
     next(button for button in app.button if button.label == "Open in Compare").click().run()
     workspace = app.session_state["workspace"]
     part = workspace.data[workspace.settings["a"]["source"]["digest"]]
@@ -298,6 +299,6 @@ def test_a_nodes_flip_opens_on_its_neighbourhood(monkeypatch):
 
 
 def test_training_has_a_button():
-    app = lab(model="one")
+    app = page(model="one")
     app = started(rerun(next(b for b in app.button if b.label.startswith("Train it")).click()))
     assert run_script(app)["training"].summary in text_of(app)

@@ -86,7 +86,7 @@ def network(g: Graph, h: Graph, depth: int) -> str:
     elif kind == "random":
         model, code = _linked(g, h, metric)
     elif (model := chosen_model([g, h])) is not None:
-        code = f"{model_lines([g, h])}\n"
+        code = f"{model_lines(model)}\n"
     if model is None:
         notice("Choose one in the sidebar, under “A model's predictions”.")
         return ""

@@ -26,6 +26,7 @@ from mdidm._ui._metrics import (
 )
 from mdidm._ui._model_picker import ON_MAP, model_picker, model_setting
 from mdidm._ui._picker import pick_collection
+from mdidm._ui._python import model_lines
 from mdidm._ui._settings import Setting
 from mdidm._ui._show import guard, notice, sentence
 from mdidm._ui._sources import Picked
@@ -95,7 +96,7 @@ def _metric_named(name: str, graphs: Collection, script: Script) -> tuple[Metric
     depth = depth_setting().get()
     if name == _MODEL:
         network = mapped_model(graphs, depth)
-        script.add(network.code)
+        script.add(model_lines(network.model))
         return network.model, "model"
     metric = chosen_metric(name, depth)
     metric.require_accepted(graphs)

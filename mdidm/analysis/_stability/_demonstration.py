@@ -1,11 +1,12 @@
-"""The central demonstration: each kind of network follows the distance that fits it."""
+"""Which distance fits which model, on random models and generated graphs."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
+from mdidm import _charts as charts
 from mdidm._distances import USUAL, Metric, resolve
 from mdidm._errors import InputError
 from mdidm._generators import below, stream
@@ -13,70 +14,86 @@ from mdidm._graphs import Collection
 from mdidm._models import Ensemble, mean_options_among
 from mdidm._params import SEED
 from mdidm._recipes import Recipe, from_recipe, generated
+from mdidm._results import Result, data_frame
 from mdidm._types import Floats
-from mdidm.analysis._stability._agreement import STATISTICS, Agreement
-from mdidm.analysis._stability._gaps import correlation_text
-from mdidm.analysis._stability._trials import against_first
+from mdidm.analysis._stability._correlation import STATISTICS, Correlation
+from mdidm.analysis._stability._pairs import against
 
+#: The distance that fits each aggregation.
 _FITTING = {"mean": "mean-didm", "normalized-sum": "didm", "sum": "tmd"}
 _OTHERS = 29
 
 
 @dataclass(frozen=True, eq=False)
-class Demonstration:
-    """The first of `graphs` against each of the others, under ten random networks of each kind.
+class Demonstration(Result):
+    """The first of `graphs` against each of the others, under ten random models of each kind.
 
     Attributes
     ----------
     recipes : those of `graphs`.
     distances, gaps : by the distance's name, and by aggregation.
     slopes : by aggregation, the proven L with gap ≤ L × the distance that fits it, or None.
-    table, fits : Spearman's correlation, with a row for each aggregation and a column for each
-        of `metrics`, and where the distance is the one that fits.
+    table, fits : Spearman's correlation, shape (aggregations, metrics), and a mask of the cells
+        whose distance is the one that fits.
     """
 
     metrics: tuple[Metric, ...]
-    graphs: Collection = field(repr=False)
-    recipes: tuple[Recipe, ...] = field(repr=False)
-    distances: Mapping[str, Floats] = field(repr=False)
-    gaps: Mapping[str, Floats] = field(repr=False)
-    slopes: Mapping[str, float | None] = field(repr=False)
+    graphs: Collection
+    recipes: tuple[Recipe, ...]
+    distances: Mapping[str, Floats]
+    gaps: Mapping[str, Floats]
+    slopes: Mapping[str, float | None]
     table: Floats
-    fits: Any = field(repr=False)
+    fits: Any
 
     @property
     def summary(self) -> str:
         """How much better the fitting distances do."""
-        known = np.isfinite(self.table)
-        if not known.any():
-            return "No distance or no output varies here, so there is nothing to correlate."
         text = "Each cell is the rank correlation of a distance with a model's output difference."
-        for cells, words in (
-            (
-                self.fits & known,
-                "In the framed cells, where the distance fits the model, it is at least",
-            ),
-            (~self.fits & known, "Elsewhere it goes down to"),
-        ):
-            text += f" {words} {correlation_text(self.table[cells].min())}." if cells.any() else ""
+        known = np.isfinite(self.table)
+        if len(fitting := self.table[known & self.fits]):
+            text += f" In the framed cells, where the two fit, it is at least {fitting.min():.2f}."
+        if len(others := self.table[known & ~self.fits]):
+            text += f" Elsewhere it goes down to {others.min():.2f}."
         return text
 
     def to_frame(self) -> Any:
-        """`table`, with its headings."""
-        import pandas as pd
+        """Return `table` with its headings."""
+        return data_frame(dict(zip(self.distances, self.table.T, strict=True))).set_axis(self.gaps)
 
-        return pd.DataFrame(self.table, list(self.gaps), list(self.distances))
+
+def _block_models(draw: int, sizes: Sequence[int]) -> tuple[Recipe, ...]:
+    rng = stream(draw, "central demonstration")
+    seeds = below(rng, 2**31, _OTHERS + 1).tolist()
+    density, mixing = rng.random_sample((2, _OTHERS))
+    p = 0.3 + 0.65 * density
+    chances = [(0.6, 0.15), *np.column_stack([p, p * (0.1 + 0.9 * mixing)]).round(3).tolist()]
+    nodes = [20, *(sizes[k] for k in below(rng, len(sizes), _OTHERS))]
+    return tuple(
+        generated("block-model", seed, nodes=n, blocks=2, p=p, q=q)
+        for seed, n, (p, q) in zip(seeds, nodes, chances, strict=True)
+    )
 
 
 def demonstration(
     draw: int = 0, metrics: Iterable[str | Metric] = USUAL, *, sizes: Sequence[int] = (20,)
 ) -> Demonstration:
-    """Mean networks follow mean-DIDM, sums ÷ n follow DIDM, and sums follow TMD.
+    """Correlate each distance with the output gaps of mean, sum ÷ n and sum aggregation.
 
-    A two-block model is compared with 29 others, whose density and mixing vary independently.
-    `draw` seeds the graphs and the networks. The networks have the depth of the first distance,
-    and the mean ones take their neighbour law from mean-DIDM's settings. The first graph has 20
-    nodes, and each of the others a number drawn from `sizes`.
+    A two-block model of 20 nodes is compared with 29 others, of varying density and mixing.
+
+    Parameters
+    ----------
+    draw : int, default 0
+        The seed of the graphs and the models.
+    metrics : names or settings objects
+        The models have the depth of the first, and the mean ones have the options of mean-DIDM.
+    sizes : sequence of int, default (20,)
+        The numbers from which each other graph's number of nodes is drawn.
+
+    Returns
+    -------
+    result : Demonstration
 
     Examples
     --------
@@ -84,44 +101,63 @@ def demonstration(
     >>> table.idxmax(axis=1).to_dict()
     {'mean': 'mean-didm', 'normalized-sum': 'tmd', 'sum': 'tmd'}
     """
-    chosen, recipes = tuple(map(resolve, metrics)), _recipes(SEED.check(draw), sizes)
-    names = (
-        "graph {} (p {p:g}, q {q:g})".format(k, **r["source"]["params"])
-        for k, r in enumerate(recipes)
-    )
-    made = (from_recipe(r).replace(name=name) for r, name in zip(recipes, names, strict=True))
-    graphs = Collection(made, name="Thirty block models")
-    trial = against_first(graphs, [graph.name for graph in graphs])
-    distances = {metric.name: trial.distances(metric) for metric in chosen}
-    gaps, slopes = {}, {}
-    for aggregation, fitting in _FITTING.items():
-        law = mean_options_among(chosen, aggregation, graphs)
-        networks = Ensemble.random(graphs, aggregation, chosen[0].depth, draw, **law)
-        gaps[aggregation] = trial.gaps(networks.outputs(graphs, trial.ids))
-        proven = (
-            networks.lipschitz_constant(metric, graphs)
-            for metric in chosen
-            if metric.name == fitting
-        )
-        slopes[aggregation] = next(proven, None)
-    column = STATISTICS.index("spearman")
-    table = [
-        [Agreement(x, y).statistics()[column] for x in distances.values()] for y in gaps.values()
-    ]
-    fits = np.equal.outer(list(_FITTING.values()), list(distances))
-    return Demonstration(chosen, graphs, recipes, distances, gaps, slopes, np.array(table), fits)
-
-
-def _recipes(draw: int, sizes: Sequence[int]) -> tuple[Recipe, ...]:
     if not len(sizes):
         raise InputError("sizes must hold at least one number of nodes.")
-    rng = stream(draw, "central demonstration")
-    seeds = below(rng, 2**31, _OTHERS + 1).tolist()
-    u, v = rng.random_sample((2, _OTHERS))
-    p = 0.3 + 0.65 * u
-    chances = [(0.6, 0.15), *np.column_stack([p, p * (0.1 + 0.9 * v)]).round(3).tolist()]
-    nodes = [20, *(sizes[k] for k in below(rng, len(sizes), _OTHERS))]
-    return tuple(
-        generated("block-model", seed, nodes=n, blocks=2, p=p, q=q)
-        for seed, n, (p, q) in zip(seeds, nodes, chances, strict=True)
+    chosen = tuple(map(resolve, metrics))
+    recipes = _block_models(SEED.check(draw), sizes)
+    name = "graph {} (p {p:g}, q {q:g})".format
+    graphs = Collection(
+        (
+            from_recipe(r).replace(name=name(k, **r["source"]["params"]))
+            for k, r in enumerate(recipes)
+        ),
+        name="Thirty block models",
     )
+    pairs = against(graphs[0], graphs[1:])
+    distances = {metric.name: pairs.distances(metric) for metric in chosen}
+    gaps = {}
+    slopes = {}
+    for aggregation, fitting in _FITTING.items():
+        options = mean_options_among(chosen, aggregation, graphs)
+        models = Ensemble.random(graphs, aggregation, chosen[0].depth, draw, **options)
+        gaps[aggregation] = pairs.gaps(models.outputs(graphs))
+        proven = (models.lipschitz_constant(m, graphs) for m in chosen if m.name == fitting)
+        slopes[aggregation] = next(proven, None)
+    statistics = [
+        [Correlation(x, y).statistics() for x in distances.values()] for y in gaps.values()
+    ]
+    table = np.array(statistics)[..., STATISTICS.index("spearman")]
+    fits = np.equal.outer(list(_FITTING.values()), list(distances))
+    return Demonstration(chosen, graphs, recipes, distances, gaps, slopes, table, fits)
+
+
+def plot_demonstration(
+    result: Demonstration, others: Sequence[Demonstration] = (), *, height: int = 190
+) -> charts.Figure:
+    """Draw the table of correlations, with a frame around the distance that fits each model.
+
+    With `others`, which are further draws, each cell also gives the range over all the draws.
+
+    Examples
+    --------
+    >>> figure = plots.demonstration(analysis.demonstration(0, ["tmd"]))
+    >>> len(figure.layout.annotations)
+    3
+    """
+    cells = []
+    texts = []
+    for (row, column), value in np.ndenumerate(result.table):
+        hue = charts.distance_colour(result.metrics[column].name)
+        box = {"x0": column - 0.48, "x1": column + 0.48, "y0": row - 0.45, "y1": row + 0.45}
+        fill = charts.translucent(hue, round(0.45 * float(np.fmax(value, 0)) ** 3, 3))
+        line = {"color": hue, "width": 3 if result.fits[row, column] else 0}
+        cells.append(box | {"type": "rect", "fillcolor": fill, "line": line, "layer": "below"})
+        text = f"<b>{value:.2f}</b>"
+        if others:
+            draws = [each.table[row, column] for each in (result, *others)]
+            text += f"  ({np.min(draws):.2f} to {np.max(draws):.2f})"
+        texts.append(charts.note(column, row, text if np.isfinite(value) else "–"))
+    titles = [metric.title for metric in result.metrics]
+    x = charts.named_axis("", titles, range=[-0.5, len(titles) - 0.5], side="top")
+    y = charts.named_axis("aggregation", list(result.gaps), range=[len(result.gaps) - 0.5, -0.5])
+    return charts.figure([], x, y, height=height, shapes=cells, annotations=texts)

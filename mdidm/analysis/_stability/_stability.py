@@ -1,5 +1,6 @@
 """`mdidm.stability`: how a model's outputs follow the distances."""
 
+import hashlib
 import warnings
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -9,17 +10,17 @@ import numpy as np
 from mdidm._distances import Metric, accepting, resolve
 from mdidm._errors import InputError
 from mdidm._graphs import Collection, Graph
-from mdidm._models import Forward, Model, Transform, held_fixed, prepare
+from mdidm._models import DecisionRule, Forward, Model, Transform, held_fixed, prepare
+from mdidm._perturbations import apply, make_step
 from mdidm._text import count, number
-from mdidm._types import Floats, Progress, part_of
-from mdidm.analysis._stability._agreement import RESAMPLES, STATISTICS, Agreement
-from mdidm.analysis._stability._gaps import Summary
-from mdidm.analysis._stability._probes import Probed
-from mdidm.analysis._stability._report import Stability
-from mdidm.analysis._stability._trials import Trial, among, perturbed
+from mdidm._types import Floats, Progress, split_progress
+from mdidm.analysis._stability._correlation import RESAMPLES, STATISTICS, Correlation
+from mdidm.analysis._stability._pairs import SampledPairs, pairs_among, pairs_with_copies
+from mdidm.analysis._stability._result import GapStatistics, Stability
 
 Metrics = str | Metric | Iterable[str | Metric] | None
-_POSITIONS = "In the tables, a prediction is the position of the largest output, counted from 0."
+#: The number of graphs that are also run with their nodes in another order.
+_RELABELLED = 5
 
 
 def stability(
@@ -39,25 +40,35 @@ def stability(
     strict: bool = True,
     progress: Progress | None = None,
 ) -> Stability:
-    """How far a model's output moves between graphs, against how far apart they are.
+    """Set the gap between a model's outputs on two graphs against the graphs' distances.
 
-    It warns if none of the distances fits the model at the depth used. `model.metric` does.
+    It warns if none of the distances fits the model at the depth used.
 
     Parameters
     ----------
-    model : a torch module, an `MPNN`, a list of those side by side, or any callable from a Graph
-        to an array of a fixed shape.
-    metrics : names or settings objects. By default the model's own distance, if one is known, and
-        then mean-didm, didm, tmd and wl. The name of the model's own distance stands for it with
-        the model's settings.
-    depth : by default the model's own, or else 2, or that of a settings object.
-    transform, forward, fixed_features : as for `audit`. Distances are between the raw graphs.
-    perturbation : without it, all pairs of `graphs` are compared. With a name such as "rewire",
-        each graph is compared with changed copies of itself, of random strengths up to `strength`.
-    reference : the position of one graph, with which alone the others are compared.
-    sample : the most graphs to use, and the number of changed copies.
-    strict : refuse a model whose output changes on a second call or when the nodes are
-        relabelled. Otherwise that is the first of the notes.
+    model : torch module, MPNN, list of MPNN, or callable from a Graph to an array
+    graphs : sequence of graphs
+    metrics : names or settings objects, optional
+        By default the model's own distance, if one is known, then mean-didm, didm, tmd and wl.
+        The name of the model's own distance stands for it with the model's settings.
+    depth : int, optional
+        By default that of a settings object, or else the model's own, or else 2.
+    transform, forward, fixed_features, progress
+        As for `audit`. Distances are between the raw graphs.
+    perturbation, strength : str and float, optional
+        With a name such as "rewire", each graph is compared with changed copies of itself, of
+        random strengths up to `strength`. By default all pairs of `graphs` are compared.
+    reference : int, optional
+        The position of one graph, with which alone the others are compared.
+    sample, seed : int, default 200 and 0
+        The most graphs to use, which is also the number of changed copies; the seed of all draws.
+    strict : bool, default True
+        Refuse a model whose output changes on a second call or when the nodes are relabelled.
+        Otherwise that is the first of the notes.
+
+    Returns
+    -------
+    report : Stability
 
     Examples
     --------
@@ -66,139 +77,151 @@ def stability(
     >>> report.summaries["mean-didm"].largest_ratio
     1.0
     """
-    edits = perturbation is not None
-    subject, every = prepare(
-        model, graphs, transform, forward, fixed_features, edits=edits, strict=strict
-    )
-    chosen = chosen_metrics(subject, every, metrics, depth)
     if perturbation is None and strength is not None:
         raise InputError("A strength needs a perturbation.")
-    if perturbation is None:
-        trial = among(every, sample, seed, reference)
-    elif reference is None:
-        trial = perturbed(every, perturbation, strength, sample, seed, part_of(progress, 0, 0.1))
-    else:
+    if perturbation is not None and reference is not None:
         raise InputError("Give a perturbation or a reference, not both.")
+    edits = perturbation is not None
+    model, graphs = prepare(
+        model, graphs, transform, forward, fixed_features, edits=edits, strict=False
+    )
+    chosen = chosen_metrics(model, graphs, metrics, depth)
+    parts = iter(split_progress(progress, [1] * (2 * len(chosen) + 3)))
+    if perturbation is None:
+        pairs = pairs_among(graphs, sample, seed, reference)
+    else:
+        pairs = pairs_with_copies(graphs, perturbation, strength, sample, seed, next(parts))
 
-    parts = 2 * len(chosen) + 3
-    steps = (part_of(progress, k / parts, (k + 1) / parts) for k in range(1, parts))
-    outputs, fault = _run(subject, trial, next(steps))
+    outputs, fault = _checked_outputs(model, pairs, next(parts))
     if fault and strict:
         raise InputError(fault)
-    gaps, bounds = trial.gaps(outputs), trial.bounds(subject, next(steps))
-    moved = gaps > subject.tolerance * np.abs(outputs).max()
-    summaries, distances = {}, {}
+    gaps = pairs.gaps(outputs)
+    bounds = pairs.bounds(model, next(parts))
+    moved = gaps > model.tolerance * np.abs(outputs).max()
+    distances = {metric.name: pairs.distances(metric, next(parts)) for metric in chosen}
+    summaries = {}
     for metric in chosen:
-        distances[metric.name] = found = trial.distances(metric, next(steps))
-        agreement = Agreement(found, gaps)
-        ends = agreement.intervals(trial.units, seed, next(steps)).tolist()
-        summaries[metric.name] = Summary(
+        correlation = Correlation(distances[metric.name], gaps)
+        intervals = correlation.intervals(pairs.units, seed, next(parts)).tolist()
+        summaries[metric.name] = GapStatistics(
             metric,
-            **dict(zip(STATISTICS, agreement.statistics().tolist(), strict=True)),
-            largest_ratio=agreement.largest_ratio,
-            intervals={key: (low, high) for key, (low, high) in zip(STATISTICS, ends, strict=True)},
-            proven_ratio=subject.lipschitz_constant(metric, trial.graphs),
-            zero_pairs=int((found == 0).sum()),
-            unexplained_pairs=int(moved[found == 0].sum()),
-            misfit=subject.misfit(metric, trial.graphs),
+            **dict(zip(STATISTICS, correlation.statistics().tolist(), strict=True)),
+            largest_ratio=correlation.largest_ratio,
+            intervals=dict(zip(STATISTICS, map(tuple, intervals), strict=True)),
+            proven_ratio=model.lipschitz_constant(metric, pairs.graphs),
+            zero_pairs=int((distances[metric.name] == 0).sum()),
+            unexplained_pairs=int(moved[distances[metric.name] == 0].sum()),
+            misfit=model.misfit(metric, pairs.graphs),
         )
 
-    misfits = [each.misfit for each in summaries.values()]
-    misfit = misfits[0] if all(misfits) else None
-    if misfit:
-        warnings.warn(misfit, stacklevel=2)
-    used = trial.settings["graphs"]
-    sampled = f"Only a random sample of {used:,} of the {len(every):,} graphs is used."
-    notes = [fault, misfit, sampled * (used < len(every)), *subject.notes(trial.graphs)]
-    notes += [subject.why_unbounded, *(n for each in chosen for n in each.caveats(trial.graphs))]
-    settings = {"model": subject.describe(), **trial.settings, "graphs_sha256": trial.digest}
-    predictions, flipped = None, np.zeros(len(gaps), bool)
-    if subject.predicts and outputs.shape[1] > 1:
-        top = outputs.argmax(axis=1)
-        predictions = np.array(subject.classes)[top] if subject.classes else top
-        flipped = np.not_equal(*top[trial.pairs.T]) & (gaps > 0)
-        notes += [_POSITIONS * (not subject.classes)]
+    notes = [fault]
+    if all(misfits := [each.misfit for each in summaries.values()]):
+        warnings.warn(str(misfits[0]), stacklevel=2)
+        notes.append(misfits[0])
+    if (used := pairs.settings["graphs"]) < len(graphs):
+        notes.append(f"Only a random sample of {used:,} of the {len(graphs):,} graphs is used.")
+    notes += [*model.notes(pairs.graphs), model.why_unbounded]
+    notes += [note for metric in chosen for note in metric.caveats(pairs.graphs)]
+    predictions = None
+    if model.predicts and outputs.shape[1] > 1:
+        predictions = np.array([DecisionRule(model.classes).predict(row) for row in outputs])
+        if not model.classes:
+            notes.append("Here a prediction is the position of the largest output, from 0.")
+    digests = repr([graph.digest for graph in pairs.graphs]).encode()
+    settings = {"model": model.describe(), **pairs.settings}
+    settings["graphs_sha256"] = hashlib.sha256(digests + pairs.pairs.tobytes()).hexdigest()
     return Stability(
         summaries=summaries,
-        notes=tuple(dict.fromkeys(note for note in notes if note)),
+        notes=tuple(dict.fromkeys(filter(None, notes))),
         fault=fault,
-        facts=_facts(subject, every, trial),
+        facts=_facts(model, graphs, pairs),
         settings=settings | {"resamples": RESAMPLES, "resampling_seed": seed},
-        graphs=trial.graphs,
-        ids=trial.ids,
-        names=trial.names,
-        origins=trial.origins,
-        rows=every.rows[[index for index, _ in trial.origins]],
-        labels=trial.labels,
+        graphs=tuple(pairs.graphs),
+        names=pairs.names,
+        sources=pairs.sources,
+        steps=pairs.steps,
+        rows=graphs.rows[pairs.sources],
+        labels=None if edits or graphs.labels is None else graphs.labels[pairs.sources],
         outputs=outputs,
         predictions=predictions,
-        pairs=trial.pairs,
+        pairs=pairs.pairs,
         distances=distances,
         gaps=gaps,
         moved=moved,
-        flipped=flipped,
         bounds=bounds,
-        looseness=_looseness(subject, trial, gaps, bounds),
+        looseness=_looseness(model, pairs, gaps, bounds),
     )
 
 
 def chosen_metrics(
     model: Model, graphs: Sequence[Graph], given: Metrics, depth: int | None
 ) -> list[Metric]:
-    own = model.metric
-    if own is not None and not own.accepts(graphs):
-        own = None
+    """Return the distances that the arguments `metrics` and `depth` of `stability` stand for."""
+    own = {model.metric.name: model.metric} if model.metric and model.metric.accepts(graphs) else {}
     if given is None:
-        given = list(dict.fromkeys([*([own.name] if own else []), *accepting(graphs)]))
+        given = dict.fromkeys([*own, *accepting(graphs)])
     chosen = []
     for metric in [given] if isinstance(given, str) or not isinstance(given, Iterable) else given:
         if isinstance(metric, str):
-            metric = own if own and metric == own.name else resolve(metric, model.depth)
+            metric = own.get(metric) or resolve(metric, model.depth)
         chosen.append(resolve(metric, depth))
     if not chosen or len({metric.name for metric in chosen}) < len(chosen):
         raise InputError("Choose at least one distance, and each only once.")
     return chosen
 
 
-def _run(model: Model, trial: Trial, progress: Progress | None) -> tuple[Floats, str | None]:
-    """The outputs, and what shows that the model is no function of the graph, if anything does."""
-    if model.is_invariant:
-        return model.outputs(trial.graphs, trial.ids, progress), None
-    probed = Probed.of(trial)
-    outputs = model.outputs(probed.graphs, probed.ids, progress)
-    fault = probed.fault(outputs, model.tolerance)
-    if fault and model.answers_nodes(trial.graphs):
-        fault = "The model answers for each node, not for the graph. mdidm.audit takes such models."
-    return outputs[: len(trial.graphs)], fault
+def _checked_outputs(
+    model: Model, pairs: SampledPairs, progress: Progress | None
+) -> tuple[Floats, str | None]:
+    """Return each graph's outputs, and what shows the model to be no function of the graph."""
+    n = len(pairs.graphs)
+    probed = np.unique(np.linspace(0, n - 1, 0 if model.is_invariant else _RELABELLED, dtype=int))
+    copies = [apply(pairs.graphs[k], make_step("relabel", i)).graph for i, k in enumerate(probed)]
+    names = [*pairs.names, *(f"{pairs.names[k]}, relabelled" for k in probed)]
+    # One call asks for all, so that the download for uploaded outputs can hold them.
+    outputs, again = np.split(model.outputs([*pairs.graphs, *copies], names, progress), [n])
+    try:
+        model.require_deterministic(pairs.graphs)
+    except InputError as error:
+        return outputs, str(error)
+    moves = np.linalg.norm(again - outputs[probed], axis=1)
+    # The factor allows for the rounding of sums in another order.
+    if moves.max(initial=0) <= 10 * model.tolerance * np.abs(outputs).max():
+        return outputs, None
+    if model.answers_nodes(pairs.graphs):
+        return outputs, "The model answers for each node, not for the graph. Use mdidm.audit."
+    return outputs, (
+        f"The model is not a function of the graph: on {names[probed[moves.argmax()]]}, "
+        f"relabelling the nodes moves its output by {number(moves.max())}. Unless dropout was left "
+        "on, the likely cause is a use of the nodes' order: their index as a feature, a flattened "
+        "or first-node readout, ties in a sort, or the signs of eigenvectors."
+    )
 
 
-def _facts(model: Model, given: Collection, trial: Trial) -> dict[str, str]:
-    used, graphs = trial.settings["graphs"], count(len(given), "graph")
-    graphs = f"a random sample of {used:,} of {graphs}" if used < len(given) else f"all {graphs}"
-    pairs = {
-        "all": "every two of them",
-        "perturbed": "each with a changed copy: {perturbation}, of strength up to {strength:g}",
-        "against a reference": "{first} with each of the others",
-    }[trial.settings["pairs"]]
+def _facts(model: Model, graphs: Collection, pairs: SampledPairs) -> dict[str, str]:
+    used = pairs.settings["graphs"]
+    which = count(len(graphs), "graph")
+    if used < len(graphs):
+        which = f"a random sample of {used:,} of {which}"
     facts = {
         "Model": model.describe(),
         "Training": model.history or "not known to mdidm",
-        "Graphs": f"{given.name}: {graphs}" if given.name else graphs,
-        "Pairs": pairs.format(first=trial.names[0], **trial.settings),
+        "Graphs": f"{graphs.name}: {which}" if graphs.name else which,
+        "Pairs": pairs.description,
     }
-    if trial.settings["pairs"] == "perturbed":
-        facts["Features"] = held_fixed(model, given)
+    if "perturbation" in pairs.settings:
+        facts["Features"] = held_fixed(model, graphs)
     elif model.preprocessing:
         facts["Preprocessing"] = f"{model.preprocessing}; distances are between the raw graphs"
     return facts
 
 
-def _looseness(model: Model, trial: Trial, gaps: Floats, bounds: Floats | None) -> str:
+def _looseness(model: Model, pairs: SampledPairs, gaps: Floats, bounds: Floats | None) -> str:
     if bounds is None or not bounds.any():
         return ""
-    shares = gaps / np.where(bounds > 0, bounds, np.inf)
-    g, h = (trial.graphs[k] for k in trial.pairs[shares.argmax()])
+    fractions = gaps / np.where(bounds > 0, bounds, np.inf)
+    g, h = (pairs.graphs[k] for k in pairs.pairs[fractions.argmax()])
     return (
-        f"The gaps reach at most {number(100 * shares.max(), digits=3)}% of their proven bounds. "
-        f"Take the tightest pair. {model.looseness(g, h).summary}"
+        f"The gaps reach at most {number(100 * fractions.max(), digits=3)}% of their proven "
+        f"bounds. For the pair that comes closest: {model.looseness(g, h).summary}"
     )

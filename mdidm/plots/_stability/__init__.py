@@ -1,1 +1,0 @@
-"""Figures of a model's outputs against the distances."""
