@@ -8,11 +8,11 @@ checked entry by entry. The search has a budget, which the matchers of NetworkX 
 
 import re
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import repeat
-from typing import Any, NamedTuple
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -27,8 +27,9 @@ from mdidm._graphs import (
     tensors_of,
 )
 from mdidm._labels import label_text
-from mdidm._types import Ints, Progress, part_of
-from mdidm.analysis._colours import Colours, mixed
+from mdidm._types import Ints, Progress
+
+_Colours: TypeAlias = NDArray[np.uint64]
 
 #: For each pair: nodes and edges visited, with a round counting as at least `_ROUND`. About 1 s.
 _BUDGET = 3e7
@@ -47,22 +48,17 @@ _IGNORED = ("name", NODE_LABEL, NODE_SPLIT)
 _OWN_TENSORS = re.compile(r"x|y|.*mask")
 
 
-class Matches(NamedTuple):
-    """For each graph, the first that `equal`s it, and the first for which that is `undecided`.
-
-    Either is the graph itself if there is no earlier one.
-    """
-
-    equal: Ints
-    undecided: Ints
-
-
-class _OutOfBudget(Exception):
-    pass
+def _hash(values: NDArray[Any]) -> _Colours:
+    """Apply SplitMix64's finaliser, after which a sum stands for a multiset."""
+    x: _Colours = values.astype(np.uint64, copy=False) + np.uint64(0x9E3779B97F4A7C15)
+    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
+        x ^= x >> np.uint64(shift)
+        x *= np.uint64(factor)
+    return x ^ (x >> np.uint64(31))
 
 
 @dataclass(frozen=True, eq=False)
-class _Plain:
+class _ColouredGraph:
     """A graph with one number for all that a node carries, and one for all that an edge does."""
 
     nodes: Ints
@@ -71,49 +67,53 @@ class _Plain:
     edges: Ints
 
     @cached_property
-    def _hashing(self) -> Any:
+    def _summing(self) -> Any:
         """The matrix that sums a node's own colour and its neighbours', weighted by their edges."""
         own = np.arange(len(self.nodes))
         kinds = np.r_[2 * self.edges, 2 * self.edges + 1, np.full(len(own), -1)]
         ends = np.r_[self.target, self.source, own], np.r_[self.source, self.target, own]
-        return sparse.csr_array((mixed(kinds) | np.uint64(1), ends))
-
-    @cached_property
-    def colours(self) -> Colours | None:
-        """The stable colours, or None if finding them exceeds the budget."""
-        try:
-            return _Search().refined(self, mixed(self.nodes))
-        except _OutOfBudget:
-            return None
+        return sparse.csr_array((_hash(kinds) | np.uint64(1), ends))
 
     @property
     def size(self) -> int:
         return len(self.nodes) + len(self.edges)
 
-    def refine_once(self, colours: Colours) -> Colours:
-        """Return the next colours, for one colouring or for one in each column."""
-        return np.asarray(self._hashing @ mixed(colours))
+    def refine(self, colours: _Colours, marked: int = -1) -> tuple[_Colours, int]:
+        """Give the node `marked` its own colour, and refine until the colours are stable.
 
-    def becomes(self, other: "_Plain", image: Ints) -> bool:
+        Returns them and the work done. It stops early once that exceeds the budget.
+        """
+        colours = np.where(np.arange(len(colours)) == marked, ~colours, colours)
+        distinct = 0
+        work = 0
+        while work <= _BUDGET and distinct < (distinct := len(np.unique(colours))):
+            work += max(_ROUND, self.size)
+            colours = self._summing @ _hash(colours)
+        return colours, work
+
+    @cached_property
+    def colours(self) -> _Colours | None:
+        """The stable colours, or None if finding them exceeds the budget."""
+        colours, work = self.refine(_hash(self.nodes))
+        return colours if work <= _BUDGET else None
+
+    def maps_onto(self, other: "_ColouredGraph", image: Ints) -> bool:
         """Return whether moving each node to its `image` gives `other`."""
-        source, target = image[self.source], image[self.target]
-        order = np.lexsort((target, source))
-        mine = self.nodes, source[order], target[order], self.edges[order]
+        order = np.lexsort((image[self.target], image[self.source]))
+        mine = self.nodes, image[self.source[order]], image[self.target[order]], self.edges[order]
         theirs = other.nodes[image], other.source, other.target, other.edges
-        return all(np.array_equal(a, b) for a, b in zip(mine, theirs, strict=True))
+        return all(map(np.array_equal, mine, theirs))
 
     def invariant(self, marks: int) -> int | None:
         """Hash the colours that follow from each way of marking so many nodes.
 
         Returns None if that exceeds the budget, which is as much an invariant.
         """
-        if self.colours is None:
+        n = len(self.nodes)
+        if self.colours is None or (marks and n**marks * self.size * _MARKED_ROUNDS > _BUDGET):
             return None
         if not marks:
-            return int(mixed(self.colours).sum())
-        n = len(self.nodes)
-        if n**marks * self.size * _MARKED_ROUNDS > _BUDGET:
-            return None
+            return int(_hash(self.colours).sum())
         ways = np.indices([n] * marks).reshape(marks, -1)
         hashes = []
         for some in np.array_split(ways, 1 + n * n**marks // _COLOURS_AT_ONCE, axis=1):
@@ -121,9 +121,9 @@ class _Plain:
             for mark, nodes in enumerate(some, 1):
                 colours[nodes, np.arange(len(nodes))] += np.uint64(mark)
             for _ in range(_MARKED_ROUNDS):
-                colours = self.refine_once(colours)
-            hashes.append(mixed(colours).sum(axis=0))
-        return int(mixed(np.concatenate(hashes)).sum())
+                colours = self._summing @ _hash(colours)
+            hashes.append(_hash(colours).sum(axis=0))
+        return int(_hash(np.concatenate(hashes)).sum())
 
 
 def _raw_attributes(graph: Graph) -> Iterable[Hashable]:
@@ -140,7 +140,8 @@ def _raw_attributes(graph: Graph) -> Iterable[Hashable]:
     return (tuple(pair for pair in row if pair[1]) for row in rows)
 
 
-def _plain(graphs: Sequence[Graph]) -> list[_Plain]:
+def _coloured(graphs: Sequence[Graph]) -> Iterator[_ColouredGraph]:
+    """Number all that the nodes and edges carry, alike in all the graphs."""
     numbers: dict[Hashable, int] = {}
 
     def numbered(table: NDArray[Any], more: Iterable[Hashable]) -> Ints:
@@ -148,123 +149,97 @@ def _plain(graphs: Sequence[Graph]) -> list[_Plain]:
         return np.array([numbers.setdefault(row, len(numbers)) for row in rows], np.int64)
 
     tables = aligned_node_features(graphs)[0], aligned_edge_features(graphs)[0]
-    found = []
     for graph, features, edge_features in zip(graphs, *tables, strict=True):
         nodes = numbered(np.c_[features, graph.masses.round(14)], _raw_attributes(graph))
         weights = np.c_[graph.weights, edge_features, graph.relation_weights]
         edges = numbered(weights, [graph.relation_names] * len(weights))
-        found.append(_Plain(nodes, *graph.edges, edges))
-    return found
+        yield _ColouredGraph(nodes, *graph.edges, edges)
 
 
-class _Search:
-    def __init__(self) -> None:
-        self._left = _BUDGET
-
-    def refined(self, graph: _Plain, colours: Colours) -> Colours:
-        distinct = 0
-        while distinct < (distinct := len(np.unique(colours))):
-            self._left -= max(_ROUND, graph.size)
-            if self._left < 0:
-                raise _OutOfBudget
-            colours = graph.refine_once(colours)
-        return colours
-
-    def same(self, g: _Plain, h: _Plain) -> bool:
-        """Search depth first for a renumbering that turns `g` into `h`."""
-        if g.colours is None or h.colours is None:
-            raise _OutOfBudget
-        stack = [(g.colours, h.colours, -1)]
-        while stack:
-            mine, theirs, node = stack.pop()
-            if node >= 0:
-                theirs = self.refined(h, _marked(theirs, node))
-            order, their_order = np.argsort(mine, kind="stable"), np.argsort(theirs, kind="stable")
-            if not np.array_equal(mine[order], theirs[their_order]):
-                continue
-            if g.becomes(h, their_order[np.argsort(order)]):
-                return True
-            colours, sizes = np.unique(mine, return_counts=True)
-            if sizes.max() > 1:
-                colour = colours[np.where(sizes > 1, sizes, np.inf).argmin()]
-                fixed = self.refined(g, _marked(mine, int((mine == colour).argmax())))
-                stack += [(fixed, theirs, int(v)) for v in np.flatnonzero(theirs == colour)]
-        return False
+def _are_isomorphic(g: _ColouredGraph, h: _ColouredGraph) -> bool | None:
+    """Search depth first for a renumbering that turns `g` into `h`. None means out of budget."""
+    if g.colours is None or h.colours is None:
+        return None
+    spent = 0
+    stack = [(g.colours, h.colours, -1)]
+    while stack:
+        mine, theirs, node = stack.pop()
+        if node >= 0:
+            theirs, work = h.refine(theirs, node)
+            spent += work
+        if spent > _BUDGET:
+            return None
+        order = np.argsort(mine, kind="stable")
+        their_order = np.argsort(theirs, kind="stable")
+        if not np.array_equal(mine[order], theirs[their_order]):
+            continue
+        if g.maps_onto(h, their_order[np.argsort(order)]):
+            return True
+        colours, sizes = np.unique(mine, return_counts=True)
+        if sizes.max() > 1:
+            colour = colours[np.where(sizes > 1, sizes, np.inf).argmin()]
+            fixed, work = g.refine(mine, int((mine == colour).argmax()))
+            spent += work
+            stack += [(fixed, theirs, int(v)) for v in np.flatnonzero(theirs == colour)]
+    return False
 
 
-def _marked(colours: Colours, node: int) -> Colours:
-    marked = colours.copy()
-    marked[node] = ~marked[node]
-    return marked
+def _match(
+    graphs: dict[int, _ColouredGraph], equal: Ints, undecided: Ints, marks: int = 0
+) -> Iterator[int]:
+    """Part the graphs by an invariant and search within each part, filling in the two arrays.
 
-
-class _Matching:
-    """Fills in the `Matches` of the graphs in `plain`, which are keyed by their numbers."""
-
-    def __init__(self, plain: dict[int, _Plain], found: Matches, progress: Progress | None) -> None:
-        self._plain = plain
-        self._found = found
-        self._progress = progress
-        self._done = 0
-
-    def _advance(self, graphs: int) -> None:
-        if self._progress is not None:
-            self._done = min(self._done + graphs, len(self._plain))
-            self._progress(self._done / len(self._plain))
-
-    def sort(self, members: Iterable[int], marks: int = 0) -> None:
-        """Part these graphs by an invariant, and search within each part."""
-        parts = defaultdict(list)
-        for graph in members:
-            parts[self._plain[graph].invariant(marks)].append(graph)
-            self._advance(0)  # so that the work can be stopped
-        for invariant, part in parts.items():
-            different: list[int] = []
-            for graph in part:
-                if len(different) > _FEW and invariant is not None and marks < _MOST_MARKS:
-                    self.sort(part, marks + 1)
+    Yields after each piece of work the number of graphs that it compared.
+    """
+    parts = defaultdict(list)
+    for k, graph in graphs.items():
+        parts[graph.invariant(marks)].append(k)
+        yield 0
+    for invariant, part in parts.items():
+        different: list[int] = []
+        for k in part:
+            if len(different) > _FEW and invariant is not None and marks < _MOST_MARKS:
+                yield from _match({k: graphs[k] for k in part}, equal, undecided, marks + 1)
+                break
+            equal[k] = k
+            failures = []
+            for other in different:
+                if same := _are_isomorphic(graphs[k], graphs[other]):
+                    equal[k] = other
+                elif same is None:
+                    failures.append(other)
+                if same or len(failures) == _MOST_FAILURES:
                     break
-                self._compare(graph, different)
-                if self._found.equal[graph] == graph:
-                    different.append(graph)
-                self._advance(1)
-
-    def _compare(self, graph: int, others: Sequence[int]) -> None:
-        failures: list[int] = []
-        self._found.equal[graph] = graph
-        for other in others:
-            try:
-                if _Search().same(self._plain[graph], self._plain[other]):
-                    self._found.equal[graph] = other
-                    break
-            except _OutOfBudget:
-                failures.append(other)
-                if len(failures) == _MOST_FAILURES:
-                    break
-        self._found.undecided[graph] = min(failures, default=graph)
+            undecided[k] = min(failures, default=k)
+            if equal[k] == k:
+                different.append(k)
+            yield 1
 
 
-def _shape(graph: Graph) -> bytes:
-    return np.sort(graph.degrees).tobytes()
+def first_isomorphic(
+    graphs: Sequence[Graph], among: Sequence[int], progress: Progress | None = None
+) -> tuple[Ints, Ints]:
+    """Compare the graphs with the rising numbers `among`.
 
-
-def matches(
-    graphs: Sequence[Graph], among: Iterable[int], progress: Progress | None = None
-) -> Matches:
-    """Find the isomorphic graphs `among` some of `graphs`, which are numbered in rising order."""
-    found = Matches(np.arange(len(graphs)), np.arange(len(graphs)))
-    shapes = defaultdict(list)
-    for graph in among:
-        shapes[_shape(graphs[graph])].append(graph)
-    crowded = [members for members in shapes.values() if len(members) > 1]
-    ends = np.cumsum([0, *map(len, crowded)])
-    for members, start, stop in zip(crowded, ends, ends[1:], strict=False):
-        plain = dict(zip(members, _plain([graphs[k] for k in members]), strict=True))
+    Returns for each of `graphs` the first that is isomorphic to it, and the first for which that
+    is undecided. Either is the graph itself if there is no earlier one.
+    """
+    equal = np.arange(len(graphs))
+    undecided = np.arange(len(graphs))
+    by_degrees = defaultdict(list)
+    for k in among:
+        by_degrees[np.sort(graphs[k].degrees).tobytes()].append(k)
+    crowded = [members for members in by_degrees.values() if len(members) > 1]
+    total = sum(map(len, crowded))
+    done = 0
+    for members in crowded:
+        coloured = dict(zip(members, _coloured([graphs[k] for k in members]), strict=True))
         literal: dict[bytes, int] = {}  # the same in the same order, which needs no search
-        for graph, each in plain.items():
-            content = np.r_[each.nodes, each.source, each.target, each.edges].tobytes()
-            found.equal[graph] = literal.setdefault(content, graph)
-        part = part_of(progress, start / ends[-1], stop / ends[-1])
-        _Matching({k: plain[k] for k in literal.values()}, found, part).sort(literal.values())
-    equal = found.equal[found.equal]
-    return Matches(equal, found.undecided[equal])
+        for k, graph in coloured.items():
+            content = np.r_[graph.nodes, graph.source, graph.target, graph.edges].tobytes()
+            equal[k] = literal.setdefault(content, k)
+        for compared in _match({k: coloured[k] for k in literal.values()}, equal, undecided):
+            done += compared
+            if progress is not None:
+                progress(min(1.0, done / total))
+    return equal[equal], undecided[equal[equal]]

@@ -3,70 +3,34 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, TypeAlias
+from itertools import combinations
+from typing import Any, TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
 
+from mdidm._charts import Figure, averaging, escape, heatmap
 from mdidm._distances import Metric
 from mdidm._errors import InputError
 from mdidm._graphs import as_collection
-from mdidm._labels import MOST_CLASSES
-from mdidm._models import Model
+from mdidm._labels import MOST_CLASSES, categories
+from mdidm._models import Model, are_amounts
 from mdidm._params import Param
+from mdidm._results import Result
 from mdidm._text import NOISE, number
 from mdidm._types import Floats, Ints, Progress
-from mdidm.analysis._collection._labels import checked_labels, targets_of
-from mdidm.analysis._collection._lookup import (
-    Result,
-    distance_lookup,
-    names_of,
-    sample_indices,
-    table,
-)
+from mdidm.analysis._collection._base import Sampled, names_of, sample_indices
+from mdidm.analysis._collection._lookup import MatrixLookup, NeighbourLists, distance_lookup
 from mdidm.analysis._collection._neighbours import Neighbours
 
 SAMPLE = Param("sample", "Sample", 5000, 2, 10**9)
 _MOST_PAIRS = 100_000
-#: The fields of `Sampled`.
-About: TypeAlias = tuple[Metric | Model | None, Ints, int, NDArray[Any], Ints, NDArray[Any] | None]
+_MOST_CELLS = 200
+_Source = TypeVar("_Source", bound=Sampled)
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Sampled(Result):
-    """A result about all the graphs of a collection, or a sample of them."""
-
-    sample: Ints  # their numbers in the collection
-    total: int  # the size of the collection
-    names: NDArray[Any]  # by graph of the sample
-    rows: Ints  # likewise: its row in the user's table; see `Collection.rows`
-    labels: NDArray[Any] | None  # likewise
-
-    @property
-    def sampling(self) -> str:
-        """A sentence, after a space, that says so if this is a sample. Otherwise it is empty."""
-        sizes = f"{len(self.sample):,} of the {self.total:,} graphs"
-        return f" This is a random sample of {sizes}." if len(self.sample) < self.total else ""
-
-    @property
-    def _about(self) -> About:
-        """What a result that is derived from this one starts with."""
-        return self.metric, self.sample, self.total, self.names, self.rows, self.labels
-
-    def _table(self, columns: dict[str, Any]) -> Any:
-        about = {"graph": self.sample, "name": self.names, "label": self.labels}
-        return table(about | columns | {"row": self.rows})
-
-
-def about_all(found: Neighbours, labels: NDArray[Any] | None) -> About:
-    """Return what a result about all the graphs of a search starts with."""
-    n = len(found.graphs)
-    return found.metric, np.arange(n), n, found.names, found.graphs.rows, labels
-
-
-@dataclass(frozen=True, eq=False, repr=False)
+@dataclass(frozen=True, eq=False)
 class DistanceMatrix(Sampled):
-    """`values` holds the distances among the graphs `sample`, with rounding noise as 0."""
+    """The distances `values` among the graphs `sample`, with rounding noise as 0."""
 
     values: Floats
 
@@ -83,29 +47,23 @@ class DistanceMatrix(Sampled):
         return np.asarray(hierarchy.leaves_list(tree), dtype=np.int64)
 
     def to_frame(self) -> Any:
-        """With the graphs' names on both sides."""
+        """Return the matrix with the graphs' names on both sides."""
         import pandas as pd
 
         return pd.DataFrame(self.values, self.names, self.names)
 
     @property
     def summary(self) -> str:
-        """The answer in plain words."""
         n = len(self.values)
-        targets = targets_of(self.labels)
         mean = number(self.values.sum() / max(1, n * (n - 1)))
-        text = f"The mean distance between two graphs is {mean}."
-        classes = len(targets.classes or ()) if targets else 0
-        if targets and 1 < classes < min(len(targets.graphs), MOST_CLASSES + 1):
-            members = np.zeros((n, classes))
-            members[targets.graphs, targets.values.astype(int)] = 1
-            sums = members.T @ self.values @ members
-            sizes = members.sum(axis=0)
-            within = sums.trace() / (sizes @ (sizes - 1))
-            across = sums[~np.eye(classes, dtype=bool)].sum() / (sizes.sum() ** 2 - sizes @ sizes)
-            text = f"The mean distance is {number(within)} within a class"
-            text += f" and {number(across)} between classes."
-        return text + self.sampling
+        return self._with_sample_note(f"The mean distance between two graphs is {mean}.")
+
+    @property
+    def _lookup(self) -> MatrixLookup:
+        return MatrixLookup(self.values)
+
+    def _among(self, graphs: Ints, k: int, progress: Progress | None) -> NeighbourLists:
+        return self._lookup.neighbour_lists(graphs, k, progress)
 
 
 def distance_matrix(
@@ -118,13 +76,17 @@ def distance_matrix(
 ) -> DistanceMatrix:
     """Compute the distances among the graphs, with their names and labels, for other analyses.
 
-    Of more than `sample` graphs it takes a seeded random sample, which every result that comes
-    from it states. None takes them all. `metric` is as for `neighbours`.
+    Parameters
+    ----------
+    metric : a distance or a model, as for `neighbours`.
+    sample : of more graphs, a seeded random sample of this size is taken, which every result that
+        comes from it states. None takes them all.
 
-    >>> graphs = [Graph([[0]], [x]) for x in (1, 2, 5, 7)]
-    >>> analysis.distance_matrix(graphs, depth=0, sample=2)
-    DistanceMatrix: The mean distance between two graphs is 2. This is a random sample of 2 of the 4 graphs.
-    """  # noqa: E501
+    Examples
+    --------
+    >>> analysis.distance_matrix([Graph([[0]], [x]) for x in (1, 2, 4)], depth=0)
+    DistanceMatrix: The mean distance between two graphs is 2.
+    """
     whole = as_collection(graphs)
     chosen = sample_indices(len(whole), len(whole) if sample is None else SAMPLE.check(sample))
     part = whole[chosen]
@@ -135,51 +97,75 @@ def distance_matrix(
 
 
 def is_matrix(source: Any) -> bool:
-    """Whether a caller passed distances, and not graphs."""
-    rows = isinstance(source, list) and bool(source) and isinstance(source[0], list | np.ndarray)
-    array = isinstance(getattr(source, "values", source), np.ndarray)
-    return rows or (array and np.ndim(getattr(source, "values", source)) == 2)
+    """Return whether a caller passed distances, and not graphs or `Neighbours`."""
+    if isinstance(source, list):
+        return bool(source) and isinstance(source[0], list | np.ndarray)
+    values = getattr(source, "values", source)
+    return isinstance(values, np.ndarray) and values.ndim == 2
 
 
-def _checked(matrix: Any) -> Floats:
+def as_matrix(source: Any, progress: Progress | None) -> DistanceMatrix:
+    """Convert a plain matrix, `Neighbours` or graphs. The last two are sampled down to 5,000."""
+    if isinstance(source, DistanceMatrix):
+        return source
+    if isinstance(source, Neighbours) and source.metric is not None:
+        return distance_matrix(source.graphs, source.metric, progress=progress)
+    if not is_matrix(source):
+        return distance_matrix(source, progress=progress)
     try:
-        values = np.array(matrix, dtype=float)
+        values = np.array(source, dtype=float)
     except (TypeError, ValueError):
         raise InputError("The distances must be a square matrix of numbers.") from None
     if values.ndim != 2 or not values.size or len(values) != values.shape[1]:
         raise InputError(f"The distances must be a square matrix, not of shape {values.shape}.")
     if not np.isfinite(values).all():
         raise InputError("The distances must be finite.")
-    noise = NOISE * min(1.0, values.max()) + 1e-13 * values.max()
-    values[np.abs(values) <= noise] = 0
+    values[np.abs(values) <= NOISE * min(1.0, values.max()) + 1e-13 * values.max()] = 0
     if values.min() < 0 or values.diagonal().any() or not np.allclose(values, values.T, 1e-6, 0):
         raise InputError("The distances must be symmetric and at least 0, with 0 on the diagonal.")
-    return values
+    every = np.arange(len(values))
+    names = np.array([f"#{k}" for k in every], object)
+    return DistanceMatrix(None, every, len(every), names, every, None, values)
 
 
-def as_matrix(source: Any, labels: Any = None, progress: Progress | None = None) -> DistanceMatrix:
-    """Convert a matrix, `Neighbours` or graphs. `labels` replace the collection's."""
-    if isinstance(source, DistanceMatrix):
-        found = source
-    elif isinstance(source, Neighbours) and source.metric is not None:
-        found = distance_matrix(source.graphs, source.metric, progress=progress)
-    elif is_matrix(source):
-        n = len(values := _checked(source))
-        names = np.array([f"#{k}" for k in range(n)], object)
-        found = DistanceMatrix(None, np.arange(n), n, names, np.arange(n), None, values)
-    else:
-        found = distance_matrix(source, progress=progress)
-    given = checked_labels(labels, found.total)
-    return found if given is None else replace(found, labels=given[found.sample])
+def with_labels(source: _Source, labels: Any) -> _Source:
+    """Replace the labels by these, one for each graph of the collection, unless they are None."""
+    if labels is None:
+        return source
+    if (shape := np.shape(labels)) != (source.total,):
+        raise InputError(f"There are {source.total:,} graphs, but the labels have shape {shape}.")
+    return replace(source, labels=np.asarray(labels)[source.sample])
 
 
-def sample_pairs(n: int, most: int) -> tuple[Ints, Ints]:
-    """Return all the pairs of n things, or a seeded sample of `most` different ones."""
-    first, second = np.triu_indices(n, 1)
-    if len(first) <= most:
-        return first, second
-    chosen = np.random.RandomState(0).choice(len(first), most, replace=False)
-    return first[chosen], second[chosen]
+def plot_distance_matrix(found: DistanceMatrix, by_label: bool = True) -> Figure:
+    """Draw the matrix with close graphs together, and with `by_label` each class together.
+
+    Beyond 200 graphs, each cell is the mean of a block of pairs.
+
+    >>> found = analysis.distance_matrix([Graph([[0]], [x]) for x in (1, 9, 2)], depth=0)
+    >>> float(plots.distance_matrix(found).data[0].z.max())
+    8.0
+    """
+    n = len(found.values)
+    cells = min(n, _MOST_CELLS)
+    order = found.order
+    along = "Graphs, by similarity"
+    ticks: dict[str, Any] = {}
+    if by_label and found.labels is not None and not are_amounts(found.labels):
+        names, codes = categories(found.labels)
+        if len(names) <= MOST_CLASSES:
+            order = order[np.argsort(codes[order], kind="stable")]
+            along = "Graphs, by class"
+            present, sizes = np.unique(codes, return_counts=True)
+            ticks["tickvals"] = ((np.cumsum(sizes) - sizes / 2) * cells / n - 0.5).tolist()
+            ticks["ticktext"] = [escape([*names, "(missing)"][code], 12) for code in present]
+    if cells < n:
+        along += ", in blocks"
+    mean = averaging(order, n, cells)
+    values = mean @ (mean @ found.values).T
+    places = [str(k * n // len(values)) for k in range(len(values))]
+    drawn = heatmap(values, places, places, along, along, title=found.title, height=400)
+    return drawn.update_layout(xaxis=ticks | {"tickangle": None}, yaxis=ticks)
 
 
 def spearman(columns: Sequence[Floats]) -> Floats:
@@ -195,8 +181,8 @@ def spearman(columns: Sequence[Floats]) -> Floats:
 
 
 @dataclass(frozen=True, eq=False)
-class RankAgreement:
-    """Spearman's `correlations` between the distances `titles`, over so many `pairs` of graphs."""
+class RankAgreement(Result):
+    """Spearman's `correlations` between the distances `titles`, over `pairs` of `all_pairs`."""
 
     titles: tuple[str, ...]
     correlations: Floats
@@ -204,33 +190,25 @@ class RankAgreement:
     all_pairs: int
 
     def to_frame(self) -> Any:
-        """With the distances' titles on both sides."""
+        """Return the correlations with the distances' titles on both sides."""
         import pandas as pd
 
         return pd.DataFrame(self.correlations, self.titles, self.titles)
 
     @property
     def summary(self) -> str:
-        """The answer in plain words."""
-        values = self.correlations
-        titles = self.titles
-        pairs = zip(*np.triu_indices(len(titles), 1), strict=True)
-        ranked = sorted((values[i, j], i, j) for i, j in pairs if np.isfinite(values[i, j]))
+        ranked = sorted(
+            (value, f"{self.titles[i]} and {self.titles[j]} ({value:.2f})")
+            for i, j in combinations(range(len(self.titles)), 2)
+            if np.isfinite(value := self.correlations[i, j])
+        )
         if not ranked:
             return "Agreement in rank needs two distances that each vary from pair to pair."
-        ends = ranked[0], ranked[-1]
-        least, most = (f"{titles[i]} and {titles[j]} ({v:.2f})" for v, i, j in ends)
         which = "all" if self.pairs == self.all_pairs else "a sample of"
-        scale = (
+        return (
             f"Two distances score 1 if they put {which} {self.pairs:,} pairs of graphs in the same "
-            "order, and 0 if their orders are unrelated."
+            f"order, and 0 if their orders are unrelated. The best score is of {ranked[-1][1]}."
         )
-        if len(ranked) == 1:
-            return f"{scale} This is the score of {most}."
-        return f"{scale} {most} agree best, and {least} least."
-
-    def __repr__(self) -> str:
-        return f"RankAgreement: {self.summary}"
 
 
 def rank_agreement(matrices: Sequence[Any]) -> RankAgreement:
@@ -239,15 +217,30 @@ def rank_agreement(matrices: Sequence[Any]) -> RankAgreement:
     Each of `matrices` is a `DistanceMatrix` or an array. At most 100,000 pairs are sampled.
 
     >>> line = np.abs(np.arange(4) - np.arange(4)[:, None])
-    >>> analysis.rank_agreement([line, line**2]).correlations.round(2)
-    array([[1., 1.],
-           [1., 1.]])
+    >>> analysis.rank_agreement([line, line**2]).correlations.round(2).tolist()
+    [[1.0, 1.0], [1.0, 1.0]]
     """
-    given = [as_matrix(each) for each in matrices]
+    given = [as_matrix(each, None) for each in matrices]
     if not given or any(not np.array_equal(each.sample, given[0].sample) for each in given):
         raise InputError("Give one or more matrices, all of the same graphs.")
-    pairs = sample_pairs(len(given[0].values), _MOST_PAIRS)
-    total = given[0].total
-    correlations = spearman([each.values[pairs] for each in given])
+    first, second = np.triu_indices(len(given[0].values), 1)
+    some = sample_indices(len(first), _MOST_PAIRS)
+    correlations = spearman([each.values[first[some], second[some]] for each in given])
     titles = tuple(each.title for each in given)
-    return RankAgreement(titles, correlations, len(pairs[0]), total * (total - 1) // 2)
+    total = given[0].total
+    return RankAgreement(titles, correlations, len(some), total * (total - 1) // 2)
+
+
+def plot_rank_agreement(found: RankAgreement) -> Figure:
+    """Draw Spearman's correlation between each two distances.
+
+    >>> plots.rank_agreement(analysis.rank_agreement([np.abs(np.c_[:4] - np.r_[:4])])).data[0].z
+    array([[1.]], dtype=float32)
+    """
+    values = found.correlations.round(2)
+    title = "Do the distances agree? (Spearman's rank correlation)"
+    limits = -1 if (values < 0).any() else 0, 1
+    axes = found.titles, found.titles, "Distance", "Distance"
+    drawn = heatmap(values, *axes, title=title, limits=limits, height=400)
+    ticks = {"tickvals": list(range(len(values))), "ticktext": list(found.titles)}
+    return drawn.update_layout(xaxis=ticks | {"tickangle": None}, yaxis=ticks)

@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,58 +11,102 @@ from numpy.typing import NDArray
 from mdidm._errors import InputError
 from mdidm._graphs import Graph, canonical_smiles, is_molecule, quiet_rdkit, rdkit
 from mdidm._types import Ints, Progress, part_of
-from mdidm.analysis._collection._isomorphism import matches
+from mdidm.analysis._collection._base import CollectionResult
+from mdidm.analysis._collection._isomorphism import first_isomorphic
+
+
+class Relation(NamedTuple):
+    """A kind of relation: its `key` in JSON, its `title` and its `meaning`."""
+
+    key: str
+    title: str
+    meaning: str
+
 
 #: A graph has the first of these that holds.
-COPY = "copy"
-UNDECIDED = "undecided"
-STEREOISOMER = "stereoisomer"
-SALT = "salt"
-LOOKALIKE = "lookalike"
-KINDS = COPY, UNDECIDED, STEREOISOMER, SALT, LOOKALIKE
-
+RELATIONS = {
+    "copy": Relation("copies", "Copies", "Each is the same {noun} as its partner."),
+    "undecided": Relation(
+        "undecided", "Possible copies", "Each may or may not be the same {noun} as its partner."
+    ),
+    "stereoisomer": Relation(
+        "stereoisomers",
+        "Stereoisomers",
+        "Each differs from its partner only in its stereochemistry, or in how much of that is "
+        "given. The distances do not see stereochemistry.",
+    ),
+    "salt": Relation(
+        "salts",
+        "Other salts of one molecule",
+        "Each has the atoms and bonds of its partner once counter-ions, solvents and charges are "
+        "removed from both.",
+    ),
+    "lookalike": Relation(
+        "lookalikes",
+        "Different {noun}s at distance 0",
+        "Each differs from its partner, and yet this distance cannot tell the two apart.",
+    ),
+}
 _NO_STEREOCHEMISTRY = (
     "Some molecules have the same atoms and bonds, but their stereochemistry is not known, so it "
     "is undecided whether they are copies. Read them from SMILES or an SDF file, with RDKit."
 )
-_UNSOUND = (
+_INVALID = (
     "Some molecules have the same atoms and bonds but fail RDKit's checks, so it is undecided "
     "whether they are copies."
 )
 
 
 @dataclass(frozen=True, eq=False)
-class Relatives:
-    """Each graph's closest `kind` of relation to another, its `partner`; or "" and −1."""
+class Relatives(CollectionResult):
+    """Each graph's closest relation to another, in `kinds` and `partners`; or "" and −1."""
 
-    kind: NDArray[Any]
-    partner: Ints
-    of_molecules: bool
+    kinds: NDArray[Any]
+    partners: Ints
+    noun: str  # "graph" or "molecule"
     notes: tuple[str, ...]
 
-    @property
-    def noun(self) -> str:
-        """What to call one of these graphs."""
-        return "molecule" if self.of_molecules else "graph"
-
     def of_kind(self, kind: str) -> Ints:
-        """Return the graphs of this kind."""
-        return np.flatnonzero(self.kind == kind)
+        """Return the graphs of one kind, such as "salt". No graph is of two kinds."""
+        return np.flatnonzero(self.kinds == kind)
 
-    def titles(self) -> dict[str, str]:
-        """Return the kinds that can occur among these graphs, each with its name in the plural."""
-        titles = {COPY: "Copies"}
-        if UNDECIDED in self.kind:
-            titles[UNDECIDED] = "Possible copies"
-        if self.of_molecules:
-            titles[STEREOISOMER] = "Stereoisomers"
-            titles[SALT] = "Other salts of one molecule"
-        return titles | {LOOKALIKE: f"Different {self.noun}s at distance 0"}
+    @property
+    def copies(self) -> Ints:
+        """The graphs that are the same as their partner."""
+        return self.of_kind("copy")
 
-    def about_others(self) -> str:
-        """Return the count of each kind other than copies, in words."""
-        others = {kind: title for kind, title in self.titles().items() if kind != COPY}
-        return " ".join(f"{title}: {len(self.of_kind(kind)):,}." for kind, title in others.items())
+    @property
+    def undecided(self) -> Ints:
+        """The graphs that were neither shown to be copies nor shown not to be."""
+        return self.of_kind("undecided")
+
+    @property
+    def stereoisomers(self) -> Ints:
+        """The molecules that differ from their partner only in stereochemistry."""
+        return self.of_kind("stereoisomer")
+
+    @property
+    def salts(self) -> Ints:
+        """The molecules that are another salt or charged form of their partner's parent."""
+        return self.of_kind("salt")
+
+    @property
+    def lookalikes(self) -> Ints:
+        """The graphs at distance 0 from their partner that are of none of the other kinds."""
+        return self.of_kind("lookalike")
+
+    def relations(self) -> dict[str, Relation]:
+        """Return the kinds that occur, each with its title and meaning."""
+        return {
+            kind: Relation(*(text.format(noun=self.noun) for text in relation))
+            for kind, relation in RELATIONS.items()
+            if kind in self.kinds
+        }
+
+    def other_counts(self) -> list[str]:
+        """Return the count of each kind that occurs, other than copies, in words."""
+        others = [pair for pair in self.relations().items() if pair[0] != "copy"]
+        return [f"{relation.title}: {len(self.of_kind(kind)):,}." for kind, relation in others]
 
 
 @cache
@@ -102,7 +146,7 @@ def _forms(graph: Graph) -> tuple[str, str, str] | None:
         return smiles, flat, chem.MolToSmiles(molecule)
 
 
-def _is_sound(smiles: str) -> bool:
+def _is_valid(smiles: str) -> bool:
     with quiet_rdkit():
         return rdkit().MolFromSmiles(smiles) is not None
 
@@ -113,10 +157,10 @@ def _first_equal(keys: Iterable[Hashable]) -> Ints:
     return np.array([k if key is None else seen.setdefault(key, k) for k, key in enumerate(keys)])
 
 
-def relatives(
+def relate(
     graphs: Sequence[Graph], at_zero: Ints, before: Ints, progress: Progress | None
-) -> Relatives:
-    """Relate each graph to those numbered below its entry in `before`.
+) -> tuple[NDArray[Any], Ints, str, tuple[str, ...]]:
+    """Relate each graph to those numbered below its entry in `before`, as `Relatives` has it.
 
     `at_zero` gives each graph an earlier one at distance 0, or else itself. Molecules are compared
     by RDKit, whatever their distance, and other graphs by a test of isomorphism.
@@ -128,33 +172,33 @@ def relatives(
             progress(0.5 * k / len(graphs))
     same, flat, parent = (_first_equal(f and f[level] for f in forms) for level in range(3))
     every = np.arange(len(graphs))
-    bare = np.array([form is None for form in forms])
+    no_smiles = np.array([form is None for form in forms])
     sizes = np.array([graph.n_nodes for graph in graphs])
-    # A copy is at distance 0, and a molecule needs the test only beside a graph that keeps none.
-    possible = np.intersect1d(sizes[at_zero != every], sizes[bare])
-    among = np.flatnonzero(np.isin(sizes, possible))
-    equal, undecided = matches(graphs, among.tolist(), part_of(progress, 0.5, 1))
-    atoms = np.array([is_molecule(graph) for graph in graphs])
-    stereo_unknown = np.isin(equal, equal[bare & atoms])
-    levels = {
-        COPY: np.where(bare & ~atoms, equal, same),
-        UNDECIDED: np.where(stereo_unknown, equal, np.where(bare, undecided, every)),
-        STEREOISOMER: flat,
-        SALT: parent,
-        LOOKALIKE: at_zero,
+    # A copy is at distance 0, and a molecule needs the test only beside a graph without SMILES.
+    possible = np.intersect1d(sizes[at_zero != every], sizes[no_smiles])
+    among = np.flatnonzero(np.isin(sizes, possible)).tolist()
+    equal, undecided = first_isomorphic(graphs, among, part_of(progress, 0.5, 1))
+    has_atoms = np.array([is_molecule(graph) for graph in graphs])
+    stereo_unknown = np.isin(equal, equal[no_smiles & has_atoms])
+    firsts = {
+        "copy": np.where(no_smiles & ~has_atoms, equal, same),
+        "undecided": np.where(stereo_unknown, equal, np.where(no_smiles, undecided, every)),
+        "stereoisomer": flat,
+        "salt": parent,
+        "lookalike": at_zero,
     }
-    kind = np.full(len(graphs), "", object)
-    partner = np.full(len(graphs), -1)
-    for name, first in levels.items():
-        found = (first < before) & (partner < 0)
-        kind[found] = name
-        partner[found] = first[found]
-    notes = [_NO_STEREOCHEMISTRY] if stereo_unknown[kind == UNDECIDED].any() else []
+    kinds = np.full(len(graphs), "", object)
+    partners = np.full(len(graphs), -1)
+    for kind, first in firsts.items():
+        found = (first < before) & (partners < 0)
+        kinds[found] = kind
+        partners[found] = first[found]
+    notes = [_NO_STEREOCHEMISTRY] if stereo_unknown[kinds == "undecided"].any() else []
     # RDKit perceives no stereochemistry in a molecule that fails its checks.
-    repeated = np.flatnonzero(kind == COPY).tolist()
-    if unsound := [k for k in repeated if (form := forms[k]) and not _is_sound(form[0])]:
-        kind[unsound] = UNDECIDED
-        notes.append(_UNSOUND)
+    copies = np.flatnonzero(kinds == "copy").tolist()
+    if invalid := [k for k in copies if (form := forms[k]) and not _is_valid(form[0])]:
+        kinds[invalid] = "undecided"
+        notes.append(_INVALID)
     if progress is not None:
         progress(1.0)
-    return Relatives(kind, partner, not bare.all(), tuple(notes))
+    return kinds, partners, "graph" if no_smiles.all() else "molecule", tuple(notes)
