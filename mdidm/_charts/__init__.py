@@ -22,7 +22,6 @@ from mdidm._charts._layout import STRETCH, free_place, inherited_layout, layout,
 from mdidm._charts._molecule import skeleton
 from mdidm._charts._order import averaged, averaging, bin_of, node_orders
 from mdidm._charts._report import HtmlReport, Reportable, Section, as_json, versions
-from mdidm._charts._shift import error_chart, gap_chart, permutation_chart
 from mdidm._charts._theme import (
     ACCENT,
     FAINT,
@@ -91,11 +90,9 @@ __all__ = [
     "edge_lines",
     "edge_pairs",
     "edge_thickness",
-    "error_chart",
     "escape",
     "figure",
     "free_place",
-    "gap_chart",
     "heatmap",
     "histogram",
     "inherited_layout",
@@ -108,7 +105,6 @@ __all__ = [
     "note",
     "paired_layouts",
     "panel_positions",
-    "permutation_chart",
     "rings",
     "rule",
     "segments",

@@ -21,8 +21,8 @@ COMMANDS = {
     "nearest": ("_matrix", "each graph's nearest neighbours"),
     "audit": ("_models", "which small edits flip a model's predictions"),
     "stability": ("_models", "how a model's output moves with the distance"),
-    "report": ("_report", "a data set's copies, conflicts and shift, as HTML or JSON"),
-    "shift": ("_shift", "whether two collections differ"),
+    "report": ("_datasets", "a data set's copies, conflicts and shift, as HTML or JSON"),
+    "shift": ("_datasets", "whether two collections differ"),
 }
 
 

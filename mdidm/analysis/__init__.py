@@ -9,9 +9,7 @@ from mdidm.analysis._accuracy._approximation import (
 )
 from mdidm.analysis._accuracy._ratios import RatioErrors, ratio_errors
 from mdidm.analysis._accuracy._run_times import RunTimes, run_times
-from mdidm.analysis._collection._clustering import Clustering, cluster
-from mdidm.analysis._collection._conflicts import Conflicts, conflicts
-from mdidm.analysis._collection._covers import Cover, cover
+from mdidm.analysis._collection._clusters import Clustering, Cover, cluster, cover
 from mdidm.analysis._collection._duplicates import Duplicates, duplicates
 from mdidm.analysis._collection._embedding import Embedding, embed
 from mdidm.analysis._collection._matrix import (
@@ -20,7 +18,7 @@ from mdidm.analysis._collection._matrix import (
     distance_matrix,
     rank_agreement,
 )
-from mdidm.analysis._collection._neighbours import Neighbours, neighbours
+from mdidm.analysis._collection._neighbours import Conflicts, Neighbours, conflicts, neighbours
 from mdidm.analysis._collection._report import DatasetReport, dataset_report
 from mdidm.analysis._collection._scores import Scores, cross_validate
 from mdidm.analysis._collection._shift import Shift, shift

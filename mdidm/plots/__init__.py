@@ -7,6 +7,25 @@ from mdidm._audit import (
     plot_harm as harm,
     plot_margins as margins,
 )
+from mdidm.analysis._collection._clusters import (
+    plot_clustering as clustering,
+    plot_cover as cover,
+    plot_cover_bound as cover_bound,
+)
+from mdidm.analysis._collection._embedding import (
+    plot_embedding as embedding,
+    plot_shepard as shepard,
+)
+from mdidm.analysis._collection._matrix import (
+    plot_distance_matrix as distance_matrix,
+    plot_rank_agreement as rank_agreement,
+)
+from mdidm.analysis._collection._scores import plot_retrieval as retrieval, plot_scores as scores
+from mdidm.analysis._collection._shift import (
+    plot_shift as shift,
+    plot_shift_errors as shift_errors,
+    plot_shift_gaps as shift_gaps,
+)
 from mdidm.analysis._pair._breakdown import plot_cell as cell
 from mdidm.analysis._pair._figures import plot_graph as graph
 from mdidm.analysis._pair._network import (
@@ -27,10 +46,6 @@ from mdidm.analysis._stability._result import (
 from mdidm.analysis._stability._sweeps import plot_lonely_node as lonely_node, plot_sweep as sweep
 from mdidm.analysis._stability._training import plot_training as training
 from mdidm.plots._accuracy._charts import approximation_sweep, ratio_errors, run_times
-from mdidm.plots._collection._learning import clustering, cover, cover_bound, retrieval, scores
-from mdidm.plots._collection._map import embedding, shepard
-from mdidm.plots._collection._matrices import distance_matrix, rank_agreement
-from mdidm.plots._collection._shift import shift, shift_errors, shift_gaps
 
 __all__ = [
     "approximation_sweep",

@@ -24,7 +24,7 @@ def shuffled(graph, seed=0):
 
 
 def firsts(*graphs):
-    return _isomorphism.matches(graphs, range(len(graphs))).equal.tolist()
+    return _isomorphism.first_isomorphic(graphs, range(len(graphs)))[0].tolist()
 
 
 def kinds(found):
@@ -40,8 +40,8 @@ def chem():
 def searches(monkeypatch):
     """A list that grows with each search for a renumbering."""
     calls = []
-    same = _isomorphism._Search.same
-    monkeypatch.setattr(_isomorphism._Search, "same", lambda *a: calls.append(1) or same(*a))
+    same = _isomorphism._are_isomorphic
+    monkeypatch.setattr(_isomorphism, "_are_isomorphic", lambda *a: calls.append(1) or same(*a))
     return calls
 
 
@@ -187,13 +187,13 @@ def test_each_molecule_is_of_its_kind(chem, tmp_path):
     smiles, expected = zip(*MOLECULES, strict=True)
     graphs = table_of(tmp_path / "m.csv", smiles, [0, 1] + [0] * 16)
     found = analysis.duplicates(graphs)
-    assert tuple(found.relatives.kind) == expected
+    assert tuple(found.kinds) == expected
     assert "3 of the 18 molecules are copies" in found.summary
     assert "disagree in 1 group of copies" in found.summary
-    assert "fail RDKit's checks" in found.summary
+    assert "fail RDKit's checks" in found.notes[0]
     tested = np.array(expected) != ""
     shift = analysis.shift(graphs[~tested], graphs[tested], permutations=1)
-    assert shift.relatives.kind.tolist() == list(filter(None, expected))
+    assert shift.kinds.tolist() == list(filter(None, expected))
     assert shift.leak_rows.tolist() == found.copy_rows.tolist() == [1, 7, 12]
     page = analysis.dataset_report(graphs, shift).to_html()
     assert page.count(">Stereoisomers</h") == page.count(">Other salts of one molecule</h") == 2
@@ -217,7 +217,7 @@ def test_molecules_without_their_stereochemistry_are_undecided(chem):
     for pair in bare, [graphs[0], bare[1]], [bare[0], graphs[1]]:
         found = analysis.duplicates(pair)
         assert kinds(found) == {"undecided": [1]}
-        assert "stereochemistry is not known" in found.summary
+        assert "stereochemistry is not known" in found.notes[0]
 
 
 @pytest.mark.parametrize(

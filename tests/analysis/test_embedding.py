@@ -10,7 +10,7 @@ from sklearn import manifold
 import mdidm
 from mdidm import analysis, plots
 from mdidm.analysis import embed
-from mdidm.analysis._collection import _lookup, _matrix, _tsne
+from mdidm.analysis._collection import _embedding, _lookup, _matrix
 
 METHODS = "tsne", "mds"
 
@@ -28,7 +28,7 @@ def drawn(figure):
 @pytest.mark.parametrize("has_open_tsne", [True, False])
 def test_tsne_keeps_neighbours_as_well_as_the_exact_method(has_open_tsne, monkeypatch):
     if not has_open_tsne:
-        monkeypatch.setattr(_tsne, "find_spec", lambda name: None)
+        monkeypatch.setattr(_embedding, "find_spec", lambda name: None)
     matrix = cloud(60)
     theirs = manifold.TSNE(
         perplexity=10, metric="precomputed", init="random", method="exact", random_state=0
@@ -58,8 +58,6 @@ def test_quality_is_measured_on_the_distinct_points(method):
     assert (best.x, np.sqrt(best.fun)) == pytest.approx((1, found.stress), rel=1e-5)
     order, expected = np.argsort(found.shepard[0])[::2], np.argsort(true)
     np.testing.assert_allclose(np.array(found.shepard)[:, order], [true[expected], shown[expected]])
-    turned = found.turned_like(embed(cloud(41), "mds"))
-    np.testing.assert_allclose(pdist(turned.points[:30]), shown)
 
 
 def test_a_large_map_needs_no_matrix_and_estimates_its_quality(monkeypatch):
@@ -164,7 +162,10 @@ def test_rank_agreement_is_spearmans_and_rounding_breaks_no_tie():
     assert np.isnan(found[3]).all()
 
 
-def test_a_sample_of_pairs_repeats_none():
-    first, second = _matrix.sample_pairs(30, 400)
-    assert (first < second).all()
-    assert len(set(zip(first, second, strict=True))) == 400
+def test_rank_agreement_takes_a_stated_sample_of_many_pairs(monkeypatch):
+    matrices = [cloud(30), cloud(30, dimensions=3)]
+    exact = analysis.rank_agreement(matrices)
+    monkeypatch.setattr(_matrix, "_MOST_PAIRS", 400)
+    found = analysis.rank_agreement(matrices)
+    assert (exact.pairs, found.pairs, found.all_pairs) == (435, 400, 435)
+    assert found.correlations == pytest.approx(exact.correlations, abs=0.02)

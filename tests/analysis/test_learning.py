@@ -5,7 +5,11 @@ from itertools import permutations
 import numpy as np
 import pytest
 from scipy.spatial.distance import cdist
-from sklearn.metrics import balanced_accuracy_score
+from sklearn.metrics import (
+    balanced_accuracy_score,
+    completeness_score,
+    normalized_mutual_info_score,
+)
 from sklearn.model_selection import GridSearchCV, LeaveOneOut
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from sklearn.svm import SVC
@@ -13,8 +17,8 @@ from sklearn.svm import SVC
 import mdidm
 from benchmarks import reproduce
 from mdidm import analysis, plots
-from mdidm.analysis._collection import _predictors
-from mdidm.analysis._collection._clustering import k_medoids
+from mdidm.analysis._collection import _scores
+from mdidm.analysis._collection._clusters import k_medoids
 from mdidm.analysis._collection._lookup import MatrixLookup
 
 
@@ -43,10 +47,15 @@ def test_separate_classes_are_found_and_ordered_together_though_labels_are_missi
     found = analysis.cluster(matrix, 3)
     assert (found.nmi[0], found.completeness[0]) == pytest.approx((1, 1))
     assert np.count_nonzero(np.diff(matrix.order % 3)) == 2
-    same, known = labels[:25, None] == labels[:25], matrix.values[:25, :25]
-    within, across = known[same].sum() / (same.sum() - 25), known[~same].mean()
-    assert f"{within:.4g} within a class and {across:.4g} between" in matrix.summary
+    assert f"{matrix.values.sum() / (30 * 29):.4g}" in matrix.summary
     assert plots.distance_matrix(matrix).layout.xaxis.ticktext == ("(missing)", "0", "1", "2")
+
+
+def test_the_scores_of_clusters_are_scikit_learns():
+    matrix, labels = blobs(40, classes=3)
+    found = analysis.cluster(matrix, 4, labels)
+    assert found.nmi[0] == pytest.approx(normalized_mutual_info_score(labels, found.clusters))
+    assert found.completeness[0] == pytest.approx(completeness_score(labels, found.clusters))
 
 
 def test_identical_graphs_make_one_cluster():
@@ -57,7 +66,7 @@ def test_identical_graphs_make_one_cluster():
 def test_tied_neighbours_count_as_the_mean_over_all_orders(k):
     x, train = np.array([0, 1, -(0.1 + 0.2), 0.3, -1, 0.3, 0])[:, None], np.arange(6)
     matrix = cdist(x, x)
-    voters = _predictors.Voters(MatrixLookup(matrix).neighbour_lists(np.arange(7), 30))
+    voters = _scores.NeighbourVote(MatrixLookup(matrix).neighbour_lists(np.arange(7), 30, None))
     (shares,) = voters.means(np.eye(7), train, [k])
     for graph, row in enumerate(matrix.round(9)):
         orders = list(permutations(set(train) - {graph}))
@@ -84,9 +93,9 @@ def test_k_nn_is_scikit_learns_nested_search_over_the_labelled_graphs(amounts):
     found = analysis.cross_validate(analysis.neighbours(graphs, depth=0, k=2))
     x, y, expected = x[:36], y[:36], np.zeros(36)
     kind = KNeighborsRegressor if amounts else KNeighborsClassifier
-    for train, test in _predictors.folds(0 * y if amounts else y, 10):
+    for train, test in _scores.folds(0 * y if amounts else y, 10):
         others = np.argsort(cdist(x[train], x[train]))[:, 1:]
-        left_out = {k: y[train][others[:, :k]].mean(axis=1) for k in _predictors.NEIGHBOURS}
+        left_out = {k: y[train][others[:, :k]].mean(axis=1) for k in _scores.NEIGHBOURS}
         loss = {k: ((m if amounts else m.round()) - y[train]) ** 2 for k, m in left_out.items()}
         best = min(loss, key=lambda k: loss[k].sum())
         expected[test] = kind(best).fit(x[train], y[train]).predict(x[test])
@@ -108,25 +117,25 @@ def test_k_nn_is_scikit_learns_nested_search_over_the_labelled_graphs(amounts):
 def test_the_choice_of_k_and_the_svm_are_scikit_learns_grid_searches():
     matrix, labels = blobs(60)
     among, known, to = matrix[:30, :30], labels[:30], matrix[30:, :30]
-    grid = {"n_neighbors": _predictors.NEIGHBOURS}
+    grid = {"n_neighbors": _scores.NEIGHBOURS}
     search = GridSearchCV(KNeighborsClassifier(metric="precomputed"), grid, cv=LeaveOneOut())
-    voters = _predictors.Voters(MatrixLookup(matrix).neighbour_lists(np.arange(60), 59))
-    guesses = _predictors.nearest_neighbours(voters, 1.0 * labels, 2, np.arange(30))
+    voters = _scores.NeighbourVote(MatrixLookup(matrix).neighbour_lists(np.arange(60), 59, None))
+    guesses = voters.predict(1.0 * labels, 2, np.arange(30))
     assert (guesses[30:] == search.fit(among, known).predict(to)).all()
 
-    inner, results = list(_predictors.folds(known, _predictors.INNER_FOLDS)), []
-    for sharpness in _predictors.SHARPNESS:
+    inner, results = list(_scores.folds(known, 3)), []
+    for sharpness in _scores.SHARPNESS:
         rate = sharpness / np.median(among[np.triu_indices(30, 1)])
-        search = GridSearchCV(SVC(kernel="precomputed"), {"C": _predictors.PENALTIES}, cv=inner)
+        search = GridSearchCV(SVC(kernel="precomputed"), {"C": _scores.PENALTIES}, cv=inner)
         search.fit(np.exp(-rate * among), known)
         results.append((round(search.best_score_, 9), search.predict(np.exp(-rate * to))))
     expected = max(results, key=lambda result: result[0])[1]
-    assert (_predictors.svm(among, known, to, None) == expected).all()
+    assert (_scores.svm(among, known, to, None) == expected).all()
 
 
 def test_folds_are_even_and_hold_each_graph_out_once():
     labels = np.repeat([0, 1, 2], [30, 12, 1])
-    splits = list(_predictors.folds(labels, 10))
+    splits = list(_scores.folds(labels, 10))
     assert sorted(np.concatenate([test for _, test in splits])) == list(range(43))
     for train, test in splits:
         assert sorted([*train, *test]) == list(range(43))

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import mdidm
-from mdidm._cli import _shift
+from mdidm._cli import _datasets
 from mdidm._cli._main import main
 
 
@@ -29,10 +29,10 @@ def report(capsys, *words, status=0):
 
 def test_the_report(capsys):
     found = report(capsys, "train.zip", "test.zip", "--predictions", "guesses.csv")
-    assert list(found)[:11] == [
+    assert found.keys() >= {
         *("metric", "settings", "train", "test", "wasserstein", "random_splits", "p_value"),
         *("nearest", "leaks", "outliers", "error"),
-    ]
+    }
     assert found["wasserstein"] == pytest.approx(4 * (17.5 - 3.5))  # each layer doubles the cost
     assert found["nearest"][1].items() >= {"test": 1, "train": 7, "distance": 4 * 13}.items()
     assert (found["leaks"], found["outliers"]) == ([0], [1, 2, 3])
@@ -45,18 +45,18 @@ def test_the_exit_status_needs_a_threshold(capsys):
     assert report(capsys, "train.zip", "train.zip", "--alpha", "0.05")["p_value"] == 1
     assert main(["shift", "train.zip", "test.zip", "--predictions", "guesses.csv"]) == 0
     name = mdidm.load_collection("test.zip")[0].name or "#0"
-    assert f"1 test graph ({name}) found in the training set" in capsys.readouterr().out
+    assert f"Leaks\n  1 test graph: {name!r}" in capsys.readouterr().out
 
 
 def test_a_sample_is_taken_when_asked_for_or_when_the_matrix_does_not_fit(capsys, monkeypatch):
     def refuse(*_):
         raise mdidm.InputError("No room.")
 
-    monkeypatch.setattr(_shift, "SAMPLE", 4)
+    monkeypatch.setattr(_datasets, "_SAMPLE", 4)
     both = "train.zip", "test.zip"
     assert report(capsys, *both)["sampled"] == {"train": 8, "test": 4}
     assert report(capsys, *both, "--sample", "6")["sampled"] == {"train": 3, "test": 3}
-    monkeypatch.setattr(_shift, "require_memory", refuse)
+    monkeypatch.setattr(_datasets, "require_memory", refuse)
     assert main(["shift", *both]) == 0
     assert "sample of 2 training and 2 test graphs" in capsys.readouterr().err
 

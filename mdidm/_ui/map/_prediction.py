@@ -1,88 +1,60 @@
 """The view of how well the labels can be predicted, and of the bound on generalisation."""
 
-from collections.abc import Sequence
-
 import streamlit as st
 
 from mdidm import analysis, plots
-from mdidm._params import Param
 from mdidm._text import count, number
+from mdidm._ui._calls import traced
 from mdidm._ui._settings import Setting
 from mdidm._ui._show import chart, guard, headline, sentence, table
-from mdidm._ui._work import Job, cached, compute, together
-from mdidm._ui.map import _parts
+from mdidm._ui._work import Job, compute, together
 from mdidm._ui.map._inputs import MapInputs, search
 
-LIPSCHITZ = Setting.of("map.lipschitz", Param("lipschitz", "Lipschitz constant L", 1.0, 0, 1e9))
+LIPSCHITZ = Setting.plain("map.lipschitz", "Lipschitz constant L", 1.0, 0, 1e9)
 
 
-def _knn(inputs: MapInputs, found: Sequence[analysis.Neighbours]) -> list[analysis.Scores]:
-    jobs = [Job(analysis.cross_validate, n, seconds=_parts.labelled_seconds(n)) for n in found]
-    scores = together("The k-NN scores", jobs)
-    inputs.script.add(
-        "scores = [analysis.cross_validate(analysis.neighbours(graphs, each)) for each in metrics]"
-    )
-    return scores
-
-
-def _svm(inputs: MapInputs, matrices: Sequence[analysis.DistanceMatrix]) -> list[analysis.Scores]:
+def _svm(matrices: list[analysis.DistanceMatrix]) -> list[analysis.Scores]:
     n = len(matrices[0].values)
+    if n < matrices[0].total:
+        sentence(f"k-NN takes all the graphs, and the SVM a random sample of {n:,}.")
     seconds = 0.5 + 2e-3 * n + 4e-6 * n**2
     jobs = [Job(analysis.cross_validate, each, "SVM", seconds=seconds) for each in matrices]
-    scores = together("The SVM", jobs)
-    inputs.script.add('scores += [analysis.cross_validate(each, "SVM") for each in matrices]')
-    return scores
-
-
-def _headline(found: analysis.Scores) -> str:
-    predict = f"Under {found.title}, the nearest graphs predict a graph's"
-    if found.chance is None:
-        return f"{predict} label with a typical error of {number(found.score, digits=3)}."
-    return f"{predict} class {found.score:.0%} of the time."
-
-
-def _retrieval(inputs: MapInputs, found: Sequence[analysis.Scores]) -> None:
-    first = found[0]
-    text = (
-        f"Under {first.title}, the one graph nearest to a graph is in its class "
-        f"{first.retrieval[0]:.1%} of the time, against {first.chance:.1%} by chance."
-    )
-    chart(plots.retrieval(found), "retrieval", text)
-    inputs.script.add("figures.append(plots.retrieval(scores))")
+    return together("The SVM", jobs)
 
 
 def _scores(inputs: MapInputs) -> None:
     answer = st.container(gap=None)
     left, right = st.columns(2)
-    metrics = inputs.compared_metrics()
-    if trained := [k for k, each in enumerate(metrics) if _parts.is_trained_model(each)]:
+    compared = inputs.compared_metrics()
+    metrics = [each for each in compared if not getattr(each, "history", None)]
+    if len(metrics) < len(compared):
         sentence("The trained model is left out here, since it may have seen the labels.")
-        del metrics[trained[0]]
-        inputs.script.add(f"del metrics[{trained[0]}]")
     if not metrics:
         return
-    found = _knn(inputs, search(inputs.graphs, metrics))
+    jobs = [Job(analysis.cross_validate, each) for each in search(inputs.graphs, metrics)]
+    found: list[analysis.Scores] = together("The k-NN scores", jobs)
     first = found[0]
+    how_well = f"label with a typical error of {number(first.score, digits=3)}"
+    if first.chance is not None:
+        how_well = f"class {first.score:.0%} of the time"
     with answer:
-        headline(_headline(first))
+        headline(f"Under {first.title}, the nearest graphs predict a graph's {how_well}.")
         sentence(first.summary)
     if first.chance is not None:
+        text = (
+            f"Under {first.title}, the one graph nearest to a graph is in its class "
+            f"{first.retrieval[0]:.1%} of the time, against {first.chance:.1%} by chance."
+        )
         with right:
-            _retrieval(inputs, found)
-        if inputs.sample < len(inputs.graphs):
-            sentence(
-                f"k-NN takes all the graphs, and the SVM a random sample of {inputs.sample:,}."
-            )
+            chart(traced(plots.retrieval, found), "retrieval", text)
         with guard():
-            found = found + _svm(inputs, _parts.compared_matrices(inputs, metrics))
-    choose = min if first.chance is None else max
-    best = choose(found, key=lambda each: each.score)
-    text = f"{best.method} does best, under {best.title}." if len(found) > 1 else ""
+            found = found + _svm(inputs.matrices(metrics))
+    best = (min if first.chance is None else max)(found, key=lambda each: each.score)
+    text = f"{best.method} does best, under {best.title}."
     if first.chance is not None:
         text += " The SVM is a support vector machine on the same distances."
     with left:
-        chart(plots.scores(found), "accuracy", text)
-    inputs.script.add("figures.append(plots.scores(scores))", 'print(*scores, sep="\\n")')
+        chart(traced(plots.scores, found), "accuracy", text)
     rows = [
         {"Distance": s.title, "Method": s.method, s.measure: s.score, "s.d.": s.spread}
         | ({} if s.balanced is None else {"balanced accuracy": s.balanced})
@@ -97,27 +69,23 @@ def _scores(inputs: MapInputs) -> None:
 
 
 def _cover(inputs: MapInputs) -> None:
-    st.markdown(
-        "**Generalisation: how far can a model's loss on new graphs be from that on these?**"
-    )
+    st.markdown("**Generalisation: how far can the loss on new graphs be from that on these?**")
     lipschitz = LIPSCHITZ.draw(width=220)
-    matrix = inputs.matrix()
-    seconds = 1e-8 * matrix.values.size
-    found = compute("The cover", analysis.cover, matrix, lipschitz=lipschitz, seconds=seconds)
+    found = compute("The cover", analysis.cover, inputs.matrix(), lipschitz=lipschitz)
     st.latex(
         r"|\text{true loss} - \text{training loss}| \le 2 L \varepsilon"
         r" + \sqrt{\frac{2 \kappa K \ln 2 + 2 \ln(1/p)}{N}}"
     )
-    classes = f"K = {found.classes} is the number of classes"
-    if found.classes == 1:
-        classes = "K = 1 takes the loss to depend on the graph alone"
     sentence(
         "L is the most that a model's loss changes for each unit of distance. κ balls of radius ε "
-        f"cover the N = {len(found.sample):,} graphs, {classes}, and the bound may fail with "
-        f"probability p = {found.failure}. {' '.join(found.CAVEATS)}"
+        f"cover the N = {len(found.sample):,} graphs. K = {found.classes} is the number of "
+        f"classes, or 1 without any, and the bound may fail with probability p = {found.failure}. "
+        "This is an illustration, not a guarantee. The theorem needs balls that cover all possible "
+        "graphs and are fixed in advance, and these cover only the graphs at hand. It assumes "
+        "independently drawn graphs, and a Lipschitz loss between 0 and 1, such as a ramp loss. "
+        "The error rate is not such a loss."
     )
-    steps = cached(found.to_frame)
-    best = steps.loc[steps["bound"].idxmin()]
+    best = found.to_frame().sort_values("bound").iloc[0]
     text = (
         f"At best the bound is {number(best['bound'], digits=3)}, at ε = "
         f"{number(best['radius'], digits=3)} with {count(int(best['balls']), 'ball')}. A loss is "
@@ -125,13 +93,9 @@ def _cover(inputs: MapInputs) -> None:
     )
     left, right = st.columns(2)
     with left:
-        chart(plots.cover(found), "cover", found.summary)
+        chart(traced(plots.cover, found), "cover", found.summary)
     with right:
-        chart(plots.cover_bound(found), "bound", text)
-    inputs.script.add(
-        f"cover = analysis.cover(matrix, lipschitz={lipschitz})",
-        "figures += [plots.cover(cover), plots.cover_bound(cover)]",
-    )
+        chart(traced(plots.cover_bound, found), "bound", text)
 
 
 def prediction(inputs: MapInputs) -> None:

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -54,9 +54,9 @@ class Sampled(CollectionResult):
     rows: Ints
     labels: NDArray[Any] | None
 
-    def _shared(self) -> list[Any]:
+    def _shared(self) -> tuple[Any, Ints, int, NDArray[Any], Ints, Any]:
         """Return the fields of this class, with which a derived result starts."""
-        return [getattr(self, field.name) for field in fields(Sampled)]
+        return self.metric, self.sample, self.total, self.names, self.rows, self.labels
 
     def _with_sample_note(self, text: str) -> str:
         if len(self.sample) == self.total:

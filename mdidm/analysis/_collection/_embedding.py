@@ -339,7 +339,7 @@ def plot_embedding(
         charts.axis(f"{method} axis 1", **bare),
         charts.axis(f"{method} axis 2", scaleanchor="x", **bare),
         height=height,
-        title=found.title if found.metric and legend else "",
+        title=found.title if found.metric else "",
         legend={"itemsizing": "constant"},
         plot_bgcolor=charts.translucent(charts.GREY, 0.09),
     )

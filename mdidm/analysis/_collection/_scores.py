@@ -18,11 +18,11 @@ from mdidm._errors import InputError
 from mdidm._labels import MOST_CLASSES
 from mdidm._params import Param
 from mdidm._text import NOISE, count, number
-from mdidm._types import Floats, Ints, Progress, part_of
+from mdidm._types import Floats, Ints, Progress, part_of, split_progress
 from mdidm.analysis._collection._base import Sampled, as_list, require_targets
 from mdidm.analysis._collection._lookup import NeighbourLists
-from mdidm.analysis._collection._matrix import as_matrix, is_matrix, with_labels
-from mdidm.analysis._collection._neighbours import as_neighbours
+from mdidm.analysis._collection._matrix import DistanceMatrix, as_matrix, is_matrix, with_labels
+from mdidm.analysis._collection._neighbours import Neighbours, as_neighbours
 
 _TITLES = {"k-NN": "A vote of the nearest graphs (k-NN)", "SVM": "A support vector machine (SVM)"}
 _METHOD = Param("method", "Predictor", "k-NN", choices=tuple(_TITLES))
@@ -197,8 +197,12 @@ def cross_validate(
     (1.0, 0.5)
     """
     method = _METHOD.check(method)
-    convert = as_matrix if method == "SVM" or is_matrix(source) else as_neighbours
-    data: Any = with_labels(convert(source, part_of(progress, 0, 0.3)), labels)
+    search = part_of(progress, 0, 0.3)
+    data: DistanceMatrix | Neighbours
+    if method == "SVM" or is_matrix(source):
+        data = with_labels(as_matrix(source, search), labels)
+    else:
+        data = with_labels(as_neighbours(source, search), labels)
     graphs, values, classes = require_targets(data.labels)
     if len(graphs) < 4 or not np.ptp(values):
         raise InputError("A score needs at least four graphs with labels, and two different ones.")
@@ -209,16 +213,16 @@ def cross_validate(
 
     vote = None
     if method == "k-NN":
-        vote = NeighbourVote(data._among(graphs, _GROUPS, part_of(progress, 0, 0.3)))
+        vote = NeighbourVote(data._among(graphs, _GROUPS, search))
     strata = values.astype(np.int64) if classes else np.zeros(len(values), np.int64)
     splits = folds(strata, 10)
     guesses = np.zeros(len(values))
-    for k, (train, test) in enumerate(splits):
-        part = part_of(part_of(progress, 0.3, 1), k / len(splits), (k + 1) / len(splits))
+    parts = split_progress(part_of(progress, 0.3, 1), [1] * len(splits))
+    for (train, test), part in zip(splits, parts, strict=True):
         if vote:
             guesses[test] = vote.predict(values, len(classes), train)[test]
         else:
-            to_train = data.values[np.ix_(graphs, graphs[train])]
+            to_train = data._lookup.between(graphs, graphs[train], None)
             guesses[test] = svm(to_train[train], strata[train], to_train[test], part)
         if part is not None:
             part(1.0)

@@ -90,7 +90,7 @@ class Shift(Relatives, Reportable):
         return "Shifted" if self.p_value <= _LEVEL else "No evidence of shift"
 
     def of_kind(self, kind: str) -> Ints:
-        return self.test[self.kinds == kind]
+        return self.test[super().of_kind(kind)]
 
     @property
     def leaks(self) -> Ints:
@@ -194,7 +194,11 @@ class Shift(Relatives, Reportable):
             "error": None,
         }
         if error := self.error:
-            record["error"] = {"mean": error.mean, "spearman": error.correlation, "bands": error.bands}
+            record["error"] = {
+                "mean": error.mean,
+                "spearman": error.correlation,
+                "bands": error.bands,
+            }
         for kind, relation in RELATIONS.items():
             partners = self.partners[self.kinds == kind]
             record[relation.key] = list(map(self._pair, self.of_kind(kind), partners))
