@@ -2,6 +2,7 @@ import json
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 import streamlit as st
 
@@ -65,7 +66,7 @@ def test_the_summary_and_every_view_show_the_librarys_numbers():
     expected = [mdidm.distance(SMALL[0], SMALL[other]) for other in table["graph"]]
     assert table["distance"].tolist() == pytest.approx(expected, abs=1e-9)
     for name, text in {
-        "duplicates": "Different, but at distance 0",
+        "duplicates": "Different graphs at distance 0",
         "clusters": "all 105 pairs",
         "classify": "commonest class gives 20.0%",
         "shift": "Of the 3 test graphs",
@@ -77,7 +78,7 @@ def test_the_summary_and_every_view_show_the_librarys_numbers():
 
 @pytest.mark.parametrize(
     ("old", "text"),
-    [("trust", "not to scale"), ("matrix", "within a class"), ("cover", "not a guarantee")],
+    [("trust", "not to scale"), ("matrix", "mean distance between two"), ("cover", "not a guarantee")],
 )
 def test_a_link_to_an_absorbed_view_opens_the_one_that_absorbed_it(old, text):
     app = opened(SMALL, {"map.view": old})
@@ -104,14 +105,12 @@ def test_the_script_reproduces_the_figures_and_the_tables(settings, tmp_path, mo
     app = opened(graphs, settings)
     app.session_state["workspace"].notes[graphs.digest] = {"files": ["small.zip"], "options": {}}
     made = run_script(app)
-    drawn = [json.loads(figure.to_json())["data"] for figure in made["figures"]]
+    drawn = [json.loads(figure.to_json())["data"] for figure in made.get("figures", ())]
     shown = [figure["data"] for figure in figures(app)]
-    for traces in drawn + shown:
-        for trace in traces:  # the page draws the map's legend itself
-            trace.pop("showlegend"), trace.get("marker", {}).pop("showscale", None)
-    assert drawn or made["tables"]
+    tables = [value for value in made.values() if isinstance(value, pd.DataFrame)]
+    assert drawn or tables
     assert len(shown) == len(drawn) and all(each in drawn for each in shown)
-    for table in made["tables"]:
+    for table in tables:
         rows = sorted(table.to_csv(index=False).splitlines())
         assert rows in [sorted(t.value.to_csv(index=False).splitlines()) for t in app.dataframe]
     if settings["map.view"] == "neighbours":
