@@ -66,7 +66,7 @@ def test_the_summary_and_every_view_show_the_librarys_numbers():
     expected = [mdidm.distance(SMALL[0], SMALL[other]) for other in table["graph"]]
     assert table["distance"].tolist() == pytest.approx(expected, abs=1e-9)
     for name, text in {
-        "duplicates": "Different graphs at distance 0",
+        "duplicates": "Why are these two at distance 0?",
         "clusters": "all 105 pairs",
         "classify": "commonest class gives 20.0%",
         "shift": "Of the 3 test graphs",
@@ -78,7 +78,11 @@ def test_the_summary_and_every_view_show_the_librarys_numbers():
 
 @pytest.mark.parametrize(
     ("old", "text"),
-    [("trust", "not to scale"), ("matrix", "mean distance between two"), ("cover", "not a guarantee")],
+    [
+        ("trust", "not to scale"),
+        ("matrix", "mean distance between two"),
+        ("cover", "not a guarantee"),
+    ],
 )
 def test_a_link_to_an_absorbed_view_opens_the_one_that_absorbed_it(old, text):
     app = opened(SMALL, {"map.view": old})
@@ -241,7 +245,7 @@ def test_an_upload_outlasts_a_rerun_that_interrupts_its_arrival(monkeypatch):
         monkeypatch.undo()
         st.rerun()
 
-    monkeypatch.setattr(_picker, "show_source", interrupted)
+    monkeypatch.setattr(_picker, "show_collection", interrupted)
     workspace = rerun(app).session_state["workspace"]
     assert workspace.notes[workspace.settings["collection.digest"]]["files"] == ["new.csv"]
 

@@ -16,7 +16,7 @@ def _pairs_of_kind(inputs: MapInputs, found: analysis.Duplicates, kind: str) -> 
     frame = traced(found.to_frame, kind)
     pairs = frame[["first", "graph"]].to_numpy()
     a, b = pairs[pair_control(inputs, "map.group", pairs)].tolist()
-    gallery(inputs, "twins", {a: "The earlier one", b: "Its partner"})
+    gallery(inputs, "twins", {a: "The earlier one", b: "The later one"})
     if kind == "lookalike" and isinstance(found.metric, Metric):
         reason = zero_reason(inputs.graphs[a], inputs.graphs[b], found.metric)
         sentence(f"Why are these two at distance 0? {reason}")

@@ -25,26 +25,23 @@ class Relation(NamedTuple):
 
 #: A graph has the first of these that holds.
 RELATIONS = {
-    "copy": Relation("copies", "Copies", "Each is the same {noun} as its partner."),
-    "undecided": Relation(
-        "undecided", "Possible copies", "Each may or may not be the same {noun} as its partner."
-    ),
+    "copy": Relation("copies", "Copies", "Deleting the later of each pair loses no {noun}."),
+    "undecided": Relation("undecided", "Possible copies", "Each pair may be one {noun} twice."),
     "stereoisomer": Relation(
         "stereoisomers",
         "Stereoisomers",
-        "Each differs from its partner only in its stereochemistry, or in how much of that is "
-        "given. The distances do not see stereochemistry.",
+        "The molecules of each pair differ only in their stereochemistry, or in how much of that "
+        "is given. The distances do not see stereochemistry.",
     ),
     "salt": Relation(
         "salts",
         "Other salts of one molecule",
-        "Each has the atoms and bonds of its partner once counter-ions, solvents and charges are "
-        "removed from both.",
+        "The molecules of each pair are alike once counter-ions, solvents and charges are removed.",
     ),
     "lookalike": Relation(
         "lookalikes",
         "Different {noun}s at distance 0",
-        "Each differs from its partner, and yet this distance cannot tell the two apart.",
+        "The two {noun}s of each pair differ, and yet this distance cannot tell them apart.",
     ),
 }
 _NO_STEREOCHEMISTRY = (
