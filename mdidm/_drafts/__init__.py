@@ -1,42 +1,32 @@
 """What a reader finds, as tables, and the rules that settle it into the parts of a graph."""
 
-from mdidm._drafts._assemble import assemble, assemble_all
-from mdidm._drafts._attributes import (
+from mdidm._drafts._assemble import assemble_all
+from mdidm._drafts._columns import (
+    DERIVED,
     FEATURE,
+    are_numbers,
     as_number,
+    as_numbers,
     as_texts,
+    category_text,
+    derived,
+    encode,
     expand,
-    first_fault,
+    in_order,
     is_incidental,
-    is_total,
     join_names,
+    names_features,
+    one_hot,
+    pooled,
     split_names,
     warn_of_slips,
     words,
 )
-from mdidm._drafts._draft import (
-    Ambiguous,
-    Choice,
-    Draft,
-    Parts,
-    Reading,
-    columns,
-    positions,
-    warn_of,
-)
+from mdidm._drafts._draft import Draft, Parts, columns, positions, records
 from mdidm._drafts._edges import WEIGHTS
-from mdidm._drafts._encoding import (
-    DERIVED,
-    are_numbers,
-    category_text,
-    derived,
-    encode,
-    in_order,
-    one_hot,
-)
-from mdidm._drafts._labels import holds_splits, split_column, split_in, without_split
-from mdidm._drafts._roles import EXPORT_VERSION, ROLES_KEY, check_version, records
-from mdidm._drafts._vectors import names_features
+from mdidm._drafts._exports import EXPORT_VERSION, ROLES_KEY, check_version
+from mdidm._drafts._nodes import split_columns, split_in
+from mdidm._drafts._reading import Ambiguous, Choice, OverLimit, Reading, warn_of
 
 __all__ = [
     "DERIVED",
@@ -47,12 +37,13 @@ __all__ = [
     "Ambiguous",
     "Choice",
     "Draft",
+    "OverLimit",
     "Parts",
     "Reading",
     "are_numbers",
     "as_number",
+    "as_numbers",
     "as_texts",
-    "assemble",
     "assemble_all",
     "category_text",
     "check_version",
@@ -60,21 +51,18 @@ __all__ = [
     "derived",
     "encode",
     "expand",
-    "first_fault",
-    "holds_splits",
     "in_order",
     "is_incidental",
-    "is_total",
     "join_names",
     "names_features",
     "one_hot",
+    "pooled",
     "positions",
     "records",
-    "split_column",
+    "split_columns",
     "split_in",
     "split_names",
     "warn_of",
     "warn_of_slips",
-    "without_split",
     "words",
 ]

@@ -1,76 +1,117 @@
-"""From the drafts of a data set, through one decision, to the parts of its graphs."""
+"""From the drafts of a data set, through one decision, to the arguments of its graphs."""
 
-from collections.abc import Sequence
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
-from mdidm._drafts import _attributes
-from mdidm._drafts._draft import Draft, Parts, Reading
-from mdidm._drafts._edges import Entries, settle_edges
-from mdidm._drafts._labels import take_node_labels, warn_of_classes
-from mdidm._drafts._roles import restore
-from mdidm._drafts._vectors import unfold_vectors
+from mdidm._drafts import _nodes
+from mdidm._drafts._columns import is_incidental, names_features, typed
+from mdidm._drafts._draft import Draft, Parts
+from mdidm._drafts._edges import Adjacency, settle_edges
+from mdidm._drafts._exports import restore
+from mdidm._drafts._reading import Reading
+from mdidm._errors import InputError
+from mdidm._limits import require_memory
+from mdidm._text import shown
+from mdidm._types import Floats
+
+_VECTOR_MARKS = re.compile(r"^(?:array|tensor)\(|, *dtype=[\w.]+|np\.\w+\(|[\[\](){},;|]")
 
 
-def _relations(entries: Entries, span: slice, matrix: Any) -> Any:
-    if entries.shares is None or not matrix.nnz:
+def _vectors(name: str, cells: Any, place: Callable[[int], str], reading: Reading) -> Floats | None:
+    """Return the vectors in cells such as "0,1,1" or "[0.5, 2]", or None for any other column."""
+    if is_incidental(name) or not all(isinstance(cell, str | None) for cell in cells):
         return None
-    shares = entries.shares[span]
-    if np.count_nonzero(shares) == len(shares):  # a label for each edge is the faster form
-        return [entries.relations[index] for index in shares.argmax(axis=1)]
+    try:
+        rows = [list(map(float, _VECTOR_MARKS.sub(" ", cell or "").split())) for cell in cells]
+    except ValueError:
+        return None
+    widths = Counter(map(len, rows))
+    if not any(rows) or (max(widths) == 1 and not all(str(cell)[0] == "[" for cell in cells)):
+        return None
+    if len(widths) == 1:
+        may_be_decimals = 2 in widths and not any(re.search(r"[\[(.]", cell) for cell in cells)
+        return None if may_be_decimals and not names_features(name) else np.array(rows)
+    if not names_features(name):
+        return None
+    ones = np.concatenate(rows)
+    are_sets = "amount" in name or all(len(set(row)) == len(row) for row in rows)
+    if not (are_sets and ((ones >= 0) & (ones < 1e9) & (ones == np.floor(ones))).all()):
+        width = widths.most_common(1)[0][0]
+        odd = next(index for index, row in enumerate(rows) if len(row) != width)
+        raise InputError(
+            f"The vector {shown(name)} of {place(odd)} has {len(rows[odd])} numbers, not {width}."
+        )
+    reading.warn(f"The lists in {shown(name)} differ in length, so they were read as indices.")
+    require_memory(24 * len(rows) * ones.max(), "The table of features", "Use fewer columns.")
+    table = np.zeros((len(rows), int(ones.max()) + 1))
+    table[np.repeat(np.arange(len(rows)), list(map(len, rows))), ones.astype(np.int64)] = 1
+    return table
+
+
+def _unfold_vectors(draft: Draft, reading: Reading) -> None:
+    """Give each entry of a vector its column. One that is called `feat` is the features."""
+    for owner, place in ((draft.nodes, draft.node), (draft.edges, draft.edge)):
+        for name, cells in list(owner.items()):
+            if (table := _vectors(name, cells, place, reading)) is None:
+                continue
+            del owner[name]
+            if owner is draft.nodes and names_features(name) and draft.array is None:
+                draft.array = table
+            else:
+                owner |= {f"{name}[{index}]": column for index, column in enumerate(table.T)}
+
+
+def _edge_parts(edges: Adjacency, rows: slice) -> Parts:
+    """Return the arguments of `Graph` that describe the edges between these nodes."""
+    pointers = edges.matrix.indptr[rows.start : rows.stop + 1]
+    span = slice(pointers[0], pointers[-1])
+    columns = edges.matrix.indices[span]
+    structure = (columns - rows.start if rows.start else columns, pointers - pointers[0])
+
+    def matrix(values: Floats) -> Any:
+        return sparse.csr_array((values[span], *structure), shape=(rows.stop - rows.start,) * 2)
+
+    relations: Any = None
+    if edges.shares is not None and len(columns):
+        if np.count_nonzero(edges.shares[span]) == len(columns):  # a label each is the faster form
+            relations = [edges.relations[index] for index in edges.shares[span].argmax(axis=1)]
+        else:
+            relations = dict(zip(edges.relations, map(matrix, edges.shares.T), strict=True))
     return {
-        name: sparse.csr_array((share, matrix.indices, matrix.indptr), shape=matrix.shape)
-        for name, share in zip(entries.relations, shares.T, strict=True)
+        "adjacency": matrix(edges.matrix.data),
+        "edge_features": None if edges.features is None else edges.features[span],
+        "edge_feature_names": edges.feature_names,
+        "relations": relations,
     }
 
 
-def _graphs(
-    draft: Draft, entries: Entries, nodes: Parts, names: Sequence[str] | None, targets: Parts
-) -> list[Parts]:
-    """Cut the tables of a draft into its graphs, which share their feature columns."""
-    graphs = []
-    start = 0
-    pointers = entries.pointers
-    for index, size in enumerate(draft.sizes):
-        rows = slice(start, start + size)
-        span = slice(pointers[start], pointers[start + size])
-        columns = entries.targets[span] - start if start else entries.targets[span]
-        parts = columns, pointers[start : start + size + 1] - span.start
-        matrix = sparse.csr_array((entries.weights[span], *parts), shape=(size, size))
-        graph = {
-            "adjacency": matrix,
-            "features": nodes["features"][rows],
-            "feature_names": nodes["names"],
-            "node_names": None if names is None else names[rows],
-            "node_attributes": {key: values[rows] for key, values in nodes["table"].items()},
-            "edge_features": None if entries.features is None else entries.features[span],
-            "edge_feature_names": entries.feature_names,
-            "relations": _relations(entries, span, matrix),
-            "name": draft.names[index] if draft.names else "",
-        }
-        graphs.append(graph | {key: values[rows] for key, values in targets.items()})
-        start += size
-    return graphs
-
-
-def _settled(drafts: Sequence[Draft], reading: Reading) -> list[list[Parts]]:
-    targets = take_node_labels(drafts, reading)
-    names = _attributes.take_names(drafts, reading)
-    entries = settle_edges(drafts, reading)
-    tables = _attributes.typed([draft.nodes for draft in drafts], reading)
-    by_default = not reading.answer("features")
-    chosen = _attributes.choose_features(drafts, tables, reading)
-    found = []
+def _settle(drafts: Sequence[Draft], reading: Reading) -> Iterator[list[Parts]]:
+    """Make the decision, and yield the graphs of each draft, which share their feature columns."""
+    for draft in drafts:
+        _unfold_vectors(draft, reading)
+    labels = _nodes.take_labels(drafts, reading)
+    names = _nodes.take_names(drafts, reading)
+    edges = settle_edges(drafts, reading)
+    tables = typed([draft.nodes for draft in drafts], reading)
+    chosen = _nodes.choose_features(drafts, tables, reading)
     for k, draft in enumerate(drafts):
-        if by_default and draft.features is None:
-            warn_of_classes(draft, chosen[k], reading)
-        degrees = np.bincount(entries[k].targets, minlength=draft.n_nodes)
-        features, columns = _attributes.node_features(draft, tables[k], chosen[k], degrees, reading)
-        nodes = {"features": features, "names": columns, "table": tables[k]}
-        found.append(_graphs(draft, entries[k], nodes, names[k], targets[k]))
-    return found
+        degrees = np.bincount(edges[k].matrix.indices, minlength=draft.n_nodes)
+        features, columns = _nodes.node_features(draft, tables[k], chosen[k], degrees, reading)
+        by_node = labels[k] | {"features": features, "node_names": names[k]}
+        graphs = []
+        for index, stop in enumerate(np.cumsum(draft.sizes).tolist()):
+            rows = slice(stop - draft.sizes[index], stop)
+            parts = {key: values[rows] for key, values in by_node.items() if values is not None}
+            parts["feature_names"] = columns
+            parts["node_attributes"] = {key: values[rows] for key, values in tables[k].items()}
+            parts["name"] = draft.names[index] if draft.names else ""
+            graphs.append(parts | _edge_parts(edges[k], rows))
+        yield graphs
 
 
 def assemble_all(drafts: Sequence[Draft], reading: Reading) -> list[list[Parts]]:
@@ -78,13 +119,5 @@ def assemble_all(drafts: Sequence[Draft], reading: Reading) -> list[list[Parts]]
 
     An export has its own record of what its columns are, and takes no part in the decision.
     """
-    plain = [draft for draft in drafts if draft.roles is None]
-    for draft in plain:
-        unfold_vectors(draft, reading)
-    settled = iter(_settled(plain, reading) if plain else ())
+    settled = _settle([draft for draft in drafts if draft.roles is None], reading)
     return [next(settled) if d.roles is None else [restore(d, reading)] for d in drafts]
-
-
-def assemble(draft: Draft, reading: Reading) -> list[Parts]:
-    """Return the parts of each graph of a data set that is one draft."""
-    return assemble_all([draft], reading)[0]

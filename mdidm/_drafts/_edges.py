@@ -1,17 +1,16 @@
 """From records of edges to a matrix: settle direction, weights, repeats and edge labels."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import sparse
 
-from mdidm._drafts import _attributes
-from mdidm._drafts._attributes import Typed
-from mdidm._drafts._draft import Draft, Reading, positions
-from mdidm._drafts._encoding import encode
+from mdidm._drafts import _columns
+from mdidm._drafts._columns import Typed, split_names, words
+from mdidm._drafts._draft import Draft, positions
+from mdidm._drafts._reading import Reading
 from mdidm._errors import InputError
 from mdidm._limits import LARGEST, require_memory
 from mdidm._text import listed, shown
@@ -21,57 +20,46 @@ WEIGHTS: tuple[str, ...] = ("weight", "weights", "edge weight", "value", "w", "w
 WEIGHTS += ("strength", "gewicht", "poids", "peso")
 _RELATIONS = ("relation", "type", "edge type", "interaction", "bond", "kind", "label")
 #: Each value of an edge label costs two dense columns, so one with more is used only on request.
-MOST_RELATIONS = 64
+_MOST_RELATIONS = 64
 
 
 @dataclass(frozen=True)
-class Entries:
-    """The stored entries of the adjacency matrix, as compressed rows."""
+class Adjacency:
+    """A draft's matrix in CSR form, with each entry's features and its weight in each relation."""
 
-    pointers: Ints
-    targets: Ints
-    weights: Floats
+    matrix: Any
     features: Floats | None = None
     feature_names: list[str] | None = None
     shares: Floats | None = None
-    relations: list[str] = field(default_factory=list)
+    relations: Sequence[str] = ()
 
 
-def _weights(draft: Draft, table: Typed, reading: Reading) -> Floats:
-    """Return each record's weight. Its column leaves `table`."""
-    by_words = {_attributes.words(name.split("(")[0]): name for name in table}
-    usual = next((by_words[name] for name in WEIGHTS if name in by_words), None)
-    if usual and _attributes.words(usual) == "value":
-        texts = [v for v in draft.edges[usual] if v is not None]
-        usual = usual if any(_attributes.as_number(v) is not None for v in texts) else None
-    usable = [name for name in table if table[name].dtype != object or name == usual]
-    name = reading.options.get("weight", "none")
-    if usable:
-        readings = {key: f"the column {shown(key)}" for key in usable[:20]}
-        readings["none"] = "every edge has weight 1"
-        name = reading.choose("weight", "What are the edge weights?", readings, usual or "none")
+def _take_weights(draft: Draft, table: Typed, reading: Reading) -> Floats:
+    """Remove the column of weights from `table`, and return each record's weight."""
+    by_words = {words(name.split("(")[0]): name for name in table}
+    if "value" in by_words and np.isnan(_columns.as_numbers(draft.edges[by_words["value"]])).all():
+        del by_words["value"]  # it is a label
+    usual = [by_words[name] for name in WEIGHTS if name in by_words][:1]
+    numeric = [name for name in table if table[name].dtype != object]
+    name = reading.choose_column("weight", "What are the edge weights?", usual, numeric, table)
     if name == "none":
-        if usual:
-            del table[usual]
-            reading.note(f"The weights in {shown(usual)} were ignored, as asked.")
+        for ignored in usual:
+            del table[ignored]
+            reading.note(f"The weights in {shown(ignored)} were ignored, as asked.")
         return np.broadcast_to(1.0, draft.sources.shape)
-    if name not in table:
-        raise InputError(f"There is no edge attribute {shown(name)} to use as the weight.")
     del table[name]
     raw = draft.edges[name]
-    if isinstance(raw, np.ndarray):
-        weights = np.asarray(raw, dtype=np.float64)
-    else:
-        gaps = [v is None or v == "" for v in raw]
-        weights = np.array([_attributes.as_number(v) for v in raw], dtype=np.float64)
+    weights = _columns.as_numbers(raw)
+    if not isinstance(raw, np.ndarray):
+        gaps = [value is None or value == "" for value in raw]
         weights[gaps] = 1
         reading.count("Edges without a weight, which were given 1", 0 if all(gaps) else sum(gaps))
-    if (bad := np.flatnonzero(~(np.abs(weights) <= LARGEST))).size:
-        raise InputError(
-            f"The weight of {draft.edge(bad[0])} is {shown(raw[bad[0]])}, not a finite number."
-        )
+    for row in np.flatnonzero(~(np.abs(weights) <= LARGEST)):
+        place = draft.edge(row)
+        raise InputError(f"The weight of {place} is {shown(raw[row])}, not a finite number.")
     if (weights != 1).any():
         reading.note(f"The edge weights come from {shown(name)}.")
+    reading.count("Edges of weight 0, which is the same as no edge", (weights == 0).sum())
     return weights
 
 
@@ -87,342 +75,278 @@ def _sort_records(keys: Ints, records: Ints) -> tuple[Ints, Ints]:
     return keys >> bits, keys & ((1 << bits) - 1)
 
 
-def _mutual(draft: Draft, weights: Floats) -> tuple[int, int, bool]:
+def _run_starts(keys: Ints) -> Ints:
+    """Return where each run of equal sorted keys starts."""
+    return np.flatnonzero(np.append(True, keys[1:] != keys[:-1])[: len(keys)])
+
+
+def _pair_keys(draft: Draft) -> Ints:
+    """Return a number for each record that is the same for an edge and its reverse."""
+    smaller = np.minimum(draft.sources, draft.targets)
+    keys: Ints = smaller * draft.n_nodes + np.maximum(draft.sources, draft.targets)
+    return keys
+
+
+def _count_mutual(draft: Draft, weights: Floats) -> tuple[int, int, bool]:
     """Return the numbers of edges and of mutual ones, and whether reverses differ in weight."""
-    sources = draft.sources
-    targets = draft.targets
-    keys = np.minimum(sources, targets) * draft.n_nodes + np.maximum(sources, targets)
-    keys <<= 1
-    keys |= sources > targets  # an edge and its reverse are neighbours once sorted
-    proper = np.flatnonzero(sources != targets)
+    keys = _pair_keys(draft) << 1
+    keys |= draft.sources > draft.targets  # an edge and its reverse are neighbours once sorted
+    proper = np.flatnonzero(draft.sources != draft.targets)
     keys, records = _sort_records(keys[proper], proper)
-    starts = _starts(keys)
+    starts = _run_starts(keys)
     distinct = keys[starts]
     twins = np.flatnonzero(distinct[1:] ^ distinct[:-1] == 1)
-    unequal = bool((weights[records[starts[twins]]] != weights[records[starts[twins + 1]]]).any())
-    return len(starts), 2 * len(twins), unequal
+    unequal = weights[records[starts[twins]]] != weights[records[starts[twins + 1]]]
+    return len(starts), 2 * len(twins), bool(unequal.any())
 
 
-def _one_way(
-    drafts: Sequence[Draft], weights: Sequence[Floats], reading: Reading
-) -> list[NDArray[np.bool_]]:
-    """Return which records of each draft are edges in one direction only.
+def _settle_direction(drafts: Sequence[Draft], weights: Sequence[Floats], reading: Reading) -> None:
+    """Set each draft's `directed`.
 
     An undirected file lists each edge once, or each in both orders. Where neither holds and
     nothing is declared, the edges are directed if most come in both orders or two directions
     differ in weight. Fewer may be slips, so the user is asked.
     """
-    flags: list[Any] = [draft.directed for draft in drafts]
-    open_: list[int] = []  # the drafts to which the direction matters
-    listed_pairs = mutual_pairs = 0
-    directed = False
-    for k, draft in enumerate(drafts):
-        pairs, mutual, unequal = _mutual(draft, weights[k])
-        if draft.multigraph is None and not np.all(flags[k]) and mutual == pairs > 0:
+    asymmetric = []  # the drafts to which the direction matters
+    n_edges = n_mutual = 0
+    is_directed = False
+    for draft, own in zip(drafts, weights, strict=True):
+        edges, mutual, unequal = _count_mutual(draft, own)
+        if draft.multigraph is None and not np.all(draft.directed) and mutual == edges > 0:
             draft.multigraph = False  # it lists every edge from both ends
-        if mutual == pairs and not unequal:
-            flags[k] = True if flags[k] is None else flags[k]
+        if mutual == edges and not unequal:
+            draft.directed = True if draft.directed is None else draft.directed
             continue
-        open_.append(k)
-        directed |= unequal if flags[k] is None else bool(np.any(flags[k]))
-        if flags[k] is None:
-            listed_pairs += pairs
-            mutual_pairs += mutual
-    if open_:
-        default: str | None = "undirected"
-        question = "Are the edges directed?"
-        if directed or 2 * mutual_pairs > listed_pairs:
-            default = "directed"
-        elif mutual_pairs:
-            default = None
-            question = f"Of {listed_pairs:,} edges, {mutual_pairs:,} have their reverse. {question}"
-        readings = {"undirected": "each edge goes both ways", "directed": "from source to target"}
-        chosen = reading.choose("direction", question, readings, default)
-        for k in open_:
-            if "direction" in reading.options:
-                flags[k] = chosen == "directed"
-            elif flags[k] is None:
-                flags[k] = chosen == "directed"
-                reading.note(f"No direction is declared; the edges were read as {chosen}.")
-            elif np.any(flags[k]) and chosen == "undirected":
-                flags[k] = False
-                reading.warn("The edges are directed, but were read as undirected like the others.")
-            elif np.any(flags[k]):
-                reading.note("The edges are directed: a node receives only along incoming edges.")
-    return [
-        np.broadcast_to(np.asarray(f, bool), w.shape) for f, w in zip(flags, weights, strict=True)
-    ]
+        asymmetric.append(draft)
+        is_directed |= unequal if draft.directed is None else bool(np.any(draft.directed))
+        if draft.directed is None:
+            n_edges += edges
+            n_mutual += mutual
+    if not asymmetric:
+        return
+    default: str | None = "undirected"
+    question = "Are the edges directed?"
+    if is_directed or 2 * n_mutual > n_edges:
+        default = "directed"
+    elif n_mutual:
+        default = None
+        question = f"Of {n_edges:,} edges, {n_mutual:,} have their reverse. {question}"
+    readings = {"undirected": "each edge goes both ways", "directed": "from source to target"}
+    chosen = reading.choose("direction", question, readings, default)
+    for draft in asymmetric:
+        if "direction" in reading.options:
+            draft.directed = chosen == "directed"
+        elif draft.directed is None:
+            draft.directed = chosen == "directed"
+            reading.note(f"No direction is declared; the edges were read as {chosen}.")
+        elif np.any(draft.directed) and chosen == "undirected":
+            draft.directed = False
+            reading.warn("The edges are directed, but were read as undirected like the others.")
+        elif np.any(draft.directed):
+            reading.note("The edges are directed: a node receives only along incoming edges.")
 
 
-def _reverses_differ(draft: Draft, columns: list[NDArray[Any]]) -> bool:
-    """Return whether some edge has other values in these columns than its reverse."""
-    texts = (c.astype(str) if c.dtype == object else c for c in columns)
-    codes = [np.unique(column, return_inverse=True)[1] for column in texts]
-    ends = draft.sources, draft.targets
-    forth, back = (np.unique(np.column_stack([*e, *codes]), axis=0) for e in (ends, ends[::-1]))
-    return not np.array_equal(forth, back)
+def _reverses_differ(draft: Draft, table: Typed) -> bool:
+    """Return whether some edge has other values in `table` than its reverse."""
+    columns = [column.tolist() for column in table.values()]
+    sources = draft.sources.tolist()
+    targets = draft.targets.tolist()
+    forth = set(zip(sources, targets, *columns, strict=True))
+    return forth != set(zip(targets, sources, *columns, strict=True))
 
 
-def _is_usable(name: str, owners: Sequence[tuple[Draft, Typed]]) -> bool:
+def _is_feature(name: str, owners: Sequence[tuple[Draft, Typed]]) -> bool:
     """Return whether an attribute of the drafts `owners` is an edge feature by default."""
-    if any(_attributes.is_incidental(name, table) for _, table in owners):
+    if any(_columns.is_incidental(name, table) for _, table in owners):
         return False
     values = np.concatenate([table[name] for _, table in owners])
     if values.dtype == object:
         kinds = len(set(values.tolist()) - {None})
-        return kinds > 0 and (kinds <= MOST_RELATIONS or owners[0][0].numbered)
+        return kinds > 0 and (kinds <= _MOST_RELATIONS or owners[0][0].format == "TU")
     for draft, table in owners:
-        if fault := _attributes.first_fault(draft.edges[name], table[name]):
+        if fault := _columns.first_fault(draft.edges[name], table[name]):
             raise InputError(f"The value {shown(name)} of {draft.edge(fault[0])} is {fault[1]}.")
     return not np.isnan(values).any()
 
 
-def _edge_attributes(
-    drafts: Sequence[Draft], tables: Sequence[Typed], reading: Reading
-) -> tuple[set[str], str]:
-    """Return the attributes that become edge features, and that of the relations or "none"."""
+def _choose_features(drafts: Sequence[Draft], tables: Sequence[Typed], reading: Reading) -> str:
+    """Leave only the edge features in `tables`. Return the one that is the relation, or "none"."""
     pairs = zip(drafts, tables, strict=True)
-    owners = _attributes.pooled(dict.fromkeys(pair[1], pair) for pair in pairs)
-    asked = reading.options.get("relation", reading.like.get("relation", ""))
-    for draft, table in owners.get(asked, ()) if asked else ():
-        table[asked] = _attributes.as_texts(draft.edges[asked])
-    wanted = _attributes.split_names(reading.answer("edge-features"))
-    if wanted:
+    owners = _columns.pooled(dict.fromkeys(pair[1], pair) for pair in pairs)
+    asked = reading.options.get("relation", reading.like.get("relation", "none"))
+    for draft, table in owners.get(asked, ()):
+        table[asked] = _columns.as_texts(draft.edges[asked])
+    if wanted := split_names(reading.answer("edge-features")):
         kept = [k for k in owners if k in (asked, *wanted) or k.partition("[")[0] in wanted]
     else:
-        kept = [name for name in owners if name == asked != "" or _is_usable(name, owners[name])]
+        kept = [name for name in owners if name == asked or _is_feature(name, owners[name])]
+        reading.unused(
+            "Edge attributes that were ignored, being ids, drawing details, incomplete or of more "
+            f"than {_MOST_RELATIONS} categories",
+            [name for name in owners if name not in kept],
+        )
     known = {"none", *owners, *(name.partition("[")[0] for name in owners)}
-    for option in ("relation", "edge-features"):
-        for name in _attributes.split_names(reading.options.get(option, "")):
-            if name not in known and reading.options[option] not in known:
-                raise InputError(f"There is no edge attribute {shown(name)} to use as {option}.")
-    reading.unused(
-        "Edge attributes that were ignored, being ids, drawing details, incomplete or of more "
-        f"than {MOST_RELATIONS} categories",
-        [name for name in owners if name not in kept and not wanted],
-    )
+    if unknown := set(split_names(reading.options.get("edge-features", ""))) - known:
+        raise InputError(f"There is no edge attribute {shown(min(unknown))} to use as a feature.")
     if owners:
-        reading.settled["edge-features"] = _attributes.join_names(kept, owners) or "none"
+        reading.settled["edge-features"] = _columns.join_names(kept, owners) or "none"
+    for table in tables:
+        for name in table.keys() - kept:
+            del table[name]
     labels = sorted(name for name in kept if owners[name][0][1][name].dtype == object)
-    if not labels:
-        return set(kept), "none"
-    named = [name for name in labels if _attributes.words(name) in _RELATIONS]
-    readings = {name: f"the values of {shown(name)}" for name in labels} | {"none": "no relations"}
-    default = named[0] if named else labels[0] if len(labels) == 1 else "none"
-    relation = reading.choose("relation", "What are the edges' relations?", readings, default)
-    if not asked and not named and relation != "none":
+    named = [name for name in labels if words(name) in _RELATIONS][:1]
+    likely = labels if len(labels) == 1 else named
+    question = "What are the edges' relations?"
+    relation = reading.choose_column("relation", question, likely, labels, owners)
+    if relation != asked and likely and not named:
         reading.warn(
             f"The edges' relations are guessed to be {shown(relation)}. Set the option relation "
             "to confirm it, or to none."
         )
-    return set(kept), relation
+    return relation
 
 
 def _signed(draft: Draft, weights: Floats, reading: Reading) -> tuple[Floats, Any]:
     """Return non-negative weights, and each record's sign if the signs become relations."""
-    if not (weights < 0).any() and reading.answer("negative") != "relations":
+    negative = weights < 0
+    if not negative.any() and reading.answer("negative") != "relations":
         return weights, None
     readings = {
         "relations": "two relations, 'positive' and 'negative', with the absolute weights",
         "drop": "leave the negative edges out",
     }
     question = "How should negative weights be read?"
-    if (weights < 0).any():
-        first = int(np.argmax(weights < 0))
-        question = f"The weight of {draft.edge(first)} is negative ({weights[first]:g}). {question}"
+    for row in np.flatnonzero(negative)[:1]:
+        question = f"The weight of {draft.edge(row)} is negative ({weights[row]:g}). {question}"
     if reading.choose("negative", question, readings, None) == "drop":
-        reading.count("Negative edges that were left out", (weights < 0).sum())
+        reading.count("Negative edges that were left out", negative.sum())
         return np.maximum(weights, 0), None
     reading.note("The signs of the weights became the relations 'positive' and 'negative'.")
-    return np.abs(weights), np.where(weights < 0, "negative", "positive")
+    return np.abs(weights), np.where(negative, "negative", "positive").astype(object)
 
 
-def _starts(*keys: Ints) -> Ints:
-    """Return where each run of equal sorted keys starts."""
-    changed = np.ones(len(keys[0]), dtype=bool)
-    changed[1:] = np.any([key[1:] != key[:-1] for key in keys], axis=0)
-    return np.flatnonzero(changed)
+class _SortedEdges:
+    """The edges of one draft, sorted into runs that repeat one pair of nodes in one relation.
 
-
-def _sorted(
-    draft: Draft, records: Ints, one_way: NDArray[np.bool_], kinds: Ints
-) -> tuple[Ints, Ints]:
-    """Return the records' sorted places, as `row * n + column`, and the records in that order.
-
-    An undirected graph is kept above the diagonal. In a mixed one, undirected edges come twice.
+    A key is `(row * n + column) * relations + relation`. An undirected graph is kept above the
+    diagonal. In a mixed one, undirected edges come twice.
     """
-    n = draft.n_nodes
-    sources = draft.sources
-    targets = draft.targets
-    if len(records) < len(sources):
-        sources = sources[records]
-        targets = targets[records]
-    if one_way.any():
-        twice = ~one_way[records] & (sources != targets)
-        keys = np.concatenate([sources * n + targets, targets[twice] * n + sources[twice]])
-        records = np.concatenate([records, records[twice]])
-    else:
-        keys = np.minimum(sources, targets) * n + np.maximum(sources, targets)
-    # Repeats go by relation and then by record, so that both directions add up alike.
-    if not kinds.any():
-        return _sort_records(keys, records)
-    order = np.lexsort((records, kinds[records], keys))
-    return keys[order], records[order]
 
-
-def _compressed(keys: Ints, n: int, *, mirror: bool) -> Any:
-    """Return the matrix whose entry at each of `keys` is that key's number, from 1."""
-    small = np.int32 if max(n, 2 * len(keys)) < 2**31 else np.int64
-    pointers = np.searchsorted(keys, np.arange(n + 1) * n).astype(small)
-    numbers = np.arange(1, len(keys) + 1, dtype=small)
-    matrix = sparse.csr_array((numbers, (keys % n).astype(small), pointers), shape=(n, n))
-    return matrix.maximum(matrix.T) if mirror else matrix
-
-
-def _features(
-    table: Typed, records: Ints, starts: Ints, reading: Reading
-) -> tuple[Floats, list[str]]:
-    """Return one row for each run of records."""
-    features, names = encode(table, list(table))
-    size = 80 * len(records) * len(names)
-    require_memory(size, "Keeping the edges' attributes", "Leave some out of the file.")
-    features = features[records]
-    if len(starts) < len(records):
-        largest = np.maximum.reduceat(features, starts)
-        mean = np.add.reduceat(features, starts) / np.diff(starts, append=len(records))[:, None]
-        numeric = np.array([name in table for name in names])
-        differ = numeric & (largest != np.minimum.reduceat(features, starts))
-        if differ.any():
-            reading.note("The numeric attributes of repeated edges were averaged.")
-        features = np.where(differ, mean, largest)
-    shown_names = dict.fromkeys(name.split("[")[0] for name in table)
-    reading.note(f"Edge features, which distances use only on request: {listed(shown_names)}.")
-    return features, [name.removeprefix(_attributes.FEATURE) for name in names]
-
-
-class _Records:
-    """The edges of one draft, sorted into runs that repeat one pair of nodes in one relation."""
-
-    def __init__(
-        self,
-        draft: Draft,
-        table: Typed,
-        given: Floats,
-        one_way: Any,
-        relation: str,
-        reading: Reading,
-    ) -> None:
-        """`table` holds the edge features."""
-        joins = reading.answer("direction") == "undirected" and one_way.any() and table
-        if joins and _reverses_differ(draft, list(table.values())):
-            one_way = np.zeros(len(given), dtype=bool)
+    def __init__(self, draft: Draft, table: Typed, given: Floats, relation: str, reading: Reading):
+        self.draft = draft
+        self.table = table
+        one_way = np.broadcast_to(np.asarray(draft.directed, bool), given.shape)
+        must_join = reading.answer("direction") == "undirected" and one_way.any() and table
+        self.mirror = not one_way.any() or bool(must_join and _reverses_differ(draft, table))
+        if self.mirror and one_way.any():
             draft.multigraph = bool(draft.multigraph)
         weights, labels = _signed(draft, given, reading)
         if labels is not None:
-            table["sign"] = labels.astype(object)
+            table["sign"] = labels
         elif relation in table:
-            labels = np.array([text or "unlabelled" for text in table[relation]], dtype=object)
+            labels = [text or "unlabelled" for text in table[relation]]
             reading.note(f"The edge label {shown(relation)} gives the relations.")
-        self.relations = [] if labels is None else sorted(set(labels.tolist()))
-        _attributes.warn_of_slips(self.relations, "relations", reading)
-        self.kinds: Ints = np.broadcast_to(np.int64(0), weights.shape)
-        if labels is not None:
-            self.kinds = positions(self.relations, labels.tolist())
-        self.draft = draft
-        self.table = table
-        self.one_way = one_way
-        self.keys, self.records = _sorted(draft, np.flatnonzero(weights > 0), one_way, self.kinds)
-        self.weights = weights[self.records]
-        self.starts = self.runs = _starts(self.keys)
+        self.relations = [] if labels is None else sorted(set(labels))
+        _columns.warn_of_slips(self.relations, "relations", reading)
+        records = np.flatnonzero(weights > 0)
+        if self.mirror:
+            keys = _pair_keys(draft)[records]
+        else:
+            twice = np.flatnonzero((weights > 0) & ~one_way & (draft.sources != draft.targets))
+            keys = np.append(draft.sources[records], draft.targets[twice]) * draft.n_nodes
+            keys += np.append(draft.targets[records], draft.sources[twice])
+            records = np.append(records, twice)
         if self.relations:
-            self.runs = _starts(self.keys, self.kinds[self.records])
+            keys = keys * len(self.relations) + positions(self.relations, labels)[records]
+        self.keys, self.records = _sort_records(keys, records)
+        self.weights = weights[self.records]
+        self.runs = _run_starts(self.keys)
         self.has_repeats = len(self.runs) < len(self.keys)
 
     def suggests_sum(self, reading: Reading) -> bool:
         """Return whether the repeats differ in weight, or are a multigraph's parallel edges."""
-        weights = self.weights
-        runs = self.runs
         multigraph = self.draft.multigraph
         if multigraph is None:
-            doubled = np.array_equal(runs, np.arange(0, len(weights), 2)) and len(weights) % 2 == 0
-            multigraph = len(runs) < 20 or not doubled
+            doubled = (np.diff(self.runs, append=len(self.keys)) == 2).all()
+            multigraph = len(self.runs) < 20 or not doubled  # a few may be doubled on purpose
             if not multigraph and not reading.answer("duplicates"):
                 reading.warn("Every edge is listed exactly twice, which was taken for an artefact.")
-        if multigraph or np.ptp(weights) == 0:
-            return multigraph
-        return bool(
-            (np.maximum.reduceat(weights, runs) != np.minimum.reduceat(weights, runs)).any()
-        )
+        differ = (self.keys[1:] == self.keys[:-1]) & (self.weights[1:] != self.weights[:-1])
+        return bool(multigraph or differ.any())
 
-    def _count(self, rows: Any) -> int:
-        """Return how many edges these rows are. In a mixed graph an undirected edge has two."""
-        keys = self.keys[rows]
-        n = self.draft.n_nodes
-        if self.one_way.all() or not self.one_way.any():
-            return len(keys)
-        return int(np.count_nonzero(self.one_way[self.records[rows]] | (keys // n <= keys % n)))
+    def _features(self, starts: Ints, reading: Reading) -> tuple[Floats, list[str]]:
+        """Return the edge features of each run of records, and their names."""
+        features, names = _columns.encode(self.table, list(self.table))
+        size = 80 * len(self.records) * len(names)
+        require_memory(size, "Keeping the edges' attributes", "Leave some out of the file.")
+        features = features[self.records]
+        if len(starts) < len(features):
+            largest = np.maximum.reduceat(features, starts)
+            repeats = np.diff(starts, append=len(features))[:, None]
+            numeric = np.array([name in self.table for name in names])
+            differ = numeric & (largest != np.minimum.reduceat(features, starts))
+            if differ.any():
+                reading.note("The numeric attributes of repeated edges were averaged.")
+            features = np.where(differ, np.add.reduceat(features, starts) / repeats, largest)
+        titles = dict.fromkeys(name.split("[")[0] for name in self.table)
+        reading.note(f"Edge features, which distances use only on request: {listed(titles)}.")
+        return features, [name.removeprefix(_columns.FEATURE) for name in names]
 
-    def entries(self, add_up: bool, reading: Reading) -> Entries:
-        """Return the matrix, with one entry for each pair of nodes."""
-        starts = self.starts
-        runs = self.runs
-        total = self.weights
+    def adjacency(self, add_up: bool, reading: Reading) -> Adjacency:
+        """Return the matrix, with one entry for each pair of nodes. The records are used up."""
+        keys = self.keys[self.runs]
+        weights = self.weights
+        starts = self.runs
         if self.has_repeats:
-            total = (np.add if add_up else np.maximum).reduceat(total, runs)
+            weights = (np.add if add_up else np.maximum).reduceat(weights, starts)
             how = "whose weights were added up" if add_up else "that were counted once"
-            reading.count(f"Repeated edges {how}", self._count(slice(None)) - self._count(runs))
+            repeats = np.bincount(np.delete(self.records, starts))
+            reading.count(f"Repeated edges {how}", np.count_nonzero(repeats))
         shares = features = names = None
-        if self.table and len(runs):
-            features, names = _features(self.table, self.records, starts, reading)
         if self.relations:
-            entry = np.searchsorted(starts, runs, side="right") - 1
-            shares = np.zeros((len(starts), len(self.relations)))
-            shares[entry, self.kinds[self.records[runs]]] = total
-            total = np.bincount(entry, weights=total).astype(np.float64)
-            reading.count(
-                "Edges that repeat in another relation, whose weights were added up",
-                self._count(runs) - self._count(starts),
-            )
-        keys = self.keys[starts]
-        # With millions of edges, each of these is tens of MB.
-        del self.keys, self.records, self.weights, self.starts, self.runs, starts, runs
-        matrix = _compressed(keys, self.draft.n_nodes, mirror=not self.one_way.any())
+            pairs, kinds = np.divmod(keys, len(self.relations))
+            keys, first, entry = np.unique(pairs, return_index=True, return_inverse=True)
+            shares = np.zeros((len(keys), len(self.relations)))
+            shares[entry, kinds] = weights
+            weights = np.bincount(entry, weights).astype(np.float64)
+            what = "Edges that repeat in another relation, whose weights were added up"
+            reading.count(what, len(set(np.delete(self.records[starts], first).tolist())))
+            starts = starts[first]
+        if self.table and len(keys):
+            features, names = self._features(starts, reading)
+        del self.keys, self.records, self.weights, self.runs, starts  # each may be tens of MB
+        n = self.draft.n_nodes
+        small = np.int32 if max(n, 2 * len(keys)) < 2**31 else np.int64
+        pointers = np.searchsorted(keys, np.arange(n + 1) * n).astype(small)
+        numbers = np.arange(1, len(keys) + 1, dtype=small)
+        matrix = sparse.csr_array((numbers, (keys % n).astype(small), pointers), shape=(n, n))
+        matrix = matrix.maximum(matrix.T) if self.mirror else matrix
         reading.count("Self-loops, which were kept", np.count_nonzero(matrix.diagonal()))
         order = matrix.data - 1
+        are_alike = len(weights) and np.ptp(weights) == 0
+        matrix.data = np.full(len(order), weights[0]) if are_alike else weights[order]
         features, shares = (None if each is None else each[order] for each in (features, shares))
-        alike = len(total) and np.ptp(total) == 0
-        total = np.full(len(order), total[0]) if alike else total[order]
-        return Entries(
-            matrix.indptr, matrix.indices, total, features, names, shares, self.relations
-        )
+        return Adjacency(matrix, features, names, shares, self.relations)
 
 
-def _settled(drafts: Sequence[Draft], reading: Reading) -> list[Entries]:
-    tables = _attributes.typed([draft.edges for draft in drafts], reading)
-    weights = [_weights(d, table, reading) for d, table in zip(drafts, tables, strict=True)]
-    zeros = sum(np.count_nonzero(each == 0) for each in weights)
-    reading.count("Edges of weight 0, which is the same as no edge", zeros)
-    one_way = _one_way(drafts, weights, reading)
-    kept, relation = _edge_attributes(drafts, tables, reading)
-    found = []
-    for k, draft in enumerate(drafts):
-        table = {name: column for name, column in tables[k].items() if name in kept}
-        found.append(_Records(draft, table, weights[k], one_way[k], relation, reading))
+def settle_edges(drafts: Sequence[Draft], reading: Reading) -> list[Adjacency]:
+    """Return each draft's adjacency matrix, with its edges' features and relations."""
+    linked = [draft for draft in drafts if len(draft.sources)]
+    tables = _columns.typed([draft.edges for draft in linked], reading)
+    weights = [_take_weights(d, table, reading) for d, table in zip(linked, tables, strict=True)]
+    _settle_direction(linked, weights, reading)
+    relation = _choose_features(linked, tables, reading) if linked else "none"
+    edges = [
+        _SortedEdges(d, tables[k], weights[k], relation, reading) for k, d in enumerate(linked)
+    ]
     add_up = False
-    if sums := [each.suggests_sum(reading) for each in found if each.has_repeats]:
+    if sums := [each.suggests_sum(reading) for each in edges if each.has_repeats]:
         readings = {"once": "count it once, with its largest weight", "sum": "add up its weights"}
         question = "What does a repeated edge mean?"
         default = "sum" if any(sums) else "once"
         add_up = reading.choose("duplicates", question, readings, default) == "sum"
-    return [each.entries(add_up, reading) for each in found]
-
-
-def settle_edges(drafts: Sequence[Draft], reading: Reading) -> list[Entries]:
-    """Return each draft's adjacency matrix, with its edges' features and relations."""
-    linked = [draft for draft in drafts if len(draft.sources)]
-    found = iter(_settled(linked, reading) if linked else ())
-    none = np.zeros(0, dtype=np.int64)
+    found = (each.adjacency(add_up, reading) for each in edges)
     return [
-        next(found) if len(d.sources) else Entries(np.zeros(d.n_nodes + 1, int), none, np.zeros(0))
+        next(found) if len(d.sources) else Adjacency(sparse.csr_array((d.n_nodes, d.n_nodes)))
         for d in drafts
     ]

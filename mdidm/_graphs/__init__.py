@@ -19,7 +19,7 @@ from mdidm._graphs._columns import (
     numeric_order,
     with_categories,
 )
-from mdidm._graphs._convert import matrix_draft, networkx_draft, tabulate
+from mdidm._graphs._convert import networkx_draft, tabulate
 from mdidm._graphs._features import (
     hot_columns,
     rescaled,
@@ -139,7 +139,6 @@ __all__ = [
     "lacks_x",
     "like_molecules",
     "match_edges",
-    "matrix_draft",
     "matrix_name",
     "members",
     "molecule_of",

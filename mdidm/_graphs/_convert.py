@@ -7,7 +7,6 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from scipy import sparse
 
 from mdidm._drafts import (
     EXPORT_VERSION,
@@ -127,13 +126,3 @@ def to_networkx(graph: StoredGraph) -> nx.Graph:
     ends = [keys[i] for i in draft.sources], [keys[i] for i in draft.targets]
     result.add_edges_from(zip(*ends, records(draft.edges, len(ends[0])), strict=True))
     return result
-
-
-def matrix_draft(matrix: Any, reading: Reading) -> Draft:
-    """Return the entries of a square matrix, dense or sparse, as edges from row to column."""
-    reading.admit(matrix.shape[0])
-    entries = sparse.coo_array(matrix, dtype=np.float64, copy=True)
-    entries.sum_duplicates()
-    entries.eliminate_zeros()
-    sources, targets = (ends.astype(np.int64) for ends in entries.coords)
-    return Draft([matrix.shape[0]], sources, targets, True, edges={"weight": entries.data})

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from mdidm._drafts import Draft, Parts, Reading, assemble, warn_of
+from mdidm._drafts import Draft, Parts, Reading, assemble_all, warn_of
 from mdidm._errors import InputError, missing_extra
 from mdidm._graphs import _checks
 from mdidm._graphs._smiles import canonical
@@ -199,7 +199,7 @@ def _parts(found: Tensors, reading: Reading, coded: bool) -> Parts:
             edges[f"attr[{index}]" if name == "attr" else name] = column
     sources, targets = found.edge_index
     draft = Draft([found.n_nodes], sources, targets, True, edges=edges, multigraph=True)
-    parts = assemble(draft, reading)[0]
+    parts = assemble_all([draft], reading)[0][0]
     if code_names:
         renamed = {f"attr[{index}]": name for index, name in enumerate(code_names)}
         parts["edge_feature_names"] = [renamed.get(k, k) for k in parts["edge_feature_names"]]

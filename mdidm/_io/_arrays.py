@@ -11,8 +11,7 @@ from scipy import sparse
 from mdidm._drafts import Draft, Reading, names_features, split_in, words
 from mdidm._errors import InputError
 from mdidm._io._headings import endpoints
-from mdidm._io._layouts import from_array
-from mdidm._io._side_tables import take_graph_labels
+from mdidm._io._layouts import from_array, from_pairs
 from mdidm._limits import require_memory
 from mdidm._text import listed, shown
 
@@ -23,9 +22,8 @@ _MATRICES = ("adjacency", "adj", "a", "w", "adj_matrix", "adjacency_matrix", "ne
 _STRUCTURES = (*_MATRICES, "homo", "edge_index", "edges", "edge_list", "edgelist")
 _NODE_COUNTS = ("num_nodes_list", "num_nodes", "n_nodes", "n_node", "number_of_nodes")
 _EDGE_COUNTS = ("num_edges_list", "num_edges", "n_edges", "n_edge")
-_LABELS = re.compile(r"((node|graph) )?(y|labels?|targets?|class(es)?|group|gnd)")
+_LABELS = re.compile(r"((node|graph) )?(y|targets?|class(es)?|group|gnd)|(.* )?labels?")
 _ABOUT_NODES = re.compile(r"\b(x|y|feat\w*|attr\w*|labels?|targets?|masks?|splits?)$")
-_EDGE_COLUMNS = {"weight": "weight", "weights": "weight", "type": "type", "reltype": "type"}
 
 
 def as_arrays(content: Mapping[str, Any]) -> Arrays:
@@ -33,12 +31,13 @@ def as_arrays(content: Mapping[str, Any]) -> Arrays:
     arrays = {}
     for name, value in content.items():
         try:
-            arrays[name.lower()] = np.asarray(value)
-            if arrays[name.lower()].dtype == object and value is not None:  # null is a gap
-                arrays[name.lower()] = np.asarray(value, dtype=np.float64)
+            array = np.asarray(value)
+            array = np.asarray(value, np.float64) if array.dtype == object else array  # with gaps
         except (OverflowError, TypeError, ValueError):
-            arrays[name.lower()] = np.array(None)
-    return {name: array for name, array in arrays.items() if content.get(name, 0) is not None}
+            array = np.array(None)
+        if value is not None:
+            arrays[name.lower()] = array
+    return arrays
 
 
 def _is_numeric(array: Any) -> bool:
@@ -59,15 +58,13 @@ def _structure(arrays: Arrays) -> str | None:
     """Return the array that holds the edges: by its name, or as the only one that can."""
     if named := next((name for name in _STRUCTURES if name in arrays), None):
         return named
-    unnamed = [
-        name for name in arrays if not _ABOUT_NODES.search(words(name)) and not split_in(name)
-    ]
-    square = [
-        k for k in unnamed if arrays[k].ndim == 2 and 1 < arrays[k].shape[0] == arrays[k].shape[1]
-    ]
-    if len(square) == 1 or (len(arrays) == 1 and unnamed):
-        return (square or unnamed)[0]
-    return None
+    unnamed = [key for key in arrays if not _ABOUT_NODES.search(words(key)) and not split_in(key)]
+    if len(arrays) > 1:
+        shapes = {key: arrays[key].shape for key in unnamed}
+        unnamed = [
+            key for key, shape in shapes.items() if len(shape) == 2 and 1 < shape[0] == shape[1]
+        ]
+    return unnamed[0] if len(unnamed) == 1 else None
 
 
 def holds_graph(arrays: Arrays) -> bool:
@@ -75,7 +72,8 @@ def holds_graph(arrays: Arrays) -> bool:
     return _structure(arrays) is not None or endpoints(list(arrays)) is not None
 
 
-def _counts(arrays: Arrays, names: tuple[str, ...]) -> Any:
+def _take_counts(arrays: Arrays, *names: str) -> Any:
+    """Remove the first of these arrays that there is, and return its whole numbers, or None."""
     for name in filter(arrays.__contains__, names):
         counts = np.ravel(arrays.pop(name))
         if not _are_below(counts, 2**40):
@@ -84,52 +82,37 @@ def _counts(arrays: Arrays, names: tuple[str, ...]) -> Any:
     return None
 
 
-def _sizes(arrays: Arrays) -> Any:
-    """Return the number of nodes in each graph, if the arrays say."""
-    sizes = _counts(arrays, _NODE_COUNTS)
-    starts = _counts(arrays, ("ptr",))
-    owners = _counts(arrays, ("batch", "graph_indicator"))
-    if owners is not None and (np.diff(owners) < 0).any():
-        raise InputError("batch must list the nodes graph by graph.")
-    if starts is not None or owners is not None:
-        return np.unique(owners, return_counts=True)[1] if starts is None else np.diff(starts)
-    return sizes
-
-
-def _from_edges(name: str, arrays: Arrays, reading: Reading) -> Draft:
-    pairs = _dense(arrays.pop(name))
-    if pairs.ndim == 2 == len(pairs) and (name == "edge_index" or pairs.shape[1] not in (2, 3)):
-        pairs = pairs.T  # a row of sources above a row of targets
-    pairs = pairs if pairs.size else np.zeros((0, 2))
-    sizes = _sizes(arrays)
-    counts = _counts(arrays, _EDGE_COUNTS)
-    features = next((v for k, v in arrays.items() if names_features(k) and v.ndim), None)
-    nodes = 0 if features is None else features.shape[0]
-    if sizes is None or len(sizes) == 1:
-        draft = from_array(
-            pairs, reading, edges=True, nodes=nodes if sizes is None else int(sizes[0])
-        )
-    else:
-        for size in sizes.tolist():
-            reading.admit(size)
-        draft = from_array(pairs, Reading(), edges=True, nodes=int(sizes.sum()))
-        draft.sizes = sizes.tolist()
-        if counts is not None and (len(counts) != len(sizes) or counts.sum() != len(pairs)):
+def _from_edges(pairs: Any, arrays: Arrays, reading: Reading) -> Draft:
+    """Return the graphs of an array with an edge in each row, whose sizes `arrays` may give."""
+    sizes = _take_counts(arrays, *_NODE_COUNTS)
+    counts = _take_counts(arrays, *_EDGE_COUNTS)
+    if (owners := _take_counts(arrays, "batch", "graph_indicator")) is not None:
+        if (np.diff(owners) < 0).any():
+            raise InputError("batch must list the nodes graph by graph.")
+        sizes = np.unique(owners, return_counts=True)[1]
+    if (starts := _take_counts(arrays, "ptr")) is not None:
+        sizes = np.diff(starts)
+    if sizes is None:
+        rows = [
+            array.shape[0] for key, array in arrays.items() if names_features(key) and array.ndim
+        ]
+        return from_pairs(pairs, reading, rows[0] if rows else 0)
+    reading.admit(*sizes.tolist() or [0])
+    draft = from_pairs(pairs, Reading(), int(sizes.sum()))
+    draft.sizes = sizes.tolist()
+    owners = draft.graph_of_node[draft.sources]
+    if counts is not None and len(sizes) > 1:
+        if len(counts) != len(sizes) or counts.sum() != len(pairs):
             raise InputError(
                 f"The counts of edges do not fit {len(pairs):,} edges in these graphs."
             )
-        largest = np.maximum(draft.sources, draft.targets)
-        if counts is not None and (largest < np.repeat(sizes, counts)).all():  # each from 0
-            shift = np.repeat(np.cumsum(sizes) - sizes, counts)
-            draft.sources += shift
-            draft.targets += shift
-        owners = draft.graph_of_node
-        wrong = owners[draft.sources] != owners[draft.targets]
-        if counts is not None:
-            wrong |= owners[draft.sources] != np.repeat(np.arange(len(sizes)), counts)
-        if wrong.any():
-            raise InputError(f"Edge {np.argmax(wrong) + 1} leads out of its graph.")
-    draft.directed = True if name == "edge_index" else None
+        owners = np.repeat(np.arange(len(sizes)), counts)
+        if (np.maximum(draft.sources, draft.targets) < sizes[owners]).all():  # each counts from 0
+            draft.sources += (np.cumsum(sizes) - sizes)[owners]
+            draft.targets += (np.cumsum(sizes) - sizes)[owners]
+    wrong = (draft.graph_of_node[[draft.sources, draft.targets]] != owners).any(axis=0)
+    if wrong.any():
+        raise InputError(f"Edge {np.argmax(wrong) + 1} leads out of its graph.")
     return draft
 
 
@@ -139,19 +122,14 @@ def _from_stack(stack: Any, arrays: Arrays, reading: Reading) -> Draft:
     if stack.shape[2] != size or not _is_numeric(stack) or not stack.size:
         raise InputError(f"An array of shape {stack.shape} is no stack of adjacency matrices.")
     real = np.ones((count, size), dtype=bool)
-    if (sizes := _counts(arrays, _NODE_COUNTS)) is not None:
+    if (sizes := _take_counts(arrays, *_NODE_COUNTS)) is not None:
         if len(sizes) not in (1, count) or sizes.max() > size:
             raise InputError(f"The counts of nodes do not fit a stack of shape {stack.shape}.")
         real &= np.arange(size) < sizes[:, None]
-    for name in ("mask", "node_mask"):
-        if (
-            name in arrays
-            and arrays[name].shape == real.shape
-            and _are_below(_dense(arrays[name]), 2)
-        ):
+    for name in {"mask", "node_mask"} & arrays.keys():
+        if arrays[name].shape == real.shape and _is_numeric(arrays[name]):
             real &= _dense(arrays.pop(name)) > 0
-    for nodes in (sizes := real.sum(axis=1).tolist()):
-        reading.admit(nodes)
+    reading.admit(*(sizes := real.sum(axis=1).tolist()))
     owners, sources, targets = np.nonzero(stack)
     if (outside := ~(real[owners, sources] & real[owners, targets])).any():
         raise InputError(f"Graph {owners[outside][0]} has an edge at a node that is only padding.")
@@ -177,16 +155,20 @@ def graph_of(arrays: Arrays, reading: Reading, format: str = "") -> Draft:
         raise InputError(f"Name the graph's array adjacency or edge_index, not {listed(arrays)}.")
     if name not in _STRUCTURES and len(arrays) > 1:
         reading.warn(f"{shown(name)}, the only square array, was read as the adjacency matrix.")
+    array = arrays.pop(name)
     if name.startswith("edge") and name in _STRUCTURES:
-        draft = _from_edges(name, arrays, reading)
-        for key in ("weight", "weights"):
-            fits = key in arrays and arrays[key].shape == draft.sources.shape
-            if fits and "weight" not in draft.edges and "edge_weight" not in arrays:
-                arrays["edge_weight"] = arrays.pop(key)
-    elif arrays[name].ndim == 3:
-        draft = _from_stack(arrays.pop(name), arrays, reading)
+        pairs = _dense(array)
+        if pairs.ndim == 2 == len(pairs) and (name == "edge_index" or pairs.shape[1] > 3):
+            pairs = pairs.T  # a row of sources above a row of targets
+        draft = _from_edges(pairs if pairs.size else np.zeros((0, 2)), arrays, reading)
+        draft.directed = True if name == "edge_index" else None
+        for key in {"weight", "weights"} & arrays.keys():
+            if arrays[key].shape == draft.sources.shape and not draft.edges:
+                arrays.setdefault("edge_weight", arrays.pop(key))
+    elif array.ndim == 3:
+        draft = _from_stack(array, arrays, reading)
     else:
-        draft = from_array(arrays.pop(name), reading)
+        draft = from_array(array, reading)
     draft.format = format
     add_arrays(draft, arrays, reading)
     return draft
@@ -199,33 +181,23 @@ def _columns(name: str, array: Any) -> dict[str, Any]:
     return dict(zip(names, lists, strict=True))
 
 
-def _add_features(draft: Draft, name: str, table: Any) -> None:
-    if table.ndim not in (1, 2) or table.shape[0] != draft.n_nodes or not _is_numeric(table):
-        raise InputError(
-            f"The features must be numbers with a row for each of the {draft.n_nodes:,} nodes, "
-            f"but the shape of {shown(name)} is {table.shape}."
-        )
-    draft.array = _dense(table).reshape(draft.n_nodes, -1)
-    draft.keep_types = name == "node_feat"
-
-
 def _add_labels(draft: Draft, name: str, array: Any, reading: Reading) -> bool:
     """Add what may be the labels of the graphs or of the nodes, as their number shows."""
     graphs = len(draft.sizes)
-    rows = array.shape[0] if array.ndim else 1
-    if not array.ndim or (graphs == array.ndim == 1 and rows != draft.n_nodes and name == "y"):
+    if not array.ndim or (
+        graphs == array.ndim == 1 and len(array) != draft.n_nodes and name == "y"
+    ):
         array = array.reshape(1, -1)  # one graph's several targets
-        rows = 1
-    if not math.prod(array.shape):
-        return False
+    rows = array.shape[0] if math.prod(array.shape) else 0
     if rows == graphs and "node" not in name and draft.labels is None:
-        draft.attributes |= {key: list(values) for key, values in _columns(name, array).items()}
+        columns = _columns(name, array)
+        draft.attributes |= {key: list(values) for key, values in columns.items()}
+        draft.label_columns = [*(draft.label_columns or ()), *columns]
         return True
     if rows != draft.n_nodes:
         return False
     table = _dense(array).reshape(rows, -1)
-    one_hot = _is_numeric(table) and np.isin(table, (0, 1)).all() and table.sum(axis=1).max() == 1
-    if table.shape[1] > 1 and one_hot:
+    if table.size > rows and _are_below(table, 2) and table.sum(axis=1).max() == 1:  # one-hot
         table = np.where(table.any(axis=1), table.argmax(axis=1), np.nan)
     if table.size > rows:
         reading.warn(f"{shown(name)} gives a node several labels, so it is only an attribute.")
@@ -252,10 +224,11 @@ def _add_split(draft: Draft, name: str, array: Any, reading: Reading) -> bool:
         return False
     table = draft.attributes if rows == graphs > 1 else draft.nodes
     parts = table.setdefault("split", [None] * rows)
+    part = split_in(name)
     for row in np.flatnonzero(array) if is_mask else array.astype(np.int64).ravel():
-        if parts[row] not in (None, split_in(name)):
+        if parts[row] not in (None, part):
             reading.warn("Some nodes or graphs are in several splits, and got the first.")
-        parts[row] = parts[row] or split_in(name)
+        parts[row] = parts[row] or part
     return True
 
 
@@ -263,23 +236,28 @@ def _add(draft: Draft, name: str, array: Any, reading: Reading) -> bool:
     """Add an array if its name and shape say what it is, and return whether they do."""
     plain = words(name)
     rows = array.shape[0] if array.ndim else None
+    n_edges = len(draft.sources)
     if plain.startswith("edge ") and _is_numeric(array):
-        if rows != len(draft.sources) and re.fullmatch(r"edge (weight|attr|feat)\w*", plain):
-            raise InputError(
-                f"{name} must have one row for each of the {len(draft.sources):,} edges."
-            )
-        kind = "attr" if names_features(plain[5:]) else _EDGE_COLUMNS.get(plain[5:], plain[5:])
-        if rows and rows == len(draft.sources):
+        if rows != n_edges and re.fullmatch(r"edge (weight|attr|feat)\w*", plain):
+            raise InputError(f"{name} must have one row for each of the {n_edges:,} edges.")
+        kind = "attr" if names_features(plain[5:]) else plain[5:].replace("reltype", "type")
+        if rows and rows == n_edges:
             draft.edges |= _columns(kind, array)
-            draft.whole_edges = draft.whole_edges or (kind == "attr" and array.dtype.kind in "iu")
-        return rows == len(draft.sources)
+            draft.edge_codes |= kind == "attr" and array.dtype.kind in "iu"
+        return rows == n_edges
     if array.dtype.kind not in "biufU":
         return False
     if split_in(name):
         return _add_split(draft, name, array, reading)
     if draft.array is None and re.search(r"\b(x|feat\w*|attrs?|attributes|attr matrix)$", plain):
-        _add_features(draft, name, array)
-    elif _LABELS.fullmatch(plain) or plain.endswith((" labels", " label")):
+        if array.ndim > 2 or rows != draft.n_nodes or not _is_numeric(array):
+            raise InputError(
+                f"The features must be numbers with a row for each of the {draft.n_nodes:,} nodes, "
+                f"but the shape of {shown(name)} is {array.shape}."
+            )
+        are_codes = name == "node_feat" and array.dtype.kind in "iu"
+        draft.array = _dense(array).reshape(rows, -1).astype(np.int64 if are_codes else np.float64)
+    elif _LABELS.fullmatch(plain):
         return _add_labels(draft, name, array, reading)
     elif plain in ("node names", "names", "node ids") and array.shape == (draft.n_nodes,):
         draft.ids = array.astype(str).tolist()
@@ -297,9 +275,6 @@ def _add(draft: Draft, name: str, array: Any, reading: Reading) -> bool:
 def add_arrays(draft: Draft, arrays: Arrays, reading: Reading) -> None:
     """Give a draft the features, labels and splits among `arrays`, and tell of all others."""
     first = ("features", "x", "attr", "node_features")
-    names = sorted(arrays, key=lambda name: first.index(name) if name in first else len(first))
-    before = {*draft.attributes, "split"}
+    names = sorted(arrays, key=lambda name: (*first, name).index(name))
     unused = [name for name in names if not _add(draft, name, arrays[name], reading)]
-    if labels := [name for name in draft.attributes if name not in before]:
-        take_graph_labels(draft, labels, reading)
     reading.unused("Arrays or keys that were ignored", unused)

@@ -29,7 +29,9 @@ def normalise(text: str) -> str:
 
 
 def compose_accents(value: Any) -> Any:
-    """Return a text with each accented letter as one character, and any other value as it is."""
+    """Return a text or a list of them with each accented letter as one character."""
+    if type(value) is list:
+        return list(map(compose_accents, value))
     return unicodedata.normalize("NFC", value) if isinstance(value, str) else value
 
 
@@ -78,37 +80,32 @@ def are_numbers_or_gaps(texts: Iterable[str]) -> bool:
     return bool(given) and all(map(is_number, given))
 
 
-def _ask_decimal_mark(example: str, delimiter: str, reading: Reading) -> str:
-    readings = {
-        ".": f"a decimal point: {_number(example, '.'):g}",
-        ",": f"a decimal comma: {_number(example, ','):g}",
-    }
-    # Semicolons are the sign of decimal commas, but programs write points with them too.
-    default = ("," if "," in example else ".") if delimiter == ";" else None
-    mark = reading.choose("decimal", f"What number is {shown(example)}?", readings, default)
-    reading.note(f"{shown(example)} was read with {readings[mark]}.")
-    return mark
-
-
 def values(texts: Sequence[str], delimiter: str, reading: Reading, name: str = "") -> list[Any]:
-    """Return a column as floats, or as texts if a cell is no number. A gap is None."""
+    """Return the cells of the column `name` as floats, or as texts if one is no number.
+
+    A gap is None.
+    """
     asked = "decimal" in reading.options
     given = [text for text in dict.fromkeys(texts) if text.lower() not in MISSING]
     may_be_pairs = names_features(name) and not asked
-    if may_be_pairs and ("amount" in name or set(given) <= {"0,0", "0,1", "1,0", "1,1"}):
-        given = []  # a vector of two, and no decimal comma
-    if not any(map(is_number, given)):
+    are_pairs = may_be_pairs and ("amount" in name or set(given) <= {"0,0", "0,1", "1,0", "1,1"})
+    if are_pairs or not any(map(is_number, given)):
         return [text or None for text in texts]
     by_mark = {mark: {text: _number(text, mark) for text in given} for mark in ".,"}
     fitting = [mark for mark, numbers in by_mark.items() if None not in numbers.values()]
     if not fitting:
         return [None if text.lower() in MISSING else text for text in texts]
     mark = fitting[0]
-    if len(fitting) > 1:
-        differing = (text for text in given if str(by_mark["."][text]) != str(by_mark[","][text]))
-        example = next(differing, "")
-        if example and ("," in example or delimiter == ";" or asked):
-            mark = _ask_decimal_mark(example, delimiter, reading)
+    example = next((x for x in given if str(by_mark["."][x]) != str(by_mark[","][x])), "")
+    if len(fitting) > 1 and example and ("," in example or delimiter == ";" or asked):
+        readings = {
+            ".": f"a decimal point: {by_mark['.'][example]:g}",
+            ",": f"a decimal comma: {by_mark[','][example]:g}",
+        }
+        # Semicolons are the sign of decimal commas, but programs write points with them too.
+        default = ("," if "," in example else ".") if delimiter == ";" else None
+        mark = reading.choose("decimal", f"What number is {shown(example)}?", readings, default)
+        reading.note(f"{shown(example)} was read with {readings[mark]}.")
     if mark == "," == delimiter and may_be_pairs:
         reading.warn(
             f"The commas in {shown(name)} were read as decimal commas. If its cells are vectors "

@@ -1,4 +1,4 @@
-"""Graphs that are laid out as a matrix, an adjacency list or an `edge_index`."""
+"""Tell the layout of a table or an array, and read matrices, adjacency lists and `edge_index`."""
 
 import re
 from collections.abc import Sequence
@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from mdidm._drafts import WEIGHTS, Draft, Reading, positions, words
+from mdidm._drafts import WEIGHTS, Draft, Reading, words
 from mdidm._errors import InputError
-from mdidm._graphs import matrix_draft
 from mdidm._io._cells import are_numbers_or_gaps, are_whole, clean_ids, is_number, sorted_ids
 from mdidm._io._edge_list import check_node_ids, read_edge_list
-from mdidm._io._files import base_name
+from mdidm._io._files import suffix
+from mdidm._io._headings import check_keys, endpoints, warn_of_total
 from mdidm._io._table import Table
 from mdidm._text import shown
 from mdidm._types import Floats
@@ -25,15 +25,12 @@ LAYOUTS = {
     "neighbours": "an adjacency list, with a node and its neighbours in each row",
     "edge-index": "an edge_index, with a row of sources and a row of targets",
 }
-Names = Sequence[str] | None
-#: A layout, the entries, and the names of the rows and of the columns.
-Matrix = tuple[str, Floats, Names, Names]
 
 
-def _choose_layout(offered: Sequence[str], default: str | None, reading: Reading) -> str:
+def _choose(offered: Sequence[str], default: str | None, reading: Reading, doubt: str = "") -> str:
     readings = {layout: LAYOUTS[layout] for layout in offered}
-    layout = reading.choose("layout", "What kind of table is this?", readings, default)
-    reading.note(f"The table was read as {LAYOUTS.get(layout, layout)}.")
+    layout = reading.choose("layout", f"{doubt}What kind of table is this?", readings, default)
+    reading.note(f"The table was read as {LAYOUTS[layout]}.")
     return layout
 
 
@@ -57,244 +54,195 @@ def _layout_of(entries: Floats, reading: Reading) -> str:
         else:
             is_matrix |= not entries.diagonal().any() or bool((entries == entries.T).all())
         default = None if is_simple == is_matrix else "edges" if is_simple else "adjacency"
-        return _choose_layout(["edges", "adjacency"], default, reading)
+        return _choose(["edges", "adjacency"], default, reading)
     block = entries[:, :height]
     if 3 <= height < width and block.any() and (block == block.T).all() and not block.trace():
-        return _choose_layout(["adjacency", "incidence"], None, reading)  # it may be cut short
-    if width > 2 and height > 1 and _is_binary(entries):
-        return _choose_layout(["edges", "incidence"], "incidence", reading)
-    if "layout" in reading.options or (width > 2 and height > 1 and not has_ends):
-        return _choose_layout(["edges", "incidence"], None, reading)
-    if width > 3 and not entries[:, 2:].all():
-        return _choose_layout(["edges", "incidence"], None, reading)
+        return _choose(["adjacency", "incidence"], None, reading)  # it may be cut short
+    is_wide = width > 2 and height > 1
+    if is_wide and _is_binary(entries):
+        return _choose(["edges", "incidence"], "incidence", reading)
+    has_zeros = width > 3 and not entries[:, 2:].all()
+    if "layout" in reading.options or (is_wide and not has_ends) or has_zeros:
+        return _choose(["edges", "incidence"], None, reading)
     return "edges"
 
 
 def from_matrix(
-    matrix: Any, layout: str, reading: Reading, rows: Names = None, columns: Names = None
+    matrix: Any, layout: str, reading: Reading, rows: Sequence[str] = (), names: Sequence[str] = ()
 ) -> Draft:
-    """Return the graph of an adjacency or an incidence matrix, dense or sparse."""
+    """Return the graph of an adjacency or an incidence matrix, whose columns have `names`."""
     height, width = matrix.shape
-    if layout == "adjacency":
-        if height != width:
-            raise InputError(
-                f"An adjacency matrix is square, but this has {height:,} rows and {width:,} "
-                "columns. Is the file truncated?"
-            )
-        return replace(matrix_draft(matrix, reading), ids=rows or columns)
-    reading.admit(height + width)
-    entries = sparse.coo_array(matrix, dtype=np.float64)
+    if layout != "incidence" and height != width:
+        raise InputError(
+            f"An adjacency matrix is square, but this has {height:,} rows and {width:,} "
+            "columns. Is the file truncated?"
+        )
+    reading.admit(height + width if layout == "incidence" else height)
+    entries = sparse.coo_array(matrix, dtype=np.float64, copy=True)
+    entries.sum_duplicates()
+    entries.eliminate_zeros()
     sources, targets = (ends.astype(np.int64) for ends in entries.coords)
-    draft = Draft([height + width], sources, targets + height, edges={"weight": entries.data})
-    draft.ids = [
-        *(rows or (f"row {index + 1}" for index in range(height))),
-        *(columns or (f"column {index + 1}" for index in range(width))),
-    ]
-    draft.nodes["side"] = ["row"] * height + ["column"] * width
-    draft.features = []
-    return draft
+    weights = {"weight": entries.data}
+    if layout != "incidence":
+        return Draft([height], sources, targets, True, rows or names or None, edges=weights)
+    rows = rows or [f"row {index + 1}" for index in range(height)]
+    names = names or [f"column {index + 1}" for index in range(width)]
+    sides = {"side": ["row"] * height + ["column"] * width}
+    draft = Draft([height + width], sources, targets + height, nodes=sides, edges=weights)
+    return replace(draft, ids=[*rows, *names], features=[])
 
 
-def _from_pairs(table: Floats, nodes: int, reading: Reading) -> Draft:
-    if table.shape[1] not in (2, 3) or ((table[:, :2] < 0) | (table[:, :2] % 1 != 0)).any():
+def from_pairs(pairs: Any, reading: Reading, nodes: int = 0) -> Draft:
+    """Return the graph with an edge in each row, between `nodes` nodes if that number is known."""
+    fits = pairs.ndim == 2 and pairs.shape[1] in (2, 3) and pairs.dtype.kind in "biuf"
+    ends = pairs[:, :2].astype(np.float64) if fits else pairs
+    if not fits or not ((ends >= 0) & (ends < np.inf) & (ends == np.floor(ends))).all():
         raise InputError("An array of edges has two node numbers in each row, and maybe a weight.")
-    largest = int(table[:, :2].max(initial=-1))
+    largest = int(ends.max(initial=-1))
     if nodes and largest >= nodes:
         raise InputError(f"An edge leads to the unknown node {largest}; there are {nodes:,}.")
     reading.admit(nodes or largest + 1)
-    sources, targets = table[:, :2].astype(np.int64).T
-    if not nodes and (first := min(sources.min(), targets.min())):
+    if not nodes and (first := int(ends.min())):
         reading.warn(
             f"An array numbers its nodes from 0, but no edge has a node below {first}. Those "
             "were kept as isolated nodes; subtract 1 if the numbers start at 1."
         )
-    weights = {"weight": table[:, 2]} if table.shape[1] == 3 else {}
+    sources, targets = ends.astype(np.int64).T
+    weights = {"weight": pairs[:, 2].astype(np.float64)} if pairs.shape[1] == 3 else {}
     return Draft([nodes or largest + 1], sources, targets, None, edges=weights)
 
 
-def from_array(array: Any, reading: Reading, *, edges: bool = False, nodes: int = 0) -> Draft:
-    """Return the graph of a dense or sparse array. A square one is the adjacency by default.
-
-    With `edges`, it has an edge in each row, between `nodes` nodes if that number is known.
-    """
-    if array.ndim != 2 or array.dtype.kind not in "biuf" or (0 in array.shape and not edges):
+def from_array(array: Any, reading: Reading) -> Draft:
+    """Return the graph of a dense or sparse array. A square one is the adjacency by default."""
+    if array.ndim != 2 or array.dtype.kind not in "biuf" or 0 in array.shape:
         raise InputError(
             f"A graph is a matrix of real numbers, not an array of {array.dtype.name} with shape "
             f"{array.shape}."
         )
     height, width = array.shape
     layout = reading.options.get("layout", "adjacency" if height == width else "")
-    layout = "edges" if edges else layout
-    if sparse.issparse(array):
-        layout = layout or _choose_layout(["incidence"], "incidence", reading)
-        return from_matrix(array, "incidence" if layout == "incidence" else "adjacency", reading)
-    if layout == "adjacency":
-        reading.limit(height)
+    if sparse.issparse(array) or layout == "adjacency":
+        return from_matrix(array, layout or _choose(["incidence"], "incidence", reading), reading)
     table = np.asarray(array, dtype=np.float64)
-    if not np.isfinite(table).all():
-        row, column = np.argwhere(~np.isfinite(table))[0]
-        raise InputError(
-            f"Row {row}, column {column} is {table[row, column]}, not a finite number."
-        )
-    sideways = height == 2 < width and not edges
-    if not layout and sideways:  # as PyTorch Geometric's edge_index
+    is_sideways = height == 2 < width  # as PyTorch Geometric's edge_index
+    if not layout and is_sideways:
         default = "incidence" if _is_binary(table) else "edges"
-        layout = _choose_layout(["edges", "incidence"], default, reading)
+        layout = _choose(["edges", "incidence"], default, reading)
     layout = layout or _layout_of(table, reading)
     if layout in ("edges", "edge-index"):
-        return _from_pairs(table.T if sideways or layout != "edges" else table, nodes, reading)
+        return from_pairs(table.T if is_sideways or layout != "edges" else table, reading)
     return from_matrix(table, layout, reading)
 
 
-def _entries(body: Table, columns: Sequence[int], width: int, reading: Reading) -> Floats:
-    """Return these columns of a table whose rows must be `width` cells wide. A gap is NaN."""
-    if (ragged := np.flatnonzero((body.lengths <= max(columns)) | (body.widths > width))).size:
-        raise InputError(
-            f"The matrix is ragged: line {body.lines[ragged[0]]} has {body.lengths[ragged[0]]} "
-            f"cells, not {width}."
+def _has_column_names(table: Table) -> bool:
+    """Return whether a matrix's first row is names: words, the rows' names, or pandas' numbers."""
+    first = clean_ids(table.row(0))[: table.widths[0]]
+    height = len(table) - 1
+    if not height or first.count("") > 1 or len(set(first[1:])) < len(first) - 1:
+        return False
+    if not first[0] or not any(map(is_number, first)):
+        return True
+    if len(first) not in (height, height + 1) or (height < 4 and is_number(first[0])):
+        return False
+    are_rows = sorted(table[1:].distinct(0)) == sorted(first[-height:])
+    return are_rows or first == list(map(str, range(height)))
+
+
+def _name_column(table: Table, header: list[str]) -> int:
+    """Return the column of a matrix that names its rows, or -1."""
+    top = table[:200]
+    if header[:1] == [""] or (len(table) < len(header) and top.distinct(0) <= set(header[1:])):
+        return 0
+    columns = (top.distinct(index) for index in range(len(header[:200]) or 1))
+    return next((i for i, x in enumerate(columns) if any(x) and not any(map(is_number, x))), -1)
+
+
+def _is_matrix(table: Table, header: list[str], key: int, width: int) -> bool:
+    """Return whether a table of numbers, with names in the column `key`, may be no edge list."""
+    top = table[:200]
+    columns = [column for column in range(min(width, 50)) if column != key]
+    if not columns or (key >= 0 and len(top.distinct(key)) < len(top)):
+        return False
+    # One row of numbers is enough for a wide table, so that a stray cell is named.
+    samples = [table[:1], table[-1:]] if width > 3 else [top]
+    if not any(are_numbers_or_gaps(sample.column(*columns)) for sample in samples):
+        return False
+    is_square = len(table) == width - (key >= 0)
+    is_binary = top.distinct(*columns) <= {"0", "1", ""}
+    if not header:
+        return (
+            is_square and width > 3
+            if key >= 0
+            else is_square or width > 3 or (width == 3 and is_binary)
         )
-    entries = body.matrix(columns, reading, gap=np.nan)
-    if np.isinf(entries).any():
-        row, column = np.argwhere(np.isinf(entries))[0]
-        raise InputError(
-            f"Line {body.lines[row]}, column {columns[column] + 1} is not a finite number."
-        )
-    return entries
+    if width < 3 or (words(header[2]) in WEIGHTS and not is_binary):
+        return False
+    return is_square or width > 3 or (key == 0 and header != ["", "0", "1"])
 
 
-def _holds_numbers(table: Table, first_column: int) -> bool:
-    """Return whether the first rows hold only numbers and gaps, from this column on."""
-    return are_numbers_or_gaps(table[:50].column(*range(first_column, first_column + 50)))
-
-
-def _text_columns(body: Table, width: int) -> list[int]:
-    """Return the columns in whose first rows there are more texts than numbers."""
-    top = body[:20].rows
-    cells = ([row[i] for row in top if i < len(row) and row[i]] for i in range(width))
-    return [i for i, texts in enumerate(cells) if 2 * sum(map(is_number, texts)) < len(texts)]
-
-
-def _named_adjacency(header: list[str], body: Table, reading: Reading) -> Matrix | None:
-    """Return the matrix in which one column repeats the header's names. Remarks are left out."""
-    if not 2 <= len(body) < len(header) or (all(map(is_number, header)) and len(body) < 4):
-        return None
-    worded = _text_columns(body, len(header))
-    for key in dict.fromkeys([0, *worded]):
-        place = {name.casefold(): index for index, name in enumerate(header) if index != key}
-        place |= {name: index for index, name in enumerate(header) if index != key}
-        names = clean_ids(body.column(key))
-        columns = [place.get(name, place.get(name.casefold(), -1)) for name in names]
-        if -1 in columns or len(set(columns)) < len(columns) or set(columns) & set(worded):
-            continue
-        others = set(range(len(header))) - {key, *columns}
-        if not any(is_number(text) for index in others for text in body.column(index)):
-            layout = reading.options.get("layout", "adjacency")
-            return layout, _entries(body, columns, len(header), reading), names, names
-    return None
-
-
-def _named_incidence(header: list[str], body: Table, reading: Reading) -> Matrix | None:
-    """Return the matrix whose rows have other names than its columns."""
-    key, *remarks = _text_columns(body, len(header)) or [0]
-    columns = [i for i, name in enumerate(header) if name and i != key and i not in remarks]
-    names = [header[index] for index in columns]
-    if (
-        len(columns) < 2
-        or header == ["", "0", "1"]
-        or len(body[:200].distinct(key)) < len(body[:200])
-    ):
-        return None
-    is_binary = body[:200].distinct(*columns) <= {"0", "1", ""}
-    if not is_binary and (remarks or (len(columns) == 2 and words(names[1]) in WEIGHTS)):
-        return None
-    rows = clean_ids(body.column(key))
-    if len(set(rows)) < len(rows):
-        return None
-    if "" in rows:
-        raise InputError(f"Line {body.lines[rows.index('')]} of the matrix has no name.")
-    entries = _entries(body, columns, len(header), reading)
-    strays = set(rows) - set(names)
-    is_square = len(rows) == len(columns) > 2
-    is_near = len(strays) < len(rows) if is_square else set(names) <= set(rows) and len(names) > 2
-    if strays and is_near and "layout" not in reading.options:
-        raise InputError(f"The matrix has a row {shown(min(strays))} but no such column.")
-    is_apart = set(rows).isdisjoint(names + (body.column(*remarks) if remarks else []))
-    is_sure = is_apart and not np.array_equal(entries, entries.T) and (is_binary or len(names) > 2)
-    offered = ["adjacency" if is_square else "edges", "incidence"]
-    layout = _choose_layout(offered, "incidence" if is_sure else None, reading)
-    if layout != "edges":
-        reading.unused("Columns of text, which were ignored", [header[i] for i in remarks])
-        if len(rows) > 2 and np.allclose(entries[-1], entries[:-1].sum(axis=0)):
-            reading.warn(f"The last row, {shown(rows[-1])}, adds up the others. It became a node.")
-    return layout, entries, rows, names
-
-
-def _named_matrix(table: Table, reading: Reading) -> Matrix | None:
-    """Return a matrix that has names above it, beside it or both."""
-    header = clean_ids(table.row(0))
-    body = table[1:]
-    width = int(table.widths[0])
-    names = header[1:width]
-    repeats = "" in names or len(set(names)) < len(names)
-    if not len(body) or (repeats and are_numbers_or_gaps([*names, body.row(0)[0]])):
-        return None  # those are entries, not names
-    is_worded = not any(map(is_number, header))
-    # R leaves out the corner, and so does a table with spaces between its cells.
-    if len(header) < body.widths[0] == width + 1 and header[0]:
-        header = ["", *header]
-        if not is_worded:
-            return _named_adjacency(header, body, reading)
-    if found := _named_adjacency(header, body, reading):
-        return found
-    if header[0] and _holds_numbers(body, 0):  # names above only
-        is_counted = width > 3 and header[:width] == list(map(str, range(width)))
-        is_square = width == len(body) > 2 and (is_worded or is_counted)
-        if not (is_square or (is_worded and width > 3)) or words(header[2]) in WEIGHTS:
-            return None
-        entries = _entries(body, range(width), width, reading)
-        return _layout_of(np.nan_to_num(entries), reading), entries, None, header[:width]
-    if not header[0] or is_worded:
-        return _named_incidence(header, body, reading)
-    if width - 1 == len(table) > 2 and not is_number(header[0]) and _holds_numbers(table, 1):
-        return "adjacency", _entries(table, range(1, width), width, reading), table.column(0), None
-    return None
-
-
-def _bare_matrix(table: Table, reading: Reading) -> Matrix | None:
-    """Return a matrix of numbers without names."""
-    is_square = len(table) == table.lengths[0]  # its last column may be blank
-    width = len(table) if is_square else int(table.widths[:200].max())
-    # In a square of numbers, a stray cell is a fault to be named.
-    may_have_strays = is_square and width > 3 and any(map(is_number, table.row(0)))
-    if not _holds_numbers(table[-1:] if may_have_strays else table, 0):
-        return None
-    if width <= 3 and "layout" not in reading.options:
-        is_small = len(table) <= 3 and (table.widths == width).all()
-        if not is_small and (width < 3 or not table[:200].distinct(0, 1, 2) <= {"0", "1", ""}):
-            return None
-    entries = _entries(table, range(width), width, reading)
-    layout = _layout_of(np.nan_to_num(entries), reading)
-    if layout == "incidence" and np.isnan(entries).any():  # a row of blanks would have been skipped
-        layout = _choose_layout(["adjacency", "incidence"], None, reading)
-    return layout, entries, None, None
+def _named_layout(
+    entries: Floats, rows: list[str], names: list[str], key: int, reading: Reading
+) -> str:
+    """Return the layout of numbers whose rows have other names than their columns."""
+    if len(rows) > 2 and np.allclose(entries[-1], entries[:-1].sum(axis=0)):
+        warn_of_total(rows[-1], entries.T, reading)
+    offered = ["adjacency" if len(rows) == len(names) > 2 else "edges", "incidence"]
+    if not set(rows).isdisjoint(names):
+        stray = shown(min(set(rows) ^ set(names) or rows))
+        return _choose(offered, None, reading, f"{stray} is not both one row and one column. ")
+    is_sure = _is_binary(entries) or (len(names) > 2 and key == 0 and not are_whole(rows))
+    is_sure = is_sure and not np.array_equal(entries, entries.T)
+    return _choose(offered, "incidence" if is_sure else None, reading)
 
 
 def _read_matrix(table: Table, reading: Reading) -> Draft | None:
+    """Return the graph of a matrix that has names above it, beside it, both or neither."""
     table = table.without_titles(reading)
-    found = _named_matrix(table, reading) or _bare_matrix(table, reading)
-    if found is None and (asked := reading.options.get("layout")):
-        raise InputError(f"The table is not {LAYOUTS[asked]}: its entries must be numbers.")
-    if found is None or found[0] == "edges":
+    if not table.header and _has_column_names(table):
+        table = table.with_header()
+    header = clean_ids(table.header)
+    while header[-1:] == [""] and len(header) > table.widths.max():
+        header.pop()
+    if header and header[0] and table.widths[0] == len(header) + 1:
+        header = ["", *header]  # R leaves out the corner, and so do spaces between the cells
+    key = _name_column(table, header)
+    is_square = len(table) == table.lengths[0] - (key >= 0)  # its last column may be blank
+    width = len(header) or int(table.lengths[0] if is_square else table.widths[:200].max())
+    if not (_is_matrix(table, header, key, width) or ("layout" in reading.options and width > 1)):
         return None
-    layout, entries, rows, columns = found
-    reading.count("Blank entries of the matrix, which were read as 0", np.isnan(entries).sum())
-    draft = from_matrix(np.nan_to_num(entries), layout, reading, rows, columns)
-    return replace(draft, format=f"{layout} matrix")
+    entries = table.matrix(width, key, gaps=True, reading=reading)
+    for row, column in np.argwhere(np.isinf(entries)):
+        raise InputError(
+            f"Line {table.lines[row]}, column {column + 1 + (0 <= key <= column)} is infinite."
+        )
+    blanks = np.isnan(entries).sum()
+    entries = np.nan_to_num(entries)
+    rows = clean_ids(table.column(key)) if key >= 0 else []
+    check_keys(rows, table.lines[: len(rows)])
+    names = [name for index, name in enumerate(header) if index != key]
+    column_of = {name.casefold(): index for index, name in enumerate(names)}
+    column_of |= {name: index for index, name in enumerate(names)}
+    order = [column_of.get(name, column_of.get(name.casefold(), -1)) for name in rows]
+    if not rows:
+        layout = _layout_of(entries, reading)
+        if layout == "incidence" and blanks:  # a row of blanks would have been skipped
+            layout = _choose(["adjacency", "incidence"], None, reading)
+    elif not names or sorted(order) == list(range(len(names))):
+        layout = reading.options.get("layout", "adjacency")
+        entries = entries[:, order] if names else entries
+        names = names and rows
+    else:
+        layout = _named_layout(entries, rows, names, key, reading)
+    if layout == "edges":
+        return None
+    reading.count("Blank entries of the matrix, which were read as 0", blanks)
+    return replace(from_matrix(entries, layout, reading, rows, names), format=f"{layout} matrix")
 
 
-def _from_names(ids: list[str], ends: Sequence[Sequence[str]], reading: Reading) -> Draft:
+def _from_names(ids: list[str], sources: list[str], targets: list[str], reading: Reading) -> Draft:
+    reading.admit(len(ids))
     check_node_ids(ids, reading)
-    return Draft([len(ids)], positions(ids, ends[0]), positions(ids, ends[1]), None, ids)
+    return Draft.from_ids(ids, sources, targets, directed=None)
 
 
 def _read_adjacency_list(table: Table, reading: Reading) -> Draft | None:
@@ -303,11 +251,10 @@ def _read_adjacency_list(table: Table, reading: Reading) -> Draft | None:
     It is sure by the suffix `.adjlist`, by a colon after each node, or if every neighbour has a row
     and the rows either differ in length or list each edge from both ends.
     """
-    top = table[:200].rows if table.lengths[0] < 200 else table[:5].rows
+    top = table[: 200 if table.lengths[0] < 200 else 5].rows
     has_colons = all(re.match(r"[^:]+:(\s|$|\d+$)", " ".join(row[:2])) for row in top)
     has_colons = has_colons and not any(":" in cell for row in top for cell in row[2:])
-    is_sure = has_colons or bool(re.search(r"(?i)\.adj_?list$", base_name(table.name)))
-    is_sure = is_sure or "layout" in reading.options
+    is_sure = has_colons or suffix(table.name) == "adjlist" or "layout" in reading.options
     if not is_sure:
         filled = [row[:width] for row, width in zip(top, table.widths, strict=False)]
         is_odd = any("" in row or len(set(row)) < len(row) for row in filled)
@@ -326,16 +273,14 @@ def _read_adjacency_list(table: Table, reading: Reading) -> Draft | None:
         widths = set(map(len, rows))
         is_closed = set(targets) <= set(nodes)
         arcs = set(zip(sources, targets, strict=True))
-        is_mutual = all((v, u) in arcs for u, v in arcs)
         is_sure = is_closed and widths not in ({2, 3}, {max(widths)}) and len(set(targets)) > 1
-        is_sure = is_sure or (is_mutual and len(rows) > 3)
+        is_sure = is_sure or (len(rows) > 3 and all((v, u) in arcs for u, v in arcs))
         is_ragged = len(widths) > 1 and max(widths) > 3 and are_whole(nodes + targets)
         if not (is_sure or is_ragged or (is_closed and len(rows) > 3)):
             return None
-    default = "neighbours" if is_sure else None
-    if _choose_layout(["neighbours", "edges"], default, reading) == "edges":
+    if _choose(["neighbours", "edges"], "neighbours" if is_sure else None, reading) == "edges":
         return None
-    draft = _from_names(sorted_ids(nodes + targets), (sources, targets), reading)
+    draft = _from_names(sorted_ids(nodes + targets), sources, targets, reading)
     return replace(draft, format="adjacency list")
 
 
@@ -345,43 +290,45 @@ def _read_edge_index(table: Table, reading: Reading) -> Draft | None:
     rows = [[cell for cell in row if cell] for row in rows]
     if len(rows) == 3 and rows[0] == list(map(str, range(len(rows[0])))):  # as pandas writes it
         rows = [row[-len(rows[0]) :] for row in rows[1:]]
-    fits = len(rows) == 2 and len(rows[0]) == len(rows[1])
-    if "layout" not in reading.options:
-        if not fits or not are_whole(rows[0] + rows[1]) or {*rows[0], *rows[1]} <= {"0", "1"}:
-            return None
-        if len(rows[0]) < 3 or (len(rows[0]) == 3 and set(rows[0]) != set(rows[1])):
-            return None
-    elif not fits:
-        raise InputError("An edge_index is two rows of equal length.")
-    is_sure = len(rows[0]) > 4 and len(table) == 2 and set(rows[0]) & set(rows[1])
+    if len(rows) != 2 or len(rows[0]) != len(rows[1]):
+        return None
+    sources, targets = rows
+    is_long = len(sources) > 3 or (len(sources) == 3 and set(sources) == set(targets))
+    are_nodes = are_whole(sources + targets) and not {*sources, *targets} <= {"0", "1"}
+    if not (is_long and are_nodes) and "layout" not in reading.options:
+        return None
+    is_sure = len(sources) > 4 and len(table) == 2 and set(sources) & set(targets)
     offered = ["edge-index", "edges", "incidence"]
-    if _choose_layout(offered, "edge-index" if is_sure else None, reading) != "edge-index":
+    if _choose(offered, "edge-index" if is_sure else None, reading) != "edge-index":
         return None
     ids = sorted_ids(name for pair in zip(*rows, strict=True) for name in pair)
-    return replace(_from_names(ids, rows, reading), format="edge_index")
+    return replace(_from_names(ids, sources, targets, reading), format="edge_index")
 
 
 _READERS = {
     "edge-index": _read_edge_index,
     "neighbours": _read_adjacency_list,
-    "adjacency": _read_matrix,
     "incidence": _read_matrix,
+    "adjacency": _read_matrix,
 }
 
 
 def read_graph_table(table: Table, reading: Reading) -> Draft:
     """Return the graph of a table in any layout. The more particular evidence is tried first."""
+    if not len(table):
+        raise InputError("There are no edges: each row needs a source and a target.")
     is_konect = any(re.match(r"%\s*(a?sym|bip)\b", comment) for comment in table.comments)
-    readers = list(dict.fromkeys(_READERS.values()))
     if asked := reading.options.get("layout"):
-        _choose_layout(list(LAYOUTS), asked, reading)
-        readers = [_READERS[asked]] if asked in _READERS else []
-    elif is_konect or table.edge_header is not None or table.row(0)[-1].startswith("{"):
-        readers = []
-    for reader in readers:
-        if draft := reader(table, reading):
-            return draft
-    if table.widths.max() < 2:
+        _choose(list(LAYOUTS), asked, reading)
+        if asked != "edges":
+            if draft := _READERS[asked](table, reading):
+                return draft
+            raise InputError(f"The table is not {LAYOUTS[asked]}.")
+    elif not (is_konect or endpoints(table.header) or table.row(0)[-1].startswith("{")):
+        for reader in [_read_matrix] if table.header else dict.fromkeys(_READERS.values()):
+            if draft := reader(table, reading):
+                return draft
+    if table.widths.max() < 2 and not table.header:
         raise InputError(
             f"This is in none of the formats that mdidm reads. It begins with "
             f"{shown(table.row(0)[0])}, and an edge needs a source and a target."

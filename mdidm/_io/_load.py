@@ -32,7 +32,7 @@ from mdidm._graphs import (
     select_features,
     select_shared_features,
 )
-from mdidm._io._download import DownloadError, fetch_tu, is_known, is_tu_name
+from mdidm._io._download import fetch_tu, is_known, is_tu_name
 from mdidm._io._files import Source, is_clutter, natural_key
 from mdidm._io._layouts import from_array
 from mdidm._io._read import Import, build_collection, checked_options, part_of_collection, read
@@ -90,21 +90,15 @@ def read_paths(
 
     Only the graphs of `span` are returned, which saves time for molecules.
     """
+    wanted = None
     if len(paths) == 1 and (name := _data_set_name(paths[0])):
-        checked_options(options)
-        try:
-            result = fetch_tu(name, progress, options=options, like=like)
-        except DownloadError as error:
-            lead = f"There is no file {name}, and the" if name == paths[0] else "The"
-            raise InputError(f"{lead} TU data set {error}") from None
+        result = fetch_tu(name, progress, options=options, like=like)
     else:
         sources = [source for path in paths for source in _sources(path)]
         if span and span[1] is not None and 0 <= span[0] < span[1]:
-            return read(
-                sources, options, like=like, wanted=range(span[0], span[1]), progress=progress
-            )
-        result = read(sources, options, like=like, progress=progress)
-    if span is None:
+            wanted = range(span[0], span[1])
+        result = read(sources, options, like=like, wanted=wanted, progress=progress)
+    if span is None or wanted:
         return result
     return replace(result, collection=part_of_collection(result.collection, *span))
 

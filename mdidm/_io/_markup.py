@@ -2,175 +2,170 @@
 
 import html
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any
 from xml.etree.ElementTree import Element, ParseError
 
 from defusedxml import DefusedXmlException, ElementTree
 
-from mdidm._drafts import ROLES_KEY, Draft, Reading, as_number, category_text, columns, positions
+from mdidm._drafts import ROLES_KEY, Draft, Reading, as_number, category_text, columns
 from mdidm._errors import InputError
-from mdidm._io._files import File
+from mdidm._io._files import File, damage
 from mdidm._limits import require_memory
 from mdidm._text import shown
 
-GRAPH_ATTRIBUTES = "Attributes of the whole graph that were ignored"
-_NUMERIC = ("int", "integer", "long", "float", "double", "short", "byte", "bigdecimal")
+Records = list[dict[str, Any]]
+#: The keys and values between two brackets of GML.
+Block = list[tuple[str, Any]]
+_NUMERIC = ("int", "integer", "long", "float", "double", "short", "byte", "bigdecimal", "boolean")
 _DRAWING = ("color", "position", "size", "shape", "thickness")
-#: An attribute's title and type, by its id.
-Keys = dict[str | None, tuple[str, str]]
 _TOKEN = re.compile(r'#[^\n]*|"[^"]*"?|[\[\]]|[^\s\[\]"]+')
 _ENTITY = re.compile(r"&(#\d{1,7}|#x[0-9a-fA-F]{1,6}|\w{1,30});")
-Block = list[tuple[str, Any]]
-Records = list[dict[str, Any]]
 
 
-def _xml_value(text: str | None, kind: str, title: str) -> Any:
-    if (entry := re.sub("^(list|vector_)", "", kind)) != kind and entry in (*_NUMERIC, "boolean"):
-        return [
-            _xml_value(item, entry, title) for item in re.findall(r"[^\s,;|\[\]()]+", text or "")
-        ]
-    if kind not in (*_NUMERIC, "boolean"):
-        return text or ""
-    if not text or not text.strip():
-        return None
-    if kind == "boolean":
-        return text.strip().lower() in ("true", "1")
-    number = as_number(text)
-    if number is None and re.fullmatch(r"-?0x[0-9a-f.]+p[+-]\d{1,3}", text):  # as graph-tool writes
-        number = float.fromhex(text)
-    if number is None:
-        raise InputError(f"{shown(title)} is declared as {kind}, but one value is {shown(text)}.")
-    return number
+def add_graph_attributes(draft: Draft, about: dict[str, Any], reading: Reading) -> None:
+    """Give a draft the name, the label and the export's record among its graph's attributes."""
+    draft.roles = about.get(ROLES_KEY)
+    draft.names = [str(about["name"])] if about.get("name") else None
+    draft.labels = [about["label"]] if isinstance(about.get("label"), str | int | float) else None
+    others = [key for key in about if key not in (ROLES_KEY, "name", "label")]
+    reading.unused("Attributes of the whole graph that were ignored", others)
 
 
 def _draft(nodes: Records, edges: Records, directed: Any, reading: Reading) -> Draft:
     """Return the graph of nodes that have an `id`, and edges with a `source` and a `target`."""
+
+    def keys(records: Records, name: str) -> list[str | None]:
+        return [category_text(record[name]) if name in record else None for record in records]
+
     reading.admit(len(nodes))
-    ids = _keys(nodes, "id")
-    if None in ids:
+    if None in (ids := keys(nodes, "id")):
         raise InputError(f"Node {ids.index(None) + 1} has no id.")
-    sources, targets = (positions(ids, _keys(edges, end)) for end in ("source", "target"))
-    return Draft([len(ids)], sources, targets, directed, [str(key) for key in ids])
+    return Draft.from_ids(ids, keys(edges, "source"), keys(edges, "target"), directed=directed)
 
 
-def _keys(records: Records, name: str) -> list[str | None]:
-    return [category_text(record[name]) if name in record else None for record in records]
+def _limit_nodes(text: str, graph: str, node: str, reading: Reading) -> None:
+    """Refuse a large file of one graph by counting the marks of its nodes, before it is parsed."""
+    if len(text) > 10**6 and len(re.findall(graph, text)) == 1:
+        reading.limit(len(re.findall(node, text)))
+    require_memory(40 * len(text), "Reading this file", "Use a part of the data.")
 
 
-def _xml_draft(
-    graph: Element, nodes: Records, edges: Records, directed: list[bool], reading: Reading
-) -> Draft:
-    marks = [[element.attrib for element in graph.iter(tag)] for tag in ("node", "edge")]
-    draft = _draft(marks[0], marks[1], directed, reading)
-    return replace(draft, nodes=columns(nodes), edges=columns(edges), multigraph=None)
+def _xml_value(text: str | None, kind: str, title: str) -> Any:
+    if (entry := re.sub("^(list|vector_)", "", kind)) not in _NUMERIC:
+        return text or ""
+    if entry != kind:
+        return [_xml_value(x, entry, title) for x in re.findall(r"[^\s,;|\[\]()]+", text or "")]
+    if not text or not text.strip():
+        return None
+    if kind == "boolean":
+        return text.strip().lower() in ("true", "1")
+    if re.fullmatch(r"-?0x[0-9a-f]\.?[0-9a-f]*p[+-]\d{1,3}", text):  # as graph-tool writes
+        return float.fromhex(text)
+    if (number := as_number(text)) is None:
+        raise InputError(f"{shown(title)} is declared as {kind}, but one value is {shown(text)}.")
+    return number
 
 
-def _graphml(root: Element, reading: Reading) -> Iterator[Draft]:
-    keys: Keys = {}
-    defaults: dict[str, dict[str, Any]] = {"node": {}, "edge": {}, "graph": {}}
-    for key in root.findall("key"):
-        title = key.get("attr.name", key.get("id", ""))
-        kind = key.get("attr.type", "").lower()
-        keys[key.get("id")] = title, kind
-        for owner, values in defaults.items():
-            if key.get("for", "all") in (owner, "all") and key.findtext("default"):
-                values[title] = _xml_value(key.findtext("default"), kind, title)
+def _xml_record(
+    keys: dict[Any, Element], texts: Iterable[tuple[Any, str | None]]
+) -> dict[str, Any]:
+    """Return typed values by title. `keys` declares the attributes and their defaults, by id."""
+    given = {name: key.findtext("default") for name, key in keys.items() if key.findtext("default")}
+    record = {}
+    for name, text in (given | dict(texts)).items():
+        declared = keys[name].attrib if name in keys else {}
+        title = declared.get("attr.name", declared.get("title", name or ""))
+        kind = declared.get("attr.type", declared.get("type", "")).lower()
+        record[title] = _xml_value(text, kind, title)
+    return record
 
-    def record(element: Element, exact: bool) -> dict[str, Any]:
-        values = dict(defaults[element.tag])
-        for data in element.findall("data"):
-            title, kind = keys.get(data.get("key"), (data.get("key", ""), ""))
-            if not len(data):
-                text = data.text if exact else (data.text or "").strip()
-                values[title] = _xml_value(text, kind, title)
-            elif element.tag == "node" and (label := data.findtext("*/NodeLabel")):  # yEd
-                values.setdefault("name", label.strip())
-            else:
-                reading.unused("Drawing details that were ignored", [title])
-        return values
 
-    for graph in root.findall("graph"):
-        if graph.find(".//hyperedge") is not None:
-            raise InputError("The graph has hyperedges. Replace each by a node with plain edges.")
-        if graph.find(".//graph") is not None:
-            reading.note("Nested graphs were flattened into one.")
-        about = record(graph, exact=False)
-        outer = graph.get("edgedefault", "")
-        reading.unused(GRAPH_ATTRIBUTES, about.keys() - {ROLES_KEY, "name", "label"})
-        exact = ROLES_KEY in about
-        nodes = [record(node, exact) for node in graph.iter("node")]
-        edges = [record(edge, exact) for edge in graph.iter("edge")]
-        declared = {  # an edge has the default of the graph that it stands in
-            edge: edge.get("directed", str(inner.get("edgedefault", outer).lower() == "directed"))
-            for inner in graph.iter("graph")
-            for edge in inner.findall("edge")
+def _graphml(root: Element, graph: Element, reading: Reading) -> tuple[Any, ...]:
+    """Return the records of the graph, of its nodes and of its edges, and the edges' directions."""
+
+    def records(owner: str, elements: Iterable[Element], exact: bool = False) -> Iterator[Any]:
+        keys = {
+            k.get("id"): k for k in root.findall("key") if k.get("for", "all") in (owner, "all")
         }
-        flags = [declared.get(edge, "").lower() in ("true", "1") for edge in graph.iter("edge")]
-        draft = _xml_draft(graph, nodes, edges, flags, reading)
-        draft.roles = about.get(ROLES_KEY)
-        draft.names = [str(about["name"])] if about.get("name") else None
-        draft.labels = [about["label"]] if "label" in about else None
-        yield draft
+        for element in elements:
+            data = element.findall("data")
+            texts = [
+                (x.get("key"), x.text if exact else (x.text or "").strip())
+                for x in data
+                if not len(x)
+            ]
+            record = _xml_record(keys, texts)
+            if owner == "node" and (label := element.findtext("data/*/NodeLabel")):  # yEd
+                record.setdefault("name", label.strip())
+            elif len(texts) < len(data):
+                reading.unused("Drawing details that were ignored", [f"those of a {owner}"])
+            yield record
+
+    if graph.find(".//hyperedge") is not None:
+        raise InputError("The graph has hyperedges. Replace each by a node with plain edges.")
+    if graph.find(".//graph") is not None:
+        reading.note("Nested graphs were flattened into one.")
+    (about,) = records("graph", [graph])
+    nodes, edges = (list(records(k, graph.iter(k), ROLES_KEY in about)) for k in ("node", "edge"))
+    for inner in graph.iter("graph"):  # an edge has the default of the graph that it stands in
+        default = inner.get("edgedefault", graph.get("edgedefault", "")).lower() == "directed"
+        for edge in inner.findall("edge"):
+            edge.attrib.setdefault("directed", str(default))
+    flags = [edge.get("directed", "").lower() in ("true", "1") for edge in graph.iter("edge")]
+    return about, nodes, edges, flags
 
 
-def _gexf_records(graph: Element, owner: str, own: tuple[str, ...]) -> list[dict[str, Any]]:
-    keys: Keys = {}
-    defaults = {}
-    for group in graph.findall("attributes"):
-        for key in group.findall("attribute") if group.get("class") == owner else ():
-            title = key.get("title", key.get("id", ""))
-            kind = key.get("type", "").lower()
-            keys[key.get("id")] = title, kind
-            if key.findtext("default"):
-                defaults[title] = _xml_value(key.findtext("default"), kind, title)
-    records = []
-    for element in graph.iter(owner):
-        values = {name: element.get(name) for name in own if element.get(name)}
-        if "weight" in values:
-            values["weight"] = _xml_value(values["weight"], "double", "weight")
-        for item in element.findall("attvalues/attvalue"):
-            name = item.get("for", item.get("id", ""))
-            title, kind = keys.get(name, (name, ""))
-            values[title] = _xml_value(item.get("value"), kind, title)
-        records.append(defaults | values)
-    return records
+def _gexf(root: Element, graph: Element, reading: Reading) -> tuple[Any, ...]:
+    """Return the same as `_graphml`."""
 
+    def records(owner: str, *own: str) -> Iterator[dict[str, Any]]:
+        keys = {key.get("id"): key for key in graph.findall(f"attributes[@class='{owner}']/*")}
+        for element in graph.iter(owner):
+            record: dict[str, Any] = {name: element.get(name) for name in own if element.get(name)}
+            if "weight" in record:
+                record["weight"] = _xml_value(record["weight"], "double", "weight")
+            items = element.findall("attvalues/attvalue")
+            yield record | _xml_record(
+                keys, ((x.get("for", x.get("id")), x.get("value")) for x in items)
+            )
 
-def _gexf(root: Element, reading: Reading) -> Iterator[Draft]:
-    for graph in root.findall("graph"):
-        if graph.get("mode") == "dynamic":
-            reading.warn("Times were ignored: all edges are present, with their last values.")
-        drawn = [tag for tag in _DRAWING if graph.find(f".//{tag}") is not None]
-        reading.unused("Drawing details that were ignored", drawn)
-        nodes = _gexf_records(graph, "node", ("label",))
-        edges = _gexf_records(graph, "edge", ("weight", "label", "kind"))
-        default = graph.get("defaultedgetype", "undirected")
-        flags = [edge.get("type", default).lower() == "directed" for edge in graph.iter("edge")]
-        yield _xml_draft(graph, nodes, edges, flags, reading)
+    if graph.get("mode") == "dynamic":
+        reading.warn("Times were ignored: all edges are present, with their last values.")
+    drawn = [tag for tag in _DRAWING if graph.find(f".//{tag}") is not None]
+    reading.unused("Drawing details that were ignored", drawn)
+    default = graph.get("defaultedgetype", "undirected")
+    flags = [edge.get("type", default).lower() == "directed" for edge in graph.iter("edge")]
+    return (
+        {},
+        list(records("node", "label")),
+        list(records("edge", "weight", "label", "kind")),
+        flags,
+    )
 
 
 def read_xml(file: File, reading: Reading) -> list[Draft]:
     """Return the graphs in a GraphML or GEXF file, in any namespace or none."""
-    text = file.text
-    if len(text) > 10**6 and len(re.findall(r"<(?:\w+:)?graph[\s>]", text)) == 1:
-        reading.limit(len(re.findall(r"<(?:\w+:)?node\s", text)))  # without parsing all of it
-    require_memory(30 * len(text), "Reading this XML", "Use a part of the data.")
+    _limit_nodes(file.text, r"<(?:\w+:)?graph[\s>]", r"<(?:\w+:)?node\s", reading)
     try:
-        root = ElementTree.fromstring(text.lstrip())
+        with damage("The XML", ParseError):
+            root = ElementTree.fromstring(file.text.lstrip())
     except DefusedXmlException:
         raise InputError("The XML defines entities, which are refused. Remove them.") from None
-    except ParseError as error:
-        raise InputError(f"The XML is truncated or damaged: {error}.") from None
     for element in root.iter():
         element.tag = element.tag.rpartition("}")[2]
-    if root.tag not in ("graphml", "gexf"):
-        raise InputError(f"The XML holds {shown(root.tag)}, which is neither GraphML nor GEXF.")
-    name, reader = ("GraphML", _graphml) if root.tag == "graphml" else ("GEXF", _gexf)
-    drafts = [replace(draft, format=name) for draft in reader(root, reading)]
-    if not drafts:
-        raise InputError(f"The {name} file has no <graph> element.")
+    if root.tag not in ("graphml", "gexf") or root.find("graph") is None:
+        raise InputError(f"The XML holds {shown(root.tag)}, and no graph in GraphML or GEXF.")
+    format, reader = {"graphml": ("GraphML", _graphml), "gexf": ("GEXF", _gexf)}[root.tag]
+    drafts = []
+    for graph in root.findall("graph"):
+        about, nodes, edges, directed = reader(root, graph, reading)
+        marks = [[element.attrib for element in graph.iter(tag)] for tag in ("node", "edge")]
+        draft = _draft(marks[0], marks[1], directed, reading)
+        add_graph_attributes(draft, about, reading)
+        tables: dict[str, Any] = {"nodes": columns(nodes), "edges": columns(edges)}
+        drafts.append(replace(draft, multigraph=None, format=format, **tables))
     return drafts
 
 
@@ -231,22 +226,19 @@ def _blocks(block: Block, name: str) -> list[Block]:
 
 def read_gml(file: File, reading: Reading) -> list[Draft]:
     """Return the graphs in a GML file. NetworkX refuses repeated edges, and takes 1e-3 for 1."""
-    if len(file.text) > 10**6 and len(re.findall(r"graph\s*\[", file.text)) == 1:
-        reading.limit(len(re.findall(r"node\s*\[", file.text)))  # without parsing all of it
-    require_memory(60 * len(file.text), "Reading this GML", "Use a part of the data.")
+    _limit_nodes(file.text, r"graph\s*\[", r"node\s*\[", reading)
     drafts = []
     for graph in _blocks(_parse_gml(file.text), "graph"):
         nodes, edges = ([_gml_record(b) for b in _blocks(graph, name)] for name in ("node", "edge"))
-        about = {key: value for key, value in graph if not isinstance(value, list)}
-        draft = _draft(nodes, edges, about.get("directed") in (1, "1", "true"), reading)
+        about = {key.lower(): value for key, value in graph}
+        draft = _draft(nodes, edges, about.pop("directed", 0) in (1, "1", "true"), reading)
         draft.nodes = columns(nodes, skip=["id"])
         draft.edges = columns(edges, skip=["source", "target", "id", "key"])
-        draft.multigraph = about.get("multigraph") == 1
-        draft.format = "GML"
-        draft.names = [str(about["name"])] if about.get("name") else None
-        known = ("node", "edge", "directed", "multigraph", "name", "id", "comment", "creator")
-        reading.unused(GRAPH_ATTRIBUTES, [key for key, _ in graph if key.lower() not in known])
-        drafts.append(draft)
+        draft.multigraph = about.pop("multigraph", 0) == 1
+        for key in ("node", "edge", "id", "label", "comment", "creator", ROLES_KEY):
+            about.pop(key, None)
+        add_graph_attributes(draft, about, reading)
+        drafts.append(replace(draft, format="GML"))
     if not drafts:
         raise InputError("The GML has no graph [ ... ] list.")
     return drafts

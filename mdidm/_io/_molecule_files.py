@@ -1,21 +1,22 @@
-"""The records of an SDF file or a table of SMILES, before RDKit parses them."""
+"""Find the records of an SDF file or a table of SMILES, before RDKit parses them."""
 
 import re
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from mdidm._drafts import Reading, columns, words
+from mdidm._drafts import Draft, Reading, columns, words
 from mdidm._errors import InputError
-from mdidm._graphs import parse_smiles, rdkit
 from mdidm._io._cells import is_number, values
-from mdidm._io._files import File, base_name, blame, stem
-from mdidm._io._headings import column_names, endpoints
+from mdidm._io._files import File, stem, suffix
+from mdidm._io._graph_tables import LABEL_HEADING
+from mdidm._io._headings import column_names, endpoints, smiles_headings
 from mdidm._io._table import Table, parse_table
-from mdidm._text import count, listed, shown
+from mdidm._text import shown
 
+SMI_SUFFIXES = ("smi", "smiles", "ism", "cxsmiles")
 _NAMES = ("name", "iupac name", "iupac", "title", "compound id", "mol id", "id", "drug id")
 _CORE = r"(?:Cl|Br|[BCNOPSFIbcnops]|\[[^\[\]\s]{1,20}\]|->|<-|[-=#$:/\\().%*\d])+"
 _SMILES = re.compile(rf"{_CORE}( \|.*\|)?")
@@ -25,355 +26,135 @@ _CARBON = re.compile(r"[Cc]\(|C=[CON]|c1c|C#[CN]|C1CC|^CC[CON]")
 _SAMPLE = 50
 
 
-@dataclass(frozen=True)
-class SmilesTable:
-    """`columns` are those that hold SMILES, and `named` is whether the file says so."""
-
-    header: list[str]
-    body: Table
-    columns: list[int]
-    named: bool
-    header_line: int
-    title_column: int | None = None  # of the names in a file without a header
+def _draft(texts: Sequence[str], **fields: Any) -> Draft:
+    none = np.zeros(0, dtype=np.int64)
+    return Draft([0] * len(texts), none, none, molecules=texts, **fields)
 
 
-def _is_smi(name: str) -> bool:
-    return base_name(name).lower().endswith((".smi", ".smiles", ".ism", ".cxsmiles"))
+def read_sdf(file: File, reading: Reading) -> list[Draft]:
+    """Return the records of an SDF file. Its fields are mostly descriptors, and no labels."""
+    blocks = re.split(r"(?m)^\$\$\$\$.*\n?", file.text)
+    if not blocks[-1].strip():
+        blocks.pop()
+    elif "M  END" not in blocks[-1]:
+        raise InputError(f"The file is cut short in record {len(blocks)}.")
+    rows = range(len(blocks))
+    draft = _draft(blocks, format="SDF", rows=rows, lines=range(1, len(blocks) + 1))
+    fields = [dict(re.findall(r"(?m)^>[^<\n]*<([^>\n]+)>.*\n(.*)", block)) for block in blocks]
+    for key, texts in columns(fields).items():
+        cells = [(text or "").strip() for text in texts]
+        draft.attributes[key] = values(cells, ",", Reading({"decimal": "."}))
+    draft.label_columns = [key for key in draft.attributes if LABEL_HEADING.fullmatch(words(key))]
+    draft.names = draft.graph_ids = [block.partition("\n")[0].strip() for block in blocks]
+    if not all(draft.names):
+        name = stem(file.name)
+        draft.names = [f"{name} {row}" for row in rows] if len(rows) > 1 else [name]
+    return [draft]
 
 
-def _is_spaced(file: File) -> bool:
-    """Return whether spaces end the SMILES, whatever commas or bars come later in a line."""
-    declared = _is_smi(file.name) or re.search(rf"(?m)^{_CORE} \|[^\s|]+\|", file.head)
-    return bool(declared) and not re.search(r"(?m)^[^\s,;|]+( \|[^|]*\|)?[\t,;|]", file.head)
+def read_spaced_smiles(file: File, reading: Reading) -> list[Table]:
+    """Return the table of a file in which spaces end the SMILES, whatever commas come later."""
+    head = file.head
+    declared = suffix(file.name) in SMI_SUFFIXES or re.search(rf"(?m)^{_CORE} \|[^\s|]+\|", head)
+    if not declared or re.search(r"(?m)^[^\s,;|]+( \|[^|]*\|)?[\t,;|]", head):
+        return []
+    return [table for table in [parse_table(file.text, reading, " ")] if len(table)]
 
 
 def _smiles_in(texts: Sequence[str]) -> list[str]:
     return [text for text in texts if _SMILES.fullmatch(text) and not is_number(text)]
 
 
-def _are_smiles(texts: Sequence[str], *, declared: bool = False) -> bool:
+def _are_smiles(texts: Sequence[str], declared: bool) -> bool:
     """Return whether most texts are SMILES. Unless the file says so, one must show carbon."""
     found = _smiles_in(texts)
     mostly = 2 * len(found) > sum(map(bool, texts))
     return mostly and (declared or any(map(_CARBON.search, found)))
 
 
-def _with_extensions(cells: Table) -> Table:
-    """Join the part of a CXSMILES that is between bars to the word before it."""
-    rows = []
-    for row in cells.rows:
-        bars = [i for i, word in enumerate(row) if i and re.fullmatch(r"\|.*\|", word)]
-        for index in reversed(bars):
-            row = [*row[: index - 1], " ".join(row[index - 1 : index + 1]), *row[index + 1 :]]
-        rows.append(row)
-    return cells.with_rows(rows)
+def _find_by_content(table: Table, is_smi: bool) -> tuple[Table, list[int]]:
+    """Return the table, below its first row if that is a header, and its columns of SMILES."""
+    first = table.header or table.row(0)
+    sample = table[:_SAMPLE]
+    if is_smi and _are_smiles(sample.column(0), declared=True):
+        found = [0]
+    else:
+        body = sample if table.header or len(table) == 1 else sample[1:]
+        found = [i for i in range(len(first[:200])) if _are_smiles(body.column(i), is_smi)]
+    is_ragged = is_smi and table.delimiter == " " and table.widths.min() < table.widths.max()
+    if table.header or is_ragged or not found or any(map(is_number, first)):
+        return table, found  # in a ragged file, an odd first line is a bad record
+    heading = first[found[0]]
+    is_word = re.fullmatch(r"[^\W\d][\w .-]*", heading) and not _smiles_in(heading.split()[:1])
+    return (table.with_header() if is_word else table), found
 
 
-def _rejoined(table: SmilesTable, column: int, after: int) -> SmilesTable:
-    """Put together the words of `column`, which has `after` columns to its right."""
-    rows = []
-    for row in table.body.rows:
-        stop = max(len(row) - after, column + 1)
-        rows.append([*row[:column], " ".join(row[column:stop]), *row[stop:]])
-    return replace(table, body=table.body.with_rows(rows))
+def _with_whole_names(table: Table, is_smi: bool) -> Table:
+    """Return lines of words as a SMILES string, a name that may hold spaces, and other columns."""
+    lines = [" ".join(row) for row in table.rows]
+    header = table.header
+    if len(header) == 1 or not (header or is_smi or 2 * (table.widths > 1).sum() >= len(table)):
+        return table.with_rows([[line] for line in lines], header)  # "CC O" is a slip, not ethane
+    parts = [re.findall(r"^(\S*(?: \|\S*\|)?) ?(.*)", line)[0] for line in lines]
+    splits = len(header) - 2 if header else 0
+    rests = [rest.split() for _, rest in parts]
+    while not header and all(len(x) > splits + 1 and is_number(x[-1 - splits]) for x in rests):
+        splits += 1
+    is_name_last = header and re.search("name|title|id", words(header[-1]))
+    split = str.split if is_name_last else str.rsplit
+    return table.with_rows([[smiles, *split(rest, None, splits)] for smiles, rest in parts], header)
 
 
-def _with_spaced_names(table: SmilesTable) -> SmilesTable:
-    """Under a header with spaces between the fields, a name may hold some too."""
-    if table.body.delimiter != " ":
-        return table
-    names = [i for i, cell in enumerate(table.header) if re.search("name|title|id", words(cell))]
-    column = (names or table.columns)[-1]
-    return _rejoined(table, column, len(table.header) - column - 1)
+def _name_column(table: Table, column: int, is_smi: bool) -> int:
+    """Return the column of the molecules' names, or else `column`, which holds the SMILES."""
+    if table.header:
+        plain = list(map(words, table.header))
+        return next((plain.index(key) for key in _NAMES if key in plain), column)
+    second = table[:_SAMPLE].column(1)
+    are_ids = is_smi and all(map(str.isdecimal, second)) and 3 < len(second) == len(set(second))
+    is_text = any(text and not is_number(text) for text in second)
+    has_names = column == 0 and (is_smi or table.delimiter == " ") and (are_ids or is_text)
+    return 1 if has_names else column
 
 
-def _below_heading(cells: Table, asked: str | None) -> SmilesTable | None:
-    """Return the table below a heading that says "smiles", or that the user has named."""
-    for start, row in enumerate(cells[:10].rows):
-        sample = cells[start + 1 : start + 1 + _SAMPLE]
-        named = [i for i, cell in enumerate(row) if "smiles" in words(cell) or cell == asked]
-        holding = [i for i in named if not len(sample) or _smiles_in(sample.column(i))]
-        if holding:
-            holding.sort(key=lambda i: "smiles" not in words(row[i]).split())
-            return SmilesTable(row, cells[start + 1 :], holding, True, cells.lines[start])
-    return None
-
-
-def _below_comment(cells: Table) -> SmilesTable | None:
-    """Return the table whose header is a comment that says "smiles"."""
-    sample = cells[:_SAMPLE]
-    for comment in reversed(cells.comments):
-        fields = [field.strip() for field in comment.lstrip("#% ").split(cells.delimiter)]
-        if len(fields) == cells.lengths[0] and "smiles" in comment.lower():
-            short = [field.split(" (")[0] for field in fields]
-            header = short if len(set(short)) == len(short) else fields
-            for index in range(len(header)):
-                if _are_smiles(sample.column(index), declared=True):
-                    return SmilesTable(header, cells, [index], True, cells.lines[0] - 1)
-    return None
-
-
-def _below_other_heading(cells: Table) -> SmilesTable | None:
-    """Return the table whose first row is words, above columns that are plainly SMILES."""
-    header = cells.row(0)
-    sample = cells[1 : 1 + _SAMPLE]
-    if any(map(is_number, header)) or any(map(_CARBON.search, _smiles_in(header))):
-        return None
-    holding = [
-        index
-        for index, cell in enumerate(header[:200])
-        if re.fullmatch(r"[^\W\d][\w .-]*", cell)
-        and not _SMILES.fullmatch(cell)
-        and _are_smiles(sample.column(index))
-    ]
-    return SmilesTable(header, cells[1:], holding, False, cells.lines[0]) if holding else None
-
-
-def _without_header(cells: Table) -> SmilesTable | None:
-    """Return a table of SMILES, perhaps with a name and numbers after each."""
-    declared = _is_smi(cells.name)
-    sample = cells[:_SAMPLE]
-    header = [f"column {index + 1}" for index in range(cells.lengths[0])]
-    found = [i for i in range(len(header[:20])) if _are_smiles(sample.column(i), declared=declared)]
+def read_smiles(table: Table, reading: Reading) -> Draft | None:
+    """Return the records of a table of molecules, or None for any other table."""
+    is_smi = suffix(table.name) in SMI_SUFFIXES
+    headed = smiles_headings(table.header, reading)
+    if headed and not len(table):
+        raise InputError("There are no molecules below the header.")
+    found = [index for index in headed if _smiles_in(table[:_SAMPLE].column(index))]
+    found.sort(key=lambda index: "smiles" not in words(table.header[index]).split())
+    if endpoints(table.header) and "smiles" not in reading.options:
+        of_ends = endpoints([words(table.header[i]).replace("smiles", "") for i in found])
+        if of_ends or not found or reading.options.keys() & {"ends", "layout"}:
+            return None
+        reading.note("Each row is a molecule. For edges, set the option layout to 'edges'.")
+    is_named = bool(found)
+    if not found and len(table):
+        table, found = _find_by_content(table, is_smi)
     if not found:
         return None
-    table = SmilesTable(header, cells, found[:1], True, cells.lines[0] - 1)
-    if found[0]:
-        return table
-    if cells.delimiter == " ":
-        rows = cells.rows
-        if not declared and 2 * sum(len(row) > 1 for row in rows) < len(rows):
-            return replace(_rejoined(table, 0, 0), header=header[:1])  # "CC O" is a slip
-        numbers = 0
-        while all(len(row) > numbers + 1 and is_number(row[-1 - numbers]) for row in rows):
-            numbers += 1
-        if any(len(row) > numbers + 1 for row in rows):
-            numbers = max(min(numbers, min(map(len, rows)) - 2), 0)
-            header = [f"column {index + 1}" for index in range(2 + numbers)]
-            return replace(_rejoined(table, 1, numbers), header=header, title_column=1)
-    second = sample.column(1)
-    are_ids = all(map(str.isdecimal, second)) and 3 < len(second) == len(set(second))
-    titled = declared and len(header) > 1 and (are_ids or not all(map(is_number, second)))
-    return replace(table, title_column=1) if titled else table
-
-
-def _lists_edges(table: SmilesTable, reading: Reading) -> bool:
-    """Return whether the SMILES belong to the two ends of edges, or the user says it has edges."""
-    if (ends := endpoints(table.header)) is None or "smiles" in reading.options:
-        return False
-    owners = [words(table.header[index]).replace("smiles", "") for index in table.columns]
-    if endpoints(owners) is not None or reading.options.keys() & {"ends", "layout"}:
-        return True
-    source, target = (shown(table.header[end]) for end in ends)
-    reading.note(
-        f"Each row is a molecule. For edges from {source} to {target}, set the option layout to "
-        "'edges'."
-    )
-    return False
-
-
-def _smiles_table(cells: Table, reading: Reading) -> SmilesTable | None:
-    """Return the parts of a table of molecules, or None for any other table."""
-    if not len(cells):
+    if table.delimiter == " " and found[0] == 0:
+        table = _with_whole_names(table, is_smi)
+    names = column_names(table.header) or [f"column {i + 1}" for i in range(table.widths.max())]
+    table.check_width(len(names))
+    offered = [names[index] for index in found]
+    chosen = offered[0]
+    if len(offered) > 1 or "smiles" in reading.options:
+        likely = offered[:1] if is_named else offered
+        chosen = reading.choose_column("smiles", "Which are the molecules?", likely, offered, names)
+    if chosen == "none":
         return None
-    if cells.delimiter == " ":
-        cells = _with_extensions(cells)
-    if table := _below_heading(cells, reading.options.get("smiles")):
-        return None if _lists_edges(table, reading) else _with_spaced_names(table)
-    if cells.edge_header is not None:
-        return None
-    table = _below_comment(cells)
-    ragged = cells.delimiter == " " and cells.widths.min() < cells.widths.max()
-    if table is None and not (ragged and _is_smi(cells.name)):  # or its first line is a bad record
-        table = _below_other_heading(cells)
-    return _without_header(cells) if table is None else _with_spaced_names(table)
-
-
-@dataclass
-class MoleculeFile:
-    """Each sequence has an entry for each record, be it a usable molecule or not.
-
-    `rows` count from 0 as pandas does, and `numbers` are those that messages give, of a line or a
-    record. `data` are the `columns` that the user is likely to have meant as labels.
-    """
-
-    name: str
-    format: str
-    texts: Sequence[str]
-    parse: Callable[[str], Any]  # gives None for a text that is no molecule
-    titles: Sequence[str]
-    rows: Sequence[int]
-    numbers: Sequence[int]
-    columns: dict[str, list[Any]]
-    data: list[str]
-    spent: Sequence[str] = ()  # the columns of the molecules and their names
-    keys: Sequence[str] = ()  # the titles as written, by which a side table finds the records
-
-
-def _parse_block(block: str) -> Any:
-    counts = re.search(r"M  V30 COUNTS +(\d{1,18})", block)
-    if counts and int(counts[1]) > len(block):  # RDKit would allocate that many atoms
-        return None
-    read = rdkit().MolFromMolBlock
-    molecule = read(block, removeHs=False) or read(block, sanitize=False, removeHs=False)
-    return molecule if molecule is not None and molecule.GetNumAtoms() else None
-
-
-def read_sdf(file: File, reading: Reading) -> list[MoleculeFile]:
-    """Return the records of an SDF file, with their fields as columns."""
-    blocks = re.split(r"(?m)^\$\$\$\$.*\n?", file.text)
-    if not blocks[-1].strip():
-        blocks.pop()
-    elif "M  END" not in blocks[-1]:
-        raise InputError(f"The file is cut short in record {len(blocks)}.")
-    fields = [dict(re.findall(r"(?m)^>[^<\n]*<([^>\n]+)>.*\n(.*)", block)) for block in blocks]
-    table = {
-        key: values([(text or "").strip() for text in texts], ",", Reading({"decimal": "."}))
-        for key, texts in columns(fields).items()
-    }
-    name = stem(file.name)
-    rows = range(len(blocks))
-    titles = [block.partition("\n")[0].strip() for block in blocks]
-    keys = titles
-    if not all(titles):
-        titles = [f"{name} {row}" for row in rows] if len(blocks) > 1 else [name]
-    numbers = range(1, len(blocks) + 1)
-    return [
-        MoleculeFile(
-            file.name, "SDF", blocks, _parse_block, titles, rows, numbers, table, [], keys=keys
-        )
-    ]
-
-
-def read_spaced_smiles(file: File, reading: Reading) -> list[Table]:
-    """Return the table of a file in which spaces end the SMILES, or none for any other file."""
-    tables = [parse_table(file.text, reading, " ")] if _is_spaced(file) else []
-    return [table for table in tables if len(table)]
-
-
-def _typed_columns(header: Sequence[str], body: Table, reading: Reading) -> dict[str, list[Any]]:
-    body.check_width(len(header))
-    named = [(index, name) for index, name in enumerate(header) if name]
-    return {name: values(body.column(index), body.delimiter, reading) for index, name in named}
-
-
-def _smiles_column(table: SmilesTable, names: list[str], reading: Reading) -> int:
-    asked = reading.options.get("smiles")
-    if asked is not None and asked not in names:
-        raise InputError(f"There is no column {shown(asked)}. Use one of {listed(names)}.")
-    readings = {names[index]: f"the column {shown(names[index])}" for index in table.columns}
-    if len(readings) > 1:
-        default = names[table.columns[0]] if table.named else None
-        chosen = reading.choose("smiles", "Which are the molecules?", readings, default)
-    else:
-        chosen = asked or names[table.columns[0]]
-    if not asked and (len(readings) > 1 or not table.named):
-        reading.note(f"The molecules are the SMILES below the heading {shown(chosen)}.")
-    return names.index(chosen)
-
-
-def _smiles_file(table: SmilesTable, reading: Reading) -> MoleculeFile:
-    """Return the rows of a table of SMILES."""
-    body = table.body
-    names = column_names(table.header)
-    if not len(body):
-        raise InputError("There are no molecules below the header.")
-    typed = _typed_columns(names, body, reading)
-    column = _smiles_column(table, names, reading)
-    texts = body.column(column)
-    plain = [words(name) for name in names]
-    named = next((plain.index(key) for key in _NAMES if key in plain), column)
-    titles = body.column(table.title_column or named)
-    passed = sorted(line for line in body.skipped if line > table.header_line)
-    rows = np.arange(len(texts)) + np.searchsorted(passed, body.lines)
-    spent = [names[column], names[table.title_column or column]]
-    return MoleculeFile(
-        body.name,
-        "SMILES",
-        texts,
-        parse_smiles,
-        [title or text for title, text in zip(titles, texts, strict=True)],
-        rows.tolist(),
-        body.lines.tolist(),
-        typed,
-        [name for name in typed if name not in spent],
-        spent,
-    )
-
-
-def _title_column(cells: Table, titles: set[str]) -> int | None:
-    """Return the column in which most rows, or most of the records' titles, find their match."""
-    found = [[text for text in cells.column(i) if text in titles] for i in range(cells.lengths[0])]
-    shared = [len(set(texts)) for texts in found]
-    best = int(np.argmax(shared))
-    if 2 * shared[best] <= min(len(titles), len(cells) - 1):
-        return None
-    if len(found[best]) > shared[best]:
-        twice = next(text for text in found[best] if found[best].count(text) > 1)
-        raise InputError(f"The molecule {shown(twice)} has several rows. Keep one for each.")
-    return best
-
-
-def _named_after(files: Sequence[MoleculeFile], cells: Table) -> list[MoleculeFile]:
-    """Return `set.sdf` for the table `set.sdf.csv`."""
-    return [file for file in files if cells.name.startswith(f"{file.name}.")]
-
-
-def _add_side_table(files: Sequence[MoleculeFile], cells: Table, reading: Reading) -> bool:
-    """Give SDF records the columns of a table, by title or else by row.
-
-    Return whether it is their table. One of edges, or with a row for each of many files, is not.
-    """
-    titles = {title for file in files for title in file.keys} - {""}
-    cells = cells.without_titles(reading)
-    first = cells.row(0)
-    key = _title_column(cells, titles)
-    all_numbers = all(map(is_number, first))
-    own = _named_after(files, cells)
-    files = own or files
-    could_be_edges = cells.edge_header is not None or (all_numbers and len(first) > 1)
-    if key is None and (len(files) > 1 or (could_be_edges and not own)):
-        return False
-    headed = not all_numbers if key is None else first[key] not in titles
-    names = column_names(first) if headed else [f"column {i + 1}" for i in range(len(first))]
-    body = cells[int(headed) :]
-    table = _typed_columns(names, body, reading)
-    name = base_name(cells.name)
-    for file in files:
-        if key is not None:
-            row_of = {title: row for row, title in enumerate(body.column(key))}
-            rows = [row_of.get(title) if title else None for title in file.keys]
-            reading.note(f"{name} describes the molecules whose titles are in {shown(names[key])}.")
-        elif len(body) == len(file.texts):
-            rows = list(range(len(body)))
-            reading.warn(f"No column of {name} holds the titles, so its rows were taken in order.")
-        else:
-            raise InputError(
-                f"It has {count(len(body), 'row')} for the {count(len(file.texts), 'record')} "
-                f"of {base_name(file.name)}, and no column holds their titles."
-            )
-        for heading, column in table.items():
-            file.columns[heading] = [None if row is None else column[row] for row in rows]
-        file.data += [heading for heading in table if key is None or heading != names[key]]
-    if key is not None:
-        unknown = [title for title in body.column(key) if title not in titles]
-        reading.unused(f"Rows of {name} that match no molecule's title", unknown)
-    return True
-
-
-def take_molecules(
-    sdf_files: Sequence[MoleculeFile], tables: Sequence[Table], reading: Reading
-) -> tuple[list[MoleculeFile], list[Table]]:
-    """Return all the files of molecules, and the tables that have nothing to do with them."""
-    files = list(sdf_files)
-    others = []
-    for cells in tables:
-        with blame(cells.name):
-            table = None
-            if not _named_after(sdf_files, cells) and _smiles_table(cells[:200], reading):
-                table = _smiles_table(cells, reading)
-            if table is not None:
-                files.append(_smiles_file(table, reading))
-            elif not (sdf_files and _add_side_table(sdf_files, cells, reading)):
-                others.append(cells)
-    return files, others
+    if len(offered) > 1 or not is_named:
+        reading.note(f"The molecules are the SMILES in {shown(chosen)}.")
+    texts = table.column(names.index(chosen))
+    titles = _name_column(table, names.index(chosen), is_smi)
+    draft = _draft(texts, format="SMILES", file=table.name, lines=table.lines.tolist())
+    draft.names = [name or text for name, text in zip(table.column(titles), texts, strict=True)]
+    draft.rows = (np.arange(len(texts)) + np.searchsorted(table.skipped, table.lines)).tolist()
+    for index, name in enumerate(names):
+        if name:
+            draft.attributes[name] = values(table.column(index), table.delimiter, reading)
+    spent = [chosen] if table.header else [chosen, names[titles]]
+    return replace(draft, label_columns=[name for name in draft.attributes if name not in spent])

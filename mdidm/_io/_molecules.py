@@ -1,13 +1,10 @@
-"""Graphs from the molecules of one data set, which share their label and feature columns."""
+"""Parse the molecules of one data set into graphs that share their feature columns."""
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import islice
 from typing import Any
 
-import numpy as np
-
-from mdidm._drafts import DERIVED, Draft, Reading, expand, holds_splits, split_column, split_names
+from mdidm._drafts import DERIVED, Draft, Reading, expand, split_names
 from mdidm._errors import InputError
 from mdidm._graphs import (
     ATOM_ATTRIBUTES,
@@ -16,12 +13,12 @@ from mdidm._graphs import (
     Molecules,
     parse_smiles,
     quiet_rdkit,
+    rdkit,
 )
 from mdidm._io._files import base_name, blame
-from mdidm._io._molecule_files import MoleculeFile
-from mdidm._io._molecule_labels import label_column, labels_in
 from mdidm._limits import app_graphs, require_memory
 from mdidm._text import count, listed, shown
+from mdidm._types import Progress
 
 _HYDROGENS = {
     "fold": "they are folded into their atoms, as RDKit does",
@@ -31,71 +28,61 @@ _HYDROGENS = {
 _ATOMS = re.compile(r"\[[^\]]*\]|Cl|Br")
 
 
-def _admit(files: Sequence[MoleculeFile], wanted: range, reading: Reading) -> None:
-    molecules = atoms = 0
-    for file in files:
-        texts = file.texts[wanted.start : wanted.stop]
-        molecules += len(texts)
-        atoms += sum(map(len, texts)) // (50 if file.format == "SDF" else 1)
-    if reading.max_nodes is not None and molecules > app_graphs():
-        raise InputError(
-            f"There are {molecules:,} molecules, above the limit of {app_graphs():,}. "
-            "Use a part of them, or the mdidm command, which is limited only by memory."
-        )
-    what = f"Reading {count(molecules, 'molecule')}"
-    require_memory(3000 * molecules + 100 * atoms, what, "Use a part of them.")
+def _parse_record(block: str) -> Any:
+    """Return the molecule in an SDF record, or None."""
+    counts = re.search(r"M  V30 COUNTS +(\d{1,18})", block)
+    if counts and int(counts[1]) > len(block):  # RDKit would allocate that many atoms
+        return None
+    read = rdkit().MolFromMolBlock
+    molecule = read(block, removeHs=False) or read(block, sanitize=False, removeHs=False)
+    return molecule if molecule is not None and molecule.GetNumAtoms() else None
 
 
-def _place(file: MoleculeFile, index: int, *, named: bool) -> str:
-    place = f"{'record' if file.format == 'SDF' else 'line'} {file.numbers[index]}"
-    return f"{place} of {base_name(file.name)}" if named else place
+def _place(draft: Draft, index: int) -> str:
+    place = f"{'record' if draft.format == 'SDF' else 'line'} {draft.lines[index]}"
+    return f"{place} of {base_name(draft.file)}" if draft.origin else place
 
 
-def _fault(file: MoleculeFile, index: int) -> str:
-    if file.format == "SDF":
-        return "it is damaged or has no atoms"
-    text = file.texts[index]
-    return f"{shown(text)} is not valid SMILES" if text else "it has no SMILES"
-
-
-def _parsed(
-    file: MoleculeFile, wanted: range, reading: Reading, *, named: bool
-) -> Iterator[tuple[int, Any]]:
-    """Yield the index and the molecule of each usable record, as far as they are wanted."""
-    usable = 0
-    for index, text in enumerate(file.texts):
-        if index % 500 == 0:
-            reading.progress(index / len(file.texts))
-        if (molecule := file.parse(text)) is None:
-            place = _place(file, index, named=named)
-            reading.warn(f"{place[0].upper()}{place[1:]} was skipped: {_fault(file, index)}.")
-            continue
-        if usable in wanted:
-            reading.limit(molecule.GetNumHeavyAtoms())
+def _usable(draft: Draft, reading: Reading, progress: Progress | None) -> Iterator[tuple[int, Any]]:
+    """Yield the index and the molecule of each record that RDKit can parse. Warn of the others."""
+    faults = []
+    for index, text in enumerate(draft.molecules):
+        if progress and index % 500 == 0:
+            progress(index / len(draft.molecules))
+        molecule = _parse_record(text) if draft.format == "SDF" else parse_smiles(text)
+        if molecule is not None:
             yield index, molecule
-        usable += 1
-        if usable >= wanted.stop:
-            return
-    if not usable:
-        first = _place(file, 0, named=False)
-        raise InputError(f"There is no usable molecule. As for {first}, {_fault(file, 0)}.")
-    if usable <= wanted.start:
-        raise InputError(f"There is no graph {wanted.start}: the graphs are 0 to {usable - 1}.")
+            continue
+        fault = f"{shown(text)} is not valid SMILES" if text else "it has no SMILES"
+        faults.append("it is damaged or has no atoms" if draft.format == "SDF" else fault)
+        place = _place(draft, index)
+        reading.warn(f"{place[0].upper()}{place[1:]} was skipped: {faults[-1]}.")
+    if len(faults) == len(draft.molecules):
+        raise InputError(f"There is no usable molecule. As for {_place(draft, 0)}, {faults[0]}.")
 
 
-def _samples(texts: Sequence[str]) -> list[Any]:
-    """Return the first molecule with each symbol, so that a part gets the columns of the whole."""
+def _keep(draft: Draft, kept: list[int]) -> None:
+    """Leave only these records in a draft."""
+    rows = draft.rows or ()
+    draft.skipped = rows[-1] + 1 - len(kept)
+    draft.rows = [rows[index] for index in kept]
+    draft.sizes = [0] * len(kept)
+    draft.labels = draft.labels and draft.labels[: len(kept)]  # a folder's name, if any
+    draft.names = draft.names and [draft.names[index] for index in kept]
+    draft.attributes = {key: [cells[i] for i in kept] for key, cells in draft.attributes.items()}
+
+
+def _samples(texts: Sequence[str]) -> Iterator[Any]:
+    """Yield the first molecule with each symbol, so that a part gets the columns of the whole."""
     seen = set[str]()
-    samples = []
     for text in texts:
         symbols = {*_ATOMS.findall(text), *_ATOMS.sub("", text)}
         if not symbols <= seen and (molecule := parse_smiles(text)) is not None:
             seen |= symbols
-            samples.append(molecule)
-    return samples
+            yield molecule
 
 
-def molecule_graphs(molecules: Molecules, names: Sequence[str], reading: Reading) -> list[Graph]:
+def _graphs(molecules: Molecules, names: Sequence[str], reading: Reading) -> list[Graph]:
     """Return the graphs of the gathered molecules, under the readers' options."""
     if molecules.lists_hydrogens:
         chosen = reading.choose("hydrogens", "Are hydrogens nodes?", _HYDROGENS, "fold")
@@ -108,70 +95,52 @@ def molecule_graphs(molecules: Molecules, names: Sequence[str], reading: Reading
     if unused := [name for name in ATOM_ATTRIBUTES if name not in features]:
         reading.note(f"Node attributes that are kept but are not features: {listed(unused)}.")
     reading.note("The bonds' types are edge features, which distances use only on request.")
-    graphs = molecules.graphs(
-        names,
-        features,
-        split_names(reading.answer("categories")),
-        relations=reading.answer("relation") != "none",
-    )
+    categories = split_names(reading.answer("categories"))
+    relations = reading.answer("relation") != "none"
+    graphs = molecules.graphs(names, features, categories, relations=relations)
     reading.limit(max(graph.n_nodes for graph in graphs))
     return graphs
 
 
-def _draft(file: MoleculeFile, kept: list[int], graphs: list[Graph], reading: Reading) -> Draft:
-    none = np.zeros(0, dtype=np.int64)
-    draft = Draft([graph.n_nodes for graph in graphs], none, none, built=graphs)
-    draft.file = file.name
-    draft.format = file.format
-    draft.names = [graph.name for graph in graphs]
-    draft.attributes = {key: [column[i] for i in kept] for key, column in file.columns.items()}
-    draft.rows = [file.rows[index] for index in kept]
-    draft.skipped = file.rows[-1] + 1 - len(kept)
-    splits = [name for name, column in file.columns.items() if holds_splits(column)]
-    if len(splits) > 1 and split_column(file.columns) is None:
-        reading.warn(f"The columns {listed(splits)} are all splits. Call one 'split' to use it.")
-    return draft
+def parse_molecules(
+    drafts: Sequence[Draft], part: range | None, reading: Reading, progress: Progress | None
+) -> list[Graph]:
+    """Return the graphs of all the drafts' usable records, and leave only those in the drafts.
 
-
-def read_molecules(files: Sequence[MoleculeFile], reading: Reading) -> list[Draft]:
-    """Return a draft for each file. The labels are settled first, as parsing takes long."""
-    several = len(files) > 1
-    part = reading.wanted if not several and files[0].format == "SMILES" else None
-    wanted = part or range(max(len(file.texts) for file in files))
+    With a `part` of one table of SMILES, only those molecules are converted.
+    """
+    texts = [text for draft in drafts for text in draft.molecules]
+    wanted = part or range(len(texts))
+    texts = texts[wanted.start : wanted.stop]
+    reading.limit(len(texts), app_graphs(), "molecules")
+    size = 3000 * len(texts) + sum(map(len, texts)) * (2 if drafts[0].format == "SDF" else 100)
+    require_memory(size, f"Reading {count(len(texts), 'molecule')}", "Use a part of them.")
     directed = reading.options.get("direction") == "directed"
     molecules = Molecules(reading.answer("hydrogens", "fold"), directed=directed)
-    kept: list[list[int]] = [[] for _ in files]
-    places = []
     unsound = []
-    with blame("" if several else files[0].name), quiet_rdkit():
-        _admit(files, wanted, reading)
-        label = label_column(files, reading)
-        for file, indices in zip(files, kept, strict=True):
-            with blame(file.name if several else ""):
-                for index, molecule in _parsed(file, wanted, reading, named=several):
-                    indices.append(index)
-                    places.append(_place(file, index, named=several))
-                    smiles = file.texts[index] if file.format == "SMILES" else None
-                    if not molecules.add(molecule, smiles):
-                        unsound.append(places[-1])
+    with quiet_rdkit():
+        for draft in drafts:
+            kept = []
+            with blame(draft.origin):
+                for number, (index, molecule) in enumerate(_usable(draft, reading, progress)):
+                    if number in wanted:
+                        reading.limit(molecule.GetNumHeavyAtoms())
+                        kept.append(index)
+                        smiles = None if draft.format == "SDF" else draft.molecules[index]
+                        if not molecules.add(molecule, smiles):
+                            unsound.append(_place(draft, index))
+                    if number + 1 == wanted.stop:
+                        break
+            if not kept:
+                raise InputError(f"There is no graph {wanted.start}: the graphs are 0 to {number}.")
+            _keep(draft, kept)
         if unsound:
             reading.warn(
                 f"RDKit's checks fail on {count(len(unsound), 'molecule')}, first in "
                 f"{unsound[0]}. They keep their bonds as written."
             )
-        records = [(file, i) for file, indices in zip(files, kept, strict=True) for i in indices]
-        names = [file.titles[index] for file, index in records]
-        for molecule in _samples(files[0].texts) if part else ():
+        names = [name for draft in drafts for name in draft.names or ()]
+        samples = list(_samples(drafts[0].molecules)) if part else []
+        for molecule in samples:
             molecules.add(molecule)
-            names.append("")
-        graphs = iter(molecule_graphs(molecules, names, reading))
-        column = [file.columns[label][i] if label in file.columns else None for file, i in records]
-        labels = iter(labels_in(label or "", column, places, reading))
-    found = []
-    for file, indices in zip(files, kept, strict=True):
-        draft = _draft(file, indices, list(islice(graphs, len(indices))), reading)
-        own = list(islice(labels, len(indices)))
-        draft.labels = own if label in file.columns else None
-        draft.partial = part is not None
-        found.append(draft)
-    return found
+        return _graphs(molecules, names + [""] * len(samples), reading)[: len(names)]

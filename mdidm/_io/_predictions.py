@@ -8,19 +8,36 @@ import numpy as np
 
 from mdidm._drafts import Reading, category_text, words
 from mdidm._errors import InputError
-from mdidm._io._cells import MISSING, is_number, values
+from mdidm._io._cells import is_number, values
 from mdidm._io._formats import open_table
 from mdidm._io._table import Table
 from mdidm._text import count, listed, shown
 from mdidm._types import Floats
 
 
-def _counts_rows(cells: Sequence[str]) -> bool:
-    """Return whether a column is 0, 1, 2 and so on, or 1, 2, 3."""
-    return any(cells == [str(first + row) for row in range(len(cells))] for first in (0, 1))
+def _below_header(table: Table, is_data: Sequence[bool]) -> Table:
+    """Return the rows from the first that is data. The one above it is the header."""
+    start = is_data.index(True) if any(is_data) else 0
+    start += table.row(start)[:2] == ["", "0"]  # pandas' header above an unnamed column
+    return table.with_header(start - 1) if start else table
 
 
-def _check_ids(ids: Sequence[str], known: Collection[str], needed: Sequence[str]) -> None:
+def _value_columns(table: Table, key: int, classes: Collection[str] = ()) -> list[int]:
+    """Return the columns that hold numbers or classes, but for `key` and the rows' numbers."""
+    others = [column for column in range(max(table.widths.max(), 1 + (key == 0))) if column != key]
+    fitting = [k for k in others if any(is_number(x) or x in classes for x in table.distinct(k))]
+    counts = ([str(first + row) for row in range(len(table))] for first in (0, 1))
+    if len(fitting) > 1 and (table.header[:1] == [""] or table.column(0) in counts):
+        return [column for column in fitting if column]
+    return fitting or others
+
+
+def _numbers(texts: Sequence[str], table: Table) -> list[float | None]:
+    return values([text if is_number(text) else "" for text in texts], table.delimiter, Reading())
+
+
+def _rows_of(ids: Sequence[str], known: Collection[str], needed: Sequence[str]) -> list[int]:
+    """Return the row of each `needed` id. Missing, repeated and unknown ids are refused."""
     seen = Counter(ids)
     faults = {
         "Missing": [key for key in needed if key not in seen],
@@ -31,78 +48,39 @@ def _check_ids(ids: Sequence[str], known: Collection[str], needed: Sequence[str]
         if not any(key in known for key in seen):
             said.append("The table needs the graphs' ids, which change when their settings do.")
         raise InputError(" ".join(said))
-
-
-def _by_heading(columns: list[int], header: Sequence[str]) -> list[int]:
-    """Return the columns by their numbers, if they are headed such as `p1` and `p0`."""
-    found = {k: re.fullmatch(r"(\D*)(\d{1,9})(\D*)", header[k]) for k in columns if k < len(header)}
-    numbers = {k: int(match[2]) for k, match in found.items() if match}
-    forms = {(match[1], match[3]) for match in found.values() if match}
-    is_numbered = len(numbers) == len(columns) and len(forms) == 1
-    return sorted(columns, key=numbers.__getitem__) if is_numbered else columns
+    row_of = {name: row for row, name in enumerate(ids)}
+    return [row_of[name] for name in needed]
 
 
 def read_output_table(data: bytes, known: Collection[str], needed: Sequence[str]) -> Floats:
     """Return the outputs for the `needed` ids, shape (len(needed), outputs).
 
-    The table has a column of `known` ids, and one of numbers for each output. Titles, a header,
-    row numbers and columns of names are passed over.
+    The table has a column of `known` ids, and one of numbers for each output. Headings such as
+    `p1` and `p0` give their order. Titles, row numbers and columns of names are passed over.
     """
     table = open_table(data)
     known = set(known)
-    width = int(table.widths.max())
-    key = max(range(width), key=lambda column: len(known & table.distinct(column)))
-    start = next((row for row, text in enumerate(table.column(key)) if text in known), 1)
-    body = table[start:]
-    ids = body.column(key)
-    _check_ids(ids, known, needed)
-    for row in np.flatnonzero(body.lengths != body.lengths[0]):
-        if body.widths[row] != body.widths[0]:
-            raise InputError(
-                f"The id {ids[row]} has {count(body.widths[row] - 1, 'output')} and {ids[0]} has "
-                f"{body.widths[0] - 1}."
-            )
-    has_index = key > 0 and (_counts_rows(body.column(0)) or table[start - 1 :].row(0)[0] == "")
-    others = [k for k in range(int(has_index), max(int(body.widths.max()), 2)) if k != key]
-    columns = [k for k in others if any(map(is_number, body.distinct(k)))] or others
-    if start:
-        columns = _by_heading(columns, table.row(start - 1))
-    texts = body.column(*columns)
-    numbers = values(
-        [text if is_number(text) else "nan" for text in texts], body.delimiter, Reading()
-    )
+    key = max(range(table.widths.max()), key=lambda column: len(known & table.distinct(column)))
+    is_data = [text in known for text in table.column(key)]
+    table = _below_header(table, is_data) if any(is_data) else table[1:]
+    ids = table.column(key)
+    rows = _rows_of(ids, known, needed)
+    for row in np.flatnonzero(
+        (table.lengths != table.lengths[0]) & (table.widths != table.widths[0])
+    ):
+        outputs = count(table.widths[row] - 1, "output")
+        raise InputError(f"The id {ids[row]} has {outputs} and {ids[0]} has {table.widths[0] - 1}.")
+    columns = _value_columns(table, key)
+    headings = [re.split(r"(\d{1,9})", "".join(table.header[k : k + 1])) for k in columns]
+    if len({(*parts[::2],) for parts in headings}) == 1 and len(headings[0]) == 3:
+        columns = [k for _, k in sorted(zip((int(x[1]) for x in headings), columns, strict=True))]
+    texts = table.column(*columns)
+    numbers = _numbers(texts, table)
     for index, number in enumerate(numbers):
         if not isinstance(number, float) or not abs(number) < 1e150:
-            raise InputError(
-                f"The id {ids[index // len(columns)]} has {shown(texts[index])} where a finite "
-                "number belongs."
-            )
-    outputs = np.array(numbers).reshape(len(ids), len(columns))
-    row_of = {name: row for row, name in enumerate(ids)}
-    return outputs[[row_of[name] for name in needed]]
-
-
-def _with_whole_names(table: Table, classes: Collection[str]) -> Table:
-    """Return a table between spaces as a prediction in each row, perhaps after a name."""
-    lines = [" ".join(row) for row in table.rows]
-    is_bare = lines[-1] in classes or table.widths[-1] == 1
-    return table.with_rows([[line] if is_bare else line.rsplit(" ", 1) for line in lines])
-
-
-def _prediction_column(header: list[str], body: Table, classes: Collection[str], skip: int) -> int:
-    """Return the one column that can hold the predictions, or the one whose heading says so."""
-    others = [column for column in range(int(body.widths.max())) if column != skip]
-    fitting = [k for k in others if any(is_number(x) or x in classes for x in body.distinct(k))]
-    if len(fitting) > 1:
-        fitting = [k for k in fitting if k > 0 or not _counts_rows(body.column(k))]
-    named = [k for k in others if k < len(header) and "pred" in words(header[k])]
-    for columns in (fitting, [k for k in fitting if k in named], others):
-        if len(columns) == 1:
-            return columns[0]
-    raise InputError(
-        f"There are {count(len(others), 'column')} that may hold the predictions. Give one "
-        "predicted label for each graph, or head its column 'prediction'."
-    )
+            fault = f"{shown(texts[index])} where a finite number belongs"
+            raise InputError(f"The id {ids[index // len(columns)]} has {fault}.")
+    return np.array(numbers).reshape(len(ids), len(columns))[rows]
 
 
 def read_predictions(
@@ -114,34 +92,34 @@ def read_predictions(
     that are no numbers. Titles, a header and row numbers are passed over.
     """
     table = open_table(data)
-    if table.delimiter == " ":
-        table = _with_whole_names(table, classes)
+    if table.delimiter == " ":  # a prediction in each row, perhaps after a name
+        lines = [" ".join(row) for row in table.rows]
+        is_bare = lines[-1] in classes or table.widths[-1] == 1
+        table = table.with_rows([[line] if is_bare else line.rsplit(" ", 1) for line in lines])
     known = {*classes, *names, "n/a", "N/A", "NA"} - {""}
-    is_data = [any(is_number(cell) or cell in known for cell in row) for row in table[:30].rows]
-    start = is_data.index(True) if any(is_data) else 0
-    if table.row(start)[:2] == ["", "0"]:  # pandas' header above an unnamed column
-        start += 1
-    header = table.row(start - 1) if start else []
-    body = table[start:]
-    if not len(body):
+    table = _below_header(
+        table, [any(is_number(x) or x in known for x in r) for r in table[:30].rows]
+    )
+    if not len(table):
         return []
-    if header:
-        body.check_width(max(len(header), 2 * (body.delimiter == " ")))
+    if table.header and table.delimiter != " ":
+        table.check_width(len(table.header))
     wanted = [names[index] for index in tested]
-    named = [k for k in range(int(body.widths.max())) if set(body.column(k)) & set(wanted)]
-    key = named[0] if named and body.widths.max() > 1 else -1
-    texts = body.column(_prediction_column(header, body, classes, key))
-    numbers = values([text if is_number(text) else "" for text in texts], body.delimiter, Reading())
-    found = [
-        text
-        if text in classes or text.lower() in MISSING or value is None
-        else category_text(value)
-        for text, value in zip(texts, numbers, strict=True)
-    ]
-    if key < 0 or body.column(key) in (list(names), wanted):
+    width = table.widths.max()
+    key = next((k for k in range(width) if width > 1 and set(table.column(k)) & set(wanted)), -1)
+    columns = _value_columns(table, key, classes)
+    named = [k for k in columns if "pred" in words("".join(table.header[k : k + 1]))]
+    if len(columns) > 1 and len(named) != 1:
+        raise InputError(
+            f"There are {count(len(columns), 'column')} that may hold the predictions. Give one "
+            "predicted label for each graph, or head its column 'prediction'."
+        )
+    texts = table.column((named or columns)[0])
+    pairs = zip(texts, _numbers(texts, table), strict=True)
+    found = [text if text in classes or v is None else category_text(v) for text, v in pairs]
+    if key < 0 or table.column(key) in (list(names), wanted):
         return found
-    _check_ids(body.column(key), set(names), wanted)
+    rows = _rows_of(table.column(key), set(names), wanted)
     if len(set(wanted)) < len(wanted):
         raise InputError("Some graphs share a name. Give the predictions in the graphs' order.")
-    by_name = dict(zip(body.column(key), found, strict=True))
-    return [by_name[name] for name in wanted]
+    return [found[row] for row in rows]

@@ -1,24 +1,17 @@
 """Read graphs from the content of files. Nothing here opens a path or an address."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from functools import cached_property
+from itertools import islice
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
-from mdidm._drafts import (
-    Choice,
-    Draft,
-    Parts,
-    Reading,
-    assemble_all,
-    split_column,
-    split_in,
-    without_split,
-)
+from mdidm._drafts import Choice, Draft, Parts, Reading, assemble_all, split_columns, split_in
 from mdidm._errors import InputError
 from mdidm._graphs import (
     Collection,
@@ -28,15 +21,17 @@ from mdidm._graphs import (
     with_tensors,
     with_unused_labels,
 )
-from mdidm._io._files import Source, base_name, blame, stem, unpack
+from mdidm._io._files import Source, base_name, blame, folder, stem, unpack
 from mdidm._io._formats import find_graphs
+from mdidm._io._graph_tables import choose_labels, take_labels
 from mdidm._io._layouts import LAYOUTS
+from mdidm._io._molecules import parse_molecules
 from mdidm._params import Param
-from mdidm._text import shown
+from mdidm._text import listed, shown
 from mdidm._types import Progress
 
 #: In these formats each row is a graph, which is named by its number.
-_ROWS = ("JSON arrays", "Parquet", "MATLAB")
+_ROWS = ("JSON arrays", "Parquet")
 
 
 def _option(name: str, meaning: str, *choices: str) -> Param:
@@ -94,7 +89,7 @@ def checked_options(options: Mapping[str, Any] | None) -> dict[str, str]:
 
 
 @dataclass(frozen=True)
-class Report:
+class ImportReport:
     """What was read. The counts are totals, and `edges` counts pairs of distinct nodes.
 
     `warnings` are those of the `notes` that tell of something unused, guessed or suspicious.
@@ -126,50 +121,44 @@ class Import:
     options: Mapping[str, str]  # with those taken from `like`, so that they alone give this again
 
     @cached_property
-    def report(self) -> Report:
+    def report(self) -> ImportReport:
         """The counts and the notes."""
         return describe(self.collection, self.format, self.notes, self.warnings)
 
 
-def _feature_names(graph: Graph) -> Sequence[str]:
-    return graph.feature_names or [f"column {i}" for i in range(graph.features.shape[1])]
-
-
 def describe(
-    collection: Collection, format: str, notes: Iterable[str], warnings: Iterable[str] = ()
-) -> Report:
+    graphs: Collection, format: str, notes: Iterable[str], warnings: Iterable[str] = ()
+) -> ImportReport:
     """Return the report on a collection that was read as `format`."""
-    distinct = dict.fromkeys(tuple(_feature_names(graph)) for graph in collection)
-    told = dict.fromkeys(notes)
+    distinct = dict.fromkeys(
+        graph.feature_names or tuple(f"column {i}" for i in range(graph.n_features))
+        for graph in graphs
+    )
+    told = list(notes)
     if len({frozenset(name.split("=")[0] for name in names) for names in distinct}) > 1:
-        told[
+        told.append(
             "The graphs do not all have the same attributes as features; a missing one counts "
             "as 0. Choose the features to make them agree."
-        ] = None
-    return Report(
+        )
+    return ImportReport(
         format,
-        len(collection),
-        sum(graph.n_nodes for graph in collection),
-        sum(graph.n_edges for graph in collection),
-        any(graph.directed for graph in collection),
+        len(graphs),
+        sum(graph.n_nodes for graph in graphs),
+        sum(graph.n_edges for graph in graphs),
+        any(graph.directed for graph in graphs),
         tuple(dict.fromkeys(name for names in distinct for name in names)),
         tuple(told),
         tuple(warnings),
     )
 
 
-def _has_codes(draft: Draft) -> bool:
-    """Return whether the features are integers that a model takes as such, as in OGB."""
-    return draft.keep_types and draft.array.dtype.kind in "iu"
-
-
 def _codes_are_categories(drafts: Sequence[Draft], reading: Reading) -> bool:
-    """Return whether a file's integer features become one-hot columns, as OGB's molecules' do."""
-    coded = [draft for draft in drafts if _has_codes(draft)]
+    """Return whether integers in OGB's `node_feat` become one-hot columns, as its molecules' do."""
+    coded = [d for d in drafts if d.array is not None and d.array.dtype == np.int64]
     if not coded:
         return False
     are_flags = all(np.isin(draft.array, (0, 1)).all() for draft in coded)
-    of_molecules = any(draft.whole_edges or draft.array.shape[1:] == (9,) for draft in coded)
+    of_molecules = any(draft.edge_codes or draft.array.shape[1] == 9 for draft in coded)
     if not (are_flags or of_molecules or reading.answer("codes")):
         reading.warn(
             "The integers in node_feat are read as amounts. If they stand for categories, set the "
@@ -181,33 +170,24 @@ def _codes_are_categories(drafts: Sequence[Draft], reading: Reading) -> bool:
     return reading.choose("codes", question, readings, default) == "categories"
 
 
-def _with_codes(graph: Graph, codes: Any, whole_edges: bool, as_categories: bool) -> Graph:
-    """Return the graph with the integer tensors that a model gets, whatever its features are."""
-    codes = codes.astype(np.int64)
+def _graph(parts: Parts, edge_codes: bool, as_categories: bool) -> Graph:
+    """Return a graph. With OGB's codes, a model gets those integers whatever the features are."""
+    graph = Graph(**parts)
+    if (codes := parts["features"]).dtype != np.int64:
+        return graph
     if as_categories:
         table, names = one_hot_codes("x", codes)
         graph = graph.replace(features=table, feature_names=names)
     edges = {}
     if (bonds := graph.edge_features) is not None:
-        edges["edge_attr"] = bonds.astype(np.int64 if whole_edges else np.float32)
-        if as_categories and whole_edges and len(bonds):
+        edges["edge_attr"] = bonds.astype(np.int64 if edge_codes else np.float32)
+        if as_categories and edge_codes and len(bonds):
             table, names = one_hot_codes("edge_attr", edges["edge_attr"])
             graph = graph.replace(edge_features=table, edge_feature_names=names)
     if graph.weighted:
         edges["edge_weight"] = graph.weights.astype(np.float32)
-    return with_tensors(graph, Tensors(graph.n_nodes, np.array(graph.edges), {"x": codes}, edges))
-
-
-def _graphs(draft: Draft, assembled: Sequence[Parts], as_categories: bool) -> list[Graph]:
-    graphs = []
-    draft.sources = draft.targets = draft.sources[:0].copy()  # makes room for the graphs
-    draft.edges = {}
-    for parts in assembled:
-        graph = Graph(**parts)
-        if draft.keep_types and parts["features"].dtype.kind in "iu":
-            graph = _with_codes(graph, parts["features"], draft.whole_edges, as_categories)
-        graphs.append(graph)
-    return with_unused_labels(graphs) if draft.numbered else graphs
+    tensors = Tensors(graph.n_nodes, np.array(graph.edges), {"x": codes.copy()}, edges)
+    return with_tensors(graph, tensors)
 
 
 def _name_graphs(drafts: Sequence[Draft]) -> None:
@@ -221,53 +201,73 @@ def _name_graphs(drafts: Sequence[Draft]) -> None:
         if len(drafts) > 1:
             in_file = f"graph {number} of {draft.file}".removesuffix(" of ")
             draft.origin = in_file if totals[draft.file] > 1 else draft.file
-        if draft.names is not None:
-            continue
-        if totals[draft.file] > 1 and draft.format in _ROWS:
-            draft.names = [f"{own} {number}"]
-        elif len(draft.sizes) == 1:
-            draft.names = [own]
-        else:
+        if draft.names is None and len(draft.sizes) == 1:
+            is_row = totals[draft.file] > 1 and draft.format in _ROWS
+            draft.names = [f"{own} {number}" if is_row else own]
+        elif draft.names is None:
             keys = draft.graph_ids or map(str, range(len(draft.sizes)))
             draft.names = [f"{own} {key}" if key.isdecimal() else key for key in keys]
 
 
-def build_collection(drafts: Sequence[Draft], name: str, reading: Reading) -> Import:
-    """Settle one decision for all the drafts, and build their graphs by it."""
-    graphs: list[Graph] = []
+def _collection(
+    drafts: Sequence[Draft], graphs: list[Graph], name: str, reading: Reading
+) -> Collection:
+    """Return the graphs with the labels, attributes and rows that their drafts give them."""
     labels: list[Any] = []
     rows: list[int] = []
     first_row = 0
     attributes: dict[str, list[Any]] = {key: [] for d in drafts for key in d.attributes}
-    _name_graphs(drafts)
-    as_categories = _codes_are_categories(drafts, reading)
-    with blame(" + ".join([drafts[0].file, *drafts[0].side_files]) if len(drafts) == 1 else ""):
-        assembled = iter(assemble_all([draft for draft in drafts if not draft.built], reading))
     for draft in drafts:
-        count = len(draft.sizes)
-        with blame(draft.file):
-            graphs += draft.built or _graphs(draft, next(assembled), as_categories)
-        rows += [first_row + row for row in draft.rows or range(count)]
-        first_row += count + draft.skipped
-        labels.extend([None] * count if draft.labels is None else draft.labels)
+        gaps = [None] * len(draft.sizes)
+        rows += [first_row + row for row in draft.rows or range(len(gaps))]
+        first_row += len(gaps) + draft.skipped
+        labels.extend(gaps if draft.labels is None else draft.labels)
         for key, column in attributes.items():
-            column.extend(draft.attributes.get(key, [None] * count))
-    if drafts[0].roles is None and (split := split_column(attributes)):
-        attributes["split"] = split[1]
+            column.extend(draft.attributes.get(key, gaps))
+    splits = split_columns(attributes) if drafts[0].roles is None else {}
+    if len(splits) == 1:
+        (attributes["split"],) = splits.values()
         reading.note("The graphs' split is kept as the attribute 'split'.")
-    gaps = sum(label is None or label != label for label in labels)
+    elif splits:
+        reading.warn(f"The columns {listed(splits)} are all splits. Call one 'split' to use it.")
     labelled = any(label is not None for label in labels)
-    reading.count("Graphs without a label", gaps if labelled else 0)
-    collection = Collection(
-        graphs,
-        labels if labelled else None,
-        attributes=attributes,
-        name=name,
-        rows=rows,
-        decision=reading.decision,
-    )
-    if reading.wanted is not None and not drafts[0].partial:
-        collection = part_of_collection(collection, reading.wanted.start, reading.wanted.stop)
+    reading.count("Graphs without a label", labelled and sum(x is None or x != x for x in labels))
+    about: dict[str, Any] = {"attributes": attributes, "name": name, "rows": rows}
+    return Collection(graphs, labels if labelled else None, decision=reading.decision, **about)
+
+
+def build_collection(
+    drafts: Sequence[Draft],
+    name: str,
+    reading: Reading,
+    wanted: range | None = None,
+    progress: Progress | None = None,
+) -> Import:
+    """Settle one decision for all the drafts, and build their `wanted` graphs by it."""
+    _name_graphs(drafts)
+    of_molecules = [draft for draft in drafts if draft.molecules]
+    part = wanted if [draft.format for draft in drafts] == ["SMILES"] else None
+    graphs: list[Graph] = []
+    with blame(drafts[0].file if len(drafts) == 1 else ""):
+        label = choose_labels(drafts, reading)  # first, as parsing molecules takes long
+        as_categories = _codes_are_categories(drafts, reading)
+        molecules = iter(
+            parse_molecules(of_molecules, part, reading, progress) if of_molecules else ()
+        )
+        assembled = iter(assemble_all([draft for draft in drafts if not draft.molecules], reading))
+        take_labels(drafts, label, reading)
+        for draft in drafts:
+            draft.sources = draft.targets = draft.sources[:0].copy()  # makes room for the graphs
+            draft.edges = {}
+            if draft.molecules:
+                graphs += islice(molecules, len(draft.sizes))
+                continue
+            with blame(draft.origin):
+                own = [_graph(parts, draft.edge_codes, as_categories) for parts in next(assembled)]
+            graphs += with_unused_labels(own) if draft.format == "TU" and not draft.roles else own
+    collection = _collection(drafts, graphs, name, reading)
+    if wanted is not None and part is None:
+        collection = part_of_collection(collection, wanted.start, wanted.stop)
     formats = ", ".join(dict.fromkeys(draft.format for draft in drafts))
     options = {k: v for k, v in reading.decision.items() if k in reading.like} | reading.options
     choices = tuple(reading.choices.values())
@@ -283,6 +283,13 @@ def part_of_collection(graphs: Collection, start: int, stop: int | None) -> Coll
     raise InputError(f"The range holds none of the {len(graphs):,} graphs.")
 
 
+def _without_split(name: str) -> str:
+    """Return a name without its word for a split, such as `mutag` for `mutag_train`."""
+    return "".join(part for part in re.split(r"([\W_]+)", name) if not split_in(part)).strip(
+        "_-.+ "
+    )
+
+
 def _use_file_names(drafts: Sequence[Draft], given: Sequence[Source], reading: Reading) -> str:
     """Take splits and labels from the names of files and folders. Return the collection's name."""
     paths = [draft.file.split("/") for draft in drafts]
@@ -294,12 +301,12 @@ def _use_file_names(drafts: Sequence[Draft], given: Sequence[Source], reading: R
     titles = {draft.title for draft in drafts}
     if len(titles) > 1 and not is_split and None not in titles:
         raise InputError("There are several data sets. Read one at a time.")
-    folders = [base_name(draft.file.rpartition("/")[0]) for draft in drafts]
-    unlabelled = all(draft.labels is None for draft in drafts)
-    if 1 < len(set(folders)) < len(drafts) and unlabelled and folders != marks:
+    folders = [base_name(folder(draft.file)) for draft in drafts]
+    has_labels = any(draft.labels is not None or draft.label_columns for draft in drafts)
+    if 1 < len(set(folders)) < len(drafts) and folders != marks and not has_labels:
         reading.warn("Each graph's label is the name of its folder.")
-        for draft, folder in zip(drafts, folders, strict=True):
-            draft.labels = [folder] * len(draft.sizes)
+        for draft, label in zip(drafts, folders, strict=True):
+            draft.labels = [label] * len(draft.sizes)
     name = given[0].name if len(given) == 1 else drafts[0].file
     if len(given) > 1 and len(drafts) > 1 and shared:
         name = paths[0][shared - 1]
@@ -310,7 +317,7 @@ def _use_file_names(drafts: Sequence[Draft], given: Sequence[Source], reading: R
         draft.attributes.setdefault("split", [split_in(mark)] * len(draft.sizes))
     stems = list(dict.fromkeys(map(stem, marks)))
     for names in (stems, [title or "" for title in titles]):
-        if len(common := set(map(without_split, names))) == 1 and "" not in common:
+        if len(common := set(map(_without_split, names))) == 1 and "" not in common:
             return common.pop()
     in_one = len(given) == 1 or (shared and stem(marks[0]) == marks[0])
     return stem(name) if in_one else " + ".join(stems[:3])
@@ -335,11 +342,7 @@ def read(
     if not given:
         raise InputError("There is no file to read.")
     reading = Reading(checked_options(options), max_nodes, checked_options(like))
-    files = unpack(given, reading)
-    if len(files) == 1:  # among several files, a reader cannot know the numbers of its graphs
-        reading.wanted = wanted
-        reading.progress = progress or reading.progress
-    drafts = find_graphs(files, reading)
+    drafts = find_graphs(unpack(given, reading), reading)
     pa.default_memory_pool().release_unused()  # or Arrow keeps the room that the tables took
-    reading.wanted = wanted
-    return build_collection(drafts, _use_file_names(drafts, given, reading), reading)
+    name = _use_file_names(drafts, given, reading)
+    return build_collection(drafts, name, reading, wanted, progress)

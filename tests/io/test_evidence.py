@@ -133,9 +133,8 @@ PATH = "source,target\n0,1\n1,2\n2,3\n"
         ("features.csv", "f0,f1,f2\n1,0,1\n0,1,1\n0,0,1\n1,1,0\n"),
         ("features.csv", "0,1,2\n1,0,1\n0,1,1\n0,0,1\n1,1,0\n"),
         ("x.txt", "1.0e0 0 1\n0 1 1\n0 0 1\n1 1 0\n"),
-        ("features.json", '{"3": [0, 1], "0": [0, 2], "1": [1, 2], "2": [2]}'),
+        ("nodes.csv", 'id,features\n3,"[0, 1]"\n0,"[0, 2]"\n1,"[1, 2]"\n2,[2]\n'),
         ("nodes.tsv", "node_id\tfeature(feature_amount:3)\n0\t0,2\n1\t1,2\n2\t2\n3\t0,1\n"),
-        ("n.jsonl", lines('{{"id": {}, "x": {}}}', enumerate(FEATURES))),
         ("nodes.csv", "id,embedding\n0,1 0 1\n1,0 1 1\n2,0 0 1\n3,1 1 0\n"),
     ],
 )
@@ -143,6 +142,18 @@ def test_tables_of_features(name, text, read_one):
     graph = read_one({"edges.csv": PATH, name: text}).collection[0]
     rows = dict(zip(graph.node_names, graph.features.tolist(), strict=True))
     assert rows == {"0": [1, 0, 1], "1": [0, 1, 1], "2": [0, 0, 1], "3": [1, 1, 0]}
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("features.json", '{"3": [0, 1], "0": [0, 2], "1": [1, 2], "2": [2]}'),
+        ("n.jsonl", lines('{{"id": {}, "x": {}}}', enumerate(FEATURES))),
+    ],
+)
+def test_a_node_table_in_json_is_refused_and_is_no_second_graph(name, text, read_one):
+    with pytest.raises(InputError, match=f"{name}: .*as CSV"):
+        read_one({"edges.csv": PATH, name: text})
 
 
 def test_rows_without_ids_must_fit_the_nodes(read_one):
@@ -211,7 +222,7 @@ def test_what_may_be_a_slip_is_told_of(files, told, read_one):
 
 
 def test_a_total_below_an_adjacency_matrix_is_named(read_one):
-    with pytest.raises(InputError, match="row 'Total' but no such column"):
+    with pytest.raises(Ambiguous, match="'Total' is not both one row and one column"):
         read_one(",a,b,c\na,0,1,2\nb,1,0,0\nc,2,0,0\nTotal,3,1,2\n")
 
 

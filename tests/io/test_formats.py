@@ -9,7 +9,7 @@ import pytest
 from scipy import io as scipy_io, sparse
 
 from mdidm import Collection, InputError
-from mdidm._drafts._draft import Ambiguous
+from mdidm._drafts import Ambiguous
 from mdidm._io._write import graph_bytes, tu_zip
 
 
@@ -173,7 +173,7 @@ def test_tu_numbers_as_spreadsheets_save_them(read_one, row):
     ("part", "text", "message"),
     [
         ("A", "1, 2\nn/a, 1\n", "Line 2 has 'n/a', which is not a number"),
-        ("A", "1, 2\n2\n", "Line 2 has 1 number, but line 1 has 2"),
+        ("A", "1, 2\n2\n", ".*line 2 has 1 cell, not 2"),
         ("graph_indicator", "", "The file is empty"),
     ],
 )
@@ -187,7 +187,7 @@ def test_a_fault_in_tu_data_names_the_file_and_the_cause(read_one, part, text, m
     [
         ("A", "1, 2\n1, 9\n", "T_A.txt: Line 2 names 9, an unknown node"),
         ("A", "1, 4\n", "Line 1 joins two different graphs"),
-        ("A", "1, 2\n2,", "Line 2"),
+        ("A", "1, 2\n2,", "[Ll]ine 2"),
         ("node_labels", "1\n", "1 rows, but there are 7 nodes"),
         ("graph_labels", "1\n1\n", "2 rows, but there are 3 graphs"),
     ],

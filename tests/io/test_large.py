@@ -10,7 +10,7 @@ import openpyxl
 import pytest
 
 from mdidm import InputError
-from mdidm._io import _cells, _files, _table, _table_files
+from mdidm._io import _cells, _files, _formats, _table
 
 FORMS = {
     "numbers": ("source,target\n", "{0},{1}\n", ""),
@@ -97,10 +97,10 @@ def test_a_long_regular_adjacency_list_is_no_edge_list(read_one):
 
 
 def test_the_app_refuses_too_many_lines_while_it_unpacks(read_one, zipped, monkeypatch):
-    monkeypatch.setattr(_files, "_MOST_LINES", 1000)
+    monkeypatch.setattr(_files, "MOST_LINES", 1000)
     text = b"1,2\n2,3\n" * 600
     for data in (text, gzip.compress(text), zipped({"a.csv": text})):
-        with pytest.raises(InputError, match="limit of 1,000 lines"):
+        with pytest.raises(InputError, match="lines, above the limit of 1,000"):
             read_one(data, max_nodes=10)
     assert read_one(text).report.nodes == 3
 
@@ -116,7 +116,7 @@ def test_a_workbook_past_the_node_limit_is_refused_by_its_first_rows(read_one, m
     for row in [["from", "to"], *([f"n{i}", f"n{i + 1}"] for i in range(2000)), ["=A1", "x"]]:
         book.active.append(row)
     book.save(buffer := io.BytesIO())
-    monkeypatch.setattr(_table_files, "_GLANCES", [30_000])
+    monkeypatch.setattr(_formats, "_BEGINNINGS", [30_000])
     with pytest.raises(InputError, match=r"at least [1-4].. nodes, above the limit of 50"):
         read_one(buffer.getvalue(), max_nodes=50)
 

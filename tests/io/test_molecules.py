@@ -120,8 +120,8 @@ def test_a_guess_is_a_warning_in_python(tmp_path):
 def test_a_label_that_is_no_number_is_missing_and_named():
     found = imported(table(smiles=FIVE, Ki=[1.5, ">100", 3, 4, 5.5], mass=OTHERS))
     np.testing.assert_equal(found.collection.labels, [1.5, np.nan, 3, 4, 5.5])
-    assert any("'>100' in line 3" in each for each in found.warnings)
-    with pytest.raises(InputError, match="in line 2 is inf"):
+    assert any("'>100' for 'CC(=O)O'" in each for each in found.warnings)
+    with pytest.raises(InputError, match="'CCO' is inf"):
         imported(table(smiles=FIVE, y=["inf", 1, 2, 3, 4.5]))
 
 
@@ -273,9 +273,7 @@ def test_moleculenet_tables_get_their_true_labels(file, label, first, real_data)
 def test_measurements_that_are_no_numbers_get_a_warning(read_one):
     result = read_one("smiles,measured\nCCO,(5.0)\nCCC,(0.9)\nCCN,(1.3)\n")
     assert result.collection.labels is None
-    assert result.warnings == (
-        "The molecules have no labels. The option target can name 'measured'.",
-    )
+    assert result.warnings == ("There are no labels. The option target can name 'measured'.",)
 
 
 def test_classes_that_are_mostly_numbers_can_stay_text():
@@ -344,7 +342,7 @@ def test_an_sdf_takes_its_labels_from_a_side_table(side, labels):
 def test_a_side_table_must_fit_and_may_repeat_the_smiles():
     with pytest.raises(InputError, match=r"2 rows for the 5 records of set\.sdf"):
         together({"set.sdf": sdf(FIVE), "y.csv": "y\n1\n2\n"})
-    with pytest.raises(InputError, match="'a' has several rows"):
+    with pytest.raises(InputError, match="Line 4 repeats the id 'a'"):
         together({"set.sdf": sdf(FIVE[:2]), "y.csv": "id,y\na,1\nb,2\na,3\n"})
     side = table(id=list("abcde"), smiles=FIVE, u=AMOUNTS, v=OTHERS)
     found = together({"set.sdf": sdf(FIVE), "set.sdf.csv": side}, target="v")

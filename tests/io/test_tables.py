@@ -7,7 +7,7 @@ import pytest
 
 import mdidm
 from mdidm import InputError
-from mdidm._drafts._draft import Ambiguous
+from mdidm._drafts import Ambiguous
 
 
 def both_ways(edges):
@@ -310,14 +310,15 @@ def test_numpy_text_files_read_back(seed, read_one):
 CLUBS = "who,chess,golf,judo\nAnn,1,0,1\nBob,0,1,1\nCyd,1,1,0\nDev,0,0,1\n"
 
 
-def test_an_incidence_matrix_may_have_its_names_anywhere_and_remarks(read_one, arcs):
+def test_an_incidence_matrix_may_have_its_names_anywhere_but_no_remarks(read_one, arcs):
     rows = [line.split(",") for line in CLUBS.split()]
-    moved = "".join(
-        f"{c},{a},{name},{b},{'new' if name != 'who' else 'note'}\n" for name, a, b, c in rows
-    )
-    result = read_one(moved)
-    assert arcs(result.collection[0]) == arcs(read_one(CLUBS).collection[0])
-    assert "ignored: 'note'" in result.warnings[0]
+    moved = "".join(f"{c},{a},{name},{b}\n" for name, a, b, c in rows)
+    assert arcs(read_one(moved).collection[0]) == arcs(read_one(CLUBS).collection[0])
+    remarked = CLUBS.replace("\n", ",new\n").replace("new", "note", 1)
+    with pytest.raises(Ambiguous):
+        read_one(remarked)
+    with pytest.raises(InputError, match="Line 2 has 'new', which is not a number"):
+        read_one(remarked, layout="incidence")
     assert "'Total', adds up" in " ".join(read_one(CLUBS + "Total,2,2,3\n").warnings)
 
 
@@ -335,11 +336,12 @@ def test_a_stray_entry_of_a_matrix_is_named(text, read_one):
     assert read_one(text.replace("oops", "n/a")).format.endswith("matrix")
 
 
-def test_a_stray_among_measured_labels_is_refused(read_one):
+def test_a_stray_among_measured_labels_is_missing_and_named(read_one):
     edges = "graph_id,from,to\n0,a,b\n1,a,b\n2,a,b\n"
     files = {"e.csv": edges, "g.csv": "graph_id,y\n0,0.5\n1,1.5\n2,(2.25)\n"}
-    with pytest.raises(InputError, match=r"'\(2.25\)', among numbers"):
-        read_one(files)
+    result = read_one(files)
+    np.testing.assert_equal(result.collection.labels, [0.5, 1.5, np.nan])
+    assert "'(2.25)'" in result.warnings[0]
     assert read_one(files, categories="y").collection.labels.tolist() == ["0.5", "1.5", "(2.25)"]
 
 
