@@ -78,7 +78,7 @@ class Draft:
         name = index + 1 if self.ids is None else shown(self.ids[index])
         return f"node {name} of {self.origin}" if self.origin else f"node {name}"
 
-    def edge(self, index: int) -> str:
+    def edge(self, index: int | np.integer) -> str:
         """Name an edge for a message."""
         source = self.node(self.sources[index]).removesuffix(f" of {self.origin}")
         line = "" if self.lines is None else f" in line {self.lines[index]}"

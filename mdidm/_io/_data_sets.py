@@ -59,7 +59,7 @@ def _tu_columns(parts: FileSet, owner: str, *rows: int) -> dict[str, Floats]:
 
     Their number must be one of `rows`.
     """
-    found = {}
+    found: dict[str, Floats] = {}
     for kind in ("label", "attribute") if owner == "graph" else ("attribute", "label"):
         if (file := parts.get(f"{owner}_{kind}s")) and rows[0]:
             with blame(file.name):

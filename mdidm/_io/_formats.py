@@ -7,7 +7,7 @@ from typing import Any
 
 from mdidm._drafts import Draft, OverLimit, Reading
 from mdidm._errors import InputError
-from mdidm._io import _binary_files, _line_formats as lines
+from mdidm._io import _binary_files
 from mdidm._io._arrays import Arrays, add_arrays, graph_of
 from mdidm._io._cells import compose_accents
 from mdidm._io._data_sets import read_data_sets
@@ -16,6 +16,15 @@ from mdidm._io._graph_tables import add_graph_table, lift_graph_columns, lists_g
 from mdidm._io._headings import find_header
 from mdidm._io._json import read_json
 from mdidm._io._layouts import read_graph_table
+from mdidm._io._line_formats import (
+    read_dimacs,
+    read_gin,
+    read_graph6,
+    read_gspan,
+    read_matrix_market,
+    read_metis,
+    read_pajek,
+)
 from mdidm._io._markup import read_gml, read_xml
 from mdidm._io._molecule_files import read_sdf, read_smiles, read_spaced_smiles
 from mdidm._io._node_tables import add_node_tables, find_node_tables, is_node_table
@@ -49,8 +58,8 @@ _COMMENTS = r"(?:\s|//.*\n|#.*\n|/\*(?s:.*?)\*/)*+"
 _TEXT: dict[str, Reader] = {
     r"(?i)<(\?xml|!--|!DOCTYPE|(\w+:)?(graphml|gexf|html)\b)": read_xml,
     r'(?!\[\[[\d ]+\]\n \[)((//|```|/\*).*\n\s*)?(\{\s*(["}]|$)|\[\s*[\[\]{])': read_json,
-    r"(?i)%+ ?matrixmarket": lines.read_matrix_market,
-    r"(?i)(.*\n)*?[ \t]*\*vertices\b": lines.read_pajek,
+    r"(?i)%+ ?matrixmarket": read_matrix_market,
+    r"(?i)(.*\n)*?[ \t]*\*vertices\b": read_pajek,
     rf"(?i){_COMMENTS}(strict\s+)?(di)?graph\b\s*(\"[^\"]*\"|[\w.]+)?\s*\{{": f"DOT, {_CONVERT}",
     r"(?i)dl[ ,\n]+nr? ?=": f"UCINET DL, {_CONVERT}",
     r"nodedef>": f"GDF, {_CONVERT}",
@@ -65,11 +74,11 @@ _TEXT: dict[str, Reader] = {
     r'(?i)(.*\n)*?([ \t]*|.*" )graph\s*\[': read_gml,
     r"(?m)(.*\n)*?([ \d]{6}.{0,40}V[23]000 *$|M  END)": read_sdf,
     r"": read_spaced_smiles,
-    r"(c([ \t].*)?\n|[ \t]*\n|#.*\n)*+(p[ \t]+[a-z]+|[ae])[ \t]+\d+[ \t]+\d+\b": lines.read_dimacs,
-    r"(#.*\n)*(t\s[^\n]*\n\s*)?v\s+\d+\s+\S": lines.read_gspan,
-    r"\d+ *\n\d{1,9}[ \t]+\S+ *\n": lines.read_gin,
-    r"(%.*\n)*+ *\d{1,9} +\d{1,12}( +[01]{1,3}( +\d{1,3})?)? *\n([\d \t\n]|%.*)*+$": lines.read_metis,
-    r">>(graph|sparse)6<<|:[?-~]+(\s|$)|~[?-~]{20}|([?-~]+[ \t]*(\n\s*|$))++$": lines.read_graph6,
+    r"(c([ \t].*)?\n|[ \t]*\n|#.*\n)*+(p[ \t]+[a-z]+|[ae])([ \t]+\d+){2}\b": read_dimacs,
+    r"(#.*\n)*(t\s[^\n]*\n\s*)?v\s+\d+\s+\S": read_gspan,
+    r"\d+ *\n\d{1,9}[ \t]+\S+ *\n": read_gin,
+    r"(%.*\n)*+ *\d{1,9} +\d{1,9}( +[01]{1,3}( +\d{1,3})?)? *\n([\d \t\n]|%.*)*+$": read_metis,
+    r">>(graph|sparse)6<<|:[?-~]+(\s|$)|~[?-~]{20}|([?-~]+[ \t]*(\n\s*|$))++$": read_graph6,
 }
 
 

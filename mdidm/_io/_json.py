@@ -140,7 +140,7 @@ def _node_link(content: dict[str, Any], reading: Reading) -> Draft:
 
 def _add_other_keys(draft: Draft, others: dict[str, Any], ids: list[Any], reading: Reading) -> None:
     """Add the keys beside nodes and edges: the graph's attributes, the nodes' values or arrays."""
-    about = {}
+    about: dict[str, Any] = {}
     arrays = {}
     for name, value in others.items():
         if name in ("graph", *_WRAPPERS) and isinstance(value, dict):

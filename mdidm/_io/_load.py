@@ -107,85 +107,67 @@ def _is_matrix(item: Any) -> bool:
     return bool(sparse.issparse(item)) or isinstance(item, np.ndarray)
 
 
-def _warned(result: Import) -> Collection:
-    warn_of(result.warnings)
-    return result.collection
-
-
-def _read_together(items: Sequence[Any], reading: Reading) -> Collection:
-    """Return the graphs of matrices and NetworkX graphs, read by one decision."""
-    found = []
-    for item in items:
-        draft = from_array(item, reading) if _is_matrix(item) else networkx_draft(item)
-        draft.labels = [own_label(item)]
-        found.append(draft)
-    return _warned(build_collection(found, "", reading))
-
-
-def _read_object(item: Any, options: Mapping[str, str]) -> Graph:
+def _with_options(item: Any, options: Mapping[str, str]) -> Graph:
+    """Return one graph object as a Graph, with the features that the options name."""
     if _is_matrix(item) or is_networkx(item):
-        return _read_together([item], Reading(options))[0]
-    if not is_one_graph(item):
-        raise InputError(
-            f"Expected a path, a matrix or a graph object, not a {type(item).__name__}."
-        )
+        return _from_objects([item], options, {})[0]
     others = {k: v for k, v in options.items() if k not in ("features", "categories")}
     if hasattr(item, "edge_index"):
         item = from_pyg(item, others)
     elif others:
-        raise InputError(f"The option {min(others)} does not apply to this kind of object.")
+        raise InputError(f"The option {min(others)} does not apply to a {type(item).__name__}.")
     chosen, categories = (split_names(options.get(k, "")) for k in ("features", "categories"))
     return select_features(as_graph(item), chosen, categories) if chosen else as_graph(item)
 
 
-def _read_molecules(molecules: Sequence[Any], options: Mapping[str, str]) -> Collection:
-    """Return RDKit's molecules with shared columns, as a file of them gives them."""
-    if others := options.keys() - {"features", "categories", "hydrogens"}:
-        raise InputError(f"The option {min(others)} does not apply to RDKit's molecules.")
-    graphs = from_rdkit(molecules, hydrogens=options.get("hydrogens", "fold"))
-    chosen = split_names(options.get("features", "")) or ATOM_FEATURES
-    categories = split_names(options.get("categories", ""))
-    return Collection(select_shared_features(graphs, chosen, categories))
-
-
-def _read_objects(given: Any, options: Mapping[str, str], like: Mapping[str, str]) -> Collection:
+def _from_objects(given: Any, options: Mapping[str, str], like: Mapping[str, str]) -> Collection:
+    """Return objects as graphs. Matrices and NetworkX graphs are read by one decision."""
     if isinstance(given, Collection):
-        return given.with_graphs(_read_object(graph, options) for graph in given)
-    items = [given] if is_one_graph(given) else given
-    if isinstance(items, list) and items and all(_is_matrix(x) or is_networkx(x) for x in items):
-        return _read_together(items, Reading(options, like=like))
-    if options and isinstance(items, list) and items and all(map(is_rdkit, items)):
-        return _read_molecules(items, options)
-    matrices = isinstance(given, list) and any(map(_is_matrix, given))
-    if not options and not matrices:
-        return as_collection(given, "sources")
-    items = given if matrices else members(items, "sources")
-    return Collection([_read_object(item, options) for item in items], list(map(own_label, items)))
+        return given.with_graphs(_with_options(graph, options) for graph in given)
+    items = given if isinstance(given, list) else []
+    if items and all(_is_matrix(item) or is_networkx(item) for item in items):
+        reading = Reading(options, like=like)
+        drafts = [from_array(x, reading) if _is_matrix(x) else networkx_draft(x) for x in items]
+        for draft, item in zip(drafts, items, strict=True):
+            draft.labels = [own_label(item)]
+        result = build_collection(drafts, "", reading)
+        warn_of(result.warnings)
+        return result.collection
+    if items and options and all(map(is_rdkit, items)):  # they share their columns, as in a file
+        if others := options.keys() - {"features", "categories", "hydrogens"}:
+            raise InputError(f"The option {min(others)} does not apply to RDKit's molecules.")
+        graphs = from_rdkit(items, hydrogens=options.get("hydrogens", "fold"))
+        chosen, categories = (split_names(options.get(k, "")) for k in ("features", "categories"))
+        return Collection(select_shared_features(graphs, chosen or ATOM_FEATURES, categories))
+    if not any(map(_is_matrix, items)):
+        if not options:
+            return as_collection(given, "sources")
+        items = list(members(given, "sources"))
+    return Collection([_with_options(item, options) for item in items], list(map(own_label, items)))
 
 
-def _load(
-    inputs: Sequence[Any], span: Span | None, options: Any, like: Any, *values: Any
-) -> Collection:
+def _load(sources: Any, span: Span | None, options: Any, like: Any, **named: Any) -> Collection:
     """Return the graphs in paths, in objects, or in one sequence of either."""
     options = dict(options or {})
-    for name, value in zip(("features", "categories", "direction", "weight"), values, strict=True):
+    for name, value in named.items():
         if value is not None:
             options[name] = value if isinstance(value, str) else join_names(value)
     if not isinstance(like, Collection | Mapping | None):
         raise InputError(f"like must be a collection or its decision, not a {type(like).__name__}.")
     like = checked_options(like.decision if isinstance(like, Collection) else like)
-    given = inputs[0] if len(inputs) == 1 else inputs
-    if isinstance(given, _FILE) or _is_matrix(given):
+    given = sources[0] if len(sources) == 1 else sources
+    if isinstance(given, _FILE) or _is_matrix(given) or is_one_graph(given):
         given = [given]
-    elif isinstance(given, list | tuple | Iterator):
+    elif isinstance(given, tuple | Iterator):
         given = list(given)
-    if isinstance(given, list):
-        paths = [isinstance(item, _FILE) for item in given]
-        if all(paths):
-            return _warned(read_paths(given, options, span=span, like=like))
-        if any(paths):
-            raise InputError("Give either paths or objects, not both.")
-    graphs = _read_objects(given, checked_options(options), like)
+    are_paths = [isinstance(item, _FILE) for item in given] if isinstance(given, list) else [False]
+    if all(are_paths):
+        result = read_paths(given, options, span=span, like=like)
+        warn_of(result.warnings)
+        return result.collection
+    if any(are_paths):
+        raise InputError("Give either paths or objects, not both.")
+    graphs = _from_objects(given, checked_options(options), like)
     return graphs if span is None else part_of_collection(graphs, *span)
 
 
@@ -220,8 +202,14 @@ def load_collection(
     like : Collection or its `decision`, optional
         Files and NetworkX graphs are read as that collection was: with its direction, features,
         categories and so on. Read a test set like its training set. Options go before it.
+
+    Returns
+    -------
+    Collection
+        Its `decision` holds the options by which it was read.
     """
-    return _load(sources, None, options, like, features, categories, direction, weight)
+    named = {"features": features, "categories": categories, "direction": direction}
+    return _load(sources, None, options, like, weight=weight, **named)
 
 
 def load(
@@ -236,13 +224,23 @@ def load(
 ) -> Graph:
     """Read one graph from one or more files, such as `load("edges.csv", "nodes.csv")`.
 
-    `index` chooses a graph of a collection. The rest is as for `load_collection`.
+    Parameters
+    ----------
+    index : int, optional
+        The graph to take, if the sources hold several.
+    sources, features, categories, direction, weight, options, like
+        As for `load_collection`.
+
+    Returns
+    -------
+    Graph
     """
     is_index = isinstance(index, int | np.integer) and not isinstance(index, bool)
     if index is not None and not is_index:
         raise InputError(f"There is no graph {index!r}: the index must be a whole number.")
     span = None if index is None else (int(index), int(index) + 1 or None)
-    graphs = _load(sources, span, options, like, features, categories, direction, weight)
+    named = {"features": features, "categories": categories, "direction": direction}
+    graphs = _load(sources, span, options, like, weight=weight, **named)
     if len(graphs) > 1:
         raise InputError(
             f"{graphs.name or 'The input'} holds {len(graphs):,} graphs. Choose one with index=0, "

@@ -43,8 +43,14 @@ def _arrow_texts(texts: Iterable[str]) -> Any:
     return pa.Array.from_buffers(pa.utf8() if is_small else pa.large_utf8(), len(encoded), buffers)
 
 
+def _numpy(numbers: Any) -> Ints:
+    """Return a read-only view of an Arrow array of numbers, likewise without pandas."""
+    view: Any = np.from_dlpack(numbers)
+    return np.asarray(view)
+
+
 def _where(flags: Any) -> Ints:
-    return np.from_dlpack(pc.indices_nonzero(flags)).astype(np.int64)
+    return _numpy(pc.indices_nonzero(flags)).astype(np.int64)
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,7 +78,7 @@ class Table:
         """Return the table whose rows start at these cells. Its empty rows are still in it."""
         lengths = np.diff(starts, append=starts.dtype.type(len(cells) - 1))
         widths = lengths
-        filled = np.from_dlpack(pc.binary_length(cells)) > 0
+        filled = _numpy(pc.binary_length(cells)) > 0
         if (padded := np.flatnonzero(~filled[starts + lengths - 1])).size:
             stops = np.append(0, np.flatnonzero(filled) + 1)
             last = stops[np.searchsorted(stops, starts[padded] + lengths[padded], "right") - 1]
@@ -147,14 +153,14 @@ class Table:
             encoded = texts.dictionary_encode()
             spelled = clean_ids(encoded.dictionary.to_pylist())
             ids = sorted_ids(spelled)
-            return ids, positions(ids, spelled)[np.from_dlpack(encoded.indices)]
+            return ids, positions(ids, spelled)[_numpy(encoded.indices)]
         if numbers.max() < 2 * len(numbers):  # then a table is faster than hashing
             used = np.zeros(numbers.max() + 1, dtype=bool)
             used[numbers] = True
             return list(map(str, np.flatnonzero(used).tolist())), (np.cumsum(used) - 1)[numbers]
         encoded = _arrow_numbers(numbers).dictionary_encode()
-        distinct, ranks = np.unique(np.from_dlpack(encoded.dictionary), return_inverse=True)
-        return list(map(str, distinct.tolist())), ranks[np.from_dlpack(encoded.indices)]
+        distinct, ranks = np.unique(_numpy(encoded.dictionary), return_inverse=True)
+        return list(map(str, distinct.tolist())), ranks[_numpy(encoded.indices)]
 
     def values(self, columns: Sequence[int], reading: Reading, name: str = "") -> Any:
         """Return these columns' cells, row by row: as an array of floats, or as `values` does."""
@@ -162,7 +168,7 @@ class Table:
         may_group = self.delimiter == ";" and pc.any(pc.match_substring(texts, ".")).as_py()
         if not may_group and "decimal" not in reading.options:  # or 1.250 may be 1250
             try:
-                return np.from_dlpack(texts.cast(pa.float64())).copy()
+                return _numpy(texts.cast(pa.float64())).copy()
             except pa.ArrowInvalid:
                 pass
         require_memory(80 * len(texts), "Reading this table", "Use a part of it.")
@@ -226,10 +232,10 @@ def _plain_integers(texts: Any) -> Ints | None:
     """Return the cells as numbers, if each is a natural number spelled as Python prints it."""
     if not pc.all(pc.ascii_is_decimal(texts)).as_py():
         return None
-    lengths = np.from_dlpack(pc.binary_length(texts))
+    lengths = _numpy(pc.binary_length(texts))
     if lengths.max() > 18 or (lengths[_where(pc.starts_with(texts, "0"))] > 1).any():
         return None
-    return np.from_dlpack(texts.cast(pa.int64()))
+    return _numpy(texts.cast(pa.int64()))
 
 
 def _has_decimal_commas(cells: Sequence[str], least: int) -> bool:
@@ -281,10 +287,10 @@ def _split(text: str, delimiter: str) -> Table:
     else:
         rows = pc.split_pattern(lines, delimiter)
     cells = pc.ascii_trim_whitespace(rows.values) if " " in text or "\t" in text else rows.values
-    starts = np.from_dlpack(rows.offsets)[: -3 if text.endswith("\n") else -2]
+    starts = _numpy(rows.offsets)[: -3 if text.endswith("\n") else -2]
     numbers = np.arange(1, len(starts) + 1, dtype=starts.dtype)
     if _STAND_INS["\n"] in text:
-        breaks = np.from_dlpack(pc.count_substring(cells, _STAND_INS["\n"]))
+        breaks = _numpy(pc.count_substring(cells, _STAND_INS["\n"]))
         numbers = numbers + (np.cumsum(breaks) - breaks)[starts]
     cells = cells[:-1] if text.endswith("\n") else cells
     return Table.of_cells(cells, starts, numbers, delimiter=delimiter)

@@ -1,7 +1,6 @@
 """Exports. Each carries a versioned record of its columns' roles, so it reads back exactly."""
 
 import csv
-import html
 import io
 import json
 import math
@@ -45,42 +44,19 @@ def _zip(files: Mapping[str, bytes]) -> bytes:
     return buffer.getvalue()
 
 
-def _xml(text: str) -> str:
-    """Parsers normalise literal line ends and tabs, so those are written as references."""
-    return re.sub(r"[\t\n\r]", lambda match: f"&#{ord(match[0])};", html.escape(text, quote=False))
-
-
 def _graphml(draft: Draft) -> bytes:
-    lines = [
-        '<?xml version="1.0" encoding="UTF-8"?>',
-        '<graphml xmlns="http://graphml.graphdrawing.org/xmlns">',
-        f'  <key id="g0" for="graph" attr.name="{ROLES_KEY}" attr.type="string"/>',
-    ]
-    keys: dict[tuple[str, str], str] = {}
-    for owner, table in (("node", draft.nodes), ("edge", draft.edges)):
-        for name, column in table.items():
-            keys[owner, name] = key = f"d{len(keys)}"
-            kind = "string" if any(isinstance(value, str) for value in column) else "double"
-            title = _xml(name).replace('"', "&quot;")
-            lines.append(
-                f'  <key id="{key}" for="{owner}" attr.name="{title}" attr.type="{kind}"/>'
-            )
+    import networkx as nx
 
-    def data(owner: str, record: Mapping[str, Any]) -> str:
-        texts = {keys[owner, k]: _xml(str(v)) for k, v in record.items()}
-        return "".join(f'<data key="{key}">{text}</data>' for key, text in texts.items())
-
-    lines.append(f'  <graph edgedefault="{"directed" if draft.directed else "undirected"}">')
-    lines.append(f'    <data key="g0">{_xml(json.dumps(draft.roles))}</data>')
-    for index, record in enumerate(records(draft.nodes, draft.n_nodes)):
-        lines.append(f'    <node id="{index}">{data("node", record)}</node>')
+    graph = nx.DiGraph() if draft.directed else nx.Graph()
+    graph.graph[ROLES_KEY] = json.dumps(draft.roles)
+    graph.add_nodes_from(enumerate(records(draft.nodes, draft.n_nodes)))
     rows = records(draft.edges, len(draft.sources))
-    for source, target, record in zip(draft.sources, draft.targets, rows, strict=True):
-        lines.append(f'    <edge source="{source}" target="{target}">{data("edge", record)}</edge>')
-    text = "\n".join([*lines, "  </graph>", "</graphml>", ""])
-    if match := _NOT_IN_XML.search(text):
+    graph.add_edges_from(zip(draft.sources.tolist(), draft.targets.tolist(), rows, strict=True))
+    texts = [*draft.nodes, *draft.edges, *(x for column in draft.nodes.values() for x in column)]
+    if match := _NOT_IN_XML.search("".join(text for text in texts if isinstance(text, str))):
         raise InputError(f"GraphML cannot hold the character {match[0]!r} in a name. Use JSON.")
-    return text.encode()
+    nx.write_graphml_xml(graph, buffer := io.BytesIO())
+    return buffer.getvalue().replace(b"\r", b"&#13;")  # or a parser would make it a line feed
 
 
 def _node_link(draft: Draft) -> bytes:
@@ -225,8 +201,13 @@ def table_csv(frame: Any) -> bytes:
 def save(graphs: Any, path: str | os.PathLike[str]) -> None:
     """Write a graph or a collection to a file from which `load` or `load_collection` restores it.
 
-    A graph goes to `.graphml`, `.json`, or `.zip` for a node table and an edge table in CSV.
-    A collection goes to `.zip`, in the TU format. NetworkX, PyG and RDKit objects are converted.
+    Parameters
+    ----------
+    graphs : Graph or Collection
+        NetworkX, PyTorch Geometric and RDKit objects are converted.
+    path : str or path
+        A graph goes to `.graphml`, `.json`, or `.zip` for a node table and an edge table in CSV.
+        A collection goes to `.zip`, in the TU format.
     """
     suffix = Path(path).suffix.lower()
     if is_one_graph(graphs):
