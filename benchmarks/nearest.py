@@ -11,7 +11,7 @@ import numpy as np
 
 import mdidm
 from benchmarks._common import data_path, peak_bytes, print_table, timed
-from mdidm._distances import Metric, NeighbourSearch, Tiling, nearest_needs, resolve
+from mdidm._distances import Metric, NeighbourSearch, Tiling, matrix_needs, resolve
 from mdidm._types import Floats
 
 SAMPLE, K = 4000, 10
@@ -43,7 +43,7 @@ def rows(graphs: mdidm.Collection, metric: Metric) -> Iterator[Sequence[str]]:
             f"{took:.1f} s",
             f"{baseline / took:.1f}×",
             f"{solved / (n * (n - 1) / 2):.1%}",
-            f"{nearest_needs(some, None, metric, K).seconds:.0f} s",
+            f"{matrix_needs(some, None, metric, K).seconds:.0f} s",
             f"{peak_bytes() / 1e9:.2f} GB",
         )
 

@@ -1,14 +1,7 @@
 """The layered recursion, a file for each distance, and pairs, matrices and neighbours."""
 
 from mdidm._distances._batch import UNLABELLED, Batch, relation_names
-from mdidm._distances._bracket import (
-    bracket,
-    bracket_effort,
-    bracket_pair,
-    estimate_pair,
-    feature_spread,
-    quick_settings,
-)
+from mdidm._distances._bracket import SinkhornPair, bracket
 from mdidm._distances._checkpoint import Checkpoint, locked_folder
 from mdidm._distances._classes import ColourClasses
 from mdidm._distances._cluster import connect
@@ -24,7 +17,6 @@ from mdidm._distances._distributions import (
 from mdidm._distances._estimate import (
     ResourceEstimate,
     matrix_needs,
-    nearest_needs,
     pair_needs,
     seconds,
 )
@@ -46,18 +38,13 @@ from mdidm._distances._metric import (
     PreviousCost,
     Term,
     TransportCost,
-    law_entries,
 )
 from mdidm._distances._nearest import NeighbourSearch, nearest, nearest_distinct
-from mdidm._distances._nodes import node_distances
-from mdidm._distances._pair import Comparison, Pair, compare, distance
-from mdidm._distances._pairwise import fill, pairwise, restore
+from mdidm._distances._pair import Comparison, Pair, compare, distance, node_distances
+from mdidm._distances._pairwise import Tiling, fill, pairwise, restore
 from mdidm._distances._registry import METRICS, USUAL, accepting, resolve
-from mdidm._distances._tiles import Tiling
 from mdidm._distances._tmd import TMD
-from mdidm._distances._wl import WL
-from mdidm._distances._wl_histogram import WLHistogram
-from mdidm._distances._wwl import WWL
+from mdidm._distances._wl import WL, WWL, WLHistogram
 from mdidm._distances._zeros import (
     feature_notes,
     feature_scale,
@@ -93,6 +80,7 @@ __all__ = [
     "PreviousCost",
     "PreviousPart",
     "ResourceEstimate",
+    "SinkhornPair",
     "Term",
     "Tiling",
     "TransportCost",
@@ -101,31 +89,24 @@ __all__ = [
     "WLHistogram",
     "accepting",
     "bracket",
-    "bracket_effort",
-    "bracket_pair",
     "compare",
     "connect",
     "counts",
     "distance",
-    "estimate_pair",
     "explain",
     "feature_notes",
     "feature_scale",
-    "feature_spread",
     "fill",
     "is_zero",
-    "law_entries",
     "locked_folder",
     "matrix_needs",
     "nearest",
     "nearest_distinct",
-    "nearest_needs",
     "node_distances",
     "normalised_degrees",
     "pair_needs",
     "pairwise",
     "pooled_edges",
-    "quick_settings",
     "relation_names",
     "resolve",
     "restore",

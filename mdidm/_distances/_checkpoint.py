@@ -35,6 +35,17 @@ class SavedTile(NamedTuple):
     columns: Ints
     values: Floats
 
+    def fits(self, shape: tuple[int, int]) -> bool:
+        """Return whether this can be a part of a distance matrix of this shape."""
+        rows, columns, values = self
+        for numbers, size in zip((rows, columns), shape, strict=True):
+            if numbers.ndim != 1 or numbers.dtype.kind != "i":
+                return False
+            if ((numbers < 0) | (numbers >= size)).any():
+                return False
+        is_table = values.shape == (len(rows), len(columns)) and values.dtype.kind == "f"
+        return is_table and bool(((values >= 0) & (values < np.inf)).all())
+
 
 def _matrix_key(rows: list[str], columns: list[str] | None, metric: Metric) -> str:
     """Return a name for the matrix between the graphs with these digests.
@@ -92,10 +103,6 @@ class Checkpoint:
             self.folder.mkdir(parents=True, exist_ok=True)
         write_atomically(self.folder / name, buffer.getvalue())
 
-    def pieces(self, shape: tuple[int, int]) -> Iterator[SavedTile]:
-        """Yield the saved tiles that fit a matrix of this shape."""
-        return (piece for piece in self.load() if _fits(piece, shape))
-
     def load(self) -> Iterator[SavedTile]:
         """Yield the saved tiles. A file that is damaged, or from a later format, is skipped."""
         for path in self.files():
@@ -141,16 +148,3 @@ def locked_folder(folder: Path) -> Iterator[Path]:
         lock.release()
         with suppress(OSError):
             folder.rmdir()
-
-
-def _fits(piece: SavedTile, shape: tuple[int, int]) -> bool:
-    rows, columns, values = piece
-    return (
-        all(
-            numbers.ndim == 1 and numbers.dtype.kind == "i" and np.isin(numbers, np.r_[:size]).all()
-            for numbers, size in zip((rows, columns), shape, strict=True)
-        )
-        and values.shape == (len(rows), len(columns))
-        and values.dtype.kind == "f"
-        and bool(((values >= 0) & (values < np.inf)).all())
-    )

@@ -1,4 +1,4 @@
-"""Node classes: nodes with the same features and the same law over classes have the same costs.
+"""Node classes: nodes with equal features and equal distributions over classes have equal costs.
 
 Classes are refined once for each layer, as in colour refinement. Keys are compared in full, so two
 different nodes never share a class.
@@ -24,8 +24,8 @@ class ColourClasses:
     of_node: Ints
     member: Ints  # by class: one of its nodes
     parent: Ints  # by class: its class one round earlier
-    measure_index: tuple[Ints, ...]  # for each set of laws, by class: which of `measures` it has
-    measures: tuple[Measures, ...]  # the distinct laws, over the classes one round earlier
+    measure_index: tuple[Ints, ...]  # for each set of distributions, by class: its measure
+    measures: tuple[Measures, ...]  # for each set its distinct ones, over the classes before
 
 
 def _number_distinct(table: NDArray[Any], start: Ints, order: Ints) -> tuple[Ints, Ints]:
@@ -51,10 +51,7 @@ def _distinct_rows(table: Floats) -> tuple[Ints, Ints]:
 
 
 def _in_order_met(numbers: Ints) -> tuple[Ints, Ints]:
-    """Renumber classes in the order of their first nodes.
-
-    Returns each node's class, and each class's first node.
-    """
+    """Renumber classes as they are met. Return each node's class, and each class's first node."""
     first = np.full(numbers.max() + 1, len(numbers))
     np.minimum.at(first, numbers, np.arange(len(numbers)))
     member = np.sort(first[first < len(numbers)])
@@ -62,10 +59,7 @@ def _in_order_met(numbers: Ints) -> tuple[Ints, Ints]:
 
 
 def merged(owner: Ints, atom: Ints, weight: Floats, divisor: Floats) -> Measures:
-    """Return one measure for each owner, with equal atoms merged.
-
-    Weights add up in the order given.
-    """
+    """Return one measure for each owner. The weights of equal atoms add up in the order given."""
     kept = weight > 0
     width = int(atom.max(initial=0)) + 1
     keys, entry = np.unique(owner[kept] * width + atom[kept], return_inverse=True)
@@ -82,41 +76,43 @@ def distinct_measures(measures: Measures) -> tuple[Ints, Ints]:
 
 
 class _Refiner:
-    """Finds the distinct laws of one set, over given classes."""
+    """Finds the distinct measures of one set, over given classes."""
 
-    def __init__(self, laws: NeighbourDistributions) -> None:
-        order = np.argsort(laws.weight, kind="stable")  # sums must not depend on the nodes' order
-        self._node = laws.node[order]
-        self._neighbour = laws.neighbour[order]
-        self._weight = laws.weight[order]
-        self._divisor = laws.divisor
-        tag, example = _distinct_rows(laws.tags)
+    def __init__(self, distributions: NeighbourDistributions) -> None:
+        order = np.argsort(
+            distributions.weight, kind="stable"
+        )  # sums must not depend on the nodes' order
+        self._node = distributions.node[order]
+        self._neighbour = distributions.neighbour[order]
+        self._weight = distributions.weight[order]
+        self._divisor = distributions.divisor
+        tag, example = _distinct_rows(distributions.tags)
         self._tag = tag[order]
-        self._tags = laws.tags[example]
+        self._tags = distributions.tags[example]
 
     def __call__(self, of_node: Ints) -> tuple[Ints, Measures]:
         kinds = max(1, len(self._tags))
         atom = of_node[self._neighbour] * kinds + self._tag
         every = merged(self._node, atom, self._weight, self._divisor)
-        law, example = distinct_measures(every)
+        index, example = distinct_measures(every)
         distinct = every.take(example)
         classes, tag = np.divmod(distinct.atom, kinds)
-        return law, distinct._replace(atom=classes, tags=self._tags[tag])
+        return index, distinct._replace(atom=classes, tags=self._tags[tag])
 
 
 def refine(
-    batch: Batch, laws: Sequence[NeighbourDistributions], depth: int
+    batch: Batch, distributions: Sequence[NeighbourDistributions], depth: int
 ) -> Iterator[ColourClasses]:
     """Yield the classes after 0 … depth rounds."""
     of_node, member = _in_order_met(_distinct_rows(batch.kinds)[0][batch.kind])
     yield ColourClasses(of_node, member, np.arange(len(member)), (), ())
-    refiners = [_Refiner(each) for each in laws] if depth else []
+    refiners = [_Refiner(each) for each in distributions] if depth else []
     for _ in range(depth):
         before = of_node
         found = [refiner(before) for refiner in refiners]
-        for law, _ in found:
-            keys = law * (of_node.max() + 1) + of_node
+        for index, _ in found:
+            keys = index * (of_node.max() + 1) + of_node
             _, member, of_node = np.unique(keys, return_index=True, return_inverse=True)
-        laws_by_class = tuple(law[member] for law, _ in found)
+        by_class = tuple(index[member] for index, _ in found)
         measures = tuple(distinct for _, distinct in found)
-        yield ColourClasses(of_node, member, before[member], laws_by_class, measures)
+        yield ColourClasses(of_node, member, before[member], by_class, measures)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Generator, Iterator
 from itertools import islice
 from typing import Any, TypeAlias, TypeVar
 
-from mdidm._distances._tiles import MatrixTile
+from mdidm._distances._recursion import MatrixTile
 from mdidm._errors import InputError, missing_extra
 from mdidm._transport import ProgressMeter
 from mdidm._types import Progress
@@ -48,7 +48,7 @@ def _solve_on_worker(call: Callable[[ProgressMeter], _Result], version: str) -> 
             f"A worker has mdidm {__version__} and this program has {version}. Install the same "
             "release everywhere."
         )
-    return call(ProgressMeter(0, None))
+    return call(ProgressMeter())
 
 
 def finished(
@@ -95,7 +95,7 @@ def _on_cluster(
                 meter.advance(0)
             for future in done:
                 result = future.result()
-                (tile, work) = running.pop(future)
+                tile, work = running.pop(future)
                 future.release()
                 yield tile, result
                 meter.advance(work)

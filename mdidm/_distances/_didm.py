@@ -53,8 +53,6 @@ class DIDM(Metric):
     def _distributions(self, batch: Batch) -> list[NeighbourDistributions]:
         return [unnormalised(batch)]
 
-    def _layer(self, t: int, laws: int) -> list[Term]:
-        return [
-            PreviousCost(t - 1),
-            TransportCost(TransportRule(PARTIAL, penalty=self.mass_penalty)),
-        ]
+    def _layer(self, t: int, n_sets: int) -> list[Term]:
+        rule = TransportRule(PARTIAL, penalty=self.mass_penalty)
+        return [PreviousCost(t - 1), TransportCost(rule)]

@@ -1,4 +1,4 @@
-"""Each node's distribution over its neighbours, which the code also calls its law."""
+"""Each node's distribution over its neighbours."""
 
 from dataclasses import dataclass
 
@@ -16,7 +16,7 @@ class NeighbourDistributions:
     """Each node's measure over its neighbours, for a whole batch, as a list of entries.
 
     Node `node[k]` puts mass `weight[k] / divisor[node[k]]` on `neighbour[k]`. Dividing last keeps
-    the sums on unweighted graphs exact, so that equal laws are recognised as equal.
+    the sums on unweighted graphs exact, so that equal measures are recognised as equal.
     """
 
     node: Ints
@@ -79,7 +79,6 @@ def unnormalised(batch: Batch) -> NeighbourDistributions:
 def walk(
     batch: Batch,
     edges: EdgeSubset | None = None,
-    *,
     lazy: float = 0.0,
     teleport: float = 0.0,
     degree_floor: float = 0.0,
@@ -100,10 +99,10 @@ def walk(
     moving = max(0.0, 1 - lazy - teleport)
     real = np.arange(batch.blank)
     blank = np.array([batch.blank])
-    laws = NeighbourDistributions(
+    result = NeighbourDistributions(
         node, neighbour, moving * weight, edges.tags, divisor, edges.relation
     )
-    laws = laws.plus(blank, blank, divisor[blank])
+    result = result.plus(blank, blank, divisor[blank])
 
     unspent = moving * (divisor - degree)[real]  # of isolated nodes, and below the floor
     if teleport:
@@ -113,13 +112,13 @@ def walk(
         source = np.repeat(real, sizes)
         target = ranges(batch.start[batch.graph_of], sizes)
         spread = teleport * divisor[real] + unspent
-        laws = laws.plus(source, target, spread[source] * batch.masses[target])
+        result = result.plus(source, target, spread[source] * batch.masses[target])
     else:
         short = np.flatnonzero(unspent)
         to_blank = isolated_to_blank or degree_floor > 0
         target = np.full_like(short, batch.blank) if to_blank else short
-        laws = laws.plus(short, target, unspent[short])
-    return laws.plus(real, real, lazy * divisor[real]) if lazy else laws
+        result = result.plus(short, target, unspent[short])
+    return result.plus(real, real, lazy * divisor[real]) if lazy else result
 
 
 def separate_edges(batch: Batch, names: tuple[str, ...], tags: Floats) -> list[EdgeSubset]:

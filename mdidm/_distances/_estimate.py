@@ -7,11 +7,11 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from mdidm._distances._metric import Metric, TransportCost, law_entries
-from mdidm._distances._search import last_work, pruned_work, search_work
+from mdidm._distances._metric import Metric, TransportCost
+from mdidm._distances._pairwise import Tiling
+from mdidm._distances._search import pruned_work, search_work
 from mdidm._distances._shortcuts import can_restart
 from mdidm._distances._sides import sorting_bytes
-from mdidm._distances._tiles import Tiling
 from mdidm._graphs import Graph
 from mdidm._limits import threads
 from mdidm._transport import (
@@ -19,6 +19,7 @@ from mdidm._transport import (
     Measures,
     ProgressMeter,
     TransportRule,
+    TransportTable,
     is_warming,
     solve_table,
     table_work,
@@ -43,17 +44,16 @@ def _timed(count: int, size: int) -> float:
     """Time a unit of work, in seconds, on a table between `count` measures of `size` atoms."""
     rng = np.random.RandomState(0)
     atoms = count * size
-    laws = Measures.of(np.full(count, size), rng.randint(0, 100, atoms), np.full(atoms, 1 / size))
-    table = rng.rand(100, 100)
-    work = table_work(laws, laws, False)
+    side = Measures.of(np.full(count, size), rng.randint(0, 100, atoms), np.full(atoms, 1 / size))
+    table = TransportTable(rng.rand(100, 100), TransportRule(), side, side)
     times = []
     for _ in range(5):
         wall = time.perf_counter()
         cpu = time.thread_time()
-        solve_table(table, TransportRule(), laws, laws, False, ProgressMeter(work, None))
+        solve_table(table, ProgressMeter())
         # Processor time ignores other jobs, but on Windows it is too coarse and reads 0.
         times.append(min(time.perf_counter() - wall, time.thread_time() - cpu or np.inf))
-    return min(times) / work
+    return min(times) / table_work(side, side, False)
 
 
 @cache
@@ -74,13 +74,13 @@ class ResourceEstimate(NamedTuple):
     memory: float
 
 
-#: For each layer: the number of node classes, and the sizes of the distinct laws of each set.
+#: For each layer: the number of node classes, and the sizes of the distinct measures of each set.
 _Outline: TypeAlias = list[tuple[int, list[Ints]]]
 
 
 def _unmerged(graph: Graph, metric: Metric) -> _Outline:
     """Return the outline of a graph as if no two nodes were alike."""
-    return [(graph.n_nodes, [metric._law_sizes(graph)])] * (metric.depth + 1)
+    return [(graph.n_nodes, [metric._atoms_by_node(graph)])] * (metric.depth + 1)
 
 
 def _hashed(graph: Graph, metric: Metric) -> _Outline:
@@ -88,23 +88,22 @@ def _hashed(graph: Graph, metric: Metric) -> _Outline:
     batch = metric._batch([graph])
     rng = np.random.RandomState(0)
     every = metric._distributions(batch)
-    weights = [laws.weight * (1 + laws.tags @ rng.rand(laws.tags.shape[1])) for laws in every]
-    heard = [np.bincount(laws.node, minlength=batch.blank + 1) for laws in every]
-    prints = (batch.kinds @ rng.rand(batch.kinds.shape[1]))[batch.kind]
+    weights = [each.weight * (1 + each.tags @ rng.rand(each.tags.shape[1])) for each in every]
+    degrees = [np.bincount(each.node, minlength=batch.blank + 1) for each in every]
+    hashes = (batch.kinds @ rng.rand(batch.kinds.shape[1]))[batch.kind]
     outline = []
     sizes: list[Ints] = []
     for _ in range(metric.depth + 1):
-        kinds, kind = np.unique(prints, return_inverse=True)
-        outline.append((len(kinds), sizes))
-        colour = rng.rand(len(kinds))[kind]
+        classes, of_node = np.unique(hashes, return_inverse=True)
+        outline.append((len(classes), sizes))
+        hashes = colour = rng.rand(len(classes))[of_node]
         sizes = []
-        prints = colour
-        for laws, weight, count in zip(every, weights, heard, strict=True):
-            law = np.bincount(laws.node, weight * colour[laws.neighbour], len(count)) / laws.divisor
-            law = law.astype(np.float32)  # drops the rounding of the sum
-            count = count[np.unique(law, return_index=True)[1]]
-            sizes.append(count if laws.tags.size else np.minimum(count, len(kinds)))
-            prints = prints + rng.rand() * law.astype(np.float64)
+        for each, weight, degree in zip(every, weights, degrees, strict=True):
+            sums = np.bincount(each.node, weight * colour[each.neighbour], len(degree))
+            means = (sums / each.divisor).astype(np.float32)  # drops the rounding of the sum
+            atoms = degree[np.unique(means, return_index=True)[1]]
+            sizes.append(atoms if each.tags.size else np.minimum(atoms, len(classes)))
+            hashes = hashes + rng.rand() * means.astype(np.float64)
     return outline
 
 
@@ -129,7 +128,7 @@ def _work(rows: Ints, columns: Ints) -> float:
 
 def pair_needs(g: Graph, h: Graph, metric: Metric) -> ResourceEstimate:
     """Estimate the time and memory of `distance` or `compare`, in a small part of that time."""
-    entries = law_entries(metric, [g, h])
+    entries = metric._n_atoms([g, h])
     most = _pair_needs(_unmerged(g, metric), _unmerged(h, metric), metric, entries)
     if most.seconds < 0.05 or entries > _MOST_HASHED:
         return most
@@ -138,7 +137,7 @@ def pair_needs(g: Graph, h: Graph, metric: Metric) -> ResourceEstimate:
 
 def _novelty(tiling: Tiling) -> float:
     """Return the exponent by which the classes grow with the graphs: 1 if none are shared."""
-    graphs = max((tile.column_side.graphs for tile in tiling.tiles), key=lambda m: len(m.total))
+    graphs = max((tile.masses[1] for tile in tiling.tiles), key=lambda m: len(m.total))
     n = len(graphs.total)
     if n < 8:
         return 1.0
@@ -146,19 +145,20 @@ def _novelty(tiling: Tiling) -> float:
     return min(1.0, float(np.log2(every / half)))
 
 
-def _collection_needs(
-    graphs: Sequence[Graph], others: Sequence[Graph] | None, metric: Metric, k: int | None
+def matrix_needs(
+    graphs: Sequence[Graph], others: Sequence[Graph] | None, metric: Metric, k: int | None = None
 ) -> ResourceEstimate:
-    """Estimate a matrix's or a search's needs.
+    """Estimate the time and memory of `pairwise`, or of `nearest` for `k` neighbours.
 
-    Of large collections only a sample is tiled, and its work is scaled by the pairs.
+    Of large collections only a sample is tiled, and its work is scaled by the pairs. How many
+    pairs a search rules out is a guess.
     """
     sides = [graphs] if others is None else [graphs, others]
     size = 0.0
     samples = []
     for side in sides:
         some = side[:: 1 + len(side) // 500]
-        own = sum(g.n_nodes + law_entries(metric, [g]) for g in some) * len(side) / len(some)
+        own = sum(g.n_nodes + metric._n_atoms([g]) for g in some) * len(side) / len(some)
         samples.append(side[:: min(1 + int(own) // _SAMPLE, max(1, len(side) // 4))])
         size += own
     tiling = Tiling(samples[0], samples[1] if samples[1:] else None, metric, merge=k is not None)
@@ -167,33 +167,14 @@ def _collection_needs(
     pairs = [max(1, n * (m - tiling.square)) for n, m in ((rows, columns), tiling.shape)]
     if k is None:
         work = tiling.work
-        between_graphs = sum(map(last_work, tiling.tiles))
+        between_graphs = sum(tile.final_work for tile in tiling.tiles)
     else:
         work = sum(search_work(tile, k, columns) for tile in tiling.tiles)
         between_graphs = sum(pruned_work(tile, k, columns) for tile in tiling.tiles)
     growth = pairs[0] / pairs[1]
     work = between_graphs * growth + (work - between_graphs) * growth ** _novelty(tiling)
     work += _SORTING_GRAPHS * size * (1 + metric.depth) * threads()
-    tile = max(
-        tile.effort.memory + 40.0 * len(tile.rows) * len(tile.columns) for tile in tiling.tiles
-    )
-    tile = max(tile, min(tile * growth, _FULL_TILE))
+    memory = max(t.effort.memory + 40.0 * len(t.rows) * len(t.columns) for t in tiling.tiles)
+    memory = max(memory, min(memory * growth, _FULL_TILE))
     result = 8.0 * rows * columns if k is None else 100.0 * rows * k
-    return ResourceEstimate(seconds(work), sorting_bytes(size, metric) + tile + result)
-
-
-def matrix_needs(
-    graphs: Sequence[Graph], others: Sequence[Graph] | None, metric: Metric
-) -> ResourceEstimate:
-    """Estimate the time and memory of `pairwise`."""
-    return _collection_needs(graphs, others, metric, None)
-
-
-def nearest_needs(
-    graphs: Sequence[Graph], others: Sequence[Graph] | None, metric: Metric, k: int
-) -> ResourceEstimate:
-    """Estimate the time and memory of `nearest` or `nearest_distinct`.
-
-    How many pairs the bounds rule out is a guess.
-    """
-    return _collection_needs(graphs, others, metric, k)
+    return ResourceEstimate(seconds(work), sorting_bytes(size, metric) + memory + result)

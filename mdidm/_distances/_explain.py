@@ -5,13 +5,13 @@ from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
-from mdidm._distances import _recursion
 from mdidm._distances._distributions import NeighbourDistributions
 from mdidm._distances._metric import EuclideanCost, Metric, PreviousCost, Term, TransportCost
+from mdidm._distances._recursion import Recursion
 from mdidm._distances._sides import ColourRefinement
 from mdidm._errors import InputError
 from mdidm._graphs import Graph
-from mdidm._transport import PARTIAL, Measures, ProgressMeter, dense_problem, solve_plan
+from mdidm._transport import PARTIAL, Measures, ProgressMeter, TransportTable, solve_plan
 from mdidm._types import Floats, Ints, Progress
 
 #: In place of a node's number: the blank, and DIDM's mass that finds no partner.
@@ -82,10 +82,10 @@ class _Cell:
         self.t = t
         self.nodes = nodes
         self.axes = refinement.axes(nodes[:1], t), refinement.axes(nodes[1:], t)
-        effort = _recursion.layers_effort(refinement.recurrence, *self.axes)
+        self.recursion = Recursion(refinement.layers, *self.axes)
+        effort = self.recursion.effort
         effort.require_memory(keep_tables=True)
-        meter = ProgressMeter(effort.work, progress)
-        self.tables = list(_recursion.tables(refinement.recurrence, *self.axes, meter))
+        self.tables = list(self.recursion.tables(ProgressMeter(effort.work, progress)))
 
     def cost(self, layer: int) -> float:
         i = self.refinement.positions(self.axes[0], layer, self.nodes[0])
@@ -110,8 +110,8 @@ class _Cell:
             atoms = self.refinement.positions(axes, below, neighbours)
             measures.append(Measures.of(np.array([len(atoms)]), atoms, mass, tags))
             numbers.append(np.append(self.refinement.batch.index[neighbours], filler))
-        rule = _recursion.placed(term.rule, self.axes[0][below], self.axes[1][below])
-        problem = dense_problem(self.tables[below], rule, measures[0], 0, measures[1], 0)
+        rule = self.recursion.placed(term.rule, below)
+        problem = TransportTable(self.tables[below], rule, measures[0], measures[1]).dense(0, 0)
         i, j, mass, _ = solve_plan(problem)
         ends = numbers[0][i], numbers[1][j]
         return TransportPart(term.weight, distributions.relation, *ends, mass, problem.cost[i, j])
@@ -171,5 +171,5 @@ def explain(
             raise InputError(f"Node {wanted} has no costs under {metric.title}.")
         nodes.append(found[0])
     cell = _Cell(refinement, layer, np.array(nodes), progress)
-    terms = refinement.recurrence.layers[layer]
+    terms = refinement.layers[layer]
     return ExplainedCost(cell.cost(layer), tuple(map(cell.part, terms)))

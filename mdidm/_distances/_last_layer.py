@@ -1,18 +1,18 @@
 """A tile's last layer without its whole table, which is most of the work where classes are many.
 
-A transport between two graphs mixes the transports between their nodes' laws. That mix is one plan
-between the graphs' pooled laws, so the best such plan is a lower bound, and it needs only the costs
-of the layer before. The last layer's costs are then computed for the pairs that the bound leaves.
+A transport between two graphs mixes the transports between their nodes' distributions. That mix is
+one plan between the graphs' pooled distributions, so the best such plan is a lower bound, and it
+needs only the layer before. The last layer's costs are computed for the pairs that it leaves.
 """
+
+from collections.abc import Iterator
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from mdidm._distances import _recursion
 from mdidm._distances._metric import PreviousCost, Term, TransportCost
-from mdidm._distances._sides import TableSide
-from mdidm._distances._tiles import MatrixTile
+from mdidm._distances._recursion import MatrixTile, require_no_overflow
 from mdidm._transport import (
     BALANCED,
     PADDED,
@@ -20,12 +20,13 @@ from mdidm._transport import (
     Measures,
     ProgressMeter,
     TransportRule,
+    TransportTable,
     kernel,
     solve_pairs,
 )
-from mdidm._types import Floats, Ints, Progress, part_of
+from mdidm._types import Floats, Ints, Progress, Sparse, part_of, split_progress
 
-#: The most cells that are solved at once.
+#: The most cells, or pairs of graphs, that are solved at once.
 _AT_ONCE = 500_000
 #: The states of a cell after 0. The bit of the first is set in the second.
 _WANTED = 1
@@ -45,7 +46,8 @@ def _mark(
     """Mark the cells that each pair's transport reads; of a symmetric table, the upper ones."""
     padded = rule.kind == PADDED
     for pair in range(len(p)):
-        row_stop, column_stop = rows.start[p[pair] + 1], columns.start[q[pair] + 1]
+        row_stop = rows.start[p[pair] + 1]
+        column_stop = columns.start[q[pair] + 1]
         for a in range(rows.start[p[pair]], row_stop + padded):
             i = rows.atom[a] if a < row_stop else rule.blank_row
             for b in range(columns.start[q[pair]], column_stop + padded):
@@ -56,62 +58,32 @@ def _mark(
                     state[j, i] |= _WANTED
 
 
-def _laws(term: TransportCost, side: TableSide) -> Measures:
-    return side.axes[-1].measures[term.index]
+def batches(
+    p: Ints, q: Ints, progress: Progress | None
+) -> Iterator[tuple[Ints, Ints, Progress | None]]:
+    """Yield the pairs (p, q) in batches of bounded memory, each with its part of the progress."""
+    for start in range(0, len(p), _AT_ONCE):
+        stop = min(start + _AT_ONCE, len(p))
+        yield p[start:stop], q[start:stop], part_of(progress, start / len(p), stop / len(p))
 
 
 def _can_pool_term(term: Term, tile: MatrixTile) -> bool:
     if not isinstance(term, TransportCost):
         return isinstance(term, PreviousCost)
-    if tile.recurrence.final.kind == BALANCED:
+    if tile.rule.kind == BALANCED:
         return not term.rule.average
-    # The blanks that pad a graph must add nothing to its pooled law.
-    axis = tile.row_side.axes[-1]
-    is_silent = not _laws(term, tile.row_side).total[axis.measure_index[term.index][axis.blank]]
-    return is_silent and term.rule.kind != BALANCED and not term.rule.average
+    # The blanks that pad a graph must add nothing to its pooled distribution.
+    axis = tile.recursion.rows[-1]
+    blank_mass = axis.measures[term.index].total[axis.measure_index[term.index][axis.blank]]
+    return not blank_mass and term.rule.kind != BALANCED and not term.rule.average
 
 
 def can_pool(tile: MatrixTile) -> bool:
     """Return whether each term of the last layer has a lower bound on an earlier layer."""
-    if tile.recurrence.final not in (TransportRule(), TransportRule(PADDED)):
+    rule = tile.rule._replace(blank_row=0, blank_column=0)
+    if rule not in (TransportRule(), TransportRule(PADDED)):
         return False
-    return all(_can_pool_term(term, tile) for term in tile.recurrence.layers[-1])
-
-
-def last_layer_work(tile: MatrixTile) -> float:
-    """Return the estimated microseconds for the whole last layer, which must not be layer 0."""
-    rows = tile.row_side.axes
-    columns = tile.column_side.axes
-    earlier = rows[:-1]
-    before = _recursion.layers_effort(
-        tile.recurrence, earlier, earlier if tile.diagonal else columns[:-1]
-    )
-    return _recursion.layers_effort(tile.recurrence, rows, columns).work - before.work
-
-
-def _as_matrix(measures: Measures, width: int) -> sparse.csr_array:
-    shape = len(measures.total), width
-    return sparse.csr_array((measures.mass, measures.atom, measures.start), shape)
-
-
-def _pooled(term: PreviousCost | TransportCost, side: TableSide) -> sparse.csr_array:
-    """Return each graph's weighted masses on the classes of the layer that `term` reads."""
-    axes = side.axes
-    size = len(side.axes[-1].classes)
-    if isinstance(term, PreviousCost):
-        ancestors = _recursion.ancestors(axes, len(axes) - 1, term.layer)
-        shape = size, len(axes[term.layer].classes)
-        step = sparse.csr_array((np.ones(size), (np.arange(size), ancestors)), shape)
-    else:
-        step = _as_matrix(_laws(term, side), len(axes[-2].classes))[
-            axes[-1].measure_index[term.index]
-        ]
-    return term.weight * (_as_matrix(side.graphs, size) @ step)
-
-
-def _as_measures(masses: sparse.csr_array) -> Measures:
-    masses.eliminate_zeros()
-    return Measures.of(np.diff(masses.indptr), masses.indices, masses.data)
+    return all(_can_pool_term(term, tile) for term in tile.recursion.layers[-1])
 
 
 class LastLayer:
@@ -119,87 +91,68 @@ class LastLayer:
 
     def __init__(self, tile: MatrixTile, meter: ProgressMeter) -> None:
         self._tile = tile
-        self._rows = tile.row_side
-        self._columns = tile.column_side
-        self._depth = len(tile.recurrence.layers) - 1
-        self._terms = [
-            term
-            for term in tile.recurrence.layers[-1]
-            if isinstance(term, PreviousCost | TransportCost)
-        ]
-        rows = self._rows.axes[:-1]
-        columns = rows if tile.diagonal else self._columns.axes[:-1]
+        self._recursion = tile.recursion
+        self._depth = tile.recursion.depth
+        terms = tile.recursion.layers[-1]
+        self._terms = [term for term in terms if isinstance(term, PreviousCost | TransportCost)]
         read = set(map(self._layer_of, self._terms))
-        tables = _recursion.tables(tile.recurrence, rows, columns, meter)
+        tables = tile.recursion.without_last_layer().tables(meter)
         self._earlier = {layer: table for layer, table in enumerate(tables) if layer in read}
-        self.table = np.zeros(
-            (len(self._rows.axes[-1].classes), len(self._columns.axes[-1].classes))
-        )
+        self.table = np.zeros(tile.recursion.shape(-1))
         self._state = np.zeros(self.table.shape, np.uint8)
 
     def _layer_of(self, term: PreviousCost | TransportCost) -> int:
+        """Return the layer whose costs a term reads."""
         return term.layer if isinstance(term, PreviousCost) else self._depth - 1
 
-    def _rule_of(self, term: PreviousCost | TransportCost) -> TransportRule:
-        layer = self._layer_of(term)
-        rule = self._tile.recurrence.final if isinstance(term, PreviousCost) else term.rule
-        return _recursion.placed(rule, self._rows.axes[layer], self._columns.axes[layer])
+    def _pooled(self, term: PreviousCost | TransportCost, side: int) -> Sparse:
+        """Return the row (0) or column (1) graphs' masses on the classes that a term reads."""
+        cells = self._recursion.cells(term, self._depth)[side]
+        width = self._recursion.shape(self._layer_of(term))[side]
+        if isinstance(term, PreviousCost):
+            step = sparse.eye_array(width, format="csr")
+        else:
+            step = self._recursion.measures(term, self._depth)[side].matrix(width)
+        return term.weight * (self._tile.masses[side].matrix(len(cells)) @ step[cells])
 
-    def bounds(self) -> list[LowerBounds]:
-        """Return bounds whose sum lies below the distances. Terms of one kind share a bound."""
-        kinds: dict[tuple[int, TransportRule], list[PreviousCost | TransportCost]] = {}
+    def bounds(self) -> LowerBounds:
+        """Return bounds on the distances. Terms with one layer and one rule share a transport."""
+        groups: dict[tuple[int, TransportRule], list[PreviousCost | TransportCost]] = {}
         for term in self._terms:
-            rule = self._rule_of(term)._replace(tag_cost=0.0)
-            kinds.setdefault((self._layer_of(term), rule), []).append(term)
-        found = []
-        for (layer, rule), terms in kinds.items():
-            rows, columns = (
-                _as_measures(sum(_pooled(term, side) for term in terms))
-                for side in (self._rows, self._columns)
-            )
-            found.append(LowerBounds(self._earlier[layer], rule, rows, columns))
-        return found
-
-    def _missing(self, p: Ints, q: Ints) -> tuple[Ints, Ints]:
-        """Return the cells that these pairs of graphs need, and that were not asked for before."""
-        rows = self._rows.graphs
-        columns = self._columns.graphs
-        rule = _recursion.placed(
-            self._tile.recurrence.final, self._rows.axes[-1], self._columns.axes[-1]
-        )
-        _mark(self._state, rows, columns, rule, p, q, self._tile.diagonal)
-        cells = np.flatnonzero(self._state.ravel() == _WANTED)
-        self._state.ravel()[cells] = _KNOWN
-        return np.divmod(cells, self._state.shape[1])
+            layer = self._layer_of(term)
+            rule = self._tile.rule if isinstance(term, PreviousCost) else term.rule
+            rule = self._recursion.placed(rule, layer)._replace(tag_cost=0.0)
+            groups.setdefault((layer, rule), []).append(term)
+        tables = []
+        for (layer, rule), terms in groups.items():
+            sides = []
+            for side in (0, 1):
+                masses: Sparse = sum(self._pooled(term, side) for term in terms)
+                masses.eliminate_zeros()
+                sides.append(Measures.of(np.diff(masses.indptr), masses.indices, masses.data))
+            tables.append(TransportTable(self._earlier[layer], rule, sides[0], sides[1]))
+        return LowerBounds(*tables)
 
     def _costs(self, i: Ints, j: Ints, progress: Progress | None) -> Floats:
-        rows = self._rows.axes
-        columns = self._columns.axes
         costs = np.zeros(len(i))
-        for k, term in enumerate(self._terms):
+        steps = split_progress(progress, [1] * len(self._terms))
+        for term, step in zip(self._terms, steps, strict=True):
             table = self._earlier[self._layer_of(term)]
+            rows, columns = self._recursion.cells(term, self._depth)
             if isinstance(term, PreviousCost):
-                mine = _recursion.ancestors(rows, self._depth, term.layer)
-                theirs = _recursion.ancestors(columns, self._depth, term.layer)
-                costs += term.weight * table[mine[i], theirs[j]]
+                costs += term.weight * table[rows[i], columns[j]]
             else:
-                laws = _laws(term, self._rows), _laws(term, self._columns)
-                pairs = (
-                    rows[-1].measure_index[term.index][i],
-                    columns[-1].measure_index[term.index][j],
-                )
-                part = part_of(progress, k / len(self._terms), (k + 1) / len(self._terms))
-                costs += term.weight * solve_pairs(table, self._rule_of(term), *laws, pairs, part)
-        _recursion.require_no_overflow(costs, self._depth)
+                problems = self._recursion.transports(term, self._depth, table)
+                costs += term.weight * solve_pairs(problems, rows[i], columns[j], step)
+        require_no_overflow(costs, self._depth)
         return costs
 
     def fill(self, p: Ints, q: Ints, progress: Progress | None = None) -> None:
-        """Compute the costs between the nodes of each row graph `p` and its column graph `q`."""
-        rows, columns = self._missing(p, q)
-        for first in range(0, len(rows), _AT_ONCE):
-            i = rows[first : first + _AT_ONCE]
-            j = columns[first : first + _AT_ONCE]
-            part = part_of(progress, first / len(rows), (first + len(i)) / len(rows))
-            self.table[i, j] = self._costs(i, j, part)
+        """Compute the missing costs between the nodes of row graphs `p` and column graphs `q`."""
+        _mark(self._state, *self._tile.masses, self._tile.rule, p, q, self._tile.diagonal)
+        cells = np.flatnonzero(self._state.ravel() == _WANTED)
+        self._state.ravel()[cells] = _KNOWN
+        for i, j, step in batches(*np.divmod(cells, self._state.shape[1]), progress):
+            self.table[i, j] = self._costs(i, j, step)
             if self._tile.diagonal:
                 self.table[j, i] = self.table[i, j]

@@ -21,8 +21,8 @@ from mdidm._transport import TransportRule
 from mdidm._types import Floats, Ints
 
 _PARAMS = (
-    Param("lazy", "Laziness", 0.0, 0, 1, step=0.05, help="The share of a law that stays put."),
-    Param("teleport", "Teleport", 0.0, 0, 1, step=0.05, help="The share spread over all nodes."),
+    Param("lazy", "Laziness", 0.0, 0, 1, step=0.05, help="The mass that stays put."),
+    Param("teleport", "Teleport", 0.0, 0, 1, step=0.05, help="The mass spread over all nodes."),
     Param(
         "degree_floor",
         "Degree floor",
@@ -31,14 +31,14 @@ _PARAMS = (
         1e9,
         usual=(0, 1),
         step=0.01,
-        help="A node of lower normalised degree sends the missing share to the blank.",
+        help="A node of lower normalised degree sends the missing mass to the blank.",
     ),
     Param(
         "isolated",
         "Isolated nodes",
         "self",
         choices=("self", "blank", "drop"),
-        help="They listen to themselves, listen to the blank, or are removed.",
+        help="They are their own neighbours, have the blank as a neighbour, or are removed.",
     ),
     Param(
         "edge_cost",
@@ -113,28 +113,17 @@ class MeanDIDM(Metric):
             self._set("relations", "off")
         super().__post_init__()
         if self.lazy + self.teleport > 1 + 1e-12:
-            raise InputError("lazy and teleport are shares of one law, so their sum is at most 1.")
+            raise InputError("lazy and teleport are fractions, so their sum is at most 1.")
         if self.degree_floor and (self.lazy or self.teleport):
             raise InputError("degree_floor cannot be combined with lazy or teleport.")
 
-    def _layer(self, t: int, laws: int) -> list[Term]:
-        return [
-            PreviousCost(t - 1),
-            *(TransportCost(TransportRule(tag_cost=self.edge_cost), index=k) for k in range(laws)),
-        ]
+    def _layer(self, t: int, n_sets: int) -> list[Term]:
+        rule = TransportRule(tag_cost=self.edge_cost)
+        return [PreviousCost(t - 1), *(TransportCost(rule, index=k) for k in range(n_sets))]
 
     def _distributions(self, batch: Batch) -> list[NeighbourDistributions]:
-        return [self._walk(batch, edges) for edges in self._edges(batch)]
-
-    def _walk(self, batch: Batch, edges: EdgeSubset) -> NeighbourDistributions:
-        return walk(
-            batch,
-            edges,
-            lazy=self.lazy,
-            teleport=self.teleport,
-            degree_floor=self.degree_floor,
-            isolated_to_blank=self.isolated == "blank",
-        )
+        options = self.lazy, self.teleport, self.degree_floor, self.isolated == "blank"
+        return [walk(batch, edges, *options) for edges in self._edges(batch)]
 
     def _edges(self, batch: Batch) -> list[EdgeSubset]:
         untagged = EdgeSubset.of(batch)
@@ -150,7 +139,7 @@ class MeanDIDM(Metric):
     def _batch(self, graphs: Sequence[Graph]) -> Batch:
         return Batch.of(graphs, drop_isolated=self.isolated == "drop")
 
-    def _law_sizes(self, graph: Graph) -> Ints:
+    def _atoms_by_node(self, graph: Graph) -> Ints:
         return np.full(graph.n_nodes, graph.n_nodes) if self.teleport else graph.degrees
 
     def _has_blank(self) -> bool:

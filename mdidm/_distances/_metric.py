@@ -1,4 +1,4 @@
-"""What a distance has to say about itself for the recursion to compute it."""
+"""The base class of the distances, and the terms from which their layers are built."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Sequence
@@ -32,7 +32,7 @@ class TransportCost:
 
     rule: TransportRule
     weight: float = 1.0
-    index: int = 0  # which set of laws, where there are several
+    index: int = 0  # which of the distance's sets of distributions
 
 
 @dataclass(frozen=True)
@@ -104,11 +104,11 @@ class Metric(ABC):
 
     @abstractmethod
     def _distributions(self, batch: Batch) -> list[NeighbourDistributions]:
-        """Return each node's measure over its neighbours."""
+        """Return each node's measure over its neighbours: one set, or one for each relation."""
 
     @abstractmethod
-    def _layer(self, t: int, laws: int) -> list[Term]:
-        """Return the terms that add up to D_t, for t ≥ 1, given the number of sets of laws."""
+    def _layer(self, t: int, n_sets: int) -> list[Term]:
+        """Return the terms that add up to D_t, for t ≥ 1, given the number of `_distributions`."""
 
     def _first_layer(self) -> list[Term]:
         return [EuclideanCost()]
@@ -128,9 +128,12 @@ class Metric(ABC):
         """Return the classes' vectors for each first layer that has a `EuclideanCost` term."""
         return [batch.kinds[batch.kind[levels[0].member]]]
 
-    def _law_sizes(self, graph: Graph) -> Ints:
+    def _atoms_by_node(self, graph: Graph) -> Ints:
         """Estimate how many atoms each node's distribution has, before equal ones are merged."""
         return graph.degrees
+
+    def _n_atoms(self, graphs: Sequence[Graph]) -> int:
+        return sum(int(self._atoms_by_node(graph).sum()) for graph in graphs)
 
     def _has_blank(self) -> bool:
         return False
@@ -140,7 +143,7 @@ class Metric(ABC):
         return None
 
     def at_depth(self, depth: int) -> "Metric":
-        """Return the same distance with fewer layers."""
+        """Return the same distance at another depth. A list of layer weights is cut to fit."""
         return replace(self, depth=depth)
 
     def caveats(self, graphs: Sequence[Graph]) -> list[str]:
@@ -148,8 +151,3 @@ class Metric(ABC):
         if self._counts and any(graph.weighted for graph in graphs):
             return [f"{self.title} ignores edge weights: each edge counts once."]
         return []
-
-
-def law_entries(metric: Metric, graphs: Sequence[Graph]) -> int:
-    """Estimate the atoms of all the neighbour distributions in these graphs."""
-    return sum(int(metric._law_sizes(graph).sum()) for graph in graphs)

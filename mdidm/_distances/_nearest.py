@@ -12,24 +12,26 @@ from scipy.sparse.csgraph import connected_components
 from mdidm._distances._checkpoint import Checkpoint
 from mdidm._distances._cluster import finished
 from mdidm._distances._metric import Metric
+from mdidm._distances._pairwise import CLASSES, Tiling
+from mdidm._distances._recursion import MatrixTile
 from mdidm._distances._registry import resolve
 from mdidm._distances._search import MatrixEntries, Ranking, Shortlists, search_tile, search_work
-from mdidm._distances._tiles import CLASSES, MatrixTile, Tiling
 from mdidm._errors import InputError
 from mdidm._graphs import Graph, as_two_sets
 from mdidm._limits import require_memory
 from mdidm._params import Param
 from mdidm._text import count
 from mdidm._transport import ProgressMeter, ranges
-from mdidm._types import Floats, Ints, Progress, part_of
+from mdidm._types import Floats, Ints, Progress, part_of, split_progress
 
 _K = Param("k", "Neighbours", 10, 1)
-#: The share of the progress that goes to sorting the nodes into classes.
-_SORTING = 0.125
+#: The usual work of sorting the nodes into classes, and of the search.
+_STEPS = 1, 7
 
 
 def _unlikeness(tile: MatrixTile) -> float:
-    mine, theirs = (side.axes[-1].classes for side in (tile.row_side, tile.column_side))
+    mine = tile.recursion.rows[-1].classes
+    theirs = tile.recursion.columns[-1].classes
     return len(np.union1d(mine, theirs)) / (len(mine) + len(theirs))
 
 
@@ -63,9 +65,8 @@ class NeighbourSearch:
         waiting = {(tile.rows.tobytes(), tile.columns.tobytes()): tile for tile in self.tiles}
         for rows, columns, saved in checkpoint.load():
             if waiting.pop((rows.tobytes(), columns.tobytes()), None) is not None:
-                self.lists.add(
-                    MatrixEntries(saved[0].astype(np.int64), saved[1].astype(np.int64), saved[2])
-                )
+                graph, neighbour = saved[:2].astype(np.int64)
+                self.lists.add(MatrixEntries(graph, neighbour, saved[2]))
         self.tiles = list(waiting.values())
 
     def run(
@@ -78,10 +79,10 @@ class NeighbourSearch:
         work = [search_work(tile, self.lists.ranking.k, self.candidates) for tile in self.tiles]
         tasks = zip(self.tiles, work, map(self._task, self.tiles), strict=True)
         with closing(finished(tasks, sum(work), progress, client)) as results:
-            for tile, (links, solved) in results:
+            for tile, (entries, solved) in results:
                 if checkpoint is not None:
-                    checkpoint.save(tile.rows, tile.columns, np.array(links))
-                self.lists.add(links)
+                    checkpoint.save(tile.rows, tile.columns, np.array(entries))
+                self.lists.add(entries)
                 self.solved += solved
 
     def _task(self, tile: MatrixTile) -> Callable[[ProgressMeter], tuple[MatrixEntries, int]]:
@@ -95,18 +96,20 @@ class NeighbourSearch:
     def result(self) -> tuple[Floats, Ints]:
         """Return the distances and indices, each of shape (graphs, k), merged graphs included."""
         first = self.tiling.first
-        (n, k) = self.lists.values.shape
+        n, k = self.lists.values.shape
         square = self.tiling.square
         rows = np.flatnonzero(first[:n] == np.arange(n))
-        links = self.lists.links(rows)
+        entries = self.lists.entries(rows)
         if square:  # a graph is among its own nearest for now, so there is one more
-            links = links.plus(MatrixEntries(rows, rows, np.zeros(len(rows))))
+            entries = entries.plus(MatrixEntries(rows, rows, np.zeros(len(rows))))
         members = np.argsort(first, kind="stable")
         sizes = np.bincount(first)
-        taken = np.minimum(sizes[links.column], k + square)
-        column = members[ranges((np.cumsum(sizes) - sizes)[links.column], taken)]
-        links = MatrixEntries(np.repeat(links.row, taken), column, np.repeat(links.value, taken))
-        best, _ = self.lists.ranking._replace(k=k + square).best(links)
+        taken = np.minimum(sizes[entries.column], k + square)
+        column = members[ranges((np.cumsum(sizes) - sizes)[entries.column], taken)]
+        entries = MatrixEntries(
+            np.repeat(entries.row, taken), column, np.repeat(entries.value, taken)
+        )
+        best, _ = self.lists.ranking._replace(k=k + square).best(entries)
         own = np.searchsorted(rows, first[:n])
         values = best.value.reshape(len(rows), -1)[own]
         columns = best.column.reshape(len(rows), -1)[own]
@@ -135,19 +138,10 @@ def nearest(
 
     Parameters
     ----------
-    graphs : sequence of n graphs
-    others : sequence of m graphs, optional
-        By default, `graphs` are compared among themselves.
-    metric : str or settings object, default "mean-didm"
-        "mean-didm", "didm", "tmd", "wl", "wl-histogram", "wwl", or settings like `TMD(depth=3)`.
-    depth : int, optional
-        The number of message-passing layers. By default 2, or that of the settings object.
+    graphs, others, metric, depth, progress, client
+        As for `pairwise`.
     k : int, default 10
         The number of neighbours.
-    progress : callable, optional
-        Called with the fraction of the work done. An exception from it stops the work.
-    client : dask.distributed.Client, optional
-        Runs the work on its cluster.
 
     Returns
     -------
@@ -166,9 +160,9 @@ def nearest(
     [3.0, 4.0]
     """
     rows, columns = as_two_sets(graphs, others)
-    sorting = part_of(progress, 0, _SORTING)
+    sorting, searching = split_progress(progress, _STEPS)
     search = NeighbourSearch(rows, columns, resolve(metric, depth), k, progress=sorting)
-    search.run(part_of(progress, _SORTING, 1), client)
+    search.run(searching, client)
     return search.result()
 
 
@@ -188,9 +182,9 @@ def nearest_distinct(
     first = group = np.arange(len(graphs))
     while len(first) > 1:
         left = [graphs[i] for i in first.tolist()]
-        sorting = part_of(progress, 0, _SORTING)
+        sorting, searching = split_progress(progress, _STEPS)
         search = NeighbourSearch(left, None, metric, min(k, len(left) - 1), progress=sorting)
-        search.run(part_of(progress, _SORTING, 1))
+        search.run(searching)
         kept, alike = np.unique(search.tiling.first, return_inverse=True)
         first = first[kept]
         group = alike[group]
@@ -206,10 +200,5 @@ def nearest_distinct(
         kept, alike = np.unique(lowest, return_inverse=True)
         first = first[kept]
         group = alike[group]
-        progress = _still(progress)
+        progress = part_of(progress, 1, 1)  # it reports no more, but can still stop the work
     return DistinctNeighbours(first, group, np.zeros((1, 0)), np.zeros((1, 0), np.int64))
-
-
-def _still(progress: Progress | None) -> Progress | None:
-    """Return a callback that reports no more progress, but can still stop the work."""
-    return progress and (lambda _: progress(1.0))

@@ -7,9 +7,7 @@ from mdidm._distances._didm import DIDM
 from mdidm._distances._mean_didm import MeanDIDM
 from mdidm._distances._metric import Metric
 from mdidm._distances._tmd import TMD
-from mdidm._distances._wl import WL
-from mdidm._distances._wl_histogram import WLHistogram
-from mdidm._distances._wwl import WWL
+from mdidm._distances._wl import WL, WWL, WLHistogram
 from mdidm._errors import InputError
 from mdidm._graphs import Graph
 

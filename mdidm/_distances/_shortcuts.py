@@ -6,8 +6,7 @@ Once no class splits any more, each layer has the distributions of the one befor
 If it only adds to the costs, the last optimal bases are a feasible and nearly optimal start.
 """
 
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import TypeAlias
 
@@ -15,11 +14,12 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from mdidm._distances._metric import EuclideanCost, PreviousCost, Term, TransportCost
-from mdidm._distances._sides import Axis
+from mdidm._distances._sides import Axes, Axis
 from mdidm._transport import (
     Measures,
     ProgressMeter,
     TransportRule,
+    TransportTable,
     by_rows,
     solve_table,
     table_work,
@@ -28,7 +28,11 @@ from mdidm._transport import (
 )
 from mdidm._types import Floats
 
-#: Estimated microseconds for one step of one pair, and the most steps of all laws together.
+#: The terms that add up to D_0, D_1 and so on.
+Layers: TypeAlias = Sequence[list[Term]]
+Solver: TypeAlias = Callable[[TransportTable, ProgressMeter], Floats]
+
+#: Estimated microseconds for one step of one pair, and the most steps of all distributions.
 _STEP = 0.001
 _MOST_STEPS = 2_000_000
 #: Less work than this is left to the simplex.
@@ -45,51 +49,36 @@ def _areas(measures: Measures, places: Floats, grid: Floats) -> Floats:
     return np.asarray(left[:, :-1] / left[:, -1:] * np.diff(grid))
 
 
-def _solve_on_line(
-    x: Floats,
-    y: Floats,
-    _: Floats,
-    __: TransportRule,
-    p: Measures,
-    q: Measures,
-    square: bool,
-    meter: ProgressMeter,
-) -> Floats:
+def _solve_on_line(x: Floats, y: Floats, table: TransportTable, meter: ProgressMeter) -> Floats:
+    """Solve a table whose row atoms lie at the points `x`, and whose column atoms at `y`."""
     grid = np.union1d(x, y)
-    mine = _areas(p, x, grid)
-    theirs = _areas(q, y, grid)
-    out = np.empty((len(mine), len(theirs)))
+    mine = _areas(table.rows, x, grid)
+    theirs = _areas(table.columns, y, grid)
+    out = np.empty(table.shape)
     work = _STEP * len(mine) * theirs.size
 
     def fill(start: int, stop: int) -> None:
         out[start:stop] = cdist(mine[start:stop], theirs, "cityblock")
 
-    by_rows(len(mine), work, fill, ProgressMeter(work, meter.part(table_work(p, q, square))))
+    progress = meter.part(table_work(table.rows, table.columns, table.symmetric))
+    by_rows(len(mine), work, fill, ProgressMeter(work, progress))
     return out
 
 
-def line_solvers(
-    layers: Sequence[Sequence[Term]], rows: Sequence[Axis], columns: Sequence[Axis]
-) -> dict[tuple[int, Term], "partial[Floats]"]:
+def line_solvers(layers: Layers, rows: Axes, columns: Axes) -> dict[tuple[int, Term], Solver]:
     """Return a solver for each term of layer 1 for which the closed form holds, and is quicker."""
     x = rows[0].vectors
     y = columns[0].vectors
-    solvers: dict[tuple[int, Term], partial[Floats]] = {}
-    if (
-        x is None
-        or y is None
-        or x.shape[1] != 1
-        or len(layers) < 2
-        or layers[0] != (EuclideanCost(),)
-    ):
+    solvers: dict[tuple[int, Term], Solver] = {}
+    if x.shape[1] != 1 or len(layers) < 2 or layers[0] != [EuclideanCost()]:
         return solvers
+    steps = len(x) + len(y)
     for term in layers[1]:
         if isinstance(term, TransportCost) and term.rule == TransportRule():
             p = rows[1].measures[term.index]
             q = columns[1].measures[term.index]
             n = len(p.total)
             m = len(q.total)
-            steps = len(x) + len(y)
             if (
                 table_work(p, q, rows is columns) > max(_WORTHWHILE, 4 * _STEP * n * m * steps)
                 and (n + m) * steps <= _MOST_STEPS
@@ -99,47 +88,43 @@ def line_solvers(
     return solvers
 
 
-Layers: TypeAlias = Sequence[Sequence[Term]]
-
-
 def can_restart(terms: Sequence[Term], t: int) -> bool:
     """Return whether a layer with these terms adds transports to the one before."""
     return PreviousCost(t - 1) in terms and any(isinstance(term, TransportCost) for term in terms)
 
 
-def _renumbers(axes: Sequence[Axis], t: int) -> bool:
+def _splits_no_class(axes: Axes, t: int) -> bool:
     return np.array_equal(np.sort(axes[t].parent), np.arange(len(axes[t - 1].classes)))
 
 
-def _like(axis: Axis, before: Axis) -> Axis:
-    """Return the same laws, with their atoms in the order that they had a layer earlier."""
+def _in_earlier_order(axis: Axis, before: Axis) -> Axis:
+    """Return the same distributions, with their atoms in the order of a layer earlier."""
     child = np.argsort(before.parent)
     measures = tuple(each._replace(atom=child[each.atom]) for each in before.measures)
-    return replace(
-        axis,
-        measure_index=tuple(law[axis.parent] for law in before.measure_index),
-        measures=measures,
-    )
+    index = tuple(each[axis.parent] for each in before.measure_index)
+    return axis._replace(measure_index=index, measures=measures)
 
 
-def tree_memory(layers: Layers, rows: Sequence[Axis], columns: Sequence[Axis], t: int) -> int:
+def tree_memory(layers: Layers, rows: Axes, columns: Axes, t: int) -> int:
     """Return the bytes of the bases from which layer `t` starts, or 0 if it starts afresh."""
     if t < 2 or not can_restart(layers[t], t):
         return 0
-    laws = zip(rows[t - 1].measures, columns[t - 1].measures, strict=True)
-    size = sum(tree_bytes(p.sizes, q.sizes) for p, q in laws)
-    return size and size * all(_renumbers(axes, s) for axes in (rows, columns) for s in (t - 1, t))
+    pairs = zip(rows[t - 1].measures, columns[t - 1].measures, strict=True)
+    size = sum(tree_bytes(p.sizes, q.sizes) for p, q in pairs)
+    stable = (_splits_no_class(axes, s) for axes in (rows, columns) for s in (t - 1, t))
+    return size if size and all(stable) else 0
 
 
 def restarted(
-    layers: Layers, rows: Sequence[Axis], columns: Sequence[Axis]
-) -> tuple[Sequence[Axis], Sequence[Axis], dict[tuple[int, Term], "partial[Floats]"]]:
+    layers: Layers, rows: Axes, columns: Axes
+) -> tuple[Axes, Axes, dict[tuple[int, Term], Solver]]:
     """Return reordered axes, and a solver for each layer and term that keeps or uses bases."""
     mine = list(rows)
     theirs = mine if rows is columns else list(columns)
-    solvers: dict[tuple[int, Term], partial[Floats]] = {}
+    solvers: dict[tuple[int, Term], Solver] = {}
     for t in filter(partial(tree_memory, layers, rows, columns), range(len(layers))):
-        mine[t], theirs[t] = _like(mine[t], mine[t - 1]), _like(theirs[t], theirs[t - 1])
+        mine[t] = _in_earlier_order(rows[t], mine[t - 1])
+        theirs[t] = _in_earlier_order(columns[t], theirs[t - 1])
         for term in (term for term in layers[t] if isinstance(term, TransportCost)):
             if (t - 1, term) not in solvers:
                 trees = trees_for(mine[t].measures[term.index], theirs[t].measures[term.index])

@@ -1,44 +1,39 @@
 """From graphs and a distance to the plain arrays on which the recursion runs."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
 from mdidm._distances._classes import ColourClasses, distinct_measures, merged, refine
-from mdidm._distances._metric import Metric, Term, law_entries
+from mdidm._distances._metric import Metric
 from mdidm._graphs import Graph
 from mdidm._limits import require_memory
-from mdidm._transport import BALANCED, Measures, TransportRule, ranges
+from mdidm._transport import BALANCED, Measures, ranges
 from mdidm._types import Floats, Ints, Progress
 
 
-@dataclass(frozen=True)
-class Recurrence:
-    """A distance's formulas: the terms of D_0 … D_depth, and the rule of the last transport."""
-
-    layers: tuple[tuple[Term, ...], ...]
-    final: TransportRule
-
-
-@dataclass(frozen=True, eq=False)
-class Axis:
+class Axis(NamedTuple):
     """The classes along the rows or the columns of one layer's table."""
 
     classes: Ints  # sorted, and numbered across the whole batch
     parent: Ints  # each one's position on the axis of the layer before
-    measure_index: tuple[Ints, ...]  # for each set of laws, which of `measures` each class has
+    measure_index: tuple[Ints, ...]  # as in `ColourClasses`
     measures: tuple[Measures, ...]  # with atoms on the axis of the layer before
-    vectors: Floats | None
+    vectors: Floats  # (classes, d), where d is 0 unless the layer has a `EuclideanCost`
     blank: int  # the blank's position, if the distance has one
 
 
-@dataclass(frozen=True, eq=False)
-class TableSide:
-    """Some graphs, as the rows or the columns of every table. It can be sent to another process."""
+#: An axis for each layer.
+Axes: TypeAlias = Sequence[Axis]
 
-    axes: tuple[Axis, ...]
-    graphs: Measures  # each graph's final masses, on the last axis
+
+class TableSide(NamedTuple):
+    """Some graphs, as the rows or the columns of every table."""
+
+    graphs: Ints  # their numbers
+    axes: Axes
+    masses: Measures  # of each graph in the last transport, on the last axis
 
 
 def _present(numbers: Ints) -> Ints:
@@ -46,23 +41,20 @@ def _present(numbers: Ints) -> Ints:
     return np.bincount(numbers).nonzero()[0]
 
 
-def sorting_bytes(entries: float, metric: Metric) -> float:
+def sorting_bytes(atoms: float, metric: Metric) -> float:
     """Return the peak memory of `ColourRefinement`, for this many neighbours."""
-    return entries * (120 + 20 * metric.depth)
+    return atoms * (120 + 20 * metric.depth)
 
 
 class ColourRefinement:
-    """The node classes of some graphs under one distance."""
+    """The node classes of some graphs under one distance, and the terms of its layers."""
 
     def __init__(
         self, graphs: Sequence[Graph], metric: Metric, progress: Progress | None = None
     ) -> None:
-        entries = law_entries(metric, graphs)
-        require_memory(
-            sorting_bytes(entries, metric),
-            f"Sorting {entries:,} neighbours into classes",
-            "Use smaller or sparser graphs.",
-        )
+        atoms = metric._n_atoms(graphs)
+        what = f"Sorting {atoms:,} neighbours into classes"
+        require_memory(sorting_bytes(atoms, metric), what, "Use smaller or sparser graphs.")
         self.batch = batch = metric._batch(graphs)
         self.distributions = metric._distributions(batch)
         self.levels: list[ColourClasses] = []
@@ -71,14 +63,13 @@ class ColourRefinement:
             if progress is not None:
                 progress(len(self.levels) / (metric.depth + 1))
         self.vectors = metric._vectors(batch, self.levels)
-        self.has_blank = metric._has_blank()
-        weights, rule = metric._final(batch)
-        self._weights = weights[:-1]
+        later = [metric._layer(t, len(self.distributions)) for t in range(1, metric.depth + 1)]
+        self.layers = [metric._first_layer(), *later]
+        self._has_blank = metric._has_blank()
+        self._weights, self.final_rule = metric._final(batch)
         self._totals = np.ones(len(graphs))
-        if rule.kind == BALANCED:
-            self._totals = np.add.reduceat(self._weights, batch.start[:-1])
-        layers = [metric._layer(t, len(self.distributions)) for t in range(1, metric.depth + 1)]
-        self.recurrence = Recurrence(tuple(map(tuple, [metric._first_layer(), *layers])), rule)
+        if self.final_rule.kind == BALANCED:
+            self._totals = np.add.reduceat(self._weights[:-1], batch.start[:-1])
 
     def final_masses(self, graph: int) -> Floats:
         """Return the masses of one graph's nodes in the last transport, shape (nodes,)."""
@@ -87,54 +78,54 @@ class ColourRefinement:
     def nodes(self, graph: int) -> Ints:
         """Return the batch's nodes that make the rows or columns of a graph's cost matrices."""
         real = self.batch.nodes_of(graph)
-        return np.append(real, self.batch.blank) if self.has_blank else real
+        return np.append(real, self.batch.blank) if self._has_blank else real
 
-    def positions(self, axes: Sequence[Axis], t: int, nodes: Ints) -> Ints:
-        """Return where the classes of these nodes lie on an axis of layer `t`."""
+    def positions(self, axes: Axes, t: int, nodes: Ints) -> Ints:
+        """Return where the classes of these nodes lie on the axis of layer `t`."""
         return np.searchsorted(axes[t].classes, self.levels[t].of_node[nodes])
 
     def side(self, graphs: Ints) -> TableSide:
         """Return these graphs of the batch as the rows or the columns of every table."""
         first = self.batch.start[graphs]
-        top = len(self.levels) - 1
         sizes = self.batch.start[graphs + 1] - first
         nodes = ranges(first, sizes)
         owner = np.repeat(np.arange(len(graphs)), sizes)
-        axes = self.axes(nodes, top)
-        atom = self.positions(axes, top, nodes)
-        return TableSide(axes, merged(owner, atom, self._weights[nodes], self._totals[graphs]))
+        axes = self.axes(nodes, len(self.levels) - 1)
+        atom = self.positions(axes, -1, nodes)
+        masses = merged(owner, atom, self._weights[nodes], self._totals[graphs])
+        return TableSide(graphs, axes, masses)
 
     def first_alike(self, graphs: Ints) -> Ints:
         """Return for each graph the position of the first with the same final measure."""
-        kind, _ = distinct_measures(self.side(graphs).graphs)
-        return np.asarray(np.unique(kind, return_index=True)[1][kind])
+        number, _ = distinct_measures(self.side(graphs).masses)
+        return np.asarray(np.unique(number, return_index=True)[1][number])
 
-    def axes(self, nodes: Ints, top: int) -> tuple[Axis, ...]:
+    def axes(self, nodes: Ints, top: int) -> Axes:
         """Return the classes of layers 0 … top on which these nodes' costs at `top` depend."""
         axes = []
         classes = self._with_blank(top, [self.levels[top].of_node[nodes]])
         for t in range(top, -1, -1):
             level = self.levels[t]
-            used = [_present(law[classes]) for law in level.measure_index]
-            laws = [all_.take(ids) for all_, ids in zip(level.measures, used, strict=True)]
+            index = []
+            measures = []
+            for of_class, distinct in zip(level.measure_index, level.measures, strict=True):
+                used = _present(of_class[classes])
+                index.append(used.searchsorted(of_class[classes]))
+                measures.append(distinct.take(used))
             parent = level.parent[classes]
-            below = self._with_blank(t - 1, [parent, *(m.atom for m in laws)]) if t else classes
-            blank = np.searchsorted(classes, level.of_node[-1]) if self.has_blank else 0
+            below = self._with_blank(t - 1, [parent, *(m.atom for m in measures)]) if t else classes
             axis = Axis(
                 classes,
-                np.searchsorted(below, parent),
-                tuple(
-                    ids.searchsorted(law[classes])
-                    for law, ids in zip(level.measure_index, used, strict=True)
-                ),
-                tuple(m._replace(atom=np.searchsorted(below, m.atom)) for m in laws),
-                self.vectors[t][classes] if t < len(self.vectors) else None,
-                int(blank),
+                below.searchsorted(parent),
+                tuple(index),
+                tuple(m._replace(atom=below.searchsorted(m.atom)) for m in measures),
+                self.vectors[t][classes] if t < len(self.vectors) else np.zeros((len(classes), 0)),
+                int(classes.searchsorted(level.of_node[-1])) if self._has_blank else 0,
             )
             axes.append(axis)
             classes = below
-        return tuple(reversed(axes))
+        return axes[::-1]
 
     def _with_blank(self, t: int, parts: list[Ints]) -> Ints:
-        blank = [self.levels[t].of_node[-1:]] if self.has_blank else []
+        blank = [self.levels[t].of_node[-1:]] if self._has_blank else []
         return _present(np.concatenate(parts + blank))

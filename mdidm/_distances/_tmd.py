@@ -76,23 +76,20 @@ class TMD(Metric):
     def _distributions(self, batch: Batch) -> list[NeighbourDistributions]:
         return [counts(batch)]
 
-    def _layer(self, t: int, laws: int) -> list[Term]:
-        return [
-            PreviousCost(0),
-            TransportCost(TransportRule(PADDED, average=self.normalized), self._weight(t)),
-        ]
+    def _layer(self, t: int, n_sets: int) -> list[Term]:
+        rule = TransportRule(PADDED, average=self.normalized)
+        return [PreviousCost(0), TransportCost(rule, self.layer_weights()[t - 1])]
 
     def _final(self, batch: Batch) -> tuple[Floats, TransportRule]:
         return batch.relative_mass, TransportRule(PADDED, average=self.normalized)
 
     def layer_weights(self) -> list[float]:
         """Return the weights w_1 … w_depth, innermost layer first."""
-        return [self._weight(t) for t in range(1, self.depth + 1)]
-
-    def _weight(self, t: int) -> float:
         if isinstance(self.weights, str):
-            return self.epsilon * t / (self.depth - t + 1)
-        return float(self.weights[t - 1] if isinstance(self.weights, Sequence) else self.weights)
+            return [self.epsilon * t / (self.depth - t + 1) for t in range(1, self.depth + 1)]
+        if isinstance(self.weights, Sequence):
+            return list(self.weights)
+        return [self.weights] * self.depth
 
     def _has_blank(self) -> bool:
         return True

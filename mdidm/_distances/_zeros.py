@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from mdidm._distances._metric import Metric
-from mdidm._graphs import Graph, Names, aligned_node_features, coded_node_features
+from mdidm._graphs import Graph, aligned_node_features, coded_node_features
 from mdidm._text import NOISE, listed
 from mdidm._types import Floats
 
@@ -43,38 +43,31 @@ def zero_reason(g: Graph, h: Graph, metric: Metric) -> str:
     if averages and not np.ptp(np.vstack([x, y]), axis=0).any():
         degrees = np.concatenate([np.diff(each.adjacency.indptr) for each in (g, h)])
         helps = np.ptp(degrees) and "degree" not in (g.feature_names or ())
-        return (
+        text = (
             "Every node has the same features, and an average of equal values is that value "
             "whatever the edges are."
-        ) + (" Use the degree as a feature to bring structure in." if helps else "")
+        )
+        return f"{text} Use the degree as a feature to bring structure in." if helps else text
     return metric.info.zero
 
 
-def _attributes(names: Names) -> set[str]:
+def _attributes(names: Sequence[str]) -> set[str]:
     """Return the attributes behind these columns. One-hot columns count as one."""
-    return {name.partition("=")[0] for name in names or ()}
-
-
-def lacking_features(g: Graph, h: Graph) -> list[str]:
-    """Return the numeric features and categorical attributes that `g` names and `h` lacks."""
-    if h.feature_names is None:  # its columns are matched by position
-        return []
-    return sorted(_attributes(g.feature_names) - _attributes(h.feature_names))
+    return {name.partition("=")[0] for name in names}
 
 
 def feature_notes(graphs: Sequence[Graph]) -> list[str]:
     """Return a warning for the features that some of the graphs have and others lack."""
+    # Columns without names are matched by position.
+    sets = [_attributes(names) for names in dict.fromkeys(g.feature_names for g in graphs) if names]
+    if len(sets) < 2:
+        return []
     if len(graphs) == 2:
-        g, h = graphs
-        odd = {"the first graph has": lacking_features(g, h)}
-        odd["the second graph has"] = lacking_features(h, g)
+        odd = {"the first graph has": sets[0] - sets[1], "the second graph has": sets[1] - sets[0]}
     else:
-        sets = [_attributes(names) for names in {g.feature_names for g in graphs} if names] or [
-            set()
-        ]
-        odd = {"some of the graphs have": sorted(set.union(*sets) - set.intersection(*sets))}
+        odd = {"some of the graphs have": set.union(*sets) - set.intersection(*sets)}
     return [
-        f"Only {who} the {'features' if len(names) > 1 else 'feature'} {listed(names)}. "
+        f"Only {who} the {'features' if len(names) > 1 else 'feature'} {listed(sorted(names))}. "
         "A feature that is missing counts as 0."
         for who, names in odd.items()
         if names

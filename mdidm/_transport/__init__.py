@@ -1,6 +1,6 @@
 """Exact and approximate optimal transport on plain arrays, and the pool of threads."""
 
-from mdidm._transport._bounds import LowerBounds, SummedBounds, bound_work
+from mdidm._transport._bounds import LowerBounds, bound_work
 from mdidm._transport._exact import (
     POT_BYTES,
     Plan,
@@ -14,12 +14,12 @@ from mdidm._transport._exact import (
     work_by_row,
 )
 from mdidm._transport._jit import kernel
-from mdidm._transport._kernels import BALANCED, PADDED, PARTIAL, is_compiled
+from mdidm._transport._kernels import BALANCED, PADDED, PARTIAL
 from mdidm._transport._pool import ProgressMeter, by_rows
-from mdidm._transport._problem import DenseProblem, Measures, TransportRule, dense_problem, ranges
-from mdidm._transport._sinkhorn import Sinkhorn, load_sinkhorn, widened
+from mdidm._transport._problem import DenseProblem, Measures, TransportRule, TransportTable, ranges
+from mdidm._transport._sinkhorn import Sinkhorn, widened
 from mdidm._transport._splits import split_distances, split_work
-from mdidm._transport._warming import is_warming, warm_up
+from mdidm._transport._warming import is_compiled, is_warming, warm_up
 
 __all__ = [
     "BALANCED",
@@ -32,16 +32,14 @@ __all__ = [
     "Plan",
     "ProgressMeter",
     "Sinkhorn",
-    "SummedBounds",
     "TransportRule",
+    "TransportTable",
     "add_expanded",
     "bound_work",
     "by_rows",
-    "dense_problem",
     "is_compiled",
     "is_warming",
     "kernel",
-    "load_sinkhorn",
     "ranges",
     "solve_pairs",
     "solve_plan",

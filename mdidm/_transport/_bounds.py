@@ -7,7 +7,6 @@ are, so nothing here relies on a triangle inequality.
 """
 
 import math
-from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -18,8 +17,8 @@ from mdidm._transport._jit import Pointer, address, called, inlined, kernel
 from mdidm._transport._kernels import BALANCED, PADDED
 from mdidm._transport._lanes import LANES, aligned, as_lanes, lesser, numbered, spread, total, where
 from mdidm._transport._pool import ProgressMeter, by_rows
-from mdidm._transport._problem import Measures, TransportRule
-from mdidm._types import Floats, Ints, Progress, part_of
+from mdidm._transport._problem import Measures, TransportTable
+from mdidm._types import Floats, Ints, Progress, split_progress
 
 #: Bounds are widened by this times the largest cost. That covers their own rounding, and that of
 #: the exact solvers, whose result must lie inside as well.
@@ -31,8 +30,8 @@ class _Pass(NamedTuple):
     rule: Any
     rows: Any
     columns: Any
-    row_reach: Floats
-    column_reach: Floats
+    row_limit: Floats
+    column_limit: Floats
     out: Floats
     steps: tuple[int, int]  # through `out`, for a row and for a column
     slack: float
@@ -40,7 +39,7 @@ class _Pass(NamedTuple):
 
 @inlined
 def _line(job: _Pass, p: int, a: int) -> Pointer:
-    """The costs of atom `a` of row `p`. After its atoms comes the filler."""
+    """Return the costs of atom `a` of row `p`. After its atoms comes the filler."""
     at = job.rows.start[p] + a
     row = job.rows.atom[at] if at < job.rows.start[p + 1] else len(job.table) - 1
     return address(job.table, row * job.table.shape[1])
@@ -48,8 +47,9 @@ def _line(job: _Pass, p: int, a: int) -> Pointer:
 
 @called
 def _least_costs(job: _Pass, p: int, paid: Pointer) -> None:
-    """For each column of the table, its least cost to an atom of row `p`."""
-    width, line = job.table.shape[1], _line(job, p, 0)
+    """Store in `paid`, for each column of the table, its least cost to an atom of row `p`."""
+    width = job.table.shape[1]
+    line = _line(job, p, 0)
     for c in range(width):
         paid[c] = line[c]
     for a in range(1, job.rows.start[p + 1] - job.rows.start[p] + (job.rule.kind != BALANCED)):
@@ -60,14 +60,16 @@ def _least_costs(job: _Pass, p: int, paid: Pointer) -> None:
 
 @kernel
 def first_bounds(job: _Pass, start: int, stop: int, room: Floats, spare: Floats) -> None:
-    """What the columns' atoms pay, for a group of rows at a time."""
-    width, columns, paid = job.table.shape[1], job.columns, address(spare, 0)
-    starts, atoms, holds = (
-        address(columns.start, 0),
-        address(columns.atom, 0),
-        address(columns.mass, 0),
-    )
-    totals, found, prices = address(room, 0), address(room, LANES), address(room, 2 * LANES)
+    """Raise the bounds to what the columns' atoms pay, for a group of rows at a time."""
+    width = job.table.shape[1]
+    columns = job.columns
+    paid = address(spare, 0)
+    starts = address(columns.start, 0)
+    atoms = address(columns.atom, 0)
+    holds = address(columns.mass, 0)
+    totals = address(room, 0)
+    found = address(room, LANES)
+    prices = address(room, 2 * LANES)
     for group in range(start, stop, LANES):
         count = min(LANES, stop - group)
         for lane in range(LANES):
@@ -93,32 +95,38 @@ def first_bounds(job: _Pass, start: int, stop: int, room: Floats, spare: Floats)
 
 @kernel
 def second_bounds(job: _Pass, start: int, stop: int, room: Floats, spare: Floats) -> None:
-    """The whole bound where the one so far is within reach, for a group of atoms at a time."""
-    width, rows, columns = job.table.shape[1], job.rows, job.columns
-    starts, atoms, holds = (
-        address(columns.start, 0),
-        address(columns.atom, 0),
-        address(columns.mass, 0),
-    )
-    masses, rest, padded = address(room, 0), address(room, LANES), job.rule.kind != BALANCED
-    paid, sums = address(spare, 0), address(spare, width)
+    """Raise those within their limits to the whole bound, for a group of atoms at a time."""
+    width = job.table.shape[1]
+    rows = job.rows
+    columns = job.columns
+    starts = address(columns.start, 0)
+    atoms = address(columns.atom, 0)
+    holds = address(columns.mass, 0)
+    masses = address(room, 0)
+    rest = address(room, LANES)
+    padded = job.rule.kind != BALANCED
+    paid = address(spare, 0)
+    sums = address(spare, width)
     for p in range(start, stop):
-        size, out = rows.start[p + 1] - rows.start[p], address(job.out, p * job.steps[0])
+        size = rows.start[p + 1] - rows.start[p]
+        out = address(job.out, p * job.steps[0])
         _least_costs(job, p, paid)
         for group in range(0, size + padded, LANES):
             for lane in range(LANES):
-                a, line = group + lane, _line(job, p, group + lane)
+                a = group + lane
+                line = _line(job, p, group + lane)
                 masses[lane] = rows.mass[rows.start[p] + a] if a < size else 0.0
                 for c in range(width if a <= size else 0):
                     rest[c * LANES + lane] = line[c] - paid[c]
             for q in range(len(columns.total)):
-                if out[q * job.steps[1]] > max(job.row_reach[p], job.column_reach[q]):
+                if out[q * job.steps[1]] > max(job.row_limit[p], job.column_limit[q]):
                     continue
                 excess = columns.total[q] - rows.total[p] if padded else 0.0
                 heavier = max(columns.total[q], rows.total[p])
                 first = max(-excess, 0.0) * paid[width - 1] - job.slack * heavier
                 best = as_lanes(rest)[width - 1] if excess < 0 else spread(math.inf)
-                second, fits = spread(math.inf), spread(-excess)
+                second = spread(math.inf)
+                fits = spread(-excess)
                 for k in range(starts[q], starts[q + 1]):
                     price = as_lanes(rest)[atoms[k]]
                     first += holds[k] * paid[atoms[k]]
@@ -126,12 +134,10 @@ def second_bounds(job: _Pass, start: int, stop: int, room: Floats, spare: Floats
                     second = lesser(second, where(best < price, price, best))
                     best = lesser(price, best)
                 mass = where(numbered(group) == size, max(excess, 0.0), as_lanes(masses)[0])
-                more = where(
-                    (fits < mass) & (second < math.inf), (mass - fits) * (second - best), 0.0
-                )
-                sums[q] = (sums[q] if group else first) + total(
-                    where(spread(0.0) < mass, mass * best + more, 0.0)
-                )
+                overflows = (fits < mass) & (second < math.inf)
+                more = where(overflows, (mass - fits) * (second - best), 0.0)
+                shipped = total(where(spread(0.0) < mass, mass * best + more, 0.0))
+                sums[q] = (sums[q] if group else first) + shipped
                 bound = sums[q] / heavier if job.rule.average else sums[q]
                 out[q * job.steps[1]] = max(out[q * job.steps[1]], bound)
 
@@ -142,94 +148,78 @@ def bound_work(rows: Measures, columns: Measures) -> float:
     return 0.05 * len(rows.total) * len(columns.total) + 0.0001 * atoms
 
 
-class LowerBounds:
-    """`values` lies below `solve_table` for the same arguments, and each step raises it.
+def _passes(table: TransportTable, out: Floats) -> tuple[_Pass, _Pass]:
+    """Return the kernels' arguments for the table as it is, and for its transpose."""
+    costs, rule, rows, columns, _ = table
+    filled = np.full(np.add(costs.shape, 1), rule.penalty, np.float64)
+    np.multiply(costs, rule.scale, out=filled[:-1, :-1])
+    if rule.kind == PADDED:
+        filled[-1, :-1] += filled[rule.blank_row, :-1]
+        filled[:-1, -1] += filled[:-1, rule.blank_column]
+    if rule.kind != BALANCED:
+        np.minimum(filled[:-1, :-1], filled[:-1, -1:] + filled[-1:, :-1], out=filled[:-1, :-1])
+    slack = SLACK * float(filled.max())
+    unset = np.zeros(0)
+    return (
+        _Pass(filled, rule, rows, columns, unset, unset, out, (out.shape[1], 1), slack),
+        _Pass(filled.T.copy(), rule, columns, rows, unset, unset, out, (1, out.shape[1]), slack),
+    )
 
-    It also lies below the cost of any plan in which both measures leave mass to a filler.
+
+def _run(step: Any, passes: tuple[_Pass, _Pass], progress: Progress | None) -> None:
+    work = bound_work(passes[0].rows, passes[0].columns) / 4
+    meter = ProgressMeter(2 * work, progress)
+
+    def task(job: _Pass, start: int, stop: int) -> None:
+        width = job.table.shape[1]
+        span = (start * LANES, min(stop * LANES, len(job.rows.total)))
+        room = aligned(2 + width)
+        room[:] = 0  # unused lanes are computed too, and stray bits can be slow numbers
+        step(job, *span, room, np.empty(width + len(job.columns.total)))
+
+    for job in passes:
+        by_rows(-(-len(job.rows.total) // LANES), work, partial(task, job), meter)
+
+
+class LowerBounds:
+    """`values` lies below the sum of `solve_table` over these tables, and each step raises it.
+
+    It also lies below the cost of any plans in which both measures leave mass to a filler.
     """
 
-    def __init__(
-        self, table: Floats, rule: TransportRule, rows: Measures, columns: Measures
-    ) -> None:
-        filled = np.full(np.add(table.shape, 1), rule.penalty, np.float64)
-        np.multiply(table, rule.scale, out=filled[:-1, :-1])
-        if rule.kind == PADDED:
-            filled[-1, :-1] += filled[rule.blank_row, :-1]
-            filled[:-1, -1] += filled[:-1, rule.blank_column]
-        if rule.kind != BALANCED:
-            np.minimum(filled[:-1, :-1], filled[:-1, -1:] + filled[-1:, :-1], out=filled[:-1, :-1])
-        self.values = out = np.zeros((len(rows.total), len(columns.total)))
-        slack = SLACK * float(filled.max())
-        unset = np.zeros(0)
-        count = out.shape[1]
-        self._passes = (
-            _Pass(filled, rule, rows, columns, unset, unset, out, (count, 1), slack),
-            _Pass(filled.T.copy(), rule, columns, rows, unset, unset, out, (1, count), slack),
-        )
+    def __init__(self, *tables: TransportTable) -> None:
+        self._parts = [_passes(table, np.zeros(table.shape)) for table in tables]
+        self.values = self._parts[0][0].out if len(tables) == 1 else np.zeros(tables[0].shape)
 
-    def sketch(self, progress: Progress | None = None) -> None:
-        """Compute the quick bound for every entry."""
-        self._run(first_bounds, self._passes, progress)
-
-    def sharpen(self, rows: Floats, columns: Floats, progress: Progress | None = None) -> None:
-        """Compute the full bound for the entries within the limit of their row or column."""
-        across, down = self._passes
-        across = across._replace(row_reach=rows, column_reach=columns)
-        self._run(
-            second_bounds, (across, down._replace(row_reach=columns, column_reach=rows)), progress
-        )
-
-    def optimum(self, p: Ints, q: Ints, progress: Progress | None = None) -> Floats:
-        """Return the best bound for the entries (p, q), by solving them."""
-        job = self._passes[0]
-        rule = job.rule._replace(scale=1.0, tag_cost=0.0)
-        table = np.ascontiguousarray(job.table[:-1, :-1])
-        heavier = 1.0 if rule.average else np.maximum(job.rows.total[p], job.columns.total[q])
-        values = solve_pairs(table, rule, job.rows, job.columns, (p, q), progress)
-        return np.maximum(values - job.slack * heavier, 0.0)
-
-    def _run(self, step: Any, passes: tuple[_Pass, _Pass], progress: Progress | None) -> None:
-        work = bound_work(passes[0].rows, passes[0].columns) / 4
-        meter = ProgressMeter(2 * work, progress)
-
-        def task(job: _Pass, start: int, stop: int) -> None:
-            width = job.table.shape[1]
-            span = (start * LANES, min(stop * LANES, len(job.rows.total)))
-            room = aligned(2 + width)
-            room[:] = 0  # unused lanes are computed too, and stray bits can be slow numbers
-            step(job, *span, room, np.empty(width + len(job.columns.total)))
-
-        for job in passes:
-            by_rows(-(-len(job.rows.total) // LANES), work, partial(task, job), meter)
-
-
-class SummedBounds:
-    """The sum of several `LowerBounds` of one shape, with the same steps."""
-
-    def __init__(self, parts: Sequence[LowerBounds]) -> None:
-        self._parts = parts
-        self.values = parts[0].values if len(parts) == 1 else np.zeros(parts[0].values.shape)
-
-    def _each(self, progress: Progress | None) -> Iterator[tuple[LowerBounds, Progress | None]]:
-        count = len(self._parts)
-        for k, part in enumerate(self._parts):
-            yield part, part_of(progress, k / count, (k + 1) / count)
+    def _each(self, progress: Progress | None) -> Any:
+        return zip(self._parts, split_progress(progress, [1] * len(self._parts)), strict=True)
 
     def _add_up(self) -> None:
         if len(self._parts) > 1:
-            np.maximum(self.values, sum(part.values for part in self._parts), out=self.values)
+            np.maximum(self.values, sum(job.out for job, _ in self._parts), out=self.values)
 
     def sketch(self, progress: Progress | None = None) -> None:
-        for part, share in self._each(progress):
-            part.sketch(share)
+        """Compute the quick bound for every entry."""
+        for passes, step in self._each(progress):
+            _run(first_bounds, passes, step)
         self._add_up()
 
     def sharpen(self, rows: Floats, columns: Floats, progress: Progress | None = None) -> None:
-        """Sharpen each part. The entries beyond the limits become infinite."""
-        for part, share in self._each(progress):
-            part.values[(self.values > rows[:, None]) & (self.values > columns)] = np.inf
-            part.sharpen(rows, columns, share)
+        """Compute the full bound within a row's or column's limit, and infinity beyond both."""
+        for (across, down), step in self._each(progress):
+            across.out[(self.values > rows[:, None]) & (self.values > columns)] = np.inf
+            across = across._replace(row_limit=rows, column_limit=columns)
+            down = down._replace(row_limit=columns, column_limit=rows)
+            _run(second_bounds, (across, down), step)
             self._add_up()
 
     def optimum(self, p: Ints, q: Ints, progress: Progress | None = None) -> Floats:
-        return np.asarray(sum(part.optimum(p, q, share) for part, share in self._each(progress)))
+        """Return the best bound for the entries (p, q), by solving them."""
+        bounds = np.zeros(len(p))
+        for (job, _), step in self._each(progress):
+            rule = job.rule._replace(scale=1.0, tag_cost=0.0)
+            costs = np.ascontiguousarray(job.table[:-1, :-1])
+            values = solve_pairs(TransportTable(costs, rule, job.rows, job.columns), p, q, step)
+            heavier = 1.0 if rule.average else np.maximum(job.rows.total[p], job.columns.total[q])
+            bounds += np.maximum(values - job.slack * heavier, 0.0)
+        return bounds

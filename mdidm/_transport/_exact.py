@@ -1,7 +1,6 @@
 """Exact transport: whole tables of small problems in the kernel, and large problems with POT."""
 
-from collections.abc import Iterable, Iterator
-from functools import partial
+from collections.abc import Iterable
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -10,8 +9,8 @@ import numpy as np
 from mdidm._errors import SolverError
 from mdidm._transport import _kernels, _lane_simplex, _pool, _simplex
 from mdidm._transport._kernels import NO_TREES
-from mdidm._transport._pool import ProgressMeter
-from mdidm._transport._problem import DenseProblem, Measures, TransportRule, dense_problem
+from mdidm._transport._pool import Block, ProgressMeter
+from mdidm._transport._problem import DenseProblem, Measures, TransportRule, TransportTable
 from mdidm._transport._warming import await_kernels, is_warming
 from mdidm._types import Floats, Ints, Progress
 
@@ -26,9 +25,6 @@ _WHILE_WARMING = 4000
 #: between what they take with AVX-512 and with AVX2.
 _IN_LANES = 0.05
 _LANE_CELL = 0.01
-
-#: First row, end of rows, first column, end of columns.
-Block = tuple[int, int, int, int]
 
 
 class Plan(NamedTuple):
@@ -57,7 +53,7 @@ _SMALL_WORK = _fitted_work(*np.indices((128, 128)))
 
 
 def _problem_work(n: Ints, m: Ints) -> Floats:
-    """Return `_fitted_work`, on which small pairs would otherwise spend much of their time."""
+    """Return `_fitted_work`, from a table where it can, since computing it slows small pairs."""
     small = max(n.max(initial=0), m.max(initial=0)) < len(_SMALL_WORK)
     return _SMALL_WORK[n, m] if small else _fitted_work(n, m)
 
@@ -76,24 +72,6 @@ def table_work(rows: Measures, columns: Measures, symmetric: bool) -> float:
     return float(work_by_row(rows.sizes, columns.sizes, symmetric).sum())
 
 
-def _blocks(work: Floats, columns: int, symmetric: bool) -> Iterator[tuple[float, Block]]:
-    """Cut a table into blocks of about a chunk: several light rows, or part of a heavy one."""
-    size = _pool.chunk_size(float(work.sum()))
-    if work.sum() <= size:
-        yield float(work.sum()), (0, len(work), 0, columns)
-        return
-    heavy = work > size
-    cuts = np.flatnonzero((np.diff(np.cumsum(work) // size) > 0) | heavy[:-1] | heavy[1:]) + 1
-    for start, stop in pairwise([0, *cuts.tolist(), len(work)]):
-        share = float(work[start:stop].sum())
-        first = start + 1 if symmetric else 0
-        width = columns - first
-        parts = max(1, min(width, int(share / size)))
-        for part in range(parts):
-            span = first + width * part // parts, first + width * (part + 1) // parts
-            yield share / parts, (start, stop, *span)
-
-
 def tree_bytes(rows: Ints, columns: Ints) -> int:
     """Return the bytes of `trees_for` for these sizes, or 0 where keeping bases does not pay."""
     nodes = int(rows.max() + columns.max()) + 1
@@ -104,51 +82,34 @@ def tree_bytes(rows: Ints, columns: Ints) -> int:
 
 
 def trees_for(rows: Measures, columns: Measures) -> Any:
-    """Allocate a table's optimal bases, from which the next one with these masses starts."""
+    """Allocate room for a table's optimal bases, from which the next with these masses starts."""
     room = np.zeros(tree_bytes(rows.sizes, columns.sizes) // 2, np.int16)
     return room.reshape(len(rows.total) * len(columns.total), -1) if len(room) else NO_TREES
 
 
-def solve_table(
-    table: Floats,
-    rule: TransportRule,
-    rows: Measures,
-    columns: Measures,
-    symmetric: bool,
-    meter: ProgressMeter,
-    trees: Any = NO_TREES,
-) -> Floats:
-    """Compute the transport cost between every measure of `rows` and every measure of `columns`.
-
-    `table` holds finite, non-negative costs between atoms. `symmetric` promises that both sides are
-    the same and that `table` is symmetric with a zero diagonal; only half is then solved. `trees`
-    is from `trees_for`. Returns an array of shape (row measures, column measures).
-    """
-    out = np.zeros((len(rows.total), len(columns.total)))
-    work = work_by_row(rows.sizes, columns.sizes, symmetric)
-    job = _kernels.TableJob(table, rule, rows, columns, symmetric, out, trees=trees)
-    _solve_blocks(job, _blocks(work, out.shape[1], symmetric), float(work.sum()), meter)
+def solve_table(table: TransportTable, meter: ProgressMeter, trees: Any = NO_TREES) -> Floats:
+    """Return the optimal cost of each problem, shape `table.shape`. See `trees_for` for `trees`."""
+    out = np.zeros(table.shape)
+    work = work_by_row(table.rows.sizes, table.columns.sizes, table.symmetric)
+    blocks = _pool.blocks(work, out.shape[1], table.symmetric)
+    _solve_blocks(_kernels.TableJob(*table, out, trees=trees), blocks, float(work.sum()), meter)
     return out
 
 
 def solve_pairs(
-    table: Floats,
-    rule: TransportRule,
-    rows: Measures,
-    columns: Measures,
-    pairs: tuple[Ints, Ints],
-    progress: Progress | None = None,
+    table: TransportTable, p: Ints, q: Ints, progress: Progress | None = None
 ) -> Floats:
-    """Return `solve_table(...)[pairs]`, solving only those entries."""
+    """Return `solve_table(table)[p, q]`, solving only those entries."""
+    costs, rule, rows, columns, _ = table
     if rows.sizes.max() + columns.sizes.max() < _lane_simplex.MAX_NODES:
         order: Any = slice(None)  # the kernel's own queues sort these few shapes
         each = float(_fitted_work(rows.sizes.mean(), columns.sizes.mean()))
-        step = max(1, int(_pool.chunk_size(each * len(pairs[0])) / each))
-        cuts = [*range(0, len(pairs[0]), step), len(pairs[0])]
+        step = max(1, int(_pool.chunk_size(each * len(p)) / each))
+        cuts = [*range(0, len(p), step), len(p)]
         ends = each * np.array(cuts)
     else:
-        n = rows.sizes[pairs[0]]
-        m = columns.sizes[pairs[1]]
+        n = rows.sizes[p]
+        m = columns.sizes[q]
         # Problems of one shape side by side fill the lanes.
         shapes = (np.minimum(n, 255) << 8 | np.minimum(m, 255)).astype(np.uint16)
         order = np.argsort(shapes, kind="stable")
@@ -157,9 +118,9 @@ def solve_pairs(
         cuts = [*np.flatnonzero(np.diff(chunks, prepend=-1)).tolist(), len(order)]
         ends = ends[cuts]
     blocks = zip(np.diff(ends), ((0, 1, a, b) for a, b in pairwise(cuts)), strict=True)
-    out = np.zeros((1, len(pairs[0])))
-    values = np.empty(len(pairs[0]))
-    job = _kernels.TableJob(table, rule, rows, columns, False, out, np.column_stack(pairs)[order])
+    out = np.zeros((1, len(p)))
+    values = np.empty(len(p))
+    job = _kernels.TableJob(costs, rule, rows, columns, False, out, np.column_stack((p, q))[order])
     _solve_blocks(job, blocks, ends[-1], ProgressMeter(ends[-1], progress))
     values[order] = out[0]
     return values
@@ -168,7 +129,9 @@ def solve_pairs(
 def _solve_blocks(
     job: _kernels.TableJob, blocks: Iterable[tuple[float, Block]], work: float, meter: ProgressMeter
 ) -> None:
-    table, rule, rows, columns, symmetric, out, pairs, _ = job
+    """Fill `job.out` by the kernel, and by POT where a problem is too large or no kernel ready."""
+    costs, rule, rows, columns, symmetric, out, pairs, _ = job
+    table = TransportTable(costs, rule, rows, columns)
     if not rows.tags.shape[1]:
         job = job._replace(rule=rule._replace(tag_cost=0.0))
     largest = int(rows.sizes.max()), int(columns.sizes.max())
@@ -177,40 +140,37 @@ def _solve_blocks(
         await_kernels(meter)
 
     def solve(block: Block) -> None:
-        if not (
-            by_pot or _kernels.solve_block(job, block, _kernels.scratch_for(*largest, KERNEL_CELLS))
-        ):
-            return
+        if not by_pot:
+            scratch = _kernels.scratch_for(*largest, KERNEL_CELLS)
+            if _kernels.solve_block(job, block, scratch) == 0:
+                return
         for row in range(*block[:2]):
             first = max(block[2], row + 1) if symmetric else block[2]
             left = first + np.flatnonzero(by_pot | ~(out[row, first : block[3]] >= 0))
             for column in left.tolist():
                 _require_solved(out[row, column])
                 p, q = pairs[column] if len(pairs) else (row, column)
-                out[row, column] = plan_by_pot(
-                    dense_problem(table, rule, rows, p, columns, q)
-                ).value
+                out[row, column] = plan_by_pot(table.dense(p, q)).value
                 if symmetric:
                     out[column, row] = out[row, column]
 
-    _pool.run(((share, partial(solve, block)) for share, block in blocks), work, meter)
+    _pool.run(solve, blocks, work, meter)
 
 
 def solve_plan(problem: DenseProblem, meter: ProgressMeter | None = None) -> Plan:
     """Return an optimal plan for one problem."""
-    n, m = problem.cost.shape
     if not np.isfinite(problem.cost).all():
         raise SolverError("A transport problem has costs that are not finite.")
     if not problem.cost.size:
         return _NO_PLAN
     found: list[Plan] = []
 
-    def solve() -> None:
+    def solve(problem: DenseProblem) -> None:
         by_kernel = None if is_warming() else _plan_by_kernel(problem)
         found.append(by_kernel or plan_by_pot(problem))
 
-    work = float(_problem_work(np.array(n), np.array(m)))
-    _pool.run([(work, solve)], work, meter or ProgressMeter(work, None))
+    work = float(_problem_work(*np.array(problem.cost.shape)))
+    _pool.run(solve, [(work, problem)], work, meter or ProgressMeter())
     return found[0]
 
 
@@ -222,9 +182,8 @@ def _plan_by_kernel(problem: DenseProblem) -> Plan | None:
     out = np.zeros((1, 1))
     scratch = _kernels.scratch_for(n, m, KERNEL_CELLS)
     cost = np.require(problem.cost, np.float64, ["C", "W"])
-    _kernels.solve_block(
-        _kernels.TableJob(cost, TransportRule(), rows, columns, False, out), (0, 1, 0, 1), scratch
-    )
+    job = _kernels.TableJob(cost, TransportRule(), rows, columns, False, out)
+    _kernels.solve_block(job, (0, 1, 0, 1), scratch)
     _require_solved(out[0, 0])
     if out[0, 0] == _kernels.TOO_LARGE:
         return None
@@ -257,10 +216,18 @@ def _require_solved(value: float) -> None:
         raise SolverError("The transportation simplex did not reach an optimal plan.")
 
 
-def plan_by_pot(problem: DenseProblem) -> Plan:
-    """Return an optimal plan from POT's network simplex."""
+def emd(a: Floats, b: Floats, cost: Any, max_pivots: int) -> tuple[Any, dict[str, Any]]:
+    """Return the plan and the log of POT's network simplex. Raise unless the plan is optimal."""
     import ot  # slow to import, and rarely needed
 
+    plan, log = ot.emd(a, b, cost, max_pivots, log=True)
+    if log["result_code"] != 1:
+        raise SolverError(f"POT did not reach an optimal plan: {log['warning']}")
+    return plan, log
+
+
+def plan_by_pot(problem: DenseProblem) -> Plan:
+    """Return an optimal plan from POT's network simplex."""
     cost, a, b = problem
     if not cost.size:
         return _NO_PLAN
@@ -269,11 +236,9 @@ def plan_by_pot(problem: DenseProblem) -> Plan:
     unit = 2.0 ** np.frexp(cost.max())[1]
     cost /= unit
     try:
-        plan, log = ot.emd(a / a.sum(), b / b.sum(), cost, _pot_pivots(cost), log=True)
+        plan, _ = emd(a / a.sum(), b / b.sum(), cost, _pot_pivots(cost))
     finally:
         cost *= unit
-    if log["result_code"] != 1:
-        raise SolverError(f"POT did not reach an optimal plan: {log['warning']}")
     row, column = np.nonzero(plan)
     mass = plan[row, column] * a.sum()
     return Plan(row, column, mass, float(mass @ cost[row, column]))

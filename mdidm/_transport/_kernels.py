@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mdidm._transport import _lane_simplex, _simplex
-from mdidm._transport._jit import Pointer, address, called, inlined, is_ready, kernel
+from mdidm._transport._jit import Pointer, address, called, inlined, kernel
 from mdidm._transport._lane_simplex import MAX_NODES
 from mdidm._transport._lanes import LANES, aligned, as_lanes, groups
 from mdidm._transport._simplex import MAX_ATOMS, UNITS
@@ -62,7 +62,8 @@ def _to_units(
 @inlined
 def tag_gap(tags: Floats, atom: int, other_tags: Floats, other_atom: int) -> float:
     width = tags.shape[1]
-    x, y = address(tags, atom * width), address(other_tags, other_atom * width)
+    x = address(tags, atom * width)
+    y = address(other_tags, other_atom * width)
     squares = 0.0
     for k in range(width):
         squares += (x[k] - y[k]) ** 2
@@ -71,11 +72,14 @@ def tag_gap(tags: Floats, atom: int, other_tags: Floats, other_atom: int) -> flo
 
 @inlined
 def _shape(job: TableJob, p: int, q: int) -> tuple[int, int, float, float]:
-    """Sources, sinks, the heavier total and the excess of supply. The lighter side has a filler."""
-    row, column = address(job.rows.start, p), address(job.columns.start, q)
-    demand, supply = address(job.rows.total, p)[0], address(job.columns.total, q)[0]
+    """Return the sources, the sinks (with any filler), the heavier total and the excess supply."""
+    row = address(job.rows.start, p)
+    column = address(job.columns.start, q)
+    demand = address(job.rows.total, p)[0]
+    supply = address(job.columns.total, q)[0]
     excess = 0.0 if job.rule.kind == BALANCED else supply - demand
-    n, m = column[1] - column[0] + (excess < 0), row[1] - row[0] + (excess > 0)
+    n = column[1] - column[0] + (excess < 0)
+    m = row[1] - row[0] + (excess > 0)
     return n, m, max(supply, demand), excess
 
 
@@ -83,15 +87,21 @@ def _shape(job: TableJob, p: int, q: int) -> tuple[int, int, float, float]:
 def _write_out(
     job: TableJob, p: int, q: int, real: Pointer, row: int, left: Pointer, step: int
 ) -> float:
-    """Put the costs, in rows of length `row`, and the masses `step` apart.
+    """Write the costs, in rows of length `row`, and the masses, each `step` apart.
 
     Returns the integer units in a mass of 1.
     """
-    table, rule, rows, columns = job.table, job.rule, job.rows, job.columns
+    table = job.table
+    rule = job.rule
+    rows = job.rows
+    columns = job.columns
     n, m, heavier, excess = _shape(job, p, q)
-    sources, sinks = n - (excess < 0), m - (excess > 0)
-    first_row, first_column = address(rows.start, p)[0], address(columns.start, q)[0]
-    row_atom, column_atom = address(rows.atom, first_row), address(columns.atom, first_column)
+    sources = n - (excess < 0)
+    sinks = m - (excess > 0)
+    first_row = address(rows.start, p)[0]
+    first_column = address(columns.start, q)[0]
+    row_atom = address(rows.atom, first_row)
+    column_atom = address(columns.atom, first_column)
     fill = rule.scale if rule.kind == PADDED else 0.0
     for j in range(sinks):
         line = address(table, row_atom[j] * table.shape[1])
@@ -140,10 +150,14 @@ def _queue(queues: Ints, n: int, m: int) -> Pointer:
 
 @called
 def _solve_queue(job: TableJob, n: int, m: int, queue: Pointer, bases: Ints, real: Floats) -> int:
-    count, queue[0], numbers = queue[0], 0, address(real, 0)
+    """Solve and remove the waiting problems of shape n × m, and return how many failed."""
+    count = queue[0]
+    queue[0] = 0
+    numbers = address(real, 0)
     for k in range(LANES):
         at = 1 + 3 * min(k, count - 1)  # spare lanes repeat the last problem
-        costs, left = address(real, LANES + k), address(bases, k)
+        costs = address(real, LANES + k)
+        left = address(bases, k)
         numbers[k] = _write_out(job, queue[at], queue[at + 1], costs, m, left, LANES)
     as_lanes(numbers)[0] = _lane_simplex.solve(
         n, m, as_lanes(address(real, LANES)), _lane_simplex.bases_in(bases), as_lanes(numbers)[0]
@@ -157,13 +171,20 @@ def _solve_queue(job: TableJob, n: int, m: int, queue: Pointer, bases: Ints, rea
 @kernel
 def solve_block(job: TableJob, block: tuple[int, int, int, int], s: Scratch) -> int:
     """Fill a block of `job.out`, and return how many of its problems are too large or failed."""
-    basis, real, cost = _simplex.basis_in(s.nodes), address(s.real, 0), address(s.cost, 0)
-    rough, unsolved, keeps = _simplex.rough_in(s.halves, basis.width), 0, job.trees.size > 1
+    basis = _simplex.basis_in(s.nodes)
+    real = address(s.real, 0)
+    cost = address(s.cost, 0)
+    coarse = _simplex.coarse_in(s.halves, basis.width)
+    unsolved = 0
+    keeps = job.trees.size > 1
     for row in range(block[0], block[1]):
         for column in range(max(block[2], row + 1) if job.symmetric else block[2], block[3]):
-            p, q, at = row, column, row * job.out.shape[1] + column
+            p = row
+            q = column
+            at = row * job.out.shape[1] + column
             if len(job.pairs):
-                p, q = address(job.pairs, 2 * at)[0], address(job.pairs, 2 * at)[1]
+                p = address(job.pairs, 2 * at)[0]
+                q = address(job.pairs, 2 * at)[1]
             n, m, heavier, _ = _shape(job, p, q)
             if heavier < 1e-280:  # nothing to move
                 continue
@@ -173,13 +194,15 @@ def solve_block(job: TableJob, block: tuple[int, int, int, int], s: Scratch) -> 
             elif n + m > MAX_NODES or job.out.size == 1:
                 per_mass = _write_out(job, p, q, real, groups(m) * LANES, basis.left, 1)
                 tree = address(job.trees, at * job.trees.shape[1] if keeps else 0)
-                moving = _simplex.solve(n, m, real, cost, rough, basis, per_mass, tree)
+                moving = _simplex.solve(n, m, real, cost, coarse, basis, per_mass, tree)
                 unsolved += _record(job, p, q, at, moving)
                 if keeps:
                     _simplex.keep_tree(n + m, basis, tree)
             else:
                 queue = _queue(s.queues, n, m)
-                queue[1 + 3 * queue[0]], queue[2 + 3 * queue[0]], queue[3 + 3 * queue[0]] = p, q, at
+                queue[1 + 3 * queue[0]] = p
+                queue[2 + 3 * queue[0]] = q
+                queue[3 + 3 * queue[0]] = at
                 queue[0] += 1
                 if queue[0] == LANES:
                     unsolved += _solve_queue(job, n, m, queue, s.lane_bases, s.lane_real)
@@ -196,20 +219,20 @@ def expand(
     out: Floats, table: Floats, rows: Ints, columns: Ints, weight: float, start: int, stop: int
 ) -> None:
     for i in range(start, stop):
-        target, line = address(out, i * out.shape[1]), address(table, rows[i] * table.shape[1])
+        target = address(out, i * out.shape[1])
+        line = address(table, rows[i] * table.shape[1])
         for j in range(len(columns)):
             target[j] += weight * line[columns[j]]
 
 
 def scratch_for(sinks: int, sources: int, cells: int) -> Scratch:
-    """Scratch space for problems of up to these numbers of atoms, fillers aside, and cells."""
+    """Allocate room for problems of up to these numbers of atoms, fillers aside, and of cells."""
     words = min(sinks + sources + 1, MAX_ATOMS) // 64 + 1
     entries = min((sinks // LANES + 1) * (sources + 1), cells // LANES)
     shapes = min(sources + 2, MAX_NODES), min(sinks + 2, MAX_NODES)
+    nodes = aligned((_simplex.PATHS + words) * words * 64 // LANES)
     return Scratch(
-        aligned((_simplex.PATHS + words) * words * 64 // LANES)
-        .view(np.int64)
-        .reshape(-1, words * 64),
+        nodes.view(np.int64).reshape(-1, words * 64),
         aligned(entries),
         aligned(entries).view(np.int64),
         aligned(entries // 2 + 1 + 8 * words).view(np.int32),
@@ -217,8 +240,3 @@ def scratch_for(sinks: int, sources: int, cells: int) -> Scratch:
         aligned(_lane_simplex.ENTRIES).view(np.int64),
         aligned(1 + _lane_simplex.MAX_CELLS),
     )
-
-
-def is_compiled() -> bool:
-    """Return whether the exact solver can start without compiling."""
-    return is_ready(solve_block)

@@ -61,7 +61,7 @@ def bases_in(scratch: Ints) -> Bases:
 
 @inlined
 def _pick(values: Pointer, first: int, count: int, index: Lanes) -> Lanes:
-    """`values[first + index]`."""
+    """Return `values[first + index]`."""
     found = spread(0)
     for k in range(count):
         found = where(index == k, values[first + k], found)
@@ -70,7 +70,7 @@ def _pick(values: Pointer, first: int, count: int, index: Lanes) -> Lanes:
 
 @inlined
 def _cheapest(n: int, m: int, b: Bases, i: int) -> Lanes:
-    """Source i's least cost plus potential. The low bits tell the sink."""
+    """Return source i's least cost plus potential. The low bits tell the sink."""
     least = spread(NEVER)
     for j in range(m):
         least = lesser(least, b.cost[i * m + j] + b.potential[n + j])
@@ -79,14 +79,17 @@ def _cheapest(n: int, m: int, b: Bases, i: int) -> Lanes:
 
 @inlined
 def _ship_greedily(n: int, m: int, b: Bases) -> None:
-    """Each source in turn fills the open sinks that are cheapest relative to their potential."""
+    """Let each source in turn fill the open sinks that are cheapest relative to their potential."""
     for j in range(m):
-        b.flow[n + j], b.cell[n + j] = spread(0), spread(-1)
+        b.flow[n + j] = spread(0)
+        b.cell[n + j] = spread(-1)
     for i in range(n):
-        supply, last = b.left[i], spread(0)
+        supply = b.left[i]
+        last = spread(0)
         while bits_of(supply):
             sink = where(supply, _cheapest(n, m, b, i) & _INDEX, -1)
-            last, rest = where(supply, sink, last), spread(0)
+            last = where(supply, sink, last)
+            rest = spread(0)
             for j in range(m):
                 demand = b.left[n + j]
                 filled = (sink == j) & (demand < supply)
@@ -102,16 +105,18 @@ def _ship_greedily(n: int, m: int, b: Bases) -> None:
 
 @inlined
 def _hang_trees(n: int, m: int, b: Bases) -> None:
-    """A source hangs from its last sink, and the sinks that it filled hang from it."""
+    """Hang each source from its last sink, and the sinks that it filled from that source."""
     for j in range(m):
         b.potential[n + j] = b.path[n + j] = spread(0)
     for i in range(n - 1, -1, -1):
         sink = b.cell[i] - i * m
         potential = _pick(b.potential, n, m, sink) + (_pick(b.cost, i * m, m, sink) & ~_INDEX)
         path = _pick(b.path, n, m, sink) | (1 << i)
-        b.potential[i], b.path[i] = potential, path
+        b.potential[i] = potential
+        b.path[i] = path
         for j in range(m):
-            filled, price = b.cell[n + j] == i * m + j, b.cost[i * m + j] & ~_INDEX
+            filled = b.cell[n + j] == i * m + j
+            price = b.cost[i * m + j] & ~_INDEX
             b.potential[n + j] = where(filled, potential - price, b.potential[n + j])
             b.path[n + j] = where(filled, path | (1 << (n + j)), b.path[n + j])
 
@@ -119,13 +124,15 @@ def _hang_trees(n: int, m: int, b: Bases) -> None:
 @inlined
 def _push_round_cycle(nodes: int, b: Bases, cycle: Lanes, losing: Lanes, cell: Lanes) -> Lanes:
     """Ship all that fits through `cell`, which takes the slot that runs dry. Returns its bit."""
-    amount, leaving = spread(NEVER), spread(0)
+    amount = spread(NEVER)
+    leaving = spread(0)
     for slot in range(nodes):
         flow = where(losing & (1 << slot), b.flow[slot], NEVER)
         leaving = where(flow < amount, 1 << slot, leaving)
         amount = lesser(flow, amount)
     for slot in range(nodes):
-        flow, bit = b.flow[slot], 1 << slot
+        flow = b.flow[slot]
+        bit = 1 << slot
         flow = where(cycle & bit, where(losing & bit, flow - amount, flow + amount), flow)
         b.flow[slot] = where(leaving & bit, amount, flow)
         b.cell[slot] = where(leaving & bit, cell, b.cell[slot])
@@ -137,7 +144,9 @@ def _optimise(n: int, m: int, b: Bases) -> bool:
     """Pivot on each problem's best cell, until no reduced cost is negative."""
     up = spread((1 << n) - 1)  # the slots whose source is further from the root than their sink
     for _ in range(most_pivots(n, m)):
-        best, row, from_source = spread(0), spread(0), spread(0)
+        best = spread(0)
+        row = spread(0)
+        from_source = spread(0)
         for i in range(n):
             least = _cheapest(n, m, b, i) - b.potential[i]
             row = where(least < best, i * m, row)
@@ -145,16 +154,19 @@ def _optimise(n: int, m: int, b: Bases) -> bool:
             best = lesser(least, best)
         if not bits_of(best):
             return True
-        sink, reduced = best & _INDEX, best & ~_INDEX
+        sink = best & _INDEX
+        reduced = best & ~_INDEX
         from_sink = where(best, _pick(b.path, n, m, sink), 0)
         cycle = from_source ^ from_sink
         leaving = _push_round_cycle(n + m, b, cycle, cycle & (from_source ^ up ^ -1), row + sink)
         # The subtree below the leaving edge now hangs from the entering one.
         source_moves = from_source & leaving
-        shift, change = where(source_moves, reduced, 0 - reduced), cycle ^ leaving
+        shift = where(source_moves, reduced, 0 - reduced)
+        change = cycle ^ leaving
         above = spread(-1)  # what all its paths share: the leaving edge and those above it
         for k in range(n + m):
-            path, potential = b.path[k], b.potential[k]
+            path = b.path[k]
+            potential = b.potential[k]
             above = where(path & leaving, above & path, above)
             b.path[k] = where(path & leaving, path ^ change, path)
             b.potential[k] = where(path & leaving, potential + shift, potential)
@@ -165,7 +177,7 @@ def _optimise(n: int, m: int, b: Bases) -> bool:
 
 @inlined
 def solve(n: int, m: int, real: Pointer, b: Bases, per_mass: Lanes) -> Lanes:
-    """The least costs for the units in `b.left` and costs `real[i * m + j]`; NaN on failure."""
+    """Return the least costs for the units `b.left` and costs `real[i * m + j]`; NaN on failure."""
     largest = spread(1e-280)
     for cell in range(n * m):
         largest = where(largest < real[cell], real[cell], largest)

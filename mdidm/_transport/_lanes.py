@@ -21,7 +21,7 @@ Lanes: TypeAlias = Any
 
 
 def aligned(entries: int) -> Floats:
-    """Room for this many entries of LANES numbers, which `as_lanes` may read."""
+    """Allocate room for this many entries of LANES numbers, which `as_lanes` may read."""
     room = np.empty((entries + 1) * LANES)
     return room[-(room.ctypes.data // 8) % LANES :][: entries * LANES]
 
@@ -56,7 +56,8 @@ def _converted(context: Any, builder: Any, value: Any, kind: Any, target: _Lanes
         return builder.trunc(value, vector)
     if isinstance(kind, _LanesType):
         return (builder.sitofp if target == _FLOATS else builder.fptosi)(value, vector)
-    scalar, index = context.cast(builder, value, kind, target.dtype), ir.IntType(32)
+    scalar = context.cast(builder, value, kind, target.dtype)
+    index = ir.IntType(32)
     first = builder.insert_element(vector(None), scalar, index(0))
     return builder.shuffle_vector(first, first, ir.VectorType(index, LANES)(None))
 
@@ -144,7 +145,8 @@ def _numbered(_context: Any, first: Any) -> Any:
 def _reduction(combine: Callable[[Any, Any, Any], Any]) -> Any:
     def reduce(_context: Any, lanes: Any) -> Any:
         def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-            value, index = arguments[0], ir.IntType(32)
+            value = arguments[0]
+            index = ir.IntType(32)
             while half := value.type.count // 2:
                 picks = (ir.VectorType(index, half)(list(range(at, at + half))) for at in (0, half))
                 value = combine(builder, *(builder.shuffle_vector(value, value, p) for p in picks))
@@ -207,5 +209,5 @@ def lesser(x: Lanes, y: Lanes) -> Lanes:
 
 @inlined
 def groups(count: int) -> int:
-    """How many groups of LANES hold this many numbers."""
+    """Return how many groups of LANES hold this many numbers."""
     return (count + LANES - 1) >> 4

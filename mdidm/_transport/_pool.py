@@ -1,23 +1,29 @@
 """One bounded pool of threads for the process, fed in small chunks."""
 
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
-from functools import cache, partial
+from functools import cache
+from itertools import pairwise
+from typing import TypeVar
+
+import numpy as np
 
 from mdidm._limits import threads
-from mdidm._types import Progress
+from mdidm._types import Floats, Progress
 
 #: Work is counted in estimated microseconds of one core. A chunk is about this much.
 CHUNK = 10_000.0
 
-Chunk = tuple[float, Callable[[], None]]
+#: A part of a table: first row, end of rows, first column, end of columns.
+Block = tuple[int, int, int, int]
+_Chunk = TypeVar("_Chunk")
 
 
 class ProgressMeter:
     """Turns finished work into calls of a progress callback."""
 
-    def __init__(self, total: float, progress: Progress | None) -> None:
+    def __init__(self, total: float = 0, progress: Progress | None = None) -> None:
         self._total = total
         self._done = 0.0
         self._progress = progress
@@ -47,15 +53,20 @@ if hasattr(os, "register_at_fork"):  # a forked child inherits the pool but not 
     os.register_at_fork(after_in_child=_executor.cache_clear)
 
 
-def run(chunks: Iterable[Chunk], total: float, meter: ProgressMeter) -> None:
-    """Run the chunks, whose work adds up to `total`, and report from the calling thread.
+def run(
+    task: Callable[[_Chunk], None],
+    chunks: Iterable[tuple[float, _Chunk]],
+    total: float,
+    meter: ProgressMeter,
+) -> None:
+    """Call `task` on each chunk, given with its work, and report from the calling thread.
 
     A job queues only a few chunks at a time, so other jobs get their turn between them, and it
     stops promptly when the callback raises.
     """
     if total <= CHUNK / 4:
-        for _, task in chunks:
-            task()
+        for _, chunk in chunks:
+            task(chunk)
         meter.advance(total)
         return
     running: dict[Future[None], float] = {}
@@ -69,9 +80,9 @@ def run(chunks: Iterable[Chunk], total: float, meter: ProgressMeter) -> None:
 
     queue_length = 2 * threads()
     try:
-        for work, task in chunks:
+        for work, chunk in chunks:
             drain(queue_length - 1)
-            running[_executor().submit(task)] = work
+            running[_executor().submit(task, chunk)] = work
         drain(0)
     finally:
         for future in running:
@@ -79,10 +90,7 @@ def run(chunks: Iterable[Chunk], total: float, meter: ProgressMeter) -> None:
 
 
 def chunk_size(total: float) -> float:
-    """Return the work of one chunk.
-
-    A short job gets smaller chunks, so that all threads finish at about the same time.
-    """
+    """Return the work of one chunk: less in a short job, so that all threads finish together."""
     return min(CHUNK, max(CHUNK / 5, total / (4 * threads())))
 
 
@@ -92,4 +100,23 @@ def by_rows(
     """Run `task(start, stop)` over `count` rows of equal work."""
     step = max(1, int(count * chunk_size(total) / max(total, 1.0)))
     spans = ((start, min(start + step, count)) for start in range(0, count, step))
-    run(((total * (b - a) / count, partial(task, a, b)) for a, b in spans), total, meter)
+    chunks = ((total * (stop - start) / count, (start, stop)) for start, stop in spans)
+    run(lambda span: task(*span), chunks, total, meter)
+
+
+def blocks(work: Floats, columns: int, symmetric: bool) -> Iterator[tuple[float, Block]]:
+    """Cut a table with this work by row into chunks: several light rows, or part of a heavy one."""
+    size = chunk_size(float(work.sum()))
+    if work.sum() <= size:
+        yield float(work.sum()), (0, len(work), 0, columns)
+        return
+    heavy = work > size
+    cuts = np.flatnonzero((np.diff(np.cumsum(work) // size) > 0) | heavy[:-1] | heavy[1:]) + 1
+    for start, stop in pairwise([0, *cuts.tolist(), len(work)]):
+        amount = float(work[start:stop].sum())
+        first = start + 1 if symmetric else 0
+        width = columns - first
+        parts = max(1, min(width, int(amount / size)))
+        for part in range(parts):
+            span = first + width * part // parts, first + width * (part + 1) // parts
+            yield amount / parts, (start, stop, *span)

@@ -1,12 +1,13 @@
-"""What a transport problem is made of: measures, and a rule for comparing two of them."""
+"""What transport problems are made of: measures, costs between their atoms, and a rule."""
 
 from typing import NamedTuple
 
 import numpy as np
+from scipy import sparse
 from scipy.spatial.distance import cdist
 
 from mdidm._transport._kernels import BALANCED, PARTIAL
-from mdidm._types import Floats, Ints
+from mdidm._types import Floats, Ints, Sparse
 
 
 def ranges(starts: Ints, sizes: Ints) -> Ints:
@@ -21,7 +22,7 @@ class Measures(NamedTuple):
     start: Ints  # (measures + 1,)
     atom: Ints  # the row or column of the cost table at which each atom sits
     mass: Floats  # positive
-    tags: Floats  # (atoms, k): a vector on each atom, which `TransportRule.tag_cost` prices
+    tags: Floats  # (atoms, k): a vector on each atom, such as the features of its edge
     total: Floats  # (measures,)
 
     @classmethod
@@ -51,13 +52,17 @@ class Measures(NamedTuple):
         tags = np.ascontiguousarray(self.tags[atoms])
         return Measures(start, self.atom[atoms], self.mass[atoms], tags, self.total[chosen])
 
+    def matrix(self, width: int) -> Sparse:
+        """Return the masses as a sparse array of shape (measures, width)."""
+        return sparse.csr_array((self.mass, self.atom, self.start), (len(self.total), width))
+
 
 class TransportRule(NamedTuple):
-    """How two measures are compared. Moving mass costs scale·table + tag_cost·‖tag − tag'‖.
+    """How two measures are compared. Moving mass costs scale·costs + tag_cost·‖tag − tag'‖.
 
     BALANCED: both have the same total.
     PARTIAL: the lighter moves into the heavier, and the rest costs `penalty` for each unit.
-    PADDED: the lighter is filled up with the blank, which has a row and a column in the table.
+    PADDED: the lighter is filled up with the blank, which has a row and a column of costs.
     """
 
     kind: int = BALANCED
@@ -70,37 +75,53 @@ class TransportRule(NamedTuple):
 
 
 class DenseProblem(NamedTuple):
-    """One problem as a balanced one. A filler, if there is one, is the last row or column."""
+    """One balanced problem. A filler atom that balances it is the last row or column."""
 
     cost: Floats
     row_mass: Floats
     column_mass: Floats
 
 
-def dense_problem(
-    table: Floats, rule: TransportRule, rows: Measures, p: int, columns: Measures, q: int
-) -> DenseProblem:
-    """Return the problem between measure `p` of `rows` and measure `q` of `columns`."""
-    mine = slice(*rows.start[p : p + 2])
-    theirs = slice(*columns.start[q : q + 2])
-    at_row = rows.atom[mine]
-    at_column = columns.atom[theirs]
-    a = rows.mass[mine]
-    b = columns.mass[theirs]
-    n = len(a)
-    m = len(b)
-    excess = 0.0 if rule.kind == BALANCED else columns.total[q] - rows.total[p]
-    if excess > 0:
-        at_row = np.append(at_row, rule.blank_row)
-        a = np.append(a, excess)
-    elif excess < 0:
-        at_column = np.append(at_column, rule.blank_column)
-        b = np.append(b, -excess)
-    cost = table[np.ix_(at_row, at_column)]
-    cost *= rule.scale
-    if rule.tag_cost and rows.tags.size and columns.tags.size:
-        cost[:n, :m] += rule.tag_cost * cdist(rows.tags[mine], columns.tags[theirs])
-    if rule.kind == PARTIAL:
-        cost[n:] = cost[:, m:] = rule.penalty
-    divisor = a.sum() if rule.average and len(a) else 1.0
-    return DenseProblem(cost, a / divisor, b / divisor)
+class TransportTable(NamedTuple):
+    """The problems between every measure of `rows` and every measure of `columns`.
+
+    `costs` are finite and not negative. `symmetric` promises that both sides are the same and that
+    `costs` is symmetric with a zero diagonal; only half of the problems are then solved.
+    """
+
+    costs: Floats
+    rule: TransportRule
+    rows: Measures
+    columns: Measures
+    symmetric: bool = False
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return len(self.rows.total), len(self.columns.total)
+
+    def dense(self, p: int, q: int) -> DenseProblem:
+        """Return the problem between measure `p` of the rows and measure `q` of the columns."""
+        costs, rule, rows, columns, _ = self
+        mine = slice(*rows.start[p : p + 2])
+        theirs = slice(*columns.start[q : q + 2])
+        at_row = rows.atom[mine]
+        at_column = columns.atom[theirs]
+        a = rows.mass[mine]
+        b = columns.mass[theirs]
+        n = len(a)
+        m = len(b)
+        excess = 0.0 if rule.kind == BALANCED else columns.total[q] - rows.total[p]
+        if excess > 0:
+            at_row = np.append(at_row, rule.blank_row)
+            a = np.append(a, excess)
+        elif excess < 0:
+            at_column = np.append(at_column, rule.blank_column)
+            b = np.append(b, -excess)
+        cost = costs[np.ix_(at_row, at_column)]
+        cost *= rule.scale
+        if rule.tag_cost and rows.tags.size and columns.tags.size:
+            cost[:n, :m] += rule.tag_cost * cdist(rows.tags[mine], columns.tags[theirs])
+        if rule.kind == PARTIAL:
+            cost[n:] = cost[:, m:] = rule.penalty
+        divisor = a.sum() if rule.average and len(a) else 1.0
+        return DenseProblem(cost, a / divisor, b / divisor)

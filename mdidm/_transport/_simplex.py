@@ -41,7 +41,8 @@ NEVER = 2 * FAR - 1
 _SMALL = 600
 #: Rows of the integer scratch array. The paths follow them.
 FLOW, SOURCE, SINK, _LEFT, _CHILD, _POTENTIAL, _UP, PATHS = range(8)
-_ROUGH_NEVER, _ROUGH_FAR = NEVER >> 32, FAR >> 32
+_COARSE_NEVER = NEVER >> 32
+_COARSE_FAR = FAR >> 32
 
 
 class Basis(NamedTuple):
@@ -71,18 +72,23 @@ class CoarseCosts(NamedTuple):
 @inlined
 def _ship(slot: int, i: int, j: int, n: int, m: int, b: Basis) -> bool:
     """Send all that fits from source i to sink j. Returns whether that empties the source."""
-    supply, demand = b.left[i], b.left[n + j]
+    supply = b.left[i]
+    demand = b.left[n + j]
     amount = min(supply, demand)
-    b.flow[slot], b.source[slot], b.sink[slot] = amount, m + i, j
-    b.left[i], b.left[n + j] = supply - amount, demand - amount
+    b.flow[slot] = amount
+    b.source[slot] = m + i
+    b.sink[slot] = j
+    b.left[i] = supply - amount
+    b.left[n + j] = demand - amount
     b.child[slot] = m + i if supply < demand else j
     return bool(supply < demand)
 
 
 @inlined
 def _ship_in_turn(n: int, m: int, cost: Pointer, b: Basis, index_mask: int) -> None:
-    """Each source in turn fills the open sinks that are cheapest relative to their potential."""
-    span, i = groups(m), 0
+    """Let each source in turn fill the open sinks that are cheapest relative to their potential."""
+    span = groups(m)
+    i = 0
     for slot in range(n + m - 1):
         best = spread(NEVER)
         for g in range(span):  # a cost's low bits hold j, so one minimum finds both
@@ -94,49 +100,57 @@ def _ship_in_turn(n: int, m: int, cost: Pointer, b: Basis, index_mask: int) -> N
 
 
 @inlined
-def _rank_sinks(i: int, span: int, rough: CoarseCosts, index_mask: int) -> None:
-    first = second = narrowed(spread(_ROUGH_NEVER))
+def _rank_sinks(i: int, span: int, coarse: CoarseCosts, index_mask: int) -> None:
+    first = second = narrowed(spread(_COARSE_NEVER))
     for g in range(span):
-        price = as_lanes(rough.cost)[i * span + g] + as_lanes(rough.potential)[g]
+        price = as_lanes(coarse.cost)[i * span + g] + as_lanes(coarse.potential)[g]
         second = lesser(second, where(price < first, first, price))
         first = lesser(first, price)
     best = least(first)
     next_best = least(where(first == best, second, first))
-    rough.first[i], rough.second[i] = best & index_mask, next_best & index_mask
-    rough.regret[i] = (max(best - next_best, -(1 << 23)) << 8) & ~_NODE | i
+    coarse.first[i] = best & index_mask
+    coarse.second[i] = next_best & index_mask
+    coarse.regret[i] = (max(best - next_best, -(1 << 23)) << 8) & ~_NODE | i
 
 
 @inlined
-def _ship_by_regret(n: int, m: int, rough: CoarseCosts, b: Basis, index_mask: int) -> None:
-    """The source goes first that would lose most by waiting (Vogel's rule): half the pivots."""
-    regrets, firsts, seconds = as_lanes(rough.regret), as_lanes(rough.first), as_lanes(rough.second)
+def _ship_by_regret(n: int, m: int, coarse: CoarseCosts, b: Basis, index_mask: int) -> None:
+    """Ship first from the source that would lose most by waiting (Vogel's rule)."""
+    regrets = as_lanes(coarse.regret)
+    firsts = as_lanes(coarse.first)
+    seconds = as_lanes(coarse.second)
     for i in range(n, groups(n) * LANES):
-        rough.regret[i], rough.first[i], rough.second[i] = _ROUGH_NEVER, -1, -1
+        coarse.regret[i] = _COARSE_NEVER
+        coarse.first[i] = -1
+        coarse.second[i] = -1
     for i in range(n):
-        _rank_sinks(i, groups(m), rough, index_mask)
+        _rank_sinks(i, groups(m), coarse, index_mask)
     for slot in range(n + m - 1):
         most = regrets[0]
         for g in range(1, groups(n)):
             most = lesser(most, regrets[g])
         i = least(most) & _NODE
-        j = rough.first[i]
+        j = coarse.first[i]
         if _ship(slot, i, j, n, m, b):
-            rough.regret[i], rough.first[i], rough.second[i] = _ROUGH_NEVER, -1, -1
+            coarse.regret[i] = _COARSE_NEVER
+            coarse.first[i] = -1
+            coarse.second[i] = -1
             continue
-        rough.potential[j] = _ROUGH_FAR
+        coarse.potential[j] = _COARSE_FAR
         for word in range(0, groups(n), 4):
             stale = 0
             for g in range(word, min(word + 4, groups(n))):
                 stale |= (bits_of(firsts[g] == j) | bits_of(seconds[g] == j)) << (g - word) * LANES
             while stale:
-                _rank_sinks(word * LANES + lowest_bit(stale), groups(m), rough, index_mask)
+                _rank_sinks(word * LANES + lowest_bit(stale), groups(m), coarse, index_mask)
                 stale &= stale - 1
 
 
 @inlined
 def _ship_along(n: int, m: int, tree: Pointer, b: Basis) -> bool:
     """Send the masses from the leaves of a kept tree to its root. Returns whether they fit it."""
-    children, slot = b.potential, 0
+    children = b.potential
+    slot = 0
     for node in range(n + m):
         children[node] = 0
     for node in range(n + m):
@@ -146,8 +160,10 @@ def _ship_along(n: int, m: int, tree: Pointer, b: Basis) -> bool:
         while children[node] == 0:
             parent = tree[node] - 1
             _ship(slot, max(node, parent) - m, min(node, parent), n, m, b)
-            children[node], children[parent] = -1, children[parent] - 1
-            node, slot = parent, slot + 1
+            children[parent] -= 1
+            children[node] = -1
+            node = parent
+            slot = slot + 1
     left = 0
     for node in range(n + m):
         left |= b.left[node]
@@ -166,7 +182,7 @@ def keep_tree(nodes: int, b: Basis, tree: Pointer) -> None:
 
 @inlined
 def _hang_tree(n: int, m: int, words: int, cost: Pointer, b: Basis, index_mask: int) -> None:
-    """Every shipment closed one node, which hangs from the other: go backwards from the root."""
+    """Set the paths and potentials. Each shipment closed one node, which hangs from the other."""
     last = n + m - 2
     root = b.source[last] + b.sink[last] - b.child[last]
     b.potential[root] = 0
@@ -188,7 +204,8 @@ def _hang_tree(n: int, m: int, words: int, cost: Pointer, b: Basis, index_mask: 
 @inlined
 def _push_round_cycle(words: int, b: Basis, source: int, sink: int) -> int:
     """Ship all that fits along source → sink. The slot that runs dry takes the new flow."""
-    amount, leaving = NEVER, 0
+    amount = NEVER
+    leaving = 0
     for w in range(words):
         mine = b.path[w * b.width + source]
         losing = (mine ^ b.path[w * b.width + sink]) & ~(mine ^ b.up[w])
@@ -199,7 +216,8 @@ def _push_round_cycle(words: int, b: Basis, source: int, sink: int) -> int:
             amount = min(amount, b.flow[slot])
     for w in range(words):
         mine = b.path[w * b.width + source]
-        gaining, rest = mine ^ b.up[w], mine ^ b.path[w * b.width + sink]
+        gaining = mine ^ b.up[w]
+        rest = mine ^ b.path[w * b.width + sink]
         while rest:
             bit = lowest_bit(rest)
             rest &= rest - 1
@@ -211,7 +229,8 @@ def _push_round_cycle(words: int, b: Basis, source: int, sink: int) -> int:
 @inlined
 def _pivot(nodes: int, words: int, b: Basis, source: int, sink: int, reduced: int) -> None:
     slot = _push_round_cycle(words, b, source, sink)
-    word, bit = slot >> 6 if words > 1 else 0, slot & 63
+    word = slot >> 6 if words > 1 else 0
+    bit = slot & 63
     # The subtree below the leaving edge now hangs from the entering one.
     source_moves = (b.path[word * b.width + source] >> bit) & 1
     moved = source if source_moves else sink
@@ -220,8 +239,11 @@ def _pivot(nodes: int, words: int, b: Basis, source: int, sink: int, reduced: in
         above = b.path[at + b.source[slot]] | b.path[at + b.sink[slot]]
         b.up[w] ^= b.path[at + moved] & ~above
     b.up[word] = (b.up[word] & ~(1 << bit)) | (source_moves << bit)
-    b.source[slot], b.sink[slot] = source, sink
-    paths, potentials, span = as_lanes(b.path), as_lanes(b.potential), b.width // LANES
+    b.source[slot] = source
+    b.sink[slot] = sink
+    paths = as_lanes(b.path)
+    potentials = as_lanes(b.potential)
+    span = b.width // LANES
     shift = reduced if source_moves else -reduced
     for w in range(words):
         change = b.path[w * b.width + source] ^ b.path[w * b.width + sink]
@@ -244,8 +266,11 @@ def most_pivots(n: int, m: int) -> int:
 def _optimise(n: int, m: int, words: int, cost: Pointer, b: Basis, index_mask: int) -> bool:
     """Pivot on the best cell of a few rows at a time, until no reduced cost is negative."""
     _hang_tree(n, m, words, cost, b, index_mask)
-    span, block = groups(m), min(n, (128 if n * m <= _SMALL else 64) // m + 1)
-    i, clean, pivots_left = n - 1, 0, most_pivots(n, m)
+    span = groups(m)
+    block = min(n, (128 if n * m <= _SMALL else 64) // m + 1)
+    i = n - 1
+    clean = 0
+    pivots_left = most_pivots(n, m)
     while clean < n and pivots_left:
         best = sources = spread(0)
         for _ in range(block):
@@ -253,13 +278,15 @@ def _optimise(n: int, m: int, words: int, cost: Pointer, b: Basis, index_mask: i
             for g in range(span):
                 prices = lesser(prices, as_lanes(cost)[i * span + g] + as_lanes(b.potential)[g])
             prices = prices - b.potential[m + i]
-            sources, best = where(prices < best, m + i, sources), lesser(prices, best)
+            sources = where(prices < best, m + i, sources)
+            best = lesser(prices, best)
             i = i - 1 if i else n - 1
         reduced = least(best)
         if reduced < 0:
             source = least(where(best == reduced, sources, NEVER))
             _pivot(n + m, words, b, source, reduced & index_mask, reduced & ~index_mask)
-            clean, pivots_left = 0, pivots_left - 1
+            clean = 0
+            pivots_left = pivots_left - 1
         else:
             clean += block
     return clean >= n
@@ -275,7 +302,7 @@ def _bit_length(value: int) -> int:
 
 @inlined
 def highest_cost(n: int, m: int, index_bits: int) -> int:
-    """A potential adds up to 2·min(n, m) costs, and must not overflow."""
+    """Return the largest integer cost for which a sum of 2·min(n, m) cannot overflow."""
     return 1 << (60 - index_bits - _bit_length(min(n, m)))
 
 
@@ -285,17 +312,18 @@ def solve(
     m: int,
     real: Pointer,
     cost: Pointer,
-    rough: CoarseCosts,
+    coarse: CoarseCosts,
     b: Basis,
     per_mass: float,
     tree: Pointer,
 ) -> float:
-    """The least cost for the units in `b.left`; NaN on failure.
+    """Return the least cost for the units in `b.left`; NaN on failure.
 
     Each source has a row of `real` costs, in whole groups of lanes. `tree` starts with 0, or is
     from `keep_tree` after a problem with the same masses.
     """
-    span, lowest = groups(m), spread(-1e-280)
+    span = groups(m)
+    lowest = spread(-1e-280)
     for g in range(span):
         for i in range(n):
             negated = 0.0 - as_lanes(real)[i * span + g]
@@ -304,15 +332,16 @@ def solve(
     index_mask = (1 << index_bits) - 1
     scale = highest_cost(n, m, index_bits) / -least(lowest)
     for g in range(span):
-        j, mean = numbered(g * LANES), spread(0.0)
+        j = numbered(g * LANES)
+        mean = spread(0.0)
         for i in range(n):
             scaled = where(j < m, as_lanes(real)[i * span + g], 0.0) * scale
             whole = where(j < m, truncated(scaled) << index_bits, FAR)
             as_lanes(cost)[i * span + g] = whole | j
-            as_lanes(rough.cost)[i * span + g] = narrowed(whole >> 32) & ~index_mask | j
+            as_lanes(coarse.cost)[i * span + g] = narrowed(whole >> 32) & ~index_mask | j
             mean += scaled * b.left[i]
         as_lanes(b.potential)[g] = 0 - (truncated(mean * (1 / UNITS)) << index_bits)
-        as_lanes(rough.potential)[g] = narrowed(as_lanes(b.potential)[g] >> 32) & ~index_mask
+        as_lanes(coarse.potential)[g] = narrowed(as_lanes(b.potential)[g] >> 32) & ~index_mask
     for j in range(m):
         b.left[n + j] <<= SPARE
     for i in range(n):
@@ -324,7 +353,7 @@ def solve(
     elif n * m <= _SMALL:
         _ship_in_turn(n, m, cost, b, index_mask)
     else:
-        _ship_by_regret(n, m, rough, b, index_mask)
+        _ship_by_regret(n, m, coarse, b, index_mask)
     # The literal 1 lets the compiler drop the loops over words from the common case.
     if n + m <= 65:
         solved = _optimise(n, m, 1, cost, b, index_mask)
@@ -354,7 +383,7 @@ def basis_in(nodes: Ints) -> Basis:
 
 
 @inlined
-def rough_in(halves: Any, width: int) -> CoarseCosts:
+def coarse_in(halves: Any, width: int) -> CoarseCosts:
     return CoarseCosts(
         address(halves, 0),
         address(halves, width),

@@ -19,16 +19,18 @@ from mdidm._transport._kernels import tag_gap
 from mdidm._types import Floats
 
 #: The regularisation starts at this share of the costs' range, and cools by this factor a stage.
-_START, _COOLING = 0.05, 0.3
+_START = 0.05
+_COOLING = 0.3
 #: The regularisations that single precision can resolve, as shares of the range of the costs.
-_FINEST, _COARSEST = 1e-6, 100.0
+_FINEST = 1e-6
+_COARSEST = 100.0
 #: Iterations after which the scalings move into the potentials, long before they could overflow.
 _ABSORB = 20
 
 _f32 = np.float32
 
 
-class _Side(NamedTuple):
+class _Marginal(NamedTuple):
     """The rows or the columns of a problem. Plan[i, j] = weight[i] · gibbs[i, j] · weight'[j]."""
 
     atoms: int
@@ -46,15 +48,18 @@ class _Side(NamedTuple):
 
 @called
 def _least(x: Any, y: Any) -> Any:
-    """Adding zero keeps a running minimum from becoming a masked store, which is slow on AMD."""
+    """Return the minimum. Adding zero keeps it from becoming a masked store, slow on AMD."""
     return (x if x < y else y) + _f32(0)
 
 
 @called
-def _side(laws: Any, p: int, double: Floats, single: Any, matrices: Any, which: int) -> _Side:
-    first, atoms = laws.start[p], laws.start[p + 1] - laws.start[p]
+def _marginal(
+    measures: Any, p: int, double: Floats, single: Any, matrices: Any, which: int
+) -> _Marginal:
+    first = measures.start[p]
+    atoms = measures.start[p + 1] - measures.start[p]
     width = double.shape[1]
-    side = _Side(
+    side = _Marginal(
         atoms,
         (atoms + 7) & ~7,
         address(double, (3 * which) * width),
@@ -68,16 +73,18 @@ def _side(laws: Any, p: int, double: Floats, single: Any, matrices: Any, which: 
         address(matrices, (2 * which + 1) * matrices.shape[1]),
     )
     for k in range(side.size):
-        side.mass[k] = laws.mass[first + k] if k < atoms else 0.0
+        side.mass[k] = measures.mass[first + k] if k < atoms else 0.0
         side.potential[k] = 0
     return side
 
 
 @called
 def _write_out(costs: Floats, rule: Any, rows: Any, p: int, columns: Any, q: int, out: Any) -> None:
-    """The costs of one problem, row after row."""
-    first_row, first_column = rows.start[p], columns.start[q]
-    n, m = rows.start[p + 1] - first_row, columns.start[q + 1] - first_column
+    """Write the costs of one problem, row after row."""
+    first_row = rows.start[p]
+    first_column = columns.start[q]
+    n = rows.start[p + 1] - first_row
+    m = columns.start[q + 1] - first_column
     column_atom = address(columns.atom, first_column)
     for i in range(n):
         line = address(costs, rows.atom[first_row + i] * costs.shape[1])
@@ -89,9 +96,10 @@ def _write_out(costs: Floats, rule: Any, rows: Any, p: int, columns: Any, q: int
 
 
 @called
-def _normalise(cost: Pointer, a: _Side, b: _Side) -> float:
+def _normalise(cost: Pointer, a: _Marginal, b: _Marginal) -> float:
     """Give both sides the costs scaled to [0, 1], and return their range."""
-    n, m = a.atoms, b.atoms
+    n = a.atoms
+    m = b.atoms
     for j in range(m):
         b.kept[j] = b.spare[j] = np.inf
     for i in range(n):
@@ -100,7 +108,8 @@ def _normalise(cost: Pointer, a: _Side, b: _Side) -> float:
             b.spare[j] = _least(b.spare[j], -cost[i * m + j])
     least = most = cost[0]
     for j in range(m):
-        least, most = min(least, b.kept[j]), max(most, -b.spare[j])
+        least = min(least, b.kept[j])
+        most = max(most, -b.spare[j])
     unit = max(most - least, 1e-280)
     per_unit = 1 / unit
     for cell in range(a.size * b.size):
@@ -116,11 +125,12 @@ def _normalise(cost: Pointer, a: _Side, b: _Side) -> float:
 
 
 @called
-def _fill_gibbs(side: _Side, other: _Side, reg: float) -> None:
-    """exp((f + g − cost) / reg) as the 64th power of a cubic, clipped so as not to underflow."""
+def _fill_gibbs(side: _Marginal, other: _Marginal, reg: float) -> None:
+    """Compute exp((f + g − cost) / reg) as a cubic's 64th power, clipped against underflow."""
     rate = _f32(1 / (64 * reg))
     for i in range(other.size):
-        theirs, line = other.potential[i], i * side.size
+        theirs = other.potential[i]
+        line = i * side.size
         for j in range(side.size):
             x = (theirs + side.potential[j] - side.cost[line + j]) * rate
             side.gibbs[line + j] = min(max(x, _f32(-0.7)), _f32(0.3))
@@ -131,25 +141,31 @@ def _fill_gibbs(side: _Side, other: _Side, reg: float) -> None:
             x *= x
         side.gibbs[cell] = x
     for j in range(side.size):
-        side.scaling[j], side.weight[j] = 1, side.mass[j]
+        side.scaling[j] = 1
+        side.weight[j] = side.mass[j]
 
 
 @called
-def _multiply(side: _Side, other: _Side, weight: Pointer, out: Pointer) -> None:
-    """out = gibbs · weight, in the precision of the vectors, four lines at a time."""
-    size, k = side.size, side.gibbs
+def _multiply(side: _Marginal, other: _Marginal, weight: Pointer, out: Pointer) -> None:
+    """Compute out = gibbs · weight, in the precision of the vectors, four lines at a time."""
+    size = side.size
+    k = side.gibbs
     for j in range(size):
         out[j] = 0
     for i in range(0, other.atoms, 4):
-        w, x, y, z, at = weight[i], weight[i + 1], weight[i + 2], weight[i + 3], i * size
+        w = weight[i]
+        x = weight[i + 1]
+        y = weight[i + 2]
+        z = weight[i + 3]
+        at = i * size
         for j in range(size):
             first = w * k[at + j] + x * k[at + size + j]
             out[j] += first + (y * k[at + 2 * size + j] + z * k[at + 3 * size + j])
 
 
 @called
-def _rescale(side: _Side, other: _Side, overshoot: bool) -> None:
-    """Half an iteration. Overshooting a small step by half speeds up convergence."""
+def _rescale(side: _Marginal, other: _Marginal, overshoot: bool) -> None:
+    """Do half an iteration. Overshooting a small step by half speeds up convergence."""
     _multiply(side, other, other.weight, side.sums)
     limit = _f32(2 if overshoot else 1)
     for j in range(side.size):
@@ -161,11 +177,14 @@ def _rescale(side: _Side, other: _Side, overshoot: bool) -> None:
 
 
 @pasted
-def _iterate(a: _Side, b: _Side, reg: float, limit: int, tolerance: float) -> tuple[int, bool]:
+def _iterate(
+    a: _Marginal, b: _Marginal, reg: float, limit: int, tolerance: float
+) -> tuple[int, bool]:
     """Improve the potentials. Returns the iterations used, and whether the marginals are met."""
     for side, other in ((a, b), (b, a)):
         _fill_gibbs(side, other, reg)
-    used, met = 0, False
+    used = 0
+    met = False
     while used < limit and not met:
         used += 1
         for side, other in ((a, b), (b, a)):
@@ -182,9 +201,10 @@ def _iterate(a: _Side, b: _Side, reg: float, limit: int, tolerance: float) -> tu
 
 
 @called
-def _dual_value(cost: Pointer, unit: float, a: _Side, b: _Side) -> float:
-    """A lower bound: two c-transforms, of which the second makes the potentials feasible."""
-    n, m = a.atoms, b.atoms
+def _dual_value(cost: Pointer, unit: float, a: _Marginal, b: _Marginal) -> float:
+    """Return a lower bound from two c-transforms, of which the second makes the potentials feasible."""
+    n = a.atoms
+    m = b.atoms
     for i in range(a.size):
         a.sums[i] = np.inf
     for j in range(m):
@@ -205,7 +225,7 @@ def _dual_value(cost: Pointer, unit: float, a: _Side, b: _Side) -> float:
 
 
 @called
-def _round_plan(a: _Side, b: _Side) -> None:
+def _round_plan(a: _Marginal, b: _Marginal) -> None:
     """Shrink the plan until it fits within both masses."""
     for side, other in ((a, b), (b, a), (a, b)):
         _multiply(side, other, other.kept, side.spare)
@@ -215,8 +235,9 @@ def _round_plan(a: _Side, b: _Side) -> None:
 
 
 @called
-def _kept_cost(cost: Pointer, a: _Side, b: _Side, totals: Pointer) -> float:
-    n, m = a.atoms, b.atoms
+def _kept_cost(cost: Pointer, a: _Marginal, b: _Marginal, totals: Pointer) -> float:
+    n = a.atoms
+    m = b.atoms
     for j in range(m):
         totals[j] = 0.0
     for i in range(n):
@@ -231,9 +252,9 @@ def _kept_cost(cost: Pointer, a: _Side, b: _Side, totals: Pointer) -> float:
 
 @called
 def _ship_spare(
-    low: Pointer, high: Pointer, a: _Side, b: _Side, short: Pointer
+    low: Pointer, high: Pointer, a: _Marginal, b: _Marginal, short: Pointer
 ) -> tuple[float, float]:
-    """Each row's spare mass fills the columns that are cheapest relative to their potential."""
+    """Ship each row's spare mass greedily, and return its cost under `low` and under `high`."""
     count = 0
     for j in range(b.atoms):
         short[count] = j
@@ -242,10 +263,12 @@ def _ship_spare(
     for i in range(a.atoms):
         supply = a.spare[i]
         while count and supply > 1e-15:
-            best, least = 0, _f32(np.inf)
+            best = 0
+            least = _f32(np.inf)
             for k in range(count):
                 price = b.cost[i * b.size + short[k]] - b.potential[short[k]]
-                best, least = k if price < least else best, min(price, least)
+                best = k if price < least else best
+                least = min(price, least)
             j = short[best]
             amount = min(supply, b.spare[j])
             at_low += amount * low[i * b.atoms + j]
@@ -260,14 +283,24 @@ def _ship_spare(
 
 @pasted
 def _one_problem(
-    low: Pointer, high: Pointer, a: _Side, b: _Side, totals: Pointer, short: Pointer, settings: Any
+    low: Pointer,
+    high: Pointer,
+    a: _Marginal,
+    b: _Marginal,
+    totals: Pointer,
+    short: Pointer,
+    settings: Any,
 ) -> tuple[float, float]:
-    """Cool down to the wanted regularisation, and below it while the bounds are far apart."""
+    """Return both bounds. It cools to the wanted regularisation, and on while they are apart."""
     reg, max_iter, close, certify = settings
     unit = _normalise(low, a, b)
     wanted = min(max(reg / unit, _FINEST), _COARSEST)
-    now, left, patience = max(wanted, _START), max_iter, max(4, max_iter // 6)
-    lower, upper, began = 0.0, np.inf, max_iter
+    now = max(wanted, _START)
+    left = max_iter
+    patience = max(4, max_iter // 6)
+    lower = 0.0
+    upper = np.inf
+    began = max_iter
     while left:
         limit = min(patience, _ABSORB)
         used, met = _iterate(a, b, now, left if left < limit + 2 else limit, 1 / max_iter)
@@ -317,12 +350,13 @@ def bound_block(
     certify. If not, both planes get the cost of Sinkhorn's own plan.
     """
     costs, double, single, matrices, short = scratch
-    low, high = address(costs, 0), address(costs, (len(tables) - 1) * costs.shape[1])
+    low = address(costs, 0)
+    high = address(costs, (len(tables) - 1) * costs.shape[1])
     totals = address(double, 6 * double.shape[1])
     for p in range(block[0], block[1]):
         for q in range(block[2], block[3]):
-            a = _side(rows, p, double, single, matrices, 0)
-            b = _side(columns, q, double, single, matrices, 1)
+            a = _marginal(rows, p, double, single, matrices, 0)
+            b = _marginal(columns, q, double, single, matrices, 1)
             for plane in range(len(tables)):
                 _write_out(tables[plane], rule, rows, p, columns, q, high if plane else low)
             found = _one_problem(low, high, a, b, totals, address(short, 0), settings)
@@ -330,7 +364,8 @@ def bound_block(
 
 
 def scratch_for(n: int, m: int) -> tuple[NDArray[Any], ...]:
-    """Scratch space for problems of up to n × m atoms."""
-    width, cells = max(n, m) + 7, (n + 7) * (m + 7)
+    """Allocate room for problems of up to n × m atoms."""
+    width = max(n, m) + 7
+    cells = (n + 7) * (m + 7)
     singles = np.empty((8, width), _f32), np.empty((4, cells), _f32)
     return np.empty((2, cells)), np.empty((7, width)), *singles, np.empty(width, np.int64)

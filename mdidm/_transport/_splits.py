@@ -6,18 +6,16 @@ which other routes would lower the cost, and those join until none is left (colu
 """
 
 from collections.abc import Iterator
-from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from mdidm._errors import SolverError
 from mdidm._transport import _pool
-from mdidm._transport._exact import plan_by_pot, solve_plan, work_by_row
+from mdidm._transport._exact import emd, plan_by_pot, solve_plan, work_by_row
 from mdidm._transport._pool import ProgressMeter
 from mdidm._transport._problem import DenseProblem
-from mdidm._types import Floats, Ints, Progress, part_of
+from mdidm._types import Floats, Ints, Progress, split_progress
 
 #: Up to this many cells, the dense solver is quicker.
 _DENSE_CELLS = 250_000
@@ -74,8 +72,6 @@ def _by_few_routes(
     matrix: Floats, close: NDArray[np.bool_], unit: float, first: Ints, second: Ints
 ) -> float:
     """Solve one split. POT's tolerances are absolute, so it gets the costs divided by `unit`."""
-    import ot  # slow to import
-
     rows, columns = sorted((first, second), key=len)
     m = len(rows)
     n = len(columns)
@@ -89,9 +85,7 @@ def _by_few_routes(
         row, point = np.divmod(np.flatnonzero(routes), len(matrix))
         costs = matrix[rows[row], point]
         problem = sparse.coo_array((costs / unit, (row, column_of[point])), (m, n))
-        log = ot.emd(np.full(m, 1 / m), np.full(n, 1 / n), problem, 100 * len(row), log=True)[1]
-        if log["result_code"] != 1:
-            raise SolverError(f"POT did not reach an optimal plan: {log['warning']}")
+        _, log = emd(np.full(m, 1 / m), np.full(n, 1 / n), problem, 100 * len(row))
         u = unit * log["u"]
         v = np.where(column_of >= 0, unit * log["v"][column_of], -np.inf)
         # Routes that nearly save something join too, which spares rounds.
@@ -118,18 +112,17 @@ def split_distances(
     distances = np.zeros(splits)
     work = split_work(first, second)
     if first * second <= _DENSE_CELLS:
-        for k in range(splits):
-            meter = ProgressMeter(work, part_of(progress, k / splits, (k + 1) / splits))
-            distances[k] = solve_plan(
-                _uniform(matrix, *np.split(next(orders), [first])), meter
-            ).value
+        for k, step in enumerate(split_progress(progress, [1] * splits)):
+            problem = _uniform(matrix, *np.split(next(orders), [first]))
+            distances[k] = solve_plan(problem, ProgressMeter(work, step)).value
         return distances
     close = _close_pairs(matrix, min(_ROUTES * len(matrix) // min(first, second), len(matrix) - 1))
     unit = float(matrix.max()) or 1.0
 
-    def solve(k: int, order: Ints) -> None:
+    def solve(split: tuple[int, Ints]) -> None:
+        k, order = split
         distances[k] = _by_few_routes(matrix, close, unit, order[:first], order[first:])
 
-    chunks = ((work, partial(solve, k, next(orders))) for k in range(splits))
-    _pool.run(chunks, work * splits, ProgressMeter(work * splits, progress))
+    chunks = ((work, (k, next(orders))) for k in range(splits))
+    _pool.run(solve, chunks, work * splits, ProgressMeter(work * splits, progress))
     return distances

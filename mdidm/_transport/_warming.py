@@ -8,13 +8,18 @@ from functools import cache
 from importlib import import_module
 from pathlib import Path
 
-from mdidm._transport._jit import cache_folder
-from mdidm._transport._kernels import is_compiled, solve_block
+from mdidm._transport._jit import cache_folder, is_ready
+from mdidm._transport._kernels import solve_block
 from mdidm._transport._pool import ProgressMeter
 
 _LOAD = "import os, mdidm._transport._exact as e; getattr(os, 'nice', int)(10); e.load_kernels()"
 _compiled = threading.Event()
 _compiled.set()
+
+
+def is_compiled() -> bool:
+    """Return whether the exact solver can start without compiling."""
+    return is_ready(solve_block)
 
 
 @cache

@@ -4,10 +4,11 @@ from mdidm._audit import Audit, AuditComparison, Edit, Verdict, audit, compare_a
 from mdidm.analysis._accuracy._approximation import (
     Approximation,
     ApproximationSweep,
+    RatioErrors,
     approximation,
     approximation_sweep,
+    ratio_errors,
 )
-from mdidm.analysis._accuracy._ratios import RatioErrors, ratio_errors
 from mdidm.analysis._accuracy._run_times import RunTimes, run_times
 from mdidm.analysis._collection._clusters import Clustering, Cover, cluster, cover
 from mdidm.analysis._collection._duplicates import Duplicates, duplicates

@@ -26,6 +26,11 @@ from mdidm.analysis._collection._shift import (
     plot_shift_errors as shift_errors,
     plot_shift_gaps as shift_gaps,
 )
+from mdidm.analysis._accuracy._approximation import (
+    plot_approximation_sweep as approximation_sweep,
+    plot_ratio_errors as ratio_errors,
+)
+from mdidm.analysis._accuracy._run_times import plot_run_times as run_times
 from mdidm.analysis._pair._breakdown import plot_cell as cell
 from mdidm.analysis._pair._figures import plot_graph as graph
 from mdidm.analysis._pair._network import (
@@ -45,7 +50,6 @@ from mdidm.analysis._stability._result import (
 )
 from mdidm.analysis._stability._sweeps import plot_lonely_node as lonely_node, plot_sweep as sweep
 from mdidm.analysis._stability._training import plot_training as training
-from mdidm.plots._accuracy._charts import approximation_sweep, ratio_errors, run_times
 
 __all__ = [
     "approximation_sweep",

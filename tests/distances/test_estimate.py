@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import mdidm
-from mdidm._distances import Pair, Tiling, matrix_needs, nearest_needs, pair_needs, seconds
+from mdidm._distances import Pair, Tiling, matrix_needs, pair_needs, seconds
 
 
 @pytest.fixture(autouse=True)
@@ -35,4 +35,4 @@ def test_a_sample_stands_for_a_large_collection(monkeypatch):
     for others in (None, graphs[:30]):
         whole = seconds(Tiling(graphs, others, mdidm.MeanDIDM()).work)
         assert 0.7 < matrix_needs(graphs, others, mdidm.MeanDIDM()).seconds / whole < 1.5
-        assert 0.5 < nearest_needs(graphs, others, mdidm.MeanDIDM(), 3).seconds / whole < 1.5
+        assert 0.5 < matrix_needs(graphs, others, mdidm.MeanDIDM(), 3).seconds / whole < 1.5

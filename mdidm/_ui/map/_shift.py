@@ -8,7 +8,7 @@ import streamlit as st
 
 from mdidm import analysis, plots
 from mdidm._charts import distance_colour
-from mdidm._distances import Metric, matrix_needs, nearest_needs, seconds
+from mdidm._distances import Metric, matrix_needs, seconds
 from mdidm._errors import InputError
 from mdidm._graphs import Collection, has_test_part
 from mdidm._io import Source
@@ -75,7 +75,7 @@ def _seconds(graphs: Collection, other: Collection | None, metric: Metric, setti
     tested = len(other) if other else settings.get("test_share", 0.2) * len(graphs)
     tested = max(1, int(min(tested, max(n / 2, n - len(pooled) + tested))))
     if n < len(pooled):
-        total += nearest_needs(pooled, None, metric, 1).seconds
+        total += matrix_needs(pooled, None, metric, 1).seconds
     return total + seconds((settings["permutations"] + 1) * split_work(max(1, n - tested), tested))
 
 

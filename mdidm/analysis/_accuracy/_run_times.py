@@ -2,61 +2,63 @@
 
 import math
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from mdidm import _charts as charts
+from mdidm._charts import Figure, Trace
 from mdidm._distances import MeanDIDM, Pair, distance, pair_needs
 from mdidm._errors import InputError
 from mdidm._generators import generate
 from mdidm._limits import app_nodes, max_depth
 from mdidm._params import look_up
+from mdidm._results import Result, data_frame
 from mdidm._text import lapse
-from mdidm._types import Progress, part_of
-from mdidm.analysis._accuracy._timing import Timing, timed
+from mdidm._types import Progress, part_of, split_progress
+from mdidm.analysis._accuracy._measuring import (
+    EXACT_COLOUR,
+    HEIGHT,
+    check_show,
+    log_axis,
+    series,
+    timed,
+)
 
 #: By title, the generator's kinds of features. No two nodes share a class under the first.
 _FEATURES = {"Continuous": "random", "Categorical": "one-hot"}
+_COLOURS = {"Continuous": EXACT_COLOUR, "Categorical": charts.colour(4)}
 #: A series ends once it has used this many seconds, or its next run is expected to.
 BUDGET = 1.2
 
 
-@dataclass(frozen=True)
-class _Sizes:
+class _Series(NamedTuple):
     """Pairs of two-block graphs. `shape` turns a value into nodes, mean degree and depth."""
 
     quantity: str
     held: str
     values: tuple[int, ...]
     shape: Callable[[int], tuple[int, float, int]]
-    worst_case: str
-    worst: Callable[[int], float]  # up to a constant
+    worst_case: str = "N⁵ log N"
+    worst: Callable[[int], float] = lambda n: n**5 * math.log(n)  # up to a constant
 
 
-def _worst_in_nodes(n: int) -> float:
-    return n**5 * math.log(n)
-
-
-_SWEEPS = {
-    "dense": _Sizes(
+_SERIES = {
+    "dense": _Series(
         "Nodes",
         "30% of all edges, depth 2",
         (30, 40, 52, 68, 88, 115, 150),
         lambda n: (n, 0.3 * n, 2),
-        "N⁵ log N",
-        _worst_in_nodes,
     ),
-    "sparse": _Sizes(
+    "sparse": _Series(
         "Nodes",
         "mean degree 5, depth 2",
         (70, 100, 150, 220, 320, 470, 700),  # beyond that, one run would pay for importing POT
         lambda n: (n, 5, 2),
-        "N⁵ log N",
-        _worst_in_nodes,
     ),
-    "degree": _Sizes(
+    "degree": _Series(
         "Mean degree",
         "80 nodes, depth 2",
         (6, 9, 13, 18, 25, 34, 46),
@@ -64,7 +66,7 @@ _SWEEPS = {
         "d³ log d",  # N² problems of d atoms each; d = N gives N⁵ log N
         lambda d: d**3 * math.log(d),
     ),
-    "depth": _Sizes(
+    "depth": _Series(
         "Depth",
         "120 nodes of mean degree 8",
         (1, 2, 3, 4, 6, 8, 10),
@@ -75,69 +77,66 @@ _SWEEPS = {
 }
 
 
-@dataclass(frozen=True)
-class Run:
+class TimedRun(NamedTuple):
+    """One exact distance, at one `value` of the quantity that grows."""
+
     value: int
-    timing: Timing
+    seconds: float
     problems: int  # solved, between neighbourhoods
     textbook: int  # one for each pair of nodes and each layer
 
 
-def _series(sweep: _Sizes, features: str, progress: Progress | None) -> list[Run]:
-    runs: list[Run] = []
-    spent = 0.0
-    for k, value in enumerate(sweep.values):
-        nodes, degree, depth = sweep.shape(value)
+def _time_series(sizes: _Series, features: str, progress: Progress | None) -> list[TimedRun]:
+    runs: list[TimedRun] = []
+    for k, value in enumerate(sizes.values):
+        nodes, degree, depth = sizes.shape(value)
         if nodes > app_nodes() or depth > max_depth():
             break
         p = degree / (0.6 * nodes - 1)  # with q = p / 5
-        g, h = (
-            generate("block-model", seed, nodes=nodes, p=p, q=p / 5, features=features)
-            for seed in (0, 1)
-        )
+        options = {"nodes": nodes, "p": p, "q": p / 5, "features": features}
+        g, h = (generate("block-model", seed, **options) for seed in (0, 1))
         metric = MeanDIDM(depth)
         expected = pair_needs(g, h, metric).seconds
-        if len(runs) >= 3 and max(spent, expected) > BUDGET:
+        if len(runs) >= 3 and max(sum(run.seconds for run in runs), expected) > BUDGET:
             break
-        # The share stays put during a run; the calls are what lets the caller stop it.
-        still = part_of(progress, *[k / len(sweep.values)] * 2)
-        _, timing = timed(partial(distance, g, h, metric, progress=still), expected)
-        spent += timing.measured
-        runs.append(Run(value, timing, Pair(g, h, metric).effort.problems, depth * nodes**2))
+        # The progress stays put during a run, but its calls let the caller stop it.
+        still = part_of(progress, k / len(sizes.values), k / len(sizes.values))
+        _, seconds = timed(partial(distance, g, h, metric, progress=still))
+        runs.append(TimedRun(value, seconds, Pair(g, h, metric).effort.problems, depth * nodes**2))
+    if len(runs) < 2:
+        raise InputError("This host's limits leave too few sizes to time. Choose another quantity.")
     return runs
 
 
 @dataclass(frozen=True, eq=False)
-class RunTimes:
+class RunTimes(Result):
     """The exact solver's runs as `quantity` grows and `held` stays, by kind of features.
 
-    Each run has its `value`, its `timing`, the `problems` solved and the `textbook` number of
+    Each run has its `value`, its `seconds`, the `problems` solved and the `textbook` number of
     them. `worst` is the growth of the `worst_case` at each value, as a multiple of the first.
     """
 
     quantity: str
     held: str
     worst_case: str
-    worst: Mapping[int, float] = field(repr=False)
-    runs: Mapping[str, Sequence[Run]] = field(repr=False)
+    worst: Mapping[int, float]
+    runs: Mapping[str, Sequence[TimedRun]]
 
     def power_law(self, features: str = "Continuous") -> tuple[float, float]:
-        """The exponent and the factor of seconds ≈ factor · value^exponent.
+        """Return the exponent and the factor of seconds ≈ factor · value^exponent.
 
         It is fitted to the last four runs, since fixed costs flatten the first ones.
         """
-        x, y = np.log([(run.value, run.timing.measured) for run in self.runs[features][-4:]]).T
+        x, y = np.log([(run.value, run.seconds) for run in self.runs[features][-4:]]).T
         exponent, offset = np.polyfit(x, y, 1)
         return float(exponent), math.exp(offset)
 
     @property
     def summary(self) -> str:
-        """The exponent, and how good the last estimate was."""
-        last = self.runs["Continuous"][-1].timing
+        """The exponent, and the time of the last run."""
         return (
             f"With continuous features the time grows as the power {self.power_law()[0]:.1f}. The "
-            f"last run took {lapse(last.measured)}, against an estimate of "
-            f"{lapse(last.estimated)} for an idle host."
+            f"last run took {lapse(self.runs['Continuous'][-1].seconds)}."
         )
 
     @property
@@ -151,34 +150,74 @@ class RunTimes:
         )
 
     def to_frame(self) -> Any:
-        """A row for each run."""
-        import pandas as pd
-
-        return pd.DataFrame(
-            {"Features": features, self.quantity: run.value, "Seconds": run.timing.measured}
-            | {"Estimated seconds": run.timing.estimated, "Problems solved": run.problems}
-            | {"Problems saved": run.textbook - run.problems}
-            for features, runs in self.runs.items()
-            for run in runs
-        )
+        """Return a DataFrame with a row for each run."""
+        rows = [(features, *run) for features, runs in self.runs.items() for run in runs]
+        features, values, seconds, solved, textbook = zip(*rows, strict=True)
+        table = {"Features": features, self.quantity: values, "Seconds": seconds}
+        saved = np.subtract(textbook, solved)
+        return data_frame(table | {"Problems solved": solved, "Problems saved": saved})
 
 
 def run_times(against: str = "dense", *, progress: Progress | None = None) -> RunTimes:
     """Time mean-DIDM on this host, for a few seconds, on ever larger pairs of block models.
 
-    `against` is "dense" or "sparse" for the number of nodes, or "degree", or "depth".
+    Parameters
+    ----------
+    against : {"dense", "sparse", "degree", "depth"}, default "dense"
+        What grows. The first two mean the number of nodes.
+
+    Returns
+    -------
+    times : RunTimes
 
     Examples
     --------
     >>> analysis.run_times("depth").to_frame()["Problems solved"][:3].tolist()
     [14400, 28800, 43200]
     """
-    sweep, runs = look_up(_SWEEPS, against, "quantity"), {}
-    for k, (title, features) in enumerate(_FEATURES.items()):
-        runs[title] = _series(sweep, features, part_of(progress, k / 2, (k + 1) / 2))
-        if len(runs[title]) < 2:
-            raise InputError(
-                "This host's limits leave too few sizes to time. Choose another quantity."
-            )
-    worst = {value: sweep.worst(value) / sweep.worst(sweep.values[0]) for value in sweep.values}
-    return RunTimes(sweep.quantity, sweep.held, sweep.worst_case, worst, runs)
+    sizes = look_up(_SERIES, against, "quantity")
+    steps = zip(_FEATURES.items(), split_progress(progress, [1, 1]), strict=True)
+    runs = {title: _time_series(sizes, features, step) for (title, features), step in steps}
+    worst = {value: sizes.worst(value) / sizes.worst(sizes.values[0]) for value in sizes.values}
+    return RunTimes(sizes.quantity, sizes.held, sizes.worst_case, worst, runs)
+
+
+def _seconds_chart(result: RunTimes) -> tuple[list[Trace], Trace]:
+    """Return the times with their power laws and the worst case, and the axis of seconds."""
+    traces = []
+    for name, runs in result.runs.items():
+        x, seconds = np.array(runs).T[:2]
+        exponent, factor = result.power_law(name)
+        label = f"{name}: exponent {exponent:.1f}"
+        traces.append(charts.dots(x, seconds, _COLOURS[name], name=label))
+        traces.append(charts.curve(x[-4:], factor * x[-4:] ** exponent, _COLOURS[name]))
+    times = [run.seconds for runs in result.runs.values() for run in runs]
+    worst = times[0] * np.array(list(result.worst.values()))
+    label = f"Worst case: {result.worst_case}"
+    traces.append(charts.curve(list(result.worst), worst, charts.GREY, dash="dash", name=label))
+    return traces, log_axis("Seconds", range=np.log10([min(times) / 2, 4 * max(times)]).tolist())
+
+
+def _problems_chart(result: RunTimes) -> tuple[list[Trace], Trace]:
+    x, _, _, textbook = np.array(max(result.runs.values(), key=len)).T
+    # It is wide, since continuous features lie right on it.
+    traces = [charts.curve(x, textbook, charts.FAINT, 10, name="Without merging")]
+    for name, runs in result.runs.items():
+        x, _, solved, _ = np.array(runs).T
+        traces.append(series(name, x, solved, _COLOURS[name]))
+    return traces, log_axis("Transport problems")
+
+
+def plot_run_times(result: RunTimes, show: str = "seconds") -> Figure:
+    """Draw the measured times with their power laws, or with "problems" the transports solved.
+
+    Examples
+    --------
+    >>> plots.run_times(analysis.run_times("depth"), "problems").layout.yaxis.title.text
+    'Transport problems'
+    """
+    is_seconds = check_show(show, "seconds", "problems") == "seconds"
+    traces, y = _seconds_chart(result) if is_seconds else _problems_chart(result)
+    return charts.figure(
+        traces, log_axis(result.quantity, tickvals=list(result.worst)), y, height=HEIGHT
+    )

@@ -1,4 +1,4 @@
-"""Transformers from graphs to their distances from the training graphs."""
+"""scikit-learn transformers from graphs to their distances from the training graphs."""
 
 from collections.abc import Sequence
 from typing import Any, Self
@@ -11,6 +11,8 @@ from sklearn.utils.validation import check_is_fitted
 from mdidm._distances import Metric, nearest, pairwise, resolve
 from mdidm._graphs import Collection, Graph, as_graphs, as_two_sets, members
 from mdidm._params import Param
+
+__all__ = ["GraphDistance", "GraphKernel"]
 
 _GAMMA = Param("gamma", "Gamma", 1.0, 0)
 _NEIGHBOURS = Param("n_neighbors", "Neighbours", 1, 1)
@@ -60,10 +62,8 @@ class GraphDistance(_FromGraphs):
 
     Parameters
     ----------
-    metric : str or settings object, default "mean-didm"
-        "mean-didm", "didm", "tmd", "wl", "wl-histogram", "wwl", or settings like `TMD(depth=3)`.
-    depth : int, optional
-        The number of message-passing layers. By default 2, or that of the settings object.
+    metric, depth
+        As for `distance`.
     n_neighbors : int, optional
         If given, the result is a sparse neighbour graph from `nearest`, and no matrix is held. As
         in scikit-learn's `KNeighborsTransformer`, each row has `n_neighbors + 1` entries, nearest
@@ -116,10 +116,8 @@ class GraphKernel(_FromGraphs):
 
     Parameters
     ----------
-    metric : str or settings object, default "mean-didm"
-        "mean-didm", "didm", "tmd", "wl", "wl-histogram", "wwl", or settings like `TMD(depth=3)`.
-    depth : int, optional
-        The number of message-passing layers. By default 2, or that of the settings object.
+    metric, depth
+        As for `distance`.
     gamma : float
         In the inverse units of the distance. One over a typical distance is a good start.
 

@@ -1,1 +1,0 @@
-"""Figures of the approximation's error and the exact solver's cost."""
