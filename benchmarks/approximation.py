@@ -9,12 +9,10 @@ from functools import partial
 
 import mdidm
 from benchmarks._common import print_table, timed
-from mdidm._distances._bracket import bracket_effort, quick_settings
-from mdidm._distances._estimate import seconds
-from mdidm._distances._pair import Pair
+from mdidm._distances import SinkhornPair, seconds
 from mdidm._generators import generate
 from mdidm._text import outward
-from mdidm._transport import _sinkhorn
+from mdidm._transport import Sinkhorn
 
 #: Nodes, the chance of an edge within a block, and features. Between blocks it is a fifth.
 CASES = (
@@ -34,17 +32,20 @@ def rows(nodes: int, p: float, features: str) -> Iterator[list[str]]:
         generate("block-model", seed, nodes=nodes, p=p, q=p / 5, features=features)
         for seed in (0, 1)
     )
-    pair, case = Pair(g, h, mdidm.MeanDIDM()), [str(nodes), f"{g.adjacency.nnz / nodes:.0f}"]
+    pair, case = (
+        SinkhornPair(g, h, mdidm.MeanDIDM()),
+        [str(nodes), f"{g.adjacency.nnz / nodes:.0f}"],
+    )
     baseline, exact = timed(partial(mdidm.distance, g, h), 3)
     times = f"{baseline:.3g}", f"{seconds(pair.effort.work):.3g}"
     yield [*case, features, "exact", f"{exact:.4g}", "", *times, "1×"]
-    for name, each in (("quick", quick_settings(pair)), ("default", _sinkhorn.Sinkhorn())):
+    for name, each in (("quick", pair.quick_settings()), ("default", Sinkhorn())):
         run = partial(mdidm.bracket, g, h, reg=each.reg, max_iter=each.max_iter)
         took, (lower, upper) = timed(run, 3)
         if not lower <= exact <= upper:
             raise SystemExit(f"The bracket {lower!r} to {upper!r} misses {exact!r}.")
         found = outward(lower, upper), f"{(upper - lower) / exact:.1%}"
-        times = f"{took:.3g}", f"{seconds(bracket_effort(pair, each).work):.3g}"
+        times = f"{took:.3g}", f"{seconds(pair.bracket_effort(each).work):.3g}"
         yield ["", "", "", name, *found, *times, f"{baseline / took:.1f}×"]
 
 
@@ -53,7 +54,7 @@ def main(words: Sequence[str] | None = None) -> None:
     parser.add_argument("--largest", type=int, default=300, metavar="NODES")
     arguments = parser.parse_args(words)
     seconds(0)  # both kernels are loaded before any timing
-    _sinkhorn.load_sinkhorn()
+    mdidm.bracket(generate("path"), generate("star"))
     cases = (case for case in CASES if case[0] <= arguments.largest)
     print_table(HEADER, (row for case in cases for row in rows(*case)))
 

@@ -19,9 +19,8 @@ from mdidm import analysis
 from mdidm._cli._outputs import reporting
 from mdidm._distances._checkpoint import Checkpoint
 from mdidm._distances._metric import Metric
-from mdidm._distances._pairwise import fill, restore
+from mdidm._distances._pairwise import Tiling, fill, restore
 from mdidm._distances._registry import METRICS
-from mdidm._distances._tiles import Tiling
 from mdidm._types import Floats
 
 #: NMI × 100 at depths 0 to 3, from Table 3 of Chuang and Jegelka (2022), whose L is depth + 1.

@@ -30,7 +30,7 @@ class MatrixEntries(NamedTuple):
         return MatrixEntries(self.row[chosen], self.column[chosen], self.value[chosen])
 
     def plus(self, other: "MatrixEntries") -> "MatrixEntries":
-        return MatrixEntries(*map(np.append, self, other))
+        return MatrixEntries._make(map(np.append, self, other))
 
 
 class Ranking(NamedTuple):

@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import KW_ONLY, dataclass, replace
 
+import numpy as np
+
 from mdidm._distances._batch import Batch
 from mdidm._distances._distributions import NeighbourDistributions, counts
 from mdidm._distances._metric import Metric, MetricInfo, PreviousCost, Term, TransportCost
@@ -87,9 +89,7 @@ class TMD(Metric):
         """Return the weights w_1 … w_depth, innermost layer first."""
         if isinstance(self.weights, str):
             return [self.epsilon * t / (self.depth - t + 1) for t in range(1, self.depth + 1)]
-        if isinstance(self.weights, Sequence):
-            return list(self.weights)
-        return [self.weights] * self.depth
+        return list(map(float, np.broadcast_to(self.weights, self.depth)))
 
     def _has_blank(self) -> bool:
         return True

@@ -46,7 +46,8 @@ class Sinkhorn:
         n, m = ((side.sizes + 7) // 8 * 8.0 for side in (rows, columns))
         lines = n * len(m) + m.sum()
         cells = n * m.sum() * np.minimum(0.8 + n / 400, 3)  # large problems outgrow the caches
-        return (0.045 + 0.003 * iterations) * lines + (0.004 + 0.0002 * iterations) * cells
+        per_line = 0.045 + 0.003 * iterations
+        return np.asarray(per_line * lines + (0.004 + 0.0002 * iterations) * cells)
 
     def bounds(self, table: TransportTable, meter: ProgressMeter, care: float = 1.0) -> Floats:
         """Return a lower and an upper bound for each problem, shape (2, rows, columns).

@@ -202,7 +202,7 @@ def _iterate(
 
 @called
 def _dual_value(cost: Pointer, unit: float, a: _Marginal, b: _Marginal) -> float:
-    """Return a lower bound from two c-transforms, of which the second makes the potentials feasible."""
+    """Return a lower bound from two c-transforms. The second makes the potentials feasible."""
     n = a.atoms
     m = b.atoms
     for i in range(a.size):

@@ -5,8 +5,7 @@ import pytest
 
 import mdidm
 from mdidm import analysis, generate, plots
-from mdidm.analysis._accuracy import _ratios, _run_times
-from mdidm.analysis._accuracy._timing import Timing
+from mdidm.analysis._accuracy import _approximation, _run_times
 
 G, H = (generate("block-model", seed, nodes=10, features="noisy") for seed in (0, 1))
 
@@ -39,7 +38,7 @@ def test_the_sweep_follows_the_units_and_holds_the_chosen_setting_once():
     ],
 )
 def test_the_verdict_weighs_the_time_and_the_width(seconds, upper, pays, said):
-    timings = {"timing": Timing(seconds, 0), "exact_timing": Timing(1, 0)}
+    timings = {"seconds": seconds, "exact_seconds": 1}
     found = replace(analysis.approximation(G, H), exact=1, lower=1, upper=upper, **timings)
     assert found.pays == pays and said in found.summary
 
@@ -54,7 +53,9 @@ def test_ratios_match_the_public_interface_and_respect_the_proven_bound(law):
     metric = mdidm.MeanDIDM(**law)
     found = analysis.ratio_errors(G, metric, reg=0.3, seed=3)
     model = mdidm.MPNN.random([G], seed=3, **law)
-    for k, copy in enumerate(_ratios.noisy_copies(G, metric)):
+    spread = np.sqrt(G.features.var(axis=0).sum())
+    for k, radius in enumerate(_approximation._RADII):
+        copy = mdidm.perturb(G, "feature-noise", radius=spread * radius)
         gap = np.linalg.norm(model(G) - model(copy))
         assert found.true[k] == pytest.approx(gap / mdidm.distance(G, copy, metric))
         upper = mdidm.bracket(G, copy, metric, reg=0.3).upper
@@ -65,7 +66,7 @@ def test_ratios_match_the_public_interface_and_respect_the_proven_bound(law):
 
 
 def test_the_power_law_ignores_the_first_runs():
-    runs = [_run_times.Run(n, Timing(max(2 * n**3, 50), 1), 0, 0) for n in (1, 2, 4, 8, 16, 32)]
+    runs = [_run_times.TimedRun(n, max(2 * n**3, 50), 0, 0) for n in (1, 2, 4, 8, 16, 32)]
     assert analysis.RunTimes("", "", "", {}, {"Continuous": runs}).power_law() == pytest.approx(
         (3, 2)
     )
@@ -78,7 +79,7 @@ def test_a_spent_budget_leaves_three_runs_whose_problems_are_counted(monkeypatch
     assert [run.problems for run in plain] == [2 * n**2 for n in (30, 40, 52)]
     assert [run.problems < run.textbook for run in merged] == [True] * 3
     chart = plots.run_times(found)
-    worst = next(trace for trace in chart.data if trace.name == "Worst slope")
+    worst = next(trace for trace in chart.data if trace.name == "Worst case: N⁵ log N")
     assert (chart.layout.xaxis.type, chart.layout.yaxis.type) == ("log", "log")
-    assert worst.y[0] == pytest.approx(plain[0].timing.measured)
+    assert worst.y[0] == pytest.approx(plain[0].seconds)
     assert worst.y[1] / worst.y[0] == pytest.approx((40 / 30) ** 5 * np.log(40) / np.log(30))

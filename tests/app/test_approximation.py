@@ -6,9 +6,11 @@ import mdidm
 from mdidm._generators import generate
 from mdidm._recipes._recipe import generated
 from mdidm._text import number, outward
-from mdidm._ui.compare._approximation import Experiment
+from mdidm._ui.compare import _approximation
 from mdidm.analysis._accuracy import _run_times
 from tests.app.driving import errors_of, run_script, simulate, text_of
+
+FORECAST = _approximation._forecast
 
 
 def approximating(nodes=10, p=0.5, **settings):
@@ -36,7 +38,7 @@ def test_each_view_is_under_the_library_s_numbers(view):
     assert charts_of(app) == 2
     shown, drawn = text_of(app), json.loads(app.get("plotly_chart")[0].proto.spec)
     script = run_script(app)
-    assert script["result"].summary in shown
+    assert script["ratio_errors" if view == "network" else "approximation_sweep"].summary in shown
     assert [list(t.y) for t in script["figures"][-2].data] == [t["y"] for t in drawn["data"]]
 
 
@@ -66,10 +68,14 @@ def test_a_and_b_are_scaled_as_on_compare_and_every_option_is_named():
     assert "Teleport: 0.5" in text_of(app)
 
 
+def slow_forecast(*arguments):
+    return FORECAST(*arguments)._replace(exact=60.0)
+
+
 def test_a_range_comes_before_a_slow_exact_run(monkeypatch):
-    monkeypatch.setattr(Experiment, "seconds", lambda self, brackets, *_: 60.0 * (brackets > 1))
+    monkeypatch.setattr(_approximation, "_forecast", slow_forecast)
     app = approximating(p=0.9)
-    assert "mean-DIDM, so far" in text_of(app) and "Exact mean-DIDM" not in text_of(app)
+    assert "mean-DIDM, range" in text_of(app) and "Exact mean-DIDM" not in text_of(app)
     assert [button.label for button in app.main.button].count("Start") == 1
 
 
@@ -90,7 +96,6 @@ def test_the_former_pages_address_opens_its_example_and_the_range_holds_the_exac
     lower, upper = map(float, tiles["Range from Sinkhorn"].split(" to "))
     assert float(tiles["Exact mean-DIDM"]) == pytest.approx(mdidm.distance(*example(40)))
     assert lower < float(tiles["Exact mean-DIDM"]) < upper
-    visitor.press("Time again")
     visitor.press("By iterations")
     assert visitor.tiles()["Range from Sinkhorn"] == tiles["Range from Sinkhorn"]
     assert "With 1,000 iterations" in visitor.text

@@ -9,7 +9,7 @@ from mdidm._cli import main
 from mdidm._distances import METRICS
 from mdidm._recipes import decode_link, encode_link, generated, of_source, with_step
 from mdidm._ui import _work
-from mdidm._ui.compare import _range
+from mdidm._ui.compare import _approximation
 from tests.app.driving import (
     ask,
     distances_of,
@@ -129,8 +129,8 @@ def test_an_old_random_network_stands_beside_the_chosen_model_which_predicts_for
     made = run_script(app)
     g, h = made["a"], made["b"]
     model = mdidm.MPNN.random([g, h], "mean", 2, 3, norm=(0.7, 0.5))
-    assert made["states"].gap == pytest.approx(analysis.hidden_states(model, g, h).gap)
-    assert f"{made['states'].gap:.4g}" in text_of(app)
+    assert made["hidden_states"].gap == pytest.approx(analysis.hidden_states(model, g, h).gap)
+    assert f"{made['hidden_states'].gap:.4g}" in text_of(app)
     assert ask(app, "predictions") != ask(app, "predictions", edits=[CUT | {"nodes": [5]}])
     assert chosen.items() <= app.session_state["workspace"].settings.items()
 
@@ -169,10 +169,10 @@ def test_edge_labels_count_when_asked_to():
 
 def test_long_work_waits_for_a_click_can_be_stopped_and_offers_a_range(monkeypatch):
     a, b = (generated("block-model", s, nodes=110, p=1.0, q=0.9, features="random") for s in (5, 6))
-    for module, name in ((_work, "PATIENCE"), (_work, "_INSTANT"), (_range, "PATIENCE")):
+    for module, name in ((_work, "PATIENCE"), (_work, "_INSTANT"), (_approximation, "PATIENCE")):
         monkeypatch.setattr(module, name, 0)
     app = simulate(settings=pair(a, b) | {"depth": 1, "distances": ["mean-didm"]})
-    assert "of work." in ask(app, "distances")["waiting"]["text"]
+    assert "of work" in ask(app, "distances")["waiting"]["text"]
     assert "stopped" in ask(app, "distances", "stop")["waiting"]["text"]
     app = rerun(next(each for each in app.button if each.label == "Start").click())
     words = text_of(app).split("mean-DIDM, range")[1].split()

@@ -11,8 +11,9 @@ import pytest
 import mdidm
 from mdidm._cli import _matrix
 from mdidm._cli._main import main
+from mdidm._distances import Tiling
+from mdidm._distances._recursion import MatrixTile
 from mdidm._distances._registry import METRICS
-from mdidm._distances._tiles import MatrixTile, Tiling
 from tests.random_graphs import random_graph
 
 #: The command with small tiles, which gets SIGKILL just before it renames its nth file.

@@ -10,7 +10,7 @@ import pytest
 
 import mdidm
 from mdidm._cli import main
-from mdidm._distances._tiles import MatrixTile
+from mdidm._distances._recursion import MatrixTile
 from mdidm._models import load_callable
 
 #: The words of each command around its input, and a suffix that it writes.

@@ -2,8 +2,7 @@ import numpy as np
 import pytest
 
 import mdidm
-from mdidm._distances import _bracket
-from mdidm._distances._pair import Pair
+from mdidm._distances import SinkhornPair
 from mdidm._generators import generate
 from mdidm._transport._sinkhorn import Sinkhorn
 from tests.random_graphs import SETTINGS, describe, random_graph, relabelled
@@ -69,24 +68,21 @@ def test_quick_settings_do_not_depend_on_the_features_units():
     found = []
     for scale in (1.0, 2.0**-20):
         g, h = (mdidm.Graph(x.adjacency, x.features * scale) for x in dense_pair(features="random"))
-        pair = Pair(g, h, mdidm.MeanDIDM())
-        found.append(np.array(_bracket.bracket_pair(pair, _bracket.quick_settings(pair))) / scale)
+        pair = SinkhornPair(g, h, mdidm.MeanDIDM())
+        found.append(np.array(pair.bracket(pair.quick_settings())) / scale)
     assert found[0] == pytest.approx(found[1])
 
 
 def test_the_uncertified_estimate_approaches_the_distance():
-    pair = Pair(*dense_pair(16, features="random"), mdidm.MeanDIDM())
-    ratios = [
-        _bracket.estimate_pair(pair, Sinkhorn(reg, 1000)) / pair.distance()
-        for reg in (1, 0.2, 0.01)
-    ]
+    pair = SinkhornPair(*dense_pair(16, features="random"), mdidm.MeanDIDM())
+    ratios = [pair.estimate(Sinkhorn(reg, 1000)) / pair.distance() for reg in (1, 0.2, 0.01)]
     assert ratios[0] > ratios[1] > ratios[2] == pytest.approx(1, abs=0.005)
 
 
 def test_estimated_work_favours_the_bracket_only_on_dense_graphs():
     def share(**params):
-        pair = Pair(*dense_pair(300, features="random", **params), mdidm.MeanDIDM())
-        return _bracket.bracket_effort(pair, _bracket.quick_settings(pair)).work / pair.effort.work
+        pair = SinkhornPair(*dense_pair(300, features="random", **params), mdidm.MeanDIDM())
+        return pair.bracket_effort(pair.quick_settings()).work / pair.effort.work
 
     assert share(p=0.9, q=0.5) < 1 < share(p=0.03, q=0.01)
 
@@ -115,7 +111,7 @@ def test_reports_progress_and_stops():
         ({"reg": float("nan")}, "reg must be a finite number"),
         ({"max_iter": 0}, "max_iter must be a whole number of at least 1"),
         ({"max_iter": 2.5}, "max_iter must be a whole number"),
-        ({"metric": "tmd"}, "mean-DIDM only"),
+        ({"metric": "tmd"}, "Only mean-DIDM"),
         ({"depth": -1}, "depth must be"),
     ],
 )

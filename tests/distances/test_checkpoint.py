@@ -7,8 +7,7 @@ import pytest
 
 import mdidm
 from mdidm._distances._checkpoint import Checkpoint
-from mdidm._distances._pairwise import fill, restore
-from mdidm._distances._tiles import Tiling
+from mdidm._distances._pairwise import Tiling, fill, restore
 from tests.random_graphs import random_graph
 
 METRIC = mdidm.MeanDIDM()

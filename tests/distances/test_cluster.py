@@ -14,8 +14,7 @@ import mdidm
 from mdidm._cli._main import main
 from mdidm._distances import _cluster
 from mdidm._distances._nearest import NeighbourSearch
-from mdidm._distances._pairwise import solve
-from mdidm._distances._tiles import Tiling
+from mdidm._distances._pairwise import Tiling, solve
 from tests.random_graphs import random_graph
 
 distributed = pytest.importorskip("distributed")

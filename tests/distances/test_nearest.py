@@ -7,10 +7,11 @@ import numpy as np
 import pytest
 
 import mdidm
-from mdidm._distances import Checkpoint, Tiling, _recursion, nearest_distinct, resolve
+from mdidm._distances import Checkpoint, Tiling, nearest_distinct, resolve
 from mdidm._distances._last_layer import LastLayer, can_pool
 from mdidm._distances._nearest import NeighbourSearch
-from mdidm._transport import PARTIAL, LowerBounds, ProgressMeter, SummedBounds, TransportRule
+from mdidm._distances._recursion import Recursion
+from mdidm._transport import PARTIAL, LowerBounds, ProgressMeter, TransportRule
 from tests.random_graphs import SETTINGS, describe, random_graph, relabelled
 
 
@@ -76,10 +77,7 @@ def test_a_k_that_cannot_be_met(k):
 def test_every_lower_bound_lies_below_the_distance(metric):
     meter = ProgressMeter(0, None)
     for tile in Tiling(with_copies(metric, 10), None, metric).tiles:
-        rows, columns = tile.row_side, tile.column_side
-        table = _recursion.last_table(tile.recurrence, rows.axes, columns.axes, meter)
-        rule = _recursion.placed(tile.recurrence.final, rows.axes[-1], columns.axes[-1])
-        bounds = LowerBounds(table, rule, rows.graphs, columns.graphs)
+        bounds = LowerBounds(tile.transports(tile.recursion.last_table(meter)))
         bounds.sketch()
         bounds.sharpen(np.full(len(tile.rows), np.inf), np.zeros(len(tile.columns)))
         assert (bounds.values <= tile.solve(meter)).all()
@@ -93,7 +91,7 @@ def test_pooled_bounds_lie_below_the_distance_and_filled_cells_are_the_tables(me
     assert bool(tiles) == (transports and not getattr(metric, "normalized", False))
     for tile in tiles:
         last, exact = LastLayer(tile, meter), tile.solve(meter)
-        bounds, (p, q) = SummedBounds(last.bounds()), np.indices(exact.shape).reshape(2, -1)
+        bounds, (p, q) = last.bounds(), np.indices(exact.shape).reshape(2, -1)
         bounds.sketch()
         bounds.sharpen(np.full(len(tile.rows), np.inf), np.zeros(len(tile.columns)))
         best = bounds.optimum(p, q)
@@ -101,9 +99,8 @@ def test_pooled_bounds_lie_below_the_distance_and_filled_cells_are_the_tables(me
         assert (best <= exact.ravel()).all()
         last.fill(p[:3], q[:3])
         last.fill(p, q)
-        rows, columns = tile.row_side, tile.column_side
-        whole = _recursion.last_table(tile.recurrence, rows.axes, columns.axes, meter)
-        read = np.ix_(rows.graphs.atom, columns.graphs.atom)
+        whole = tile.recursion.last_table(meter)
+        read = np.ix_(*(side.atom for side in tile.masses))
         np.testing.assert_allclose(last.table[read], whole[read], atol=1e-9)
 
 
@@ -114,7 +111,7 @@ def test_molecules_are_searched_without_the_whole_last_layer(real_data, name, mo
     with warnings.catch_warnings(action="ignore"):
         graphs = mdidm.load_collection(table)[:200]
     expected = by_sorting(mdidm.pairwise(graphs, metric=name), 3, True)
-    monkeypatch.delattr(_recursion, "last_table")
+    monkeypatch.delattr(Recursion, "last_table")
     search, shares = NeighbourSearch(graphs, None, resolve(name), 3, classes=800), []
     search.run(shares.append)
     assert max(share for share in shares if share < 0.999) > 0.97

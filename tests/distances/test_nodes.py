@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import mdidm
-from mdidm._distances import _recursion
+from mdidm._distances._recursion import Recursion
 from tests.random_graphs import SETTINGS, describe, random_graph
 
 
@@ -20,9 +20,9 @@ def test_it_is_a_part_of_the_last_costs(metric):
 
 def test_only_the_nodes_within_reach_enter_the_work(monkeypatch):
     path = mdidm.Graph(np.eye(200, k=1) + np.eye(200, k=-1), np.arange(200))
-    shapes, tables = [], _recursion.tables
+    shapes, tables = [], Recursion.tables
     watched = lambda *given: (shapes.append(t.shape) or t for t in tables(*given))  # noqa: E731
-    monkeypatch.setattr(_recursion, "tables", watched)
+    monkeypatch.setattr(Recursion, "tables", watched)
     mask = np.arange(200) == 50
     assert mdidm.node_distances(path, path, rows=mask, columns=[100]).tolist() == [[200]]
     assert shapes == [(5, 5), (3, 3), (1, 1)]

@@ -2,8 +2,7 @@ import numpy as np
 import pytest
 
 import mdidm
-from mdidm._distances._pairwise import solve
-from mdidm._distances._tiles import Tiling
+from mdidm._distances._pairwise import Tiling, solve
 from tests.random_graphs import SETTINGS, describe, random_graph
 
 

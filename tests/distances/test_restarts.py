@@ -5,7 +5,14 @@ import pytest
 
 import mdidm
 from mdidm._distances import _shortcuts
-from mdidm._transport import Measures, ProgressMeter, TransportRule, solve_table, trees_for
+from mdidm._transport import (
+    Measures,
+    ProgressMeter,
+    TransportRule,
+    TransportTable,
+    solve_table,
+    trees_for,
+)
 from tests.reference import reference
 
 
@@ -71,6 +78,6 @@ def test_bases_that_do_not_fit_the_masses_are_a_failure():
         for mass in rng.dirichlet(np.ones(30), (3, 2))
     )
     table, trees = rng.rand(30, 30), trees_for(first, second)
-    solve_table(table, TransportRule(), first, second, False, ProgressMeter(1, None), trees)
+    solve_table(TransportTable(table, TransportRule(), first, second), ProgressMeter(), trees)
     with pytest.raises(mdidm.SolverError):
-        solve_table(table, TransportRule(), first, other, False, ProgressMeter(1, None), trees)
+        solve_table(TransportTable(table, TransportRule(), first, other), ProgressMeter(), trees)

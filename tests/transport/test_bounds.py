@@ -9,7 +9,7 @@ from mdidm._transport import (
     Measures,
     ProgressMeter,
     TransportRule,
-    dense_problem,
+    TransportTable,
     solve_pairs,
     solve_table,
 )
@@ -32,7 +32,7 @@ def problems(rule):
         masses = [mass / mass.sum() if rule.kind == BALANCED else mass for mass in masses]
         atoms = np.concatenate([rng.choice(width, size, replace=False) for size in sizes])
         sides.append(Measures.of(sizes, atoms, np.concatenate(masses)))
-    return rng.rand(40, 50) ** 2, rule, *sides
+    return TransportTable(rng.rand(40, 50) ** 2, rule, *sides)
 
 
 def plain_bound(cost, mine, theirs, paid):
@@ -44,8 +44,8 @@ def plain_bound(cost, mine, theirs, paid):
 
 @pytest.mark.parametrize("rule", RULES)
 def test_no_bound_exceeds_the_transport(rule):
-    exact = solve_table(*problems(rule), False, ProgressMeter(1, None))
-    bounds = LowerBounds(*problems(rule))
+    exact = solve_table(problems(rule), ProgressMeter())
+    bounds = LowerBounds(problems(rule))
     bounds.sketch()
     quick = bounds.values.copy()
     bounds.sharpen(np.full(22, np.inf), np.zeros(22))
@@ -55,11 +55,11 @@ def test_no_bound_exceeds_the_transport(rule):
 
 
 def test_the_bound_is_the_one_described():
-    table, rule, rows, columns = given = problems(TransportRule())
-    bounds = LowerBounds(*given)
+    given = problems(TransportRule())
+    bounds = LowerBounds(given)
     bounds.sharpen(np.zeros(22), np.full(22, np.inf))
     for p, q in np.ndindex(22, 22):
-        cost, a, b = dense_problem(table, rule, rows, p, columns, q)
+        cost, a, b = given.dense(p, q)
         both = plain_bound(cost, a, b, cost.min(0)), plain_bound(cost.T, b, a, cost.min(1))
         assert bounds.values[p, q] == pytest.approx(max(both), abs=1e-9)
 
@@ -67,9 +67,9 @@ def test_the_bound_is_the_one_described():
 @pytest.mark.parametrize("cells", [600_000, 200], ids=["kernel", "pot"])
 @pytest.mark.parametrize("rule", RULES)
 def test_chosen_pairs_equal_those_entries_of_the_table(rule, cells, monkeypatch):
-    exact = solve_table(*problems(rule), False, ProgressMeter(1, None))
+    exact = solve_table(problems(rule), ProgressMeter())
     monkeypatch.setattr("mdidm._transport._exact.KERNEL_CELLS", cells)
     monkeypatch.setattr("mdidm._transport._pool.CHUNK", 50)
     for count in (0, 1, 90):
         pairs = tuple(np.random.RandomState(1).randint(0, 22, (2, count)))
-        np.testing.assert_allclose(solve_pairs(*problems(rule), pairs), exact[pairs], atol=1e-12)
+        np.testing.assert_allclose(solve_pairs(problems(rule), *pairs), exact[pairs], atol=1e-12)

@@ -10,6 +10,7 @@ from mdidm._transport import (
     DenseProblem,
     Measures,
     TransportRule,
+    TransportTable,
     _exact,
     _pool,
 )
@@ -75,7 +76,9 @@ def test_tables_equal_one_plain_solve_per_cell(monkeypatch, kind, symmetric, ker
         ),
     }[kind]
     rule = TransportRule(kind, penalty=0.5 * (kind == PARTIAL), blank_row=7, blank_column=7)
-    found = _exact.solve_table(table, rule, measures, measures, symmetric, ProgressMeter(1, None))
+    found = _exact.solve_table(
+        TransportTable(table, rule, measures, measures, symmetric), ProgressMeter()
+    )
     expected = [[plain(p, q) for q in weights] for p in weights]
     np.testing.assert_allclose(found, expected, atol=1e-12)
 
@@ -98,7 +101,9 @@ def test_full_and_part_filled_lanes_of_every_shape_are_optimal(kind, costs):
     }[costs]
     rows, mine = measures_of(rng, [1, 2, 15, 16, 30, 31, 32, *[5] * 9], kind)
     columns, theirs = measures_of(rng, rng.permutation([*range(1, 33), *[4, 16] * LANES]), kind)
-    found = _exact.solve_table(table, TransportRule(), rows, columns, False, ProgressMeter(1, None))
+    found = _exact.solve_table(
+        TransportTable(table, TransportRule(), rows, columns, False), ProgressMeter()
+    )
     expected = [[wasserstein(a, b, table[np.ix_(i, j)]) for j, b in theirs] for i, a in mine]
     np.testing.assert_allclose(found, expected, rtol=0, atol=1e-12 * table.max())
 
@@ -108,7 +113,9 @@ def test_a_value_does_not_depend_on_the_problems_in_the_other_lanes():
     table, (laws, _) = rng.rand(40, 40), measures_of(rng, [6] * 21, "any")
     order = rng.permutation(21)
     plain, shuffled = (
-        _exact.solve_table(table, TransportRule(), laws, columns, False, ProgressMeter(1, None))
+        _exact.solve_table(
+            TransportTable(table, TransportRule(), laws, columns, False), ProgressMeter()
+        )
         for columns in (laws, laws.take(order))
     )
     assert (plain[:, order] == shuffled).all()

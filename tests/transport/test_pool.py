@@ -1,5 +1,6 @@
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from operator import call
 
 from mdidm._transport._pool import CHUNK, ProgressMeter, run
 
@@ -14,10 +15,10 @@ def test_a_small_job_gets_through_while_an_endless_one_runs():
             yield CHUNK, running.set
 
     with ThreadPoolExecutor(1) as visitor:
-        heavy = visitor.submit(run, endless(), 10**6 * CHUNK, ProgressMeter(1, None))
+        heavy = visitor.submit(run, call, endless(), 10**6 * CHUNK, ProgressMeter(1, None))
         assert running.wait(30)
         done = []
-        run([(CHUNK, lambda: done.append(None))] * 5, 5 * CHUNK, ProgressMeter(1, None))
+        run(call, [(CHUNK, lambda: done.append(None))] * 5, 5 * CHUNK, ProgressMeter(1, None))
         assert len(done) == 5
         assert not heavy.done()
         small_job_done.set()

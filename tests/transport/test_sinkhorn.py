@@ -3,7 +3,7 @@ import ot
 import pytest
 
 from mdidm._transport._pool import ProgressMeter
-from mdidm._transport._problem import Measures, TransportRule, dense_problem
+from mdidm._transport._problem import Measures, TransportRule, TransportTable
 from mdidm._transport._sinkhorn import Sinkhorn
 from tests.reference import wasserstein
 
@@ -22,7 +22,7 @@ def measures(rng, skew=1):
 
 def one_by_one(solve, table, rows, columns):
     def cell(p, q):
-        cost, a, b = dense_problem(table, RULE, rows, p, columns, q)
+        cost, a, b = TransportTable(table, RULE, rows, columns).dense(p, q)
         return solve(a, b, cost)
 
     return np.array([[cell(p, q) for q in range(6)] for p in range(6)])
@@ -44,7 +44,7 @@ def test_bounds_hold_for_a_lower_and_an_upper_table(kind, skew):
     for reg in (1e-12, 1e-3, 0.05, 1e6):
         for max_iter in (1, 2, 5, 30, 400):
             lower, upper = Sinkhorn(reg, max_iter).bounds(
-                tables, RULE, rows, columns, ProgressMeter(1, None)
+                TransportTable(tables, RULE, rows, columns), ProgressMeter()
             )
             assert (lower <= least).all()
             assert (most <= upper).all()
@@ -58,5 +58,7 @@ def test_estimates_agree_with_the_textbook_algorithm(reg):
 
     rng = np.random.RandomState(1)
     rows, columns, table = measures(rng), measures(rng), rng.rand(ATOMS, ATOMS)
-    found = Sinkhorn(reg, 20_000).estimates(table, RULE, rows, columns, ProgressMeter(1, None))
+    found = Sinkhorn(reg, 20_000).estimates(
+        TransportTable(table, RULE, rows, columns), ProgressMeter()
+    )
     assert found == pytest.approx(one_by_one(textbook, table, rows, columns), rel=1e-3)

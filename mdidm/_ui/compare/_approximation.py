@@ -1,240 +1,201 @@
-"""The view "Approximation": Sinkhorn's algorithm against the exact mean-DIDM of the pair shown."""
+"""Sinkhorn on the Compare page: a quick range where the exact run is long, and its own view."""
 
-import time
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
-from typing import Any, TypeVar
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any, NamedTuple
+from urllib.parse import urlencode
 
 import streamlit as st
+from starlette.requests import Request
+from starlette.responses import RedirectResponse, Response
+from starlette.routing import Route
 
 from mdidm import analysis, plots
 from mdidm._charts import ACCENT, Figure, colour, distance_colour
-from mdidm._distances import (
-    Metric,
-    Pair,
-    bracket,
-    bracket_effort,
-    feature_scale,
-    quick_settings,
-    seconds,
-)
+from mdidm._distances import Metric, SinkhornPair, bracket, feature_scale, pair_needs, seconds
+from mdidm._errors import InputError
 from mdidm._graphs import Graph
-from mdidm._params import SEED, Param
-from mdidm._text import lapse, number, outward
+from mdidm._migrations import approximation_settings
+from mdidm._params import SEED
+from mdidm._recipes import decode_link, encode_link
+from mdidm._text import duration, lapse, number, outward
 from mdidm._transport import Sinkhorn
-from mdidm._types import Progress
-from mdidm._ui import (
-    NumberTile,
-    Setting,
-    cached,
-    changed_options,
-    chart,
-    chosen_metric,
-    compute,
-    fold,
-    sentence,
-    table,
-    tiles,
-)
+from mdidm._ui._address import LINK_PARAMETER
+from mdidm._ui._calls import traced
+from mdidm._ui._controls import fold
+from mdidm._ui._metrics import changed_options
+from mdidm._ui._runner import PATIENCE
+from mdidm._ui._settings import Setting
+from mdidm._ui._show import NumberTile, chart, row, sentence, table, tiles
+from mdidm._ui._work import cached, compute
 
-_Result = TypeVar("_Result")
-
-_REG = Setting.of(
-    "accuracy.reg", Param("reg", "Regularisation", 0.05, 1e-12, 1e12, (0.01, 1), 0.01)
-)
-_MAX_ITER = Setting.of(
-    "accuracy.max_iter", Param("max_iter", "Iterations allowed", 100, 1, 10_000, (1, 300))
-)
+_REG = Setting.plain("accuracy.reg", "Regularisation", 0.05, 1e-12, 1e12, (0.01, 1), 0.01)
+_MAX_ITER = Setting.plain("accuracy.max_iter", "Iterations allowed", 100, 1, 10_000, (1, 300))
 _SEED = Setting.of("accuracy.seed", replace(SEED, label="Seed of the model"))
-_CHARTS = Setting.choice(
-    "accuracy.view",
-    "Charts",
-    {
-        "reg": "By regularisation",
-        "max_iter": "By iterations",
-        "network": "Effect on a model's stability",
-        "growth": "The exact solver's time",
-    },
-)
-_AGAINST = Setting.choice(
-    "accuracy.against",
-    "Time against",
-    {
-        "dense": "nodes, in dense graphs",
-        "sparse": "nodes, in sparse graphs",
-        "degree": "degree",
-        "depth": "depth",
-    },
-)
+_CHART_TITLES = {
+    "reg": "By regularisation",
+    "max_iter": "By iterations",
+    "network": "Effect on a model's stability",
+    "growth": "The exact solver's time",
+}
+_CHARTS = Setting.choice("accuracy.view", "Charts", _CHART_TITLES)
+_QUANTITIES = {
+    "dense": "nodes, in dense graphs",
+    "sparse": "nodes, in sparse graphs",
+    "degree": "degree",
+    "depth": "depth",
+}
+_AGAINST = Setting.choice("accuracy.against", "Time against", _QUANTITIES)
 #: How many settings of Sinkhorn a chart tries, and how many noisy copies.
-_SETTINGS, _COPIES = 7, 5
+_SETTINGS = 7
+_COPIES = 5
 #: If the whole answer takes more seconds than this, a quick range comes first.
 _SLOW = 1.0
 
 
-@dataclass(frozen=True, eq=False)
-class Experiment:
-    """The pair, its distance, and Sinkhorn's settings."""
+class _Forecast(NamedTuple):
+    """Sinkhorn's settings, the estimated seconds of one run of each solver, and the peak bytes."""
 
-    graphs: tuple[Graph, Graph]
-    metric: Metric
     settings: Sinkhorn
-
-    @property
-    def pair(self) -> Pair:
-        return cached(Pair, *self.graphs, self.metric)
-
-    def seconds(self, brackets: float, exact: float = 0, settings: Sinkhorn | None = None) -> float:
-        """Estimate the time for this many runs of each solver."""
-        each = bracket_effort(self.pair, settings or self.settings).work
-        return seconds(brackets * each + exact * self.pair.effort.work)
-
-    def memory(self) -> float:
-        return bracket_effort(self.pair, self.settings).memory
+    sinkhorn: float
+    exact: float
+    memory: float
 
 
-def _in_round(
-    _: int, function: Callable[..., _Result], *args: Any, progress: Progress, **kwargs: Any
-) -> _Result:
-    return function(*args, progress=progress, **kwargs)
-
-
-def _measure(label: str, function: Callable[..., _Result], *args: Any, **kwargs: Any) -> _Result:
-    """Compute timings. All visitors share them, until one asks to measure again."""
-    timing_round = st.session_state.get("timing round", 0)
-    result: _Result = compute(label, _in_round, timing_round, function, *args, **kwargs)
-    return result
+def _forecast(g: Graph, h: Graph, metric: Metric, settings: Sinkhorn | None = None) -> _Forecast:
+    """Return the forecast for these settings, or for the quick ones."""
+    pair = SinkhornPair(g, h, metric)
+    settings = settings or pair.quick_settings()
+    effort = pair.bracket_effort(settings)
+    return _Forecast(settings, seconds(effort.work), seconds(pair.effort.work), effort.memory)
 
 
 def _range_tile(title: str, lower: float, upper: float, *lines: str) -> NumberTile:
-    return NumberTile(
-        title, outward(lower, upper, digits=3), lines, colour(6), f"{lower!r} to {upper!r}"
-    )
+    return NumberTile(title, outward(lower, upper, 3), lines, colour(6), f"{lower!r} to {upper!r}")
 
 
-def _answer(run: Experiment) -> analysis.Approximation:
-    """Draw the exact value, the range and the estimate; or a first range while they are awaited."""
-    slot = st.empty()
-    total = run.seconds(2, 1)
-    problem = *run.graphs, run.metric
-    if total > _SLOW:
-        quick = quick_settings(run.pair)
-        needs: dict[str, Any] = {"seconds": run.seconds(1, 0, quick), "memory": run.memory()}
-        first = compute("A first range", bracket, *problem, **vars(quick), **needs)
-        with slot:
-            tiles([_range_tile("mean-DIDM, so far", *first, "The exact value is in this range.")])
-    found = _measure(
-        "The exact distance and the range",
-        analysis.approximation,
-        *problem,
-        seconds=total,
-        memory=run.memory,
-        **vars(run.settings),
-    )
-    exact = NumberTile(
-        "Exact mean-DIDM",
-        number(found.exact, feature_scale(run.graphs)),
-        [f"It took {lapse(found.exact_timing.measured)}.", *changed_options(run.metric)],
-        distance_colour("mean-didm"),
-        f"{found.exact:.12g}",
-    )
-    took = f"It always contains the exact value, and took {lapse(found.timing.measured)}."
-    with slot:
-        tiles(
-            [
-                exact,
-                _range_tile("Range from Sinkhorn", found.lower, found.upper, took),
-                NumberTile(
-                    "Sinkhorn's raw estimate",
-                    found.error_text,
-                    ["Uncorrected, so it may lie outside the range."],
-                    ACCENT,
-                ),
-                NumberTile(
-                    "Better for this pair", "The range" if found.pays else "Exact", [found.summary]
-                ),
-            ]
-        )
-    return found
+def _quick_range(g: Graph, h: Graph, metric: Metric) -> NumberTile:
+    quick = cached(_forecast, g, h, metric)
+    options: dict[str, Any] = vars(quick.settings) | {
+        "seconds": quick.sinkhorn,
+        "memory": quick.memory,
+    }
+    lower, upper = compute("A range for mean-DIDM", bracket, g, h, metric, **options)
+    line = "Approximate: the exact distance is somewhere in this range."
+    return _range_tile("mean-DIDM, range", lower, upper, line, *changed_options(metric))
 
 
-def _show(result: Any, plot: Callable[..., Figure], texts: Mapping[str, str]) -> str:
-    """Draw a plot's two forms with their sentences. Return the lines that draw them in a script."""
-    name = plot.__name__
-    for column, (form, text) in zip(st.columns(2, gap="medium"), texts.items(), strict=True):
+def offer_range(g: Graph, h: Graph, metric: Metric) -> None:
+    """Offer a quick range for mean-DIDM, if the exact value takes long."""
+    if g.n_nodes * h.n_nodes <= 50**2:  # too small to be worth an estimate
+        return
+    exact = cached(pair_needs, g, h, metric).seconds
+    if exact <= PATIENCE:
+        return
+    alone = f"Exact mean-DIDM alone takes about {duration(exact)}."
+    # Past a day, even the forecast would keep the visitor waiting.
+    if exact > 86400 or cached(_forecast, g, h, metric).sinkhorn > 0.8 * exact:
+        sentence(f"{alone} A Sinkhorn range is unlikely to be much quicker on these graphs.")
+        return
+    sentence(f"{alone} Sinkhorn may be quicker here, and gives a range that is sure to hold it.")
+    tiles([_quick_range(g, h, metric)])
+
+
+def _answer_tiles(found: analysis.Approximation) -> list[NumberTile]:
+    exact = number(found.exact, feature_scale(found.graphs))
+    lines = [f"It took {lapse(found.exact_seconds)}.", *changed_options(found.metric)]
+    hue = distance_colour("mean-didm")
+    took = f"It always contains the exact value, and took {lapse(found.seconds)}."
+    uncorrected = "Uncorrected, so it may lie outside the range."
+    return [
+        NumberTile("Exact mean-DIDM", exact, lines, hue, f"{found.exact:.12g}"),
+        _range_tile("Range from Sinkhorn", found.lower, found.upper, took),
+        NumberTile("Sinkhorn's raw estimate", found.error_text, [uncorrected], ACCENT),
+        NumberTile("Better for this pair", "The range" if found.pays else "Exact", [found.summary]),
+    ]
+
+
+def _two_charts(name: str, plot: Callable[..., Figure], result: Any, **sentences: str) -> None:
+    """Draw the two forms of a plot, each named by the keyword of its sentence, and its table."""
+    for column, (form, text) in zip(st.columns(2, gap="medium"), sentences.items(), strict=True):
         with column:
-            chart(plot(result, form), f"{name}-{form}".replace("_", "-"), text)
+            chart(traced(plot, result, form), f"{name}-{form}", text)
     if (numbers := fold("As a table", "approximation")).open:
         with numbers:
             table(result.to_frame(), name)
-    return f"\nfigures += [plots.{name}(result, form) for form in {tuple(texts)}]"
 
 
-def _sweep(run: Experiment, found: analysis.Approximation, against: str) -> str:
-    result = _measure(
-        "Sinkhorn at more settings",
-        analysis.approximation_sweep,
-        found,
-        against,
-        seconds=run.seconds(2 * _SETTINGS),
-        memory=run.memory,
-    )
-    texts = {"values": result.summary, "seconds": result.time_summary}
-    code = f"result = analysis.approximation_sweep(found, {against!r})"
-    return code + _show(result, plots.approximation_sweep, texts)
+def _sweep(found: analysis.Approximation, forecast: _Forecast, against: str) -> None:
+    needs: dict[str, Any] = {
+        "seconds": 2 * _SETTINGS * forecast.sinkhorn,
+        "memory": forecast.memory,
+    }
+    sweep = compute("More settings", analysis.approximation_sweep, found, against, **needs)
+    texts = {"values": sweep.summary, "seconds": sweep.time_summary}
+    _two_charts("approximation-sweep", plots.approximation_sweep, sweep, **texts)
 
 
-def _ratios(run: Experiment, keywords: str) -> str:
+def _ratios(g: Graph, metric: Metric, forecast: _Forecast) -> None:
     sentence(
         "An untrained model compares graph A with ever noisier copies of it. The ratio is its "
         "output difference ÷ the distance, so a distance that is too high hides instability."
     )
+    total = _COPIES * (2 * _SETTINGS * forecast.sinkhorn + forecast.exact)
+    options: dict[str, Any] = vars(forecast.settings) | {
+        "seconds": total,
+        "memory": forecast.memory,
+    }
     seed = _SEED.draw(width=200)
-    result = compute(
-        "The model's ratios",
-        analysis.ratio_errors,
-        run.graphs[0],
-        run.metric,
-        seconds=_COPIES * run.seconds(2 * _SETTINGS, 1),
-        memory=run.memory,
-        seed=seed,
-        **vars(run.settings),
-    )
-    texts = {"copies": result.nearest_summary, "largest": result.summary}
-    code = f"result = analysis.ratio_errors(a, {keywords}, seed={seed})"
-    return code + _show(result, plots.ratio_errors, texts)
+    ratios = compute("The model's ratios", analysis.ratio_errors, g, metric, seed=seed, **options)
+    texts = {"copies": ratios.nearest_summary, "largest": ratios.summary}
+    _two_charts("ratio-errors", plots.ratio_errors, ratios, **texts)
 
 
-def _run_times() -> str:
-    against = _AGAINST.draw(width=260)
-    result = _measure("Timing this host", analysis.run_times, against)
-    sentence(f"These are not A and B, but random graphs of two blocks: {result.held}.")
-    texts = {"seconds": result.summary, "problems": result.saving_summary}
-    return f"result = analysis.run_times({against!r})" + _show(result, plots.run_times, texts)
+def _run_times() -> None:
+    times = compute("Timing this host", analysis.run_times, _AGAINST.draw(width=260))
+    sentence(f"These are not A and B, but random graphs of two blocks: {times.held}.")
+    texts = {"seconds": times.summary, "problems": times.saving_summary}
+    _two_charts("run-times", plots.run_times, times, **texts)
 
 
-def approximation(g: Graph, h: Graph, depth: int) -> str:
-    """Draw the view, and return its lines for the script."""
+def approximation_view(g: Graph, h: Graph, metric: Metric) -> None:
+    """Draw Sinkhorn's range and estimate beside the exact mean-DIDM, and the chosen charts."""
     sentence(
         "Sinkhorn's algorithm spreads each node over several partners instead of finding the "
         "cheapest matching, which can be quicker for large graphs. More regularisation spreads it "
         "further, and needs fewer iterations. In the charts, a grey line marks your setting."
     )
-    with st.container(horizontal=True, gap="medium", vertical_alignment="bottom"):
+    with row(gap="medium"):
         settings = Sinkhorn(_REG.draw(), _MAX_ITER.draw())
-        st.button(
-            "Time again",
-            icon=":material/timer:",
-            on_click=lambda: st.session_state.update({"timing round": time.monotonic_ns()}),
-        )
-    run = Experiment((g, h), chosen_metric("mean-didm", depth), settings)
-    found = _answer(run)
-    keywords = f"mdidm.{run.metric!r}, reg={settings.reg!r}, max_iter={settings.max_iter!r}"
+    forecast = cached(_forecast, g, h, metric, settings)
+    total = 2 * forecast.sinkhorn + forecast.exact
+    slot = st.empty()
+    if total > _SLOW:
+        first = _quick_range(g, h, metric)
+        with slot:
+            tiles([first])
+    options: dict[str, Any] = vars(settings) | {"seconds": total, "memory": forecast.memory}
+    found = compute(
+        "The exact value and the range", analysis.approximation, g, h, metric, **options
+    )
+    with slot:
+        tiles(_answer_tiles(found))
     charts = _CHARTS.tabs()
     if charts == "growth":
-        more = _run_times()
+        _run_times()
     elif charts == "network":
-        more = _ratios(run, keywords)
+        _ratios(g, metric, forecast)
     else:
-        more = _sweep(run, found, charts)
-    return f"found = analysis.approximation(a, b, {keywords})\nprint(found)\n{more}"
+        _sweep(found, forecast, charts)
+
+
+async def _redirect(request: Request) -> Response:
+    link = request.query_params.get(LINK_PARAMETER, "")
+    with suppress(InputError):  # Compare will say what is wrong with the link
+        link = encode_link(approximation_settings(decode_link(link) if link else {}))
+    return RedirectResponse(f"./?{urlencode({LINK_PARAMETER: link})}")
+
+
+#: The address /accuracy opens this view.
+ACCURACY_ROUTE = Route("/{prefix:path}accuracy", _redirect)

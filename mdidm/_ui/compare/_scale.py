@@ -1,69 +1,69 @@
 """The graphs whose distances give those of A and B a scale."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
-from functools import partial
-from pprint import pformat
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from mdidm import analysis
-from mdidm._distances import Metric, matrix_needs, pair_needs
+from mdidm._distances import Metric, ResourceEstimate, matrix_needs, pair_needs
 from mdidm._errors import InputError
 from mdidm._generators import GENERATORS
-from mdidm._graphs import Collection, Graph, rescaled
-from mdidm._recipes import Recipe, from_recipe, of_source
-from mdidm._types import Progress
-from mdidm._ui import (
-    PATIENCE,
-    Job,
-    Picked,
-    built,
-    cached,
-    collection_of,
-    key_of,
-    poll,
-    shown_pair,
-    without_scaling,
-)
+from mdidm._graphs import Collection, Graph
+from mdidm._recipes import Recipe
+from mdidm._ui._runner import PATIENCE
+from mdidm._ui._sides import shown_pair, without_scaling
+from mdidm._ui._sources import Picked, built, collection_of
+from mdidm._ui._work import Job, cached, poll
 from mdidm._view import State, ViewContent
 
 #: Far from the seeds that people try, so that no draw is A or B itself.
 _FIRST_SEED = 1000
-_REWIRED = "A and a fully rewired copy of it"
 
 
-@dataclass(frozen=True, eq=False)
-class Reference:
-    """The first arguments of `analysis.yardstick`, in words too, and as a script's lines."""
+class Reference(NamedTuple):
+    """The arguments of `analysis.yardstick`, and in words what its distances are between."""
 
-    graphs: Callable[[], list[Graph]]  # made only when the view asks for its scale
+    members: Collection | list[Recipe]  # recipes are followed only when the scale is asked for
     sample: int
-    words: str
-    recipe: Recipe
-    making: str  # the graphs from `recipe`, inside a list
-    inputs: dict[str, Any]  # for `copy_as_python`
+    between: str
+    originals: Sequence[Graph]  # they have the masses of the members, and are at hand
 
-    @property
-    def key(self) -> str:
-        """A digest of what the graphs are."""
-        return key_of([self.recipe, self.sample, self.words])[:12]
-
-    @property
-    def code(self) -> str:
-        """The lines that assign `reference`."""
-        recipe = pformat(self.recipe, width=90, sort_dicts=False)
-        return f"recipe = {recipe}\nreference = [\n    {self.making}\n]"
+    def graphs(self) -> list[Graph]:
+        return [each if isinstance(each, Graph) else built(each).graph for each in self.members]
 
 
-def _draws(recipe: Recipe, number: int) -> list[Graph]:
-    seeds = range(_FIRST_SEED, _FIRST_SEED + number)
-    return [from_recipe(recipe | {"source": recipe["source"] | {"seed": seed}}) for seed in seeds]
+def _typical_size(collection: Collection) -> float:
+    return float(np.mean([graph.n_nodes for graph in collection[:: 1 + len(collection) // 200]]))
 
 
-def _members(recipe: Recipe, collection: Collection) -> list[Graph]:
-    return [from_recipe(recipe, graph) for graph in collection]
+def _unscaled_reference(recipes: Sequence[Recipe]) -> Reference:
+    starts: list[Recipe] = [without_scaling(recipe) | {"steps": []} for recipe in recipes]
+    for name, start in zip("AB", starts, strict=True):
+        pool = collection_of(start["source"])
+        if pool is not None and len(pool) > 2:
+            sample = 40 if cached(_typical_size, pool) <= 100 else 8
+            picked = Picked(pool, start["source"], np.arange(len(pool))).sample(sample)
+            members: Collection | list[Recipe] = picked.collection
+            if start.get("features") or "scaling" in recipes[0]:
+                members = [
+                    start | {"source": start["source"] | {"index": k}}
+                    for k in picked.indices.tolist()
+                ]
+            return Reference(
+                members, sample, f"two graphs of {name}'s collection", picked.collection
+            )
+    source = starts[0]["source"]
+    base = built(starts[0]).graph
+    sample = 4 if base.n_nodes <= 300 else 2
+    if "generator" in source and (
+        GENERATORS[source["generator"]].seeded
+        or source["params"]["features"] in ("noisy", "random")
+    ):
+        draws = [starts[0] | {"source": source | {"seed": _FIRST_SEED + k}} for k in range(sample)]
+        return Reference(draws, sample, "two random graphs with A's settings", [base])
+    original = "A's original" if recipes[0]["steps"] else "A"
+    return Reference(starts[:1], sample, f"{original} and a fully rewired copy of it", [base])
 
 
 def _widened(scaling: Recipe, graphs: list[Graph]) -> Recipe:
@@ -75,46 +75,8 @@ def _widened(scaling: Recipe, graphs: list[Graph]) -> Recipe:
     return {key: scaling[key] + added[key] for key in added}
 
 
-def _scaled(graphs: list[Graph], scaling: Recipe) -> list[Graph]:
-    return [rescaled(graph, **scaling) for graph in graphs]
-
-
-def _unscaled_reference(recipes: Sequence[Recipe]) -> Reference:
-    starts: list[Recipe] = [without_scaling(recipe) | {"steps": []} for recipe in recipes]
-    pools = [collection_of(start["source"]) or () for start in starts]
-    side = int(len(pools[0]) <= 2 < len(pools[1]))
-    recipe = starts[side]
-    pool = pools[side]
-    source = recipe["source"]
-    base = built(recipe).graph
-    sample = 4 if base.n_nodes <= 300 else 2
-    if isinstance(pool, Collection) and len(pool) > 2:
-        sample = 40 if cached(_typical_size, pool) <= 100 else 8
-        recipe = recipe | {"source": source | {"index": 0}}
-        picked = Picked(pool, recipe["source"], np.arange(len(pool))).sample(sample)
-        members = partial(cached, _members, recipe, picked.collection)
-        words = f"two graphs of {'AB'[side]}'s collection"
-        making = "mdidm.from_recipe(recipe, graph) for graph in collection"
-        return Reference(members, sample, words, recipe, making, {"collection": picked})
-    if "generator" in source and (
-        GENERATORS[source["generator"]].seeded
-        or source["params"]["features"] in ("noisy", "random")
-    ):
-        recipe = recipe | {"source": source | {"seed": 0}}
-        making = (
-            'mdidm.from_recipe(recipe | {"source": recipe["source"] | {"seed": seed}})\n'
-            f"    for seed in range({_FIRST_SEED}, {_FIRST_SEED + sample})"
-        )
-        words = "two random graphs with A's settings"
-        return Reference(partial(cached, _draws, recipe, sample), sample, words, recipe, making, {})
-    words = "A's original and a fully rewired copy" if recipes[0]["steps"] else _REWIRED
-    inputs = {"original": of_source(source)} if "index" in source else {}
-    making = "mdidm.from_recipe(recipe, original)" if inputs else "mdidm.from_recipe(recipe)"
-    return Reference(lambda: [base], sample, words, recipe, making, inputs)
-
-
 def reference() -> Reference | None:
-    """Return the collection of A or B, or else new draws of A's generator, or else A rewired."""
+    """Return the collection of A or B, or else new draws of A's generator, or else A itself."""
     try:
         recipes = shown_pair()
         found = _unscaled_reference(recipes)
@@ -123,48 +85,30 @@ def reference() -> Reference | None:
         scaling = _widened(recipes[0]["scaling"], found.graphs())
     except InputError:  # the peers may not have the features that were chosen for A
         return None
-    graphs = partial(cached, _scaled, found.graphs(), scaling)
-    return replace(found, graphs=graphs, recipe=found.recipe | {"scaling": scaling})
+    assert isinstance(found.members, list)
+    return found._replace(members=[each | {"scaling": scaling} for each in found.members])
 
 
-def _typical_size(collection: Collection) -> float:
-    return float(np.mean([graph.n_nodes for graph in collection[:: 1 + len(collection) // 200]]))
-
-
-def _yardstick(
-    graphs: Sequence[Graph], metric: Metric, sample: int, progress: Progress
-) -> analysis.Yardstick | None:
-    try:
-        return analysis.yardstick(graphs, metric, sample=sample, progress=progress)
-    except InputError:  # this distance takes A and B, but not all of their peers
-        return None
-
-
-def _seconds(graphs: Sequence[Graph], metric: Metric, sample: int) -> float:
-    if not metric.accepts(graphs):
-        return 0.0
+def _needs(graphs: Sequence[Graph], metric: Metric, sample: int) -> ResourceEstimate:
     if len(graphs) > 8:
-        return matrix_needs(graphs, None, metric).seconds
-    pairs = sample if len(graphs) == 1 else len(graphs) * (len(graphs) - 1) / 2
-    return pairs * pair_needs(graphs[0], graphs[-1], metric).seconds
-
-
-def typical_distances(subject: ViewContent, peers: Reference, state: State) -> dict[str, Any]:
-    """Answer the view's question for a scale. There is none where it would take long."""
-    graphs = peers.graphs()
-    metric = subject.metric(state["metric"], state["depth"])
-    arguments = graphs, metric, peers.sample
-    seconds = partial(cached, _seconds, *arguments)
-    job = Job(_yardstick, *arguments, seconds=seconds, memory=partial(_memory, graphs, metric))
-    if not job.is_done and cached(_seconds, *arguments) > PATIENCE:
-        return {}
-    (found,) = poll("A scale for the distance", [job])
-    if found is None:
-        return {}
-    scale = {"between": peers.words, "distances": found.distances.tolist(), "median": found.median}
-    return {"scale": scale}
-
-
-def _memory(graphs: Sequence[Graph], metric: Metric) -> float:
+        return matrix_needs(graphs, None, metric)
     largest = max(graphs, key=lambda graph: graph.n_nodes)
-    return pair_needs(largest, largest, metric).memory if metric.accepts(graphs) else 0.0
+    each = pair_needs(largest, largest, metric)
+    pairs = sample if len(graphs) == 1 else len(graphs) * (len(graphs) - 1) / 2
+    return each._replace(seconds=pairs * each.seconds)
+
+
+def typical_distances(content: ViewContent, peers: Reference, state: State) -> dict[str, Any]:
+    """Answer the picture's question for a scale. There is none where it would take long."""
+    metric = content.metric(state["metric"], state["depth"])
+    try:
+        graphs = peers.graphs()
+        needs = cached(_needs, graphs, metric, peers.sample)
+        if needs.seconds > PATIENCE:
+            return {}
+        job = Job(analysis.yardstick, graphs, metric, sample=peers.sample, **needs._asdict())
+        (found,) = poll("A scale for the distance", [job])
+    except InputError:  # this distance takes A and B, but not all of their peers
+        return {}
+    distances = found.distances.tolist()
+    return {"scale": {"between": peers.between, "distances": distances, "median": found.median}}
