@@ -7,6 +7,11 @@ from mdidm._audit import (
     plot_harm as harm,
     plot_margins as margins,
 )
+from mdidm.analysis._accuracy._approximation import (
+    plot_approximation_sweep as approximation_sweep,
+    plot_ratio_errors as ratio_errors,
+)
+from mdidm.analysis._accuracy._run_times import plot_run_times as run_times
 from mdidm.analysis._collection._clusters import (
     plot_clustering as clustering,
     plot_cover as cover,
@@ -26,11 +31,6 @@ from mdidm.analysis._collection._shift import (
     plot_shift_errors as shift_errors,
     plot_shift_gaps as shift_gaps,
 )
-from mdidm.analysis._accuracy._approximation import (
-    plot_approximation_sweep as approximation_sweep,
-    plot_ratio_errors as ratio_errors,
-)
-from mdidm.analysis._accuracy._run_times import plot_run_times as run_times
 from mdidm.analysis._pair._breakdown import plot_cell as cell
 from mdidm.analysis._pair._figures import plot_graph as graph
 from mdidm.analysis._pair._network import (

@@ -9,7 +9,7 @@ from typing import Any
 import streamlit as st
 
 from mdidm import _limits, analysis
-from mdidm._distances import METRICS, MeanDIDM, Metric, matrix_needs, nearest_needs
+from mdidm._distances import METRICS, MeanDIDM, Metric, matrix_needs
 from mdidm._errors import InputError
 from mdidm._graphs import Collection
 from mdidm._labels import categories
@@ -49,7 +49,7 @@ def _needs(estimate: Callable[..., Any], graphs: Collection, metric: Any, *more:
 def search(graphs: Collection, metrics: Sequence[Metric | Model]) -> list[analysis.Neighbours]:
     """Find the graphs' nearest neighbours under each distance."""
     jobs = [
-        Job(analysis.neighbours, graphs, each, **_needs(nearest_needs, graphs, each, 30))
+        Job(analysis.neighbours, graphs, each, **_needs(matrix_needs, graphs, each, 30))
         for each in metrics
     ]
     return together("The nearest neighbours", jobs)
