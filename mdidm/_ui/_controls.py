@@ -28,7 +28,7 @@ def bound(widget: Callable[..., Any], key: str, value: Any, save: Save, **argume
 
 def forget_widgets() -> None:
     """Drop the widgets' state: another page's widget is new to the browser, whatever its key."""
-    for key in [key for key in st.session_state if str(key).startswith(("widget:", "asked:"))]:
+    for key in [key for key in st.session_state if str(key).startswith("widget:")]:
         del st.session_state[key]
 
 
@@ -77,23 +77,9 @@ def close_menu(key: str) -> None:
 
 
 def confirmed_button(
-    label: str, key: str, question: str, answer: str, act: Callable[[], None], **arguments: Any
+    label: str, key: str, question: str, answer: str, act: Callable[[], None]
 ) -> None:
-    """Draw a button for what cannot be undone. It asks `question`, and acts on `answer`."""
-    asked = f"asked:{key}"
-
-    def ask(is_open: bool) -> None:
-        st.session_state[asked] = is_open
-
-    def confirm() -> None:
-        ask(False)
-        act()
-
-    if not st.session_state.get(asked):
-        st.button(label, f"ask:{key}", on_click=ask, args=[True], **arguments)
-        return
-    with st.container(border=True, gap="xsmall", key=f"question:{key}"):
+    """Draw a fold for what cannot be undone. It asks `question`, and acts on `answer`."""
+    with st.expander(label, icon=":material/delete:"):
         st.text(question)
-        with st.container(horizontal=True, gap="xsmall"):
-            st.button("Cancel", f"cancel:{key}", on_click=ask, args=[False])
-            st.button(answer, f"confirm:{key}", on_click=confirm, type="primary")
+        st.button(answer, f"confirm:{key}", on_click=act, type="primary")

@@ -82,9 +82,7 @@ def test_a_changed_view_survives_a_reload_back_and_a_dropped_connection(visit, p
     assert stranger.tiles() == tiles
 
     visitor.press("Forget my uploads")
-    visitor.press("Cancel")
     assert alerts(visitor) == []
-    visitor.press("Forget my uploads")
     visitor.press("Forget them")
     visitor.open()
     assert "needs 'paths.g6'" in alerts(visitor)[0]

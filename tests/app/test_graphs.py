@@ -193,8 +193,7 @@ def test_sending_to_b_leaves_a_and_the_scaling():
 def test_removing_a_collection_frees_whatever_used_it(sizes):
     recipe = of_source({"digest": sizes.digest})
     app = on(recipe, "workspace", [sizes], a=recipe)
-    app = press(app, "Remove")
-    assert app.session_state["workspace"].data
+    assert any("This cannot be undone" in text.value for text in app.text)
     app = press(app, "Remove it")
     assert (app.session_state["workspace"].data, errors_of(app)) == ({}, [])
     assert graph_of(work_on(app, "a")).name == "Block model"
