@@ -43,7 +43,7 @@ _BINARY: dict[bytes, Reader] = {
     rb"PK\x03\x04": _binary_files.read_workbook,
     rb"MATLAB 5\.0 MAT": _binary_files.read_matlab,
     rb"PAR1\x15": _binary_files.read_parquet,
-    rb"mdidm workspace \d": "an mdidm workspace, not a graph. Open it in the app, as a workspace.",
+    rb"mdidm workspace \d": "a saved workspace. Open it under Share, at the app's top right.",
     rb"\x80[\x02-\x05]": "a pickle, which is never opened. Load it in Python, and pass the object.",
     rb"\xd0\xcf\x11\xe0": "an old Office file. Save it as .xlsx or CSV.",
     rb"MATLAB 7\.3": "a MATLAB 7.3 file, which is not read. Save it with the option -v7.",

@@ -17,9 +17,8 @@ from mdidm._io import KNOWN, fetch_tu
 from mdidm._recipes import Recipe, check_recipe, example_molecules_folder, of_source
 from mdidm._text import count
 from mdidm._ui._controls import bound, close_menu, fold, menu, pick
-from mdidm._ui._decision import how_it_was_read
 from mdidm._ui._forms import generator_form, is_by_hand
-from mdidm._ui._reading import drop_box, paste_menu, take_in, unread, upload_menu
+from mdidm._ui._reading import drop_box, how_it_was_read, paste_menu, take_in, unread, upload_menu
 from mdidm._ui._settings import History, Setting
 from mdidm._ui._show import guard, row, sentence, stack
 from mdidm._ui._sources import Picked, collection_of, live_graphs, loaded_collection
