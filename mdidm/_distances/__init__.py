@@ -5,7 +5,7 @@ from mdidm._distances._bracket import SinkhornPair, bracket
 from mdidm._distances._checkpoint import Checkpoint, locked_folder
 from mdidm._distances._classes import ColourClasses
 from mdidm._distances._cluster import connect
-from mdidm._distances._didm import DIDM
+from mdidm._distances._didm import DIDM, MeanDIDM, without_relation_columns
 from mdidm._distances._distributions import (
     EdgeSubset,
     NeighbourDistributions,
@@ -29,7 +29,6 @@ from mdidm._distances._explain import (
     VectorPart,
     explain,
 )
-from mdidm._distances._mean_didm import MeanDIDM, without_relation_columns
 from mdidm._distances._metric import (
     DEPTH,
     EuclideanCost,

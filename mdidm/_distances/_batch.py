@@ -51,8 +51,8 @@ class Batch:
             index = index[kept]
             kind = kind[kept]
             masses = masses[kept]
-        # Shares are exactly 1 under uniform masses, so sums of them are exact.
-        share = masses / np.repeat(np.maximum.reduceat(masses, first), sizes)
+        # These are exactly 1 under uniform masses, so sums of them are exact.
+        relative_mass = masses / np.repeat(np.maximum.reduceat(masses, first), sizes)
         return cls(
             graphs,
             np.append(first, sizes.sum()),
@@ -60,7 +60,7 @@ class Batch:
             np.vstack([kinds, np.zeros(kinds.shape[1])]),
             np.append(kind, len(kinds)),
             names,
-            np.append(share, 0.0),
+            np.append(relative_mass, 0.0),
             sender,
             receiver,
             np.concatenate(weights),
@@ -73,23 +73,23 @@ class Batch:
 
     @cached_property
     def features(self) -> Floats:
-        """By node."""
+        """Each node's features, shape (nodes + 1, d)."""
         return self.kinds[self.kind]
 
     @cached_property
     def graph_of(self) -> Ints:
-        """By real node."""
+        """Each real node's graph, shape (nodes,)."""
         return np.repeat(np.arange(len(self.graphs)), np.diff(self.start))
 
     @cached_property
-    def total_share(self) -> Floats:
-        """By node: the sum of the shares in its graph, so that μ = share / total_share."""
+    def total_mass(self) -> Floats:
+        """For each node, the sum of `relative_mass` over its graph, which divides it to give μ."""
         totals = np.add.reduceat(self.relative_mass[:-1], self.start[:-1])
         return np.append(totals[self.graph_of], 1.0)
 
     @property
     def masses(self) -> Floats:
-        return self.relative_mass / self.total_share
+        return self.relative_mass / self.total_mass
 
     def nodes_of(self, graph: int) -> Ints:
         """Return the batch's numbers for the nodes of one graph."""

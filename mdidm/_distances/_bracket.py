@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mdidm._distances._mean_didm import MeanDIDM
+from mdidm._distances._didm import MeanDIDM
 from mdidm._distances._metric import Metric, TransportCost
 from mdidm._distances._pair import Pair
 from mdidm._distances._recursion import Effort

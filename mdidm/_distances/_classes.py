@@ -19,11 +19,11 @@ from mdidm._types import Floats, Ints
 
 @dataclass(frozen=True, eq=False)
 class ColourClasses:
-    """The classes after some number of rounds."""
+    """The classes after some number of layers."""
 
     of_node: Ints
     member: Ints  # by class: one of its nodes
-    parent: Ints  # by class: its class one round earlier
+    parent: Ints  # by class: its class one layer earlier
     measure_index: tuple[Ints, ...]  # for each set of distributions, by class: its measure
     measures: tuple[Measures, ...]  # for each set its distinct ones, over the classes before
 
@@ -79,9 +79,8 @@ class _Refiner:
     """Finds the distinct measures of one set, over given classes."""
 
     def __init__(self, distributions: NeighbourDistributions) -> None:
-        order = np.argsort(
-            distributions.weight, kind="stable"
-        )  # sums must not depend on the nodes' order
+        # Sums must not depend on the nodes' order.
+        order = np.argsort(distributions.weight, kind="stable")
         self._node = distributions.node[order]
         self._neighbour = distributions.neighbour[order]
         self._weight = distributions.weight[order]
@@ -91,19 +90,20 @@ class _Refiner:
         self._tags = distributions.tags[example]
 
     def __call__(self, of_node: Ints) -> tuple[Ints, Measures]:
-        kinds = max(1, len(self._tags))
-        atom = of_node[self._neighbour] * kinds + self._tag
+        """Return each node's measure as a number, and the distinct measures."""
+        n_tags = max(1, len(self._tags))
+        atom = of_node[self._neighbour] * n_tags + self._tag
         every = merged(self._node, atom, self._weight, self._divisor)
         index, example = distinct_measures(every)
         distinct = every.take(example)
-        classes, tag = np.divmod(distinct.atom, kinds)
+        classes, tag = np.divmod(distinct.atom, n_tags)
         return index, distinct._replace(atom=classes, tags=self._tags[tag])
 
 
 def refine(
     batch: Batch, distributions: Sequence[NeighbourDistributions], depth: int
 ) -> Iterator[ColourClasses]:
-    """Yield the classes after 0 … depth rounds."""
+    """Yield the classes after 0 … depth layers."""
     of_node, member = _in_order_met(_distinct_rows(batch.kinds)[0][batch.kind])
     yield ColourClasses(of_node, member, np.arange(len(member)), (), ())
     refiners = [_Refiner(each) for each in distributions] if depth else []

@@ -72,7 +72,7 @@ def unnormalised(batch: Batch) -> NeighbourDistributions:
     """Return the measures p_i(u) = A[i,u]·μ_u."""
     weight = batch.weight * batch.relative_mass[batch.sender]
     return NeighbourDistributions(
-        batch.receiver, batch.sender, weight, np.zeros((len(weight), 0)), batch.total_share
+        batch.receiver, batch.sender, weight, np.zeros((len(weight), 0)), batch.total_mass
     )
 
 
@@ -94,7 +94,7 @@ def walk(
     weight = edges.weight * batch.relative_mass[neighbour]
     ascending = np.argsort(weight, kind="stable")  # a sum must not depend on the nodes' order
     degree = np.bincount(node[ascending], weight[ascending], batch.blank + 1).astype(np.float64)
-    divisor = np.maximum(degree, degree_floor * batch.total_share)
+    divisor = np.maximum(degree, degree_floor * batch.total_mass)
     divisor[divisor == 0] = 1.0
     moving = max(0.0, 1 - lazy - teleport)
     real = np.arange(batch.blank)

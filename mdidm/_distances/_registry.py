@@ -3,8 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from mdidm._distances._didm import DIDM
-from mdidm._distances._mean_didm import MeanDIDM
+from mdidm._distances._didm import DIDM, MeanDIDM
 from mdidm._distances._metric import Metric
 from mdidm._distances._tmd import TMD
 from mdidm._distances._wl import WL, WWL, WLHistogram

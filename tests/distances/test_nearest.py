@@ -104,15 +104,18 @@ def test_pooled_bounds_lie_below_the_distance_and_filled_cells_are_the_tables(me
         np.testing.assert_allclose(last.table[read], whole[read], atol=1e-9)
 
 
-@pytest.mark.parametrize("name", ["mean-didm", "didm", "tmd", "wl"])
-def test_molecules_are_searched_without_the_whole_last_layer(real_data, name, monkeypatch):
+@pytest.fixture(scope="module")
+def molecules(real_data):
     pytest.importorskip("rdkit")
-    table = real_data / "molecules" / "BBBP.csv"
     with warnings.catch_warnings(action="ignore"):
-        graphs = mdidm.load_collection(table)[:200]
-    expected = by_sorting(mdidm.pairwise(graphs, metric=name), 3, True)
+        return mdidm.load_collection(real_data / "molecules" / "BBBP.csv")[:200]
+
+
+@pytest.mark.parametrize("name", ["mean-didm", "didm", "tmd", "wl"])
+def test_molecules_are_searched_without_the_whole_last_layer(molecules, name, monkeypatch):
+    expected = by_sorting(mdidm.pairwise(molecules, metric=name), 3, True)
     monkeypatch.delattr(Recursion, "last_table")
-    search, shares = NeighbourSearch(graphs, None, resolve(name), 3, classes=800), []
+    search, shares = NeighbourSearch(molecules, None, resolve(name), 3, classes=800), []
     search.run(shares.append)
     assert max(share for share in shares if share < 0.999) > 0.97
     assert len(search.tiles) > 3

@@ -2,6 +2,7 @@ import os
 import subprocess
 import sys
 import threading
+from importlib.util import find_spec
 
 import numpy as np
 import pytest
@@ -61,8 +62,8 @@ def test_another_process_does_the_compiling(monkeypatch, capfd):
     assert capfd.readouterr() == ("True\n", "")  # it found on disk what this process compiled
 
 
+@pytest.mark.skipif(find_spec("torch") is None, reason="needs the torch extra")
 def test_a_server_does_not_import_pytorch_for_a_large_transport():
-    pytest.importorskip("torch")
     _exact.load_kernels()
     code = "import sys, mdidm._transport as t; t.warm_up(); import ot; exit('torch' in sys.modules)"
     clean = {name: value for name, value in os.environ.items() if not name.startswith("POT_")}

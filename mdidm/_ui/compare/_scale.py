@@ -37,22 +37,22 @@ def _typical_size(collection: Collection) -> float:
     return float(np.mean([graph.n_nodes for graph in collection[:: 1 + len(collection) // 200]]))
 
 
+def _from_collection(name: str, start: Recipe, pool: Collection, is_scaled: bool) -> Reference:
+    sample = 40 if cached(_typical_size, pool) <= 100 else 8
+    source = start["source"]
+    picked = Picked(pool, source, np.arange(len(pool))).sample(sample)
+    members: Collection | list[Recipe] = picked.collection
+    if start.get("features") or is_scaled:
+        members = [start | {"source": source | {"index": k}} for k in picked.indices.tolist()]
+    return Reference(members, sample, f"two graphs of {name}'s collection", picked.collection)
+
+
 def _unscaled_reference(recipes: Sequence[Recipe]) -> Reference:
     starts: list[Recipe] = [without_scaling(recipe) | {"steps": []} for recipe in recipes]
     for name, start in zip("AB", starts, strict=True):
         pool = collection_of(start["source"])
         if pool is not None and len(pool) > 2:
-            sample = 40 if cached(_typical_size, pool) <= 100 else 8
-            picked = Picked(pool, start["source"], np.arange(len(pool))).sample(sample)
-            members: Collection | list[Recipe] = picked.collection
-            if start.get("features") or "scaling" in recipes[0]:
-                members = [
-                    start | {"source": start["source"] | {"index": k}}
-                    for k in picked.indices.tolist()
-                ]
-            return Reference(
-                members, sample, f"two graphs of {name}'s collection", picked.collection
-            )
+            return _from_collection(name, start, pool, "scaling" in recipes[0])
     source = starts[0]["source"]
     base = built(starts[0]).graph
     sample = 4 if base.n_nodes <= 300 else 2
