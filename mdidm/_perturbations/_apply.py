@@ -19,8 +19,7 @@ from mdidm._graphs import (
 from mdidm._params import Param, look_up, settle
 from mdidm._perturbations import _edges  # noqa: F401 (it lists its perturbations)
 from mdidm._perturbations._chemical_edits import MoleculeEdit, format_edits
-from mdidm._perturbations._derived import derive_features, derived_features
-from mdidm._perturbations._edge_table import EdgeTable
+from mdidm._perturbations._derived import derive_features
 from mdidm._perturbations._molecules import change_molecule
 from mdidm._perturbations._registry import FIXED_FEATURES, PERTURBATIONS, Perturbed, Step
 from mdidm._types import Ints
@@ -186,22 +185,3 @@ def changes(before: Graph, after: Graph, origin: Ints) -> Changes:
         once(np.delete(np.column_stack(before.edges), own[stays], axis=0)),
         once(pairs[stays & differs]),
     )
-
-
-Edges = EdgeTable
-
-
-def after_steps(graph: Graph, steps: Iterable[Step]) -> tuple[Graph, Ints]:
-    """Return the graph and the origin that `apply` gives."""
-    done = apply(graph, *steps)
-    return done.graph, done.origin
-
-
-def apply_perturbation(graph: Graph, name: str, seed: int = 0, **params: Any) -> Perturbed:
-    """Apply one step."""
-    return apply(graph, make_step(name, seed, **params))
-
-
-def has_derived_features(graph: Graph) -> bool:
-    """Return whether there are `derived_features`."""
-    return bool(derived_features(graph))

@@ -4,8 +4,8 @@ The edits are made in a Kekulé form. The atoms that they touch then get their h
 RDKit finds the rings, the aromaticity and the stereochemistry again.
 """
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import lru_cache
 from itertools import combinations
 from typing import Any, TypeAlias
@@ -19,8 +19,6 @@ Ends: TypeAlias = tuple[int, int]  # of a bond, the smaller first
 #: The smallest ring in which a triple bond or an allene can be isolated.
 _SMALLEST_LINEAR_RING = 8
 _COUNTS = ("no", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
-#: Stands for an implicit hydrogen or a lone pair among a stereocentre's four neighbours.
-_IMPLICIT = -1
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,18 +35,7 @@ class _Original:
     pieces: int
 
 
-@dataclass
-class _Plan:
-    """A set of edits without conflicts, numbered as in the molecule before them."""
-
-    elements: dict[int, int] = field(default_factory=dict)
-    groups: list[tuple[int, int]] = field(default_factory=list)  # the atom, and the new element
-    orders: dict[Ends, int] = field(default_factory=dict)  # 0 breaks the bond
-    removed: set[int] = field(default_factory=set)
-    ends: set[int] = field(default_factory=set)  # those of `removed` that must be end atoms
-
-
-def edit_molecule(molecule: Any, edits: Iterable[MoleculeEdit]) -> Any:
+def edit_molecule(molecule: Any, edits: Sequence[MoleculeEdit]) -> Any:
     """Return a new molecule with all of `edits`, whose atoms are numbered as in `molecule`.
 
     The atoms that stay keep their order, and new ones come last. Stereocentres and double bonds
@@ -61,22 +48,21 @@ def edit_molecule(molecule: Any, edits: Iterable[MoleculeEdit]) -> Any:
 
 
 def edit_with_origin(
-    molecule: Any, edits: Iterable[MoleculeEdit], *, may_split: bool = False
+    molecule: Any, edits: Sequence[MoleculeEdit], *, may_split: bool = False
 ) -> tuple[Any, list[int]]:
     """Return what `edit_molecule` does, and each of its atoms' index in `molecule`, or -1."""
     chem = rdkit()
     with quiet_rdkit():
         original = _analyse(molecule.ToBinary())
-        plan = _plan(molecule, original, edits)
-        _require_end_atoms(molecule, original, plan)
+        _check_edits(molecule, original, edits)
         edited = chem.RWMol(original.kekule)
-        touched = _change(molecule, original, plan, edited)
+        touched, removed = _change(molecule, original, edits, edited)
         for index in sorted(touched):
-            plan.removed |= _fill_valence(molecule, original, edited, index)
+            removed |= _fill_valence(molecule, original, edited, index)
         _keep_centres(original, edited, touched)
         _keep_double_bonds(original, edited)
-        kept = [index for index in range(edited.GetNumAtoms()) if index not in plan.removed]
-        for index in sorted(plan.removed, reverse=True):
+        kept = [index for index in range(edited.GetNumAtoms()) if index not in removed]
+        for index in sorted(removed, reverse=True):
             edited.RemoveAtom(index)
         if not kept:
             raise InputError("No atom would be left.")
@@ -84,9 +70,9 @@ def edit_with_origin(
             raise InputError(f"The molecule would fail RDKit's check {problem.name}.")
         for index in touched:
             _require_stable(molecule, index, edited.GetAtomWithIdx(kept.index(index)))
-        if 0 in plan.orders.values() or plan.removed != plan.ends:
+        if not may_split and any(edit["kind"] in ("drop-edge", "drop-node") for edit in edits):
             pieces = len(chem.GetMolFrags(edited))
-            if pieces > original.pieces and not may_split:
+            if pieces > original.pieces:
                 raise InputError(f"The molecule would fall into {pieces} pieces.")
         if original.double_bonds:
             chem.SetDoubleBondNeighborDirections(edited)
@@ -151,44 +137,36 @@ def _atom_name(molecule: Any, index: int, atom: Any) -> str:
     return f"{element} {atom_number(molecule, index)}"
 
 
-def _plan(molecule: Any, original: _Original, edits: Iterable[MoleculeEdit]) -> _Plan:
-    """Sort the edits by what they change, or raise an InputError if two conflict."""
-    plan = _Plan()
-    named: list[int] = []
-    for edit in edits:
-        kind = edit["kind"]
-        atoms = edit["atoms"]
-        if max(atoms) >= len(original.neighbours):
-            last = len(original.neighbours) - 1
-            raise InputError(f"There is no atom {max(atoms)}: the atoms are 0 to {last}.")
-        symbol = edit.get("element", "C")
-        if symbol not in atomic_numbers():
-            raise InputError(f"There is no element {repr(symbol)[:60]}.")
-        named += atoms
-        if kind in ("swap-atom", "set-label"):
-            if atoms[0] in plan.elements:
-                raise InputError(f"Atom {atom_number(molecule, atoms[0])} is swapped twice.")
-            if molecule.GetAtomWithIdx(atoms[0]).GetSymbol() == symbol:
-                raise InputError(f"Atom {atom_number(molecule, atoms[0])} is {symbol} already.")
-            plan.elements[atoms[0]] = atomic_numbers()[symbol]
-        elif kind == "add-group":
-            plan.groups.append((atoms[0], atomic_numbers()[symbol]))
-        elif kind in ("remove-atom", "drop-node"):
-            plan.removed.add(atoms[0])
-            if kind == "remove-atom":
-                plan.ends.add(atoms[0])
-        elif (ends := _ends(*atoms)) in plan.orders:
-            raise InputError(f"The {_bond_name(molecule, ends)} is edited twice.")
-        else:
-            plan.orders[ends] = _new_order(molecule, original, ends, edit)
-    for index in plan.removed:
-        if named.count(index) > 1:
+def _atoms_of(edits: Sequence[MoleculeEdit], *kinds: str) -> list[int]:
+    return [index for edit in edits if edit["kind"] in kinds for index in edit["atoms"]]
+
+
+def _check_edits(molecule: Any, original: _Original, edits: Sequence[MoleculeEdit]) -> None:
+    """Raise an InputError if the edits of atoms conflict, or concern atoms that are not there."""
+    named = [index for edit in edits for index in edit["atoms"]]
+    size = len(original.neighbours)
+    if max(named, default=0) >= size:
+        raise InputError(f"There is no atom {max(named)}: the atoms are 0 to {size - 1}.")
+    swapped = _atoms_of(edits, "swap-atom", "set-label")
+    removed = _atoms_of(edits, "remove-atom", "drop-node")
+    for index in named:
+        if swapped.count(index) > 1:
+            raise InputError(f"Atom {atom_number(molecule, index)} is swapped twice.")
+        if index in removed and named.count(index) > 1:
             number = atom_number(molecule, index)
             raise InputError(f"Atom {number} is removed, so no other edit can concern it.")
-    return plan
+    # The atoms of "remove-atom" must be able to go one by one, each as an end atom.
+    waiting = set(_atoms_of(edits, "remove-atom"))
+    while waiting:
+        gone = (set(removed) - waiting) | original.hydrogens
+        free = {index for index in waiting if len(set(original.neighbours[index]) - gone) <= 1}
+        if not free:
+            raise InputError(f"Atom {atom_number(molecule, min(waiting))} is not an end atom.")
+        waiting -= free
 
 
 def _new_order(molecule: Any, original: _Original, ends: Ends, edit: MoleculeEdit) -> int:
+    """Return the order that an edit gives a bond, which is 0 if it breaks it."""
     bond = original.kekule.GetBondBetweenAtoms(*ends)
     if edit["kind"] == "add-edge":
         if ends[0] == ends[1]:
@@ -210,25 +188,13 @@ def _new_order(molecule: Any, original: _Original, ends: Ends, edit: MoleculeEdi
     return order
 
 
-def _require_end_atoms(molecule: Any, original: _Original, plan: _Plan) -> None:
-    """Check that the atoms of "remove-atom" can go one by one, each as an end atom."""
-    waiting = set(plan.ends)
-    gone = (plan.removed - waiting) | original.hydrogens
-    while waiting:
-        free = {index for index in waiting if len(set(original.neighbours[index]) - gone) <= 1}
-        if not free:
-            raise InputError(f"Atom {atom_number(molecule, min(waiting))} is not an end atom.")
-        waiting -= free
-        gone |= free
-
-
-def _kekule_orders(molecule: Any, original: _Original, plan: _Plan) -> dict[Ends, int]:
+def _kekule_orders(molecule: Any, original: _Original, orders: dict[Ends, int]) -> dict[Ends, int]:
     """Return the orders of another Kekulé form, if the edited aromatic bonds call for one.
 
     A bond that is made single must be double, and one that is broken is single if it can be.
     Otherwise the result would depend on the form that RDKit happened to choose.
     """
-    edited = {ends: order for ends, order in plan.orders.items() if ends in original.aromatic}
+    edited = {ends: order for ends, order in orders.items() if ends in original.aromatic}
     if all(original.aromatic[ends] == bool(order) for ends, order in edited.items()):
         return {}
     import networkx as nx
@@ -254,34 +220,48 @@ def _add_atom(edited: Any, index: int, element: int) -> int:
     return new
 
 
-def _change(molecule: Any, original: _Original, plan: _Plan, edited: Any) -> set[int]:
-    """Make the planned changes in `edited`, and return the remaining atoms that they touch.
+def _change(
+    molecule: Any, original: _Original, edits: Sequence[MoleculeEdit], edited: Any
+) -> tuple[set[int], set[int]]:
+    """Make the edits in `edited`. Return the remaining atoms that they touch, and those to remove.
 
     Removed atoms only lose their bonds here, so that no index changes.
     """
+    touched = {index for edit in edits for index in edit["atoms"]}
+    orders: dict[Ends, int] = {}
+    for edit in edits:
+        index = edit["atoms"][0]
+        symbol = edit.get("element", "C")
+        if symbol not in atomic_numbers():
+            raise InputError(f"There is no element {repr(symbol)[:60]}.")
+        if len(edit["atoms"]) == 2:
+            if (ends := _ends(*edit["atoms"])) in orders:
+                raise InputError(f"The {_bond_name(molecule, ends)} is edited twice.")
+            orders[ends] = _new_order(molecule, original, ends, edit)
+        elif edit["kind"] == "add-group":
+            touched.add(_add_atom(edited, index, atomic_numbers()[symbol]))
+        elif "element" in edit:
+            atom = edited.GetAtomWithIdx(index)
+            if atom.GetSymbol() == symbol:
+                raise InputError(f"Atom {atom_number(molecule, index)} is {symbol} already.")
+            atom.SetAtomicNum(atomic_numbers()[symbol])
+            atom.SetFormalCharge(0)
+            atom.SetIsotope(0)
     types = rdkit().BondType.values
-    for ends, order in (_kekule_orders(molecule, original, plan) | plan.orders).items():
+    for ends, order in (_kekule_orders(molecule, original, orders) | orders).items():
         if not order:
             edited.RemoveBond(*ends)
         elif (bond := edited.GetBondBetweenAtoms(*ends)) is not None:
             bond.SetBondType(types[order])
         else:
             edited.AddBond(*ends, types[order])
-    touched = {index for ends in plan.orders for index in ends} | plan.elements.keys()
-    for index, element in plan.elements.items():
-        atom = edited.GetAtomWithIdx(index)
-        atom.SetAtomicNum(element)
-        atom.SetFormalCharge(0)
-        atom.SetIsotope(0)
-    for index, element in plan.groups:
-        touched |= {index, _add_atom(edited, index, element)}
-    for index in list(plan.removed):
+    removed = set(_atoms_of(edits, "remove-atom", "drop-node"))
+    for index in list(removed):
         for other in original.neighbours[index]:
             edited.RemoveBond(index, other)
             touched.add(other)
-            if other in original.hydrogens:
-                plan.removed.add(other)
-    return touched - plan.removed
+        removed |= original.hydrogens.intersection(original.neighbours[index])
+    return touched - removed, removed
 
 
 def _fill_valence(molecule: Any, original: _Original, edited: Any, index: int) -> set[int]:
@@ -360,7 +340,8 @@ def _require_stable(molecule: Any, index: int, atom: Any) -> None:
 
 
 def _four(neighbours: Sequence[int]) -> list[int]:
-    return [*neighbours, _IMPLICIT] if len(neighbours) == 3 else list(neighbours)
+    """Return a stereocentre's neighbours, with -1 for an implicit hydrogen or a lone pair."""
+    return [*neighbours, -1] if len(neighbours) == 3 else list(neighbours)
 
 
 def _keep_centres(original: _Original, edited: Any, touched: set[int]) -> None:
