@@ -13,7 +13,7 @@ from mdidm._errors import InputError
 from mdidm._graphs import Graph
 from mdidm._models import MPNN
 from mdidm._params import Param
-from mdidm._perturbations import apply_perturbation
+from mdidm._perturbations import apply, make_step
 from mdidm._results import Result, data_frame
 from mdidm._text import NOISE, count, lapse, number, outward
 from mdidm._transport import Sinkhorn
@@ -369,7 +369,7 @@ def ratio_errors(
     alone = SinkhornPair(graph, graph, metric.at_depth(0))
     g = alone.graphs[0]
     spread = alone.feature_spread()
-    copies = [apply_perturbation(g, "feature-noise", radius=spread * r).graph for r in _RADII]
+    copies = [apply(g, make_step("feature-noise", radius=spread * r)).graph for r in _RADII]
     settings = _settings_around(alone, own, "reg")
     options = {key: vars(metric)[key] for key in ("lazy", "teleport", "degree_floor", "isolated")}
     model = MPNN.random([g, *copies], depth=metric.depth, seed=seed, **options)
