@@ -30,7 +30,8 @@ class MatrixEntries(NamedTuple):
         return MatrixEntries(self.row[chosen], self.column[chosen], self.value[chosen])
 
     def plus(self, other: "MatrixEntries") -> "MatrixEntries":
-        return MatrixEntries._make(map(np.append, self, other))
+        joined = (np.append(mine, theirs) for mine, theirs in zip(self, other, strict=True))
+        return MatrixEntries(*joined)
 
 
 class Ranking(NamedTuple):
