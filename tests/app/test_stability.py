@@ -28,6 +28,7 @@ VIEWS = ["verdict", "gaps", "fragility", "sweeps", "network"]
 QUICK = {
     "stability.copies": 6,
     "stability.sample": 12,
+    "stability.network.epochs": 20,
     "stability.sweep.seeds": 1,
     "distances": ["mean-didm", "tmd"],
 }
@@ -72,7 +73,7 @@ def is_shown(figure, app):
 
 
 def test_it_opens_on_the_verdict_of_a_trained_network_which_a_plain_loop_confirms():
-    app = page()
+    app = started(simulate("stability"))
     made = run_script(app)
     model, held_out, flips = made["model"], made["graphs"][made["training"].held_out], 0
     for g in held_out:
@@ -118,6 +119,8 @@ def test_the_network_view_says_how_loose_the_bound_is():
     app = page("network")
     made = run_script(app)
     assert made["looseness"].summary in text_of(app) and is_shown(made["figures"][0], app)
+    ten = page("network", model="ten")
+    assert run_script(ten)["looseness"].summary in text_of(ten)
     assert "No bound is proven" in text_of(page("network", **{"switch.readout": "sum"}))
 
 
@@ -203,6 +206,16 @@ def test_a_regressor_flips_beyond_a_tolerance(monkeypatch):
     host(monkeypatch, Collection(PATHS, [0.5, 1.5, 2.5, 3.5]), lambda g: 0.3 * np.sqrt(g.n_edges))
     assert text_of(page()).startswith("1 of 4")  # by over 0.1, only from two edges to one
     assert text_of(page(**{"audit.tolerance.0.1": 0.09})).startswith("2 of 4")
+
+
+def test_features_computed_from_the_edges_are_refused_until_they_are_held_fixed(monkeypatch):
+    drawn = (generate("block-model", seed=k, nodes=9, p=0.8, q=0.3) for k in range(8))
+    graphs = Collection([Graph(g.adjacency, g.degrees, feature_names=["a"]) for g in drawn])
+    monkeypatch.setitem(HOSTS, "", Hosted(graphs))
+    app = page(model="one")
+    assert "function of the nodes' degrees" in errors_of(app)[0]
+    app = rerun(next(t for t in app.toggle if t.label == "Hold the features fixed").set_value(True))
+    assert errors_of(app) == [] and run_script(app)["report"].summary in text_of(app)
 
 
 def test_a_sample_is_not_called_all(monkeypatch):

@@ -80,7 +80,7 @@ def _demonstration(inputs: StabilityInputs) -> None:
 def _scatter(report: Stability, name: str, pair: int | None, state: list[Any]) -> None:
     """Draw one distance's scatter plot beside its statistics. A click is stored after `state`."""
     statistics = report.summaries[name]
-    left, right = st.columns([3, 2], gap="medium")
+    left, right = st.columns([8, 7], gap="medium")
     with left:
         figure = cached(plots.stability, report, name, marked=pair, height=380)
         chart(figure, f"gap-{name}", on_click=lambda at: _CLICKED.set([*state, int(at[0])]))

@@ -7,7 +7,7 @@ from mdidm._charts import distance_colour, size_text
 from mdidm._distances import pair_needs
 from mdidm._graphs import Graph
 from mdidm._models import Ensemble, audited_links
-from mdidm._perturbations import OFFERED, edge_pairs, perturb
+from mdidm._perturbations import OFFERED, perturb
 from mdidm._text import count, number
 from mdidm._ui._calls import traced
 from mdidm._ui._controls import fold
@@ -85,7 +85,7 @@ def sweeps(inputs: StabilityInputs) -> None:
     for key, caption in captions.items():
         with cells.cell(), st.container(gap="xxsmall"):
             chart(
-                traced(plots.sweep, result, key, floor=floor, height=180), f"sweep-{key}", caption
+                traced(plots.sweep, result, key, floor=floor), f"sweep-{key}", caption
             )
     sentence(f"The graph was changed with {result.features}.")
     if (numbers := fold("As a table", "sweep")).open:
@@ -176,17 +176,15 @@ def fragility_map(inputs: StabilityInputs) -> None:
 
 
 def _looseness(inputs: StabilityInputs, graph: Graph) -> None:
-    """Show how loose the bound is for one removed edge, layer by layer."""
+    """Show how loose the bound is between a graph and a sparser copy, layer by layer."""
     model = inputs.model.models[0] if isinstance(inputs.model, Ensemble) else inputs.model
-    source, target = edge_pairs(graph)[0].tolist()
-    edited = cached(perturb, graph, "drop-edge", source=source, target=target)
-    found = compute("The bound's looseness", model.looseness, graph, edited)
+    sparser = cached(perturb, graph, "sparsify", share=0.5)
+    found = compute("The bound's looseness", model.looseness, graph, sparser)
+    text = f"Take {graph.name or 'the graph'} with and without half of its edges"
     which = "" if model is inputs.model else ", under the first of the models"
-    sentence(
-        f"Take {graph.name or 'the graph'} with and without its first edge{which}. {found.summary}"
-    )
-    rows = [{"layer": layer, "inflates the bound by": x} for layer, x in found.inflation.items()]
-    table(rows, "inflation", digits=3)
+    sentence(f"{text}{which}. {found.summary}")
+    if rows := [{"layer": k, "inflates the bound by": x} for k, x in found.inflation.items()]:
+        table(rows, "inflation", digits=3)
 
 
 def about_model(inputs: StabilityInputs) -> None:
@@ -212,7 +210,7 @@ def about_model(inputs: StabilityInputs) -> None:
             chart(traced(plots.training, training), "loss", model.history)
     if not model.why_unbounded and inputs.level == "graph":
         graph = inputs.graphs[_pick_graph(inputs)]
-        if graph.n_edges:
+        if graph.n_edges > 1:
             with left, guard():
                 _looseness(inputs, graph)
     copy_as_python(graphs=inputs.graphs, model=model)

@@ -81,7 +81,7 @@ class GapStatistics(Result):
             return value if low == "undefined" else f"{value} (95% interval {low} to {high})"
 
         proven = "none" if self.proven_ratio is None else _text(self.proven_ratio)
-        unexplained = f"{self.unexplained_pairs:,} with different outputs"
+        at_zero = f"{self.zero_pairs:,}; the outputs differ in {self.unexplained_pairs:,}"
         return {
             "Spearman correlation": with_interval("spearman"),
             "Pearson correlation": with_interval("pearson"),
@@ -89,7 +89,7 @@ class GapStatistics(Result):
             "Gap ÷ distance, 95th percentile": with_interval("ratio_quantile"),
             "Gap ÷ distance, largest seen": _text(self.largest_ratio),
             "Gap ÷ distance, proven limit": proven,
-            "Pairs at distance 0": f"{self.zero_pairs:,}, of them {unexplained}",
+            "Pairs at distance 0": at_zero if self.zero_pairs else "none",
         }
 
 
