@@ -10,7 +10,7 @@ from mdidm._audit._edits import CandidateEdits
 from mdidm._audit._molecule_edits import MoleculeEdits
 from mdidm._distances import Metric, distance, is_zero, nearest, node_distances, zero_reason
 from mdidm._graphs import Collection, Graph
-from mdidm._perturbations import Step, apply, induced
+from mdidm._perturbations import Step, apply, derived_features, subgraph
 from mdidm._text import number
 from mdidm._types import Floats, Ints
 
@@ -123,10 +123,12 @@ def neighbourhood(
     ends = [step["params"] for step in steps if step["perturbation"] == "add-edge"]
     seeds = np.array([*nodes, *(each[key] for each in ends for key in ("source", "target"))])
     near = np.union1d(np.flatnonzero(edits.hops(seeds, hops) <= hops), named)
+    if "centrality" in derived_features(edits.graph):  # it depends on the number of nodes
+        near = np.arange(edits.graph.n_nodes)
 
     def renumbered(step: Step) -> Step:
         params = step["params"]
         moved = {key: int(near.searchsorted(params[key])) for key in _NODE_PARAMS if key in params}
         return step | {"params": params | moved}
 
-    return induced(edits.graph, near), [*map(renumbered, steps)], near.searchsorted(nodes)
+    return subgraph(edits.graph, near), [*map(renumbered, steps)], near.searchsorted(nodes)

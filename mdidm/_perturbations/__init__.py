@@ -20,7 +20,7 @@ from mdidm._perturbations._chemical_edits import (
     describe_molecule_edit,
     molecule_edits,
 )
-from mdidm._perturbations._derived import derived_features
+from mdidm._perturbations._derived import derived_features, subgraph
 from mdidm._perturbations._edge_table import EdgeTable, edge_pairs, induced
 from mdidm._perturbations._molecule_editing import edit_molecule
 from mdidm._perturbations._nodes import label_columns, unused_names
@@ -52,5 +52,6 @@ __all__ = [
     "perturb",
     "steps_of",
     "strength_of",
+    "subgraph",
     "unused_names",
 ]

@@ -22,8 +22,9 @@ from mdidm._graphs import (
     with_categories,
     with_molecule_text,
 )
+from mdidm._perturbations._edge_table import induced
 from mdidm._perturbations._registry import Perturbed
-from mdidm._types import Floats
+from mdidm._types import Floats, Ints
 
 _Values: TypeAlias = NDArray[Any]
 
@@ -175,3 +176,9 @@ def derive_features(
     result = after.replace(features=table, feature_names=names or None, node_attributes=attributes)
     result = with_molecule_text(result, molecule_text(after))
     return Perturbed(result, origin, done.summary + notes, done.fell_short or bool(notes))
+
+
+def subgraph(graph: Graph, nodes: Ints) -> Graph:
+    """Return the graph on `nodes`, with features such as the degree derived again within it."""
+    part = Perturbed(induced(graph, nodes), nodes, "")
+    return derive_features(graph, part, is_chemical=False, keeps_new_rows=False).graph

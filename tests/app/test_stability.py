@@ -215,7 +215,9 @@ def test_features_computed_from_the_edges_are_refused_until_they_are_held_fixed(
     app = page(model="one")
     assert "function of the nodes' degrees" in errors_of(app)[0]
     app = rerun(next(t for t in app.toggle if t.label == "Hold the features fixed").set_value(True))
-    assert errors_of(app) == [] and run_script(app)["report"].summary in text_of(app)
+    made = {"graphs": graphs}
+    exec(script_of(app), made)
+    assert errors_of(app) == [] and made["report"].summary in text_of(app)
 
 
 def test_a_sample_is_not_called_all(monkeypatch):
@@ -297,18 +299,24 @@ def test_uploaded_probabilities_are_not_read_as_logits():
     assert "1 of 1 prediction flips" in text_of(started(rerun(app)))
 
 
-def test_a_nodes_flip_opens_on_its_neighbourhood(monkeypatch):
+@pytest.mark.parametrize(("features", "size"), [("constant", 5), ("degree", 7)])
+def test_a_nodes_flip_opens_on_its_neighbourhood(monkeypatch, features, size):
     def by_degree(graph):
         return np.column_stack([graph.degrees, np.full(graph.n_nodes, 1.5)])
 
-    host(monkeypatch, Collection([generate("cycle", nodes=100)]), by_degree)
+    host(monkeypatch, Collection([generate("cycle", nodes=100, features=features)]), by_degree)
     app = page(**{"audit.outputs.0": "scores"})
     next(button for button in app.button if button.label == "Open in Compare").click().run()
     workspace = app.session_state["workspace"]
     part = workspace.data[workspace.settings["a"]["source"]["digest"]]
     a = mdidm.from_recipe(workspace.settings["a"], part)
     pair = [a, apply(a, *workspace.settings["b"]["steps"]).graph]
-    assert [(graph.n_nodes, graph.n_edges) for graph in pair] == [(5, 4), (5, 3)]
+    assert [(graph.n_nodes, graph.n_edges) for graph in pair] == [
+        (size, size - 1),
+        (size, size - 2),
+    ]
+    if features == "degree":
+        assert all(graph.features.ravel().tolist() == graph.degrees.tolist() for graph in pair)
 
 
 def test_training_has_a_button():

@@ -420,3 +420,15 @@ def test_models_and_seeds_side_by_side():
     assert list(plots.compare_audits(table).data[1].y) == [1, 0.875, 0.625]
     with pytest.raises(InputError, match="budget is 2 in the first and 1"):
         analysis.compare_audits({"A": seeds, "B": audit(has_edges(1), graphs)})
+
+
+@pytest.mark.parametrize("name", ["degree", "centrality"])
+def test_a_nodes_flip_is_measured_with_its_degree_derived_again(name):
+    path = mdidm.generate("path", nodes=12)
+    values = path.degrees / (11 if name == "centrality" else 1)
+    graph = mdidm.Graph(
+        path.adjacency, values, feature_names=[name], node_attributes={name: values}
+    )
+    (flip,) = mdidm.audit(lambda g: g.features, graph, nodes=[6], tolerance=0.01).flips
+    whole = mdidm.node_distances(graph, flip.edited, rows=[6], columns=[6])
+    assert flip.distance == pytest.approx(whole.item())

@@ -84,9 +84,7 @@ def sweeps(inputs: StabilityInputs) -> None:
     cells = st.grid(len(captions) if len(captions) <= 4 else 3, min_column_width=210)
     for key, caption in captions.items():
         with cells.cell(), st.container(gap="xxsmall"):
-            chart(
-                traced(plots.sweep, result, key, floor=floor), f"sweep-{key}", caption
-            )
+            chart(traced(plots.sweep, result, key, floor=floor), f"sweep-{key}", caption)
     sentence(f"The graph was changed with {result.features}.")
     if (numbers := fold("As a table", "sweep")).open:
         with numbers:

@@ -12,7 +12,6 @@ from mdidm._graphs import Collection
 from mdidm._models import Model
 from mdidm._perturbations import derived_features
 from mdidm._recipes import check_recipe, of_source
-from mdidm._text import count
 from mdidm._ui._calls import traced
 from mdidm._ui._controls import fold
 from mdidm._ui._model_picker import use_model
@@ -48,13 +47,15 @@ def _compare(
     metric = model.metric or resolve("mean-didm", model.depth)  # that of the flips
     ends = verdict.link or (() if verdict.node is None else (verdict.node,))
     place = " – ".join(verdict.graph.node_names[node] for node in ends)
-    if not place or verdict.graph.n_nodes <= _WHOLE or derived_features(verdict.graph):
+    if not place or verdict.graph.n_nodes <= _WHOLE:
         pair = inputs.recipe(index, ()), inputs.recipe(index, verdict.steps)
         inputs.compare(*pair, metric, place)
         return
     hops = model.receptive_field or metric.depth
+    if derived_features(verdict.graph):
+        hops += 1  # the degrees on the rim are false, and must not reach the node
     part, steps = verdict.neighbourhood(hops)
-    name = f"Within {count(hops, 'hop')} of {verdict.name}"
+    name = f"Around {verdict.name}"
     digest = workspace().add(Collection([part.replace(name=name)], name=name))
     recipe = of_source({"digest": digest, "index": 0})
     inputs.compare(recipe, check_recipe(recipe | {"steps": steps}), metric)
