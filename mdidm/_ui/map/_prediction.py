@@ -51,7 +51,7 @@ def _scores(inputs: MapInputs) -> None:
             found = found + _svm(inputs.matrices(metrics))
     best = (min if first.chance is None else max)(found, key=lambda each: each.score)
     text = f"{best.method} does best, under {best.title}."
-    if first.chance is not None:
+    if found[-1].method == "SVM":
         text += " The SVM is a support vector machine on the same distances."
     with left:
         chart(traced(plots.scores, found), "accuracy", text)

@@ -341,6 +341,7 @@ def plot_embedding(
         height=height,
         title=found.title if found.metric else "",
         legend={"itemsizing": "constant"},
+        margin={"l": 26, "r": 2, "t": 26, "b": 26},
         plot_bgcolor=charts.translucent(charts.GREY, 0.09),
     )
 
