@@ -89,6 +89,7 @@ def targets_of(labels: NDArray[Any] | None) -> Targets | None:
 
 
 def require_targets(labels: NDArray[Any] | None) -> Targets:
+    """Return `targets_of` the labels, or raise an InputError if there are none."""
     if (targets := targets_of(labels)) is None:
         raise InputError("These graphs have no labels.")
     return targets

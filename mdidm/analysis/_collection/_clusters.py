@@ -98,6 +98,10 @@ def cluster(
     source : as for `embed`. `Neighbours` and graphs are sampled down to 5,000.
     labels : in place of the collection's own. They only score the clusters.
 
+    Returns
+    -------
+    `Clustering`, the best of ten random starts.
+
     Examples
     --------
     >>> analysis.cluster([Graph([[0]], [x]) for x in (1, 2, 3, 8, 9)], 2).clusters
@@ -204,6 +208,10 @@ def cover(
     source : as for `embed`. `Neighbours` and graphs are sampled down to 5,000.
     classes, lipschitz, failure : for `Cover.bound`. `classes` is by default the number among the
         labels, or 1. `lipschitz` is the constant of the loss times that of the model.
+
+    Returns
+    -------
+    `Cover`, whose `size` and `bound` take a radius.
 
     Examples
     --------

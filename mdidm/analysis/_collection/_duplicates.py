@@ -106,8 +106,9 @@ class Duplicates(Relatives):
             columns = {title: column[graphs] for title, column in about.items()}
             columns |= {f"first {title}": column[first] for title, column in about.items()}
             columns |= {"labels disagree": disagree[graphs], "graph": graphs, "first": first}
-        frame = data_frame(columns)
-        return frame.filter(regex="^(?!.*label)") if self.labels is None else frame
+        if self.labels is None:
+            columns = {title: column for title, column in columns.items() if "label" not in title}
+        return data_frame(columns)
 
     @property
     def scope(self) -> str:
@@ -203,6 +204,10 @@ def duplicates(source: Any, *, progress: Progress | None = None) -> Duplicates:
     Parameters
     ----------
     source : `Neighbours`, or graphs, which get mean-DIDM.
+
+    Returns
+    -------
+    `Duplicates`, with the `copies`, the other kinds of repeat, and the `best_accuracy`.
 
     Examples
     --------

@@ -171,6 +171,10 @@ def embed(
     method : "tsne" keeps neighbours, and "mds" distances. Up to three points always get MDS.
     perplexity : about how many neighbours t-SNE keeps close; at most a third of the points.
 
+    Returns
+    -------
+    `Embedding`, with the `points` and how far to trust them.
+
     Examples
     --------
     >>> analysis.embed([[0, 3, 4], [3, 0, 5], [4, 5, 0]], "mds")

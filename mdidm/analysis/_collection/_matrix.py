@@ -82,6 +82,10 @@ def distance_matrix(
     sample : of more graphs, a seeded random sample of this size is taken, which every result that
         comes from it states. None takes them all.
 
+    Returns
+    -------
+    `DistanceMatrix`, with the `values`, shape (n, n).
+
     Examples
     --------
     >>> analysis.distance_matrix([Graph([[0]], [x]) for x in (1, 2, 4)], depth=0)

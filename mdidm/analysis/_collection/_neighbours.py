@@ -106,6 +106,10 @@ def neighbours(
         states of an `MPNN`, or else between the outputs.
     k : graphs at distance 0 form a group, and each group gets this many other groups.
 
+    Returns
+    -------
+    `Neighbours`, whose `of(graph)` gives one graph's, and `gaps` the distance to the nearest.
+
     Examples
     --------
     >>> found = analysis.neighbours([Graph([[0]], [x]) for x in (1, 1, 2, 5)], depth=0)
@@ -201,6 +205,10 @@ def conflicts(
     ----------
     source : `Neighbours`, or graphs, which get mean-DIDM.
     min_difference : amounts must differ by more than this; by default their standard deviation.
+
+    Returns
+    -------
+    `Conflicts`, with the ranked `pairs`.
 
     Examples
     --------

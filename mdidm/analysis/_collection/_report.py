@@ -95,6 +95,10 @@ def dataset_report(
     source : `Neighbours`, or graphs, which get mean-DIDM.
     shift : a result of `analysis.shift` under the same distance.
 
+    Returns
+    -------
+    `DatasetReport`, which `to_html` and `to_json` write.
+
     Examples
     --------
     >>> graphs = Collection([Graph([[0]], [x]) for x in (1, 1, 2, 3)], list("abab"))

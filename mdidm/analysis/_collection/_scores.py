@@ -189,6 +189,10 @@ def cross_validate(
         which need not be positive definite. k, λ and C are tuned inside each fold's training part.
     labels : in place of the collection's own. Graphs without a label are left out.
 
+    Returns
+    -------
+    `Scores`, with the `score`, its `baseline` and the `predictions`.
+
     Examples
     --------
     >>> graphs = Collection([Graph([[0]], [x]) for x in (1, 2, 3, 7, 8, 9)], list("aaabbb"))

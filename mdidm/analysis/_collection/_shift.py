@@ -275,6 +275,10 @@ def shift(
     predictions : a model's label for each test graph, or for every graph that was split: a
         sequence, or the path or bytes of a table.
 
+    Returns
+    -------
+    `Shift`, with the `verdict`, `p_value`, `leaks` and `outliers`.
+
     Examples
     --------
     >>> train, test = ([Graph([[0]], [x]) for x in xs] for xs in (range(9), (8, 20, 21, 22)))
@@ -320,7 +324,7 @@ def shift(
     if n > 1:
         usual_gaps = lookup.nearest(every[:n], None, 1, part_of(steps[1], 0.3, 1))[0][:, 0]
     at_zero = np.r_[every[:n], np.where(gaps[:, 0] == 0, nearest[:, 0], every[n:])]
-    kinds, partners, noun, doubts = relate(pooled, at_zero, np.where(every < n, 0, n), steps[2])
+    kinds, partners, noun, unknown = relate(pooled, at_zero, np.where(every < n, 0, n), steps[2])
 
     shuffled = map(np.random.RandomState(seed).permutation, repeat(size))
     orders = chain([np.arange(size)], shuffled)
@@ -330,7 +334,7 @@ def shift(
         kinds=kinds[n:],
         partners=np.where(partners[n:] < 0, -1, sets.train[partners[n:]]),
         noun=noun,
-        notes=(*notes, *doubts, *chosen.caveats(pooled)),
+        notes=(*notes, *unknown, *chosen.caveats(pooled)),
         train=sets.train,
         test=sets.test,
         train_names=names_of(sets.first),
@@ -398,7 +402,8 @@ def plot_shift_errors(found: Shift) -> Figure:
         ends = dict.fromkeys(number(band[end], digits=3) for end in ("from", "to"))
         ticks.append(f"{' to '.join(ends)}<br>{count(band['graphs'], 'graph')}")
         means.append(band["mean"])
-    title, form = ("Mean absolute error", ".3g") if found.error.amounts else ("Error rate", ".0%")
+    title = "Mean absolute error" if found.error.amounts else "Error rate"
+    form = ".3g" if found.error.amounts else ".0%"
     texts = {"texttemplate": f"%{{y:{form}}}", "textposition": "outside", "hoverinfo": "skip"}
     bars = charts.bars(range(len(means)), means, found._colour, **texts)
     x = charts.named_axis(f"{found.title} to the nearest training graph", ticks, range=[-0.5, 3.5])
