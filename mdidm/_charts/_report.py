@@ -24,7 +24,7 @@ _LIBRARIES = ("numpy", "scipy", "numba", "ot", "sklearn", "torch", "torch_geomet
 _STYLE = """
 body { font: 16px/1.45 system-ui, sans-serif; color: #1c2430; background: #fff; max-width: 72rem;
   margin: 2rem auto; padding: 0 1rem; overflow-wrap: anywhere }
-.lead { font-size: 1.35rem; font-weight: 600 }
+.lead { font-size: 1.2rem }
 dl { display: grid; grid-template-columns: max-content 1fr; gap: 0.15rem 1.2rem }
 dt { color: #566070 } dd { margin: 0 }
 .charts { display: grid; gap: 1.5rem;

@@ -196,7 +196,7 @@ def test_each_molecule_is_of_its_kind(chem, tmp_path):
     assert shift.kinds.tolist() == list(filter(None, expected))
     assert shift.leak_rows.tolist() == found.copy_rows.tolist() == [1, 7, 12]
     page = analysis.dataset_report(graphs, shift).to_html()
-    assert page.count(">Stereoisomers</h") == page.count(">Other salts of one molecule</h") == 2
+    assert page.count("<h2>Stereoisomers") == page.count("<h2>Other salts of one molecule") == 2
 
 
 def test_rows_are_those_of_the_table_after_a_skipped_one(chem, tmp_path):

@@ -38,14 +38,14 @@ def test_a_result_shows_its_summary_and_notes_although_it_is_a_dataclass():
 
 def test_the_page_escapes_all_text_and_fetches_nothing():
     charts = [(lambda: figure([{"type": "bar", "y": [1]}]), MARKUP)]
-    table = pd.DataFrame({MARKUP: [MARKUP, None], "x": [0.5, np.nan]})
+    table = pd.DataFrame({MARKUP: [MARKUP, None, "\ud800"], "x": [0.5, np.nan, 1]}, dtype=object)
     page = Example((Section(MARKUP, MARKUP, {"a": MARKUP}, charts, table.copy),)).to_html()
     assert MARKUP not in page
     assert page.count("&lt;b&gt;x&lt;/b&gt;") == 13
     assert "<td>0.5</td></tr>\n<tr><td></td><td></td>" in page
     assert "<dt>Empty" not in page
     assert "default-src 'none'" in page
-    assert versions()["mdidm"] in page
+    assert versions()["mdidm"] in page.encode().decode()
 
 
 def test_a_page_without_charts_is_small_and_cuts_long_tables():

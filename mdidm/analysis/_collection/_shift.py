@@ -240,7 +240,7 @@ class Shift(Relatives, Reportable):
             drawn.append((partial(plot_shift_errors, self), errors))
         yield Section("Shift", facts=facts, charts=drawn)
         found = {
-            "Leaks" if kind == "copy" else relation.title: self.of_kind(kind)
+            "Leaks" if kind == "copy" else f"{relation.title} across the sets": self.of_kind(kind)
             for kind, relation in self.relations().items()
         }
         for title, graphs in (found | {"Outliers": self.outliers}).items():
