@@ -1,4 +1,4 @@
-"""Recipes, links, saved workspaces and the scripts of "Copy as Python"."""
+"""Recipes, links and saved workspaces."""
 
 from mdidm._recipes._example_collection import (
     BUILT_IN,
@@ -21,15 +21,12 @@ from mdidm._recipes._recipe import (
     of_source,
     with_step,
 )
-from mdidm._recipes._script import NO_FILE, PastedText, collection_lines, graph_lines
 from mdidm._recipes._workspace import Workspace
 
 __all__ = [
     "BUILT_IN",
     "MAX_STEPS",
-    "NO_FILE",
     "Built",
-    "PastedText",
     "Recipe",
     "StepReport",
     "Workspace",
@@ -37,7 +34,6 @@ __all__ = [
     "build",
     "change_features",
     "check_recipe",
-    "collection_lines",
     "decode_link",
     "encode_link",
     "example_collection",
@@ -45,7 +41,6 @@ __all__ = [
     "example_molecules_folder",
     "from_recipe",
     "generated",
-    "graph_lines",
     "of_source",
     "with_step",
 ]

@@ -1,68 +1,14 @@
-"""The app's shared parts: settings, widgets, jobs and the frame of every page."""
+"""The app: the frame and the shared parts of its pages, with a folder for each page.
 
-from mdidm._ui._address import query_text
-from mdidm._ui._cache import key_of
-from mdidm._ui._controls import bound, confirmed_button, fold, pick
-from mdidm._ui._forms import is_by_hand, steps_form
+Pages import the modules that they need. This door is for app.py and for what starts the app.
+"""
+
 from mdidm._ui._hosted import HOSTS, Hosted
-from mdidm._ui._metrics import (
-    changed_options,
-    chosen_metric,
-    depth_control,
-    depth_setting,
-    distances_setting,
-    options_control,
-    options_of,
-)
-from mdidm._ui._model_picker import (
-    chosen_model,
-    model_picker,
-    prediction_text,
-)
-from mdidm._ui._picker import pick_collection, pick_graph
-from mdidm._ui._python import copy_as_python, model_lines
-from mdidm._ui._runner import PATIENCE
 from mdidm._ui._runtime import configure_address
 from mdidm._ui._server import ALLOWED_HOSTS, HOME_ROUTE, MIDDLEWARE, lifespan
-from mdidm._ui._settings import TYPED, Setting
 from mdidm._ui._shell import apologise, run_page
-from mdidm._ui._show import (
-    NumberTile,
-    chart,
-    code_span,
-    download,
-    guard,
-    headline,
-    notice,
-    sentence,
-    table,
-    tiles,
-)
-from mdidm._ui._sides import (
-    SCALING,
-    SCALING_TITLES,
-    SIDES,
-    b_follows_a,
-    changes_form,
-    edit_side,
-    follow_a,
-    hand_edits,
-    pair_identity,
-    pair_subject,
-    send_to,
-    set_hand_edits,
-    set_strength,
-    shown_pair,
-    side_recipe,
-    slider_strength,
-    unedited_recipe,
-    way_back,
-    without_scaling,
-)
-from mdidm._ui._sources import Picked, built, collection_of, side_of
-from mdidm._ui._uploaded import loaded_titles, reading_report, report_of
-from mdidm._ui._visitor import HOST_HEADER, Visitor, acting_for, go_to, tell, visitor, workspace
-from mdidm._ui._work import Job, Waiting, cached, compute, poll, together
+from mdidm._ui._show import guard
+from mdidm._ui._visitor import HOST_HEADER
 
 __all__ = [
     "ALLOWED_HOSTS",
@@ -70,82 +16,10 @@ __all__ = [
     "HOSTS",
     "HOST_HEADER",
     "MIDDLEWARE",
-    "PATIENCE",
-    "SCALING",
-    "SCALING_TITLES",
-    "SIDES",
-    "TYPED",
     "Hosted",
-    "Job",
-    "NumberTile",
-    "Picked",
-    "Setting",
-    "Visitor",
-    "Waiting",
-    "acting_for",
     "apologise",
-    "b_follows_a",
-    "bound",
-    "built",
-    "cached",
-    "changed_options",
-    "changes_form",
-    "chart",
-    "chosen_metric",
-    "chosen_model",
-    "code_span",
-    "collection_of",
-    "compute",
     "configure_address",
-    "confirmed_button",
-    "copy_as_python",
-    "depth_control",
-    "depth_setting",
-    "distances_setting",
-    "download",
-    "edit_side",
-    "fold",
-    "follow_a",
-    "go_to",
     "guard",
-    "hand_edits",
-    "headline",
-    "is_by_hand",
-    "key_of",
     "lifespan",
-    "loaded_titles",
-    "model_lines",
-    "model_picker",
-    "notice",
-    "options_control",
-    "options_of",
-    "pair_identity",
-    "pair_subject",
-    "pick",
-    "pick_collection",
-    "pick_graph",
-    "poll",
-    "prediction_text",
-    "query_text",
-    "reading_report",
-    "report_of",
     "run_page",
-    "send_to",
-    "sentence",
-    "set_hand_edits",
-    "set_strength",
-    "shown_pair",
-    "side_of",
-    "side_recipe",
-    "slider_strength",
-    "steps_form",
-    "table",
-    "tell",
-    "tiles",
-    "together",
-    "unedited_recipe",
-    "visitor",
-    "way_back",
-    "without_scaling",
-    "workspace",
 ]

@@ -6,6 +6,7 @@ she already holds. Results are shared, so nobody may change one.
 
 import hashlib
 import inspect
+import json
 import sys
 import threading
 from collections import OrderedDict
@@ -129,6 +130,8 @@ def _content(part: Any) -> Any:
     """Return plain values whose `repr` tells this part of a key from every other."""
     if isinstance(part, (str, int, float, type(None), np.generic, range)):
         return part
+    if type(part) is dict and "source" in part:  # a recipe, which the view asks for in hundreds
+        return "json", json.dumps(part, default=_content)
     if isinstance(digest := getattr(part, "digest", None), (str, bytes)):
         return type(part).__name__, digest
     if key := RESULTS.keys.get(id(part)):  # a matrix need not be read to be recognised

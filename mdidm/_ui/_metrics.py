@@ -50,16 +50,6 @@ def distances_setting() -> Setting[list[str]]:
     return _of_page(_DISTANCES)
 
 
-def depth_control() -> int:
-    """Draw the depth, and return it."""
-    return depth_setting().draw()
-
-
-def distances_control() -> list[str]:
-    """Draw the choice of distances, and return their names."""
-    return distances_setting().draw()
-
-
 def options_of(name: str) -> dict[str, Any]:
     """Return the visitor's options for a distance."""
     return {key: _of_page(option).get() for key, option in _OPTIONS[name].items()}

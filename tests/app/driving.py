@@ -65,7 +65,7 @@ def rerun(app):
 
 def script_of(app):
     """What the page's "Copy as Python" shows."""
-    app.session_state["copy as python"] = True
+    app.session_state["menu:python"] = True
     (code,) = (each.value for each in rerun(app).code if each.value.startswith("import mdidm"))
     return code
 

@@ -8,7 +8,8 @@ from mdidm import InputError
 from mdidm._cli import main
 from mdidm._io import _download
 from mdidm._io._download import KNOWN, cached_path, fetch_tu, is_tu_name
-from mdidm._recipes import collection_lines
+from mdidm._recipes import of_source
+from tests.recipes.test_script import graph_of_script
 
 
 @pytest.fixture
@@ -67,9 +68,7 @@ def test_a_prefix_or_a_common_name_downloads(requests):
 
 
 def test_the_script_of_a_data_set_runs_where_it_was_never_downloaded(requests):
-    variables = {"mdidm": mdidm}
-    exec(collection_lines("graphs", {"dataset": "TINY"}), variables)
-    assert variables["graphs"][0].n_edges == 1
+    assert graph_of_script(of_source({"dataset": "TINY"})).n_edges == 1
 
 
 def test_a_damaged_copy_is_replaced(requests):

@@ -3,7 +3,8 @@
 import pytest
 
 import mdidm
-from mdidm._recipes import build, graph_lines, of_source
+from mdidm._recipes import build, of_source
+from tests.recipes.test_script import graph_of_script
 
 SOURCE = {
     "drawing": "Elbow",
@@ -20,9 +21,7 @@ def test_a_drawing_gives_its_graph_its_name_and_its_layout():
     columns = dict(zip(built.graph.feature_names, built.graph.features.T.tolist(), strict=True))
     assert columns == {"type=a": [1, 0, 1], "type=b": [0, 1, 0], "size": [1, 2, 3.5]}
     assert built.positions.tolist() == SOURCE["positions"]
-    variables = {"mdidm": mdidm}
-    exec(graph_lines("g", of_source(SOURCE)), variables)
-    assert variables["g"].digest == built.graph.digest
+    assert graph_of_script(of_source(SOURCE)).digest == built.graph.digest
 
 
 @pytest.mark.parametrize(

@@ -17,9 +17,9 @@ from mdidm._recipes import (
     build,
     check_recipe,
     decode_link,
-    graph_lines,
     with_step,
 )
+from tests.recipes.test_script import graph_of_script
 
 pytest.importorskip("rdkit")
 pytestmark = pytest.mark.filterwarnings("ignore:.*(label|hydrogens)")
@@ -81,9 +81,7 @@ def test_a_recipe_in_python_gets_the_features_that_its_file_had(release):
 def test_copied_python_gives_the_same_graphs(release):
     settings, graphs = stored(release)
     for key in graphs.keys() - {"a", "b", "table"}:
-        names = {"mdidm": mdidm}
-        exec(graph_lines("g", settings[key]), names)
-        assert told(names["g"]) == graphs[key]
+        assert told(graph_of_script(settings[key])) == graphs[key]
 
 
 @RELEASES

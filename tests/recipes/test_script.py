@@ -2,18 +2,21 @@ import networkx as nx
 import pytest
 
 import mdidm
-from mdidm._recipes import example_molecules_folder
+from mdidm._recipes import Workspace, example_molecules_folder
 from mdidm._recipes._recipe import build, generated, of_source, with_step
-from mdidm._recipes._script import graph_lines
+from mdidm._ui._script import python_script
+from mdidm._ui._store import BrowserStorage
+from mdidm._ui._visitor import Visitor, acting_for
 from tests.graphs.samples import with_features
 
 AWKWARD_TEXT = "'\"\\\n); raise SystemExit # {x} é"
 SCALING = {"names": ["degree"], "shift": [1.0], "unit": [2.0]}
 
 
-def run(code):
-    namespace = {"mdidm": mdidm}
-    exec(code, namespace)
+def graph_of_script(recipe):
+    """Run the script of a recipe, and return its graph."""
+    namespace = {}
+    exec(python_script(g=recipe), namespace)
     return namespace["g"]
 
 
@@ -28,7 +31,7 @@ def run(code):
     ],
 )
 def test_the_code_rebuilds_the_graph(recipe):
-    assert run(graph_lines("g", recipe)) == build(recipe).graph
+    assert graph_of_script(recipe) == build(recipe).graph
 
 
 def test_the_code_reads_an_uploaded_file(tmp_path):
@@ -37,8 +40,11 @@ def test_the_code_reads_an_uploaded_file(tmp_path):
     loaded = mdidm.load_collection(path)
     recipe = with_step(of_source({"digest": loaded.digest}), "drop-edge")
     expected = build(recipe, {loaded.digest: loaded}).graph
-    assert run(graph_lines("g", recipe, [path])) == expected
-    assert "put-your-file-here" in graph_lines("g", recipe)
+    workspace = Workspace()
+    with acting_for(Visitor(BrowserStorage(), workspace, "tab")):
+        assert "put-that-file-here" in python_script(g=recipe)
+        workspace.add(loaded, {"files": [path]})
+        assert graph_of_script(recipe) == expected
 
 
 def test_the_example_molecules_have_the_activities_of_rdkits_table():
@@ -48,4 +54,4 @@ def test_the_example_molecules_have_the_activities_of_rdkits_table():
     activities = {row.split(",")[0]: float(row.split(",")[1]) for row in rows}
     assert len(molecules) == 1017
     assert [activities[graph.name] for graph in molecules] == molecules.labels.tolist()
-    assert run(graph_lines("g", of_source({"builtin": "chembl", "index": 5}))) == molecules[5]
+    assert graph_of_script(of_source({"builtin": "chembl", "index": 5})) == molecules[5]

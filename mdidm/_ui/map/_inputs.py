@@ -151,7 +151,7 @@ def read_inputs() -> MapInputs:
         with stack(), guard():
             workspace().migrate_settings()
             data = pick_collection()
-        _metrics.depth_control()
+        _metrics.depth_setting().draw()
         options = stack()
         with fold("Map a model's embeddings", "map.network", ":material/hub:"):
             model_picker(ON_MAP)

@@ -13,7 +13,8 @@ import streamlit as st
 
 from mdidm._distances import Metric, pair_needs
 from mdidm._graphs import Graph
-from mdidm._ui import Job, Visitor, poll, visitor
+from mdidm._ui._visitor import Visitor, visitor
+from mdidm._ui._work import Job, poll
 from mdidm._view import State, Unfinished, ViewContent, script, style, web_page
 
 ROUTE = "mdidm-view"

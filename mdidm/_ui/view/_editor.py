@@ -5,8 +5,11 @@ from typing import Any
 
 from mdidm._errors import InputError
 from mdidm._recipes import Recipe, check_recipe
-from mdidm._ui import Setting, cached, key_of, side_of, visitor
-from mdidm._ui._settings import History
+from mdidm._ui._cache import key_of
+from mdidm._ui._settings import History, Setting
+from mdidm._ui._sources import side_of
+from mdidm._ui._visitor import visitor
+from mdidm._ui._work import cached
 from mdidm._ui.view._component import PageView, mount
 from mdidm._view import State, ViewContent, check_edits
 

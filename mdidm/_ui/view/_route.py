@@ -10,7 +10,8 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from mdidm._errors import InputError, SolverError
-from mdidm._ui import acting_for, query_text
+from mdidm._ui._address import query_text
+from mdidm._ui._visitor import acting_for
 from mdidm._ui.view._component import DESKS, ROUTE, Desk
 from mdidm._view import check_state, script, style
 
