@@ -6,7 +6,9 @@ const markup = ["innerHTML", "outerHTML", "insertAdjacentHTML"].map((property) =
 export default [
   js.configs.recommended,
   {
+    languageOptions: { sourceType: "script" },
     rules: {
+      "no-unused-vars": ["error", { vars: "local" }], // the joined scripts are checked for the rest
       "no-undef": "off", // tsc knows the browser's names, and checks them
       "no-restricted-properties": ["error", ...markup],
       "prefer-const": ["error", { destructuring: "all" }],

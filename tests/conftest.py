@@ -16,15 +16,20 @@ def real_data():
     return Path(folder)
 
 
-@pytest.fixture(scope="session", autouse=True)
-def validated_figures():
-    """The product skips Plotly's validation for speed, so every figure of a test gets it."""
+@pytest.fixture
+def validated_figures(monkeypatch):
+    """Give every figure of a test Plotly's validation, which the product skips for speed."""
     build = Figure.__init__
 
     @wraps(build)
     def validating(self, *arguments, **keywords):
         build(self, *arguments, **keywords | {"_validate": True})
 
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(Figure, "__init__", validating)
-        yield
+    monkeypatch.setattr(Figure, "__init__", validating)
+
+
+@pytest.fixture(autouse=True)
+def _validate_in_tests_of_figures(request):
+    """Those are in the modules that import `plots` or `charts`. One runs each plot's example."""
+    if {"plots", "charts"} & vars(request.module).keys():
+        request.getfixturevalue("validated_figures")

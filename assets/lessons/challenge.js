@@ -1,11 +1,5 @@
 // A lesson's challenge: two graphs to edit, and a verdict after every edit.
 
-import { button, html } from "../view/dom.js";
-import { View } from "../view/view.js";
-import { count } from "../view/words.js";
-import { styled } from "./text.js";
-
-/** @import { Challenge } from "./types.js" */
 /** @typedef {{distances: Record<string, number>, edits: unknown[]}} Result */
 
 /**
@@ -26,13 +20,13 @@ function verdictOn({ goals, edits: allowed, moral }, { distances, edits }) {
 }
 
 /** @param {Challenge} challenge */
-export function challengeSection(challenge) {
+function challengeSection(challenge) {
   const verdict = html("p", { class: "verdict", role: "status" });
   const holder = html("div");
   // The view has a style sheet of its own, which the lessons' must not reach into.
   const shadow = holder.attachShadow({ mode: "open" });
   const view = new View(shadow, challenge.scene, {
-    hide: ["answer", "depth", "strength"],
+    isCompact: true,
     onResult(result) {
       const [isSolved, text] = verdictOn(challenge, /** @type {Result} */ (result));
       verdict.classList.toggle("solved", isSolved);

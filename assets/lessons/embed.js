@@ -1,6 +1,9 @@
 // The app's component: the lessons' site in a frame that takes its height and the app's theme.
+// It is loaded alone, so it uses nothing of the other scripts.
 
-const THEME = {
+/* exported mountLessons */
+
+const APP_COLOURS = {
   "--paper": "--st-background-color",
   "--ink": "--st-text-color",
   "--accent": "--st-primary-color",
@@ -11,7 +14,7 @@ const REST_MS = 200;
 /** @param {HTMLIFrameElement} frame */
 function passTheme(frame) {
   const style = getComputedStyle(frame);
-  for (const [name, own] of Object.entries(THEME)) {
+  for (const [name, own] of Object.entries(APP_COLOURS)) {
     frame.contentDocument?.documentElement.style.setProperty(name, style.getPropertyValue(own));
   }
   frame.contentWindow?.dispatchEvent(new Event("theme"));
@@ -33,7 +36,7 @@ function followHeight(frame) {
  * @param {(name: string, value: unknown) => void} component.setStateValue
  * @param {(name: string, value: unknown) => void} component.setTriggerValue
  */
-export default function ({ data, parentElement, setStateValue, setTriggerValue }) {
+function mountLessons({ data, parentElement, setStateValue, setTriggerValue }) {
   const shown = parentElement.querySelector("iframe");
   if (shown?.dataset.app === String(data.visit)) return passTheme(shown);
   shown?.remove();

@@ -1,4 +1,4 @@
-// What Python computes ahead (mdidm/_lessons). This module holds no code.
+// What Python computes ahead (mdidm/_lessons).
 // A *part* is a name that ties a term of a formula to what lights up with it.
 
 /** @typedef {string | number} Value */
@@ -26,21 +26,20 @@
  * @property {{parts: string[], to?: number[]}} [meta]
  */
 
-/** @typedef {{kind: "chart", data: Trace[], layout: Record<string, any>, caption: string, width: number, leads: boolean}} Chart */
-/** @typedef {{text: string, shade: number, parts: string[], marked: boolean}} Cell */
-/** @typedef {{kind: "table", caption: string, columns: string[], rows: string[], cells: Cell[][]}} Table */
+/** @typedef {{kind: "chart", figure: {data: Trace[], layout: Record<string, any>}, caption: string, width: number, leads: boolean}} Chart */
+/** @typedef {{text: string, shade: number, parts: string[], marked: boolean}} TableCell */
+/** @typedef {{kind: "table", caption: string, columns: string[], rows: string[], cells: TableCell[][]}} Table */
 /** @typedef {{kind: "tile", title: string, value: string, lines: string[], colour: string, part: string}} Tile */
 /** @typedef {{text: string, words: string, part: string}} Term */
-/** @typedef {{part: string, text: string}} Step */
 
 /**
- * @typedef {object} Scene
+ * @typedef {object} Slide
  * @property {string} finding
  * @property {(Chart | Table | Tile)[][]} rows
  * @property {(Term | string)[][]} formulas
  * @property {string} answer
  * @property {string} smallPrint
- * @property {Step[]} steps
+ * @property {[part: string, text: string][]} steps  what Play lights, and says meanwhile
  */
 
 /**
@@ -50,7 +49,7 @@
  * @property {number} edits  the most that a solution may take
  * @property {string} moral
  * @property {string} solution
- * @property {import("../view/types.js").Scene} scene
+ * @property {Scene} scene
  */
 
 /**
@@ -62,7 +61,5 @@
  * @property {Control[]} controls
  * @property {string} sweep  the control whose values Play goes through, if any
  * @property {Challenge | null} challenge
- * @property {Scene[]} scenes  one for each setting; the last control changes fastest
+ * @property {Slide[]} slides  one for each setting; the last control changes fastest
  */
-
-export {};

@@ -1,33 +1,24 @@
 // From the view's state to its graphs and their distances: in the browser, or else by asking Python.
 
-import { sum } from "./arrays.js";
-import { edited, withoutMoves } from "./edits.js";
-import { sharedFeatures } from "./features.js";
-import { solve } from "./solution.js";
-
-/** @import { Ask, GraphData, Pair, Scene, Solution, State, Watcher } from "./types.js" */
-
 /** Work up to this is always done here. The opening pair takes a sixth of it. */
 const LITTLE_WORK = 1e6;
 /** Past this, Python is asked without a try. */
 const MUCH_WORK = 3e7;
 /** The last transport cannot be paused, so larger graphs could freeze the page. */
-const MOST_NODES = 300;
+const MOST_SOLVED_NODES = 300;
 /** Milliseconds: between two pauses, until Python takes over, and until the browser gives up. */
-const SLICE = 40;
-const TRIAL = 120;
-const PATIENCE = 15_000;
+const SLICE_MS = 40;
+const TRIAL_MS = 120;
+const GIVE_UP_MS = 15_000;
 
 const TOO_LARGE = "This pair is too large to recompute in the browser.";
 const NO_OPTION = "The browser cannot recompute a distance with these options.";
 
-const pause = (milliseconds = 0) => new Promise((resume) => setTimeout(resume, milliseconds));
-
 /** Return what a state's graphs depend on, as text. @param {State} state */
-export const graphsKey = ({ edits, strength }) => JSON.stringify([withoutMoves(edits), strength]);
+const graphsKey = ({ edits, strength }) => JSON.stringify([withoutMoves(edits), strength]);
 
 /** @param {Solution} solution @returns {Solution} */
-function decoded(solution) {
+function decodeSolution(solution) {
   for (const { costs } of Object.values(solution)) {
     if (!costs) continue;
     costs.layers = costs.layers.map((layer) =>
@@ -39,7 +30,7 @@ function decoded(solution) {
   return solution;
 }
 
-export class Calculator {
+class Calculator {
   /** The least work that has turned out to be too slow here. */
   tooSlow = MUCH_WORK;
   hasAskedForStops = false;
@@ -101,7 +92,7 @@ export class Calculator {
   /** Return why the browser cannot solve this pair at all, or "". @param {Pair} pair */
   obstacle({ graphs, features }) {
     if (this.scene.distances.some((distance) => distance.needsPython)) return NO_OPTION;
-    const isLarge = graphs.some(({ ids, complete }) => ids.length > MOST_NODES || !complete);
+    const isLarge = graphs.some(({ ids, complete }) => ids.length > MOST_SOLVED_NODES || !complete);
     return isLarge || !features ? TOO_LARGE : "";
   }
 
@@ -111,17 +102,17 @@ export class Calculator {
    */
   async solveHere({ graphs, features }, depth, milliseconds, watcher) {
     if (!features) return null;
-    const steps = solve(graphs, features, this.scene.distances, depth);
+    const steps = solveAll(graphs, features, this.scene.distances, depth);
     const begun = performance.now();
     // A pause paints the graphs without their numbers, so a quick pair is solved in one go.
-    for (let slice = TRIAL; ; slice = SLICE) {
+    for (let slice = TRIAL_MS; ; slice = SLICE_MS) {
       const end = performance.now() + slice;
       do {
         const step = steps.next();
         if (step.done) return step.value;
       } while (performance.now() < end);
       const elapsed = performance.now() - begun;
-      if (elapsed >= milliseconds || (elapsed > 2 * TRIAL && watcher.isOutdated())) return null;
+      if (elapsed >= milliseconds || (elapsed > 2 * TRIAL_MS && watcher.isOutdated())) return null;
       await pause();
     }
   }
@@ -131,7 +122,7 @@ export class Calculator {
   async solveInPython(ask, state, watcher) {
     for (let order = watcher.takeOrder(); ; order = watcher.takeOrder()) {
       const { solution, waiting } = await ask({ want: "distances", state, order });
-      if (solution) return decoded(solution);
+      if (solution) return decodeSolution(solution);
       if (watcher.isOutdated()) return null;
       watcher.report(waiting);
       if (waiting.needsStart) return null;
@@ -147,11 +138,11 @@ export class Calculator {
     const { depth } = state;
     if (scene.mismatch) throw new Error(scene.mismatch);
     if (scene.known?.solution && pair.key === graphsKey(scene.state) && depth === scene.state.depth)
-      return decoded(scene.known.solution);
+      return decodeSolution(scene.known.solution);
     const work = this.work(pair, depth);
     const obstacle = this.obstacle(pair);
     if (!obstacle && ask && work > LITTLE_WORK && work < this.tooSlow) {
-      const solution = await this.solveHere(pair, depth, TRIAL, watcher);
+      const solution = await this.solveHere(pair, depth, TRIAL_MS, watcher);
       if (solution) return solution;
       this.tooSlow = work;
     }
@@ -162,11 +153,11 @@ export class Calculator {
         if (obstacle || !(error instanceof Unreachable)) throw error;
       }
     }
-    const solution = obstacle ? null : await this.solveHere(pair, depth, PATIENCE, watcher);
+    const solution = obstacle ? null : await this.solveHere(pair, depth, GIVE_UP_MS, watcher);
     if (solution || watcher.isOutdated()) return solution;
     throw new Error(`${obstacle || TOO_LARGE} Use the app or a notebook, where Python does it.`);
   }
 }
 
 /** Python did not answer, as opposed to refusing. */
-export class Unreachable extends Error {}
+class Unreachable extends Error {}

@@ -1,17 +1,8 @@
 // One cost taken apart into the sum that gives it. Each term leads down to its own parts.
 
-import { range } from "./arrays.js";
-import { BLANK, UNMATCHED } from "./distances.js";
-import { button, html } from "./dom.js";
-import { Lookup } from "./session.js";
-import { afterLayers, count, nodeName, number, short } from "./words.js";
-
-/** @import { Breakdown, Part, Reasons } from "./types.js" */
-/** @import { View } from "./view.js" */
-
 const MOST_ROWS = 25;
 
-export class Cell {
+class CellBreakdown {
   box = html("section", { class: "cell", "aria-label": "A cost taken apart" });
   /** @type {number[] | null} the layer and the two nodes */ shown = null;
 
@@ -71,7 +62,7 @@ export class Cell {
   /** @param {Part & {kind: "neighbours"}} part @param {number} layer  of the costs in the table */
   matching({ moves }, layer) {
     const { panels, lighting } = this.view;
-    const sorted = [...moves].sort((a, b) => b[2] * b[3] - a[2] * a[3]);
+    const sorted = [...moves].sort((a, b) => costOfMove(b) - costOfMove(a));
     const rows = sorted.slice(0, MOST_ROWS).map(([i, j, mass, cost]) => {
       const opens = i !== UNMATCHED && j !== UNMATCHED;
       const link = opens ? button(number(cost), () => this.descend([layer, i, j])) : number(cost);

@@ -1,22 +1,18 @@
 // The distances between two small graphs: a cost between nodes for each layer, then one transport.
 // docs/distances.md has the definitions, and a test holds this file to the library.
 
-import { euclidean, range, sum } from "./arrays.js";
-import { transportProblem } from "./transport.js";
-
-/** @import { Distance, GraphData, Move, Part } from "./types.js" */
 /** @typedef {[node: number, mass: number][]} Measure */
 /** @typedef {"balanced" | "partial" | "padded"} Kind */
 
 /** Stand for nodes: the blank, and DIDM's mass that finds no partner. */
-export const BLANK = -1;
-export const UNMATCHED = -2;
+const BLANK = -1;
+const UNMATCHED = -2;
 
 /** @param {GraphData} graph */
-export const massesOf = ({ masses, ids }) => masses ?? ids.map(() => 1 / ids.length);
+const massesOf = ({ masses, ids }) => masses ?? ids.map(() => 1 / ids.length);
 
 /** Return the nodes that each node receives from, with the edges' weights. @param {GraphData} graph */
-export function neighboursOf({ ids, edges, directed }) {
+function neighboursOf({ ids, edges, directed }) {
   /** @type {Measure[]} */ const neighbours = ids.map(() => []);
   for (const [from, to, weight] of edges) {
     neighbours[to].push([from, weight]);
@@ -26,13 +22,13 @@ export function neighboursOf({ ids, edges, directed }) {
 }
 
 /** @param {Measure} measure */
-const total = (measure) => measure.reduce((whole, entry) => whole + entry[1], 0);
+const totalMass = (measure) => measure.reduce((whole, entry) => whole + entry[1], 0);
 
 /** @param {Measure} measure @param {number} factor @returns {Measure} */
-const times = (measure, factor) => measure.map(([node, mass]) => [node, mass * factor]);
+const scaledMeasure = (measure, factor) => measure.map(([node, mass]) => [node, mass * factor]);
 
 /** Return the measure with each node once, in order. @param {Measure} measure @returns {Measure} */
-function merged(measure) {
+function mergedMeasure(measure) {
   /** @type {Map<number, number>} */ const masses = new Map();
   for (const [node, mass] of measure)
     if (mass > 0) masses.set(node, (masses.get(node) ?? 0) + mass);
@@ -40,37 +36,42 @@ function merged(measure) {
 }
 
 /** p_i(u) = A[i,u]·μ_u. @param {GraphData} graph @returns {Measure[]} */
-function weighted(graph) {
+function weightedMeasures(graph) {
   const masses = massesOf(graph);
-  return neighboursOf(graph).map((heard) => heard.map(([u, weight]) => [u, weight * masses[u]]));
+  return neighboursOf(graph).map((received) =>
+    received.map(([u, weight]) => [u, weight * masses[u]]),
+  );
 }
 
 /**
  * p_i(u) ∝ A[i,u]·μ_u, under the options of mean-DIDM. The blank comes last.
  * @param {GraphData} graph @param {Distance["options"]} options @returns {Measure[]}
  */
-function walk(graph, { lazy = 0, teleport = 0, degree_floor: floor = 0, isolated = "self" }) {
+function walkMeasures(
+  graph,
+  { lazy = 0, teleport = 0, degree_floor: floor = 0, isolated = "self" },
+) {
   const blank = graph.ids.length;
   const moving = Math.max(0, 1 - lazy - teleport);
   /** @type {Measure} */ const everyone = teleport ? [...massesOf(graph).entries()] : [];
-  const distributions = weighted(graph).map((heard, node) => {
-    const degree = total(heard);
+  const distributions = weightedMeasures(graph).map((received, node) => {
+    const degree = totalMass(received);
     const divisor = Math.max(degree, floor) || 1;
     const unspent = (moving * (divisor - degree)) / divisor;
     /** @type {Measure} */
     const rest = teleport
-      ? times(everyone, teleport + unspent)
+      ? scaledMeasure(everyone, teleport + unspent)
       : [[isolated === "blank" || floor > 0 ? blank : node, unspent]];
-    return merged([...times(heard, moving / divisor), ...rest, [node, lazy]]);
+    return mergedMeasure([...scaledMeasure(received, moving / divisor), ...rest, [node, lazy]]);
   });
   return [...distributions, [[blank, 1]]];
 }
 
 /** Return each node's measure over its neighbours. @param {GraphData} graph @param {Distance} distance @returns {Measure[]} */
 function neighbourMeasures(graph, { name, counts, options }) {
-  if (name === "didm") return [...weighted(graph), []];
-  if (!counts) return walk(graph, options);
-  return [...neighboursOf(graph), []].map((heard) => heard.map(([u]) => [u, 1]));
+  if (name === "didm") return [...weightedMeasures(graph), []];
+  if (!counts) return walkMeasures(graph, options);
+  return [...neighboursOf(graph), []].map((received) => received.map(([u]) => [u, 1]));
 }
 
 /** Return the measure that the last transport moves. @param {GraphData} graph @param {string} name @returns {Measure} */
@@ -78,8 +79,10 @@ function nodeMeasure(graph, name) {
   if (name === "tmd") return graph.ids.map((_, node) => [node, 1]);
   const masses = massesOf(graph);
   if (name !== "wl" || !graph.edges.length) return [...masses.entries()];
-  const busy = merged(weighted(graph).map((heard, node) => [node, masses[node] * total(heard)]));
-  return times(busy, 1 / total(busy));
+  const stationary = mergedMeasure(
+    weightedMeasures(graph).map((received, node) => [node, masses[node] * totalMass(received)]),
+  );
+  return scaledMeasure(stationary, 1 / totalMass(stationary));
 }
 
 /** @param {Distance} distance */
@@ -88,7 +91,7 @@ const hasBlank = ({ name, options }) =>
 
 /** Return why a distance does not take these graphs at this depth, or "".
  * @param {Distance} distance @param {GraphData[]} graphs @param {number} depth */
-export function refusalOf({ title, counts, options: { weights }, refusal }, graphs, depth) {
+function refusalOf({ title, counts, options: { weights }, refusal }, graphs, depth) {
   if (counts && graphs.some((graph) => graph.masses))
     return (
       `${title} counts nodes, so it cannot take a graph with unequal node masses. ` +
@@ -100,7 +103,7 @@ export function refusalOf({ title, counts, options: { weights }, refusal }, grap
 }
 
 /** One distance between two graphs. Each graph has the blank as one more node, after its own. */
-export class Recursion {
+class Recursion {
   /** @type {Float64Array[]} D_0 … D_depth, row by row */ tables = [];
   /** @type {Move[]} */ moves = [];
   value = NaN;
@@ -119,7 +122,7 @@ export class Recursion {
     /** By layer, side and node: the features, and for WWL all their smoothings so far. */
     this.vectors = [features.map((rows) => [...rows, rows[0].map(() => 0)])];
     /** By layer, side and node: a number that nodes share if no cost can tell them apart. */
-    this.colours = [numbered(this.vectors[0].map((rows) => rows.map(String)))];
+    this.colours = [numberKeys(this.vectors[0].map((rows) => rows.map(String)))];
   }
 
   /** @param {number} layer @param {number} i @param {number} j */
@@ -133,13 +136,13 @@ export class Recursion {
    * @param {Measure} mine @param {Measure} theirs @param {number} layer @param {Kind} kind
    */
   transport(mine, theirs, layer, kind, needsMoves = true) {
-    const excess = kind === "balanced" ? 0 : total(theirs) - total(mine);
+    const excess = kind === "balanced" ? 0 : totalMass(theirs) - totalMass(mine);
     const filler = (/** @type {number} */ side) =>
       kind === "padded" ? this.graphs[side].ids.length : UNMATCHED;
     if (excess > 0) mine = [...mine, [filler(0), excess]];
     if (excess < 0) theirs = [...theirs, [filler(1), -excess]];
     const { mass_penalty: penalty = 1, normalized } = this.distance.options;
-    const divisor = normalized ? total(mine) : 1;
+    const divisor = normalized ? totalMass(mine) : 1;
     const problem = transportProblem(mine.length, theirs.length);
     const { supply, demand, cost } = problem;
     const table = this.tables[layer];
@@ -218,12 +221,12 @@ export class Recursion {
   refine(t) {
     const before = this.colours[t - 1];
     const byColour = this.measures.map((measures, side) =>
-      measures.map((measure) => merged(measure.map(([u, mass]) => [before[side][u], mass]))),
+      measures.map((measure) => mergedMeasure(measure.map(([u, mass]) => [before[side][u], mass]))),
     );
     const keys = byColour.map((all, side) =>
       all.map((own, node) => `${before[side][node]}:${own}`),
     );
-    this.colours.push(numbered(keys));
+    this.colours.push(numberKeys(keys));
     return byColour.map((measures, side) =>
       measures.map((measure) =>
         measure.map(
@@ -238,9 +241,9 @@ export class Recursion {
     const next = this.vectors[t - 1].map((rows, side) => {
       const last = rows.map((row) => row.slice(-this.vectors[0][side][0].length));
       return rows.map((row, node) => {
-        const heard = (/** @type {number} */ k) =>
+        const received = (/** @type {number} */ k) =>
           sum(this.measures[side][node].map(([u, mass]) => mass * last[u][k]));
-        return [...row, ...last[node].map((value, k) => (value + heard(k)) / 2)];
+        return [...row, ...last[node].map((value, k) => (value + received(k)) / 2)];
       });
     });
     this.vectors.push(next);
@@ -273,7 +276,7 @@ export class Recursion {
 }
 
 /** Give equal keys equal numbers, across both graphs. @param {string[][]} keys */
-function numbered(keys) {
+function numberKeys(keys) {
   /** @type {Map<string, number>} */ const numbers = new Map();
   return keys.map((side) =>
     side.map((key) => {

@@ -1,39 +1,114 @@
-// Pointer, touch and keys on a graph: choose, join, move, add and delete.
+// Pointer, touch and keys on a graph, and the edits of the state that they make.
 
-import { svg } from "./dom.js";
-import { ARROWS } from "./reasons.js";
-import { nodesOf } from "./targets.js";
+/** Return a place for a new node: near a given one, and clear of the others. @param {Panel} panel @param {number} near */
+function freePlace({ x, y, reach, edges }, near) {
+  const taken = x.map((_, node) => [x[node], y[node]]);
+  const onEdges = edges
+    .slice(0, 100)
+    .flatMap(([from, to]) =>
+      [0.25, 0.5, 0.75].map((part) =>
+        [0, 1].map((k) => taken[from][k] + part * (taken[to][k] - taken[from][k])),
+      ),
+    );
+  const places = range(31 * 15).map((k) => [
+    ((k % 31) / 15 - 1) * reach[0],
+    (Math.floor(k / 31) / 7 - 1) * reach[1],
+  ]);
+  const scores = places.map((place) => {
+    const room = smallest(taken.map((other) => euclidean(place, other)));
+    const aside = smallest(onEdges.map((other) => euclidean(place, other)));
+    return 0.25 * euclidean(place, taken[near]) - Math.min(room, 0.45) - Math.min(aside, 0.2);
+  });
+  const [across, up] = places[scores.indexOf(smallest(scores))];
+  return { x: Number(across.toFixed(3)), y: Number(up.toFixed(3)) };
+}
 
-/** @import { Graph } from "./graph.js" */
-/** @import { Point } from "./types.js" */
-/** @import { View } from "./view.js" */
+class Actions {
+  /** @param {View} view */
+  constructor(view) {
+    this.view = view;
+    this.session = view.session;
+  }
+
+  /** @param {number} side @param {number[]} nodes @param {Change} change */
+  edit(side, nodes, change) {
+    const { ids, fields } = this.view.panels[side];
+    if (fields) this.session.edit({ side, nodes: nodes.map((node) => ids[node]), ...change });
+  }
+
+  /** @param {number} side @param {number[]} nodes */
+  join(side, nodes) {
+    const graph = this.session.pair?.graphs[side];
+    if (graph && edgeRow(graph, nodes) >= 0)
+      this.session.refuse("These two nodes are joined already.");
+    else this.edit(side, nodes, { do: "edge", weight: 1 });
+  }
+
+  /** @param {number} side @param {number[]} nodes  the ends of an edge @param {number} weight */
+  weigh(side, nodes, weight) {
+    if (weight === 0 || (weight >= 1e-6 && weight <= 1e6))
+      this.edit(side, nodes, { do: "edge", weight });
+    else this.session.refuse("A weight must be from 0.000001 to 1,000,000, or 0 for no edge.");
+  }
+
+  /** @param {number} side @param {number[]} nodes  a node, or the ends of an edge */
+  remove(side, nodes) {
+    if (nodes.length > 1) this.weigh(side, nodes, 0);
+    else if (this.view.panels[side].ids.length > 1) this.edit(side, nodes, { do: "drop" });
+    else this.session.refuse("A graph needs at least one node.");
+  }
+
+  /** @param {number} side @param {number[]} nodes  its neighbour, if any @param {{x: number, y: number}} [place] */
+  add(side, nodes, place) {
+    const panel = this.view.panels[side];
+    const used = this.session.state.edits.map((edit) => (edit.do === "add" ? edit.id : 0));
+    // Python places a new atom, at a bond's length and angle.
+    const at = place ?? (panel.formula ? {} : freePlace(panel, nodes[0] ?? 0));
+    this.edit(side, nodes, { do: "add", id: Math.min(0, ...used) - 1, ...at });
+  }
+
+  /** Move a node, and the same node of the other graph if it has the same place.
+   * @param {number} side @param {number} node @param {{x: number, y: number}} place */
+  move(side, node, place) {
+    const mine = this.view.panels[side];
+    const other = this.session.scene.related ? this.view.panels[1 - side] : null;
+    const twin = other?.ids.indexOf(mine.ids[node]) ?? -1;
+    const both = other?.x[twin] === mine.x[node] && other?.y[twin] === mine.y[node];
+    this.edit(side, [node], { do: "move", ...place, both });
+  }
+}
 
 /** The ends of the nearest edge within `slack` pixels. @param {Graph} graph @param {Point} point @param {number} slack */
 function edgeAt(graph, [x, y], slack) {
-  let [found, least] = [/** @type {number[]} */ ([]), slack];
+  /** @type {number[]} */ let found = [];
+  let least = slack;
   for (const [from, to] of graph.panel.fields ? graph.panel.edges : []) {
-    const [[a, b], [c, d]] = [graph.points[from], graph.points[to]];
-    const along = Math.max(
-      0,
-      Math.min(1, ((x - a) * (c - a) + (y - b) * (d - b)) / ((c - a) ** 2 + (d - b) ** 2 || 1)),
-    );
+    const [a, b] = graph.points[from];
+    const [c, d] = graph.points[to];
+    const squaredLength = (c - a) ** 2 + (d - b) ** 2 || 1;
+    const along = clamp(((x - a) * (c - a) + (y - b) * (d - b)) / squaredLength, 0, 1);
     // Of an edge and its reverse, the one on the pointer's side wins.
     const side = graph.panel.directed ? 0.01 * Math.sign((x - a) * (d - b) - (y - b) * (c - a)) : 0;
     const away = Math.hypot(a + along * (c - a) - x, b + along * (d - b) - y) + side;
-    if (away < least) [found, least] = [[from, to], away];
+    if (away < least) {
+      found = [from, to];
+      least = away;
+    }
   }
   return found;
 }
 
 /** @param {View} view @param {number} side */
-function pointer(view, side) {
+function listenToPointer(view, side) {
   const graph = view.graphs[side];
   const { canvas } = graph;
   /** @type {{id: number, from: Point, moved: boolean} | null} */ let drag = null;
-  let [finger, dragged] = [false, false];
+  let finger = false;
+  let dragged = false;
 
   canvas.onpointerdown = (event) => {
-    [finger, dragged] = [event.pointerType === "touch", false];
+    finger = event.pointerType === "touch";
+    dragged = false;
     const from = graph.pointOf(event);
     // A finger beside the nodes scrolls the page.
     const node = graph.nodeAt(from, finger ? 8 : 4);
@@ -46,12 +121,10 @@ function pointer(view, side) {
 
   canvas.onpointermove = (event) => {
     const at = graph.pointOf(event);
-    const [over, node] = [
-      graph.nodeAt(at, finger ? 12 : 4),
-      graph.panel.ids.indexOf(drag?.id ?? -1),
-    ];
+    const over = graph.nodeAt(at, finger ? 12 : 4);
+    const node = graph.panel.ids.indexOf(drag?.id ?? -1);
     if (!drag || node < 0) {
-      if (event.pointerType === "touch" || view.player.playing) return;
+      if (event.pointerType === "touch" || view.playback.playing) return;
       canvas.style.cursor =
         over >= 0 && graph.panel.fields ? "grab" : edgeAt(graph, at, 5).length ? "pointer" : "";
       return over >= 0 ? view.lighting.node(side, over) : view.rest();
@@ -60,7 +133,8 @@ function pointer(view, side) {
     if (!drag.moved) return;
     canvas.setPointerCapture(event.pointerId);
     const joins = over >= 0 && over !== node;
-    const [start, end] = [graph.points[node], joins ? graph.points[over] : at];
+    const start = graph.points[node];
+    const end = joins ? graph.points[over] : at;
     const stroke = view.theme.inks.added;
     const ghost = graph.copyOf(node, 0.75);
     ghost.setAttribute("transform", `translate(${at[0] - start[0]} ${at[1] - start[1]})`);
@@ -88,10 +162,8 @@ function pointer(view, side) {
 
   canvas.onpointerup = (event) => {
     const at = graph.pointOf(event);
-    const [node, over] = [
-      graph.panel.ids.indexOf(drag?.id ?? -1),
-      graph.nodeAt(at, finger ? 12 : 4),
-    ];
+    const node = graph.panel.ids.indexOf(drag?.id ?? -1);
+    const over = graph.nodeAt(at, finger ? 12 : 4);
     dragged = Boolean(drag?.moved) && node >= 0;
     drag = null;
     if (!dragged) return;
@@ -108,7 +180,8 @@ function pointer(view, side) {
 
   canvas.onclick = (event) => {
     if (dragged) return void (dragged = false);
-    const [at, target] = [graph.pointOf(event), nodesOf(event.target)];
+    const at = graph.pointOf(event);
+    const target = nodesOf(event.target);
     const node = graph.nodeAt(at, finger ? 10 : 3);
     view.pick(
       side,
@@ -123,7 +196,7 @@ function pointer(view, side) {
 }
 
 /** @param {View} view @param {number} side */
-function keys(view, side) {
+function listenToKeys(view, side) {
   const graph = view.graphs[side];
   // On the drawing itself, this listener would make Chromium stop there for the Tab key.
   graph.box.addEventListener("focusin", (event) => {
@@ -136,10 +209,8 @@ function keys(view, side) {
   graph.canvas.onkeydown = (event) => {
     const nodes = nodesOf(event.target);
     if (!nodes.length || event.ctrlKey || event.metaKey || event.altKey) return;
-    const [peers, arrow] = [
-      nodes.length > 1 ? graph.targets.edges : graph.targets.nodes,
-      ARROWS[event.key],
-    ];
+    const peers = nodes.length > 1 ? graph.targets.edges : graph.targets.nodes;
+    const arrow = ARROWS[event.key];
     if (arrow && event.shiftKey && nodes.length === 1) {
       const [x, y] = graph.points[nodes[0]];
       view.actions.move(side, nodes[0], graph.toLayout([x + 16 * arrow[1], y + 16 * arrow[0]]));
@@ -163,7 +234,7 @@ function keys(view, side) {
 }
 
 /** @param {View} view @param {number} side */
-export function listenToGraph(view, side) {
-  pointer(view, side);
-  keys(view, side);
+function listenToGraph(view, side) {
+  listenToPointer(view, side);
+  listenToKeys(view, side);
 }

@@ -1,19 +1,14 @@
 // Edits by hand. mdidm/_view/_edits.py makes the same ones in Python, and a test compares the two.
 
-import { range, sum } from "./arrays.js";
-import { columnOf, isBinary, isOneHot } from "./features.js";
-
-/** @import { Edit, Field, GraphData } from "./types.js" */
-
 const MOST_FIELDS = 40;
 
 /** @param {GraphData} graph */
-export const columnNames = ({ columns, features }) =>
+const columnNames = ({ columns, features }) =>
   columns ?? (features?.[0] ?? []).map((_, k) => `feature ${k}`);
 
 /** Return the features that can be set: one-hot columns as one field, and each number.
  * @param {GraphData} graph @returns {Field[]} */
-export function fieldsOf(graph) {
+function fieldsOf(graph) {
   const { features, columns, fixed } = graph;
   if (!features) return [];
   if (!columns && isOneHot(features)) {
@@ -39,7 +34,7 @@ export function fieldsOf(graph) {
 }
 
 /** Return the row of the edge between two nodes, or -1. @param {GraphData} graph @param {number[]} nodes */
-export function edgeRow({ edges, directed }, [u, v]) {
+function edgeRow({ edges, directed }, [u, v]) {
   return edges.findIndex(
     ([from, to]) => (from === u && to === v) || (!directed && from === v && to === u),
   );
@@ -142,7 +137,7 @@ function followDegrees(graph, before) {
 }
 
 /** Make an edit in place, unless one of its nodes is missing. @param {GraphData} graph @param {Edit} edit */
-function apply(graph, edit) {
+function applyEdit(graph, edit) {
   const nodes = edit.nodes.map((id) => graph.ids.indexOf(id));
   if (nodes.includes(-1)) return;
   const degrees = graph.followsDegree ? degreesOf(graph) : [];
@@ -159,12 +154,12 @@ function apply(graph, edit) {
 }
 
 /** Return the graph after these edits. @param {GraphData} start @param {Edit[]} edits */
-export function edited(start, edits) {
+function edited(start, edits) {
   if (!edits.length) return start;
   const graph = structuredClone(start);
-  for (const edit of edits) apply(graph, edit);
+  for (const edit of edits) applyEdit(graph, edit);
   return graph;
 }
 
 /** Return the edits that change a graph, and not just its drawing. @param {Edit[]} edits */
-export const withoutMoves = (edits) => edits.filter((edit) => edit.do !== "move");
+const withoutMoves = (edits) => edits.filter((edit) => edit.do !== "move");

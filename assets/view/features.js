@@ -1,29 +1,24 @@
 // The node features of the graphs shown together: in shared columns, scaled, and put in order.
 
-import { argmax, clamp, dot, largest, range, smallest, sum } from "./arrays.js";
-import { neighboursOf } from "./distances.js";
-
-/** @import { Features, GraphData } from "./types.js" */
-
 /** A distance below this times the scale of the features is rounding noise. */
 const NOISE = 1e-9;
 
 /** @param {number[][]} rows @param {number} k */
-export const columnOf = (rows, k) => rows.map((row) => row[k]);
+const columnOf = (rows, k) => rows.map((row) => row[k]);
 
 /** @param {number[]} values */
-export const isBinary = (values) => values.every((value) => value === 0 || value === 1);
+const isBinary = (values) => values.every((value) => value === 0 || value === 1);
 
 /** @param {number[][]} rows */
-export const isOneHot = (rows) => rows.every((row) => isBinary(row) && sum(row) === 1);
+const isOneHot = (rows) => rows.every((row) => isBinary(row) && sum(row) === 1);
 
 /** Return the widest range of any column. @param {number[][]} rows */
-export const spreadOf = (rows) =>
+const spreadOf = (rows) =>
   largest(rows[0].map((_, k) => largest(columnOf(rows, k)) - smallest(columnOf(rows, k))));
 
 /** Return the features, with named columns matched by name. Null if the browser lacks them.
  * @param {GraphData[]} graphs @param {string} scaling @returns {Features | null} */
-export function sharedFeatures(graphs, scaling) {
+function sharedFeatures(graphs, scaling) {
   if (graphs.some((graph) => !graph.features)) return null;
   const isNamed = graphs.every((graph) => graph.columns);
   const names = isNamed ? [...new Set(graphs.flatMap((graph) => graph.columns ?? []))] : null;
@@ -31,12 +26,12 @@ export function sharedFeatures(graphs, scaling) {
     const places = names?.map((name) => columns?.indexOf(name) ?? -1);
     return (features ?? []).map((row) => places?.map((place) => row[place] ?? 0) ?? row);
   });
-  return { names, tables: scaling === "none" ? tables : scaled(tables, names, scaling) };
+  return { names, tables: scaling === "none" ? tables : scaledFeatures(tables, names, scaling) };
 }
 
 /** Scale the numbers to mean 0 and variance 1, or to [0, 1]. One-hot and constant columns stay.
  * @param {number[][][]} tables @param {string[] | null} names @param {string} scaling */
-function scaled(tables, names, scaling) {
+function scaledFeatures(tables, names, scaling) {
   const pooled = tables.flat();
   const scales = pooled[0].map((_, k) => {
     const values = columnOf(pooled, k);
@@ -53,14 +48,14 @@ function scaled(tables, names, scaling) {
 }
 
 /** Return the largest distance that counts as 0. @param {Features} features */
-export function noiseOf({ tables }) {
+function noiseOf({ tables }) {
   const pooled = tables.flat();
   const spread = spreadOf(pooled) || Math.min(largest(pooled[0].map(Math.abs)), 1) || 1;
   return NOISE * Math.min(spread, clamp(1e-4 * spread, 1, 1e3));
 }
 
 /** Return the first principal axis of the rows, by power iteration. @param {number[][]} rows */
-export function leadingDirection(rows) {
+function leadingDirection(rows) {
   const means = rows[0].map((_, k) => sum(columnOf(rows, k)) / rows.length);
   const unit = spreadOf(rows) || 1;
   const centred = rows.map((row) => row.map((value, k) => (value - means[k]) / unit));
@@ -82,13 +77,15 @@ export function leadingDirection(rows) {
 
 /** Sort each graph's nodes by type, then by their own and their neighbours' features, then degree.
  * @param {GraphData[]} graphs @param {Features} features */
-export function nodeOrders(graphs, { tables }) {
+function nodeOrders(graphs, { tables }) {
   const neighbours = graphs.map(neighboursOf);
   const views = tables.map((rows, side) =>
     rows.map((row, node) => {
-      const heard = neighbours[side][node];
-      const total = sum(heard.map(([, weight]) => weight)) || 1;
-      const mean = row.map((_, k) => sum(heard.map(([u, weight]) => weight * rows[u][k])) / total);
+      const received = neighbours[side][node];
+      const total = sum(received.map(([, weight]) => weight)) || 1;
+      const mean = row.map(
+        (_, k) => sum(received.map(([u, weight]) => weight * rows[u][k])) / total,
+      );
       return [...row.map((value) => 2 * value), ...mean];
     }),
   );
@@ -97,7 +94,7 @@ export function nodeOrders(graphs, { tables }) {
   return tables.map((rows, side) => {
     const types = rows.map((row) => (hasTypes ? argmax(row) : 0));
     const along = views[side].map((view) => dot(view, direction));
-    const degrees = neighbours[side].map((heard) => heard.length);
+    const degrees = neighbours[side].map((received) => received.length);
     return range(rows.length).sort(
       (a, b) => types[a] - types[b] || along[a] - along[b] || degrees[a] - degrees[b],
     );

@@ -1,8 +1,6 @@
 // The frame of a drawing: it fills its box, takes the page's theme, and downloads as SVG.
 
-import { html, svg } from "./dom.js";
-
-export const HEADING = { "font-weight": 600, "font-size": 14 };
+const HEADING = { "font-weight": 600, "font-size": 14 };
 
 const ICONS = {
   undo: "M7 4 3 8l4 4M3 8h8a4.5 4.5 0 0 1 0 9H8",
@@ -15,7 +13,7 @@ const ICONS = {
  * @param {keyof typeof ICONS} icon @param {string} name @param {() => void} onclick
  * @param {string} [text]
  */
-export function iconButton(icon, name, onclick, text) {
+function iconButton(icon, name, onclick, text) {
   const shape = svg(
     "svg",
     { viewBox: "0 0 20 20", "aria-hidden": "true" },
@@ -24,7 +22,7 @@ export function iconButton(icon, name, onclick, text) {
   return html("button", { type: "button", title: name, "aria-label": name, onclick }, shape, text);
 }
 
-export class Figure {
+class Figure {
   /** @param {string} kind  its class @param {string} name  for the file and for screen readers */
   constructor(kind, name) {
     this.canvas = svg("svg", { class: "canvas", role: "group", "aria-label": name });
@@ -45,17 +43,11 @@ export class Figure {
     this.height = this.box.clientHeight;
   }
 
-  /** @param {import("./types.js").Theme} theme */
+  /** @param {Theme} theme */
   clear(theme) {
     const { width, height } = this;
-    const attributes = {
-      width,
-      height,
-      fill: theme.text,
-      "font-family": theme.font,
-      "font-size": 12,
-    };
-    for (const [name, value] of Object.entries(attributes))
+    const text = { fill: theme.text, "font-family": theme.font, "font-size": 12 };
+    for (const [name, value] of Object.entries({ width, height, ...text }))
       this.canvas.setAttribute(name, String(value));
     this.paper = theme.paper;
     this.base.replaceChildren();
@@ -69,7 +61,7 @@ export class Figure {
     this.base.classList.toggle("faded", fade && parts.length > 0);
   }
 
-  /** @param {MouseEvent} event @returns {import("./types.js").Point} */
+  /** @param {MouseEvent} event @returns {Point} */
   pointOf(event) {
     const box = this.canvas.getBoundingClientRect();
     return [event.clientX - box.left, event.clientY - box.top];
@@ -85,4 +77,60 @@ export class Figure {
     html("a", { href, download: `${name.replaceAll(" ", "-")}.svg` }).click();
     setTimeout(() => URL.revokeObjectURL(href), 10_000);
   }
+}
+
+/** @type {Record<string, Point>} */
+const ARROWS = {
+  ArrowUp: [-1, 0],
+  ArrowDown: [1, 0],
+  ArrowLeft: [0, -1],
+  ArrowRight: [0, 1],
+};
+
+/**
+ * How the parts of a figure, such as its cells, are found and used.
+ * @template T
+ * @typedef {object} Pointable
+ * @property {(point: Point) => T | null} find  the part at a point of the drawing
+ * @property {(arrow: Point) => T} step  moves the keyboard's cursor, and returns its part
+ * @property {(part: T) => void} light
+ * @property {(part: T) => void} open
+ */
+
+/**
+ * Let a pointer, a finger and the keys light and open a figure's parts.
+ * A finger cannot hover, so its first tap only lights.
+ * @template T
+ * @param {View} view @param {Figure} figure @param {Pointable<T>} parts
+ */
+function listenToFigure(view, figure, { find, step, light, open }) {
+  const { canvas } = figure;
+  const isLive = () => Boolean(view.reasons) && !view.playback.playing;
+  let tapped = "";
+  let finger = false;
+  canvas.setAttribute("tabindex", "0");
+  canvas.setAttribute("role", "application");
+  canvas.onpointerdown = (event) => (finger = event.pointerType === "touch");
+  canvas.onpointermove = (event) => {
+    const found = event.pointerType !== "touch" && isLive() && find(figure.pointOf(event));
+    if (found) light(found);
+    else if (found === null) view.rest();
+  };
+  canvas.onpointerleave = (event) => event.pointerType !== "touch" && view.rest();
+  canvas.onblur = () => view.rest();
+  canvas.onclick = (event) => {
+    const found = isLive() && find(figure.pointOf(event));
+    if (!found) return;
+    light(found);
+    if (!finger || tapped === JSON.stringify(found)) open(found);
+    tapped = JSON.stringify(found);
+  };
+  canvas.onkeyup = (event) => event.key === "Tab" && view.reasons && light(step([0, 0]));
+  canvas.onkeydown = (event) => {
+    if (!view.reasons) return;
+    if (event.key in ARROWS) light(step(ARROWS[event.key]));
+    else if (event.key === "Enter") open(step([0, 0]));
+    else return;
+    event.preventDefault();
+  };
 }

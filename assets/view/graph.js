@@ -1,24 +1,15 @@
 // One graph, drawn: nodes, edges, names, marks and a legend.
 
-import { clamp, largest, smallest } from "./arrays.js";
-import { inkOn } from "./colours.js";
-import { label, rampBar, svg, widthOf } from "./dom.js";
-import { Figure } from "./figure.js";
-import { Targets } from "./targets.js";
-import { short } from "./words.js";
-
-/** @import { Colours, Edge, Panel, Point, Theme } from "./types.js" */
-
 const MOST_LINES = 1500;
-const TOP = 30;
-const ROW = 17;
-const REPEAT = { class: "repeats", "fill-opacity": 0.16, "stroke-opacity": 0.7 };
+const GRAPH_TOP = 30;
+const LEGEND_ROW = 17;
+const REPEAT_STYLE = { class: "repeats", "fill-opacity": 0.16, "stroke-opacity": 0.7 };
 
 /** @param {Point} a @param {Point} b */
-const line = (a, b) =>
+const linePath = (a, b) =>
   `M${a[0].toFixed(1)} ${a[1].toFixed(1)}L${b[0].toFixed(1)} ${b[1].toFixed(1)}`;
 
-export class Graph extends Figure {
+class Graph extends Figure {
   /** @param {string} side  "A", "B" or nothing */
   constructor(side) {
     super("graph", `graph ${side}`.trim());
@@ -55,10 +46,14 @@ export class Graph extends Figure {
 
   /** The nearest node within `slack` pixels of its rim, or -1. @param {Point} point */
   nodeAt([x, y], slack = 4) {
-    let [found, least] = [-1, this.radius + slack];
+    let found = -1;
+    let least = this.radius + slack;
     this.points.forEach((at, node) => {
       const away = Math.hypot(at[0] - x, at[1] - y);
-      if (away < least) [found, least] = [node, away];
+      if (away < least) {
+        found = node;
+        least = away;
+      }
     });
     return found;
   }
@@ -73,15 +68,18 @@ export class Graph extends Figure {
   /** The path of an edge, which bends if it has a reverse. @param {Edge} edge @param {number} row */
   pathOf([from, to], row) {
     const { formula, directed } = this.panel;
-    const [a, b] = [this.points[from], this.points[to]];
+    const a = this.points[from];
+    const b = this.points[to];
     if (from === to) {
-      const [r, rim] = [Math.max(4, 0.75 * this.radius), a[1] - 0.4 * this.radius];
+      const r = Math.max(4, 0.75 * this.radius);
+      const rim = a[1] - 0.4 * this.radius;
       return `M${a[0]} ${rim}a${r} ${r} 0 1 1 0.1 0`;
     }
     if (formula) return this.strokesOf(row, false);
-    if (!directed) return line(a, b);
+    if (!directed) return linePath(a, b);
     const length = Math.hypot(b[0] - a[0], b[1] - a[1]) || 1;
-    const [dx, dy] = [(b[0] - a[0]) / length, (b[1] - a[1]) / length];
+    const dx = (b[0] - a[0]) / length;
+    const dy = (b[1] - a[1]) / length;
     const aside = this.twoWay.has(`${to} ${from}`) ? 3 : 0;
     const back = Math.min(this.radius * this.panel.radii[to] + 2, length / 2);
     /** @param {number} behind @param {number} side @returns {Point} */
@@ -90,8 +88,8 @@ export class Graph extends Figure {
       b[1] - behind * dy + (aside + side) * dx,
     ];
     const head = Math.min(8, 3 + this.radius / 2);
-    const barbs = [-1, 1].map((side) => line(at(back + head, 0.42 * side * head), at(back, 0)));
-    return line(at(length, 0), at(back, 0)) + barbs.join("");
+    const barbs = [-1, 1].map((side) => linePath(at(back + head, 0.42 * side * head), at(back, 0)));
+    return linePath(at(length, 0), at(back, 0)) + barbs.join("");
   }
 
   /** @type {Set<string>} */ twoWay = new Set();
@@ -106,7 +104,7 @@ export class Graph extends Figure {
     const at = (along, across) => [x + along * dx + across * dy, y + along * dy - across * dx];
     return (this.panel.formula?.strokes ?? [])
       .filter((stroke) => stroke[0] === row && stroke[5] === dashed)
-      .map((stroke) => line(at(stroke[1], stroke[2]), at(stroke[3], stroke[4])))
+      .map((stroke) => linePath(at(stroke[1], stroke[2]), at(stroke[3], stroke[4])))
       .join("");
   }
 
@@ -118,20 +116,21 @@ export class Graph extends Figure {
     this.clear(theme);
     const colours = shading ?? panel.colours;
     const legend = this.legend(colours, theme);
-    const [high, count] = [this.height - TOP - legend.height, panel.ids.length];
+    const high = this.height - GRAPH_TOP - legend.height;
+    const count = panel.ids.length;
     this.radius = Math.max(
       1.6,
       Math.min(14, 0.145 * Math.sqrt((this.width * high) / count), 0.07 * high),
     );
-    this.bottom = TOP + high;
+    this.bottom = GRAPH_TOP + high;
     const margin = this.radius + (panel.repeats ? 14 : 9);
-    let across = (this.width / 2 - margin - 8) / panel.reach[0];
-    let down = (high / 2 - margin + 3) / panel.reach[1];
+    const widest = (this.width / 2 - margin - 8) / panel.reach[0];
+    const tallest = (high / 2 - margin + 3) / panel.reach[1];
     // A molecule keeps its angles; other graphs may stretch a little to fill the box.
-    [across, down] = panel.formula
-      ? [Math.min(across, down), Math.min(across, down)]
-      : [Math.min(across, 1.8 * down), Math.min(down, 1.8 * across)];
-    this.frame = { x: this.width / 2, y: TOP + high / 2, across, down };
+    const stretch = panel.formula ? 1 : 1.8;
+    const across = Math.min(widest, stretch * tallest);
+    const down = Math.min(tallest, stretch * widest);
+    this.frame = { x: this.width / 2, y: GRAPH_TOP + high / 2, across, down };
     this.points = panel.x.map((x, node) => this.toScreen(x, panel.y[node]));
     this.nodes = panel.ids.map((_, node) => this.drawNode(node, colours, theme));
     const prefix = svg("tspan", { "font-weight": 700, "font-size": 18 }, panel.side);
@@ -159,15 +158,10 @@ export class Graph extends Figure {
       const [xs, ys] = [0, 1].map((axis) => nodes.map((node) => this.points[node][axis]));
       const x = smallest(xs) - pad;
       const y = smallest(ys) - pad;
-      return svg("rect", {
-        x,
-        y,
-        width: largest(xs) + pad - x,
-        height: largest(ys) + pad - y,
-        rx: pad,
-      });
+      const size = { width: largest(xs) + pad - x, height: largest(ys) + pad - y };
+      return svg("rect", { x, y, ...size, rx: pad });
     });
-    return svg("g", { ...REPEAT, fill: theme.inks.edge, stroke: theme.inks.edge }, ...boxes);
+    return svg("g", { ...REPEAT_STYLE, fill: theme.inks.edge, stroke: theme.inks.edge }, ...boxes);
   }
 
   /** @param {Theme} theme */
@@ -202,7 +196,8 @@ export class Graph extends Figure {
   /** @param {number} node @param {Colours} colours @param {Theme} theme */
   drawNode(node, colours, theme) {
     const { formula, marks, radii } = this.panel;
-    const [[cx, cy], r] = [this.points[node], this.radius * radii[node] * (formula ? 0.8 : 1)];
+    const [cx, cy] = this.points[node];
+    const r = this.radius * radii[node] * (formula ? 0.8 : 1);
     const group = svg("g", { "text-anchor": "middle" });
     if (marks[node]) {
       const dashes = marks[node] === "added" ? null : "3 2.5";
@@ -249,7 +244,8 @@ export class Graph extends Figure {
     const taken = this.points.map(([x, y]) => [x, y, r, r]);
     names.forEach((whole, node) => {
       if (this.nodes[node].querySelector("text") || (/^\d+$/.test(whole) && r < 6.5)) return;
-      const [name, [x, y]] = [short(whole, 16), this.points[node]];
+      const name = short(whole, 16);
+      const [x, y] = this.points[node];
       const half = widthOf(name, 12, theme) / 2 + 1;
       const places = [
         [x, y + r + 8],
@@ -260,7 +256,7 @@ export class Graph extends Figure {
       const free = places.find(
         ([u, v]) =>
           Math.min(u, this.width - u) > half &&
-          v > TOP &&
+          v > GRAPH_TOP &&
           v < this.bottom - 4 &&
           taken.every(
             ([a, b, wide, high]) => Math.abs(a - u) >= wide + half || Math.abs(b - v) >= high + 6.5,
@@ -300,7 +296,7 @@ export class Graph extends Figure {
     for (const [name, dash] of relations)
       keys.push([short(name, 16), stroked(theme.inks.edge, dash), 16]);
     if (repeats) {
-      const paint = { ...REPEAT, fill: theme.inks.edge, stroke: theme.inks.edge };
+      const paint = { ...REPEAT_STYLE, fill: theme.inks.edge, stroke: theme.inks.edge };
       const box = svg("rect", { y: -5, width: 16, height: 10, rx: 5, ...paint });
       keys.push([repeats.kind === "twins" ? "twins of one node" : "one copy", box, 16]);
     }
@@ -313,15 +309,19 @@ export class Graph extends Figure {
       if (used.has(mark)) keys.push([markNames[mark] ?? mark, stroked(theme.inks[mark], dash), 16]);
     }
     const group = svg("g", { "aria-hidden": "true" });
-    let [x, y] = [12, 0];
+    let x = 12;
+    let y = 0;
     for (const [name, key, wide] of keys) {
       const width = wide + 5 + widthOf(name, 12, theme);
-      if (x > 12 && x + width > this.width - 8) [x, y] = [12, y + ROW];
+      if (x > 12 && x + width > this.width - 8) {
+        x = 12;
+        y += LEGEND_ROW;
+      }
       group.append(svg("g", { transform: `translate(${x} ${y})` }, key, label(wide + 5, 0, name)));
       x += width + 13;
     }
     group.setAttribute("transform", `translate(0 ${this.height - 13 - y})`);
-    return { group, height: y + ROW + 3 };
+    return { group, height: y + LEGEND_ROW + 3 };
   }
 
   /** A copy of a node, to draw over the faded graph. @param {number} node */
@@ -332,16 +332,9 @@ export class Graph extends Figure {
 
   /** @param {number} node @param {string} stroke */
   ring(node, stroke) {
-    const [[cx, cy], r] = [this.points[node], this.radius * this.panel.radii[node] + 3.5];
-    return svg("circle", {
-      cx,
-      cy,
-      r,
-      fill: "none",
-      stroke,
-      "stroke-width": 3,
-      class: "ring",
-      "data-node": node,
-    });
+    const [cx, cy] = this.points[node];
+    const r = this.radius * this.panel.radii[node] + 3.5;
+    const look = { fill: "none", stroke, "stroke-width": 3, class: "ring" };
+    return svg("circle", { cx, cy, r, ...look, "data-node": node });
   }
 }

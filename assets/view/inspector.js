@@ -1,14 +1,7 @@
 // The controls of the chosen node or edge: all that a drag or a key does, and its features.
 
-import { button, html } from "./dom.js";
-import { MOST_EDGES, MOST_NODES } from "./panels.js";
-import { count, short } from "./words.js";
-
-/** @import { Choice, Field } from "./types.js" */
-/** @import { View } from "./view.js" */
-
 /** Return what stands in the bar while nothing is chosen. @param {View} view */
-export function hint({ joining, panels, session }) {
+function inspectorHint({ joining, panels, session }) {
   const needsPython = !session.host.ask && session.pair?.graphs.find((graph) => graph.needsPython);
   let text = `Graphs of up to ${count(MOST_NODES, "node")} and ${count(MOST_EDGES, "edge")} can be edited here.`;
   if (joining) text = "Now pick the node to join it to. Escape cancels.";
@@ -20,7 +13,7 @@ export function hint({ joining, panels, session }) {
 }
 
 /** @param {string} name @param {string | number} value @param {(value: string) => void} save */
-function box(name, value, save) {
+function inputBox(name, value, save) {
   const numeric = typeof value === "number";
   const input = html("input", {
     type: numeric ? "number" : "text",
@@ -34,7 +27,7 @@ function box(name, value, save) {
 }
 
 /** @param {View} view @param {Choice} choice @param {Field} field */
-function feature(view, { side, nodes }, field) {
+function featureInput(view, { side, nodes }, field) {
   const { name } = field;
   const save = (/** @type {string} */ text) => {
     if (field.labels) view.actions.edit(side, nodes, { do: "label", name, label: text });
@@ -43,7 +36,7 @@ function feature(view, { side, nodes }, field) {
     else view.session.refuse("A feature must be a number between -1e100 and 1e100.");
   };
   const value = field.values[nodes[0]];
-  if (!field.labels) return [box(field.name, value, save)];
+  if (!field.labels) return [inputBox(field.name, value, save)];
   const options = field.labels.map((text) => new Option(text, text, false, text === value));
   const list = html(
     "select",
@@ -54,7 +47,7 @@ function feature(view, { side, nodes }, field) {
   );
   list.onchange = () => {
     if (list.value) return save(list.value);
-    const input = box(field.name, "", save);
+    const input = inputBox(field.name, "", save);
     list.replaceWith(input);
     input.focus();
   };
@@ -62,7 +55,7 @@ function feature(view, { side, nodes }, field) {
 }
 
 /** @param {View} view @param {Choice} choice @param {number} order */
-function bondOrder(view, { side, nodes }, order) {
+function bondInput(view, { side, nodes }, order) {
   const options = ["single", "double", "triple"].map(
     (name, below) => new Option(name, String(below + 1), false, below + 1 === order),
   );
@@ -73,7 +66,7 @@ function bondOrder(view, { side, nodes }, order) {
 }
 
 /** @param {View} view @param {Choice} choice @returns {HTMLElement[]} */
-export function controls(view, choice) {
+function inspectorControls(view, choice) {
   const { side, nodes } = choice;
   const graph = view.graphs[side];
   const { fields, edges, formula } = graph.panel;
@@ -86,10 +79,10 @@ export function controls(view, choice) {
   const remove = button("Delete", () => view.remove(), "Or press Delete");
   if (nodes.length > 1) {
     const row = edges.findIndex(([from, to]) => from === nodes[0] && to === nodes[1]);
-    if (formula?.orders) return [title, bondOrder(view, choice, formula.orders[row]), remove];
+    if (formula?.orders) return [title, bondInput(view, choice, formula.orders[row]), remove];
     const weight = edges[row]?.[3] ?? 1;
     const save = (/** @type {string} */ value) => view.actions.weigh(side, nodes, Number(value));
-    return [title, html("label", {}, "weight", box("Weight", weight, save)), remove];
+    return [title, html("label", {}, "weight", inputBox("Weight", weight, save)), remove];
   }
   const holder = html("span", { class: "field" });
   const names = html(
@@ -100,7 +93,7 @@ export function controls(view, choice) {
   names.selectedIndex = view.field < fields.length ? view.field : 0;
   const show = () => {
     view.field = names.selectedIndex;
-    holder.replaceChildren(...feature(view, choice, fields[view.field]));
+    holder.replaceChildren(...featureInput(view, choice, fields[view.field]));
   };
   names.onchange = show;
   if (fields.length) show();

@@ -1,12 +1,5 @@
 // Point at one thing, and what belongs to it lights up everywhere.
 
-import { svg } from "./dom.js";
-import { binOf } from "./heatmap.js";
-import { afterLayers, capitalised, count, listed, nodeName, number, percent } from "./words.js";
-
-/** @import { Band, Panel, Reasons } from "./types.js" */
-/** @import { View } from "./view.js" */
-
 const MOST_ARCS = 12;
 
 /**
@@ -19,12 +12,8 @@ function neighbourhood({ edges, directed, complete }, start, depth) {
   /** @type {[row: number, hop: number][]} */ const rows = [];
   for (let hop = 1; complete && hop <= depth; hop++) {
     edges.forEach(([from, to], row) => {
-      for (const [sender, receiver] of directed
-        ? [[from, to]]
-        : [
-            [from, to],
-            [to, from],
-          ]) {
+      for (const sender of directed ? [from] : [from, to]) {
+        const receiver = sender === from ? to : from;
         if (hops.get(receiver) !== hop - 1 || (hops.get(sender) ?? hop) < hop) continue;
         hops.set(sender, hop);
         rows.push([row, hop]);
@@ -34,7 +23,7 @@ function neighbourhood({ edges, directed, complete }, start, depth) {
   return { hops, rows };
 }
 
-export class Lighting {
+class Lighting {
   /** @param {View} view */
   constructor(view) {
     this.view = view;
@@ -49,7 +38,8 @@ export class Lighting {
 
   /** Ring some nodes, over their neighbourhoods. @param {number} side @param {number[]} nodes @param {number} depth */
   nodes(side, nodes, depth) {
-    const [graph, colour] = [this.view.graphs[side], this.view.colour];
+    const graph = this.view.graphs[side];
+    const colour = this.view.colour;
     const real = nodes.filter((node) => node >= 0);
     const parts = real
       .slice(0, depth ? 4 : 0)
@@ -57,16 +47,11 @@ export class Lighting {
     const paths = Array.from({ length: depth + 1 }, () => "");
     for (const [row, hop] of parts.flatMap((part) => part.rows.slice(0, 1500)))
       paths[hop] += graph.pathOf(graph.panel.edges[row], row);
-    const lines = paths.map((d, hop) =>
-      svg("path", {
-        d,
-        fill: "none",
-        stroke: colour,
-        "stroke-width": hop > 1 ? 1.2 : 2.6,
-        opacity: hop > 1 ? 0.55 : 1,
-      }),
-    );
-    const heard = parts.flatMap(({ hops }) =>
+    const lines = paths.map((d, hop) => {
+      const look = hop > 1 ? { "stroke-width": 1.2, opacity: 0.55 } : { "stroke-width": 2.6 };
+      return svg("path", { d, fill: "none", stroke: colour, ...look });
+    });
+    const senders = parts.flatMap(({ hops }) =>
       [...hops].reverse().map(([node, hop]) => graph.copyOf(node, hop > 1 ? 0.7 : 1)),
     );
     const ringed = real.flatMap((node) =>
@@ -74,7 +59,7 @@ export class Lighting {
         ? [graph.copyOf(node)]
         : [graph.copyOf(node), graph.ring(node, this.view.theme.text)],
     );
-    graph.light([...lines, svg("g", { class: "heard" }, ...heard), ...ringed]);
+    graph.light([...lines, svg("g", { class: "senders" }, ...senders), ...ringed]);
   }
 
   /** Return the path from a node of A to a node of B, from rim to rim. @param {number} i @param {number} j */
@@ -93,14 +78,21 @@ export class Lighting {
   }
 
   /** Draw arcs from nodes of A to nodes of B, as thick as their mass. @param {Reasons["moves"]} moves */
-  draw(moves, most = MOST_ARCS) {
-    const drawn = moves.filter(([i, j]) => i >= 0 && j >= 0).slice(0, most);
+  draw(moves) {
+    const drawn = moves.filter(([i, j]) => i >= 0 && j >= 0).slice(0, MOST_ARCS);
     const heaviest = Math.max(...drawn.map((move) => move[2]));
     const stroke = this.view.theme.text;
     const arcs = drawn.map(([i, j, mass]) =>
       svg("path", { d: this.arc(i, j), stroke, "stroke-width": 0.8 + (1.8 * mass) / heaviest }),
     );
     this.arcs.replaceChildren(...arcs);
+  }
+
+  /** Frame a cell, a row or a column in every heatmap. @param {number | null} row @param {number | null} column */
+  outline(row, column) {
+    const { heatmaps, theme } = this.view;
+    if (row === -1 || column === -1) return;
+    for (const map of heatmaps) map.light(map.outline(row, column, theme.inks.added), false);
   }
 
   /** @param {(band: Band) => boolean} wanted */
@@ -111,7 +103,7 @@ export class Lighting {
 
   /** A node: its neighbourhood, its partners, its row or column, and its bands. @param {number} side @param {number} node */
   node(side, node) {
-    const { reasons, panels, heatmaps, theme } = this.view;
+    const { reasons, panels } = this.view;
     const panel = panels[side];
     const features = panel.describe(node);
     const name = capitalised(nodeName(panel, node)) + (features && ` (${features})`);
@@ -124,9 +116,8 @@ export class Lighting {
     this.nodes(1 - side, partners, Math.min(1, reasons.depth));
     this.draw(moves);
     const bin = binOf(axis, node);
-    for (const map of bin < 0 ? [] : heatmaps)
-      map.light(map.outline(side ? null : bin, side ? bin : null, theme.inks.added), false);
-    this.bands((band) => band[side] === axis.groups[axis.nodes.indexOf(node)]);
+    this.outline(side ? null : bin, side ? bin : null);
+    this.bands((band) => band.groups[side] === axis.groups[axis.nodes.indexOf(node)]);
     const others =
       partners.length > 3
         ? count(partners.length, "node")
@@ -140,15 +131,13 @@ export class Lighting {
 
   /** Two nodes, as far as a layer sees them. @param {number} i @param {number} j @param {number} layer */
   pair(i, j, layer) {
-    const { reasons, heatmaps, theme } = this.view;
+    const { reasons } = this.view;
     if (!reasons) return;
     this.off();
     this.nodes(0, [i], layer);
     this.nodes(1, [j], layer);
     this.draw([[i, j, 1, 0]]);
-    const [row, column] = [i, j].map((node, side) => binOf(reasons.axes[side], node));
-    if (row < 0 || column < 0) return;
-    for (const map of heatmaps) map.light(map.outline(row, column, theme.inks.added), false);
+    this.outline(binOf(reasons.axes[0], i), binOf(reasons.axes[1], j));
   }
 
   /** The nodes of one row or column. @param {number} side @param {number} bin */
@@ -159,7 +148,7 @@ export class Lighting {
 
   /** A cell: its two nodes, as far as that layer sees. @param {number} layer @param {number} row @param {number} column */
   cell(layer, row, column) {
-    const { reasons, panels, heatmaps, theme } = this.view;
+    const { reasons, panels } = this.view;
     const { axes, layers } = /** @type {Reasons} */ (reasons);
     const ends = [row, column].map((bin, side) => this.members(side, bin));
     const single = ends.every((nodes) => nodes.length === 1);
@@ -167,7 +156,7 @@ export class Lighting {
     else {
       this.off();
       ends.forEach((nodes, side) => this.nodes(side, nodes, 0));
-      for (const map of heatmaps) map.light(map.outline(row, column, theme.inks.added), false);
+      this.outline(row, column);
     }
     const [mine, theirs] = ends.map((nodes, side) =>
       nodes.length > 1 ? count(nodes.length, "node") : nodeName(panels[side], nodes[0]),
@@ -180,25 +169,17 @@ export class Lighting {
     );
   }
 
-  /** A band of the matching: the nodes between which it moves mass. @param {Band} band */
+  /** Light a band of the matching, and the nodes between which it moves mass. @param {Band} band */
   band(band) {
-    const { reasons, heatmaps, theme } = this.view;
-    const { axes, moves } = /** @type {Reasons} */ (reasons);
-    const groups = axes.map(
-      (axis, side) => new Set(axis.nodes.filter((_, place) => axis.groups[place] === band[side])),
-    );
-    const mine = moves.filter(([i, j]) => groups[0].has(i) && groups[1].has(j));
+    const { axes } = /** @type {Reasons} */ (this.view.reasons);
+    const { moves, groups, mass, cost } = band;
     this.off();
-    for (const side of [0, 1]) this.nodes(side, [...new Set(mine.map((move) => move[side]))], 0);
-    this.draw(mine);
+    for (const side of [0, 1]) this.nodes(side, [...new Set(moves.map((move) => move[side]))], 0);
+    this.draw(moves);
     this.bands((other) => other === band);
-    const [row, column] = axes.map((axis, side) => binOf(axis, mine[0][side]));
-    for (const map of mine.length > 1 ? [] : heatmaps)
-      map.light(map.outline(row, column, theme.inks.added), false);
-    const [i, j, , , , mass, paid] = band;
-    this.view.say(
-      `${axes[0].groupNames[i]} of A to ${axes[1].groupNames[j]} of B: mass ${number(mass)} × cost ${number(paid / mass)} = ${number(paid)}.`,
-    );
-    return mine[0];
+    if (moves.length === 1) this.outline(binOf(axes[0], moves[0][0]), binOf(axes[1], moves[0][1]));
+    const [from, to] = axes.map(({ groupNames }, side) => groupNames[groups[side]]);
+    const product = `mass ${number(mass)} × cost ${number(cost)} = ${number(mass * cost)}`;
+    this.view.say(`${from} of A to ${to} of B: ${product}.`);
   }
 }

@@ -1,22 +1,13 @@
 // From the graphs to what is drawn of them: places, colours, and the marks on what differs.
 
-import { clamp, largest, range } from "./arrays.js";
-import { byFeatures } from "./colours.js";
-import { massesOf } from "./distances.js";
-import { columnNames, fieldsOf } from "./edits.js";
-import { sharedFeatures } from "./features.js";
-import { count, number } from "./words.js";
-
-/** @import { Edit, GraphData, Pair, Panel, Scene } from "./types.js" */
-
 /** Larger graphs are drawn, but not edited by hand. */
-export const MOST_NODES = 500;
-export const MOST_EDGES = 1500;
+const MOST_NODES = 500;
+const MOST_EDGES = 1500;
 const DASHES = ["", "8,4", "2,3", "8,3,2,3"];
 const NO_MARKS = { nodes: {}, edges: [] };
 
 /** Return the nodes' places after the moves. @param {GraphData} graph @param {Edit[]} edits @param {number} side */
-function places({ ids, ...graph }, edits, side) {
+function placesOf({ ids, ...graph }, edits, side) {
   const x = [...graph.x];
   const y = [...graph.y];
   for (const edit of edits) {
@@ -89,7 +80,7 @@ function sizeOf({ ids, edges, complete, directed, edgeCount }) {
 }
 
 /** @param {GraphData} graph @param {number} node */
-function describe(graph, node) {
+function describeNode(graph, node) {
   const row = graph.features?.[node] ?? [];
   const names = columnNames(graph);
   const words = (/** @type {number} */ k) =>
@@ -101,7 +92,7 @@ function describe(graph, node) {
 }
 
 /** @param {Scene} scene @param {Pair} pair @param {Edit[]} edits @param {boolean} hasPython @returns {Panel[]} */
-export function panelsOf(scene, pair, edits, hasPython) {
+function panelsOf(scene, pair, edits, hasPython) {
   const { graphs, starts } = pair;
   const colours = byFeatures(pair, scene.colours);
   const kinds = [...new Set(graphs.flatMap(({ edges }) => edges.map((edge) => edge[3])))].sort();
@@ -110,7 +101,7 @@ export function panelsOf(scene, pair, edits, hasPython) {
     scene.related && String(graphs[0].repeats?.kind) === String(graphs[1].repeats?.kind);
   const panels = graphs.map((graph, side) => {
     const { ids, names, directed, complete, edges, formula } = graph;
-    const { x, y } = places(graph, edits, side);
+    const { x, y } = placesOf(graph, edits, side);
     const marks = areAlike
       ? marksOf(graph, graphs[1 - side], side ? "added" : "removed")
       : marksOf(graph, starts[side], "added");
@@ -128,7 +119,7 @@ export function panelsOf(scene, pair, edits, hasPython) {
       size: sizeOf(graph),
       ids,
       names,
-      describe: (node) => describe(graph, node),
+      describe: (node) => describeNode(graph, node),
       x,
       y,
       reach: [
@@ -162,4 +153,69 @@ export function panelsOf(scene, pair, edits, hasPython) {
     for (const panel of panels) panel.reach = reach;
   }
   return panels;
+}
+
+const MOST_IN_LEGEND = 16;
+
+/** Return black or white, whichever reads on a colour such as #0072b2. @param {string} fill */
+function inkOn(fill) {
+  const [red, green, blue] = [1, 3, 5].map((at) => parseInt(fill.slice(at, at + 2), 16));
+  return 0.299 * red + 0.587 * green + 0.114 * blue > 148 ? "black" : "white";
+}
+
+/** Return each node's type, also under noise, or else one number. @param {Features} features @returns {NodeValues[]} */
+function nodeValuesOf({ names, tables }) {
+  const pooled = tables.flat();
+  /** @param {(row: number[]) => number} value @param {string} title @param {string[]} categories */
+  const valuesBy = (value, title, categories = []) =>
+    tables.map((rows) => ({ values: rows.map(value), title, categories }));
+  const columns = names ?? pooled[0].map((_, k) => `feature ${k}`);
+  if (!spreadOf(pooled)) return valuesBy(() => 0, "", ["same features"]);
+  if (columns.length === 1) {
+    const stem = names ? `${names[0]}: ` : "feature ";
+    return valuesBy(
+      (row) => row[0],
+      columns[0],
+      pooled.every(isBinary) ? [`${stem}0`, `${stem}1`] : [],
+    );
+  }
+  const stem = columns[0].slice(0, columns[0].indexOf("=") + 1);
+  if ((stem && columns.every((name) => name.startsWith(stem))) || isOneHot(pooled))
+    return valuesBy((row) => (row.some(Boolean) ? argmax(row) : -1), "", columns);
+  const direction = leadingDirection(pooled);
+  return valuesBy((row) => dot(row, direction), "features, as one number");
+}
+
+/** Colour amounts on one scale. @param {number[][]} values @param {string} title @param {string[]} ramp @returns {Colours[]} */
+function byAmount(values, title, ramp, low = smallest(values.flat()), unit = "") {
+  const most = largest(values.flat());
+  const high = most > low ? most : low + 1;
+  const shade = (/** @type {number} */ value) =>
+    ramp[Math.round(((value - low) / (high - low)) * (ramp.length - 1))];
+  return values.map((own) => ({
+    fills: own.map(shade),
+    types: null,
+    legend: [],
+    scale: [title, number(low, 2) + unit, number(high, 2) + unit],
+  }));
+}
+
+/** @param {Pair} pair @param {Scene["colours"]} colours @returns {Colours[]} */
+function byFeatures({ graphs, features }, { inks, ramp, palette }) {
+  const nodeValues = features
+    ? nodeValuesOf(features)
+    : graphs.flatMap((graph) => graph.nodeValues ?? []);
+  const { title, categories } = nodeValues[0];
+  const values = nodeValues.map((each) => each.values);
+  if (!categories.length) return byAmount(values, title, ramp);
+  const fill = (/** @type {number} */ type) =>
+    type < 0 ? inks.edge : palette[type % palette.length];
+  const name = (/** @type {number} */ type) => categories[type]?.replace("=", " ") ?? "no type";
+  const used = [...new Set(values.flat())].filter((type) => type >= 0).sort((a, b) => a - b);
+  return values.map((own) => ({
+    fills: own.map(fill),
+    types: own.map(name),
+    legend: used.length > MOST_IN_LEGEND ? [] : used.map((type) => [name(type), fill(type)]),
+    scale: null,
+  }));
 }

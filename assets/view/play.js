@@ -1,18 +1,11 @@
 // Play: the costs appear layer by layer, and then the mass travels from A's nodes to B's.
 
-import { largest, sum } from "./arrays.js";
-import { button, svg } from "./dom.js";
-import { afterLayers, number } from "./words.js";
-
-/** @import { Reasons } from "./types.js" */
-/** @import { View } from "./view.js" */
-
 /** Milliseconds for each layer, and for the journey of the mass. */
-const LAYER = 2200;
-const JOURNEY = 4000;
+const LAYER_MS = 2200;
+const JOURNEY_MS = 4000;
 const MOST_DOTS = 150;
 
-export class Player {
+class Playback {
   /** @type {Reasons | null} */ playing = null;
   frame = 0;
 
@@ -34,11 +27,11 @@ export class Player {
     /** @type {(progress: number) => void} */ let travel = () => {};
     const tick = () => {
       const elapsed = performance.now() - begun;
-      const stage = Math.min(layers, Math.floor(elapsed / LAYER));
+      const stage = Math.min(layers, Math.floor(elapsed / LAYER_MS));
       if (stage !== shown && stage < layers) this.showLayer(reasons, stage);
       else if (stage !== shown) travel = this.prepareJourney(reasons);
       shown = stage;
-      const progress = (elapsed - layers * LAYER) / JOURNEY;
+      const progress = (elapsed - layers * LAYER_MS) / JOURNEY_MS;
       travel(Math.min(1, progress));
       if (progress > 1.5) this.stop();
       else this.frame = requestAnimationFrame(tick);
@@ -86,7 +79,7 @@ export class Player {
     const lines = svg("g", { stroke: distance.colour, opacity: 0.25 }, ...ways);
     lighting.arcs.replaceChildren(lines, ...dots);
     const lengths = ways.map((way) => way.getTotalLength());
-    const whole = solved.zero ? 0 : sum(moves.map(([, , mass, cost]) => mass * cost));
+    const whole = solved.zero ? 0 : sum(moves.map(costOfMove));
     return (/** @type {number} */ progress) => {
       ways.forEach((way, k) => {
         const { x, y } = way.getPointAtLength(progress * lengths[k]);

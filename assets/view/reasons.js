@@ -1,93 +1,137 @@
-// Pointer, touch and keys on the heatmaps and the matching.
+// A solved distance as the heatmaps and the matching show it.
 
-/** @import { Heatmap } from "./heatmap.js" */
-/** @import { Point } from "./types.js" */
-/** @import { View } from "./view.js" */
+/** The matching of a graph with more nodes than this is shown between groups of nodes. */
+const MOST_SINGLE = 40;
+const GROUPS = 8;
+/** The part of the height that the bars fill. */
+const FILLED = 0.76;
 
-/** @type {Record<string, Point>} */
-export const ARROWS = {
-  ArrowUp: [-1, 0],
-  ArrowDown: [1, 0],
-  ArrowLeft: [0, -1],
-  ArrowRight: [0, 1],
-};
+/** @param {Move} move */
+const costOfMove = ([, , mass, cost]) => mass * cost;
+
+/** @param {Move[]} moves */
+const massOf = (moves) => sum(moves.map(([, , mass]) => mass));
+
+/** @param {{nodes: number[], groups: number[]}} axis */
+const groupByNode = ({ nodes, groups }) => new Map(nodes.map((node, k) => [node, groups[k]]));
+
+/** Cut the nodes into equal runs, none of which spans two of a few types.
+ * @param {Panel} panel @param {number[]} nodes @param {string[]} names */
+function groupsOf({ colours }, nodes, names) {
+  const hasFewTypes = colours.legend.length > 1 && colours.legend.length <= GROUPS;
+  const typeOf = (/** @type {number} */ node) => (hasFewTypes && colours.types?.[node]) || "node";
+  const runs = binsOf(nodes.length, nodes.length > MOST_SINGLE ? GROUPS : MOST_SINGLE);
+  const keys = nodes.map((node, place) => (node === BLANK ? "" : `${runs[place]} ${typeOf(node)}`));
+  const distinct = [...new Set(keys)];
+  const firsts = distinct.map((key) => keys.indexOf(key));
+  const sizes = distinct.map((key) => keys.filter((other) => other === key).length);
+  return {
+    groups: keys.map((key) => distinct.indexOf(key)),
+    groupNames: firsts.map((first, k) =>
+      sizes[k] > 1 ? `${sizes[k]} × ${typeOf(nodes[first])}` : names[first],
+    ),
+    groupFills: firsts.map((first) => colours.fills[nodes[first]] ?? "grey"),
+  };
+}
+
+/** @param {Panel} panel @param {number} side @param {Costs} costs @param {number} value  or 0 for noise @returns {Axis} */
+function axisOf(panel, side, costs, value) {
+  const nodes = costs.nodes[side];
+  const names = nodes.map((node) => panel.names[node] ?? "blank");
+  const bins = binsOf(nodes.length);
+  const grouping = groupsOf(panel, nodes, names);
+  const groupOf = groupByNode({ nodes, ...grouping });
+  const whole = massOf(costs.moves);
+  const heights = grouping.groupNames.map(() => 0);
+  const contributions = panel.ids.map(() => 0);
+  for (const move of costs.moves) {
+    heights[groupOf.get(move[side]) ?? 0] += (FILLED * move[2]) / whole;
+    if (value && move[side] !== BLANK) contributions[move[side]] += costOfMove(move) / value;
+  }
+  const gap = (1 - FILLED) / heights.length;
+  return {
+    nodes,
+    bins,
+    binNames: names.filter((_, place) => bins[place] !== bins[place - 1]),
+    ...grouping,
+    bars: heights.map((height, k) => [sum(heights.slice(0, k)) + (k + 0.5) * gap, height]),
+    contributions,
+  };
+}
+
+/** Return the matching between groups, stacked so that no two bands cross at a bar.
+ * @param {Axis[]} axes @param {Move[]} moves @param {boolean} isZero @returns {Band[]} */
+function bandsOf(axes, moves, isZero) {
+  const [left, right] = axes.map(groupByNode);
+  /** @type {Map<string, Move[]>} */ const grouped = new Map();
+  const groupsOfMove = (/** @type {Move} */ [i, j]) => [left.get(i) ?? 0, right.get(j) ?? 0];
+  for (const move of moves) {
+    const key = String(groupsOfMove(move));
+    grouped.set(key, [...(grouped.get(key) ?? []), move]);
+  }
+  const whole = massOf(moves);
+  const [starts, ends] = axes.map(({ bars }) => bars.map(([top]) => top));
+  const flows = [...grouped.values()].map((own) => ({ moves: own, groups: groupsOfMove(own[0]) }));
+  flows.sort((a, b) => a.groups[0] - b.groups[0] || a.groups[1] - b.groups[1]);
+  return flows.map((flow) => {
+    const [i, j] = flow.groups;
+    const mass = massOf(flow.moves);
+    const cost = isZero ? 0 : sum(flow.moves.map(costOfMove)) / mass;
+    const thickness = (FILLED * mass) / whole;
+    const band = { ...flow, mass, cost, start: starts[i], end: ends[j], thickness };
+    starts[i] += thickness;
+    ends[j] += thickness;
+    return band;
+  });
+}
+
+/** @param {Float64Array[]} tables @param {number} layer @param {boolean} increment @returns {Layer} */
+function layerOf(tables, layer, increment) {
+  const before = increment ? tables[layer - 1] : undefined;
+  const noise = 1e-12 * largest(tables[layer]);
+  const values = tables[layer]
+    .map((value, cell) => value - (before?.[cell] ?? 0))
+    .map((value) => (Math.abs(value) < noise ? 0 : value));
+  return {
+    title: before ? `Added by layer ${layer}` : capitalised(afterLayers(layer)),
+    low: Math.min(0, smallest(values)),
+    high: Math.max(0, largest(values)),
+    values,
+  };
+}
+
+/** @param {Panel[]} panels @param {Move} move @param {number} value */
+function sentenceOn([a, b], move, value) {
+  if (!value) return "Every node finds a match that looks the same to this distance.";
+  const [i, j] = move;
+  const part = percent(costOfMove(move) / value);
+  if (i === BLANK || j === BLANK) {
+    const node = i === BLANK ? `${nodeName(b, j)} of B` : `${nodeName(a, i)} of A`;
+    return `${capitalised(node)} has no match in the other graph. It makes up ${part} of the distance.`;
+  }
+  const pair = `${capitalised(nodeName(a, i))} of A and its match, ${nodeName(b, j)} of B,`;
+  return `${pair} differ most. They make up ${part} of the distance. Nodes are matched by their neighbourhoods, not by their numbers.`;
+}
 
 /**
- * What every such figure does with a pointer. A finger cannot hover, so its first tap only lights.
- * @template T
- * @param {View} view @param {import("./figure.js").Figure} figure @param {(point: Point) => T | null} find
- * @param {(found: T) => void} light @param {(found: T) => void} open
+ * @param {Panel[]} panels @param {Distance} distance @param {Solved} solved @param {boolean} increment
+ * @returns {Reasons | null}
  */
-function listen(view, figure, find, light, open) {
-  const { canvas } = figure;
-  const isLive = () => Boolean(view.reasons) && !view.player.playing;
-  let tapped = "";
-  let finger = false;
-  canvas.onpointerdown = (event) => (finger = event.pointerType === "touch");
-  canvas.onpointermove = (event) => {
-    const found = event.pointerType !== "touch" && isLive() && find(figure.pointOf(event));
-    if (found) light(found);
-    else if (found === null) view.rest();
-  };
-  canvas.onpointerleave = (event) => event.pointerType !== "touch" && view.rest();
-  canvas.onblur = () => view.rest();
-  canvas.onclick = (event) => {
-    const found = isLive() && find(figure.pointOf(event));
-    if (!found) return;
-    light(found);
-    if (!finger || tapped === String(found)) open(found);
-    tapped = String(found);
-  };
-}
-
-/** @param {View} view @param {Heatmap} map */
-export function listenToHeatmap(view, map) {
-  const light = (/** @type {Point} */ cell) =>
-    view.lighting.cell(map.layer, ...(map.cursor = cell));
-  const open = (/** @type {Point} */ cell) =>
-    view.open(
-      map.layer,
-      cell.map((bin, side) => view.lighting.members(side, bin)[0]),
-    );
-  listen(view, map, (point) => map.cellAt(point), light, open);
-  const step = (/** @type {Point} */ [down, right]) => {
-    const [{ rows, columns }, [row, column]] = [map.grid, map.cursor];
-    light([(row + down + rows) % rows, (column + right + columns) % columns]);
-  };
-  map.canvas.onkeyup = (event) => event.key === "Tab" && view.reasons && step([0, 0]);
-  map.canvas.onkeydown = (event) => {
-    if (!view.reasons) return;
-    if (event.key in ARROWS) step(ARROWS[event.key]);
-    else if (event.key === "Enter") open(map.cursor);
-    else return;
-    event.preventDefault();
-  };
-}
-
-/** @param {View} view */
-export function listenToPlan(view) {
-  const { plan, lighting } = view;
-  const bands = () => view.reasons?.bands ?? [];
-  const open = (/** @type {import("./types.js").Band} */ band) =>
-    view.open(view.heatmaps.length - 1, lighting.band(band).slice(0, 2));
-  listen(
-    view,
-    plan,
-    (point) => plan.bandAt(bands(), point),
-    (band) => lighting.band(band),
-    open,
-  );
-  let cursor = 0;
-  const step = (/** @type {number} */ by) =>
-    lighting.band(bands()[(cursor = (cursor + by + bands().length) % bands().length)]);
-  plan.canvas.setAttribute("tabindex", "0");
-  plan.canvas.setAttribute("role", "application");
-  plan.canvas.onkeyup = (event) => event.key === "Tab" && view.reasons && step(0);
-  plan.canvas.onkeydown = (event) => {
-    if (!view.reasons) return;
-    if (event.key in ARROWS) step(ARROWS[event.key][0] + ARROWS[event.key][1]);
-    else if (event.key === "Enter") open(bands()[cursor % bands().length]);
-    else return;
-    event.preventDefault();
+function reasonsOf(panels, distance, solved, increment) {
+  const { costs } = solved;
+  if (!costs) return null;
+  const value = solved.zero ? 0 : (solved.value ?? 0);
+  const moves = [...costs.moves].sort((a, b) => costOfMove(b) - costOfMove(a));
+  const axes = panels.map((panel, side) => axisOf(panel, side, costs, value));
+  const tables = /** @type {Float64Array[]} */ (costs.layers);
+  return {
+    distance,
+    solved,
+    depth: tables.length - 1,
+    axes,
+    layers: tables.map((_, layer) => layerOf(tables, layer, increment)),
+    moves,
+    bands: bandsOf(axes, moves, !value),
+    sentence: sentenceOn(panels, moves[0], value),
   };
 }

@@ -1,16 +1,11 @@
 // The view's state, its undo history, and the result that follows from them. It touches no page.
 
-import { Calculator, graphsKey } from "./calculator.js";
-import { withoutMoves } from "./edits.js";
-
-/** @import { Edit, Host, Pair, Scene, Solution, State, Waiting } from "./types.js" */
-
 const MOST_EDITS = 1000;
 
 /** @param {unknown} error */
-export const messageOf = (error) => (error instanceof Error ? error.message : String(error));
+const messageOf = (error) => (error instanceof Error ? error.message : String(error));
 
-export class Session {
+class Session {
   /** @type {Edit[]} */ undone = [];
   /** @type {WeakSet<Edit>} the edits that Python has yet to accept */ fresh = new WeakSet();
   /** @type {Pair | null} */ pair = null;
@@ -211,9 +206,11 @@ export class Session {
 }
 
 /** Answers to one kind of question that only Python has, fetched when they are first needed. */
-export class Lookup {
+class Lookup {
   /** @type {Map<string, any>} */ answers = new Map();
   isAsking = false;
+  /** How many replies have come. What shows an answer is drawn again after each. */
+  replies = 0;
 
   /** @param {Session} session @param {string} want */
   constructor(session, want) {
@@ -241,9 +238,10 @@ export class Lookup {
       failure: messageOf(error),
     }));
     if (!answer.waiting) this.answers.set(key, answer);
-    else await new Promise((resume) => setTimeout(resume, 500));
+    else await pause(500);
     if (this.answers.size > 100) this.answers.delete([...this.answers.keys()][0]);
     this.isAsking = false;
+    this.replies++;
     this.session.redraw();
   }
 }

@@ -1,21 +1,16 @@
 // An unseen, named button on each node and edge, for the keyboard and for screen readers.
 
-import { svg } from "./dom.js";
-
-/** @import { Graph } from "./graph.js" */
-/** @import { Point } from "./types.js" */
-
 /** The node, or the ends of the edge, that an element stands for. @param {EventTarget | null} target */
-export function nodesOf(target) {
+function nodesOf(target) {
   return (target instanceof SVGElement && target.dataset.nodes?.split(" ").map(Number)) || [];
 }
 
 /** Setting the same value again would restyle the element. @param {Element} element @param {string} name @param {unknown} value */
-function change(element, name, value) {
+function updateAttribute(element, name, value) {
   if (element.getAttribute(name) !== String(value)) element.setAttribute(name, String(value));
 }
 
-export class Targets {
+class Targets {
   groups = [svg("g"), svg("g")];
   layer = svg("g", { class: "passing targets", fill: "transparent" }, ...this.groups);
   /** @type {SVGElement[]} */ nodes = [];
@@ -35,14 +30,15 @@ export class Targets {
       const element = old.get(key) ?? this.groups[2 - nodes.length].appendChild(fresh());
       const name = (side && `${side}: `) + graph.nameOf(nodes);
       const attributes = { cx, cy, r, "aria-label": name, "data-nodes": nodes.join(" ") };
-      for (const [part, value] of Object.entries(attributes)) change(element, part, value);
+      for (const [part, value] of Object.entries(attributes)) updateAttribute(element, part, value);
       this.known.set(key, element);
       return element;
     };
     /** @type {Point[]} */ const taken = [];
     /** A point of the edge that no node and no other button covers. @param {number} from @param {number} to @returns {Point} */
     const free = (from, to) => {
-      const [[a, b], [c, d]] = [graph.points[from], graph.points[to]];
+      const [a, b] = graph.points[from];
+      const [c, d] = graph.points[to];
       if (from === to) return [a, b - 1.7 * graph.radius];
       /** @type {Point[]} */
       const places = [0.5, 0.4, 0.6, 0.3, 0.7, 0.22, 0.78].map((s) => [
@@ -68,7 +64,7 @@ export class Targets {
   stopAt(chosen) {
     for (const peers of [this.edges, this.nodes]) {
       const stop = peers.find((peer) => peer.dataset.nodes === chosen.join(" ")) ?? peers[0];
-      for (const peer of peers) change(peer, "tabindex", peer === stop ? 0 : -1);
+      for (const peer of peers) updateAttribute(peer, "tabindex", peer === stop ? 0 : -1);
     }
   }
 }

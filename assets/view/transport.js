@@ -3,13 +3,13 @@
 /** @typedef {[row: number, column: number, mass: number]} Flow */
 
 /** Less than this fraction of the whole mass is rounding noise. */
-const DUST = 1e-14;
+const TOLERANCE = 1e-14;
 
 /** A problem's state. Its arrays serve one problem after another, since making them costs most. */
-class Network {
+class TransportProblem {
   rows = 0;
   columns = 0;
-  dust = 0;
+  tolerance = 0;
 
   /** @param {number} size  the most rows, and the most columns */
   constructor(size) {
@@ -52,12 +52,13 @@ class Network {
 
   /** Return the nearest unsettled column, or -1. Of equals, one that still takes mass wins. */
   nearest() {
-    const { columnDistance, isSettled, demand, dust } = this;
+    const { columnDistance, isSettled, demand, tolerance } = this;
     let best = -1;
     for (let column = 0; column < this.columns; column++) {
       if (isSettled[column]) continue;
       const gain = best < 0 ? 1 : columnDistance[best] - columnDistance[column];
-      if (gain > 0 || (gain === 0 && demand[best] <= dust && demand[column] > dust)) best = column;
+      if (gain > 0 || (gain === 0 && demand[best] <= tolerance && demand[column] > tolerance))
+        best = column;
     }
     return best;
   }
@@ -74,7 +75,7 @@ class Network {
     this.relax(start);
     for (;;) {
       const column = this.nearest();
-      if (column < 0 || demand[column] > this.dust) return column;
+      if (column < 0 || demand[column] > this.tolerance) return column;
       this.isSettled[column] = 1;
       for (let row = 0; row <= start; row++) {
         if (rowDistance[row] < Infinity || !flow[row * this.columns + column]) continue;
@@ -117,9 +118,9 @@ class Network {
   solve() {
     let total = 0;
     for (let row = 0; row < this.rows; row++) total += this.supply[row];
-    this.dust = DUST * total;
+    this.tolerance = TOLERANCE * total;
     for (let row = 0; row < this.rows; row++) {
-      while (this.supply[row] > this.dust) {
+      while (this.supply[row] > this.tolerance) {
         const column = this.search(row);
         if (column < 0) break; // the two sums differ by rounding
         this.updatePotentials(this.columnDistance[column]);
@@ -128,7 +129,7 @@ class Network {
     }
     let value = 0;
     for (let cell = 0; cell < this.rows * this.columns; cell++)
-      if (this.flow[cell] > this.dust) value += this.flow[cell] * this.cost[cell];
+      if (this.flow[cell] > this.tolerance) value += this.flow[cell] * this.cost[cell];
     if (!Number.isFinite(value)) throw new RangeError("The costs are too large to add up.");
     return value;
   }
@@ -138,23 +139,23 @@ class Network {
     /** @type {Flow[]} */ const flows = [];
     for (let cell = 0; cell < this.rows * this.columns; cell++) {
       const mass = this.flow[cell];
-      if (mass > this.dust)
+      if (mass > this.tolerance)
         flows.push([Math.floor(cell / this.columns), cell % this.columns, mass]);
     }
     return flows;
   }
 }
 
-let shared = new Network(32);
+let sharedProblem = new TransportProblem(32);
 
 /**
  * Return an empty problem, which lasts until the next call. Fill in its `supply`, its `demand`,
  * and its `cost` row by row; then solve it.
  * @param {number} rows @param {number} columns
  */
-export function transportProblem(rows, columns) {
+function transportProblem(rows, columns) {
   const size = Math.max(rows, columns);
-  if (size > shared.supply.length) shared = new Network(size);
-  shared.reset(rows, columns);
-  return shared;
+  if (size > sharedProblem.supply.length) sharedProblem = new TransportProblem(size);
+  sharedProblem.reset(rows, columns);
+  return sharedProblem;
 }

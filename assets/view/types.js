@@ -1,4 +1,5 @@
-// What Python sends (mdidm/_view), and what the view makes of it. This module holds no code.
+// What Python sends (mdidm/_view), and what the view makes of it.
+// The scripts of this folder are joined in the order of their names, and share one scope.
 
 /**
  * All that the visitor can change in the view. It is never altered, only replaced.
@@ -55,16 +56,16 @@
  * @property {number[] | null} masses  null if all are equal
  * @property {string[] | null} columns
  * @property {number[][] | null} features  null if they are too many to send
- * @property {Tint | null} tint  stands in for features that were not sent
+ * @property {NodeValues} [nodeValues]  stands in for features that were not sent
  * @property {string[]} fixed  the features that cannot be set
  * @property {boolean} followsDegree
  * @property {string} needsPython  why only Python can edit it, if so
  * @property {{kind: "twins" | "copies", period: number} | null} repeats  ids a period apart are alike
  * @property {Formula | null} formula
- * @property {string} said  what its perturbation did
+ * @property {string} [summary]  what its perturbation did
  */
 
-/** @typedef {{values: number[], title: string, categories: string[]}} Tint */
+/** @typedef {{values: number[], title: string, categories: string[]}} NodeValues */
 
 /**
  * A molecule's skeletal formula. A stroke's ends are given along and across its bond.
@@ -143,7 +144,7 @@
  * @property {Ask} [ask]  reaches Python, if there is any
  * @property {(state: State) => void} [onChange]
  * @property {(result: object) => void} [onResult]
- * @property {string[]} [hide]  of "answer", "depth", "strength", "tiles" and "reasons"
+ * @property {boolean} [isCompact]  leaves out the sentence and the sliders above the graphs
  */
 
 /**
@@ -204,7 +205,12 @@
  */
 
 /** @typedef {{title: string, low: number, high: number, values: Float64Array}} Layer */
-/** @typedef {[i: number, j: number, start: number, end: number, thickness: number, mass: number, paid: number]} Band */
+
+/**
+ * The moves from one group of A's nodes to one of B's. Places are fractions of the height.
+ * @typedef {{groups: number[], moves: Move[], mass: number, cost: number, start: number,
+ *   end: number, thickness: number}} Band
+ */
 
 /**
  * The reasons for the chosen distance.
@@ -222,5 +228,3 @@
 /** @typedef {{side: number, nodes: number[]}} Choice  A node, or the two ends of an edge. */
 /** @typedef {[number, number]} Point */
 /** @typedef {Scene["colours"] & {text: string, paper: string, font: string}} Theme */
-
-export {};

@@ -1,27 +1,5 @@
 // The whole picture: its parts, and what is chosen in it.
 
-import { Actions } from "./actions.js";
-import { Cell } from "./cell.js";
-import { byAmount } from "./colours.js";
-import { button, html, svg } from "./dom.js";
-import { listenToGraph } from "./editing.js";
-import { withoutMoves } from "./edits.js";
-import { iconButton } from "./figure.js";
-import { Graph } from "./graph.js";
-import { Answer, Sliders } from "./headline.js";
-import { Heatmap } from "./heatmap.js";
-import { controls, hint } from "./inspector.js";
-import { Lighting } from "./lighting.js";
-import { panelsOf } from "./panels.js";
-import { Plan } from "./plan.js";
-import { Player } from "./play.js";
-import { listenToHeatmap, listenToPlan } from "./reasons.js";
-import { Lookup, Session } from "./session.js";
-import { reasonsOf } from "./summary.js";
-import { Tiles } from "./tiles.js";
-
-/** @import { Choice, Host, Panel, Reasons, Scene, State, Theme } from "./types.js" */
-
 /** Up to this many pixels wide, the graphs stand one above the other. */
 const NARROW = 620;
 const HOW_TO_READ =
@@ -32,7 +10,7 @@ const HOW_TO_READ =
 /** @param {unknown[]} these @param {unknown[]} those */
 const areSame = (these, those) => these.every((part, k) => part === those[k]);
 
-export class View {
+class View {
   lighting = new Lighting(this);
   plan = new Plan();
   /** @type {Heatmap[]} */ heatmaps = [];
@@ -58,8 +36,8 @@ export class View {
     this.answer = new Answer(session, this.lookups[0]);
     this.sliders = new Sliders(session);
     this.tiles = new Tiles(session, this.lookups[1]);
-    this.cell = new Cell(this);
-    this.player = new Player(this);
+    this.cell = new CellBreakdown(this);
+    this.playback = new Playback(this);
     this.isPair = scene.graphs.length > 1;
     this.graphs = scene.graphs.map((_, side) => new Graph(this.isPair ? "AB"[side] : ""));
     this.adders = this.graphs.map((graph, side) => {
@@ -92,12 +70,12 @@ export class View {
     this.why = html(
       "section",
       { class: "reasons" },
-      html("div", { class: "row" }, this.heading, this.player.button, this.shade, this.increment),
+      html("div", { class: "row" }, this.heading, this.playback.button, this.shade, this.increment),
       this.maps,
       html("div", { class: "quiet" }, HOW_TO_READ),
       this.cell.box,
     );
-    this.root = this.assemble(host.hide ?? []);
+    this.root = this.assemble(this.isPair && !host.isCompact);
     this.root.onkeydown = (event) => this.press(event);
     // The slider's stops are fetched once a hand is near. Until then it asks for each value.
     const fetchStops = () => session.calculator.fetchStops().catch(() => {});
@@ -105,19 +83,18 @@ export class View {
       this.root.addEventListener(kind, fetchStops);
     this.watcher = new ResizeObserver(() => this.redraw());
     parent.append(this.root);
-    this.watcher.observe(this.root);
+    this.watcher.observe(this.stage); // not the root, whose height follows the status line
     this.update(scene);
   }
 
-  /** @param {string[]} hidden */
-  assemble(hidden) {
-    const shows = (/** @type {string} */ part) => this.isPair && !hidden.includes(part);
+  /** @param {boolean} hasHeadline */
+  assemble(hasHeadline) {
     return html(
       "div",
       // JupyterLab would take the keys for its own commands.
       { class: "mdidm-view view", tabindex: -1, "data-lm-suppress-shortcuts": "true" },
-      shows("answer") && this.answer.box,
-      this.isPair && this.sliders.box,
+      hasHeadline && this.answer.box,
+      hasHeadline && this.sliders.box,
       html(
         "div",
         { class: "editor" },
@@ -125,8 +102,8 @@ export class View {
         this.stage,
       ),
       this.status,
-      shows("tiles") && this.tiles.box,
-      shows("reasons") && this.why,
+      this.isPair && this.tiles.box,
+      this.isPair && this.why,
     );
   }
 
@@ -157,26 +134,8 @@ export class View {
     this.session.set(changes);
   }
 
-  play() {
-    this.player.play();
-  }
-
-  /** Light one layer's heatmap, and what that layer sees of the costliest match. @param {number} layer */
-  lightLayer(layer) {
-    const move = this.reasons?.moves[0];
-    if (!move) return;
-    this.lighting.pair(move[0], move[1], layer);
-    this.heatmaps.forEach((map, own) => map.base.classList.toggle("faded", own !== layer));
-  }
-
-  lightMatching() {
-    this.lighting.off();
-    this.lighting.draw(this.reasons?.moves ?? [], 150);
-    for (const map of this.heatmaps) map.base.classList.add("faded");
-  }
-
   destroy() {
-    this.player.stop();
+    this.playback.stop();
     this.watcher.disconnect();
     this.root.remove();
   }
@@ -213,11 +172,8 @@ export class View {
     const shading = this.shaded ? this.reasons : null;
     if (this.panels.length && this.hasChanged("graphs", [this.panels, shading, ...look]))
       this.drawGraphs(shading);
-    if (this.player.playing !== this.reasons) this.player.stop();
-    if (
-      this.hasChanged("choice", [this.drawn.graphs, this.drawn.maps, this.reasons, session.refusal])
-    )
-      this.choose(this.choice, this.joining);
+    if (this.playback.playing !== this.reasons) this.playback.stop();
+    this.choose(this.choice, this.joining);
     if (focused && !focused.isConnected) this.refocus(focused);
     this.drawing = false;
     const isAsking = [...this.lookups, this.cell.lookup].some((lookup) => lookup.isAsking);
@@ -251,7 +207,7 @@ export class View {
     const { reasons } = this;
     this.answer.draw();
     this.sliders.draw();
-    const notes = [this.tiles.closed.size, this.lookups[1].isAsking, session.pair];
+    const notes = [this.tiles.closed.size, this.lookups[1].replies, session.pair];
     if (this.hasChanged("tiles", [session.scene, session.result, distance, ...notes]))
       this.tiles.draw();
     // Earlier heatmaps keep their place, faded, until the new ones are there.
@@ -261,7 +217,7 @@ export class View {
     if (!reasons) return;
     const cell = this.cell.locate(reasons);
     if (this.hasChanged("maps", [reasons, String(cell), ...look])) this.drawReasons(reasons, cell);
-    if (this.hasChanged("cell", [reasons, state.path, this.cell.lookup.isAsking]))
+    if (this.hasChanged("cell", [reasons, state.path, this.cell.lookup.replies]))
       this.cell.draw(reasons);
   }
 
@@ -312,11 +268,11 @@ export class View {
       other.tagName === gone.tagName &&
       names.every((name) => other.getAttribute(name) === gone.getAttribute(name));
     const side = gone.getAttribute("aria-label")?.startsWith("B: ") ? 1 : 0;
-    const heir = [...this.root.querySelectorAll("[aria-label], [data-name]")].find(isSame);
+    const successor = [...this.root.querySelectorAll("[aria-label], [data-name]")].find(isSame);
     const first = gone instanceof SVGElement ? this.graphs[side].targets.nodes[0] : null;
     const inCell =
       gone.closest("li, .row") && this.cell.shown ? this.cell.box.querySelector("select") : null;
-    const target = heir ?? first ?? inCell ?? this.root;
+    const target = successor ?? first ?? inCell ?? this.root;
     /** @type {HTMLElement} */ (target).focus({ preventScroll: true });
   }
 
@@ -337,8 +293,8 @@ export class View {
       graph.chosen.replaceChildren(...mark);
       graph.targets.stopAt(nodes);
     });
-    const parts = choice && !this.joining ? controls(this, choice) : [];
-    this.inspector.replaceChildren(...(parts.length ? parts : [hint(this)]));
+    const parts = choice && !this.joining ? inspectorControls(this, choice) : [];
+    this.inspector.replaceChildren(...(parts.length ? parts : [inspectorHint(this)]));
     if (this.joining && choice && !this.drawing)
       this.graphs[choice.side].targets.nodes[choice.nodes[0]].focus({ preventScroll: true });
     this.rest();
@@ -357,7 +313,7 @@ export class View {
 
   /** With nothing under the pointer, the chosen node stays lit. */
   rest() {
-    if (this.player.playing) return;
+    if (this.playback.playing) return;
     if (this.choice?.nodes.length === 1 && !this.joining)
       this.lighting.node(this.choice.side, this.choice.nodes[0]);
     else this.lighting.off();

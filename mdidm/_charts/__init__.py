@@ -1,6 +1,5 @@
-"""What every figure and report is made of: colours, layouts, drawings and heatmaps."""
+"""What every figure and report is made of: colours, traces, layouts, drawings and heatmaps."""
 
-from mdidm._charts._bands import bands
 from mdidm._charts._colouring import Colouring, colour_by_features
 from mdidm._charts._drawing import (
     MAX_LINES,
@@ -8,19 +7,22 @@ from mdidm._charts._drawing import (
     drawing,
     edge_lines,
     edge_pairs,
-    edge_thickness,
-    node_features,
     node_labels,
     node_size,
     panel_positions,
-    rings,
-    segments,
     size_text,
+    thinned,
 )
-from mdidm._charts._heatmap import heatmap
-from mdidm._charts._layout import STRETCH, free_place, inherited_layout, layout, paired_layouts
+from mdidm._charts._heatmap import averaged, averaging, bin_of, heatmap, node_orders
+from mdidm._charts._layout import (
+    STRETCH,
+    copy_numbers,
+    free_place,
+    inherited_layout,
+    layout,
+    paired_layouts,
+)
 from mdidm._charts._molecule import skeleton
-from mdidm._charts._order import averaged, averaging, bin_of, node_orders
 from mdidm._charts._report import HtmlReport, Reportable, Section, as_json, versions
 from mdidm._charts._theme import (
     ACCENT,
@@ -37,7 +39,6 @@ from mdidm._charts._theme import (
     escape,
     figure,
     shades,
-    tex,
     text_colour_on,
     translucent,
 )
@@ -50,7 +51,9 @@ from mdidm._charts._traces import (
     histogram,
     named_axis,
     note,
+    rings,
     rule,
+    segments,
     shading,
     texts,
     trace,
@@ -76,20 +79,19 @@ __all__ = [
     "averaged",
     "averaging",
     "axis",
-    "bands",
     "bars",
     "bin_of",
     "change_marks",
     "colour",
     "colour_by_features",
     "colour_scale",
+    "copy_numbers",
     "curve",
     "distance_colour",
     "dots",
     "drawing",
     "edge_lines",
     "edge_pairs",
-    "edge_thickness",
     "escape",
     "figure",
     "free_place",
@@ -98,7 +100,6 @@ __all__ = [
     "inherited_layout",
     "layout",
     "named_axis",
-    "node_features",
     "node_labels",
     "node_orders",
     "node_size",
@@ -112,9 +113,9 @@ __all__ = [
     "shading",
     "size_text",
     "skeleton",
-    "tex",
     "text_colour_on",
     "texts",
+    "thinned",
     "trace",
     "translucent",
     "versions",

@@ -6,14 +6,16 @@ from typing import Any
 
 import numpy as np
 
-from mdidm._charts._order import leading_direction
-from mdidm._charts._theme import GREY, SCALE, Trace, colour, escape, shades
+from mdidm._charts._heatmap import leading_direction
+from mdidm._charts._theme import GREY, Trace, colour, escape, shades
+from mdidm._charts._traces import colour_scale, curve, dots
 from mdidm._errors import InputError
 from mdidm._graphs import Graph, aligned_node_features, hot_columns
 from mdidm._types import Floats
 
 #: A legend lists no more categories than this.
 _LISTED = 16
+_DASHES = ("solid", "8px,4px", "2px,3px", "8px,3px,2px,3px")
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,70 +28,55 @@ class Colouring:
     relations: tuple[str, ...] = ()  # those of all the graphs; each gets its own dashes
     of_features: bool = False  # then a molecule is drawn with its elements' symbols instead
 
-    @property
-    def limits(self) -> tuple[float, float]:
-        """The amounts at the ends of the colour scale."""
-        low, high = min(v.min() for v in self.values), max(v.max() for v in self.values)
+    def _limits(self) -> tuple[float, float]:
+        low = min(each.min() for each in self.values)
+        high = max(each.max() for each in self.values)
         low = 0 if abs(low) <= 1e-12 * abs(high) else low
         return float(low), float(high if high > low else low + 1)
 
     def fills(self, graph: int, nodes: Any = slice(None)) -> list[str]:
-        """The colours of some nodes of one graph."""
+        """Return the colours of some nodes of one graph."""
         values = self.values[graph][nodes]
         if self.categories:
             return [GREY if v < 0 else colour(int(v)) for v in values]
-        low, high = self.limits
+        low, high = self._limits()
         return shades((values - low) / (high - low))
 
+    def marker(self, graph: int, nodes: Any = slice(None), bar: bool = False) -> Trace:
+        """Return Plotly's marker properties for some nodes of one graph."""
+        if self.categories:
+            return {"color": self.fills(graph, nodes)}
+        values = self.values[graph][nodes]
+        title = escape(self.title, 34)
+        return colour_scale(values, *self._limits(), title, showscale=bar, colorbar_len=0.8)
+
+    def only(self, graph: int) -> "Colouring":
+        """Return the colouring for a drawing of that graph alone, on the scale of all."""
+        return replace(self, values=[self.values[graph], *self.values])
+
+    def dashes(self) -> dict[str, str]:
+        """Return the dashes of each relation, if there are several and few enough to tell apart."""
+        can_tell = 1 < len(self.relations) <= len(_DASHES)
+        return dict(zip(self.relations, _DASHES, strict=False)) if can_tell else {}
+
     def listed(self) -> list[tuple[str, str]]:
-        """The name and colour of each category in use, unless they are too many for a legend."""
+        """Return the name and colour of each category in use, or none if they are too many."""
         used = np.unique(np.concatenate(self.values)).tolist() if self.categories else []
         rows = [(self.categories[index], colour(index)) for index in map(int, used) if index >= 0]
         return rows if len(rows) <= _LISTED else []
 
-    def marker(self, graph: int, nodes: Any = slice(None), bar: bool = False) -> dict[str, Any]:
-        """Plotly marker properties for some nodes of one graph."""
-        if self.categories:
-            return {"color": self.fills(graph, nodes)}
-        low, high = self.limits
-        title = {"text": escape(self.title, 34), "side": "right"}
-        return {
-            "color": self.values[graph][nodes].tolist(),
-            "colorscale": SCALE,
-            "cmin": low,
-            "cmax": high,
-            "showscale": bar,
-            "colorbar": {"title": title, "thickness": 10, "len": 0.8},
-        }
-
-    def only(self, graph: int) -> "Colouring":
-        """For drawing that graph alone, on the scale of all."""
-        return replace(self, values=[self.values[graph], *self.values])
-
-    def dashes(self) -> dict[str, str]:
-        """By relation, if there are several and few enough to tell apart."""
-        styles = "solid", "8px,4px", "2px,3px", "8px,3px,2px,3px"
-        return (
-            dict(zip(self.relations, styles, strict=False)) if 1 < len(self.relations) <= 4 else {}
-        )
-
     def legend(self) -> list[Trace]:
-        nothing = {"type": "scatter", "x": [None], "y": [None]}
-        edges = [
-            nothing
-            | {"mode": "lines", "name": f"edge {escape(name, 16)}"}
-            | {"line": {"color": GREY, "dash": dash, "width": 1.5}}
-            for name, dash in self.dashes().items()
-        ]
-        return edges + [
-            nothing
-            | {"mode": "markers", "name": escape(name, 24), "marker": {"color": fill, "size": 11}}
-            for name, fill in self.listed()
-        ]
+        """Return an entry for each relation that has dashes, and for each listed category."""
+        traces = []
+        for name, dash in self.dashes().items():
+            traces.append(curve([None], [None], GREY, 1.5, dash, name=f"edge {escape(name, 16)}"))
+        for name, fill in self.listed():
+            traces.append(dots([None], [None], fill, 11, name=escape(name, 24)))
+        return traces
 
 
 def colour_by_features(graphs: Sequence[Graph]) -> Colouring:
-    """One colour for each category, also under noise; otherwise the features' main direction."""
+    """Colour nodes by category, also under noise, or else along the features' principal axis."""
     relations = sorted({name for graph in graphs for name in graph.relation_names})
     return replace(_node_colours(graphs), relations=tuple(relations), of_features=True)
 

@@ -21,7 +21,7 @@ class Skeleton:
     labels: list[str]  # empty for a carbon with a bond
     colours: list[str]
     numbers: list[str]  # the 4 of the atom "Cl4", by which a sentence names it
-    aside: Floats  # where each number stands
+    number_points: Floats
     orders: list[float]  # of each bond, with 1.5 for an aromatic one
     strokes: Floats  # strokes × 2 ends × 2 coordinates
     bond: Ints  # for each stroke, its row in the pairs that were given
@@ -29,11 +29,13 @@ class Skeleton:
 
 
 def _label(symbol: str, hydrogens: int, charge: int, bonds: int, pull: float) -> str:
-    """Such as "NH₃⁺". The hydrogens stand on the side away from the bonds."""
+    """Return a label such as "NH₃⁺". The hydrogens stand on the side away from the bonds."""
     if symbol == "C" and bonds and not charge:
         return ""
-    attached = "H" * bool(hydrogens) + "₀₁₂₃₄₅₆₇₈₉"[hydrogens] * (hydrogens > 1)
-    sign = "⁰¹²³⁴⁵⁶⁷⁸⁹"[abs(charge)] * (abs(charge) > 1) + "⁻⁺"[charge > 0] * bool(charge)
+    attached = ["", "H", "H₂", "H₃", "H₄", "H₅", "H₆", "H₇", "H₈", "H₉"][hydrogens]
+    sign = ["", "", "²", "³", "⁴", "⁵", "⁶", "⁷", "⁸", "⁹"][abs(charge)]
+    if charge:
+        sign += "⁺" if charge > 0 else "⁻"
     return (attached + symbol if pull > 1e-6 and bonds == 1 else symbol + attached) + sign
 
 
@@ -53,7 +55,8 @@ def _number_places(points: Floats, pairs: Ints, labels: list[str], unit: float) 
     ends = np.vstack([pairs, pairs[:, ::-1]])
     along = points[ends[:, 1]] - points[ends[:, 0]]
     angles = np.arctan2(along[:, 1], along[:, 0])
-    low, high = points.min(axis=0), points.max(axis=0)
+    low = points.min(axis=0)
+    high = points.max(axis=0)
     # A small molecule is drawn with long bonds, but with letters of the usual size.
     unit = min(unit, float(np.max((high - low) * [1, 2])) / 7) or unit
     places = np.zeros_like(points)
@@ -68,7 +71,7 @@ def _number_places(points: Floats, pairs: Ints, labels: list[str], unit: float) 
 
 
 def _ring_centre(pairs: Ints, bond: int, points: Floats) -> Floats | None:
-    """The middle of the smallest ring through this bond, if there is one."""
+    """Return the middle of the smallest ring through this bond, if there is one."""
     import networkx as nx
 
     rest = nx.Graph(np.delete(pairs, bond, axis=0).tolist())
@@ -79,7 +82,7 @@ def _ring_centre(pairs: Ints, bond: int, points: Floats) -> Floats | None:
 
 
 def skeleton(graph: Graph, pairs: Ints, points: Floats) -> Skeleton | None:
-    """The formula with its atoms at `points` and bonds `pairs`, or None if this is no molecule."""
+    """Return a molecule's formula, with its atoms at `points` and the bonds `pairs`, or None."""
     molecule = molecule_picture(graph)
     if molecule is None:
         return None
@@ -87,12 +90,15 @@ def skeleton(graph: Graph, pairs: Ints, points: Floats) -> Skeleton | None:
     pull = np.bincount(source, points[target, 0] - points[source, 0], graph.n_nodes)
     atoms = molecule.symbols, molecule.hydrogens, molecule.charges, graph.degrees.tolist(), pull
     labels = list(map(_label, *atoms))
-    orders = dict(zip(zip(source, target, strict=True), molecule.kekule, strict=True))
+    entries = np.searchsorted(source * graph.n_nodes + target, pairs @ [graph.n_nodes, 1])
     lengths = np.linalg.norm(points[pairs[:, 0]] - points[pairs[:, 1]], axis=1)
     unit = float(np.median(lengths)) if len(pairs) else 1.0
-    strokes, bonds, dashed = [], [], []
+    strokes = []
+    bonds = []
+    dashed = []
     for bond, (i, j) in enumerate(pairs.tolist()):
-        along, order = (points[j] - points[i]) / (lengths[bond] or 1), orders[i, j]
+        along = (points[j] - points[i]) / (lengths[bond] or 1)
+        order = molecule.kekule[entries[bond]]
         across = 0.17 * unit * along[::-1] * [-1, 1]
         clear = [bool(labels[k]) * (0.2 + 0.09 * len(labels[k]) * abs(along[0])) for k in (i, j)]
         centre = _ring_centre(pairs, bond, points) if 1 < order < 3 else None
@@ -106,16 +112,13 @@ def skeleton(graph: Graph, pairs: Ints, points: Floats) -> Skeleton | None:
             strokes.append([points[i] + first + shift * across, points[j] - last + shift * across])
             bonds.append(bond)
             dashed.append(bool(k and order % 1))
-    colours = [_ELEMENTS.get(symbol, GREY) for symbol in molecule.symbols]
-    shape = np.array(strokes).reshape(-1, 2, 2)
-    written = dict(zip(zip(source, target, strict=True), molecule.orders.tolist(), strict=True))
     return Skeleton(
         labels=labels,
-        colours=colours,
+        colours=[_ELEMENTS.get(symbol, GREY) for symbol in molecule.symbols],
         numbers=[re.sub(r"^([A-Z][a-z]?|\*)(?=\d+$)", "", name)[:8] for name in graph.node_names],
-        aside=_number_places(points, pairs, labels, unit),
-        orders=[written[i, j] for i, j in pairs.tolist()],
-        strokes=shape,
+        number_points=_number_places(points, pairs, labels, unit),
+        orders=molecule.orders[entries].tolist(),
+        strokes=np.reshape(strokes, (-1, 2, 2)),
         bond=np.array(bonds, dtype=np.int64),
         dashed=dashed,
     )

@@ -10,7 +10,6 @@ import plotly.graph_objects as go
 from plotly.colors import sequential
 
 from mdidm._distances import METRICS
-from mdidm._text import number
 from mdidm._types import Floats
 
 Figure: TypeAlias = Any  # plotly.graph_objects.Figure; Plotly ships no types
@@ -20,8 +19,8 @@ Trace: TypeAlias = dict[str, Any]
 PALETTE = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#8C6BB1", "#999933")
 GREY = "#8A94A3"
 FAINT = "rgba(138,148,163,0.45)"
-#: What was added or is selected, and what was removed.
-ACCENT, REMOVED = "#D55E00", "#8C6BB1"
+ACCENT = "#D55E00"  # for what was added or is selected
+REMOVED = "#8C6BB1"
 #: For costs and other amounts: dark is little, bright is much.
 SCALE = "Viridis"
 #: Categories after the palette's. No set this large is safe for every reader, so nodes have hovers.
@@ -30,7 +29,7 @@ _STOPS = np.array([list(bytes.fromhex(stop[1:])) for stop in sequential.Viridis]
 
 
 def colour(index: int) -> str:
-    """The colour of the category with this number. Later ones never start the palette again."""
+    """Return the colour of the category with this number. No two are the same."""
     if index < len(PALETTE + _MORE):
         return (PALETTE + _MORE)[index]
     # Irrational steps never return to an earlier hue, lightness or saturation.
@@ -39,39 +38,39 @@ def colour(index: int) -> str:
     return "#" + bytes(round(255 * channel) for channel in channels).hex()
 
 
-def shades(shares: Floats) -> list[str]:
-    """The colours of `SCALE` at these places from 0 to 1."""
+def shades(fractions: Floats) -> list[str]:
+    """Return the colours of `SCALE` at these fractions from 0 to 1."""
     places = np.linspace(0, 1, len(_STOPS))
-    channels = np.column_stack([np.interp(shares, places, stops) for stops in _STOPS.T])
+    channels = np.column_stack([np.interp(fractions, places, stops) for stops in _STOPS.T])
     return ["#" + row.tobytes().hex() for row in channels.round().astype(np.uint8)]
 
 
 def text_colour_on(hex_colour: str) -> str:
-    """Black or white, whichever reads on this colour."""
+    """Return black or white, whichever reads on this colour."""
     red, green, blue = bytes.fromhex(hex_colour[1:])
     return "black" if 0.299 * red + 0.587 * green + 0.114 * blue > 148 else "white"
 
 
 def distance_colour(name: str) -> str:
-    """A distance has one colour everywhere. One that only a model has comes after the others."""
+    """Return a distance's colour. One that only a model has comes after the others."""
     return colour([*METRICS, name].index(name))
 
 
 def translucent(hex_colour: str, opacity: float) -> str:
-    """The colour as CSS, with this opacity."""
+    """Return the colour as CSS, with this opacity."""
     red, green, blue = bytes.fromhex(hex_colour[1:])
     return f"rgba({red},{green},{blue},{opacity})"
 
 
 def escape(text: object, most: int = 60) -> str:
-    """A user's text for a hover, tick or legend, where Plotly would read HTML, `$` and `%{`."""
+    """Shorten a user's text, and escape the HTML, `$` and `%{` that Plotly would read in it."""
     shown = str(text)
     shown = shown if len(shown) <= most else shown[: most - 1] + "…"
     return html.escape(shown, quote=False).replace("$", "&#36;").replace("%{", "%&#123;")
 
 
 def axis(title: str, **more: Any) -> dict[str, Any]:
-    """A titled axis for `figure`; `more` are Plotly's properties."""
+    """Return a titled axis for `figure`. `more` are Plotly's properties."""
     return {"title": {"text": title, "standoff": 6}, "automargin": True, "zeroline": False} | more
 
 
@@ -84,10 +83,10 @@ def figure(
     title: str = "",
     **layout: Any,
 ) -> Figure:
-    """A figure from plain dicts. An axis is its title, the result of `axis`, or None to hide it.
+    """Make a figure of plain dicts. An axis is a title, the result of `axis`, or None for none.
 
     Plotly's validation is skipped, since it costs more than most of our computations. Spell
-    properties out in full: `{"marker": {"size": 8}}`, never `marker_size`.
+    the properties of `layout` out in full: `font={"size": 8}`, never `font_size`.
     """
     xaxis, yaxis = (
         {"visible": False} if each is None else axis(each) if isinstance(each, str) else each
@@ -112,10 +111,3 @@ def figure(
     for part in (made, made.layout, *made.data):
         vars(part)["_validate"] = True
     return made
-
-
-def tex(value: float, scale: float = 0.0) -> str:
-    """A number for a LaTeX formula, or 0 for rounding noise at this scale."""
-    text = number(value, scale).replace(",", "{,}")
-    mantissa, _, exponent = text.partition("e")
-    return rf"{mantissa} \cdot 10^{{{int(exponent)}}}" if exponent else text

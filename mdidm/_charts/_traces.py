@@ -51,6 +51,24 @@ def dots(x: Any, y: Any, colour: Any, size: Any = 8, symbol: Any = "circle", **m
     return _with(made, {"unselected_marker_opacity": made["marker"]["opacity"]})
 
 
+def rings(points: Floats, size: float, colour: str, **more: Any) -> Trace:
+    """Return hollow circles, `size` pixels across, at `points` of shape (n, 2)."""
+    x, y = points.T
+    look = {"marker_line_width": 2, "hoverinfo": "skip"}
+    return dots(x, y, colour, size, "circle-open", **look | more)
+
+
+def segments(
+    start: Any, end: Any, colour: str, width: float, dash: str = "solid", **more: Any
+) -> Trace:
+    """Return straight lines from the points `start` to the points `end`, shape (n, 2) or (2,)."""
+    ends = [np.reshape(points, (-1, 2)) for points in (start, end)]
+    x, y = np.hstack([*ends, np.full(ends[0].shape, np.nan)]).reshape(-1, 2).T
+    look = {"hoverinfo": "skip"} | more
+    arrays = {"x": x.astype(np.float32), "y": y.astype(np.float32)}  # these are sent in binary
+    return curve([], [], colour, width, dash, **look) | arrays
+
+
 def colour_scale(values: Any, low: float, high: float, title: str = "", **more: Any) -> Trace:
     """Return the `colour` for `dots` that shades them by `values`, with a colour bar."""
     scale = {

@@ -3,15 +3,15 @@
 from dataclasses import dataclass
 from functools import cache
 from math import ceil, log
+from typing import Any
 
 import numpy as np
 
 from mdidm import analysis
-from mdidm._charts import GREY, Figure, distance_colour, translucent
+from mdidm._charts import GREY, Figure, axis, distance_colour, figure, note, trace, translucent
 from mdidm._distances import MeanDIDM, distance, pairwise
-from mdidm._lessons._figures import HEIGHT, Curve, canvas, trail
-from mdidm._lessons._lesson import Chart, Control, Lesson, Scene, Term, slider
-from mdidm._lessons._words import decimal
+from mdidm._lessons._figures import canvas, control_axis, curve_so_far
+from mdidm._lessons._lesson import Chart, Control, Formula, Lesson, Slide, Term, decimal, slider
 from mdidm._recipes import Recipe, from_recipe, generated
 from mdidm._text import count
 from mdidm._types import Floats
@@ -24,6 +24,7 @@ GRAPHONS = 60
 CLASSES = 2
 FAILURE = 0.05
 SLACK = 0.1
+_BLUE = distance_colour("mean-didm")
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,57 +76,42 @@ def examples_needed(balls: int) -> int:
     return ceil((_PER_BALL * balls + _CONFIDENCE) / SLACK**2)
 
 
-def _pixels(drawn: Recipe, graphon: Recipe) -> Figure:
-    """Return both adjacency matrices as unit squares, on one scale from 0 to 1."""
-    shade = distance_colour("mean-didm")
+def _matrices(drawn: Recipe, graphon: Recipe) -> Figure:
+    """Draw both adjacency matrices as unit squares, on one scale from 0 to 1."""
+    scale = {"zmin": 0, "zmax": 1, "colorscale": [[0, translucent(_BLUE, 0.08)], [1, _BLUE]]}
+    look = scale | {"type": "heatmap", "showscale": False, "hoverinfo": "skip"}
     traces = []
-    headings = []
-    scale = {"zmin": 0, "zmax": 1, "colorscale": [[0, translucent(shade, 0.08)], [1, shade]]}
+    notes = []
     for left, recipe, title in ((0.0, drawn, "graph"), (1.1, graphon, "its graphon")):
         matrix = from_recipe(recipe).adjacency.toarray()
         edges = np.linspace(0, 1, len(matrix) + 1)
-        cells = {"z": matrix.astype(np.float32), "x": left + edges, "y": 1 - edges}
-        traces.append({"type": "heatmap", "showscale": False, "hoverinfo": "skip"} | cells | scale)
-        headings.append(
-            {"text": title, "x": left + 0.5, "y": 1, "yanchor": "bottom", "showarrow": False}
-        )
+        traces.append(trace(left + edges, 1 - edges, z=matrix.astype(np.float32), **look))
+        notes.append(note(left + 0.5, 1, title, yanchor="bottom"))
     # As notes, the chances take the page's text colour; a heatmap's own vanish on a dark page.
-    headings += [
-        {"text": f"{chance:g}", "x": 1.35 + j / 2, "y": 0.75 - i / 2, "showarrow": False}
-        for (i, j), chance in np.ndenumerate(matrix)
-    ]
-    return canvas(traces, headings, HEIGHT - 40)
+    notes += [note(1.35 + j / 2, 0.75 - i / 2, f"{p:g}") for (i, j), p in np.ndenumerate(matrix)]
+    return canvas(traces, notes, 260)
 
 
-def _trail(curve: Curve, top: float, caption: str, leads: bool = False) -> Chart:
-    chart = trail(SIZES, [curve], "nodes", curve.name, limits=(0, 1.1 * top), height=HEIGHT - 40)
-    return Chart(chart, caption, leads=leads)
+def _by_size(values: list[Any], title: str, top: float, colour: str, part: str) -> Figure:
+    y = axis(title, range=[0, 1.1 * top])
+    return figure(curve_so_far(values, colour, part), control_axis("nodes", SIZES), y, height=260)
 
 
-def _scene(nodes: int, radius: float) -> Scene:
+def _slide(nodes: int, radius: float) -> Slide:
     samples = [sample(size) for size in SIZES if size <= nodes]
     last = samples[-1]
     distances = [float(each.to_graphon.mean()) for each in samples]
     balls = [each.cover.size(radius) for each in samples]
+    apart = f"A filled square is an edge. These two are {decimal(last.to_graphon[0])} apart."
+    average = f"On average a graph is {decimal(distances[-1])} from its graphon."
+    held = f"The same balls hold {last.held(radius):.0%} of {GRAPHONS} new graphs."
+    approach = _by_size(distances, "distance to the graphon", distances[0], _BLUE, "distance")
     pictures = [
-        Chart(
-            _pixels(*last.first),
-            f"A filled square is an edge. These two are {decimal(last.to_graphon[0])} apart.",
-            1.2,
-        ),
-        _trail(
-            Curve("distance to the graphon", distances, distance_colour("mean-didm"), "distance"),
-            distances[0],
-            f"On average a graph is {decimal(distances[-1])} from its graphon.",
-        ),
-        _trail(
-            Curve("balls needed", balls, GREY, "balls"),
-            GRAPHONS,
-            f"The same balls hold {last.held(radius):.0%} of {GRAPHONS} new graphs.",
-            leads=True,
-        ),
+        Chart(_matrices(*last.first), apart, 1.2),
+        Chart(approach, average),
+        Chart(_by_size(balls, "balls needed", GRAPHONS, GREY, "balls"), held, leads=True),
     ]
-    formula = (
+    formula: Formula = (
         "A model needs: (",
         Term(f"**{balls[-1]}**", "balls", "balls"),
         "×",
@@ -137,7 +123,7 @@ def _scene(nodes: int, radius: float) -> Scene:
         "≈",
         Term(f"**{round(examples_needed(balls[-1]), -2):,}**", "training graphs", "balls"),
     )
-    return Scene(
+    return Slide(
         f"It takes **{count(balls[-1], 'ball')}** of radius {radius:g} to hold {GRAPHONS} random "
         f"graphs of {nodes} nodes. The graphs in one ball look alike to a model.",
         [pictures],
@@ -162,10 +148,10 @@ LESSON = Lesson(
     f"from each of {GRAPHONS} graphons. A **ball** is all graphs within a radius of one of them, "
     "by mean-DIDM with one layer.",
     "There are vastly more graphs on 128 nodes than on 16. Will it take more balls to hold ours?",
-    (
+    [
         slider("nodes", "Nodes in each graph", SIZES, 16),
         Control("radius", "Radius of a ball", {radius: f"{radius:g}" for radius in RADII}, 0.1),
-    ),
-    _scene,
+    ],
+    _slide,
     sweep="nodes",
 )

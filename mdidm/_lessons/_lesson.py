@@ -7,12 +7,14 @@ cells that light up with it.
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from fractions import Fraction
 from itertools import product
 from typing import Any, TypeAlias
 
 from mdidm._charts import Figure
 from mdidm._distances import Metric
 from mdidm._recipes import Recipe
+from mdidm._text import NOISE, number
 
 
 @dataclass(frozen=True)
@@ -26,10 +28,6 @@ class Control:
     slider: bool = False
 
 
-def slider(name: str, label: str, values: Iterable[float], default: float) -> Control:
-    return Control(name, label, {value: f"{value:g}" for value in values}, default, slider=True)
-
-
 @dataclass(frozen=True)
 class Chart:
     figure: Figure
@@ -39,19 +37,16 @@ class Chart:
 
 
 @dataclass(frozen=True)
-class Cell:
-    text: str
-    shade: float  # from 0 to 1
-    parts: Sequence[str] = ()
-    marked: bool = False
+class CostTable:
+    """Costs, shaded up to `top`. `parts` and `marked` name cells by (row, column)."""
 
-
-@dataclass(frozen=True)
-class Table:
     caption: str
-    columns: Sequence[str]
     rows: Sequence[str]
-    cells: Sequence[Sequence[Cell]]
+    columns: Sequence[str]
+    costs: Any
+    top: float
+    parts: Mapping[tuple[int, int], Sequence[str]]
+    marked: Sequence[tuple[int, int]]
 
 
 @dataclass(frozen=True)
@@ -63,9 +58,6 @@ class Tile:
     lines: Sequence[str]
     colour: str
     part: str
-
-
-Picture: TypeAlias = Chart | Table | Tile
 
 
 @dataclass(frozen=True)
@@ -81,26 +73,18 @@ Formula: TypeAlias = Sequence[Term | str]
 
 
 @dataclass(frozen=True)
-class Step:
-    """What Play lights for a moment, and says meanwhile."""
-
-    part: str
-    text: str
-
-
-@dataclass(frozen=True)
-class Scene:
+class Slide:
     """All that a lesson shows for one setting of its controls."""
 
     finding: str  # what the pictures show, in a sentence or two
-    rows: Sequence[Sequence[Picture]]
+    rows: Sequence[Sequence[Chart | CostTable | Tile]]
     formulas: Sequence[Formula]
     answer: str
     pair: tuple[Recipe, Recipe]  # what the app opens in Compare, with `metrics` and `cell`
     metrics: Sequence[Metric]
     cell: tuple[int, int, int] | None = None  # a layer, a node of A and a node of B
     small_print: str = ""
-    steps: Sequence[Step] = ()
+    steps: Sequence[tuple[str, str]] = ()  # each part that Play lights, and what it says meanwhile
 
 
 @dataclass(frozen=True)
@@ -109,23 +93,23 @@ class Challenge:
 
     task: str
     pair: tuple[Recipe, Recipe]
-    zero: Sequence[Metric]
-    positive: Sequence[Metric]
     edits: int  # the fewest that do it
     moral: str  # shown once it is solved
     solution: str
+    zero: Sequence[Metric]
+    positive: Sequence[Metric] = ()
 
 
 @dataclass(frozen=True)
 class Lesson:
-    """`scene` takes the controls' values by name. Play goes through the values of `sweep`."""
+    """`slide` takes the controls' values by name. Play goes through the values of `sweep`."""
 
     slug: str
     title: str
     introduction: str
     question: str
     controls: Sequence[Control]
-    scene: Callable[..., Scene]
+    slide: Callable[..., Slide]
     sweep: str = ""
     challenge: Challenge | None = None
 
@@ -134,3 +118,26 @@ class Lesson:
         names = [control.name for control in self.controls]
         for values in product(*(control.titles for control in self.controls)):
             yield dict(zip(names, values, strict=True))
+
+
+def slider(name: str, label: str, values: Iterable[float], default: float) -> Control:
+    return Control(name, label, {value: f"{value:g}" for value in values}, default, slider=True)
+
+
+def decimal(value: float) -> str:
+    """Return three digits. The lessons' features are of size 1, which sets the scale of noise."""
+    return number(value, 1.0, digits=3)
+
+
+def fraction(value: float) -> str:
+    """Return a small fraction, as one would write it by hand, if the value is one."""
+    near = Fraction(float(value)).limit_denominator(60)
+    return str(near) if abs(value - near) <= NOISE else decimal(value)
+
+
+def added(terms: Sequence[Term]) -> list[Term | str]:
+    """Return the terms with plus signs between them."""
+    signed: list[Term | str] = []
+    for term in terms:
+        signed += ["+", term]
+    return signed[1:]

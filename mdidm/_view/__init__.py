@@ -3,27 +3,26 @@
 The view itself is the JavaScript in assets/view. Nothing here needs the app.
 """
 
-from mdidm._view._assets import assets, bundle, script, style
-from mdidm._view._drawings import GraphSource
-from mdidm._view._picture import Picture, view, web_page
-from mdidm._view._state import Edit, State, check_edits, check_path, check_state
-from mdidm._view._subject import Unfinished, ViewContent, slider_step
+from mdidm._view._content import GraphSource, Unfinished, ViewContent, slider_step
+from mdidm._view._data import options_of
+from mdidm._view._html import asset, script, web_page
+from mdidm._view._picture import view
+from mdidm._view._state import DEFAULT_STATE, Edit, State, check_edits, check_path, check_state
 
 __all__ = [
+    "DEFAULT_STATE",
     "Edit",
     "GraphSource",
-    "Picture",
     "State",
     "Unfinished",
     "ViewContent",
-    "assets",
-    "bundle",
+    "asset",
     "check_edits",
     "check_path",
     "check_state",
+    "options_of",
     "script",
     "slider_step",
-    "style",
     "view",
     "web_page",
 ]

@@ -5,10 +5,19 @@ from typing import Any, TypeAlias
 from mdidm._distances import DEPTH, METRICS
 from mdidm._errors import InputError
 from mdidm._limits import max_depth
-from mdidm._params import Param
+from mdidm._params import Param, look_up
 
 State: TypeAlias = dict[str, Any]
 Edit: TypeAlias = dict[str, Any]
+
+DEFAULT_STATE: State = {
+    "edits": [],
+    "depth": DEPTH.default,
+    "metric": "mean-didm",
+    "strength": None,
+    "increment": False,
+    "path": [],
+}
 
 _MOST_EDITS = 1000
 _MOST_CELLS = 40
@@ -34,11 +43,9 @@ _KINDS: dict[str, tuple[tuple[int, ...], tuple[Param, ...]]] = {
 
 
 def _check_edit(edit: Any) -> Edit:
-    if not isinstance(edit, dict) or not isinstance(edit.get("do"), str):
+    if not isinstance(edit, dict):
         raise InputError("An edit must be a JSON object that says what to do.")
-    if edit["do"] not in _KINDS:
-        raise InputError("There is no such edit.")
-    counts, fields = _KINDS[edit["do"]]
+    counts, fields = look_up(_KINDS, edit.get("do"), "edit")
     nodes = edit.get("nodes")
     if not isinstance(nodes, list) or len(nodes) not in counts:
         raise InputError("An edit names too few or too many nodes.")

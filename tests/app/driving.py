@@ -24,8 +24,7 @@ from mdidm._recipes import Workspace
 from mdidm._ui import _work
 from mdidm._ui._store import BrowserStorage
 from mdidm._ui._visitor import Visitor
-from mdidm._ui.view._component import DESKS
-from mdidm._ui.view._route import reply
+from mdidm._ui.view._route import CONNECTIONS, reply
 
 ROOT = Path(__file__).parents[2]
 #: The seconds after which a wait fails. Only a test that fails takes this long.
@@ -106,9 +105,9 @@ def ask(app, want, order="", **changes):
     (delivery,) = _deliveries(app)
     state = delivery["scene"]["state"] | changes
     question = {"want": want, "state": state, "order": order, "subject": delivery["subject"]}
-    desk = DESKS[delivery["token"]]
+    connection = CONNECTIONS[delivery["token"]]
     while True:
-        answer = json.loads(json.dumps(reply(desk, question | {"number": desk.number + 1})))
+        answer = json.loads(reply(connection, question | {"number": connection.number + 1}))
         if "waiting" not in answer or answer["waiting"].get("needsStart"):
             return answer
 

@@ -4,11 +4,13 @@ import shutil
 
 import numpy as np
 import pytest
+from streamlit.testing.v1 import AppTest
 
 import mdidm
 from mdidm._cli import main
-from mdidm._lessons import LESSONS, SITE_FILES, _floor
+from mdidm._lessons import LESSONS, SITE_FILES, _isolated_node
 from mdidm._recipes import encode_link
+from tests.app.driving import distances_of, rerun, simulate, with_visitor
 
 PHONE = {"viewport": {"width": 390, "height": 664}, "has_touch": True, "is_mobile": True}
 TOPS = "all => all.map(each => each.getBoundingClientRect().top)"
@@ -54,7 +56,7 @@ def finding(page):
 
 def expected(slug, **values):
     defaults = {control.name: control.default for control in LESSONS[slug].controls}
-    return LESSONS[slug].scene(**defaults | values).finding.replace("**", "")
+    return LESSONS[slug].slide(**defaults | values).finding.replace("**", "")
 
 
 def choose(page, control, value):
@@ -286,7 +288,7 @@ def test_compare_shows_a_lessons_pair_with_its_names_layout_and_distance(visit):
     student.page.locator(".tile").first.wait_for()
     student.settle()
     student.open()
-    value = _floor.faint_edge(0.1, "floor").isolated[-1]
+    value = _isolated_node.distances(6, "floor", 0.1)[-1]
     assert float(student.tiles()["mean-DIDM"]) == pytest.approx(value, rel=1e-9)
     assert "Ring and an isolated node" in student.text
     assert "With an edge of weight 0.1" in student.text
@@ -295,7 +297,7 @@ def test_compare_shows_a_lessons_pair_with_its_names_layout_and_distance(visit):
         student.page.locator(f'[aria-label^="A: node {k}"]').first.bounding_box() for k in range(7)
     ]
     centres = np.array([[b["x"] + b["width"] / 2, b["y"] + b["height"] / 2] for b in boxes])
-    drawn, own = (centres - centres[6]) * [1, -1], _floor.BASE.points
+    drawn, own = (centres - centres[6]) * [1, -1], _isolated_node.BASE.points
     assert drawn / drawn.max(axis=0) == pytest.approx(own / own.max(axis=0), abs=0.02)
 
 
@@ -308,18 +310,28 @@ def open_in_compare(student, slug):
     student.settle()
 
 
-def test_every_lesson_opens_in_compare_and_loses_no_edit_and_no_setting(visit):
+@pytest.mark.parametrize("slug", LESSONS)
+def test_every_lesson_opens_in_compare(slug):
+    values = {each.name: each.default for each in LESSONS[slug].controls}
+    click = "from mdidm._ui import lessons; lessons._open_in_compare()"
+    app = with_visitor(AppTest.from_string(click), {"depth": 1, "mean-didm.lazy": 0.3})
+    app.session_state["lessons player"] = {"compare": {"lesson": slug, "values": values}}
+    shown = distances_of(simulate("compare", rerun(app).session_state["workspace"].settings))
+    slide = LESSONS[slug].slide(**values)
+    for metric in slide.metrics:
+        value = mdidm.distance(*map(mdidm.from_recipe, slide.pair), metric)
+        assert shown[metric.name] == pytest.approx(value, abs=1e-9)
+
+
+def test_opening_a_lesson_in_compare_loses_no_edit_and_no_setting(visit):
     student = visit(f"?s={encode_link({'depth': 1, 'mean-didm.lazy': 0.3})}")
     student.page.get_by_role("button", name="B: edge").first.dispatch_event("click")
     student.page.keyboard.press("Delete")
     student.settle()
     edited = student.tiles()
-    for slug, lesson in reversed(LESSONS.items()):
+    for slug in "layer-by-layer", "moving-mass":
         open_in_compare(student, slug)
-        scene = lesson.scene(**{each.name: each.default for each in lesson.controls})
-        for metric in scene.metrics:
-            value = mdidm.distance(*map(mdidm.from_recipe, scene.pair), metric)
-            assert float(student.tiles()[metric.title]) == pytest.approx(value, abs=1e-9), slug
+        assert student.tiles() != edited
     go_to(student, "Map")
     assert student.page.get_by_role("slider", name="Depth").input_value() == "1"
     go_to(student, "Compare")

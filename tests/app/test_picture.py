@@ -1,8 +1,10 @@
 """`mdidm.view`: as one HTML file in Chromium, and as a notebook's widget."""
 
 import json
+import re
 import subprocess
 import sys
+from xml.etree import ElementTree
 
 import numpy as np
 import pytest
@@ -11,6 +13,9 @@ import mdidm
 from mdidm import generate, perturb
 
 G = generate("block-model", nodes=8, p=0.7, q=0.2)
+H = perturb(G, "rewire", share=0.3)
+EDGES = [(i, j) for i, j in zip(*H.edges, strict=True) if i < j]
+ABSENT = next((i, j) for i in range(8) for j in range(i + 1, 8) if (i, j) not in EDGES)
 DROP = {"side": 1, "nodes": [2], "do": "drop"}
 
 
@@ -21,7 +26,8 @@ def show(chromium, tmp_path):
     path = tmp_path / "picture.html"
     faults = []
     page.on("pageerror", faults.append)
-    page.on("request", lambda request: request.url == path.as_uri() or faults.append(request.url))
+    own = path.as_uri(), "blob:"
+    page.on("request", lambda request: request.url.startswith(own) or faults.append(request.url))
 
     def start(picture):
         path.write_text(picture.to_html(), encoding="utf-8")
@@ -38,6 +44,10 @@ def first_value(page):
     return float(page.locator(".tile-value").first.get_attribute("title"))
 
 
+def status(page):
+    return page.locator(".status").inner_text()
+
+
 def delete(page, name):
     page.get_by_role("button", name=name, exact=True).dispatch_event("click")
     page.keyboard.press("Delete")
@@ -51,10 +61,72 @@ def test_the_file_can_be_edited_and_its_slider_moves(show):
     assert first_value(page) == pytest.approx(mdidm.distance(G, h, depth=3))
 
 
+def named(page, name):
+    return page.get_by_role("button", name=name, exact=True)
+
+
+def shows(page, g, h):
+    page.locator('.view[aria-busy="false"]').wait_for()
+    values = page.locator(".tile-value").evaluate_all("all => all.map(each => +each.title)")
+    expected = [mdidm.distance(g, h, name) for name in ("mean-didm", "didm", "tmd", "wl")]
+    assert values == pytest.approx(expected, rel=1e-10, abs=1e-12)
+
+
+def test_a_double_click_adds_a_node_only_on_a_free_place(show):
+    page = show(mdidm.view(G, H))
+    named(page, "B: edge {}–{}".format(*EDGES[0])).dblclick()
+    shows(page, G, H)
+    page.locator(".graph").nth(1).dblclick(position={"x": 6, "y": 40})
+    shows(page, G, perturb(H, "add-node", like=0))
+
+
+def test_the_keyboard_alone_edits_and_takes_a_cell_apart(show):
+    page = show(mdidm.view(G, H))
+    u, v = ABSENT
+    shows(page, G, H)
+    named(page, "Download graph A as SVG").focus()
+    page.keyboard.press("Tab")
+    page.keyboard.press("Delete")
+    cut = perturb(H, "drop-edge", source=EDGES[0][0], target=EDGES[0][1])
+    shows(page, G, cut)
+    for key in ["ArrowRight"] * u + ["j"] + ["ArrowRight"] * (v - u) + ["Enter", "n"]:
+        page.keyboard.press(key)
+    grown = perturb(perturb(cut, "add-edge", source=u, target=v), "add-node", like=v)
+    shows(page, G, perturb(grown, "add-edge", source=v, target=8))
+    page.get_by_role("application", name="layer 0").focus()
+    page.keyboard.press("ArrowDown")
+    page.keyboard.press("Enter")
+    assert "the distance between their features" in page.locator(".cell ul").inner_text()
+
+
+def test_the_keyboard_steps_through_the_matching_and_opens_a_cost(show):
+    page = show(mdidm.view(G, H))
+    shows(page, G, H)
+    page.get_by_role("application", name="the matching").focus()
+    page.keyboard.press("ArrowDown")
+    i, j, cost = re.match(r"(\d) of A to (\d) of B: .* cost (.*) =", status(page)).groups()
+    assert cost == f"{mdidm.compare(G, H).costs[-1][int(i), int(j)]:.4g}"
+    page.keyboard.press("Enter")
+    assert page.locator(".cell .cost").inner_text() == cost
+
+
+def test_names_are_shown_as_text_with_arrows_and_download_as_svg(show):
+    names = ["Ada", "<img src=//example.invalid/x>", "Grace Hopper"]
+    graph = mdidm.Graph(np.eye(3, k=1), node_names=names)
+    page = show(mdidm.view(graph, graph))
+    named(page, f"A: edge Ada→{names[1]}").wait_for()
+    path = page.locator(".graph").first.locator(".base path")
+    assert path.get_attribute("d").count("M") == 2 * 3  # a shaft and two barbs
+    with page.expect_download() as download:
+        named(page, "Download graph A as SVG").click()
+    texts = {each.text for each in ElementTree.parse(download.value.path()).iter()}
+    assert {"Ada", "Grace Hopper", "<img src=//exam…"} <= texts
+
+
 def test_a_name_stays_text(show):
     name = "</script><!--<img src=x>"
-    named = mdidm.Graph(np.eye(2, k=1), node_names=[name, "b"], name=name)
-    page = show(mdidm.view(named, named))
+    graph = mdidm.Graph(np.eye(2, k=1), node_names=[name, "b"], name=name)
+    page = show(mdidm.view(graph, graph))
     assert first_value(page) == 0
     assert page.get_by_role("button", name=f"A: node {name}").count() == 1
     assert "have the same nodes, features and edges" in page.get_by_role("note").first.inner_text()
@@ -94,9 +166,7 @@ def test_play_builds_the_layers_and_then_moves_the_mass(show):
     page.get_by_role("button", name="Play").click()
     assert page.locator(".maps .later").count() == 2
     page.clock.run_for(8600)
-    assert (
-        f"adds up to {mdidm.distance(G, h, depth=1):.4g}." in page.locator(".status").inner_text()
-    )
+    assert f"adds up to {mdidm.distance(G, h, depth=1):.4g}." in status(page)
     assert page.locator(".arcs circle").count() >= 8
 
 
@@ -120,7 +190,6 @@ def test_the_widget_gives_back_what_was_edited_and_answers_the_view():
     [
         ({"h": "rewired"}, "rewire"),
         ({"h": mdidm.Graph([[0]], [[1, 2, 3]])}, "different widths"),
-        ({"h": G, "positions": [[0, 0], [1, 1]]}, "positions must give"),
         ({"h": G, "metric": "didn"}, "didm"),
     ],
 )

@@ -1,7 +1,6 @@
-"""The linked view, in Chromium."""
+"""The linked view in the app, in Chromium. What needs no server is in test_picture.py."""
 
 import re
-from xml.etree import ElementTree
 
 import numpy as np
 import pytest
@@ -76,7 +75,7 @@ def test_the_first_screen_holds_it_all_and_pointing_asks_nothing_of_the_server(v
         == view.moves[view.moves[:, 0] == 3, 1].tolist()
     )
     near = np.linalg.matrix_power(G.adjacency.toarray() + np.eye(8), 2)[3]
-    heard = page.locator(".graph:nth-child(1) .heard text").all_text_contents()
+    heard = page.locator(".graph:nth-child(1) .senders text").all_text_contents()
     assert sorted(map(int, heard)) == np.flatnonzero(near).tolist()
     assert set(lit(visitor, ".heatmap .lit rect", "data-row")) == {
         view.rows.nodes.tolist().index(3)
@@ -179,14 +178,6 @@ def test_undo_after_a_reload_takes_back_the_last_edit_whichever_graph_it_was_of(
     shows(visitor, G, perturb(H, "drop-node", node=1))
 
 
-def test_a_double_click_adds_a_node_only_on_a_free_place(visit):
-    visitor = visit(SMALL)
-    named(visitor, "B: edge {}–{}".format(*EDGES[0])).dblclick()
-    shows(visitor, G, H)
-    visitor.page.locator(".graph").nth(1).dblclick(position={"x": 6, "y": 40})
-    shows(visitor, G, perturb(H, "add-node", like=0))
-
-
 def test_the_graphs_page_follows_its_editor_and_undoes_after_a_reload(visit):
     visitor = visit(f"graphs?s={encode_link({'graphs.recipe': generated('path', nodes=5)})}")
     named(visitor, "node 2").click()
@@ -245,24 +236,6 @@ def test_edits_by_mouse_are_undone_and_redone_and_outlive_a_reload(visit):
     shows(visitor, G, cut)
 
 
-def test_the_keyboard_alone_edits_and_takes_a_cell_apart(visit):
-    visitor = visit(SMALL)
-    press, (u, v) = visitor.page.keyboard.press, ABSENT
-    named(visitor, "Download graph A as SVG").focus()
-    press("Tab")
-    press("Delete")
-    cut = perturb(H, "drop-edge", source=EDGES[0][0], target=EDGES[0][1])
-    shows(visitor, G, cut)
-    for key in ["ArrowRight"] * u + ["j"] + ["ArrowRight"] * (v - u) + ["Enter", "n"]:
-        press(key)
-    grown = perturb(perturb(cut, "add-edge", source=u, target=v), "add-node", like=v)
-    shows(visitor, G, perturb(grown, "add-edge", source=v, target=8))
-    visitor.page.get_by_role("application", name="layer 0").focus()
-    press("ArrowDown")
-    press("Enter")
-    assert "the distance between their features" in visitor.page.locator(".cell ul").inner_text()
-
-
 def test_a_finger_drags_a_node_at_once_finds_delete_on_screen_and_scrolls_beside_the_nodes(visit):
     visitor = visit(SMALL, width=390, height=800)
     page = visitor.page
@@ -288,19 +261,6 @@ def test_a_finger_drags_a_node_at_once_finds_delete_on_screen_and_scrolls_beside
     stroke(*np.linspace(beside, np.add(beside, [0, -150]), 8).tolist())
     page.wait_for_function("document.querySelector('[data-testid=stMain]').scrollTop > 50")
     shows(visitor, G, joined)
-
-
-def test_names_are_shown_as_text_with_arrows_and_download_as_svg(visit, tmp_path):
-    names, path = ["Ada", "<img src=//example.invalid/x>", "Grace Hopper"], tmp_path / "g.graphml"
-    mdidm.save(mdidm.Graph(np.eye(3, k=1), node_names=names), path)
-    visitor = visit()
-    visitor.upload(path)
-    assert named(visitor, f"A: edge Ada→{names[1]}").count() == 1
-    assert strokes(visitor) == 2 * 3  # a shaft and two barbs
-    with visitor.page.expect_download() as download:
-        named(visitor, "Download graph A as SVG").click()
-    texts = {each.text for each in ElementTree.parse(download.value.path()).iter()}
-    assert {"Ada", "Grace Hopper", "<img src=//exam…"} <= texts
 
 
 def test_molecules_are_told_apart_numbered_and_edited_as_molecules(visit):

@@ -9,7 +9,7 @@ import mdidm
 from mdidm import DIDM, TMD, WL, MeanDIDM, generate, perturb
 from mdidm._distances import METRICS, zero_reason
 from mdidm._graphs import rescaled_together, select_features
-from mdidm._view import bundle, check_edits
+from mdidm._view import check_edits, script
 from tests.random_graphs import random_graph
 
 SETTINGS = [
@@ -25,8 +25,8 @@ SETTINGS = [
     WL(lazy=0.0),
 ]
 _SOLVE = """text => JSON.parse(text).map(({graphs, distances, state, scaling}) => {
-    const features = modules.features.sharedFeatures(graphs, scaling)
-    const steps = modules.solution.solve(graphs, features, distances, state.depth)
+    const features = sharedFeatures(graphs, scaling)
+    const steps = solveAll(graphs, features, distances, state.depth)
     let step = steps.next()
     while (!step.done) step = steps.next()
     const {costs, takeApart, ...solved} = step.value[state.metric]
@@ -41,16 +41,14 @@ _SOLVE = """text => JSON.parse(text).map(({graphs, distances, state, scaling}) =
 @pytest.fixture(scope="module")
 def page(chromium):
     page = chromium.new_page()
-    names = "features", "solution", "edits"
-    modules = ", ".join(f"{name}: {bundle(f'view/{name}.js')}" for name in names)
-    page.add_script_tag(content=f"window.modules = {{{modules}}}")
+    page.add_script_tag(content=script())
     yield page
     page.close()
 
 
 def solve(page, pairs, metric, scaling="none"):
     pictures = [mdidm.view(g, h, metric, distances=[]) for g, h in pairs]
-    scenes = [picture.scene() | {"scaling": scaling} for picture in pictures]
+    scenes = [picture._content.scene(picture._state) | {"scaling": scaling} for picture in pictures]
     return [json.loads(text) for text in page.evaluate(_SOLVE, json.dumps(scenes))]
 
 
@@ -137,12 +135,12 @@ def test_an_edit_gives_the_same_graph_in_the_browser_and_in_python(page):
     ]
     for graph in special * 5 + [random_graph(rng, MeanDIDM()) for _ in range(40)]:
         picture = mdidm.view(graph, graph)
-        start = picture.scene()["graphs"][0]
+        start = picture._content.scene(picture._state)["graphs"][0]
         edits = random_edits(rng, graph)
         assert not start["needsPython"]
-        script = "text => JSON.stringify(modules.edits.edited(...JSON.parse(text)))"
-        mine = json.loads(page.evaluate(script, json.dumps([start, edits])))
-        theirs = picture._subject.answer("graphs", picture._state | {"edits": edits})["graphs"][0]
+        code = "text => JSON.stringify(edited(...JSON.parse(text)))"
+        mine = json.loads(page.evaluate(code, json.dumps([start, edits])))
+        theirs = picture._content.answer("graphs", picture._state | {"edits": edits})["graphs"][0]
         theirs = json.loads(json.dumps(theirs))
         for part in ("ids", "names", "edges"):
             assert mine[part] == theirs[part], (part, edits)

@@ -8,7 +8,7 @@ import pytest
 
 import mdidm
 from mdidm import from_recipe
-from mdidm._lessons import _floor, _graphons, _twins
+from mdidm._lessons import _graphons, _invariances, _isolated_node
 from mdidm._models._mpnn import MPNN
 
 NOTICED_BY = {
@@ -18,19 +18,19 @@ NOTICED_BY = {
 }
 
 
-@pytest.mark.parametrize("extra", _twins.EXTRA)
+@pytest.mark.parametrize("extra", _invariances.EXTRA)
 @pytest.mark.parametrize("change", NOTICED_BY)
 def test_a_distance_is_above_0_exactly_when_what_its_tile_shows_has_changed(change, extra):
-    base, changed = _twins.BASE, _twins.CHANGES[change](extra)
-    for metric in _twins.METRICS:
+    base, changed = _invariances.BASE, _invariances.CHANGES[change](extra)
+    for metric in _invariances.METRICS:
         notices = metric.name in NOTICED_BY[change]
         value = mdidm.distance(base.graph, changed.graph, metric)
         assert value > 0.1 if notices else value < 1e-12
-        before, after = (_twins.readings(each)[metric.name] for each in (base, changed))
+        before, after = (_invariances.seen_by(each)[metric.name] for each in (base, changed))
         assert (before != after) == notices
 
 
-@pytest.mark.parametrize("extra", _twins.EXTRA)
+@pytest.mark.parametrize("extra", _invariances.EXTRA)
 def test_what_the_ringed_node_sees(extra):
     times = 1 + extra
     blue_degree_nodes = {
@@ -39,7 +39,7 @@ def test_what_the_ringed_node_sees(extra):
         "hubs": (1, 2 + extra, 4 + extra),
     }
     for change, (blue, degree, nodes) in blue_degree_nodes.items():
-        seen = _twins.readings(_twins.CHANGES[change](extra)).values()
+        seen = _invariances.seen_by(_invariances.CHANGES[change](extra)).values()
         expected = [[blue / degree], [blue / nodes], [degree, nodes], [degree]]
         assert [list(each.values()) for each in seen] == expected
 
@@ -91,7 +91,7 @@ def test_the_balls_are_tried_on_new_graphs():
 
 
 def jumps(remedy):
-    return np.array(_floor.faint_edge(_floor.WEIGHTS[-1], remedy).isolated)
+    return np.array(_isolated_node.distances(_isolated_node.ISOLATED, remedy))
 
 
 def test_an_isolated_nodes_edge_counts_in_full_however_faint():
@@ -105,24 +105,26 @@ def test_laziness_and_teleporting_shrink_the_jump_but_keep_it(remedy):
     assert jumps(remedy)[-1] > 0.99 * jumps(remedy)[0] > 0.1
 
 
-@pytest.mark.parametrize("remedy", _floor.REMEDIES)
+@pytest.mark.parametrize("remedy", _isolated_node.REMEDIES)
 def test_an_edge_fades_inside_the_ring_and_under_the_floor(remedy):
-    inside = _floor.faint_edge(_floor.WEIGHTS[-1], remedy).inside
+    inside = _isolated_node.distances(_isolated_node.IN_RING, remedy)
     for values in (inside, jumps("floor")):
-        assert (np.array(values) < _floor.WEIGHTS).all()
+        assert (np.array(values) < _isolated_node.WEIGHTS).all()
 
 
-@pytest.mark.parametrize("weight", _floor.WEIGHTS)
+@pytest.mark.parametrize("weight", _isolated_node.WEIGHTS)
 def test_the_fraction_is_what_the_formula_says(weight):
     by_hand = {"none": 1, "lazy": 0.5, "teleport": 0.5 + 0.5 / 7, "floor": weight / 7 / 0.25}
     for remedy, share in by_hand.items():
-        assert _floor.faint_edge(weight, remedy).fraction == pytest.approx(share)
+        assert _isolated_node.partner_mass(weight, remedy) == pytest.approx(share)
 
 
 def test_only_a_network_with_the_floor_keeps_the_floors_bound():
     plain, floored = (MPNN.random(2, degree_floor=floor) for floor in (0.0, 0.25))
-    for weight in _floor.WEIGHTS:
-        found = _floor.faint_edge(weight, "floor")
-        g, h = _floor.BASE.graph, _floor.joined(_floor.ISOLATED, weight).graph
-        assert np.linalg.norm(floored(g) - floored(h)) <= found.isolated[-1]
-    assert np.linalg.norm(plain(g) - plain(h)) > found.isolated[-1]
+    for weight, bound in zip(_isolated_node.WEIGHTS, jumps("floor"), strict=True):
+        g, h = (
+            _isolated_node.BASE.graph,
+            _isolated_node.joined(_isolated_node.ISOLATED, weight).graph,
+        )
+        assert np.linalg.norm(floored(g) - floored(h)) <= bound
+    assert np.linalg.norm(plain(g) - plain(h)) > bound

@@ -2,29 +2,26 @@
 
 import hashlib
 import json
-import secrets
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cache, partial
 from typing import Any
-from weakref import WeakValueDictionary
 
 import streamlit as st
 
 from mdidm._distances import Metric, pair_needs
 from mdidm._graphs import Graph
-from mdidm._ui._visitor import Visitor, visitor
+from mdidm._ui._visitor import visitor
 from mdidm._ui._work import Job, poll
-from mdidm._view import State, Unfinished, ViewContent, script, style, web_page
-
-ROUTE = "mdidm-view"
+from mdidm._ui.view._route import CONNECTIONS, ROUTE, Connection, module
+from mdidm._view import State, Unfinished, ViewContent, web_page
 
 #: The script comes from the route, so that a browser keeps it and no run has to send it.
 _LOADER = """
 const root = location.pathname.replace(/\\/?(%(pages)s)?\\/?$/, "/");
 const address = new URL(root + "%(route)s", location.origin).href;
-const { default: mdidm } = await import(`${address}?version=%(version)s`);
-export default (component) => mdidm.app(component, address);
+const { mountInApp } = await import(`${address}?version=%(version)s`);
+export default (component) => mountInApp(component, address);
 """
 #: With fewer cells than this in all its transports, even if complete, a pair needs no estimate.
 _TINY = 5e6
@@ -68,66 +65,45 @@ def _if_solved(function: Callable[..., Any], *arguments: Any) -> list[Any]:
 
 @dataclass(frozen=True, eq=False)
 class PageView:
-    """A view on a page.
+    """A view on a page, and what the page does for it."""
 
-    Attributes
-    ----------
-    identity : returns a digest of the settings that give the edits their meaning
-    save : keeps a new state, and returns whether the rest of the page has to be drawn again
-    more : answers to the page's own questions, by name
-    """
-
-    subject: ViewContent
-    identity: Callable[[], str]
-    save: Callable[[State], bool]
-    more: Mapping[str, Callable[[State], dict[str, Any]]] = field(default_factory=dict)
+    content: ViewContent
+    identity: Callable[[], str]  # returns a digest of the settings that give edits their meaning
+    save: Callable[[State], bool]  # keeps a state, and returns whether the page has to be rerun
+    more: Mapping[str, Callable[[State], dict[str, Any]]] = field(default_factory=dict)  # answers
 
     def answer(self, want: str, state: State, order: str = "") -> dict[str, Any]:
         """Answer a question of the view. `order` starts or stops long work."""
         try:
             if want in self.more:
                 return self.more[want](state)
-            return self.subject.answer(want, state, partial(_solve, order))
+            return self.content.answer(want, state, partial(_solve, order))
         except Unfinished as unfinished:
             return {"waiting": unfinished.args[0]}
 
 
-@dataclass(eq=False)
-class Desk:
-    """What the route finds under a view's token. It lives as long as the tab's session."""
-
-    who: Visitor
-    identity: Callable[[], str]
-    save: Callable[[State], bool]
-    token: str = field(default_factory=lambda: secrets.token_urlsafe(24))
-    number: int = 0  # of the last state that was saved
-
-
-DESKS: WeakValueDictionary[str, Desk] = WeakValueDictionary()
-
-
 @cache
 def _component(pages: tuple[str, ...]) -> Callable[..., Any]:
-    version = hashlib.sha256((script() + style()).encode()).hexdigest()[:12]
+    version = hashlib.sha256(module().encode()).hexdigest()[:12]
     loader = _LOADER % {"pages": "|".join(pages), "route": ROUTE, "version": version}
     return st.components.v2.component("mdidm_view", js=loader, isolate_styles=False)
 
 
-def mount(key: str, served: PageView, state: Callable[[], State], **more: Any) -> None:
+def mount(key: str, view: PageView, state: Callable[[], State], **more: Any) -> None:
     """Draw the view in the state that the settings now hold. `more` is added to its scene."""
     who = visitor()
-    desk = st.session_state.setdefault(f"desk:{key}", Desk(who, served.identity, served.save))
-    desk.identity = served.identity
-    desk.save = served.save
-    DESKS[desk.token] = desk
+    new = Connection(who, view.identity, view.save)
+    connection = st.session_state.setdefault(f"connection:{key}", new)
+    connection.identity = view.identity
+    connection.save = view.save
+    CONNECTIONS[connection.token] = connection
     # The number comes first: the view keeps its own state if it has sent a later one.
-    delivery = {"token": desk.token, "number": desk.number, "subject": served.identity()}
+    delivery = {"token": connection.token, "number": connection.number, "subject": view.identity()}
     now = state()
-    data = json.dumps(
-        delivery | {"scene": served.subject.scene(now, **more)}, separators=(",", ":")
-    )
-    who.view = served
-    if len(served.subject.sides) > 1:
-        who.web_page = partial(web_page, served.subject, now, _if_solved)
+    delivery["scene"] = view.content.scene(now, **more)
+    who.view = view
+    if len(view.content.sides) > 1:
+        who.web_page = partial(web_page, view.content, now, _if_solved)
+    data = json.dumps(delivery, separators=(",", ":"))
     component = _component(tuple(st.session_state.get("pages", ())))
     component(key=f"view:{key}", data=data, on_changed_change=lambda: None)

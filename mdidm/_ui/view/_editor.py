@@ -11,9 +11,7 @@ from mdidm._ui._sources import side_of
 from mdidm._ui._visitor import visitor
 from mdidm._ui._work import cached
 from mdidm._ui.view._component import PageView, mount
-from mdidm._view import State, ViewContent, check_edits
-
-_UNUSED = {"depth": 0, "metric": "mean-didm", "strength": None, "increment": False, "path": []}
+from mdidm._view import DEFAULT_STATE, State, ViewContent, check_edits
 
 
 def _check(value: Any) -> dict[str, Any]:
@@ -46,7 +44,7 @@ def editor(key: str, load: Callable[[], Recipe], save: Callable[[Recipe], None])
         if (served := visitor().view) is None:
             return False
         before = start()
-        steps = served.subject.drawing(0, state)[0].steps
+        steps = served.content.drawing(0, state)[0].steps
         after = check_recipe(before | {"steps": [*before["steps"], *steps]})
         has_changed = after != load()
         save(after)
@@ -54,4 +52,4 @@ def editor(key: str, load: Callable[[], Recipe], save: Callable[[Recipe], None])
         return has_changed
 
     served = PageView(ViewContent([side_of(start(), "")], memo=cached), lambda: _key(start()), keep)
-    mount(key, served, lambda: _UNUSED | {"edits": history.get()["edits"]})
+    mount(key, served, lambda: DEFAULT_STATE | {"depth": 0, "edits": history.get()["edits"]})

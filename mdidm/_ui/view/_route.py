@@ -1,8 +1,12 @@
 """The route from which a view gets its script and its answers, and which keeps its state."""
 
 import json
+import secrets
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from functools import cache
 from typing import Any
+from weakref import WeakValueDictionary
 
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import ClientDisconnect, Request
@@ -11,53 +15,66 @@ from starlette.routing import Route
 
 from mdidm._errors import InputError, SolverError
 from mdidm._ui._address import query_text
-from mdidm._ui._visitor import acting_for
-from mdidm._ui.view._component import DESKS, ROUTE, Desk
-from mdidm._view import check_state, script, style
+from mdidm._ui._visitor import Visitor, acting_for
+from mdidm._view import State, asset, check_state, script
 
+ROUTE = "mdidm-view"
 _MOST_BYTES = 1_000_000
 
 
+@dataclass(eq=False)
+class Connection:
+    """What the route finds under a view's token. It lives as long as the tab's session."""
+
+    who: Visitor
+    identity: Callable[[], str]  # these two are those of `PageView`
+    save: Callable[[State], bool]
+    token: str = field(default_factory=lambda: secrets.token_urlsafe(24))
+    number: int = 0  # of the last state that was saved
+
+
+CONNECTIONS: WeakValueDictionary[str, Connection] = WeakValueDictionary()
+
+
 @cache
-def _module() -> str:
-    sheet = f"const sheet = new CSSStyleSheet();\nsheet.replaceSync({json.dumps(style())});\n"
-    return f"{sheet}document.adoptedStyleSheets.push(sheet);\n{script()}export default mdidm;\n"
+def module() -> str:
+    """Return the view as a JavaScript module that also brings its style sheet."""
+    style = json.dumps(asset("view/view.css"))
+    sheet = f"const sheet = new CSSStyleSheet();\nsheet.replaceSync({style});\n"
+    return f"{sheet}document.adoptedStyleSheets.push(sheet);\n{script()}export {{ mountInApp }};\n"
 
 
-def _record(desk: Desk, question: dict[str, Any]) -> dict[str, Any]:
+def _record(connection: Connection, question: dict[str, Any]) -> dict[str, Any]:
     """Keep the state, unless the page has gone on to other graphs since it was sent."""
-    number = question.get("number")
-    if type(number) is not int:
+    if type(question.get("number")) is not int:
         raise InputError("A state must have a number.")
-    is_current = question.get("subject") == desk.identity()
-    rerun = is_current and desk.save(check_state(question.get("state")))
-    desk.number = number
+    is_current = question.get("subject") == connection.identity()
+    rerun = is_current and connection.save(check_state(question.get("state")))
+    connection.number = question["number"]
     return {"query": query_text(), "rerun": rerun}
 
 
-def reply(desk: Desk, question: dict[str, Any]) -> dict[str, Any]:
-    """Return the answer to a message from a view."""
-    with acting_for(desk.who):
+def reply(connection: Connection, question: dict[str, Any]) -> str:
+    """Return the answer to a message from a view, as JSON."""
+    view = connection.who.view
+    with acting_for(connection.who):
         try:
             if question.get("want") == "record":
-                return _record(desk, question)
-            if desk.who.view is None:
+                answer = _record(connection, question)
+            elif view is None:
                 raise InputError("The page has moved on.")
-            state = check_state(question.get("state"))
-            answer = desk.who.view.answer(str(question.get("want")), state, question.get("order"))
-            return dict(answer)
+            else:
+                state = check_state(question.get("state"))
+                answer = view.answer(str(question.get("want")), state, question.get("order"))
         except (InputError, SolverError) as error:
-            return {"error": str(error)}
-
-
-def _reply_as_text(desk: Desk, question: dict[str, Any]) -> str:
-    return json.dumps(reply(desk, question), separators=(",", ":"))
+            answer = {"error": str(error)}
+    return json.dumps(answer, separators=(",", ":"))
 
 
 async def _serve(request: Request) -> Response:
     if request.method != "POST":
         headers = {"Cache-Control": "public, max-age=31536000, immutable"}
-        return Response(_module(), media_type="text/javascript", headers=headers)
+        return Response(module(), media_type="text/javascript", headers=headers)
     body = b""
     try:
         async for chunk in request.stream():
@@ -68,9 +85,9 @@ async def _serve(request: Request) -> Response:
     except (ValueError, RecursionError, ClientDisconnect):
         return Response(status_code=400)
     token = question.get("token") if isinstance(question, dict) else None
-    if (desk := DESKS.get(str(token))) is None:
+    if (connection := CONNECTIONS.get(str(token))) is None:
         return Response(status_code=404)
-    answer = await run_in_threadpool(_reply_as_text, desk, question)
+    answer = await run_in_threadpool(reply, connection, question)
     return Response(answer, media_type="application/json")
 
 

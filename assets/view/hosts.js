@@ -1,9 +1,7 @@
-// The view in the app. It tells the server of each change through a route, so nothing is rerun.
+// The view in the app, which tells the server of each change through a route so that nothing is
+// rerun, and in a notebook, where the state is a trait of an anywidget and questions are messages.
 
-import { Unreachable } from "./calculator.js";
-import { View } from "./view.js";
-
-/** @import { Scene } from "./types.js" */
+/* exported mountInApp, mountInNotebook */
 
 /**
  * @typedef {object} Delivery  what each run of the page sends
@@ -14,21 +12,18 @@ import { View } from "./view.js";
  */
 
 /** Milliseconds between two records, as while a slider is dragged, and until the next try. */
-const GAP = 200;
-const RETRY = 3000;
+const RECORD_GAP_MS = 200;
+const RETRY_MS = 3000;
 /** A new address makes Streamlit redraw, so the picture gets this many milliseconds' lead. */
-const LEAD = 80;
-const UNSAVED = "mdidm-unsaved";
-
-const pause = (/** @type {number} */ milliseconds) =>
-  new Promise((resume) => setTimeout(resume, milliseconds));
+const ADDRESS_DELAY_MS = 80;
+const UNSAVED_KEY = "mdidm-unsaved";
 
 /** Keep a value through a reload, or forget it. Return the one before. @param {object | null} value */
 function swapUnsaved(value) {
   try {
-    const before = sessionStorage.getItem(UNSAVED);
-    if (value) sessionStorage.setItem(UNSAVED, JSON.stringify(value));
-    else sessionStorage.removeItem(UNSAVED);
+    const before = sessionStorage.getItem(UNSAVED_KEY);
+    if (value) sessionStorage.setItem(UNSAVED_KEY, JSON.stringify(value));
+    else sessionStorage.removeItem(UNSAVED_KEY);
     return JSON.parse(before ?? "null");
   } catch {
     return null; // the browser allows no storage
@@ -49,7 +44,7 @@ class Connection {
       ask: (question) => this.post(question),
       onChange: () => this.record(),
     });
-    // What the server had not heard of before a reload.
+    // What the server had not received of before a reload.
     const unsaved = swapUnsaved(null);
     if (unsaved?.stamp === delivery.scene.stamp && unsaved.page === location.href)
       this.view.set(unsaved.state);
@@ -80,7 +75,7 @@ class Connection {
     if (this.isRecording) return;
     this.isRecording = true;
     view.root.dataset.saving = "true";
-    await pause(LEAD);
+    await pause(ADDRESS_DELAY_MS);
     while (this.recorded < this.number && view.root.isConnected) {
       const { number } = this;
       const { state } = view.session;
@@ -101,7 +96,7 @@ class Connection {
         this.owesRerun = false;
         this.rerun();
       }
-      await pause(answer ? GAP : RETRY);
+      await pause(answer ? RECORD_GAP_MS : RETRY_MS);
     }
     delete view.root.dataset.saving;
     this.isRecording = false;
@@ -129,7 +124,7 @@ const connections = new WeakMap();
  * @param {{data: string, parentElement: HTMLElement, setTriggerValue: (name: string, value: unknown) => void}} component
  * @param {string} address  of the route
  */
-export function mountInApp({ data, parentElement, setTriggerValue }, address) {
+function mountInApp({ data, parentElement, setTriggerValue }, address) {
   const delivery = JSON.parse(data);
   const known = connections.get(parentElement);
   const connection = known ?? new Connection(parentElement, address, delivery);
@@ -140,4 +135,41 @@ export function mountInApp({ data, parentElement, setTriggerValue }, address) {
     connection.view.destroy();
     connections.delete(parentElement);
   };
+}
+
+/** @param {{model: any, el: HTMLElement}} widget */
+function mountInNotebook({ model, el }) {
+  /** @type {Map<string, (answer: any) => void>} */ const asked = new Map();
+  model.on("msg:custom", (/** @type {{id: string, answer: string}} */ { id, answer }) => {
+    asked.get(id)?.(JSON.parse(answer));
+    asked.delete(id);
+  });
+
+  /** @type {Ask} */
+  const ask = async (question) => {
+    const id = String(Math.random()); // every view of the widget hears every answer
+    const answer = await new Promise((resolve) => {
+      asked.set(id, resolve);
+      model.send({ id, question: JSON.stringify(question) });
+    });
+    if (answer.error) throw new Error(answer.error);
+    return answer;
+  };
+
+  el.style.setProperty("--accent", "initial"); // marimo has a variable of that name
+  const scene = JSON.parse(model.get("scene"));
+  const view = new View(el, scene, {
+    ask,
+    onChange(state) {
+      model.set("state", JSON.stringify(state));
+      model.save_changes();
+    },
+  });
+  const follow = () => {
+    const text = model.get("state");
+    if (text !== JSON.stringify(view.session.state)) view.update(scene, JSON.parse(text));
+  };
+  follow();
+  model.on("change:state", follow);
+  return () => view.destroy();
 }

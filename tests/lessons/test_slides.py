@@ -7,10 +7,10 @@ from itertools import product
 import numpy as np
 import pytest
 
-from mdidm._charts import STRETCH
+from mdidm import _charts as charts
 from mdidm._lessons import LESSONS
-from mdidm._lessons._lesson import Chart, Table, Term, Tile
-from mdidm._lessons._words import terms_in
+from mdidm._lessons._lesson import Chart, CostTable, Term, Tile
+from mdidm._lessons._site import terms_in
 
 #: What links may hold. Add to it, but never take anything away.
 PUBLISHED = {
@@ -33,12 +33,12 @@ PUBLISHED = {
 
 
 @cache
-def scenes(slug):
-    return [LESSONS[slug].scene(**values) for values in LESSONS[slug].states()]
+def slides(slug):
+    return [LESSONS[slug].slide(**values) for values in LESSONS[slug].states()]
 
 
-def pictures(scene, kind):
-    return [picture for row in scene.rows for picture in row if isinstance(picture, kind)]
+def pictures(slide, kind):
+    return [picture for row in slide.rows for picture in row if isinstance(picture, kind)]
 
 
 def test_slugs_and_controls_keep_their_names_and_values():
@@ -51,14 +51,15 @@ def test_slugs_and_controls_keep_their_names_and_values():
 
 @pytest.mark.parametrize("slug", LESSONS)
 def test_whatever_can_be_pointed_at_or_played_lights_a_part_of_a_picture(slug):
-    for scene in scenes(slug):
-        traces = [trace for chart in pictures(scene, Chart) for trace in chart.figure.data]
+    for slide in slides(slug):
+        traces = [trace for chart in pictures(slide, Chart) for trace in chart.figure.data]
         drawn = {part for trace in traces if trace.meta for part in trace.meta["parts"]}
-        terms = [term for formula in scene.formulas for term in formula if isinstance(term, Term)]
-        named = {each.part for each in (*terms, *scene.steps, *pictures(scene, Tile))} - {""}
+        terms = [term for formula in slide.formulas for term in formula if isinstance(term, Term)]
+        named = {each.part for each in (*terms, *pictures(slide, Tile))} - {""}
+        named |= {part for part, _ in slide.steps}
         assert named and named <= drawn
-        cells = [cell for table in pictures(scene, Table) for row in table.cells for cell in row]
-        assert {part for cell in cells for part in cell.parts} <= named
+        for table in pictures(slide, CostTable):
+            assert {part for parts in table.parts.values() for part in parts} <= named
 
 
 def as_python(formula):
@@ -72,8 +73,8 @@ def as_python(formula):
     "slug", [s for s in LESSONS if s not in ("computation-trees", "twins-copies-hubs")]
 )
 def test_a_pocket_calculator_agrees_with_every_formula(slug):
-    for scene in scenes(slug):
-        equations = [text for text in map(as_python, scene.formulas) if "=" in text]
+    for slide in slides(slug):
+        equations = [text for text in map(as_python, slide.formulas) if "=" in text]
         assert equations
         for equation in equations:
             *_, worked, result = re.split("[=≤]", equation)
@@ -87,7 +88,7 @@ def test_the_terms_are_found_as_whole_words():
 
 def least_clearance(source):
     """The least distance from a node to an edge of other nodes, in a frame of 3 by 2."""
-    points = np.multiply(source["positions"], [STRETCH, 1])
+    points = np.multiply(source["positions"], [charts.STRETCH, 1])
     gaps = [np.inf]
     for (i, j, _), k in product(source["edges"], range(len(points))):
         if k not in (i, j):
@@ -98,7 +99,7 @@ def least_clearance(source):
 
 @pytest.mark.parametrize("slug", LESSONS)
 def test_no_node_of_a_drawn_graph_lies_on_an_edge(slug):
-    for values, scene in zip(LESSONS[slug].states(), scenes(slug), strict=True):
-        for source in (recipe["source"] for recipe in scene.pair):
+    for values, slide in zip(LESSONS[slug].states(), slides(slug), strict=True):
+        for source in (recipe["source"] for recipe in slide.pair):
             if "drawing" in source and values.get("change") != "twins":  # twins stand in a row
                 assert least_clearance(source) > 0.12, source["drawing"]

@@ -1,20 +1,28 @@
 """Lesson: which distance notices twins, copies and hubs."""
 
-from dataclasses import replace
 from itertools import product
 
 import numpy as np
 
 from mdidm._charts import Figure, distance_colour
 from mdidm._distances import DIDM, TMD, MeanDIDM, Metric, WLHistogram, distance
-from mdidm._lessons._figures import BLUE, ORANGE, Sketch, canvas, only_lit, side_by_side
-from mdidm._lessons._lesson import Challenge, Chart, Control, Lesson, Scene, Tile, slider
-from mdidm._lessons._words import decimal, fraction
+from mdidm._lessons._figures import BLUE, ORANGE, Panel, Sketch, canvas, only_lit
+from mdidm._lessons._lesson import (
+    Challenge,
+    Chart,
+    Control,
+    Lesson,
+    Slide,
+    Tile,
+    decimal,
+    fraction,
+    slider,
+)
 from mdidm._text import NOISE, count
 
 METRICS = (MeanDIDM(), DIDM(), TMD(), WLHistogram())
 EXTRA = range(1, 4)
-WATCHED = 1
+_RINGED = 1
 
 _TYPES = [BLUE, BLUE, ORANGE, ORANGE]
 _EDGES = [(0, 1), (0, 2), (1, 2), (2, 3)]
@@ -61,13 +69,13 @@ _KINDS = {
 
 
 def _blue_neighbours(sketch: Sketch) -> list[int]:
-    return [node for node in sketch.neighbours(WATCHED) if sketch.graph.features[node, 0]]
+    return [node for node in sketch.neighbours(_RINGED) if sketch.graph.features[node, 0]]
 
 
-def readings(sketch: Sketch) -> dict[str, dict[str, float]]:
-    """Return, for each distance, what it sees of the watched node and of the graph's size."""
+def seen_by(sketch: Sketch) -> dict[str, dict[str, float]]:
+    """Return, for each distance, what it sees of the ringed node and of the graph's size."""
     blue = len(_blue_neighbours(sketch))
-    degree = len(sketch.neighbours(WATCHED))
+    degree = len(sketch.neighbours(_RINGED))
     nodes = len(sketch.points)
     return {
         "mean-didm": {"blue neighbours ÷ neighbours": blue / degree},
@@ -78,54 +86,45 @@ def readings(sketch: Sketch) -> dict[str, dict[str, float]]:
 
 
 def _graphs(change: str, changed: Sketch) -> Figure:
+    a = Panel(BASE)
+    b = Panel(changed, x=3.4)
+    if change != "hubs":
+        b.labels = [f"{node}{mark}" for mark in ("", "′", "″", "‴") for node in range(4)]
     traces = []
     headings = []
-    a, b = side_by_side(BASE, changed)
-    if change != "hubs":
-        b = replace(
-            b, labels=[f"{node}{mark}" for mark in ("", "′", "″", "‴") for node in range(4)]
-        )
     for side, panel in (("A", a), ("B", b)):
         width = 1.6 if len(panel.sketch.edges) < 30 else 0.8
-        traces += [panel.edges(width=width), panel.nodes(), panel.ring(WATCHED)]
+        traces += [panel.edges(width=width), panel.nodes(), panel.ring(_RINGED)]
         traces.append(only_lit(panel.nodes(), "didm", "tmd"))
         for name in ("mean-didm", "tmd", "wl-histogram"):
-            traces += panel.star(WATCHED, name)
-        traces += panel.star(WATCHED, "didm", _blue_neighbours(panel.sketch))
+            traces += panel.star(_RINGED, name)
+        traces += panel.star(_RINGED, "didm", _blue_neighbours(panel.sketch))
         headings.append(panel.heading(f"<b>{side}</b> {panel.sketch.name.lower()}"))
     return canvas(traces, headings, 250)
 
 
 def _tile(metric: Metric, value: float, changed: Sketch) -> Tile:
-    before, after = (readings(each)[metric.name] for each in (BASE, changed))
+    before, after = (seen_by(each)[metric.name] for each in (BASE, changed))
     lines = [_KINDS[metric.name]]
     for what in before:
         lines.append(f"{what}: **{fraction(before[what])} → {fraction(after[what])}**")
     return Tile(metric.title, decimal(value), lines, distance_colour(metric.name), metric.name)
 
 
-def _scene(change: str, extra: int) -> Scene:
+def _slide(change: str, extra: int) -> Slide:
     changed = CHANGES[change](extra)
     values = {metric: distance(BASE.graph, changed.graph, metric) for metric in METRICS}
     noticing = [metric.title for metric in METRICS if values[metric] > NOISE]
     missing = [metric.title for metric in METRICS if values[metric] <= NOISE]
     finding = f"**All four** distances notice the {change}."
     if missing:
-        finding = (
-            f"**{' and '.join(noticing)}** notice the {change}. {' and '.join(missing)} stay at 0."
-        )
-    return Scene(
+        finding = f"**{' and '.join(noticing)}** notice the {change}. "
+        finding += f"{' and '.join(missing)} stay at 0."
+    key = "Under each distance stands what it sees from the ringed node, in A → in B."
+    chart = Chart(_graphs(change, changed), f"{_MEANINGS[change]} {key}")
+    return Slide(
         finding,
-        [
-            [
-                Chart(
-                    _graphs(change, changed),
-                    f"{_MEANINGS[change]} Under each distance stands what it sees from the ringed "
-                    "node, in A → in B.",
-                )
-            ],
-            [_tile(metric, value, changed) for metric, value in values.items()],
-        ],
+        [[chart], [_tile(metric, value, changed) for metric, value in values.items()]],
         [],
         "**Copies: DIDM and TMD. A hub: all four.** Copies keep each node's neighbours, but add "
         "nodes, which DIDM divides by and TMD counts. mean-DIDM sees only the mix of a node's "
@@ -141,27 +140,25 @@ _PATH = Sketch(
     [(0, 1), (1, 2), (2, 3)],
     {"type": [BLUE, ORANGE, BLUE, ORANGE]},
 )
-_CHALLENGE = Challenge(
-    "Find **one edit** that TMD notices and mean-DIDM does not.",
-    (_PATH.recipe, _PATH.recipe),
-    zero=[MeanDIDM()],
-    positive=[TMD()],
-    edits=1,
-    moral="Degrees changed, which a sum sees. But every node still has only neighbours of the "
-    "other colour, so every mean is as it was.",
-    solution="In B, join nodes 0 and 3, or delete the edge between nodes 1 and 2.",
-)
-
 LESSON = Lesson(
     "twins-copies-hubs",
     "Twins, copies and hubs",
     "B is A made larger. Four distances, defined under Terms, compare the two. A distance of 0 "
     "misses the change. Each has its own unit, so compare it with 0, not with the others.",
     "Two of the four miss twins. Which will notice separate copies? Which a hub?",
-    (
+    [
         Control("change", "Add", {name: name.title() for name in CHANGES}, "twins"),
         slider("extra", "How many", EXTRA, 1),
+    ],
+    _slide,
+    challenge=Challenge(
+        "Find **one edit** that TMD notices and mean-DIDM does not.",
+        (_PATH.recipe, _PATH.recipe),
+        zero=[MeanDIDM()],
+        positive=[TMD()],
+        edits=1,
+        moral="Degrees changed, which a sum sees. But every node still has only neighbours of "
+        "the other colour, so every mean is as it was.",
+        solution="In B, join nodes 0 and 3, or delete the edge between nodes 1 and 2.",
     ),
-    _scene,
-    challenge=_CHALLENGE,
 )
