@@ -5,7 +5,7 @@ from mdidm._audit._comparison import AuditComparison, compare_audits, plot_compa
 from mdidm._audit._edits import Edit
 from mdidm._audit._figures import plot_flip, plot_margins
 from mdidm._audit._result import Audit, plot_flip_rates, plot_harm
-from mdidm._audit._verdict import Verdict
+from mdidm._audit._verdict import Verdict, flip_neighbourhood
 
 __all__ = [
     "Audit",
@@ -15,6 +15,7 @@ __all__ = [
     "audit",
     "compare_audits",
     "edited_graphs",
+    "flip_neighbourhood",
     "plot_compare_audits",
     "plot_flip",
     "plot_flip_rates",

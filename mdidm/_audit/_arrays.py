@@ -15,8 +15,7 @@ from mdidm._audit._edits import (
     SET_LABEL,
     CandidateEdits,
 )
-from mdidm._audit._molecule_edits import MoleculeEdits
-from mdidm._audit._refinement import refined_classes
+from mdidm._audit._molecules import MoleculeEdits
 from mdidm._graphs import Tensors, copied_row
 from mdidm._models import Model
 from mdidm._perturbations import derived_features
@@ -33,29 +32,30 @@ class EditableTensors:
     def __init__(
         self, edits: CandidateEdits, model: Model, tensors: Tensors, degree_column: int | None
     ) -> None:
-        self.edits, self.tensors, self.n = edits, tensors, edits.graph.n_nodes
-        self._model, self._degree_column = model, degree_column
-        #: The edges' rows, by target.
-        self._by_target = np.argsort(tensors.edge_index[1], kind="stable")
-        self._source, target = tensors.edge_index[:, self._by_target]
-        self._count = np.bincount(target, minlength=self.n)
-        self._start = self._count.cumsum() - self._count
-        if not edits.directed:
-            low, high = np.minimum(self._source, target), np.maximum(self._source, target)
-            self._pair = low * self.n + high
-        else:
-            self._pair = self._source * self.n + target
-        self._edges = self._edge_tables()
-        self._scratch: NDArray[Any] = np.zeros(0)
-        #: Tensors can be joined only if they have the same tables.
-        self.form = [
-            sorted((name, table.dtype, table.shape[1:]) for name, table in tables.items())
-            for tables in (tensors.nodes, tensors.edges)
-        ] + [sorted((name, table.dtype.kind, table.shape) for name, table in tensors.whole.items())]
-        widest = sum(table[:1].nbytes for table in tensors.nodes.values()) / 8192
-        each_edge = max(1 / 8, sum(table[:1].nbytes for table in tensors.edges.values()) / 8192)
-        #: Each node's share of a batch, with the edges into it.
-        self.load = max(1, widest) + each_edge * self._count
+        self.edits = edits
+        self.n = edits.graph.n_nodes
+        self._tensors = tensors
+        self._model = model
+        self._degree_column = degree_column
+        # The edges, by target.
+        self._order = np.argsort(tensors.edge_index[1], kind="stable")
+        self._source, self._target = ends = tensors.edge_index[:, self._order]
+        self._degree = np.bincount(self._target, minlength=self.n)
+        self._start = self._degree.cumsum() - self._degree
+        low, high = ends if edits.graph.directed else np.sort(ends, axis=0)
+        self._pair = low * self.n + high
+        self._edge_tables = self._tables_with_templates()
+        self._buffer: NDArray[Any] = np.zeros(0)
+        #: Tensors can be joined only if they have the same schema.
+        self.schema = (
+            {name: (table.dtype, table.shape[1:]) for name, table in tensors.nodes.items()},
+            {name: (table.dtype, table.shape[1:]) for name, table in tensors.edges.items()},
+            {name: (table.dtype.kind, table.shape) for name, table in tensors.whole.items()},
+        )
+        node_bytes = sum(table[:1].nbytes for table in tensors.nodes.values())
+        edge_bytes = sum(table[:1].nbytes for table in tensors.edges.values())
+        #: Each node's share of a batch, with the edges into it: 1 for up to 8 kB.
+        self.load = (max(8192, node_bytes) + max(1024, edge_bytes) * self._degree) / 8192
 
     @classmethod
     def of(cls, edits: CandidateEdits, model: Model) -> "EditableTensors | None":
@@ -63,8 +63,9 @@ class EditableTensors:
         graph = edits.graph
         if isinstance(edits, MoleculeEdits) or (tensors := model.tensors(graph)) is None:
             return None
-        names, degree_column = graph.feature_names or (), None
+        degree_column = None
         if "x" in tensors.nodes and (derived := derived_features(graph)):
+            names = graph.feature_names or ()
             if derived != ["degree"] or "degree" not in names:
                 return None
             degree_column = names.index("degree")
@@ -78,53 +79,51 @@ class EditableTensors:
             return None
         return cls(edits, model, tensors, degree_column)
 
-    def _edge_tables(self) -> dict[str, NDArray[Any]]:
+    def _tables_with_templates(self) -> dict[str, NDArray[Any]]:
         """Return the edges' tables by target, and after them a row for each template edge."""
-        graph, templates = self.edits.graph, self.edits.template_edges
-        rows = np.r_[self._by_target, [copied_row(graph, entry) for entry in templates.tolist()]]
-        tables = {name: table[rows.astype(np.int64)] for name, table in self.tensors.edges.items()}
-        if (weights := tables.get(self.tensors.weight_name)) is not None and len(templates):
-            weights.reshape(len(rows))[len(self._by_target) :] = graph.weights[templates]
+        graph = self.edits.graph
+        templates = self.edits.template_edges
+        copied = np.array([copied_row(graph, entry) for entry in templates.tolist()], np.int64)
+        rows = np.concatenate([self._order, copied])
+        tables = {name: table[rows] for name, table in self._tensors.edges.items()}
+        if (weights := tables.get(self._tensors.weight_name)) is not None and len(templates):
+            weights.reshape(len(rows))[len(self._order) :] = graph.weights[templates]
         return tables
 
     def _without_dropped(self, sets: Ints, keys: Ints) -> Ints:
         rows = self.edits.table[sets]
         owner, at = np.nonzero(rows[..., 0] == DROP_NODE)
-        gone = owner * self.n + rows[owner, at, 1]
-        return keys[~np.isin(keys, gone)] if len(gone) else keys
+        return keys[~np.isin(keys, owner * self.n + rows[owner, at, 1])] if len(owner) else keys
 
     def copies(self, sets: Ints, nodes: Ints | None = None) -> Ints:
         """Return the keys of all that each set leaves of `nodes`, by default of the whole graph."""
         nodes = np.arange(self.n) if nodes is None else nodes
         return self._without_dropped(sets, (self.n * np.arange(len(sets))[:, None] + nodes).ravel())
 
-    def reached(self, sets: Ints, reach: int, hops: Ints) -> Ints:
+    def affected(self, sets: Ints, receptive_field: int, hops: Ints) -> Ints:
         """Return the keys of the nodes that each set changes on the way to the audited nodes.
 
-        `reach` is the model's, and `hops` is each node's least distance to an audited node.
+        `hops` is each node's least distance to an audited node.
         """
         kind, a, b, _ = self.edits.table[sets].transpose(2, 0, 1)
         owner = np.broadcast_to(np.arange(len(sets))[:, None], sets.shape)
+        at_edge = (kind == ADD_EDGE) | (kind == DROP_EDGE)
 
-        def marks(chosen: NDArray[np.bool_], node: Ints) -> Any:
-            where = owner[chosen], node[chosen]
-            return sparse.csr_array((np.ones(len(where[0]), bool), where), (len(sets), self.n))
+        def marks(owners: Ints, nodes: Ints) -> Any:
+            ones = np.ones(len(nodes), bool)
+            return sparse.csr_array((ones, (owners, nodes)), (len(sets), self.n))
 
-        at_edge, step = (kind == ADD_EDGE) | (kind == DROP_EDGE), self.edits.downstream
-        found = marks(~at_edge, a) @ step + marks(at_edge, b)
-        if not self.edits.directed:
-            found += marks(at_edge, a)
-        keys = []
-        for steps_left in reversed(range(reach)):  # a change matters only if it arrives in time
+        found = marks(owner[~at_edge], a[~at_edge]) @ self.edits.downstream
+        for end in [b] if self.edits.graph.directed else [a, b]:
+            found += marks(owner[at_edge], end[at_edge])
+        changed = ~at_edge & (hops[a] <= receptive_field)
+        keys = [self.n * owner[changed] + a[changed]]
+        for steps_left in reversed(range(receptive_field)):
             owners, nodes = found.nonzero()
             in_time = hops[nodes] <= steps_left
-            owners, nodes = owners[in_time], nodes[in_time]
-            keys.append(self.n * owners.astype(np.int64) + nodes)
+            keys.append(self.n * owners[in_time].astype(np.int64) + nodes[in_time])
             if steps_left:
-                found = sparse.csr_array((np.ones(len(nodes), bool), (owners, nodes)), found.shape)
-                found = found @ step
-        changed = ~at_edge & (hops[a] <= reach)
-        keys.append(self.n * owner[changed] + a[changed])
+                found = marks(owners[in_time], nodes[in_time]) @ self.edits.downstream
         return self._without_dropped(sets, np.unique(np.concatenate(keys)))
 
     def build(
@@ -143,86 +142,34 @@ class EditableTensors:
         copies that `rounds` of message passing cannot tell apart are one node, and the next build
         overwrites `x`. With `ordered`, each set's edges keep their order, with new ones last.
         """
-        place, graphs = np.arange(len(keys)), len(sets)
-        node, changes, row, source, target = self._wiring(sets, keys, shared)
+        place = np.arange(len(keys))
+        node, changes, row, source, target = self._edited_structure(sets, keys, shared)
         if shared is not None:
-            first, classes = refined_classes(
-                self._own_colours(node, changes), source, target, self._edge_kinds[row], rounds
-            )
+            colours = self._initial_colours(node, changes)
+            first, classes = refine_colours(colours, source, target, self._edge_kinds[row], rounds)
             kept = np.flatnonzero((first[classes] == np.arange(len(node)))[target])
-            row, source, target = row[kept], np.r_[classes, -1][source[kept]], classes[target[kept]]
-            node, changes, place, graphs = node[first], changes[first], classes[place], 1
+            row = row[kept]
+            source = np.append(classes, -1)[source[kept]]
+            target = classes[target[kept]]
+            node = node[first]
+            changes = changes[first]
+            place = classes[place]
 
-        nodes = {name: self._rows(name, node, shared is not None) for name in self.tensors.nodes}
+        nodes = {name: self._rows(name, node, shared is not None) for name in self._tensors.nodes}
         if "x" in nodes:
             self._update_features(nodes["x"], node, changes, target)
-        order = np.flatnonzero(source >= 0) if (source < 0).any() else slice(None)
+        used = np.flatnonzero(source >= 0) if (source < 0).any() else slice(None)
         if ordered:
-            old = len(self._by_target)
-            rank = np.r_[self._by_target, old][np.minimum(row[order], old)]
-            order = np.arange(len(row))[order][np.lexsort((rank, keys[target[order]] // self.n))]
-        edges = {name: table.take(row[order], axis=0) for name, table in self._edges.items()}
-        whole = {name: np.concatenate([t] * graphs) for name, t in self.tensors.whole.items()}
-        index = np.stack([source[order], target[order]]).astype(np.int64, copy=False)
-        return Tensors(len(node), index, nodes, edges, whole, self.tensors.lost), place
+            n_old = len(self._order)
+            rank = np.append(self._order, n_old)[np.minimum(row[used], n_old)]
+            used = np.arange(len(row))[used][np.lexsort((rank, keys[target[used]] // self.n))]
+        edge_index = np.array([source[used], target[used]], dtype=np.int64)
+        edges = {name: table.take(row[used], axis=0) for name, table in self._edge_tables.items()}
+        n_graphs = len(sets) if shared is None else 1
+        whole = {name: np.concatenate([t] * n_graphs) for name, t in self._tensors.whole.items()}
+        return Tensors(len(node), edge_index, nodes, edges, whole, self._tensors.lost), place
 
-    def _rows(self, name: str, node: Ints, reuse: bool) -> NDArray[Any]:
-        table = self.tensors.nodes[name]
-        if name != "x" or not reuse:
-            return table.take(node, axis=0)
-        # Fresh memory for each call would double the copy's time.
-        if len(self._scratch) < len(node):
-            self._scratch = np.empty((len(node) * 5 // 4, *table.shape[1:]), table.dtype)
-        return table.take(node, axis=0, out=self._scratch[: len(node)], mode="clip")
-
-    @cached_property
-    def _features(self) -> Any:
-        """The graph's features, with a column for each type that only other graphs have."""
-        graph, types = self.edits.graph, self.edits.types
-        width = len(types.feature_names) if types and types.feature_names else graph.n_features
-        return np.pad(graph.features, ((0, 0), (0, width - graph.n_features)))
-
-    def _update_features(self, x: NDArray[Any], node: Ints, changes: Ints, target: Ints) -> None:
-        """Write the rows of `x` whose node has another type, feature or degree now."""
-        changed = (changes >= 0).any(axis=1)
-        if self._degree_column is not None:
-            degrees = np.bincount(target, minlength=len(node))
-            changed |= degrees != self._count[node]
-        if not changed.any():
-            return
-        table, types = self._features[node[changed]], self.edits.types
-        if self._degree_column is not None:
-            table[:, self._degree_column] = degrees[changed]
-        for edit in changes[changed].T:
-            at = np.flatnonzero(edit >= 0)
-            kind, _, _, c = self.edits.table[edit[at]].T
-            flip, relabel = kind == FLIP_FEATURE, kind == SET_LABEL
-            table[at[flip], c[flip]] = 1 - table[at[flip], c[flip]]
-            if types is not None:
-                table[at[relabel, None], types.columns] = 0
-                table[at[relabel], types.columns[c[relabel]]] = 1
-        names = types.feature_names if types else self.edits.graph.feature_names
-        x[changed] = self._model.node_inputs(self.edits.graph, table, names)
-
-    def _own_colours(self, node: Ints, changes: Ints) -> Ints:
-        """Return a number for each copy, equal for copies of one node with the same features."""
-        changed, colours = (changes >= 0).any(axis=1), node.copy()
-        if changed.any():
-            rows = np.sort(changes[changed], axis=1)  # an edit says which node it is at
-            colours[changed] = self.n + np.unique(rows, axis=0, return_inverse=True)[1]
-        return colours
-
-    @cached_property
-    def _edge_kinds(self) -> Ints:
-        """A number for each row of the edges' tables, equal where a model sees no difference."""
-        loops = np.zeros(len(self._source) + max(1, len(self.edits.template_edges)), dtype=bool)
-        loops[: len(self._source)] = self._source == np.arange(self.n).repeat(self._count)
-        numeric = [table for table in self._edges.values() if table.dtype.kind in "biuf"]
-        tables = [table.reshape(len(table), -1) for table in numeric if table.size]
-        padded = [np.pad(table, ((0, len(loops) - len(table)), (0, 0))) for table in tables]
-        return np.unique(np.column_stack([loops, *padded]), axis=0, return_inverse=True)[1].ravel()
-
-    def _wiring(self, sets: Ints, keys: Ints, shared: Ints | None) -> tuple[Ints, ...]:
+    def _edited_structure(self, sets: Ints, keys: Ints, shared: Ints | None) -> tuple[Ints, ...]:
         """Return each copy's node and its edits, or -1; and each edge's row, source and target.
 
         A source that has no copy is -1.
@@ -231,7 +178,7 @@ class EditableTensors:
         position = np.full((len(sets) + 1, n), -1, dtype=np.int32)
         if shared is not None:
             position[:, shared] = len(keys) + np.arange(len(shared))
-            keys = np.r_[keys, len(sets) * n + shared]
+            keys = np.concatenate([keys, len(sets) * n + shared])
         position.ravel()[keys] = np.arange(len(keys))
         unedited = np.full((1, sets.shape[1], 4), -1)  # the set of the shared nodes
         kind, a, b, c = np.concatenate([self.edits.table[sets], unedited]).transpose(2, 1, 0)
@@ -241,22 +188,24 @@ class EditableTensors:
             return np.where(keys[at] == owners * n + nodes, at, -1)
 
         owner, node = np.divmod(keys, n)
-        count = self._count[node]
-        row, target = ranges(self._start[node], count), np.arange(len(keys)).repeat(count)
-        source, kept = self._source[row], np.ones(len(row), dtype=bool)
+        degree = self._degree[node]
+        row = ranges(self._start[node], degree)
+        target = np.arange(len(keys)).repeat(degree)
+        source = self._source[row]
+        kept = np.ones(len(row), dtype=bool)
         for pair in np.where(kind == DROP_EDGE, a * n + b, -1):
             if pair.max() >= 0:
-                kept &= self._pair[row] != pair[owner].repeat(count)
+                kept &= self._pair[row] != pair[owner].repeat(degree)
         for gone in np.where(kind == DROP_NODE, a, -1):
             if gone.max() >= 0:
-                kept &= source != gone[owner].repeat(count)
-        source = position.ravel()[(owner * n).repeat(count) + source]
+                kept &= source != gone[owner].repeat(degree)
+        source = position.ravel()[(owner * n).repeat(degree) + source]
         parts = [(row[kept], source[kept], target[kept])]
         for k in np.flatnonzero((kind == ADD_EDGE).any(axis=1)).tolist():
             owners = np.flatnonzero(kind[k] == ADD_EDGE)
             new_row = len(self._source) + c[k, owners].clip(0)
             ends = a[k, owners], b[k, owners]
-            for tail, head in [ends] if self.edits.directed else [ends, ends[::-1]]:
+            for tail, head in [ends] if self.edits.graph.directed else [ends, ends[::-1]]:
                 into = copy_of(owners, head)
                 there = into >= 0
                 parts.append((new_row[there], position[owners, tail][there], into[there]))
@@ -266,3 +215,94 @@ class EditableTensors:
         # The last row takes the edits of nodes that have no copy.
         changes[copy_of(owners, a[slot, owners]), slot] = sets[owners, slot]
         return node, changes[:-1], *(np.concatenate(each) for each in zip(*parts, strict=True))
+
+    def _rows(self, name: str, node: Ints, reuse: bool) -> NDArray[Any]:
+        """Return these rows of one of the nodes' tables; with `reuse`, `x` in the same memory."""
+        table = self._tensors.nodes[name]
+        if name != "x" or not reuse:
+            return table.take(node, axis=0)
+        if len(self._buffer) < len(node):  # fresh memory for each call would double the time
+            self._buffer = np.empty((len(node) * 5 // 4, *table.shape[1:]), table.dtype)
+        return table.take(node, axis=0, out=self._buffer[: len(node)], mode="clip")
+
+    def _update_features(self, x: NDArray[Any], node: Ints, changes: Ints, target: Ints) -> None:
+        """Write the rows of `x` whose node has another type, feature or degree now."""
+        changed = (changes >= 0).any(axis=1)
+        if self._degree_column is not None:
+            degrees = np.bincount(target, minlength=len(node))
+            changed |= degrees != self._degree[node]
+        if not changed.any():
+            return
+        table = self.edits.features[node[changed]]
+        types = self.edits.types
+        if self._degree_column is not None:
+            table[:, self._degree_column] = degrees[changed]
+        for edit in changes[changed].T:
+            at = np.flatnonzero(edit >= 0)
+            kind, _, _, c = self.edits.table[edit[at]].T
+            flip = kind == FLIP_FEATURE
+            table[at[flip], c[flip]] = 1 - table[at[flip], c[flip]]
+            if types is not None:
+                table[at[~flip, None], types.columns] = 0
+                table[at[~flip], types.columns[c[~flip]]] = 1
+        names = types.feature_names if types else self.edits.graph.feature_names
+        x[changed] = self._model.node_inputs(self.edits.graph, table, names)
+
+    def _initial_colours(self, node: Ints, changes: Ints) -> Ints:
+        """Return a number for each copy, equal for copies of one node with the same features."""
+        colours = node.copy()
+        if (changed := (changes >= 0).any(axis=1)).any():
+            rows = np.sort(changes[changed], axis=1)  # an edit says which node it is at
+            colours[changed] = self.n + np.unique(rows, axis=0, return_inverse=True)[1]
+        return colours
+
+    @cached_property
+    def _edge_kinds(self) -> Ints:
+        """A number for each row of the edges' tables, equal where a model sees no difference."""
+        is_loop = np.pad(self._source == self._target, (0, max(1, len(self.edits.template_edges))))
+        numeric = [t for t in self._edge_tables.values() if t.dtype.kind in "biuf" and t.size]
+        tables = [table.reshape(len(table), -1) for table in numeric]
+        padded = [np.pad(table, ((0, len(is_loop) - len(table)), (0, 0))) for table in tables]
+        values = np.column_stack([is_loop, *padded])
+        return np.unique(values, axis=0, return_inverse=True)[1].ravel()
+
+
+def _hashes(messages: Ints) -> Any:
+    x = (messages.astype(np.uint64) + np.uint64(1)) * np.uint64(0x9E3779B97F4A7C15)
+    return (x ^ (x >> np.uint64(29))) * np.uint64(0xBF58476D1CE4E5B9)
+
+
+def refine_colours(
+    colours: Ints, source: Ints, target: Ints, kind: Ints, rounds: int
+) -> tuple[Ints, Ints]:
+    """Return one node of each class of colour refinement, and each node's class.
+
+    Nodes of a class agree after `rounds` of messages, in a model that starts from `colours` and the
+    `kind`s of the edges into a node. A `source` of -1 sends nothing. A hash only proposes which
+    nodes are alike: each is compared in full with the first of its kind.
+    """
+    import pandas as pd
+
+    nodes = np.arange(len(colours))
+    n_kinds = int(kind.max(initial=0)) + 1
+    n_messages = (len(nodes) + 1) * n_kinds
+    degree = np.bincount(target, minlength=len(nodes))
+    end = degree.cumsum()
+    start = end - degree
+    receiver = nodes.repeat(degree)
+    messages = kind
+    for _ in range(rounds + 1):
+        # Each node's messages, sorted, one node after another.
+        received = np.sort(target * n_messages + messages) - receiver * n_messages
+        sums = np.concatenate([np.zeros(1, np.uint64), _hashes(received).cumsum()])
+        proposed, distinct = pd.factorize(_hashes(~colours) + sums[end] - sums[start])
+        first = np.empty(len(distinct), dtype=np.int64)
+        first[proposed[::-1]] = nodes[::-1]
+        leader = first[proposed]
+        alike = (colours[leader] == colours) & (degree[leader] == degree)
+        shift = np.where(alike, start[leader] - start, 0).repeat(degree)
+        alike[receiver[received != received[np.arange(len(received)) + shift]]] = False
+        colours = np.where(alike, leader, nodes)
+        messages = (np.append(colours, -1)[source] + 1) * n_kinds + kind
+    leads = colours == nodes
+    return np.flatnonzero(leads), (leads.cumsum() - 1)[colours]

@@ -8,43 +8,21 @@ from typing import Any
 
 import numpy as np
 
-from mdidm._audit._about import facts_of, function_name, notes_of
-from mdidm._audit._distance import FlipDistance
-from mdidm._audit._edits import CandidateEdits
-from mdidm._audit._molecule_edits import lacking_columns
-from mdidm._audit._reading import (
-    as_array,
-    chosen_links,
-    chosen_nodes,
-    class_names,
-    known_labels,
-)
+from mdidm import _models as models
+from mdidm._audit._edits import ADD_EDGE
+from mdidm._audit._evaluation import AS_GRAPHS, BATCHED, SINGLY, Evaluator, Mismatch
 from mdidm._audit._result import Audit
-from mdidm._audit._runner import AS_GRAPHS, BATCHED, WAYS, Cases, Mismatch, Runner
 from mdidm._audit._search import Search
-from mdidm._audit._sets import Allow, Keep, ThreatModel, every_set
-from mdidm._audit._verdict import Verdict
+from mdidm._audit._threat_model import Allow, Keep, ThreatModel, every_set
+from mdidm._audit._verdict import FlipDistance, Verdict
 from mdidm._distances import Metric, resolve
 from mdidm._errors import InputError
-from mdidm._graphs import Collection
+from mdidm._graphs import Collection, Graph
 from mdidm._limits import app_graphs
-from mdidm._models import (
-    DecisionRule,
-    Forward,
-    Model,
-    Transform,
-    infer_rule,
-    own_links,
-    prepare,
-    raw_graphs,
-    require_raw,
-)
+from mdidm._models import DecisionRule, Forward, Model, Transform
 from mdidm._params import Param
 from mdidm._text import count, listed
-from mdidm._types import Floats, Ints, Progress, part_of
-
-_LIMIT, _BEAM = Param("limit", "Limit", 1, 1), Param("beam", "Beam", 1, 1)
-_TOLERANCE, _THRESHOLD = Param("tolerance", "", 1.0, 1e-12), Param("threshold", "", 0.0)
+from mdidm._types import Ints, Progress, part_of
 
 
 def audit(
@@ -123,36 +101,29 @@ def audit(
     >>> report.verdicts[0].steps[0]["params"], report.verdicts[1].safe_up_to
     ({'source': 0, 'target': 1}, 1)
     """
-    limit, beam = _LIMIT.check(limit), _BEAM.check(beam)
-    model, graphs = prepare(
+    limit = Param("limit", "Limit", 1, 1).check(limit)
+    beam = Param("beam", "Beam", 1, 1).check(beam)
+    model, graphs = models.prepare(
         model, graphs, transform, forward, fixed_features, links=links is not None
     )
-    threat = ThreatModel.checked(graphs, edits, budget, local_budget, keep, allow, new_edges)
-    if threat.chemical:
-        threat = replace(threat, lacking=lacking_columns(model, graphs, threat.kinds))
-    asked = _asked_rule(model, threshold, tolerance)
-    audited, known, every_label = _audited(model, graphs, nodes, links, labels)
-    if links is not None and audited is not None:
-        model.require_deterministic(graphs, audited.T)
-    flip_distance = _flip_distance(model, metric, graphs, audited is not None)
-    candidates = threat.candidates(graphs, type_names)
-    given_classes = model.classes if classes is None else class_names(classes)
-    noun = "graph" if audited is None else ("node", "link")[audited.shape[1] - 1]
+    asked = _asked_rule(model, classes, threshold, tolerance)
+    threat = ThreatModel(
+        graphs, edits, budget, local_budget, keep, allow, new_edges, type_names, model
+    )
+    level, audited, labels = _cases(model, graphs, nodes, links, labels)
+    used = metric or model.metric or "mean-didm"
+    used = resolve(used, model.depth if isinstance(used, str) else None)
+    used.require_accepted(graphs)
+    flip_distance = FlipDistance(used, graphs, level != "graph", is_local=not metric)
 
-    ways, why_slow = _ways(model, graphs, noun)
-    for way in ways:  # the fastest that gives what the model gives on each graph alone
+    modes, why_slow = _modes(model, graphs, level)
+    for mode in modes:  # the fastest that gives what the model gives on each graph alone
         with suppress(Mismatch):
-            outputs = _unedited(model, candidates, audited, way)
-            rule, doubt = infer_rule(
-                replace(asked, classes=given_classes), model, graphs, outputs, every_label, noun
-            )
-            if noun == "node" and audited is not None:
-                outputs = outputs[audited[:, 0]]
-            names = rule.classes
-            rule, wanted = _aimed(rule, outputs, names, target)
-            runner = Runner(model, Cases(candidates, audited, outputs, rule), way)
-            runner.check()
-            search = Search(runner, threat, limit, beam, wanted)
+            evaluator = Evaluator(model, threat.candidates, audited, mode)
+            evidence = evaluator.unedited_outputs
+            rule, doubt = models.infer_rule(asked, model, graphs, evidence, labels, level)
+            rule, wanted = _aimed(rule, evaluator, target)
+            search = Search(evaluator, threat, rule, wanted, limit, beam)
             search.run(part_of(progress, 0.03, 1))
             break
     else:
@@ -163,41 +134,43 @@ def audit(
     if progress:
         progress(1.0)
 
-    every = _verdicts(search, runner.cases, graphs, threat.budget, known, names, flip_distance)
-    verdicts = tuple(verdict for verdict, kept in zip(every, wanted, strict=True) if kept)
-    settings = {
-        "edits": threat.kinds,
-        "budget": threat.budget,
-        "local_budget": threat.local_budget,
+    verdicts = tuple(_verdicts(search, graphs, labels, flip_distance))
+    subject = count(len(wanted), "molecule" if threat.chemical and level == "graph" else level)
+    source = graphs.name or (graphs[0].name if len(graphs) == 1 else "")
+    if level == "node":
+        subject = f"{len(wanted):,} of the {count(graphs[0].n_nodes, 'node')}"
+    within = f", each only within {evaluator.radius} hops" if evaluator.radius else ""
+    facts = {
+        "Model": model.describe(),
+        "Training": model.history or "not recorded with the model",
+        "Audited": f"{subject} of {source}" if source else subject,
+        "A flip": rule.describe(),
+        "Classes": rule.classes and f"{listed(rule.classes, 12)}, in the order of the outputs",
+        **threat.facts(),
+        "Features": models.held_fixed(model, graphs),
+        "Search": f"every set of a size, up to {limit:,}; beyond that, a beam of {beam}",
+        "Run": f"{count(search.tried, 'edited graph')}, {mode}{within}",
+        "Distance": flip_distance.describe(),
+    }
+    settings = threat.settings() | {
         "target": target,
         "limit": limit,
         "beam": beam,
         "tolerance": rule.tolerance,
         "threshold": rule.threshold,
-        "new_edges": new_edges,
-        "keep": function_name(keep),
-        "allow": function_name(allow),
         "transform": model.preprocessing or None,
         "fixed_features": model.fixed_features,
     }
-    within = f", each only within {runner.reach} hops" if runner.reach else ""
-    facts = facts_of(runner, threat, graphs, names) | {
-        "Search": f"every set of a size, up to {limit:,} for each prediction; beyond that, a beam "
-        f"of {beam}",
-        "Run": f"{count(search.tried, 'edited graph')}, {way}{within}",
-        "Distance": flip_distance.reference(),
-    }
-    notes = [*model.notes(graphs), doubt, *notes_of(runner, threat, verdicts, limit), why_slow]
-    left_out = len(wanted) - len(verdicts)
+    notes = [*model.notes(graphs), doubt, *_notes(search, verdicts), why_slow]
     return Audit(
-        verdicts,
-        threat.kinds,
-        threat.budget,
-        search.tried,
-        facts,
-        tuple(filter(None, notes)),
-        settings,
-        left_out,
+        verdicts=verdicts,
+        edits=threat.kinds,
+        budget=threat.budget,
+        tried=search.tried,
+        facts={heading: line for heading, line in facts.items() if line},
+        notes=tuple(filter(None, notes)),
+        settings=settings,
+        left_out=len(wanted) - len(verdicts),
     )
 
 
@@ -219,58 +192,70 @@ def edited_graphs(
     transform is not applied: preprocess each graph, as in `transform(graph.to_pyg())`, which for
     molecules that came as `Data` has their featuriser's tensors.
 
+    Returns
+    -------
+    A `Collection`.
+
     Examples
     --------
     >>> [graph.name for graph in analysis.edited_graphs(generate("path", nodes=3))]
     ['g0', 'g0_drop-edge-0-1', 'g0_drop-edge-1-2']
     """
-    graphs, _ = raw_graphs(graphs, strict=not fixed_features)
+    graphs, _ = models.raw_graphs(graphs, strict=not fixed_features)
     if not fixed_features:
-        require_raw(None, graphs)
-    threat = ThreatModel.checked(graphs, edits, budget, local_budget, keep, allow, new_edges)
-    candidates, sizes = threat.candidates(graphs), range(1, threat.budget + 1)
-    total = sum(comb(len(own), size) for own in candidates for size in (0, *sizes))
+        models.require_raw(None, graphs)
+    threat = ThreatModel(graphs, edits, budget, local_budget, keep, allow, new_edges)
+    sizes = range(1, threat.budget + 1)
+    total = sum(comb(len(own), size) for own in threat.candidates for size in (0, *sizes))
     if total > app_graphs():
         raise InputError(
             f"That makes {total:,} graphs, and the limit is {app_graphs():,}. Choose fewer graphs, "
             "fewer kinds of edit or a lower budget."
         )
-    found, seen = [], dict[str, set[str]]()
-    for own in candidates:
+    found = []
+    seen: dict[str, set[str]] = {}
+    for own in threat.candidates:
         found.append(own.graph.replace(name=own.id))
         for sets in (sets for k in sizes for sets in every_set(own, np.arange(len(own)), k)):
             for chosen in threat.allowed(own, sets, seen):
-                found.append(own.edited(chosen)[0].replace(name=own.id_of(chosen)))
+                found.append(own.edited(chosen).replace(name=own.id_of(chosen)))
     return Collection(found, attributes={"id": [graph.name for graph in found]}, name="edited")
 
 
-def _asked_rule(model: Model, threshold: float | None, tolerance: float | None) -> DecisionRule:
+def _array(values: Any) -> Any:
+    return np.asarray(values.cpu() if hasattr(values, "detach") else values)
+
+
+def _asked_rule(model: Model, classes: Any, threshold: Any, tolerance: Any) -> DecisionRule:
+    """Return what the arguments say about the meaning of the outputs."""
     if not model.predicts:
         raise InputError(f"An audit needs one model's predictions, not {model.describe()}.")
     if tolerance is not None and threshold is not None:
-        raise InputError(
-            "A tolerance is for a regressor and a threshold for a classifier: give one."
-        )
-    return DecisionRule(
-        threshold=None if threshold is None else _THRESHOLD.check(threshold),
-        tolerance=None if tolerance is None else _TOLERANCE.check(tolerance),
-    )
+        raise InputError("A tolerance is for a regressor, a threshold for a classifier: give one.")
+    if threshold is not None:
+        threshold = Param("threshold", "", 0.0).check(threshold)
+    if tolerance is not None:
+        tolerance = Param("tolerance", "", 1.0, 1e-12).check(tolerance)
+    if classes is not None:
+        classes = tuple(range(classes) if isinstance(classes, int) else _array(classes).tolist())
+    return DecisionRule(classes or model.classes, threshold, tolerance)
 
 
-def _audited(
+def _cases(
     model: Model, graphs: Collection, nodes: Any, links: Any, labels: Any
-) -> tuple[Ints | None, list[Any], list[Any]]:
-    """Return `Cases.nodes`, each prediction's label, and all the labels that are known."""
-    graph, own = graphs[0], own_links(graphs[0])
+) -> tuple[str, Ints | None, list[Any]]:
+    """Return whether a "graph", "node" or "link" is predicted, `Evaluator.nodes`, and the labels.
+
+    There is a label or None for each graph, each node of the graph, or each audited link.
+    """
+    graph = graphs[0]
     if nodes is not None and links is not None:
         raise InputError("Choose nodes or links, not both.")
-    of_links = links is not None or (nodes is None and model.answers_links(graph, own and own[0].T))
+    of_links = links is not None or (nodes is None and model.answers_links(graph))
     if not of_links and nodes is None and not model.answers_nodes(graphs):
-        skips_rows = graphs.rows[-1] >= len(graphs)
-        if labels is not None and skips_rows and len(labels) > graphs.rows.max():
-            labels = as_array(labels)[graphs.rows]  # a column of the user's table
-        known = known_labels(graphs.labels if labels is None else labels, len(graphs), "graph")
-        return None, known, known
+        if labels is not None and len(graphs) <= graphs.rows.max() < len(labels):
+            labels = _array(labels)[graphs.rows]  # a column of a table with skipped rows
+        return "graph", None, _labels(labels, graphs.labels, len(graphs), "graph")
     if len(graphs) > 1:
         raise InputError(
             f"A {'link predictor' if of_links else 'node classifier'} is audited on one graph, and "
@@ -278,119 +263,126 @@ def _audited(
             "the nodes in the model."
         )
     if not of_links:
-        audited = chosen_nodes(graph, nodes)
-        every = known_labels(graph.node_labels if labels is None else labels, graph.n_nodes, "node")
-        return audited, [every[node] for node in audited[:, 0]], every
-    if links is None and own is None:
+        every = _labels(labels, graph.node_labels, graph.n_nodes, "node")
+        return "node", _chosen_nodes(graph, nodes), every
+    own, own_labels = models.own_links(graph)
+    if (audited := own if links is None else _chosen_links(graph, links)) is None:
         raise InputError(
             "The model has encode and decode, like a link predictor. Give the links as links=, "
             "shape (2, links); or say how it is called, with forward=."
         )
-    audited = own[0] if links is None and own else chosen_links(graph, links)
-    if labels is None and own and own[1] is not None:
-        by_link = dict(zip(map(tuple, own[0].tolist()), own[1].tolist(), strict=True))
-        labels = np.array([by_link.get(tuple(link)) for link in audited.tolist()], dtype=object)
-    known = known_labels(labels, len(audited), "link")
-    return audited, known, known
+    if links is not None:
+        model.require_deterministic(graphs, audited.T)
+    if own is not None and own_labels is not None:
+        by_link = dict(zip(map(tuple, own.tolist()), own_labels.tolist(), strict=True))
+        own_labels = np.array([by_link.get(tuple(link)) for link in audited.tolist()], object)
+    return "link", audited, _labels(labels, own_labels, len(audited), "link")
 
 
-def _ways(model: Model, graphs: Collection, noun: str) -> tuple[Sequence[str], str | None]:
-    """Return the ways in which the model may be run, and a note if batches are not among them."""
+def _labels(given: Any, own: Any, total: int, level: str) -> list[Any]:
+    """Return the given labels, or else the data's own, with None for a missing one."""
+    if given is None and own is None:
+        return [None] * total
+    table = _array(own if given is None else given)
+    if table.shape not in ((total,), (total, 1)):
+        raise InputError(
+            f"There are {count(total, level)}, but the labels have shape {table.shape}."
+        )
+    return [None if label != label else label for label in table.ravel().tolist()]
+
+
+def _node_numbers(graph: Graph, given: Any) -> Ints | None:
+    """Return an array of nodes' names or numbers as numbers, or None if it is neither."""
+    if given.dtype.kind in "UO":
+        position = {name: k for k, name in enumerate(graph.node_names)}
+        if missing := [name for name in given.ravel().tolist() if name not in position]:
+            raise InputError(f"The graph has no node named {listed(missing)}.")
+        given = np.array([position[name] for name in given.ravel()]).reshape(given.shape)
+    are_whole = given.size and given.dtype.kind in "iu"
+    are_nodes = are_whole and given.min() >= 0 and given.max() < graph.n_nodes
+    return given.astype(np.int64) if are_nodes else None
+
+
+def _chosen_nodes(graph: Graph, nodes: Any) -> Ints:
+    """Return node numbers, shape (nodes, 1), from None for all, a mask, numbers or names."""
+    n = graph.n_nodes
+    given = np.arange(n) if nodes is None else np.atleast_1d(_array(nodes))
+    is_mask = given.dtype.kind == "b" and given.shape == (n,)
+    numbers = _node_numbers(graph, np.flatnonzero(given) if is_mask else given)
+    if numbers is None or numbers.ndim != 1 or len(np.unique(numbers)) < len(numbers):
+        raise InputError(
+            f"nodes must choose at least one node, and none twice: numbers from 0 to {n - 1}, "
+            f"names, or a mask of {n} entries."
+        )
+    return numbers[:, None]
+
+
+def _chosen_links(graph: Graph, links: Any) -> Ints:
+    """Return the links' ends, shape (links, 2), from two rows or from a list of tuples."""
+    are_pairs = isinstance(links, list) and all(isinstance(each, tuple) for each in links)
+    numbers = _node_numbers(graph, _array(links) if are_pairs else _array(links).T)
+    if numbers is None or numbers.shape[1:] != (2,):
+        raise InputError(
+            "links must have shape (2, links), as edge_label_index does, or be a list of tuples. "
+            f"Their ends are names, or numbers from 0 to {graph.n_nodes - 1}."
+        )
+    return numbers
+
+
+def _modes(model: Model, graphs: Collection, level: str) -> tuple[list[str], str | None]:
+    """Return the modes in which the model may be run, and a note if it may not be batched."""
     if not model.takes_batches:
         return [AS_GRAPHS], None
-    if noun == "link":
-        return WAYS[1:], None
+    if level == "link":
+        return [SINGLY, AS_GRAPHS], None
     if (why := model.why_unbatched(max(graphs[:16], key=lambda g: len(g.weights)))) is None:
-        return WAYS, None
-    return WAYS[1:], (
+        return [BATCHED, SINGLY, AS_GRAPHS], None
+    return [SINGLY, AS_GRAPHS], (
         "Each edited graph had a call of its own, which is slower. The model's structure does not "
         f"show that the graphs of a batch leave each other alone: {why}."
     )
 
 
-def _unedited(
-    model: Model, candidates: Sequence[CandidateEdits], audited: Ints | None, way: str
-) -> Floats:
-    """Return the outputs before any edit. The first are asked for twice, and must be the same."""
-
-    def ask(some: Sequence[CandidateEdits]) -> Floats:
-        if audited is None:
-            return model.outputs([each.graph for each in some], [each.id for each in some])
-        if audited.shape[1] == 2:
-            return model.link_outputs(some[0].graph, audited.T)
-        return model.node_outputs(some[0].graph)
-
-    first = ask(candidates[:3])
-    if way == BATCHED and audited is None:
-        blank = np.zeros((len(candidates), first.shape[1]))
-        outputs = Runner(model, Cases(candidates, None, blank, DecisionRule()), way).unedited()
-    else:
-        outputs = ask(candidates)
-    rule = DecisionRule(precision=model.tolerance, scale=float(np.median(np.abs(outputs))))
-    if not rule.agree(outputs[: len(first)], first).all():
-        raise Mismatch
-    return outputs
-
-
-def _aimed(
-    rule: DecisionRule, outputs: Floats, classes: tuple[Any, ...] | None, target: Any
-) -> tuple[DecisionRule, Any]:
-    """Return the rule for reaching `target`, and which predictions are not that class yet."""
+def _aimed(rule: DecisionRule, evaluator: Evaluator, target: Any) -> tuple[DecisionRule, Any]:
+    """Return the rule for reaching `target`, and a mask of the cases that are not there yet."""
     if target is None:
-        return rule, np.ones(len(outputs), dtype=bool)
-    if classes is None:
+        return rule, np.ones(len(evaluator.outputs), dtype=bool)
+    if rule.classes is None:
         raise InputError("A target needs outputs that score classes. Name those with classes=.")
-    if target not in classes:
-        raise InputError(
-            f"The target {listed([target])} is not among the classes {listed(classes)}."
-        )
-    position = classes.index(target)
-    wanted = np.array([rule.predict(row) != target for row in outputs])
+    name = listed([target])
+    if target not in rule.classes:
+        raise InputError(f"The target {name} is not among the classes {listed(rule.classes)}.")
+    wanted = np.array([rule.predict(row) != target for row in evaluator.outputs])
     if not wanted.any():
-        raise InputError(f"Every prediction is {listed([target])} already. Choose another target.")
-    return replace(rule, target=position), wanted
-
-
-def _flip_distance(
-    model: Model, given: str | Metric | None, graphs: Collection, of_nodes: bool
-) -> FlipDistance:
-    own = None if given else model.metric
-    metric = given or own or "mean-didm"
-    metric = resolve(metric, model.depth if isinstance(metric, str) else None)
-    metric.require_accepted(graphs)
-    return FlipDistance(metric, graphs, of_nodes, local=not given, fits=own is not None)
-
-
-def _case_names(cases: Cases, graphs: Collection) -> list[str]:
-    if cases.nodes is not None:
-        names = np.array(graphs[0].node_names)[cases.nodes].tolist()
-        noun = "link" if cases.of_links else "node"
-        return [f"{noun} {' – '.join(ends)}" for ends in names]
-    own = [graph.name for graph in graphs]
-    if all(own) and len(set(own)) == len(own):
-        return own
-    return [f"{name or 'graph'} #{row}" for name, row in zip(own, graphs.rows, strict=True)]
+        raise InputError(f"Every prediction is {name} already. Choose another target.")
+    return replace(rule, target=rule.classes.index(target)), wanted
 
 
 def _verdicts(
-    search: Search,
-    cases: Cases,
-    graphs: Collection,
-    budget: int,
-    labels: Sequence[Any],
-    classes: tuple[Any, ...] | None,
-    flip_distance: FlipDistance,
+    search: Search, graphs: Collection, labels: Sequence[Any], flip_distance: FlipDistance
 ) -> Iterator[Verdict]:
-    predict = cases.rule.predict
-    rows, judged = graphs.rows.tolist(), classes is not None or cases.rule.is_class
-    for case, (name, label) in enumerate(zip(_case_names(cases, graphs), labels, strict=True)):
-        edits, sign, worst = cases.edits(case), int(search.sign[case]), search.worst[case]
-        ends = () if cases.nodes is None else tuple(cases.nodes[case].tolist())
-        safe = search.safe_up_to[case] == budget
-        chosen = worst[worst >= 0] if sign <= 0 else worst[:0]
-        margin = 0.0 if search.undecided[case] else float(search.margin[case])
-        margin_after = float(search.margin_after[case]) if worst[0] >= 0 else margin
-        prediction = predict(cases.outputs[case])
+    """Yield a verdict for each case that was searched."""
+    evaluator = search.evaluator
+    rule = search.rule
+    rows = graphs.rows.tolist()
+    if evaluator.nodes is None:
+        names = [graph.name for graph in graphs]
+        if not all(names) or len(set(names)) < len(names):
+            names = [f"{name or 'graph'} #{row}" for name, row in zip(names, rows, strict=True)]
+    else:
+        places = np.array(graphs[0].node_names)[evaluator.nodes].tolist()
+        names = [f"{'link' if place[1:] else 'node'} {' – '.join(place)}" for place in places]
+    for case in np.flatnonzero(search.wanted).tolist():
+        ends = () if evaluator.nodes is None else tuple(evaluator.nodes[case].tolist())
+        edits = evaluator.edits(case)
+        sign = int(search.sign[case])
+        worst = [index for index in search.worst[case].tolist() if index >= 0]
+        chosen = worst if sign <= 0 else []
+        safe = search.safe_up_to[case] == search.threat.budget
+        margin_after = search.margin_after[case] if worst else search.margin[case]
+        prediction = rule.predict(evaluator.outputs[case])
+        label = labels[ends[0] if len(ends) == 1 else case]
+        is_judged = label is not None and (rule.classes or rule.is_class)
         yield Verdict(
             status="flips" if sign < 0 else "safe" if safe else "unknown",
             tie=sign == 0,
@@ -401,17 +393,43 @@ def _verdicts(
             row=rows[0 if ends else case],
             node=ends[0] if len(ends) == 1 else None,
             link=ends if len(ends) == 2 else None,
-            name=name,
+            name=names[case],
             prediction=prediction,
-            new_prediction=predict(search.outputs[case]) if sign < 0 else None,
+            new_prediction=rule.predict(search.outputs[case]) if sign < 0 else None,
             label=label,
-            correct=bool(prediction == label) if judged and label is not None else None,
-            margin=margin,
-            margin_after=margin_after if sign else 0.0,
-            output=cases.outputs[case],
+            correct=bool(prediction == label) if is_judged else None,
+            margin=float(search.margin[case]),
+            margin_after=float(margin_after) if sign else 0.0,
+            output=evaluator.outputs[case],
             output_after=search.outputs[case],
-            _is_amount=cases.rule.tolerance is not None,
+            _is_amount=rule.tolerance is not None,
             _candidates=edits,
             _singles=search.singles.of(case),
             _flip_distance=flip_distance,
         )
+
+
+def _notes(search: Search, verdicts: Sequence[Verdict]) -> Iterator[str]:
+    """Yield reasons to doubt the verdicts, or to ask again."""
+    unknown = [v._candidates.is_editable for v in verdicts if v.status == "unknown" and not v.tie]
+    if invalid := unknown.count(False):
+        yield f"RDKit's checks fail on {count(invalid, 'molecule')}, so no edit was tried."
+    if searched := unknown.count(True):
+        yield (
+            f"For {count(searched, 'prediction')} there were more than {search.limit:,} sets of "
+            "one size, and a search among them found no flip. Raise the limit for a proof."
+        )
+    if search.evaluator.nodes is None:
+        if idle := sum(v.status == "safe" and not len(v._singles[0]) for v in verdicts):
+            yield f"No single edit was possible and allowed in {count(idle, 'safe graph')}."
+        tried = [verdict for verdict in verdicts if len(verdict._singles[0])]
+        same = (search.rule.agree(v.output[None], v.output_after[None], 1)[0] for v in tried)
+        if tried and not search.rule.is_class and all(same):
+            yield (
+                "The most harmful edits leave every output as it was. Check that the model reads "
+                "what they change: a mean of equal features, for one, is blind to the edges."
+            )
+    if "add-edge" in search.threat.kinds and not search.threat.chemical:
+        edgeless = [e for e in search.threat.candidates if not len(e.template_edges)]
+        if bare := sum(e.graph.n_nodes > 1 and ADD_EDGE not in e.table[:, 0] for e in edgeless):
+            yield f"No edge was added to {count(bare, 'graph')} that had none to copy."

@@ -2,12 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import product
 from typing import Any
 
-from mdidm._audit._about import edits_clause
-from mdidm._audit._result import Audit
-from mdidm._charts import Figure, Trace, axis, colour, escape, figure
+from mdidm import _charts as charts
+from mdidm._audit._result import Audit, edits_clause
 from mdidm._errors import InputError
+from mdidm._results import Result
 from mdidm._text import count
 
 _MEASURES = {
@@ -19,8 +20,8 @@ _MEASURES = {
 _SHARED = ("edits", "budget", "local_budget", "target", "keep", "allow", "new_edges")
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class AuditComparison:
+@dataclass(frozen=True, eq=False)
+class AuditComparison(Result):
     """The result of `compare_audits`.
 
     Attributes
@@ -52,7 +53,8 @@ class AuditComparison:
     @property
     def summary(self) -> str:
         """Each model's proven accuracy at the full budget; without labels, its share of flips."""
-        first, frame = next(iter(self.audits.values()))[0], self.to_frame()
+        first = next(iter(self.audits.values()))[0]
+        frame = self.to_frame()
         labelled = frame["proven_accuracy"].notna().all()
         column = "proven_accuracy" if labelled else "flip_rate"
         parts = []
@@ -63,9 +65,6 @@ class AuditComparison:
             parts.append(f"{row['model']} {row[column]:.1%}{spread} ({seeds}; {features})")
         measure = "Proven accuracy" if labelled else "The fraction that flips"
         return f"{measure} {edits_clause(first.edits, first.budget)}: {', '.join(parts)}."
-
-    def __repr__(self) -> str:
-        return f"AuditComparison({self.summary})"
 
 
 def compare_audits(audits: Mapping[str, Audit | Sequence[Audit]]) -> AuditComparison:
@@ -89,29 +88,23 @@ def compare_audits(audits: Mapping[str, Audit | Sequence[Audit]]) -> AuditCompar
     """
     if not isinstance(audits, Mapping) or not audits:
         raise InputError('Give a dictionary of audits, as in {"GCN": [seed_0, seed_1]}.')
-    groups = {
-        str(name): tuple(given) if isinstance(given, list | tuple) else (given,)
-        for name, given in audits.items()
-    }
-    checked: dict[str, tuple[Audit, ...]] = {}
-    for name, group in groups.items():
-        checked[name] = tuple(each for each in group if isinstance(each, Audit))
-        if not group or len(checked[name]) < len(group):
-            raise InputError(
-                f"{name} must be a list of what mdidm.audit returned, one for each seed."
-            )
-    first = next(iter(checked.values()))[0].settings
-    for name, found in checked.items():
-        for key in _SHARED:
-            if other := [each for each in found if each.settings[key] != first[key]]:
+    groups = {}
+    for name, given in audits.items():
+        group: tuple[Any, ...] = tuple(given) if isinstance(given, list | tuple) else (given,)
+        if not group or not all(isinstance(each, Audit) for each in group):
+            raise InputError(f"{name} must be a list of what mdidm.audit returned.")
+        groups[str(name)] = group
+        first = next(iter(groups.values()))[0].settings
+        for key, each in product(_SHARED, group):
+            if each.settings[key] != first[key]:
                 raise InputError(
                     f"The audits must use the same edits, but {key} is {first[key]!r} in the first "
-                    f"and {other[0].settings[key]!r} in one of {name}."
+                    f"and {each.settings[key]!r} in one of {name}."
                 )
-    return AuditComparison(checked)
+    return AuditComparison(groups)
 
 
-def plot_compare_audits(result: AuditComparison, *, height: int = 320) -> Figure:
+def plot_compare_audits(result: AuditComparison, *, height: int = 320) -> charts.Figure:
     """Draw each model's proven and attacked accuracy against the budget.
 
     The true worst case lies between the two lines. Error bars are one standard deviation over the
@@ -124,23 +117,18 @@ def plot_compare_audits(result: AuditComparison, *, height: int = 320) -> Figure
     >>> [(line.name, list(line.y)) for line in plots.compare_audits(table).data]
     [('Edges, attacked', [1.0, 0.5]), ('Edges, proven', [1.0, 0.5])]
     """
-    table, title = result.to_frame(), "Accuracy"
+    table = result.to_frame()
+    title = "Accuracy"
     curves = [("attacked_accuracy", ", attacked", "dash"), ("proven_accuracy", ", proven", "solid")]
     if table["proven_accuracy"].isna().any():
-        curves, title = [("flip_rate", "", "solid")], "Fraction of the predictions that flip"
-    traces: list[Trace] = []
+        title = "Fraction of the predictions that flip"
+        curves = [("flip_rate", "", "solid")]
+    traces = []
     for k, (model, rows) in enumerate(table.groupby("model", sort=False)):
         for column, suffix, dash in curves:
-            traces.append(
-                {
-                    "type": "scatter",
-                    "mode": "lines+markers",
-                    "name": escape(model, 40) + suffix,
-                    "x": rows["budget"].tolist(),
-                    "y": rows[column].tolist(),
-                    "error_y": {"array": rows[f"{column}_std"].fillna(0).tolist(), "thickness": 1},
-                    "line": {"color": colour(k), "dash": dash},
-                }
-            )
-    x, y = axis("Edits allowed", dtick=1), axis(title, tickformat=".0%", range=[-0.02, 1.02])
-    return figure(traces, x, y, height=height)
+            line = charts.curve(rows["budget"], rows[column], charts.colour(k), 2, dash)
+            spread = {"array": rows[f"{column}_std"].fillna(0).tolist(), "thickness": 1}
+            name = charts.escape(model, 40) + suffix
+            traces.append(line | {"mode": "lines+markers", "name": name, "error_y": spread})
+    y = charts.axis(title, tickformat=".0%", range=[-0.02, 1.02])
+    return charts.figure(traces, charts.axis("Edits allowed", dtick=1), y, height=height)

@@ -1,122 +1,79 @@
-"""One flip on its graph, and the margin that each single edit leaves."""
+"""Draw one flip on its graph, and the margin that each single edit leaves."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from plotly.colors import sample_colorscale
 from scipy.sparse import csgraph
 
+from mdidm import _charts as charts
+from mdidm._audit._edits import type_words
 from mdidm._audit._verdict import Verdict
-from mdidm._charts import (
-    ACCENT,
-    GREY,
-    SCALE,
-    Colouring,
-    Figure,
-    Trace,
-    colour,
-    drawing,
-    escape,
-    layout,
-    node_size,
-    paired_layouts,
-    panel_positions,
-    rings,
-    segments,
-)
-from mdidm._graphs import Graph, molecule_picture
+from mdidm._charts import ACCENT, GREY, Figure, Trace
+from mdidm._graphs import molecule_picture
 from mdidm._perturbations import apply, induced
 from mdidm._text import number
-from mdidm._types import Floats, Ints
+from mdidm._types import Floats
 
-#: A larger graph is drawn only around what matters, with this many nodes.
-_WHOLE, _PART = 80, 30
+#: A graph of more than `_WHOLE` nodes is drawn only around what matters, with `_PART` nodes.
+_WHOLE = 80
+_PART = 30
 #: The added edges that a map of margins draws, and the edits that choose a large graph's part.
 _MOST = 12
 _SHADES = 9
 
 
-@dataclass(frozen=True, eq=False)
-class Excerpt:
-    """A graph if it is small, or else the part of it that matters, laid out for marks.
+class _Excerpt:
+    """A verdict's graph if it is small, or else its `nodes` around the marked and audited ones."""
 
-    `nodes` are the numbers that its nodes have in the whole graph. Among them, `centre` has the
-    audited node, or the ends of the audited link.
-    """
-
-    graph: Graph
-    nodes: Ints
-    spots: Floats
-    centre: tuple[int, ...]
-
-    @classmethod
-    def around(cls, verdict: Any, marked: Sequence[int]) -> "Excerpt":
-        graph = verdict.graph
-        centre = verdict.link or (() if verdict.node is None else (verdict.node,))
-        if graph.n_nodes <= _WHOLE:
-            return cls(graph, np.arange(graph.n_nodes), layout(graph), centre)
-        options = {"directed": False, "unweighted": True, "min_only": True}
-        kept = [*marked, *centre] or [0]
-        hops = csgraph.dijkstra(graph.adjacency, indices=kept, **options)
-        if centre:  # the paths from the centre to the marks come first
-            hops += 0.9 * csgraph.dijkstra(graph.adjacency, indices=centre, **options)
-        order = np.argsort(hops, kind="stable")[:_PART]
-        nodes = np.union1d(kept, order[np.isfinite(hops[order])]).astype(np.int64)
-        part = induced(graph, nodes)
-        return cls(part, nodes, layout(part), centre)
+    def __init__(self, verdict: Verdict, marked: Sequence[int]) -> None:
+        self._verdict = verdict
+        self.graph = graph = verdict.graph
+        self.nodes = np.arange(graph.n_nodes)
+        if graph.n_nodes > _WHOLE:
+            options = {"directed": False, "unweighted": True, "min_only": True}
+            kept = [*marked, *verdict._nodes] or [0]
+            hops = csgraph.dijkstra(graph.adjacency, indices=kept, **options)
+            if verdict._nodes:  # the paths from these to the marks come first
+                hops += 0.9 * csgraph.dijkstra(graph.adjacency, indices=verdict._nodes, **options)
+            order = np.argsort(hops, kind="stable")[:_PART]
+            self.nodes = np.union1d(kept, order[np.isfinite(hops[order])]).astype(np.int64)
+            self.graph = induced(graph, self.nodes)
+        self._layout = charts.layout(self.graph)
 
     def at(self, nodes: Any) -> Floats:
-        """Where these nodes of the whole graph are drawn."""
-        return np.asarray(panel_positions([self.spots])[0][self.nodes.searchsorted(nodes)])
+        """Return where these nodes of the whole graph are drawn, shape (nodes, 2)."""
+        return np.asarray(charts.panel_positions([self._layout])[0][self.nodes.searchsorted(nodes)])
 
-    def draw(self, verdict: Any, under: list[Trace], over: list[Trace], height: int) -> Figure:
-        """With traces under and over the nodes, coloured by a `Verdict`'s types; grey for None."""
-        names = verdict.type_names if verdict else ()
-        names = tuple(f"type {name}" if name.isdecimal() else name for name in names)
-        values = verdict.node_types[self.nodes] if names else np.full(len(self.nodes), -1)
-        colouring = Colouring([values.astype(float)], categories=names or ("",), of_features=True)
-        if self.centre:
-            size, at = node_size(self.graph) + 12, self.at(self.centre)
+    def draw(self, under: list[Trace], over: list[Trace], height: int, by_type: bool) -> Figure:
+        """Draw it with traces under and over the nodes, and a ring on the audited ones."""
+        types = self._verdict._candidates.types if by_type else None
+        values = types.of_node[self.nodes] if types else np.full(len(self.nodes), -1)
+        names = tuple(map(type_words, types.shown)) if types else ("",)
+        colouring = charts.Colouring([values.astype(float)], categories=names, of_features=True)
+        if self._verdict._nodes:
+            at = self.at(self._verdict._nodes)
             name = "audited node" if len(at) == 1 else "audited link"
-            over = [*over, rings(at, size, colour(0), name=name)]
+            size = charts.node_size(self.graph) + 12
+            over = [*over, charts.rings(at, size, charts.colour(0), name=name)]
             if len(at) == 2:
-                under = [*under, segments(at[:1], at[1:], colour(0), 2, dash="dash")]
-        drawn = drawing([self.graph], [self.spots], colouring=colouring, extra=under, height=height)
-        return drawn.update_layout(showlegend=True).add_traces(
-            [{"showlegend": "name" in trace} | trace for trace in over]
+                under = [*under, charts.segments(at[:1], at[1:], charts.colour(0), 2, dash="dash")]
+        drawn = charts.drawing(
+            [self.graph], [self._layout], colouring=colouring, extra=under, height=height
         )
+        over = [{"showlegend": "name" in trace} | trace for trace in over]
+        return drawn.update_layout(showlegend=True).add_traces(over)
 
 
-def signs(points: Floats, symbol: str, hue: str, size: float, **more: Any) -> Trace:
-    """Markers with a white rim, such as crosses, which stand out on lines and nodes."""
-    marker = {"symbol": symbol, "size": size, "color": hue, "line": {"width": 1, "color": "white"}}
-    trace = {"type": "scatter", "x": points[:, 0].tolist(), "y": points[:, 1].tolist()}
-    return trace | {"mode": "markers", "marker": marker, "hoverinfo": "skip"} | more
-
-
-def _molecule_pair(verdict: Any, height: int) -> Figure:
-    """Draw a molecule beside the edited one, with a halo on the atoms that the edits touch."""
-    before = verdict.graph
-    done = apply(before, *verdict.steps)
-    after = done.graph
-    origin = done.origin
-    layouts = paired_layouts(before, after, origin)
-    touched = sorted({atom for edit in verdict.edits for atom in edit.nodes})
-    marked = np.array(touched), np.flatnonzero(np.isin(origin, touched) | (origin < 0))
-    points = np.vstack(
-        [spots[atoms] for spots, atoms in zip(panel_positions(layouts), marked, strict=True)]
-    )
-    text = escape("; ".join(edit.text for edit in verdict.edits), 120)
-    halo = signs(points, "circle", ACCENT, 26, opacity=0.3, hovertext=text, hoverinfo="text")
-    return drawing(
-        [before, after], layouts, titles=["Before", "After"], extra=[halo], height=height
-    )
+def _marks(points: Floats, colour: str, size: float, symbol: str, **more: Any) -> Trace:
+    """Return markers with a white rim, which stand out on lines and nodes."""
+    rim = {"width": 1, "color": "white"}
+    return charts.dots(points[:, 0], points[:, 1], colour, size, symbol, marker_line=rim, **more)
 
 
 def plot_flip(verdict: Verdict, *, height: int = 240) -> Figure:
-    """The verdict's graph, with its edits drawn on it. Of a large graph, the part around them.
+    """Draw the verdict's edits on its graph. Of a large graph, draw the part around them.
 
     A molecule is drawn before and after, with the change marked.
 
@@ -126,29 +83,42 @@ def plot_flip(verdict: Verdict, *, height: int = 240) -> Figure:
     >>> plots.flip(report.flips[0]).layout.height
     240
     """
-    edits = verdict.edits
+    touched = sorted({node for edit in verdict.edits for node in edit.nodes})
     if verdict.smiles and molecule_picture(verdict.graph):
-        return _molecule_pair(verdict, height)
-    part = Excerpt.around(verdict, [end for edit in edits for end in edit.nodes])
-    size, under, over = node_size(part.graph), [], []
-    for edit in edits:
-        at, told = part.at(edit.nodes), {"hovertext": [escape(edit.text, 120)], "hoverinfo": "text"}
-        hue, symbol = (colour(2), "cross") if edit.kind == "add-edge" else (ACCENT, "x")
+        after = apply(verdict.graph, *verdict.steps)
+        layouts = charts.paired_layouts(verdict.graph, after.graph, after.origin)
+        left, right = charts.panel_positions(layouts)
+        points = np.vstack([left[touched], right[np.isin(after.origin, [*touched, -1])]])
+        text = charts.escape("; ".join(edit.text for edit in verdict.edits), 120)
+        halo = _marks(points, ACCENT, 26, "circle", opacity=0.3, hovertext=text, hoverinfo="text")
+        graphs = [verdict.graph, after.graph]
+        titles = ["Before", "After"]
+        return charts.drawing(graphs, layouts, titles=titles, extra=[halo], height=height)
+
+    part = _Excerpt(verdict, touched)
+    size = charts.node_size(part.graph)
+    under = []
+    over = []
+    for edit in verdict.edits:
+        at = part.at(edit.nodes)
+        colour = charts.colour(2) if edit.kind == "add-edge" else ACCENT
         if len(at) == 2:
-            under.append(segments(at[:1], at[1:], hue, 4))
-            over.append(signs(at.mean(axis=0, keepdims=True), symbol, hue, 13, **told))
+            under.append(charts.segments(at[:1], at[1:], colour, 4))
+            symbol = "cross" if edit.kind == "add-edge" else "x"
+            mark = _marks(at.mean(axis=0, keepdims=True), colour, 13, symbol)
         elif edit.label is None:
-            over.append(signs(at, symbol, hue, size + 2, **told))
+            mark = _marks(at, colour, size + 2, "x")
         else:
             sign = "⇄" if edit.kind == "flip-feature" else "→"
-            label: Trace = {"mode": "markers+text", "text": [f"{sign} {escape(edit.label, 16)}"]}
-            label |= {"textposition": "top right", "textfont": {"color": hue, "size": 14}}
-            over.append(rings(at, size + 8, hue, **label, **told))
-    return part.draw(verdict, under, over, height)
+            mark = charts.rings(at, size + 8, colour, textfont={"color": colour, "size": 14})
+            mark |= {"mode": "markers+text", "textposition": "top right"}
+            mark["text"] = [f"{sign} {charts.escape(edit.label, 16)}"]
+        over.append(mark | {"hovertext": [charts.escape(edit.text, 120)], "hoverinfo": "text"})
+    return part.draw(under, over, height, by_type=True)
 
 
 def plot_margins(verdict: Verdict, *, height: int = 380) -> Figure:
-    """The graph, coloured by the margin that each single edit leaves, with a cross on each flip.
+    """Colour the graph by the margin that each single edit leaves, with a cross on each flip.
 
     Where several edits share a node or an edge, the most harmful is shown, and of added edges only
     the twelve most harmful. A point's `customdata` is [its row of `verdict.to_frame()`].
@@ -163,40 +133,41 @@ def plot_margins(verdict: Verdict, *, height: int = 380) -> Figure:
     added = edits["kind"] == "add-edge"
     edits = edits[~added | (added.cumsum() <= _MOST)]
     ends = np.array([(each[0], each[-1]) for each in edits["nodes"]], dtype=int).reshape(-1, 2)
-    part = Excerpt.around(verdict, ends[:_MOST].ravel().tolist())
+    part = _Excerpt(verdict, ends[:_MOST].ravel().tolist())
     shown = np.isin(ends, part.nodes).all(axis=1)
-    edits, start, end = edits[shown], part.at(ends[shown, 0]), part.at(ends[shown, 1])
-    values, kinds = edits["margin"].to_numpy(), edits["kind"].to_numpy()
-    low, high = min([*values, 0]), max([*values, verdict.margin, 1e-12])
+    edits = edits[shown]
+    start, end = map(part.at, ends[shown].T)
+    margins = edits["margin"].to_numpy()
+    low = min([*margins, 0])
+    high = max([*margins, verdict.margin, 1e-12])
+    shades = np.round((margins - low) / (high - low) * (_SHADES - 1))
     at_node = np.array([len(each) == 1 for each in edits["nodes"]], dtype=bool)
+    is_new = (edits["kind"] == "add-edge").to_numpy()
 
-    under, shade = [], np.round((values - low) / (high - low) * (_SHADES - 1))
-    is_new = kinds == "add-edge"
-    for some, dash in ((~at_node & ~is_new, "solid"), (is_new, "dot")):
-        for k, hue in enumerate(sample_colorscale(SCALE, np.linspace(0, 1, _SHADES).tolist())):
-            if (chosen := some & (shade == k)).any():
-                under.append(segments(start[chosen], end[chosen], hue, 4, dash=dash))
+    under = []
+    for shade, colour in enumerate(sample_colorscale(charts.SCALE, _SHADES)):
+        for some, dash in ((~at_node & ~is_new, "solid"), (is_new, "dot")):
+            if (chosen := some & (shades == shade)).any():
+                under.append(charts.segments(start[chosen], end[chosen], colour, 4, dash=dash))
     # An edge and its reverse each need a place of their own.
     places = start + (end - start) * (0.35 if verdict.graph.directed else 0.5)
-    bar = {"title": {"text": "Margin after the edit", "side": "right"}, "thickness": 10}
-    marker: Trace = {"color": values.tolist(), "colorscale": SCALE, "cmin": low, "cmax": high}
-    marker |= {"size": np.where(at_node, node_size(part.graph) + 10, 9).tolist(), "opacity": 1}
-    marker |= {"showscale": True, "colorbar": bar, "line": {"width": 1, "color": GREY}}
-    if molecule := molecule_picture(part.graph):  # bonds are short, and atoms have no disc to ring
-        marker["size"] = np.where(at_node, node_size(part.graph), 9).tolist()
-    texts = [f"{escape(e, 120)}: {number(m)}" for e, m in zip(edits["edit"], values, strict=True)]
-    under.append(
-        {"type": "scatter", "mode": "markers", "x": places[:, 0], "y": places[:, 1]}
-        | {"marker": marker, "unselected": {"marker": {"opacity": 1}}, "hoverinfo": "text"}
-        | {"hovertext": texts, "customdata": [[row] for row in edits.index]}
+    molecule = molecule_picture(part.graph)  # whose atoms have no disc to ring
+    sizes = np.where(at_node, charts.node_size(part.graph) + (0 if molecule else 10), 9).tolist()
+    scale = charts.colour_scale(margins, low, high, "Margin after the edit")
+    points = charts.dots(places[:, 0], places[:, 1], scale, sizes, hoverinfo="text")
+    points["marker"]["line"] = {"width": 1, "color": GREY}
+    points["customdata"] = [[row] for row in edits.index]
+    pairs = zip(edits["edit"], margins, strict=True)
+    points["hovertext"] = [f"{charts.escape(text, 120)}: {number(value)}" for text, value in pairs]
+    crosses = (places + at_node[:, None] * [0.07, 0.09])[margins < 0]  # beside a node's name
+    over = (
+        [_marks(crosses, ACCENT, 13, "x", name="flips", hoverinfo="skip")] if len(crosses) else []
     )
-    crosses = places + at_node[:, None] * [0.07, 0.09]  # beside a node's name
-    over = [signs(crosses[values < 0], "x", ACCENT, 13, name="flips")] * bool((values < 0).any())
-    drawn = part.draw(None if at_node.any() else verdict, under, over, height)
+    drawn = part.draw([*under, points], over, height, by_type=not at_node.any())
     if molecule and at_node.any():
         inks = np.full(part.graph.n_nodes, GREY, dtype=object)
         atoms = part.nodes.searchsorted(ends[shown, 0][at_node])
-        inks[atoms] = np.where(shade[at_node] < _SHADES / 2, "white", "black")
+        inks[atoms] = np.where(shades[at_node] < _SHADES / 2, "white", "black")
         font = {"color": inks.tolist(), "size": 11}
         drawn.update_traces(text=molecule.symbols, textfont=font, selector={"mode": "markers+text"})
     return drawn.update_traces(hoverinfo="skip", selector={"mode": "markers+text"})

@@ -1,4 +1,4 @@
-"""The smallest set of edits that flips each prediction: by trying all, or else by beam."""
+"""Find the smallest set of edits that flips each prediction: by trying all, or else by beam."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -9,20 +9,21 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mdidm._audit._edits import CandidateEdits
-from mdidm._audit._molecule_edits import MoleculeEdits
-from mdidm._audit._runner import Answer, Mismatch, Request, Runner
-from mdidm._audit._sets import ThreatModel, every_set, extended
+from mdidm._audit._evaluation import AS_GRAPHS, Answer, Evaluator, Mismatch, Request
+from mdidm._audit._threat_model import ThreatModel, every_set, extended_sets
+from mdidm._models import DecisionRule
 from mdidm._types import Floats, Ints, Progress, part_of
 
 #: A beam's sets are extended by this many of the most harmful single edits.
-BREADTH = 200
+_BREADTH = 200
 
 
 class _Ranking:
     """Each case's sets of one size, the most harmful first; all of them, or the first `most`."""
 
     def __init__(self, size: int, most: int | None) -> None:
-        self._most, self._unsorted = most, 0
+        self._most = most
+        self._unsorted = 0
         self._parts = [(np.zeros(0, np.int64), np.zeros((0, size), np.int64), np.zeros(0))]
 
     def add(self, cases: Ints, sets: Ints, margins: Floats) -> None:
@@ -37,9 +38,11 @@ class _Ranking:
         if self._most is not None:
             rank = np.arange(len(order)) - cases[order].searchsorted(cases[order])
             order = order[rank < self._most]
-        self._parts, self._unsorted = [(cases[order], sets[order], margins[order])], 0
+        self._parts = [(cases[order], sets[order], margins[order])]
+        self._unsorted = 0
 
     def of(self, case: int) -> tuple[Ints, Floats]:
+        """Return the case's sets and the margins that they leave."""
         if self._unsorted:
             self._sort()
         cases, sets, margins = self._parts[0]
@@ -56,107 +59,137 @@ class Search:
     """
 
     def __init__(
-        self, runner: Runner, threat: ThreatModel, limit: int, beam: int, wanted: NDArray[np.bool_]
+        self,
+        evaluator: Evaluator,
+        threat: ThreatModel,
+        rule: DecisionRule,
+        wanted: NDArray[np.bool_],
+        limit: int,
+        beam: int,
     ) -> None:
-        self._runner, self._threat, self._cases = runner, threat, runner.cases
-        self._limit, self._beam, self._wanted = limit, beam, wanted
+        self.evaluator = evaluator
+        self.threat = threat
+        self.rule = rule
+        self.wanted = wanted
+        self.limit = limit
+        self._beam = beam
+        self._nodes = evaluator.nodes
+        self._before = before = evaluator.outputs
         # Two edits that give one molecule may still treat an audited atom differently.
-        self._seen: dict[str, set[str]] | None = {} if self._cases.nodes is None else None
-        before, count = self._cases.outputs, len(self._cases)
-        self.margin, self.sign = self._cases.rule.margins(before, before)
-        self.undecided = self.sign == 0
+        self._seen: dict[str, set[str]] | None = {} if self._nodes is None else None
+        self._complete = np.array([evaluator.edits(k).is_editable for k in range(len(before))])
+        margins, self.sign = rule.margins(before, before)
+        self.margin = margins * self.sign  # 0 for a tie
+        # Most edits of a graph leave a node's margin as it is; a graph's may rise under them all.
+        self.margin_after = np.full(len(before), np.inf) if self._nodes is None else margins
         self.outputs = before.copy()
-        self.worst = np.full((count, threat.budget), -1)
-        self.safe_up_to = np.zeros(count, dtype=np.int64)
+        self.worst = np.full((len(before), threat.budget), -1)
+        self.safe_up_to = np.zeros(len(before), dtype=np.int64)
         self.singles = _Ranking(1, None)
         self.tried = 0
-        # Most edits of a graph leave a node's margin as it is; a graph's may rise under them all.
-        self.margin_after = self.margin.copy()
-        if self._cases.nodes is None:
-            self.margin_after[:] = np.inf
-        self._complete = np.ones(count, dtype=bool)
-        for case in range(count if threat.chemical else 0):
-            edits = self._cases.edits(case)
-            self._complete[case] = isinstance(edits, MoleculeEdits) and edits.is_valid
 
     def run(self, progress: Progress | None) -> None:
-        sizes = range(1, self._threat.budget + 1)
-        work = [sum(self._work(len(edits), k) for edits in self._cases.candidates) for k in sizes]
+        """Search, or raise `Mismatch` if the evaluator's mode turns out to be wrong."""
+        if self.evaluator.mode != AS_GRAPHS and not self.threat.chemical:
+            self._check_arrays()
+        sizes = range(1, self.threat.budget + 1)
+        work = [sum(self._work(len(edits), k) for edits in self.threat.candidates) for k in sizes]
         ends = [0.9 * done / max(sum(work), 1) for done in accumulate([0, *work])]
         previous = self.singles
         for size in sizes:
             ranking = self.singles if size == 1 else _Ranking(size, self._beam)
-            self._round(size, previous, ranking, part_of(progress, ends[size - 1], ends[size]))
+            self._try_size(size, previous, ranking, part_of(progress, ends[size - 1], ends[size]))
             self.safe_up_to[self._complete & (self.sign > 0)] = size
             previous = ranking
         self._confirm(part_of(progress, 0.9, 1))
 
-    def _work(self, edits: int, size: int) -> int:
-        if self._fits(edits, size):
-            return comb(edits, size)
-        return self._limit if size == 1 else self._beam * BREADTH
+    def _check_arrays(self) -> None:
+        """Raise `Mismatch` unless a few edits of each kind give the outputs of their `Graph`s."""
+        samples: dict[int, Request] = {}
+        for index, edits in enumerate(self.threat.candidates):
+            cases = np.array([index]) if self._nodes is None else np.arange(len(self._nodes))
+            for kind in {*np.bincount(edits.table[:, 0]).nonzero()[0].tolist()} - samples.keys():
+                rows = np.flatnonzero(edits.table[:, 0] == kind)
+                if self._nodes is not None:
+                    hops = edits.edit_hops(self._nodes.ravel(), 3)[rows]
+                    rows = rows[hops <= max(hops.min(), 1)]
+                samples[kind] = Request(cases, np.unique(rows[[0, -1]])[:, None])
+        for request in samples.values():
+            answers = list(self.evaluator.answers([request]))
+            for one in request.chunks(1):
+                true = self.evaluator.on_graphs(one)
+                found = self._before.copy()
+                for answer in answers:
+                    mine = (answer.sets == one.sets).all(axis=1)
+                    found[answer.cases[mine]] = answer.outputs[mine]
+                if not self.rule.agree(true.outputs, found[true.cases]).all():
+                    raise Mismatch
 
-    def _fits(self, edits: int, size: int) -> bool:
-        return comb(edits, size) <= self._limit
+    def _fits(self, n_edits: int, size: int) -> bool:
+        return comb(n_edits, size) <= self.limit
+
+    def _work(self, n_edits: int, size: int) -> int:
+        if self._fits(n_edits, size):
+            return comb(n_edits, size)
+        return self.limit if size == 1 else self._beam * _BREADTH
 
     def _groups(self, size: int) -> Iterator[tuple[Ints, CandidateEdits, Ints]]:
-        """The open cases, each with the edits that can matter to it. Some share their sets."""
-        cases, threat, reach = self._cases, self._threat, self._runner.reach
-        left = np.flatnonzero((self.sign >= 0) & ~self.undecided & self._wanted)
-        if cases.nodes is None:
-            for case in left.tolist():
-                yield np.array([case]), cases.edits(case), np.arange(len(cases.edits(case)))
-            return
-        edits = cases.candidates[0]
-        # A far edit can matter once an edge leads to it, or by making a near edit allowed.
-        kinds, keep = threat.kinds, threat.keep
-        plain = keep is None or (keep == "connected" and "drop-node" not in kinds)
-        apart = len(edits) > self._limit if size == 1 else plain and "add-edge" not in kinds
-        if reach is not None and apart:
+        """Yield the open cases that share their sets, with the edits that can matter to them."""
+        left = np.flatnonzero((self.sign >= 0) & (self.margin > 0) & self.wanted)
+        if self._nodes is None:
             for one in left[:, None]:
-                hops = edits.edit_hops(cases.nodes[one, 0], reach)
-                yield one, edits, np.flatnonzero(hops <= reach)
+                edits = self.threat.candidates[one[0]]
+                yield one, edits, np.arange(len(edits))
+            return
+        (edits,) = self.threat.candidates
+        # A far edit can matter once an edge leads to it, or by making a near edit allowed.
+        kinds = self.threat.kinds
+        keep = self.threat.keep
+        is_local = keep is None or (keep == "connected" and "drop-node" not in kinds)
+        apart = len(edits) > self.limit if size == 1 else is_local and "add-edge" not in kinds
+        if apart and (radius := self.evaluator.radius):
+            for one in left[:, None]:
+                hops = edits.edit_hops(self._nodes[one, 0], radius)
+                yield one, edits, np.flatnonzero(hops <= radius)
         elif len(left):
             yield left, edits, np.arange(len(edits))
 
-    def _round(
+    def _try_size(
         self, size: int, previous: _Ranking, ranking: _Ranking, progress: Progress | None
     ) -> None:
         planned = sum(self._work(len(pool), size) for _, _, pool in self._groups(size))
         start = self.tried
         for requests in (self._promising(size, previous), self._exhaustive(size)):
-            for answer in self._runner.answers(self._allowed(requests)):
-                self._take(answer, ranking)
+            for answer in self.evaluator.answers(self._allowed(requests)):
+                self._record(answer, ranking)
                 if progress:
                     progress(min(1, (self.tried - start) / max(planned, 1)))
 
     def _allowed(self, requests: Iterable[Request]) -> Iterator[Request]:
         for cases, sets in requests:
-            yield Request(
-                cases, self._threat.allowed(self._cases.edits(cases[0]), sets, self._seen)
-            )
+            edits = self.evaluator.edits(cases[0])
+            yield Request(cases, self.threat.allowed(edits, sets, self._seen))
 
     def _promising(self, size: int, previous: _Ranking) -> Iterator[Request]:
-        """Past the limit, the beam. Within it, one greedy step, which spares most full trials."""
+        """Yield the beam, past the limit. Within it, one greedy step spares most full trials."""
         for cases, edits, pool in self._groups(size):
             fits = self._fits(len(pool), size)
             self._complete[cases] &= fits
-            if size == 1 and not fits:
-                yield from (Request(cases, sets) for sets in self._sample(cases, edits, pool))
+            if size == 1 and not fits:  # a sample; for nodes, the nearest
+                pool = np.random.RandomState(0).permutation(pool)
+                if self._nodes is not None:
+                    hops = edits.edit_hops(self._nodes[cases].ravel(), 3)[pool]
+                    pool = pool[np.argsort(hops, kind="stable")]
+                for sets in every_set(edits, np.sort(pool[: self.limit]), 1):
+                    yield Request(cases, sets)
             elif size > 1 and not (fits and len(cases) > 1):
                 for case in cases:
-                    tried = self.singles.of(case)[0][:, 0]
-                    singles = np.r_[tried, np.setdiff1d(pool, tried, True)][:BREADTH]
+                    singles = self.singles.of(case)[0][:, 0]
+                    if len(singles) < min(len(pool), _BREADTH):
+                        singles = np.concatenate([singles, np.setdiff1d(pool, singles, True)])
                     best = previous.of(case)[0][: 1 if fits else self._beam]
-                    yield from (Request(case[None], s) for s in extended(edits, best, singles))
-
-    def _sample(self, cases: Ints, edits: CandidateEdits, pool: Ints) -> Iterator[Ints]:
-        """As many single edits as the limit allows; for nodes, the nearest."""
-        pool = np.random.RandomState(0).permutation(pool)
-        if self._cases.nodes is not None:
-            hops = edits.edit_hops(self._cases.nodes[cases].ravel(), 3)[pool]
-            pool = pool[np.argsort(hops, kind="stable")]
-        return every_set(edits, np.sort(pool[: self._limit]), 1)
+                    for sets in extended_sets(edits, best, singles[:_BREADTH]):
+                        yield Request(case[None], sets)
 
     def _exhaustive(self, size: int) -> Iterator[Request]:
         for cases, edits, pool in self._groups(size):
@@ -167,40 +200,43 @@ class Search:
                         break
                     yield Request(left, sets)
 
-    def _take(self, answer: Answer, ranking: _Ranking) -> None:
-        cases, sets, outputs, work = answer
-        self.tried += work
-        before, rule, size = self._cases.outputs[cases], self._cases.rule, sets.shape[1]
-        margins, signs = rule.margins(before, outputs)
+    def _record(self, answer: Answer, ranking: _Ranking) -> None:
+        """Rank the answer's sets, and keep each case's most harmful one so far."""
+        cases, sets, outputs, n_sets = answer
+        self.tried += n_sets
+        margins, signs = self.rule.margins(self._before[cases], outputs)
         moved = np.ones(len(cases), dtype=bool)
-        if self._cases.nodes is not None:
-            moved = ~rule.agree(before, outputs, slack=0.1)
+        if self._nodes is not None:
+            moved = ~self.rule.agree(self._before[cases], outputs, slack=0.1)
         ranking.add(cases[moved], sets[moved], (margins * np.abs(signs))[moved])
 
         order = np.lexsort((margins, signs, cases))
-        order = order[np.unique(cases[order], return_index=True)[1]]
-        cases, margins, signs = cases[order], margins[order], signs[order]
-        lower = (signs == self.sign[cases]) & (signs != 0) & (margins < self.margin_after[cases])
-        worse = (signs < self.sign[cases]) | lower
-        cases, order = cases[worse], order[worse]
-        self.margin_after[cases], self.sign[cases] = margins[worse], signs[worse]
-        self.worst[cases, :size], self.outputs[cases] = sets[order], outputs[order]
+        own, first = np.unique(cases[order], return_index=True)
+        least = order[first]
+        closer = (signs[least] == self.sign[own]) & (margins[least] < self.margin_after[own])
+        rows = least[(signs[least] < self.sign[own]) | (closer & (signs[least] != 0))]
+        self.sign[cases[rows]] = signs[rows]
+        self.margin_after[cases[rows]] = margins[rows]
+        self.worst[cases[rows], : sets.shape[1]] = sets[rows]
+        self.outputs[cases[rows]] = outputs[rows]
 
     def _confirm(self, progress: Progress | None) -> None:
         """Run each flip and tie alone, and each graph's closest call, and keep what that gives."""
-        rule, nodes, calls = self._cases.rule, self._cases.nodes, defaultdict(list)
-        for case in np.flatnonzero((self.worst[:, 0] >= 0) & ((self.sign <= 0) | (nodes is None))):
-            edits = self.worst[case]
-            calls[case if nodes is None else 0, *edits[edits >= 0]].append(case)
+        of_graphs = self._nodes is None
+        calls = defaultdict(list)
+        for case in np.flatnonzero((self.worst[:, 0] >= 0) & ((self.sign <= 0) | of_graphs)):
+            chosen = self.worst[case]
+            calls[case if of_graphs else 0, *chosen[chosen >= 0]].append(case)
         for done, ((_, *edits), listed) in enumerate(calls.items(), 1):
-            cases, _, outputs, _ = self._runner.alone(Request(np.array(listed), np.array([edits])))
-            margins, signs = rule.margins(self._cases.outputs[cases], outputs)
-            if not rule.agree(outputs, self.outputs[cases]).all():
+            request = Request(np.array(listed), np.array([edits]))
+            cases, _, outputs, _ = self.evaluator.alone(request)
+            if not self.rule.agree(outputs, self.outputs[cases]).all():
                 raise Mismatch
+            self.margin_after[cases], signs = self.rule.margins(self._before[cases], outputs)
+            self.outputs[cases] = outputs
             # Where the two runs fall on different sides of the rounding, neither is believed.
-            split = cases[signs != self.sign[cases]]
-            self.sign[split] = 0
-            self.safe_up_to[split] = self.safe_up_to[split].clip(max=len(edits) - 1)
-            self.margin_after[cases], self.outputs[cases] = margins, outputs
+            for case in cases[signs != self.sign[cases]]:
+                self.sign[case] = 0
+                self.safe_up_to[case] = min(self.safe_up_to[case], len(edits) - 1)
             if progress:
                 progress(done / len(calls))

@@ -1,4 +1,4 @@
-"""What an audit found out about one prediction."""
+"""What an audit found out about one prediction, and how far a flip is from its graph."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -6,13 +6,52 @@ from typing import Any
 
 import numpy as np
 
-from mdidm._audit._distance import FlipDistance, neighbourhood
 from mdidm._audit._edits import CandidateEdits, Edit
-from mdidm._audit._molecule_edits import MoleculeEdits
-from mdidm._graphs import Graph, canonical_smiles
-from mdidm._perturbations import Step, apply
+from mdidm._audit._molecules import MoleculeEdits
+from mdidm._distances import Metric, distance, is_zero, nearest, node_distances, zero_reason
+from mdidm._graphs import Collection, Graph, canonical_smiles
+from mdidm._perturbations import Step, apply, derived_features, subgraph
+from mdidm._results import Result, data_frame
 from mdidm._text import count, number
 from mdidm._types import Floats, Ints
+
+#: The graphs or nodes whose nearest neighbour is sought, and the graphs that it is sought among.
+_SOUGHT = 200
+_AMONG = 2000
+_NODE_PARAMS = ("node", "source", "target", "like_source", "like_target")
+
+
+@dataclass(frozen=True, eq=False)
+class FlipDistance:
+    """The distance in which flips are measured, and the data set that gives it a scale."""
+
+    metric: Metric
+    graphs: Collection
+    of_nodes: bool
+    is_local: bool  # whether the distance between two nodes needs only what lies within its depth
+
+    @cached_property
+    def to_nearest(self) -> Floats:
+        """The distance from each of a sample of the graphs, or nodes, to its nearest neighbour."""
+        graphs = self.graphs
+        total = graphs[0].n_nodes if self.of_nodes else len(graphs)
+        order = np.random.RandomState(0).permutation(total)
+        if total < 2:
+            return np.zeros(0)
+        if self.of_nodes:
+            table = node_distances(graphs[0], graphs[0], self.metric, rows=order[:_SOUGHT])
+            return np.sort(table, axis=1)[:, 1]
+        if total <= _SOUGHT:
+            return nearest(graphs, None, self.metric, k=1)[0][:, 0]
+        others = [graphs[k] for k in order[:_AMONG]]
+        return nearest(others[:_SOUGHT], others, self.metric, k=2)[0][:, 1]  # the first is itself
+
+    def describe(self) -> str:
+        sought = "nodes" if self.of_nodes else f"graphs, among up to {_AMONG:,}"
+        return (
+            f"{self.metric.title} at depth {self.metric.depth}; nearest neighbours are sought for "
+            f"up to {_SOUGHT} {sought}"
+        )
 
 
 def prediction_words(value: Any, is_amount: bool) -> str:
@@ -24,8 +63,8 @@ def prediction_words(value: Any, is_amount: bool) -> str:
     return number(value) if is_amount else f"class {value:g}"
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Verdict:
+@dataclass(frozen=True, eq=False)
+class Verdict(Result):
     """Whether one prediction survives the edits of an audit.
 
     Attributes
@@ -76,6 +115,7 @@ class Verdict:
 
     @property
     def graph(self) -> Graph:
+        """The unedited graph."""
         return self._candidates.graph
 
     @property
@@ -83,55 +123,72 @@ class Verdict:
         """The graph after `steps`, or None if there are none."""
         return apply(self.graph, *self.steps).graph if self.steps else None
 
-    def neighbourhood(self, hops: int) -> tuple[Graph, list[Step]]:
-        """Return the subgraph within `hops` of the audited node or link, and `steps` in it."""
-        if not self._nodes or isinstance(self._candidates, MoleculeEdits):
-            return self.graph, list(self.steps)
-        return neighbourhood(self._candidates, self.steps, np.array(self._nodes), hops)[:2]
-
     @cached_property
     def smiles(self) -> str | None:
         edited = self.edited if isinstance(self._candidates, MoleculeEdits) else None
         return None if edited is None else canonical_smiles(edited)
 
     @property
-    def _nodes(self) -> tuple[int, ...]:
+    def _nodes(self) -> list[int]:
         """The nodes that the prediction is about; none if it is about the graph."""
-        return self.link or (() if self.node is None else (self.node,))
+        return list(self.link or ([] if self.node is None else [self.node]))
 
     @property
-    def type_names(self) -> tuple[str, ...]:
-        """The labels that a node's features can hold, as the audit names them."""
-        return self._candidates.types.shown if self._candidates.types else ()
-
-    @property
-    def node_types(self) -> Ints:
-        """Each node's position in `type_names`, or -1."""
-        labels = self._candidates.types
-        return labels.of_node.copy() if labels else np.full(self.graph.n_nodes, -1)
+    def place(self) -> str:
+        """The name of the audited node, or those of the link's ends; "" for a whole graph."""
+        return " – ".join(self.graph.node_names[node] for node in self._nodes)
 
     @cached_property
     def distance(self) -> float | None:
         """From the graph, or the node, to its flipped self. It is computed on first use."""
-        flips = self.status == "flips"
-        return (
-            self._flip_distance.measure(self._candidates, self.steps, self._nodes)
-            if flips
-            else None
-        )
+        if self.status != "flips":
+            return None
+        metric = self._flip_distance.metric
+        hops = metric.depth + 1 if self._flip_distance.is_local else None
+        graph, steps, nodes = flip_neighbourhood(self, hops)
+        after = apply(graph, *steps)
+        if nodes:
+            moved = [after.origin.tolist().index(node) for node in nodes]
+            table = node_distances(graph, after.graph, metric, rows=nodes, columns=moved)
+            value = float(table.diagonal().max())
+        else:
+            value = distance(graph, after.graph, metric)
+        return 0.0 if is_zero(value, [graph, after.graph]) else value
 
     @property
     def closer_than(self) -> float | None:
         """The share of the graphs, or nodes, that are further from their nearest neighbour."""
-        return None if self.distance is None else self._flip_distance.closer_than(self.distance)
+        if self.distance is None or not len(usual := self._flip_distance.to_nearest):
+            return None
+        return float(np.mean(usual > self.distance * (1 + 1e-9) + 1e-12))
 
     @property
     def distance_summary(self) -> str:
         """The flip's distance against the data set's own, or why it is 0; "" without a flip."""
+        metric = self._flip_distance.metric
         if self.distance is None:
             return ""
-        edited = None if self._nodes or self.distance else self.edited
-        return self._flip_distance.sentence(self.distance, self.graph, edited)
+        if not self.distance:
+            edited = None if self._nodes else self.edited
+            why = metric.info.zero if edited is None else zero_reason(self.graph, edited, metric)
+            return (
+                f"This flip is at distance 0 under {metric.title} at depth {metric.depth}, so the "
+                "model sees something that this distance does not, such as counts, edge features "
+                f"or further hops. {why}"
+            )
+        size = f"{metric.title} {number(self.distance, digits=3)} at depth {metric.depth}"
+        if (share := self.closer_than) is None:
+            return f"The size of the change is {size}."
+        noun = "nodes" if self._nodes else "graphs"
+        if share >= 0.5:
+            return (
+                f"A small change for this data set ({size}): {share:.0%} of the {noun} differ "
+                "more than that from their nearest neighbour."
+            )
+        return (
+            f"A large change for this data set ({size}): {1 - share:.0%} of the {noun} have a "
+            "neighbour that is as close or closer."
+        )
 
     @property
     def summary(self) -> str:
@@ -152,7 +209,7 @@ class Verdict:
         if self.tie:
             cause = f"{edits} gives" if edits else "even without an edit, the prediction is"
             return f"{self.name}: {cause} a tie within rounding."
-        if isinstance(self._candidates, MoleculeEdits) and not self._candidates.is_valid:
+        if not self._candidates.is_editable:
             return f"{self.name}: the molecule fails RDKit's checks, so it cannot be edited."
         search = "a search found no flip, which proves nothing"
         if self.safe_up_to:
@@ -160,15 +217,13 @@ class Verdict:
         return f"{self.name}: {search}."
 
     def to_frame(self) -> Any:
-        """Each single edit that was tried, the most harmful first, and the margin that it leaves.
+        """Return each single edit that was tried, the most harmful first, and the margin it leaves.
 
         For a node, only the edits that move its output. A tie has the margin 0.
         """
-        import pandas as pd
-
         sets, margins = self._singles
         edits = [self._candidates.edit(index) for index in sets[:, 0]]
-        return pd.DataFrame(
+        return data_frame(
             {
                 "edit": [edit.text for edit in edits],
                 "kind": [edit.kind for edit in edits],
@@ -179,5 +234,25 @@ class Verdict:
             }
         )
 
-    def __repr__(self) -> str:
-        return f"Verdict({self.summary})"
+
+def flip_neighbourhood(verdict: Verdict, hops: int | None) -> tuple[Graph, list[Step], list[int]]:
+    """Return the subgraph within `hops` of the audited nodes, and the steps and those nodes in it.
+
+    It includes the surroundings of a new edge. For a graph, a molecule or None, it is the whole.
+    """
+    edits = verdict._candidates
+    if hops is None or not verdict._nodes or isinstance(edits, MoleculeEdits):
+        return verdict.graph, list(verdict.steps), verdict._nodes
+    added = [node for edit in verdict.edits if edit.kind == "add-edge" for node in edit.nodes]
+    named = [node for edit in verdict.edits for node in (*edit.nodes, *(edit.like or ()))]
+    within = edits.hops(np.array(verdict._nodes + added), hops) <= hops
+    within[named] = True
+    if "centrality" in derived_features(verdict.graph):  # it depends on the number of nodes
+        within[:] = True
+    position = (within.cumsum() - 1).tolist()
+    steps = []
+    for step in verdict.steps:
+        params = {k: position[v] if k in _NODE_PARAMS else v for k, v in step["params"].items()}
+        steps.append(step | {"params": params})
+    part = subgraph(verdict.graph, np.flatnonzero(within))
+    return part, steps, [position[node] for node in verdict._nodes]

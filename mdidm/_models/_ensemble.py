@@ -1,48 +1,44 @@
 """Several of our networks as one model."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from mdidm._distances import Metric
+from mdidm._errors import InputError
 from mdidm._graphs import Graph
 from mdidm._models._model import Model
-from mdidm._models._mpnn import MPNN, side_by_side
+from mdidm._models._mpnn import MPNN, joint_outputs
 from mdidm._types import Floats, Progress, part_of
 
 
-@dataclass(frozen=True)
 class Ensemble(Model):
-    """Networks of one design, side by side. Their gap is the root mean square of their gaps."""
-
-    models: tuple[MPNN, ...]
+    """Networks of one architecture, side by side. Their gap is the root mean square of theirs."""
 
     tolerance = MPNN.tolerance
     is_invariant = True
     scores_classes = True
 
+    def __init__(self, models: Sequence[MPNN]) -> None:
+        if len({model._architecture for model in models}) > 1:
+            raise InputError("Networks that are tried side by side must have the same design.")
+        self.models = tuple(models)
+        self.predicts = len(models) == 1
+
     @classmethod
     def random(
-        cls,
-        graphs: Sequence[Graph],
-        aggregation: str,
-        depth: int,
-        seed: int,
-        count: int = 10,
-        **settings: Any,
+        cls, graphs: Sequence[Graph], aggregation: str, depth: int, seed: int, **settings: Any
     ) -> "Ensemble":
-        """`settings` go to `MPNN.random`."""
-        seeds = ((count * seed + k) % 2**32 for k in range(count))
-        return cls(tuple(MPNN.random(graphs, aggregation, depth, s, **settings) for s in seeds))
+        """Draw ten networks. `settings` go to `MPNN.random`."""
+        seeds = [(10 * seed + k) % 2**32 for k in range(10)]
+        return cls([MPNN.random(graphs, aggregation, depth, each, **settings) for each in seeds])
 
     def describe(self) -> str:
-        first, count = self.models[0].describe(), len(self.models)
-        several = first.replace("a graph neural network", f"{count} graph neural networks")
-        return (
-            first if count == 1 else f"{several}, whose gaps are combined by their root mean square"
-        )
+        one = self.models[0].describe()
+        several = one.replace("a graph neural network", f"{len(self.models)} graph neural networks")
+        combined = f"{several}, whose gaps are combined by their root mean square"
+        return one if len(self.models) == 1 else combined
 
     @property
     def digest(self) -> str:
@@ -54,11 +50,7 @@ class Ensemble(Model):
         ids: Sequence[str] | None = None,
         progress: Progress | None = None,
     ) -> Floats:
-        return np.asarray(side_by_side(self.models, graphs, progress) / np.sqrt(len(self.models)))
-
-    @property
-    def predicts(self) -> bool:
-        return len(self.models) == 1
+        return np.asarray(joint_outputs(self.models, graphs, progress) / np.sqrt(len(self.models)))
 
     def require_fit(self, graphs: Sequence[Graph]) -> None:
         self.models[0].require_fit(graphs)
@@ -79,8 +71,8 @@ class Ensemble(Model):
         return self.models[0].why_unbounded
 
     def lipschitz_constant(self, metric: Metric, graphs: Sequence[Graph]) -> float | None:
-        slopes = [model.lipschitz_constant(metric, graphs) for model in self.models]
-        return None if None in slopes else float(np.sqrt(np.mean(np.array(slopes) ** 2)))
+        each = [model.lipschitz_constant(metric, graphs) for model in self.models]
+        return None if None in each else float(np.sqrt(np.mean(np.array(each) ** 2)))
 
     def bounds(
         self,
@@ -88,10 +80,9 @@ class Ensemble(Model):
         others: Sequence[Graph] | None = None,
         progress: Progress | None = None,
     ) -> Floats:
-        # Random mean networks with the same prescribed norms share one bound.
-        first = self.models[0]
-        if first.aggregation == "mean" and all(_same_norms(first, m) for m in self.models):
-            return first.bounds(graphs, others, progress)
+        norms = np.array([_all_norms(model) for model in self.models])
+        if self.models[0].aggregation == "mean" and np.allclose(norms, norms[0], 1e-13, 0):
+            return self.models[0].bounds(graphs, others, progress)  # they share one bound
         ends = np.linspace(0, 1, len(self.models) + 1)
         squares = sum(
             model.bounds(graphs, others, part_of(progress, *ends[k : k + 2])) ** 2
@@ -99,16 +90,12 @@ class Ensemble(Model):
         )
         return np.asarray(np.sqrt(squares / len(self.models)))
 
-    def _overshoots(self, g: Graph, h: Graph) -> list[tuple[str, float]]:
-        """The geometric mean over the networks."""
-        each = [dict(model._overshoots(g, h)) for model in self.models]
-        parts = [part for part in each[0] if all(part in found for found in each)]
-        return [(p, float(np.exp(np.log([found[p] for found in each]).mean()))) for p in parts]
+    def _layer_ratios(self, g: Graph, h: Graph) -> dict[str, float]:
+        """Return the geometric means over the networks."""
+        each = [model._layer_ratios(g, h) for model in self.models]
+        return {part: np.exp(np.log([own[part] for own in each]).mean()) for part in each[0]}
 
 
-def _same_norms(*models: MPNN) -> bool:
-    mine, theirs = (
-        [w.head_norm(), *(x for n in w.norms() for x in (n.own, n.edge, *n.neighbours))]
-        for w in (model._weights for model in models)
-    )
-    return bool(np.allclose(mine, theirs, rtol=1e-13, atol=0))
+def _all_norms(model: MPNN) -> list[float]:
+    layers = [x for n in model._weights.norms() for x in (n.own, n.edge, *n.neighbours)]
+    return [*layers, model._weights.head_norm()]

@@ -13,18 +13,21 @@ from functools import partial
 from typing import Any
 from unittest.mock import patch
 
-from mdidm._models._calling import Call, evaluating
-from mdidm._models._recognition._operations import Unrecognised
-from mdidm._models._recognition._tracing import is_stock, traced
+from mdidm._models._calling import Caller, Unproven, argument, evaluating, is_stock, trace
 from mdidm._text import told
 
-#: A row for each node, edge or graph, computed from that row's own graph alone.
-NODE, EDGE, GRAPH = ROWS = ("node", "edge", "graph")
-#: `edge_index` or `adj_t`; one of its rows; and `batch`.
-PAIRS, END, MEMBERSHIP = "pairs", "end", "membership"
-#: Independent of the batch; a number of rows; a whole shape; and anything else.
-CONSTANT, LENGTH, SHAPE, MIXED = "constant", "length", "shape", "mixed"
-_STACKED = "stacked "
+NODE = "node"  # a row for each node, computed from that node's own graph alone
+EDGE = "edge"  # likewise for each edge
+GRAPH = "graph"  # and for each graph
+ROWS = (NODE, EDGE, GRAPH)
+PAIRS = "pairs"  # `edge_index` or `adj_t`
+END = "end"  # one row of `edge_index`
+MEMBERSHIP = "membership"  # `batch`
+CONSTANT = "constant"  # independent of the batch
+LENGTH = "length"  # a number of rows
+SHAPE = "shape"
+MIXED = "mixed"
+_STACKED = "stacked "  # before one of ROWS: several such values along a new first axis
 
 
 def _words(text: str) -> frozenset[str]:
@@ -80,7 +83,10 @@ def _works_by_row(module: Any) -> bool:
 
 
 def _module_kind(module: Any, kinds: Sequence[str], rank: int) -> str:
-    name, first, given = type(module).__name__, kinds[0], set(kinds[1:]) - {CONSTANT}
+    """Return the kind of a module's result, of this rank, from the kinds of its arguments."""
+    name = type(module).__name__
+    first = kinds[0]
+    given = set(kinds[1:]) - {CONSTANT}
     if name in _CONVOLUTIONS and is_stock(module):
         plain = not _has_hooks(module) and all(map(_works_by_row, module.children()))
         sound = first == NODE and PAIRS in given and given <= {NODE, EDGE, PAIRS}
@@ -121,6 +127,22 @@ def _indexed(kind: str, index_kinds: Sequence[str], value: Any, index: Any) -> s
     return kind if kind in ROWS and every_row else MIXED
 
 
+def _along_axis(name: str, kind: str, args: Any, settings: Any) -> str:
+    """Return the kind of the result of one of the steps in `_ALONG`, on values of this kind."""
+    axis = argument(args, settings, _ALONG[name], "dim")
+    joins = name in ("cat", "concat", "stack")
+    rank = (args[0][0] if joins else args[0]).ndim + (name in ("stack", "unsqueeze"))
+    axis = 0 if joins and axis is None else axis
+    if not isinstance(axis, int):
+        return MIXED
+    if kind.startswith(_STACKED):
+        reduces = name in ("sum", "mean", "max", "amax") and not axis % rank
+        return kind.removeprefix(_STACKED) if reduces and not settings.get("keepdim") else MIXED
+    if axis % rank:
+        return kind
+    return _STACKED + kind if name == "stack" else MIXED
+
+
 def _function_kind(
     name: str, kinds: Sequence[str], ranks: set[int], args: Any, settings: Any, result: Any
 ) -> str:
@@ -128,13 +150,15 @@ def _function_kind(
 
     `kinds` are those of its traced arguments, and `ranks` those of the ones that have rows.
     """
-    first, others = kinds[0], set(kinds[1:]) - {CONSTANT}
+    first = kinds[0]
+    others = set(kinds[1:]) - {CONSTANT}
     if name == "getattr":
-        name, args = args[1], args[:1]
+        name = args[1]
+        args = args[:1]
     if name in ("dtype", "device", "dim", "ndim"):
         return CONSTANT
     if name in ("size", "shape"):
-        axis = [*args[1:], settings.get("dim")][0]
+        axis = argument(args, settings, 1, "dim")
         if first not in ROWS:
             return LENGTH
         return SHAPE if axis is None else _indexed(SHAPE, (), args[0].shape, axis)
@@ -143,7 +167,7 @@ def _function_kind(
     if name == "values" and isinstance(args[0], tuple):
         return first
     if name == "scatter" and len(kinds) > 1:
-        axis = [*args[2:], settings.get("dim", 0)][0]
+        axis = argument(args, settings, 2, "dim") or 0
         return MIXED if axis % args[0].ndim else _pooled(first, others)
     if name == "degree":
         return _pooled(EDGE, set(kinds))
@@ -156,18 +180,7 @@ def _function_kind(
     varying = set(kinds) - {CONSTANT}
     kind = varying.pop() if len(varying) == 1 else MIXED
     if name in _ALONG and kind.removeprefix(_STACKED) in ROWS:
-        axis = [*args[_ALONG[name] :], settings.get("dim")][0]
-        joins = name in ("cat", "concat", "stack")
-        rank = (args[0][0] if joins else args[0]).ndim + (name in ("stack", "unsqueeze"))
-        axis = 0 if joins and axis is None else axis
-        if not isinstance(axis, int):
-            return MIXED
-        if kind not in ROWS:  # the layers' states, stacked along a new first axis
-            reduces = name in ("sum", "mean", "max", "amax") and not axis % rank
-            return kind.removeprefix(_STACKED) if reduces and not settings.get("keepdim") else MIXED
-        if axis % rank:
-            return kind
-        return _STACKED + kind if name == "stack" else MIXED
+        return _along_axis(name, kind, args, settings)
     if kind in ROWS and name in ("matmul", "mm", "linear"):
         return kind if first == kind and not others and args[0].ndim > 1 else MIXED
     if kind in ROWS and name in _ELEMENTWISE:
@@ -177,6 +190,7 @@ def _function_kind(
 
 
 def _input_kind(name: str, value: Any, batch: Any) -> str:
+    """Return the kind of one of the batch's attributes."""
     if name in ("edge_index", "adj_t"):
         return PAIRS
     if name == "batch":
@@ -193,7 +207,8 @@ class _Inputs:
     """A traced batch that has the attributes of a real one, and lacks the others."""
 
     def __init__(self, proxy: Any, batch: Any) -> None:
-        self._proxy, self._batch = proxy, batch
+        self._proxy = proxy
+        self._batch = batch
 
     def __contains__(self, name: str) -> bool:
         return name in self._batch
@@ -205,7 +220,7 @@ class _Inputs:
 
 
 def _propagate(layer: Any, data: Any, edge_index: Any, size: Any = None, **given: Any) -> Any:
-    """What `MessagePassing.propagate` does, in steps that can be traced."""
+    """Do what `MessagePassing.propagate` does, in steps that can be traced."""
     ends = {"_j": edge_index[0], "_i": edge_index[1]}
 
     def arguments(method: Callable[..., Any], skipped: int) -> dict[str, Any]:
@@ -217,7 +232,45 @@ def _propagate(layer: Any, data: Any, edge_index: Any, size: Any = None, **given
     return layer.update(summed, **arguments(layer.update, 1))
 
 
-def why_graphs_interact(call: Call, batch: Any) -> str | None:
+def _run_trace(graph: Any, root: Any, batch: Any) -> tuple[Any, dict[Any, str], dict[Any, str]]:
+    """Run a trace on `batch`. Return its output, each step's kind, and what mixed the mixed."""
+    import torch
+
+    placeholder, *steps, last = graph.nodes
+    interpreter = torch.fx.Interpreter(root, graph=graph)
+    values = interpreter.env = {placeholder: batch.clone()}
+    kinds = {placeholder: MIXED}
+    causes: dict[Any, str] = {}
+    for step in steps:
+        args, settings = interpreter.fetch_args_kwargs_from_env(step)
+        result = values[step] = interpreter.run_node(step)
+        inputs: list[Any] = []
+        torch.fx.node.map_arg((step.args, step.kwargs), inputs.append)
+        given = [kinds[each] for each in inputs]
+        name = step.target if isinstance(step.target, str) else step.target.__name__
+        if step.op == "call_module":
+            module = interpreter.fetch_attr(name)
+            kind = _module_kind(module, given or [CONSTANT], getattr(result, "ndim", 0))
+            name = type(module).__name__
+        elif placeholder in inputs:
+            kind = _input_kind(args[1], result, batch) if name == "getattr" else MIXED
+        elif set(given) <= {CONSTANT}:
+            kind = CONSTANT
+        elif step.op == "call_method" or is_stock(step.target):
+            ranks = {getattr(values[each], "ndim", 0) for each in inputs if kinds[each] in ROWS}
+            kind = _function_kind(name.strip("_"), given, ranks, args, settings, result)
+        else:
+            kind = MIXED
+        inherited = next((causes[each] for each in inputs if each in causes), None)
+        kinds[step] = MIXED if inherited and kind != CONSTANT else kind
+        if kinds[step] == MIXED:
+            causes[step] = inherited or name
+            if name.endswith("_") or settings.get("inplace") or "out" in settings:
+                raise Unproven(f"its step {causes[step]} may look across them")
+    return interpreter.run_node(last), kinds, causes
+
+
+def why_graphs_interact(caller: Caller, batch: Any) -> str | None:
     """Return None if the structure shows that graphs in a batch stay apart, or else the reason.
 
     `batch` holds at least two graphs, and may be overwritten.
@@ -232,57 +285,20 @@ def why_graphs_interact(call: Call, batch: Any) -> str | None:
                 if own and type(layer).aggregate is MessagePassing.aggregate:
                     spelled_out = partial(_propagate, layer, data)
                     patches.enter_context(patch.object(layer, "propagate", spelled_out))
-            return call.invoke(net, _Inputs(data, batch), {})
-
-    kinds: dict[Any, str] = {}
-    causes: dict[Any, str] = {}
-
-    class Classifier(torch.fx.Interpreter):  # type: ignore[misc]
-        def run_node(self, node: Any) -> Any:
-            args, settings = self.fetch_args_kwargs_from_env(node)
-            result = super().run_node(node)
-            inputs: list[Any] = []
-            torch.fx.node.map_arg((node.args, node.kwargs), inputs.append)
-            given = [kinds[each] for each in inputs]
-            name = node.target if isinstance(node.target, str) else node.target.__name__
-            if node.op == "call_module":
-                module = self.fetch_attr(name)
-                kind = _module_kind(module, given or [CONSTANT], getattr(result, "ndim", 0))
-                name = type(module).__name__
-            elif node.op in ("placeholder", "output"):
-                kind = node.op
-            elif given[:1] == ["placeholder"]:
-                kind = _input_kind(args[1], result, batch) if name == "getattr" else MIXED
-            elif set(given) <= {CONSTANT}:
-                kind = CONSTANT
-            else:
-                rows = (self.env[each] for each in inputs if kinds[each] in ROWS)
-                ranks = {getattr(each, "ndim", 0) for each in rows}
-                ours = node.op == "call_method" or is_stock(node.target)
-                kind = _function_kind(name.strip("_"), given, ranks, args, settings, result)
-                kind = kind if ours else MIXED
-            inherited = next((causes[each] for each in inputs if each in causes), None)
-            kinds[node] = MIXED if inherited and kind != CONSTANT else kind
-            if kinds[node] == MIXED:
-                causes[node] = inherited or name
-                if name.endswith("_") or settings.get("inplace") or "out" in settings:
-                    raise Unrecognised(f"its step {causes[node]} may look across them")
-            return result
+            return caller.invoke(net, _Inputs(data, batch))
 
     try:
-        with evaluating(call.module):
-            graph, root = traced(call.module, invoke)
-            output = Classifier(root, graph=graph).run(call.placed(batch).clone())
-            key = call.prediction_key(output)
-            true = call.invoke(call.module, batch, {})
-        last = next(iter(reversed(graph.nodes))).args[0]
-        if key is not None:
-            output, true, last = output[key], true[key], last[key]
+        with evaluating(caller.module):
+            graph, root = trace(caller.module, invoke)
+            output, kinds, causes = _run_trace(graph, root, caller.to_device(batch))
+            true = caller.prediction(caller.invoke(caller.module, batch))
+        last = caller.prediction(output, within=list(graph.nodes)[-1].args[0])
         if kinds[last] not in (NODE, GRAPH):
             return f"its step {causes.get(last, 'at the end')} may look across them"
-        if not torch.allclose(output, true, rtol=1e-3, atol=1e-3 * float(true.abs().max())):
+        noise = 1e-3 * float(true.abs().max())
+        if not torch.allclose(caller.prediction(output), true, rtol=1e-3, atol=noise):
             return "its forward does something that cannot be traced"
-    except Unrecognised as why:
+    except Unproven as why:
         return str(why)
     except Exception as error:
         return f"it fails on a batch ({told(error)[:150]})"

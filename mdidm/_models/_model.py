@@ -1,17 +1,18 @@
-"""What every model offers: ours, a PyG module, or any function of a graph."""
+"""The interface of every model: our own networks, PyG modules and functions of a graph."""
 
-from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.spatial.distance import cdist
 
 from mdidm._distances import Metric
 from mdidm._errors import InputError
-from mdidm._graphs import Graph, Names, Tensors, as_graph
-from mdidm._text import number
+from mdidm._graphs import Graph, Names, Tensors, as_graph, in_columns
+from mdidm._text import listed, number
+from mdidm._transport import DenseProblem, solve_plan
 from mdidm._types import Floats, Ints, Progress
 
 
@@ -41,13 +42,15 @@ class Looseness:
         )
 
 
-class Model(ABC):
-    """Something that gives each graph a vector, and what is known about how."""
+class Model:
+    """A map from graphs to vectors. The defaults are those of a model of which nothing is known."""
 
-    #: What each output stands for, if that is known.
+    #: The label that each output stands for.
     classes: tuple[Any, ...] | None = None
-    #: What it was trained on and how well it did, if that is known.
+    #: What it was trained on and how well it did, in words.
     history = ""
+    #: What happens to a raw graph before the model proper gets it, in words.
+    preprocessing = ""
     #: Outputs closer than this times their size count as equal. Most models are single precision.
     tolerance = 1e-5
     #: Whether it is deterministic and blind to the nodes' order by construction.
@@ -56,47 +59,47 @@ class Model(ABC):
     fixed_features = False
     #: Whether several outputs are known to be scores of classes, of which the largest wins.
     scores_classes = False
-    #: Whether `run` takes many graphs at once.
+    #: False for several networks side by side, whose outputs are no prediction.
+    predicts = True
+    #: Whether it has `tensors`, `node_inputs` and `run`, which take many graphs as arrays.
     takes_batches = False
-    #: What happens to a raw graph before the model proper gets it, in words.
-    preprocessing = ""
 
-    @abstractmethod
     def describe(self) -> str:
-        """The model's name, for use inside a sentence."""
+        """Return the model's name, for use inside a sentence."""
+        raise NotImplementedError
 
     @property
-    @abstractmethod
     def digest(self) -> str:
         """A key under which to keep results. It changes with the weights, where those are known."""
+        raise NotImplementedError
 
-    @abstractmethod
+    def __call__(self, graph: Graph) -> Floats:
+        """Return the output vector."""
+        return np.asarray(self.outputs([as_graph(graph)], ["the graph"])[0])
+
     def outputs(
         self,
         graphs: Sequence[Graph],
         ids: Sequence[str] | None = None,
         progress: Progress | None = None,
     ) -> Floats:
-        """One finite row for each graph. A failure names the graph by its id."""
-
-    def __call__(self, graph: Graph) -> Floats:
-        """The output vector."""
-        return np.asarray(self.outputs([as_graph(graph)], ["the graph"])[0])
+        """Return the outputs, shape (graphs, outputs). A failure names the graph by its id."""
+        raise NotImplementedError
 
     def answers_nodes(self, graphs: Sequence[Graph]) -> bool:
-        """Whether it gives these graphs a row for each node, as a node classifier does."""
+        """Return whether it gives these graphs a row for each node, as a node classifier does."""
         return False
 
     def node_outputs(self, graph: Graph) -> Floats:
-        """A node classifier's rows."""
+        """Return a node classifier's outputs, shape (nodes, outputs)."""
         return self(graph).reshape(graph.n_nodes, -1)
 
-    def answers_links(self, graph: Graph, links: Ints | None) -> bool:
-        """Return whether it is a link predictor. `links` are the graph's own, if it has any."""
+    def answers_links(self, graph: Graph) -> bool:
+        """Return whether it is a link predictor."""
         return False
 
     def link_outputs(self, graph: Graph, links: Ints) -> Floats:
-        """Return a row for each of these links, which have shape (2, links)."""
+        """Return a row of outputs for each of `links`, which has shape (2, links)."""
         raise InputError(f"Links are not predicted by {self.describe()}.")
 
     def tensors(self, graph: Graph) -> Tensors | None:
@@ -108,10 +111,7 @@ class Model(ABC):
         raise NotImplementedError
 
     def run(self, union: Tensors, sizes: Sequence[int], of_nodes: bool = False) -> Floats:
-        """Return the output for a union of graphs of these sizes, which may be overwritten.
-
-        `of_nodes` says that a row for each of its nodes is expected.
-        """
+        """Return the outputs for a union of graphs of these sizes, which may be overwritten."""
         raise NotImplementedError
 
     def why_unbatched(self, graph: Graph) -> str | None:
@@ -130,30 +130,24 @@ class Model(ABC):
         """Return whether it uses the tensor of this name, which the graph came with."""
         return False
 
-    @property
-    def predicts(self) -> bool:
-        """Whether the position of the largest output can be read as a prediction."""
-        return True
-
     def require_fit(self, graphs: Sequence[Graph]) -> None:
         """Raise an InputError that says what to do, if these graphs lack the model's features."""
-        self.outputs(graphs[:1])
 
-    def require_deterministic(self, graphs: Sequence[Graph], links: Ints | None = None) -> None:  # noqa: B027
+    def require_deterministic(self, graphs: Sequence[Graph], links: Ints | None = None) -> None:
         """Raise an InputError if a second call on one of a few graphs gives another output."""
 
     def notes(self, graphs: Sequence[Graph]) -> list[str]:
-        """What the model leaves out of these graphs."""
+        """Return sentences on what the model leaves out of these graphs."""
         return []
 
     @property
     def depth(self) -> int | None:
-        """The number of message-passing rounds, or None if it is unknown."""
+        """The number of message-passing layers, or None if it is unknown."""
         return None
 
     @property
     def receptive_field(self) -> int | None:
-        """A node's state is decided by the subgraph within this many hops. None if unknown."""
+        """The hops within which the graph decides a node's state, or None if that is unknown."""
         return None
 
     @property
@@ -162,26 +156,25 @@ class Model(ABC):
         return None
 
     def misfit(self, metric: Metric, graphs: Sequence[Graph]) -> str | None:
-        """Why `metric` may be 0 between two of these graphs whose outputs differ, if it may."""
+        """Return why `metric` may be 0 between two of `graphs` whose outputs differ, or None."""
         own = self.metric
-        if own is None or self._is_bounded_by(metric, graphs):
+        if own is None or metric == own:
+            return None
+        why = f"it has {own.depth} rounds of message passing" if metric.depth < own.depth else None
+        why = why or self._why_unfit(metric, graphs)
+        if why is None:
             return None
         if metric.name != own.name:
             why = f"its layers call for {own.title} at depth {own.depth}"
-        elif metric.depth < own.depth:
-            why = f"it has {own.depth} rounds of message passing"
-        else:
-            why = self._difference(graphs)
         return (
             f"{metric.title} at depth {metric.depth} does not fit the model: {why}. Graphs at "
             "distance 0 may get different outputs. `model.metric` is the distance that fits."
         )
 
-    def _is_bounded_by(self, metric: Metric, graphs: Sequence[Graph]) -> bool:
-        return metric == self.metric or self.lipschitz_constant(metric, graphs) is not None
-
-    def _difference(self, graphs: Sequence[Graph]) -> str:
-        return "it aggregates under other options"
+    def _why_unfit(self, metric: Metric, graphs: Sequence[Graph]) -> str | None:
+        """Return the reason for `misfit`, for a distance that is deep enough."""
+        fits = self.lipschitz_constant(metric, graphs) is not None
+        return None if fits else "it aggregates under other options"
 
     @property
     def why_unbounded(self) -> str | None:
@@ -189,7 +182,7 @@ class Model(ABC):
         return "No bound is proven for an outside model: its ratios are observations."
 
     def bound(self, g: Graph, h: Graph) -> float:
-        """The tightest proven bound on ‖model(g) − model(h)‖₂. InputError says why if none is.
+        """Return the tightest proven bound on ‖model(g) − model(h)‖₂, or raise an InputError.
 
         On a trained network it is usually far above the true gap: see `looseness`.
         """
@@ -201,25 +194,88 @@ class Model(ABC):
         others: Sequence[Graph] | None = None,
         progress: Progress | None = None,
     ) -> Floats:
-        """`bound` for each pair, shaped as by `pairwise`."""
+        """Return `bound` for each pair, shaped as by `pairwise`."""
         raise InputError(self.why_unbounded)
 
     def lipschitz_constant(self, metric: Metric, graphs: Sequence[Graph]) -> float | None:
-        """A proven L with gap ≤ L × `metric` on every pair of these graphs, or None."""
+        """Return a proven L with gap ≤ L × `metric` on every pair of these graphs, or None."""
         return None
 
     def looseness(self, g: Graph, h: Graph) -> Looseness:
-        """The true gap, its bound, and each layer's share in the difference."""
-        g, h = as_graph(g), as_graph(h)
-        bound, outputs = self.bound(g, h), self.outputs([g, h])
+        """Return the true gap, its bound, and each layer's share in the difference."""
+        bound = self.bound(g, h)
+        pair = [as_graph(g), as_graph(h)]
+        outputs = self.outputs(pair)
         gap = float(np.linalg.norm(outputs[0] - outputs[1]))
         if not bound or gap <= self.tolerance / 10 * np.abs(outputs).max():
             return Looseness(0.0, bound, {})
-        inflation, before = {}, 1.0
-        for part, ratio in [*self._overshoots(g, h), ("the readout and the head", bound / gap)]:
-            inflation[part], before = ratio / before, ratio
-        return Looseness(gap, bound, inflation)
+        ratios = {part: ratio for part, ratio in self._layer_ratios(*pair).items() if ratio > 0}
+        ratios["the readout and the head"] = bound / gap
+        factors = np.array([*ratios.values()]) / [1.0, *ratios.values()][:-1]
+        return Looseness(gap, bound, dict(zip(ratios, factors.tolist(), strict=True)))
 
-    def _overshoots(self, g: Graph, h: Graph) -> list[tuple[str, float]]:
-        """After each layer: the bound on the distance between the states ÷ that distance."""
-        return []
+    def _layer_ratios(self, g: Graph, h: Graph) -> dict[str, float]:
+        """Return the `bound_ratio` after each layer, by the layer's name."""
+        raise NotImplementedError
+
+
+def bound_ratio(bound: float, states: Sequence[Floats], weights: Sequence[Floats]) -> float:
+    """Return `bound` ÷ the transport cost between two graphs' states, or NaN if those agree.
+
+    `weights` are the nodes' weights in the readout. The lighter side is filled up with zeros.
+    """
+    total = max(each.sum() for each in weights)
+    points = []
+    masses = []
+    for rows, own in zip(states, weights, strict=True):
+        filled = np.append(own, total - own.sum())
+        used = filled > 1e-9 * total
+        points.append(np.pad(rows, ((0, 1), (0, 0)))[used])
+        masses.append(filled[used])
+    cost = solve_plan(DenseProblem(cdist(*points), masses[0], masses[1])).value
+    return bound / cost if cost > 1e-9 * bound > 0 else np.nan
+
+
+@dataclass(frozen=True)
+class FeatureColumns:
+    """The columns that a network was made for. They are matched by name, or else by position."""
+
+    width: int = 0
+    names: Names = None
+
+    def take(self, table: Floats, names: Names, what: str = "node features") -> Floats:
+        """Return `table`, whose columns are `names`, in these columns."""
+        if (names is None or self.names is None) and table.shape[1] != self.width:
+            raise InputError(
+                f"The network takes {self.width} {what} and the graph has {table.shape[1]}. "
+                "Make the network from these graphs, so that it matches their columns by name."
+            )
+        return in_columns(table, names, self.names)
+
+    def unseen(self, table: Floats | None, names: Names) -> list[str]:
+        """Return the columns in use in `table` that the network has no weights for."""
+        if table is None or names is None or self.names is None or names == self.names:
+            return []
+        known = set(self.names)
+        return [names[k] for k in np.flatnonzero(table.any(axis=0)) if names[k] not in known]
+
+    def require(self, graphs: Sequence[Graph]) -> None:
+        """Refuse graphs on which the network would see nothing, or miss one of its attributes."""
+        kinds = {(graph.feature_names, graph.n_features) for graph in graphs}
+        for names, width in kinds:
+            self.take(np.zeros((0, width)), names)
+        given = {name for names, _ in kinds for name in names or ()}
+        if self.names is None or not given:
+            return
+        attributes = {name.partition("=")[0] for name in given}
+        lacking = [name for name in self.names if name.partition("=")[0] not in attributes]
+        if lacking or not given & set(self.names):
+            raise InputError(
+                f"The model takes the features {listed(lacking or self.names, 4)}, and these "
+                f"graphs have {listed(sorted(given), 4)}, so its answers would mean nothing. "
+                "Choose the features that it was trained on, or train a network on these graphs."
+            )
+
+    def align(self, names: Sequence[Names]) -> bool:
+        """Return whether the network lines up tables with these names as the distances do."""
+        return len(set(names)) <= 1 or (self.names is not None and None not in names)

@@ -5,7 +5,7 @@ import pytest
 
 import mdidm
 from mdidm import InputError
-from mdidm._audit import _refinement, _runner
+from mdidm._audit import _arrays, _evaluation
 from tests.audit.subjects import Data, nn, torch
 from tests.audit.test_pipeline import GRAPHS, T, pyg_data, raw_data, utils, without
 
@@ -224,7 +224,7 @@ def test_only_a_structure_that_keeps_graphs_apart_is_batched(name):
     make, independent = STRUCTURES[name]
     net = make()
     report, model = mdidm.audit(net, GRAPHS[:3]), mdidm.pyg_model(net)
-    assert (_runner.BATCHED in report.facts["Run"]) == independent
+    assert (_evaluation.BATCHED in report.facts["Run"]) == independent
     alone = margins(lambda graph: model(graph), GRAPHS[:3])
     assert [verdict.margin_after for verdict in report.verdicts] == pytest.approx(alone, abs=1e-4)
 
@@ -235,7 +235,7 @@ def test_nodes_are_merged_by_comparison_even_if_all_hashes_collide(monkeypatch):
     torch.manual_seed(0)
     net = nn.GCN(3, 8, 2, 3)
     expected = margins(net, raw)
-    monkeypatch.setattr(_refinement, "_hashes", lambda values: np.zeros(len(values), np.uint64))
+    monkeypatch.setattr(_arrays, "_hashes", lambda values: np.zeros(len(values), np.uint64))
     report = mdidm.audit(net, raw)
     assert "within 3 hops" in report.facts["Run"]
     assert [verdict.margin_after for verdict in report.verdicts] == pytest.approx(

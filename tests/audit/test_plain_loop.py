@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 
 import mdidm
-from mdidm._audit import _runner
+from mdidm._audit import _evaluation
 from mdidm._audit._arrays import EditableTensors
-from mdidm._audit._sets import ThreatModel, every_set
-from mdidm._models import DecisionRule, TorchModel, prepare
+from mdidm._audit._threat_model import ThreatModel, every_set
+from mdidm._models import TorchModel, prepare
 from tests.audit.subjects import (
     LAYERS,
     Data,
@@ -29,7 +29,7 @@ ALL = ("drop-edge", "add-edge", "drop-node", "set-label")
 audit = partial(mdidm.audit, classes=3)
 
 
-def assert_equal_verdicts(report, fewest, least, way=_runner.BATCHED):
+def assert_equal_verdicts(report, fewest, least, way=_evaluation.BATCHED):
     assert way in report.facts["Run"]
     for verdict, size, margin in zip(report.verdicts, fewest, least, strict=True):
         assert verdict.status == ("flips" if size else "safe")
@@ -105,8 +105,8 @@ def test_loops_parallel_edges_and_edgeless_results(layer):
 def test_edited_arrays_are_the_tensors_of_the_perturbed_graph(directed):
     data = random_data(np.random.RandomState(8), 4, 4, directed)
     model, graphs = mdidm.pyg_model(Net("GINE")), [mdidm.Graph.from_pyg(data)]
-    threat = ThreatModel.checked(graphs, ALL, 2, None, None, None, "each")
-    (edits,) = threat.candidates(graphs)
+    threat = ThreatModel(graphs, ALL, 2)
+    (edits,) = threat.candidates
     editable = EditableTensors.of(edits, model)
     (sets,) = every_set(edits, np.arange(len(edits)), 2)
 
@@ -114,7 +114,7 @@ def test_edited_arrays_are_the_tensors_of_the_perturbed_graph(directed):
         return sorted(np.column_stack([tensors.edge_index.T, tensors.edges["edge_attr"]]).tolist())
 
     for chosen in threat.allowed(edits, sets, None)[::7, None]:
-        true = model.tensors(edits.edited(chosen[0])[0])
+        true = model.tensors(edits.edited(chosen[0]))
         built, _ = editable.build(chosen, editable.copies(chosen), ordered=True)
         assert edges(built) == edges(true)
         assert np.array_equal(built.nodes["x"], true.nodes["x"])
@@ -133,8 +133,8 @@ def node_subject(layer, n=40, directed=False):
 
 @pytest.fixture(params=["whole graphs", "within reach"])
 def wrap(request, monkeypatch):
-    monkeypatch.setattr(_runner, "BATCH", 300)
-    monkeypatch.setattr(_runner, "LARGE", 0)
+    monkeypatch.setattr(_evaluation, "BATCH", 300)
+    monkeypatch.setattr(_evaluation, "LARGE", 0)
     if request.param == "within reach":
         return Reaching
     return type("Unknown", (TorchModel,), {"receptive_field": None})
@@ -173,17 +173,17 @@ def test_every_set_gives_the_same_output_within_reach_as_on_the_whole_graph(laye
     rng = np.random.RandomState(0)
     data = random_data(rng, 16, 30 if directed else 17, directed)
     model, graphs = prepare(Net(layer, pooled=False), Data(data.x, data.edge_index))
-    threat = ThreatModel.checked(graphs, ALL, 2, None, None, None, "each")
-    (edits,) = threat.candidates(graphs)
+    threat = ThreatModel(graphs, ALL, 2)
+    (edits,) = threat.candidates
     for node, size in product(range(4), (1, 2)):
         sets = np.vstack(list(every_set(edits, np.arange(len(edits)), size)))
         sets = threat.allowed(edits, sets[rng.permutation(len(sets))[:1500]], None)
-        request = _runner.Request(np.array([0]), sets)
+        request = _evaluation.Request(np.array([0]), sets)
         before = model.node_outputs(graphs[0])[[node]]
-        cases = _runner.Cases([edits], np.array([[node]]), before, DecisionRule())
-        near, whole = (_runner.Runner(model, cases, _runner.BATCHED) for _ in range(2))
-        assert near.reach == (3 if layer == "GCN" else 2)
-        whole.reach = None
+        arguments = model, [edits], np.array([[node]]), _evaluation.BATCHED
+        near, whole = (_evaluation.Evaluator(*arguments) for _ in range(2))
+        assert near.radius == (3 if layer == "GCN" else 2)
+        whole.radius = 0
         found, expected = (
             {
                 tuple(chosen): output
@@ -232,7 +232,7 @@ def test_a_model_that_depends_on_its_batch_is_run_one_graph_at_a_time(kind):
     net = centred(kind("GCN"), graphs)
     report = audit(net, graphs)
     loops = [plain_loop(net, data, ["drop-edge"], 1) for data in graphs]
-    assert_equal_verdicts(report, *np.array(loops)[..., 0].T, way=_runner.SINGLY)
+    assert_equal_verdicts(report, *np.array(loops)[..., 0].T, way=_evaluation.SINGLY)
     assert "structure does not show" in report.notes[-1]
 
 
@@ -247,13 +247,13 @@ def test_a_batch_that_misleads_only_about_a_later_graph_is_noticed():
     graphs = [random_data(rng, n, 5) for n in (5, 5, 5, 5, 7)]
     net = centred(Odd("GCN"), graphs)
     loops = [plain_loop(net, data, ["drop-edge"], 1) for data in graphs]
-    assert_equal_verdicts(audit(net, graphs), *np.array(loops)[..., 0].T, way=_runner.SINGLY)
+    assert_equal_verdicts(audit(net, graphs), *np.array(loops)[..., 0].T, way=_evaluation.SINGLY)
 
 
 def test_a_wrong_reach_is_noticed():
     net, data = node_subject("GCN")
     report = audit(type("Short", (TorchModel,), {"receptive_field": 1})(net), data)
-    assert_equal_verdicts(report, *plain_loop(net, data, ["drop-edge"], 1), way=_runner.SINGLY)
+    assert_equal_verdicts(report, *plain_loop(net, data, ["drop-edge"], 1), way=_evaluation.SINGLY)
 
 
 def assert_as_replayed(net, graphs, kinds, budget=1, model=None, **options):
@@ -261,8 +261,8 @@ def assert_as_replayed(net, graphs, kinds, budget=1, model=None, **options):
     model = model or mdidm.pyg_model(net)
     slow = model.node_outputs if "nodes" in options else model
     fast, slow = (audit(m, graphs, kinds, budget, **options) for m in (model, lambda g: slow(g)))
-    assert _runner.BATCHED in fast.facts["Run"]
-    assert _runner.AS_GRAPHS in slow.facts["Run"]
+    assert _evaluation.BATCHED in fast.facts["Run"]
+    assert _evaluation.AS_GRAPHS in slow.facts["Run"]
     for one, other in zip(fast.verdicts, slow.verdicts, strict=True):
         assert (one.status, one.safe_up_to) == (other.status, other.safe_up_to)
         a, b = (v.to_frame().set_index("edit")["margin"].sort_index() for v in (one, other))

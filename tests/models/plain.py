@@ -43,7 +43,7 @@ def graphs_for(kind, rng, count):
 
 def laws(model, graph):
     """For each relation and node, the blank included: (sender, mass, edge features) triples."""
-    law = model._design.law
+    law = model._architecture.mean
     g = Plain(graph, law.isolated == "drop")
     if model.aggregation != "mean":
         a = g.a * g.mu if model.aggregation == "normalized-sum" else 1.0 * (g.a > 0)

@@ -9,7 +9,7 @@ from scipy.spatial.distance import cdist
 import mdidm
 from mdidm import MPNN, Graph, InputError, analysis
 from mdidm._generators import generate
-from mdidm._models._separating import _best_bends, separate
+from mdidm._models._separation import best_activation, separate
 from mdidm._perturbations import apply, make_step
 from tests.models import plain
 from tests.random_graphs import SETTINGS, describe, random_graph
@@ -25,7 +25,7 @@ def assert_bounded(model, graphs):
     gaps = cdist(outputs, outputs)
     assert (gaps <= bounds * (1 + 1e-9) + 1e-11).all()
     slope = model.lipschitz_constant(model.metric, graphs)
-    if model._design.law.relations != "separate":
+    if model._architecture.mean.relations != "separate":
         assert slope is not None
     if slope is not None:
         looser = slope * mdidm.pairwise(graphs, metric=model.metric)
@@ -114,14 +114,14 @@ def test_no_bound_breaks_on_mutag(real_data):
 @pytest.mark.parametrize(
     "metric", [m for m in SETTINGS if isinstance(m, mdidm.MeanDIDM)], ids=describe
 )
-def test_a_separating_network_stays_below_the_distance(metric):
+def test_a_separation_network_stays_below_the_distance(metric):
     rng = np.random.RandomState(5)
     g, h = random_graph(rng, metric), random_graph(rng, metric)
     found = separate(g, h, metric, width=4, steps=60, starts=1)
     assert np.allclose(
         [found.gap, found.curve[-1]], np.linalg.norm(found.model(g) - found.model(h))
     )
-    knots, values = found.model._weights.bends
+    knots, values = found.model._weights.last_activation
     assert (np.abs(np.diff(values, axis=0)) <= np.diff(knots, axis=0) + 1e-12).all()
     assert found.random_gaps.max() < found.gap <= found.model.bound(g, h) * (1 + 1e-9)
     assert found.model.bound(g, h) <= reference(g, h, metric)[0] * (1 + 1e-9)
@@ -141,10 +141,10 @@ def test_the_best_activation_gives_the_transport_cost_and_its_gradient():
     rng = np.random.RandomState(0)
     values, p, q = rng.randn(7, 2), rng.dirichlet(np.ones(3)), rng.dirichlet(np.ones(4))
     signed, nudge = np.append(p, -q), 1e-7 * rng.randn(7, 2)
-    gaps, slope, bends = _best_bends(values, signed)
+    gaps, slope, bends = best_activation(values, signed)
     costs = [wasserstein(p, q, np.abs(unit[:3, None] - unit[3:])) for unit in values.T]
     assert np.allclose([gaps, signed @ bends(values)], costs)
-    change = _best_bends(values + nudge, signed)[0] - gaps
+    change = best_activation(values + nudge, signed)[0] - gaps
     assert np.allclose(change, (slope * nudge).sum(axis=0), rtol=1e-5, atol=0)
 
 

@@ -72,7 +72,7 @@ def test_features_are_matched_by_name_and_new_ones_reported():
     model = MPNN.random([known])
     assert model.feature_names == ("atom=C", "atom=N")
     assert np.allclose(model(known), model(swapped))
-    with pytest.warns(UserWarning, match="not seen atom=S"):
+    with pytest.warns(UserWarning, match="not seen 'atom=S'"):
         assert np.allclose(model(new), model(Graph(EDGE, [[1, 0], [0, 0]])))
 
 

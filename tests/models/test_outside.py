@@ -6,7 +6,7 @@ import pytest
 import mdidm
 from mdidm import InputError
 from mdidm._generators import generate
-from mdidm._models._table import read_outputs
+from mdidm._models import read_outputs
 
 GRAPHS = [generate("block-model", k, nodes=5 + k, features="noisy") for k in range(6)]
 

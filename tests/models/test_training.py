@@ -31,7 +31,7 @@ def test_gradients_are_the_finite_differences(kind, activation, loss):
     graphs = plain.graphs_for(kind, np.random.RandomState(0), 4)
     model = MPNN.random(graphs, width=3, activation=activation, **kind)
     weights = model.fit(graphs, [0, 1, 0, 1], epochs=5, held_out=0).model._weights
-    wiring, targets = model._design.wire(model._design.batch(graphs)), np.eye(2)[[0, 1, 1, 1]]
+    wiring, targets = model._architecture.matrices(graphs), np.eye(2)[[0, 1, 1, 1]]
     done = weights.forward(wiring)
     gradient = weights.backward(wiring, done, loss(done.output, targets)[1])
     for array, slope in zip(weights.arrays(), gradient.arrays(), strict=True):

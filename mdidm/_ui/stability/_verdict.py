@@ -7,6 +7,7 @@ from functools import partial
 import streamlit as st
 
 from mdidm import plots
+from mdidm._audit import flip_neighbourhood
 from mdidm._distances import resolve
 from mdidm._graphs import Collection
 from mdidm._models import Model
@@ -45,8 +46,7 @@ def _compare(
 ) -> None:
     """Open a flip in Compare. Of a large graph, open only the node's neighbourhood."""
     metric = model.metric or resolve("mean-didm", model.depth)  # that of the flips
-    ends = verdict.link or (() if verdict.node is None else (verdict.node,))
-    place = " – ".join(verdict.graph.node_names[node] for node in ends)
+    place = verdict.place
     if not place or verdict.graph.n_nodes <= _WHOLE:
         pair = inputs.recipe(index, ()), inputs.recipe(index, verdict.steps)
         inputs.compare(*pair, metric, place)
@@ -54,7 +54,7 @@ def _compare(
     hops = model.receptive_field or metric.depth
     if derived_features(verdict.graph):
         hops += 1  # the degrees on the rim are false, and must not reach the node
-    part, steps = verdict.neighbourhood(hops)
+    part, steps, _ = flip_neighbourhood(verdict, hops)
     name = f"Around {verdict.name}"
     digest = workspace().add(Collection([part.replace(name=name)], name=name))
     recipe = of_source({"digest": digest, "index": 0})

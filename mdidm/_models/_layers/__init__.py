@@ -1,1 +1,0 @@
-"""The kinds of layer, each with its neighbour law and the terms of its bound."""
