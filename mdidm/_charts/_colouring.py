@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 
@@ -34,21 +33,20 @@ class Colouring:
         low = 0 if abs(low) <= 1e-12 * abs(high) else low
         return float(low), float(high if high > low else low + 1)
 
-    def fills(self, graph: int, nodes: Any = slice(None)) -> list[str]:
-        """Return the colours of some nodes of one graph."""
-        values = self.values[graph][nodes]
+    def fills(self, graph: int) -> list[str]:
+        """Return the colours of one graph's nodes."""
+        values = self.values[graph]
         if self.categories:
             return [GREY if v < 0 else colour(int(v)) for v in values]
         low, high = self._limits()
         return shades((values - low) / (high - low))
 
-    def marker(self, graph: int, nodes: Any = slice(None), bar: bool = False) -> Trace:
-        """Return Plotly's marker properties for some nodes of one graph."""
+    def marker(self, graph: int, bar: bool) -> Trace:
+        """Return Plotly's marker properties for one graph's nodes, with a colour bar or without."""
         if self.categories:
-            return {"color": self.fills(graph, nodes)}
-        values = self.values[graph][nodes]
-        title = escape(self.title, 34)
-        return colour_scale(values, *self._limits(), title, showscale=bar, colorbar_len=0.8)
+            return {"color": self.fills(graph)}
+        look: Trace = {"title": escape(self.title, 34), "showscale": bar, "colorbar_len": 0.8}
+        return colour_scale(self.values[graph], *self._limits(), **look)
 
     def only(self, graph: int) -> "Colouring":
         """Return the colouring for a drawing of that graph alone, on the scale of all."""

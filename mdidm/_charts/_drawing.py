@@ -150,7 +150,7 @@ def _discs(
     rim = {"width": 0 if colouring.categories or graph.n_nodes > 300 else 1, "color": GREY}
     look = {"marker_line": rim, "textposition": places, "textfont": {"color": inks, "size": 11}}
     x, y = points.round(4).T
-    fills = colouring.marker(panel, bar=bar)
+    fills = colouring.marker(panel, bar)
     return dots(x, y, fills, size.round(1).tolist(), text=names if zoom > 0.8 else [], **look)
 
 

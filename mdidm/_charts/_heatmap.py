@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from mdidm._charts._theme import ACCENT, SCALE, Figure, Trace, escape, figure
+from mdidm._charts._theme import SCALE, Figure, Trace, escape, figure
 from mdidm._charts._traces import named_axis
 from mdidm._graphs import Graph, aligned_node_features
 from mdidm._types import Floats, Ints, Sparse
@@ -77,9 +77,7 @@ def heatmap(
     title: str = "",
     limits: tuple[float, float] | None = None,
     scale: Any = SCALE,
-    marked: tuple[int, int] | None = None,
     height: int = 300,
-    bar: bool = True,
 ) -> Figure:
     """Draw a matrix whose `rows` and `columns` have these labels.
 
@@ -98,18 +96,12 @@ def heatmap(
         "zmin": low,
         "zmax": high if high > low else low + 1,
         "colorscale": scale,
-        "showscale": bar,
         "colorbar": {"thickness": 8, "tickfont": {"size": 11}, "xpad": 4},
         "hovertemplate": "%{z:.4g}<extra></extra>",
     }
     if max(n, m) <= 7:
         cells |= {"texttemplate": "%{z:.3~g}", "xgap": 2, "ygap": 2}
-    shapes = []
-    if marked is not None:
-        i, j = marked
-        box = {"type": "rect", "x0": j - 0.5, "x1": j + 0.5, "y0": i - 0.5, "y1": i + 0.5}
-        shapes = [box | {"line": {"color": c, "width": w}} for c, w in (("white", 5), (ACCENT, 3))]
     is_crowded = min(m, 7) * np.median([min(len(label), 8) for label in columns]) > 21
     x = _ticks(column_title, columns, 7, range=[-0.5, m - 0.5], tickangle=-45 if is_crowded else 0)
     y = _ticks(row_title, rows, height // 28, range=[n - 0.5, -0.5])
-    return figure([cells], x, y, height=height, title=title, shapes=shapes, dragmode=False)
+    return figure([cells], x, y, height=height, title=title, dragmode=False)

@@ -155,7 +155,8 @@ def test_play_moves_the_sand_and_goes_through_the_layers(read):
     assert finding(page) == expected("moving-mass")
     assert page.locator(".plot").evaluate(CARRIED) == 0
 
-    page = read("lesson=layer-by-layer&layer=3")
+    page.get_by_label("Lesson", exact=True).select_option("layer-by-layer")
+    ready(page).get_by_role("slider", name="Layer").fill("2")
     page.clock.install()
     page.get_by_role("button", name="Play", exact=True).click()
     said = []
@@ -199,9 +200,10 @@ def test_the_solution_that_each_challenge_shows_solves_it(read):
         "twins-copies-hubs": [(join, 0, 3)],
     }
     assert list(solutions) == [slug for slug, lesson in LESSONS.items() if lesson.challenge]
+    page = read()
     for slug, edits in solutions.items():
-        page = read(f"lesson={slug}")
-        page.get_by_role("button", name="Challenge").click()
+        page.get_by_label("Lesson", exact=True).select_option(slug)
+        ready(page).get_by_role("button", name="Challenge").click()
         for k, (edit, *arguments) in enumerate(edits):
             expect_verdict(page, "Not yet" if k else "No edit yet")
             edit(page, *arguments)

@@ -162,10 +162,14 @@ def test_a_molecule_says_that_editing_it_takes_python(show):
 def test_play_builds_the_layers_and_then_moves_the_mass(show):
     h = perturb(G, "rewire")
     page = show(mdidm.view(G, h, depth=1))
+    first_value(page)
     page.clock.install()
+    page.clock.pause_at(page.evaluate("Date.now()") / 1000 + 60)
     page.get_by_role("button", name="Play").click()
     assert page.locator(".maps .later").count() == 2
-    page.clock.run_for(8600)
+    page.clock.fast_forward(2300)
+    assert page.locator(".maps .later").count() == 1
+    page.clock.fast_forward(6300)
     assert f"adds up to {mdidm.distance(G, h, depth=1):.4g}." in status(page)
     assert page.locator(".arcs circle").count() >= 8
 
@@ -183,6 +187,28 @@ def test_the_widget_gives_back_what_was_edited_and_answers_the_view():
     picture.widget._handle_custom_msg({"id": "1", "question": question}, [])
     found = json.loads(sent[0]["answer"])["solution"]["tmd"]["value"]
     assert found == pytest.approx(mdidm.distance(*picture.graphs, picture.metric))
+
+
+_RENDER = """async ([esm, traits]) => {
+    const url = URL.createObjectURL(new Blob([esm], {type: "text/javascript"}))
+    const set = (name, value) => (traits[name] = value)
+    const save_changes = () => (window.saved = {...traits})
+    const model = {get: name => traits[name], set, on() {}, save_changes}
+    ;(await import(url)).default.render({model, el: document.body})
+}"""
+
+
+def test_the_widgets_script_draws_and_writes_an_edit_to_its_state(chromium):
+    pytest.importorskip("anywidget")
+    picture = mdidm.view(G, H)
+    traits = picture.widget.get_state()
+    with chromium.new_page() as page:
+        page.add_style_tag(content=traits["_css"])
+        page.evaluate(_RENDER, [traits["_esm"], {key: traits[key] for key in ("scene", "state")}])
+        delete(page, "B: node 2")
+        picture.widget.state = page.evaluate("window.saved.state")
+        shows(page, *picture.graphs)
+    assert picture.graphs == (G, perturb(H, "drop-node", node=2))
 
 
 @pytest.mark.parametrize(

@@ -1,3 +1,5 @@
+import json
+
 import networkx as nx
 import numpy as np
 import pytest
@@ -5,6 +7,8 @@ from scipy.spatial.distance import pdist
 
 from mdidm import Graph, InputError, analysis, audit, generate, perturb, plots
 from mdidm._charts import colour, drawing, inherited_layout, layout
+from mdidm._recipes import generated
+from tests.app.driving import simulate
 
 
 def test_the_legend_lists_only_what_has_a_name():
@@ -102,3 +106,9 @@ def test_values_must_be_one_number_for_each_node():
     for values in ([1, 2], ["a", "b", "c"], [1, 2, np.nan]):
         with pytest.raises(InputError, match="3 finite numbers"):
             plots.graph(ring, values)
+
+
+def test_plotly_accepts_the_figures_that_the_graphs_page_makes_itself():
+    page = simulate("graphs", {"graphs.recipe": generated("cycle", nodes=13)})
+    titles = [json.loads(each.proto.spec)["layout"]["title"] for each in page.get("plotly_chart")]
+    assert {"Adjacency matrix", "Degrees"} == {title["text"] for title in titles}
