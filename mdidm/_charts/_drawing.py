@@ -22,7 +22,7 @@ from mdidm._charts._theme import (
 from mdidm._charts._traces import dots, note, rings, segments, texts
 from mdidm._distances import BLANK, UNMATCHED
 from mdidm._graphs import Graph
-from mdidm._perturbations import Changes
+from mdidm._perturbations import Changes, edge_pairs
 from mdidm._text import count, number
 from mdidm._types import Floats, Ints
 
@@ -36,12 +36,6 @@ def thinned(rows: Ints) -> Ints:
     if len(rows) <= MAX_LINES:
         return rows
     return rows.take(np.linspace(0, len(rows) - 1, MAX_LINES).astype(int), axis=0)
-
-
-def edge_pairs(graph: Graph) -> Ints:
-    """Return rows of (source, target). An undirected edge comes once."""
-    pairs = np.column_stack(graph.edges)
-    return pairs if graph.directed else pairs[pairs[:, 0] <= pairs[:, 1]]
 
 
 def edge_lines(points: Floats, pairs: Ints, colour: str, width: float, **more: Any) -> list[Trace]:

@@ -15,6 +15,7 @@ from mdidm import _charts as charts
 from mdidm._charts import ACCENT, GREY, Figure, Trace
 from mdidm._graphs import Graph
 from mdidm._lessons._lesson import fraction
+from mdidm._perturbations import edge_pairs
 from mdidm._recipes import Recipe, from_recipe, of_source
 from mdidm._types import Floats
 
@@ -115,7 +116,7 @@ class Panel:
 
     def edges(self, pairs: Any = None, colour: str = GREY, width: float = 1.6) -> Trace:
         """Return these edges, or all."""
-        ends = charts.edge_pairs(self.sketch.graph) if pairs is None else np.array(pairs, dtype=int)
+        ends = edge_pairs(self.sketch.graph) if pairs is None else np.array(pairs, dtype=int)
         start, end = self.points[ends.reshape(-1, 2).T]
         return charts.segments(start, end, colour, width)
 

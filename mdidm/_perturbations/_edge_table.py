@@ -92,7 +92,8 @@ class EdgeTable:
 
 def edge_pairs(graph: Graph) -> Ints:
     """Return the ends of each edge, shape (edges, 2). An undirected edge comes once."""
-    return EdgeTable.of(graph).pairs
+    pairs = np.column_stack(graph.edges)
+    return pairs if graph.directed else pairs[pairs[:, 0] <= pairs[:, 1]]
 
 
 def rebuild(

@@ -19,7 +19,7 @@ from mdidm._distances import (
 )
 from mdidm._errors import InputError
 from mdidm._graphs import ATOM_FEATURES, Graph, aligned_node_features, molecule_of
-from mdidm._perturbations import derived_features
+from mdidm._perturbations import derived_features, edge_pairs
 from mdidm._types import Floats, Ints, Progress
 from mdidm._view._drawing import Drawing
 from mdidm.analysis import overview
@@ -103,7 +103,7 @@ def graph_data(drawing: Drawing, has_features: bool) -> Data:
     graph = drawing.graph
     points = drawing.points * [charts.STRETCH, 1]
     directed = drawing.start.directed or graph.directed
-    pairs = np.column_stack(graph.edges) if directed else charts.edge_pairs(graph)
+    pairs = np.column_stack(graph.edges) if directed else edge_pairs(graph)
     complete = len(pairs) <= _MOST_EDGES
     if not complete:
         pairs = charts.thinned(pairs)
