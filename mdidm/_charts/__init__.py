@@ -22,7 +22,7 @@ from mdidm._charts._layout import (
     paired_layouts,
 )
 from mdidm._charts._molecule import skeleton
-from mdidm._charts._report import HtmlReport, Reportable, Section, as_json, versions
+from mdidm._charts._report import Reportable, Section
 from mdidm._charts._theme import (
     ACCENT,
     FAINT,
@@ -69,12 +69,10 @@ __all__ = [
     "STRETCH",
     "Colouring",
     "Figure",
-    "HtmlReport",
     "Reportable",
     "Section",
     "Trace",
     "area",
-    "as_json",
     "averaged",
     "averaging",
     "axis",
@@ -116,5 +114,4 @@ __all__ = [
     "thinned",
     "trace",
     "translucent",
-    "versions",
 ]

@@ -46,14 +46,14 @@ _POLICY = (
 _RESIZE = "document.querySelectorAll('.js-plotly-plot').forEach(Plotly.Plots.resize)"
 
 
-def as_json(value: Any) -> Any:
+def _as_json(value: Any) -> Any:
     """Convert `value` to plain JSON types. JSON has no NaN or infinity, so those become None."""
     if isinstance(value, np.ndarray | np.generic):
         value = value.tolist()
     if isinstance(value, Mapping):
-        return {str(key): as_json(item) for key, item in value.items()}
+        return {str(key): _as_json(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
-        return [as_json(item) for item in value]
+        return [_as_json(item) for item in value]
     if isinstance(value, float) and not math.isfinite(value):
         return None
     return value if value is None or isinstance(value, str | int | float) else str(value)
@@ -122,7 +122,7 @@ class Reportable(Result):
             "notes": self.notes,
             "settings": self._settings(),
         }
-        return dict(as_json({**common, **self._record(), "versions": versions()}))
+        return dict(_as_json({**common, **self._record(), "versions": versions()}))
 
     def to_json(self, facts: Mapping[str, str] | None = None) -> str:
         """Return `to_dict` as JSON text."""
@@ -142,7 +142,7 @@ class Reportable(Result):
     def to_html(self, facts: Mapping[str, str] | None = None) -> str:
         """Return the report as one HTML page that fetches nothing. `facts` is as in `to_dict`."""
         sections = list(self.sections())
-        provenance = {"settings": as_json(self._settings()), "versions": versions()}
+        provenance = {"settings": _as_json(self._settings()), "versions": versions()}
         body = [
             _tag("h1", self._title()),
             _tag("p", self.summary, "lead"),
@@ -180,7 +180,7 @@ def _facts_html(facts: Mapping[str, str | None]) -> str:
 
 
 def _cell(value: Any) -> str:
-    value = as_json(value)
+    value = _as_json(value)
     if value is None:
         return _tag("td", "")
     return _tag("td", number(value) if isinstance(value, float) else str(value))
@@ -217,77 +217,3 @@ def _section_html(section: Section, position: int) -> Iterator[str]:
     yield "</table></div>"
     if len(frame) > _MOST_ROWS:
         yield _tag("p", f"These are the first {_MOST_ROWS} of {len(frame):,} rows.")
-
-
-class HtmlReport:
-    """A page, written from top to bottom. Every method takes plain text, and escapes it."""
-
-    def __init__(self, title: str) -> None:
-        self._title = escape(title)
-        self._parts: list[str] = []
-        self._charts = 0
-
-    def heading(self, text: str, level: int = 2) -> None:
-        self._parts.append(f"<h{level}>{escape(text)}</h{level}>")
-
-    def text(self, text: str, style: str = "") -> None:
-        """A paragraph. The style "lead" is for the answer, and "note" for a caveat."""
-        self._parts.append(f'<p class="{style}">{escape(text)}</p>')
-
-    def facts(self, facts: Mapping[str, str | None]) -> None:
-        """What a reader needs to know, such as the model and the data. Empty ones are left out."""
-        rows = (f"<dt>{escape(k)}</dt><dd>{escape(v)}</dd>" for k, v in facts.items() if v)
-        self._parts.append(f"<dl>{''.join(rows)}</dl>")
-
-    def table(self, columns: Mapping[str, Sequence[Any]]) -> None:
-        head = "".join(f"<th>{escape(name)}</th>" for name in columns)
-        rows = "".join(
-            f"<tr>{''.join(map(_cell, row))}</tr>" for row in zip(*columns.values(), strict=True)
-        )
-        self._parts.append(f'<div class="wide"><table><tr>{head}</tr>{rows}</table></div>')
-
-    def charts(
-        self,
-        figures: Sequence[Figure],
-        sentences: Sequence[str],
-        below: Sequence[str] = (),
-        width: int = 15,
-    ) -> None:
-        """Figures side by side, each at least `width` rem wide, and each above its sentence.
-
-        `below` holds, for each, further HTML, which is not escaped.
-        """
-        cells = []
-        for k, (figure, sentence) in enumerate(zip(figures, sentences, strict=True)):
-            content = figure.to_dict()
-            content["layout"]["template"] = plotly.io.templates["plotly_white"].to_plotly_json()
-            self._charts += 1
-            drawn = plotly.io.to_html(
-                content,
-                validate=False,
-                div_id=f"chart-{self._charts}",
-                include_plotlyjs=False,
-                full_html=False,
-                config={"displayModeBar": False},
-            )
-            cells.append(f"<div>{drawn}<p>{escape(sentence)}</p>{below[k] if below else ''}</div>")
-        self._parts.append(f'<div class="charts" style="--least:{width}rem">{"".join(cells)}</div>')
-
-    def html(self, settings: Mapping[str, Any]) -> str:
-        """The finished page, which ends with `settings` and the versions."""
-        from plotly.offline import get_plotlyjs
-
-        provenance = {"settings": as_json(settings), "versions": versions()}
-        scripts = (get_plotlyjs(), _RESIZE) if self._charts else ("", "")
-        parts = [
-            '<!doctype html><html lang="en"><head><meta charset="utf-8">',
-            '<meta name="viewport" content="width=device-width, initial-scale=1">',
-            f'<meta http-equiv="Content-Security-Policy" content="{_POLICY}">',
-            f"<title>{self._title}</title><style>{_STYLE}</style><script>{scripts[0]}</script>",
-            f"</head><body><h1>{self._title}</h1>",
-            *self._parts,
-            "<h2>Settings, seeds and versions</h2>",
-            f"<pre>{escape(json.dumps(provenance, indent=2, ensure_ascii=False))}</pre>",
-            f"<script>{scripts[1]}</script></body></html>",
-        ]
-        return "\n".join(parts).encode(errors="replace").decode()  # a lone surrogate in a name

@@ -284,6 +284,8 @@ def test_a_clicked_graphs_neighbours_are_in_sight_and_lead_to_compare(visit):
     here.press("TMD")
     for part in ".headline", ".st-key-chart-map", ".st-key-card-near-3":
         assert is_in_sight(here, here.page.locator(part))
+    cut_off = "texts => texts.map(text => text.scrollWidth > text.clientWidth)"
+    assert here.page.locator(".card-text").evaluate_all(cut_off) == [False] * 4
     points = traces()[1]
     here.click_chart("map", points["x"][3], points["y"][3])
     here.page.get_by_text("the ringed graph and its 5 nearest").wait_for()

@@ -4,7 +4,8 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
-from mdidm._charts import Reportable, Section, figure, versions
+from mdidm._charts import Reportable, Section, figure
+from mdidm._charts._report import versions
 
 MARKUP = "<b>x</b></script>"
 
