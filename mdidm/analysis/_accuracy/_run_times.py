@@ -205,7 +205,7 @@ def _problems_chart(result: RunTimes) -> tuple[list[Trace], Trace]:
     for name, runs in result.runs.items():
         x, _, solved, _ = np.array(runs).T
         traces.append(series(name, x, solved, _COLOURS[name]))
-    return traces, log_axis("Transport problems")
+    return traces, log_axis("Transport problems", dtick="D2")
 
 
 def plot_run_times(result: RunTimes, show: str = "seconds") -> Figure:
