@@ -112,8 +112,7 @@ class Sliders {
 }
 
 const ABOUT_UNITS =
-  "Each distance has its own unit, so do not compare the numbers with each other. " +
-  "Click one for its full name and its reasons.";
+  "Each distance has its own unit, so do not compare the numbers. Click one for its reasons.";
 
 /** @param {Session} session @param {Distance} distance */
 function tileOf(session, distance) {
@@ -157,7 +156,7 @@ function zeroNotes(distances, solution) {
 
 class Tiles {
   row = html("div", { class: "tiles" });
-  units = html("div", { class: "quiet" }, ABOUT_UNITS);
+  units = html("div", { class: "quiet" });
   predictions = html("div", { class: "prediction" });
   notes = html("div", { class: "notes" });
   box = html("div", { class: "numbers" }, this.row, this.units, this.predictions, this.notes);
@@ -184,7 +183,9 @@ class Tiles {
     const { scene, pair } = session;
     const solution = session.result?.solution ?? {};
     this.row.replaceChildren(...scene.distances.map((distance) => tileOf(session, distance)));
-    this.units.hidden = scene.distances.length < 2;
+    const names = scene.distances.map(({ title, spelled }) => `${title}: ${spelled}.`);
+    const lines = [names.join(" "), ...(names.length > 1 ? [ABOUT_UNITS] : [])];
+    this.units.replaceChildren(...lines.map((line) => html("div", {}, line)));
     const found = scene.hasModel && pair && this.predicted.get([pair.key]);
     if (found || !scene.hasModel)
       this.predictions.textContent = found?.text ?? found?.failure ?? "";

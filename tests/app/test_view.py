@@ -62,6 +62,7 @@ def test_the_first_screen_holds_it_all_and_pointing_asks_nothing_of_the_server(v
     page = visitor.page
     parts = page.locator(".view figure, .view .tile").all()
     assert len(parts) == 2 + 4 + 3 + 1
+    assert "TMD: tree mover's distance" in page.locator(".numbers").inner_text()
     first = [part.bounding_box() for part in page.locator(".answer, .graph, .numbers").all()]
     assert max(box["y"] + box["height"] for box in first) <= 650
     assert page.locator(".status").inner_text() == view.summary
