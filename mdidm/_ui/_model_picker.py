@@ -15,7 +15,7 @@ from mdidm._graphs import Collection, Graph, as_collection
 from mdidm._models import MPNN, NORM, DecisionRule, Model, Training
 from mdidm._params import SEED
 from mdidm._text import number
-from mdidm._types import Progress
+from mdidm._types import Floats, Progress
 from mdidm._ui._calls import Call, Code, stands_for
 from mdidm._ui._controls import fold
 from mdidm._ui._hosted import Hosted, hosted
@@ -261,24 +261,27 @@ def class_names(model: Model, graphs: Collection | None, n_outputs: int) -> tupl
     return classes if classes and seen >= set(classes) else None
 
 
+def _shown_outputs(model: Model, graph: Graph) -> tuple[str, Floats | None]:
+    """Return the node or link that Compare shows, "" for a graph, and its outputs if it exists."""
+    names = graph.node_names
+    if (links := cached(models.audited_links, model, graph)) is not None:
+        link = _NODE.get() or " – ".join(names[end] for end in links[0])
+        ends = [[names.index(end)] for end in link.split(" – ") if end in names]
+        row = model.link_outputs(graph, np.array(ends))[0] if len(ends) == 2 else None
+        return f"link {link}", row
+    if cached(model.answers_nodes, [graph]):
+        node = _NODE.get() or names[0]
+        row = cached(model.node_outputs, graph)[names.index(node)] if node in names else None
+        return f"node {node}", row
+    return "", cached(model.outputs, [graph])[0]
+
+
 def prediction_text(model: Model, graph: Graph) -> str:
     """Return the model's class and its lead over the next, or the outputs if they are no scores."""
-    links = cached(models.audited_links, model, graph)
-    where = ""
-    if links is not None or cached(model.answers_nodes, [graph]):
-        noun, first = ("node", [0]) if links is None else ("link", links[0])
-        place = _NODE.get() or " – ".join(graph.node_names[node] for node in first)
-        names = [place] if links is None else place.split(" – ")
-        if len(names) != len(first) or not set(names) <= set(graph.node_names):
-            return f"no {noun} {place}"
-        nodes = np.array([graph.node_names.index(name) for name in names])
-        if links is None:
-            row = cached(model.node_outputs, graph)[nodes[0]]
-        else:
-            row = model.link_outputs(graph, nodes[:, None])[0]
-        where = f"{noun} {place}: "
-    else:
-        row = cached(model.outputs, [graph])[0]
+    place, row = _shown_outputs(model, graph)
+    if row is None:
+        return f"no {place}"
+    where = f"{place}: " if place else ""
     host = hosted()
     classes = class_names(model, host.graphs if host and model is host.model else None, len(row))
     if len(row) == 1 or not (classes or model.scores_classes):

@@ -243,9 +243,7 @@ def test_the_central_demonstration():
     networks = [MPNN.random(first.graphs, "sum", seed=k) for k in range(10)]
     report = mdidm.stability(networks, first.graphs, "tmd", reference=0)
     assert np.isclose(first.table[2, 2], report.summaries["tmd"].spearman)
-    assert (
-        f"{first.table[2, 2]:.2f}" in plots.demonstration(first, draws).layout.annotations[-1].text
-    )
+    assert f"{first.table[2, 2]:.2f}" in plots.demonstration(first).layout.annotations[-1].text
 
 
 def test_a_sweep_matches_its_points_and_marks_the_floor():

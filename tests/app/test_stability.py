@@ -10,10 +10,11 @@ from mdidm import MPNN, Collection, Graph, generate, perturb
 from mdidm._io import Source, tu_zip
 from mdidm._models import as_model
 from mdidm._perturbations import apply
-from mdidm._recipes import generated
+from mdidm._recipes import generated, with_step
 from mdidm._ui import HOSTS, Hosted
 from mdidm._ui.stability._uploaded import _needed
 from tests.app.driving import (
+    ask,
     distances_of,
     errors_of,
     rerun,
@@ -317,6 +318,21 @@ def test_a_nodes_flip_opens_on_its_neighbourhood(monkeypatch, features, size):
     ]
     if features == "degree":
         assert all(graph.features.ravel().tolist() == graph.degrees.tolist() for graph in pair)
+
+
+def test_compare_gives_the_predictions_for_the_chosen_node(monkeypatch):
+    def by_degree(graph):
+        return np.column_stack([graph.degrees, np.full(graph.n_nodes, 1.5)])
+
+    def predictions(node):
+        b = with_step(generated("path", nodes=4), "drop-node", node=3)
+        settings = {"a": generated("path", nodes=4), "b": b, "network.node": node}
+        return ask(simulate("compare", settings), "predictions")["text"]
+
+    graph = generate("path", nodes=4).replace(node_labels=["leaf", "inner", "inner", "leaf"])
+    host(monkeypatch, Collection([graph]), by_degree)
+    assert "node 2: inner, ahead by 0.5 for A, and node 2: leaf, ahead by 0.5" in predictions("2")
+    assert "no node 3 for B" in predictions("3")
 
 
 def test_training_has_a_button():

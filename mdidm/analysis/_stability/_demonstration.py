@@ -105,14 +105,12 @@ def demonstration(
         raise InputError("sizes must hold at least one number of nodes.")
     chosen = tuple(map(resolve, metrics))
     recipes = _block_models(SEED.check(draw), sizes)
-    name = "graph {} (p {p:g}, q {q:g})".format
-    graphs = Collection(
-        (
-            from_recipe(r).replace(name=name(k, **r["source"]["params"]))
-            for k, r in enumerate(recipes)
-        ),
-        name="Thirty block models",
+    names = (
+        "graph {} (p {p:g}, q {q:g})".format(k, **r["source"]["params"])
+        for k, r in enumerate(recipes)
     )
+    made = (from_recipe(r).replace(name=name) for r, name in zip(recipes, names, strict=True))
+    graphs = Collection(made, name="Thirty block models")
     pairs = against(graphs[0], graphs[1:])
     distances = {metric.name: pairs.distances(metric) for metric in chosen}
     gaps = {}
@@ -123,20 +121,14 @@ def demonstration(
         gaps[aggregation] = pairs.gaps(models.outputs(graphs))
         proven = (models.lipschitz_constant(m, graphs) for m in chosen if m.name == fitting)
         slopes[aggregation] = next(proven, None)
-    statistics = [
-        [Correlation(x, y).statistics() for x in distances.values()] for y in gaps.values()
-    ]
-    table = np.array(statistics)[..., STATISTICS.index("spearman")]
+    k = STATISTICS.index("spearman")
+    table = [[Correlation(x, y).statistics()[k] for x in distances.values()] for y in gaps.values()]
     fits = np.equal.outer(list(_FITTING.values()), list(distances))
-    return Demonstration(chosen, graphs, recipes, distances, gaps, slopes, table, fits)
+    return Demonstration(chosen, graphs, recipes, distances, gaps, slopes, np.array(table), fits)
 
 
-def plot_demonstration(
-    result: Demonstration, others: Sequence[Demonstration] = (), *, height: int = 190
-) -> charts.Figure:
+def plot_demonstration(result: Demonstration, *, height: int = 190) -> charts.Figure:
     """Draw the table of correlations, with a frame around the distance that fits each model.
-
-    With `others`, which are further draws, each cell also gives the range over all the draws.
 
     Examples
     --------
@@ -152,11 +144,7 @@ def plot_demonstration(
         fill = charts.translucent(hue, round(0.45 * float(np.fmax(value, 0)) ** 3, 3))
         line = {"color": hue, "width": 3 if result.fits[row, column] else 0}
         cells.append(box | {"type": "rect", "fillcolor": fill, "line": line, "layer": "below"})
-        text = f"<b>{value:.2f}</b>"
-        if others:
-            draws = [each.table[row, column] for each in (result, *others)]
-            text += f"  ({np.min(draws):.2f} to {np.max(draws):.2f})"
-        texts.append(charts.note(column, row, text if np.isfinite(value) else "–"))
+        texts.append(charts.note(column, row, f"<b>{value:.2f}</b>" if np.isfinite(value) else "–"))
     titles = [metric.title for metric in result.metrics]
     x = charts.named_axis("", titles, range=[-0.5, len(titles) - 0.5], side="top")
     y = charts.named_axis("aggregation", list(result.gaps), range=[len(result.gaps) - 0.5, -0.5])

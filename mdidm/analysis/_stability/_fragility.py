@@ -138,6 +138,9 @@ def fragility(
     derives = bool(derived_features(graph)) or molecule_text(graph) is not None
     edges = edge_pairs(graph)
     names, steps = zip(*_single_edits(graph, edges), strict=True)
+    n_taken = len(steps)
+    if model is not None and not model.takes_any_features(graph):
+        n_taken -= graph.n_nodes  # it cannot be given zero features
     distances, true_tmd, gaps = np.full((3, len(steps)), np.nan)
     for start in range(0, len(steps), _CHUNK):
         chunk = range(start, min(start + _CHUNK, len(steps)))
@@ -145,7 +148,6 @@ def fragility(
         edited = _apply_each(graph, steps, chunk)
         distances[list(edited)] = against(graph, edited.values()).distances(metric, part)
         if model is not None:
-            n_taken = len(steps) - (0 if model.takes_any_features(graph) else graph.n_nodes)
             taken = [k for k in edited if k < n_taken]
             pairs = against(graph, (edited[k] for k in taken))
             titles = ["the graph itself", *(f"the graph {names[k]}" for k in taken)]
@@ -229,8 +231,6 @@ def plot_fragility(
 ) -> charts.Figure:
     """Draw the graph, coloured by the "distance" or output "gap" that each removal causes.
 
-    Nodes and edges have a scale each. A part's `customdata` is [the edit's position].
-
     Examples
     --------
     >>> result = analysis.fragility(None, mdidm.generate("path", nodes=4), "tmd")
@@ -264,10 +264,10 @@ def plot_fragility(
         scale = charts.colour_scale(
             values[edits], 0, top, title, colorbar_len=0.48, colorbar_y=place
         )
-        more = {"hovertext": [hovers[k] for k in edits], "customdata": edits[:, None].tolist()}
+        more = {"hovertext": [hovers[k] for k in edits], "hoverinfo": "text"}
         rim = {"width": 1 if edits is nodes else 0, "color": charts.GREY}
         x, y = at.T
-        traces.append(charts.dots(x, y, scale, size, marker_line=rim, hoverinfo="text", **more))
+        traces.append(charts.dots(x, y, scale, size, marker_line=rim, **more))
     molecule = molecule_picture(result.graph)
     names = molecule.symbols if molecule else result.graph.node_names
     if len(names) <= 40 and max(map(len, names)) <= 2:

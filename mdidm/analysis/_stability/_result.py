@@ -287,7 +287,8 @@ def _scatter(report: Stability, name: str, drawn: Ints, marked: int | None) -> l
     y = report.gaps
     hover = "%{text}<br>distance %{x:.4g}, gap %{y:.4g}<extra></extra>"
     dots = partial(charts.dots, hovertemplate=hover)
-    size, opacity = (8, 0.85) if len(drawn) <= 150 else (5, 0.4)
+    size = 8 if len(drawn) <= 150 else 5
+    opacity = 0.85 if len(drawn) <= 150 else 0.4
     flipped = report.flipped
     hue = charts.distance_colour(name)
     traces = []

@@ -13,7 +13,7 @@ from mdidm._errors import InputError
 from mdidm._graphs import as_graph
 from mdidm._models import Ensemble, Forward, Transform, held_fixed, mean_options, prepare_one
 from mdidm._params import Param, look_up
-from mdidm._perturbations import Step, apply, make_step, steps_of, strength_of
+from mdidm._perturbations import apply, make_step, steps_of, strength_of
 from mdidm._results import Result, data_frame
 from mdidm._text import number
 from mdidm._types import Floats, Progress, split_progress
@@ -171,13 +171,11 @@ class LonelyNode(Result):
     ----------
     distances, gaps : by remedy, over `weights`: mean-DIDM with that option, and the output gap of
         ten random mean models with the same option, which it bounds.
-    steps : the recipe steps that add the node and its faintest edge.
     """
 
     weights: Floats
     distances: Mapping[str, Floats]
     gaps: Mapping[str, Floats]
-    steps: tuple[Step, Step]
 
     @property
     def summary(self) -> str:
@@ -243,13 +241,10 @@ def lonely_node(
         del remedies["isolated: drop"]
     weights = np.geomspace(1e-3, 1, 10)
     unlike = int(np.linalg.norm(graph.features - graph.features[0], axis=1).argmax())
-    add = make_step("add-node", like=0, fixed_features=True)
-    joins = [
-        make_step("add-edge", source=unlike, target=graph.n_nodes, weight=w, fixed_features=True)
-        for w in weights.tolist()
-    ]
-    alone = apply(graph, add).graph
-    pairs = against(alone, (apply(alone, join).graph for join in joins))
+    alone = apply(graph, make_step("add-node", like=0, fixed_features=True)).graph
+    ends = {"source": unlike, "target": graph.n_nodes, "fixed_features": True}
+    joined = (apply(alone, make_step("add-edge", weight=w, **ends)).graph for w in weights.tolist())
+    pairs = against(alone, joined)
     distances = {}
     gaps = {}
     parts = split_progress(progress, [1] * len(remedies))
@@ -258,7 +253,7 @@ def lonely_node(
         options = mean_options(metric, pairs.graphs)
         models = Ensemble.random(pairs.graphs, "mean", depth, 0, **options)
         gaps[remedy] = pairs.gaps(models.outputs(pairs.graphs))
-    return LonelyNode(weights, distances, gaps, (add, joins[0]))
+    return LonelyNode(weights, distances, gaps)
 
 
 def plot_lonely_node(result: LonelyNode, show: str = "distance", *, height: int = 330) -> Figure:
