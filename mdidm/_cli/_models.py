@@ -29,11 +29,10 @@ from mdidm._models import (
 from mdidm._params import Param
 from mdidm._perturbations import PERTURBATIONS
 from mdidm._text import count, listed, number, shown
-from mdidm.analysis import Audit, Stability, audit, stability
+from mdidm.analysis import Stability, audit, stability
 
 _AUDIT_FORMATS = (".html", ".json", ".csv")
 _STABILITY_FORMATS = (".html", ".json")
-_PRINTED_FLIPS = 10
 #: The flags that go to `audit` as they are, if they are given, with their types and help.
 _AUDIT_OPTIONS: dict[str, tuple[type, str]] = {
     "budget": (int, "the most edits at once (default: 1)"),
@@ -159,16 +158,6 @@ def _audit_options(arguments: Namespace, graphs: Collection) -> dict[str, Any]:
     return {name: value for name, value in options.items() if value is not None}
 
 
-def _audit_lines(report: Audit) -> Iterator[str]:
-    yield from (report.summary, report.budget_summary)
-    if report.flips:
-        yield report.harm_summary
-    for verdict in report.flips[:_PRINTED_FLIPS]:
-        yield from (f"  {verdict.summary}", f"    {verdict.distance_summary}")
-    if len(report.flips) > _PRINTED_FLIPS:
-        yield f"  … and {len(report.flips) - _PRINTED_FLIPS:,} more; -o FILE has them all."
-
-
 def run_audit(arguments: Namespace) -> int:
     if (limit := arguments.max_flip_rate) is not None:
         Param("--max-flip-rate", "", 0.0, 0, 1).check(limit)
@@ -197,7 +186,7 @@ def run_audit(arguments: Namespace) -> int:
     outputs.write(
         {".html": lambda: report.to_html(facts), ".json": to_json, ".csv": report.to_frame}
     )
-    print(to_json() if arguments.json else "\n".join(map(printable, _audit_lines(report))))
+    print(to_json() if arguments.json else "\n".join(map(printable, report.to_text().split("\n"))))
     tell(*report.notes)
     if exceeded:
         tell(f"{unproved:,} of {total:,} are not proved safe, which exceeds {limit}.")

@@ -1,6 +1,5 @@
 """The verdict: how many predictions a small edit flips, and a gallery of those edits."""
 
-import json
 from collections.abc import Mapping
 from functools import partial
 
@@ -8,6 +7,7 @@ import streamlit as st
 
 from mdidm import plots
 from mdidm._audit import flip_neighbourhood
+from mdidm._charts import Reportable
 from mdidm._distances import resolve
 from mdidm._graphs import Collection
 from mdidm._models import Model
@@ -24,7 +24,7 @@ from mdidm._ui._work import cached, compute
 from mdidm._ui.stability._inputs import StabilityInputs
 from mdidm._ui.stability._options import AuditedPart, audited_part, pairing, run_audit
 from mdidm._ui.stability._uploaded import page_models
-from mdidm.analysis import Audit, Stability, Verdict
+from mdidm.analysis import Audit, Verdict
 
 _FLIPS_ON_A_PAGE = 6
 #: The most nodes of a graph on which a node's flip is shown whole.
@@ -35,10 +35,10 @@ _EXAMPLE = (
 )
 
 
-def downloads(report: Audit | Stability, name: str, facts: Mapping[str, str]) -> None:
+def downloads(report: Reportable, name: str, facts: Mapping[str, str]) -> None:
     """Draw the buttons that download a report."""
     download("The report, as one HTML file", partial(report.to_html, facts), f"{name}.html")
-    download("JSON", lambda: json.dumps(report.to_dict(facts), indent=2), f"{name}.json")
+    download("JSON", partial(report.to_json, facts), f"{name}.json")
 
 
 def _compare(
