@@ -250,7 +250,8 @@ class _SortedEdges:
         _columns.warn_of_slips(self.relations, "relations", reading)
         records = np.flatnonzero(weights > 0)
         if self.mirror:
-            keys = _pair_keys(draft)[records]
+            keys = _pair_keys(draft)
+            keys = keys[records] if len(records) < len(keys) else keys
         else:
             twice = np.flatnonzero((weights > 0) & ~one_way & (draft.sources != draft.targets))
             keys = np.append(draft.sources[records], draft.targets[twice]) * draft.n_nodes
@@ -336,9 +337,8 @@ def settle_edges(drafts: Sequence[Draft], reading: Reading) -> list[Adjacency]:
     weights = [_take_weights(d, table, reading) for d, table in zip(linked, tables, strict=True)]
     _settle_direction(linked, weights, reading)
     relation = _choose_features(linked, tables, reading) if linked else "none"
-    edges = [
-        _SortedEdges(d, tables[k], weights[k], relation, reading) for k, d in enumerate(linked)
-    ]
+    parts = zip(linked, tables, weights, strict=True)
+    edges = [_SortedEdges(draft, table, own, relation, reading) for draft, table, own in parts]
     add_up = False
     if sums := [each.suggests_sum(reading) for each in edges if each.has_repeats]:
         readings = {"once": "count it once, with its largest weight", "sum": "add up its weights"}

@@ -60,10 +60,8 @@ def _structure(arrays: Arrays) -> str | None:
         return named
     unnamed = [key for key in arrays if not _ABOUT_NODES.search(words(key)) and not split_in(key)]
     if len(arrays) > 1:
-        shapes = {key: arrays[key].shape for key in unnamed}
-        unnamed = [
-            key for key, shape in shapes.items() if len(shape) == 2 and 1 < shape[0] == shape[1]
-        ]
+        matrices = [key for key in unnamed if arrays[key].ndim == 2]
+        unnamed = [key for key in matrices if 1 < arrays[key].shape[0] == arrays[key].shape[1]]
     return unnamed[0] if len(unnamed) == 1 else None
 
 
@@ -93,10 +91,8 @@ def _from_edges(pairs: Any, arrays: Arrays, reading: Reading) -> Draft:
     if (starts := _take_counts(arrays, "ptr")) is not None:
         sizes = np.diff(starts)
     if sizes is None:
-        rows = [
-            array.shape[0] for key, array in arrays.items() if names_features(key) and array.ndim
-        ]
-        return from_pairs(pairs, reading, rows[0] if rows else 0)
+        tables = [array for key, array in arrays.items() if names_features(key) and array.ndim]
+        return from_pairs(pairs, reading, tables[0].shape[0] if tables else 0)
     reading.admit(*sizes.tolist() or [0])
     draft = from_pairs(pairs, Reading(), int(sizes.sum()))
     draft.sizes = sizes.tolist()
@@ -184,10 +180,9 @@ def _columns(name: str, array: Any) -> dict[str, Any]:
 def _add_labels(draft: Draft, name: str, array: Any, reading: Reading) -> bool:
     """Add what may be the labels of the graphs or of the nodes, as their number shows."""
     graphs = len(draft.sizes)
-    if not array.ndim or (
-        graphs == array.ndim == 1 and len(array) != draft.n_nodes and name == "y"
-    ):
-        array = array.reshape(1, -1)  # one graph's several targets
+    are_targets = name == "y" and graphs == array.ndim == 1 and array.shape[0] != draft.n_nodes
+    if are_targets or not array.ndim:  # of one graph
+        array = array.reshape(1, -1)
     rows = array.shape[0] if math.prod(array.shape) else 0
     if rows == graphs and "node" not in name and draft.labels is None:
         columns = _columns(name, array)

@@ -30,6 +30,8 @@ from mdidm._limits import MB, require_memory, unpacked_bytes
 _UNCOMPUTED = re.compile(
     rb'<c r="(\w+)"(?![^>]*t="str")[^>]*><f\b[^>]*?(?:/>|>[^<]*</f>)(?:<v ?/>|<v></v>)?</c>'
 )
+#: The arrays in which SciPy saves a sparse matrix.
+_SPARSE = re.compile("format|shape|data|indices|indptr|coords|row|col|offsets|_is_array")
 _TOO_LARGE = 3
 _MATLAB_READER = f"""
 import io, math, pickle, sys
@@ -66,9 +68,8 @@ def _sheets(data: bytes, reading: Reading) -> Iterator[Table]:
     import openpyxl
 
     budget = 20_000_000
-    for sheet in openpyxl.load_workbook(
-        io.BytesIO(data), read_only=True, data_only=True
-    ).worksheets:
+    book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
+    for sheet in book.worksheets:
         if sheet.sheet_state != "visible":
             reading.unused("Sheets that were ignored", [sheet.title])
             continue
@@ -176,19 +177,8 @@ def load_npz(data: bytes, name: str, reading: Reading) -> Arrays:
     reading.unused("Arrays of pickled objects, which are never opened", found.keys() - arrays)
     with damage("The sparse matrix", Exception):
         if "format" in arrays and "shape" in arrays:
-            arrays[name] = _checked(sparse.load_npz(io.BytesIO(data)))
-            own = (
-                "format",
-                "shape",
-                "data",
-                "indices",
-                "indptr",
-                "coords",
-                "row",
-                "col",
-                "offsets",
-            )
-            return {k: v for k, v in arrays.items() if k == name or k not in (*own, "_is_array")}
+            others = {key: array for key, array in arrays.items() if not _SPARSE.fullmatch(key)}
+            return others | {name: _checked(sparse.load_npz(io.BytesIO(data)))}
         for prefix in [key.removesuffix("indptr") for key in arrays if key.endswith("indptr")]:
             *parts, shape = (arrays.pop(prefix + k) for k in ("data", "indices", "indptr", "shape"))
             arrays[prefix[:-1] or name] = _checked(sparse.csr_array(tuple(parts), tuple(shape)))

@@ -23,6 +23,7 @@ _TU_PART = re.compile(
     r"(?:(.*)_)?(?:(a|graph_indicator|(?:graph|node|edge)_(?:labels|attributes))\.txt|(mdidm)\.json)",
     re.IGNORECASE,
 )
+_OGB_SPLITS = ("train.csv", "valid.csv", "test.csv")
 _OGB_PART = re.compile(
     r"(edge|num-(node|edge)-list|(node|edge|graph)[-_]\w+)\.csv|(data|\w+-label)\.npz"
 )
@@ -165,12 +166,9 @@ def _find_ogb(files: Sequence[File]) -> list[FileSet]:
         if name == "num-node-dict.csv":
             raise InputError(f"{main.name}: This OGB graph is heterogeneous, which is not read.")
         if name == "num-node-list.csv" or (name, base_name(raw)) == ("data.npz", "raw"):
-            parts = [
-                f for f in files if folder(f.name) == raw and _OGB_PART.fullmatch(base_name(f.name))
-            ]
-            splits = [
-                f for f in files if re.fullmatch(r"(train|valid|test)\.csv", base_name(f.name))
-            ]
+            beside = [file for file in files if folder(file.name) == raw]
+            parts = [file for file in beside if _OGB_PART.fullmatch(base_name(file.name))]
+            splits = [file for file in files if base_name(file.name) in _OGB_SPLITS]
             splits = [f for f in splits if f.name.startswith(raw.removesuffix("raw"))]
             parts += [f for f in splits if folder(f.name) == folder(splits[0].name)]
             sets.append({stem(file.name).replace("-", "_"): file for file in [main, *parts]})
@@ -213,9 +211,7 @@ def _read_ogb(parts: FileSet, reading: Reading) -> list[Draft]:
 
 def _find_exports(files: Sequence[File]) -> list[FileSet]:
     by_name = {file.name: file for file in files}
-    places = [
-        name.removesuffix("mdidm.json") for name in by_name if base_name(name) == "mdidm.json"
-    ]
+    places = [name.removesuffix("mdidm.json") for name in by_name if name.endswith("mdidm.json")]
     roles = ("nodes.csv", "edges.csv", "mdidm.json")
     whole = [place for place in places if all(place + role in by_name for role in roles)]
     return [{role: by_name[place + role] for role in roles} for place in whole]

@@ -62,9 +62,7 @@ def _chunks(address: str) -> Iterator[tuple[bytes, float]]:
             while chunk := response.read1(1 << 16):
                 size += len(chunk)
                 if max(expected, size) > unpacked_bytes():
-                    raise ValueError(
-                        f"it is larger than the limit of {unpacked_bytes() // MB:,} MB"
-                    )
+                    raise ValueError(f"it exceeds the limit of {unpacked_bytes() // MB:,} MB")
                 if time.monotonic() > deadline:
                     raise ValueError("timed out")
                 yield chunk, size / (expected or size + MB)

@@ -153,8 +153,10 @@ def _doubt_about_ends(table: Table, usual: tuple[int, int]) -> tuple[str, list[t
     ]
     if rivals and not (least and is_simple):
         return "The first two columns may include a time, a relation or the like. ", rivals
-    if any(sources) and any(targets) and _lists_edges(sources, targets, table.header):
-        return "", []
+    if any(sources) and any(targets):
+        is_sure = _lists_edges(sources, targets, table.header)  # the first rows mostly show it
+        if is_sure or _lists_edges(table.column(usual[0]), table.column(usual[1]), table.header):
+            return "", []
     return "Nothing shows that this table lists edges, not nodes or molecules. ", []
 
 

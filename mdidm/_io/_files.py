@@ -62,7 +62,8 @@ class File:
         given = self.reading.answer("encoding").lower()
         # UTF-16 without its mark passes for UTF-8, so it has to be tried first.
         tried = [given] if "utf" in given else ["utf-8", given or "cp1252"]
-        found = UnicodeDammit(self.data, user_encodings=[*tried, "l1"])  # any bytes fit Latin-1
+        # It logs a line unless some encoding gives a text. Any bytes fit Latin-1.
+        found = UnicodeDammit(self.data or b" ", user_encodings=[*tried, "l1"])
         text = (found.unicode_markup or "").lstrip("\ufeff").rstrip("\x1a")
         encoding = found.original_encoding
         question = "What is the text's encoding?"

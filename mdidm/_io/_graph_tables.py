@@ -66,59 +66,58 @@ def _resize(draft: Draft, keys: Sequence[str], sizes: Sequence[Any], reading: Re
         replace_nodes(draft, nodes, reading)
 
 
-def add_graph_table(drafts: Sequence[Draft], table: Table, reading: Reading) -> None:
-    """Give the graphs the attributes in their rows, which name them by id or by their file.
+def _number_records(draft: Draft, table: Table, reading: Reading) -> list[str]:
+    """Return the ids by which row i of a table is record i of an SDF file."""
+    if len(table) != len(draft.molecules):
+        raise InputError(
+            f"It has {count(len(table), 'row')} for the {count(len(draft.molecules), 'record')} "
+            f"of {base_name(draft.file)}, and no column holds their titles."
+        )
+    name = base_name(table.name)
+    reading.warn(f"No column of {name} holds the titles, so its rows were taken in order.")
+    draft.graph_ids = list(map(str, range(len(table))))
+    return list(draft.graph_ids)
 
-    The records of an SDF file are named by their titles, or else come in order.
-    """
+
+def add_graph_table(drafts: Sequence[Draft], table: Table, reading: Reading) -> None:
+    """Give the graphs the attributes in their rows, which name them by id, title or file."""
     drafts = [draft for draft in drafts if table.name.startswith(f"{draft.file}.")] or drafts
     known = {form(draft.file) for draft in drafts for form in (stem, base_name)}
     known |= {key for draft in drafts for key in draft.graph_ids or () if key}
     table = _headings.with_key_header(table, known, reading)
     if not drafts or not len(table):
         raise InputError("A table of graphs needs a row for each, and their edges beside it.")
+    records = len(drafts[0].molecules)
+    is_collection = len(drafts) == 1 and drafts[0].graph_ids
     key = _headings.graph_column(table.header, reading)
     key = _headings.key_column(table, known) if key is None else key
     keys = clean_ids(table.column(key))
     if not table.header:
         names = [f"column {index + 1}" for index in range(table.widths.max())]
-        table = replace(table, header=["id", "label"] if len(names) == 2 and not key else names)
-    name = base_name(table.name)
-    first = drafts[0]
-    if (
-        len(drafts) == 1
-        and first.molecules
-        and 2 * len(known & {*keys}) <= min(len(keys), len(first.molecules))
-    ):
-        if len(table) != len(first.molecules):
-            raise InputError(
-                f"It has {count(len(table), 'row')} for the {count(len(first.molecules), 'record')}"
-                f" of {base_name(first.file)}, and no column holds their titles."
-            )
-        reading.warn(f"No column of {name} holds the titles, so its rows were taken in order.")
-        key = None
-        keys = first.graph_ids = list(map(str, range(len(table))))
+        is_pair = len(names) == 2 and key == 0 and not records
+        table = replace(table, header=["id", "label"] if is_pair else names)
+    columns = _headings.named_columns(table, [] if records else [key], reading)
+    sizes = next((name for name in columns if words(name) in ("num nodes", "n nodes")), None)
+    candidates = [name for name in columns if name not in (sizes, table.header[key])]
+    if is_collection and records and 2 * len(known & {*keys}) <= min(len(keys), records):
+        keys = _number_records(drafts[0], table, reading)
+        candidates = list(columns)
     _headings.check_keys(keys, table.lines)
     _drafts.warn_of_slips(keys, "graphs' ids", reading)
-    columns = _headings.named_columns(table, [] if first.molecules else [key], reading)
-    sizes = next((name for name in columns if words(name) in ("num nodes", "n nodes")), None)
-    if sizes and len(drafts) == 1 and first.graph_ids and not first.molecules:
-        _resize(first, keys, columns.pop(sizes), reading)
-    spent = (sizes, None if key is None else table.header[key])
-    row_of = {base_name(key): index for index, key in enumerate(keys)}
+    if is_collection and sizes and not records:
+        _resize(drafts[0], keys, columns.pop(sizes), reading)
+    row_of = {form(key): row for form in (base_name, str) for row, key in enumerate(keys)}
     used = set()
     for draft in drafts:
         own = row_of.get(base_name(draft.file), row_of.get(stem(draft.file)))
-        rows = [
-            row_of.get(base_name(key), own) for key in draft.graph_ids or [""] * len(draft.sizes)
-        ]
+        rows = [row_of.get(key, own) for key in draft.graph_ids or [""] * len(draft.sizes)]
         used |= set(rows)
         for heading, column in columns.items():
             draft.attributes[heading] = [None if row is None else column[row] for row in rows]
-        draft.label_columns = (draft.label_columns or []) + [k for k in columns if k not in spent]
-    unknown = [key for index, key in enumerate(keys) if index not in used]
-    reading.unused(f"Rows of {name} that match no graph, and were left out", unknown)
-    reading.note(f"The graphs' attributes come from {name}.")
+        draft.label_columns = (draft.label_columns or []) + candidates
+    unknown = [key for row, key in enumerate(keys) if row not in used]
+    reading.unused(f"Rows of {base_name(table.name)} that match no graph", unknown)
+    reading.note(f"The graphs' attributes come from {base_name(table.name)}.")
 
 
 def lift_graph_columns(draft: Draft, reading: Reading) -> None:
@@ -126,17 +125,14 @@ def lift_graph_columns(draft: Draft, reading: Reading) -> None:
     target = reading.answer("target")
     owners = draft.graph_of_node
     has_labels = bool(draft.label_columns)
-    for columns, rows in (
-        (draft.edges, owners[draft.sources].tolist()),
-        (draft.nodes, owners.tolist()),
-    ):
+    for columns, rows in ((draft.edges, owners[draft.sources]), (draft.nodes, owners)):
         for name, column in list(columns.items()):
             is_asked = name == target or words(name) == "split"
             if not is_asked and (has_labels or not LABEL_HEADING.fullmatch(words(name))):
                 continue
-            found = dict(zip(rows, column, strict=True))
+            found = dict(zip(rows.tolist(), column, strict=True))
             varies = is_asked or len(set(found.values())) > 1
-            if varies and list(map(found.get, rows)) == list(column):
+            if varies and list(map(found.get, rows.tolist())) == list(column):
                 del columns[name]
                 draft.attributes[name] = list(map(found.get, range(len(draft.sizes))))
                 draft.label_columns = [*(draft.label_columns or ()), name]

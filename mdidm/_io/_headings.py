@@ -9,7 +9,7 @@ import numpy as np
 
 from mdidm._drafts import Reading, as_numbers, words
 from mdidm._errors import InputError
-from mdidm._io._cells import clean_ids, is_number
+from mdidm._io._cells import are_whole, clean_ids, is_number
 from mdidm._io._table import Table
 from mdidm._text import listed, shown
 
@@ -130,7 +130,8 @@ def key_column(table: Table, known: set[str], skip: int | None = None) -> int:
 
     named = [index for index, name in enumerate(plain) if name in _KEY_HEADINGS]
     also = [index for index, name in enumerate(plain) if name.endswith(" id")]
-    return min(sorted({*named, *also, *range(min(len(plain), 1 if named else 20))}), key=rank)
+    others = 1 if named and are_whole(known) else 20  # any column of numbers may cover such ids
+    return min(sorted({*named, *also, *range(min(len(plain), others))}), key=rank)
 
 
 def check_keys(keys: Sequence[Any], lines: Any) -> None:

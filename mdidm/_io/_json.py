@@ -198,11 +198,8 @@ def _as_node_link(content: dict[str, Any], original: dict[str, Any]) -> tuple[st
 
 
 def _graph(content: Any, reading: Reading) -> Draft:
-    if (
-        type(content) is dict
-        and endpoints([*content])
-        and set(map(type, content.values())) == {dict}
-    ):
+    has_columns = type(content) is dict and set(map(type, content.values())) == {dict}
+    if has_columns and endpoints(list(content)):
         rows = dict.fromkeys(row for column in content.values() for row in column)  # as from pandas
         content = [{name: column.get(row) for name, column in content.items()} for row in rows]
     if isinstance(content, list) and content:
@@ -217,9 +214,8 @@ def _graph(content: Any, reading: Reading) -> Draft:
             content = {"edge_index" if len(content) == 2 and min(widths) > 3 else "edges": content}
     content = content if isinstance(content, dict) else {}
     plain = {key.lower(): value for key, value in content.items()}
-    by_row = [
-        k for k, v in plain.items() if k == "num_nodes" or (names_features(k) and type(v) is list)
-    ]
+    has_table = any(names_features(key) and type(plain[key]) is list for key in plain)
+    by_row = has_table or "num_nodes" in plain  # then the nodes are 0, 1 and so on
     has_edges = plain.keys() & {"edge_index", "adjacency", "adj"} or endpoints([*plain])
     if "nodes" not in plain and (has_edges or (by_row and plain.keys() & {"edges", "links"})):
         directed = plain.pop("directed", None)

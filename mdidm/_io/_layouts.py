@@ -142,7 +142,8 @@ def _has_column_names(table: Table) -> bool:
         return False
     if not first[0] or not any(map(is_number, first)):
         return True
-    if len(first) not in (height, height + 1) or (height < 4 and is_number(first[0])):
+    may_be_entries = height < 4 and is_number(first[0]) and len(first) >= table.widths[1]
+    if len(first) not in (height, height + 1) or may_be_entries:
         return False
     are_rows = sorted(table[1:].distinct(0)) == sorted(first[-height:])
     return are_rows or first == list(map(str, range(height)))
@@ -169,12 +170,10 @@ def _is_matrix(table: Table, header: list[str], key: int, width: int) -> bool:
         return False
     is_square = len(table) == width - (key >= 0)
     is_binary = top.distinct(*columns) <= {"0", "1", ""}
+    if not header and key >= 0:
+        return is_square and width > 3
     if not header:
-        return (
-            is_square and width > 3
-            if key >= 0
-            else is_square or width > 3 or (width == 3 and is_binary)
-        )
+        return is_square or width > 3 or (width == 3 and is_binary)
     if width < 3 or (words(header[2]) in WEIGHTS and not is_binary):
         return False
     return is_square or width > 3 or (key == 0 and header != ["", "0", "1"])
@@ -212,9 +211,8 @@ def _read_matrix(table: Table, reading: Reading) -> Draft | None:
         return None
     entries = table.matrix(width, key, gaps=True, reading=reading)
     for row, column in np.argwhere(np.isinf(entries)):
-        raise InputError(
-            f"Line {table.lines[row]}, column {column + 1 + (0 <= key <= column)} is infinite."
-        )
+        number = column + 1 + (0 <= key <= column)
+        raise InputError(f"Line {table.lines[row]}, column {number} is not a finite number.")
     blanks = np.isnan(entries).sum()
     entries = np.nan_to_num(entries)
     rows = clean_ids(table.column(key)) if key >= 0 else []

@@ -200,9 +200,9 @@ def read_graph6(file: File, reading: Reading) -> list[Draft]:
         sizes.append(len(graph))
         ids += map(str, graph)
     sources, targets = np.array(edges, dtype=np.int64).reshape(-1, 2).T
-    return (
-        [Draft(sizes, sources, targets, ids=ids, multigraph=True, format="graph6")] if sizes else []
-    )
+    if not sizes:
+        raise InputError("The file holds no graph.")
+    return [Draft(sizes, sources, targets, ids=ids, multigraph=True, format="graph6")]
 
 
 def _pajek_pairs(row: list[str], reading: Reading) -> dict[str, Any]:

@@ -2,8 +2,9 @@
 
 import html
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Any
 from xml.etree.ElementTree import Element, ParseError
 
@@ -68,68 +69,75 @@ def _xml_value(text: str | None, kind: str, title: str) -> Any:
     return number
 
 
-def _xml_record(
-    keys: dict[Any, Element], texts: Iterable[tuple[Any, str | None]]
-) -> dict[str, Any]:
-    """Return typed values by title. `keys` declares the attributes and their defaults, by id."""
-    given = {name: key.findtext("default") for name, key in keys.items() if key.findtext("default")}
-    record = {}
-    for name, text in (given | dict(texts)).items():
-        declared = keys[name].attrib if name in keys else {}
-        title = declared.get("attr.name", declared.get("title", name or ""))
-        kind = declared.get("attr.type", declared.get("type", "")).lower()
-        record[title] = _xml_value(text, kind, title)
-    return record
+class _Keys:
+    """The declared attributes of nodes, edges or graphs, with their types and defaults."""
+
+    def __init__(self, keys: Iterable[Element]) -> None:
+        self.declared: dict[str | None, tuple[str, str]] = {}
+        self.defaults = {}
+        for key in keys:
+            title = key.get("attr.name", key.get("title", key.get("id", "")))
+            kind = key.get("attr.type", key.get("type", "")).lower()
+            self.declared[key.get("id")] = title, kind
+            if default := key.findtext("default"):
+                self.defaults[title] = _xml_value(default, kind, title)
+
+    def record(self, texts: Mapping[str | None, str | None], own: Any = ()) -> dict[str, Any]:
+        """Return the typed values by title, from their texts by id and an element's `own`."""
+        record = self.defaults | dict(own)
+        for name, text in texts.items():
+            title, kind = self.declared.get(name, (name or "", ""))
+            record[title] = _xml_value(text, kind, title)
+        return record
 
 
-def _graphml(root: Element, graph: Element, reading: Reading) -> tuple[Any, ...]:
-    """Return the records of the graph, of its nodes and of its edges, and the edges' directions."""
+def _xml_draft(graph: Element, records: Any, directed: list[bool], reading: Reading) -> Draft:
+    """Return a graph's draft. `records` yields the attributes of each "node" or "edge"."""
+    marks = [[element.attrib for element in graph.iter(tag)] for tag in ("node", "edge")]
+    draft = _draft(marks[0], marks[1], directed, reading)
+    draft.nodes = columns(list(records("node")))
+    draft.edges = columns(list(records("edge")))
+    return replace(draft, multigraph=None)
 
-    def records(owner: str, elements: Iterable[Element], exact: bool = False) -> Iterator[Any]:
-        keys = {
-            k.get("id"): k for k in root.findall("key") if k.get("for", "all") in (owner, "all")
-        }
-        for element in elements:
+
+def _graphml(root: Element, graph: Element, reading: Reading) -> Draft:
+    def records(owner: str, exact: bool) -> Iterator[dict[str, Any]]:
+        keys = _Keys(key for key in root.findall("key") if key.get("for", "all") in (owner, "all"))
+        for element in graph.iter(owner):
             data = element.findall("data")
-            texts = [
-                (x.get("key"), x.text if exact else (x.text or "").strip())
-                for x in data
-                if not len(x)
-            ]
-            record = _xml_record(keys, texts)
-            if owner == "node" and (label := element.findtext("data/*/NodeLabel")):  # yEd
+            texts = {item.get("key"): item.text or "" for item in data if not len(item)}
+            record = keys.record({k: text if exact else text.strip() for k, text in texts.items()})
+            if len(texts) < len(data) and (label := element.findtext("data/*/NodeLabel")):  # yEd
                 record.setdefault("name", label.strip())
             elif len(texts) < len(data):
-                reading.unused("Drawing details that were ignored", [f"those of a {owner}"])
+                reading.unused("Drawing details that were ignored", [f"{owner} graphics"])
             yield record
 
     if graph.find(".//hyperedge") is not None:
         raise InputError("The graph has hyperedges. Replace each by a node with plain edges.")
     if graph.find(".//graph") is not None:
         reading.note("Nested graphs were flattened into one.")
-    (about,) = records("graph", [graph])
-    nodes, edges = (list(records(k, graph.iter(k), ROLES_KEY in about)) for k in ("node", "edge"))
     for inner in graph.iter("graph"):  # an edge has the default of the graph that it stands in
         default = inner.get("edgedefault", graph.get("edgedefault", "")).lower() == "directed"
         for edge in inner.findall("edge"):
             edge.attrib.setdefault("directed", str(default))
     flags = [edge.get("directed", "").lower() in ("true", "1") for edge in graph.iter("edge")]
-    return about, nodes, edges, flags
+    about = next(records("graph", exact=False))
+    draft = _xml_draft(graph, partial(records, exact=ROLES_KEY in about), flags, reading)
+    add_graph_attributes(draft, about, reading)
+    return replace(draft, format="GraphML")
 
 
-def _gexf(root: Element, graph: Element, reading: Reading) -> tuple[Any, ...]:
-    """Return the same as `_graphml`."""
-
-    def records(owner: str, *own: str) -> Iterator[dict[str, Any]]:
-        keys = {key.get("id"): key for key in graph.findall(f"attributes[@class='{owner}']/*")}
+def _gexf(graph: Element, reading: Reading) -> Draft:
+    def records(owner: str) -> Iterator[dict[str, Any]]:
+        keys = _Keys(graph.findall(f"attributes[@class='{owner}']/attribute"))
         for element in graph.iter(owner):
-            record: dict[str, Any] = {name: element.get(name) for name in own if element.get(name)}
-            if "weight" in record:
-                record["weight"] = _xml_value(record["weight"], "double", "weight")
+            own = {k: element.get(k) for k in ("weight", "label", "kind") if element.get(k)}
+            if "weight" in own:
+                own["weight"] = _xml_value(own["weight"], "double", "weight")
             items = element.findall("attvalues/attvalue")
-            yield record | _xml_record(
-                keys, ((x.get("for", x.get("id")), x.get("value")) for x in items)
-            )
+            texts = {item.get("for", item.get("id")): item.get("value") for item in items}
+            yield keys.record(texts, own)
 
     if graph.get("mode") == "dynamic":
         reading.warn("Times were ignored: all edges are present, with their last values.")
@@ -137,12 +145,7 @@ def _gexf(root: Element, graph: Element, reading: Reading) -> tuple[Any, ...]:
     reading.unused("Drawing details that were ignored", drawn)
     default = graph.get("defaultedgetype", "undirected")
     flags = [edge.get("type", default).lower() == "directed" for edge in graph.iter("edge")]
-    return (
-        {},
-        list(records("node", "label")),
-        list(records("edge", "weight", "label", "kind")),
-        flags,
-    )
+    return replace(_xml_draft(graph, records, flags, reading), format="GEXF")
 
 
 def read_xml(file: File, reading: Reading) -> list[Draft]:
@@ -157,16 +160,9 @@ def read_xml(file: File, reading: Reading) -> list[Draft]:
         element.tag = element.tag.rpartition("}")[2]
     if root.tag not in ("graphml", "gexf") or root.find("graph") is None:
         raise InputError(f"The XML holds {shown(root.tag)}, and no graph in GraphML or GEXF.")
-    format, reader = {"graphml": ("GraphML", _graphml), "gexf": ("GEXF", _gexf)}[root.tag]
-    drafts = []
-    for graph in root.findall("graph"):
-        about, nodes, edges, directed = reader(root, graph, reading)
-        marks = [[element.attrib for element in graph.iter(tag)] for tag in ("node", "edge")]
-        draft = _draft(marks[0], marks[1], directed, reading)
-        add_graph_attributes(draft, about, reading)
-        tables: dict[str, Any] = {"nodes": columns(nodes), "edges": columns(edges)}
-        drafts.append(replace(draft, multigraph=None, format=format, **tables))
-    return drafts
+    if root.tag == "gexf":
+        return [_gexf(graph, reading) for graph in root.findall("graph")]
+    return [_graphml(root, graph, reading) for graph in root.findall("graph")]
 
 
 def _gml_value(token: str) -> Any:

@@ -95,14 +95,16 @@ def _with_whole_names(table: Table, is_smi: bool) -> Table:
     header = table.header
     if len(header) == 1 or not (header or is_smi or 2 * (table.widths > 1).sum() >= len(table)):
         return table.with_rows([[line] for line in lines], header)  # "CC O" is a slip, not ethane
-    parts = [re.findall(r"^(\S*(?: \|\S*\|)?) ?(.*)", line)[0] for line in lines]
-    splits = len(header) - 2 if header else 0
-    rests = [rest.split() for _, rest in parts]
-    while not header and all(len(x) > splits + 1 and is_number(x[-1 - splits]) for x in rests):
-        splits += 1
-    is_name_last = header and re.search("name|title|id", words(header[-1]))
-    split = str.split if is_name_last else str.rsplit
-    return table.with_rows([[smiles, *split(rest, None, splits)] for smiles, rest in parts], header)
+    rows = [re.findall(r"^\S+ \|\S*\||\S+", line) or [""] for line in lines]  # with CXSMILES' bars
+    headed = [index for index, cell in enumerate(header) if re.search("name|title|id", words(cell))]
+    column = headed[-1] if headed else len(header) + 1 if header else 1
+    after = max(len(header) - column - 1, 0)  # how many columns follow the name
+    while not header and all(len(x) > after + 2 and is_number(x[-1 - after]) for x in rows):
+        after += 1
+    for row in rows:
+        if len(row) - after > column:
+            row[column : len(row) - after] = [" ".join(row[column : len(row) - after])]
+    return table.with_rows(rows, header)
 
 
 def _name_column(table: Table, column: int, is_smi: bool) -> int:
@@ -137,7 +139,8 @@ def read_smiles(table: Table, reading: Reading) -> Draft | None:
         return None
     if table.delimiter == " " and found[0] == 0:
         table = _with_whole_names(table, is_smi)
-    names = column_names(table.header) or [f"column {i + 1}" for i in range(table.widths.max())]
+    width = table.widths.max() if table.delimiter == " " else table.lengths[0]
+    names = column_names(table.header) or [f"column {index + 1}" for index in range(width)]
     table.check_width(len(names))
     offered = [names[index] for index in found]
     chosen = offered[0]

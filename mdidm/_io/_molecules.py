@@ -104,11 +104,13 @@ def _graphs(molecules: Molecules, names: Sequence[str], reading: Reading) -> lis
 
 def parse_molecules(
     drafts: Sequence[Draft], part: range | None, reading: Reading, progress: Progress | None
-) -> list[Graph]:
+) -> Iterator[Graph]:
     """Return the graphs of all the drafts' usable records, and leave only those in the drafts.
 
     With a `part` of one table of SMILES, only those molecules are converted.
     """
+    if not drafts:
+        return iter(())
     texts = [text for draft in drafts for text in draft.molecules]
     wanted = part or range(len(texts))
     texts = texts[wanted.start : wanted.stop]
@@ -143,4 +145,4 @@ def parse_molecules(
         samples = list(_samples(drafts[0].molecules)) if part else []
         for molecule in samples:
             molecules.add(molecule)
-        return _graphs(molecules, names + [""] * len(samples), reading)[: len(names)]
+        return iter(_graphs(molecules, names + [""] * len(samples), reading)[: len(names)])

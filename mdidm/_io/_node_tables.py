@@ -233,9 +233,8 @@ def _add_node_table(draft: Draft, table: Table, reading: Reading) -> list[str]:
 
 def _pairing_key(name: str) -> tuple[str, ...]:
     """Return what `g1/a-nodes.csv` and `g1/a-edges.csv` have in common."""
-    return folder(name), *re.sub(
-        rf"\b({_NODE_WORDS}|{_EDGE_WORDS})\b", "", words(stem(name))
-    ).split()
+    rest = re.sub(rf"\b({_NODE_WORDS}|{_EDGE_WORDS})\b", "", words(stem(name)))
+    return folder(name), *rest.split()
 
 
 def add_node_tables(drafts: Sequence[Draft], tables: Sequence[Table], reading: Reading) -> None:

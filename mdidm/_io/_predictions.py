@@ -65,9 +65,8 @@ def read_output_table(data: bytes, known: Collection[str], needed: Sequence[str]
     table = _below_header(table, is_data) if any(is_data) else table[1:]
     ids = table.column(key)
     rows = _rows_of(ids, known, needed)
-    for row in np.flatnonzero(
-        (table.lengths != table.lengths[0]) & (table.widths != table.widths[0])
-    ):
+    is_odd = (table.lengths != table.lengths[0]) & (table.widths != table.widths[0])
+    for row in np.flatnonzero(is_odd):
         outputs = count(table.widths[row] - 1, "output")
         raise InputError(f"The id {ids[row]} has {outputs} and {ids[0]} has {table.widths[0] - 1}.")
     columns = _value_columns(table, key)
@@ -97,9 +96,8 @@ def read_predictions(
         is_bare = lines[-1] in classes or table.widths[-1] == 1
         table = table.with_rows([[line] if is_bare else line.rsplit(" ", 1) for line in lines])
     known = {*classes, *names, "n/a", "N/A", "NA"} - {""}
-    table = _below_header(
-        table, [any(is_number(x) or x in known for x in r) for r in table[:30].rows]
-    )
+    is_data = [any(is_number(cell) or cell in known for cell in row) for row in table[:30].rows]
+    table = _below_header(table, is_data)
     if not len(table):
         return []
     if table.header and table.delimiter != " ":

@@ -65,9 +65,7 @@ OPTIONS = {
         _option("comments", "what rows such as #tag,#other are", "skip", "data"),
         _option("tables", "whether two tables are one graph or two", "together", "separate"),
         _option("endpoints", "how JSON links name their nodes", "id", "position"),
-        _option(
-            "hydrogens", "what to do with a molecule's listed hydrogens", "fold", "keep", "remove"
-        ),
+        _option("hydrogens", "what to do with listed hydrogens", "fold", "keep", "remove"),
         _option("smiles", "the column that holds the SMILES"),
         _option("target", "the column that holds the graphs' labels, or none"),
     )
@@ -251,9 +249,7 @@ def build_collection(
     with blame(drafts[0].file if len(drafts) == 1 else ""):
         label = choose_labels(drafts, reading)  # first, as parsing molecules takes long
         as_categories = _codes_are_categories(drafts, reading)
-        molecules = iter(
-            parse_molecules(of_molecules, part, reading, progress) if of_molecules else ()
-        )
+        molecules = parse_molecules(of_molecules, part, reading, progress)
         assembled = iter(assemble_all([draft for draft in drafts if not draft.molecules], reading))
         take_labels(drafts, label, reading)
         for draft in drafts:
@@ -285,9 +281,8 @@ def part_of_collection(graphs: Collection, start: int, stop: int | None) -> Coll
 
 def _without_split(name: str) -> str:
     """Return a name without its word for a split, such as `mutag` for `mutag_train`."""
-    return "".join(part for part in re.split(r"([\W_]+)", name) if not split_in(part)).strip(
-        "_-.+ "
-    )
+    parts = re.split(r"([\W_]+)", name)
+    return "".join(part for part in parts if not split_in(part)).strip("_-.+ ")
 
 
 def _use_file_names(drafts: Sequence[Draft], given: Sequence[Source], reading: Reading) -> str:

@@ -34,13 +34,16 @@ def _arrow_numbers(numbers: Ints) -> Any:
     return pa.Array.from_buffers(kind, len(numbers), [None, pa.py_buffer(numbers)])
 
 
+def _cut_text(data: bytes, offsets: Ints) -> Any:
+    """Return the texts between these offsets of UTF-8 bytes, as an Arrow array."""
+    kind = pa.string() if offsets.dtype == np.int32 else pa.large_string()
+    buffers = [None, pa.py_buffer(offsets), pa.py_buffer(data)]
+    return pa.Array.from_buffers(kind, len(offsets) - 1, buffers)
+
+
 def _arrow_texts(texts: Iterable[str]) -> Any:
     encoded = [text.encode() for text in texts]
-    data = b"".join(encoded)
-    is_small = len(data) < 2**31
-    offsets = np.cumsum([0, *map(len, encoded)], dtype=np.int32 if is_small else np.int64)
-    buffers = [None, pa.py_buffer(offsets), pa.py_buffer(data)]
-    return pa.Array.from_buffers(pa.utf8() if is_small else pa.large_utf8(), len(encoded), buffers)
+    return _cut_text(b"".join(encoded), np.cumsum([0, *map(len, encoded)], dtype=np.int64))
 
 
 def _numpy(numbers: Any) -> Ints:
@@ -280,20 +283,27 @@ def _hide_separators(text: str, delimiter: str) -> str:
 
 
 def _split(text: str, delimiter: str) -> Table:
-    """Return a row for each line, with the cells as they stand."""
-    lines = pc.split_pattern(_arrow_texts([text + "\n"]), "\n").values
-    if delimiter == " ":
-        rows = pc.ascii_split_whitespace(pc.ascii_trim_whitespace(lines))
-    else:
-        rows = pc.split_pattern(lines, delimiter)
-    cells = pc.ascii_trim_whitespace(rows.values) if " " in text or "\t" in text else rows.values
-    starts = _numpy(rows.offsets)[: -3 if text.endswith("\n") else -2]
-    numbers = np.arange(1, len(starts) + 1, dtype=starts.dtype)
+    """Return a row for each line, with the cells as they stand. Arrow's own split is slower."""
+    data = b"\n%b%b" % (text.encode(), b"\n" if text.endswith("\n") else b"\n\n")
+    data = data.replace(b"\t", b" ") if delimiter == " " else data
+    codes = np.frombuffer(data, np.uint8)
+    is_mark = codes == ord("\n")
+    is_mark |= codes == ord(delimiter)
+    if delimiter == " " and (is_extra := (codes[1:] == ord(" ")) & is_mark[:-1]).any():
+        codes = codes[kept := np.append(True, ~is_extra)]  # without spaces that follow a mark
+        is_mark = is_mark[kept]
+    index: Any = np.int32 if len(data) < 2**31 else np.int64
+    offsets = np.flatnonzero(is_mark).astype(index)
+    starts = np.flatnonzero(codes[offsets[:-2]] == ord("\n")).astype(index)
+    offsets -= np.arange(len(offsets), dtype=index)
+    data = data.translate(None, f"\n{delimiter}".encode())
+    cells = _cut_text(data, offsets)
+    cells = pc.ascii_trim_whitespace(cells) if b" " in data or b"\t" in data else cells
+    lines = np.arange(1, len(starts) + 1, dtype=index)
     if _STAND_INS["\n"] in text:
         breaks = _numpy(pc.count_substring(cells, _STAND_INS["\n"]))
-        numbers = numbers + (np.cumsum(breaks) - breaks)[starts]
-    cells = cells[:-1] if text.endswith("\n") else cells
-    return Table.of_cells(cells, starts, numbers, delimiter=delimiter)
+        lines = lines + (np.cumsum(breaks) - breaks)[starts]
+    return Table.of_cells(cells, starts, lines, delimiter=delimiter)
 
 
 def _unquoted(table: Table, comments: Iterable[int]) -> Table:
@@ -361,6 +371,7 @@ def parse_table(text: str, reading: Reading, delimiter: str | None = None) -> Ta
         reading.note("Comment lines were skipped.")
     if '"' in text or hidden is not text:
         table = _unquoted(table, comments)
+    table = replace(table, lengths=table.widths) if delimiter == " " else table
     kept = table.widths > 0
     kept[list(comments)] = False
     skipped = sorted({*comments, *np.flatnonzero(~kept & (table.lengths > 1)).tolist()})

@@ -122,6 +122,5 @@ def test_a_workbook_past_the_node_limit_is_refused_by_its_first_rows(read_one, m
 
 
 def test_a_long_list_whose_first_sources_all_differ_is_no_node_table(read_one):
-    pairs = np.random.RandomState(0).randint(50_000, size=(3000, 2))
-    text = "u,v\n" + "".join(f"{u},{v}\n" for u, v in pairs[np.argsort(pairs[:, 1])])
-    assert read_one(text).report.edges == 3000
+    text = "u,v\n" + "".join(f"{u % 25_000},{u + 30_000}\n" for u in range(26_000))
+    assert read_one(text).report.edges == 26_000

@@ -393,3 +393,13 @@ def test_a_table_gives_the_bonds_of_rdkits_own_molecules(tmp_path):
             expected[ends] = expected[ends[::-1]] = f"bond={bond.GetBondType().name.lower()}"
         kinds = [graph.edge_feature_names[row.argmax()] for row in graph.edge_features]
         assert dict(zip(zip(*graph.edges, strict=True), kinds, strict=True)) == expected
+
+
+def test_titles_with_slashes_find_their_own_rows_in_any_column():
+    side = "name,y,key\nfirst,1,R/1\nsecond,2,S/1\n"
+    found = together({"set.sdf": sdf(FIVE[:2], ["S/1", "R/1"]), "y.csv": side})
+    assert found.collection.labels.tolist() == [2, 1]
+
+
+def test_a_title_that_mentions_smiles_is_no_header():
+    assert sizes(imported("Table of SMILES\n" + table(smiles=FIVE, y=BITS))) == [3, 4, 6, 3, 4]

@@ -352,3 +352,38 @@ def test_bytes_that_no_encoding_fits_are_never_replaced(read_one):
         except Ambiguous:
             continue
         assert "\ufffd" not in names[0]
+
+
+def test_an_edge_list_with_a_column_of_distinct_words_is_no_incidence_matrix(read_one):
+    text = "i,j,kind,km\n1,2,rail,3\n2,3,road,5\n1,3,air,2\n3,4,sea,1\n"
+    with pytest.raises(Ambiguous, match="option layout"):
+        read_one(text)
+    assert read_one(text, layout="edges").report.edges == 4
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "0,0.5,0,3,\n0.5,0,1,0,\n0,1,0,0,\n3,0,0,0,\n0,0,0,0,\n",
+        "b,a,c,d,e,\n0.5,0,0,3,0,a\n0,0.5,1,0,0,b\n1,0,0,0,0,c\n0,3,0,0,0,d\n0,0,0,0,0,e\n",
+    ],
+)
+def test_a_last_column_of_blanks_or_names_is_part_of_the_matrix(text, read_one):
+    assert read_one(text).collection[0].adjacency.sum(axis=1).tolist() == [3.5, 1.5, 1, 3, 0]
+
+
+def test_row_numbers_as_r_writes_them_are_no_nodes(read_one):
+    graph = read_one('"from" "to"\n"1" "a" "b"\n"2" "b" "c"\n').collection[0]
+    assert graph.node_names == ("a", "b", "c")
+
+
+def test_graphs_whose_ids_end_alike_get_their_own_labels(read_one):
+    files = {"e.csv": "graph,from,to\nx/1,a,b\ny/1,a,b\n", "g.csv": "graph,label\nx/1,3\ny/1,4\n"}
+    assert read_one(files).collection.labels.tolist() == [3, 4]
+
+
+@pytest.mark.parametrize("data", [b"", b"\x81\x8d\x00"])
+def test_a_file_that_is_no_text_logs_nothing(data, read_one, caplog):
+    with pytest.raises(InputError, match=r"empty|binary"):
+        read_one(data)
+    assert not caplog.records
