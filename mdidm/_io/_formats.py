@@ -26,7 +26,7 @@ from mdidm._io._line_formats import (
     read_pajek,
 )
 from mdidm._io._markup import read_gml, read_xml
-from mdidm._io._molecule_files import read_sdf, read_smiles, read_spaced_smiles
+from mdidm._io._molecules import read_sdf, read_smiles, read_spaced_smiles
 from mdidm._io._node_tables import add_node_tables, find_node_tables, is_node_table
 from mdidm._io._table import Table, parse_table
 
@@ -130,7 +130,9 @@ def _content(file: File, reading: Reading) -> Sequence[Any]:
         return found
     if is_in_app and len(file.text) > _BEGINNINGS[0]:
         _refuse_by_beginning(file, _BEGINNINGS[0], reading)
-    return [_text_table(vars(file).pop("text"), reading)]  # a long text is not held twice
+    text = file.text
+    del file.text  # a long text is not held twice
+    return [_text_table(text, reading)]
 
 
 def open_table(data: bytes) -> Table:
@@ -154,15 +156,17 @@ def _join(
     drafts: list[Draft], tables: list[Table], arrays: list[tuple[str, Arrays]], reading: Reading
 ) -> list[Draft]:
     """Read the tables and arrays that are graphs, and add the others to the graphs."""
-    others = []
+    others: list[Table] = []
     for table in tables:
         is_beside = any(table.name.startswith(f"{draft.file}.") for draft in drafts)  # set.sdf.csv
         with blame(table.name):
             molecules = None if is_beside else read_smiles(table, reading)
-        drafts += [molecules] if molecules else []
-        others += [] if molecules else [table]
+        if molecules:
+            drafts.append(molecules)
+        else:
+            others.append(table)
     files = [draft.file for draft in drafts] + [table.name for table in others]
-    about_graphs = [table for table in others if lists_graphs(table, files, drafts, reading)]
+    about_graphs = [t for t in others if len(files) > 1 and lists_graphs(t, files, drafts, reading)]
     tables = [table for table in others if table not in about_graphs]
     about_nodes = find_node_tables(tables, not drafts and not arrays, reading)
     for table in tables:
@@ -189,7 +193,9 @@ def _join(
 def find_graphs(files: Sequence[File], reading: Reading) -> list[Draft]:
     """Return the drafts of the graphs in `files`, in the files' order."""
     order = {name: k for k, file in enumerate(files) for name in (folder(file.name), file.name)}
-    drafts, files = read_data_sets(files, reading)
+    drafts: list[Draft] = []
+    if len(files) > 1 or re.search(r"data\.npz|_indicator|num-node", files[0].name):
+        drafts, files = read_data_sets(files, reading)
     tables = []
     arrays = []
     for file in files:

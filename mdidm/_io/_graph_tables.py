@@ -35,7 +35,7 @@ def lists_graphs(
     table: Table, files: Sequence[str], drafts: Sequence[Draft], reading: Reading
 ) -> bool:
     """Return whether a table has a row for each graph in `drafts`, or for each other file."""
-    if len(files) < 2 or not len(table) or _headings.endpoints(table.header):
+    if not len(table) or _headings.endpoints(table.header):
         return False
     table = table.without_titles(Reading())
     header = table.header or table.row(0)
@@ -169,9 +169,6 @@ def _evidence(name: str, column: Sequence[Any], of_molecules: bool) -> int | Non
 
 def choose_labels(drafts: Sequence[Draft], reading: Reading) -> str:
     """Return the column with the best evidence for the graphs' labels, or "none". Ask on a tie."""
-    drafts = [draft for draft in drafts if draft.label_columns is not None]
-    if not drafts:
-        return "none"
     columns = _drafts.pooled(draft.attributes for draft in drafts)
     candidates = dict.fromkeys(name for draft in drafts for name in draft.label_columns or ())
     ranks = {}
@@ -228,7 +225,7 @@ def _as_labels(name: str, column: list[Any], graphs: list[str], reading: Reading
 
 def take_labels(drafts: Sequence[Draft], name: str, reading: Reading) -> None:
     """Make the attribute `name` the labels of the drafts that have it. Molecules also keep it."""
-    drafts = [d for d in drafts if d.label_columns is not None and name in d.attributes]
+    drafts = [draft for draft in drafts if name in draft.attributes]
     column = [cell for draft in drafts for cell in draft.attributes[name]]
     graphs = [graph for draft in drafts for graph in draft.names or ()]
     labels = iter(_as_labels(name, column, graphs, reading))

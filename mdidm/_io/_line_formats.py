@@ -14,7 +14,7 @@ from mdidm._errors import InputError
 from mdidm._io._cells import sorted_ids
 from mdidm._io._files import File, damage, suffix
 from mdidm._io._layouts import from_matrix
-from mdidm._io._molecule_files import SMI_SUFFIXES
+from mdidm._io._molecules import SMI_SUFFIXES
 from mdidm._io._table import parse_table
 from mdidm._limits import require_memory
 from mdidm._text import shown

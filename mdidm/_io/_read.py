@@ -244,14 +244,17 @@ def build_collection(
     """Settle one decision for all the drafts, and build their `wanted` graphs by it."""
     _name_graphs(drafts)
     of_molecules = [draft for draft in drafts if draft.molecules]
+    unlabelled = [draft for draft in drafts if draft.label_columns is not None]
     part = wanted if [draft.format for draft in drafts] == ["SMILES"] else None
     graphs: list[Graph] = []
     with blame(drafts[0].file if len(drafts) == 1 else ""):
-        label = choose_labels(drafts, reading)  # first, as parsing molecules takes long
+        # The labels are chosen first, as parsing molecules takes long.
+        label = choose_labels(unlabelled, reading) if unlabelled else "none"
         as_categories = _codes_are_categories(drafts, reading)
         molecules = parse_molecules(of_molecules, part, reading, progress)
         assembled = iter(assemble_all([draft for draft in drafts if not draft.molecules], reading))
-        take_labels(drafts, label, reading)
+        if label != "none":
+            take_labels(unlabelled, label, reading)
         for draft in drafts:
             draft.sources = draft.targets = draft.sources[:0].copy()  # makes room for the graphs
             draft.edges = {}
