@@ -46,12 +46,14 @@ def with_visitor(app, settings=None, collections=()):
     return app
 
 
-def simulate(page="compare", settings=None, collections=()):
+def simulate(page="compare", settings=None, collections=(), link=""):
     """Run a page in Streamlit's simulator for a visitor with these settings. Nothing may raise."""
     app = with_visitor(
         AppTest.from_file(ROOT / "tests" / "app" / "entry.py"), settings, collections
     )
     app.session_state["test page"] = page
+    if link:
+        app.query_params["s"] = link
     return rerun(app)
 
 

@@ -246,3 +246,18 @@ def test_mutag_in_the_browser(visit, real_data):
     found = compare_uploaded(visit(f"?s={encode_link(ALL)}"), real_data / "tu" / "MUTAG.zip")
     expected = [0.679377103, 0.297129773, 64.727922061, 0.167472659, 0.968325792, 0.325920614]
     assert found == pytest.approx(expected, abs=1e-9)
+
+
+def test_the_stops_that_are_kept_are_those_of_the_visitors_own_pair():
+    rewired = with_step(generated("path"), "rewire", share=0.3)
+    pairs = [
+        {"a": generated("path")},
+        {"a": generated("path", nodes=7)},
+        {"a": generated("path"), "b": with_step(generated("path"), "rewire", 1, share=0.3)},
+        {"a": generated("path"), "b": with_step(generated("path"), "rewire", share=0.33)},
+        {"a": generated("path"), "b": with_step(rewired, "sparsify")},
+    ]
+    for settings in pairs * 2:
+        app = simulate(settings=settings)
+        plain = app.session_state["visitor"].view.content.stops()
+        assert plain and ask(app, "stops")["stops"] == json.loads(json.dumps(plain))

@@ -4,7 +4,6 @@ The library calls behind the pages either answer, or give one of the refusals na
 add the widgets, which must take every such value.
 """
 
-import json
 import math
 import re
 from functools import cache
@@ -37,7 +36,7 @@ REFUSALS = {
     "set-features": [NO_NODE, r"There is no feature \d+: the columns are 0 to 1\."],
     "add-edge": [NO_NODE, r"There is no edge from node .* to copy"],
 }
-AT_ODDS = "lazy and teleport are shares of one law"
+AT_ODDS = "lazy and teleport .* at most 1"
 
 SWEPT = [name for name, each in PERTURBATIONS.items() if each.strength]
 
@@ -95,7 +94,7 @@ def answer(a, b, metrics, turn):
     g, h = graph_of(a), graph_of(b)
     metrics = [metric for metric in metrics if metric.accepts([g, h])]
     assert all(math.isfinite(mdidm.distance(g, h, metric)) for metric in metrics)
-    json.dumps(mdidm.view(g, h, metrics[0]).scene(), allow_nan=False)
+    assert not re.search(r"[:,\[] ?NaN[,}\]]", mdidm.view(g, h, metrics[0]).to_html())
     VIEWS[turn % len(VIEWS)](g, h, metrics[0])
 
 

@@ -129,13 +129,6 @@ def test_nothing_of_an_upload_outlives_its_time_on_an_idle_server(visit, paths, 
         visitor.until(lambda: not any(tmp_path.glob("*.alive")) and not is_served(saved.value.url))
 
 
-def test_a_refused_or_damaged_link_says_so(visit):
-    visitor = visit(link(depth=99))
-    assert "Depth (number of layers) could not be used" in visitor.text
-    visitor.open(f"{visitor.address}/{link(depth=3)[:-4]}")
-    assert "This link is damaged" in alerts(visitor)[0]
-
-
 def test_a_view_too_large_for_an_address_still_survives_a_reload(visit, tmp_path):
     a = generated("path")
     for x, y in np.random.RandomState(0).uniform(size=(400, 2)).tolist():

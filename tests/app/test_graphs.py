@@ -199,7 +199,7 @@ def test_removing_a_collection_frees_whatever_used_it(sizes):
     assert graph_of(work_on(app, "a")).name == "Block model"
 
 
-def test_a_large_graph_is_summarised():
+def test_a_large_graph_is_summarised(validated_figures):
     graph = mdidm.generate("star", nodes=600)
     matrix = _overview.adjacency_chart(graph)[0].data[0]
     cells = np.asarray(matrix.z)

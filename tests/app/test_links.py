@@ -6,8 +6,8 @@ import pytest
 import streamlit as st
 
 import mdidm
-from mdidm._recipes import decode_link, of_source, with_step
-from tests.app.driving import rerun, simulate, text_of
+from mdidm._recipes import decode_link, encode_link, of_source, with_step
+from tests.app.driving import errors_of, rerun, simulate, text_of
 
 PRIVATE = mdidm.Collection([mdidm.generate("path", nodes=n) for n in range(2, 8)], name="Trial")
 SMILES = "FC(F)(F)c1ccccc1"
@@ -90,3 +90,10 @@ def test_the_workspace_can_be_saved_from_a_page_that_fails(monkeypatch):
     app.session_state["share"] = True
     assert app.run().exception
     assert "It holds all of Trial (6 graphs)." in text_of(app)
+
+
+def test_a_refused_or_damaged_link_says_so():
+    refused = simulate(link=encode_link({"depth": 99}))
+    assert "Depth (number of layers) could not be used" in text_of(refused)
+    (error,) = errors_of(simulate(link=encode_link({"depth": 3})[:-4]))
+    assert "This link is damaged" in error

@@ -11,10 +11,11 @@ import streamlit as st
 
 from mdidm._distances import Metric, pair_needs
 from mdidm._graphs import Graph
+from mdidm._ui._cache import key_of
 from mdidm._ui._visitor import visitor
 from mdidm._ui._work import Job, poll
 from mdidm._ui.view._route import CONNECTIONS, ROUTE, Connection, module
-from mdidm._view import State, Unfinished, ViewContent, web_page
+from mdidm._view import DEFAULT_STATE, State, Unfinished, ViewContent, web_page
 
 #: The script comes from the route, so that a browser keeps it and no run has to send it.
 _LOADER = """
@@ -80,6 +81,17 @@ class PageView:
             return self.content.answer(want, state, partial(_solve, order))
         except Unfinished as unfinished:
             return {"waiting": unfinished.args[0]}
+
+    @property
+    def digest(self) -> str:
+        """Return what `stops_text` depends on, for its cache key."""
+        sides = range(len(self.content.sides))
+        starts = [self.content.drawing(side, DEFAULT_STATE)[0] for side in sides]
+        return key_of([starts, self.content.slider])
+
+    def stops_text(self) -> str:
+        """Return the answer to "stops" as JSON. Every visitor asks for it, so it is kept whole."""
+        return json.dumps(self.answer("stops", DEFAULT_STATE), separators=(",", ":"))
 
 
 @cache

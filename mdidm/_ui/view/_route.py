@@ -16,6 +16,7 @@ from starlette.routing import Route
 from mdidm._errors import InputError, SolverError
 from mdidm._ui._address import query_text
 from mdidm._ui._visitor import Visitor, acting_for
+from mdidm._ui._work import cached
 from mdidm._view import State, asset, check_state, script
 
 ROUTE = "mdidm-view"
@@ -63,6 +64,8 @@ def reply(connection: Connection, question: dict[str, Any]) -> str:
                 answer = _record(connection, question)
             elif view is None:
                 raise InputError("The page has moved on.")
+            elif question.get("want") == "stops":
+                return str(cached(view.stops_text))
             else:
                 state = check_state(question.get("state"))
                 answer = view.answer(str(question.get("want")), state, question.get("order"))
