@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 
 from mdidm._drafts import Draft, Parts, Reading, assemble_all, warn_of
 from mdidm._errors import InputError, missing_extra
@@ -198,8 +199,12 @@ def _parts(found: Tensors, reading: Reading, coded: bool) -> Parts:
         for index, column in enumerate(table.reshape(len(table), -1).T):
             edges[f"attr[{index}]" if name == "attr" else name] = column
     sources, targets = found.edge_index
-    draft = Draft([found.n_nodes], sources, targets, True, edges=edges, multigraph=True)
-    parts = assemble_all([draft], reading)[0][0]
+    if edges or reading.options or "x" not in found.nodes:
+        draft = Draft([found.n_nodes], sources, targets, True, edges=edges, multigraph=True)
+        parts = assemble_all([draft], reading)[0][0]
+    else:  # there is nothing to decide, and this takes half the time
+        entries = np.ones(len(sources)), (sources, targets)
+        parts = {"adjacency": sparse.csr_array(entries, shape=(found.n_nodes,) * 2)}
     if code_names:
         renamed = {f"attr[{index}]": name for index, name in enumerate(code_names)}
         parts["edge_feature_names"] = [renamed.get(k, k) for k in parts["edge_feature_names"]]

@@ -15,11 +15,17 @@ from mdidm._models._mpnn import (
     first_messages,
     hidden_bounds,
 )
-from mdidm._models._pipeline import as_model, prepare, prepare_one, pyg_model, with_inputs
+from mdidm._models._pipeline import (
+    as_model,
+    prepare,
+    prepare_one,
+    pyg_model,
+    raw_graphs,
+    with_inputs,
+)
 from mdidm._models._prediction import DecisionRule, are_amounts, infer_rule, output_classes
 from mdidm._models._preprocessed import Preprocessed, Transform
 from mdidm._models._pyg import TorchModel, with_links
-from mdidm._models._raw_data import raw_graphs
 from mdidm._models._separation import Separation, separate
 from mdidm._models._training import EPOCHS, training_seconds
 

@@ -319,3 +319,12 @@ def test_a_model_that_depends_on_the_spelling_is_pointed_out():
 
     assert "how its SMILES is written" in notes("N[C@@H](C)C(=O)O")[0]
     assert not any("SMILES" in note for note in notes("C[C@H](N)C(=O)O"))
+
+
+def test_atoms_and_bonds_are_not_followed_through_a_smiles():
+    def forward(net, batch):
+        return batch.x[batch.edge_label_index, 0].sum(0) - 12.5
+
+    for question in ({"links": [(0, 1)], "forward": forward}, {"nodes": [0]}):
+        with pytest.raises(InputError, match="lists its atoms in another order"):
+            mdidm.audit(Sum(0), ["OCC"], transform=from_smiles, threshold=0, **question)

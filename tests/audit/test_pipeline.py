@@ -1,5 +1,7 @@
 """With preprocessing, verdicts equal those of a loop that edits raw `Data` and transforms it."""
 
+from functools import cache
+
 import networkx as nx
 import numpy as np
 import pytest
@@ -119,11 +121,19 @@ class Stored(pyg_data.InMemoryDataset):
 GRAPHS = [raw_data(seed) for seed in range(20)]
 
 
+@cache
+def net_after(name):
+    return net_for(TRANSFORMS[name], GRAPHS)
+
+
+@cache
+def margins_after(name):
+    return np.concatenate([least_margins(net_after(name), TRANSFORMS[name], raw) for raw in GRAPHS])
+
+
 @pytest.mark.parametrize("name", TRANSFORMS)
 def test_graphs(name):
-    transform = TRANSFORMS[name]
-    net = net_for(transform, GRAPHS)
-    margins = np.concatenate([least_margins(net, transform, raw) for raw in GRAPHS])
+    transform, net, margins = TRANSFORMS[name], net_after(name), margins_after(name)
     assert (margins < 0).any()
     report = mdidm.audit(net, GRAPHS, transform=transform)
     assert_as_the_loop(report, margins)
@@ -162,13 +172,12 @@ def test_graphs_without_x_and_other_edits():
 @pytest.mark.parametrize("name", TRANSFORMS)
 def test_a_pre_transform_is_run_again_or_refused(name):
     transform = TRANSFORMS[name]
-    net, stored = net_for(transform, GRAPHS), Stored(GRAPHS, pre_transform=transform)
+    net, stored = net_after(name), Stored(GRAPHS, pre_transform=transform)
     if name == "TwoHop":  # the raw edges cannot be told from the added ones
         with pytest.raises(InputError, match=r"pre_transform, TwoHop.*transform="):
             mdidm.audit(net, stored)
     else:
-        margins = np.concatenate([least_margins(net, transform, raw) for raw in GRAPHS])
-        assert_as_the_loop(mdidm.audit(net, stored), margins)
+        assert_as_the_loop(mdidm.audit(net, stored), margins_after(name))
 
 
 @pytest.mark.parametrize(
@@ -185,7 +194,7 @@ def test_a_pre_transform_is_run_again_or_refused(name):
 )
 def test_preprocessed_graphs_get_no_false_proof(name, tensor):
     transform = TRANSFORMS[name]
-    net, graphs = net_for(transform, GRAPHS), [transform(raw.clone()) for raw in GRAPHS]
+    net, graphs = net_after(name), [transform(raw.clone()) for raw in GRAPHS]
     calls = [
         lambda **more: mdidm.audit(net, graphs, **more),
         lambda **more: mdidm.stability(net, graphs, perturbation="sparsify", sample=3, **more),

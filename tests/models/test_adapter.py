@@ -192,6 +192,16 @@ def test_what_the_distances_or_the_model_will_not_see_is_announced():
     assert ["'z'" in str(said[0].message), "'notes'" in str(said[1].message)] == [True, True]
 
 
+def test_bare_edges_give_the_graph_that_weights_of_1_give():
+    for data in map(random_data, range(14)):
+        bare = Graph.from_pyg(Data(data.x, data.edge_index))
+        ones = Graph.from_pyg(Data(data.x, data.edge_index, edge_weight=torch.ones(data.num_edges)))
+        assert (bare.adjacency != ones.adjacency).nnz == 0
+        assert np.array_equal(bare.features, ones.features)
+        assert (bare.feature_names, bare.directed) == (ones.feature_names, ones.directed)
+        assert bare.edge_features is ones.edge_features is None
+
+
 def test_weights_from_networkx_are_weights():
     data = from_networkx(nx.Graph([(0, 1, {"weight": 2.0}), (1, 2, {"weight": 5.0})]))
     graph = Graph.from_pyg(data)
