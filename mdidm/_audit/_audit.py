@@ -120,7 +120,7 @@ def audit(
     for mode in modes:  # the fastest that gives what the model gives on each graph alone
         with suppress(Mismatch):
             evaluator = Evaluator(model, threat.candidates, audited, mode)
-            evidence = evaluator.unedited_outputs
+            evidence = evaluator.all_outputs
             rule, doubt = models.infer_rule(asked, model, graphs, evidence, labels, level)
             rule, wanted = _aimed(rule, evaluator, target)
             search = Search(evaluator, threat, rule, wanted, limit, beam)

@@ -77,7 +77,7 @@ class Evaluator:
 
     A case is one prediction under audit: a graph, or a node or link of the one graph. For those,
     `nodes` has a row with the node or the link's two ends. `outputs` are the cases' before any
-    edit, and `unedited_outputs` also those of the nodes that are not audited.
+    edit, and `all_outputs` also those of the nodes that are not audited.
     """
 
     def __init__(
@@ -93,21 +93,22 @@ class Evaluator:
         self._rounds = 0
         graph = candidates[0].graph
         if nodes is None:
-            self.outputs = model.outputs([graph], [candidates[0].id])  # only for their width
+            self._width = model.outputs([graph], [candidates[0].id]).shape[1]
             no_edit = np.zeros((1, 0), dtype=np.int64)
             requests = [Request(case, no_edit) for case in np.arange(len(candidates))[:, None]]
-            self.unedited_outputs = np.vstack([each.outputs for each in self.answers(requests)])
+            self.outputs = np.vstack([answer.outputs for answer in self.answers(requests)])
+            self.all_outputs = self.outputs
         elif nodes.shape[1] == 2:
-            self.unedited_outputs = model.link_outputs(graph, nodes.T)
+            self.all_outputs = self.outputs = model.link_outputs(graph, nodes.T)
         else:
-            self.unedited_outputs = model.node_outputs(graph)
+            self.all_outputs = model.node_outputs(graph)
+            self.outputs = self.all_outputs[nodes[:, 0]]
             field = model.receptive_field if mode == BATCHED else None
             if field is not None and self._editable(candidates[0]):
                 # A changed degree feature is felt one hop further.
                 self.radius = max(field, 1) + bool(derived_features(graph))
                 self._rounds = max(model.depth or field, field - 1)
-        rows = nodes[:, 0] if nodes is not None and nodes.shape[1] == 1 else slice(None)
-        self.outputs = self.unedited_outputs[rows]
+        self._width = self.outputs.shape[1]
 
     def edits(self, case: int) -> CandidateEdits:
         return self.candidates[case if self.nodes is None else 0]
@@ -198,7 +199,7 @@ class Evaluator:
     def _fast_outputs(self, run: Callable[[], Any], n_rows: int) -> Floats:
         """Return the rows of `run()`. A true fault comes again on a `Graph`, with its name."""
         try:
-            outputs = np.asarray(run(), float).reshape(n_rows, self.outputs.shape[1])
+            outputs = np.asarray(run(), float).reshape(n_rows, self._width)
         except Exception as error:
             raise Mismatch from error
         if not np.isfinite(outputs).all():
@@ -293,9 +294,9 @@ class Evaluator:
                 outputs = self.model.link_outputs(after.graph, nodes.T)[cases]
             else:
                 outputs = self.model.node_outputs(after.graph)[nodes[cases, 0]]
-        if outputs.shape[1] != self.outputs.shape[1]:
+        if outputs.shape[1] != self._width:
             raise InputError(
-                f"The model has {self.outputs.shape[1]} outputs on a graph, and "
+                f"The model has {self._width} outputs on a graph, and "
                 f"{outputs.shape[1]} on {edits.id_of(sets[0])}. Their number must not change."
             )
         return Answer(cases.repeat(len(sets)), sets.repeat(len(cases), axis=0), outputs, len(sets))
