@@ -80,6 +80,6 @@ def confirmed_button(
     label: str, key: str, question: str, answer: str, act: Callable[[], None]
 ) -> None:
     """Draw a fold for what cannot be undone. It asks `question`, and acts on `answer`."""
-    with st.expander(label, icon=":material/delete:"):
+    with st.expander(label, key=f"ask:{key}", icon=":material/delete:"):
         st.text(question)
         st.button(answer, f"confirm:{key}", on_click=act, type="primary")

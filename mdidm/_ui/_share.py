@@ -44,7 +44,9 @@ def _contents(lead: str, settings: Mapping[str, Any], digests: Iterable[str]) ->
         parts.append(f"the file {'names' if len(names) > 1 else 'name'} {listed(names, 5)}")
     if any(options for _, options in origins):
         parts.append("the options for reading, which may name columns")
-    return f"{'; '.join(parts)}."
+    if len(parts) > 2:  # they have commas of their own
+        return f"{'; '.join(parts[:-1])}; and {parts[-1]}."
+    return f"{' and '.join(parts)}."
 
 
 def _link() -> None:

@@ -9,7 +9,7 @@ from mdidm._migrations import replace_digests
 from mdidm._perturbations import unused_names
 from mdidm._text import count
 from mdidm._ui._show import sentence
-from mdidm._ui._visitor import workspace
+from mdidm._ui._visitor import visitor, workspace
 
 #: The setting that names the files behind each digest in the others, for whoever gets a link.
 _FILES = "files"
@@ -61,8 +61,9 @@ def missing_digests() -> list[str]:
 
 
 def replace_digest(old: str, new: str) -> None:
-    """Let every setting that uses one collection use another, with its indices and edits."""
+    """Let the settings, and their earlier values, use one collection in place of another."""
     replace_digests(workspace().settings, {old: new})
+    replace_digests(visitor().storage.histories, {old: new})
 
 
 def with_file_names(view: dict[str, Any]) -> dict[str, Any]:

@@ -158,15 +158,22 @@ def _results(label: str, jobs: Sequence[Job[Any]], at_once: bool, is_polled: boo
     return list(job.result)
 
 
+def _is_from_here(subscription: Subscription) -> bool:
+    """Return whether this page made a subscription: in this tab, or in one before a reload."""
+    who = visitor()
+    if subscription.browser != who.storage.browser or subscription.page != who.page:
+        return False
+    return subscription.tab == who.tab or not is_tab_open(subscription.tab)
+
+
 def poll(label: str, jobs: Sequence[Job[Any]], order: str = "") -> list[Any]:
     """Return the results for the linked view, which asks again while this raises `Unfinished`.
 
     It draws nothing. `order` is "start" or "stop" after a click on that button.
     """
-    tab = visitor().tab
     key = _joint_key(jobs)
     is_done = all(job.is_done for job in jobs)
-    QUEUE.release(lambda s: (s.tab, s.label) == (tab, label) and (is_done or s.job.key != key))
+    QUEUE.release(lambda s: s.label == label and (is_done or s.job.key != key) and _is_from_here(s))
     if order in ("start", "stop"):
         _consent(key, order == "start")
     return _results(label, jobs, at_once=False, is_polled=True)
@@ -232,8 +239,8 @@ def _status(job: QueuedJob) -> str:
 def _watch(key: str, label: str, has_stop: bool = True) -> None:
     """Draw a job's progress, and run the page again once it has ended."""
     who = visitor()
-    job = next((s.job for s in QUEUE.of_browser(who.storage.browser) if s.job.key == key), None)
-    if job is None or job.ended.is_set():
+    jobs = [each.job for each in QUEUE.of_browser(who.storage.browser) if each.job.key == key]
+    if (job := next((job for job in jobs if not job.ended.is_set()), None)) is None:
         who.notices |= who.told  # she did not ask for this run, and may not have read them yet
         st.rerun()
     row = st.container(horizontal=True, vertical_alignment="center")
@@ -252,7 +259,7 @@ def settle_jobs() -> list[Callable[[], None]]:
     over = []
     for each in QUEUE.of_browser(who.storage.browser):
         job = each.job
-        is_here = each.page == who.page and (each.tab == who.tab or not is_tab_open(each.tab))
+        is_here = _is_from_here(each)
         if is_here and each.label in who.jobs.values() and job.key not in who.jobs:
             over.append(each)
         elif job.ended.is_set():

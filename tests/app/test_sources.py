@@ -20,6 +20,8 @@ from mdidm._ui._shell import page_body
 from mdidm._ui._show import guard
 from mdidm._ui._sources import built
 from mdidm._ui._store import STORE
+from mdidm._ui._uploaded import replace_digest
+from mdidm._ui._visitor import acting_for
 from tests.app.driving import errors_of, rerun, run_script, text_of, with_visitor
 from tests.graphs.samples import with_features
 
@@ -153,6 +155,17 @@ def test_the_table_of_the_decision_changes_the_reading():
     assert change("role:g:age", "categories").feature_names == ("age=1", "age=2")
     assert app.session_state["graph"].directed
     assert len(app.session_state["workspace"].data) == 1
+
+
+def test_edits_that_were_left_behind_follow_a_new_reading_of_their_file():
+    app = drop(start(), edges="source,target\na,b\nb,c")
+    settings_of(app)["g"] = with_step(settings_of(app)["g"], "drop-node", node=0)
+    old = settings_of(app)["g"]["source"]["digest"]
+    app = example(rerun(app), "generator:cycle")
+    new = app.session_state["workspace"].add(mdidm.Collection([mdidm.generate("path", nodes=9)]))
+    with acting_for(app.session_state["visitor"]):
+        replace_digest(old, new)
+    assert choose(rerun(app), f"digest:{new}").session_state["graph"].n_nodes == 8
 
 
 def test_a_refused_upload_changes_nothing_and_the_page_knows():

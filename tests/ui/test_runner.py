@@ -6,10 +6,11 @@ import pytest
 
 import mdidm
 from mdidm._io import Source
-from mdidm._ui import _runner, _store
+from mdidm._ui import _runner, _store, _work
 from mdidm._ui._cache import RESULTS
 from mdidm._ui._runner import JobQueue, QueuedJob, Subscription
-from mdidm._ui._store import Store
+from mdidm._ui._store import BrowserStorage, Store
+from mdidm._ui._visitor import Visitor, acting_for
 
 GB = 10**9
 
@@ -86,6 +87,19 @@ def test_a_failure_stands_only_for_those_who_waited_for_it():
     assert run.ended.wait(60)
     assert isinstance(queue.find("a", "tab").error, mdidm.InputError)
     assert queue.find("a", "another tab") is None
+
+
+@pytest.mark.parametrize("is_open", [False, True])
+def test_the_view_replaces_the_job_of_a_reloaded_tab_but_not_of_an_open_one(is_open, monkeypatch):
+    monkeypatch.setattr(_work, "is_tab_open", lambda tab: is_open)
+    storage = BrowserStorage("browser of first")
+    earlier = join(_runner.QUEUE, held("earlier"), "first")
+    job = _work.Job(abs, -1)
+    job.result()
+    with acting_for(Visitor(storage, storage.workspace, "second", page="Compare")):
+        assert _work.poll("The job", [job]) == [1]
+    assert earlier.ended.wait(0.05 if is_open else 60) == (not is_open)
+    storage.clear()
 
 
 def filled(store, browser, megabytes):
