@@ -19,15 +19,16 @@ from mdidm._limits import require_memory
 from mdidm._text import shown
 from mdidm._types import Floats
 
-_VECTOR_MARKS = re.compile(r"^(?:array|tensor)\(|, *dtype=[\w.]+|np\.\w+\(|[\[\](){},;|]")
+_WRAPPING = re.compile(r"^(?:array|tensor)\(|, *dtype=[\w.]+|np\.\w+\(|[\[\](){}]")
 
 
 def _vectors(name: str, cells: Any, place: Callable[[int], str], reading: Reading) -> Floats | None:
     """Return the vectors in cells such as "0,1,1" or "[0.5, 2]", or None for any other column."""
     if is_incidental(name) or not all(isinstance(cell, str | None) for cell in cells):
         return None
+    texts = (re.sub("[,;|]", " ", _WRAPPING.sub("", cell or "")) for cell in cells)
     try:
-        rows = [list(map(float, _VECTOR_MARKS.sub(" ", cell or "").split())) for cell in cells]
+        rows = [list(map(float, text.split())) for text in texts]
     except ValueError:
         return None
     widths = Counter(map(len, rows))

@@ -45,23 +45,24 @@ pickle.dump(loadmat(io.BytesIO(data), spmatrix=False), sys.stdout.buffer)
 """
 
 
-def _members(data: bytes, size: int = -1) -> dict[str, bytes]:
-    """Return the files in a zip, each cut after `size` bytes."""
+def _members(data: bytes) -> dict[str, bytes]:
+    """Return the files in a zip, whose declared sizes were checked when it was unpacked."""
     with damage("The archive", Exception), zipfile.ZipFile(io.BytesIO(data)) as archive:
-        limits = {m: m.file_size if size < 0 else size for m in archive.infolist()}
-        return {member.filename: archive.open(member).read(most) for member, most in limits.items()}
+        return {each.filename: archive.open(each).read(each.file_size) for each in archive.filelist}
 
 
-def workbook_beginning(data: bytes, size: int) -> bytes:
-    """Return a workbook with the first bytes of each sheet, as openpyxl would scan all of it."""
+def workbook_beginnings(data: bytes, sizes: Sequence[int]) -> Iterator[bytes]:
+    """Yield a long workbook with its sheets cut to each size, as openpyxl scans a whole sheet."""
     endings = {b"</row>": b"</sheetData></worksheet>", b"</si>": b"</sst>"}
-    with zipfile.ZipFile(buffer := io.BytesIO(), "w") as short:
-        for name, content in _members(data, size).items():
-            for end, ending in endings.items():
-                if len(content) == size and end in content:
-                    content = content[: content.rindex(end)] + end + ending
-            short.writestr(name, content)
-    return buffer.getvalue()
+    members = _members(data)
+    for size in (size for size in sizes if max(map(len, members.values())) > 2 * size):
+        with zipfile.ZipFile(buffer := io.BytesIO(), "w") as short:
+            for name, content in members.items():
+                for end, ending in endings.items():
+                    if len(content) > size and (stop := content.rfind(end, 0, size)) > 0:
+                        content = content[:stop] + end + ending
+                short.writestr(name, content)
+        yield buffer.getvalue()
 
 
 def _sheets(data: bytes, reading: Reading) -> Iterator[Table]:

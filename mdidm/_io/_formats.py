@@ -34,7 +34,7 @@ from mdidm._io._table import Table, parse_table
 #: format after all. A text in a reader's place says why the file is refused.
 Reader = Callable[[File, Reading], Sequence[Any]] | str
 
-#: How many bytes of a long table are tried for too many nodes, before all of it is read.
+#: How many bytes of a long sheet are tried for too many nodes, before all of it is read.
 _BEGINNINGS = (750_000, 5_000_000)
 _CONVERT = "which is not read. Save the graph as GraphML."
 #: How binary files begin.
@@ -99,15 +99,14 @@ def _text_table(text: str, reading: Reading) -> Table:
     return table
 
 
-def _refuse_by_beginning(file: File, size: int, reading: Reading) -> None:
-    """Refuse a long table whose first bytes already give a graph of too many nodes."""
+def _refuse_by_beginning(file: File, start: str | bytes, reading: Reading) -> None:
+    """Refuse a long text or workbook whose `start` already gives a graph of too many nodes."""
     trial = Reading(reading.options, reading.max_nodes)
     try:
-        if file.data.startswith(b"PK"):
-            short = replace(file, data=_binary_files.workbook_beginning(file.data, size))
-            tables = _binary_files.read_workbook(short, trial)
+        if isinstance(start, bytes):
+            tables = _binary_files.read_workbook(replace(file, data=start), trial)
         else:
-            tables = [_text_table(file.text[: file.text.rfind("\n", 0, size // 4)], trial)]
+            tables = [_text_table(start, trial)]
         for table in tables:
             table = find_header(replace(table, name=table.name or file.name), trial)
             if not is_node_table(table) and not read_smiles(table, trial):
@@ -122,16 +121,15 @@ def _content(file: File, reading: Reading) -> Sequence[Any]:
     """Return the drafts, tables or named arrays in a file."""
     is_in_app = reading.max_nodes is not None
     if is_in_app and file.data.startswith(b"PK") and b"xl/workbook.xml" in file.data:
-        for size in _BEGINNINGS:
-            if 10 * len(file.data) > size:
-                _refuse_by_beginning(file, size, reading)
+        for start in _binary_files.workbook_beginnings(file.data, _BEGINNINGS):
+            _refuse_by_beginning(file, start, reading)
     found = _by_mark(_BINARY, file.data, file, reading) or _by_mark(_TEXT, file.head, file, reading)
     if found:
         return found
-    if is_in_app and len(file.text) > _BEGINNINGS[0]:
-        _refuse_by_beginning(file, _BEGINNINGS[0], reading)
     text = file.text
     del file.text  # a long text is not held twice
+    if is_in_app and len(text) > 1_000_000:
+        _refuse_by_beginning(file, text[: text.rfind("\n", 0, 200_000)], reading)
     return [_text_table(text, reading)]
 
 

@@ -16,7 +16,7 @@ from mdidm._drafts import Draft, Reading, as_numbers, category_text, columns, na
 from mdidm._errors import InputError
 from mdidm._io._arrays import add_arrays, as_arrays, graph_of
 from mdidm._io._cells import compose_accents, sorted_ids
-from mdidm._io._files import File, blame, parse_json, stem
+from mdidm._io._files import File, blame, damage, parse_json, stem
 from mdidm._io._headings import endpoints
 from mdidm._io._layouts import from_array
 from mdidm._io._markup import Records, add_graph_attributes
@@ -246,6 +246,6 @@ def read_json(file: File, reading: Reading) -> Sequence[Draft]:
     several = is_list and all(type(item) is dict and item.keys() & _GRAPH_KEYS for item in content)
     drafts = []
     for index, item in enumerate(content if several else [content]):
-        with blame(f"Graph {index}" if several else ""):
+        with blame(f"Graph {index}" if several else ""), damage("The JSON", RecursionError):
             drafts.append(_graph(item, reading))
     return drafts

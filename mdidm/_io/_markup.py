@@ -62,11 +62,11 @@ def _xml_value(text: str | None, kind: str, title: str) -> Any:
         return None
     if kind == "boolean":
         return text.strip().lower() in ("true", "1")
+    if (number := as_number(text)) is not None:
+        return number
     if re.fullmatch(r"-?0x[0-9a-f]\.?[0-9a-f]*p[+-]\d{1,3}", text):  # as graph-tool writes
         return float.fromhex(text)
-    if (number := as_number(text)) is None:
-        raise InputError(f"{shown(title)} is declared as {kind}, but one value is {shown(text)}.")
-    return number
+    raise InputError(f"{shown(title)} is declared as {kind}, but one value is {shown(text)}.")
 
 
 class _Keys:
@@ -102,11 +102,12 @@ def _xml_draft(graph: Element, records: Any, directed: list[bool], reading: Read
 
 def _graphml(root: Element, graph: Element, reading: Reading) -> Draft:
     def records(owner: str, exact: bool) -> Iterator[dict[str, Any]]:
+        clean: Any = str if exact else str.strip
         keys = _Keys(key for key in root.findall("key") if key.get("for", "all") in (owner, "all"))
         for element in graph.iter(owner):
             data = element.findall("data")
-            texts = {item.get("key"): item.text or "" for item in data if not len(item)}
-            record = keys.record({k: text if exact else text.strip() for k, text in texts.items()})
+            texts = {item.get("key"): clean(item.text or "") for item in data if not len(item)}
+            record = keys.record(texts)
             if len(texts) < len(data) and (label := element.findtext("data/*/NodeLabel")):  # yEd
                 record.setdefault("name", label.strip())
             elif len(texts) < len(data):

@@ -1,6 +1,7 @@
 """Exports. Each carries a versioned record of its columns' roles, so it reads back exactly."""
 
 import csv
+import html
 import io
 import json
 import math
@@ -26,7 +27,7 @@ _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]"
 
 
 def _plain(value: Any) -> Any:
-    """JSON has no infinity and no NaN."""
+    """Return infinity and NaN as text, since JSON has neither."""
     return str(value) if isinstance(value, float) and not math.isfinite(value) else value
 
 
@@ -44,19 +45,43 @@ def _zip(files: Mapping[str, bytes]) -> bytes:
     return buffer.getvalue()
 
 
-def _graphml(draft: Draft) -> bytes:
-    import networkx as nx
+def _xml(text: str) -> str:
+    """Escape a text, also its line ends and tabs, which parsers would normalise."""
+    return re.sub(r"[\t\n\r]", lambda match: f"&#{ord(match[0])};", html.escape(text, quote=False))
 
-    graph = nx.DiGraph() if draft.directed else nx.Graph()
-    graph.graph[ROLES_KEY] = json.dumps(draft.roles)
-    graph.add_nodes_from(enumerate(records(draft.nodes, draft.n_nodes)))
+
+def _graphml(draft: Draft) -> bytes:
+    """Return a draft as GraphML. NetworkX's writer takes four times as long."""
+    lines = [
+        '<?xml version="1.0" encoding="UTF-8"?>',
+        '<graphml xmlns="http://graphml.graphdrawing.org/xmlns">',
+        f'  <key id="g0" for="graph" attr.name="{ROLES_KEY}" attr.type="string"/>',
+    ]
+    keys: dict[tuple[str, str], str] = {}
+    for owner, table in (("node", draft.nodes), ("edge", draft.edges)):
+        for name, column in table.items():
+            keys[owner, name] = key = f"d{len(keys)}"
+            kind = "string" if any(isinstance(value, str) for value in column) else "double"
+            title = _xml(name).replace('"', "&quot;")
+            lines.append(
+                f'  <key id="{key}" for="{owner}" attr.name="{title}" attr.type="{kind}"/>'
+            )
+
+    def data(owner: str, record: Mapping[str, Any]) -> str:
+        texts = {keys[owner, k]: _xml(str(v)) for k, v in record.items()}
+        return "".join(f'<data key="{key}">{text}</data>' for key, text in texts.items())
+
+    lines.append(f'  <graph edgedefault="{"directed" if draft.directed else "undirected"}">')
+    lines.append(f'    <data key="g0">{_xml(json.dumps(draft.roles))}</data>')
+    for index, record in enumerate(records(draft.nodes, draft.n_nodes)):
+        lines.append(f'    <node id="{index}">{data("node", record)}</node>')
     rows = records(draft.edges, len(draft.sources))
-    graph.add_edges_from(zip(draft.sources.tolist(), draft.targets.tolist(), rows, strict=True))
-    texts = [*draft.nodes, *draft.edges, *(x for column in draft.nodes.values() for x in column)]
-    if match := _NOT_IN_XML.search("".join(text for text in texts if isinstance(text, str))):
+    for source, target, record in zip(draft.sources, draft.targets, rows, strict=True):
+        lines.append(f'    <edge source="{source}" target="{target}">{data("edge", record)}</edge>')
+    text = "\n".join([*lines, "  </graph>", "</graphml>", ""])
+    if match := _NOT_IN_XML.search(text):
         raise InputError(f"GraphML cannot hold the character {match[0]!r} in a name. Use JSON.")
-    nx.write_graphml_xml(graph, buffer := io.BytesIO())
-    return buffer.getvalue().replace(b"\r", b"&#13;")  # or a parser would make it a line feed
+    return text.encode()
 
 
 def _node_link(draft: Draft) -> bytes:
@@ -85,7 +110,7 @@ def _csv(rows: Iterable[Iterable[Any]]) -> bytes:
 
 
 def _reversible_csv(table: Mapping[str, Any]) -> bytes:
-    """Reading drops one leading apostrophe, so empty text and text that has one get another."""
+    """Return a table as CSV. Reading drops a leading apostrophe, so "" and "'a" get another."""
     rows = [table, *zip(*table.values(), strict=True)]
     return _csv(
         ["'" + v if isinstance(v, str) and v[:1] in ("", "'") else v for v in row] for row in rows
