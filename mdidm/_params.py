@@ -73,7 +73,7 @@ def look_up(registry: Mapping[str, _Entry], name: object, kind: str) -> _Entry:
     return registry[name]
 
 
-def settle(params: Sequence[Param], given: Mapping[str, Any], owner: str) -> dict[str, Any]:
+def checked_params(params: Sequence[Param], given: Mapping[str, Any], owner: str) -> dict[str, Any]:
     """Return a checked value for each of `params`: the one given, or else its default."""
     known = [param.name for param in params]
     for name in given:

@@ -57,12 +57,12 @@ def listed(names: Iterable[Any], most: int = 8) -> str:
     return ", ".join(texts[:most]) + rest
 
 
-def told(error: BaseException) -> str:
+def describe_error(error: BaseException) -> str:
     """Format another library's exception, shortened for a message."""
     return f"{type(error).__name__}: {str(error)[:300]}"
 
 
-def lapse(seconds: float) -> str:
+def measured_time(seconds: float) -> str:
     """Format a measured time to two digits."""
     if seconds < 0.995:
         return f"{number(1000 * seconds, digits=2)} ms"

@@ -1,4 +1,4 @@
-// Edits by hand. mdidm/_view/_edits.py makes the same ones in Python, and a test compares the two.
+// Edits by hand. mdidm/_view/_drawing.py makes the same ones in Python, and a test compares the two.
 
 const MOST_FIELDS = 40;
 

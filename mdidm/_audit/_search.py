@@ -18,7 +18,7 @@ from mdidm._types import Floats, Ints, Progress, part_of
 _BREADTH = 200
 
 
-class _Ranking:
+class _BestSets:
     """Each case's sets of one size, the most harmful first; all of them, or the first `most`."""
 
     def __init__(self, size: int, most: int | None) -> None:
@@ -85,7 +85,7 @@ class Search:
         self.outputs = before.copy()
         self.worst = np.full((len(before), threat.budget), -1)
         self.safe_up_to = np.zeros(len(before), dtype=np.int64)
-        self.singles = _Ranking(1, None)
+        self.singles = _BestSets(1, None)
         self.tried = 0
 
     def run(self, progress: Progress | None) -> None:
@@ -97,7 +97,7 @@ class Search:
         ends = [0.9 * done / max(sum(work), 1) for done in accumulate([0, *work])]
         previous = self.singles
         for size in sizes:
-            ranking = self.singles if size == 1 else _Ranking(size, self._beam)
+            ranking = self.singles if size == 1 else _BestSets(size, self._beam)
             self._try_size(size, previous, ranking, part_of(progress, ends[size - 1], ends[size]))
             self.safe_up_to[self._complete & (self.sign > 0)] = size
             previous = ranking
@@ -155,7 +155,7 @@ class Search:
             yield left, edits, np.arange(len(edits))
 
     def _try_size(
-        self, size: int, previous: _Ranking, ranking: _Ranking, progress: Progress | None
+        self, size: int, previous: _BestSets, ranking: _BestSets, progress: Progress | None
     ) -> None:
         planned = sum(self._work(len(pool), size) for _, _, pool in self._groups(size))
         start = self.tried
@@ -170,7 +170,7 @@ class Search:
             edits = self.evaluator.edits(cases[0])
             yield Request(cases, self.threat.allowed(edits, sets, self._seen))
 
-    def _promising(self, size: int, previous: _Ranking) -> Iterator[Request]:
+    def _promising(self, size: int, previous: _BestSets) -> Iterator[Request]:
         """Yield the beam, past the limit. Within it, one greedy step spares most full trials."""
         for cases, edits, pool in self._groups(size):
             fits = self._fits(len(pool), size)
@@ -200,7 +200,7 @@ class Search:
                         break
                     yield Request(left, sets)
 
-    def _record(self, answer: Answer, ranking: _Ranking) -> None:
+    def _record(self, answer: Answer, ranking: _BestSets) -> None:
         """Rank the answer's sets, and keep each case's most harmful one so far."""
         cases, sets, outputs, n_sets = answer
         self.tried += n_sets

@@ -53,7 +53,7 @@ def _family(
 
     def register(function: _Function) -> _Function:
         name = function.__name__.replace("_", "-")
-        GENERATORS[name] = Generator(name, title, params + _FEATURES, seeded, function, size)
+        GENERATORS[name] = Generator(name, title, params + FEATURE_PARAMS, seeded, function, size)
         return function
 
     return register
@@ -70,7 +70,7 @@ def _chance(name: str, label: str, default: float, between: str) -> Param:
 
 _KINDS = ("one-hot", "noisy", "random", "constant", "degree")
 _KINDS_HELP = "The node's block, its block plus noise, random numbers, 1, or its degree."
-_FEATURES = (
+FEATURE_PARAMS = (
     Param("features", "Features", "one-hot", choices=_KINDS, help=_KINDS_HELP),
     Param("noise", "Noise", 0.1, 0, 100, (0, 1), 0.01, help="The spread of noisy features."),
     _count("dimensions", "Dimensions", 3, 256, 8, "The number of random features."),
@@ -113,6 +113,7 @@ def _sample(rng: Stream, blocks: Ints, chances: Floats) -> Structure:
 def block_model(
     rng: Stream, nodes: int, blocks: int, p: float, q: float, imbalance: float
 ) -> Structure:
+    """Draw a stochastic block model, with edge chances `p` within blocks and `q` between them."""
     if blocks > nodes:
         raise InputError(f"There are more blocks ({blocks}) than nodes ({nodes}).")
     chances, each, shares = step_graphon(rng, blocks, p, q, imbalance)
@@ -121,6 +122,7 @@ def block_model(
 
 @_family("Step graphon", *_BLOCKS, size=lambda values: values["blocks"])
 def step_graphon(rng: Stream, blocks: int, p: float, q: float, imbalance: float) -> Structure:
+    """Return the block model's limit: a node for each block, with the edge chances as weights."""
     chances = np.where(np.eye(blocks, dtype=bool), p, q)
     return Structure(chances, np.arange(blocks), np.linspace(imbalance, 1, blocks))
 
@@ -134,6 +136,7 @@ def step_graphon(rng: Stream, blocks: int, p: float, q: float, imbalance: float)
     seeded=True,
 )
 def hubs(rng: Stream, nodes: int, hubs: int, p: float, reach: float) -> Structure:
+    """Draw a random graph with hubs, which are block 1."""
     if hubs > nodes:
         raise InputError(f"There are more hubs ({hubs}) than nodes ({nodes}).")
     blocks = np.repeat([0, 1], [nodes - hubs, hubs])
@@ -161,6 +164,7 @@ def heavy_tailed(rng: Stream, nodes: int, links: int) -> Structure:
 
 @_family("Erdős–Rényi graph", _NODES, _P, seeded=True)
 def erdos_renyi(rng: Stream, nodes: int, p: float) -> Structure:
+    """Draw each edge with the chance `p`. The two halves of the nodes are the blocks."""
     return _sample(rng, _halves(nodes), np.full((2, 2), p))
 
 
@@ -190,23 +194,27 @@ def regular(rng: Stream, nodes: int, degree: int) -> Structure:
 
 @_family("Path", _FEW_NODES)
 def path(rng: Stream, nodes: int) -> Structure:
+    """Return a path, whose nodes alternate between two blocks."""
     return grid(rng, 1, nodes)
 
 
 @_family("Cycle", replace(_FEW_NODES, low=3, usual=(3, 30)))
 def cycle(rng: Stream, nodes: int) -> Structure:
+    """Return a cycle, whose nodes alternate between two blocks."""
     node = np.arange(nodes)
     return _undirected(node, (node + 1) % nodes, node % 2)
 
 
 @_family("Star", _FEW_NODES)
 def star(rng: Stream, nodes: int) -> Structure:
+    """Return a star, whose centre is block 1."""
     leaves = np.arange(1, nodes)
     return _undirected(leaves, np.zeros_like(leaves), (np.arange(nodes) == 0).astype(np.int64))
 
 
 @_family("Complete graph", _FEW_NODES)
 def complete(rng: Stream, nodes: int) -> Structure:
+    """Return a complete graph. The two halves of the nodes are the blocks."""
     return erdos_renyi(rng, nodes, 1.0)
 
 
@@ -217,6 +225,7 @@ def complete(rng: Stream, nodes: int) -> Structure:
     size=lambda values: values["rows"] * values["columns"],
 )
 def grid(rng: Stream, rows: int, columns: int) -> Structure:
+    """Return a grid, whose two blocks are the colours of a chessboard."""
     if rows * columns > _MAX_NODES:
         raise InputError(
             f"A grid of {rows * columns:,} nodes is too large: the limit is {_MAX_NODES:,}."

@@ -7,7 +7,7 @@ from mdidm._drafts import DERIVED
 from mdidm._generators._families import GENERATORS
 from mdidm._generators._sampling import normal, stream
 from mdidm._graphs import Graph, draw_order, select_features
-from mdidm._params import look_up, settle
+from mdidm._params import checked_params, look_up
 
 
 def generate(name: str, seed: int = 0, **params: Any) -> Graph:
@@ -35,7 +35,7 @@ def generate(name: str, seed: int = 0, **params: Any) -> Graph:
     Graph('Grid', nodes=6, edges=7, features=1)
     """
     generator = look_up(GENERATORS, name, "generator")
-    values = settle(generator.params, params, name)
+    values = checked_params(generator.params, params, name)
     kind = values.pop("features")
     noise = values.pop("noise")
     dimensions = values.pop("dimensions")

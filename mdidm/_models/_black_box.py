@@ -18,7 +18,7 @@ from mdidm._graphs import Graph, canonical_smiles, tensors_of
 from mdidm._io import read_output_table
 from mdidm._models._model import Model
 from mdidm._perturbations import perturb
-from mdidm._text import listed, shown, told
+from mdidm._text import describe_error, listed, shown
 from mdidm._types import Floats, Ints, Progress
 
 
@@ -41,7 +41,7 @@ class BlackBox(Model):
         try:
             answer = self._answer(graph, links)
         except (Exception, SystemExit) as error:
-            why = str(error) if isinstance(error, InputError) else told(error)
+            why = str(error) if isinstance(error, InputError) else describe_error(error)
             if smiles := canonical_smiles(graph):
                 name += f", which is {smiles}"
             raise InputError(f"The model failed on {name}: {why}") from error
@@ -199,7 +199,7 @@ def load_callable(spec: str) -> Any:
     try:
         found = _import(module)
     except (Exception, SystemExit) as error:
-        raise InputError(f"Importing {module} failed: {told(error)}") from error
+        raise InputError(f"Importing {module} failed: {describe_error(error)}") from error
     for name in path.split("."):
         if not hasattr(found, name):
             raise InputError(f"{module} has no {shown(path)}.")

@@ -13,7 +13,7 @@ import numpy as np
 
 from mdidm._errors import InputError
 from mdidm._graphs import Tensors
-from mdidm._text import count, listed, told
+from mdidm._text import count, describe_error, listed
 from mdidm._types import Floats
 
 #: How the user calls her module: from the module and a `Batch` to the prediction.
@@ -102,7 +102,7 @@ class Caller:
         except InputError:
             raise
         except Exception as error:
-            sentences = [f"{told(error).rstrip('.')}.", self._advice(batch)]
+            sentences = [f"{describe_error(error).rstrip('.')}.", self._advice(batch)]
             sentences += [f"It was not given {name}: {why}." for name, why in (lost or {}).items()]
             raise InputError(" ".join(filter(None, sentences))) from error
 
@@ -355,7 +355,7 @@ def trace(module: Any, invoke: Forward) -> tuple[Any, Any]:
         ):
             return tracer.trace(root), root
     except Exception as error:
-        raise Unproven(f"its forward cannot be followed ({told(error)[:150]})") from None
+        raise Unproven(f"its forward cannot be followed ({describe_error(error)[:150]})") from None
 
 
 def argument(args: Sequence[Any], settings: Mapping[str, Any], position: int, name: str) -> Any:

@@ -14,7 +14,7 @@ from typing import Any
 from unittest.mock import patch
 
 from mdidm._models._calling import Caller, Unproven, argument, evaluating, is_stock, trace
-from mdidm._text import told
+from mdidm._text import describe_error
 
 NODE = "node"  # a row for each node, computed from that node's own graph alone
 EDGE = "edge"  # likewise for each edge
@@ -301,5 +301,5 @@ def why_graphs_interact(caller: Caller, batch: Any) -> str | None:
     except Unproven as why:
         return str(why)
     except Exception as error:
-        return f"it fails on a batch ({told(error)[:150]})"
+        return f"it fails on a batch ({describe_error(error)[:150]})"
     return None

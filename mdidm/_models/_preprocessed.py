@@ -18,7 +18,7 @@ from mdidm._models._calling import LINKS
 from mdidm._models._independence import why_graphs_interact
 from mdidm._models._model import Model
 from mdidm._models._pyg import TorchModel
-from mdidm._text import told
+from mdidm._text import describe_error
 from mdidm._types import Floats, Ints
 
 Transform: TypeAlias = Callable[[Any], Any]
@@ -60,7 +60,7 @@ def preprocess(transforms: Sequence[Transform], raw: Any) -> Any:
             raw = transform(raw)
         except Exception as error:
             name = transform_names(transform)
-            raise InputError(f"{name} failed on a {given}: {told(error)}") from error
+            raise InputError(f"{name} failed on a {given}: {describe_error(error)}") from error
         if raw is None:
             raise InputError(f"{transform_names(transform)} returned None, and not a graph.")
         if isinstance(raw, dict) and "node_feat" in raw:  # from OGB's `smiles2graph`

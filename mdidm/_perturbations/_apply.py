@@ -16,7 +16,7 @@ from mdidm._graphs import (
     is_molecule,
     match_edges,
 )
-from mdidm._params import Param, look_up, settle
+from mdidm._params import Param, checked_params, look_up
 from mdidm._perturbations import _edges  # noqa: F401 (it lists its perturbations)
 from mdidm._perturbations._chemical_edits import MoleculeEdit, format_edits
 from mdidm._perturbations._derived import derive_features
@@ -67,7 +67,7 @@ def steps_of(name: str, strength: float, seed: int) -> tuple[Step, ...]:
 def _apply_step(graph: Graph, step: Step) -> Perturbed:
     name = step["perturbation"]
     entry = look_up(PERTURBATIONS, name, "perturbation")
-    params = settle(entry.settings, step["params"], name)
+    params = checked_params(entry.settings, step["params"], name)
     is_chemical = name in ("chemical-edits", "edit-molecule")
     derives = not params.pop(FIXED_FEATURES.name) or is_chemical
     done = entry.function(graph, stream(step["seed"], name), **params)

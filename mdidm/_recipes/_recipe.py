@@ -21,7 +21,7 @@ from mdidm._graphs import (
     select_features,
 )
 from mdidm._io import fetch_tu
-from mdidm._params import SEED, Param, look_up, settle
+from mdidm._params import SEED, Param, checked_params, look_up
 from mdidm._perturbations import PERTURBATIONS, Step, apply, make_step
 from mdidm._recipes import _json
 from mdidm._recipes._example_collection import BUILT_IN
@@ -83,7 +83,7 @@ def _fields(value: Any, what: str, required: str, *optional: str) -> dict[str, A
 def _arguments(call: dict[str, Any], name: str, params: Sequence[Param]) -> dict[str, Any]:
     """Return the checked settings and seed of a generator or a perturbation."""
     given = _json.plain_object(call.get("params", {}), f"The params of {name!r}")
-    return {"params": settle(params, given, name), "seed": SEED.check(call.get("seed", 0))}
+    return {"params": checked_params(params, given, name), "seed": SEED.check(call.get("seed", 0))}
 
 
 def _step(step: Any, what: str) -> Step:

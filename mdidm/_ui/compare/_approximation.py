@@ -19,7 +19,7 @@ from mdidm._graphs import Graph
 from mdidm._migrations import approximation_settings
 from mdidm._params import SEED
 from mdidm._recipes import decode_link, encode_link
-from mdidm._text import duration, lapse, number, outward
+from mdidm._text import duration, measured_time, number, outward
 from mdidm._transport import Sinkhorn
 from mdidm._ui._address import LINK_PARAMETER
 from mdidm._ui._calls import traced
@@ -104,9 +104,9 @@ def offer_range(g: Graph, h: Graph, metric: Metric) -> None:
 
 def _answer_tiles(found: analysis.Approximation) -> list[NumberTile]:
     exact = number(found.exact, feature_scale(found.graphs))
-    lines = [f"It took {lapse(found.exact_seconds)}.", *changed_options(found.metric)]
+    lines = [f"It took {measured_time(found.exact_seconds)}.", *changed_options(found.metric)]
     hue = distance_colour("mean-didm")
-    took = f"It always contains the exact value, and took {lapse(found.seconds)}."
+    took = f"It always contains the exact value, and took {measured_time(found.seconds)}."
     uncorrected = "Uncorrected, so it may lie outside the range."
     return [
         NumberTile("Exact mean-DIDM", exact, lines, hue, f"{found.exact:.12g}"),

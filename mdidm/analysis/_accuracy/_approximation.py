@@ -15,7 +15,7 @@ from mdidm._models import MPNN
 from mdidm._params import Param
 from mdidm._perturbations import apply, make_step
 from mdidm._results import Result, data_frame
-from mdidm._text import NOISE, count, lapse, number, outward
+from mdidm._text import NOISE, count, measured_time, number, outward
 from mdidm._transport import Sinkhorn
 from mdidm._types import Floats, Progress, split_progress
 from mdidm.analysis._accuracy._measuring import (
@@ -176,8 +176,9 @@ class ApproximationSweep(Result):
         exact = self.chosen.exact_seconds
         wins = sum(time < exact for time in times)
         return (
-            f"The range takes {lapse(min(times))} to {lapse(max(times))}, and beats the exact "
-            f"solver's {lapse(exact)} at {wins or 'none'} of these {len(times)} settings."
+            f"The range takes {measured_time(min(times))} to {measured_time(max(times))}, and "
+            f"beats the exact solver's {measured_time(exact)} at {wins or 'none'} of these "
+            f"{len(times)} settings."
         )
 
     def _column(self, field: str) -> list[float]:

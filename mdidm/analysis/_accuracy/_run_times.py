@@ -16,7 +16,7 @@ from mdidm._generators import generate
 from mdidm._limits import app_nodes, max_depth
 from mdidm._params import look_up
 from mdidm._results import Result, data_frame
-from mdidm._text import lapse
+from mdidm._text import measured_time
 from mdidm._types import Progress, part_of, split_progress
 from mdidm.analysis._accuracy._measuring import (
     EXACT_COLOUR,
@@ -136,7 +136,7 @@ class RunTimes(Result):
         """The exponent, and the time of the last run."""
         return (
             f"With continuous features the time grows as the power {self.power_law()[0]:.1f}. The "
-            f"last run took {lapse(self.runs['Continuous'][-1].seconds)}."
+            f"last run took {measured_time(self.runs['Continuous'][-1].seconds)}."
         )
 
     @property
