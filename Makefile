@@ -7,7 +7,7 @@ SPEC := pyproject.toml requirements.txt
 comma := ,
 DEV := dev$(if $(EXTRAS),$(comma)$(EXTRAS))
 
-.PHONY: run test lint lint-js
+.PHONY: run test lint lint-js docs
 
 run: .venv/has-app
 	$(BIN)/mdidm app $(ARGS)
@@ -20,6 +20,9 @@ lint: .venv/has-$(DEV)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+
+docs: .venv/has-app
+	$(BIN)/python docs/make_reference.py
 
 # Only this needs Node.js.
 lint-js:

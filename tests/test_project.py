@@ -37,10 +37,17 @@ def test_the_examples_in_the_docs_run(page, tmp_path, monkeypatch):
         runpy.run_path("example.py", run_name="__main__")
 
 
-@pytest.mark.parametrize("page", DOCS, ids=lambda page: page.name)
+def anchors(page):
+    headings = re.findall(r"^#+ (.+)", page.read_text(), re.M)
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+
+@pytest.mark.parametrize("page", [*DOCS, ROOT / "CHANGELOG.md"], ids=lambda page: page.name)
 def test_links_in_the_docs_lead_somewhere(page):
-    targets = re.findall(r"\]\((?!https?:|x\))([^)#]+)", page.read_text())
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    for file, anchor in re.findall(r"\]\((?!https?:|x\))([^)#]*)#?([^)]*)", page.read_text()):
+        target = page.parent / file if file else page
+        assert target.exists()
+        assert not anchor or anchor in anchors(target)
 
 
 PUBLIC = {
@@ -69,10 +76,11 @@ def test_the_public_names_are_those_pinned():
     assert sorted(PUBLIC) == pinned
 
 
-def test_every_public_name_is_in_the_reference():
-    reference = (ROOT / "docs" / "reference.md").read_text()
-    names = (name.removeprefix("mdidm.") for name in PUBLIC)
-    assert [name for name in names if not re.search(rf"`{re.escape(name)}\b", reference)] == []
+def test_the_reference_is_current():
+    """`make docs` writes it again."""
+    reference = runpy.run_path(ROOT / "docs" / "make_reference.py")["reference"]()
+    assert reference == (ROOT / "docs" / "reference.md").read_text(encoding="utf-8")
+    assert [name for name in PUBLIC if f"`{name.removeprefix('mdidm.')}" not in reference] == []
 
 
 def test_results_are_frozen():
