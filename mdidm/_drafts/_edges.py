@@ -301,7 +301,7 @@ class _SortedEdges:
         if self.has_repeats:
             weights = (np.add if add_up else np.maximum).reduceat(weights, starts)
             how = "whose weights were added up" if add_up else "that were counted once"
-            repeats = np.bincount(np.delete(self.records, starts))
+            repeats = np.bincount(self.records[1:][self.keys[1:] == self.keys[:-1]])
             reading.count(f"Repeated edges {how}", np.count_nonzero(repeats))
         shares = features = names = None
         if self.relations:

@@ -358,7 +358,7 @@ def read_edge_list(table: Table, reading: Reading) -> Draft:
         elif table.find(index, "").size < len(table):
             reading.unused("Columns without a name, which were ignored", [f"column {index + 1}"])
     last = draft.sources[-1]
-    is_new = last not in draft.sources[:-1] and last not in draft.targets[:-1]
-    if is_new and not is_number(draft.node_ids[last]):
+    is_named = not is_number(draft.node_ids[last])
+    if is_named and draft.edges and last not in np.append(draft.sources[:-1], draft.targets[:-1]):
         _headings.warn_of_total(draft.node_ids[last], draft.edges.values(), reading)
     return draft
