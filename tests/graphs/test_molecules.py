@@ -160,7 +160,7 @@ def test_each_number_stands_by_its_atom_and_hardly_outside_the_molecule(text):
     graph = from_smiles(text)
     points = molecule_picture(graph).coordinates
     pairs = np.column_stack(graph.edges)
-    places = skeleton(graph, pairs[pairs[:, 0] < pairs[:, 1]], points).aside
+    places = skeleton(graph, pairs[pairs[:, 0] < pairs[:, 1]], points).number_points
     apart = np.linalg.norm(places[:, None] - points, axis=2)
     assert apart.argmin(axis=1).tolist() == list(range(graph.n_nodes))
     assert apart.min() > 0
