@@ -52,11 +52,29 @@ def _rows_of(ids: Sequence[str], known: Collection[str], needed: Sequence[str]) 
     return [row_of[name] for name in needed]
 
 
-def read_output_table(data: bytes, known: Collection[str], needed: Sequence[str]) -> Floats:
+def _in_class_order(table: Table, columns: list[int], classes: Sequence[str]) -> list[int]:
+    """Return the columns in the order of the classes or the numbers that their headings name."""
+    headings = [words("".join(table.header[k : k + 1])) for k in columns]
+    # What all headings share is no part of a class, as in `p_yes` and `p_no`.
+    shared = set.intersection(*(set(heading.split()) for heading in headings))
+    named = [set(heading.split()) - shared for heading in headings]
+    wanted = [set(words(name).split()) - shared for name in classes]
+    if len(named) == len(wanted) and all(named.count(x) == wanted.count(x) == 1 for x in wanted):
+        return [columns[named.index(name)] for name in wanted]
+    parts = [re.split(r"(\d{1,9})", heading) for heading in headings]
+    if len({(*each[::2],) for each in parts}) == 1 and len(parts[0]) == 3:
+        return [k for _, k in sorted(zip((int(each[1]) for each in parts), columns, strict=True))]
+    return columns
+
+
+def read_output_table(
+    data: bytes, known: Collection[str], needed: Sequence[str], classes: Sequence[str] = ()
+) -> Floats:
     """Return the outputs for the `needed` ids, shape (len(needed), outputs).
 
-    The table has a column of `known` ids, and one of numbers for each output. Headings such as
-    `p1` and `p0` give their order. Titles, row numbers and columns of names are passed over.
+    The table has a column of `known` ids, and one of numbers for each output. Headings that name
+    the `classes`, or such as `p1` and `p0`, give their order. Titles, row numbers and columns of
+    names are passed over.
     """
     table = open_table(data)
     known = set(known)
@@ -69,10 +87,7 @@ def read_output_table(data: bytes, known: Collection[str], needed: Sequence[str]
     for row in np.flatnonzero(is_odd):
         outputs = count(table.widths[row] - 1, "output")
         raise InputError(f"The id {ids[row]} has {outputs} and {ids[0]} has {table.widths[0] - 1}.")
-    columns = _value_columns(table, key)
-    headings = [re.split(r"(\d{1,9})", "".join(table.header[k : k + 1])) for k in columns]
-    if len({(*parts[::2],) for parts in headings}) == 1 and len(headings[0]) == 3:
-        columns = [k for _, k in sorted(zip((int(x[1]) for x in headings), columns, strict=True))]
+    columns = _in_class_order(table, _value_columns(table, key), classes)
     texts = table.column(*columns)
     numbers = _numbers(texts, table)
     for index, number in enumerate(numbers):

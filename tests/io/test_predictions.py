@@ -92,3 +92,18 @@ def test_classes_may_hold_spaces():
 def test_predictions_that_cannot_be_placed_are_refused(text, cause):
     with pytest.raises(InputError, match=cause):
         read_predictions(text.encode(), NAMES, [0, 1, 2], ())
+
+
+@pytest.mark.parametrize(
+    ("header", "classes", "expected"),
+    [
+        ("yes,no", ["no", "yes"], [2, 1]),
+        ("P(No),P(Yes)", ["no", "yes"], [1, 2]),
+        ("p_not_active,p_active", ["active", "not active"], [2, 1]),
+        ("second,first", ["no", "yes"], [1, 2]),
+        ("a,b", ["+", "-"], [1, 2]),
+    ],
+)
+def test_headings_that_name_the_classes_order_the_outputs(header, classes, expected):
+    data = f"id,{header}\ng,1,2\n".encode()
+    assert read_output_table(data, ["g"], ["g"], classes).tolist() == [expected]
