@@ -9,7 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from mdidm._drafts import _nodes
-from mdidm._drafts._columns import is_incidental, names_features, typed
+from mdidm._drafts._columns import is_incidental, names_features, split_names, typed
 from mdidm._drafts._draft import Draft, Parts
 from mdidm._drafts._edges import Adjacency, settle_edges
 from mdidm._drafts._exports import restore
@@ -67,6 +67,16 @@ def _unfold_vectors(draft: Draft, reading: Reading) -> None:
                 owner |= {f"{name}[{index}]": column for index, column in enumerate(table.T)}
 
 
+def _spell_alike(draft: Draft, reading: Reading) -> None:
+    """Give headings such as `AGE` the case that they have in the decision `reading.like`."""
+    options = ("categories", "numbers", "edge-features", "weight", "relation", "node-label")
+    known = {name for option in options for name in split_names(reading.like.get(option, ""))}
+    for table in (draft.nodes, draft.edges):
+        lacking = {name.casefold(): name for name in sorted(known - table.keys())}
+        for name in list(table):
+            table[name if name in known else lacking.pop(name.casefold(), name)] = table.pop(name)
+
+
 def _edge_parts(edges: Adjacency, rows: slice) -> Parts:
     """Return the arguments of `Graph` that describe the edges between these nodes."""
     pointers = edges.matrix.indptr[rows.start : rows.stop + 1]
@@ -94,6 +104,8 @@ def _edge_parts(edges: Adjacency, rows: slice) -> Parts:
 def _settle(drafts: Sequence[Draft], reading: Reading) -> Iterator[list[Parts]]:
     """Make the decision, and yield the graphs of each draft, which share their feature columns."""
     for draft in drafts:
+        if reading.like:
+            _spell_alike(draft, reading)
         _unfold_vectors(draft, reading)
     labels = _nodes.take_labels(drafts, reading)
     names = _nodes.take_names(drafts, reading)

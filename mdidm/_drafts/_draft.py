@@ -49,6 +49,7 @@ class Draft:
     skipped: int = 0  # how many rows of the user's table gave no graph
 
     file: str = ""
+    node_files: Sequence[str] = ()  # of the tables that were added to it
     format: str = ""
     title: str | None = None  # the name of the data set that it belongs to
     origin: str = ""  # how messages tell it from the other drafts of its data set

@@ -16,8 +16,8 @@ from mdidm._limits import LARGEST, require_memory
 from mdidm._text import listed, shown
 from mdidm._types import Floats, Ints
 
-WEIGHTS: tuple[str, ...] = ("weight", "weights", "edge weight", "value", "w", "wt", "count")
-WEIGHTS += ("strength", "gewicht", "poids", "peso")
+_SURE_WEIGHTS = ("weight", "weights", "edge weight", "value")
+WEIGHTS = (*_SURE_WEIGHTS, "w", "wt", "count", "strength", "gewicht", "poids", "peso")
 _RELATIONS = ("relation", "type", "edge type", "interaction", "bond", "kind", "label")
 #: Each value of an edge label costs two dense columns, so one with more is used only on request.
 _MOST_RELATIONS = 64
@@ -57,7 +57,12 @@ def _take_weights(draft: Draft, table: Typed, reading: Reading) -> Floats:
     for row in np.flatnonzero(~(np.abs(weights) <= LARGEST)):
         place = draft.edge(row)
         raise InputError(f"The weight of {place} is {shown(raw[row])}, not a finite number.")
-    if (weights != 1).any():
+    if words(name.split("(")[0]) not in _SURE_WEIGHTS and reading.answer("weight") != name:
+        reading.warn(
+            f"The edge weights are guessed to be {shown(name)}. Set the option weight to confirm "
+            "it, or to none."
+        )
+    elif (weights != 1).any():
         reading.note(f"The edge weights come from {shown(name)}.")
     reading.count("Edges of weight 0, which is the same as no edge", (weights == 0).sum())
     return weights
@@ -194,6 +199,9 @@ def _choose_features(drafts: Sequence[Draft], tables: Sequence[Typed], reading: 
         for name in table.keys() - kept:
             del table[name]
     labels = sorted(name for name in kept if owners[name][0][1][name].dtype == object)
+    for name in labels:
+        texts = (text for _, table in owners[name] for text in table[name].tolist())
+        _columns.warn_of_slips(texts, f"values of {shown(name)}", reading)
     named = [name for name in labels if words(name) in _RELATIONS][:1]
     likely = labels if len(labels) == 1 else named
     question = "What are the edges' relations?"
@@ -247,7 +255,6 @@ class _SortedEdges:
             labels = [text or "unlabelled" for text in table[relation]]
             reading.note(f"The edge label {shown(relation)} gives the relations.")
         self.relations = [] if labels is None else sorted(set(labels))
-        _columns.warn_of_slips(self.relations, "relations", reading)
         records = np.flatnonzero(weights > 0)
         if self.mirror:
             keys = _pair_keys(draft)

@@ -16,7 +16,10 @@ from mdidm._io._table import Table
 from mdidm._text import shown
 
 #: A Unix time, a date or a time of day.
-_TIME = re.compile(r"\d{9,13}|\d{4}-\d\d-\d\d.*|\d\d?[/.]\d\d?[/.]\d{4}.*|\d\d:\d\d(:\d\d)?")
+_TIME = re.compile(
+    r"(?i)\d{9,13}|\d\d:\d\d(:\d\d)?|\d{4}[-/]\d\d[-/]\d\d.*|\d\d?[-/.]\d\d?[-/.]\d{4}.*"
+    r"|(\d\d?[- ][a-z]{3,9}[- ]|[a-z]{3,9} \d\d?, )\d{4}"
+)
 _DICT_ITEM = re.compile(r"""['"](\w+)['"]: *(?:np\.\w+\()?(?:'([^']*)'|"([^"]*)"|([^,})]+))""")
 #: A column's type is taken from this many rows.
 _SAMPLE = 200

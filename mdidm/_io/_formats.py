@@ -163,8 +163,7 @@ def _join(
             drafts.append(molecules)
         else:
             others.append(table)
-    files = [draft.file for draft in drafts] + [table.name for table in others]
-    about_graphs = [t for t in others if len(files) > 1 and lists_graphs(t, files, drafts, reading)]
+    about_graphs = [table for table in others if lists_graphs(table, others, drafts, reading)]
     tables = [table for table in others if table not in about_graphs]
     about_nodes = find_node_tables(tables, not drafts and not arrays, reading)
     for table in tables:

@@ -32,10 +32,10 @@ _COMPUTED_HEADING = re.compile(
 
 
 def lists_graphs(
-    table: Table, files: Sequence[str], drafts: Sequence[Draft], reading: Reading
+    table: Table, tables: Sequence[Table], drafts: Sequence[Draft], reading: Reading
 ) -> bool:
-    """Return whether a table has a row for each graph in `drafts`, or for each other file."""
-    if not len(table) or _headings.endpoints(table.header):
+    """Return whether one of the `tables` has a row for each graph in the others and in `drafts`."""
+    if len(tables) + len(drafts) < 2 or not len(table) or _headings.endpoints(table.header):
         return False
     table = table.without_titles(Reading())
     header = table.header or table.row(0)
@@ -46,8 +46,12 @@ def lists_graphs(
     if any(draft.format == "SDF" for draft in drafts):
         is_keyed = ids & table.distinct(*range(min(len(header), 20)))
         return bool(is_keyed) or len(header) == 1 or not all(map(is_number, header))
+    for other in tables:
+        if (column := _headings.graph_column(other.header, reading)) is not None:
+            ids |= other.distinct(column)
     if len(ids) > 1 and table[-len(ids) :].distinct(0) == ids and len(table) <= len(ids) + 1:
         return True
+    files = [draft.file for draft in drafts] + [other.name for other in tables]
     if len(files) < 3 or len(table) not in (len(files) - 1, len(files)) or len(header) < 2:
         return False
     wanted = {form(name) for name in files for form in (stem, base_name)}

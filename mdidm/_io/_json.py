@@ -15,11 +15,13 @@ import numpy as np
 from mdidm._drafts import Draft, Reading, as_numbers, category_text, columns, names_features, words
 from mdidm._errors import InputError
 from mdidm._io._arrays import add_arrays, as_arrays, graph_of
-from mdidm._io._cells import compose_accents, sorted_ids
+from mdidm._io._cells import compose_accents, normalise, sorted_ids
 from mdidm._io._files import File, blame, damage, parse_json, stem
 from mdidm._io._headings import endpoints
 from mdidm._io._layouts import from_array
 from mdidm._io._markup import Records, add_graph_attributes
+from mdidm._io._table import Table
+from mdidm._limits import require_memory
 from mdidm._text import shown
 
 _GRAPH_KEYS = {"nodes", "edges", "links", "edge_index", "adjacency", "graph"}
@@ -63,10 +65,7 @@ def _edges(items: Any) -> Records:
         keys = tuple(record)
         ends = [_key(record.pop(keys[end])) for end in _end_keys(keys) or ()]
         if not ends or None in ends:
-            raise InputError(
-                f"Edge {number} lacks its source or its target. Save a table of anything but edges "
-                "as CSV."
-            )
+            raise InputError(f"Edge {number} lacks its source or its target.")
         records.append(record | {"source": ends[0], "target": ends[1]})
     return records
 
@@ -226,11 +225,34 @@ def _graph(content: Any, reading: Reading) -> Draft:
     return replace(_node_link(plain, reading), format=format)
 
 
-def read_json(file: File, reading: Reading) -> Sequence[Draft]:
-    """Return the graphs in a JSON or JSON Lines file."""
-    is_about_nodes = re.search(r"\b(feat(ure)?s|class map|labels)$", words(stem(file.name)))
-    if is_about_nodes and not re.search('"(edge|link|node)', file.text):
-        raise InputError("This seems to map nodes to values. Save it as CSV, with a column id.")
+def _table_rows(name: str, content: Any, reading: Reading) -> list[Sequence[Any]]:
+    """Return the header and the rows of JSON that is a table, and else nothing.
+
+    That is records of nodes or molecules, a file such as `features.json` that maps each node to a
+    value, or a mapping from each graph's number to its edges, as Karate Club publishes them.
+    """
+    if type(content) is list and all(type(item) is dict for item in content):
+        header = list(dict.fromkeys(key for item in content for key in item))
+        if not header or endpoints(header) or {"data", *_GRAPH_KEYS} & set(map(str.lower, header)):
+            return []
+        require_memory(60 * len(header) * len(content), "Reading these records", "Use a part.")
+        return [header, *(list(map(item.get, header)) for item in content)]
+    if type(content) is not dict or not content or content.keys() & _GRAPH_KEYS:
+        return []
+    if about := re.search(r"\b(?:(feat)(ure)?s|class map|labels)$", words(stem(name))):
+        return [["id", "features" if about[1] else "label"], *content.items()]
+    if not all(key.isdecimal() and type(edges) is list for key, edges in content.items()):
+        return []
+    pairs = [(key, edge) for key, edges in content.items() for edge in edges]
+    if not pairs or not all(type(edge) is list and len(edge) == 2 for _, edge in pairs):
+        return []
+    empty = [key for key, edges in content.items() if not edges]
+    reading.unused("Graphs without edges, which were left out", empty)
+    return [["graph_id", "source", "target"], *([key, *edge] for key, edge in pairs)]
+
+
+def read_json(file: File, reading: Reading) -> Sequence[Draft | Table]:
+    """Return the graphs or the table in a JSON or JSON Lines file."""
     if re.match(r"\s*(\{.*\}|\[.*\])[ \t]*\n\s*\S", file.text):
         content: Any = []
         for number, line in enumerate(file.text.split("\n"), 1):
@@ -238,6 +260,9 @@ def read_json(file: File, reading: Reading) -> Sequence[Draft]:
                 content += [parse_json(line)] if line.strip() else []
     else:
         content = parse_json(file.text)
+    if rows := _table_rows(file.name, content, reading):
+        cells = [["" if cell is None else normalise(str(cell)) for cell in row] for row in rows]
+        return [Table.of_rows(cells, range(len(cells))).with_header()]
     if isinstance(content, dict) and isinstance(graphs := content.get("graphs"), list):
         reading.unused("Arrays or keys that were ignored", content.keys() - {"graphs"})
         is_jgf = not any(type(g) is dict and g.keys() & {"links", "edge_index"} for g in graphs)

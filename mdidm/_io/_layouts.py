@@ -10,7 +10,14 @@ from scipy import sparse
 
 from mdidm._drafts import WEIGHTS, Draft, Reading, words
 from mdidm._errors import InputError
-from mdidm._io._cells import are_numbers_or_gaps, are_whole, clean_ids, is_number, sorted_ids
+from mdidm._io._cells import (
+    MISSING,
+    are_numbers_or_gaps,
+    are_whole,
+    clean_ids,
+    is_number,
+    sorted_ids,
+)
 from mdidm._io._edge_list import check_node_ids, read_edge_list
 from mdidm._io._files import suffix
 from mdidm._io._headings import check_keys, endpoints, warn_of_total
@@ -149,13 +156,29 @@ def _has_column_names(table: Table) -> bool:
     return are_rows or first == list(map(str, range(height)))
 
 
+def _text_columns(top: Table, width: int) -> list[int]:
+    """Return the columns that hold words and no number."""
+    columns = (top.distinct(index) for index in range(min(width, 200)))
+    return [i for i, x in enumerate(columns) if x - MISSING and not any(map(is_number, x))]
+
+
 def _name_column(table: Table, header: list[str]) -> int:
     """Return the column of a matrix that names its rows, or -1."""
     top = table[:200]
     if header[:1] == [""] or (len(table) < len(header) and top.distinct(0) <= set(header[1:])):
         return 0
-    columns = (top.distinct(index) for index in range(len(header[:200]) or 1))
-    return next((i for i, x in enumerate(columns) if any(x) and not any(map(is_number, x))), -1)
+    return min(_text_columns(top, len(header) or 1), default=-1)
+
+
+def _remark_columns(table: Table, header: list[str], key: int) -> list[int]:
+    """Return the columns of text after `key`, unless they may as well be the targets of edges."""
+    top = table[:200]
+    found = [index for index in _text_columns(top, len(header)) if index > key]
+    others = [index for index in range(len(header)) if index not in (key, *found)]
+    if not found or len(others) < 2 or top.distinct(key) & top.distinct(*found):
+        return []
+    is_matrix = top.distinct(key) <= set(header) or top.distinct(*others) <= {"0", "1", ""}
+    return found if is_matrix else []
 
 
 def _is_matrix(table: Table, header: list[str], key: int, width: int) -> bool:
@@ -180,9 +203,12 @@ def _is_matrix(table: Table, header: list[str], key: int, width: int) -> bool:
 
 
 def _named_layout(
-    entries: Floats, rows: list[str], names: list[str], key: int, reading: Reading
+    entries: Floats, rows: list[str], names: list[str], key: int, is_whole: bool, reading: Reading
 ) -> str:
-    """Return the layout of numbers whose rows have other names than their columns."""
+    """Return the layout of numbers whose rows have other names than their columns.
+
+    `is_whole` says that the table has nothing but these numbers and names.
+    """
     if len(rows) > 2 and np.allclose(entries[-1], entries[:-1].sum(axis=0)):
         warn_of_total(rows[-1], entries.T, reading)
     offered = ["adjacency" if len(rows) == len(names) > 2 else "edges", "incidence"]
@@ -190,7 +216,7 @@ def _named_layout(
         stray = shown(min(set(rows) ^ set(names) or rows))
         return _choose(offered, None, reading, f"{stray} is not both one row and one column. ")
     is_sure = _is_binary(entries) or (len(names) > 2 and key == 0 and not are_whole(rows))
-    is_sure = is_sure and not np.array_equal(entries, entries.T)
+    is_sure = is_sure and is_whole and not np.array_equal(entries, entries.T)
     return _choose(offered, "incidence" if is_sure else None, reading)
 
 
@@ -205,6 +231,10 @@ def _read_matrix(table: Table, reading: Reading) -> Draft | None:
     if header and header[0] and table.widths[0] == len(header) + 1:
         header = ["", *header]  # R leaves out the corner, and so do spaces between the cells
     key = _name_column(table, header)
+    if remarks := {index: header[index] for index in _remark_columns(table, header, key)}:
+        header = [name for index, name in enumerate(header) if index not in remarks]
+        cells = [[x for index, x in enumerate(row) if index not in remarks] for row in table.rows]
+        table = table.with_rows(cells, header)
     is_square = len(table) == table.lengths[0] - (key >= 0)  # its last column may be blank
     width = len(header) or int(table.lengths[0] if is_square else table.widths[:200].max())
     if not (_is_matrix(table, header, key, width) or ("layout" in reading.options and width > 1)):
@@ -230,9 +260,10 @@ def _read_matrix(table: Table, reading: Reading) -> Draft | None:
         entries = entries[:, order] if names else entries
         names = names and rows
     else:
-        layout = _named_layout(entries, rows, names, key, reading)
+        layout = _named_layout(entries, rows, names, key, not remarks, reading)
     if layout == "edges":
         return None
+    reading.unused("Columns of text, which were ignored", remarks.values())
     reading.count("Blank entries of the matrix, which were read as 0", blanks)
     return replace(from_matrix(entries, layout, reading, rows, names), format=f"{layout} matrix")
 

@@ -225,6 +225,7 @@ def _add_node_table(draft: Draft, table: Table, reading: Reading) -> list[str]:
     reading.unused("Columns that a later table replaced", columns.keys() & draft.nodes.keys())
     draft.nodes = columns | {k: v for k, v in draft.nodes.items() if k not in columns}
     draft.features = None
+    draft.node_files = [*draft.node_files, table.name]
     warn_of_slips(ids, "nodes", reading)
     if ids[-1] not in wanted:
         _headings.warn_of_total(ids[-1], columns.values(), reading)

@@ -247,7 +247,7 @@ def build_collection(
     unlabelled = [draft for draft in drafts if draft.label_columns is not None]
     part = wanted if [draft.format for draft in drafts] == ["SMILES"] else None
     graphs: list[Graph] = []
-    with blame(drafts[0].file if len(drafts) == 1 else ""):
+    with blame(" + ".join([drafts[0].file, *drafts[0].node_files]) if len(drafts) == 1 else ""):
         # The labels are chosen first, as parsing molecules takes long.
         label = choose_labels(unlabelled, reading) if unlabelled else "none"
         as_categories = _codes_are_categories(drafts, reading)

@@ -22,6 +22,8 @@ from mdidm._types import Floats, Ints
 _MOST_CELLS = 36_000_000
 _COMMENT_MARKS = ("#", "%", "//", "```")
 _COMMENT = r"^[ \t]*(?:#(?!\w+[,;\t|])|%|//).*"
+#: A spreadsheet's error value, such as `#DIV/0!`, which starts like a comment and is a cell.
+_ERROR_VALUE = re.compile(r"#(N/A|[A-Z][A-Z/0]+[!?])")
 _TUPLE = r"\([^()\n]*,[^()\n]*\)"
 #: Unicode's noncharacters stand in for the separators inside a cell while the text is split.
 _STAND_INS = {mark: chr(0xFDD0 + index) for index, mark in enumerate("\n\t ,;|")}
@@ -325,6 +327,7 @@ def _unquoted(table: Table, comments: Iterable[int]) -> Table:
 def _comments(table: Table, marks: Sequence[str], reading: Reading) -> dict[int, str]:
     """Return the comments by their rows. A row such as `#tag,b` may as well be data."""
     rows = sorted(row for mark in marks for row in _where(pc.starts_with(table._texts(0), mark)))
+    rows = [row for row in rows if not _ERROR_VALUE.fullmatch(table.row(row)[0])]
     marked = {int(row): table.delimiter.join(table.row(row)) for row in rows}
     data = np.setdiff1d(np.flatnonzero(table.widths[: len(marked) + 200]), rows)
     tags = [row for row, text in marked.items() if re.match(r"#\w", text) and table.widths[row] > 1]

@@ -207,3 +207,10 @@ def test_the_names_in_a_gephi_table_are_no_class(header, read_one):
     graph = read_one({"e.csv": "from,to\n1,2\n", "n.csv": nodes}).collection[0]
     assert graph.node_names == ("Ann", "Bob")
     assert (graph.node_labels is not None) == ("target" in header)
+
+
+def test_a_test_set_may_have_its_headings_in_another_case():
+    files = {"e.csv": "source,target,km\na,b,2\n", "n.csv": "id,age,team\na,3,x\nb,4,y\n"}
+    train = loaded(files).collection
+    shouted = {"e.csv": "SOURCE,TARGET,KM\na,b,2\n", "n.csv": "ID,AGE,Team\na,3,x\nb,4,y\n"}
+    assert loaded(shouted, like=train.decision).collection[0] == train[0]

@@ -136,6 +136,8 @@ PATH = "source,target\n0,1\n1,2\n2,3\n"
         ("nodes.csv", 'id,features\n3,"[0, 1]"\n0,"[0, 2]"\n1,"[1, 2]"\n2,[2]\n'),
         ("nodes.tsv", "node_id\tfeature(feature_amount:3)\n0\t0,2\n1\t1,2\n2\t2\n3\t0,1\n"),
         ("nodes.csv", "id,embedding\n0,1 0 1\n1,0 1 1\n2,0 0 1\n3,1 1 0\n"),
+        ("features.json", '{"3": [0, 1], "0": [0, 2], "1": [1, 2], "2": [2]}'),
+        ("n.jsonl", lines('{{"id": {}, "x": {}}}', enumerate(FEATURES))),
     ],
 )
 def test_tables_of_features(name, text, read_one):
@@ -144,16 +146,16 @@ def test_tables_of_features(name, text, read_one):
     assert rows == {"0": [1, 0, 1], "1": [0, 1, 1], "2": [0, 0, 1], "3": [1, 1, 0]}
 
 
-@pytest.mark.parametrize(
-    ("name", "text"),
-    [
-        ("features.json", '{"3": [0, 1], "0": [0, 2], "1": [1, 2], "2": [2]}'),
-        ("n.jsonl", lines('{{"id": {}, "x": {}}}', enumerate(FEATURES))),
-    ],
-)
-def test_a_node_table_in_json_is_refused_and_is_no_second_graph(name, text, read_one):
-    with pytest.raises(InputError, match=f"{name}: .*as CSV"):
-        read_one({"edges.csv": PATH, name: text})
+def test_json_that_maps_each_graph_to_its_edges(read_one):
+    edges = json.dumps({"0": [[0, 1], [1, 2]], "1": [[0, 1]]})
+    graphs = read_one({"edges.json": edges, "target.csv": "id,target\n0,1\n1,0\n"}).collection
+    assert ([g.n_edges for g in graphs], graphs.labels.tolist()) == ([2, 1], [1, 0])
+
+
+def test_json_records_of_molecules(read_one):
+    pytest.importorskip("rdkit")
+    graphs = read_one('[{"smiles": "CCO", "y": 1.5}, {"smiles": "CC", "y": 2}]').collection
+    assert ([g.n_nodes for g in graphs], graphs.labels.tolist()) == ([3, 2], [1.5, 2])
 
 
 def test_rows_without_ids_must_fit_the_nodes(read_one):

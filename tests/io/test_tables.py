@@ -310,15 +310,15 @@ def test_numpy_text_files_read_back(seed, read_one):
 CLUBS = "who,chess,golf,judo\nAnn,1,0,1\nBob,0,1,1\nCyd,1,1,0\nDev,0,0,1\n"
 
 
-def test_an_incidence_matrix_may_have_its_names_anywhere_but_no_remarks(read_one, arcs):
+def test_an_incidence_matrix_may_have_its_names_anywhere_and_remarks(read_one, arcs):
     rows = [line.split(",") for line in CLUBS.split()]
     moved = "".join(f"{c},{a},{name},{b}\n" for name, a, b, c in rows)
     assert arcs(read_one(moved).collection[0]) == arcs(read_one(CLUBS).collection[0])
     remarked = CLUBS.replace("\n", ",new\n").replace("new", "note", 1)
-    with pytest.raises(Ambiguous):
+    with pytest.raises(Ambiguous, match="option layout"):
         read_one(remarked)
-    with pytest.raises(InputError, match="Line 2 has 'new', which is not a number"):
-        read_one(remarked, layout="incidence")
+    answered = read_one(remarked, layout="incidence")
+    assert arcs(answered.collection[0]) == arcs(read_one(CLUBS).collection[0])
     assert "'Total', adds up" in " ".join(read_one(CLUBS + "Total,2,2,3\n").warnings)
 
 
@@ -387,3 +387,45 @@ def test_a_file_that_is_no_text_logs_nothing(data, read_one, caplog):
     with pytest.raises(InputError, match=r"empty|binary"):
         read_one(data)
     assert not caplog.records
+
+
+@pytest.mark.parametrize("error", ["#DIV/0!", "#REF!", "#NAME?"])
+def test_a_spreadsheets_error_value_is_no_comment(error, read_one):
+    with pytest.raises(InputError, match=r"Line 1 has '#.*not a number"):
+        read_one(f"{error},1,0,1\n1,0,1,0\n0,1,0,1\n1,0,1,0\n")
+    result = read_one(f"{error},2\n2,3\n3,4\n")
+    assert result.report.edges == 3 and error in result.warnings[0]
+
+
+def test_remarks_beside_an_adjacency_matrix_are_left_out(read_one):
+    text = ",a,b,c,d,Notes\na,0,2,0,1,new\nb,2,0,1,0,\nc,0,0,0,0,left\nd,1,0,0,0,\n"
+    result = read_one(text)
+    assert result.collection[0].adjacency.toarray().tolist() == MATRIX
+    assert result.warnings == ("Columns of text, which were ignored: 'Notes'.",)
+
+
+@pytest.mark.parametrize(
+    "date", ["2024-01-15", "2024/01/15", "15.1.2024", "15 Jan 2024", "January 15, 2024"]
+)
+def test_dates_are_no_relations_however_they_are_written(date, read_one):
+    result = read_one(f"from;to;when\na;b;{date}\n")
+    assert result.warnings == ("Columns of dates, which were ignored: 'when'.",)
+
+
+def test_a_word_among_the_numbers_of_an_edge_feature_is_told_of(read_one):
+    result = read_one("from,to,type,km\na,b,x,3.5\nb,c,x,(5)\nc,d,y,20\n")
+    assert "values of 'km' are numbers, but '(5)'" in result.warnings[0]
+
+
+def test_weights_under_another_name_are_a_guess(read_one):
+    text = "from,to,count\na,b,2\n"
+    assert "guessed to be 'count'" in read_one(text).warnings[0]
+    assert read_one(text).collection[0].weights.tolist() == [2, 2]
+    assert not read_one(text, weight="count").warnings
+    assert not read_one(text.replace("count", "Weight")).warnings
+
+
+def test_a_fault_in_a_node_table_is_not_blamed_on_the_edges(read_one):
+    files = {"e.csv": "source,target\na,b\n", "n.csv": NODES.replace("1.5", "1.5x")}
+    with pytest.raises(InputError, match=r"^e\.csv \+ n\.csv: The feature 'score'"):
+        read_one(files)
