@@ -202,11 +202,11 @@ def _choose_features(drafts: Sequence[Draft], tables: Sequence[Typed], reading: 
     for name in labels:
         texts = (text for _, table in owners[name] for text in table[name].tolist())
         _columns.warn_of_slips(texts, f"values of {shown(name)}", reading)
-    named = [name for name in labels if words(name) in _RELATIONS][:1]
-    likely = labels if len(labels) == 1 else named
+    named = [name for name in labels if words(name) in _RELATIONS]
+    likely = labels if len(labels) == 1 else named[:1]
     question = "What are the edges' relations?"
     relation = reading.choose_column("relation", question, likely, labels, owners)
-    if relation != asked and likely and not named:
+    if relation != asked and likely and len(named) != 1:
         reading.warn(
             f"The edges' relations are guessed to be {shown(relation)}. Set the option relation "
             "to confirm it, or to none."
@@ -271,14 +271,11 @@ class _SortedEdges:
         self.runs = _run_starts(self.keys)
         self.has_repeats = len(self.runs) < len(self.keys)
 
-    def suggests_sum(self, reading: Reading) -> bool:
+    def suggests_sum(self) -> bool:
         """Return whether the repeats differ in weight, or are a multigraph's parallel edges."""
         multigraph = self.draft.multigraph
         if multigraph is None:
-            doubled = (np.diff(self.runs, append=len(self.keys)) == 2).all()
-            multigraph = len(self.runs) < 20 or not doubled  # a few may be doubled on purpose
-            if not multigraph and not reading.answer("duplicates"):
-                reading.warn("Every edge is listed exactly twice, which was taken for an artefact.")
+            multigraph = (np.diff(self.runs, append=len(self.keys)) != 2).any()
         differ = (self.keys[1:] == self.keys[:-1]) & (self.weights[1:] != self.weights[:-1])
         return bool(multigraph or differ.any())
 
@@ -347,10 +344,16 @@ def settle_edges(drafts: Sequence[Draft], reading: Reading) -> list[Adjacency]:
     parts = zip(linked, tables, weights, strict=True)
     edges = [_SortedEdges(draft, table, own, relation, reading) for draft, table, own in parts]
     add_up = False
-    if sums := [each.suggests_sum(reading) for each in edges if each.has_repeats]:
+    if repeating := [each for each in edges if each.has_repeats]:
         readings = {"once": "count it once, with its largest weight", "sum": "add up its weights"}
         question = "What does a repeated edge mean?"
-        default = "sum" if any(sums) else "once"
+        default = "sum" if any(each.suggests_sum() for each in repeating) else "once"
+        is_doubled = default == "once" and any(each.draft.multigraph is None for each in repeating)
+        if is_doubled and not reading.answer("duplicates"):
+            reading.warn(
+                "Every edge is listed exactly twice, and was counted once. For parallel edges, set "
+                "the option duplicates to 'sum'."
+            )
         add_up = reading.choose("duplicates", question, readings, default) == "sum"
     found = (each.adjacency(add_up, reading) for each in edges)
     return [

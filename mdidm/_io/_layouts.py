@@ -203,11 +203,11 @@ def _is_matrix(table: Table, header: list[str], key: int, width: int) -> bool:
 
 
 def _named_layout(
-    entries: Floats, rows: list[str], names: list[str], key: int, is_whole: bool, reading: Reading
+    entries: Floats, rows: list[str], names: list[str], is_marked: bool, reading: Reading
 ) -> str:
     """Return the layout of numbers whose rows have other names than their columns.
 
-    `is_whole` says that the table has nothing but these numbers and names.
+    Unless it `is_marked` as a matrix, it may as well hold the rows' attributes, or list edges.
     """
     if len(rows) > 2 and np.allclose(entries[-1], entries[:-1].sum(axis=0)):
         warn_of_total(rows[-1], entries.T, reading)
@@ -215,9 +215,9 @@ def _named_layout(
     if not set(rows).isdisjoint(names):
         stray = shown(min(set(rows) ^ set(names) or rows))
         return _choose(offered, None, reading, f"{stray} is not both one row and one column. ")
-    is_sure = _is_binary(entries) or (len(names) > 2 and key == 0 and not are_whole(rows))
-    is_sure = is_sure and is_whole and not np.array_equal(entries, entries.T)
-    return _choose(offered, "incidence" if is_sure else None, reading)
+    is_sure = is_marked and not np.array_equal(entries, entries.T)
+    doubt = "" if is_marked else "This may be a node table, which needs its edges beside it. "
+    return _choose(offered, "incidence" if is_sure else None, reading, doubt)
 
 
 def _read_matrix(table: Table, reading: Reading) -> Draft | None:
@@ -260,7 +260,9 @@ def _read_matrix(table: Table, reading: Reading) -> Draft | None:
         entries = entries[:, order] if names else entries
         names = names and rows
     else:
-        layout = _named_layout(entries, rows, names, key, not remarks, reading)
+        has_corner = not header[key] and not are_whole(rows)  # and not pandas' row numbers
+        is_marked = (has_corner or _is_binary(entries)) and not remarks
+        layout = _named_layout(entries, rows, names, is_marked, reading)
     if layout == "edges":
         return None
     reading.unused("Columns of text, which were ignored", remarks.values())

@@ -319,7 +319,8 @@ def test_an_incidence_matrix_may_have_its_names_anywhere_and_remarks(read_one, a
         read_one(remarked)
     answered = read_one(remarked, layout="incidence")
     assert arcs(answered.collection[0]) == arcs(read_one(CLUBS).collection[0])
-    assert "'Total', adds up" in " ".join(read_one(CLUBS + "Total,2,2,3\n").warnings)
+    totalled = read_one(CLUBS + "Total,2,2,3\n", layout="incidence")
+    assert "'Total', adds up" in " ".join(totalled.warnings)
 
 
 @pytest.mark.parametrize(
@@ -429,3 +430,24 @@ def test_a_fault_in_a_node_table_is_not_blamed_on_the_edges(read_one):
     files = {"e.csv": "source,target\na,b\n", "n.csv": NODES.replace("1.5", "1.5x")}
     with pytest.raises(InputError, match=r"^e\.csv \+ n\.csv: The feature 'score'"):
         read_one(files)
+
+
+def test_a_table_of_measurements_is_an_incidence_matrix_only_on_request(read_one):
+    text = "country,people,area,lakes\nChad,17,1284,2\nPeru,34,1285,9\n"
+    with pytest.raises(Ambiguous, match="option layout"):
+        read_one(text)
+    assert read_one(text, layout="incidence").report.edges == 6
+    assert read_one(text.removeprefix("country")).report.edges == 6
+
+
+def test_one_of_two_relations_is_a_guess(read_one):
+    result = read_one("from,to,kind,type\na,b,x,y\n")
+    assert "relations are guessed to be 'kind'" in result.warnings[0]
+
+
+def test_edges_that_all_come_twice_count_once_whatever_their_number(read_one):
+    text = "*Vertices 3\n*Edges\n1 2\n1 2\n2 3\n2 3\n"
+    result = read_one(text)
+    assert not result.collection[0].weighted and "option duplicates" in result.warnings[0]
+    beside = read_one({"a.net": text, "b.net": text + "1 3\n"})
+    assert (set(beside.collection[0].weights), beside.warnings) == ({2}, ())
