@@ -244,13 +244,8 @@ def _pajek_edges(kind: str, rows: Rows, reading: Reading) -> Iterator[tuple[int,
         yield from ((line, _whole(source, line), _whole(target, line), record) for target in row)
 
 
-def read_pajek(file: File, reading: Reading) -> list[Draft]:
-    """Return the network in a Pajek file, which may have any number of sections of edges."""
-    if declared := re.search(r"(?i)\*vertices\s+(\d{1,18})", file.text):
-        reading.limit(int(declared[1]))
-    require_memory(100 * len(file.text), "Reading this network", "Use a part of the data.")
-    table = parse_table(file.text, Reading({"comments": "skip"}), " ")
-    lines = list(zip(table.lines.tolist(), table.rows, strict=True))
+def _pajek_network(lines: Rows, reading: Reading) -> Draft:
+    """Return one network, which may have any number of sections of edges."""
     starts = [index for index, (_, row) in enumerate(lines) if row[0].startswith("*")]
     nodes: dict[int, dict[str, Any]] = {}
     edges = []
@@ -272,17 +267,26 @@ def read_pajek(file: File, reading: Reading) -> list[Draft]:
         elif kind in ("edges", "arcs", "edgeslist", "arcslist"):
             found = _pajek_edges(kind, rows, reading)
         elif kind not in ("network", "description") or nodes:
-            raise InputError(
-                f"The section in line {first} is not expected, or has the wrong size. Save one "
-                "network, with a list of its edges, as a .net file."
-            )
+            raise InputError(f"The section in line {first} is not expected, or has the wrong size.")
         relation = {"relation": head[:2][-1].lstrip(":")} if head and head[0][:1] == ":" else {}
         edges += [(*edge[:3], edge[3] | relation, "edges" not in kind) for edge in found]
     if not nodes:
         raise InputError("The Pajek file has no *Vertices line.")
     draft = _draft(list(nodes), edges, directed=[edge[4] for edge in edges], multigraph=None)
     draft.nodes = columns(list(nodes.values()))
-    return [replace(draft, ids=draft.nodes.pop(""), format="Pajek")]
+    return replace(draft, ids=draft.nodes.pop(""), format="Pajek")
+
+
+def read_pajek(file: File, reading: Reading) -> list[Draft]:
+    """Return the network in a Pajek file, or each `*Network` of a project."""
+    if declared := re.search(r"(?i)\*vertices\s+(\d{1,18})", file.text):
+        reading.limit(int(declared[1]))
+    require_memory(100 * len(file.text), "Reading this network", "Use a part of the data.")
+    table = parse_table(file.text, Reading({"comments": "skip"}), " ")
+    lines = list(zip(table.lines.tolist(), table.rows, strict=True))
+    starts = [index for index, (_, row) in enumerate(lines) if row[0].lower() == "*network"]
+    spans = pairwise([0, *starts[1:], len(lines)])
+    return [_pajek_network(lines[start:stop], reading) for start, stop in spans]
 
 
 def read_matrix_market(file: File, reading: Reading) -> list[Draft]:

@@ -324,3 +324,8 @@ def test_two_spellings_of_an_accent_are_one_node_except_in_an_export(read_one):
     graph = graph.replace(node_names=["Jose\u0301", "Jos\xe9", "Bo"])
     for format in ("graphml", "json", "csv"):
         assert read_one(graph_bytes(graph, format)).collection[0] == graph
+
+
+def test_a_pajek_project_is_a_collection(read_one):
+    text = "*Network a\n*Vertices 2\n*Edges\n1 2\n*Network b\n*Vertices 3\n*Edges\n1 2\n2 3\n"
+    assert [(g.n_nodes, g.n_edges) for g in read_one(text).collection] == [(2, 1), (3, 2)]
