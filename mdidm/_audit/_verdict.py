@@ -48,10 +48,8 @@ class FlipDistance:
 
     def describe(self) -> str:
         sought = "nodes" if self.of_nodes else f"graphs, among up to {_AMONG:,}"
-        return (
-            f"{self.metric.title} at depth {self.metric.depth}; nearest neighbours are sought for "
-            f"up to {_SOUGHT} {sought}"
-        )
+        scale = f"nearest neighbours are sought for up to {_SOUGHT} {sought}"
+        return f"{self.metric.describe()}; {scale}"
 
 
 def prediction_words(value: Any, is_amount: bool) -> str:

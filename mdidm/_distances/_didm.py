@@ -152,7 +152,7 @@ class MeanDIDM(Metric):
     def _group(self, graph: Graph) -> Hashable:
         return relation_names([graph]) if self.relations == "separate" else None
 
-    def caveats(self, graphs: Sequence[Graph]) -> list[str]:
+    def _caveats(self, graphs: Sequence[Graph]) -> list[str]:
         labelled = any(g.edge_features is not None for g in graphs)
         if self.relations == "pooled" and not self.edge_cost:
             return ["Pooled relations change mean-DIDM only when the edge cost is above 0."]

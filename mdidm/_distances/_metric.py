@@ -9,7 +9,7 @@ from mdidm._distances._batch import Batch
 from mdidm._distances._classes import ColourClasses
 from mdidm._distances._distributions import NeighbourDistributions
 from mdidm._errors import InputError
-from mdidm._graphs import Graph
+from mdidm._graphs import Graph, as_graph, as_graphs
 from mdidm._limits import max_depth
 from mdidm._params import Param
 from mdidm._transport import TransportRule
@@ -81,7 +81,7 @@ class Metric(ABC):
     @classmethod
     def accepts(cls, graphs: Sequence[Graph]) -> bool:
         """Return False if this distance counts nodes and some graph has unequal node masses."""
-        return not cls._counts or all(graph.equal_masses for graph in graphs)
+        return not cls._counts or all(as_graph(graph).equal_masses for graph in graphs)
 
     @classmethod
     def require_accepted(cls, graphs: Sequence[Graph]) -> None:
@@ -142,12 +142,21 @@ class Metric(ABC):
         """Return a key. Graphs of two keys can share a batch with no change to any distance."""
         return None
 
+    def describe(self) -> str:
+        """Return the title, the depth, and the options that are not at their defaults."""
+        values = {param: getattr(self, param.name) for param in self.info.params}
+        changed = [f"{p.name}={value!r}" for p, value in values.items() if value != p.default]
+        return ", ".join([f"{self.title} at depth {self.depth}", *changed])
+
     def at_depth(self, depth: int) -> "Metric":
         """Return the same distance at another depth. A list of layer weights is cut to fit."""
         return replace(self, depth=depth)
 
     def caveats(self, graphs: Sequence[Graph]) -> list[str]:
         """Return sentences on what this distance cannot see in these graphs."""
+        return self._caveats(as_graphs(graphs))
+
+    def _caveats(self, graphs: Sequence[Graph]) -> list[str]:
         if self._counts and any(graph.weighted for graph in graphs):
             return [f"{self.title} ignores edge weights: each edge counts once."]
         return []

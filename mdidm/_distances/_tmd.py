@@ -111,8 +111,8 @@ class TMD(Metric):
             raise InputError(f"TMD at depth {self.depth} needs as many weights, not {len(listed)}.")
         return listed
 
-    def caveats(self, graphs: Sequence[Graph]) -> list[str]:
-        notes = super().caveats(graphs)
+    def _caveats(self, graphs: Sequence[Graph]) -> list[str]:
+        notes = super()._caveats(graphs)
         if any(not graph.features.any(axis=1).all() for graph in graphs):
             notes.append("Some nodes have all-zero features, which TMD cannot tell from padding.")
         if self.normalized:

@@ -67,7 +67,7 @@ class WL(Metric):
         edgeless = np.add.reduceat(weights, batch.start[:-1])[batch.graph_of] == 0
         return np.where(np.append(edgeless, False), batch.relative_mass, weights), TransportRule()
 
-    def caveats(self, graphs: Sequence[Graph]) -> list[str]:
+    def _caveats(self, graphs: Sequence[Graph]) -> list[str]:
         if any(len(graph.weights) and not graph.degrees.all() for graph in graphs):
             return ["WL gives no mass to a node without neighbours, so it cannot see one."]
         return []

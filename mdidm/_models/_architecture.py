@@ -72,7 +72,7 @@ class WeightedMeanDIDM(MeanDIDM):
     def _group(self, graph: Graph) -> Hashable:
         return None
 
-    def caveats(self, graphs: Sequence[Graph]) -> list[str]:
+    def _caveats(self, graphs: Sequence[Graph]) -> list[str]:
         return []
 
     def batch(self, graphs: Sequence[Graph]) -> Batch:

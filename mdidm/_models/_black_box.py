@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from mdidm._errors import InputError
-from mdidm._graphs import Graph, canonical_smiles, tensors_of
+from mdidm._graphs import Graph, as_graphs, canonical_smiles, tensors_of
 from mdidm._io import read_output_table
 from mdidm._models._model import Model
 from mdidm._perturbations import perturb
@@ -67,6 +67,7 @@ class BlackBox(Model):
         ids: Sequence[str] | None = None,
         progress: Progress | None = None,
     ) -> Floats:
+        graphs = as_graphs(graphs)
         ids = ids or [f"graph {k}" for k in range(len(graphs))]
         answers: list[Floats] = []
         for graph, name in zip(graphs, ids, strict=True):
@@ -250,10 +251,14 @@ class UploadedOutputs(Model):
         return self.table[[row[name] for name in wanted]]
 
 
-def read_outputs(data: bytes, ids: Sequence[str], keys: Sequence[str]) -> UploadedOutputs:
+def read_outputs(
+    data: bytes, ids: Sequence[str], keys: Sequence[str], classes: Sequence[str] = ()
+) -> UploadedOutputs:
     """Read a table of outputs with a row for each key. `keys[k]` stands for `ids[k]`.
 
-    A key whose id is empty is not needed: its row may be there or not.
+    A key whose id is empty is not needed: its row may be there or not. Columns that are headed by
+    the `classes` are put in that order.
     """
     needed = {key: name for key, name in zip(keys, ids, strict=True) if name}
-    return UploadedOutputs(tuple(needed.values()), read_output_table(data, keys, list(needed)))
+    table = read_output_table(data, keys, list(needed), classes)
+    return UploadedOutputs(tuple(needed.values()), table)

@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.spatial.distance import cdist
 
-from mdidm._distances import Metric
+from mdidm._distances import Metric, resolve
 from mdidm._errors import InputError
-from mdidm._graphs import Graph, Names, Tensors, as_graph, in_columns
+from mdidm._graphs import Graph, Names, Tensors, as_graph, as_graphs, in_columns
 from mdidm._text import listed, number
 from mdidm._transport import DenseProblem, solve_plan
 from mdidm._types import Floats, Ints, Progress
@@ -155,13 +155,14 @@ class Model:
         """The distance that fits: where it is 0, the outputs are equal. None if it is unknown."""
         return None
 
-    def misfit(self, metric: Metric, graphs: Sequence[Graph]) -> str | None:
+    def misfit(self, metric: str | Metric, graphs: Sequence[Graph]) -> str | None:
         """Return why `metric` may be 0 between two of `graphs` whose outputs differ, or None."""
+        metric = resolve(metric)
         own = self.metric
         if own is None or metric == own:
             return None
-        why = f"it has {own.depth} rounds of message passing" if metric.depth < own.depth else None
-        why = why or self._why_unfit(metric, graphs)
+        why = f"it has {own.depth} layers" if metric.depth < own.depth else None
+        why = why or self._why_unfit(metric, as_graphs(graphs))
         if why is None:
             return None
         if metric.name != own.name:

@@ -19,7 +19,7 @@ from mdidm._models._independence import why_graphs_interact
 from mdidm._models._model import Model
 from mdidm._models._pyg import TorchModel
 from mdidm._text import describe_error
-from mdidm._types import Floats, Ints
+from mdidm._types import Floats, Ints, Progress
 
 Transform: TypeAlias = Callable[[Any], Any]
 #: The attribute by which nodes are followed through a transform. A new node gets 0.
@@ -143,6 +143,12 @@ class Preprocessed(BlackBox):
 
     def __call__(self, graph: Any) -> Floats:
         return super().__call__(_graphs.remembering([graph])[0])
+
+    def outputs(
+        self, graphs: Any, ids: Sequence[str] | None = None, progress: Progress | None = None
+    ) -> Floats:
+        given = _graphs.members(graphs, "graphs", smiles=True)
+        return super().outputs(_graphs.remembering(given), ids, progress)
 
     def raw(self, graph: Graph) -> Any:
         """Return the graph as the kind of object that the user gave."""

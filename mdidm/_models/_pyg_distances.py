@@ -89,7 +89,7 @@ class FittedMeanDIDM(MeanDIDM):
     def _batch(self, graphs: Sequence[Graph]) -> Batch:
         return _given_batch(super()._batch, graphs)
 
-    def caveats(self, graphs: Sequence[Graph]) -> list[str]:
+    def _caveats(self, graphs: Sequence[Graph]) -> list[str]:
         return []
 
 
@@ -100,7 +100,7 @@ class FittedTMD(TMD):
     def _batch(self, graphs: Sequence[Graph]) -> Batch:
         return _given_batch(super()._batch, graphs)
 
-    def caveats(self, graphs: Sequence[Graph]) -> list[str]:
+    def _caveats(self, graphs: Sequence[Graph]) -> list[str]:
         return []
 
 

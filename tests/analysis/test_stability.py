@@ -297,3 +297,8 @@ def test_only_the_degree_floor_lets_a_faint_edge_fade():
     assert floor[0] < 0.01 * floor[-1] and all(each[0] > 0.5 * each[-1] for each in others)
     frame = result.to_frame()
     assert (frame["gap"] <= frame["distance"]).all()
+
+
+def test_a_report_without_pairs_at_distance_0_says_so():
+    cases = mdidm.stability(MPNN.random(GRAPHS), GRAPHS, "tmd").cases()
+    assert cases["zero_with_different_outputs"].summary == "TMD is above 0 for every pair."

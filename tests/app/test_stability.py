@@ -12,7 +12,7 @@ from mdidm._models import as_model
 from mdidm._perturbations import apply
 from mdidm._recipes import generated, with_step
 from mdidm._ui import HOSTS, Hosted
-from mdidm._ui.stability._uploaded import _needed
+from mdidm._ui.stability._uploaded import _needed, _read
 from tests.app.driving import (
     ask,
     distances_of,
@@ -285,6 +285,14 @@ def test_uploaded_outputs_give_the_models_own_verdict_and_gaps(tmp_path):
 
     visitor.workspace.settings["stability.audit.edits"] = ["drop-node"]
     assert "for other graphs or other edits" in errors_of(started(rerun(app)))[0]
+
+
+def test_uploaded_columns_that_are_headed_by_the_classes_are_matched_to_them():
+    given = Collection([generate("path", nodes=n) for n in (3, 4)], ["yes", "no"])
+    needed = _needed(given, {}, given, {})
+    rows = ["id,yes,no", *(f"{graph.name},0.9,0.1" for graph in needed.graphs)]
+    _, model = _read(Source("outputs.csv", "\n".join(rows).encode()), needed)
+    assert [verdict.prediction for verdict in mdidm.audit(model, given).verdicts] == ["yes", "yes"]
 
 
 def test_uploaded_probabilities_are_not_read_as_logits():

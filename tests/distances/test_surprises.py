@@ -114,3 +114,10 @@ def test_the_docs_table_of_what_each_distance_notices(name):
     ]
     seen = [distance(g, h, name) > 1e-12 for g, h in pairs]
     assert seen == ["sees" in cell for cell in row.split("|")[3:7]]
+
+
+def test_accepts_and_caveats_take_networkx_graphs():
+    weighted = Graph(A / 2, X).to_networkx()
+    assert mdidm.TMD.accepts([weighted])
+    assert not mdidm.TMD.accepts([G.replace(masses=[0.1, 0.2, 0.3, 0.4]).to_networkx()])
+    assert mdidm.TMD().caveats([weighted]) == ["TMD ignores edge weights: each edge counts once."]

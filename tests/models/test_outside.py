@@ -72,3 +72,8 @@ def test_a_row_that_is_not_needed_may_be_left_out():
     for text in (b"a,1\nb,2", b"a,1\nc,3\nb,2"):
         found = read_outputs(text, ["A", "B", ""], "abc")
         assert found.outputs(GRAPHS[:2], "BA").tolist() == [[2], [1]]
+
+
+def test_columns_that_are_headed_by_the_classes_come_in_their_order():
+    found = read_outputs(b"id,yes,no\na,0.9,0.1\nb,0.3,0.7", "AB", "ab", ["no", "yes"])
+    assert found.table.tolist() == [[0.1, 0.9], [0.7, 0.3]]

@@ -95,3 +95,27 @@ def test_the_adapter_matches_names_and_refuses_what_it_cannot_feed():
         swapped(generate("step-graphon", imbalance=2.0))
     with pytest.raises(InputError, match="forward needs 'input1', 'input2'"):
         pyg_model(torch.nn.Bilinear(1, 1, 1))
+
+
+def test_outputs_and_misfit_take_pyg_data():
+    ours = MPNN.random(2)
+    model = pyg_model(Twin(ours))
+    data = [graph.to_pyg() for graph in GRAPHS]
+    assert model.outputs(data) == pytest.approx(ours.outputs(GRAPHS), abs=1e-6)
+    assert model.misfit("mean-didm", data) is None
+    lonely = Graph([[0]], [[1, 0]]).to_pyg()
+    assert "isolated" in model.misfit("mean-didm", [*data, lonely])
+
+
+def test_outputs_give_a_transform_the_objects_that_were_given():
+    model = pyg_model(Twin(MPNN.random(2)), transform=lambda smiles: GRAPHS[len(smiles)].to_pyg())
+    pytest.importorskip("rdkit")
+    expected = MPNN.random(2).outputs([GRAPHS[3], GRAPHS[2]])
+    assert model.outputs(["OCC", "CO"]) == pytest.approx(expected, abs=1e-6)
+
+
+def test_reports_name_the_options_of_the_models_own_distance():
+    module = Twin(MPNN.random(2))
+    fitting = "mean-DIDM at depth 2, isolated='blank'"
+    assert mdidm.audit(module, GRAPHS[:2], tolerance=1).facts["Distance"].startswith(fitting)
+    assert fitting in mdidm.stability(module, GRAPHS).to_text().splitlines()

@@ -169,7 +169,7 @@ def test_default_mean_didm_misses_an_isolated_node_and_says_so():
     assert mdidm.distance(alone, pair) == 0 < mdidm.distance(alone, pair, model.metric)
     assert not np.allclose(model(alone), model(pair))
     assert "isolated node a zero message" in model.misfit(mdidm.MeanDIDM(), [alone, pair])
-    assert "2 rounds" in model.misfit(mdidm.MeanDIDM(1), [pair])
+    assert "it has 2 layers" in model.misfit(mdidm.MeanDIDM(1), [pair])
 
 
 def test_on_plain_graphs_the_fitting_distances_are_the_usual_ones():

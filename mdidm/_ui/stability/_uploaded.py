@@ -11,6 +11,7 @@ import streamlit as st
 from mdidm._errors import InputError
 from mdidm._graphs import Collection, Graph, are_molecules, canonical_smiles
 from mdidm._io import Source, blame, tu_zip
+from mdidm._labels import categories
 from mdidm._models import Model, read_outputs
 from mdidm._types import Floats
 from mdidm._ui._reading import kept_file
@@ -61,6 +62,7 @@ class _Download(NamedTuple):
     graphs: Collection
     paired: Sequence[str]
     edited: Sequence[str]
+    classes: Sequence[str]
 
 
 def _needed(
@@ -73,7 +75,9 @@ def _needed(
     every = Collection([*recorder.graphs, *edited])
     # The ids change with the graphs, so that old outputs cannot pass for new ones.
     named = (graph.replace(name=f"g{k}-{every.digest[:6]}") for k, graph in enumerate(every))
-    return _Download(Collection(named, name="graphs"), recorder.ids, list(edited.attributes["id"]))
+    classes = () if graphs.labels is None else categories(graphs.labels)[0]
+    ids = list(edited.attributes["id"])
+    return _Download(Collection(named, name="graphs"), recorder.ids, ids, classes)
 
 
 def _read(file: Source, needed: _Download) -> tuple[Model, Model]:
@@ -85,8 +89,9 @@ def _read(file: Source, needed: _Download) -> tuple[Model, Model]:
                 "sidebar back to what it was, or download the graphs again and run your model on "
                 "them."
             )
-        paired = read_outputs(file.data, [*needed.paired, *[""] * len(needed.edited)], keys)
-        return paired, read_outputs(file.data, [*[""] * len(needed.paired), *needed.edited], keys)
+        read = partial(read_outputs, file.data, keys=keys, classes=needed.classes)
+        paired = read([*needed.paired, *[""] * len(needed.edited)])
+        return paired, read([*[""] * len(needed.paired), *needed.edited])
 
 
 def _smiles(graphs: Collection) -> str:

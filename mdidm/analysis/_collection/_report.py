@@ -117,7 +117,7 @@ def dataset_report(
     pairs = conflicts(found, progress=steps[2]) if alike.n_labelled else None
     facts = {
         "Graphs": f"{found.total:,}, of which {alike.n_labelled:,} have a label",
-        "Distance": f"{found.title} at depth {metric.depth}",
+        "Distance": metric.describe(),
         "Shift": "Not tested, since there is no test set",
     }
     notes = [*alike.notes, *metric.caveats(found.graphs)]

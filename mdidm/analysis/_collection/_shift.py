@@ -171,7 +171,7 @@ class Shift(Relatives, Reportable):
 
     @cached_property
     def facts(self) -> Mapping[str, str]:  # type: ignore[override]
-        return {"Distance": f"{self.title} at depth {self.metric.depth}"}
+        return {"Distance": self.metric.describe()}
 
     def _title(self) -> str:
         return f"Shift of {self.test_set}"

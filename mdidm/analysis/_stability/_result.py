@@ -196,6 +196,8 @@ class Stability(Reportable):
         def at_zero(what: str, pairs: Ints, meaning: str) -> WorstCases:
             text = f"{title} is 0 for {count(len(zero), 'pair')}, and the {what} differ in "
             text += f"{len(pairs):,} of them. {meaning}" if len(pairs) else "none."
+            if not len(zero):
+                text = f"{title} is above 0 for every pair."
             return WorstCases(f"Distance 0, {what} differ", text, pairs)
 
         largest = _text(statistics.largest_ratio)
@@ -273,7 +275,7 @@ class Stability(Reportable):
         """Yield the report's parts: for each distance its statistics, and then its worst cases."""
         yield Section("Output gap against distance", f"{self.caption} {self.looseness}")
         for name, each in self.summaries.items():
-            title = f"{each.metric.title} at depth {each.metric.depth}"
+            title = each.metric.describe()
             chart = partial(plot_stability, self, name)
             yield Section(title, each.misfit or "", each.facts, [(chart, each.summary)])
             for cases in self.cases(name).values():
