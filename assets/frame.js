@@ -85,6 +85,10 @@
         const close = document.querySelector('[data-testid="stSidebarCollapseButton"] button');
         if (close instanceof HTMLElement) setTimeout(() => close.click());
       }
+      // Such a button opens another view, whose answer is at the top.
+      if (event.target.closest('[class*="st-key-to-top"] button')) {
+        document.querySelector('[data-testid="stMain"]')?.scrollTo(0, 0);
+      }
       const name = event.target.closest("[data-closes]")?.dataset.closes;
       if (name) closeNote(name);
       if (event.target.closest('[data-testid="stPopoverButton"][aria-expanded="false"]')) {

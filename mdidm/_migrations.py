@@ -14,6 +14,7 @@ import json
 import re
 import warnings
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from typing import Any, TypeAlias
 from weakref import WeakKeyDictionary
 
@@ -22,6 +23,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from mdidm._drafts import Choice, is_incidental
+from mdidm._errors import InputError
 from mdidm._graphs import (
     ATOM_FEATURES,
     NODE_LABEL,
@@ -46,7 +48,7 @@ __all__ = [
     "current_note",
     "current_step",
     "earlier_graph_digests",
-    "earlier_options",
+    "earlier_reading",
     "find_collection",
     "graphs_for_recipe",
     "had_digest",
@@ -158,19 +160,34 @@ def find_collection(data: Mapping[str, Collection], digest: str) -> Collection |
     return next((each for each in data.values() if had_digest(each, digest)), None)
 
 
-def earlier_options(collection: Collection, choices: Sequence[Choice]) -> list[dict[str, str]]:
-    """Return each change of the readers' options under which an earlier release may have read it.
+def earlier_reading(
+    collection: Collection,
+    choices: Sequence[Choice],
+    digests: Sequence[str],
+    read: Callable[[dict[str, str]], Collection],
+) -> tuple[dict[str, str], str]:
+    """Return the options under which an earlier release gave some files one of these digests.
 
-    `choices` are those that today's reading of the same files offered.
+    Today the files give `collection` and offer `choices`, and `read` reads them with other options.
+    Returns the options and that digest, or no options and "" if there is none.
     """
-    if is_molecule(collection[0]):
-        return [dict(_FORMER_MOLECULES)]
-    return [
+    if not digests or collection.digest in digests:
+        return {}, ""
+    changes = [
         {choice.option: value}
         for choice in choices
         if choice.option in _CHANGED_DEFAULTS
         for value in choice.readings.keys() - {choice.chosen}
     ]
+    if is_molecule(collection[0]):
+        changes = [dict(_FORMER_MOLECULES)]
+    for change in [{}, *changes]:
+        with suppress(InputError):
+            former = read(change) if change else collection
+            for digest in digests:
+                if had_digest(former, digest):
+                    return change, digest
+    return {}, ""
 
 
 def replace_digests(settings: dict[str, JSON], renamed: Mapping[str, str]) -> None:

@@ -159,7 +159,7 @@ class Tiles {
   units = html("div", { class: "quiet" });
   predictions = html("div", { class: "prediction" });
   notes = html("div", { class: "notes" });
-  box = html("div", { class: "numbers" }, this.row, this.units, this.predictions, this.notes);
+  box = html("div", { class: "numbers" }, this.row, this.predictions, this.units, this.notes);
   /** @type {Set<string>} */ closed = new Set();
 
   /** @param {Session} session @param {Lookup} predicted */
@@ -184,8 +184,7 @@ class Tiles {
     const solution = session.result?.solution ?? {};
     this.row.replaceChildren(...scene.distances.map((distance) => tileOf(session, distance)));
     const names = scene.distances.map(({ title, spelled }) => `${title}: ${spelled}.`);
-    const lines = [names.join(" "), ...(names.length > 1 ? [ABOUT_UNITS] : [])];
-    this.units.replaceChildren(...lines.map((line) => html("div", {}, line)));
+    this.units.textContent = [...(names.length > 1 ? [ABOUT_UNITS] : []), ...names].join(" ");
     const found = scene.hasModel && pair && this.predicted.get([pair.key]);
     if (found || !scene.hasModel)
       this.predictions.textContent = found?.text ?? found?.failure ?? "";

@@ -11,10 +11,10 @@ from mdidm import _charts as charts
 from mdidm._audit._edits import type_words
 from mdidm._audit._verdict import Verdict
 from mdidm._charts import ACCENT, GREY, Figure, Trace
-from mdidm._graphs import molecule_picture
+from mdidm._graphs import Graph, molecule_picture
 from mdidm._perturbations import apply, induced
 from mdidm._text import number
-from mdidm._types import Floats
+from mdidm._types import Floats, Ints
 
 #: A graph of more than `_WHOLE` nodes is drawn only around what matters, with `_PART` nodes.
 _WHOLE = 80
@@ -118,10 +118,11 @@ def plot_flip(verdict: Verdict, *, height: int = 240) -> Figure:
 
 
 def plot_margins(verdict: Verdict, *, height: int = 380) -> Figure:
-    """Colour the graph by the margin that each single edit leaves, with a cross on each flip.
+    """Colour the graph by the margin that each single edit leaves, and mark each flip.
 
-    Where several edits share a node or an edge, the most harmful is shown, and of added edges only
-    the twelve most harmful. A point's `customdata` is [its row of `verdict.to_frame()`].
+    An edge whose edit flips the prediction is crossed, and a node is ringed. Where several edits
+    share a node or an edge, the most harmful is shown, and of added edges only the twelve most
+    harmful. A point's `customdata` is [its row of `verdict.to_frame()`].
 
     Examples
     --------
@@ -151,23 +152,39 @@ def plot_margins(verdict: Verdict, *, height: int = 380) -> Figure:
                 under.append(charts.segments(start[chosen], end[chosen], colour, 4, dash=dash))
     # An edge and its reverse each need a place of their own.
     places = start + (end - start) * (0.35 if verdict.graph.directed else 0.5)
-    molecule = molecule_picture(part.graph)  # whose atoms have no disc to ring
-    sizes = np.where(at_node, charts.node_size(part.graph) + (0 if molecule else 10), 9).tolist()
-    scale = charts.colour_scale(margins, low, high, "Margin after the edit")
+    size = charts.node_size(part.graph)
+    scale = charts.colour_scale(margins, low, high, "margin after the edit")
+    sizes = np.where(at_node, size, 6).tolist()
     points = charts.dots(places[:, 0], places[:, 1], scale, sizes, hoverinfo="text")
-    points["marker"]["line"] = {"width": 1, "color": GREY}
+    points["marker"]["line"] = {"width": at_node.astype(int).tolist(), "color": GREY}
     points["customdata"] = [[row] for row in edits.index]
     pairs = zip(edits["edit"], margins, strict=True)
     points["hovertext"] = [f"{charts.escape(text, 120)}: {number(value)}" for text, value in pairs]
-    crosses = (places + at_node[:, None] * [0.07, 0.09])[margins < 0]  # beside a node's name
-    over = (
-        [_marks(crosses, ACCENT, 13, "x", name="flips", hoverinfo="skip")] if len(crosses) else []
-    )
+    over = []
+    if (flips := margins < 0).any():
+        is_ring = at_node[flips]  # a cross would cover the node's name
+        marks = _marks(places[flips], ACCENT, 12, "x", name="flips", hoverinfo="skip")
+        marks["marker"]["symbol"] = np.where(is_ring, "circle-open", "x").tolist()
+        marks["marker"]["size"] = np.where(is_ring, size + 5, 12).tolist()
+        marks["marker"]["line"]["width"] = np.where(is_ring, 3, 1).tolist()
+        over.append(marks)
     drawn = part.draw([*under, points], over, height, by_type=not at_node.any())
-    if molecule and at_node.any():
-        inks = np.full(part.graph.n_nodes, GREY, dtype=object)
-        atoms = part.nodes.searchsorted(ends[shown, 0][at_node])
-        inks[atoms] = np.where(shades[at_node] < _SHADES / 2, "white", "black")
-        font = {"color": inks.tolist(), "size": 11}
-        drawn.update_traces(text=molecule.symbols, textfont=font, selector={"mode": "markers+text"})
-    return drawn.update_traces(hoverinfo="skip", selector={"mode": "markers+text"})
+    (nodes,) = drawn.select_traces({"mode": "markers+text"})
+    nodes.hoverinfo = "skip"
+    if at_node.any():
+        shaded = part.nodes.searchsorted(ends[shown, 0][at_node])
+        _show_through(nodes, part.graph, shaded, shades[at_node] < _SHADES / 2)
+    top = max(0.3, 1.2 * np.abs(part.at(part.nodes)[:, 1]).max())  # the colour bar takes room
+    return drawn.update_xaxes(range=None).update_yaxes(range=[-top, top])
+
+
+def _show_through(nodes: Any, graph: Graph, shaded: Ints, is_dark: Any) -> None:
+    """Let the points under the `shaded` nodes show, and write the names in an ink that suits."""
+    fills = np.full(graph.n_nodes, GREY, dtype=object)
+    inks = np.full(graph.n_nodes, charts.text_colour_on(GREY), dtype=object)
+    if molecule := molecule_picture(graph):
+        nodes.update(text=molecule.symbols, marker_size=charts.node_size(graph))
+    fills[shaded] = "rgba(0,0,0,0)"
+    inks[shaded] = np.where(is_dark, "white", "black")
+    inks[[k for k, place in enumerate(nodes.textposition or ()) if place == "top center"]] = GREY
+    nodes.update(marker_color=fills.tolist(), textfont={"color": inks.tolist(), "size": 11})

@@ -54,7 +54,7 @@ def size_of(root: Any) -> int:
     return total
 
 
-class _Entry(NamedTuple):
+class _CachedResult(NamedTuple):
     result: Any
     size: int
     owner: str
@@ -66,7 +66,7 @@ class Cache:
     def __init__(self, capacity: Callable[[], int] = _limits.cache_bytes) -> None:
         self._capacity = capacity
         self._lock = threading.Lock()
-        self._entries: OrderedDict[str, _Entry] = OrderedDict()
+        self._entries: OrderedDict[str, _CachedResult] = OrderedDict()
         self._computing: WeakValueDictionary[str, threading.Lock] = WeakValueDictionary()
         self.keys: dict[int, str] = {}  # by the id of the result
         self.bytes = 0
@@ -95,7 +95,7 @@ class Cache:
             if found := self.find([key]):
                 return found[0]
             result = function(progress)
-            self._keep(key, _Entry(result, size_of((key, result)), owner))
+            self._keep(key, _CachedResult(result, size_of((key, result)), owner))
             return result
         finally:
             computing.release()
@@ -106,7 +106,7 @@ class Cache:
             for each in [k for k, e in self._entries.items() if k == key or e.owner == owner]:
                 self._remove(each)
 
-    def _keep(self, key: str, entry: _Entry) -> None:
+    def _keep(self, key: str, entry: _CachedResult) -> None:
         if entry.size > (capacity := self._capacity()):
             return
         with self._lock:

@@ -34,7 +34,7 @@ _FEW_GRAPHS = 200
 _DATA_SETS = "Data sets that need no download"
 
 
-class Entry(NamedTuple):
+class ExtraOption(NamedTuple):
     """An entry that a page adds to the list, such as "A, with changes"."""
 
     title: str
@@ -85,7 +85,7 @@ def _draw_list(
     label: str,
     titles: Mapping[str, str],
     source: Source,
-    entries: Sequence[Entry],
+    entries: Sequence[ExtraOption],
     choose: Callable[[str], None],
 ) -> None:
     """Draw the list of the page's own entries, of `titles`, and of the source in use."""
@@ -234,11 +234,11 @@ def pick_graph(
 ) -> bool:
     """Draw the picker for the recipe in `setting`. Return False while an upload is not taken in.
 
-    `save` gets the new recipe, and `other` is one more `Entry`. With `folded`, the drop box and a
+    `save` gets the new recipe, and `other` is an `ExtraOption`. With `folded`, the drop box and a
     generator's settings are a click away, and the list has the examples too.
     """
     key = setting.key
-    entries = [Entry(*other)] if other else []
+    entries = [ExtraOption(*other)] if other else []
     is_other = any(entry.is_chosen for entry in entries)
     source = {} if is_other else setting.get()["source"]
     history = History(f"picker:{key}", [setting])
@@ -358,7 +358,7 @@ def collection_picker(
     label: str = "Data set",
     *,
     like: Picked | None = None,
-    entries: Sequence[Entry] = (),
+    entries: Sequence[ExtraOption] = (),
     on_choose: Callable[[], None] = lambda: None,
 ) -> None:
     """Draw the picker of a collection, which `picked_collection` then returns.

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -12,8 +11,9 @@ from streamlit.typing import UploadedFile
 from mdidm import _limits
 from mdidm._drafts import Ambiguous, Choice, join_names, split_in, split_names
 from mdidm._errors import InputError
+from mdidm._graphs import Collection
 from mdidm._io import PASTED, Import, Source, read
-from mdidm._migrations import earlier_options, had_digest
+from mdidm._migrations import earlier_reading
 from mdidm._text import listed
 from mdidm._types import Progress, part_of
 from mdidm._ui import _uploaded
@@ -150,27 +150,19 @@ def _read(sources: Sequence[Source], options: Mapping[str, str], like: Mapping[s
     return found
 
 
-def _as_linked(upload: Upload, found: Import) -> tuple[Import, str]:
-    """Return the reading that an old link asks for, and the digest that the link has for it.
-
-    Without such a link, they are `found` and "".
-    """
-    missing = _uploaded.missing_digests()
-    if not missing or found.collection.digest in missing:
-        return found, ""
-    choices = found.choices if upload.replaces in missing else ()
-    for change in [{}, *earlier_options(found.collection, choices)]:
-        with suppress(InputError):
-            former = _read(upload.sources, change | upload.options, {}) if change else found
-            if linked := [digest for digest in missing if had_digest(former.collection, digest)]:
-                upload.options = change | upload.options
-                return former, linked[0]
-    return found, ""
-
-
 def _add_to_workspace(upload: Upload, like: Mapping[str, str]) -> str:
     """Keep what the files hold, and return its digest."""
-    found, linked = _as_linked(upload, _read(upload.sources, upload.options, like))
+
+    def read_with(change: Mapping[str, str]) -> Collection:
+        return _read(upload.sources, {**change, **upload.options}, {}).collection
+
+    found = _read(upload.sources, upload.options, like)
+    missing = _uploaded.missing_digests()
+    choices = found.choices if upload.replaces in missing else ()
+    change, linked = earlier_reading(found.collection, choices, missing, read_with)
+    if change:
+        upload.options = change | upload.options
+        found = _read(upload.sources, upload.options, {})
     note: dict[str, Any] = {
         "files": [source.name for source in upload.sources],
         "options": dict(found.options),

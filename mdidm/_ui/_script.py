@@ -201,6 +201,7 @@ class _Writer:
     def _new_name(self, value: Any) -> str:
         """Return an unused variable, named after the value's type."""
         kinds = {Collection: "graphs", Loaded: "graphs", Model: "model", dict: "graph"}
+        kinds[np.ndarray] = "values"
         stem = re.sub("(?<=[a-z])(?=[A-Z])", "_", type(value).__name__).lower().lstrip("_")
         stem = next((name for kind, name in kinds.items() if isinstance(value, kind)), stem)
         candidates = [stem, *(f"{stem}_{k + 2}" for k in range(len(self._taken)))]
@@ -282,7 +283,7 @@ def python_script(*more: Call, **names: Any) -> str:
             figures.append(text)
         elif not isinstance(value, Graph | Collection | Model):
             printed.append(f"{text}.summary" if hasattr(value, "summary") else text)
-    blocks = [writer.statements, [f"print({text})" for text in dict.fromkeys(printed)]]
+    blocks = [writer.statements, [f"print({text})" for text in dict.fromkeys(printed or names)]]
     if figures:
         listed = _joined("figures = [", list(dict.fromkeys(figures)), "]")
         blocks.append([listed, "for figure in figures:", "    figure.show()"])

@@ -24,6 +24,7 @@ from mdidm._ui._work import compute
 
 #: A file holds the settings too, and numbers that do not compress grow a little.
 _MARGIN_MB = 10
+_WORKSPACE_FILE = "workspace file"
 
 
 def _contents(lead: str, settings: Mapping[str, Any], digests: Iterable[str]) -> str:
@@ -56,6 +57,8 @@ def _link() -> None:
     sentence(_contents("The link holds this page's settings", view, digests_in(view)))
     if digests_in(view):
         sentence("Whoever opens it must upload the same graphs, which are not in it.")
+    if (everything := fold("Everything in the link", "link")).open:
+        everything.json(view)
 
 
 def _web_page(who: Visitor, make: Callable[[], str]) -> str:
@@ -125,14 +128,14 @@ def _replace(saved: Workspace) -> None:
 
 def _open() -> None:
     most = _limits.workspace_bytes() // _limits.MB + _MARGIN_MB
-    file = kept_file("Open a saved workspace", "workspace file", max_upload_size=most)
+    file = kept_file("Open a saved workspace", _WORKSPACE_FILE, max_upload_size=most)
     if file is None:
         return
     saved = compute("Opening the workspace", _unpacked, file, memory=4 * len(file.data))
     graphs = sum(map(len, saved.data.values()))
     st.caption(f"It holds the settings of every page, and {count(graphs, 'loaded graph')}.")
     if not workspace().data.keys() <= saved.data.keys():
-        st.caption("Your present uploads will be removed. To keep them, save the workspace first.")
+        st.caption("Your present uploads will be lost. To save them, first remove this file.")
     label = "Replace my graphs and settings with it"
     st.button(label, type="primary", on_click=_replace, args=(saved,))
 
@@ -143,12 +146,16 @@ def share_menu() -> None:
     if not popover.open:
         return
     with popover, stack(width=380):
+        # The menu scrolls, so the question about an uploaded workspace stands alone in it.
+        if _WORKSPACE_FILE in visitor().storage.files:
+            with guard():
+                _open()
+            return
         top = stack()
         _save()
         if not visitor().storage.is_empty:
             _offer_to_forget()
-        with guard():
-            _open()
+        _open()
         with fold("Figures", "figures"):
             FIGURE_FORMAT.draw()
             st.caption("To save a chart, point at it and press its camera button.")

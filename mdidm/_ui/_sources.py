@@ -44,14 +44,13 @@ def loaded_collection(digest: str) -> Collection | None:
 def _missing(digest: str) -> InputError:
     names, _ = origin_of(digest)
     what = listed(names) or "a file"
-    how = "Drop it on the box in the sidebar"
+    how = f"Drop {'them' if len(names) > 1 else 'it'} on the box in the sidebar"
     if names == [PASTED]:
         what = "a pasted text"
         how = "Paste it in the sidebar"
     return InputError(
-        f"This view needs {what}, which is not loaded here. {how}, or open the workspace that was "
-        "saved with it, and the view comes back. The server keeps uploads only for the browser "
-        "that sent them, and only for a while."
+        f"This view needs {what}. {how}, or open the workspace that was saved with the view. The "
+        "server keeps uploads only for the browser that sent them, and only for a while."
     )
 
 

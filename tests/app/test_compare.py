@@ -122,7 +122,7 @@ def test_a_feature_that_only_one_graph_has_is_named():
     assert "Only A has the feature 'mass'" in warning
 
 
-def test_an_old_random_network_stands_beside_the_chosen_model_which_predicts_for_both():
+def test_a_model_with_random_weights_stands_beside_the_chosen_model_which_predicts_for_both():
     chosen = {"stability.model": "one", "stability.network.width": 5, "network.used": True}
     old = {"network.kind": "random", "network.own": 0.7, "network.seed": 3} | chosen
     app = simulate(settings=old | {"compare.view": "network"})
@@ -131,6 +131,8 @@ def test_an_old_random_network_stands_beside_the_chosen_model_which_predicts_for
     model = mdidm.MPNN.random([g, h], "mean", 2, 3, norm=(0.7, 0.5))
     assert made["hidden_states"].gap == pytest.approx(analysis.hidden_states(model, g, h).gap)
     assert f"{made['hidden_states'].gap:.4g}" in text_of(app)
+    second, first = sorted(made["outputs"]["B"])[-2:]
+    assert f"ahead by {first - second:.3g}. The model" in ask(app, "predictions")["text"]
     assert ask(app, "predictions") != ask(app, "predictions", edits=[CUT | {"nodes": [5]}])
     assert chosen.items() <= app.session_state["workspace"].settings.items()
 

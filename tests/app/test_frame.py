@@ -76,7 +76,7 @@ def test_a_changed_view_survives_a_reload_back_and_a_dropped_connection(visit, p
     assert (visitor.tiles(), settings_of(visitor)["depth"], alerts(visitor)) == (tiles, 3, [])
 
     stranger = visit(visitor.page.url.partition(visitor.address + "/")[2])
-    assert "needs 'paths.g6', which is not loaded here" in alerts(stranger)[0]
+    assert "needs 'paths.g6'. Drop it on the box" in alerts(stranger)[0]
     assert not stranger.tiles()
     stranger.upload(paths)
     assert stranger.tiles() == tiles
@@ -157,6 +157,8 @@ def test_a_workspace_above_the_limit_on_graph_files_opens(visit, tmp_path):
     visitor.press("Share")
     visitor.upload(file)
     assert "and 2 loaded graphs" in visitor.page.locator("body").inner_text()
+    menu = visitor.page.get_by_test_id("stPopoverBody")
+    assert menu.evaluate("menu => menu.scrollHeight <= menu.clientHeight")
     visitor.press("Replace my graphs and settings with it")
     visitor.page.keyboard.press("Escape")
     visitor.page.get_by_role("link", name="Compare", exact=True).click()

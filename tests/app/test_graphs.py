@@ -171,10 +171,11 @@ def test_scaling_is_pooled_and_reaches_the_map(sizes):
     assert (settings(app)["collection.kind"], ready.labels[0]) == ("upload", 0)
 
 
-def test_the_script_makes_the_graph_on_screen():
+def test_the_script_makes_the_graph_on_screen(capsys):
     recipe = with_step(with_features(PATH, ["degree"]), "add-edge", source=0, target=2)
     graph = run_script(on(recipe, "export", **{"graphs.scaling": "range"}))["graph"]
     assert (graph.features.ravel().tolist(), graph.n_edges) == ([0.5, 0.5, 1, 0], 4)
+    assert capsys.readouterr().out == f"{graph}\n"
 
 
 def test_a_scaled_graph_is_sent_to_be_scaled_with_the_other():

@@ -75,6 +75,8 @@ def test_share_says_what_the_link_and_the_workspace_hold():
     assert "It holds all of Trial (6 graphs), from 'patients.csv'." in text_of(app)
     (copied,) = (each.value for each in app.code if "?s=" in each.value)
     assert decode_link(copied.partition("?s=")[2]) == link_of(app)
+    app.session_state["fold:link"] = True
+    assert json.loads(shared(app).json[0].value) == link_of(app)
 
 
 def test_a_workspace_lists_the_name_of_a_file_that_is_not_loaded():

@@ -341,3 +341,18 @@ def test_an_old_link_gives_its_own_random_network():
     states = mdidm.MPNN.random(SMALL, "sum", 2, 4).embeddings(SMALL)
     gaps = np.linalg.norm(states[table["graph"]] - states[0], axis=1)
     assert table["distance"].tolist() == pytest.approx(gaps, abs=1e-9)
+
+
+def test_the_matrix_downloads_for_numpy(visit):
+    here = visit("map")
+    here.press("Clusters")
+    with here.page.expect_download() as download:
+        here.page.get_by_role("button", name="The matrix, for NumPy").click()
+    expected = mdidm.pairwise(mdidm.example_collection())
+    np.testing.assert_allclose(np.load(download.value.path()), expected, atol=1e-12)
+
+
+def test_mds_of_many_graphs_waits_for_a_click():
+    graphs = mdidm.Collection([path(2 + k % 5) for k in range(1300)])
+    app = opened(graphs, {"map.method": "mds"})
+    assert "The map: about 5 s of work." in [each.value for each in app.markdown]

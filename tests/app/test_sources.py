@@ -116,7 +116,7 @@ def test_a_link_names_its_file_and_keeps_its_index(tmp_path, monkeypatch):
     app = drop(app, file)
     app = rerun(app.number_input("widget:g.index").set_value(7))
     other = start(settings_of(app))
-    assert "This view needs 'paths.g6', which is not loaded here" in errors_of(other)[0]
+    assert "This view needs 'paths.g6'. Drop it on the box" in errors_of(other)[0]
     other = drop(other, file)
     assert other.session_state["graph"].n_nodes == 9
     assert run_script(other)["g"] == app.session_state["graph"]

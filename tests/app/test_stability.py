@@ -339,11 +339,21 @@ def test_compare_gives_the_predictions_for_the_chosen_node(monkeypatch):
 
     graph = generate("path", nodes=4).replace(node_labels=["leaf", "inner", "inner", "leaf"])
     host(monkeypatch, Collection([graph]), by_degree)
-    assert "node 2: inner, ahead by 0.5 for A, and node 2: leaf, ahead by 0.5" in predictions("2")
-    assert "no node 3 for B" in predictions("3")
+    assert "A: node 2: inner, ahead by 0.5. For B: node 2: leaf, ahead by 0.5." in predictions("2")
+    assert "For B: no node 3." in predictions("3")
 
 
 def test_training_has_a_button():
     app = page(model="one")
     app = started(rerun(next(b for b in app.button if b.label.startswith("Train it")).click()))
     assert run_script(app)["training"].summary in text_of(app)
+
+
+def test_a_flip_leads_to_its_removals_and_its_predictions_on_the_first_screen(visit):
+    visitor = visit("stability", height=650)
+    visitor.press("Try all removals")
+    assert visitor.page.get_by_text("Which removal flips").bounding_box()["y"] > 60
+    visitor.press("Verdict")
+    visitor.press("Open in Compare")
+    box = visitor.page.get_by_text("Predicted for A: assortative").bounding_box()
+    assert box["y"] + box["height"] < 650

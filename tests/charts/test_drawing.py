@@ -112,3 +112,16 @@ def test_plotly_accepts_the_figures_that_the_graphs_page_makes_itself():
     page = simulate("graphs", {"graphs.recipe": generated("cycle", nodes=13)})
     titles = [json.loads(each.proto.spec)["layout"]["title"] for each in page.get("plotly_chart")]
     assert {"Adjacency matrix", "Degrees"} == {title["text"] for title in titles}
+
+
+def test_the_margins_fill_the_nodes_and_no_mark_covers_a_name():
+    path = generate("path", nodes=4)
+    (verdict,) = audit(lambda g: [g.n_edges, 1.5], path, ["drop-edge", "drop-node"]).verdicts
+    figure = plots.margins(verdict)
+    (nodes,) = figure.select_traces({"mode": "markers+text"})
+    (points,) = (trace for trace in figure.data if trace.marker.showscale)
+    (flips,) = figure.select_traces({"name": "flips"})
+    assert set(nodes.marker.color) == {"rgba(0,0,0,0)"}
+    assert max(points.marker.size) == max(nodes.marker.size)
+    assert flips.marker.symbol == ("circle-open", "circle-open")
+    assert sorted(flips.x) == pytest.approx(sorted(nodes.x[1:3]), abs=1e-4)

@@ -91,7 +91,7 @@ def _save(has_model: bool, state: State) -> bool:
 
 def _predictions(content: ViewContent, model: Model, state: State) -> dict[str, Any]:
     mine, theirs = (prediction_text(model, graph) for graph in content.graphs(state))
-    return {"text": f"The model ({model.describe()}) predicts {mine} for A, and {theirs} for B."}
+    return {"text": f"Predicted for A: {mine}. For B: {theirs}. The model is {model.describe()}."}
 
 
 def picture(names: list[str]) -> ViewContent:

@@ -1,5 +1,6 @@
 """The views under the picture, and the script that reproduces what is on the page."""
 
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -16,7 +17,7 @@ from mdidm._models import MPNN, NORM, Model, mean_options_among
 from mdidm._params import SEED
 from mdidm._text import count, number
 from mdidm._types import Progress
-from mdidm._ui._calls import Call, stands_for, traced
+from mdidm._ui._calls import Call, Code, stands_for, traced
 from mdidm._ui._metrics import chosen_metric
 from mdidm._ui._model_picker import chosen_model
 from mdidm._ui._script import copy_as_python
@@ -24,8 +25,7 @@ from mdidm._ui._settings import Setting
 from mdidm._ui._show import NumberTile, chart, guard, notice, row, sentence, table, tiles
 from mdidm._ui._sides import b_follows_a, shown_pair, unedited_recipe
 from mdidm._ui._uploaded import reading_report
-from mdidm._ui._visitor import workspace
-from mdidm._ui._work import Job, cached, compute, together
+from mdidm._ui._work import Job, Waiting, cached, compute, together
 from mdidm._ui.compare._approximation import approximation_view
 from mdidm._ui.compare._picture import VIEW, view_state
 from mdidm._ui.compare._scale import reference
@@ -37,6 +37,17 @@ _SYMBOLS = (
     "$D_0$ the distance between their features. $p_i$ and $q_j$ spread mass over their neighbours "
     "$N(i)$ and $N(j)$. $W$ is the least cost of moving one mass onto the other, $U$ the same with "
     "a penalty for mass that is left over, and $M$ the cheapest one-to-one matching."
+)
+_MODELS = {
+    "separating": "One trained to tell A from B",
+    "random": "One with random weights",
+    "chosen": "The model in the sidebar",
+}
+_MODEL = Setting.choice("network.kind", "Model", _MODELS, pills=True)
+_UNTRAINED = (
+    Setting.of("network.own", replace(NORM, label="Norm of the weights on the node")),
+    Setting.of("network.neighbours", replace(NORM, label="On its neighbours", default=0.5)),
+    Setting.of("network.seed", SEED),
 )
 
 
@@ -58,17 +69,10 @@ def _growth_view(g: Graph, h: Graph, metrics: list[Metric]) -> None:
         table([line for each in curves for line in each.to_frame().to_dict("records")], "by-depth")
 
 
-def _model_kind() -> str:
-    """Draw the choice of the model. A random one is on offer only where a link has chosen it."""
-    titles = {"separating": "One trained to tell A from B", "chosen": "The model in the sidebar"}
-    if workspace().settings.get("network.kind") == "random":
-        titles["random"] = "The link's random model"
-    return str(Setting.choice("network.kind", "Model", titles, pills=True).draw())
-
-
-def _linked_model(g: Graph, h: Graph, metric: Metric) -> MPNN:
-    params = {"own": NORM, "neighbours": replace(NORM, default=0.5), "seed": SEED}
-    own, neighbours, seed = (Setting.of(f"network.{k}", p).get() for k, p in params.items())
+def _untrained_model(g: Graph, h: Graph, metric: Metric) -> MPNN:
+    """Draw the norms and the seed of a mean model with random weights, and return that model."""
+    with row(gap="medium"):
+        own, neighbours, seed = (setting.draw() for setting in _UNTRAINED)
     options = mean_options_among([metric], "mean", [g, h])
     return cached(
         MPNN.random, [g, h], "mean", metric.depth, seed, norm=(own, neighbours), **options
@@ -88,14 +92,14 @@ def _gap_tiles(gap: float, bound: float) -> None:
 def _model_view(g: Graph, h: Graph, metric: Metric) -> None:
     needs = pair_needs(g, h, metric)
     job = partial(compute, seconds=needs.seconds, memory=needs.memory)
-    kind = _model_kind()
+    kind = _MODEL.draw()
     if kind == "separating":
         size = 20 * (g.n_nodes + h.n_nodes) + len(g.weights) + len(h.weights)
         seconds = 0.5 + 2.5e-5 * metric.depth * size + needs.seconds
         found = job("The separating model", analysis.separation, g, h, metric, seconds=seconds)
         model: Model | None = found.model
     else:
-        model = _linked_model(g, h, metric) if kind == "random" else chosen_model([g, h])
+        model = _untrained_model(g, h, metric) if kind == "random" else chosen_model([g, h])
     if model is None:
         notice("Choose one in the sidebar, under “A model's predictions”.")
     elif isinstance(model, MPNN) and model.aggregation == model.readout == "mean":
@@ -159,6 +163,10 @@ def _script(g: Graph, h: Graph, metrics: list[Metric], chosen: Metric, state: St
     names["distances"] = {metric.name: Call(distance, g, h, metric) for metric in metrics}
     if (peers := reference()) and chosen.accepts(peers.originals):
         names["yardstick"] = Call(analysis.yardstick, peers.members, chosen, sample=peers.sample)
+    with suppress(InputError, Waiting):  # the picture says why there is no model
+        model = chosen_model([g, h])
+        if model and not (cached(model.answers_links, g) or cached(model.answers_nodes, [g])):
+            names |= {"model": model, "outputs": {"A": Code("model(a)"), "B": Code("model(b)")}}
     figures = [
         Call(plots.graph, g),
         Call(plots.graph, h, like=g if b_follows_a() else None),

@@ -1,5 +1,8 @@
 """The view of a data set's clusters and its distance matrix."""
 
+import io
+from functools import partial
+
 import numpy as np
 import streamlit as st
 
@@ -15,6 +18,12 @@ from mdidm._ui.map._parts import gallery
 
 _ORDERS = {"label": "Order by class", "similarity": "Order by similarity"}
 ORDER = Setting.choice("map.order", "Order", _ORDERS)
+
+
+def _npy(matrix: analysis.DistanceMatrix) -> bytes:
+    buffer = io.BytesIO()
+    np.save(buffer, matrix.values)
+    return buffer.getvalue()
 
 
 def _scores(found: list[analysis.Clustering]) -> None:
@@ -66,6 +75,7 @@ def clusters(inputs: MapInputs) -> None:
         by_label = has_classes and ORDER.tabs() == "label"
         figure = compute("The ordered matrix", plots.distance_matrix, matrix, by_label)
         chart(figure, "matrix", matrix.summary)
+        download("The matrix, for NumPy", partial(_npy, matrix), "distances.npy", type="tertiary")
     with right:
         st.markdown("**Other distances**")
         matrices = inputs.matrices(inputs.compared_metrics())

@@ -94,8 +94,12 @@ def _map(inputs: MapInputs, graph: int) -> analysis.Embedding:
             choice = Setting.choice("map.colour", "Colour by", titles).draw(quiet=True)
             method = METHOD.draw()
             perplexity = PERPLEXITY.draw() if method == "tsne" else PERPLEXITY.default
-    source = inputs.neighbours if method == "tsne" else inputs.matrix()
-    found = compute("The map", analysis.embed, source, method, perplexity)
+    if method == "tsne":
+        found = compute("The map", analysis.embed, inputs.neighbours, method, perplexity)
+    else:
+        matrix = inputs.matrix()
+        seconds = 3e-6 * matrix.values.size
+        found = compute("The map", analysis.embed, matrix, method, seconds=seconds)
     values, amounts = _colours(inputs, choice)
     figure = cached(plots.embedding, found, values, amounts=amounts, lit=lit, ringed=graph)
     with st.container(height=300, border=False, key="map-area"):  # see assets/app.css

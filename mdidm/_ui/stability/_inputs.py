@@ -19,7 +19,7 @@ from mdidm._ui._calls import Call, Code, stands_for
 from mdidm._ui._hosted import hosted
 from mdidm._ui._model_graphs import OWN_GRAPHS, GraphSet, data_set, graphs_setting
 from mdidm._ui._model_picker import ChosenModel, build_model, model_picker, model_setting, use_model
-from mdidm._ui._picker import Entry, collection_picker, pick_graph
+from mdidm._ui._picker import ExtraOption, collection_picker, pick_graph
 from mdidm._ui._reading import unread
 from mdidm._ui._settings import TYPED, Setting
 from mdidm._ui._show import guard, notice, stack
@@ -131,7 +131,9 @@ def _pick_graphs() -> GraphSet:
     """Draw the picker, with this page's own examples in its list, and return its graphs."""
     setting = graphs_setting()
     kind = setting.get()
-    entries = [Entry(title, k == kind, partial(setting.set, k)) for k, title in OWN_GRAPHS.items()]
+    entries = [
+        ExtraOption(title, k == kind, partial(setting.set, k)) for k, title in OWN_GRAPHS.items()
+    ]
     pairing = "perturbed" if kind == "perturbed" else "pairs"
     collection_picker(entries=entries, on_choose=partial(setting.set, pairing))
     if unread("collection") is not None:

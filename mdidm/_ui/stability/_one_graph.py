@@ -5,7 +5,7 @@ import streamlit as st
 from mdidm import plots
 from mdidm._charts import distance_colour, size_text
 from mdidm._distances import pair_needs
-from mdidm._graphs import Graph
+from mdidm._graphs import Graph, are_molecules
 from mdidm._models import Ensemble, audited_links
 from mdidm._perturbations import OFFERED, perturb
 from mdidm._text import count, number
@@ -125,9 +125,11 @@ def _margins(inputs: StabilityInputs, index: int) -> None:
     flips = report.verdicts[0].to_frame()["flips"]
     caption = (
         f"{flips.sum():,} of {count(len(flips), 'removal')} of an edge or a node flip the "
-        f"prediction, with {report.facts['Features']}. They are crossed. The margin is how far the "
-        "output is from changing the prediction; below 0, it has changed."
+        f"prediction, with {report.facts['Features']}. They are crossed or ringed. The margin is "
+        "how far the output is from changing the prediction; below 0, it has changed."
     )
+    if are_molecules(alone):
+        caption += " What is grey cannot be removed from this molecule."
     st.markdown("**Which removal flips the prediction?**")
     chart(traced(plots.margins, report.verdicts[0], height=320), "fragility-margin", caption)
 

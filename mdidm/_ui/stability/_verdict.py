@@ -90,7 +90,8 @@ def _gallery(inputs: StabilityInputs, part: AuditedPart, report: Audit, model: M
             icon = ":material/compare_arrows:"
             button("Open in Compare", f"compare:flip:{rank}", on_click=compare, icon=icon)
             open_map = partial(workspace().settings.update, aim)
-            button("Try all removals", f"map:{rank}", on_click=open_map, icon=":material/target:")
+            icon = ":material/target:"
+            button("Try all removals", f"to top:{rank}", on_click=open_map, icon=icon)
     if len(pages) > 1:
         page.draw(width=200)
     with guard():

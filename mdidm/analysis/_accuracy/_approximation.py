@@ -256,11 +256,13 @@ def plot_approximation_sweep(result: ApproximationSweep, show: str = "values") -
         y = charts.axis("mean-DIDM")
     else:
         exact = result._column("exact_seconds")
+        seconds = result._column("seconds")
         traces = [
-            series("Range", x, result._column("seconds"), _RANGE_COLOUR),
+            series("Range", x, seconds, _RANGE_COLOUR),
             charts.curve(x, exact, EXACT_COLOUR, dash="dash", name="Exact"),
         ]
-        y = log_axis("Seconds")
+        ends = np.log10([min(*exact, *seconds) / 2, 2 * max(*exact, *seconds)])
+        y = log_axis("Seconds", dtick="D2", range=ends.tolist())
     chosen = charts.rule("x", getattr(result.chosen, result.against), charts.FAINT)
     across = log_axis(_TITLES[result.against], tickvals=x)
     return charts.figure(traces, across, y, height=HEIGHT, shapes=[chosen])

@@ -51,8 +51,8 @@ class HiddenStates(Result):
             return "Every bound is 0, so all nodes end in the same state."
         average = self.states[-1].sum() / self.bounds[-1].sum()
         return (
-            "No two states are further apart than their bound. The last layer's use "
-            f"{average:.0%} of it overall, and {self.tightest[-1]:.0%} at most."
+            "No two nodes' states are further apart than their bound. After the last layer they "
+            f"reach {average:.0%} of it overall, and {self.tightest[-1]:.0%} at most."
         )
 
 

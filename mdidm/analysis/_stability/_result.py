@@ -81,7 +81,7 @@ class GapStatistics(Result):
             return value if low == "undefined" else f"{value} (95% interval {low} to {high})"
 
         proven = "none" if self.proven_ratio is None else _text(self.proven_ratio)
-        at_zero = f"{self.zero_pairs:,}; the outputs differ in {self.unexplained_pairs:,}"
+        at_zero = f"{self.zero_pairs:,}, of which {self.unexplained_pairs:,} with unequal outputs"
         return {
             "Spearman correlation": with_interval("spearman"),
             "Pearson correlation": with_interval("pearson"),

@@ -223,5 +223,5 @@ def _looseness(model: Model, pairs: SampledPairs, gaps: Floats, bounds: Floats |
     g, h = (pairs.graphs[k] for k in pairs.pairs[fractions.argmax()])
     return (
         f"The gaps reach at most {number(100 * fractions.max(), digits=3)}% of their proven "
-        f"bounds. For the pair that comes closest: {model.looseness(g, h).summary}"
+        f"bounds. Take the pair that comes closest. {model.looseness(g, h).summary}"
     )
