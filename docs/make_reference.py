@@ -41,7 +41,7 @@ INTRODUCTION = """<!-- Written by make_reference.py. Change the docstrings, and 
 
 `help()` on a name, and `--help` on a command, explain every argument. These names keep working
 in later releases, as do the commands' flags and JSON keys. A name or module that starts with an
-underscore is private.
+underscore is private. `__version__` is the release.
 
 `metric` is a name or a settings object, and `depth` defaults to 2. Slow calls take `progress`,
 which is called with the fraction of the work that is done, and stops the work if it raises. An
