@@ -141,11 +141,12 @@ def own_graph(name: str, seed: int, **params: Any) -> dict[str, Any]:
 @contextmanager
 def server(**environment: str) -> Iterator[tuple[str, psutil.Process]]:
     """Serve the app on loopback, and yield its address and its process."""
+    others = set(psutil.Process().children())
     with (
         tempfile.TemporaryDirectory() as folder,
         serving(folder, environment=environment) as address,
     ):
-        (process,) = psutil.Process().children()
+        (process,) = set(psutil.Process().children()) - others
         yield address, process
 
 

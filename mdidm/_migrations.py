@@ -318,6 +318,7 @@ def _unpack_columns(columns: JSON, count: int, floats: ReadFloats) -> dict[str, 
 
 
 def _unpack_graph(entry: JSON, floats: ReadFloats) -> Graph:
+    """Return a graph of a version 1 workspace, in which every array is of 64-bit floats."""
     n = entry["nodes"]
     entries = entry["entries"]
     relations = entry["relations"]

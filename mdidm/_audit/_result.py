@@ -98,6 +98,7 @@ class Audit(Reportable):
 
     @cached_property
     def _by_budget(self) -> list[dict[str, Any]]:
+        """Return the counts and the accuracies at each budget, from 0 up."""
         labelled = sum(verdict.correct is not None for verdict in self.verdicts)
         right = sum(bool(verdict.correct) for verdict in self.verdicts)
         rows = []

@@ -80,6 +80,7 @@ def colour_by_features(graphs: Sequence[Graph]) -> Colouring:
 
 
 def _node_colours(graphs: Sequence[Graph]) -> Colouring:
+    """Return colours by category for one-hot features, and else by one number for each node."""
     try:
         tables, names = aligned_node_features(graphs)
     except InputError:  # the distances will say why

@@ -66,6 +66,7 @@ def finished(
 def _on_cluster(
     tasks: Iterator[Task[_Result]], client: Any, meter: ProgressMeter
 ) -> Iterator[tuple[MatrixTile, _Result]]:
+    """Yield each tile with its result, in the order in which Dask's workers finish them."""
     dask = _dask()
     if not isinstance(client, dask.Client) or client.asynchronous:
         raise InputError(

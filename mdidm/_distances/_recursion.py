@@ -120,6 +120,7 @@ class Recursion:
         meter: ProgressMeter,
         solver: Solver,
     ) -> None:
+        """Add one term of layer `t` to `out`, shape (..., row classes, column classes)."""
         mine = self.rows[t]
         theirs = self.columns[t]
         if isinstance(term, PreviousCost):

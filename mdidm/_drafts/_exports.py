@@ -56,6 +56,7 @@ def _column_names(roles: dict[str, Any], kind: str) -> list[str] | None:
 
 
 def _edge_parts(draft: Draft, roles: dict[str, Any], reading: Reading) -> Parts:
+    """Return the arguments of `Graph` for an export's edges, by the roles that it records."""
     weights = _numbers(draft, "edge", ["weight"], 1.0)[:, 0]
     shares = _numbers(draft, "edge", [f"relation:{name}" for name in roles["relations"]], 0.0)
     one_way = roles["directed"] if draft.directed is None else draft.directed

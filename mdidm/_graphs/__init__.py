@@ -1,6 +1,5 @@
 """`Graph`, `Collection`, their features, and conversion from NetworkX, PyG and RDKit."""
 
-from mdidm._graphs._carry import carry_tensors, copied_row
 from mdidm._graphs._chemistry import (
     atomic_numbers,
     is_molecule,
@@ -20,6 +19,7 @@ from mdidm._graphs._columns import (
     with_categories,
 )
 from mdidm._graphs._convert import networkx_draft, tabulate
+from mdidm._graphs._edited_tensors import copied_row, with_edited_tensors
 from mdidm._graphs._features import (
     hot_columns,
     rescaled,
@@ -116,7 +116,6 @@ __all__ = [
     "atomic_numbers",
     "bytes_held",
     "canonical_smiles",
-    "carry_tensors",
     "coded_node_features",
     "copied_row",
     "data_list",
@@ -169,6 +168,7 @@ __all__ = [
     "with_atom_features",
     "with_categories",
     "with_edge_index",
+    "with_edited_tensors",
     "with_molecule_text",
     "with_source",
     "with_tensors",

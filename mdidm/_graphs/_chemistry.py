@@ -158,6 +158,7 @@ def molecule_picture(graph: Graph) -> MoleculePicture | None:
 
 @lru_cache(maxsize=256)
 def _picture(graph: Graph) -> MoleculePicture | None:
+    """Return RDKit's 2D layout of a molecule, or None if it has an impossible valence."""
     chem = rdkit()
     from rdkit.Chem import rdDepictor
 

@@ -94,6 +94,7 @@ def _layout(graph: Graph) -> tuple[Any, ...]:
 
 
 def _pack_stack(members: dict[int, Graph], run: list[bytes]) -> JSON:
+    """Append the tables of graphs with the same columns to `run`, and return their index."""
     graphs = list(members.values())
     first = graphs[0]
     weights = np.concatenate([graph._weights for graph in graphs])

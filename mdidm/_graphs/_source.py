@@ -88,7 +88,7 @@ def source_of(graph: Graph) -> SourceObject | None:
     return source
 
 
-def carry_source(before: Graph, after: Graph, origin: Ints) -> Graph:
+def with_edited_source(before: Graph, after: Graph, origin: Ints) -> Graph:
     """Return `after` with the source of `before`. Its node i was node `origin[i]`, or is new."""
     source = source_of(before)
     if source is None:

@@ -66,6 +66,7 @@ def workbook_beginnings(data: bytes, sizes: Sequence[int]) -> Iterator[bytes]:
 
 
 def _sheets(data: bytes, reading: Reading) -> Iterator[Table]:
+    """Yield a table for each visible sheet of a workbook that is not empty."""
     import openpyxl
 
     budget = 20_000_000

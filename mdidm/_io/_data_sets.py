@@ -114,6 +114,7 @@ def _tu_export(whole: Draft, source: File) -> list[Draft]:
 
 
 def _read_tu(parts: FileSet, reading: Reading) -> list[Draft]:
+    """Return one draft with all the graphs of a TU data set."""
     name = base_name(parts["a"].name)[: -len("A.txt")].removesuffix("_")
     owners = _tu_indices(parts["graph_indicator"], 1, 2**53)[:, 0]
     numbers, sizes = np.unique(owners, return_counts=True)
@@ -188,6 +189,7 @@ def _ogb_table(file: File) -> Any:
 
 
 def _read_ogb(parts: FileSet, reading: Reading) -> list[Draft]:
+    """Return one draft with all the graphs in OGB's folder `raw`."""
     raw = folder(next(iter(parts.values())).name)
     arrays: Arrays = {}
     for role, file in parts.items():

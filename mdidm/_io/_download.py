@@ -84,6 +84,7 @@ def _checked(source: Source) -> Import:
 
 
 def _fetch(name: str, progress: Progress) -> tuple[Source, Import]:
+    """Return a TU data set's zip and what it holds, from the cache or else from the server."""
     path = cached_path(name)
     with suppress(OSError, InputError):  # a missing or damaged copy is downloaded again
         source = Source(path.name, path.read_bytes())

@@ -206,6 +206,7 @@ class _Unpacker:
         return found
 
     def unpack(self, source: Source, depth: int = 0) -> list[File]:
+        """Return the plain files in a source, which may be compressed or an archive of archives."""
         data = source.data
         members = None
         errors = (*_DAMAGED, NotImplementedError, OverflowError, ValueError)

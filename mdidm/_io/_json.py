@@ -197,6 +197,7 @@ def _as_node_link(content: dict[str, Any], original: dict[str, Any]) -> tuple[st
 
 
 def _graph(content: Any, reading: Reading) -> Draft:
+    """Return the graph in a JSON value: a matrix, named arrays, or nodes and links."""
     has_columns = type(content) is dict and set(map(type, content.values())) == {dict}
     if has_columns and endpoints(list(content)):
         rows = dict.fromkeys(row for column in content.values() for row in column)  # as from pandas

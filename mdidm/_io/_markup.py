@@ -101,6 +101,8 @@ def _xml_draft(graph: Element, records: Any, directed: list[bool], reading: Read
 
 
 def _graphml(root: Element, graph: Element, reading: Reading) -> Draft:
+    """Return one `<graph>` of a GraphML file, with the graphs inside it flattened."""
+
     def records(owner: str, exact: bool) -> Iterator[dict[str, Any]]:
         clean: Any = str if exact else str.strip
         keys = _Keys(key for key in root.findall("key") if key.get("for", "all") in (owner, "all"))
@@ -176,6 +178,7 @@ def _gml_value(token: str) -> Any:
 
 
 def _parse_gml(text: str) -> Block:
+    """Return GML as nested lists of keys and values."""
     stack: list[Block] = [[]]
     key = None
     for match in _TOKEN.finditer(text):

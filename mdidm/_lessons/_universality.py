@@ -68,6 +68,7 @@ def _by_width(values: Sequence[float], title: str) -> Figure:
 
 
 def _fitting(task: str, widths: Sequence[int]) -> Slide:
+    """Return the slide on how well models of these widths fit a task's target."""
     x = TRIED_ON[task]
     wanted = target(task, x)
     given = answers(task, widths[-1])
@@ -111,6 +112,7 @@ def _fitting(task: str, widths: Sequence[int]) -> Slide:
 
 
 def _separating(widths: Sequence[int]) -> Slide:
+    """Return the slide on how far models of these widths push two graphs' outputs apart."""
     last = separation(widths[-1])
     reached = [separation(width).gap / last.distance for width in widths]
     ends = [0, len(last.curve)]

@@ -116,6 +116,7 @@ class _Reader:
         return map_arg(last.args[0], values.__getitem__)
 
     def _module(self, part: Any, place: str, args: Any, settings: dict[str, Any]) -> Any:
+        """Return the operation that a traced module performs, or raise `Unproven`."""
         import torch
         from torch_geometric import nn
 
@@ -147,6 +148,7 @@ class _Reader:
         raise Unproven(f"nothing is known of {place}")
 
     def _convolution(self, conv: Any, place: str, given: dict[str, Any]) -> Any:
+        """Return the operation that a PyG convolution performs, or raise `Unproven`."""
         name = type(conv).__name__
         if name not in ("GCNConv", "SAGEConv", "GraphConv", "GINConv"):
             raise Unproven(f"{place} is none of GCNConv, SAGEConv, GraphConv and GINConv")

@@ -12,9 +12,9 @@ from mdidm._graphs import (
     Graph,
     aligned_node_features,
     as_graph,
-    carry_tensors,
     is_molecule,
     match_edges,
+    with_edited_tensors,
 )
 from mdidm._params import Param, checked_params, look_up
 from mdidm._perturbations import _edges  # noqa: F401 (it lists its perturbations)
@@ -65,6 +65,7 @@ def steps_of(name: str, strength: float, seed: int) -> tuple[Step, ...]:
 
 
 def _apply_step(graph: Graph, step: Step) -> Perturbed:
+    """Apply one step, and bring the derived features and PyG's tensors up to date."""
     name = step["perturbation"]
     entry = look_up(PERTURBATIONS, name, "perturbation")
     params = checked_params(entry.settings, step["params"], name)
@@ -83,7 +84,7 @@ def _apply_step(graph: Graph, step: Step) -> Perturbed:
     if derives:
         has_values = bool(params.get("values", "").strip())
         done = derive_features(graph, done, is_chemical=is_chemical, keeps_new_rows=has_values)
-    return replace(done, graph=carry_tensors(graph, done.graph, done.origin))
+    return replace(done, graph=with_edited_tensors(graph, done.graph, done.origin))
 
 
 def apply(graph: Graph, *steps: Step) -> Perturbed:

@@ -92,6 +92,7 @@ def _neighbours(atom: Any) -> list[int]:
 
 @lru_cache(maxsize=64)
 def _analyse(pickled: bytes) -> _Original:
+    """Return a molecule's Kekulé form, and what edits need to know of its stereochemistry."""
     chem = rdkit()
     molecule = chem.Mol(pickled)
     molecule.RemoveAllConformers()

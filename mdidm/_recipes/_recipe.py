@@ -123,6 +123,7 @@ def _drawing(source: dict[str, Any]) -> dict[str, Any]:
 
 
 def _source(source: Any) -> dict[str, Any]:
+    """Return a recipe's source, checked and with its defaults written out."""
     what = "A recipe's source"
     source = _json.plain_object(source, what)
     if "generator" in source:

@@ -122,6 +122,7 @@ class Workspace:
 
     @classmethod
     def _restore(cls, index: JSON, numbers: bytes, version: int) -> Workspace:
+        """Return the workspace of a file's index and arrays, each collection checked by digest."""
         workspace = cls(_json.plain_object(index["settings"], "The settings"))
         reader = ArrayReader(numbers)
         renamed = {}

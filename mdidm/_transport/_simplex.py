@@ -228,6 +228,7 @@ def _push_round_cycle(words: int, b: Basis, source: int, sink: int) -> int:
 
 @inlined
 def _pivot(nodes: int, words: int, b: Basis, source: int, sink: int, reduced: int) -> None:
+    """Bring the edge from `source` to `sink`, of cost `reduced`, into the basis."""
     slot = _push_round_cycle(words, b, source, sink)
     word = slot >> 6 if words > 1 else 0
     bit = slot & 63

@@ -56,6 +56,7 @@ def _least(x: Any, y: Any) -> Any:
 def _marginal(
     measures: Any, p: int, double: Floats, single: Any, matrices: Any, which: int
 ) -> _Marginal:
+    """Return measure `p` in the scratch arrays of side `which`, padded to eight atoms."""
     first = measures.start[p]
     atoms = measures.start[p + 1] - measures.start[p]
     width = double.shape[1]

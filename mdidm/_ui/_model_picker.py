@@ -189,6 +189,7 @@ def _trained(model: MPNN, graphs: Collection, epochs: int, seed: int, width: int
 def _made_here(
     place: ModelKeys, kind: str, graphs: Collection, metrics: Sequence[Metric], draw: int
 ) -> ChosenModel:
+    """Return the app's own model of this kind: one random, ten random or a trained one."""
     design, epochs = design_at(place, kind)
     seed = design.pop("seed")
     if kind == "trained" and place is not ON_MAP:

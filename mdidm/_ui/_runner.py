@@ -134,6 +134,8 @@ class JobQueue:
                     is_blocked = True
 
     def _execute(self, job: QueuedJob) -> None:
+        """Run a job in this thread, keep its result or error, and free its reserved memory."""
+
         def report(done: float) -> None:
             job.done = min(max(done, 0.0), 1.0)
             with self._lock:

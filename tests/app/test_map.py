@@ -355,4 +355,4 @@ def test_the_matrix_downloads_for_numpy(visit):
 def test_mds_of_many_graphs_waits_for_a_click():
     graphs = mdidm.Collection([path(2 + k % 5) for k in range(1300)])
     app = opened(graphs, {"map.method": "mds"})
-    assert "The map: about 5 s of work." in [each.value for each in app.markdown]
+    assert "The map: about 6 s of work." in [each.value for each in app.markdown]

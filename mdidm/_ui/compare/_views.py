@@ -90,6 +90,7 @@ def _gap_tiles(gap: float, bound: float) -> None:
 
 
 def _model_view(g: Graph, h: Graph, metric: Metric) -> None:
+    """Draw a model's output difference between A and B beside its proven bound."""
     needs = pair_needs(g, h, metric)
     job = partial(compute, seconds=needs.seconds, memory=needs.memory)
     kind = _MODEL.draw()
@@ -134,6 +135,7 @@ def _smallest_degrees(g: Graph, h: Graph, metrics: list[Metric]) -> str:
 
 
 def _numbers_view(g: Graph, h: Graph, metrics: list[Metric], chosen: Metric) -> None:
+    """Draw the distances with all their digits, their formulas and a matching as a table."""
     found = together("The tables", jobs_for(_overview, g, h, metrics))
     left, right = st.columns(2, gap="medium")
     with left:

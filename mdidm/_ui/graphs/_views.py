@@ -134,6 +134,7 @@ def _give_to_map(graphs: Collection) -> None:
 
 
 def _features(shown: ShownGraph) -> None:
+    """Draw the choice and the scaling of the features, beside the table that they give."""
     graph = shown.graph
     graphs = shown.collection
     left, right = st.columns([2, 3], gap="medium")
@@ -186,6 +187,7 @@ def _require_xml(graph: Graph) -> None:
 
 
 def _export(shown: ShownGraph) -> None:
+    """Draw the downloads of the graph and of its data set."""
     graph = shown.graph
     st.markdown("**This graph**, with its edits, features and scaling")
     with row():

@@ -23,6 +23,7 @@ def _svm(matrices: list[analysis.DistanceMatrix]) -> list[analysis.Scores]:
 
 
 def _scores(inputs: MapInputs) -> None:
+    """Draw how well k-NN and an SVM predict the labels under each distance."""
     answer = st.container(gap=None)
     left, right = st.columns(2)
     compared = inputs.compared_metrics()
@@ -69,6 +70,7 @@ def _scores(inputs: MapInputs) -> None:
 
 
 def _cover(inputs: MapInputs) -> None:
+    """Draw the covering numbers, and the generalisation bound that they give."""
     st.markdown("**Generalisation: how far can the loss on new graphs be from that on these?**")
     lipschitz = LIPSCHITZ.draw(width=220)
     found = compute("The cover", analysis.cover, inputs.matrix(), lipschitz=lipschitz)

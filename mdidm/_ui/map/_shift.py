@@ -103,6 +103,7 @@ def _shift_test(inputs: MapInputs) -> tuple[analysis.Shift, Picked]:
 
 
 def _answer(inputs: MapInputs, found: analysis.Shift) -> None:
+    """Draw the verdict of the shift test, and the counts of leaks and outliers."""
     said = cached(found.metric.caveats, inputs.graphs)  # beside the choice of the distance
     notes = [note for note in found.notes if note not in said]
     headline(found.verdict_summary)

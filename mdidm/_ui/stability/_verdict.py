@@ -68,6 +68,7 @@ def _distance_sentences(report: Audit, ranks: range) -> list[str]:
 
 
 def _gallery(inputs: StabilityInputs, part: AuditedPart, report: Audit, model: Model) -> None:
+    """Draw one page of the flips, each with its edit on its graph."""
     flips = report.flips
     starts = range(0, len(flips), _FLIPS_ON_A_PAGE)
     pages = {k: range(k, min(k + _FLIPS_ON_A_PAGE, len(flips))) for k in starts}

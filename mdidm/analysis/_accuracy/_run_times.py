@@ -87,6 +87,7 @@ class TimedRun(NamedTuple):
 
 
 def _time_series(sizes: _Series, features: str, progress: Progress | None) -> list[TimedRun]:
+    """Time the exact engine at growing sizes, until the budget or the host's limits end it."""
     runs: list[TimedRun] = []
     for k, value in enumerate(sizes.values):
         nodes, degree, depth = sizes.shape(value)

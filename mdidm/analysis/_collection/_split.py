@@ -39,6 +39,7 @@ def _title(graphs: Collection, otherwise: str = "the collection") -> str:
 
 
 def _split_by_column(graphs: Collection) -> TrainTestSplit:
+    """Return the collection's own split. Without test graphs, validation graphs are tested."""
     if "split" not in graphs.attributes:
         raise InputError(
             "These graphs come with no split. Give a test collection, or split them by size or at "

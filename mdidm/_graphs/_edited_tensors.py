@@ -4,14 +4,14 @@ import numpy as np
 
 from mdidm._graphs._columns import entries_of, match_edges
 from mdidm._graphs._graph import Graph
-from mdidm._graphs._source import carry_source
+from mdidm._graphs._source import with_edited_source
 from mdidm._graphs._storage import with_tensors
 from mdidm._graphs._tensors import Tensors, is_index
 from mdidm._transport import ranges
 from mdidm._types import Ints
 
 
-def carry_tensors(before: Graph, after: Graph, origin: Ints) -> Graph:
+def with_edited_tensors(before: Graph, after: Graph, origin: Ints) -> Graph:
     """Return `after` with the tensors of `before`, changed alike.
 
     Node i of `after` was node `origin[i]` of `before`.
@@ -19,7 +19,7 @@ def carry_tensors(before: Graph, after: Graph, origin: Ints) -> Graph:
     Edges that stay keep their rows and their order. A new edge comes last, as a copy of an edge
     with the same features. What would have to be invented is recorded as lost instead.
     """
-    after = carry_source(before, after, origin)
+    after = with_edited_source(before, after, origin)
     old = before._tensors
     if old is None or (after._tensors is old and (origin == np.arange(len(origin))).all()):
         return after
