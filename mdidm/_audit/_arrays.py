@@ -124,7 +124,8 @@ class EditableTensors:
             keys.append(self.n * owners[in_time].astype(np.int64) + nodes[in_time])
             if steps_left:
                 found = marks(owners[in_time], nodes[in_time]) @ self.edits.downstream
-        return self._without_dropped(sets, np.unique(np.concatenate(keys)))
+        ordered = np.sort(np.concatenate(keys))  # np.unique hashes, which is far slower here
+        return self._without_dropped(sets, ordered[np.diff(ordered, prepend=-1) > 0])
 
     def build(
         self,

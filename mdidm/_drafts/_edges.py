@@ -87,22 +87,27 @@ def _run_starts(keys: Ints) -> Ints:
 
 def _pair_keys(draft: Draft) -> Ints:
     """Return a number for each record that is the same for an edge and its reverse."""
-    smaller = np.minimum(draft.sources, draft.targets)
-    keys: Ints = smaller * draft.n_nodes + np.maximum(draft.sources, draft.targets)
+    keys: Ints = np.minimum(draft.sources, draft.targets, dtype=np.int64)
+    keys *= draft.n_nodes
+    keys += np.maximum(draft.sources, draft.targets)
     return keys
 
 
 def _count_mutual(draft: Draft, weights: Floats) -> tuple[int, int, bool]:
     """Return the numbers of edges and of mutual ones, and whether reverses differ in weight."""
-    keys = _pair_keys(draft) << 1
+    keys = _pair_keys(draft)
+    keys <<= 1
     keys |= draft.sources > draft.targets  # an edge and its reverse are neighbours once sorted
-    proper = np.flatnonzero(draft.sources != draft.targets)
-    keys, records = _sort_records(keys[proper], proper)
+    is_proper = draft.sources != draft.targets
+    keys = keys[is_proper]
+    if is_weighted := bool(np.ptp(weights)):
+        keys, records = _sort_records(keys, np.flatnonzero(is_proper))
+    else:
+        keys.sort()
     starts = _run_starts(keys)
-    distinct = keys[starts]
-    twins = np.flatnonzero(distinct[1:] ^ distinct[:-1] == 1)
-    unequal = weights[records[starts[twins]]] != weights[records[starts[twins + 1]]]
-    return len(starts), 2 * len(twins), bool(unequal.any())
+    twins = np.flatnonzero(np.diff(keys[starts] >> 1) == 0)
+    differ = is_weighted and weights[records[starts[twins]]] != weights[records[starts[twins + 1]]]
+    return len(starts), 2 * len(twins), bool(np.any(differ))
 
 
 def _settle_direction(drafts: Sequence[Draft], weights: Sequence[Floats], reading: Reading) -> None:
