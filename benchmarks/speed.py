@@ -146,7 +146,7 @@ def _measured(name: str) -> tuple[float, float, ResourceEstimate, int]:
 
 def large() -> Rows:
     """Linux only. Each job has a fresh process, whose whole resident memory counts."""
-    yield "Job", "Time", "Estimate", "Wait for it", "Peak memory", "Estimate"
+    yield "Job", "Time", "Estimate", "Time to estimate", "Peak memory", "Estimate"
     os.environ["POT_BACKEND_DISABLE_PYTORCH"] = "1"  # or POT imports it, if it is installed
     for name in ("PROTEINS, all pairs, depth 3", *LARGE):
         with ProcessPoolExecutor(1, get_context("spawn")) as process:

@@ -244,6 +244,9 @@ def test_the_central_demonstration():
     report = mdidm.stability(networks, first.graphs, "tmd", reference=0)
     assert np.isclose(first.table[2, 2], report.summaries["tmd"].spearman)
     assert f"{first.table[2, 2]:.2f}" in plots.demonstration(first).layout.annotations[-1].text
+    last = [each.table[2, 2] for each in draws]
+    text = plots.demonstration(first, draws[1:]).layout.annotations[-1].text
+    assert text.endswith(f"({min(last):.2f} to {max(last):.2f})")
 
 
 def test_a_sweep_matches_its_points_and_marks_the_floor():

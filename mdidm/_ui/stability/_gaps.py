@@ -17,7 +17,7 @@ from mdidm._ui._model_picker import class_names
 from mdidm._ui._script import copy_as_python
 from mdidm._ui._settings import Setting
 from mdidm._ui._show import NumberTile, chart, guard, headline, notice, row, sentence, table, tiles
-from mdidm._ui._work import cached, compute
+from mdidm._ui._work import Job, cached, compute, together
 from mdidm._ui.stability._inputs import DRAW, StabilityInputs
 from mdidm._ui.stability._options import audited_part, distance_setting, pairing, run_audit
 from mdidm._ui.stability._uploaded import page_models
@@ -25,6 +25,7 @@ from mdidm._ui.stability._verdict import downloads
 from mdidm.analysis import Stability, demonstration, stability
 
 _LISTED = 500
+_DRAWS = 12
 #: What was shown at the click, and then the clicked pair's position. Any other value is no click.
 _CLICKED: Setting[Any] = Setting("stability.pair", None, lambda value: value)
 
@@ -72,7 +73,10 @@ def _report(inputs: StabilityInputs) -> tuple[Model, Stability]:
 
 def _demonstration(inputs: StabilityInputs) -> None:
     result = cached(demonstration, DRAW.get(), inputs.metrics)
-    chart(cached(plots.demonstration, result), "demonstration", result.summary)
+    jobs = [Job(demonstration, draw, inputs.metrics) for draw in range(_DRAWS)]
+    others = together("The other draws", jobs)
+    text = f"{result.summary} In brackets is the range over this draw and the first {_DRAWS}."
+    chart(cached(plots.demonstration, result, others), "demonstration", text)
     draw_again = partial(DRAW.set, DRAW.get() + 1)
     st.button("Draw other graphs", icon=":material/casino:", on_click=draw_again)
 

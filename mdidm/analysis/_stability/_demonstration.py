@@ -127,8 +127,12 @@ def demonstration(
     return Demonstration(chosen, graphs, recipes, distances, gaps, slopes, np.array(table), fits)
 
 
-def plot_demonstration(result: Demonstration, *, height: int = 190) -> charts.Figure:
+def plot_demonstration(
+    result: Demonstration, others: Sequence[Demonstration] = (), *, height: int = 190
+) -> charts.Figure:
     """Draw the table of correlations, with a frame around the distance that fits each model.
+
+    With `others`, which are further draws, each cell also has the range over all the draws.
 
     Examples
     --------
@@ -136,6 +140,9 @@ def plot_demonstration(result: Demonstration, *, height: int = 190) -> charts.Fi
     >>> len(figure.layout.annotations)
     3
     """
+    tables = np.array([each.table for each in (result, *others)])
+    least = np.fmin.reduce(tables)
+    most = np.fmax.reduce(tables)
     cells = []
     texts = []
     for (row, column), value in np.ndenumerate(result.table):
@@ -144,7 +151,10 @@ def plot_demonstration(result: Demonstration, *, height: int = 190) -> charts.Fi
         fill = charts.translucent(hue, round(0.45 * float(np.fmax(value, 0)) ** 3, 3))
         line = {"color": hue, "width": 3 if result.fits[row, column] else 0}
         cells.append(box | {"type": "rect", "fillcolor": fill, "line": line, "layer": "below"})
-        texts.append(charts.note(column, row, f"<b>{value:.2f}</b>" if np.isfinite(value) else "–"))
+        text = f"<b>{value:.2f}</b>" if np.isfinite(value) else "–"
+        if others and np.isfinite(value):
+            text += f" ({least[row, column]:.2f} to {most[row, column]:.2f})"
+        texts.append(charts.note(column, row, text))
     titles = [metric.title for metric in result.metrics]
     x = charts.named_axis("", titles, range=[-0.5, len(titles) - 0.5], side="top")
     y = charts.named_axis("aggregation", list(result.gaps), range=[len(result.gaps) - 0.5, -0.5])
