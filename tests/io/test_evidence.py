@@ -209,6 +209,7 @@ def test_what_is_unused_is_told_of(files, read_one):
         ({"e.csv": PATH, "n.csv": "id,v\n0,\n1,\n2,\n3,\n"}, "empty: 'v'"),
         ({"e.csv": PATH, "n.csv": "id,v\n0,1\n1,2\n2,1\n3,5\nGesamt,9\n"}, "'Gesamt', adds up"),
         ("from,to,weight\na,b,1\nb,c,2.5\nc,a,4\nSumme,alle,7.5\n", "'Summe', adds up"),
+        ("graph_id,from,to\ng1,1,2\ng1,2,3\ng2,1,2\nTotal,4,7\n", "'Total', adds up"),
         (
             {"e.csv": "from,to\na,b\n", "n.csv": "id,age\nname,years\na,31\nb,45\n"},
             "values of 'age' are numbers, but 'years'",
