@@ -73,8 +73,8 @@ def _component() -> Callable[..., Any]:
 
 
 def _player() -> Any:
-    """Return this session's slug in the address, the frame's address, and its number of loads."""
-    return st.session_state.setdefault("lessons", {"slug": "", "address": "", "visit": 0})
+    """Return the address of this session's frame, and its number of loads."""
+    return st.session_state.setdefault("lessons", {"address": "", "visit": 0})
 
 
 def _values(slug: str) -> dict[str, Any]:
@@ -86,18 +86,11 @@ def _address(slug: str) -> str:
     return f"{_FOLDER}/index.html?{urlencode({'lesson': slug} | values)}"
 
 
-def _open(slug: str) -> None:
-    _OPEN.set(slug)
-    _player()["slug"] = slug
-    if st.query_params.get("lesson") != slug:
-        st.query_params["lesson"] = slug
-
-
 def _keep_place(event: str = "place") -> str:
     """Keep the lesson and the values that the player reported, and return the lesson's slug."""
     place = st.session_state["lessons player"][event]
     slug: str = _OPEN.check(place["lesson"])
-    _open(slug)
+    _OPEN.set(slug)
     for name, setting in _CONTROLS[slug].items():
         setting.set(place["values"][name])
     _player()["address"] = _address(slug)
@@ -114,11 +107,11 @@ def _open_in_compare() -> None:
 def show_lessons() -> None:
     """Draw the player. It starts anew only if something other than itself changed its settings."""
     player = _player()
-    slug = st.query_params.get("lesson")
-    if not slug or slug == player["slug"]:  # it is not from a link, or from the back button
-        slug = _OPEN.get()
-    if slug in LESSONS:  # a mistyped one is passed on, and the player says so
-        _open(slug)
+    linked = None if player["visit"] else st.query_params.get("lesson")  # later it is outdated
+    if linked in LESSONS:
+        _OPEN.set(linked)
+    chosen = _OPEN.get()
+    slug = linked or chosen  # a mistyped one is passed on, and the player says so
     if player["address"] != _address(slug):
         player["address"] = _address(slug)
         player["visit"] += 1

@@ -1,6 +1,7 @@
 """The lessons as a static site and in the app. Their claims are tested in tests/lessons."""
 
 import shutil
+from urllib.parse import parse_qs, urlsplit
 
 import numpy as np
 import pytest
@@ -9,7 +10,7 @@ from streamlit.testing.v1 import AppTest
 import mdidm
 from mdidm._cli import main
 from mdidm._lessons import LESSONS, SITE_FILES, _isolated_node
-from mdidm._recipes import encode_link
+from mdidm._recipes import decode_link, encode_link
 from tests.app.driving import distances_of, rerun, simulate, with_visitor
 
 PHONE = {"viewport": {"width": 390, "height": 664}, "has_touch": True, "is_mobile": True}
@@ -253,6 +254,11 @@ def go_to(student, title):
     student.settle()
 
 
+def linked_lesson(student):
+    links = parse_qs(urlsplit(student.page.url).query).get("s")
+    return links and decode_link(links[0])["lesson"]
+
+
 def test_the_app_opens_an_earlier_link_and_its_address_follows_the_player(visit):
     link = encode_link({"lesson": "degree-floor", "lesson.degree-floor.weight": 0.1})
     student = visit(f"lessons?s={link}", height=650)
@@ -263,7 +269,7 @@ def test_the_app_opens_an_earlier_link_and_its_address_follows_the_player(visit)
     student.open()
     assert finding(player_of(student)) == expected("degree-floor", weight=0.1, remedy="floor")
     player.get_by_label("Lesson", exact=True).select_option("sum-or-mean")
-    student.until(lambda: "lesson=sum-or-mean" in student.page.url)
+    student.until(lambda: linked_lesson(student) == "sum-or-mean")
     assert bottom(player, ".stage") <= 650
     go_to(student, "Graphs")
     go_to(student, "Lessons")
@@ -274,8 +280,10 @@ def test_the_app_names_a_mistyped_lesson_and_a_damaged_setting(visit):
     student = visit("lessons?lesson=moving-mas")
     player = player_of(student)
     assert "There is no lesson “moving-mas”" in player.get_by_role("alert").inner_text()
-    player.get_by_role("button", name="1. Moving mass").click()
-    student.until(lambda: "lesson=moving-mass" in student.page.url)
+    player.get_by_role("button", name="2. ").click()
+    student.until(lambda: linked_lesson(student) == list(LESSONS)[1])
+    student.settle()
+    assert finding(player_of(student)) == expected(list(LESSONS)[1])
     student.open(f"{student.address}/lessons?s={encode_link({'lesson.moving-mass.position': []})}")
     assert "Hole 0 lies at x could not be used" in student.text
     assert finding(player_of(student)) == expected("moving-mass")

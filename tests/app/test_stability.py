@@ -357,3 +357,11 @@ def test_a_flip_leads_to_its_removals_and_its_predictions_on_the_first_screen(vi
     visitor.press("Open in Compare")
     box = visitor.page.get_by_text("Predicted for A: assortative").bounding_box()
     assert box["y"] + box["height"] < 650
+
+
+def test_the_question_which_distance_fits_opens_on_its_answer():
+    app = page(model="one")
+    box = app.selectbox("widget:collection.source")
+    entry = box.options.index("Which distance fits which model?")
+    app = started(rerun(box.set_value(f"entry:{entry}")))
+    assert mdidm.analysis.demonstration(0, QUICK["distances"]).summary in text_of(app)

@@ -75,7 +75,7 @@ def _demonstration(inputs: StabilityInputs) -> None:
     result = cached(demonstration, DRAW.get(), inputs.metrics)
     jobs = [Job(demonstration, draw, inputs.metrics) for draw in range(_DRAWS)]
     others = together("The other draws", jobs)
-    text = f"{result.summary} In brackets is the range over this draw and the first {_DRAWS}."
+    text = f"{result.summary} In brackets is the range over these graphs and {_DRAWS} draws."
     chart(cached(plots.demonstration, result, others), "demonstration", text)
     draw_again = partial(DRAW.set, DRAW.get() + 1)
     st.button("Draw other graphs", icon=":material/casino:", on_click=draw_again)

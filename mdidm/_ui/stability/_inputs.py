@@ -25,6 +25,7 @@ from mdidm._ui._settings import TYPED, Setting
 from mdidm._ui._show import guard, notice, stack
 from mdidm._ui._sides import SIDES, changes_form, send_to, show_in_compare, side_recipe
 from mdidm._ui._sources import built
+from mdidm._ui._visitor import workspace
 from mdidm._ui._work import Waiting, cached
 from mdidm.analysis import demonstration
 
@@ -127,12 +128,19 @@ def open_view(titles: Mapping[str, str]) -> str:
     return str(Setting.choice("stability.view", "View", titles).tabs())
 
 
+def _choose_example(kind: str) -> None:
+    graphs_setting().set(kind)
+    if kind == "central":  # its title is a question, which this view answers
+        workspace().settings["stability.view"] = "gaps"
+
+
 def _pick_graphs() -> GraphSet:
     """Draw the picker, with this page's own examples in its list, and return its graphs."""
     setting = graphs_setting()
     kind = setting.get()
     entries = [
-        ExtraOption(title, k == kind, partial(setting.set, k)) for k, title in OWN_GRAPHS.items()
+        ExtraOption(title, k == kind, partial(_choose_example, k))
+        for k, title in OWN_GRAPHS.items()
     ]
     pairing = "perturbed" if kind == "perturbed" else "pairs"
     collection_picker(entries=entries, on_choose=partial(setting.set, pairing))
