@@ -17,6 +17,7 @@ from mdidm._text import listed, shown
 from mdidm._types import Floats, Ints
 
 _SURE_WEIGHTS = ("weight", "weights", "edge weight", "value")
+#: The others may as well be plain attributes, so the user is asked.
 WEIGHTS = (*_SURE_WEIGHTS, "w", "wt", "count", "strength", "gewicht", "poids", "peso")
 _RELATIONS = ("relation", "type", "edge type", "interaction", "bond", "kind", "label")
 #: Each value of an edge label costs two dense columns, so one with more is used only on request.
@@ -41,9 +42,11 @@ def _take_weights(draft: Draft, table: Typed, reading: Reading) -> Floats:
         del by_words["value"]  # it is a label
     usual = [by_words[name] for name in WEIGHTS if name in by_words][:1]
     numeric = [name for name in table if table[name].dtype != object]
-    name = reading.choose_column("weight", "What are the edge weights?", usual, numeric, table)
+    sure = [name for name in usual if words(name.split("(")[0]) in _SURE_WEIGHTS]
+    question = "What are the edge weights?"
+    name = reading.choose_column("weight", question, usual, numeric, table, is_sure=sure == usual)
     if name == "none":
-        for ignored in usual:
+        for ignored in sure:
             del table[ignored]
             reading.note(f"The weights in {shown(ignored)} were ignored, as asked.")
         return np.broadcast_to(1.0, draft.sources.shape)
@@ -57,12 +60,7 @@ def _take_weights(draft: Draft, table: Typed, reading: Reading) -> Floats:
     for row in np.flatnonzero(~(np.abs(weights) <= LARGEST)):
         place = draft.edge(row)
         raise InputError(f"The weight of {place} is {shown(raw[row])}, not a finite number.")
-    if words(name.split("(")[0]) not in _SURE_WEIGHTS and reading.answer("weight") != name:
-        reading.warn(
-            f"The edge weights are guessed to be {shown(name)}. Set the option weight to confirm "
-            "it, or to none."
-        )
-    elif (weights != 1).any():
+    if (weights != 1).any():
         reading.note(f"The edge weights come from {shown(name)}.")
     reading.count("Edges of weight 0, which is the same as no edge", (weights == 0).sum())
     return weights

@@ -148,11 +148,13 @@ class Reading:
         likely: Sequence[str],
         offered: Iterable[str],
         known: Collection[str],
+        *,
+        is_sure: bool = True,
     ) -> str:
         """Return the column that has a role, or "none".
 
-        The default is the one column in `likely`, and several are a question. The report offers to
-        switch to those in `offered`, and the user may name any that is `known`.
+        The default is the one column in `likely`, if it `is_sure`. Several are a question. The
+        report offers to switch to those in `offered`, and the user may name any that is `known`.
         """
         asked = self.options.get(option, "none")
         if asked != "none" and asked not in known:
@@ -163,7 +165,7 @@ class Reading:
         if not names:
             return "none"
         readings = {name: f"the column {shown(name)}" for name in names} | {"none": "no column"}
-        default = None if len(likely) > 1 else next(iter(likely), "none")
+        default = None if len(likely) > 1 or not is_sure else next(iter(likely), "none")
         return self.choose(option, question, readings, default)
 
     def limit(self, count: int, most: int | None = None, what: str = "nodes") -> None:

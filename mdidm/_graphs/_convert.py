@@ -12,6 +12,7 @@ from mdidm._drafts import (
     EXPORT_VERSION,
     FEATURE,
     ROLES_KEY,
+    Ambiguous,
     Draft,
     Parts,
     Reading,
@@ -107,7 +108,11 @@ def networkx_parts(graphs: Sequence[nx.Graph]) -> list[Parts]:
     drafts = list(map(networkx_draft, graphs))
     for index, draft in enumerate(drafts if len(drafts) > 1 else ()):
         draft.origin = f"graph {index}"
-    found = [parts for (parts,) in assemble_all(drafts, reading)]
+    try:
+        found = [parts for (parts,) in assemble_all(drafts, reading)]
+    except Ambiguous as question:
+        advice = "To set it, convert the graphs with mdidm.load_collection(graphs, options={...})."
+        raise InputError(f"{question} {advice}") from None
     warn_of(reading.warnings)
     return found
 

@@ -111,3 +111,12 @@ def test_edge_types_that_are_too_many_are_left_out_with_a_warning():
 def test_choosing_features_keeps_the_labels_of_networkx_graphs():
     sources = [nx.Graph([(0, 1)], y=y) for y in (3, 5)]
     assert mdidm.load_collection(sources, features="constant").labels.tolist() == [3, 5]
+
+
+def test_a_question_about_a_networkx_graph_says_where_to_answer_it():
+    source = nx.path_graph(3)
+    nx.set_edge_attributes(source, {(0, 1): 5, (1, 2): 1}, "count")
+    with pytest.raises(InputError, match=r"option weight .*load_collection\(graphs, options"):
+        mdidm.distance(source, source)
+    (graph,) = mdidm.load_collection([source], options={"weight": "count"})
+    assert graph.weights.tolist() == [5, 5, 1, 1]

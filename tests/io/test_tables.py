@@ -418,11 +418,13 @@ def test_a_word_among_the_numbers_of_an_edge_feature_is_told_of(read_one):
     assert "values of 'km' are numbers, but '(5)'" in result.warnings[0]
 
 
-def test_weights_under_another_name_are_a_guess(read_one):
+def test_weights_under_another_name_are_a_question(read_one):
     text = "from,to,count\na,b,2\n"
-    assert "guessed to be 'count'" in read_one(text).warnings[0]
-    assert read_one(text).collection[0].weights.tolist() == [2, 2]
-    assert not read_one(text, weight="count").warnings
+    with pytest.raises(Ambiguous, match="option weight to 'count'"):
+        read_one(text)
+    assert read_one(text, weight="count").collection[0].weights.tolist() == [2, 2]
+    (plain,) = read_one(text, weight="none").collection
+    assert (plain.weights.tolist(), plain.edge_feature_names) == ([1, 1], ("count",))
     assert not read_one(text.replace("count", "Weight")).warnings
 
 
