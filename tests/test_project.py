@@ -80,7 +80,8 @@ def test_the_reference_is_current():
     """`make docs` writes it again."""
     reference = runpy.run_path(ROOT / "docs" / "make_reference.py")["reference"]()
     assert reference == (ROOT / "docs" / "reference.md").read_text(encoding="utf-8")
-    assert [name for name in PUBLIC if f"`{name.removeprefix('mdidm.')}" not in reference] == []
+    names = (name.removeprefix("mdidm.") for name in PUBLIC)
+    assert [name for name in names if not re.search(rf"`{re.escape(name)}\b", reference)] == []
 
 
 def test_results_are_frozen():

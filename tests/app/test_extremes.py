@@ -13,11 +13,10 @@ from streamlit.testing.v1 import AppTest
 
 import mdidm
 from mdidm import analysis, plots
-from mdidm._distances import METRICS, pair_needs
+from mdidm._distances import METRICS
 from mdidm._generators import EXAMPLES, GENERATORS
 from mdidm._perturbations import PERTURBATIONS, strength_of
 from mdidm._recipes import build, generated, of_source, with_step
-from mdidm._ui._runner import PATIENCE
 from mdidm._ui._settings import TYPED, field
 from mdidm._ui.graphs._overview import adjacency_chart, degree_chart
 from tests.app.driving import ask, errors_of, rerun, simulate, with_visitor
@@ -79,7 +78,8 @@ def separated(g, h, depth):
 
 
 def by_model(g, h, metric):
-    return separated(g, h, metric.depth)
+    if g.n_edges + h.n_edges < 500:  # beyond that, the page waits for a click
+        separated(g, h, metric.depth)
 
 
 def numbers(g, h, metric):
@@ -93,12 +93,9 @@ def answer(a, b, metrics, turn):
     """Compute what Compare shows of two recipes, with each of its views in turn."""
     g, h = graph_of(a), graph_of(b)
     metrics = [metric for metric in metrics if metric.accepts([g, h])]
-    if sum(pair_needs(g, h, metric).seconds for metric in metrics) < PATIENCE:  # or the page waits
-        assert all(math.isfinite(mdidm.distance(g, h, metric)) for metric in metrics)
-    # On a dense pair, the page's views would wait for a click.
-    metric = metrics[0] if g.n_edges + h.n_edges < 2000 else metrics[0].at_depth(0)
-    assert not re.search(r"[:,\[] ?NaN[,}\]]", mdidm.view(g, h, metric).to_html())
-    VIEWS[turn % len(VIEWS)](g, h, metric)
+    assert all(math.isfinite(mdidm.distance(g, h, metric)) for metric in metrics)
+    assert not re.search(r"[:,\[] ?NaN[,}\]]", mdidm.view(g, h, metrics[0]).to_html())
+    VIEWS[turn % len(VIEWS)](g, h, metrics[0])
 
 
 def assert_refusals(cases, expected):
