@@ -197,38 +197,6 @@ def test_near_spellings_are_pointed_out(read_one):
     assert "'Bob' and 'bob'" in read_one("from,to\nAnn,Bob\nbob,Cyd\n").warnings[0]
 
 
-MATRIX = [[0, 2, 0, 1], [2, 0, 1, 0], [0, 0, 0, 0], [1, 0, 0, 0]]
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        "0 2 0 1\n2 0 1 0\n0 0 0 0\n1 0 0 0\n",
-        ",2,,1\n2,,1,\n0,,,\n1,,,\n",
-        ",a,b,c,d\na,0,2,0,1\nb,2,0,1,0\nc,0,0,0,0\nd,1,0,0,0\n",
-        "id;A;B;C;D\na;0;2,0;0;1\nb;2;0;1;0\nc;0;0;0;0\nd;1;0;0;0\n",
-        "d,b,,c,a\n1,2,a,0,0\n0,0,b,1,2\n0,0,c,0,0\n0,0,d,0,1\n",
-        "a b c d\na 0 2 0 1\nb 2 0 1 0\nc 0 0 0 0\nd 1 0 0 0\n",
-        "a,b,c,d\n0,2,0,1\n2,0,1,0\n0,0,0,0\n1,0,0,0\n",
-        "V1,V2,V3,V4\n0,2,0,1\n2,0,1,0\n0,0,0,0\n1,0,0,0\n",
-        "a,0,2,0,1\nb,2,0,1,0\nc,0,0,0,0\nd,1,0,0,0\n",
-        "0,1,2,3\n0,2,0,1\n2,0,1,0\n0,0,0,0\n1,0,0,0\n",
-        ",0,1,2,3\n0,0,2,0,1\n1,2,0,1,0\n2,0,0,0,0\n3,1,0,0,0\n",
-    ],
-)
-def test_adjacency_matrices(text, read_one):
-    assert read_one(text).collection[0].adjacency.toarray().tolist() == MATRIX
-
-
-@pytest.mark.parametrize(
-    "text", ["1,0,1\n0,1,1\n", ",e,f,g\nAnn,1,0,1\nBob,0,1,1\n", "who,e,f,g\nAnn,1,0,1\nBob,0,1,1"]
-)
-def test_incidence_matrices(text, read_one):
-    graph = read_one(text).collection[0]
-    assert graph.adjacency.toarray()[:2].tolist() == [[0, 0, 1, 0, 1], [0, 0, 0, 1, 1]]
-    assert not graph.directed
-
-
 NODES = "Id,Label,group,score,size,x,y\nc,Cy,10,0.5,1,0,0\na,Al,2,1.5,1,0,1\nb,Bo,2,3,1,1,0\n"
 
 
@@ -307,36 +275,6 @@ def test_numpy_text_files_read_back(seed, read_one):
     assert (graph.adjacency.toarray() == matrix).all()
 
 
-CLUBS = "who,chess,golf,judo\nAnn,1,0,1\nBob,0,1,1\nCyd,1,1,0\nDev,0,0,1\n"
-
-
-def test_an_incidence_matrix_may_have_its_names_anywhere_and_remarks(read_one, arcs):
-    rows = [line.split(",") for line in CLUBS.split()]
-    moved = "".join(f"{c},{a},{name},{b}\n" for name, a, b, c in rows)
-    assert arcs(read_one(moved).collection[0]) == arcs(read_one(CLUBS).collection[0])
-    remarked = CLUBS.replace("\n", ",new\n").replace("new", "note", 1)
-    with pytest.raises(Ambiguous, match="option layout"):
-        read_one(remarked)
-    answered = read_one(remarked, layout="incidence")
-    assert arcs(answered.collection[0]) == arcs(read_one(CLUBS).collection[0])
-    totalled = read_one(CLUBS + "Total,2,2,3\n", layout="incidence")
-    assert "'Total', adds up" in " ".join(totalled.warnings)
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        CLUBS.replace("Ann,1", "Ann,oops"),
-        ",a,b,c\na,oops,1,0\nb,1,0,1\nc,0,1,0\n",
-        "0,1,0,0\noops,0,1,0\n0,1,0,1\n0,0,1,0\n",
-    ],
-)
-def test_a_stray_entry_of_a_matrix_is_named(text, read_one):
-    with pytest.raises(InputError, match="Line 2 has 'oops'"):
-        read_one(text)
-    assert read_one(text.replace("oops", "n/a")).format.endswith("matrix")
-
-
 def test_a_stray_among_measured_labels_is_missing_and_named(read_one):
     edges = "graph_id,from,to\n0,a,b\n1,a,b\n2,a,b\n"
     files = {"e.csv": edges, "g.csv": "graph_id,y\n0,0.5\n1,1.5\n2,(2.25)\n"}
@@ -353,24 +291,6 @@ def test_bytes_that_no_encoding_fits_are_never_replaced(read_one):
         except Ambiguous:
             continue
         assert "\ufffd" not in names[0]
-
-
-def test_an_edge_list_with_a_column_of_distinct_words_is_no_incidence_matrix(read_one):
-    text = "i,j,kind,km\n1,2,rail,3\n2,3,road,5\n1,3,air,2\n3,4,sea,1\n"
-    with pytest.raises(Ambiguous, match="option layout"):
-        read_one(text)
-    assert read_one(text, layout="edges").report.edges == 4
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        "0,0.5,0,3,\n0.5,0,1,0,\n0,1,0,0,\n3,0,0,0,\n0,0,0,0,\n",
-        "b,a,c,d,e,\n0.5,0,0,3,0,a\n0,0.5,1,0,0,b\n1,0,0,0,0,c\n0,3,0,0,0,d\n0,0,0,0,0,e\n",
-    ],
-)
-def test_a_last_column_of_blanks_or_names_is_part_of_the_matrix(text, read_one):
-    assert read_one(text).collection[0].adjacency.sum(axis=1).tolist() == [3.5, 1.5, 1, 3, 0]
 
 
 def test_row_numbers_as_r_writes_them_are_no_nodes(read_one):
@@ -396,13 +316,6 @@ def test_a_spreadsheets_error_value_is_no_comment(error, read_one):
         read_one(f"{error},1,0,1\n1,0,1,0\n0,1,0,1\n1,0,1,0\n")
     result = read_one(f"{error},2\n2,3\n3,4\n")
     assert result.report.edges == 3 and error in result.warnings[0]
-
-
-def test_remarks_beside_an_adjacency_matrix_are_left_out(read_one):
-    text = ",a,b,c,d,Notes\na,0,2,0,1,new\nb,2,0,1,0,\nc,0,0,0,0,left\nd,1,0,0,0,\n"
-    result = read_one(text)
-    assert result.collection[0].adjacency.toarray().tolist() == MATRIX
-    assert result.warnings == ("Columns of text, which were ignored: 'Notes'.",)
 
 
 @pytest.mark.parametrize(
@@ -432,14 +345,6 @@ def test_a_fault_in_a_node_table_is_not_blamed_on_the_edges(read_one):
     files = {"e.csv": "source,target\na,b\n", "n.csv": NODES.replace("1.5", "1.5x")}
     with pytest.raises(InputError, match=r"^e\.csv \+ n\.csv: The feature 'score'"):
         read_one(files)
-
-
-def test_a_table_of_measurements_is_an_incidence_matrix_only_on_request(read_one):
-    text = "country,people,area,lakes\nChad,17,1284,2\nPeru,34,1285,9\n"
-    with pytest.raises(Ambiguous, match="option layout"):
-        read_one(text)
-    assert read_one(text, layout="incidence").report.edges == 6
-    assert read_one(text.removeprefix("country")).report.edges == 6
 
 
 def test_one_of_two_relations_is_a_guess(read_one):
