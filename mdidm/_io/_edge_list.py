@@ -364,7 +364,8 @@ def read_edge_list(table: Table, reading: Reading) -> Draft:
     is_named = not is_number(draft.node_ids[last])
     if is_named and draft.edges and last not in np.append(draft.sources[:-1], draft.targets[:-1]):
         _headings.warn_of_total(draft.node_ids[last], draft.edges.values(), reading)
-    if owner is not None and not is_number(graph := table.row(-1)[owner]):
-        is_alone = table.find(owner, graph).size == 1
-        _headings.warn_of_total(graph, map(table.column, ends) if is_alone else (), reading)
+    if owner is not None:
+        graph = table.row(-1)[owner]
+        if not is_number(graph) and table.find(owner, graph).size == 1:
+            _headings.warn_of_total(graph, map(table.column, ends), reading)
     return draft
