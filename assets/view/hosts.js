@@ -16,23 +16,45 @@ const RECORD_GAP_MS = 200;
 const RETRY_MS = 3000;
 /** A new address makes Streamlit redraw, so the picture gets this many milliseconds' lead. */
 const ADDRESS_DELAY_MS = 80;
-const UNSAVED_KEY = "mdidm-unsaved";
 
-/** Keep a value through a reload, or forget it. Return the one before. @param {object | null} value */
-function swapUnsaved(value) {
+/**
+ * @typedef {object} Shown  what the view on a page last showed, which the tab keeps
+ * @property {string} stamp  of the scene
+ * @property {State} state
+ * @property {string} token  these two are as in a `Delivery`
+ * @property {number} number
+ * @property {string | null} unsavedAt  the address, while the server has not recorded the state
+ */
+
+/** Keep a value for a page, or null. Return the one before.
+ * @param {string} path @param {Shown | null} value @returns {Shown | null} */
+function swapShown(path, value) {
   try {
-    const before = sessionStorage.getItem(UNSAVED_KEY);
-    if (value) sessionStorage.setItem(UNSAVED_KEY, JSON.stringify(value));
-    else sessionStorage.removeItem(UNSAVED_KEY);
+    const before = sessionStorage.getItem(`mdidm-shown:${path}`);
+    sessionStorage.setItem(`mdidm-shown:${path}`, JSON.stringify(value));
     return JSON.parse(before ?? "null");
   } catch {
     return null; // the browser allows no storage
   }
 }
 
+/** Whether the server's state is older than the one shown. @param {Shown} shown @param {Delivery} delivery */
+function isBehind(shown, { scene, token, number }) {
+  if (shown.stamp !== scene.stamp) return false;
+  if (JSON.stringify(shown.state) === JSON.stringify(scene.state)) return false;
+  if (shown.token === token) return shown.number > number; // back from another page of the app
+  // A reload asks for the address of the moment, though a newer one may be on its way.
+  const [load] = /** @type {PerformanceNavigationTiming[]} */ (
+    performance.getEntriesByType("navigation")
+  );
+  const isReload = load?.type === "reload" && new URL(load.name).pathname === location.pathname;
+  return isReload || shown.unsavedAt === location.href;
+}
+
 class Connection {
   isRecording = false;
   owesRerun = false;
+  path = location.pathname;
   rerun = () => {};
 
   /** @param {HTMLElement} parent @param {string} address @param {Delivery} delivery */
@@ -44,10 +66,16 @@ class Connection {
       ask: (question) => this.post(question),
       onChange: () => this.record(),
     });
-    // What the server had not received of before a reload.
-    const unsaved = swapUnsaved(null);
-    if (unsaved?.stamp === delivery.scene.stamp && unsaved.page === location.href)
-      this.view.set(unsaved.state);
+    const shown = swapShown(this.path, null);
+    if (shown && isBehind(shown, delivery)) this.view.set(shown.state);
+  }
+
+  /** Have the tab keep what the view shows. */
+  remember() {
+    const { scene, state } = this.view.session;
+    const { number, delivery } = this;
+    const unsavedAt = this.recorded < number ? location.href : null;
+    swapShown(this.path, { stamp: scene.stamp, state, token: delivery.token, number, unsavedAt });
   }
 
   /** @param {object} message */
@@ -66,12 +94,8 @@ class Connection {
   /** Have the server keep the newest state, and put it in the address. */
   async record() {
     const { view } = this;
-    const remember = () => {
-      const { scene, state } = view.session;
-      swapUnsaved({ stamp: scene.stamp, page: location.href, state });
-    };
     this.number++;
-    remember();
+    this.remember();
     if (this.isRecording) return;
     this.isRecording = true;
     view.root.dataset.saving = "true";
@@ -85,11 +109,10 @@ class Connection {
         view.redraw();
         return {};
       });
+      if (!view.root.isConnected) break;
       if (answer) this.recorded = Math.max(this.recorded, number);
-      if (answer?.query && view.root.isConnected)
-        history.replaceState(history.state, "", `?${answer.query}`);
-      if (this.recorded < this.number) remember();
-      else swapUnsaved(null);
+      if (answer?.query) history.replaceState(history.state, "", `?${answer.query}`);
+      this.remember();
       // Something else on the page follows the state.
       this.owesRerun ||= Boolean(answer?.rerun);
       if (this.owesRerun && this.recorded === this.number) {
@@ -110,6 +133,7 @@ class Connection {
     const keepsState = isAhead && delivery.subject === before.subject;
     this.delivery = delivery;
     view.update(delivery.scene, keepsState ? view.session.state : delivery.scene.state);
+    this.remember();
     if (!keepsState || !isNewSession) return;
     this.owesRerun = true; // the rest of the page was drawn from an older address
     this.record();

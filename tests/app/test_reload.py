@@ -1,0 +1,82 @@
+"""An edit that was painted outlives leaving the page, however late the server hears of it."""
+
+from mdidm import perturb
+from tests.app.test_view import SMALL, G, H, named, shows
+
+ROUTE = "**/mdidm-view"
+SMALLER = perturb(G, "drop-node", node=2)
+
+
+def hold(visitor, pattern):
+    """Return a list that gets the first matching request, which waits until it is released."""
+    held = []
+    visitor.page.route(pattern, lambda route: route.continue_() if held else held.append(route))
+    return held
+
+
+def delete(visitor, name):
+    named(visitor, name).click()
+    visitor.page.keyboard.press("Delete")
+
+
+def go_to(visitor, title):
+    visitor.page.get_by_role("link", name=title, exact=True).first.click()
+    visitor.page.get_by_role("heading", name=title, exact=True).wait_for()
+    visitor.settle()
+
+
+def test_an_edit_is_kept_when_the_address_changes_after_the_reload_has_begun(visit):
+    visitor = visit(SMALL)
+    page, old_address = visitor.page, visitor.page.url
+    records = hold(visitor, ROUTE)
+    delete(visitor, "A: node 2")
+    visitor.until(lambda: records)
+    reloads = hold(visitor, lambda url: url == old_address)
+    signals = hold(visitor, "**/replaced")  # of a page that is being left, only requests are heard
+    page.evaluate("""() => {
+        const replace = history.replaceState.bind(history)
+        history.replaceState = (...given) => { replace(...given); fetch("replaced") }
+        location.reload()
+    }""")
+    visitor.until(lambda: reloads)
+    records[0].continue_()
+    visitor.until(lambda: signals)
+    signals[0].fulfill()
+    with page.expect_event("load"):
+        reloads[0].continue_()
+    named(visitor, "A: node 1").wait_for()
+    shows(visitor, SMALLER, H)
+
+
+def test_an_edit_is_kept_when_a_run_changes_the_address_before_the_server_has_it(visit):
+    visitor = visit(SMALL)
+    page, old_address = visitor.page, visitor.page.url
+    page.route(ROUTE, lambda route: route.abort())
+    delete(visitor, "A: node 2")
+    page.get_by_test_id("stPopoverButton").filter(has_text="Share").click()
+    visitor.until(lambda: page.url != old_address)
+    page.reload()
+    page.unroute(ROUTE)
+    named(visitor, "A: node 1").wait_for()
+    shows(visitor, SMALLER, H)
+
+
+def test_an_edit_is_kept_when_another_page_is_opened_before_the_server_has_it(visit):
+    visitor = visit(SMALL)
+    visitor.page.route(ROUTE, lambda route: route.abort())
+    delete(visitor, "A: node 2")
+    go_to(visitor, "Graphs")
+    visitor.page.unroute(ROUTE)
+    go_to(visitor, "Compare")
+    shows(visitor, SMALLER, H)
+
+
+def test_a_link_that_is_opened_again_shows_its_own_pair(visit):
+    visitor = visit(SMALL)
+    link = visitor.page.url
+    delete(visitor, "A: node 2")
+    shows(visitor, SMALLER, H)
+    visitor.open(link)
+    shows(visitor, G, H)
+    visitor.open()
+    shows(visitor, G, H)
