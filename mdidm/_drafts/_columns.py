@@ -57,10 +57,15 @@ def names_features(name: str) -> bool:
     return bool(re.fullmatch(pattern, words(name)))
 
 
+def names_categories(name: str) -> bool:
+    """Return whether an attribute has a name such as `label`, `group` or `element`."""
+    return bool(_CATEGORY.search(words(name)))
+
+
 def is_incidental(name: str, others: Any = ()) -> bool:
     """Return whether an attribute, beside `others`, is an id, a name or a drawing instruction."""
     plain = words(name)
-    if name.startswith(FEATURE) or _CATEGORY.search(plain):
+    if name.startswith(FEATURE) or names_categories(name):
         return False
     if plain in ("x", "y", "z"):  # alone, `x` is the usual name of a feature
         return any(key in others for key in ("x", "X", "x[0]")) and ("y" in others or "Y" in others)
@@ -153,7 +158,7 @@ def _is_category(name: str, columns: Sequence[Any], given: str | None) -> bool:
     if given == "categories" or bool in kinds or worded:
         return True
     quoted = str in kinds and not kinds & {int, float}
-    if given or name.startswith(FEATURE) or not (quoted or _CATEGORY.search(words(name))):
+    if given or name.startswith(FEATURE) or not (quoted or names_categories(name)):
         return False
     numbers = np.concatenate(list(map(as_numbers, columns)))
     return bool(((numbers == np.floor(numbers)) | np.isnan(numbers)).all())

@@ -141,6 +141,11 @@ def _settle_direction(drafts: Sequence[Draft], weights: Sequence[Floats], readin
         question = f"Of {n_edges:,} edges, {n_mutual:,} have their reverse. {question}"
     readings = {"undirected": "each edge goes both ways", "directed": "from source to target"}
     chosen = reading.choose("direction", question, readings, default)
+    if chosen == "directed" and not is_directed and not reading.answer("direction"):
+        reading.warn(
+            f"Of {n_edges:,} edges, only {n_mutual:,} have their reverse, so they were read as "
+            "directed. If all go both ways, set the option direction to 'undirected'."
+        )
     for draft in asymmetric:
         if "direction" in reading.options:
             draft.directed = chosen == "directed"
@@ -206,10 +211,10 @@ def _choose_features(drafts: Sequence[Draft], tables: Sequence[Typed], reading: 
         texts = (text for _, table in owners[name] for text in table[name].tolist())
         _columns.warn_of_slips(texts, f"values of {shown(name)}", reading)
     named = [name for name in labels if words(name) in _RELATIONS]
-    likely = labels if len(labels) == 1 else named[:1]
+    likely = labels if len(labels) == 1 else named
     question = "What are the edges' relations?"
     relation = reading.choose_column("relation", question, likely, labels, owners)
-    if relation != asked and likely and len(named) != 1:
+    if relation != asked and likely and not named:
         reading.warn(
             f"The edges' relations are guessed to be {shown(relation)}. Set the option relation "
             "to confirm it, or to none."

@@ -9,7 +9,7 @@ import numpy as np
 from mdidm._drafts import _columns
 from mdidm._drafts._columns import FEATURE, Typed, as_texts, is_incidental, split_names, words
 from mdidm._drafts._draft import Draft, Parts
-from mdidm._drafts._reading import Reading
+from mdidm._drafts._reading import Ambiguous, Choice, Reading
 from mdidm._errors import InputError
 from mdidm._text import listed, shown
 from mdidm._types import Floats, Ints
@@ -208,6 +208,32 @@ def _is_feature(name: str, owners: Sequence[tuple[Draft, Typed]], reading: Readi
     return not gaps
 
 
+def _never_repeats(name: str, owners: Sequence[tuple[Draft, Typed]]) -> bool:
+    """Return whether an attribute is text that differs for every node, as an address does."""
+    values = np.concatenate([table[name] for _, table in owners])
+    if values.dtype != object or name.startswith(FEATURE) or _columns.names_categories(name):
+        return False
+    texts = list(filter(None, values.tolist()))
+    is_mixed = len({_columns.as_number(text) is None for text in texts}) > 1  # a slip among numbers
+    return 2 < len(texts) == len(set(texts)) and not is_mixed
+
+
+def _question_names(
+    usable: list[str], doubtful: list[str], in_files: bool, reading: Reading
+) -> None:
+    """Ask whether the `doubtful` attributes are features. Those that a program set are."""
+    doubt = f"No two nodes agree in {listed(doubtful)}, which may be names rather than features."
+    if not in_files:
+        reading.warn(f"{doubt} The option features chooses others.")
+        return
+    others = [name for name in usable if name not in doubtful]
+    readings = {
+        _columns.join_names(others, usable) or "degree": "names, which are no features",
+        _columns.join_names(usable, usable): "categories, which are features",
+    }
+    raise Ambiguous(Choice("features", f"{doubt} What are they?", readings, None))
+
+
 def _defaults(drafts: Sequence[Draft], tables: list[Typed], reading: Reading) -> list[list[str]]:
     """Return each draft's features: its format's, or else the attributes usable in all drafts."""
     pairs = list(zip(drafts, tables, strict=True))
@@ -215,6 +241,9 @@ def _defaults(drafts: Sequence[Draft], tables: list[Typed], reading: Reading) ->
     owners = _columns.pooled(dict.fromkeys(pair[1], pair) for pair in undecided)
     usable = [name for name in owners if name.startswith(FEATURE)]
     usable = usable or [name for name in owners if _is_feature(name, owners[name], reading)]
+    kinds = _columns.given_kinds(reading)
+    if doubtful := [k for k in usable if k not in kinds and _never_repeats(k, owners[k])]:
+        _question_names(usable, doubtful, not drafts[0].own_ids, reading)
     for name in usable:
         texts = [table[name].tolist() for _, table in owners[name] if table[name].dtype == object]
         is_remark = re.search(r"\b(remarks?|comments?|notes?|description)$", words(name))
@@ -264,7 +293,9 @@ def choose_features(
             names.append("degree")
     used = dict.fromkeys(asked or (name for names in chosen for name in names))
     if not asked:
-        unused = [name for name in columns if name not in used and name.lower() != "name"]
+        # The reader of an incidence matrix adds `side`, and names no features.
+        implied = {"side"} if any(draft.features == [] for draft in drafts) else ()
+        unused = [k for k in columns if k not in used and k not in implied and k.lower() != "name"]
         reading.unused("Node attributes that are kept but are not features", unused)
         if len(used) > 1 and "degree" not in columns:
             used.pop("degree", None)  # it stands in for the attributes that a graph lacks

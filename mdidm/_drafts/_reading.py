@@ -13,7 +13,17 @@ from mdidm._limits import require_memory
 from mdidm._text import listed, shown
 
 #: Options about how one file is laid out. Another file's answer is used only for an open question.
-_PER_FILE = {"header", "ends", "layout", "encoding", "decimal", "comments", "tables", "endpoints"}
+_PER_FILE = {
+    "header",
+    "ends",
+    "layout",
+    "encoding",
+    "decimal",
+    "comments",
+    "totals",
+    "tables",
+    "endpoints",
+}
 _MOST_LISTED = 30
 
 

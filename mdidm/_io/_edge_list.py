@@ -349,6 +349,10 @@ def read_edge_list(table: Table, reading: Reading) -> Draft:
     ends = _end_columns(table, reading)
     names = _headings.column_names(header) if any(header) else _assumed_names(table, ends)
     owner = _graph_column(table, names, ends, reading)
+    keys = ends if owner is None else (owner,)
+    (last,) = table[-1:].column(keys[0])
+    if not is_number(last) and not any(table[:-1].find(key, last).size for key in keys):
+        table = _headings.without_total(table, last, reading)
     draft = _structure(table, ends, owner, reading)
     draft.format = "edge list"
     draft.directed = _declared_direction(table)
@@ -360,12 +364,4 @@ def read_edge_list(table: Table, reading: Reading) -> Draft:
             _add_attribute(draft, name, table, index, reading)
         elif table.find(index, "").size < len(table):
             reading.unused("Columns without a name, which were ignored", [f"column {index + 1}"])
-    last = draft.sources[-1]
-    is_named = not is_number(draft.node_ids[last])
-    if is_named and draft.edges and last not in np.append(draft.sources[:-1], draft.targets[:-1]):
-        _headings.warn_of_total(draft.node_ids[last], draft.edges.values(), reading)
-    if owner is not None:
-        graph = table.row(-1)[owner]
-        if not is_number(graph) and table.find(owner, graph).size == 1:
-            _headings.warn_of_total(graph, map(table.column, ends), reading)
     return draft

@@ -194,9 +194,21 @@ def graph_column(header: Sequence[str], reading: Reading) -> int | None:
     return next((i for i, cell in enumerate(header[:200]) if _GRAPH.fullmatch(words(cell))), None)
 
 
-def warn_of_total(name: str, columns: Any, reading: Reading) -> None:
-    """Warn of a last row, called `name`, that adds up several above it in one of the columns."""
+def is_total(name: str, columns: Any, reading: Reading) -> bool:
+    """Return whether to skip a last row or column. If it adds up several others, ask the user."""
     for column in columns:
         numbers = np.nan_to_num(as_numbers(column), posinf=0, neginf=0)
         if np.count_nonzero(numbers) > 2 and np.isclose(numbers[-1], numbers[:-1].sum()):
-            reading.warn(f"The last row, {shown(name)}, adds up the others. It was read as data.")
+            question = f"{shown(name)} adds up the entries before it. What is it?"
+            readings = {"skip": "a total, to be left out", "data": "data like the others"}
+            return reading.choose("totals", question, readings, None) == "skip"
+    return False
+
+
+def without_total(table: Table, name: str, reading: Reading) -> Table:
+    """Return the table without its last row, called `name`, if that holds the totals."""
+    numeric = [
+        index for index, cell in enumerate(table.row(-1)) if is_number(cell) and cell != name
+    ]
+    columns = (table.values([index], reading) for index in numeric)
+    return table[:-1] if is_total(name, columns, reading) else table

@@ -20,7 +20,7 @@ from mdidm._io._cells import (
 )
 from mdidm._io._edge_list import check_node_ids, read_edge_list
 from mdidm._io._files import suffix
-from mdidm._io._headings import check_keys, endpoints, warn_of_total
+from mdidm._io._headings import check_keys, endpoints, is_total
 from mdidm._io._table import Table
 from mdidm._text import shown
 from mdidm._types import Floats
@@ -209,8 +209,6 @@ def _named_layout(
 
     Unless it `is_marked` as a matrix, it may as well hold the rows' attributes, or list edges.
     """
-    if len(rows) > 2 and np.allclose(entries[-1], entries[:-1].sum(axis=0)):
-        warn_of_total(rows[-1], entries.T, reading)
     offered = ["adjacency" if len(rows) == len(names) > 2 else "edges", "incidence"]
     if not set(rows).isdisjoint(names):
         stray = shown(min(set(rows) ^ set(names) or rows))
@@ -218,6 +216,14 @@ def _named_layout(
     is_sure = is_marked and not np.array_equal(entries, entries.T)
     doubt = "" if is_marked else "This may be a node table, which needs its edges beside it. "
     return _choose(offered, "incidence" if is_sure else None, reading, doubt)
+
+
+def _without_total(entries: Floats, rows: list[str], reading: Reading) -> tuple[Floats, list[str]]:
+    """Return the entries and their rows' names, without a last row that the user calls a total."""
+    adds_up = len(rows) > 2 and np.allclose(entries[-1], entries[:-1].sum(axis=0))
+    if adds_up and is_total(rows[-1], entries.T, reading):
+        return entries[:-1], rows[:-1]
+    return entries, rows
 
 
 def _read_matrix(table: Table, reading: Reading) -> Draft | None:
@@ -248,6 +254,9 @@ def _read_matrix(table: Table, reading: Reading) -> Draft | None:
     rows = clean_ids(table.column(key)) if key >= 0 else []
     check_keys(rows, table.lines[: len(rows)])
     names = [name for index, name in enumerate(header) if index != key]
+    entries, rows = _without_total(entries, rows, reading)
+    transposed, names = _without_total(entries.T, names, reading)
+    entries = transposed.T
     column_of = {name.casefold(): index for index, name in enumerate(names)}
     column_of |= {name: index for index, name in enumerate(names)}
     order = [column_of.get(name, column_of.get(name.casefold(), -1)) for name in rows]

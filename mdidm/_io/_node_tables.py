@@ -207,6 +207,9 @@ def _add_node_table(draft: Draft, table: Table, reading: Reading) -> list[str]:
     if len(draft.sizes) > 1 if owner is None else not draft.graph_ids:
         raise InputError("The tables of nodes and edges both need a column graph_id, or neither.")
     key, ids = _ids(draft, table, owner, reading)
+    if ids[-1] not in wanted:
+        table = _headings.without_total(table, ids[-1], reading)
+        ids = ids[: len(table)]
     graphs = [(draft.graph_ids or [""])[0]] * len(ids) if owner is None else table.column(owner)
     keys = list(zip(clean_ids(graphs), ids, strict=True))
     _headings.check_keys(ids if owner is None or "" in ids else keys, table.lines)
@@ -227,8 +230,6 @@ def _add_node_table(draft: Draft, table: Table, reading: Reading) -> list[str]:
     draft.features = None
     draft.node_files = [*draft.node_files, table.name]
     warn_of_slips(ids, "nodes", reading)
-    if ids[-1] not in wanted:
-        _headings.warn_of_total(ids[-1], columns.values(), reading)
     return list(columns)
 
 

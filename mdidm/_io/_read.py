@@ -63,6 +63,7 @@ OPTIONS = {
         _option("header", "whether an edge list's first row names its columns", "yes", "no"),
         _option("decimal", "the decimal mark", ".", ","),
         _option("comments", "what rows such as #tag,#other are", "skip", "data"),
+        _option("totals", "what a last row or column that adds up the others is", "skip", "data"),
         _option("tables", "whether two tables are one graph or two", "together", "separate"),
         _option("endpoints", "how JSON links name their nodes", "id", "position"),
         _option("hydrogens", "what to do with listed hydrogens", "fold", "keep", "remove"),

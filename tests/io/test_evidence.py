@@ -204,12 +204,9 @@ def test_what_is_unused_is_told_of(files, read_one):
     ("files", "told"),
     [
         ("0,1\n1,2\n2,3\n3,1\n", "pandas' header"),
-        (EDGES + "Total,1,4\n", "ids are numbers, but 'Total'"),
+        (EDGES + "Total,3,9\n", "ids are numbers, but 'Total'"),
         ({"e.csv": PATH, "n.csv": "id,v\n(no.),x\n0,a\n1,b\n2,a\n3,b\n"}, "but '(no.)'"),
         ({"e.csv": PATH, "n.csv": "id,v\n0,\n1,\n2,\n3,\n"}, "empty: 'v'"),
-        ({"e.csv": PATH, "n.csv": "id,v\n0,1\n1,2\n2,1\n3,5\nGesamt,9\n"}, "'Gesamt', adds up"),
-        ("from,to,weight\na,b,1\nb,c,2.5\nc,a,4\nSumme,alle,7.5\n", "'Summe', adds up"),
-        ("graph_id,from,to\ng1,1,2\ng1,2,3\ng2,1,2\nTotal,4,7\n", "'Total', adds up"),
         (
             {"e.csv": "from,to\na,b\n", "n.csv": "id,age\nname,years\na,31\nb,45\n"},
             "values of 'age' are numbers, but 'years'",
@@ -222,11 +219,6 @@ def test_what_is_unused_is_told_of(files, read_one):
 )
 def test_what_may_be_a_slip_is_told_of(files, told, read_one):
     assert told in " ".join(read_one(files).warnings)
-
-
-def test_a_total_below_an_adjacency_matrix_is_named(read_one):
-    with pytest.raises(Ambiguous, match="'Total' is not both one row and one column"):
-        read_one(",a,b,c\na,0,1,2\nb,1,0,0\nc,2,0,0\nTotal,3,1,2\n")
 
 
 def test_a_warning_points_at_the_caller(tmp_path):

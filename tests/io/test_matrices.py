@@ -49,8 +49,6 @@ def test_an_incidence_matrix_may_have_its_names_anywhere_and_remarks(read_one, a
         read_one(remarked)
     answered = read_one(remarked, layout="incidence")
     assert arcs(answered.collection[0]) == arcs(read_one(CLUBS).collection[0])
-    totalled = read_one(CLUBS + "Total,2,2,3\n", layout="incidence")
-    assert "'Total', adds up" in " ".join(totalled.warnings)
 
 
 @pytest.mark.parametrize(

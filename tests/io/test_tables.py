@@ -347,9 +347,12 @@ def test_a_fault_in_a_node_table_is_not_blamed_on_the_edges(read_one):
         read_one(files)
 
 
-def test_one_of_two_relations_is_a_guess(read_one):
-    result = read_one("from,to,kind,type\na,b,x,y\n")
-    assert "relations are guessed to be 'kind'" in result.warnings[0]
+def test_one_of_two_relations_is_a_question(read_one):
+    text = "from,to,kind,type\na,b,x,y\n"
+    with pytest.raises(Ambiguous, match="option relation"):
+        read_one(text)
+    assert read_one(text, relation="type").collection[0].relation_names == ("y",)
+    assert "guessed to be 'tie'" in read_one("from,to,tie\na,b,x\n").warnings[0]
 
 
 def test_edges_that_all_come_twice_count_once_whatever_their_number(read_one):
