@@ -222,16 +222,16 @@ def _question_names(
     usable: list[str], doubtful: list[str], in_files: bool, reading: Reading
 ) -> None:
     """Ask whether the `doubtful` attributes are features. Those that a program set are."""
-    doubt = f"No two nodes agree in {listed(doubtful)}, which may be names rather than features."
+    doubt = f"Every node has its own value of {listed(doubtful)}."
     if not in_files:
-        reading.warn(f"{doubt} The option features chooses others.")
+        reading.warn(f"{doubt} If those are names, choose other features with the option features.")
         return
     others = [name for name in usable if name not in doubtful]
     readings = {
-        _columns.join_names(others, usable) or "degree": "names, which are no features",
-        _columns.join_names(usable, usable): "categories, which are features",
+        _columns.join_names(others, usable) or "degree": "names, not to be compared",
+        _columns.join_names(usable, usable): "categories, to be used as features",
     }
-    raise Ambiguous(Choice("features", f"{doubt} What are they?", readings, None))
+    raise Ambiguous(Choice("features", f"{doubt} What are these values?", readings, None))
 
 
 def _defaults(drafts: Sequence[Draft], tables: list[Typed], reading: Reading) -> list[list[str]]:

@@ -199,7 +199,8 @@ def is_total(name: str, columns: Any, reading: Reading) -> bool:
     for column in columns:
         numbers = np.nan_to_num(as_numbers(column), posinf=0, neginf=0)
         if np.count_nonzero(numbers) > 2 and np.isclose(numbers[-1], numbers[:-1].sum()):
-            question = f"{shown(name)} adds up the entries before it. What is it?"
+            subject = shown(name) if name else "The last row or column"
+            question = f"{subject} adds up the entries before it. What is it?"
             readings = {"skip": "a total, to be left out", "data": "data like the others"}
             return reading.choose("totals", question, readings, None) == "skip"
     return False

@@ -128,6 +128,8 @@ def read_predictions(
             "predicted label for each graph, or head its column 'prediction'."
         )
     texts = table.column((named or columns)[0])
+    if set(texts) <= set(names) - set(classes) and not any(map(is_number, texts)):
+        raise InputError("The table has the graphs' names, and no prediction beside them.")
     pairs = zip(texts, _numbers(texts, table), strict=True)
     found = [text if text in classes or v is None else category_text(v) for text, v in pairs]
     if key < 0 or table.column(key) in (list(names), wanted):

@@ -107,3 +107,9 @@ def test_predictions_that_cannot_be_placed_are_refused(text, cause):
 def test_headings_that_name_the_classes_order_the_outputs(header, classes, expected):
     data = f"id,{header}\ng,1,2\n".encode()
     assert read_output_table(data, ["g"], ["g"], classes).tolist() == [expected]
+
+
+@pytest.mark.parametrize("text", ["name\none\nthree\n", "name,prediction\none,\nthree,\n"])
+def test_names_are_not_taken_for_predictions(text):
+    with pytest.raises(InputError, match="no prediction"):
+        read_predictions(text.encode(), NAMES, [0, 2], ["no", "yes"])
