@@ -7,10 +7,17 @@ ROUTE = "**/mdidm-view"
 SMALLER = perturb(G, "drop-node", node=2)
 
 
-def hold(visitor, pattern):
-    """Return a list that gets the first matching request, which waits until it is released."""
+def hold(visitor, is_wanted):
+    """Return a list that gets the first request that `is_wanted`, which waits to be released."""
     held = []
-    visitor.page.route(pattern, lambda route: route.continue_() if held else held.append(route))
+
+    def handle(route):
+        if not held and is_wanted(route.request):
+            held.append(route)
+        else:
+            route.fallback()
+
+    visitor.page.route("**/*", handle)
     return held
 
 
@@ -27,12 +34,13 @@ def go_to(visitor, title):
 
 def test_an_edit_is_kept_when_the_address_changes_after_the_reload_has_begun(visit):
     visitor = visit(SMALL)
-    page, old_address = visitor.page, visitor.page.url
-    records = hold(visitor, ROUTE)
+    page = visitor.page
+    records = hold(visitor, lambda request: '"record"' in (request.post_data or ""))
     delete(visitor, "A: node 2")
     visitor.until(lambda: records)
-    reloads = hold(visitor, lambda url: url == old_address)
-    signals = hold(visitor, "**/replaced")  # of a page that is being left, only requests are heard
+    reloads = hold(visitor, lambda request: request.is_navigation_request())
+    # Of a page that is being left, only requests are heard.
+    signals = hold(visitor, lambda request: request.url.endswith("/replaced"))
     page.evaluate("""() => {
         const replace = history.replaceState.bind(history)
         history.replaceState = (...given) => { replace(...given); fetch("replaced") }
