@@ -71,8 +71,8 @@ def _remove_button(title: str, key: str, remove: Callable[[], None]) -> None:
 
 
 def edits_line(edits: int, key: str, remove: Callable[[], None]) -> None:
-    """Draw a number of edits by hand, with a button that removes them."""
-    title = f"{count(edits, 'edit')} by hand"
+    """Draw a number of single edits, by hand or from an audit, with a button that removes them."""
+    title = count(edits, "edit")
     with row():
         st.markdown(f"**{title}**")
         _remove_button(title, key, remove)

@@ -101,7 +101,15 @@ def _map(inputs: MapInputs, graph: int) -> analysis.Embedding:
         seconds = 3e-6 * matrix.values.size
         found = compute("The map", analysis.embed, matrix, method, seconds=seconds)
     values, amounts = _colours(inputs, choice)
-    figure = cached(plots.embedding, found, values, amounts=amounts, lit=lit, ringed=graph)
+    figure = cached(
+        plots.embedding,
+        found,
+        values,
+        amounts=amounts,
+        scale_title=titles[choice],
+        lit=lit,
+        ringed=graph,
+    )
     with st.container(height=300, border=False, key="map-area"):  # see assets/app.css
         chart(figure, "map", on_select=partial(_selected, inputs), stretch=True)
     sentence(f"Colour: {titles[choice]}. {found.summary}")

@@ -270,6 +270,7 @@ def plot_embedding(
     labels: Any = None,
     *,
     amounts: bool | None = None,
+    scale_title: str = "",
     lit: Sequence[int] = (),
     ringed: int | None = None,
     legend: bool = True,
@@ -281,6 +282,7 @@ def plot_embedding(
     ----------
     labels : a value for each graph of the collection to colour it by; by default its own label.
     amounts : whether to use a colour scale, in place of the usual rule.
+    scale_title : what to write beside a colour scale.
     lit, ringed : graphs beside which the others fade, and one graph to ring.
 
     Examples
@@ -314,7 +316,8 @@ def plot_embedding(
         in_legend = legend and (not is_bright or len(some) == len(members))
         if colour is None:
             limits = ranks[members].min(), ranks[members].max()
-            colour = charts.colour_scale(ranks[some], *limits, showscale=in_legend)
+            title = charts.escape(scale_title, 34)
+            colour = charts.colour_scale(ranks[some], *limits, title, showscale=in_legend)
         dots = charts.dots(
             found.points[some, 0],
             found.points[some, 1],
