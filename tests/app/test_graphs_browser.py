@@ -83,6 +83,9 @@ def test_text_stays_text_on_screen_and_in_downloads(visit, tmp_path):
     page = visitor.page
     page.on("request", lambda request: requests.append(request.url))
     visitor.upload(file)
+    assert "its own value of '![](x)'" in visitor.text
+    page.get_by_text("categories, to be used as features").click()
+    visitor.settle()
     see(visitor, "Read as node-link JSON")
     assert title in page.get_by_test_id("stMain").inner_text()
     assert [part(visitor, f"node {name}").count() for name in NAMES] == [1] * len(NAMES)
@@ -93,9 +96,10 @@ def test_text_stays_text_on_screen_and_in_downloads(visit, tmp_path):
     assert rows[0] == ["node", "degree", "![](x)", "'=1+1"]
     assert [row[0] for row in rows[1:]] == [*NAMES[:3], "'=1+1"]
     visitor.press("Export")
+    original = mdidm.load(file, features="![](x),=1+1")
     for label in ("GraphML", "Node-link JSON", "CSV tables"):
         export = saved(visitor, page.get_by_role("button", name=label), tmp_path)
-        assert mdidm.load(export).features.tolist() == mdidm.load(file).features.tolist()
+        assert mdidm.load(export).features.tolist() == original.features.tolist()
     for view in ("Features", "My files"):
         visitor.press(view)
     assert not [url for url in requests if url.endswith("/x")]
