@@ -36,6 +36,7 @@ class Draft:
     array: Any = None  # a table of unnamed features, whose type is integer only for OGB's codes
     edge_codes: bool = False  # the edge features were integers
     class_columns: list[str] = field(default_factory=list)  # what the files call the nodes' labels
+    added_columns: Sequence[str] = ()  # of `nodes`, which the reader made and the file lacks
     own_ids: bool = False  # the user chose the ids, so labels are less likely to be names
     roles: Any = None  # the record in an mdidm export of what each column is
 

@@ -210,12 +210,14 @@ def _is_feature(name: str, owners: Sequence[tuple[Draft, Typed]], reading: Readi
 
 def _never_repeats(name: str, owners: Sequence[tuple[Draft, Typed]]) -> bool:
     """Return whether an attribute is text that differs for every node, as an address does."""
-    values = np.concatenate([table[name] for _, table in owners])
-    if values.dtype != object or name.startswith(FEATURE) or _columns.names_categories(name):
+    is_text = owners[0][1][name].dtype == object
+    if not is_text or name.startswith(FEATURE) or _columns.names_categories(name):
         return False
-    texts = list(filter(None, values.tolist()))
-    is_mixed = len({_columns.as_number(text) is None for text in texts}) > 1  # a slip among numbers
-    return 2 < len(texts) == len(set(texts)) and not is_mixed
+    texts = [text for _, table in owners for text in table[name].tolist() if text]
+    if not 2 < len(texts) == len(set(texts)):
+        return False
+    # A word among numbers is a slip, which is reported as one.
+    return len({_columns.as_number(text) is None for text in texts}) == 1
 
 
 def _question_names(
@@ -293,9 +295,8 @@ def choose_features(
             names.append("degree")
     used = dict.fromkeys(asked or (name for names in chosen for name in names))
     if not asked:
-        # The reader of an incidence matrix adds `side`, and names no features.
-        implied = {"side"} if any(draft.features == [] for draft in drafts) else ()
-        unused = [k for k in columns if k not in used and k not in implied and k.lower() != "name"]
+        accounted = {*used, *(name for draft in drafts for name in draft.added_columns)}
+        unused = [name for name in columns if name not in accounted and name.lower() != "name"]
         reading.unused("Node attributes that are kept but are not features", unused)
         if len(used) > 1 and "degree" not in columns:
             used.pop("degree", None)  # it stands in for the attributes that a graph lacks

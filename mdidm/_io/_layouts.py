@@ -96,7 +96,7 @@ def from_matrix(
     names = names or [f"column {index + 1}" for index in range(width)]
     sides = {"side": ["row"] * height + ["column"] * width}
     draft = Draft([height + width], sources, targets + height, nodes=sides, edges=weights)
-    return replace(draft, ids=[*rows, *names], features=[])
+    return replace(draft, ids=[*rows, *names], features=[], added_columns=list(sides))
 
 
 def from_pairs(pairs: Any, reading: Reading, nodes: int = 0) -> Draft:
