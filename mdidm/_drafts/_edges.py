@@ -143,7 +143,7 @@ def _settle_direction(drafts: Sequence[Draft], weights: Sequence[Floats], readin
     chosen = reading.choose("direction", question, readings, default)
     if chosen == "directed" and not is_directed and not reading.answer("direction"):
         reading.warn(
-            f"Of {n_edges:,} edges, only {n_mutual:,} have their reverse, so they were read as "
+            f"Of {n_edges:,} edges, only {n_mutual:,} have their reverse, so all were read as "
             "directed. If all go both ways, set the option direction to 'undirected'."
         )
     for draft in asymmetric:

@@ -209,7 +209,7 @@ def _is_feature(name: str, owners: Sequence[tuple[Draft, Typed]], reading: Readi
 
 
 def _never_repeats(name: str, owners: Sequence[tuple[Draft, Typed]]) -> bool:
-    """Return whether an attribute is text that differs for every node, as an address does."""
+    """Return whether an attribute is text of which no value comes twice, such as an address."""
     is_text = owners[0][1][name].dtype == object
     if not is_text or name.startswith(FEATURE) or _columns.names_categories(name):
         return False
@@ -224,13 +224,13 @@ def _question_names(
     usable: list[str], doubtful: list[str], in_files: bool, reading: Reading
 ) -> None:
     """Ask whether the `doubtful` attributes are features. Those that a program set are."""
-    doubt = f"Every node has its own value of {listed(doubtful)}."
+    doubt = f"No value of {listed(doubtful)} comes twice."
     if not in_files:
         reading.warn(f"{doubt} If those are names, choose other features with the option features.")
         return
     others = [name for name in usable if name not in doubtful]
     readings = {
-        _columns.join_names(others, usable) or "degree": "names, not to be compared",
+        _columns.join_names(others, usable) or "degree": "names or remarks, not to be compared",
         _columns.join_names(usable, usable): "categories, to be used as features",
     }
     raise Ambiguous(Choice("features", f"{doubt} What are these values?", readings, None))

@@ -202,7 +202,9 @@ def is_total(name: str, columns: Any, reading: Reading) -> bool:
             subject = shown(name) if name else "The last row or column"
             question = f"{subject} adds up the entries before it. What is it?"
             readings = {"skip": "a total, to be left out", "data": "data like the others"}
-            return reading.choose("totals", question, readings, None) == "skip"
+            is_skipped = reading.choose("totals", question, readings, None) == "skip"
+            reading.count("Rows or columns of totals that were skipped", is_skipped)
+            return is_skipped
     return False
 
 

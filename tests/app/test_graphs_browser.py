@@ -83,7 +83,7 @@ def test_text_stays_text_on_screen_and_in_downloads(visit, tmp_path):
     page = visitor.page
     page.on("request", lambda request: requests.append(request.url))
     visitor.upload(file)
-    assert "its own value of '![](x)'" in visitor.text
+    assert "No value of '![](x)' comes twice" in visitor.text
     page.get_by_text("categories, to be used as features").click()
     visitor.settle()
     see(visitor, "Read as node-link JSON")

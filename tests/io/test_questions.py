@@ -33,6 +33,7 @@ def test_a_row_of_totals_is_a_question_and_can_be_skipped(files, total, read_one
     assert list(skipped.collection) == list(clean.collection)
     assert skipped.collection[-1].node_names == clean.collection[-1].node_names
     assert skipped.warnings == clean.warnings
+    assert "Rows or columns of totals that were skipped: 1." in skipped.notes
 
 
 @pytest.mark.parametrize(
@@ -71,6 +72,17 @@ def test_text_that_differs_for_every_node_is_no_feature_unasked(count, read_one)
     names, categories = (read_one(people(count), **{choice.option: k}) for k in choice.readings)
     assert names.report.features == read_one(people(21)).report.features == ("team=a", "team=b")
     assert len(categories.report.features) == count + 2
+
+
+def test_a_few_remarks_are_no_feature_unasked(read_one):
+    nodes = "id,remark\n0,new\n1,\n2,left in May\n3,see above\n"
+    with pytest.raises(Ambiguous, match="No value of 'remark' comes twice"):
+        read_one({"e.csv": PATH, "n.csv": nodes})
+
+
+def test_a_stray_row_below_an_adjacency_matrix_is_named(read_one):
+    with pytest.raises(Ambiguous, match="'Mean' is not both one row and one column"):
+        read_one(SQUARE + "Mean,1,1.7,2\n")
 
 
 def test_a_heading_or_an_option_shows_that_distinct_values_are_categories(read_one):
