@@ -19,9 +19,9 @@ const ADDRESS_DELAY_MS = 80;
 
 /**
  * @typedef {object} Shown  what the view on a page last showed, which the tab keeps
- * @property {string} stamp  of the scene
  * @property {State} state
- * @property {string} token  these two are as in a `Delivery`
+ * @property {string} subject  these three are as in a `Delivery`
+ * @property {string} token
  * @property {number} number
  * @property {string | null} unsavedAt  the address, while the server has not recorded the state
  */
@@ -39,8 +39,8 @@ function swapShown(path, value) {
 }
 
 /** Whether the server's state is older than the one shown. @param {Shown} shown @param {Delivery} delivery */
-function isBehind(shown, { scene, token, number }) {
-  if (shown.stamp !== scene.stamp) return false;
+function isBehind(shown, { scene, subject, token, number }) {
+  if (shown.subject !== subject) return false;
   if (JSON.stringify(shown.state) === JSON.stringify(scene.state)) return false;
   if (shown.token === token) return shown.number > number; // back from another page of the app
   // A reload asks for the address of the moment, though a newer one may be on its way.
@@ -72,10 +72,10 @@ class Connection {
 
   /** Have the tab keep what the view shows. */
   remember() {
-    const { scene, state } = this.view.session;
-    const { number, delivery } = this;
+    const { number, delivery, view } = this;
+    const { subject, token } = delivery;
     const unsavedAt = this.recorded < number ? location.href : null;
-    swapShown(this.path, { stamp: scene.stamp, state, token: delivery.token, number, unsavedAt });
+    swapShown(this.path, { state: view.session.state, subject, token, number, unsavedAt });
   }
 
   /** @param {object} message */

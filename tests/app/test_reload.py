@@ -79,6 +79,22 @@ def test_an_edit_is_kept_when_another_page_is_opened_before_the_server_has_it(vi
     shows(visitor, SMALLER, H)
 
 
+def test_an_edit_is_kept_after_an_earlier_one_that_the_server_has(visit, tmp_path):
+    file = tmp_path / "path.csv"
+    file.write_text("source,target\nAda,Bo\nBo,Cy\nCy,Dev\n")
+    visitor = visit()
+    visitor.upload(file)
+    delete(visitor, "A: node Dev")
+    visitor.settle()
+    visitor.page.route(ROUTE, lambda route: route.abort())
+    delete(visitor, "B: node Ada")
+    visitor.page.reload()
+    visitor.page.unroute(ROUTE)
+    named(visitor, "A: node Bo").wait_for()
+    visitor.settle()
+    assert [named(visitor, name).count() for name in ("A: node Dev", "B: node Ada")] == [0, 0]
+
+
 def test_a_link_that_is_opened_again_shows_its_own_pair(visit):
     visitor = visit(SMALL)
     link = visitor.page.url
